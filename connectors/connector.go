@@ -1,0 +1,85 @@
+// Package connectors is the contract between Sluice and the systems it reads.
+// A connector fetches records into files. It never sees a table.
+package connectors
+
+import (
+	"context"
+	"slices"
+	"time"
+
+	"sluice/connectors/option"
+	"sluice/db/fault"
+	"sluice/db/record"
+)
+
+// Connector reads one kind of system. One value serves all jobs at once.
+//
+// Its errors are shown to people and hold no secret. A fault.Temporary error
+// has a saved source's run tried again later; any other kind is final.
+type Connector interface {
+	Spec() Spec
+	// Test checks the authentication, as cheaply as the service allows.
+	// run.Options holds only the authentication's options.
+	Test(ctx context.Context, run *Run) error
+	// Fetch reads the source. Returning no error promises that nothing is
+	// missing, since the result may replace a table.
+	Fetch(ctx context.Context, run *Run) (Result, error)
+}
+
+// Spec declares a connector. Its catalog card, forms, validation and reference
+// page all come from here.
+type Spec struct {
+	// Type is the name in load configs.
+	Type     string
+	Name     string
+	Category string
+	Summary  string
+	// Setup lists the steps that lead to credentials, shown beside the form.
+	Setup []string
+	// Authentication holds addresses and secrets; it is empty if none is needed.
+	Authentication option.Set
+	Source         option.Set
+	// ReadsFiles says that the records are in people's files, so that a parser applies.
+	ReadsFiles bool
+	// PreviewCost says what a preview uses up, if it is more than a request.
+	PreviewCost string
+	// CheckAuthentication and CheckSource hold the rules that span options.
+	// They get resolved values, return fault.Field errors, and may be nil.
+	CheckAuthentication func(values option.Values) error
+	// resumed is true when a cursor stands in for the configured start.
+	CheckSource func(values option.Values, now time.Time, resumed bool) error
+	// Shape says what is known of the records before any is read. It may be nil.
+	Shape func(values option.Values) Shape
+}
+
+// Incremental is the name of the option, shared by all connectors, that makes
+// a saved source read only what is new.
+const Incremental = "incremental"
+
+// Shape is what a connector knows about its records.
+type Shape struct {
+	// Fields come first in the table, in this order, even if no record has
+	// them. Other fields follow, with guessed types.
+	Fields []record.Field
+	// TimeField fills the table's time unless another column is chosen.
+	TimeField string
+	// Key identifies a record; the wizard offers it for merging.
+	Key []string
+	// Windowed says that the source reads a range of time, so it can be backfilled.
+	Windowed bool
+}
+
+// Registry is the connectors of one Sluice.
+type Registry []Connector
+
+// Find returns the connector of a type.
+func (r Registry) Find(connectorType string) (Connector, error) {
+	types := make([]string, len(r))
+	for i, connector := range r {
+		types[i] = connector.Spec().Type
+	}
+	if i := slices.Index(types, connectorType); i >= 0 {
+		return r[i], nil
+	}
+	return nil, fault.Field("type", "%q is not one of the connectors %v%s", connectorType, types, fault.Suggest(connectorType, types))
+}

@@ -1,0 +1,115 @@
+package connectors
+
+import (
+	"context"
+	"io"
+	"net"
+	"net/http"
+	"time"
+
+	"sluice/connectors/format"
+	"sluice/connectors/option"
+	"sluice/db/record"
+)
+
+// Run is all that one fetch may use.
+type Run struct {
+	Job
+	// Options are the authentication's and the source's, resolved and checked.
+	Options option.Values
+	// Start is when the run's first attempt began. It stands for "now" in
+	// windows, so that a retry reads the same one.
+	Start time.Time
+	// Cursor is what the last committed run returned, or nil.
+	Cursor record.Cursor
+	// Backfill, if set, is read in place of the usual window.
+	Backfill *record.Range
+	// Sample, if positive, marks a preview: stop after about this many records.
+	Sample int
+
+	// HTTP and Dial refuse addresses that the authentication may not reach.
+	// HTTP follows no redirect by itself.
+	HTTP *http.Client
+	Dial func(ctx context.Context, network, address string) (net.Conn, error)
+	// Spool takes the records.
+	Spool Spool
+	Slots Slots
+	Disk  Disk
+}
+
+// Job is the job that a run belongs to.
+type Job interface {
+	Now() time.Time
+	Logf(format string, args ...any)
+	// Flagf logs a line and marks the job, for a result that is knowingly incomplete.
+	Flagf(format string, args ...any)
+	// Progress says what is going on; total is 0 when it is not known.
+	Progress(doing string, done, total int64)
+	// Wait pauses until a time. The job shows the reason and frees its worker.
+	Wait(ctx context.Context, reason string, until time.Time) error
+}
+
+// Spool keeps fetched data on disk for the load, across a run's retries.
+type Spool interface {
+	// Create starts a part: JSON Lines of flat records or, from a connector
+	// that reads files, a file as it came. Errors name it by name.
+	Create(name string) (Part, error)
+	// Checkpoint durably saves state, as JSON, with the parts closed so far.
+	Checkpoint(state any) error
+	// Resume fills state from the last checkpoint of an earlier attempt and
+	// reports whether there was one. Parts closed after it are gone.
+	Resume(state any) (bool, error)
+	// Clear drops every part and the checkpoint, to start over.
+	Clear() error
+}
+
+// Part is one buffered file in the spool. It counts once it is closed.
+type Part interface {
+	io.WriteCloser
+	// Discard drops the part unless it was closed, so it can be deferred.
+	Discard()
+}
+
+// Slots spaces out scarce calls across jobs and restarts.
+type Slots interface {
+	// Take claims the slot of a key if at least spacing has passed since it was
+	// last claimed, and returns the zero time. Otherwise it claims nothing and
+	// returns when to ask again. The key is stored only as a hash.
+	Take(ctx context.Context, key string, spacing time.Duration) (time.Time, error)
+}
+
+// Disk is the part of this machine that a run may read.
+type Disk struct {
+	// Anywhere is set for the data directory's owner; others read only Folders.
+	Anywhere bool
+	Folders  []string
+	// DataDir is never read.
+	DataDir string
+	Upload  func(ctx context.Context, id string) (format.File, error)
+}
+
+// Result is what a fetch found, besides the parts in its spool.
+type Result struct {
+	// Files are read where they lie, after the spool's parts.
+	Files []format.File
+	// Window is the time that was read, if the source reads by time.
+	Window *record.Range
+	// Cursor is committed with the rows. Nil leaves the old one standing.
+	Cursor record.Cursor
+	// Overlap is set when some records may have been loaded before.
+	Overlap *Overlap
+}
+
+// Overlap tells the commit how to know a record that it has already loaded.
+type Overlap struct {
+	// Key lists the fields that identify one version of a record. Without any,
+	// a record is known by all its values and by how often they have occurred,
+	// so that two identical events stay two.
+	Key []string
+	// TimeField holds the RFC 3339 time by which records were selected.
+	TimeField string
+	// From is the earliest time that this run read.
+	From time.Time
+	// Remember is the earliest time that a later run will read again.
+	Remember time.Time
+}

@@ -1,0 +1,98 @@
+// Package window is incremental loading by time, shared by every connector
+// that reads a range of it.
+package window
+
+import (
+	"time"
+
+	"sluice/connectors"
+	"sluice/connectors/option"
+	"sluice/db/record"
+)
+
+const (
+	lookbackOption = "lookback"
+	// positionKey is the end of what has been read.
+	positionKey = "position"
+	// floorKey is how far back identities were remembered. Reading from before
+	// it, after lookback was raised, would load rows twice.
+	floorKey = "overlap_from"
+)
+
+// Options declares incremental and lookback, shown under the given conditions.
+func Options(lookback string, shownWhen ...option.Condition) option.Set {
+	return option.Set{{
+		Name: connectors.Incremental, Label: "Incremental Loading", Kind: option.Bool, ShownWhen: shownWhen,
+		Help: "After the first run, load only what is new since the last successful one.",
+	}, {
+		Name: lookbackOption, Label: "Lookback", Kind: option.Duration, Default: lookback, Advanced: true, Tuning: true,
+		ShownWhen: append([]option.Condition{option.When(connectors.Incremental, "true")}, shownWhen...),
+		Help:      "How far each run reads behind the last one, for records that appear late. None is loaded twice.",
+	}}
+}
+
+// Position returns how far a cursor has come, or zero if it is not a window's.
+func Position(cursor record.Cursor) time.Time { return cursorTime(cursor, positionKey) }
+
+// Plan returns the range that a run reads: a backfill's; else, once there is a
+// cursor, from the lookback before it to the present; else the configured one.
+func Plan(run *connectors.Run, configured record.Range) record.Range {
+	present := run.Start.UTC().Truncate(time.Second)
+	position := Position(run.Cursor)
+	planned := configured
+	switch {
+	case run.Backfill != nil:
+		planned = *run.Backfill
+	case run.Options.Bool(connectors.Incremental) && !position.IsZero():
+		planned = record.Range{Start: overlapStart(run, position), End: present}
+	}
+	// A cursor must never pass the present, or records yet to come would be missed.
+	if planned.End.After(present) {
+		planned.End = present
+	}
+	if planned.Start.After(planned.End) {
+		planned.Start = planned.End
+	}
+	return planned
+}
+
+// Result reports a range as read. For an incremental source it moves the cursor
+// and describes the overlap, with key and timeField as in connectors.Overlap.
+func Result(run *connectors.Run, read record.Range, timeField string, key ...string) connectors.Result {
+	result := connectors.Result{Window: &read}
+	if !run.Options.Bool(connectors.Incremental) {
+		return result
+	}
+	result.Overlap = &connectors.Overlap{Key: key, TimeField: timeField, From: read.Start}
+	if run.Backfill != nil {
+		result.Overlap.Remember = cursorTime(run.Cursor, floorKey)
+		return result
+	}
+	// A clock that was set back does not take the cursor with it.
+	position := later(read.End, Position(run.Cursor))
+	result.Overlap.Remember = overlapStart(run, position)
+	if run.Cursor == nil {
+		result.Overlap.Remember = later(result.Overlap.Remember, read.Start)
+	}
+	result.Cursor = record.Cursor{
+		positionKey: position.UTC().Format(time.RFC3339Nano),
+		floorKey:    result.Overlap.Remember.UTC().Format(time.RFC3339Nano),
+	}
+	return result
+}
+
+func overlapStart(run *connectors.Run, position time.Time) time.Time {
+	return later(position.Add(-run.Options.Duration(lookbackOption)), cursorTime(run.Cursor, floorKey))
+}
+
+func cursorTime(cursor record.Cursor, key string) time.Time {
+	t, _ := option.ParseTime(cursor[key])
+	return t
+}
+
+func later(a, b time.Time) time.Time {
+	if b.After(a) {
+		return b
+	}
+	return a
+}

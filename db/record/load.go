@@ -1,0 +1,70 @@
+package record
+
+import (
+	"fmt"
+	"time"
+)
+
+// Mode says what a load does with the rows that a table already has.
+type Mode string
+
+const (
+	Append Mode = "append"
+	// Replace swaps rows and columns, also for none.
+	Replace Mode = "replace"
+	// ReplaceOnNewData is Replace, but leaves the table alone if no row was read.
+	ReplaceOnNewData Mode = "replace_on_new_data"
+	// Truncate swaps the rows and keeps the columns.
+	Truncate Mode = "truncate"
+	// Merge updates the rows whose key matches and appends the rest.
+	Merge Mode = "merge"
+)
+
+// Modes lists every mode.
+var Modes = []Mode{Append, Replace, ReplaceOnNewData, Truncate, Merge}
+
+// Replaces reports whether the mode removes the table's earlier rows.
+func (m Mode) Replaces() bool { return m == Replace || m == ReplaceOnNewData || m == Truncate }
+
+// Counts accounts for every row of a load: Read = Loaded + Rejected + Skipped.
+type Counts struct {
+	Read     int64 `json:"read"`
+	Loaded   int64 `json:"loaded"`
+	Rejected int64 `json:"rejected"`
+	Skipped  int64 `json:"skipped"`
+}
+
+// Reject is a record that could not be loaded.
+type Reject struct {
+	File string `json:"file"`
+	Line int64  `json:"line"`
+	// Column is empty when the record as a whole is at fault.
+	Column string `json:"column,omitempty"`
+	Cause  string `json:"cause"`
+	// Record is the source text, or the row as a JSON object.
+	Record string `json:"record"`
+}
+
+func (r Reject) String() string {
+	if r.Column == "" {
+		return fmt.Sprintf("%s, line %d: %s", r.File, r.Line, r.Cause)
+	}
+	return fmt.Sprintf("%s, line %d, column %s: %s", r.File, r.Line, r.Column, r.Cause)
+}
+
+// Cursor is where an incremental source goes on from. Only its connector reads
+// the keys; people see them as they are.
+type Cursor map[string]string
+
+// Range is the times from Start up to, but not including, End.
+type Range struct {
+	Start time.Time `json:"start"`
+	End   time.Time `json:"end"`
+}
+
+// Contains reports whether t lies in the range.
+func (r Range) Contains(t time.Time) bool { return !t.Before(r.Start) && t.Before(r.End) }
+
+func (r Range) String() string {
+	return r.Start.UTC().Format(time.RFC3339) + " to " + r.End.UTC().Format(time.RFC3339)
+}

@@ -1,0 +1,117 @@
+// Package warehouse keeps users' databases: their tables, and the ledger of
+// every change to them. It speaks in logical types; no connection, transaction
+// or rowid leaves it.
+package warehouse
+
+import (
+	"time"
+
+	"sluice/db/record"
+)
+
+// DatabaseInfo describes a database without scanning it.
+type DatabaseInfo struct {
+	Name      string
+	Tables    int
+	Rows      int64
+	Bytes     int64
+	CreatedAt time.Time
+	UpdatedAt time.Time
+	// Problem says why the file cannot be opened; other databases still work.
+	Problem string
+}
+
+// Table describes a table without scanning it.
+type Table struct {
+	// ID stays the same through renames and replaces.
+	ID   int64
+	Name string
+	// Columns ends with, or at least holds, the time column.
+	Columns []record.Column
+	// Timezone is the storage zone, fixed when the table is made; "" is UTC.
+	Timezone string
+	Rows     int64
+	// Bytes is an estimate.
+	Bytes      int64
+	CreatedAt  time.Time
+	UpdatedAt  time.Time
+	LastImport time.Time
+}
+
+// Plan says what a load is about to do.
+type Plan struct {
+	// LoadID makes the commit happen at most once.
+	LoadID    string
+	JobID     int64
+	Table     string
+	Mode      record.Mode
+	MergeKeys []string
+	// Timezone applies if the table has to be made.
+	Timezone string
+	// Source is the permanent key of whoever keeps a cursor here, or "".
+	Source string
+	// CursorVersion is the Position.Version that the run started from.
+	CursorVersion int64
+}
+
+// Outcome is what only the end of a load knows.
+type Outcome struct {
+	Counts record.Counts
+	// Cursor replaces the source's cursor; nil leaves it standing.
+	Cursor record.Cursor
+	Files  []LoadedFile
+	// KeepTime makes a merge leave the time of the rows it updates, since no
+	// column supplies one.
+	KeepTime bool
+}
+
+// LoadedFile is a person's file whose rows a table holds.
+type LoadedFile struct {
+	Name  string
+	Size  int64
+	Hash  Identity
+	JobID int64
+	At    time.Time
+}
+
+// Identity is the hash by which a row or a file is known again.
+type Identity [16]byte
+
+// Position is a source's cursor in one table.
+type Position struct {
+	Cursor record.Cursor
+	// Version changes whenever the cursor does; 0 means there never was one.
+	Version int64
+}
+
+// Change is the kind of a ledger entry.
+type Change string
+
+const (
+	Loaded      Change = "load"
+	Created     Change = "create"
+	Deleted     Change = "delete"
+	Retyped     Change = "retype"
+	CursorReset Change = "cursor"
+)
+
+// Entry is one change to a table.
+type Entry struct {
+	ID      int64
+	TableID int64
+	Change  Change
+	At      time.Time
+	LoadID  string
+	JobID   int64
+	Source  string
+	Mode    record.Mode
+	Counts  record.Counts
+	// Updated is how many of a merge's loaded rows replaced earlier ones.
+	Updated    int64
+	RowsBefore int64
+	RowsAfter  int64
+	// Added and Widened are the columns that the change made, or gave a type to.
+	Added   []record.Column
+	Widened []record.Column
+	Cursor  record.Cursor
+}
