@@ -1,0 +1,42 @@
+// Package prereq finds what some tests need from outside the repository. When
+// it is absent the test is skipped with the reason; in CI it fails instead.
+package prereq
+
+import (
+	"os"
+	"os/exec"
+	"path/filepath"
+	"runtime"
+	"testing"
+)
+
+// Shared returns a path inside ../shared, the public samples beside the checkout.
+func Shared(t testing.TB, path string) string {
+	t.Helper()
+	_, here, _, _ := runtime.Caller(0)
+	full := filepath.Join(filepath.Dir(here), "..", "..", "..", "shared", filepath.FromSlash(path))
+	if _, err := os.Stat(full); err != nil {
+		missing(t, "../shared/"+path+" is not beside the checkout")
+	}
+	return full
+}
+
+// Program returns the path of the first of these programs that is installed.
+func Program(t testing.TB, names ...string) string {
+	t.Helper()
+	for _, name := range names {
+		if path, err := exec.LookPath(name); err == nil {
+			return path
+		}
+	}
+	missing(t, names[0]+" is not installed")
+	return ""
+}
+
+func missing(t testing.TB, reason string) {
+	t.Helper()
+	if os.Getenv("CI") != "" {
+		t.Fatal(reason)
+	}
+	t.Skip(reason)
+}
