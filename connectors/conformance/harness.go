@@ -1,0 +1,142 @@
+// Package conformance runs connectors in tests: a harness that stands in for
+// the rest of Sluice, and the suite that every connector must pass.
+package conformance
+
+import (
+	"context"
+	"testing"
+	"time"
+
+	"github.com/jonboulle/clockwork"
+
+	"sluice/connectors"
+	"sluice/connectors/option"
+	"sluice/connectors/remote"
+	"sluice/db/record"
+)
+
+// Epoch is the time at which a harness's clock starts.
+var Epoch = time.Date(2026, 11, 4, 6, 0, 0, 0, time.UTC)
+
+// Harness is one saved source with its table, in memory. A Fetch that fails
+// keeps its spool and start time, so the next one is a retry of the same run.
+type Harness struct {
+	*Job
+	T         testing.TB
+	Connector connectors.Connector
+	// Options are the authentication's and the source's, as a person writes them.
+	Options option.Values
+	// Cursor, Backfill, Sample and Disk are given to the next run.
+	Cursor   record.Cursor
+	Backfill *record.Range
+	Sample   int
+	Disk     connectors.Disk
+
+	Spool *Spool
+	Slots *Slots
+	// Table holds what the successful runs appended, previews aside.
+	Table Table
+
+	start time.Time
+	network
+}
+
+// New returns a harness without options. The connector can reach only loopback.
+func New(t testing.TB, connector connectors.Connector) *Harness {
+	clock := clockwork.NewFakeClockAt(Epoch)
+	return &Harness{
+		Job: &Job{Clock: clock}, T: t, Connector: connector, Options: option.Values{},
+		Spool: &Spool{}, Slots: &Slots{clock: clock, taken: map[string]time.Time{}},
+	}
+}
+
+// Set lays options over those that the harness has.
+func (h *Harness) Set(options option.Values) { h.Options = h.Options.With(options) }
+
+// Run resolves and checks the options as the product does, and returns a run.
+func (h *Harness) Run() (*connectors.Run, error) {
+	run, err := h.authenticatedRun()
+	if err != nil {
+		return nil, err
+	}
+	spec := h.Connector.Spec()
+	_, given := spec.Authentication.Split(h.Options)
+	source, err := spec.Source.Resolve(given)
+	if err != nil {
+		return nil, err
+	}
+	run.Options = run.Options.With(source)
+	if !h.start.IsZero() {
+		run.Start = h.start
+	}
+	run.Cursor, run.Backfill, run.Sample = h.Cursor, h.Backfill, h.Sample
+	if spec.CheckSource != nil {
+		if err := spec.CheckSource(run.Options, run.Start, h.Cursor != nil || h.Backfill != nil); err != nil {
+			return nil, err
+		}
+	}
+	return run, nil
+}
+
+func (h *Harness) authenticatedRun() (*connectors.Run, error) {
+	spec := h.Connector.Spec()
+	given, _ := spec.Authentication.Split(h.Options)
+	options, err := spec.Authentication.Resolve(given)
+	if err == nil && spec.CheckAuthentication != nil {
+		err = spec.CheckAuthentication(options)
+	}
+	if err != nil {
+		return nil, err
+	}
+	client := remote.NewHTTPClient(dialLoopback)
+	h.T.Cleanup(client.CloseIdleConnections)
+	return &connectors.Run{
+		Job: h.Job, Options: options, Start: h.Now(),
+		HTTP: client, Dial: dialLoopback, Spool: h.Spool, Slots: h.Slots, Disk: h.Disk,
+	}, nil
+}
+
+// Test runs the connector's connection test.
+func (h *Harness) Test(ctx context.Context) error {
+	run, err := h.authenticatedRun()
+	if err != nil {
+		return err
+	}
+	return h.Connector.Test(ctx, run)
+}
+
+// Fetch runs the source and, unless it is a preview, commits rows and cursor.
+func (h *Harness) Fetch(ctx context.Context) (Output, error) {
+	run, err := h.Run()
+	if err != nil {
+		return Output{}, err
+	}
+	h.start = run.Start
+	h.Spool.rewind()
+	result, err := h.Connector.Fetch(ctx, run)
+	if err != nil {
+		return Output{}, err
+	}
+	output := readOutput(h.T, h.Spool, result)
+	h.Abandon()
+	if h.Sample == 0 {
+		h.Table.commit(h.T, output)
+		if result.Cursor != nil {
+			h.Cursor = result.Cursor
+		}
+	}
+	return output, nil
+}
+
+// MustFetch is Fetch that ends the test on an error.
+func (h *Harness) MustFetch() Output {
+	h.T.Helper()
+	output, err := h.Fetch(h.T.Context())
+	if err != nil {
+		h.T.Fatalf("fetch: %v\nlog: %q", err, h.Logs)
+	}
+	return output
+}
+
+// Abandon gives up a failed run, so that the next Fetch starts a new one.
+func (h *Harness) Abandon() { h.start, h.Spool = time.Time{}, &Spool{} }

@@ -1,0 +1,130 @@
+package conformance
+
+import (
+	"encoding/json"
+	"fmt"
+	"io"
+	"maps"
+	"strings"
+	"testing"
+	"time"
+
+	"sluice/connectors"
+	"sluice/connectors/format"
+)
+
+// Output is what one successful fetch produced.
+type Output struct {
+	connectors.Result
+	// Names lists the spool's parts, then the result's files.
+	Names []string
+	// Lines are the lines of them all, in that order.
+	Lines Lines
+}
+
+// Lines are records as they were written.
+type Lines []string
+
+// Record is one decoded line, with numbers as json.Number.
+type Record map[string]any
+
+// Records decodes the lines, which must be JSON objects.
+func (l Lines) Records(t testing.TB) []Record {
+	t.Helper()
+	records := make([]Record, len(l))
+	for i, line := range l {
+		decoder := json.NewDecoder(strings.NewReader(line))
+		decoder.UseNumber()
+		if err := decoder.Decode(&records[i]); err != nil {
+			t.Fatalf("%q is not a JSON record: %v", line, err)
+		}
+	}
+	return records
+}
+
+// Column returns one field of every record as text; an absent or null one is "".
+func (l Lines) Column(t testing.TB, field string) []string {
+	t.Helper()
+	values := make([]string, len(l))
+	for i, record := range l.Records(t) {
+		if value := record[field]; value != nil {
+			values[i] = fmt.Sprint(value)
+		}
+	}
+	return values
+}
+
+func readOutput(t testing.TB, spool *Spool, result connectors.Result) Output {
+	output := Output{Result: result}
+	add := func(name, content string) {
+		output.Names = append(output.Names, name)
+		for line := range strings.Lines(content) {
+			output.Lines = append(output.Lines, strings.TrimRight(line, "\r\n"))
+		}
+	}
+	for _, part := range spool.parts {
+		add(part.name, part.content.String())
+	}
+	for _, file := range result.Files {
+		add(file.Name, readFile(t, file))
+	}
+	return output
+}
+
+func readFile(t testing.TB, file format.File) string {
+	content, err := file.Open()
+	if err != nil {
+		t.Fatalf("open %s: %v", file.Name, err)
+	}
+	defer content.Close()
+	data, err := io.ReadAll(content)
+	if err != nil {
+		t.Fatalf("read %s: %v", file.Name, err)
+	}
+	return string(data)
+}
+
+// Table appends records as connectors.Overlap describes. It forgets all that it
+// is allowed to, so a connector that reads further back than it said doubles rows.
+type Table struct {
+	Lines Lines
+	seen  map[string]time.Time
+}
+
+func (table *Table) commit(t testing.TB, output Output) {
+	overlap := output.Overlap
+	if overlap == nil {
+		table.Lines = append(table.Lines, output.Lines...)
+		return
+	}
+	if table.seen == nil {
+		table.seen = map[string]time.Time{}
+	}
+	occurrences := map[string]int{}
+	for i, record := range output.Lines.Records(t) {
+		identity := identify(record, overlap.Key, occurrences)
+		if _, loaded := table.seen[identity]; loaded {
+			continue
+		}
+		at, err := time.Parse(time.RFC3339, fmt.Sprint(record[overlap.TimeField]))
+		if err != nil {
+			at = output.Window.End // the latest that it can have been
+		}
+		table.seen[identity] = at
+		table.Lines = append(table.Lines, output.Lines[i])
+	}
+	maps.DeleteFunc(table.seen, func(_ string, at time.Time) bool { return at.Before(overlap.Remember) })
+}
+
+func identify(record Record, key []string, occurrences map[string]int) string {
+	if len(key) == 0 {
+		values := fmt.Sprintf("%#v", record)
+		occurrences[values]++
+		return fmt.Sprint(values, occurrences[values])
+	}
+	var identity strings.Builder
+	for _, field := range key {
+		fmt.Fprintf(&identity, "%#v,", record[field])
+	}
+	return identity.String()
+}
