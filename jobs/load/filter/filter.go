@@ -1,4 +1,155 @@
 package filter
 
+import (
+	"errors"
+	"fmt"
+	"maps"
+	"reflect"
+	"slices"
+	"strings"
+	"time"
+
+	"sluice/db/fault"
+	"sluice/db/record"
+	"sluice/jobs/load/convert"
+)
+
+// Input is what filters know of a load.
+type Input struct {
+	// Fields are declared ahead of the filters: every batch has them, first.
+	Fields []record.Field
+	Start  time.Time
+	// Zone is that of times that carry none.
+	Zone *time.Location
+}
+
+// step changes one batch. It finds fields by name each time, since one can
+// appear late.
+type step func(*record.Batch) error
+
+// builder checks an entry while it turns it into a step.
+type builder struct {
+	Input
+	problems []error
+	// wanted are the fields that the entry names and the input must have.
+	wanted []string
+}
+
+var filters = map[string]func(*builder, Spec) step{
+	"add_time":       (*builder).addTime,
+	"column":         (*builder).column,
+	"expand_json":    (*builder).expandJSON,
+	"remove_columns": (*builder).removeColumns,
+	"rename":         (*builder).rename,
+}
+
 // Check reports what is wrong with the entry, as fault.Field errors.
-func (s Spec) Check() error { return nil }
+func (s Spec) Check() error {
+	_, err := s.build(Input{Zone: time.UTC})
+	return err
+}
+
+func (s Spec) build(input Input) (*stage, error) {
+	build, ok := filters[s.Type]
+	if !ok {
+		known := slices.Sorted(maps.Keys(filters))
+		return nil, fault.Field("type", "%q is not one of the filters %v%s", s.Type, known, fault.Suggest(s.Type, known))
+	}
+	b := &builder{Input: input}
+	for field, value := range reflect.ValueOf(s).Fields() {
+		owners := strings.Fields(field.Tag.Get("filter"))
+		if len(owners) > 0 && !value.IsZero() && !slices.Contains(owners, s.Type) {
+			key, _, _ := strings.Cut(field.Tag.Get("yaml"), ",")
+			b.refuse(key, "belongs to the %s filter, not to %s", owners[0], s.Type)
+		}
+	}
+	apply := build(b, s)
+	return &stage{name: s.Type, apply: apply, missing: b.wanted}, errors.Join(b.problems...)
+}
+
+func (b *builder) refuse(key, format string, args ...any) {
+	b.problems = append(b.problems, fault.Field(key, format, args...))
+}
+
+func (b *builder) check(key string, err error) {
+	if err != nil {
+		b.refuse(key, "%w", err)
+	}
+}
+
+func (b *builder) require(key, value string) {
+	if value == "" {
+		b.refuse(key, "is required")
+	}
+}
+
+func (b *builder) checkField(key string, field record.Field) {
+	b.require(key+".name", field.Name)
+	at, err := convert.CheckField(field)
+	b.check(key+"."+at, err)
+}
+
+// zone returns a named zone, or the load's.
+func (b *builder) zone(key, name string) *time.Location {
+	zone, err := record.Zone(name)
+	b.check(key, err)
+	if name == "" || err != nil {
+		return b.Zone
+	}
+	return zone
+}
+
+// Chain applies filters in order to the batches of one reading of the input.
+type Chain struct {
+	declared []record.Field
+	stages   []*stage
+}
+
+type stage struct {
+	name  string
+	apply step
+	// missing are the wanted fields that no batch has had; offered, the most that one had.
+	missing, offered []string
+}
+
+func NewChain(specs []Spec, input Input) (*Chain, error) {
+	chain := &Chain{declared: input.Fields}
+	for i, spec := range specs {
+		stage, err := spec.build(input)
+		if err != nil {
+			return nil, fmt.Errorf("filters[%d]: %w", i, err)
+		}
+		chain.stages = append(chain.stages, stage)
+	}
+	return chain, nil
+}
+
+// Apply changes a batch in place. Rows that a filter cannot take move to its Rejects.
+func (c *Chain) Apply(b *record.Batch) error {
+	declare(b, c.declared)
+	for _, stage := range c.stages {
+		stage.missing = slices.DeleteFunc(stage.missing, func(name string) bool { return find(b, name) >= 0 })
+		if len(stage.missing) > 0 && len(b.Vectors) > len(stage.offered) {
+			stage.offered = names(b)
+		}
+		if err := stage.apply(b); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// Unmatched, called at the end of the input, reports the fields that filters
+// name and the input never had.
+func (c *Chain) Unmatched() error {
+	var problems []error
+	for _, stage := range c.stages {
+		for _, name := range stage.missing {
+			if len(stage.offered) > 0 {
+				problems = append(problems, fault.New(fault.Invalid, "the %s filter names the field %q, which the input does not have%s",
+					stage.name, name, fault.Suggest(name, stage.offered)))
+			}
+		}
+	}
+	return errors.Join(problems...)
+}

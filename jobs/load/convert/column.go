@@ -1,0 +1,134 @@
+package convert
+
+import (
+	"bytes"
+	"math"
+
+	"sluice/db/record"
+)
+
+// Column converts the cells of one column, batch after batch, and learns from them.
+type Column struct {
+	rule          Rule
+	pattern       *pattern
+	zone, storage *zone
+
+	evidence
+	// least and most are the sizes of the numbers seen, zero aside.
+	least, most float64
+	// spoiler made a typed column text; puzzle left it ambiguous or in doubt.
+	spoiler, puzzle Example
+	puzzleSides     [2]value
+
+	verdict Verdict
+	side    int
+	changed bool
+	// given is the verdict of the last Convert.
+	given Verdict
+}
+
+func NewColumn(rule Rule) *Column {
+	rule = rule.resolved()
+	c := &Column{rule: rule, zone: newZone(rule.Zone), storage: newZone(rule.Storage), least: math.Inf(1)}
+	if isPattern(rule.Format) && typeSet(rule.Type)&times != 0 {
+		c.pattern = newPattern(rule.Format)
+	}
+	c.alive = rule.readings()
+	c.decide()
+	return c
+}
+
+// Input is a column's cells in one batch.
+type Input struct {
+	Batch *record.Batch
+	Cells []record.Cell
+	// Declared is the type that a person, a connector or the file gave the
+	// cells. If the column has it too, they are read leniently.
+	Declared record.Type
+	// Semicolons marks a file in which 1.234 may well be a thousand and more.
+	Semicolons bool
+}
+
+// text returns a cell's text without the spaces around it.
+func (in *Input) text(cell record.Cell) []byte {
+	if !cell.HasText() {
+		return nil
+	}
+	return bytes.TrimSpace(in.Batch.Bytes(cell))
+}
+
+// Result is what Convert met.
+type Result struct {
+	Invalid []Invalid
+	// Markers counts the texts such as N/A that became null.
+	Markers int64
+	// Misfit says that the cells of earlier calls were read by a verdict that has fallen.
+	Misfit bool
+}
+
+// Invalid is a cell that does not fit a column whose type is fixed.
+type Invalid struct {
+	Row   int
+	Cause string
+}
+
+// Convert fills out, which is as long as the input, with the cells as they are
+// stored. New text is added to the input's batch; its cells stay as they were.
+func (c *Column) Convert(in Input, out []record.Cell) Result {
+	size := len(in.Batch.Data)
+	c.changed = false
+	result := c.convert(&in, out)
+	if c.changed {
+		in.Batch.Data = in.Batch.Data[:size]
+		result = c.convert(&in, out)
+	}
+	was := c.given
+	c.given = c.verdict
+	result.Misfit = was.Type != record.Untyped &&
+		(was.Type != c.verdict.Type || was.Format != "" && was.Format != c.verdict.Format)
+	return result
+}
+
+func (c *Column) convert(in *Input, out []record.Cell) (result Result) {
+	for row := c.convertPlain(in, out, 0); row < len(out); row = c.convertPlain(in, out, row+1) {
+		cell := in.Cells[row]
+		out[row] = record.Cell{}
+		if cell.Kind == record.Null {
+			continue
+		}
+		sides, blank := c.observe(in, row)
+		switch {
+		case c.verdict.Type == record.String:
+			out[row] = asText(in.Batch, cell)
+		case blank:
+			if !cell.HasText() || len(in.text(cell)) > 0 {
+				result.Markers++
+			}
+		case c.verdict.Ambiguous && c.puzzles(sides), sides[c.side].fits&typeSet(c.verdict.Type) == 0:
+			result.Invalid = append(result.Invalid, Invalid{Row: row, Cause: c.cause(in, row, sides)})
+		default:
+			out[row] = c.store(in, cell, sides[c.side])
+		}
+	}
+	return result
+}
+
+// puzzles reports whether a value is one of those that make a column ambiguous.
+func (c *Column) puzzles(sides [2]value) bool {
+	return sides[c.side].doubtful || sides[0].fits&c.alive[0] != 0 && sides[1].fits&c.alive[1] != 0 && !sides[0].same(sides[1])
+}
+
+func (c *Column) store(in *Input, cell record.Cell, v value) record.Cell {
+	if c.verdict.Type == record.JSON {
+		return asJSON(in, cell)
+	}
+	return v.cell(in.Batch, c.verdict.Type)
+}
+
+func (c *Column) Verdict() Verdict { return c.verdict }
+
+// HasValues reports whether a typed column has held more than nulls.
+func (c *Column) HasValues() bool { return c.values }
+
+// Sizes returns the least and the greatest size of the numbers seen, zero aside.
+func (c *Column) Sizes() (least, most float64) { return c.least, c.most }

@@ -1,0 +1,143 @@
+package convert
+
+import (
+	"bytes"
+	"math"
+	"math/bits"
+	"slices"
+
+	"sluice/db/record"
+)
+
+// Verdict is how a column is read, given the values so far.
+type Verdict struct {
+	Type record.Type
+	// Format is empty while no value depends on one.
+	Format string
+	// Ambiguous says that values can be read two ways and none settles it. A
+	// guessed column is then text; in a typed one those values are invalid.
+	Ambiguous bool
+}
+
+// evidence is all that the values so far have shown. It only ever narrows, and
+// seeing a value again changes nothing.
+type evidence struct {
+	// alive has, for each side, the types that every value fits.
+	alive [2]types
+	// values and blanks say that a value, and an empty text or null marker, were seen.
+	values, blanks bool
+	// twoWays says that some value means one thing on each side; contested, that
+	// the decimal point cannot be taken for granted in it.
+	twoWays, contested bool
+	// doubtful and marked gather the flags of the same name in value.
+	doubtful, marked bool
+}
+
+// observe narrows the evidence by one cell that is not null, and returns its
+// value on each side.
+func (c *Column) observe(in *Input, row int) (sides [2]value, blank bool) {
+	cell, was := in.Cells[row], c.evidence
+	among := c.alive[0] | c.alive[1]
+	sides[0] = c.parse(in, cell, 0, among)
+	if sides[1] = sides[0]; sides[0].sided {
+		sides[1] = c.parse(in, cell, 1, among)
+	}
+	fits := [2]types{sides[0].fits & c.alive[0], sides[1].fits & c.alive[1]}
+	switch {
+	case fits != [2]types{}:
+		c.accept(in, row, sides, fits)
+	case IsBlank(in.Batch, cell):
+		blank, c.blanks = true, true
+		if c.guessed() && cell.Kind == record.Text && len(in.text(cell)) > 0 {
+			// Among JSON values, "N/A" is a string like any other.
+			c.alive = [2]types{c.alive[0] &^ isJSON, c.alive[1] &^ isJSON}
+		}
+	case c.guessed():
+		if c.values {
+			c.spoiler = in.example(row)
+		}
+		c.alive, c.values = fits, true
+	}
+	if c.evidence != was {
+		c.decide()
+	}
+	return sides, blank
+}
+
+func (c *Column) accept(in *Input, row int, sides [2]value, fits [2]types) {
+	v := sides[0]
+	if fits[0] == 0 {
+		v = sides[1]
+	}
+	twoWays := fits[0] != 0 && fits[1] != 0 && !sides[0].same(sides[1])
+	if twoWays && !c.twoWays || v.doubtful && !c.doubtful {
+		c.puzzle, c.puzzleSides = in.example(row), sides
+	}
+	if twoWays {
+		c.twoWays = true
+		c.contested = c.contested || v.fits&times != 0 || in.Semicolons || bytes.IndexByte(in.text(in.Cells[row]), ',') >= 0
+	}
+	c.alive, c.values = fits, true
+	c.doubtful = c.doubtful || v.doubtful
+	c.marked = c.marked || v.marked
+	c.measure(v.double)
+}
+
+func (c *Column) measure(n float64) {
+	n = math.Abs(n)
+	if n > c.most {
+		c.most = n
+	}
+	if n < c.least && n > 0 {
+		c.least = n
+	}
+}
+
+// decide draws the verdict from the evidence.
+func (c *Column) decide() {
+	was := c.verdict
+	c.verdict, c.side = c.judge()
+	c.changed = c.changed || c.verdict != was
+}
+
+func (c *Column) judge() (verdict Verdict, side int) {
+	alive := c.alive[0] | c.alive[1]
+	switch {
+	case alive == 0, c.guessed() && (!c.values && c.blanks || c.mayBeCodes()):
+		return Verdict{Type: record.String}, 0
+	case c.guessed() && !c.values:
+		return Verdict{}, 0
+	}
+	formats := alive.formats()
+	preferred := slices.Index(formats, c.rule.preference(alive))
+	both := c.alive[0] != 0 && c.alive[1] != 0
+	switch {
+	case c.alive[0] == 0:
+		side = 1
+	case both && c.twoWays && preferred >= 0:
+		side = preferred
+	}
+	shortYears := alive&times != 0 && c.doubtful
+	verdict.Ambiguous = preferred < 0 && (both && c.contested || shortYears && c.rule.Format == "")
+	verdict.Type = c.alive[side].first()
+	switch {
+	case verdict.Ambiguous && c.guessed():
+		verdict.Type = record.String
+	case verdict.Ambiguous:
+		verdict.Type = c.rule.Type
+	case c.pattern != nil:
+		verdict.Format = c.rule.Format
+	case formats != nil && (!both || c.twoWays || shortYears):
+		verdict.Format = formats[side]
+	}
+	return verdict, side
+}
+
+// mayBeCodes reports numbers that could as well be addresses or phone numbers.
+func (c *Column) mayBeCodes() bool {
+	return (c.alive[0]|c.alive[1])&numbers != 0 && c.doubtful && !c.marked
+}
+
+func (c *Column) guessed() bool { return c.rule.Type == record.Untyped }
+
+func (t types) first() record.Type { return typeOrder[bits.TrailingZeros8(uint8(t))] }

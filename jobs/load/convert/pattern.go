@@ -1,0 +1,78 @@
+package convert
+
+import (
+	"regexp"
+	"strings"
+	"time"
+
+	"github.com/itchyny/timefmt-go"
+)
+
+// pattern is a strptime pattern in Ruby's dialect.
+type pattern struct {
+	layout string
+	// unit is set if the pattern is just a Unix time.
+	unit                  Unit
+	unix, fraction, zoned bool
+}
+
+var (
+	directive = regexp.MustCompile(`%[-_^#]*[0-9]*:*.`)
+	// timefmt reads six digits of a fraction.
+	nanoDigits = regexp.MustCompile(`[.,]\d{6}(\d{1,3})(?:\D|$)`)
+	// noZone tells times without a zone from those in UTC.
+	noZone   = time.FixedZone("none", 0)
+	utcNames = strings.NewReplacer("UTC", "Z", "GMT", "Z")
+)
+
+func newPattern(format string) *pattern {
+	p := &pattern{unit: map[string]Unit{"%s": Seconds, "%Q": Milliseconds}[format]}
+	p.layout = directive.ReplaceAllStringFunc(format, func(d string) string {
+		letter := d[len(d)-1:]
+		switch letter {
+		case "N", "L", "f":
+			p.fraction, letter = true, "f"
+		case "Z", "z": // timefmt's %Z would read an unknown abbreviation as UTC
+			p.zoned, letter = true, "z"
+		case "s":
+			p.unix = true
+		}
+		return "%" + letter
+	})
+	return p
+}
+
+func (p *pattern) read(text []byte) (moment, bool) {
+	if p.unit != "" {
+		return readUnix(text, p.unit)
+	}
+	source, nanos := string(text), 0
+	if p.zoned {
+		source = utcNames.Replace(source)
+	}
+	if p.fraction {
+		if at := nanoDigits.FindStringSubmatchIndex(source); at != nil {
+			nanos = atoi[int]([]byte(source[at[2]:at[3]] + "00")[:3])
+			source = source[:at[2]] + source[at[3]:]
+		}
+	}
+	t, err := timefmt.ParseInLocation(source, p.layout, noZone)
+	if err != nil || p.rolledOver(source, t) {
+		return moment{}, false
+	}
+	_, offset := t.Zone()
+	return moment{
+		wall: t.Unix() + int64(offset), nanos: int32(t.Nanosecond() + nanos),
+		offset: int32(offset), zoned: p.unix || t.Location() != noZone,
+	}, true
+}
+
+// rolledOver reports whether timefmt made 30 February a day in March. Read with
+// the month overruled to January, every day stays as it was written.
+func (p *pattern) rolledOver(source string, t time.Time) bool {
+	if t.Day() > 3 {
+		return false
+	}
+	january, err := timefmt.ParseInLocation(source+" 01", p.layout+" %m", noZone)
+	return err != nil || january.Day() != t.Day()
+}
