@@ -1,0 +1,235 @@
+// Package delimited splits CSV and its relatives into rows.
+package delimited
+
+import (
+	"bytes"
+	"errors"
+	"io"
+
+	"sluice/connectors/format/table"
+	"sluice/connectors/format/text"
+	"sluice/db/fault"
+	"sluice/db/record"
+)
+
+// Dialect is how a file marks its fields. An empty or zero mark is not used.
+type Dialect struct {
+	Delimiter string
+	Quote     byte
+	// Escape makes a quote, or itself, literal within quotes. A doubled quote always is.
+	Escape byte
+	// Trim drops the spaces around fields, but not those within quotes.
+	Trim    bool
+	Comment string
+}
+
+// Scanner reads rows.
+type Scanner struct {
+	dialect       Dialect
+	window        *text.Window
+	plain, quoted text.Stops
+
+	// What the row being scanned holds besides its cells.
+	lineEnds int
+	escaped  []int
+	// quotedFields and strayQuotes tell how well the dialect fits the file.
+	quotedFields, strayQuotes int
+}
+
+var errCutShort = errors.New("the window ends within the row")
+
+func NewScanner(window *text.Window, dialect Dialect) *Scanner {
+	if dialect.Escape == 0 {
+		dialect.Escape = dialect.Quote
+	}
+	delimiter := (dialect.Delimiter + "\n")[0]
+	return &Scanner{
+		dialect: dialect, window: window,
+		plain: text.NewStops(delimiter, delimiter), quoted: text.NewStops(dialect.Quote, dialect.Escape),
+	}
+}
+
+// Next reads the next row that is not blank or a comment.
+func (s *Scanner) Next(b *record.Batch, row *table.Row) error {
+	for {
+		in := s.window.Bytes()
+		if len(in) == 0 && s.window.AtEnd() {
+			return io.EOF
+		}
+		if s.dialect.Comment != "" && startsWith(in, s.dialect.Comment) {
+			if err := SkipLines(s.window, s.window.Line); err != nil {
+				return err
+			}
+			continue
+		}
+		base := len(b.Data)
+		end, err := s.scan(in, base, row)
+		if err != nil {
+			if errors.Is(err, errCutShort) {
+				err = s.window.More()
+			}
+			if err != nil {
+				return err
+			}
+			continue
+		}
+		row.Line, row.Source = s.window.Line, in[:end]
+		b.Data = append(b.Data, row.Source...)
+		for _, i := range s.escaped {
+			row.Cells[i] = s.unescape(b.Data, row.Cells[i])
+		}
+		if end < len(in) {
+			end += text.LineEndSize(in[end:])
+		}
+		s.window.Advance(end, s.lineEnds+1)
+		// A lone "" is how writers spell an empty value in a file of one column.
+		if !row.Blank(b) || len(row.Cells) == 1 && len(row.Source) > 0 && row.Source[0] == s.dialect.Quote {
+			return nil
+		}
+		b.Data = b.Data[:base]
+	}
+}
+
+// SkipLines passes over the lines up to and including last, whatever they hold.
+func SkipLines(window *text.Window, last int64) error {
+	for window.Line <= last {
+		_, size, err := window.PeekLine()
+		if errors.Is(err, io.EOF) {
+			break
+		} else if err != nil {
+			return err
+		}
+		window.Advance(size, 1)
+	}
+	return nil
+}
+
+// scan splits the first row of in, which will be copied to Data[base:], and
+// returns where its line end is.
+func (s *Scanner) scan(in []byte, base int, row *table.Row) (int, error) {
+	row.Cells, row.Flaw = row.Cells[:0], ""
+	s.lineEnds, s.escaped = 0, s.escaped[:0]
+	d := &s.dialect
+	for i := 0; ; i += len(d.Delimiter) {
+		if d.Trim {
+			i = s.skipSpaces(in, i)
+		}
+		var cell record.Cell
+		if i < len(in) && in[i] == d.Quote && d.Quote != 0 {
+			start, end, next, err := s.quotedField(in, i, row)
+			if err != nil {
+				return 0, err
+			}
+			cell, i = record.Span(record.Bare, base+start, base+end), next
+		} else {
+			start := i
+			if i = s.plain.Next(in, i); !s.endsField(in, i) {
+				i = s.fieldEnd(in, i)
+			}
+			end := i
+			for d.Trim && end > start && isSpace(in[end-1]) {
+				end--
+			}
+			if end > start {
+				cell = record.Span(record.Bare, base+start, base+end)
+			}
+		}
+		row.Cells = append(row.Cells, cell)
+		switch {
+		case i+1 >= len(in) && !s.window.AtEnd():
+			return 0, errCutShort
+		case i == len(in) || in[i] == '\n' || in[i] == '\r':
+			return i, nil
+		case len(row.Cells) == table.MaxCells:
+			return 0, table.TooWide(s.window.Line)
+		}
+	}
+}
+
+func (s *Scanner) endsField(in []byte, i int) bool {
+	return i == len(in) || in[i] == '\n' || in[i] == '\r' || s.dialect.Delimiter != "" && startsWith(in[i:], s.dialect.Delimiter)
+}
+
+func (s *Scanner) fieldEnd(in []byte, i int) int {
+	for !s.endsField(in, i) {
+		i = s.plain.Next(in, i+1)
+	}
+	return i
+}
+
+func (s *Scanner) skipSpaces(in []byte, i int) int {
+	for i < len(in) && isSpace(in[i]) && !s.endsField(in, i) {
+		i++
+	}
+	return i
+}
+
+// quotedField returns the bounds of the text of a field that opens with a
+// quote, and where the field ends.
+func (s *Scanner) quotedField(in []byte, open int, row *table.Row) (start, end, next int, err error) {
+	line := s.window.Line + int64(s.lineEnds)
+	end, lineEnds, escaped := s.closingQuote(in, open+1)
+	if end == len(in) && s.window.AtEnd() {
+		return 0, 0, 0, fault.Field("quote", "the quote that opens on line %d is never closed; the file may be cut off. If quotes are ordinary text in it, set this to none", line)
+	} else if end == len(in) {
+		return 0, 0, 0, errCutShort
+	}
+	if next = s.skipSpaces(in, end+1); s.endsField(in, next) {
+		s.lineEnds += lineEnds
+		s.quotedFields++
+		if escaped {
+			s.escaped = append(s.escaped, len(row.Cells))
+		}
+		return open + 1, end, next, nil
+	}
+	next = s.fieldEnd(in, next)
+	switch {
+	case next == len(in) && !s.window.AtEnd():
+		return 0, 0, 0, errCutShort
+	case lineEnds > 0:
+		return 0, 0, 0, fault.Field("quote", "the quote that opens on line %d is not closed at the end of a field. If quotes are ordinary text in this file, set this to none", line)
+	case in[next-1] == s.dialect.Quote || in[end-1] == '\\' || s.fieldEnd(in, open) < end:
+		row.Flaw = "a quoted field has text after its closing quote; double the quotes within it, or set escape or quote"
+	}
+	// Otherwise it is plain text that starts with a quoted word, as in: "Big" Jim
+	s.strayQuotes++
+	return open, next, next, nil
+}
+
+func (s *Scanner) closingQuote(in []byte, i int) (at, lineEnds int, escaped bool) {
+	quote, escape := s.dialect.Quote, s.dialect.Escape
+	for ; ; i++ {
+		if i = s.quoted.Next(in, i); i == len(in) {
+			return i, lineEnds, escaped
+		}
+		switch c := in[i]; {
+		case i+1 < len(in) && (c == quote || c == escape) && (in[i+1] == quote || in[i+1] == c):
+			escaped = true
+			i++
+		case c == quote:
+			return i, lineEnds, escaped
+		case c == '\r', c == '\n' && in[i-1] != '\r':
+			lineEnds++
+		}
+	}
+}
+
+// unescape rewrites a quoted cell in place.
+func (s *Scanner) unescape(data []byte, cell record.Cell) record.Cell {
+	start, end := cell.Bounds()
+	out := start
+	for i := start; i < end; i++ {
+		if c := data[i]; (c == s.dialect.Quote || c == s.dialect.Escape) && i+1 < end && (data[i+1] == s.dialect.Quote || data[i+1] == c) {
+			i++
+		}
+		data[out] = data[i]
+		out++
+	}
+	return record.Span(record.Bare, start, out)
+}
+
+func isSpace(c byte) bool { return c == ' ' || c == '\t' }
+
+func startsWith(in []byte, mark string) bool {
+	return len(in) > 0 && in[0] == mark[0] && (len(mark) == 1 || bytes.HasPrefix(in, []byte(mark)))
+}

@@ -1,0 +1,98 @@
+package format
+
+import (
+	"bytes"
+	"cmp"
+	"path"
+	"strings"
+
+	"sluice/connectors/format/jsonfile"
+	"sluice/connectors/format/text"
+	"sluice/db/fault"
+)
+
+// sampleBytes is how much text the guesses see.
+const sampleBytes = 256 << 10
+
+// unreadable lists the signatures of files that people bring by mistake.
+var unreadable = map[string]string{
+	"\xd0\xcf\x11\xe0": "an old Excel file (xls) or a workbook with a password; save it as xlsx, without one, or as CSV",
+	"%PDF-":            "a PDF; export the data as CSV or xlsx",
+	"SQLite format 3":  "an SQLite database; export the table as CSV",
+	"\xfd7zXZ":         "compressed with xz; decompress it and load that",
+	"7z\xbc\xaf":       "a 7z archive; unpack it and load its files",
+	"\x1f\x8b":         "compressed twice; decompress it and load that",
+	"<!doctype html":   "a web page; its download may have needed a login",
+	"<html":            "a web page; its download may have needed a login",
+	"<?xml":            "XML; export the data as CSV, JSON or xlsx",
+}
+
+// openParser picks a parser by the file's signature, else the settings, else its start and name.
+func (r *Reader) openParser() (parser, error) {
+	s := &r.settings
+	s.Type, _ = resolve("type", s.Type)
+	s.TotalsRow, _ = resolve("totals_row", s.TotalsRow)
+	s.InvalidStringEscapes, _ = resolve("invalid_string_escapes", s.InvalidStringEscapes)
+	head := r.input.head()
+	for signature, what := range unreadable {
+		if len(head) >= len(signature) && (string(head[:len(signature)]) == signature || signature[0] == '<' && strings.EqualFold(string(head[:len(signature)]), signature)) {
+			return nil, fault.New(fault.Invalid, "this file is %s", what)
+		}
+	}
+	return r.openText()
+}
+
+// ending returns the format that the file's name hints at.
+func (r *Reader) ending() string {
+	name := strings.ToLower(r.name)
+	for _, compression := range []string{".gz", ".zst", ".bz2"} {
+		name = strings.TrimSuffix(name, compression)
+	}
+	hinted, _ := resolve("type", strings.TrimPrefix(path.Ext(name), "."))
+	return hinted
+}
+
+func (r *Reader) openText() (parser, error) {
+	s := &r.settings
+	charset, err := text.Charset(s.Charset)
+	if err != nil {
+		return nil, err
+	}
+	window := text.NewWindow(text.Decode(r.input, charset), sampleBytes)
+	sample := window.Bytes()
+	if len(bytes.TrimSpace(sample)) == 0 && window.AtEnd() && s.Type == "" {
+		return nil, fault.New(fault.Invalid, "the file is empty")
+	}
+	if start := sample[:min(len(sample), 16)]; bytes.Count(start, []byte{0})*3 > len(start) {
+		return nil, fault.Field("charset", "the file does not start as text does; if it is UTF-16 without a byte order mark, set this to UTF-16LE")
+	}
+	kind := s.Type
+	if hinted := r.ending(); kind == "" && (hinted == JSON || hinted == JSONLines || jsonfile.Opens(sample)) {
+		kind = cmp.Or(map[string]string{JSONLines: JSONLines}[hinted], JSON)
+	}
+	if kind == JSON || kind == JSONLines {
+		return r.openJSON(window, kind), nil
+	}
+	return r.openDelimited(window)
+}
+
+func (r *Reader) openJSON(window *text.Window, kind string) parser {
+	s := &r.settings
+	layout := jsonfile.Layout{
+		Root: jsonfile.ParsePath(s.Root), Escapes: s.InvalidStringEscapes,
+		Flatten: s.FlattenJSONArray == nil || *s.FlattenJSONArray,
+	}
+	if s.Root == "" && kind == JSON && len(s.Columns) == 0 {
+		if layout.Root = jsonfile.GuessRoot(window.Bytes(), &r.notes); layout.Root != nil {
+			s.Root = layout.Root.String()
+		}
+	}
+	layout.Lines = len(layout.Root) == 0 && jsonfile.IsLines(window.Bytes(), kind == JSONLines)
+	if s.Type == "" {
+		// Saved as JSON Lines, a later file of one record is not taken for an envelope.
+		if s.Type = kind; layout.Lines && text.LineEnds(bytes.TrimSpace(window.Bytes())) > 0 {
+			s.Type = JSONLines
+		}
+	}
+	return jsonfile.NewReader(window, layout)
+}

@@ -1,0 +1,137 @@
+package format
+
+import (
+	"bufio"
+	"bytes"
+	"compress/bzip2"
+	"errors"
+	"io"
+	"io/fs"
+	"regexp"
+	"sync/atomic"
+
+	"github.com/klauspost/compress/gzip"
+	"github.com/klauspost/compress/zstd"
+
+	"sluice/db/fault"
+)
+
+// A file may grow to maxRatio times its stored size, or to freeBytes if that is more.
+const (
+	maxRatio      = 500
+	freeBytes     = 256 << 20
+	maxZstdWindow = 128 << 20
+)
+
+// input is a file's bytes, decompressed.
+type input struct {
+	*bufio.Reader
+	stored     *counted
+	size       int64
+	compressed bool
+	release    func()
+}
+
+var bzip2Magic = regexp.MustCompile(`^BZh[1-9](1AY&SY|\x17rE8P)`)
+
+func openInput(file File) (*input, error) {
+	content, err := file.Open()
+	if err != nil {
+		return nil, err
+	}
+	in := &input{stored: &counted{Content: content}, size: file.Size, release: func() {}}
+	in.Reader = bufio.NewReaderSize(in.stored, 64<<10)
+	var plain io.Reader
+	switch head := in.head(); {
+	case bytes.HasPrefix(head, []byte("\x1f\x8b")):
+		plain, err = gzip.NewReader(in.Reader)
+	case bytes.HasPrefix(head, []byte("\x28\xb5\x2f\xfd")), len(head) > 3 && head[0]&0xf0 == 0x50 && string(head[1:4]) == "\x2a\x4d\x18":
+		var decoder *zstd.Decoder
+		if decoder, err = zstd.NewReader(in.Reader, zstd.WithDecoderConcurrency(1), zstd.WithDecoderMaxWindow(maxZstdWindow)); err == nil {
+			plain, in.release = decoder, decoder.Close
+		}
+	case bzip2Magic.Match(head):
+		plain = bzip2.NewReader(in.Reader)
+	default:
+		return in, nil
+	}
+	if err != nil {
+		in.Close()
+		return nil, damaged(err)
+	}
+	in.compressed = true
+	in.Reader = bufio.NewReaderSize(&inflating{Reader: plain, stored: in.stored}, 64<<10)
+	return in, nil
+}
+
+// head returns the first bytes. An error in reading them comes again at the next read.
+func (in *input) head() []byte {
+	head, _ := in.Peek(16)
+	return head
+}
+
+func (in *input) position() int64 {
+	if in.size > 0 {
+		return min(in.stored.read.Load(), in.size)
+	}
+	return in.stored.read.Load()
+}
+
+func (in *input) Close() error {
+	in.release()
+	return in.stored.Close()
+}
+
+// counted counts the bytes read, for another goroutine to see.
+type counted struct {
+	Content
+	read atomic.Int64
+}
+
+func (c *counted) Read(p []byte) (int, error) {
+	n, err := c.Content.Read(p)
+	c.read.Add(int64(n))
+	return n, err
+}
+
+func (c *counted) ReadAt(p []byte, offset int64) (int, error) {
+	n, err := c.Content.ReadAt(p, offset)
+	c.read.Add(int64(n))
+	return n, err
+}
+
+// inflating reads from a decompressor, within the limit on growth.
+type inflating struct {
+	io.Reader
+	stored  *counted
+	written int64
+	err     error
+}
+
+func (r *inflating) Read(p []byte) (n int, err error) {
+	if r.err != nil {
+		return 0, r.err
+	}
+	n, err = r.Reader.Read(p)
+	r.written += int64(n)
+	if r.err = checkGrowth(uint64(r.written), uint64(r.stored.read.Load())); r.err == nil {
+		r.err = damaged(err)
+	}
+	return n, r.err
+}
+
+func checkGrowth(plain, stored uint64) error {
+	if plain > freeBytes && plain/maxRatio > stored {
+		return fault.New(fault.TooLarge, "the file expands to more than %d times its size, which is the limit; if it is what you expect, decompress it and load that", maxRatio)
+	}
+	return nil
+}
+
+// damaged explains a decompressor's error.
+func damaged(err error) error {
+	_, ofDisk := errors.AsType[*fs.PathError](err)
+	if err == nil || errors.Is(err, io.EOF) || ofDisk || fault.KindOf(err) != fault.Internal {
+		return err
+	}
+	return fault.New(fault.Invalid, "the compressed file is cut off or damaged (%v); export or download it again", err)
+}

@@ -1,0 +1,129 @@
+package jsonfile
+
+import (
+	"bytes"
+	"regexp"
+	"slices"
+	"strings"
+
+	"sluice/connectors/format/note"
+)
+
+var opening = regexp.MustCompile(`^\s*(\{\s*["}]|\[\s*([{\[]|\]\s*$|("[^"]*"|[-\d.]+)\s*(,|\]\s*$)))`)
+
+// Opens reports whether text starts as JSON does, and not as a header such as "[id],[name]".
+func Opens(text []byte) bool { return opening.Match(text) }
+
+// IsLines reports whether the start of a file has an object on each line, bad lines
+// apart. If that is expected, it takes evidence to say no.
+func IsLines(sample []byte, expected bool) bool {
+	c := cursor{in: sample}
+	if c.peek() == '[' {
+		// An array is the whole file, unless it is only a first line before objects.
+		if before := c.lineEnds; c.skipValue(0) != nil || c.lineEnds > before || c.peek() != '{' {
+			return false
+		}
+	}
+	objects, others := 0, 0
+	for line := range bytes.FieldsFuncSeq(sample, func(r rune) bool { return r == '\n' || r == '\r' }) {
+		if line = bytes.TrimRight(line, " \t"); len(line) > 1 && line[0] == '{' && line[len(line)-1] == '}' {
+			objects++
+		} else if len(line) > 0 && (line[0] == ' ' || line[0] == '\t' || len(line) == 1) {
+			others++
+		}
+	}
+	return objects > others || expected && others == 0
+}
+
+// list is an array of objects within an envelope.
+type list struct {
+	path  Path
+	items int
+}
+
+var envelopeKeys = []string{"data", "items", "results", "records", "rows", "value", "features", "entries", "hits"}
+
+// GuessRoot finds the records in a file that is one object around an array of
+// them. It returns nil if the object may as well be a record itself.
+func GuessRoot(sample []byte, notes *note.List) Path {
+	c := cursor{in: sample, anyEscape: true}
+	if c.peek() != '{' {
+		return nil
+	}
+	var e envelope
+	if e.search(&c, nil) && c.peek() != 0 {
+		return nil
+	}
+	named := slices.DeleteFunc(slices.Clone(e.lists), func(l list) bool { return !slices.Contains(envelopeKeys, l.path[len(l.path)-1]) })
+	filled := slices.DeleteFunc(e.lists, func(l list) bool { return l.items == 0 })
+	var root Path
+	switch {
+	case e.hasID:
+	case len(named) == 1 && (named[0].items > 0 || len(filled) == 0):
+		root = named[0].path
+	case len(filled) == 1 && (filled[0].items > 1 || e.others == 0):
+		root = filled[0].path
+	}
+	if root != nil {
+		notes.Tell("root", "The records are those at %s; what is around them is left out. Set root to / to load the whole object as one row.", root)
+	} else if len(filled) > 0 {
+		paths := make([]string, min(len(filled), 5))
+		for i := range paths {
+			paths[i] = filled[i].path.String()
+		}
+		notes.Ask("root", "The file is one object, and is loaded as one row. If the records are those at %s, set root to that.", strings.Join(paths, " or "))
+	}
+	return root
+}
+
+// envelope is what a search of a file's one object found.
+type envelope struct {
+	lists  []list
+	others int
+	hasID  bool
+}
+
+// search walks the object at the cursor, and reports whether it reached its end.
+func (e *envelope) search(c *cursor, path Path) bool {
+	const deepest = 3
+	c.at++
+	for n := 0; ; n++ {
+		if more, err := c.nextItem('{', n); !more {
+			return err == nil
+		}
+		name, err := c.itemName('{', n)
+		if err != nil {
+			return false
+		}
+		e.hasID = e.hasID || len(path) == 0 && strings.EqualFold(name, "id")
+		here := append(slices.Clone(path), name)
+		if c.peek() == '{' && len(here) < deepest {
+			if !e.search(c, here) {
+				return false
+			}
+			continue
+		}
+		if items, ok := countObjects(*c); ok {
+			e.lists = append(e.lists, list{here, items})
+		} else {
+			e.others++
+		}
+		if c.skipValue(0) != nil {
+			return false
+		}
+	}
+}
+
+// countObjects counts up to two items of an array of objects.
+func countObjects(c cursor) (int, bool) {
+	if !c.take('[') {
+		return 0, false
+	}
+	if first := c.peek(); first != '{' {
+		return 0, first == ']'
+	}
+	if c.skipValue(0) == nil && c.peek() == ']' {
+		return 1, true
+	}
+	return 2, true
+}

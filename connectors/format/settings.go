@@ -1,0 +1,143 @@
+package format
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"sluice/connectors/format/text"
+	"sluice/db/fault"
+	"sluice/db/record"
+)
+
+// The values of Settings.Type.
+const (
+	CSV         = "csv"
+	TSV         = "tsv"
+	JSON        = "json"
+	JSONLines   = "jsonl"
+	MessagePack = "msgpack"
+	Excel       = "xlsx"
+	Parquet     = "parquet"
+)
+
+// none turns off a delimiter, quote or escape.
+const none = "none"
+
+// Settings is the parser block of a load config. What it leaves open is guessed.
+type Settings struct {
+	Type    string `json:"type,omitempty" yaml:"type,omitempty"`
+	Charset string `json:"charset,omitempty" yaml:"charset,omitempty"`
+	// StopOnInvalidRecord is for the caller: a Reader only hands over rejects.
+	StopOnInvalidRecord *bool `json:"stop_on_invalid_record,omitempty" yaml:"stop_on_invalid_record,omitempty"`
+
+	Delimiter         string  `json:"delimiter,omitempty" yaml:"delimiter,omitempty"`
+	Quote             *string `json:"quote,omitempty" yaml:"quote,omitempty"`
+	Escape            *string `json:"escape,omitempty" yaml:"escape,omitempty"`
+	TrimIfNotQuoted   *bool   `json:"trim_if_not_quoted,omitempty" yaml:"trim_if_not_quoted,omitempty"`
+	CommentLineMarker string  `json:"comment_line_marker,omitempty" yaml:"comment_line_marker,omitempty"`
+	NullString        *string `json:"null_string,omitempty" yaml:"null_string,omitempty"`
+
+	Sheet string `json:"sheet,omitempty" yaml:"sheet,omitempty"`
+	// SkipHeaderLines counts the lines above the data, the header among them.
+	SkipHeaderLines *int `json:"skip_header_lines,omitempty" yaml:"skip_header_lines,omitempty"`
+	// SkipLines counts the lines above the header.
+	SkipLines            *int   `json:"skip_lines,omitempty" yaml:"skip_lines,omitempty"`
+	Header               *bool  `json:"header,omitempty" yaml:"header,omitempty"`
+	TotalsRow            string `json:"totals_row,omitempty" yaml:"totals_row,omitempty"`
+	AllowOptionalColumns bool   `json:"allow_optional_columns,omitempty" yaml:"allow_optional_columns,omitempty"`
+	AllowExtraColumns    bool   `json:"allow_extra_columns,omitempty" yaml:"allow_extra_columns,omitempty"`
+
+	Root                 string `json:"root,omitempty" yaml:"root,omitempty"`
+	FlattenJSONArray     *bool  `json:"flatten_json_array,omitempty" yaml:"flatten_json_array,omitempty"`
+	InvalidStringEscapes string `json:"invalid_string_escapes,omitempty" yaml:"invalid_string_escapes,omitempty"`
+
+	DefaultTimezone string   `json:"default_timezone,omitempty" yaml:"default_timezone,omitempty"`
+	Columns         []Column `json:"columns,omitempty" yaml:"columns,omitempty"`
+
+	_ struct{} `unused:"newline,default_date,max_quoted_size_limit"`
+}
+
+// Column declares one field of a file.
+type Column struct {
+	Name     string      `json:"name" yaml:"name"`
+	Type     record.Type `json:"type,omitempty" yaml:"type,omitempty"`
+	Format   string      `json:"format,omitempty" yaml:"format,omitempty"`
+	Timezone string      `json:"timezone,omitempty" yaml:"timezone,omitempty"`
+	// ElementAt is a JSON pointer to the value within a record.
+	ElementAt string `json:"element_at,omitempty" yaml:"element_at,omitempty"`
+}
+
+// Check reports every setting that is wrong whatever the file.
+func (s Settings) Check() error {
+	var problems []error
+	check := func(ok bool, name, format string, args ...any) {
+		if !ok {
+			problems = append(problems, fault.Field(name, format, args...))
+		}
+	}
+	checkZone := func(name, zone string) {
+		_, err := record.Zone(zone)
+		check(err == nil, name, "%w", err)
+	}
+	for _, choice := range [][2]string{{"type", s.Type}, {"totals_row", s.TotalsRow}, {"invalid_string_escapes", s.InvalidStringEscapes}} {
+		_, err := resolve(choice[0], choice[1])
+		problems = append(problems, err)
+	}
+	_, err := text.Charset(s.Charset)
+	problems = append(problems, err)
+	checkZone("default_timezone", s.DefaultTimezone)
+
+	delimiter := mark(s.Delimiter)
+	check(len(delimiter) <= 8 && !strings.ContainsAny(delimiter, "\r\n"), "delimiter", "must be a few characters on one line, such as a comma, or tab, space or none")
+	for i, value := range []*string{s.Quote, s.Escape} {
+		if value != nil {
+			m := mark(*value)
+			check(m == "" || len(m) == 1 && m[0] > ' ' && !strings.Contains(delimiter, m), []string{"quote", "escape"}[i], "must be one ASCII character other than the delimiter, or none")
+		}
+	}
+	check(s.Quote != nil || !strings.Contains(delimiter, `"`), "delimiter", "must differ from the quote")
+	check(!strings.ContainsAny(s.CommentLineMarker, "\r\n"), "comment_line_marker", "must be on one line")
+	check(s.SkipLines == nil || *s.SkipLines >= 0, "skip_lines", "must be at least 0")
+	check(s.SkipHeaderLines == nil || *s.SkipHeaderLines >= 0, "skip_header_lines", "must be at least 0")
+	check(s.SkipLines == nil || s.SkipHeaderLines == nil, "skip_lines", "cannot be used with skip_header_lines, which counts the header too; remove one")
+
+	check(len(s.Columns) <= record.MaxColumns, "columns", "has more than the limit of %d", record.MaxColumns)
+	for i, column := range s.Columns {
+		at := fmt.Sprintf("columns[%d].", i)
+		check(column.Name != "", at+"name", "is required")
+		check(column.Type == record.Untyped || slices.Contains(record.Types, column.Type), at+"type", "%q is not one of %v", column.Type, record.Types)
+		checkZone(at+"timezone", column.Timezone)
+	}
+	return errors.Join(problems...)
+}
+
+// markNames are the names of marks that are hard to type or to see.
+var markNames = map[string]string{"tab": "\t", `\t`: "\t", "space": " ", none: ""}
+
+// mark returns the text that a delimiter, quote or escape setting stands for.
+func mark(setting string) string {
+	if text, ok := markNames[setting]; ok {
+		return text
+	}
+	return setting
+}
+
+// withoutHeaderCount restates skip_header_lines as skip_lines and header.
+func (s Settings) withoutHeaderCount() Settings {
+	if s.SkipHeaderLines == nil {
+		return s
+	}
+	lines := *s.SkipHeaderLines
+	if s.Header == nil {
+		s.Header = new(lines > 0)
+	}
+	if *s.Header {
+		lines--
+	}
+	if s.SkipHeaderLines = nil; lines > 0 {
+		s.SkipLines = &lines
+	}
+	return s
+}

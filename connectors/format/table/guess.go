@@ -1,0 +1,119 @@
+package table
+
+import (
+	"slices"
+	"strings"
+)
+
+const maxTitleRows = 30
+
+// titles counts the rows above the table.
+func (s sample) titles() int {
+	lone := s.loneTitles()
+	return lone + s[lone:].detailRows()
+}
+
+// loneTitles counts leading comments and rows of one cell, above a wider table.
+func (s sample) loneTitles() int {
+	width := s.width()
+	n, comments := 0, 0
+	for ; n < min(len(s), maxTitleRows); n++ {
+		row := s[n]
+		isComment := strings.HasPrefix(row.texts[0], "#") && (len(row.Cells) != width || row.filled == 1 && width > 1 || strings.Contains(row.texts[0], ": "))
+		if isComment && comments == n {
+			comments++
+		} else if row.filled > 1 {
+			break
+		}
+	}
+	if n == comments || n == len(s) || n == maxTitleRows {
+		return min(comments, max(len(s)-1, 0))
+	}
+	last, next := s[n-1], s[n]
+	// One column whose values hold the delimiter, or a header such as ",name", is no title.
+	if len(next.Cells) < s[n:].width() && !s[n:].couldBeHeader() && s[n:].detailRows() == 0 || next.extent < len(last.Cells) && last.class(0) == empty {
+		return comments
+	}
+	if next.Line > last.Line+1 && s[n:].width() > 1 || s[n:].detailRows() > 0 {
+		return n
+	}
+	if next.filled == 2 && (last.class(0) == empty || strings.HasPrefix(next.texts[1], " ")) || s[n:].width() == 1 {
+		return comments
+	}
+	if s[n:].couldBeHeader() || len(last.Cells) == 1 && next.filled > 2 && s[n:].contrasts() {
+		return n
+	}
+	return comments
+}
+
+// detailRows counts sparse rows, such as "Exported:,today" or group names,
+// above a full row of names.
+func (s sample) detailRows() int {
+	for n := 1; n < min(len(s)-1, maxTitleRows); n++ {
+		header, table := s[n], s[n:]
+		widest := slices.MaxFunc(table, func(a, b sampleRow) int { return a.filled - b.filled }).filled
+		if header.filled < widest || !table.couldBeHeader() {
+			continue
+		}
+		if slices.ContainsFunc(s[:n], func(r sampleRow) bool { return r.filled >= header.filled }) {
+			return 0
+		}
+		apart := header.Line > s[n-1].Line+1
+		if apart && (table.contrasts() || s[0].filled*2 <= header.filled) || n == 1 && table.contrasts() {
+			return n
+		}
+		return 0
+	}
+	return 0
+}
+
+// couldBeHeader reports whether the first row has no value that is like those below it.
+func (s sample) couldBeHeader() bool {
+	for column, class := range s[0].classes {
+		if class > word && !s.differs(column) {
+			return false
+		}
+	}
+	return true
+}
+
+// contrasts reports whether a column of numbers or dates starts with something else.
+func (s sample) contrasts() bool {
+	for column := range s[0].classes {
+		if s[1:].class(column) > word && s.differs(column) {
+			return true
+		}
+	}
+	return false
+}
+
+func (s sample) differs(column int) bool {
+	top, below := s[0].class(column), s[1:].class(column)
+	switch top {
+	case word:
+		return below != word && !isNullMarker(s[0].texts[column])
+	case year:
+		return below != year && (s[0].class(column-min(column, 1)) == year && column > 0 || s[0].class(column+1) == year)
+	case date:
+		return below == number || below == year
+	default:
+		return false
+	}
+}
+
+func isNullMarker(text string) bool {
+	return slices.Contains([]string{"null", "na", "n/a", "nan", "none", "-", `\n`}, strings.ToLower(strings.TrimSpace(text)))
+}
+
+// hasHeader assumes a header unless the first row has numbers or dates like those below it.
+func (s sample) hasHeader() bool {
+	if s.couldBeHeader() || s.contrasts() {
+		return true
+	}
+	for column, class := range s[0].classes {
+		if class > word && (len(s) == 1 || s[1:].class(column) > word) {
+			return false
+		}
+	}
+	return true
+}

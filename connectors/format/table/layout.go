@@ -1,0 +1,120 @@
+package table
+
+import (
+	"slices"
+	"strings"
+
+	"sluice/connectors/format/note"
+	"sluice/db/fault"
+	"sluice/db/record"
+)
+
+// What to do with a last row of totals. Unless told, it is kept and pointed out.
+const (
+	KeepTotals = "keep"
+	SkipTotals = "skip"
+)
+
+// Layout is what is known about a table; the rest is guessed.
+type Layout struct {
+	// FindTitles looks for rows above the table.
+	FindTitles bool
+	Header     *bool
+	// HeaderLine is where the header must be, if anywhere: data starts below it.
+	HeaderLine int64
+	// Width is the number of declared columns, and Declares tells their names.
+	Width    int
+	Declares func(name string) bool
+	// Sheet says that a row's empty last cells are not stored.
+	Sheet                 bool
+	AllowShort, AllowLong bool
+	Null                  *string
+	Totals                string
+}
+
+// Open reads the first rows and settles where the table starts.
+func Open(rows Rows, layout Layout, notes *note.List) (*Reader, error) {
+	s, err := readSample(rows)
+	if err != nil {
+		return nil, err
+	}
+	r := &Reader{rows: rows, layout: layout, notes: notes, Header: true}
+	if len(s) == 0 {
+		return r, nil
+	}
+	if layout.FindTitles {
+		if n := s.titles(); n > 0 {
+			notes.Tell("skip_lines", "The table starts on line %d; what is above it (%.40q) is left out.", s[n].Line, strings.TrimSpace(strings.Join(s[0].texts, " ")))
+			s, r.Titled = s[n:], true
+		}
+	}
+	if r.Header = r.findHeader(s); r.Header && s[0].Flaw != "" {
+		return nil, fault.New(fault.Invalid, "the header on line %d is malformed: %s", s[0].Line, s[0].Flaw)
+	}
+	r.findColumns(s)
+	if len(r.shown) > record.MaxColumns {
+		return nil, TooWide(s[0].Line)
+	}
+	return r, nil
+}
+
+func (r *Reader) findHeader(s sample) bool {
+	switch layout := r.layout; {
+	case layout.HeaderLine > 0:
+		return s[0].Line == layout.HeaderLine
+	case layout.Header != nil:
+		return *layout.Header
+	case layout.Width > 0:
+		// Declared columns need no header, so it takes evidence to give up a row.
+		named := len(slices.DeleteFunc(slices.Clone(s[0].texts), func(name string) bool { return !layout.Declares(name) }))
+		return named*2 >= layout.Width || s.couldBeHeader() && s.contrasts()
+	case s.hasHeader():
+		return true
+	}
+	r.notes.Tell("header", "Line %d looks like data, so the columns are named c0, c1 and so on. Set header to true if it holds their names.", s[0].Line)
+	return false
+}
+
+func (r *Reader) findColumns(s sample) {
+	first, last := 0, r.layout.Width
+	r.pending = s
+	switch {
+	case r.Header:
+		r.pending = s[1:]
+		r.names = s[0].texts
+		r.least = s[0].extent
+		if r.layout.Width > len(r.names) && r.pending.width() == r.layout.Width {
+			// The skipped line is no header of these columns.
+			r.names = append(r.names, make([]string, r.layout.Width-len(r.names))...)
+			r.least = r.layout.Width
+		}
+	case last > 0:
+		r.widen(last)
+		r.least = last
+	default:
+		r.widen(s.width())
+		r.least = len(r.names)
+	}
+	last = r.least
+	if !r.Header && r.layout.Width == 0 {
+		last = 0
+	}
+	for _, row := range s {
+		if row.extent <= len(r.names) {
+			last = max(last, row.extent)
+		}
+	}
+	for r.layout.Sheet && first < last && s.class(first) == empty {
+		first++
+	}
+	r.hidden = nil
+	for column := range r.names {
+		if column >= first && column < last {
+			r.shown = append(r.shown, column)
+		} else {
+			r.hidden = append(r.hidden, column)
+		}
+	}
+	// Rows may end in a delimiter where the header does not.
+	r.most = r.pending.width()
+}

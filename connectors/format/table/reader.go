@@ -1,0 +1,193 @@
+package table
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"io"
+	"regexp"
+	"slices"
+	"strings"
+
+	"sluice/connectors/format/note"
+	"sluice/db/record"
+)
+
+// Reader turns rows into batches.
+type Reader struct {
+	// Header reports whether a row gave the names.
+	Header bool
+	// Titled reports whether rows above the table were recognised and left out.
+	Titled bool
+
+	rows    Rows
+	layout  Layout
+	notes   *note.List
+	pending sample
+	row     Row
+	// names has every column's name, and shown the column of each vector.
+	// Unnamed columns at the table's edges stay hidden until they hold a value.
+	names         []string
+	shown, hidden []int
+	// A well-formed row has from least to most cells.
+	least, most int
+}
+
+// Fields returns the columns so far.
+func (r *Reader) Fields() []string {
+	fields := make([]string, len(r.shown))
+	for i, column := range r.shown {
+		fields[i] = r.names[column]
+	}
+	return fields
+}
+
+// Fill adds rows to an empty batch, and returns io.EOF with the last of them.
+func (r *Reader) Fill(b *record.Batch) error {
+	for _, column := range r.shown {
+		b.AddVector(record.Field{Name: r.names[column]})
+	}
+	// A row of totals is one only if it is the last, so the row after it is read too.
+	for extra := false; !b.Full() || !extra && endsInTotals(b); {
+		extra = b.Full()
+		if err := r.next(b); errors.Is(err, io.EOF) {
+			r.settleTotals(b)
+			return io.EOF
+		} else if err != nil {
+			return err
+		}
+		if err := r.add(b); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (r *Reader) next(b *record.Batch) error {
+	if len(r.pending) == 0 {
+		return r.rows.Next(b, &r.row)
+	}
+	r.row, r.pending = r.pending[0].replay(b), r.pending[1:]
+	return nil
+}
+
+func (r *Reader) add(b *record.Batch) error {
+	row := &r.row
+	if cause := cmp.Or(row.Flaw, r.misfit(b)); cause != "" {
+		b.Rejects = append(b.Rejects, record.Reject{Line: row.Line, Cause: cause, Record: r.source(b)})
+		return nil
+	}
+	if r.layout.Sheet && r.layout.Width == 0 {
+		r.widen(len(row.Cells))
+	}
+	for len(row.Cells) < len(r.names) {
+		row.Cells = append(row.Cells, record.Cell{})
+	}
+	if len(r.hidden) > 0 {
+		if err := r.reveal(b); err != nil {
+			return err
+		}
+	}
+	if r.layout.Null != nil {
+		markNulls(b, row.Cells, *r.layout.Null)
+	}
+	for i, column := range r.shown {
+		vector := &b.Vectors[i]
+		vector.Cells = append(vector.Cells, row.Cells[column])
+	}
+	b.Lines = append(b.Lines, row.Line)
+	return nil
+}
+
+// misfit says why the row has too few or too many cells, or returns "".
+func (r *Reader) misfit(b *record.Batch) string {
+	cells := r.row.Cells
+	switch n := len(cells); {
+	case n < r.least && !r.layout.AllowShort && !r.layout.Sheet:
+		return fmt.Sprintf("has %d of the %d fields expected; allow_optional_columns fills the rest with nulls", n, r.least)
+	case n <= len(r.names), r.layout.AllowLong, r.layout.Sheet && r.layout.Width == 0, n <= r.most && blank(b, cells[len(r.names):]):
+		return ""
+	case len(r.names) == 1:
+		return fmt.Sprintf("has %d fields where 1 is expected; if the file has one column, set delimiter to none", n)
+	default:
+		return fmt.Sprintf("has %d fields where %d are expected; quote the values that hold the delimiter, or set allow_extra_columns to drop the rest", n, len(r.names))
+	}
+}
+
+func (r *Reader) source(b *record.Batch) string {
+	if r.row.Source != nil {
+		return string(r.row.Source)
+	}
+	values := make([]string, len(r.row.Cells))
+	for i, cell := range r.row.Cells {
+		values[i] = string(b.AppendJSON(nil, cell))
+	}
+	return strings.Join(values, ",")
+}
+
+// widen adds hidden columns up to a width.
+func (r *Reader) widen(width int) {
+	for column := len(r.names); column < width; column++ {
+		name := ""
+		if !r.Header {
+			name = fmt.Sprint("c", column)
+		}
+		r.names, r.hidden = append(r.names, name), append(r.hidden, column)
+	}
+}
+
+// reveal gives a vector to each hidden column in which the row has a value.
+func (r *Reader) reveal(b *record.Batch) error {
+	r.hidden = slices.DeleteFunc(r.hidden, func(column int) bool {
+		if blank(b, r.row.Cells[column:column+1]) {
+			return false
+		}
+		r.shown = append(r.shown, column)
+		return true
+	})
+	if len(r.shown) > record.MaxColumns {
+		return TooWide(r.row.Line)
+	}
+	for _, column := range r.shown[len(b.Vectors):] {
+		b.AddVector(record.Field{Name: r.names[column]})
+	}
+	return nil
+}
+
+func markNulls(b *record.Batch, cells []record.Cell, null string) {
+	for i, cell := range cells {
+		if cell.HasText() && string(b.Bytes(cell)) == null {
+			cells[i] = record.Cell{}
+		} else if cell.Kind == record.Null && null != "" {
+			cells[i] = record.Span(record.Bare, 0, 0)
+		}
+	}
+}
+
+var totalsLabel = regexp.MustCompile(`(?i)^\s*((grand |sub)?totals?|sum|summe|gesamt|totale|totaal|total général|合計|総計|合计|总计)\s*:?\s*$`)
+
+// endsInTotals reports whether the last row starts with a word for "total" and goes on with a number.
+func endsInTotals(b *record.Batch) bool {
+	if b.Len() == 0 {
+		return false
+	}
+	values := slices.DeleteFunc(b.Row(b.Len()-1), func(v record.Value) bool { return v.Text == "" })
+	return len(values) > 1 && totalsLabel.MatchString(values[0].Text) &&
+		slices.ContainsFunc(values, func(v record.Value) bool { return classify(v.Text) > word })
+}
+
+func (r *Reader) settleTotals(b *record.Batch) {
+	if r.layout.Totals == KeepTotals || !endsInTotals(b) {
+		return
+	}
+	line := b.Lines[b.Len()-1]
+	if r.layout.Totals != SkipTotals {
+		r.notes.Ask("totals_row", "Line %d looks like a row of totals, and is loaded as data. Set totals_row to skip to leave it out.", line)
+		return
+	}
+	keep := slices.Repeat([]bool{true}, b.Len())
+	keep[len(keep)-1] = false
+	b.Keep(keep)
+	b.Skipped++
+	r.notes.Tell("totals_row", "Left out the row of totals on line %d.", line)
+}

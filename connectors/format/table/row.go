@@ -1,0 +1,89 @@
+// Package table finds the table in the rows of a CSV file or a sheet: titles,
+// header, data and totals.
+package table
+
+import (
+	"bytes"
+	"regexp"
+
+	"sluice/db/fault"
+	"sluice/db/record"
+)
+
+// MaxCells is the width of a spreadsheet, whose empty columns an export may include.
+const MaxCells = 16384
+
+// Rows is a source of rows.
+type Rows interface {
+	// Next reads the next row that is not blank, keeping its text in the batch's Data.
+	Next(*record.Batch, *Row) error
+}
+
+// Row is one row as the file has it.
+type Row struct {
+	Line  int64
+	Cells []record.Cell
+	// Source is the row's text, if it has one, valid until the next row.
+	Source []byte
+	// Flaw says why the row is malformed, if it is.
+	Flaw string
+}
+
+// Blank reports whether the row holds nothing but spaces.
+func (r *Row) Blank(b *record.Batch) bool { return blank(b, r.Cells) }
+
+func blank(b *record.Batch, cells []record.Cell) bool {
+	for _, cell := range cells {
+		if cell.Kind != record.Null && (!cell.HasText() || len(bytes.TrimSpace(b.Bytes(cell))) > 0) {
+			return false
+		}
+	}
+	return true
+}
+
+// HasOnlyWords reports whether the row is free of numbers and dates, as most headers are.
+func (r *Row) HasOnlyWords(b *record.Batch) bool {
+	for _, cell := range r.Cells {
+		if classify(b.Value(cell).Text) > word {
+			return false
+		}
+	}
+	return true
+}
+
+// TooWide is the error for a row past the column limit.
+func TooWide(line int64) error {
+	return fault.New(fault.TooLarge, "line %d has more than the limit of %d columns", line, record.MaxColumns)
+}
+
+// class is what a cell looks like, which is enough to tell a header from data.
+type class int
+
+const (
+	empty class = iota
+	word
+	year
+	number
+	date
+)
+
+var (
+	yearPattern   = regexp.MustCompile(`^\s*(19|20)\d\d\s*$`)
+	datePattern   = regexp.MustCompile(`^\s*(\d{1,4}[-/.]\d{1,2}[-/.]\d{1,4}([T ].*)?|\d{4}-\d\d|\d\d?:\d\d.*)\s*$`)
+	numberPattern = regexp.MustCompile(`^\s*[-+(]?\p{Sc}?\.?\d[\d.,' \x{A0}]*([eE][-+]?\d+)?[%)\p{Sc}]?\s*$`)
+	blankPattern  = regexp.MustCompile(`^\s*$`)
+)
+
+func classify(text string) class {
+	switch {
+	case blankPattern.MatchString(text):
+		return empty
+	case yearPattern.MatchString(text):
+		return year
+	case datePattern.MatchString(text):
+		return date
+	case numberPattern.MatchString(text):
+		return number
+	}
+	return word
+}

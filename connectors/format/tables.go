@@ -1,0 +1,125 @@
+package format
+
+import (
+	"cmp"
+	"slices"
+
+	"sluice/connectors/format/delimited"
+	"sluice/connectors/format/table"
+	"sluice/connectors/format/text"
+	"sluice/db/fault"
+)
+
+func (r *Reader) openDelimited(window *text.Window) (parser, error) {
+	r.settings.Type = cmp.Or(r.settings.Type, CSV)
+	layout, skip := r.tableLayout()
+	hint := delimited.Hint(window)
+	if hint != "" && layout.HeaderLine == 1 {
+		layout.HeaderLine++
+	}
+	if err := delimited.SkipLines(window, skip); err != nil {
+		return nil, err
+	}
+	dialect, err := r.settleDialect(window, hint)
+	if err != nil {
+		return nil, err
+	}
+	layout.Null = r.settings.NullString
+	return r.openTable(delimited.NewScanner(window, dialect), layout)
+}
+
+// settleDialect guesses what the settings leave open, and saves what the file gave evidence of.
+func (r *Reader) settleDialect(window *text.Window, hint string) (delimited.Dialect, error) {
+	s := &r.settings
+	d := delimited.Dialect{Quote: markByte(s.Quote, '"'), Escape: markByte(s.Escape, 0), Comment: s.CommentLineMarker}
+	given := cmp.Or(s.Delimiter, map[string]string{TSV: "\t"}[s.Type])
+	d.Delimiter = cmp.Or(hint, mark(given))
+	switch {
+	case given == "" && hint == "":
+		found := delimited.GuessDelimiter(window, d)
+		d.Delimiter = cmp.Or(found, map[string]string{TSV: "\t"}[r.ending()], ",")
+		if s.Delimiter = found; found != "" && found != "," {
+			r.notes.Tell("delimiter", "Fields are separated by %q.", markName(found))
+		}
+	case hint != "":
+		s.Delimiter = cmp.Or(s.Delimiter, hint)
+	case d.Delimiter != "" && len(s.Columns) != 1:
+		if other := delimited.Rival(window, d); other != "" {
+			return d, fault.Field("delimiter", "is %q, but this file's fields are separated by %q; change it, or set it to none for one column", markName(d.Delimiter), markName(other)).
+				WithRemedy(fault.Remedy{Label: "Use this file's delimiter", Key: "in.parser.delimiter", Value: markName(other)})
+		}
+	}
+
+	if s.TrimIfNotQuoted != nil {
+		d.Trim = *s.TrimIfNotQuoted
+	} else if d.Trim = delimited.GuessTrim(window, d); d.Trim {
+		s.TrimIfNotQuoted = new(true)
+		r.notes.Tell("trim_if_not_quoted", "Spaces around values are dropped.")
+	}
+
+	quote, escape := delimited.GuessQuoting(window, d)
+	if s.Quote == nil {
+		// That quotes are ordinary text is not saved: the next file may use them.
+		if d.Quote = quote; quote != 0 {
+			s.Quote = new(string(quote))
+		}
+		if quote != '"' {
+			r.notes.Tell("quote", "Double quotes are ordinary text; the quote is %s.", cmp.Or(map[byte]string{0: none}[quote], string(quote)))
+		}
+	}
+	if s.Escape == nil && quote == d.Quote && escape != 0 {
+		d.Escape, s.Escape = escape, new(string(escape))
+		r.notes.Tell("escape", "Within quotes, %c makes a quote part of the value.", escape)
+	}
+	return d, nil
+}
+
+func markByte(setting *string, unset byte) byte {
+	if setting == nil {
+		return unset
+	}
+	return (mark(*setting) + "\x00")[0]
+}
+
+// tableLayout returns what the settings say of the table, and how many lines to pass unread.
+func (r *Reader) tableLayout() (layout table.Layout, skip int64) {
+	s := r.settings.withoutHeaderCount()
+	names := make([]string, len(s.Columns))
+	for i, column := range s.Columns {
+		names[i] = plainName(column.Name)
+	}
+	layout = table.Layout{
+		Header: s.Header, Totals: s.TotalsRow, AllowShort: s.AllowOptionalColumns, AllowLong: s.AllowExtraColumns,
+		Width: len(names), Declares: func(name string) bool { return slices.Contains(names, plainName(name)) },
+	}
+	if s.SkipLines != nil {
+		skip = int64(*s.SkipLines)
+	}
+	headed := s.Header == nil || *s.Header
+	layout.FindTitles = headed && s.SkipLines == nil
+	if r.settings.SkipHeaderLines != nil && headed {
+		// With columns the count is exact. Without, names must come from somewhere below.
+		if layout.FindTitles = len(names) == 0; len(names) > 0 {
+			layout.HeaderLine = skip + 1
+		}
+	}
+	return layout, skip
+}
+
+func (r *Reader) openTable(rows table.Rows, layout table.Layout) (parser, error) {
+	t, err := table.Open(rows, layout, &r.notes)
+	if err != nil {
+		return nil, err
+	}
+	// The number of title lines is not saved: were the next file to have fewer, rows would be lost.
+	switch s := &r.settings; {
+	case s.Header != nil || s.SkipHeaderLines != nil || len(t.Fields()) == 0 || t.Titled && !t.Header:
+	case t.Titled || s.SkipLines != nil:
+		s.Header = &t.Header
+	case t.Header:
+		s.SkipHeaderLines = new(1)
+	default:
+		s.SkipHeaderLines = new(0)
+	}
+	return t, nil
+}
