@@ -1,0 +1,40 @@
+package kit
+
+import (
+	"regexp"
+	"strings"
+
+	"sluice/db/fault"
+)
+
+// Errors holds a message for each field at fault; "" is the form as a whole.
+type Errors map[string]string
+
+// ErrorsOf sorts the faults in err by field, and puts prefix before each name.
+// An error that is not a fault is not fit to show, and is left out.
+func ErrorsOf(err error, prefix string) Errors {
+	messages := Errors{}
+	for _, problem := range fault.All(err) {
+		name := problem.Field
+		if name != "" {
+			name = prefix + name
+		}
+		messages[name] = strings.TrimSpace(messages[name] + "\n" + sentence(problem.Message()))
+	}
+	return messages
+}
+
+// plainWord matches a first word that is no quoted value, file name or option name.
+var plainWord = regexp.MustCompile(`^[a-z]+ `)
+
+// sentence lets a message that was written to follow a field's name stand alone.
+func sentence(message string) string {
+	switch plainWord.FindString(message) {
+	case "":
+		return message
+	case "is ", "must ":
+		return "This " + message
+	default:
+		return strings.ToUpper(message[:1]) + message[1:]
+	}
+}

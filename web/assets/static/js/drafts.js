@@ -1,0 +1,64 @@
+// Sends an unfinished form to the server: to keep it, and to have it checked.
+import { all, on, say } from "./page.js";
+
+const post = (url, fields, keepalive) => fetch(url, { method: "POST", body: new URLSearchParams(fields), keepalive });
+
+const unsaved = new Map();
+// Browsers refuse a larger request that is to outlive its page.
+const keepaliveBytes = 60_000;
+
+async function save(form) {
+  forget(form);
+  const fields = new URLSearchParams(new FormData(form));
+  for (const secret of all("[type=password]", form)) fields.delete(secret.name);
+  const reply = await post(form.dataset.autosave, fields, String(fields).length < keepaliveBytes).catch(() => null);
+  if (!reply?.ok) say("Your latest changes could not be saved yet.");
+}
+
+function forget(form) {
+  clearTimeout(unsaved.get(form));
+  unsaved.delete(form);
+}
+
+on("input", "form", (form) => {
+  if (!form.dataset.autosave) return;
+  forget(form);
+  unsaved.set(form, setTimeout(save, 400, form));
+});
+on("submit", "form", (form, event) => event.submitter && !form.querySelector(".upload progress") && forget(form));
+for (const leaving of ["beforeunload", "pagehide"]) {
+  addEventListener(leaving, () => [...unsaved.keys()].forEach(save));
+}
+
+function showError(field, message = "") {
+  field.querySelector(".field-error").textContent = message;
+  for (const control of field.matches("fieldset") ? [field] : all("[aria-describedby]", field)) {
+    control.ariaInvalid = message ? "true" : null;
+  }
+}
+
+const edited = new WeakSet();
+on("input", "[data-field]", (field) => edited.add(field));
+
+// A message that appears in mid-click would move the button from under the pointer.
+let released = Promise.resolve();
+addEventListener("pointerdown", () => {
+  released = new Promise((resolve) => {
+    for (const type of ["pointerup", "pointercancel"]) addEventListener(type, () => setTimeout(resolve), { once: true });
+  });
+});
+
+let latestCheck = 0;
+
+on("focusout", "[data-field]", async (left, event) => {
+  const form = left.closest("form");
+  if (!form?.dataset.validate || !edited.has(left) || left.contains(event.relatedTarget)) return;
+  const check = ++latestCheck;
+  // If the check fails, submitting will still report the errors.
+  const errors = await post(form.dataset.validate, new FormData(form)).then((reply) => reply.ok && reply.json()).catch(() => false);
+  await released;
+  if (!errors || check !== latestCheck) return;
+  for (const field of all("[data-field]", form)) {
+    if (edited.has(field)) showError(field, field.closest("[hidden]") ? "" : errors[field.dataset.field]);
+  }
+});

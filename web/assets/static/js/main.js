@@ -1,0 +1,10 @@
+import "./conditions.js";
+import "./dialogs.js";
+import "./drafts.js";
+import "./forms.js";
+import "./grid.js";
+import "./keys.js";
+import "./live.js";
+import "./menus.js";
+import "./text.js";
+import "./uploads.js";
