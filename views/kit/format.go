@@ -45,7 +45,7 @@ func ExactTime(t time.Time) string { return t.UTC().Format(time.DateTime) + " UT
 func relativeTime(t, now time.Time) string {
 	var span string
 	switch d := t.Sub(now).Abs(); {
-	case d < time.Minute && !t.After(now):
+	case d < time.Minute && t.Sub(now) < time.Second:
 		return "just now"
 	case d < time.Minute:
 		span = "under a minute"

@@ -29,12 +29,16 @@ type Options struct {
 func ReadOptions(set option.Set, prefix string, form url.Values) option.Values {
 	values := option.Values{}
 	for _, field := range set {
+		// Of fields that share a name, the one that applies says how to read it.
+		if resolved, _ := set.Resolve(values); field.Internal || !field.Applies(resolved) {
+			continue
+		}
 		sent := form[prefix+field.Name]
 		value := cmp.Or(sent...)
 		if field.Kind == option.List {
 			value = strings.Join(sent, ",")
 		}
-		if value != "" && !field.Internal {
+		if value != "" {
 			values[field.Name] = strings.ReplaceAll(value, "\r\n", "\n")
 		}
 	}

@@ -1,4 +1,5 @@
 // Sends an unfinished form to the server: to keep it, and to have it checked.
+// Attributes are read by getAttribute, since an input named "dataset" would hide form.dataset.
 import { all, on, say } from "./page.js";
 
 const post = (url, fields, keepalive) => fetch(url, { method: "POST", body: new URLSearchParams(fields), keepalive });
@@ -11,7 +12,7 @@ async function save(form) {
   forget(form);
   const fields = new URLSearchParams(new FormData(form));
   for (const secret of all("[type=password]", form)) fields.delete(secret.name);
-  const reply = await post(form.dataset.autosave, fields, String(fields).length < keepaliveBytes).catch(() => null);
+  const reply = await post(form.getAttribute("data-autosave"), fields, String(fields).length < keepaliveBytes).catch(() => null);
   if (!reply?.ok) say("Your latest changes could not be saved yet.");
 }
 
@@ -21,7 +22,7 @@ function forget(form) {
 }
 
 on("input", "form", (form) => {
-  if (!form.dataset.autosave) return;
+  if (!form.getAttribute("data-autosave")) return;
   forget(form);
   unsaved.set(form, setTimeout(save, 400, form));
 });
@@ -52,10 +53,11 @@ let latestCheck = 0;
 
 on("focusout", "[data-field]", async (left, event) => {
   const form = left.closest("form");
-  if (!form?.dataset.validate || !edited.has(left) || left.contains(event.relatedTarget)) return;
+  const url = form?.getAttribute("data-validate");
+  if (!url || !edited.has(left) || left.contains(event.relatedTarget)) return;
   const check = ++latestCheck;
   // If the check fails, submitting will still report the errors.
-  const errors = await post(form.dataset.validate, new FormData(form)).then((reply) => reply.ok && reply.json()).catch(() => false);
+  const errors = await post(url, new FormData(form)).then((reply) => reply.ok && reply.json()).catch(() => false);
   await released;
   if (!errors || check !== latestCheck) return;
   for (const field of all("[data-field]", form)) {
