@@ -64,6 +64,8 @@ type Result struct {
 	Markers int64
 	// Misfit says that the cells of earlier calls were read by a verdict that has fallen.
 	Misfit bool
+	// Unsettled says that cells are invalid which a later value may yet make valid.
+	Unsettled bool
 }
 
 // Invalid is a cell that does not fit a column whose type is fixed.
@@ -86,6 +88,7 @@ func (c *Column) Convert(in Input, out []record.Cell) Result {
 	c.given = c.verdict
 	result.Misfit = was.Type != record.Untyped &&
 		(was.Type != c.verdict.Type || was.Format != "" && was.Format != c.verdict.Format)
+	result.Unsettled = c.verdict.Ambiguous && len(result.Invalid) > 0
 	return result
 }
 

@@ -66,7 +66,9 @@ func (b *builder) expandJSON(s Spec) step {
 	}
 }
 
-func holdsText(b *record.Batch, cell record.Cell) bool { return cell.HasText() && len(b.Bytes(cell)) > 0 }
+func holdsText(b *record.Batch, cell record.Cell) bool {
+	return cell.HasText() && len(b.Bytes(cell)) > 0
+}
 
 // expandedOrder puts the vectors that were added at the end where their source is.
 func expandedOrder(source, inputs, added int, keepSource bool) (order []int) {
