@@ -57,6 +57,12 @@ func Field(name, format string, args ...any) *Error {
 	return &Error{Kind: Invalid, Field: name, err: fmt.Errorf(format, args...)}
 }
 
+// WithKind gives a field's error another kind than Invalid.
+func (e *Error) WithKind(kind Kind) *Error {
+	e.Kind = kind
+	return e
+}
+
 // WithRemedy attaches the way out to e.
 func (e *Error) WithRemedy(remedy Remedy) *Error {
 	e.Remedy = &remedy

@@ -13,6 +13,18 @@ type Value struct {
 	Text string
 }
 
+// JSON returns the value as JSON.
+func (v Value) JSON() json.RawMessage {
+	if v.Kind == Null {
+		return json.RawMessage("null")
+	}
+	var b Batch
+	if v.Kind == Bare || v.Kind == Text || !json.Valid([]byte(v.Text)) {
+		return b.AppendJSON(nil, b.Store(Text, []byte(v.Text)))
+	}
+	return json.RawMessage(v.Text)
+}
+
 // Value copies a cell out of the batch.
 func (b *Batch) Value(c Cell) Value {
 	return Value{Kind: c.Kind, Text: string(b.AppendText(nil, c))}

@@ -1,0 +1,188 @@
+package catalog
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"slices"
+	"time"
+
+	"sluice/db/fault"
+	"sluice/db/record"
+)
+
+// JobKind says which handler runs a job.
+type JobKind string
+
+const (
+	LoadJob    JobKind = "load"
+	PreviewJob JobKind = "preview"
+	QueryJob   JobKind = "query"
+)
+
+// Status is a job's state. The first three lead on; the rest are final.
+type Status string
+
+const (
+	Queued  Status = "queued"
+	Running Status = "running"
+	// Waiting is a started job that has given up its worker for a while.
+	Waiting Status = "waiting"
+	Success Status = "success"
+	Failed  Status = "error"
+	Killed  Status = "killed"
+	// Interrupted is a job that was under way when Sluice stopped or died.
+	Interrupted Status = "interrupted"
+)
+
+// Statuses lists every status, and Unfinished those that lead on.
+var (
+	Statuses   = []Status{Queued, Running, Waiting, Success, Failed, Killed, Interrupted}
+	Unfinished = Statuses[:3:3]
+)
+
+func (s Status) Finished() bool { return !slices.Contains(Unfinished, s) }
+
+// Job is one attempt at a piece of work.
+type Job struct {
+	ID int64
+	Work
+	State
+}
+
+// Work is what a job was asked to do. A retry copies it.
+type Work struct {
+	Kind JobKind
+	// Title is the source's name, the files' names or the start of the query.
+	Title    string
+	Owner    Principal
+	SourceID int64
+	Database string
+	Table    string
+	// LoadID names the commit and the spool. A retry has the same one.
+	LoadID string
+	// DomainKey lets a client repeat a request without repeating the job.
+	DomainKey string
+	// Spec is the handler's own description of the work; it holds no secret.
+	Spec      json.RawMessage
+	Secrets   []byte
+	Attempt   int
+	CreatedAt time.Time
+	// ScheduledAt is the tick that a scheduled run is for.
+	ScheduledAt    time.Time
+	FirstStartedAt time.Time
+}
+
+// State is how a job has gone so far.
+type State struct {
+	Status    Status
+	StartedAt time.Time
+	EndedAt   time.Time
+	// WaitReason and WaitUntil explain a waiting job, or a queued one that may
+	// not start yet.
+	WaitReason string
+	WaitUntil  time.Time
+	Error      string
+	Remedy     *fault.Remedy
+	// Flagged marks a job whose log has a warning that should be read.
+	Flagged bool
+	Counts  record.Counts
+	Phases  []Phase
+	// Report is the handler's own account of the result.
+	Report json.RawMessage
+	// RetryID is the job that tries this one's work again.
+	RetryID int64
+}
+
+// Phase is a stage of a job, which lasts until the next one or the job's end.
+type Phase struct {
+	Name      string    `json:"name"`
+	StartedAt time.Time `json:"started_at"`
+}
+
+func (w *Work) columns() columns {
+	return columns{
+		{"kind", &w.Kind}, {"title", &w.Title}, {"owner_id", &w.Owner.UserID}, {"local", &w.Owner.Local},
+		{"source_id", &w.SourceID}, {"database", &w.Database}, {"table_name", &w.Table}, {"load_id", &w.LoadID},
+		{"domain_key", nullable[string]{&w.DomainKey}}, {"spec", document{&w.Spec}}, {"secrets", &w.Secrets},
+		{"attempt", &w.Attempt}, {"created_at", instant{&w.CreatedAt}}, {"scheduled_at", instant{&w.ScheduledAt}},
+		{"first_started_at", instant{&w.FirstStartedAt}},
+	}
+}
+
+func (s *State) columns() columns {
+	return columns{
+		{"status", &s.Status}, {"started_at", instant{&s.StartedAt}}, {"ended_at", instant{&s.EndedAt}},
+		{"wait_reason", &s.WaitReason}, {"wait_until", instant{&s.WaitUntil}},
+		{"error", &s.Error}, {"remedy", document{&s.Remedy}}, {"flagged", &s.Flagged},
+		{"counts", document{&s.Counts}}, {"phases", document{&s.Phases}}, {"report", document{&s.Report}},
+		{"retry_id", &s.RetryID},
+	}
+}
+
+func (j *Job) columns() columns {
+	return slices.Concat(columns{{"id", &j.ID}}, j.Work.columns(), j.State.columns())
+}
+
+// Duration is how long the job has run by now.
+func (s State) Duration(now time.Time) time.Duration {
+	switch {
+	case s.StartedAt.IsZero():
+		return 0
+	case s.EndedAt.IsZero():
+		return now.Sub(s.StartedAt)
+	default:
+		return s.EndedAt.Sub(s.StartedAt)
+	}
+}
+
+func (c *Catalog) Job(ctx context.Context, id int64) (Job, error) {
+	return findJob(ctx, c.reads, id)
+}
+
+func findJob(ctx context.Context, db executor, id int64) (Job, error) {
+	return find[Job](ctx, db, fmt.Sprint("Job ", id), "jobs WHERE id = ?", id)
+}
+
+func (c *Catalog) JobByDomainKey(ctx context.Context, key string) (Job, error) {
+	return find[Job](ctx, c.reads, "A job with that domain key", "jobs WHERE domain_key = ?", key)
+}
+
+// JobFilter selects jobs, newest first.
+type JobFilter struct {
+	IDs      []int64
+	Statuses []Status
+	// Kind, if empty, selects all but previews, which would crowd out the rest.
+	Kind     JobKind
+	SourceID int64
+	// Created bounds the time of creation; either end may be zero.
+	Created record.Range
+	// SlowerThan selects the jobs that have run at least that long by Now.
+	SlowerThan time.Duration
+	Now        time.Time
+	// Before pages by id; Offset serves clients that page by position.
+	Before int64
+	Offset int
+	Limit  int
+}
+
+func (c *Catalog) Jobs(ctx context.Context, f JobFilter) ([]Job, error) {
+	where := &filter{}
+	where.addIf(f.IDs != nil, "id IN (SELECT value FROM json_each(?))", document{f.IDs})
+	where.addIf(len(f.Statuses) == 1, "status = ? ->> 0", document{f.Statuses})
+	where.addIf(len(f.Statuses) > 1, "status IN (SELECT value FROM json_each(?))", document{f.Statuses})
+	where.addIf(f.Kind == "", "kind != ?", PreviewJob)
+	where.addIf(f.Kind != "" && f.SourceID == 0, "kind = ?", f.Kind)
+	// Only loads have a source. Saying so spares a walk through all its jobs.
+	where.addIf(f.SourceID != 0, "source_id = ? AND ? IN ('', 'load')", f.SourceID, f.Kind)
+	// Ids rise with time, so a range of time is a range of ids in every index.
+	const firstSince = "coalesce((SELECT id FROM jobs WHERE created_at >= ? ORDER BY created_at LIMIT 1), 1 << 62)"
+	where.addIf(!f.Created.Start.IsZero(), "id >= "+firstSince, at(f.Created.Start))
+	where.addIf(!f.Created.End.IsZero(), "id < "+firstSince, at(f.Created.End))
+	where.addIf(f.SlowerThan > 0, "coalesce(ended_at, ?) - started_at >= ?", at(f.Now), span{&f.SlowerThan})
+	where.addIf(f.Before != 0, "id < ?", f.Before)
+	if f.Limit == 0 {
+		f.Limit = -1
+	}
+	return list[Job](ctx, c.reads, "jobs"+where.String()+" ORDER BY id DESC LIMIT ? OFFSET ?", append(where.args, f.Limit, f.Offset)...)
+}

@@ -1,0 +1,120 @@
+package catalog
+
+import (
+	"context"
+	"database/sql"
+	"fmt"
+	"time"
+
+	sqlite3 "modernc.org/sqlite/lib"
+
+	"sluice/db/fault"
+)
+
+// unfinished is spelt out, so that SQLite plans with the index on status.
+const unfinished = "status IN ('queued', 'running', 'waiting')"
+
+// BusyError says that a source already has a job under way.
+type BusyError struct{ Job Job }
+
+func (e *BusyError) Error() string {
+	return fmt.Sprintf("'%s' already has job %d, which is %s; wait for it or cancel it", e.Job.Title, e.Job.ID, e.Job.Status)
+}
+
+// Tick moves a source's due time together with the job that it fires, so that
+// a crash neither loses a tick nor repeats one.
+type Tick struct{ From, To time.Time }
+
+// CreateJob stores a job. A source never has two unfinished ones: that is a
+// fault.Conflict holding a *BusyError.
+func (c *Catalog) CreateJob(ctx context.Context, job *Job, tick *Tick) error {
+	err := c.transact(ctx, func(tx *sql.Tx) error {
+		if tick != nil {
+			result, err := tx.ExecContext(ctx, `UPDATE sources SET due_at = ? WHERE id = ? AND due_at = ?`,
+				at(tick.To), job.SourceID, at(tick.From))
+			if err != nil {
+				return err
+			}
+			if moved, _ := result.RowsAffected(); moved == 0 {
+				return fault.New(fault.Conflict, "the schedule of '%s' has changed", job.Title)
+			}
+		}
+		return insertJob(ctx, tx, job)
+	})
+	if violates(err, sqlite3.SQLITE_CONSTRAINT_UNIQUE) {
+		return fault.New(fault.Conflict, "a job with domain key '%s' already exists", job.DomainKey)
+	}
+	return err
+}
+
+func insertJob(ctx context.Context, tx *sql.Tx, job *Job) (err error) {
+	if job.SourceID != 0 {
+		busy, err := list[Job](ctx, tx, "jobs WHERE source_id = ? AND "+unfinished, job.SourceID)
+		if err != nil {
+			return err
+		}
+		if len(busy) > 0 {
+			return fault.New(fault.Conflict, "%w", &BusyError{Job: busy[0]})
+		}
+	}
+	if job.ID, err = insert(ctx, tx, "jobs", job.columns()[1:]); err != nil {
+		return err
+	}
+	_, err = tx.ExecContext(ctx, `UPDATE sources SET last_job_id = ? WHERE id = ?`, job.ID, job.SourceID)
+	return err
+}
+
+// UnfinishedJobs returns the jobs of every kind that have not ended, oldest first.
+func (c *Catalog) UnfinishedJobs(ctx context.Context) ([]Job, error) {
+	return list[Job](ctx, c.reads, "jobs INDEXED BY jobs_by_status WHERE "+unfinished+" ORDER BY id")
+}
+
+// NextJob returns the oldest queued job of a kind that may start by now. If
+// there is none its ID is 0, and WaitUntil says when the first one may.
+func (c *Catalog) NextJob(ctx context.Context, kind JobKind, now time.Time) (Job, error) {
+	const queued = "jobs WHERE kind = ? AND status = 'queued'"
+	jobs, err := list[Job](ctx, c.reads, queued+" AND coalesce(wait_until, 0) <= ? ORDER BY id LIMIT 1", kind, at(now))
+	if err != nil {
+		return Job{}, err
+	}
+	if len(jobs) > 0 {
+		return jobs[0], nil
+	}
+	var none Job
+	err = c.reads.QueryRowContext(ctx, "SELECT min(wait_until) FROM "+queued, kind).Scan(instant{&none.WaitUntil})
+	return none, err
+}
+
+// SaveJob stores how an unfinished job stands.
+func (c *Catalog) SaveJob(ctx context.Context, job *Job) error {
+	return saveJob(ctx, c.writes, job)
+}
+
+func saveJob(ctx context.Context, db executor, job *Job) error {
+	return update(ctx, db, "jobs", append(job.State.columns(), column{"first_started_at", instant{&job.FirstStartedAt}}), job.ID)
+}
+
+// FinishJob stores a job's end, its retry if it has one, and what that means
+// for its source, all at once.
+func (c *Catalog) FinishJob(ctx context.Context, job, retry *Job) error {
+	return c.transact(ctx, func(tx *sql.Tx) error {
+		if err := saveJob(ctx, tx, job); err != nil {
+			return err
+		}
+		var err error
+		switch {
+		case retry != nil:
+			if err := insertJob(ctx, tx, retry); err != nil {
+				return err
+			}
+			job.RetryID = retry.ID
+			err = saveJob(ctx, tx, job)
+		case job.Status == Success:
+			_, err = tx.ExecContext(ctx, `UPDATE sources SET failures = 0, last_success_at = ?1,
+				stale_at = iif(stale_at IS NULL, NULL, ?1 + stale_after) WHERE id = ?2`, at(job.EndedAt), job.SourceID)
+		case job.Status != Killed:
+			_, err = tx.ExecContext(ctx, `UPDATE sources SET failures = failures + 1 WHERE id = ?`, job.SourceID)
+		}
+		return err
+	})
+}

@@ -1,0 +1,161 @@
+package catalog
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"slices"
+	"time"
+)
+
+// Source is a saved load: what to read, where to put it, and when.
+type Source struct {
+	ID int64
+	// Key names the source in ledgers, which may outlive this catalog.
+	Key              string
+	Name             string
+	Type             string
+	AuthenticationID int64
+	// Config is the load config, with a mask in place of each inline secret.
+	Config  json.RawMessage
+	Secrets []byte
+	// InferTime applies the td commands' rule for a table's time.
+	InferTime bool
+	Database  string
+	Table     string
+	OwnerID   int64
+	// SavedBy is who scheduled runs act as.
+	SavedBy   Principal
+	CreatedAt time.Time
+	UpdatedAt time.Time
+	Timing
+
+	// LastJobID is the newest run, finished or not.
+	LastJobID     int64
+	LastSuccessAt time.Time
+	// Failures counts the runs that have failed for good since the last success.
+	Failures int
+}
+
+// Timing is a source's schedule and where it stands.
+type Timing struct {
+	// Cron is empty for a source that runs only when asked.
+	Cron     string
+	Timezone string
+	Delay    time.Duration
+	Paused   bool
+	// DueAt is the next tick plus the delay; zero if there is none.
+	DueAt time.Time
+	// StaleAfter is how long the schedule may go without a success. Each success
+	// moves StaleAt, which is zero while no run is due.
+	StaleAfter time.Duration
+	StaleAt    time.Time
+}
+
+// Principal is who a stored piece of work acts as.
+type Principal struct {
+	UserID int64
+	// Local is set when the data directory's owner asked, through a command.
+	Local bool
+}
+
+func (s *Source) definition() columns {
+	return columns{
+		{"key", &s.Key}, {"name", &s.Name}, {"type", &s.Type}, {"authentication_id", nullable[int64]{&s.AuthenticationID}},
+		{"config", document{&s.Config}}, {"secrets", &s.Secrets}, {"infer_time", &s.InferTime},
+		{"database", &s.Database}, {"table_name", &s.Table},
+		{"owner_id", &s.OwnerID}, {"saved_by", &s.SavedBy.UserID}, {"saved_locally", &s.SavedBy.Local},
+		{"created_at", instant{&s.CreatedAt}}, {"updated_at", instant{&s.UpdatedAt}},
+	}
+}
+
+func (t *Timing) columns() columns {
+	return columns{
+		{"cron", &t.Cron}, {"timezone", &t.Timezone}, {"delay", span{&t.Delay}}, {"paused", &t.Paused},
+		{"due_at", instant{&t.DueAt}}, {"stale_after", span{&t.StaleAfter}}, {"stale_at", instant{&t.StaleAt}},
+	}
+}
+
+func (s *Source) columns() columns {
+	return slices.Concat(s.definition(), s.Timing.columns(), columns{
+		{"id", &s.ID}, {"last_job_id", &s.LastJobID}, {"last_success_at", instant{&s.LastSuccessAt}}, {"failures", &s.Failures},
+	})
+}
+
+func (c *Catalog) CreateSource(ctx context.Context, s *Source) (err error) {
+	s.ID, err = insert(ctx, c.writes, "sources", slices.Concat(s.definition(), s.Timing.columns()))
+	return nameTaken(err, "a source", s.Name)
+}
+
+// UpdateSource leaves the timing alone, since the scheduler may be moving it.
+func (c *Catalog) UpdateSource(ctx context.Context, s *Source) error {
+	return nameTaken(update(ctx, c.writes, "sources", s.definition(), s.ID), "a source", s.Name)
+}
+
+func (c *Catalog) SetSourceTiming(ctx context.Context, id int64, timing Timing) error {
+	return update(ctx, c.writes, "sources", timing.columns(), id)
+}
+
+func (c *Catalog) Source(ctx context.Context, id int64) (Source, error) {
+	return find[Source](ctx, c.reads, fmt.Sprint("Source ", id), "sources WHERE id = ?", id)
+}
+
+func (c *Catalog) SourceByName(ctx context.Context, name string) (Source, error) {
+	return find[Source](ctx, c.reads, "Source '"+name+"'", "sources WHERE name = ?", name)
+}
+
+func (c *Catalog) DeleteSource(ctx context.Context, id int64) error {
+	return c.exec(ctx, `DELETE FROM sources WHERE id = ?`, id)
+}
+
+// SourceFilter selects sources; its zero value selects all, by name.
+type SourceFilter struct {
+	// Search is part of the name, the connector's type or the table's name.
+	Search           string
+	AuthenticationID int64
+	Database, Table  string
+	Failing, Paused  bool
+	// StaleAt selects the sources that are stale at that time.
+	StaleAt time.Time
+	// Upcoming selects the scheduled sources, soonest first.
+	Upcoming bool
+	// After and Limit page by name.
+	After string
+	Limit int
+}
+
+func (f SourceFilter) where() *filter {
+	where := &filter{}
+	where.addIf(f.Search != "", "instr(lower(name || ' ' || type || ' ' || database || '.' || table_name), lower(?))", f.Search)
+	where.addIf(f.AuthenticationID != 0, "authentication_id = ?", f.AuthenticationID)
+	where.addIf(f.Database != "", "database = ?", f.Database)
+	where.addIf(f.Table != "", "table_name = ?", f.Table)
+	where.addIf(f.Failing, "failures > 0")
+	where.addIf(f.Paused, "paused")
+	where.addIf(!f.StaleAt.IsZero(), "stale_at <= ?", at(f.StaleAt))
+	where.addIf(f.Upcoming, "due_at IS NOT NULL")
+	where.addIf(f.After != "", "name > ?", f.After)
+	return where
+}
+
+func (c *Catalog) Sources(ctx context.Context, f SourceFilter) ([]Source, error) {
+	where, order := f.where(), " ORDER BY name"
+	if f.Upcoming {
+		order = " ORDER BY due_at"
+	}
+	return list[Source](ctx, c.reads, "sources"+where.String()+order+limit(f.Limit), where.args...)
+}
+
+func (c *Catalog) CountSources(ctx context.Context, f SourceFilter) (count int, err error) {
+	where := f.where()
+	err = c.reads.QueryRowContext(ctx, "SELECT count(*) FROM sources"+where.String(), where.args...).Scan(&count)
+	return count, err
+}
+
+// limit returns a LIMIT clause, or none for 0.
+func limit(n int) string {
+	if n == 0 {
+		return ""
+	}
+	return fmt.Sprint(" LIMIT ", n)
+}

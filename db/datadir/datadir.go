@@ -1,0 +1,108 @@
+// Package datadir lays out the data directory and decides which process owns it.
+package datadir
+
+import (
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"runtime"
+	"slices"
+	"strconv"
+	"strings"
+)
+
+// Dir is the absolute path of a data directory, with links resolved.
+type Dir string
+
+func (d Dir) Catalog() string   { return d.join("catalog.sqlite") }
+func (d Dir) Databases() string { return d.join("databases") }
+func (d Dir) SecretKey() string { return d.join("secret.key") }
+func (d Dir) Uploads() string   { return d.join("work", "uploads") }
+func (d Dir) Spools() string    { return d.join("work", "spool") }
+func (d Dir) Results() string   { return d.join("work", "results") }
+func (d Dir) Temp() string      { return d.join("work", "tmp") }
+
+// Result is the file that holds what a query or preview job found.
+func (d Dir) Result(jobID int64) string {
+	return filepath.Join(d.Results(), strconv.FormatInt(jobID, 10))
+}
+
+func (d Dir) join(names ...string) string {
+	return filepath.Join(append([]string{string(d)}, names...)...)
+}
+
+// Default returns where the system keeps the user's application data.
+func Default() (string, error) {
+	variable, fallback := "XDG_DATA_HOME", ".local/share"
+	switch runtime.GOOS {
+	case "windows":
+		variable, fallback = "LocalAppData", "AppData/Local"
+	case "darwin":
+		fallback = "Library/Application Support"
+	}
+	if base := os.Getenv(variable); filepath.IsAbs(base) {
+		return filepath.Join(base, "sluice"), nil
+	}
+	home, err := os.UserHomeDir()
+	if err != nil {
+		return "", fmt.Errorf("%w; name a data directory with --data", err)
+	}
+	return filepath.Join(home, fallback, "sluice"), nil
+}
+
+// Open makes the directory and its folders where they are missing.
+func Open(path string) (Dir, error) {
+	dir, err := prepare(path)
+	if err != nil {
+		return "", fmt.Errorf("cannot use %s as the data directory: %w; name another with --data", path, err)
+	}
+	return dir, nil
+}
+
+func prepare(path string) (Dir, error) {
+	path, err := filepath.Abs(path)
+	if err != nil {
+		return "", err
+	}
+	if err := os.MkdirAll(path, 0o700); err != nil {
+		return "", err
+	}
+	if path, err = filepath.EvalSymlinks(path); err != nil {
+		return "", err
+	}
+	entries, err := os.ReadDir(path)
+	if err != nil {
+		return "", err
+	}
+	// A folder that holds other things, such as /tmp, is not ours to close off.
+	// What Sluice puts in it is private all the same.
+	if !slices.ContainsFunc(entries, isForeign) {
+		if err := os.Chmod(path, 0o700); err != nil {
+			return "", err
+		}
+	}
+	d := Dir(path)
+	for _, folder := range []string{d.Databases(), d.Uploads(), d.Spools(), d.Results(), d.Temp()} {
+		err = errors.Join(err, os.MkdirAll(folder, 0o700))
+	}
+	return d, err
+}
+
+func isForeign(entry os.DirEntry) bool {
+	own := []string{"databases", "work", "secret.key", lockFile, holderFile}
+	return !slices.Contains(own, entry.Name()) && !strings.HasPrefix(entry.Name(), "catalog.sqlite")
+}
+
+// WriteFile replaces a file so that a crash leaves the old contents or the new.
+func WriteFile(path string, data []byte) error {
+	file, err := os.OpenFile(path+".new", os.O_WRONLY|os.O_CREATE|os.O_TRUNC, 0o600)
+	if err != nil {
+		return err
+	}
+	_, err = file.Write(data)
+	if err = errors.Join(err, file.Sync(), file.Close()); err != nil {
+		return err
+	}
+	return os.Rename(file.Name(), path)
+}

@@ -1,0 +1,83 @@
+package datadir
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"os"
+
+	"github.com/gofrs/flock"
+)
+
+const (
+	lockFile   = "lock"
+	holderFile = "holder.json"
+)
+
+// Holder is the process that owns a directory.
+type Holder struct {
+	PID     int    `json:"pid"`
+	Command string `json:"command"`
+	// URL and Token are set by a server, and let the directory's owner call it.
+	URL   string `json:"url,omitempty"`
+	Token string `json:"token,omitempty"`
+}
+
+func (h Holder) String() string {
+	if h.PID == 0 {
+		return "another Sluice process"
+	}
+	return fmt.Sprintf("%q (process %d)", h.Command, h.PID)
+}
+
+// HeldError says that another process owns the directory.
+type HeldError struct {
+	Dir    Dir
+	Holder Holder
+}
+
+func (e *HeldError) Error() string { return fmt.Sprintf("%s is in use by %s", e.Dir, e.Holder) }
+
+// Lock is ownership of a directory. The system releases it if the process dies.
+type Lock struct {
+	dir    Dir
+	file   *flock.Flock
+	holder Holder
+}
+
+// Lock takes the directory for a command, or fails at once with a *HeldError.
+func (d Dir) Lock(command string) (*Lock, error) {
+	file := flock.New(d.join(lockFile), flock.SetPermissions(0o600))
+	locked, err := file.TryLock()
+	if err != nil {
+		return nil, fmt.Errorf("lock %s: %w", d, err)
+	}
+	if !locked {
+		held := &HeldError{Dir: d}
+		// The holder may not have described itself yet; the caller asks again.
+		if data, err := os.ReadFile(d.join(holderFile)); err == nil {
+			_ = json.Unmarshal(data, &held.Holder)
+		}
+		return nil, held
+	}
+	lock := &Lock{dir: d, file: file, holder: Holder{PID: os.Getpid(), Command: command}}
+	if err := lock.Announce("", ""); err != nil {
+		return nil, errors.Join(err, lock.Release())
+	}
+	return lock, nil
+}
+
+// Announce tells commands where the holder serves; "" withdraws the offer.
+func (l *Lock) Announce(url, token string) error {
+	l.holder.URL, l.holder.Token = url, token
+	data, err := json.Marshal(l.holder)
+	if err != nil {
+		return err
+	}
+	return os.WriteFile(l.dir.join(holderFile), data, 0o600)
+}
+
+// Release gives the directory up.
+func (l *Lock) Release() error {
+	return errors.Join(os.RemoveAll(l.dir.join(holderFile)), l.file.Unlock())
+}

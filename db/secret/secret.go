@@ -1,0 +1,76 @@
+// Package secret encrypts credentials before they are stored.
+package secret
+
+import (
+	"bytes"
+	"crypto/aes"
+	"crypto/cipher"
+	"crypto/rand"
+	"crypto/sha256"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+
+	"sluice/db/datadir"
+	"sluice/db/fault"
+)
+
+// Mask stands where a secret would be shown.
+const Mask = "***"
+
+const shortestKey = 16
+
+// Box seals and opens named secrets with AES-256-GCM.
+type Box struct{ aead cipher.AEAD }
+
+// Load uses key if one is given, and otherwise the key file, which it makes
+// the first time.
+func Load(keyFile, key string) (*Box, error) {
+	material := []byte(key)
+	if key == "" {
+		var err error
+		if material, err = os.ReadFile(keyFile); errors.Is(err, fs.ErrNotExist) {
+			material = []byte(rand.Text() + rand.Text() + "\n")
+			err = datadir.WriteFile(keyFile, material)
+		}
+		if err != nil {
+			return nil, fmt.Errorf("secret key: %w", err)
+		}
+	}
+	if material = bytes.TrimSpace(material); len(material) < shortestKey {
+		return nil, fmt.Errorf("the secret key (SLUICE_SECRET_KEY, or %s) must have at least %d characters", keyFile, shortestKey)
+	}
+	sum := sha256.Sum256(material)
+	block, err := aes.NewCipher(sum[:])
+	if err != nil {
+		return nil, err
+	}
+	aead, err := cipher.NewGCMWithRandomNonce(block)
+	return &Box{aead: aead}, err
+}
+
+// Seal encrypts secrets; none give nil.
+func (b *Box) Seal(secrets map[string]string) []byte {
+	if len(secrets) == 0 {
+		return nil
+	}
+	plain, _ := json.Marshal(secrets) // strings always encode
+	return b.aead.Seal(nil, nil, plain, nil)
+}
+
+// Open reverses Seal.
+func (b *Box) Open(sealed []byte) (map[string]string, error) {
+	if len(sealed) == 0 {
+		return nil, nil
+	}
+	plain, err := b.aead.Open(nil, nil, sealed, nil)
+	if err != nil {
+		return nil, fault.New(fault.Invalid,
+			"the saved credentials were encrypted with another secret key; put that key back, or type the credentials again")
+	}
+	var secrets map[string]string
+	err = json.Unmarshal(plain, &secrets)
+	return secrets, err
+}
