@@ -38,7 +38,9 @@ type Spec struct {
 	Setup []string
 	// Authentication holds addresses and secrets; it is empty if none is needed.
 	Authentication option.Set
-	Source         option.Set
+	// Anonymous says that a load config may leave all of Authentication out.
+	Anonymous bool
+	Source    option.Set
 	// ReadsFiles says that the records are in people's files, so that a parser applies.
 	ReadsFiles bool
 	// PreviewCost says what a preview uses up, if it is more than a request.
@@ -55,6 +57,10 @@ type Spec struct {
 // Incremental is the name of the option, shared by all connectors, that makes
 // a saved source read only what is new.
 const Incremental = "incremental"
+
+// Folder is the name of the option by which an admin's authentication opens a
+// folder of this machine to sources.
+const Folder = "folder"
 
 // Shape is what a connector knows about its records.
 type Shape struct {

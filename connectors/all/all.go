@@ -1,0 +1,19 @@
+// Package all lists every connector.
+package all
+
+import (
+	"sluice/connectors"
+	"sluice/connectors/batch"
+	"sluice/connectors/file"
+	"sluice/connectors/shopify"
+)
+
+// New returns the connectors in the order of the catalog.
+func New() connectors.Registry {
+	return connectors.Registry{
+		file.Upload{},
+		file.Local{},
+		batch.New(),
+		shopify.New(),
+	}
+}

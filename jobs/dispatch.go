@@ -1,0 +1,132 @@
+package jobs
+
+import (
+	"context"
+	"fmt"
+	"log/slog"
+	"runtime/debug"
+	"time"
+
+	"github.com/jonboulle/clockwork"
+
+	"sluice/db/catalog"
+)
+
+// longestNap bounds every timer. Timers stand still while a laptop sleeps, so
+// the wall clock is read again at least this often.
+const longestNap = 20 * time.Second
+
+// Nap pauses until a time, a signal or the end of ctx, but never for long:
+// callers loop and look at the clock. A zero time means no time.
+func Nap(ctx context.Context, clock clockwork.Clock, until time.Time, signal <-chan struct{}) {
+	pause := longestNap
+	if !until.IsZero() {
+		pause = min(pause, until.Round(0).Sub(clock.Now()))
+	}
+	timer := clock.NewTimer(pause)
+	defer timer.Stop()
+	select {
+	case <-timer.Chan():
+	case <-signal:
+	case <-ctx.Done():
+	}
+}
+
+// offer gets a queued job started.
+func (q *Queue) offer(job catalog.Job) error {
+	q.mu.Lock()
+	dispatches := q.dispatches
+	q.mu.Unlock()
+	q.announce()
+	if dispatches {
+		return nil
+	}
+	q.lanes[job.Kind].workers <- struct{}{}
+	return q.launch(job)
+}
+
+// dispatch starts the jobs of one kind, oldest first, as workers come free.
+func (q *Queue) dispatch(kind catalog.JobKind) {
+	workers := q.lanes[kind].workers
+	for q.ctx.Err() == nil {
+		select {
+		case workers <- struct{}{}:
+		case <-q.ctx.Done():
+			return
+		}
+		changed := q.Changed()
+		job, err := q.catalog.NextJob(q.ctx, kind, q.clock.Now())
+		if job.ID == 0 {
+			<-workers
+		} else if err = q.launch(job); err == nil {
+			continue
+		}
+		if q.ctx.Err() == nil {
+			logFailure("start a job", job.ID, err)
+		}
+		if err != nil {
+			job.WaitUntil = time.Time{}
+		}
+		Nap(q.ctx, q.clock, job.WaitUntil, changed)
+	}
+}
+
+// launch runs a job on the worker that the caller took for it, unless the job
+// was cancelled meanwhile.
+func (q *Queue) launch(job catalog.Job) error {
+	lane := q.lanes[job.Kind]
+	q.moving.Lock()
+	defer q.moving.Unlock()
+	job, err := q.catalog.Job(q.ctx, job.ID)
+	if err != nil || job.Status != catalog.Queued {
+		<-lane.workers
+		return err
+	}
+	job.State = catalog.State{Status: catalog.Running, StartedAt: q.clock.Now()}
+	if job.FirstStartedAt.IsZero() {
+		job.FirstStartedAt = job.StartedAt
+	}
+	if err := q.catalog.SaveJob(context.WithoutCancel(q.ctx), &job); err != nil {
+		<-lane.workers
+		return err
+	}
+	ctx, cancel := context.WithCancelCause(q.ctx)
+	run := &Run{ID: job.ID, Work: job.Work, queue: q, lane: lane, cancel: cancel, state: job.State, hasWorker: true}
+	q.mu.Lock()
+	q.active[job.ID] = run
+	q.mu.Unlock()
+	q.working.Go(func() { q.work(ctx, run) })
+	return nil
+}
+
+func (q *Queue) work(ctx context.Context, run *Run) {
+	err := safely(ctx, run)
+	if err != nil && ctx.Err() != nil {
+		err = context.Cause(ctx)
+	}
+	run.cancel(nil)
+	run.releaseWorker()
+	// Until its end is stored the job blocks its source, so a full disk is waited out.
+	for {
+		failure := q.finish(run.job(), err)
+		logFailure("record the end of a job", run.ID, failure)
+		if failure == nil || q.ctx.Err() != nil {
+			break
+		}
+		Nap(q.ctx, q.clock, time.Time{}, nil)
+	}
+	q.mu.Lock()
+	delete(q.active, run.ID)
+	q.mu.Unlock()
+}
+
+// safely keeps a handler's panic to its own job.
+func safely(ctx context.Context, run *Run) (err error) {
+	defer func() {
+		if cause := recover(); cause != nil {
+			slog.Error("a job panicked", "job", run.ID, "cause", cause, "stack", string(debug.Stack()))
+			err = fmt.Errorf("Sluice hit a fault of its own (%v); the server's log has the details", cause)
+		}
+	}()
+	return run.lane.Run(ctx, run)
+}

@@ -1,0 +1,87 @@
+package jobs
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"time"
+
+	"sluice/db/catalog"
+	"sluice/db/fault"
+)
+
+// retryDelays are the pauses between the attempts at one run of a saved source.
+var retryDelays = []time.Duration{15 * time.Second, 2 * time.Minute, 10 * time.Minute, 30 * time.Minute}
+
+// Recover settles the jobs that were under way when the last process died.
+func (q *Queue) Recover(ctx context.Context) error {
+	jobs, err := q.catalog.UnfinishedJobs(ctx)
+	if err != nil {
+		return err
+	}
+	for _, job := range jobs {
+		if job.Status == catalog.Queued {
+			continue
+		}
+		outcome := errStopping
+		if settle := q.lanes[job.Kind].Recover; settle != nil {
+			// If the database cannot say, a retry under the same load id is still safe.
+			tookEffect, err := settle(ctx, &job)
+			logFailure("check an interrupted job", job.ID, err)
+			if tookEffect {
+				outcome = nil
+			}
+		}
+		if err := q.finish(job, outcome); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// finish records how a job ended, and queues its retry if it gets one.
+func (q *Queue) finish(job catalog.Job, outcome error) error {
+	job.Status, job.EndedAt = statusAfter(outcome), q.clock.Now()
+	job.WaitReason, job.WaitUntil = "", time.Time{}
+	if outcome != nil {
+		job.Error, job.Remedy = outcome.Error(), fault.RemedyOf(outcome)
+	}
+	if err := q.catalog.FinishJob(context.WithoutCancel(q.ctx), &job, retryOf(job, outcome)); err != nil {
+		return err
+	}
+	if done := q.lanes[job.Kind].Done; done != nil {
+		done(job)
+	}
+	q.announce()
+	return nil
+}
+
+func statusAfter(outcome error) catalog.Status {
+	switch {
+	case outcome == nil:
+		return catalog.Success
+	case errors.Is(outcome, errKilled):
+		return catalog.Killed
+	case errors.Is(outcome, errStopping):
+		return catalog.Interrupted
+	default:
+		return catalog.Failed
+	}
+}
+
+// retryOf returns the next attempt at a job, or nil. Only runs of saved sources
+// are retried: whoever started any other job is there to see it fail.
+func retryOf(job catalog.Job, outcome error) *catalog.Job {
+	passing := job.Status == catalog.Interrupted || fault.KindOf(outcome) == fault.Temporary
+	if job.SourceID == 0 || !passing || job.Attempt > len(retryDelays) {
+		return nil
+	}
+	retry := &catalog.Job{Work: job.Work}
+	retry.Attempt, retry.CreatedAt, retry.DomainKey = job.Attempt+1, job.EndedAt, ""
+	retry.State = catalog.State{
+		Status:     catalog.Queued,
+		WaitReason: fmt.Sprintf("Trying job %d again (attempt %d of %d)", job.ID, retry.Attempt, len(retryDelays)+1),
+		WaitUntil:  job.EndedAt.Add(retryDelays[job.Attempt-1]),
+	}
+	return retry
+}

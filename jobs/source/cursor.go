@@ -1,0 +1,146 @@
+package source
+
+import (
+	"context"
+	"time"
+
+	"sluice/connectors/option"
+	"sluice/db/catalog"
+	"sluice/db/fault"
+	"sluice/db/record"
+	"sluice/jobs/access"
+	"sluice/jobs/transfer"
+)
+
+// Standing is how far a source has read, and what can be done about it.
+type Standing struct {
+	// Cursor is nil before the first incremental run and after a reset.
+	Cursor      record.Cursor
+	Incremental bool
+	// Windowed says that the source can be backfilled.
+	Windowed bool
+	// ResetWarning and BackfillWarning say what would become of the rows that
+	// the table already has. They are empty if nothing would.
+	ResetWarning, BackfillWarning string
+}
+
+func (s *Service) Standing(ctx context.Context, actor access.Actor, id int64) (Standing, error) {
+	saved, err := s.get(ctx, actor, access.Read, id)
+	if err != nil {
+		return Standing{}, err
+	}
+	return s.standing(ctx, saved)
+}
+
+func (s *Service) standing(ctx context.Context, saved catalog.Source) (Standing, error) {
+	definition, err := DefinitionOf(saved)
+	if err != nil {
+		return Standing{}, err
+	}
+	connector, err := s.Transfers.Connectors.Find(saved.Type)
+	if err != nil {
+		return Standing{}, err
+	}
+	checked := transfer.Checked{Connector: connector.Spec()}
+	checked.Options = resolved(checked, definition.Config)
+	position, err := s.Transfers.Position(ctx, saved.Database, saved.Table, saved.Key)
+	standing := Standing{Cursor: position.Cursor, Incremental: checked.Incremental(), Windowed: checked.Shape().Windowed}
+
+	mode := definition.Config.Out.Mode
+	if doubles := doubling(mode); doubles != "" {
+		standing.ResetWarning = "The next run reads again from the configured start" + doubles + "."
+		standing.BackfillWarning = "A backfill reads the whole range" + doubles + "."
+	} else if mode.Replaces() {
+		standing.BackfillWarning = "This source replaces its table, so afterwards the table holds only the rows of this range."
+	}
+	return standing, err
+}
+
+// doubling ends a sentence about reading records again.
+func doubling(mode record.Mode) string {
+	if mode == record.Merge || mode.Replaces() {
+		return ""
+	}
+	return ", and since this source appends, rows that the table already has from that time will be added a second time"
+}
+
+// ResetCursor makes the next run start over. If that may double rows, it
+// returns fault.Unconfirmed unless confirmed.
+func (s *Service) ResetCursor(ctx context.Context, actor access.Actor, id int64, confirmed bool) error {
+	saved, err := s.get(ctx, actor, access.Write, id)
+	if err != nil {
+		return err
+	}
+	standing, err := s.standing(ctx, saved)
+	if err != nil || standing.Cursor == nil {
+		return err
+	}
+	if standing.ResetWarning != "" && !confirmed {
+		return fault.New(fault.Unconfirmed, "%s", standing.ResetWarning)
+	}
+	return s.setCursor(ctx, saved, nil)
+}
+
+func (s *Service) setCursor(ctx context.Context, saved catalog.Source, cursor record.Cursor) error {
+	// A run that began from the old cursor could not commit anyway.
+	if err := s.cancelRuns(ctx, saved.ID, catalog.Unfinished...); err != nil {
+		return err
+	}
+	db, err := s.Warehouse.Database(ctx, saved.Database)
+	if err != nil {
+		return err
+	}
+	writer, err := db.Writer(ctx)
+	if err != nil {
+		return err
+	}
+	defer writer.Release()
+	return writer.ResetCursor(ctx, saved.Table, saved.Key)
+}
+
+// BackfillOptions declares the range of a backfill.
+var BackfillOptions = option.Set{
+	{Name: "from", Label: "From", Kind: option.Time, Required: true, Help: "A bare date is midnight UTC."},
+	{Name: "to", Label: "To", Kind: option.TimeOrNow, Required: true, Help: "The range ends just before this."},
+}
+
+// BackfillOrder is a range as a person typed it.
+type BackfillOrder struct {
+	From, To  string
+	Confirmed bool
+}
+
+// Backfill reads a range of time and leaves the cursor where it is. If that may
+// double or remove rows, it returns fault.Unconfirmed unless confirmed.
+func (s *Service) Backfill(ctx context.Context, actor access.Actor, id int64, order BackfillOrder) (catalog.Job, error) {
+	saved, err := s.get(ctx, actor, access.Write, id)
+	if err != nil {
+		return catalog.Job{}, err
+	}
+	values, err := BackfillOptions.Resolve(option.Values{"from": order.From, "to": order.To})
+	if err != nil {
+		return catalog.Job{}, err
+	}
+	now := s.Clock.Now().UTC().Truncate(time.Second)
+	span := record.Range{Start: values.Time("from", now), End: values.Time("to", now)}
+	standing, err := s.standing(ctx, saved)
+	switch {
+	case err != nil:
+	case !standing.Windowed:
+		err = fault.New(fault.Invalid, "'%s' does not read by time, so it has nothing to backfill", saved.Name)
+	case !span.Start.Before(span.End) || !span.Start.Before(now):
+		err = fault.Field("from", "must be in the past, and before the end")
+	case standing.Incremental && standing.Cursor == nil:
+		// Its rows would not be known to the first run, which could then load them again.
+		err = fault.New(fault.Invalid, "'%s' has no cursor yet; run it once, or move its start back instead", saved.Name)
+	case standing.BackfillWarning != "" && !order.Confirmed:
+		err = fault.New(fault.Unconfirmed, "%s", standing.BackfillWarning)
+	}
+	if err != nil {
+		return catalog.Job{}, err
+	}
+	return s.submit(ctx, saved, nil, func(_ *catalog.Work, spec *transfer.Spec) error {
+		spec.Backfill, spec.Notes = &span, []string{"Backfill of " + span.String()}
+		return nil
+	})
+}

@@ -1,0 +1,143 @@
+package source
+
+import (
+	"context"
+	"errors"
+	"strings"
+	"time"
+
+	"sluice/connectors/file"
+	"sluice/db/catalog"
+	"sluice/db/fault"
+	"sluice/jobs/access"
+	"sluice/jobs/config"
+	"sluice/jobs/transfer"
+)
+
+// RunOrder says how one run differs from the usual.
+type RunOrder struct {
+	// ScheduledAt is the tick that the run stands for.
+	ScheduledAt time.Time
+	DomainKey   string
+}
+
+// Run starts a source now. If a retry is waiting, that is started instead, so
+// that it goes on from its checkpoint; if a run is under way, the error holds a
+// *catalog.BusyError.
+func (s *Service) Run(ctx context.Context, actor access.Actor, id int64, order RunOrder) (catalog.Job, error) {
+	saved, err := s.get(ctx, actor, access.Write, id)
+	if err != nil {
+		return catalog.Job{}, err
+	}
+	job, err := s.submit(ctx, saved, nil, func(work *catalog.Work, _ *transfer.Spec) error {
+		work.ScheduledAt, work.DomainKey = order.ScheduledAt, order.DomainKey
+		return nil
+	})
+	if busy, ok := errors.AsType[*catalog.BusyError](err); ok && busy.Job.Status == catalog.Queued {
+		return s.Queue.Hasten(ctx, busy.Job.ID)
+	}
+	return job, err
+}
+
+// submit queues a run of a source as whoever last saved it, after adjust has had its say.
+func (s *Service) submit(ctx context.Context, saved catalog.Source, tick *catalog.Tick, adjust func(*catalog.Work, *transfer.Spec) error) (catalog.Job, error) {
+	c, err := config.Decode(saved.Config)
+	if err != nil {
+		return catalog.Job{}, err
+	}
+	work := catalog.Work{
+		Title: saved.Name, Owner: saved.SavedBy, SourceID: saved.ID,
+		Database: saved.Database, Table: saved.Table, Secrets: saved.Secrets,
+	}
+	spec := transfer.Spec{Config: c, Source: saved.Key, InferTime: saved.InferTime}
+	if err := adjust(&work, &spec); err != nil {
+		return catalog.Job{}, err
+	}
+	return s.Transfers.Submit(ctx, work, spec, tick)
+}
+
+// RunWithUploads gives an upload source new files and runs it, with the saved
+// settings and placement.
+func (s *Service) RunWithUploads(ctx context.Context, actor access.Actor, id int64, uploads []string) (catalog.Job, error) {
+	saved, err := s.get(ctx, actor, access.Write, id)
+	if err != nil {
+		return catalog.Job{}, err
+	}
+	if saved.Type != file.UploadType {
+		return catalog.Job{}, fault.New(fault.Invalid, "'%s' does not read uploaded files", saved.Name)
+	}
+	// Each file gets a run of its own, so the files of a waiting run must not be swapped.
+	busy, err := s.Catalog.Jobs(ctx, catalog.JobFilter{SourceID: id, Statuses: catalog.Unfinished})
+	if err != nil {
+		return catalog.Job{}, err
+	}
+	if len(busy) > 0 {
+		return catalog.Job{}, fault.New(fault.Conflict, "%w", &catalog.BusyError{Job: busy[0]})
+	}
+	if err := s.set(ctx, actor, saved, "in."+file.UploadsOption, strings.Join(uploads, ",")); err != nil {
+		return catalog.Job{}, err
+	}
+	return s.Run(ctx, actor, id, RunOrder{})
+}
+
+// RunAgain repeats a finished load: a saved source as it is now, a one-off as it
+// was. With remedy, it first applies the way out that the job's error offered.
+func (s *Service) RunAgain(ctx context.Context, actor access.Actor, jobID int64, remedy bool) (catalog.Job, error) {
+	job, err := s.Catalog.Job(ctx, jobID)
+	if err != nil {
+		return job, err
+	}
+	if err := actor.May(access.Write, access.Database(job.Database)); err != nil {
+		return catalog.Job{}, err
+	}
+	if job.Kind != catalog.LoadJob || !job.Status.Finished() || (remedy && job.Remedy == nil) {
+		return catalog.Job{}, fault.New(fault.Invalid, "job %d cannot be run again in this way", jobID)
+	}
+	earlier, err := transfer.SpecOf(job.Work)
+	if err != nil {
+		return catalog.Job{}, err
+	}
+	repeat := func(_ *catalog.Work, spec *transfer.Spec) (err error) {
+		if spec.Backfill = earlier.Backfill; remedy {
+			spec.Config, err = spec.Config.With(job.Remedy.Key, job.Remedy.Value)
+		}
+		return err
+	}
+	if job.SourceID == 0 {
+		if err := actor.May(access.Use, access.OwnedBy(job.Owner.UserID)); err != nil {
+			return catalog.Job{}, err
+		}
+		work := catalog.Work{Title: job.Title, Owner: job.Owner, Database: job.Database, Table: job.Table, Secrets: job.Secrets}
+		if err := repeat(&work, &earlier); err != nil {
+			return catalog.Job{}, err
+		}
+		return s.Transfers.Submit(ctx, work, earlier, nil)
+	}
+
+	saved, err := s.get(ctx, actor, access.Write, job.SourceID)
+	if err != nil {
+		return catalog.Job{}, err
+	}
+	if !remedy && earlier.Backfill == nil {
+		return s.Run(ctx, actor, saved.ID, RunOrder{})
+	}
+	if remedy && !job.Remedy.Once {
+		if err := s.set(ctx, actor, saved, job.Remedy.Key, job.Remedy.Value); err != nil {
+			return catalog.Job{}, err
+		}
+	}
+	return s.submit(ctx, saved, nil, repeat)
+}
+
+// set changes one key of a source's config, and leaves its cursor standing.
+func (s *Service) set(ctx context.Context, actor access.Actor, saved catalog.Source, key, value string) error {
+	definition, err := DefinitionOf(saved)
+	if err != nil {
+		return err
+	}
+	if definition.Config, err = definition.Config.With(key, value); err != nil {
+		return err
+	}
+	_, err = s.Save(ctx, actor, Change{ID: saved.ID, Definition: definition, Cursor: KeepCursor})
+	return err
+}

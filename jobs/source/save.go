@@ -1,0 +1,215 @@
+package source
+
+import (
+	"bytes"
+	"context"
+	"crypto/rand"
+	"errors"
+	"maps"
+
+	"sluice/connectors"
+	"sluice/connectors/option"
+	"sluice/db/catalog"
+	"sluice/db/fault"
+	"sluice/db/record"
+	"sluice/jobs/access"
+	"sluice/jobs/config"
+	"sluice/jobs/transfer"
+)
+
+// CursorChoice says what becomes of a cursor when what its source reads changes.
+type CursorChoice string
+
+const (
+	KeepCursor  CursorChoice = "keep"
+	ResetCursor CursorChoice = "reset"
+)
+
+// The fields of the fault.Unconfirmed errors that Save returns.
+const (
+	ConfirmMode   = "confirm_mode"
+	ConfirmCursor = "cursor"
+)
+
+// Change creates or edits a source.
+type Change struct {
+	// ID is 0 for a new source.
+	ID int64
+	// CloneOf is the source whose inline secrets a new one may keep.
+	CloneOf int64
+	Definition
+	// ModeConfirmed accepts what the mode does to the table: an incremental
+	// source that replaces it, or a cursor set by hand that may double its rows.
+	ModeConfirmed bool
+	Cursor        CursorChoice
+	// NewCursor, if set, overwrites the cursor; an empty one resets it.
+	NewCursor *record.Cursor
+}
+
+// Check reports every mistake in a change, by field: name, database, table, the
+// schedule's fields and the config's key paths. It saves nothing.
+func (s *Service) Check(ctx context.Context, actor access.Actor, change Change) (transfer.Checked, error) {
+	previous, err := s.previous(ctx, actor, change)
+	if err != nil {
+		return transfer.Checked{}, err
+	}
+	return s.check(ctx, actor, change, previous)
+}
+
+// Save stores a source. It returns fault.Unconfirmed until the change answers
+// each question that it raises.
+func (s *Service) Save(ctx context.Context, actor access.Actor, change Change) (catalog.Source, error) {
+	previous, err := s.previous(ctx, actor, change)
+	if err != nil {
+		return catalog.Source{}, err
+	}
+	checked, err := s.check(ctx, actor, change, previous)
+	if err == nil {
+		err = errors.Join(confirmMode(change, checked, previous), confirmCursor(change, checked, previous))
+	}
+	if err != nil {
+		return catalog.Source{}, err
+	}
+
+	now, saved := s.Clock.Now(), previous.saved
+	if change.ID == 0 {
+		saved = catalog.Source{Key: rand.Text(), OwnerID: actor.UserID, CreatedAt: now, Timing: change.Schedule.Timing(now, false)}
+	}
+	saved.Name, _ = catalog.CleanName(change.Name)
+	saved.Type, saved.AuthenticationID = checked.Connector.Type, checked.AuthenticationID
+	saved.Config, saved.Secrets, saved.InferTime = checked.Config.JSON(), checked.Secrets, change.InferTime
+	saved.Database, saved.Table, saved.SavedBy, saved.UpdatedAt = change.Database, change.Table, actor.Principal, now
+	if change.ID == 0 {
+		defer s.Scheduler.Wake()
+		err = s.Catalog.CreateSource(ctx, &saved)
+		return saved, err
+	}
+	if err := s.update(ctx, saved, change, previous); err != nil {
+		return saved, err
+	}
+	return s.Catalog.Source(ctx, saved.ID)
+}
+
+func (s *Service) update(ctx context.Context, saved catalog.Source, change Change, previous stored) error {
+	if err := s.Catalog.UpdateSource(ctx, &saved); err != nil {
+		return err
+	}
+	// A retry that has not started would still read what the source used to.
+	if !bytes.Equal(saved.Config, previous.saved.Config) || !previous.placedAs(change) {
+		if err := s.cancelRuns(ctx, saved.ID, catalog.Queued); err != nil {
+			return err
+		}
+	}
+	if change.Schedule != previous.Schedule {
+		if err := s.reschedule(ctx, saved.ID, change.Schedule, saved.Paused); err != nil {
+			return err
+		}
+	}
+	switch {
+	case previous.overwritten(change):
+		return s.setCursor(ctx, saved, *change.NewCursor)
+	case change.Cursor == ResetCursor && previous.resumes(change):
+		return s.setCursor(ctx, saved, nil)
+	}
+	return nil
+}
+
+// stored is the source that a change starts from; zero for a new one.
+type stored struct {
+	saved catalog.Source
+	Definition
+	cursor record.Cursor
+}
+
+func (p stored) secrets() transfer.Checked {
+	return transfer.Checked{Config: p.Config, Secrets: p.saved.Secrets}
+}
+
+func (p stored) placedAs(change Change) bool {
+	return p.Database == change.Database && p.Table == change.Table
+}
+
+// resumes reports whether the changed source goes on from a cursor. A cursor
+// belongs to a table, so a source that moves to another one starts over.
+func (p stored) resumes(change Change) bool { return p.cursor != nil && p.placedAs(change) }
+
+// overwritten reports whether a change sets another cursor by hand. Clients send
+// back the one that they were shown.
+func (p stored) overwritten(change Change) bool {
+	return change.ID != 0 && change.NewCursor != nil && !maps.Equal(*change.NewCursor, p.cursor)
+}
+
+func (s *Service) previous(ctx context.Context, actor access.Actor, change Change) (p stored, err error) {
+	if change.ID == 0 && change.CloneOf == 0 {
+		return p, nil
+	}
+	if p.saved, err = s.get(ctx, actor, access.Write, max(change.ID, change.CloneOf)); err != nil {
+		return p, err
+	}
+	if p.Definition, err = DefinitionOf(p.saved); err != nil || change.ID == 0 {
+		return p, err
+	}
+	position, err := s.Transfers.Position(ctx, p.Database, p.Table, p.saved.Key)
+	p.cursor = position.Cursor
+	return p, err
+}
+
+func (s *Service) check(ctx context.Context, actor access.Actor, change Change, previous stored) (transfer.Checked, error) {
+	if err := actor.May(access.Write, access.Database(change.Database)); err != nil {
+		return transfer.Checked{}, err
+	}
+	resumed := previous.resumes(change) && change.Cursor != ResetCursor
+	checked, err := s.Transfers.Check(ctx, actor, change.Config, previous.secrets(), resumed)
+	return checked, errors.Join(
+		s.checkName(ctx, change), err, transfer.CheckPlacement(actor, change.Database, change.Table), change.Schedule.Check())
+}
+
+func (s *Service) checkName(ctx context.Context, change Change) error {
+	name, err := catalog.CleanName(change.Name)
+	if err != nil {
+		return err
+	}
+	if other, err := s.Catalog.SourceByName(ctx, name); err == nil && other.ID != change.ID {
+		return fault.Field("name", "a source named '%s' already exists", other.Name).WithKind(fault.Conflict)
+	}
+	return nil
+}
+
+func confirmMode(change Change, checked transfer.Checked, previous stored) error {
+	mode := change.Config.Out.Mode
+	wasIncremental := resolved(checked, previous.Config).Bool(connectors.Incremental)
+	unchanged := change.ID != 0 && wasIncremental && previous.Config.Out.Mode == mode
+	if !checked.Incremental() || !mode.Replaces() || change.ModeConfirmed || unchanged {
+		return nil
+	}
+	return fault.Field(ConfirmMode, "this source is incremental, so with %s the table will hold only the rows of the latest run; "+
+		"choose append or merge to keep them all", mode).WithKind(fault.Unconfirmed)
+}
+
+func confirmCursor(change Change, checked transfer.Checked, previous stored) error {
+	if previous.overwritten(change) {
+		if doubles := doubling(change.Config.Out.Mode); doubles != "" && previous.resumes(change) && !change.ModeConfirmed {
+			return fault.Field(ConfirmMode, "the next run reads from the new cursor%s", doubles).WithKind(fault.Unconfirmed)
+		}
+		return nil
+	}
+	if !previous.resumes(change) || !checked.Incremental() || change.Cursor != "" {
+		return nil
+	}
+	reading := append(checked.Connector.Source.Where(func(f option.Field) bool { return !f.Tuning }),
+		checked.Connector.Authentication.Where(func(f option.Field) bool { return f.Address })...)
+	before, _ := reading.Split(resolved(checked, previous.Config))
+	after, _ := reading.Split(resolved(checked, checked.Config))
+	if maps.Equal(before, after) && previous.saved.AuthenticationID == checked.AuthenticationID {
+		return nil
+	}
+	return fault.Field(ConfirmCursor, "this changes what the source reads. Keep its cursor to apply the change to new records only, "+
+		"or reset it to read again from the start%s", doubling(change.Config.Out.Mode)).WithKind(fault.Unconfirmed)
+}
+
+// resolved returns a config's options in their standard spelling.
+func resolved(checked transfer.Checked, c config.Config) option.Values {
+	own, credentials := checked.Connector.Source.Split(c.In.Options)
+	values, _ := checked.Connector.Source.Resolve(own) // a stored config was checked when it was saved
+	return values.With(credentials)
+}

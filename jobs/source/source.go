@@ -1,0 +1,145 @@
+// Package source keeps saved sources and starts their runs.
+package source
+
+import (
+	"context"
+	"slices"
+	"time"
+
+	"github.com/jonboulle/clockwork"
+
+	"sluice/db/catalog"
+	"sluice/db/warehouse"
+	"sluice/jobs"
+	"sluice/jobs/access"
+	"sluice/jobs/config"
+	"sluice/jobs/schedule"
+	"sluice/jobs/transfer"
+)
+
+type Service struct {
+	Catalog   *catalog.Catalog
+	Warehouse *warehouse.Warehouse
+	Queue     *jobs.Queue
+	Transfers *transfer.Service
+	Scheduler *schedule.Scheduler
+	Clock     clockwork.Clock
+}
+
+// Definition is all that a person says about a source.
+type Definition struct {
+	Name            string
+	Config          config.Config
+	Database, Table string
+	Schedule        schedule.Plan
+	// InferTime applies the td commands' rule for a table's time.
+	InferTime bool
+}
+
+// DefinitionOf returns a saved source's definition, with its secrets masked.
+func DefinitionOf(saved catalog.Source) (Definition, error) {
+	c, err := config.Decode(saved.Config)
+	return Definition{
+		Name: saved.Name, Config: c, Database: saved.Database, Table: saved.Table,
+		Schedule: schedule.PlanOf(saved.Timing), InferTime: saved.InferTime,
+	}, err
+}
+
+// Summary is a source with its newest run, whose ID is 0 if it has had none.
+type Summary struct {
+	catalog.Source
+	LastJob catalog.Job
+}
+
+// Stale reports whether scheduled runs should have succeeded by now, and have not.
+func (s Summary) Stale(now time.Time) bool { return !s.StaleAt.IsZero() && !s.StaleAt.After(now) }
+
+func (s *Service) List(ctx context.Context, actor access.Actor, filter catalog.SourceFilter) ([]Summary, error) {
+	if err := actor.May(access.Read, access.Object{}); err != nil {
+		return nil, err
+	}
+	sources, err := s.Catalog.Sources(ctx, filter)
+	if err != nil {
+		return nil, err
+	}
+	sources = slices.DeleteFunc(sources, func(saved catalog.Source) bool { return !actor.Can(access.Read, access.Database(saved.Database)) })
+	ids := make([]int64, len(sources))
+	for i, saved := range sources {
+		ids[i] = saved.LastJobID
+	}
+	lastJobs, err := s.Catalog.Jobs(ctx, catalog.JobFilter{IDs: ids})
+	byID := map[int64]catalog.Job{}
+	for _, job := range lastJobs {
+		byID[job.ID] = job
+	}
+	summaries := make([]Summary, len(sources))
+	for i, saved := range sources {
+		summaries[i] = Summary{Source: saved, LastJob: byID[saved.LastJobID]}
+	}
+	return summaries, err
+}
+
+func (s *Service) Count(ctx context.Context, actor access.Actor, filter catalog.SourceFilter) (int, error) {
+	if err := actor.May(access.Read, access.Object{}); err != nil {
+		return 0, err
+	}
+	return s.Catalog.CountSources(ctx, filter)
+}
+
+func (s *Service) Get(ctx context.Context, actor access.Actor, id int64) (catalog.Source, error) {
+	return s.get(ctx, actor, access.Read, id)
+}
+
+func (s *Service) ByName(ctx context.Context, actor access.Actor, name string) (catalog.Source, error) {
+	saved, err := s.Catalog.SourceByName(ctx, name)
+	if err != nil {
+		return saved, err
+	}
+	return saved, actor.May(access.Read, access.Database(saved.Database))
+}
+
+func (s *Service) get(ctx context.Context, actor access.Actor, action access.Action, id int64) (catalog.Source, error) {
+	saved, err := s.Catalog.Source(ctx, id)
+	if err != nil {
+		return saved, err
+	}
+	return saved, actor.May(action, access.Database(saved.Database))
+}
+
+// Delete removes a source and cancels its run. Its table and its jobs stay.
+func (s *Service) Delete(ctx context.Context, actor access.Actor, id int64) error {
+	if _, err := s.get(ctx, actor, access.Write, id); err != nil {
+		return err
+	}
+	if err := s.Catalog.DeleteSource(ctx, id); err != nil {
+		return err
+	}
+	return s.cancelRuns(ctx, id, catalog.Unfinished...)
+}
+
+// SetPaused stops or resumes a schedule. Ticks that pass while it is paused are not made up.
+func (s *Service) SetPaused(ctx context.Context, actor access.Actor, id int64, paused bool) error {
+	saved, err := s.get(ctx, actor, access.Write, id)
+	if err != nil || saved.Paused == paused {
+		return err
+	}
+	if err := s.reschedule(ctx, id, schedule.PlanOf(saved.Timing), paused); err != nil || !paused {
+		return err
+	}
+	return s.cancelRuns(ctx, id, catalog.Queued)
+}
+
+func (s *Service) reschedule(ctx context.Context, id int64, plan schedule.Plan, paused bool) error {
+	defer s.Scheduler.Wake()
+	return s.Catalog.SetSourceTiming(ctx, id, plan.Timing(s.Clock.Now(), paused))
+}
+
+func (s *Service) cancelRuns(ctx context.Context, id int64, statuses ...catalog.Status) error {
+	runs, err := s.Catalog.Jobs(ctx, catalog.JobFilter{SourceID: id, Statuses: statuses})
+	for _, run := range runs {
+		if _, err := s.Queue.Kill(ctx, run.ID); err != nil {
+			return err
+		}
+	}
+	return err
+}

@@ -1,0 +1,181 @@
+// Package spool keeps fetched data on disk between a run's fetch and its load,
+// and across the run's retries.
+package spool
+
+import (
+	"bufio"
+	"encoding/json"
+	"errors"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"sync"
+
+	"sluice/connectors"
+	"sluice/connectors/format"
+	"sluice/db/datadir"
+)
+
+const manifestFile = "manifest.json"
+
+// manifest is what survives of a spool: the parts closed by its last checkpoint.
+type manifest struct {
+	Parts []storedPart    `json:"parts"`
+	State json.RawMessage `json:"state,omitempty"`
+	// Complete marks a finished fetch that may be read again.
+	Complete bool `json:"complete,omitempty"`
+}
+
+type storedPart struct {
+	File string `json:"file"`
+	Name string `json:"name"`
+	Size int64  `json:"size"`
+}
+
+// Spool is one folder of parts. It implements connectors.Spool.
+type Spool struct {
+	dir string
+
+	mu       sync.Mutex
+	manifest manifest
+	// synced is how many parts are known to be on the disk.
+	synced int
+}
+
+// Open returns the spool in a folder as of its last checkpoint. The folder is
+// made when something is first written.
+func Open(dir string) (*Spool, error) {
+	s := &Spool{dir: dir}
+	data, err := os.ReadFile(filepath.Join(dir, manifestFile))
+	if errors.Is(err, fs.ErrNotExist) {
+		return s, s.Clear()
+	}
+	if err != nil {
+		return nil, err
+	}
+	err = json.Unmarshal(data, &s.manifest)
+	s.synced = len(s.manifest.Parts)
+	return s, err
+}
+
+func (s *Spool) Create(name string) (connectors.Part, error) {
+	if err := os.MkdirAll(s.dir, 0o700); err != nil {
+		return nil, err
+	}
+	file, err := os.CreateTemp(s.dir, "part")
+	if err != nil {
+		return nil, err
+	}
+	return &part{Writer: bufio.NewWriterSize(file, 64<<10), file: file, name: name, spool: s}, nil
+}
+
+func (s *Spool) Checkpoint(state any) error {
+	encoded, err := json.Marshal(state)
+	if err != nil {
+		return err
+	}
+	return s.save(func(m *manifest) { m.State = encoded })
+}
+
+func (s *Spool) Resume(state any) (bool, error) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.manifest.State == nil {
+		return false, nil
+	}
+	return true, json.Unmarshal(s.manifest.State, state)
+}
+
+func (s *Spool) Clear() error {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.manifest, s.synced = manifest{}, 0
+	// The manifest goes first, so that it never names a part that is gone.
+	return errors.Join(os.RemoveAll(filepath.Join(s.dir, manifestFile)), os.RemoveAll(s.dir))
+}
+
+// MarkComplete records that the fetch has finished.
+func (s *Spool) MarkComplete() error { return s.save(func(m *manifest) { m.Complete = true }) }
+
+// Complete reports whether an earlier fetch into this spool finished.
+func (s *Spool) Complete() bool {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return s.manifest.Complete
+}
+
+// Files returns the closed parts, in the order in which they were closed.
+func (s *Spool) Files() []format.File {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	files := make([]format.File, len(s.manifest.Parts))
+	for i, part := range s.manifest.Parts {
+		files[i] = LocalFile(filepath.Join(s.dir, part.File), part.Name, part.Size)
+	}
+	return files
+}
+
+// LocalFile returns a file of the work folder as input.
+func LocalFile(path, name string, size int64) format.File {
+	return format.File{Name: name, Size: size, Open: func() (format.Content, error) { return os.Open(path) }}
+}
+
+// save makes the manifest durable, after the parts that it names. Parts are
+// synced only here, so a connector that never checkpoints never waits for the disk.
+func (s *Spool) save(edit func(*manifest)) error {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if err := os.MkdirAll(s.dir, 0o700); err != nil {
+		return err
+	}
+	for _, part := range s.manifest.Parts[s.synced:] {
+		file, err := os.OpenFile(filepath.Join(s.dir, part.File), os.O_WRONLY, 0)
+		if err != nil {
+			return err
+		}
+		if err := errors.Join(file.Sync(), file.Close()); err != nil {
+			return err
+		}
+		s.synced++
+	}
+	edit(&s.manifest)
+	data, err := json.Marshal(s.manifest)
+	if err != nil {
+		return err
+	}
+	return datadir.WriteFile(filepath.Join(s.dir, manifestFile), data)
+}
+
+type part struct {
+	*bufio.Writer
+	file  *os.File
+	name  string
+	spool *Spool
+	ended bool
+}
+
+func (p *part) Close() error {
+	if p.ended {
+		return os.ErrClosed
+	}
+	if err := p.Flush(); err != nil {
+		return err
+	}
+	info, err := p.file.Stat()
+	if err = errors.Join(err, p.file.Close()); err != nil {
+		return err
+	}
+	p.ended = true
+	p.spool.mu.Lock()
+	defer p.spool.mu.Unlock()
+	p.spool.manifest.Parts = append(p.spool.manifest.Parts, storedPart{File: info.Name(), Name: p.name, Size: info.Size()})
+	return nil
+}
+
+func (p *part) Discard() {
+	if !p.ended {
+		p.ended = true
+		_ = p.file.Close()
+		_ = os.Remove(p.file.Name()) // whatever stays goes with the folder
+	}
+}

@@ -1,0 +1,124 @@
+// Package table shows and changes databases and their tables.
+package table
+
+import (
+	"context"
+	"slices"
+
+	"sluice/db/fault"
+	"sluice/db/record"
+	"sluice/db/warehouse"
+	"sluice/jobs/access"
+)
+
+type Service struct {
+	Warehouse *warehouse.Warehouse
+}
+
+// Databases lists the databases that the actor may read.
+func (s *Service) Databases(ctx context.Context, actor access.Actor) ([]warehouse.DatabaseInfo, error) {
+	all, err := s.Warehouse.Databases(ctx)
+	return slices.DeleteFunc(all, func(db warehouse.DatabaseInfo) bool { return !actor.Can(access.Read, access.Database(db.Name)) }), err
+}
+
+func (s *Service) CreateDatabase(ctx context.Context, actor access.Actor, name string) error {
+	if err := actor.May(access.Write, access.Database(name)); err != nil {
+		return err
+	}
+	_, err := s.Warehouse.Create(ctx, name)
+	return err
+}
+
+// DeleteDatabase removes a database with all its tables, for good.
+func (s *Service) DeleteDatabase(ctx context.Context, actor access.Actor, name string) error {
+	if err := actor.May(access.Write, access.Database(name)); err != nil {
+		return err
+	}
+	return s.Warehouse.Delete(ctx, name)
+}
+
+func (s *Service) Tables(ctx context.Context, actor access.Actor, database string) ([]warehouse.Table, error) {
+	db, err := s.open(ctx, actor, access.Read, database)
+	if err != nil {
+		return nil, err
+	}
+	return db.Tables(ctx)
+}
+
+func (s *Service) Table(ctx context.Context, actor access.Actor, database, name string) (warehouse.Table, error) {
+	db, err := s.open(ctx, actor, access.Read, database)
+	if err != nil {
+		return warehouse.Table{}, err
+	}
+	return db.Table(ctx, name)
+}
+
+// Browse returns one page of a table's rows.
+func (s *Service) Browse(ctx context.Context, actor access.Actor, database, name string, view warehouse.View) (warehouse.Page, error) {
+	db, err := s.open(ctx, actor, access.Read, database)
+	if err != nil {
+		return warehouse.Page{}, err
+	}
+	return db.Browse(ctx, name, view)
+}
+
+// Ledger returns a table's newest changes.
+func (s *Service) Ledger(ctx context.Context, actor access.Actor, database, name string, limit int) ([]warehouse.Entry, error) {
+	db, err := s.open(ctx, actor, access.Read, database)
+	if err != nil {
+		return nil, err
+	}
+	return db.Ledger(ctx, name, limit)
+}
+
+// CreateTable makes an empty table, whose timestamps will be stored in a zone.
+func (s *Service) CreateTable(ctx context.Context, actor access.Actor, database, name, timezone string) error {
+	return s.change(ctx, actor, database, func(writer *warehouse.Writer) error {
+		_, err := writer.CreateTable(ctx, name, timezone)
+		return err
+	})
+}
+
+// EnsureTable makes a database and a table where they are missing.
+func (s *Service) EnsureTable(ctx context.Context, actor access.Actor, database, name, timezone string) error {
+	if _, err := s.Table(ctx, actor, database, name); fault.KindOf(err) != fault.NotFound {
+		return err
+	}
+	if err := s.CreateDatabase(ctx, actor, database); err != nil && fault.KindOf(err) != fault.Conflict {
+		return err
+	}
+	if err := s.CreateTable(ctx, actor, database, name, timezone); fault.KindOf(err) != fault.Conflict {
+		return err
+	}
+	return nil
+}
+
+func (s *Service) DeleteTable(ctx context.Context, actor access.Actor, database, name string) error {
+	return s.change(ctx, actor, database, func(writer *warehouse.Writer) error { return writer.DeleteTable(ctx, name) })
+}
+
+// Retype changes a column's type, where no value is lost by it.
+func (s *Service) Retype(ctx context.Context, actor access.Actor, database, name, column string, to record.Type) error {
+	return s.change(ctx, actor, database, func(writer *warehouse.Writer) error { return writer.Retype(ctx, name, column, to) })
+}
+
+func (s *Service) open(ctx context.Context, actor access.Actor, action access.Action, database string) (*warehouse.Database, error) {
+	if err := actor.May(action, access.Database(database)); err != nil {
+		return nil, err
+	}
+	return s.Warehouse.Database(ctx, database)
+}
+
+// change waits for the database's writer, behind any load.
+func (s *Service) change(ctx context.Context, actor access.Actor, database string, apply func(*warehouse.Writer) error) error {
+	db, err := s.open(ctx, actor, access.Write, database)
+	if err != nil {
+		return err
+	}
+	writer, err := db.Writer(ctx)
+	if err != nil {
+		return err
+	}
+	defer writer.Release()
+	return apply(writer)
+}

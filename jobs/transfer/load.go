@@ -1,0 +1,149 @@
+package transfer
+
+import (
+	"context"
+	"fmt"
+	"log/slog"
+	"os"
+	"path/filepath"
+
+	"github.com/dustin/go-humanize"
+
+	"sluice/db/catalog"
+	"sluice/db/fault"
+	"sluice/db/record"
+	"sluice/db/warehouse"
+	"sluice/jobs"
+	"sluice/jobs/access"
+	"sluice/jobs/load"
+)
+
+func (s *Service) load(ctx context.Context, run *jobs.Run) error {
+	spec, err := SpecOf(run.Work)
+	if err != nil {
+		return err
+	}
+	if entry, done, err := s.committed(ctx, run.Work); err != nil || done {
+		if done {
+			run.Logf("An earlier attempt had already committed this load")
+			conclude(run, Report{Entry: entry})
+		}
+		return err
+	}
+	position, err := s.Position(ctx, run.Database, run.Table, spec.Source)
+	if err != nil {
+		return err
+	}
+	a, err := s.begin(ctx, run, spec, position.Cursor)
+	if err != nil {
+		return err
+	}
+	if err := a.actor.May(access.Write, access.Database(run.Database)); err != nil {
+		return err
+	}
+	if a.checked.Incremental() && spec.Source == "" && !a.checked.Connector.ReadsFiles {
+		run.Logf("A one-off load keeps no cursor, so each one reads the configured window. Save it with connector:create to load only what is new")
+	}
+	fetched, err := s.fetch(ctx, a, 0)
+	if err != nil {
+		return err
+	}
+	request := a.request(fetched)
+	if spec.Source != "" {
+		request.Source, request.CursorVersion, request.Cursor = spec.Source, position.Version, fetched.Cursor
+	}
+	entry, err := s.commit(ctx, run, request)
+	if err != nil {
+		return err
+	}
+	report := Report{Entry: entry, Window: fetched.Window}
+	if !run.ScheduledAt.IsZero() && !a.checked.Incremental() && entry.Mode.Replaces() && entry.RowsAfter*2 < entry.RowsBefore {
+		report.Shrank = true
+		run.Flagf("The source came back with far fewer rows than before: %s.%s went from %s rows to %s",
+			run.Database, run.Table, humanize.Comma(entry.RowsBefore), humanize.Comma(entry.RowsAfter))
+	}
+	conclude(run, report)
+	return nil
+}
+
+func (s *Service) commit(ctx context.Context, run *jobs.Run, request load.Request) (warehouse.Entry, error) {
+	db, err := s.Warehouse.Ensure(ctx, run.Database)
+	if err != nil {
+		return warehouse.Entry{}, err
+	}
+	writer, free := db.TryWriter()
+	if !free {
+		err = run.Block(ctx, fmt.Sprintf("Waiting for another change to database '%s'", run.Database), func() (err error) {
+			writer, err = db.Writer(ctx)
+			return err
+		})
+	}
+	if writer != nil {
+		defer writer.Release()
+	}
+	if err != nil {
+		return warehouse.Entry{}, err
+	}
+	run.Phase("Load")
+	watcher := observer{Run: run, ctx: ctx, catalog: s.Catalog}
+	return load.Commit(ctx, writer, request, watcher)
+}
+
+// Position returns a source's cursor in a table; it is zero if either is missing.
+func (s *Service) Position(ctx context.Context, database, table, source string) (warehouse.Position, error) {
+	db, err := s.Warehouse.Database(ctx, database)
+	if source == "" || fault.KindOf(err) == fault.NotFound {
+		return warehouse.Position{}, nil
+	}
+	if err != nil {
+		return warehouse.Position{}, err
+	}
+	return db.Position(ctx, table, source)
+}
+
+// committed asks the ledger, which is the truth, whether a load took effect.
+func (s *Service) committed(ctx context.Context, work catalog.Work) (warehouse.Entry, bool, error) {
+	db, err := s.Warehouse.Database(ctx, work.Database)
+	if fault.KindOf(err) == fault.NotFound {
+		return warehouse.Entry{}, false, nil
+	}
+	if err != nil {
+		return warehouse.Entry{}, false, err
+	}
+	return db.Committed(ctx, work.LoadID)
+}
+
+func (s *Service) recoverLoad(ctx context.Context, job *catalog.Job) (bool, error) {
+	entry, done, err := s.committed(ctx, job.Work)
+	if done {
+		job.Counts, job.Report = entry.Counts, Report{Entry: entry}.encode()
+	}
+	return done, err
+}
+
+// dropSpool removes what a load fetched, unless a retry will go on from it.
+func (s *Service) dropSpool(job catalog.Job) {
+	if job.RetryID != 0 {
+		return
+	}
+	if err := os.RemoveAll(filepath.Join(s.Dir.Spools(), job.LoadID)); err != nil {
+		slog.Warn("remove a spool", "job", job.ID, "error", err)
+	}
+}
+
+// observer passes a load's progress and rejects on to its job.
+type observer struct {
+	*jobs.Run
+	ctx     context.Context
+	catalog *catalog.Catalog
+}
+
+func (o observer) Reading(rows, bytes, totalBytes int64) {
+	o.Progress(humanize.Comma(rows)+" rows read", bytes, totalBytes)
+}
+
+func (o observer) Reject(rejects []record.Reject) error {
+	return o.catalog.AddRejects(o.ctx, o.ID, rejects)
+}
+
+func (o observer) Restart() error { return o.catalog.ClearRejects(o.ctx, o.ID) }
