@@ -1,0 +1,131 @@
+package main
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"sluice/cmd/client"
+	"sluice/db/catalog"
+	"sluice/handlers/api"
+	"sluice/handlers/tdapi"
+	"sluice/jobs/config"
+)
+
+func jobCommands(g *globals) []*cobra.Command {
+	return []*cobra.Command{
+		jobShowCommand(g),
+		{
+			Use: "job:kill ID", Aliases: []string{"kill"}, Short: "Cancel a job", Args: arguments(1, 1),
+			RunE: g.run(func(s *session, args []string) error {
+				killed, err := client.Post[tdapi.Killed](s.ctx, s.Client, client.Path("/v3/job/kill/%s", args[0]), nil)
+				switch {
+				case err != nil:
+				case killed.FormerStatus == catalog.Running:
+					notef("Job %s is killed.", args[0])
+				case killed.FormerStatus == catalog.Queued:
+					notef("Job %s is canceled.", args[0])
+				default:
+					notef("Job %s is already finished (%s)", args[0], killed.FormerStatus)
+				}
+				return err
+			}),
+		},
+		{
+			Use: "job:rejects ID", Short: "Print the invalid rows that a load set aside, as CSV", Args: arguments(1, 1),
+			RunE: g.run(func(s *session, args []string) error {
+				body, err := s.Download(s.ctx, client.Path("/api/jobs/%s/rejects", args[0]))
+				if err != nil {
+					return err
+				}
+				defer body.Close()
+				_, err = io.Copy(os.Stdout, body)
+				return err
+			}),
+		},
+	}
+}
+
+func jobShowCommand(g *globals) *cobra.Command {
+	var verbose, wait bool
+	cmd := &cobra.Command{
+		Use: "job:show ID", Aliases: []string{"job"}, Short: "Show a job, and a query's result",
+		Example: "  sluice job:show 41 -v", Args: arguments(1, 1),
+	}
+	cmd.Flags().BoolVarP(&verbose, "verbose", "v", false, "show the log")
+	cmd.Flags().BoolVarP(&wait, "wait", "w", false, "wait for the job to end, and fail if it does")
+	result := addResultFlags(cmd)
+	cmd.RunE = g.run(func(s *session, args []string) error {
+		if err := result.check(); err != nil {
+			return err
+		}
+		state, err := client.Get[api.Job](s.ctx, s.Client, client.Path("/api/jobs/%s", args[0]))
+		if err == nil && wait && !state.Status.Finished() {
+			if s.reach == inMemory {
+				return errors.New("this job is queued, and no server is running to start it; run `sluice serve`")
+			}
+			if state, err = s.follow(args[0], false); state.Status.Finished() {
+				err = nil
+			}
+		}
+		if err != nil {
+			return err
+		}
+		job, err := client.Get[tdapi.Job](s.ctx, s.Client, client.Path("/v3/job/show/%s", args[0]))
+		if err != nil {
+			return err
+		}
+		// Rows in a format for programs are all that goes to standard output.
+		if result.format.value == "" || result.output != "" || state.Kind != catalog.QueryJob {
+			if err := describeJob(job, state, verbose); err != nil {
+				return err
+			}
+		}
+		if err := s.printResult(args[0], result); err != nil || !wait {
+			return err
+		}
+		return outcome(state)
+	})
+	return cmd
+}
+
+func describeJob(job tdapi.Job, state api.Job, verbose bool) error {
+	const width = 12
+	details(width, "JobID", job.JobID, "Status", string(state.Status), "Type", job.Type, "Database", job.Database,
+		"Start At", localTime(job.StartAt.Time), "End At", localTime(job.EndAt.Time))
+	if state.WaitReason != "" {
+		details(width, "Waiting", state.WaitReason+until(state.WaitUntil))
+	}
+	if state.Error != "" {
+		details(width, "Error", state.Error)
+	}
+	if state.Kind == catalog.QueryJob {
+		details(width, "Priority", "NORMAL", "Retry limit", fmt.Sprint(job.RetryLimit), "Output", job.Result,
+			"Query", cell(job.Query).String(), "Result size", fmt.Sprint(*cmp.Or(job.ResultSize, new(int64))))
+	} else {
+		text, err := config.YAML(job.Query)
+		if err != nil {
+			return err
+		}
+		if counts := state.Counts; state.Status == catalog.Success {
+			details(width, "Rows", fmt.Sprintf("%d read, %d loaded, %d rejected, %d skipped", counts.Read, counts.Loaded, counts.Rejected, counts.Skipped))
+		}
+		details(width, "Config", "\n"+indented(text))
+	}
+	if verbose {
+		details(width, "Log", "\n"+indented(job.Debug.Cmdout))
+	}
+	if job.HiveResultSchema != nil {
+		details(width, "Result", "")
+	}
+	return nil
+}
+
+func indented(text string) string {
+	return "  " + strings.ReplaceAll(strings.TrimRight(text, "\n"), "\n", "\n  ")
+}

@@ -1,0 +1,189 @@
+package main
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"net/http"
+	"net/url"
+	"os"
+	"path/filepath"
+	"strconv"
+	"strings"
+
+	"github.com/dustin/go-humanize"
+	"github.com/spf13/cobra"
+
+	"sluice/cmd/client"
+	"sluice/connectors/file"
+	"sluice/connectors/option"
+	"sluice/db/record"
+	"sluice/handlers/api"
+	"sluice/handlers/wire"
+	"sluice/jobs/config"
+)
+
+// loadFlag is a flag of sluice load, and the key of a load config that it sets.
+type loadFlag struct {
+	name, key, usage string
+	// sets is the value that a flag without one stands for.
+	sets string
+}
+
+var loadFlags = []loadFlag{
+	{name: "mode", key: "out.mode", usage: "append (default), replace, replace_on_new_data, truncate or merge"},
+	{name: "merge-keys", key: "out.merge_keys", usage: "columns that identify a row, for --mode merge: a,b"},
+	{name: "time-column", key: "out.time_column", usage: "long or timestamp column that fills the table's time"},
+	{name: "timezone", key: "out.default_timezone", usage: "IANA zone in which a new table stores timestamps (default UTC)"},
+	{name: "skip-invalid", key: "out.stop_on_invalid_record", sets: "false", usage: "set invalid rows aside and load the rest"},
+	{name: "force", key: "out.force", sets: "true", usage: "append a file that the table already holds"},
+	{name: "date-order", key: "out.date_order", usage: "dmy or mdy, for dates that could be either"},
+	{name: "number-format", key: "out.number_format", usage: "1,234.5 or 1.234,5, for numbers that could be either"},
+	{name: "format", key: "in.parser.type", usage: "csv, tsv, json, jsonl, msgpack, xlsx or parquet (default: guessed)"},
+	{name: "charset", key: "in.parser.charset", usage: "encoding of a text file, such as Windows-1252 (default UTF-8)"},
+}
+
+func loadCommand(g *globals) *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "load FILE... DB.TABLE",
+		Short: "Load files into a table, creating what is missing",
+		Long: `Load files into a table, creating the database and the table if they are missing.
+The format and the columns' types are guessed. A FILE of - is standard input.
+All the files load together or not at all.`,
+		Example: `  sluice load orders.csv shop.orders
+  sluice load prices.jsonl.gz shop.prices --mode merge --merge-keys sku
+  cat events.csv | sluice load - web.events --time-column seen_at`,
+		Args: arguments(2, -1),
+	}
+	for _, flag := range loadFlags {
+		if flag.sets == "" {
+			cmd.Flags().String(flag.name, "", flag.usage)
+		} else {
+			cmd.Flags().Bool(flag.name, false, flag.usage)
+		}
+	}
+	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+		target := args[len(args)-1]
+		database, table, ok := strings.Cut(target, ".")
+		if !ok {
+			return fmt.Errorf("the last argument says where the rows go, as DB.TABLE; %q has no dot", target)
+		}
+		// Forgetting the table must not turn the last file's name into one.
+		if info, err := os.Stat(target); err == nil && info.Mode().IsRegular() {
+			return fmt.Errorf("%s is a file, but the last argument says where the rows go, as DB.TABLE", target)
+		}
+		c, err := configFromFlags(cmd)
+		if err != nil {
+			return err
+		}
+		inputs, err := gather(args[:len(args)-1])
+		defer inputs.discardCopies()
+		if err != nil {
+			return err
+		}
+		return g.run(func(s *session, _ []string) error { return s.load(c, inputs, database, table) })(cmd, args)
+	}
+	return cmd
+}
+
+func configFromFlags(cmd *cobra.Command) (config.Config, error) {
+	var c config.Config
+	for _, flag := range loadFlags {
+		value := cmd.Flags().Lookup(flag.name).Value.String()
+		if !cmd.Flags().Changed(flag.name) || (flag.sets != "" && value == "false") {
+			continue
+		}
+		if flag.sets != "" {
+			value = flag.sets
+		}
+		var err error
+		if c, err = c.With(flag.key, value); err != nil {
+			return c, inFlagTerms(err)
+		}
+	}
+	if c.Out.Mode == "" && len(c.Out.MergeKeys) > 0 {
+		c.Out.Mode = record.Merge
+	}
+	return c, inFlagTerms(c.Check())
+}
+
+// inFlagTerms names flags where an error names the keys that they set.
+func inFlagTerms(err error) error {
+	if err == nil {
+		return nil
+	}
+	message := err.Error()
+	for _, flag := range loadFlags {
+		message = strings.ReplaceAll(message, flag.key+":", "--"+flag.name+":")
+	}
+	return errors.New(message)
+}
+
+func (s *session) load(c config.Config, files inputs, database, table string) (err error) {
+	params := client.Params{"database": database, "table": table, "title": files.title()}
+	if s.reach != remote && files.readableInPlace() {
+		c.In.Type, c.In.Options = file.LocalType, option.Values{file.PathsOption: strings.Join(files.names(), "\n")}
+		params["directory"], err = os.Getwd()
+	} else {
+		var ids []string
+		ids, err = s.upload(files)
+		c.In.Type, c.In.Options = file.UploadType, option.Values{file.UploadsOption: strings.Join(ids, ",")}
+	}
+	if err != nil {
+		return err
+	}
+	params["config"] = c
+	issued, err := client.Post[api.Issued](s.ctx, s.Client, "/api/loads", params)
+	if err != nil {
+		return err
+	}
+	job, err := s.follow(strconv.FormatInt(issued.JobID, 10), true)
+	if err == nil {
+		fmt.Printf("Loaded %s into %s.%s (job %d).\n", rows(job.Counts.Loaded), database, table, job.ID)
+	}
+	return err
+}
+
+func rows(n int64) string {
+	if n == 1 {
+		return "1 row"
+	}
+	return humanize.Comma(n) + " rows"
+}
+
+func (s *session) upload(files inputs) ([]string, error) {
+	bar := newProgressBar()
+	defer bar.clear()
+	ids := make([]string, len(files))
+	for i, in := range files {
+		content, err := os.Open(in.path)
+		if err != nil {
+			return nil, err
+		}
+		name := filepath.Base(in.name)
+		body := &watchedReader{Reader: content, report: func(sent int64) { bar.show("Sending "+name, sent, in.size) }}
+		upload, err := client.Send[wire.Upload](s.ctx, s.Client, http.MethodPost, "/api/uploads?name="+url.QueryEscape(name), body)
+		_ = content.Close() // it was only read
+		if err != nil {
+			return nil, err
+		}
+		ids[i] = upload.ID
+	}
+	return ids, nil
+}
+
+// watchedReader reports each few megabytes that pass.
+type watchedReader struct {
+	io.Reader
+	read   int64
+	report func(read int64)
+}
+
+func (w *watchedReader) Read(buffer []byte) (int, error) {
+	const step = 4 << 20
+	n, err := w.Reader.Read(buffer)
+	if w.read += int64(n); w.read%step < int64(n) {
+		w.report(w.read)
+	}
+	return n, err
+}

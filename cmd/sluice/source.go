@@ -1,0 +1,198 @@
+package main
+
+import (
+	"cmp"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"net/http"
+	"slices"
+
+	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
+	"go.yaml.in/yaml/v3"
+
+	"sluice/cmd/client"
+	"sluice/handlers/tdapi"
+	"sluice/jobs/config"
+	"sluice/jobs/source"
+)
+
+// savedConnectorCommands manage the sources that the console shows too.
+func savedConnectorCommands(g *globals) []*cobra.Command {
+	return append([]*cobra.Command{
+		createSourceCommand(g), listSourcesCommand(g),
+		{
+			Use: "connector:show NAME", Short: "Show a saved source and its cursor", Args: arguments(1, 1),
+			RunE: g.run(func(s *session, args []string) error {
+				return s.describeSource(client.Get[tdapi.Connector](s.ctx, s.Client, sourcePath(args[0])))
+			}),
+		},
+		updateSourceCommand(g),
+		{
+			Use: "connector:delete NAME", Short: "Delete a saved source; its table stays", Args: arguments(1, 1),
+			RunE: g.run(func(s *session, args []string) error {
+				deleted, err := client.Call[tdapi.Connector](s.ctx, s.Client, http.MethodDelete, sourcePath(args[0]), nil)
+				if err != nil {
+					return err
+				}
+				fmt.Println("Deleted session\n--")
+				return printSource(deleted)
+			}),
+		},
+	}, runCommands(g)...)
+}
+
+func sourcePath(name string) string { return client.Path("/v3/bulk_loads/%s", name) }
+
+func createSourceCommand(g *globals) *cobra.Command {
+	cmd := &cobra.Command{
+		Use: "connector:create NAME CRON DB TABLE CONFIG", Short: "Save a source, with a schedule",
+		Long:    `Save a source, creating the database and the table if they are missing. A CRON of "" means no schedule.`,
+		Example: `  sluice connector:create nightly_orders "10 0 * * *" shop orders load.yml --timezone Asia/Tokyo`,
+		Args:    arguments(5, 5),
+	}
+	cmd.Flags().StringP("timezone", "t", "", "IANA zone of the schedule (default UTC)")
+	cmd.Flags().IntP("delay", "D", 0, "seconds to wait after each tick")
+	cmd.Flags().String("time-column", "", "long or timestamp column that fills the table's time")
+	cmd.Flags().Bool("force", false, "save an incremental source with a replacing mode")
+	cmd.RunE = g.run(func(s *session, args []string) error {
+		params, err := s.configParams(args[4])
+		if err != nil {
+			return err
+		}
+		params["name"], params["cron"], params["database"], params["table"] = args[0], args[1], args[2], args[3]
+		addFlagParams(cmd, params)
+		return s.describeSource(client.Post[tdapi.Connector](s.ctx, s.Client, "/v3/bulk_loads", params))
+	})
+	return cmd
+}
+
+func updateSourceCommand(g *globals) *cobra.Command {
+	var configPath, diffPath string
+	var keep, reset bool
+	cmd := &cobra.Command{
+		Use: "connector:update NAME [CONFIG]", Short: "Change a saved source",
+		Example: `  sluice connector:update nightly_orders -s "0 6 * * *"
+  sluice connector:update nightly_orders load.yml --keep-cursor`,
+		Args: arguments(1, 2),
+	}
+	cmd.Flags().StringP("newname", "n", "", "new name")
+	cmd.Flags().StringP("database", "d", "", "database to load into")
+	cmd.Flags().StringP("table", "t", "", "table to load into")
+	cmd.Flags().StringP("schedule", "s", "", `cron expression; "" removes the schedule`)
+	cmd.Flags().StringP("timezone", "z", "", "IANA zone of the schedule")
+	cmd.Flags().IntP("delay", "D", 0, "seconds to wait after each tick")
+	cmd.Flags().StringP("time-column", "T", "", "long or timestamp column that fills the table's time")
+	cmd.Flags().StringVarP(&configPath, "config", "c", "", "new load config")
+	cmd.Flags().StringVar(&diffPath, "config-diff", "", "file with a new cursor, as connector:show prints it")
+	cmd.Flags().BoolVar(&keep, "keep-cursor", false, "go on from the cursor, although what is read changes")
+	cmd.Flags().BoolVar(&reset, "reset-cursor", false, "read again from the configured start")
+	cmd.Flags().Bool("force", false, "go ahead with a change that replaces or may double rows")
+	cmd.MarkFlagsMutuallyExclusive("keep-cursor", "reset-cursor", "config-diff")
+	cmd.RunE = g.run(func(s *session, args []string) (err error) {
+		params := client.Params{}
+		if path := cmp.Or(append(args[1:], configPath)...); path != "" {
+			if params, err = s.configParams(path); err != nil {
+				return err
+			}
+		}
+		addFlagParams(cmd, params)
+		switch params["cursor"] = "ask"; {
+		case keep:
+			params["cursor"] = source.KeepCursor
+		case reset:
+			params["config_diff"] = tdapi.ConfigDiff{}
+		case diffPath != "":
+			if params["config_diff"], err = readConfigDiff(diffPath); err != nil {
+				return err
+			}
+		}
+		return s.describeSource(client.Call[tdapi.Connector](s.ctx, s.Client, http.MethodPut, sourcePath(args[0]), params))
+	})
+	return cmd
+}
+
+// addFlagParams sends the flags that were given, under the API's names for them.
+func addFlagParams(cmd *cobra.Command, params client.Params) {
+	names := map[string]string{
+		"newname": "name", "database": "database", "table": "table", "schedule": "cron",
+		"timezone": "timezone", "delay": "delay", "time-column": "time_column", "force": "force",
+	}
+	cmd.Flags().Visit(func(flag *pflag.Flag) {
+		if name := names[flag.Name]; name != "" {
+			params[name] = flag.Value.String()
+		}
+	})
+}
+
+func readConfigDiff(path string) (diff tdapi.ConfigDiff, err error) {
+	text, err := readText(path, config.MaxBytes)
+	if err == nil {
+		err = yaml.Unmarshal([]byte(text), &diff)
+	}
+	return diff, err
+}
+
+func listSourcesCommand(g *globals) *cobra.Command {
+	cmd := &cobra.Command{Use: "connector:list", Short: "List the saved sources", Args: arguments(0, 0)}
+	format := listingFormat(cmd)
+	cmd.RunE = g.run(func(s *session, _ []string) error {
+		sources, err := client.Get[[]tdapi.Connector](s.ctx, s.Client, "/v3/bulk_loads")
+		if err != nil {
+			return err
+		}
+		rows := make([][]cell, len(sources))
+		for i, c := range sources {
+			rows[i] = cellsOf(c.Name, cronOf(c), c.Timezone, c.Delay, c.Database, c.Table)
+		}
+		defer s.noteUnfired(sources...)
+		return list(format, []string{"Name", "Cron", "Timezone", "Delay", "Database", "Table"}, rows)
+	})
+	return cmd
+}
+
+func cronOf(c tdapi.Connector) string { return *cmp.Or(c.Cron, new(string)) }
+
+// describeSource prints the reply to a call about one source.
+func (s *session) describeSource(c tdapi.Connector, err error) error {
+	if err != nil {
+		return withConfirmFlags(err)
+	}
+	for _, warning := range c.Warnings {
+		notef("Warning: %s", warning)
+	}
+	defer s.noteUnfired(c)
+	return printSource(c)
+}
+
+// withConfirmFlags names the flags that answer a refusal's questions.
+func withConfirmFlags(err error) error {
+	refusal, ok := errors.AsType[*client.Error](err)
+	switch {
+	case !ok || refusal.Details == nil || len(refusal.Details.Confirm) == 0:
+		return err
+	case slices.Contains(refusal.Details.Confirm, source.ConfirmCursor):
+		return fmt.Errorf("%w\nAdd --keep-cursor or --reset-cursor.", err)
+	default:
+		return fmt.Errorf("%w\nAdd --force to go ahead.", err)
+	}
+}
+
+func printSource(c tdapi.Connector) error {
+	diff, _ := json.Marshal(c.ConfigDiff) // strings always encode
+	configText, configErr := config.YAML(c.Config)
+	diffText, diffErr := config.YAML(diff)
+	details(9, "Name", c.Name, "Cron", cronOf(c), "Timezone", c.Timezone, "Delay", fmt.Sprint(c.Delay), "Database", c.Database, "Table", c.Table)
+	if c.Paused {
+		details(9, "Paused", "true")
+	}
+	fmt.Printf("Config\n---\n%s\nConfig Diff\n---\n%s", configText, diffText)
+	return errors.Join(configErr, diffErr)
+}
+
+func (s *session) noteUnfired(sources ...tdapi.Connector) {
+	if s.reach == inMemory && slices.ContainsFunc(sources, func(c tdapi.Connector) bool { return c.Cron != nil && !c.Paused }) {
+		notef("No server is running, so schedules do not fire. Start one with `sluice serve`.")
+	}
+}

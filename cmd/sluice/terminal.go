@@ -1,0 +1,58 @@
+package main
+
+import (
+	"fmt"
+	"os"
+	"strings"
+	"unicode"
+
+	"golang.org/x/term"
+)
+
+// notef writes a line for the person, apart from the data on standard output.
+func notef(format string, args ...any) {
+	fmt.Fprintln(os.Stderr, printable(fmt.Sprintf(format, args...)))
+}
+
+// printable keeps text from a file or a service from steering the terminal.
+func printable(text string) string {
+	return strings.Map(func(r rune) rune {
+		if unicode.IsControl(r) && r != '\n' && r != '\t' {
+			return '?'
+		}
+		return r
+	}, text)
+}
+
+// progressBar redraws one line of a terminal. Elsewhere it shows nothing.
+type progressBar struct {
+	width int
+	drawn bool
+}
+
+func newProgressBar() *progressBar {
+	width, _, _ := term.GetSize(int(os.Stderr.Fd())) // 0 when it is no terminal
+	return &progressBar{width: width}
+}
+
+func (p *progressBar) show(doing string, done, total int64) {
+	const cells = 24
+	if p.width == 0 {
+		return
+	}
+	line := "  " + printable(doing)
+	if total > 0 {
+		done = min(done, total)
+		filled := int(done * cells / total)
+		line = fmt.Sprintf("  [%s%s] %3d%%%s", strings.Repeat("=", filled), strings.Repeat(" ", cells-filled), done*100/total, line)
+	}
+	fmt.Fprintf(os.Stderr, "\r%-*.*s\r", p.width-1, p.width-1, line)
+	p.drawn = true
+}
+
+func (p *progressBar) clear() {
+	if p.drawn {
+		p.show("", 0, 0)
+		p.drawn = false
+	}
+}

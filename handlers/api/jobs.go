@@ -1,0 +1,75 @@
+package api
+
+import (
+	"context"
+	"time"
+
+	"github.com/labstack/echo/v4"
+
+	"sluice/db/catalog"
+	"sluice/db/fault"
+	"sluice/db/record"
+	"sluice/handlers/wire"
+	"sluice/jobs"
+	"sluice/jobs/export"
+)
+
+const longestWait = time.Minute
+
+// Job is how a job stands, with Sluice's own states and its newest log lines.
+type Job struct {
+	ID         int64           `json:"id"`
+	Kind       catalog.JobKind `json:"kind"`
+	Status     catalog.Status  `json:"status"`
+	Progress   jobs.Progress   `json:"progress"`
+	WaitReason string          `json:"wait_reason,omitempty"`
+	WaitUntil  time.Time       `json:"wait_until,omitzero"`
+	Counts     record.Counts   `json:"counts"`
+	Flagged    bool            `json:"flagged"`
+	Error      string          `json:"error,omitempty"`
+	Remedy     *fault.Remedy   `json:"remedy,omitempty"`
+	RetryID    int64           `json:"retry_id,omitempty"`
+	Log        []LogLine       `json:"log"`
+}
+
+type LogLine struct {
+	ID    int64         `json:"id"`
+	At    time.Time     `json:"at"`
+	Level catalog.Level `json:"level"`
+	Text  string        `json:"text"`
+}
+
+// followJob answers as soon as the job ends, or after wait_ms.
+func (h *Handlers) followJob(c echo.Context) error {
+	p, err := wire.ReadParams(c)
+	if err != nil {
+		return err
+	}
+	wait, after := min(p.Int("wait_ms", 0), longestWait.Milliseconds()), p.Int("after", 0)
+	if err := p.Err(); err != nil {
+		return err
+	}
+	ctx, actor := wire.Caller(c)
+	waiting, cancel := context.WithTimeout(ctx, time.Duration(wait)*time.Millisecond)
+	defer cancel()
+	job, err := h.History.Await(waiting, actor, wire.PathID(c, "job"))
+	if err != nil {
+		return err
+	}
+	// The log is read second, so that a finished job's is complete.
+	lines, err := h.History.Log(ctx, actor, job.ID, after)
+	log := make([]LogLine, len(lines))
+	for i, line := range lines {
+		log[i] = LogLine{ID: line.ID, At: line.At, Level: line.Level, Text: line.Text}
+	}
+	return reply(c, Job{
+		ID: job.ID, Kind: job.Kind, Status: job.Status, Progress: job.Progress, WaitReason: job.WaitReason, WaitUntil: job.WaitUntil,
+		Counts: job.Counts, Flagged: job.Flagged, Error: job.Error, Remedy: job.Remedy, RetryID: job.RetryID, Log: log,
+	}, err)
+}
+
+func (h *Handlers) jobRejects(c echo.Context) error {
+	ctx, actor := wire.Caller(c)
+	c.Response().Header().Set(echo.HeaderContentType, "text/csv; charset=utf-8")
+	return h.History.ExportRejects(ctx, actor, wire.PathID(c, "job"), export.Delimited(c.Response(), ','))
+}

@@ -1,0 +1,23 @@
+// Package activity serves what is going on: the home page and the jobs.
+package activity
+
+import (
+	"github.com/jonboulle/clockwork"
+	"github.com/labstack/echo/v4"
+
+	"sluice/jobs/history"
+	"sluice/jobs/query"
+	"sluice/jobs/source"
+	"sluice/jobs/table"
+)
+
+type Handlers struct {
+	History *history.Service
+	Sources *source.Service
+	Queries *query.Service
+	Tables  *table.Service
+	Clock   clockwork.Clock
+}
+
+// Register adds the routes.
+func (h *Handlers) Register(signedIn *echo.Group) {}

@@ -1,0 +1,120 @@
+// Package console guards the browser's way in: sessions, protection from other
+// sites, and error pages. Its subpackages serve the pages, by area.
+package console
+
+import (
+	"crypto/hmac"
+	"crypto/sha256"
+	"encoding/hex"
+	"net/http"
+	"net/url"
+
+	"github.com/jonboulle/clockwork"
+	"github.com/labstack/echo/v4"
+
+	"sluice/db/fault"
+	"sluice/handlers/console/respond"
+	"sluice/handlers/wire"
+	"sluice/jobs/access"
+	"sluice/views/kit"
+	"sluice/views/pages"
+)
+
+const sessionCookie = "session"
+
+// Area is a part of the console, behind the sign-in.
+type Area interface {
+	Register(signedIn *echo.Group)
+}
+
+type Handlers struct {
+	Accounts     *access.Accounts
+	Areas        []Area
+	Clock        clockwork.Clock
+	AssetVersion string
+	Demo         bool
+}
+
+// Register adds the routes.
+func (h *Handlers) Register(e *echo.Echo) {
+	e.GET("/login", h.showSignIn, h.guard)
+	e.POST("/login", h.signIn, h.guard)
+	e.GET("/setup", h.showSetUp, h.guard)
+	e.POST("/setup", h.setUp, h.guard)
+
+	signedIn := e.Group("", h.guard, h.requireSession)
+	signedIn.POST("/logout", h.signOut)
+	for _, area := range h.Areas {
+		area.Register(signedIn)
+	}
+}
+
+// guard refuses writes that another site started, and bounds forms.
+func (h *Handlers) guard(next echo.HandlerFunc) echo.HandlerFunc {
+	origins := http.NewCrossOriginProtection()
+	return func(c echo.Context) error {
+		request := c.Request()
+		respond.SetFrame(c, h.frame(c))
+		c.Response().Header().Set(echo.HeaderCacheControl, "no-store")
+		if origins.Check(request) != nil {
+			return fault.New(fault.Forbidden, "another site sent this request, so it was refused")
+		}
+		if c.Path() != wire.ConsoleUploadPath {
+			request.Body = http.MaxBytesReader(c.Response(), request.Body, wire.MaxBodyBytes)
+			// Left to the handlers, a form that cannot be read would pass for an empty one.
+			if _, err := c.FormParams(); err != nil {
+				return fault.New(fault.Invalid, "the form could not be read: %v", err)
+			}
+		}
+		return next(c)
+	}
+}
+
+func (h *Handlers) requireSession(next echo.HandlerFunc) echo.HandlerFunc {
+	return func(c echo.Context) error {
+		request, session := c.Request(), respond.Cookie(c, sessionCookie)
+		actor, err := h.Accounts.BySession(request.Context(), session)
+		if fault.KindOf(err) == fault.Unauthenticated && request.Method == http.MethodGet {
+			return respond.Redirect(c, "/login?next="+url.QueryEscape(request.URL.RequestURI()))
+		}
+		if err != nil {
+			return err
+		}
+		frame := h.frame(c)
+		frame.User, frame.CSRF = actor.Email, csrfToken(session)
+		respond.SetFrame(c, frame)
+		sent := request.Header.Get(kit.CSRFHeader)
+		if sent == "" {
+			sent = request.PostForm.Get(kit.CSRFField)
+		}
+		if request.Method != http.MethodGet && !hmac.Equal([]byte(sent), []byte(frame.CSRF)) {
+			return fault.New(fault.Forbidden, "this page is from an earlier sign-in; go back, reload it and try again")
+		}
+		wire.SetActor(c, actor)
+		return next(c)
+	}
+}
+
+// csrfToken can be made only by whoever has the session, and does not reveal it.
+func csrfToken(session string) string {
+	mac := hmac.New(sha256.New, []byte(session))
+	mac.Write([]byte("csrf"))
+	return hex.EncodeToString(mac.Sum(nil))
+}
+
+func (h *Handlers) frame(c echo.Context) kit.Frame {
+	return kit.Frame{Path: c.Request().URL.Path, Demo: h.Demo, AssetVersion: h.AssetVersion, Now: h.Clock.Now()}
+}
+
+// ShowError answers a request that failed with a page.
+func (h *Handlers) ShowError(c echo.Context, err error) {
+	status, message := wire.Explain(c, err)
+	title := "That did not work"
+	if status == http.StatusNotFound {
+		title = "Not found"
+		if fault.KindOf(err) != fault.NotFound {
+			message = "There is no page at this address."
+		}
+	}
+	_ = respond.Status(c, status, pages.Error(title, message)) // the browser may have gone
+}

@@ -1,0 +1,27 @@
+// Package hub serves the Integrations Hub: the catalog, authentications and sources.
+package hub
+
+import (
+	"github.com/jonboulle/clockwork"
+	"github.com/labstack/echo/v4"
+
+	"sluice/connectors"
+	"sluice/jobs/authentication"
+	"sluice/jobs/history"
+	"sluice/jobs/source"
+	"sluice/jobs/spool"
+	"sluice/jobs/table"
+)
+
+type Handlers struct {
+	Connectors      connectors.Registry
+	Authentications *authentication.Service
+	Sources         *source.Service
+	History         *history.Service
+	Tables          *table.Service
+	Uploads         *spool.Uploads
+	Clock           clockwork.Clock
+}
+
+// Register adds the routes.
+func (h *Handlers) Register(signedIn *echo.Group) {}

@@ -1,0 +1,79 @@
+package tdapi
+
+import (
+	"github.com/labstack/echo/v4"
+
+	"sluice/db/fault"
+	"sluice/db/warehouse"
+	"sluice/handlers/wire"
+)
+
+type Database struct {
+	Name            string `json:"name"`
+	Count           int64  `json:"count"`
+	CreatedAt       Time   `json:"created_at"`
+	UpdatedAt       Time   `json:"updated_at"`
+	Permission      string `json:"permission"`
+	DeleteProtected bool   `json:"delete_protected"`
+}
+
+type DatabaseList struct {
+	Databases []Database `json:"databases"`
+}
+
+// DatabaseName is the reply to a change of a database.
+type DatabaseName struct {
+	Database string `json:"database"`
+}
+
+func (h *Handlers) databaseOf(info warehouse.DatabaseInfo) Database {
+	// The clients fail on a null time, and a damaged file has none.
+	if info.CreatedAt.IsZero() || info.UpdatedAt.IsZero() {
+		info.CreatedAt, info.UpdatedAt = h.Clock.Now(), h.Clock.Now()
+	}
+	return Database{
+		Name: info.Name, Count: info.Rows, CreatedAt: Time{info.CreatedAt}, UpdatedAt: Time{info.UpdatedAt},
+		Permission: "administrator",
+	}
+}
+
+func (h *Handlers) listDatabases(c echo.Context) error {
+	all, err := h.Tables.Databases(wire.Caller(c))
+	if err != nil {
+		return err
+	}
+	list := DatabaseList{Databases: make([]Database, len(all))}
+	for i, info := range all {
+		list.Databases[i] = h.databaseOf(info)
+	}
+	return ok(c, list)
+}
+
+func (h *Handlers) showDatabase(c echo.Context) error {
+	all, err := h.Tables.Databases(wire.Caller(c))
+	if err != nil {
+		return err
+	}
+	for _, info := range all {
+		if info.Name == c.Param("database") {
+			return ok(c, h.databaseOf(info))
+		}
+	}
+	return fault.New(fault.NotFound, "Database '%s' does not exist", c.Param("database"))
+}
+
+func (h *Handlers) createDatabase(c echo.Context) error {
+	ctx, actor := wire.Caller(c)
+	if err := h.Tables.CreateDatabase(ctx, actor, c.Param("database")); err != nil {
+		return err
+	}
+	return ok(c, DatabaseName{Database: c.Param("database")})
+}
+
+func (h *Handlers) deleteDatabase(c echo.Context) error {
+	ctx, actor := wire.Caller(c)
+	if err := h.Tables.DeleteDatabase(ctx, actor, c.Param("database")); err != nil {
+		return err
+	}
+	return ok(c, DatabaseName{Database: c.Param("database")})
+}

@@ -1,0 +1,78 @@
+package tdapi
+
+import (
+	"slices"
+	"strconv"
+
+	"github.com/labstack/echo/v4"
+
+	"sluice/db/catalog"
+	"sluice/db/fault"
+	"sluice/handlers/wire"
+	"sluice/jobs/query"
+	"sluice/jobs/transfer"
+)
+
+// Issued is the reply to a request that queued a job.
+type Issued struct {
+	Job      string `json:"job"`
+	JobID    string `json:"job_id"`
+	Database string `json:"database"`
+}
+
+func (h *Handlers) issueQuery(c echo.Context) error {
+	p, err := wire.ReadParams(c)
+	if err != nil {
+		return err
+	}
+	order := query.Order{
+		Spec:     query.Spec{SQL: p.String("query"), Engine: c.Param("engine")},
+		Database: c.Param("database"), DomainKey: p.String("domain_key"), ScheduledAt: p.UnixTime("scheduled_time"),
+	}
+	switch {
+	case p.Err() != nil:
+		return p.Err()
+	case !slices.Contains([]string{"hive", "presto", "trino"}, order.Engine):
+		return fault.Field("type", "must be hive, presto or trino")
+	case p.String("result") != "":
+		return fault.Field("result", "exporting a result elsewhere is not supported; download it instead")
+	}
+	ctx, actor := wire.Caller(c)
+	job, err := h.Queries.Issue(ctx, actor, order)
+	return h.issued(c, job, order.DomainKey, err)
+}
+
+func (h *Handlers) issueLoad(c echo.Context) error {
+	p, err := wire.ReadParams(c)
+	if err != nil {
+		return err
+	}
+	order := transfer.Order{
+		Config: p.Config(), Database: c.Param("database"), Table: p.String("table"),
+		Create: p.Bool("auto_create_table"), InferTime: true, DomainKey: p.String("domain_key"),
+	}
+	if err := p.Err(); err != nil {
+		return err
+	}
+	ctx, actor := wire.Caller(c)
+	job, err := h.Transfers.Issue(ctx, actor, order)
+	return h.issued(c, job, order.DomainKey, err)
+}
+
+// issued names the new job or, for a repeated domain key, the one that has it.
+func (h *Handlers) issued(c echo.Context, job catalog.Job, domainKey string, err error) error {
+	if err == nil {
+		return ok(c, Issued{Job: idText(job.ID), JobID: idText(job.ID), Database: job.Database})
+	}
+	ctx, actor := wire.Caller(c)
+	if fault.KindOf(err) != fault.Conflict || domainKey == "" {
+		return err
+	}
+	status, failure := wire.FailureOf(c, err)
+	if first, err := h.History.ByDomainKey(ctx, actor, domainKey); err == nil {
+		failure.Details = &wire.FailureDetails{ConflictsWith: idText(first.ID)}
+	}
+	return c.JSON(status, failure)
+}
+
+func idText(id int64) string { return strconv.FormatInt(id, 10) }

@@ -1,0 +1,211 @@
+package tdapi
+
+import (
+	"cmp"
+	"encoding/json"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/labstack/echo/v4"
+
+	"sluice/db/catalog"
+	"sluice/db/fault"
+	"sluice/db/record"
+	"sluice/handlers/wire"
+	"sluice/jobs/history"
+	"sluice/jobs/query"
+	"sluice/jobs/transfer"
+)
+
+const longestJobList = 1000
+
+type JobStatus struct {
+	JobID      string         `json:"job_id"`
+	Status     catalog.Status `json:"status"`
+	CreatedAt  Time           `json:"created_at"`
+	UpdatedAt  Time           `json:"updated_at"`
+	StartAt    Time           `json:"start_at"`
+	EndAt      Time           `json:"end_at"`
+	Duration   *int64         `json:"duration"`
+	CPUTime    *float64       `json:"cpu_time"`
+	ResultSize *int64         `json:"result_size"`
+	NumRecords *int64         `json:"num_records"`
+}
+
+type Job struct {
+	JobStatus
+	Type     string `json:"type"`
+	Database string `json:"database"`
+	// Query is SQL as a string, or a load's config as an object.
+	Query      json.RawMessage `json:"query"`
+	UserName   string          `json:"user_name"`
+	URL        string          `json:"url"`
+	Result     string          `json:"result"`
+	Priority   int             `json:"priority"`
+	RetryLimit int             `json:"retry_limit"`
+	// HiveResultSchema is JSON text: a list of [name, type].
+	HiveResultSchema *string `json:"hive_result_schema"`
+	Debug            *Debug  `json:"debug,omitempty"`
+}
+
+// Debug holds a job's log and its error. Both only grow.
+type Debug struct {
+	Cmdout string `json:"cmdout"`
+	Stderr string `json:"stderr"`
+}
+
+type JobList struct {
+	Jobs  []Job `json:"jobs"`
+	Count int   `json:"count"`
+	From  int64 `json:"from"`
+	To    int64 `json:"to"`
+}
+
+type Killed struct {
+	JobID        string         `json:"job_id"`
+	FormerStatus catalog.Status `json:"former_status"`
+}
+
+// shown returns the status that the clients know for one of Sluice's.
+func shown(status catalog.Status) catalog.Status {
+	switch status {
+	case catalog.Waiting:
+		return catalog.Running
+	case catalog.Interrupted:
+		return catalog.Failed
+	default:
+		return status
+	}
+}
+
+func updatedAt(job catalog.Job) time.Time { return cmp.Or(job.EndedAt, job.StartedAt, job.CreatedAt) }
+
+func statusOf(job catalog.Job) JobStatus {
+	status := JobStatus{
+		JobID: idText(job.ID), Status: shown(job.Status),
+		CreatedAt: Time{job.CreatedAt}, UpdatedAt: Time{updatedAt(job)}, StartAt: Time{job.StartedAt}, EndAt: Time{job.EndedAt},
+	}
+	if job.Status.Finished() {
+		status.Duration = new(int64(job.Duration(job.EndedAt).Seconds()))
+	}
+	if job.Status == catalog.Success {
+		status.NumRecords, status.ResultSize = &job.Counts.Loaded, new(int64)
+		if job.Kind == catalog.QueryJob {
+			*status.ResultSize = query.ReportOf(job).Size
+		}
+	}
+	return status
+}
+
+func jobOf(c echo.Context, job history.Job) (Job, error) {
+	reply := Job{
+		JobStatus: statusOf(job.Job), Type: "bulkload", Database: job.Database, UserName: job.OwnerName,
+		URL: c.Scheme() + "://" + c.Request().Host + "/jobs/" + idText(job.ID),
+	}
+	if job.Kind != catalog.QueryJob {
+		spec, err := transfer.SpecOf(job.Work)
+		reply.Query = spec.Config.JSON()
+		return reply, err
+	}
+	spec := query.SpecOf(job.Work)
+	reply.Type, reply.Query = cmp.Or(spec.Engine, "presto"), record.Value{Kind: record.Text, Text: spec.SQL}.JSON()
+	if job.Status == catalog.Success {
+		reply.HiveResultSchema = new(resultSchema(query.ReportOf(job.Job).Columns))
+	}
+	return reply, nil
+}
+
+func resultSchema(columns []record.Column) string {
+	names := map[record.Type]string{record.Long: "bigint", record.Boolean: "bigint", record.Double: "double"}
+	schema := make([][2]string, len(columns))
+	for i, column := range columns {
+		schema[i] = [2]string{column.Name, cmp.Or(names[column.Type], "varchar")}
+	}
+	text, _ := json.Marshal(schema) // strings always encode
+	return string(text)
+}
+
+func (h *Handlers) listJobs(c echo.Context) error {
+	p, err := wire.ReadParams(c)
+	if err != nil {
+		return err
+	}
+	list := JobList{Jobs: []Job{}, From: p.Int("from", 0)}
+	list.To = min(p.Int("to", list.From+19), list.From+longestJobList-1)
+	filter := catalog.JobFilter{Offset: int(list.From), Limit: int(list.To-list.From) + 1}
+	if status := catalog.Status(p.String("status")); status != "" {
+		others := slices.DeleteFunc(slices.Clone(catalog.Statuses), func(s catalog.Status) bool { return shown(s) != status || s == status })
+		filter.Statuses = append(others, status)
+	}
+	filter.SlowerThan, filter.Now = time.Duration(p.Int("slower_than", 0))*time.Second, h.Clock.Now()
+	if err := p.Err(); err != nil {
+		return err
+	}
+	if list.From < 0 || list.To < list.From {
+		return fault.Field("to", "must not be before from, and neither may be negative")
+	}
+	ctx, actor := wire.Caller(c)
+	found, err := h.History.List(ctx, actor, filter)
+	if err != nil {
+		return err
+	}
+	for _, job := range found {
+		reply, err := jobOf(c, job)
+		if err != nil {
+			return err
+		}
+		list.Jobs = append(list.Jobs, reply)
+	}
+	list.Count = len(list.Jobs)
+	return ok(c, list)
+}
+
+func (h *Handlers) showJob(c echo.Context) error {
+	ctx, actor := wire.Caller(c)
+	job, err := h.History.Get(ctx, actor, wire.PathID(c, "job"))
+	if err != nil {
+		return err
+	}
+	lines, err := h.History.Log(ctx, actor, job.ID, 0)
+	if err != nil {
+		return err
+	}
+	reply, err := jobOf(c, job)
+	if err != nil {
+		return err
+	}
+	var log strings.Builder
+	for _, line := range lines {
+		log.WriteString(line.Text + "\n")
+	}
+	reply.Debug = &Debug{Cmdout: log.String(), Stderr: job.Error}
+	return ok(c, reply)
+}
+
+func (h *Handlers) jobStatus(c echo.Context) error {
+	ctx, actor := wire.Caller(c)
+	job, err := h.History.Get(ctx, actor, wire.PathID(c, "job"))
+	if err != nil {
+		return err
+	}
+	return ok(c, statusOf(job.Job))
+}
+
+func (h *Handlers) jobStatusByDomainKey(c echo.Context) error {
+	ctx, actor := wire.Caller(c)
+	job, err := h.History.ByDomainKey(ctx, actor, wire.PathText(c, "key"))
+	if err != nil {
+		return err
+	}
+	return ok(c, statusOf(job.Job))
+}
+
+func (h *Handlers) killJob(c echo.Context) error {
+	ctx, actor := wire.Caller(c)
+	former, err := h.History.Kill(ctx, actor, wire.PathID(c, "job"))
+	if err != nil {
+		return err
+	}
+	return ok(c, Killed{JobID: c.Param("job"), FormerStatus: shown(former)})
+}

@@ -1,0 +1,96 @@
+// Package tdapi serves Treasure Data's REST API v3. Its Go client refuses keys
+// that it does not know, so replies here hold exactly the documented ones;
+// Sluice's own additions are in package api.
+package tdapi
+
+import (
+	"net/http"
+	"time"
+
+	"github.com/jonboulle/clockwork"
+	"github.com/labstack/echo/v4"
+
+	"sluice/handlers/wire"
+	"sluice/jobs/access"
+	"sluice/jobs/history"
+	"sluice/jobs/query"
+	"sluice/jobs/source"
+	"sluice/jobs/table"
+	"sluice/jobs/transfer"
+)
+
+// Prefix starts every route.
+const Prefix = "/v3"
+
+type Handlers struct {
+	Accounts  *access.Accounts
+	History   *history.Service
+	Queries   *query.Service
+	Sources   *source.Service
+	Tables    *table.Service
+	Transfers *transfer.Service
+	Clock     clockwork.Clock
+}
+
+// Register adds the routes.
+func (h *Handlers) Register(e *echo.Echo) {
+	e.GET(Prefix+"/system/server_status", serverStatus)
+
+	v3 := e.Group(Prefix, wire.RequireKey(h.Accounts))
+	v3.GET("/database/list", h.listDatabases)
+	v3.GET("/database/show/:database", h.showDatabase)
+	v3.POST("/database/create/:database", h.createDatabase)
+	v3.POST("/database/delete/:database", h.deleteDatabase)
+
+	v3.GET("/table/list/:database", h.listTables)
+	v3.GET("/table/show/:database/:table", h.showTable)
+	v3.POST("/table/create/:database/:table/log", h.createTable)
+	v3.POST("/table/delete/:database/:table", h.deleteTable)
+
+	v3.POST("/job/issue/bulkload/:database", h.issueLoad)
+	v3.POST("/job/issue/:engine/:database", h.issueQuery)
+	v3.GET("/job/list", h.listJobs)
+	v3.GET("/job/show/:job", h.showJob)
+	v3.GET("/job/status/:job", h.jobStatus)
+	v3.GET("/job/status_by_domain_key/:key", h.jobStatusByDomainKey)
+	v3.POST("/job/kill/:job", h.killJob)
+	v3.GET("/job/result/:job", h.jobResult)
+
+	v3.POST("/bulk_loads/preview", h.preview)
+	v3.GET("/bulk_loads", h.listConnectors)
+	v3.POST("/bulk_loads", h.createConnector)
+	v3.GET("/bulk_loads/:name", h.showConnector)
+	v3.PUT("/bulk_loads/:name", h.updateConnector)
+	v3.DELETE("/bulk_loads/:name", h.deleteConnector)
+	v3.GET("/bulk_loads/:name/jobs", h.connectorHistory)
+	v3.POST("/bulk_loads/:name/jobs", h.runConnector)
+}
+
+// ServerStatus is the one reply that needs no key.
+type ServerStatus struct {
+	Status string `json:"status"`
+}
+
+func serverStatus(c echo.Context) error { return ok(c, ServerStatus{Status: "ok"}) }
+
+// ok answers 200, the only success that the clients accept.
+func ok(c echo.Context, reply any) error { return c.JSON(http.StatusOK, reply) }
+
+// Time is written as the clients expect, and as null when it is not known.
+type Time struct{ time.Time }
+
+const timeLayout = `"2006-01-02 15:04:05 MST"`
+
+func (t Time) MarshalJSON() ([]byte, error) {
+	if t.IsZero() {
+		return []byte("null"), nil
+	}
+	return t.UTC().AppendFormat(nil, timeLayout), nil
+}
+
+func (t *Time) UnmarshalJSON(data []byte) (err error) {
+	if string(data) != "null" {
+		t.Time, err = time.Parse(timeLayout, string(data))
+	}
+	return err
+}

@@ -1,0 +1,73 @@
+// Package web builds Sluice from its parts, and starts and stops it.
+package web
+
+import (
+	"context"
+	"errors"
+	"net/http"
+
+	"github.com/jonboulle/clockwork"
+
+	"sluice/connectors"
+	"sluice/db/catalog"
+	"sluice/db/datadir"
+	"sluice/db/warehouse"
+	"sluice/jobs"
+	"sluice/jobs/access"
+	"sluice/jobs/authentication"
+)
+
+// Config is what Sluice takes from outside.
+type Config struct {
+	// Dir must be locked by the caller.
+	Dir datadir.Dir
+	// SecretKey, if set, is used in place of the directory's key file.
+	SecretKey  string
+	Clock      clockwork.Clock
+	Connectors connectors.Registry
+	// BaseURL is where people reach the console, for links in alerts.
+	BaseURL string
+	// Demo starts the made-up services, and marks every page.
+	Demo bool
+}
+
+// App is Sluice on one data directory. Until Serve it runs only the jobs that
+// its own handler is asked for.
+type App struct {
+	Handler  http.Handler
+	Accounts *access.Accounts
+
+	catalog         *catalog.Catalog
+	warehouse       *warehouse.Warehouse
+	queue           *jobs.Queue
+	authentications *authentication.Service
+	demo            bool
+	// background is the work that only a server does.
+	background []func(context.Context)
+}
+
+// Open opens the stores and puts right what the last process left unfinished.
+func Open(ctx context.Context, config Config) (*App, error) {
+	store, err := catalog.Open(ctx, config.Dir.Catalog())
+	if err != nil {
+		return nil, err
+	}
+	databases, err := warehouse.Open(config.Dir.Databases(), config.Dir.Temp(), config.Clock.Now)
+	if err != nil {
+		return nil, errors.Join(err, store.Close())
+	}
+	app := &App{
+		catalog: store, warehouse: databases, demo: config.Demo,
+		queue: jobs.New(store, config.Clock), Accounts: access.NewAccounts(store, config.Clock),
+	}
+	if err := app.wire(ctx, config); err != nil {
+		return nil, errors.Join(err, app.Close())
+	}
+	return app, nil
+}
+
+// Close interrupts the running jobs and closes the stores.
+func (a *App) Close() error {
+	a.queue.Stop()
+	return errors.Join(a.warehouse.Close(), a.catalog.Close())
+}

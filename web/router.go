@@ -1,0 +1,64 @@
+package web
+
+import (
+	"net/http"
+	"path"
+	"strings"
+
+	"github.com/labstack/echo/v4"
+	"github.com/labstack/echo/v4/middleware"
+
+	"sluice/handlers/api"
+	"sluice/handlers/console"
+	"sluice/handlers/tdapi"
+	"sluice/handlers/wire"
+	"sluice/web/assets"
+)
+
+const contentSecurityPolicy = "default-src 'self'; object-src 'none'; base-uri 'none'; form-action 'self'; frame-ancestors 'none'"
+
+func newRouter(pages *console.Handlers, v3 *tdapi.Handlers, own *api.Handlers) *echo.Echo {
+	e := echo.New()
+	// Anyone can write X-Forwarded-For, so it must not decide who is throttled.
+	e.IPExtractor = echo.ExtractIPDirect()
+	e.Pre(cleanPath)
+	e.Use(middleware.Recover(), middleware.SecureWithConfig(middleware.SecureConfig{
+		ContentSecurityPolicy: contentSecurityPolicy, ContentTypeNosniff: "nosniff", XFrameOptions: "DENY", ReferrerPolicy: "same-origin",
+	}))
+	e.HTTPErrorHandler = func(err error, c echo.Context) {
+		if c.Response().Committed {
+			// Dropping the connection is the only way left to say that the body is not whole.
+			wire.Explain(c, err)
+			panic(http.ErrAbortHandler)
+		}
+		c.Response().Header().Del(echo.HeaderContentType)
+		c.Response().Header().Del(echo.HeaderContentDisposition)
+		if isAPI(c.Request().URL.Path) {
+			_ = c.JSON(wire.FailureOf(c, err)) // the client may have gone
+		} else {
+			pages.ShowError(c, err)
+		}
+	}
+	e.GET("/assets/*", echo.WrapHandler(assets.Handler()))
+	pages.Register(e)
+	v3.Register(e)
+	own.Register(e)
+	return e
+}
+
+func isAPI(urlPath string) bool {
+	return strings.HasPrefix(urlPath, tdapi.Prefix+"/") || strings.HasPrefix(urlPath, api.Prefix+"/")
+}
+
+// cleanPath drops doubled and final slashes. Treasure Data's clients send both,
+// and follow no redirect.
+func cleanPath(next echo.HandlerFunc) echo.HandlerFunc {
+	return func(c echo.Context) error {
+		address := c.Request().URL
+		address.Path = path.Clean(address.Path)
+		if address.RawPath != "" {
+			address.RawPath = path.Clean(address.RawPath)
+		}
+		return next(c)
+	}
+}
