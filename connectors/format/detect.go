@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"sluice/connectors/format/jsonfile"
+	"sluice/connectors/format/msgpackfile"
 	"sluice/connectors/format/text"
 	"sluice/db/fault"
 )
@@ -39,7 +40,25 @@ func (r *Reader) openParser() (parser, error) {
 			return nil, fault.New(fault.Invalid, "this file is %s", what)
 		}
 	}
+	switch {
+	case isZip(head):
+		s.Type = Excel
+		return r.openWorkbook()
+	case isParquet(head), bytes.HasPrefix(head, []byte("PAR1")) && cmp.Or(s.Type, r.ending()) == Parquet:
+		s.Type = Parquet
+		return r.openParquet()
+	case s.Type == Excel, s.Type == Parquet:
+		return nil, fault.Field("type", "is %s, but this file is not; change it, or leave it to be guessed", s.Type)
+	case s.Type == MessagePack, s.Type == "" && (r.ending() == MessagePack || s.Charset == "" && msgpackfile.Opens(head)):
+		s.Type = MessagePack
+		return msgpackfile.NewReader(r.input.Reader), nil
+	}
 	return r.openText()
+}
+
+// isParquet tells the signature from a header such as "PAR1,PAR2" by the control character after it.
+func isParquet(head []byte) bool {
+	return len(head) > 4 && string(head[:4]) == "PAR1" && head[4] < ' ' && !strings.Contains("\t\r\n", string(head[4]))
 }
 
 // ending returns the format that the file's name hints at.

@@ -1,0 +1,83 @@
+package format
+
+import (
+	"io"
+	"slices"
+	"strings"
+
+	"sluice/connectors/format/parquetfile"
+	"sluice/connectors/format/xlsx"
+	"sluice/db/fault"
+)
+
+// atAnyOffset returns the file for a format that has its index at the end.
+func (in *input) atAnyOffset() (io.ReaderAt, int64, error) {
+	if !in.compressed {
+		in.stored.read.Store(0)
+		return in.stored, in.size, nil
+	}
+	whole, err := readWhole(in)
+	return whole, whole.Size(), err
+}
+
+func (r *Reader) openParquet() (parser, error) {
+	content, size, err := r.input.atAnyOffset()
+	if err != nil {
+		return nil, err
+	}
+	p, err := parquetfile.Open(content, size)
+	if err != nil {
+		return nil, err
+	}
+	return p, checkGrowth(p.PlainSize(), uint64(size))
+}
+
+func (r *Reader) openWorkbook() (parser, error) {
+	content, size, err := r.input.atAnyOffset()
+	if err != nil {
+		return nil, err
+	}
+	archive, err := openZip(content, size)
+	if err != nil {
+		return nil, err
+	}
+	if !isWorkbook(archive) {
+		return nil, fault.New(fault.Invalid, "this is a zip within an archive; unpack it and load its files")
+	}
+	book, err := xlsx.Open(archive)
+	if err != nil {
+		return nil, err
+	}
+	sheet, err := r.settleSheet(book)
+	if err != nil {
+		return nil, err
+	}
+	layout, skip := r.tableLayout()
+	layout.Sheet = true
+	rows, err := book.Rows(sheet, skip)
+	if err != nil {
+		return nil, err
+	}
+	return r.openTable(rows, layout)
+}
+
+func (r *Reader) settleSheet(book *xlsx.Workbook) (xlsx.Sheet, error) {
+	names := make([]string, len(book.Sheets))
+	for i, sheet := range book.Sheets {
+		names[i] = sheet.Name
+	}
+	if wanted := r.settings.Sheet; wanted != "" {
+		i := slices.IndexFunc(names, func(name string) bool { return strings.EqualFold(strings.TrimSpace(name), strings.TrimSpace(wanted)) })
+		if i < 0 {
+			return xlsx.Sheet{}, fault.Field("sheet", "the workbook has no sheet %q, only %q", wanted, names)
+		}
+		return book.Sheets[i], nil
+	}
+	sheet := book.LikelySheet()
+	// A lone sheet is often named after the day of its export, so its name is not saved.
+	if len(names) > 1 {
+		r.settings.Sheet = sheet.Name
+		r.notes.Tell("sheet", "Sheet %q is loaded; the workbook has %q.", sheet.Name, names)
+	}
+	return sheet, nil
+}

@@ -1,0 +1,203 @@
+// Package xlsx streams the rows of a workbook's sheets, with their cells' true types.
+package xlsx
+
+import (
+	"archive/zip"
+	"encoding/xml"
+	"errors"
+	"io"
+	"io/fs"
+	"path"
+	"regexp"
+	"strconv"
+	"strings"
+
+	"sluice/db/fault"
+	"sluice/db/record"
+)
+
+// maxSharedText bounds the text that a workbook keeps apart from its sheets, which is held in memory.
+const maxSharedText = 128 << 20
+
+// Workbook is what the sheets of a file have in common.
+type Workbook struct {
+	Sheets []Sheet
+
+	archive  *zip.Reader
+	from1904 bool
+	styles   []style
+	// shared has the shared strings end to end, and bounds where each starts and ends.
+	shared []byte
+	bounds []uint32
+}
+
+// Sheet names one worksheet.
+type Sheet struct {
+	Name   string
+	Hidden bool
+	part   string
+}
+
+// Open reads all but the sheets themselves.
+func Open(archive *zip.Reader) (*Workbook, error) {
+	var (
+		book struct {
+			Properties struct {
+				From1904 bool `xml:"date1904,attr"`
+			} `xml:"workbookPr"`
+			Sheets []struct {
+				Name  string `xml:"name,attr"`
+				State string `xml:"state,attr"`
+				Link  string `xml:"id,attr"`
+			} `xml:"sheets>sheet"`
+		}
+		links struct {
+			All []struct {
+				ID     string `xml:"Id,attr"`
+				Type   string `xml:"Type,attr"`
+				Target string `xml:"Target,attr"`
+			} `xml:"Relationship"`
+		}
+	)
+	w := &Workbook{archive: archive, bounds: []uint32{0}}
+	if err := errors.Join(w.decode("xl/workbook.xml", &book), w.decode("xl/_rels/workbook.xml.rels", &links)); err != nil {
+		return nil, unreadable(err)
+	}
+	w.from1904 = book.Properties.From1904
+	sheetParts := map[string]string{}
+	for _, link := range links.All {
+		part, absolute := strings.CutPrefix(link.Target, "/")
+		if !absolute {
+			part = path.Join("xl", part)
+		}
+		var err error
+		switch kind := path.Base(link.Type); {
+		case kind == "worksheet":
+			sheetParts[link.ID] = part
+		case kind == "styles" && w.styles == nil:
+			err = w.readStyles(part)
+		case kind == "sharedStrings" && len(w.bounds) == 1:
+			err = w.readShared(part)
+		}
+		if err != nil && !errors.Is(err, fs.ErrNotExist) {
+			return nil, unreadable(err)
+		}
+	}
+	for _, sheet := range book.Sheets {
+		if part, ok := sheetParts[sheet.Link]; ok {
+			w.Sheets = append(w.Sheets, Sheet{Name: sheet.Name, Hidden: sheet.State != "" && sheet.State != "visible", part: part})
+		}
+	}
+	if len(w.Sheets) == 0 {
+		return nil, unreadable(errors.New("it has no worksheet"))
+	}
+	return w, nil
+}
+
+func unreadable(err error) error {
+	if fault.KindOf(err) != fault.Internal {
+		return err
+	}
+	return fault.New(fault.Invalid, "the file is damaged or is not an xlsx workbook (%v); save it again as xlsx or CSV", strings.SplitN(err.Error(), "\n", 2)[0])
+}
+
+// part is one XML file of a workbook.
+type part struct {
+	*xml.Decoder
+	// limit bounds what is read for one row or string, since a token is held whole.
+	limit *io.LimitedReader
+}
+
+func (w *Workbook) open(name string) (part, error) {
+	file, err := w.archive.Open(name)
+	if err != nil {
+		return part{}, err
+	}
+	limit := &io.LimitedReader{R: file, N: record.MaxRecordBytes}
+	return part{Decoder: xml.NewDecoder(limit), limit: limit}, nil
+}
+
+func (w *Workbook) decode(name string, into any) error {
+	p, err := w.open(name)
+	if err != nil {
+		return err
+	}
+	return p.Decode(into)
+}
+
+// seek passes on to the next element of a name, and renews the limit.
+func (p part) seek(name string) (xml.StartElement, error) {
+	for {
+		p.limit.N = record.MaxRecordBytes
+		token, err := p.token()
+		if start, ok := token.(xml.StartElement); err != nil || ok && start.Name.Local == name {
+			return start, err
+		}
+	}
+}
+
+func (p part) token() (xml.Token, error) {
+	token, err := p.RawToken()
+	if p.limit.N <= 0 {
+		return nil, fault.New(fault.TooLarge, "a row of the workbook is longer than the limit of %d MiB", record.MaxRecordBytes>>20)
+	}
+	return token, err
+}
+
+// appendText appends the value of the cell or shared string that has just
+// opened, without its formula or reading aids.
+func (p part) appendText(dst []byte, element string) (text []byte, hasFormula bool, err error) {
+	inText, inAid := false, false
+	for {
+		token, err := p.token()
+		if errors.Is(err, io.EOF) {
+			err = io.ErrUnexpectedEOF
+		}
+		if err != nil {
+			return dst, false, err
+		}
+		switch token := token.(type) {
+		case xml.StartElement:
+			name := token.Name.Local
+			inText, inAid, hasFormula = name == "t" || name == "v", inAid || name == "rPh", hasFormula || name == "f"
+		case xml.CharData:
+			if inText && !inAid {
+				dst = append(dst, unescape(token)...)
+			}
+		case xml.EndElement:
+			if token.Name.Local == element {
+				return dst, hasFormula, nil
+			}
+			inText, inAid = false, inAid && token.Name.Local != "rPh"
+		}
+	}
+}
+
+var escaped = regexp.MustCompile(`_x00[[:xdigit:]]{2}_`)
+
+// unescape restores the control characters that XML cannot hold, such as _x000D_.
+func unescape(text []byte) []byte {
+	if len(text) < len("_x0000_") || !escaped.Match(text) {
+		return text
+	}
+	return escaped.ReplaceAllFunc(text, func(code []byte) []byte {
+		r, _ := strconv.ParseUint(string(code[2:6]), 16, 8)
+		return []byte(string(rune(r)))
+	})
+}
+
+func (w *Workbook) readShared(name string) error {
+	p, err := w.open(name)
+	for err == nil {
+		if _, err = p.seek("si"); errors.Is(err, io.EOF) {
+			return nil
+		} else if err != nil {
+			break
+		}
+		w.shared, _, err = p.appendText(w.shared, "si")
+		if w.bounds = append(w.bounds, uint32(len(w.shared))); len(w.shared)+4*len(w.bounds) > maxSharedText {
+			return fault.New(fault.TooLarge, "the workbook holds more than the limit of %d MiB of text; save the sheet as CSV", maxSharedText>>20)
+		}
+	}
+	return err
+}
