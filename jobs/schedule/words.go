@@ -24,7 +24,7 @@ func (p Plan) Words() string {
 		return "Not scheduled"
 	}
 	words := table.timeWords()
-	if dates := table.dateWords(); dates != everyDay || table.hours != hourField.all {
+	if dates := table.dateWords(); dates != everyDay || !strings.Contains(strings.ToLower(words), "every") {
 		words += " " + dates
 	}
 	words += " (" + table.zone.String() + ")"
