@@ -58,7 +58,7 @@ func (j *Job) Wait(ctx context.Context, reason string, until time.Time) error {
 	if err := ctx.Err(); err != nil {
 		return err
 	}
-	j.Clock.Advance(wait.For)
+	j.Clock.Advance(max(j.Clock.Until(until), 0))
 	return nil
 }
 

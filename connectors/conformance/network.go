@@ -4,10 +4,12 @@ import (
 	"context"
 	"fmt"
 	"io"
+	"maps"
 	"net"
 	"net/http"
 	"net/http/httptest"
 	"net/netip"
+	"slices"
 	"strconv"
 	"sync"
 	"time"
@@ -56,7 +58,7 @@ func (n *network) admit(r *http.Request) Fault {
 func (n *network) Requests() []string {
 	n.mu.Lock()
 	defer n.mu.Unlock()
-	return append([]string(nil), n.requests...)
+	return slices.Clone(n.requests)
 }
 
 // Inject has pick choose a fault, or nil, for each request from now on; n is
@@ -81,7 +83,7 @@ func Between(first, last int, answer Fault) func(int, *http.Request) Fault {
 func Answer(status int, body string) Fault {
 	return func(w http.ResponseWriter, _ *http.Request, _ http.Handler) {
 		w.WriteHeader(status)
-		io.WriteString(w, body)
+		_, _ = io.WriteString(w, body)
 	}
 }
 
@@ -97,12 +99,10 @@ func Throttle(wait time.Duration) Fault {
 func CutOff(w http.ResponseWriter, r *http.Request, service http.Handler) {
 	reply := httptest.NewRecorder()
 	service.ServeHTTP(reply, r)
-	for name, values := range reply.Header() {
-		w.Header()[name] = values
-	}
+	maps.Copy(w.Header(), reply.Header())
 	w.Header().Set("Content-Length", strconv.Itoa(reply.Body.Len()))
 	w.WriteHeader(reply.Code)
-	w.Write(reply.Body.Bytes()[:reply.Body.Len()/2])
+	_, _ = w.Write(reply.Body.Bytes()[:reply.Body.Len()/2])
 }
 
 // Echo replies with a status and the whole request, credentials included.
@@ -110,7 +110,7 @@ func Echo(status int) Fault {
 	return func(w http.ResponseWriter, r *http.Request, _ http.Handler) {
 		request := describe(r)
 		w.WriteHeader(status)
-		io.WriteString(w, request)
+		_, _ = io.WriteString(w, request)
 	}
 }
 

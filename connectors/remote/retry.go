@@ -59,7 +59,7 @@ func (c *Client) retry(ctx context.Context, attempt func() error) error {
 		asked, wasAsked := errors.AsType[*askedWait](err)
 		if wasAsked {
 			if wait = asked.wait; wait > longestAskedWait {
-				return fault.New(fault.Temporary, "%s asks for a wait of %s: %w", c.Service, wait.Round(time.Second), err)
+				return fault.New(fault.Temporary, "%s asks for a wait of %s: %s", c.Service, wait.Round(time.Second), err.Error())
 			}
 		}
 		if wasAsked || StatusOf(err) == http.StatusTooManyRequests {

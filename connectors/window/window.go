@@ -71,7 +71,7 @@ func Result(run *connectors.Run, read record.Range, timeField string, key ...str
 	// A clock that was set back does not take the cursor with it.
 	position := later(read.End, Position(run.Cursor))
 	result.Overlap.Remember = overlapStart(run, position)
-	if run.Cursor == nil {
+	if Position(run.Cursor).IsZero() {
 		result.Overlap.Remember = later(result.Overlap.Remember, read.Start)
 	}
 	result.Cursor = record.Cursor{
