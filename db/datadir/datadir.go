@@ -90,7 +90,7 @@ func prepare(path string) (Dir, error) {
 }
 
 func isForeign(entry os.DirEntry) bool {
-	own := []string{"databases", "work", "secret.key", lockFile, holderFile}
+	own := []string{"databases", "work", "demo", "secret.key", lockFile, holderFile}
 	return !slices.Contains(own, entry.Name()) && !strings.HasPrefix(entry.Name(), "catalog.sqlite")
 }
 

@@ -70,6 +70,9 @@ func (r *reader) fit(node *yaml.Node, t reflect.Type, path string) *yaml.Node {
 	case isNull(node):
 		return node
 	}
+	if reflect.PointerTo(t).Implements(reflect.TypeFor[yaml.Unmarshaler]()) {
+		t = alternative(t, node)
+	}
 	switch t.Kind() {
 	case reflect.Pointer:
 		return r.fit(node, t.Elem(), path)
@@ -80,6 +83,16 @@ func (r *reader) fit(node *yaml.Node, t reflect.Type, path string) *yaml.Node {
 	default:
 		return r.fitScalar(node, t.Kind(), path)
 	}
+}
+
+// alternative picks the list or the map of a type that reads itself as either.
+func alternative(either reflect.Type, node *yaml.Node) reflect.Type {
+	for field := range either.Fields() {
+		if (field.Type.Kind() == reflect.Slice) == (node.Kind == yaml.SequenceNode) {
+			return field.Type
+		}
+	}
+	return either
 }
 
 func (r *reader) fitBlock(node *yaml.Node, t reflect.Type, path string) *yaml.Node {
@@ -119,6 +132,9 @@ func (r *reader) fitList(node *yaml.Node, item reflect.Type, path string) *yaml.
 	switch {
 	case node.Kind == yaml.SequenceNode:
 		for i, value := range node.Content {
+			if r.nodes > maxNodes {
+				break
+			}
 			itemPath := fmt.Sprintf("%s[%d]", path, i)
 			r.config.lines[itemPath] = value.Line
 			list.Content = append(list.Content, r.fit(resolved(value), item, itemPath))

@@ -1,0 +1,75 @@
+package main
+
+import (
+	"bufio"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"regexp"
+	"testing"
+
+	"github.com/rogpeppe/go-internal/testscript"
+)
+
+func TestMain(m *testing.M) {
+	testscript.Main(m, map[string]func(){"sluice": main})
+}
+
+// TestScripts runs each script twice: alone, and through a server on the same
+// data directory. A script can tell which by [server].
+func TestScripts(t *testing.T) {
+	for name, withServer := range map[string]bool{"alone": false, "server": true} {
+		t.Run(name, func(t *testing.T) {
+			testscript.Run(t, testscript.Params{
+				Dir:       "testdata",
+				Condition: func(string) (bool, error) { return withServer, nil },
+				Setup: func(env *testscript.Env) error {
+					data := filepath.Join(env.WorkDir, "data")
+					env.Setenv("SLUICE_DATA", data)
+					env.Setenv("TZ", "UTC")
+					if !withServer {
+						return nil
+					}
+					server, url, err := startServer(data)
+					if err == nil {
+						env.Setenv("URL", url)
+						env.Defer(func() { stop(server, os.Kill) })
+					}
+					return err
+				},
+				Cmds: map[string]func(*testscript.TestScript, bool, []string){
+					// capture NAME sets a variable to the first word of the last output.
+					"capture": func(ts *testscript.TestScript, _ bool, args []string) {
+						ts.Setenv(args[0], regexp.MustCompile(`\S+`).FindString(ts.ReadFile("stdout")))
+					},
+				},
+			})
+		})
+	}
+}
+
+// startServer returns once the server has said where it listens.
+func startServer(data string) (server *exec.Cmd, url string, err error) {
+	server = exec.Command("sluice", "serve", "--data", data, "--listen", "127.0.0.1:0")
+	server.Stderr = os.Stderr
+	out, err := server.StdoutPipe()
+	if err != nil {
+		return nil, "", err
+	}
+	if err := server.Start(); err != nil {
+		return nil, "", err
+	}
+	for lines := bufio.NewScanner(out); lines.Scan(); {
+		if url := regexp.MustCompile(`http://[\d.:]+`).FindString(lines.Text()); url != "" {
+			return server, url, nil
+		}
+	}
+	return nil, "", server.Wait()
+}
+
+// stop signals a process and returns its exit code.
+func stop(process *exec.Cmd, signal os.Signal) int {
+	_ = process.Process.Signal(signal) // it may have ended already
+	_ = process.Wait()                 // the exit code says how
+	return process.ProcessState.ExitCode()
+}

@@ -1,0 +1,102 @@
+package access
+
+import (
+	"path/filepath"
+	"regexp"
+	"testing"
+
+	"github.com/jonboulle/clockwork"
+
+	"sluice/db/catalog"
+	"sluice/db/fault"
+)
+
+const email, password = "admin@example.com", "correct horse"
+
+func setUp(t *testing.T) (*Accounts, *clockwork.FakeClock, string) {
+	store, err := catalog.Open(t.Context(), filepath.Join(t.TempDir(), "catalog.sqlite"))
+	if err != nil {
+		t.Fatal(err)
+	}
+	t.Cleanup(func() { _ = store.Close() })
+	clock := clockwork.NewFakeClock()
+	accounts := NewAccounts(store, clock)
+	_, err = accounts.SetUp(t.Context(), "guess", email, password)
+	expect(t, "a wrong link", err, fault.Forbidden)
+	_, err = accounts.SetUp(t.Context(), accounts.setupToken, "nobody", "short")
+	if len(fault.All(err)) != 2 {
+		t.Errorf("a bad email and password: %v", err)
+	}
+	session, err := accounts.SetUp(t.Context(), accounts.setupToken, email, password)
+	if err != nil {
+		t.Fatal(err)
+	}
+	return accounts, clock, session
+}
+
+func expect(t *testing.T, what string, err error, kind fault.Kind) {
+	t.Helper()
+	if err == nil || fault.KindOf(err) != kind {
+		t.Errorf("%s: got %v, want an error of kind %d", what, err, kind)
+	}
+}
+
+func TestSetupLinkWorksOnce(t *testing.T) {
+	accounts, _, _ := setUp(t)
+	_, err := accounts.SetUp(t.Context(), accounts.setupToken, "other@example.com", password)
+	expect(t, "second use", err, fault.Conflict)
+}
+
+func TestSessionsEnd(t *testing.T) {
+	accounts, clock, first := setUp(t)
+	second, err := accounts.SignIn(t.Context(), " Admin@Example.com", password, "client")
+	if actor, _ := accounts.BySession(t.Context(), second); err != nil || actor.Email != email || actor.Local {
+		t.Fatalf("signed in as %+v, %v", actor, err)
+	}
+	if err := accounts.SignOut(t.Context(), second); err != nil {
+		t.Fatal(err)
+	}
+	_, err = accounts.BySession(t.Context(), second)
+	expect(t, "after signing out", err, fault.Unauthenticated)
+	clock.Advance(SessionLifetime)
+	_, err = accounts.BySession(t.Context(), first)
+	expect(t, "after its lifetime", err, fault.Unauthenticated)
+}
+
+func TestGuessingIsThrottledAndTheOwnerCannotSignIn(t *testing.T) {
+	accounts, clock, _ := setUp(t)
+	for range signInBurst {
+		_, err := accounts.SignIn(t.Context(), "owner", "", "guesser")
+		expect(t, "the owner", err, fault.Unauthenticated)
+	}
+	_, err := accounts.SignIn(t.Context(), email, password, "guesser")
+	expect(t, "after many failures", err, fault.Temporary)
+	clock.Advance(signInInterval)
+	for _, client := range []string{"guesser", "guesser", "another"} {
+		if _, err := accounts.SignIn(t.Context(), email, password, client); err != nil {
+			t.Errorf("%s: %v", client, err)
+		}
+	}
+}
+
+func TestKeysActAsTheirUserButNeverLocally(t *testing.T) {
+	accounts, _, _ := setUp(t)
+	key, err := accounts.CreateKey(t.Context(), Owner, "nightly")
+	if err != nil || !regexp.MustCompile(`^\d+/[0-9a-f]{40}$`).MatchString(key) {
+		t.Fatalf("key %q, %v", key, err)
+	}
+	actor, err := accounts.ByKey(t.Context(), key)
+	if err != nil || !actor.Can(Administer, Object{}) || actor.Can(ReadAnyPath, Object{}) {
+		t.Errorf("actor %+v, %v", actor, err)
+	}
+	keys, _ := accounts.Keys(t.Context(), actor)
+	if err := accounts.RevokeKey(t.Context(), actor, keys[0].ID); err != nil || keys[0].LastUsedAt.IsZero() {
+		t.Fatalf("%+v, %v", keys, err)
+	}
+	for _, key := range []string{key, ""} {
+		_, err = accounts.ByKey(t.Context(), key)
+		expect(t, "key "+key, err, fault.Unauthenticated)
+	}
+	_, err = accounts.CreateKey(t.Context(), Actor{}, "mine")
+	expect(t, "nobody", err, fault.Unauthenticated)
+}
