@@ -2,13 +2,174 @@ package load
 
 import (
 	"context"
-	"errors"
+	"fmt"
+	"slices"
 
+	"sluice/db/fault"
+	"sluice/db/record"
 	"sluice/db/warehouse"
 )
 
 // Commit loads the request's files in one transaction. The same LoadID again
 // returns the first result.
 func Commit(ctx context.Context, writer *warehouse.Writer, request Request, observer Observer) (warehouse.Entry, error) {
-	return warehouse.Entry{}, errors.ErrUnsupported
+	if entry, done, err := writer.Database().Committed(ctx, request.LoadID); done || err != nil {
+		return entry, err
+	}
+	if err := request.Output.Check(); err != nil {
+		return warehouse.Entry{}, err
+	}
+	ctx, cancel := context.WithCancel(ctx)
+	defer cancel()
+	c := &commit{ctx: ctx, writer: writer, request: request, observer: observer, intake: &intake{}}
+	defer c.rollback()
+	r, err := c.prepare()
+	if err != nil {
+		return warehouse.Entry{}, err
+	}
+	hashed := start(func() error { return c.intake.hashRest(ctx) })
+	defer func() {
+		cancel()
+		_ = hashed() // no file stays open; an error that matters is returned below
+	}()
+
+	p, err := r.run(ctx, c)
+	if p != nil {
+		p.tellFiles(observer)
+	}
+	if err == nil {
+		err = c.check(p)
+	}
+	if err == nil {
+		err = hashed()
+	}
+	if err != nil {
+		return warehouse.Entry{}, err
+	}
+	p.tellColumns(observer)
+	outcome := warehouse.Outcome{Counts: p.counts, Cursor: request.Cursor, Files: c.intake.loaded(c.request, c.held), KeepTime: p.time.from == nil}
+	if request.Overlap != nil {
+		outcome.RememberFrom = request.Overlap.Remember
+	}
+	return c.load.Commit(ctx, outcome)
+}
+
+// commit is the sink that writes to a table.
+type commit struct {
+	ctx      context.Context
+	writer   *warehouse.Writer
+	request  Request
+	observer Observer
+	held     []warehouse.LoadedFile
+	intake   *intake
+	bytes    int64
+	// load begins with the first chunk, which knows the merge keys' columns.
+	load        *warehouse.Load
+	firstReject *record.Reject
+}
+
+// prepare reads what the table knows of earlier loads.
+func (c *commit) prepare() (*reading, error) {
+	database, request := c.writer.Database(), &c.request
+	var existing *warehouse.Table
+	var seen []warehouse.Identity
+	table, err := database.Table(c.ctx, request.Table)
+	if err == nil {
+		existing = &table
+		c.held, err = database.Files(c.ctx, request.Table)
+	}
+	overlaps := request.Overlap != nil && request.Source != ""
+	if err == nil && overlaps {
+		seen, err = database.Seen(c.ctx, request.Table, request.Source, request.Overlap.From)
+	}
+	if err != nil && fault.KindOf(err) != fault.NotFound {
+		return nil, err
+	}
+	if !request.Records {
+		if c.intake, err = newIntake(c.ctx, *request, c.held, c.observer); err != nil {
+			return nil, err
+		}
+		if request.Files = c.intake.files; request.SkipHeld && len(request.Files) == 0 {
+			c.observer.Logf("No file is new, so the table stays as it is.")
+			request.Output, request.Filters = Output{DefaultTimezone: request.Output.DefaultTimezone}, nil
+		}
+	}
+	r, err := newReading(*request, existing)
+	if err != nil {
+		return nil, err
+	}
+	if overlaps {
+		r.overlap = newOverlap(*request.Overlap, seen)
+	}
+	for _, file := range r.files {
+		c.bytes += file.Size
+	}
+	return r, nil
+}
+
+func (c *commit) take(chunk *chunk) (err error) {
+	c.observer.Reading(chunk.rows, chunk.bytes, c.bytes)
+	if chunk.void {
+		return nil
+	}
+	if err := c.reject(chunk); err != nil {
+		return err
+	}
+	if r := c.request; c.load == nil {
+		c.load, err = c.writer.Begin(c.ctx, warehouse.Plan{
+			LoadID: r.LoadID, JobID: r.JobID, Table: r.Table, Mode: r.Output.mode(), MergeKeys: slices.Clone(chunk.keys),
+			Timezone: r.Output.DefaultTimezone, Source: r.Source, CursorVersion: r.CursorVersion,
+		})
+	}
+	if err == nil {
+		err = c.load.Write(c.ctx, chunk.columns, &chunk.stored)
+	}
+	if err == nil && len(chunk.remember) > 0 {
+		err = c.load.Remember(c.ctx, chunk.remember, chunk.newest)
+	}
+	return err
+}
+
+func (c *commit) reject(chunk *chunk) error {
+	rejects := chunk.source.Rejects
+	if len(rejects) == 0 {
+		return nil
+	}
+	first := rejects[0]
+	if c.request.SkipInvalid {
+		if c.firstReject == nil {
+			c.firstReject = &first
+		}
+		return c.observer.Reject(rejects)
+	}
+	retype := ""
+	if slices.Contains(chunk.mistyped, first.Line) {
+		retype = fmt.Sprintf(" To take any value, make the column text: `sluice table:retype %s %s %s string`, or the table's Schema tab.",
+			c.writer.Database().Name(), c.request.Table, first.Column)
+	}
+	return fault.New(fault.Invalid, "%s. Nothing was loaded.%s To load the other rows and keep the invalid ones aside, "+
+		"use --skip-invalid (out.stop_on_invalid_record: false)", first, retype).
+		WithRemedy(fault.Remedy{Label: "Skip invalid rows", Key: "out.stop_on_invalid_record", Value: "false"})
+}
+
+func (c *commit) restart() error {
+	c.rollback()
+	c.firstReject = nil
+	c.observer.Logf("Later rows changed how a column is read, so the input is read again.")
+	return c.observer.Restart()
+}
+
+func (c *commit) rollback() {
+	if c.load != nil {
+		c.load.Rollback()
+		c.load = nil
+	}
+}
+
+// check refuses a result that is too poor to commit.
+func (c *commit) check(p *pass) error {
+	if p.counts.Rejected > 0 && p.counts.Loaded+p.repeats == 0 {
+		return fault.New(fault.Invalid, "Every row is invalid, so nothing was loaded. The first of %d: %s", p.counts.Rejected, c.firstReject)
+	}
+	return p.checkEmpty()
 }

@@ -1,6 +1,16 @@
 package load
 
-import "sluice/db/record"
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+
+	"sluice/db/fault"
+	"sluice/db/record"
+	"sluice/jobs/load/convert"
+)
 
 // Output is the out block of a load config.
 type Output struct {
@@ -37,4 +47,46 @@ type ColumnOption struct {
 }
 
 // Check reports what is wrong with the block, as fault.Field errors.
-func (o Output) Check() error { return nil }
+func (o Output) Check() error {
+	var problems []error
+	check := func(key string, err error) {
+		if err != nil {
+			problems = append(problems, fault.Field(key, "%w", err))
+		}
+	}
+	check("mode", oneOf(o.Mode, record.Modes))
+	check("date_order", oneOf(o.DateOrder, convert.DateOrders))
+	check("number_format", oneOf(o.NumberFormat, convert.NumberFormats))
+	check("unix_timestamp_unit", convert.Unit(o.UnixTimestampUnit).Check())
+	_, err := record.Zone(o.DefaultTimezone)
+	check("default_timezone", err)
+	switch merging := o.Mode == record.Merge; {
+	case merging && (len(o.MergeKeys) == 0 || slices.Contains(o.MergeKeys, "")):
+		check("merge_keys", errors.New("name the columns that identify a row, for mode merge"))
+	case !merging && len(o.MergeKeys) > 0:
+		check("merge_keys", errors.New("only mode merge uses keys; set that mode, or remove them"))
+	}
+	for _, name := range slices.Sorted(maps.Keys(o.ColumnOptions)) {
+		key, err := convert.CheckField(o.ColumnOptions[name].apply(record.Field{}))
+		check("column_options."+name+"."+key, err)
+	}
+	return errors.Join(problems...)
+}
+
+func oneOf[T ~string](value T, known []T) error {
+	if value == "" || slices.Contains(known, value) {
+		return nil
+	}
+	return fmt.Errorf("%q is not one of %q", value, known)
+}
+
+func (o Output) mode() record.Mode { return cmp.Or(o.Mode, record.Append) }
+
+// apply overrules what the input declares of a field.
+func (o ColumnOption) apply(field record.Field) record.Field {
+	if o.Type != record.Untyped && o.Type != field.Type {
+		field.Type, field.Format = o.Type, ""
+	}
+	field.Format, field.Timezone = cmp.Or(o.Format, field.Format), cmp.Or(o.Timezone, field.Timezone)
+	return field
+}

@@ -1,14 +1,181 @@
 package load
 
 import (
+	"cmp"
 	"context"
-	"errors"
+	"fmt"
+	"slices"
 
+	"sluice/connectors/format"
+	"sluice/db/record"
 	"sluice/db/warehouse"
+	"sluice/jobs/load/convert"
 )
+
+const (
+	// sampleBytes is how much of the input a preview settles its types on.
+	sampleBytes    = 64 << 20
+	sampleRejects  = 20
+	sampleExamples = 3
+)
+
+// Sample is what a load would store, shown before it does.
+type Sample struct {
+	// Grid is the first rows, typed as they would be stored, with time.
+	Grid record.Grid `json:"grid"`
+	// Fields has each input field after the filters, dropped ones too.
+	Fields []SampleField `json:"fields"`
+	// Parser is the first file's settings, with what was guessed filled in.
+	Parser format.Settings `json:"parser"`
+	Notes  []format.Note   `json:"notes,omitempty"`
+	// Log is what the load would say of names, types and time.
+	Log []string `json:"log,omitempty"`
+	// Rejects are the first few invalid rows.
+	Rejects []record.Reject `json:"rejects,omitempty"`
+	Counts  record.Counts   `json:"counts"`
+	// Partial says that the input goes on past what was read.
+	Partial bool `json:"partial,omitempty"`
+	// TimeFrom is the column that fills time, or "" for the load's start.
+	TimeFrom string `json:"time_from,omitempty"`
+}
+
+// SampleField is one input field and what becomes of it.
+type SampleField struct {
+	// Key names the field in Output.ColumnOptions.
+	Key     string `json:"key"`
+	Column  string `json:"column"`
+	Dropped bool   `json:"dropped,omitempty"`
+	// Guessed is the type that the field gets in a new table if nobody chooses one.
+	Guessed record.Type `json:"guessed"`
+	Type    record.Type `json:"type"`
+	Format  string      `json:"format,omitempty"`
+	// Examples are a few values as the input spells them.
+	Examples []string `json:"examples,omitempty"`
+	// Choices, if any, are the ways to read a field that no value settles.
+	Choices []convert.Choice `json:"choices,omitempty"`
+}
 
 // Preview takes the path of Commit and loads nothing. existing is the table
 // that the load would go to, or nil.
 func Preview(ctx context.Context, request Request, existing *warehouse.Table, rows int) (Sample, error) {
-	return Sample{}, errors.ErrUnsupported
+	if err := request.Output.Check(); err != nil {
+		return Sample{}, err
+	}
+	r, err := newReading(request, existing)
+	if err != nil {
+		return Sample{}, err
+	}
+	r.limit = sampleBytes
+	s := &sampler{rows: rows, schema: r.schema, fields: map[string]*sampledField{}}
+	p, err := r.run(ctx, s)
+	if err == nil {
+		err = p.checkEmpty()
+	}
+	if err != nil {
+		return Sample{}, err
+	}
+	s.finish(p)
+	return s.Sample, nil
+}
+
+// sampler is the sink that keeps the first rows.
+type sampler struct {
+	Sample
+	rows   int
+	schema *schema
+	// values has the rows by column name, since columns can appear late.
+	values  []map[string]record.Value
+	fields  map[string]*sampledField
+	scratch []record.Cell
+}
+
+// sampledField guesses a field's type afresh, whatever was chosen for it.
+type sampledField struct {
+	guess    *convert.Column
+	examples []string
+}
+
+func (s *sampler) take(c *chunk) error {
+	if c.void {
+		return nil
+	}
+	for row := range min(c.stored.Len(), s.rows-len(s.values)) {
+		values := map[string]record.Value{}
+		for i, value := range c.stored.Row(row) {
+			values[c.columns[i].Name] = value
+		}
+		s.values = append(s.values, values)
+	}
+	s.Rejects = append(s.Rejects, c.source.Rejects[:min(len(c.source.Rejects), sampleRejects-len(s.Rejects))]...)
+	for at, f := range c.fields {
+		s.sampleField(f, c.input(f, at))
+	}
+	return nil
+}
+
+func (s *sampler) sampleField(f *field, in convert.Input) {
+	sampled := s.fields[f.key]
+	if sampled == nil {
+		sampled = &sampledField{guess: convert.NewColumn(s.schema.rule(f.input, record.Column{}))}
+		s.fields[f.key] = sampled
+	}
+	s.scratch = slices.Grow(s.scratch[:0], len(in.Cells))[:len(in.Cells)]
+	in.Declared = f.input.Type
+	sampled.guess.Convert(in, s.scratch)
+	for row := 0; row < min(len(in.Cells), 200) && len(sampled.examples) < sampleExamples; row++ {
+		if text := convert.Excerpt(in.Batch, in.Cells[row]); text != "" && !slices.Contains(sampled.examples, text) {
+			sampled.examples = append(sampled.examples, text)
+		}
+	}
+}
+
+func (s *sampler) restart() error {
+	s.values, s.Rejects = nil, nil
+	clear(s.fields)
+	return nil
+}
+
+func (s *sampler) Logf(format string, args ...any) {
+	s.Log = append(s.Log, fmt.Sprintf(format, args...))
+}
+func (s *sampler) Flagf(format string, args ...any) { s.Logf(format, args...) }
+
+func (s *sampler) finish(p *pass) {
+	s.Parser, s.Counts, s.Partial = p.parser, p.counts, p.partial
+	for _, note := range p.notes {
+		s.Notes = append(s.Notes, note.Note)
+	}
+	p.tellColumns(s)
+	nameOf := func(c *column) string {
+		if c == p.time.absorbed {
+			return record.TimeColumn
+		}
+		return c.Name
+	}
+	if p.time.from != nil {
+		s.TimeFrom = nameOf(p.time.from)
+	}
+	for _, f := range p.schema.fields() {
+		sampled := s.fields[f.key]
+		described := SampleField{Key: f.key, Dropped: f.column == nil, Guessed: sampled.guess.Verdict().Type, Examples: sampled.examples}
+		if f.column == nil {
+			described.Column, described.Type = columnName(f.identity()), cmp.Or(f.option.Type, described.Guessed)
+		} else {
+			stored := f.column.stored()
+			described.Column, described.Type, described.Format = nameOf(f.column), stored.Type, stored.Format
+			described.Choices = f.column.values.Choices()
+			if f.column != p.time.absorbed && !slices.Contains(s.Grid.Columns, stored) {
+				s.Grid.Columns = append(s.Grid.Columns, stored)
+			}
+		}
+		s.Fields = append(s.Fields, described)
+	}
+	s.Grid.Columns = append(s.Grid.Columns, timeColumn)
+	for _, values := range s.values {
+		row := make([]record.Value, len(s.Grid.Columns))
+		for i, column := range s.Grid.Columns {
+			row[i] = values[column.Name]
+		}
+		s.Grid.Rows = append(s.Grid.Rows, row)
+	}
 }

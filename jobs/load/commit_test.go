@@ -1,0 +1,255 @@
+package load
+
+import (
+	"archive/zip"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"math/rand/v2"
+	"reflect"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	"sluice/connectors"
+	"sluice/connectors/format"
+	"sluice/db/fault"
+	"sluice/db/record"
+)
+
+func TestModes(t *testing.T) {
+	s := newShop(t)
+	for _, c := range []struct {
+		mode       record.Mode
+		text, want string
+	}{
+		{record.Append, "a,c\n2,y", "a:long b:string c:string; 1 x ∅; 2 ∅ y"},
+		{record.Replace, "a,c\nz,y", "a:string c:string; z y"},
+		{record.Replace, "a,c\n", "a: c:"},
+		{record.ReplaceOnNewData, "a,c\nz,y", "a:string c:string; z y"},
+		{record.ReplaceOnNewData, "a,c\n", "a:long b:string; 1 x"},
+		{record.ReplaceOnNewData, "", "a:long b:string; 1 x"},
+		{record.Truncate, "a,c\n2,y", "a:long b:string c:string; 2 ∅ y"},
+		{record.Append, "", "a:long b:string; 1 x"},
+	} {
+		s.fresh()
+		s.load(Request{}, "a,b\n1,x")
+		s.load(out(Output{Mode: c.mode}), c.text)
+		s.holds(c.want)
+	}
+}
+
+func TestOnlyACleanReadEmptiesATable(t *testing.T) {
+	s, replace := newShop(t), out(Output{Mode: record.Replace})
+	s.load(Request{}, "a,b\n1,x")
+	s.fails(replace, "", "f1.csv is empty")
+	replace.Parser.Type = format.CSV
+	s.fails(replace, "\n\n", "f1.csv is empty")
+	s.load(Request{Output: replace.Output, Files: []format.File{file("none.json", "[]")}})
+	s.holds("")
+	s.load(Request{}, "a,b\n1,x")
+	s.load(Request{Output: replace.Output, Records: true}, "")
+	s.holds("")
+}
+
+func TestMerge(t *testing.T) {
+	s, merge := newShop(t), out(Output{Mode: record.Merge, MergeKeys: []string{"Order ID"}})
+	s.load(merge, "Order ID,v,time\n1,a,1700000000\n2,b,1700000000")
+	entry := s.load(merge, "order_id,v\n2,c\n3,d\n2,e")
+	s.holds("order_id:long v:string; 1 a @1700000000; 2 e @1700000000; 3 d")
+	if entry.Updated != 1 || entry.Counts.Skipped != 1 {
+		t.Errorf("entry = %+v", entry)
+	}
+	s.fails(merge, "order_id,v\n,c", "line 2, column order_id: a merge key cannot be null")
+	s.fails(merge, "order_no,v\n1,c", "merge_keys", `did you mean "order_no"`)
+	s.fails(merge, "{}", "merge_keys")
+	merge.Records = true
+	s.load(merge)
+
+	s.fresh()
+	s.load(out(Output{Mode: record.Merge, MergeKeys: []string{"k"}}), "k,v\nNA,a\n"+many("1,b\n")+"EU,c")
+	s.holds("k:string v:string; NA a; 1 b; EU c")
+}
+
+func TestInvalidRows(t *testing.T) {
+	s := newShop(t)
+	const ragged = "item,qty\nnail,4\nbolt,zinc,6\nnut"
+	err := s.fails(Request{}, ragged, "f1.csv, line 3")
+	if remedy := fault.RemedyOf(err); remedy == nil || remedy.Key != "out.stop_on_invalid_record" || strings.Contains(err.Error(), "retype") {
+		t.Errorf("remedy %v in %v", remedy, err)
+	}
+	skip := Request{SkipInvalid: true}
+	if entry := s.load(skip, ragged); entry.Counts != (record.Counts{Read: 3, Loaded: 1, Rejected: 2}) {
+		t.Errorf("counts = %+v", entry.Counts)
+	}
+	s.fails(skip, "item,qty\nnail,some", "Every row is invalid", `"some" is not a long`)
+
+	// The second pass must not list the reject again.
+	s.load(skip, "item,qty,size\nx,some,8.50\n"+many("y,1,8.50\n")+"z,2,XL")
+	want := []record.Reject{{File: "f1.csv", Line: 2, Column: "qty", Cause: `"some" is not a long`, Record: `{"item":"x","qty":"some","size":"8.50"}`}}
+	if !slices.Equal(s.rejects, want) || s.passes != 2 {
+		t.Errorf("rejects = %v after %d passes", s.rejects, s.passes)
+	}
+}
+
+func TestTheSameLoadCommitsOnce(t *testing.T) {
+	s := newShop(t)
+	first, again := s.load(Request{LoadID: "x"}, "a\n1"), s.load(Request{LoadID: "x"}, "a\n1")
+	if s.holds("a:long; 1"); first.ID != again.ID || first.Counts != again.Counts {
+		t.Errorf("%+v, then %+v", first, again)
+	}
+}
+
+func TestAFileIsNotAppendedTwiceUnasked(t *testing.T) {
+	s := newShop(t)
+	s.load(Request{}, "a\n1", "a\n2", "a\n", "a\n")
+	err := s.fails(Request{}, "a\n2", "job 1", "f2.csv", "--force")
+	if remedy := fault.RemedyOf(err); fault.KindOf(err) != fault.Unconfirmed || remedy.Key != "out.force" || !remedy.Once {
+		t.Errorf("remedy %v in %v", remedy, err)
+	}
+	s.fails(Request{Files: files("a\n3")}, "a\n3", "in this load")
+	s.load(out(Output{Force: true}), "a\n2")
+	s.holds("a:long; 1; 2; 2")
+	s.load(out(Output{Mode: record.Replace}), "a\n2")
+	s.load(Request{}, "a\n1")
+	s.holds("a:long; 2; 1")
+}
+
+func TestAnIncrementalFileSourceLoadsEachFileOnce(t *testing.T) {
+	s, r := newShop(t), Request{SkipHeld: true}
+	s.load(r, "a\n1")
+	s.load(r, "a\n1", "a\n2")
+	s.logged("Passed over 1 file")
+	s.load(r, "a\n1", "a\n33")
+	s.logged("! f2.csv has changed")
+	s.holds("a:long; 1; 2; 33")
+	r.Output.Mode = record.Replace
+	for range 2 {
+		s.load(r, "a\n1", "a\n33", "a\n4")
+		s.holds("a:long; 4")
+	}
+}
+
+func TestAZipLoadsItsFiles(t *testing.T) {
+	var packed strings.Builder
+	s, archive := newShop(t), zip.NewWriter(&packed)
+	for _, n := range []string{"1", "2"} {
+		member, err := archive.Create(n + ".csv")
+		s.ok(err)
+		_, err = io.WriteString(member, "a\n"+n)
+		s.ok(err)
+	}
+	s.ok(archive.Close())
+	s.load(Request{Files: []format.File{file("all.zip", packed.String())}})
+	s.holds("a:long; 1; 2")
+}
+
+type brokenContent struct {
+	format.Content
+	fail func() error
+}
+
+func (c brokenContent) Read(p []byte) (int, error) {
+	n, err := c.Content.Read(p)
+	if err != nil {
+		err = c.fail()
+	}
+	return n, err
+}
+
+func TestAFailedReadLeavesTheTable(t *testing.T) {
+	s := newShop(t)
+	s.load(Request{}, "a\n1")
+	ctx, cancel := context.WithCancel(t.Context())
+	for _, fail := range []func() error{
+		func() error { return io.ErrUnexpectedEOF },
+		func() error { panic("a bug") },
+		func() error { cancel(); return io.EOF },
+	} {
+		whole := file("big.csv", "a\n"+many(strings.Repeat("x", 500)+"\n"))
+		broken := whole
+		broken.Open = func() (format.Content, error) {
+			content, err := whole.Open()
+			return brokenContent{content, fail}, err
+		}
+		request := Request{Files: []format.File{broken}, Table: s.table, LoadID: "broken", Output: Output{Mode: record.Replace}}
+		if _, err := Commit(ctx, s.writer, request, s); err == nil {
+			t.Error("the load did not fail")
+		}
+		s.holds("a:long; 1")
+	}
+}
+
+func TestAnInputThatKeepsChangingIsRefused(t *testing.T) {
+	s, opened := newShop(t), 0
+	moving := file("moving.jsonl", "{}")
+	moving.Open = func() (format.Content, error) {
+		opened++
+		return file("", many(fmt.Sprintf(`{"a%d":1}`+"\n", opened))+fmt.Sprintf(`{"a%d":"x"}`, opened)).Open()
+	}
+	if _, err := s.try(Request{Records: true, Files: []format.File{moving}}); fault.KindOf(err) != fault.Conflict {
+		t.Errorf("err = %v", err)
+	}
+}
+
+// run loads the events from one second on, as an incremental source would.
+func (s *shop) run(overlap connectors.Overlap, from, remember int64, records ...string) {
+	s.Helper()
+	position, _ := s.db.Position(s.Context(), s.table, "source")
+	overlap.TimeField, overlap.From, overlap.Remember = "at", time.Unix(from, 0), time.Unix(remember, 0)
+	s.load(Request{
+		Records: true, Overlap: &overlap, Source: "source", CursorVersion: position.Version, Cursor: record.Cursor{"to": fmt.Sprint(remember)},
+	}, strings.Join(records, "\n"))
+}
+
+func TestKeyedRowsInTheOverlapLoadOnce(t *testing.T) {
+	s, keyed := newShop(t), connectors.Overlap{Key: []string{"id"}}
+	s.run(keyed, 0, 1, `{"id":"a","at":"1970-01-01T00:00:05Z"}`, `{"id":"never"}`, `{"at":"1970-01-01T00:00:05Z"}`)
+	s.run(keyed, 1, 2, `{"at":"1970-01-01T00:00:05Z","id":"a","more":1}`, `{"id":"a"}`, `{"id":"never"}`, `{"id":"c","at":"1970-01-01T00:00:03Z"}`,
+		`{"at":"1970-01-01T00:00:05Z"}`, `{"at":"1970-01-01T00:00:06Z"}`)
+	s.holds("id:string at:timestamp more:; a 1970-01-01 00:00:05 ∅; never ∅ ∅; ∅ 1970-01-01 00:00:05 ∅; c 1970-01-01 00:00:03 ∅; ∅ 1970-01-01 00:00:06 ∅")
+	s.logged("Skipped 4 rows")
+}
+
+func TestKeylessRowsArriveExactlyOnce(t *testing.T) {
+	const lookback = 5
+	s, random := newShop(t), rand.New(rand.NewPCG(7, 8))
+	type event struct{ at, kind int64 }
+	var events []event
+	for now, position := int64(10), int64(10); now < 100; now, position = now+random.Int64N(4), now {
+		for range random.IntN(6) {
+			events = append(events, event{now - random.Int64N(lookback), random.Int64N(2)})
+		}
+		var records []string
+		for _, i := range random.Perm(len(events)) {
+			if e := events[i]; e.at >= position-lookback {
+				shape := []string{`{"at":%q,"kind":%d}`, `{"kind":%[2]d,"no":null,"at":%[1]q}`}[random.IntN(2)]
+				records = append(records, fmt.Sprintf(shape, time.Unix(e.at, 0).UTC().Format(time.RFC3339), e.kind))
+			}
+		}
+		s.run(connectors.Overlap{}, position-lookback, now-lookback, records...)
+		if rows := len(s.grid().Rows); rows != len(events) {
+			t.Fatalf("at %d the table has %d rows of %d", now, rows, len(events))
+		}
+	}
+}
+
+func TestOutputCheckNamesEachKey(t *testing.T) {
+	err := Output{
+		Mode: "upsert", MergeKeys: []string{"id"}, DateOrder: "ymd", NumberFormat: ",", UnixTimestampUnit: "ms", DefaultTimezone: "JST",
+		ColumnOptions: map[string]ColumnOption{"a": {Type: "int"}, "b": {Type: record.Long, Format: "dmy"}, "c": {Format: "dmy"}},
+	}.Check()
+	var keys []string
+	for _, problem := range fault.All(err) {
+		keys = append(keys, problem.Field)
+	}
+	want := []string{"mode", "date_order", "number_format", "unix_timestamp_unit", "default_timezone", "merge_keys", "column_options.a.type", "column_options.b.format"}
+	if !reflect.DeepEqual(keys, want) {
+		t.Errorf("keys = %v", keys)
+	}
+	if _, ok := errors.AsType[*fault.Error](Output{Mode: record.Merge}.Check()); !ok {
+		t.Error("a merge without keys passed")
+	}
+}

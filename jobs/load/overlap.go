@@ -1,0 +1,120 @@
+package load
+
+import (
+	"bytes"
+	"encoding/binary"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/zeebo/xxh3"
+
+	"sluice/connectors"
+	"sluice/db/record"
+	"sluice/db/warehouse"
+	"sluice/jobs/load/convert"
+)
+
+// overlap skips the records that earlier runs of a source loaded. A nil one skips none.
+type overlap struct {
+	connectors.Overlap
+	// seen is sorted, with repeats. used[i] counts the rows that matched the run starting at i.
+	seen  []warehouse.Identity
+	used  []int32
+	times *convert.TimeReader
+	text  []byte
+	keep  []bool
+}
+
+// endOfTime keeps the identity of a record without a readable time for good.
+var endOfTime = time.Date(2200, 1, 1, 0, 0, 0, 0, time.UTC)
+
+func newOverlap(described connectors.Overlap, seen []warehouse.Identity) *overlap {
+	slices.SortFunc(seen, compareIdentities)
+	return &overlap{Overlap: described, seen: seen, used: make([]int32, len(seen)), times: convert.NewTimeReader("", time.UTC, "")}
+}
+
+func compareIdentities(a, b warehouse.Identity) int { return bytes.Compare(a[:], b[:]) }
+
+func (o *overlap) rewind() {
+	if o != nil {
+		clear(o.used)
+	}
+}
+
+// skip removes the rows that are loaded already and returns how many. It notes
+// in the chunk those of the rest that a later run will read again.
+func (o *overlap) skip(c *chunk) (skipped int64) {
+	c.remember, c.newest = c.remember[:0], time.Time{}
+	if o == nil {
+		return 0
+	}
+	b := &c.source
+	all := slices.SortedFunc(slices.Values(b.Vectors), func(a, b record.Vector) int { return strings.Compare(a.Name, b.Name) })
+	key := slices.DeleteFunc(slices.Clone(all), func(v record.Vector) bool { return !slices.Contains(o.Key, v.Name) })
+	timeAt := slices.IndexFunc(all, func(v record.Vector) bool { return v.Name == o.TimeField })
+	o.keep = o.keep[:0]
+	for row := range b.Len() {
+		// Rows that lack their key would all look the same.
+		keyed := len(key) > 0 && len(key) == len(o.Key) &&
+			!slices.ContainsFunc(key, func(v record.Vector) bool { return v.Cells[row].Kind == record.Null })
+		vectors := all
+		if keyed {
+			vectors = key
+		}
+		id := o.identity(b, vectors, row)
+		loaded := o.use(id, keyed)
+		if o.keep = append(o.keep, !loaded); loaded {
+			skipped++
+			continue
+		}
+		when := endOfTime
+		if timeAt >= 0 {
+			if t, ok := o.times.Read(b, all[timeAt].Cells[row]); ok {
+				when = t
+			}
+		}
+		if !when.Before(o.Remember) {
+			if c.remember = append(c.remember, id); when.After(c.newest) {
+				c.newest = when
+			}
+		}
+	}
+	if skipped > 0 {
+		b.Keep(o.keep)
+		b.Skipped += skipped
+	}
+	return skipped
+}
+
+// identity hashes the names, kinds and texts of a row's values. Identities are
+// stored, so this must not change.
+func (o *overlap) identity(b *record.Batch, vectors []record.Vector, row int) warehouse.Identity {
+	o.text = o.text[:0]
+	for _, vector := range vectors {
+		cell := vector.Cells[row]
+		if cell.Kind == record.Null {
+			continue
+		}
+		o.text = append(binary.AppendUvarint(o.text, uint64(len(vector.Name))), vector.Name...)
+		start := len(o.text)
+		o.text = b.AppendText(append(o.text, byte(cell.Kind)), cell)
+		o.text = binary.BigEndian.AppendUint32(o.text, uint32(len(o.text)-start))
+	}
+	return xxh3.Hash128(o.text).Bytes()
+}
+
+// use reports whether an identity was loaded. Without a key each occurrence
+// answers for one row, so that two identical events stay two.
+func (o *overlap) use(id warehouse.Identity, keyed bool) bool {
+	first, found := slices.BinarySearchFunc(o.seen, id, compareIdentities)
+	if !found || keyed {
+		return found
+	}
+	next := first + int(o.used[first])
+	if next == len(o.seen) || o.seen[next] != id {
+		return false
+	}
+	o.used[first]++
+	return true
+}

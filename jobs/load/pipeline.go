@@ -1,0 +1,68 @@
+package load
+
+import (
+	"context"
+	"fmt"
+	"runtime/debug"
+)
+
+// chunksInRotation bounds a load's memory, and lets either side run a little ahead.
+const chunksInRotation = 4
+
+// pipeline carries chunks from the goroutine that reads to the one that writes, and back.
+type pipeline struct{ free, full chan *chunk }
+
+// flow runs produce beside the caller, and consume on each chunk that it sends.
+// Nothing is left running when it returns.
+func flow(ctx context.Context, produce func(context.Context, *pipeline) error, consume func(*chunk) error) error {
+	line := &pipeline{free: make(chan *chunk, chunksInRotation), full: make(chan *chunk, chunksInRotation)}
+	for range chunksInRotation {
+		line.free <- &chunk{}
+	}
+	ctx, cancel := context.WithCancel(ctx)
+	wait := start(func() error {
+		defer close(line.full)
+		return produce(ctx, line)
+	})
+	defer wait() //nolint:errcheck // after consume has failed, the producer only says that it was stopped
+	defer cancel()
+	for c := range line.full {
+		if err := consume(c); err != nil {
+			return err
+		}
+		line.giveBack(c)
+	}
+	return wait()
+}
+
+func (p *pipeline) take(ctx context.Context) (*chunk, error) {
+	select {
+	case c := <-p.free:
+		return c, ctx.Err()
+	case <-ctx.Done():
+		return nil, ctx.Err()
+	}
+}
+
+// send and giveBack never block, since either channel has room for every chunk.
+func (p *pipeline) send(c *chunk)     { p.full <- c }
+func (p *pipeline) giveBack(c *chunk) { p.free <- c }
+
+// start runs work on a goroutine, where a panic is an error, and returns how to wait for it.
+func start(work func() error) (wait func() error) {
+	done := make(chan struct{})
+	var err error
+	go func() {
+		defer close(done)
+		defer func() {
+			if cause := recover(); cause != nil {
+				err = fmt.Errorf("panic while reading: %v\n%s", cause, debug.Stack())
+			}
+		}()
+		err = work()
+	}()
+	return func() error {
+		<-done
+		return err
+	}
+}

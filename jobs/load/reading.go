@@ -1,0 +1,91 @@
+package load
+
+import (
+	"context"
+	"errors"
+	"fmt"
+
+	"sluice/connectors/format"
+	"sluice/db/fault"
+	"sluice/db/record"
+	"sluice/db/warehouse"
+	"sluice/jobs/load/filter"
+)
+
+// reading is the path that Commit and Preview share.
+type reading struct {
+	request Request
+	table   *warehouse.Table
+	// files has the members of archives in their place.
+	files   []format.File
+	schema  *schema
+	overlap *overlap
+	// limit, if positive, is about how many bytes of values are read.
+	limit int64
+}
+
+// sink is where rows end.
+type sink interface {
+	take(*chunk) error
+	// restart drops what was taken, before the input is read again.
+	restart() error
+}
+
+func newReading(request Request, table *warehouse.Table) (*reading, error) {
+	r := &reading{request: request, table: table}
+	for _, file := range request.Files {
+		members, err := format.Expand(file)
+		if err != nil {
+			return nil, fmt.Errorf("%s: %w", file.Name, err)
+		}
+		r.files = append(r.files, members...)
+	}
+	var err error
+	r.schema, err = newSchema(request.Output, table)
+	return r, err
+}
+
+// run reads the input until one pass holds from end to end, and returns that pass.
+func (r *reading) run(ctx context.Context, to sink) (*pass, error) {
+	for settled, forgotten := false, false; ; {
+		chain, err := filter.NewChain(r.request.Filters, filter.Input{Fields: r.request.Shape.Fields, Start: r.request.Start, Zone: r.schema.zone})
+		if err != nil {
+			return nil, err
+		}
+		r.overlap.rewind()
+		p := &pass{reading: r, chain: chain, settled: settled, markers: map[*column]int64{}}
+		err = flow(ctx, p.read, to.take)
+		// A connector's records may lack a field in one run and have it in the next.
+		if err == nil && !p.partial && !r.request.Records {
+			err = chain.Unmatched()
+		}
+		inexact, isInexact := errors.AsType[*warehouse.InexactError](err)
+		switch {
+		case isInexact && r.schema.narrow.claim(inexact.Column):
+			r.schema.forget()
+			settled = false
+		case err != nil || !p.void:
+			return p, err
+		case settled || r.schema.stale && forgotten:
+			return p, fault.New(fault.Conflict, "The input changed while it was being read, so nothing was loaded. Load it again once it is complete")
+		case r.schema.stale:
+			r.schema.forget()
+			forgotten = true
+		default:
+			settled = true
+		}
+		if err := to.restart(); err != nil {
+			return p, err
+		}
+	}
+}
+
+// checkEmpty refuses to take a file without content for a table without rows.
+func (p *pass) checkEmpty() error {
+	mode := p.request.Output.mode()
+	if len(p.empty) == 0 || p.counts.Read > 0 || p.request.Records || mode != record.Replace && mode != record.Truncate {
+		return nil
+	}
+	return fault.New(fault.Invalid, "%s is empty, without even a header, so it may not have been written yet. The table is as it was. "+
+		"To empty it, load a file that has a header and no rows", p.empty[0])
+}

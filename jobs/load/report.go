@@ -1,0 +1,123 @@
+package load
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"slices"
+
+	"github.com/dustin/go-humanize"
+	"github.com/dustin/go-humanize/english"
+
+	"sluice/db/record"
+	"sluice/jobs/load/convert"
+)
+
+// logger is the part of an Observer that takes lines.
+type logger interface {
+	Logf(format string, args ...any)
+	Flagf(format string, args ...any)
+}
+
+func count(n int64, noun string) string {
+	return humanize.Comma(n) + " " + english.PluralWord(int(n), noun, "")
+}
+
+// tellFiles logs what the parser decided, which also helps to explain a failure.
+func (p *pass) tellFiles(log logger) {
+	if p.request.Records {
+		return
+	}
+	for _, note := range p.notes {
+		if note.Ask {
+			log.Flagf("%s: %s", note.file, note.Text)
+		} else {
+			log.Logf("%s: %s", note.file, note.Text)
+		}
+	}
+	if len(p.empty) > 0 {
+		log.Flagf("There is nothing in %s.", list(p.empty))
+	}
+}
+
+// tellColumns logs each decision about names, types and time.
+func (p *pass) tellColumns(log logger) {
+	fields := p.schema.fields()
+	if len(fields) == 0 {
+		return
+	}
+	var renames []string
+	told, used := map[*column]bool{}, nameSet{}
+	for _, f := range fields {
+		used[f.optionKey] = true
+		if f.column == nil {
+			continue
+		}
+		if f.column.Name != f.key && f.column != p.time.absorbed {
+			renames = append(renames, fmt.Sprintf("%q is %s", f.key, f.column.Name))
+		}
+		if !told[f.column] {
+			told[f.column] = true
+			p.tellColumn(log, f.column)
+		}
+	}
+	for some := range slices.Chunk(renames, 25) {
+		log.Logf("Column names: %s.", list(some))
+	}
+	for _, key := range slices.Sorted(maps.Keys(p.request.Output.ColumnOptions)) {
+		if !used[key] {
+			log.Logf("column_options names the field %q, which this input does not have.", key)
+		}
+	}
+	if err := p.chain.Unmatched(); err != nil && !p.partial {
+		log.Logf("In this run %s.", err)
+	}
+	if asked, err := record.Zone(p.request.Output.DefaultTimezone); err == nil && p.request.Output.DefaultTimezone != "" && asked.String() != p.schema.zone.String() {
+		log.Flagf("The table keeps the time zone that it was made with, %s, not %s. To say which zone the input is in, set the parser's default_timezone.", p.schema.zone, asked)
+	}
+	if p.repeats > 0 {
+		log.Logf("Skipped %s that an earlier run loaded.", count(p.repeats, "row"))
+	}
+	p.tellTime(log)
+}
+
+func (p *pass) tellColumn(log logger, c *column) {
+	verdict := c.values.Verdict()
+	if why := c.values.WhyText(); why != "" {
+		log.Logf("Column %s is kept as text: %s.", c.Name, why)
+	}
+	if declared := c.first.declared().Type; declared != record.Untyped && declared != verdict.Type {
+		log.Logf("Column %s stays a %s, as the table has it, though its field is declared as a %s.", c.Name, verdict.Type, declared)
+	}
+	if spelling, ok := spellings[verdict.Format]; ok {
+		log.Logf("Column %s is read with %s.", c.Name, spelling)
+	}
+	if n := p.markers[c]; n > 0 {
+		log.Logf("Column %s has %s such as N/A, stored as null.", c.Name, count(n, "null marker"))
+	}
+}
+
+var spellings = map[string]string{record.DayFirst: "the day first", record.MonthFirst: "the month first", record.DecimalComma: "a decimal comma"}
+
+func (p *pass) tellTime(log logger) {
+	from := p.time.from
+	if from == nil {
+		log.Logf("time is the start of the load, since no column supplies it.")
+		return
+	}
+	_, most := from.values.Sizes()
+	switch {
+	case from == p.time.absorbed:
+		log.Logf("time comes from the field %q.", from.first.key)
+	case from.is(record.Long, record.Double):
+		log.Logf("time comes from column %s, read as a Unix time in the unit %s.", from.Name, cmp.Or(p.time.unit, "that each value's size suggests"))
+	default:
+		log.Logf("time comes from column %s.", from.Name)
+	}
+	if most > 0 && most < convert.EarliestUnix && p.time.unit == "" && from != p.time.absorbed {
+		log.Flagf("Read as Unix seconds, every value of %s is before 1974. If it holds dates such as 20260921, give it the type date in out.column_options.", from.Name)
+	}
+	if p.nullTimes > 0 {
+		log.Logf("time is the start of the load in %s without a value there.", count(p.nullTimes, "row"))
+	}
+}

@@ -1,0 +1,236 @@
+package load
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+	"time"
+
+	"sluice/db/fault"
+	"sluice/db/record"
+	"sluice/db/warehouse"
+	"sluice/jobs/load/convert"
+)
+
+// schema is what a load has learned of its fields and columns. It outlives a
+// pass over the input, so that the next one starts with the answers.
+type schema struct {
+	output Output
+	zone   *time.Location
+	// existing are the table's columns that outlast the load, without time.
+	existing []record.Column
+	// narrow are the long columns that turned out to have no exact doubles.
+	narrow  nameSet
+	columns []*column
+	layouts []*layout
+	// stale says that a late field took another's column or option, so that
+	// columns have learned from the wrong values.
+	stale bool
+}
+
+// column is a column of the table as the load will leave it.
+type column struct {
+	// Column is as it was before the load; a new one is Untyped.
+	record.Column
+	// values and first, the field that first filled it, are nil until one does.
+	values *convert.Column
+	first  *field
+}
+
+// field is one field of a file, after the filters.
+type field struct {
+	key       string
+	input     record.Field
+	optionKey string
+	option    ColumnOption
+	// column is nil if the field is dropped.
+	column *column
+}
+
+// layout is the fields of one file, or of all the parts of a connector's result.
+type layout struct {
+	fields []*field
+	byKey  map[string]*field
+	// before is how many columns there were before the file, or -1 until it is bound.
+	before int
+}
+
+func newSchema(output Output, table *warehouse.Table) (*schema, error) {
+	s := &schema{output: output, narrow: nameSet{}}
+	timezone := output.DefaultTimezone
+	if table != nil {
+		timezone = table.Timezone
+		if mode := output.mode(); !mode.Replaces() || mode == record.Truncate {
+			s.existing = slices.DeleteFunc(slices.Clone(table.Columns), func(c record.Column) bool { return c.Name == record.TimeColumn })
+		}
+	}
+	s.forget()
+	var err error
+	s.zone, err = record.Zone(timezone)
+	return s, err
+}
+
+// forget drops all that was learned, except which fields each file has.
+func (s *schema) forget() {
+	s.columns, s.stale = nil, false
+	for _, existing := range s.existing {
+		s.columns = append(s.columns, &column{Column: existing})
+	}
+	for _, l := range s.layouts {
+		l.before = -1
+	}
+}
+
+func (s *schema) layout(i int) *layout {
+	for len(s.layouts) <= i {
+		s.layouts = append(s.layouts, &layout{before: -1})
+	}
+	return s.layouts[i]
+}
+
+// meet returns the field of each vector, taking in those that are new. If
+// inOrder is set the vectors give the order of all, and moved says if it changed.
+func (s *schema) meet(l *layout, vectors []record.Vector, inOrder bool) (met []*field, moved bool, err error) {
+	if len(vectors) > 2*record.MaxColumns {
+		return nil, false, fault.New(fault.TooLarge, "there are %d fields, and a table's limit is %d columns", len(vectors), record.MaxColumns)
+	}
+	names := fieldNames(vectors)
+	fields := slices.Clone(l.fields)
+	for i, key := range fieldKeys(names) {
+		f := l.byKey[key]
+		if f == nil {
+			f = &field{key: key, input: vectors[i].Field}
+			f.input.Name = names[i]
+			fields = append(fields, f)
+		}
+		met = append(met, f)
+	}
+	if len(fields) == len(l.fields) && l.before >= 0 {
+		return met, false, nil
+	}
+	if inOrder && len(met) == len(fields) {
+		moved = !slices.Equal(met, fields)
+		fields = slices.Clone(met)
+	}
+	s.bind(l, fields)
+	for i, f := range met {
+		met[i] = l.byKey[f.key]
+	}
+	return met, moved, nil
+}
+
+// bind gives a file's fields their options and columns. It makes new field
+// values, since batches on their way to the table refer to the old ones.
+func (s *schema) bind(l *layout, fields []*field) {
+	earlier := l.byKey
+	if l.before < 0 {
+		l.before, earlier = len(s.columns), nil
+	}
+	l.fields, l.byKey = nil, map[string]*field{}
+	for _, f := range fields {
+		f = &field{key: f.key, input: f.input}
+		l.fields, l.byKey[f.key] = append(l.fields, f), f
+	}
+	chooseOptions(l.fields, s.output.ColumnOptions)
+	names := chooseColumns(l.fields, s.columns[:l.before])
+
+	byName := map[string]*column{}
+	for _, c := range s.columns {
+		byName[c.Name] = c
+	}
+	s.columns = s.columns[:l.before]
+	for i, f := range l.fields {
+		if !f.option.Drop {
+			f.column = cmp.Or(byName[names[i]], &column{Column: record.Column{Name: names[i], Field: f.identity()}})
+			s.fill(f.column, f, l.before)
+		}
+		if was := earlier[f.key]; was != nil && (was.column != f.column || was.optionKey != f.optionKey) {
+			s.stale = true
+		}
+	}
+}
+
+func (s *schema) fill(c *column, f *field, before int) {
+	if !slices.Contains(s.columns[:before], c) {
+		s.columns = append(s.columns, c)
+	}
+	if c.values == nil {
+		c.values, c.first = convert.NewColumn(s.rule(f.declared(), c.Column)), f
+	}
+}
+
+// rule says how a field is read into a column. The column's type outranks the field's.
+func (s *schema) rule(declared record.Field, existing record.Column) convert.Rule {
+	rule := convert.Rule{
+		Type: cmp.Or(existing.Type, declared.Type), Kept: existing.Format,
+		Widens:    existing.Type == record.Long && declared.Type != record.Long && !s.narrow[existing.Name],
+		DateOrder: s.output.DateOrder, NumberFormat: s.output.NumberFormat, Storage: s.zone,
+	}
+	if _, err := convert.CheckField(record.Field{Type: rule.Type, Format: declared.Format}); err == nil {
+		rule.Format = declared.Format
+	}
+	if declared.Timezone != "" {
+		rule.Zone, _ = record.Zone(declared.Timezone) // checked with its config
+	}
+	return rule
+}
+
+// fields returns the fields of all files, one for each key.
+func (s *schema) fields() (all []*field) {
+	keys := nameSet{}
+	for _, l := range s.layouts {
+		for _, f := range l.fields {
+			if l.before >= 0 && keys.claim(f.key) {
+				all = append(all, f)
+			}
+		}
+	}
+	return all
+}
+
+// find returns the column that the input fills under a field's or a column's
+// name. Its error belongs to the given key of the out block.
+func (s *schema) find(key, name string) (*column, error) {
+	fields := s.fields()
+	for _, matches := range []func(*field) bool{
+		func(f *field) bool { return f.identity() == name },
+		func(f *field) bool { return f.column != nil && f.column.Name == name },
+		func(f *field) bool { return f.key == name },
+		func(f *field) bool { return normalise(f.identity()) == normalise(name) },
+	} {
+		if i := slices.IndexFunc(fields, matches); i >= 0 && fields[i].column != nil {
+			return fields[i].column, nil
+		} else if i >= 0 {
+			return nil, fault.Field(key, "the column %q is dropped by column_options", name)
+		}
+	}
+	var known []string
+	for _, f := range fields {
+		if f.column != nil {
+			known = append(known, f.column.Name)
+		}
+	}
+	return nil, fault.Field(key, "the input has no column %q%s; it has %s", name, fault.Suggest(normalise(name), known), list(known))
+}
+
+func list(names []string) string {
+	const most = 30
+	if len(names) > most {
+		names = append(names[:most:most], "…")
+	}
+	return strings.Join(names, ", ")
+}
+
+// identity is what a column knows its field by, in later loads too.
+func (f *field) identity() string { return cmp.Or(strings.TrimSpace(f.option.Name), f.key) }
+
+// title is the identity without the number of a repeat.
+func (f *field) title() string { return cmp.Or(strings.TrimSpace(f.option.Name), f.input.Name) }
+
+func (f *field) declared() record.Field { return f.option.apply(f.input) }
+
+// stored describes the column as the values so far have it.
+func (c *column) stored() record.Column {
+	verdict := c.values.Verdict()
+	return record.Column{Name: c.Name, Type: verdict.Type, Field: cmp.Or(c.Field, c.first.identity()), Format: cmp.Or(verdict.Format, c.Format)}
+}

@@ -1,0 +1,146 @@
+package load
+
+import (
+	"regexp"
+	"slices"
+
+	"sluice/db/fault"
+	"sluice/db/record"
+	"sluice/jobs/load/convert"
+)
+
+var timeColumn = record.Column{Name: record.TimeColumn, Type: record.Long}
+
+// timePlan says where the rows' time comes from.
+type timePlan struct {
+	// from is nil if every row gets the load's start.
+	from *column
+	unit convert.Unit
+	// absorbed is the column of the input's own time field, if time says all that it would.
+	absorbed *column
+}
+
+// timeChoice is what planTime chooses among. It changes only with the fields.
+type timeChoice struct {
+	chosen, connectors, own *column
+	// all are the columns that the input fills, in its order.
+	all []*column
+	// missing is why there is no chosen column, though one was asked for.
+	missing error
+}
+
+func (p *pass) timeChoice() (choice timeChoice) {
+	for _, f := range p.schema.fields() {
+		if f.column == nil {
+			continue
+		}
+		choice.all = append(choice.all, f.column)
+		if choice.own == nil && normalise(f.identity()) == record.TimeColumn {
+			choice.own = f.column
+		}
+		if f.key == p.request.Shape.TimeField {
+			choice.connectors = f.column
+		}
+	}
+	if name := p.request.Output.TimeColumn; name != "" && len(choice.all) > 0 {
+		choice.chosen, choice.missing = p.schema.find("time_column", name)
+	}
+	return choice
+}
+
+// planTime follows the types so far.
+func (p *pass) planTime(choice timeChoice) (plan timePlan, err error) {
+	switch own := choice.own; {
+	case choice.missing != nil:
+		return plan, choice.missing
+	case choice.chosen != nil:
+		if !choice.chosen.mayBeTime() {
+			return plan, choice.chosen.notTime()
+		}
+		plan.from, plan.unit = choice.chosen, convert.Unit(p.request.Output.UnixTimestampUnit)
+	case choice.connectors != nil && choice.connectors.mayBeTime():
+		plan.from = choice.connectors
+	case own != nil && own.holdsTimes():
+		plan.from, plan.unit = own, convert.Unit(p.request.Output.UnixTimestampUnit)
+	case p.request.InferTime:
+		plan.from = p.inferTime(choice.all)
+	}
+	if own := choice.own; own != nil && !slices.ContainsFunc(p.schema.existing, func(c record.Column) bool { return c.Name == own.Name }) {
+		_, most := own.values.Sizes()
+		seconds := plan.unit == convert.Seconds || plan.unit == "" && most < convert.MostSeconds
+		if own.is(record.Untyped) || own == plan.from && own.is(record.Long) && seconds {
+			plan.absorbed = own
+		}
+	}
+	return plan, nil
+}
+
+// inferTime finds the first timestamp, or else the first long that is a recent Unix time.
+func (p *pass) inferTime(columns []*column) *column {
+	const year2000 = 946684800
+	latest := float64(p.request.Start.AddDate(1, 0, 0).Unix())
+	for _, suits := range []func(*column) bool{
+		func(c *column) bool { return c.is(record.Timestamp) },
+		func(c *column) bool {
+			least, most := c.values.Sizes()
+			recent := least >= year2000 && most <= latest || least >= year2000*1e3 && most <= latest*1e3
+			return c.is(record.Long) && most > 0 && recent && !idName.MatchString(c.Name)
+		},
+	} {
+		if i := slices.IndexFunc(columns, suits); i >= 0 {
+			return columns[i]
+		}
+	}
+	return nil
+}
+
+// idName matches the names of columns whose numbers only happen to look like times.
+var idName = regexp.MustCompile(`(^|_)id_|(id|key|number|code|phone|(^|_)(no|num|ref|sku|isbn|account|user|customer|order))$`)
+
+func (c *column) is(types ...record.Type) bool {
+	return slices.Contains(types, c.values.Verdict().Type)
+}
+
+func (c *column) mayBeTime() bool {
+	return c.is(record.Untyped, record.Long, record.Double, record.Timestamp, record.Date)
+}
+
+// holdsTimes tells a field named time that has Unix times from one that has durations.
+func (c *column) holdsTimes() bool {
+	_, most := c.values.Sizes()
+	return c.is(record.Timestamp, record.Date) || c.is(record.Long, record.Double) && most >= convert.EarliestUnix ||
+		c.is(record.Long) && c.first.declared().Type == record.Long
+}
+
+func (c *column) notTime() error {
+	advice := "If it holds times, give its type and format in out.column_options"
+	if why := c.values.WhyText(); why != "" {
+		advice = why
+	}
+	return fault.Field("time_column", "column %s is a %s, not a timestamp, a date or a Unix time: %s", c.Name, c.values.Verdict().Type, advice)
+}
+
+// fillTime gives the stored rows their time, as the last vector. It returns how
+// many got the load's start in place of a null.
+func (p *pass) fillTime(c *chunk, filled []*column) (nulls int64) {
+	b := &c.stored
+	last := b.AddVector(record.Field{})
+	cells := b.Vectors[last].Cells
+	if i := slices.Index(filled, p.time.from); i >= 0 {
+		p.time.from.values.UnixSeconds(b, b.Vectors[i].Cells, cells, p.time.unit)
+	}
+	start := record.IntCell(p.request.Start.Unix())
+	for row, cell := range cells {
+		if cell.Kind == record.Null {
+			cells[row] = start
+			nulls++
+		}
+	}
+	c.columns = append(c.columns, timeColumn)
+	if i := slices.Index(filled, p.time.absorbed); i >= 0 {
+		spare := b.Vectors[i]
+		b.Vectors, c.columns = slices.Delete(b.Vectors, i, i+1), slices.Delete(c.columns, i, i+1)
+		b.Vectors[:last+1][last] = spare // for the batch to reuse
+	}
+	return nulls
+}

@@ -1,0 +1,228 @@
+package load
+
+import (
+	"encoding/json"
+	"fmt"
+	"math/rand/v2"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"sluice/connectors"
+	"sluice/connectors/format"
+	"sluice/db/prereq"
+	"sluice/db/record"
+	"sluice/jobs/load/filter"
+)
+
+func TestOneFileIntoANewTable(t *testing.T) {
+	s := newShop(t)
+	for _, c := range []struct{ text, want, log string }{
+		{"locker\n0420\n7\n0", "locker:string; 0420; 7; 0", "time is the start of the load"},
+		{`{"ref":9100000000000000001,"in":[9100000000000000003,1.50]}`, "ref:long in:json; 9100000000000000001 [9100000000000000003,1.50]", ""},
+		{`{"n":"12","at":"2026-09-21T14:13:20Z","no":null}`, "n:string at:timestamp no:; 12 2026-09-21 14:13:20 ∅", ""},
+		{"due\n05/06/2027\n19/06/2027", "due:date; 2027-06-05; 2027-06-19", "Column due is read with the day first"},
+		{"due\n05/06/2027", "due:string; 05/06/2027", `"05/06/2027" may be 2027-06-05 or 2027-05-06, and no value settles it; set --date-order`},
+		{"a;b\n1.234;1,5\n2;1.000", "a:string b:double; 1.234 1.5; 2 1000.0", "set --number-format"},
+		{"n,region\n1,NA\nN/A,EU\n\"\",\"\"", "n:long region:string; 1 NA; ∅ EU", "Column n has 1 null marker"},
+		{"tag,Tag,tag,tag_2,\np,q,r,s,t", "tag:string tag_3:string tag_4:string tag_2:string c5:string; p q r s t", `"Tag" is tag_3, "tag#2" is tag_4`},
+		{" Größe (m) ,名前,_rowid_,Time\na,b,c,d", "größe__m_:string 名前:string _rowid__:string time_:string; a b c d", ""},
+		{"a,b\n", "a: b:", ""},
+	} {
+		s.fresh()
+		s.load(Request{}, c.text)
+		s.holds(c.want)
+		s.logged(c.log)
+	}
+}
+
+func TestALateValueSettlesTheWholeColumn(t *testing.T) {
+	s := newShop(t)
+	for _, c := range []struct {
+		early, late, want string
+		passes            int
+	}{
+		{"8.50", "XL", "v:string" + many("; 8.50") + "; XL", 2},
+		{"1", "1.5", "v:double" + many("; 1.0") + "; 1.5", 2},
+		{"05/06/2027", "06/19/2027", "v:date" + many("; 2027-05-06") + "; 2027-06-19", 2},
+		{"NA", "7", "v:long" + many("; ∅") + "; 7", 2},
+		{"", "7", "v:long" + many("; ∅") + "; 7", 1},
+		{"7", `"1,234,567"`, "v:long" + many("; 7") + "; 1234567", 1},
+	} {
+		s.fresh()
+		drop := out(Output{ColumnOptions: map[string]ColumnOption{"k": {Drop: true}}})
+		s.load(drop, "v,k\n"+many(c.early+",k\n")+c.late+",k\n")
+		if s.holds(c.want); s.passes != c.passes {
+			t.Errorf("%s then %s took %d passes", c.early, c.late, s.passes)
+		}
+	}
+}
+
+func TestAppendingKeepsTypesAndFormats(t *testing.T) {
+	s := newShop(t)
+	s.load(Request{}, "\xEF\xBB\xBF\"sku\",qty,due,note\nk9,2,19/06/2027,")
+	s.load(Request{}, "Due,qty,sku,note,new\n01/02/2027,2.5,007,1,true\n2027-03-04,3,8,,false")
+	s.holds("sku:string qty:double due:date note:long new:boolean; k9 2.0 2027-06-19 ∅ ∅; 007 2.5 2027-02-01 1 true; 8 3.0 2027-03-04 ∅ false")
+	s.fails(Request{}, "sku,due\nx,06/19/2027", "f1.csv, line 2, column due", "--date-order")
+	s.fails(Request{}, "sku,note\nx,0420", `"0420"`, "sluice table:retype shop t note string", "--skip-invalid")
+}
+
+func TestALongThatADoubleWouldChangeStaysALong(t *testing.T) {
+	s := newShop(t)
+	s.load(Request{}, "n\n9007199254740993")
+	s.fails(Request{}, "n\n1.5", "a long column cannot hold 1.5")
+	s.load(Request{SkipInvalid: true}, "n\n1.5\n2")
+	s.holds("n:long; 9007199254740993; 2")
+}
+
+func TestAnAmbiguousValueInATypedColumnWaitsForTheRest(t *testing.T) {
+	s := newShop(t)
+	s.load(Request{}, "d\n2027-01-01")
+	s.fails(Request{}, "d\n01/02/2027", "may be 2027-02-01 or 2027-01-02")
+	s.load(Request{}, "d\n"+many("01/02/2027\n")+"13/02/2027")
+	s.holds("d:date; 2027-01-01" + many("; 2027-02-01") + "; 2027-02-13")
+}
+
+func TestColumnOptions(t *testing.T) {
+	s := newShop(t)
+	options := map[string]ColumnOption{
+		"zip_code": {Type: record.String}, "N": {Type: record.Long, Name: "Count"}, "secret": {Drop: true}, "gone": {Drop: true},
+		"at": {Format: "%d.%m.%y %Hh", Timezone: "Asia/Tokyo"},
+	}
+	s.load(out(Output{ColumnOptions: options, NumberFormat: record.DecimalPoint}), "Zip Code,N,n,secret,at\n12345,007,\"1,234\",x,21.09.26 09h")
+	s.holds("zip_code:string count:long n:long at:timestamp; 12345 7 1234 2026-09-21 00:00:00")
+	s.logged(`names the field "gone"`)
+	// Declaring text does not make the table's long column lenient.
+	s.fails(out(Output{ColumnOptions: map[string]ColumnOption{"count": {Type: record.String}}}), "count\n007", "would not stay as written")
+}
+
+func TestAFieldKeepsItsColumn(t *testing.T) {
+	s := newShop(t)
+	s.load(Request{}, `{"Name":"upper","name":1}`)
+	s.load(Request{}, many(`{"NAME":"caps"}`+"\n")+`{"name":2}`+"\n"+`{"Name":"late"}`)
+	s.holds("name_2:string name:long name_3:string; upper 1 ∅" + many("; ∅ ∅ caps") + "; ∅ 2 ∅; late ∅ ∅")
+
+	s.fresh()
+	s.load(Request{}, "Order ID,a,a\n1,x,y", "A,order_id,A\nz,2,w")
+	s.holds("order_id:long a:string a_2:string; 1 x y; 2 z w")
+
+	s.fresh()
+	s.load(Request{Records: true}, `{"Id":1}`, `{"id":2}`)
+	s.holds("id_2:long id:long; 1 ∅; ∅ 2")
+}
+
+func TestAConnectorsShape(t *testing.T) {
+	s := newShop(t)
+	r := Request{Records: true, Shape: connectors.Shape{TimeField: "at", Fields: []record.Field{
+		{Name: "id", Type: record.String}, {Name: "price", Type: record.Double}, {Name: "at", Type: record.Timestamp},
+	}}}
+	s.load(r)
+	s.holds("id:string price:double at:timestamp")
+	r.Filters = []filter.Spec{{Type: "remove_columns", Remove: []string{"rare"}}}
+	s.load(r, `{"more":true,"at":"1970-01-01T01:00:00+00:30","price":"19.90","id":7}`, "")
+	s.holds("id:string price:double at:timestamp more:boolean; 7 19.9 1970-01-01 00:30:00 true @1800")
+}
+
+func TestFiltersRunBeforeConversion(t *testing.T) {
+	s := newShop(t)
+	r := Request{SkipInvalid: true, Filters: []filter.Spec{
+		{Type: "expand_json", JSONColumnName: "j", ExpandedColumns: []record.Field{{Name: "buyer.zip", Type: record.Long}}},
+		{Type: "add_time", ToColumn: &filter.ToColumn{Name: "time"}, FromValue: &filter.FromValue{Value: "60"}},
+	}}
+	s.load(r, `{"j":{"buyer":{"zip":"42"}}}`+"\n"+`{"j":"{"}`)
+	if s.holds("buyer_zip:long; 42 @60"); len(s.rejects) != 1 || s.rejects[0].File != "f1.jsonl" {
+		t.Errorf("rejects = %v", s.rejects)
+	}
+	s.fails(r, "k\n1", `the expand_json filter names the field "j"`)
+}
+
+// Skipped padding rows move the ends of batches, and must move nothing else.
+func TestTheTableDoesNotDependOnWhereBatchesEnd(t *testing.T) {
+	s, random := newShop(t), rand.New(rand.NewPCG(5, 6))
+	names := []string{"a", "A", "a_2", "time", "b"}
+	values := []string{"1", "2.5", "1790000001", "1790000001000", "null", `""`, `"NA"`, `"x"`, `"01/02/2024"`, `"13/02/2024"`, `"2024-01-02T03:04:05Z"`, "[]"}
+	fullBatch := `,"pad":"` + strings.Repeat("x", 600<<10) + `"`
+	for round := range 60 {
+		var together, apart strings.Builder
+		first := ""
+		for row := range 2 + random.IntN(3) {
+			object := fmt.Sprintf(`{"row":%d`, row)
+			for _, i := range random.Perm(len(names))[:1+random.IntN(3)] {
+				object += fmt.Sprintf(",%q:%s", names[i], values[(i*2+random.IntN(2+round%8))%len(values)])
+			}
+			if row == 0 && round%2 == 1 {
+				first = object + "}"
+				continue
+			}
+			together.WriteString(object + `,"pad":""}` + "\n")
+			apart.WriteString(object + fullBatch + "}\n")
+		}
+		r := Request{SkipInvalid: true, InferTime: round%3 == 0, Output: Output{ColumnOptions: map[string]ColumnOption{"pad": {Drop: true}}}}
+		result := func(text string) string {
+			if s.fresh(); first != "" {
+				s.load(r, first)
+			}
+			_, err := s.try(r, text)
+			return fmt.Sprint(s.show(), len(s.rejects), err != nil)
+		}
+		if want, got := result(together.String()), result(apart.String()); got != want {
+			t.Fatalf("%s\n%sin one batch: %s\nin many:      %s", first, &together, want, got)
+		}
+	}
+}
+
+func TestPublishedSamplesLoadWithTheirValues(t *testing.T) {
+	s := newShop(t)
+	for folder, pairs := range map[string]int{"csv-spectrum": 11, "w3c-csvw": 7} {
+		paths, _ := filepath.Glob(filepath.Join(prereq.Shared(t, "samples/"+folder), "*.csv"))
+		if len(paths) != pairs {
+			t.Fatalf("%s has %d pairs", folder, len(paths))
+		}
+		for _, path := range paths {
+			text, err := os.ReadFile(path)
+			s.ok(err)
+			s.fresh()
+			s.load(Request{Files: []format.File{file(filepath.Base(path), string(text))}})
+			grid, want := s.grid(), expectedRows(s, strings.TrimSuffix(path, "csv")+"json")
+			if len(grid.Rows) != len(want) {
+				t.Fatalf("%s: %d rows, want %d", path, len(grid.Rows), len(want))
+			}
+			for row, values := range grid.Rows {
+				for i, column := range grid.Columns {
+					expected := want[row][strings.ReplaceAll(column.Field, " ", "%20")]
+					if expected == "" {
+						expected = want[row][column.Field]
+					}
+					if month, day, year := 0, 0, 0; column.Format == record.MonthFirst {
+						_, err := fmt.Sscanf(expected, "%d/%d/%d", &month, &day, &year)
+						s.ok(err)
+						expected = fmt.Sprintf("%d-%02d-%02d", year, month, day)
+					}
+					if column.Name != record.TimeColumn && values[i].Text != expected {
+						t.Errorf("%s, row %d, %s: %q, want %q", path, row, column.Name, values[i].Text, expected)
+					}
+				}
+			}
+		}
+	}
+}
+
+// expectedRows reads a list of objects, or the W3C's annotated table.
+func expectedRows(s *shop, path string) (rows []map[string]string) {
+	text, err := os.ReadFile(path)
+	s.ok(err)
+	if json.Unmarshal(text, &rows) == nil {
+		return rows
+	}
+	var annotated struct {
+		Tables []struct {
+			Row []struct{ Describes []map[string]string }
+		}
+	}
+	s.ok(json.Unmarshal(text, &annotated))
+	for _, row := range annotated.Tables[0].Row {
+		rows = append(rows, row.Describes[0])
+	}
+	return rows
+}
