@@ -43,7 +43,9 @@ func (*connector) Spec() connectors.Spec {
 }
 
 func (c *connector) Test(ctx context.Context, run *connectors.Run) error {
-	_, err := newClient(run, &c.buckets).connect(ctx)
+	api := newClient(run, &c.buckets)
+	api.Retry = remote.Retry{Tries: 1} // someone is waiting for the answer
+	_, err := api.connect(ctx)
 	return err
 }
 

@@ -1,0 +1,46 @@
+package fake
+
+import (
+	"slices"
+	"strings"
+	"time"
+)
+
+const visibleHistory = 60 * 24 * time.Hour
+
+var contentScopes = []string{"content", "online_store_pages"}
+
+// scopesOf lists, for a type or a field, the subjects of which one must be granted.
+var scopesOf = map[string][]string{
+	"Product": {"products"}, "ProductVariant": {"products"}, "Collection": {"products"}, "MediaImage": {"products"},
+	"Customer": {"customers"}, "Order": {"orders"}, "DraftOrder": {"draft_orders"},
+	"InventoryItem": {"inventory", "products"}, "InventoryLevel": {"inventory"}, "Location": {"locations", "inventory"},
+	"Blog": contentScopes, "Article": contentScopes, "Page": contentScopes,
+	"QueryRoot.products": {"products"}, "QueryRoot.productsCount": {"products"},
+	"QueryRoot.customers": {"customers"}, "QueryRoot.customersCount": {"customers"},
+	"QueryRoot.orders": {"orders"}, "QueryRoot.ordersCount": {"orders"},
+	"Location.name": {"locations"}, "Location.inventoryLevels": {"locations"},
+}
+
+// mayRead checks a type such as "Order" or a field such as "Order.email".
+func (s *Store) mayRead(what string) error {
+	if needed := scopesOf[what]; needed != nil && !slices.ContainsFunc(needed, s.isGranted) {
+		return coded("ACCESS_DENIED", "Access denied for %s. Required access: `read_%s` access scope.", what, needed[0])
+	}
+	if !slices.Contains(s.settings.Unapproved, what) {
+		return nil
+	}
+	if _, field, isField := strings.Cut(what, "."); isField {
+		return coded("ACCESS_DENIED", "This app is not approved to use the %s field.", field)
+	}
+	return coded("ACCESS_DENIED", "This app is not approved to access the %s object.", what)
+}
+
+func (s *Store) isGranted(subject string) bool {
+	return slices.Contains(s.settings.Scopes, "read_"+subject) || slices.Contains(s.settings.Scopes, "write_"+subject)
+}
+
+// hides reports an old order, which is left out of every reply without a word.
+func (s *Store) hides(record Record) bool {
+	return record.typeName() == "Order" && !s.isGranted("all_orders") && record.time("createdAt").Before(s.now().Add(-visibleHistory))
+}
