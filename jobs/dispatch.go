@@ -82,7 +82,7 @@ func (q *Queue) launch(job catalog.Job) error {
 		<-lane.workers
 		return err
 	}
-	job.State = catalog.State{Status: catalog.Running, StartedAt: q.clock.Now()}
+	job.State = catalog.State{Status: catalog.Running, StartedAt: q.clock.Now(), Flagged: job.Flagged}
 	if job.FirstStartedAt.IsZero() {
 		job.FirstStartedAt = job.StartedAt
 	}
@@ -100,6 +100,9 @@ func (q *Queue) launch(job catalog.Job) error {
 }
 
 func (q *Queue) work(ctx context.Context, run *Run) {
+	if run.job().Flagged {
+		run.Flagf("An earlier attempt at this run logged a warning, which still holds")
+	}
 	err := safely(ctx, run)
 	if err != nil && ctx.Err() != nil {
 		err = context.Cause(ctx)

@@ -79,7 +79,9 @@ func retryOf(job catalog.Job, outcome error) *catalog.Job {
 	retry := &catalog.Job{Work: job.Work}
 	retry.Attempt, retry.CreatedAt, retry.DomainKey = job.Attempt+1, job.EndedAt, ""
 	retry.State = catalog.State{
-		Status:     catalog.Queued,
+		Status: catalog.Queued,
+		// It goes on from what was fetched, so the earlier warnings hold for it too.
+		Flagged:    job.Flagged,
 		WaitReason: fmt.Sprintf("Trying job %d again (attempt %d of %d)", job.ID, retry.Attempt, len(retryDelays)+1),
 		WaitUntil:  job.EndedAt.Add(retryDelays[job.Attempt-1]),
 	}
