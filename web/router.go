@@ -17,7 +17,12 @@ import (
 
 const contentSecurityPolicy = "default-src 'self'; object-src 'none'; base-uri 'none'; form-action 'self'; frame-ancestors 'none'"
 
-func newRouter(pages *console.Handlers, v3 *tdapi.Handlers, own *api.Handlers) *echo.Echo {
+// routes are the three ways in, each behind its own guard.
+type routes struct {
+	console, v3, api *echo.Group
+}
+
+func newRouter(pages *console.Handlers) (*echo.Echo, routes) {
 	e := echo.New()
 	// Anyone can write X-Forwarded-For, so it must not decide who is throttled.
 	e.IPExtractor = echo.ExtractIPDirect()
@@ -40,10 +45,7 @@ func newRouter(pages *console.Handlers, v3 *tdapi.Handlers, own *api.Handlers) *
 		}
 	}
 	e.GET("/assets/*", echo.WrapHandler(assets.Handler()))
-	pages.Register(e)
-	v3.Register(e)
-	own.Register(e)
-	return e
+	return e, routes{console: pages.Register(e), v3: tdapi.Mount(e, pages.Accounts), api: api.Mount(e, pages.Accounts)}
 }
 
 func isAPI(urlPath string) bool {

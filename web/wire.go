@@ -11,7 +11,6 @@ import (
 	"sluice/handlers/console/hub"
 	"sluice/handlers/console/settings"
 	"sluice/handlers/console/wizard"
-	"sluice/handlers/console/workbench"
 	"sluice/handlers/tdapi"
 	"sluice/jobs/alert"
 	"sluice/jobs/authentication"
@@ -26,54 +25,80 @@ import (
 	"sluice/web/assets"
 )
 
+// wiring is the features while they are being built. Each takes what it needs
+// of those before it, and nothing outside this package sees them together.
+type wiring struct {
+	*App
+	Config
+	routes
+
+	box       *secret.Box
+	scheduler *schedule.Scheduler
+	history   *history.Service
+	sweeper   *sweep.Service
+	uploads   *spool.Uploads
+	transfers *transfer.Service
+	sources   *source.Service
+	tables    *table.Service
+	queries   *query.Service
+}
+
 // wire builds the features on the stores, and the handlers on the features.
-func (a *App) wire(ctx context.Context, config Config) error {
-	dir, clock, registry := config.Dir, config.Clock, config.Connectors
-	box, err := secret.Load(dir.SecretKey(), config.SecretKey)
-	if err != nil {
+func (a *App) wire(ctx context.Context, config Config) (err error) {
+	w := &wiring{App: a, Config: config}
+	if w.box, err = secret.Load(w.Dir.SecretKey(), w.SecretKey); err != nil {
 		return err
 	}
-	uploads := &spool.Uploads{Dir: dir.Uploads(), Catalog: a.catalog, Clock: clock}
-	authentications := &authentication.Service{Catalog: a.catalog, Connectors: registry, Box: box, Clock: clock, DataDir: string(dir)}
-	transfers := &transfer.Service{
-		Catalog: a.catalog, Warehouse: a.warehouse, Queue: a.queue, Connectors: registry,
-		Accounts: a.Accounts, Authentications: authentications, Uploads: uploads, Dir: dir, Clock: clock,
-	}
-	scheduler := schedule.New(clock, a.queue)
-	sources := &source.Service{Catalog: a.catalog, Warehouse: a.warehouse, Queue: a.queue, Transfers: transfers, Scheduler: scheduler, Clock: clock}
-	queries := &query.Service{Catalog: a.catalog, Warehouse: a.warehouse, Queue: a.queue, Accounts: a.Accounts, Dir: dir}
-	tables := &table.Service{Warehouse: a.warehouse}
-	jobs := &history.Service{Catalog: a.catalog, Queue: a.queue}
-	alerts := &alert.Service{Catalog: a.catalog, Queue: a.queue, Box: box, Clock: clock, BaseURL: config.BaseURL}
-	sweeper := &sweep.Service{Catalog: a.catalog, Dir: dir, Clock: clock}
+	w.Handler, w.routes = newRouter(&console.Handlers{Accounts: w.Accounts, Clock: w.Clock, AssetVersion: assets.Version, Demo: w.Demo})
+	w.wireLoads()
+	w.wireTables()
+	w.wireQueries()
+	w.wireImports()
+	w.wireWorkflows()
+	w.wireHub()
+	w.wirePeople()
+	w.wireOperations()
 
-	transfers.Register()
-	queries.Register()
-	scheduler.Add(sources)
-	a.authentications = authentications
-	a.background = []func(context.Context){scheduler.Run, alerts.Run, sweeper.Run}
-
-	areas := []console.Area{
-		&activity.Handlers{History: jobs, Sources: sources, Queries: queries, Tables: tables, Clock: clock},
-		&hub.Handlers{
-			Connectors: registry, Authentications: authentications, Sources: sources,
-			History: jobs, Tables: tables, Uploads: uploads, Clock: clock,
-		},
-		&wizard.Handlers{
-			Connectors: registry, Authentications: authentications, Sources: sources, Transfers: transfers,
-			History: jobs, Tables: tables, Uploads: uploads, Clock: clock,
-		},
-		&workbench.Handlers{Tables: tables, Sources: sources, Clock: clock},
-		&settings.Handlers{Accounts: a.Accounts, Alerts: alerts, Sweeper: sweeper, Clock: clock},
-	}
-	a.Handler = newRouter(
-		&console.Handlers{Accounts: a.Accounts, Areas: areas, Clock: clock, AssetVersion: assets.Version, Demo: config.Demo},
-		&tdapi.Handlers{Accounts: a.Accounts, History: jobs, Queries: queries, Sources: sources, Tables: tables, Transfers: transfers, Clock: clock},
-		&api.Handlers{Accounts: a.Accounts, History: jobs, Sources: sources, Tables: tables, Transfers: transfers, Uploads: uploads},
-	)
-
-	if err := a.queue.Recover(ctx); err != nil {
+	if err := w.queue.Recover(ctx); err != nil {
 		return err
 	}
-	return sweeper.Sweep(ctx, time.Time{})
+	return w.sweeper.Sweep(ctx, time.Time{})
+}
+
+func (w *wiring) wireLoads() {
+	w.scheduler = schedule.New(w.Clock, w.queue)
+	w.history = &history.Service{Catalog: w.catalog, Queue: w.queue}
+	w.sweeper = &sweep.Service{Catalog: w.catalog, Dir: w.Dir, Clock: w.Clock}
+	w.uploads = &spool.Uploads{Dir: w.Dir.Uploads(), Catalog: w.catalog, Clock: w.Clock}
+	w.authentications = &authentication.Service{Catalog: w.catalog, Connectors: w.Connectors, Box: w.box, Clock: w.Clock, DataDir: string(w.Dir)}
+	w.transfers = &transfer.Service{
+		Catalog: w.catalog, Warehouse: w.warehouse, Queue: w.queue, Connectors: w.Connectors,
+		Accounts: w.Accounts, Authentications: w.authentications, Uploads: w.uploads, Dir: w.Dir, Clock: w.Clock,
+	}
+	w.sources = &source.Service{
+		Catalog: w.catalog, Warehouse: w.warehouse, Queue: w.queue, Transfers: w.transfers, Scheduler: w.scheduler, Clock: w.Clock,
+	}
+	w.transfers.Register()
+	w.scheduler.Add(w.sources)
+	w.background = append(w.background, w.scheduler.Run, w.sweeper.Run)
+}
+
+func (w *wiring) wireHub() {
+	alerts := &alert.Service{Catalog: w.catalog, Queue: w.queue, Box: w.box, Clock: w.Clock, BaseURL: w.BaseURL}
+	w.background = append(w.background, alerts.Run)
+
+	(&activity.Handlers{History: w.history, Sources: w.sources, Queries: w.queries, Tables: w.tables, Clock: w.Clock}).Register(w.console)
+	(&hub.Handlers{
+		Connectors: w.Connectors, Authentications: w.authentications, Sources: w.sources,
+		History: w.history, Tables: w.tables, Uploads: w.uploads, Clock: w.Clock,
+	}).Register(w.console)
+	(&wizard.Handlers{
+		Connectors: w.Connectors, Authentications: w.authentications, Sources: w.sources, Transfers: w.transfers,
+		History: w.history, Tables: w.tables, Uploads: w.uploads, Clock: w.Clock,
+	}).Register(w.console)
+	(&settings.Handlers{Accounts: w.Accounts, Alerts: alerts, Sweeper: w.sweeper, Clock: w.Clock}).Register(w.console)
+	(&tdapi.Handlers{
+		History: w.history, Queries: w.queries, Sources: w.sources, Tables: w.tables, Transfers: w.transfers, Clock: w.Clock,
+	}).Register(w.v3)
+	(&api.Handlers{History: w.history, Sources: w.sources, Transfers: w.transfers, Uploads: w.uploads}).Register(w.api)
 }

@@ -7,6 +7,7 @@ import (
 	"os"
 	"os/signal"
 	"runtime/debug"
+	"slices"
 	"strings"
 	"syscall"
 
@@ -55,18 +56,20 @@ func newRoot() *cobra.Command {
 		return fmt.Errorf("%w; see `%s --help`", err, cmd.CommandPath())
 	})
 
-	group := func(title string, commands ...*cobra.Command) {
+	group := func(title string, commands ...[]*cobra.Command) {
 		root.AddGroup(&cobra.Group{ID: title, Title: title + ":"})
-		for _, command := range commands {
+		for _, command := range slices.Concat(commands...) {
 			command.GroupID = title
 			root.AddCommand(command)
 		}
 	}
-	group("Everyday", serveCommand(g), loadCommand(g), queryCommand(g))
-	group("Connectors and saved sources", append(oneOffConnectorCommands(g), savedConnectorCommands(g)...)...)
-	group("Databases and tables", tableCommands(g)...)
-	group("Jobs", jobCommands(g)...)
-	group("Administration", apikeyCommand(g), versionCommand())
+	group("Everyday", []*cobra.Command{serveCommand(g), loadCommand(g), queryCommand(g)})
+	group("Connectors and saved sources", oneOffConnectorCommands(g), savedConnectorCommands(g))
+	group("Databases and tables", databaseCommands(g), tableCommands(g))
+	group("Bulk imports", importCommands(g))
+	group("Workflows", workflowCommands(g))
+	group("Jobs", jobCommands(g), undoCommands(g))
+	group("Administration", peopleCommands(g), adminCommands(g), []*cobra.Command{versionCommand()})
 	return root
 }
 

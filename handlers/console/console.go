@@ -22,21 +22,15 @@ import (
 
 const sessionCookie = "session"
 
-// Area is a part of the console, behind the sign-in.
-type Area interface {
-	Register(signedIn *echo.Group)
-}
-
 type Handlers struct {
 	Accounts     *access.Accounts
-	Areas        []Area
 	Clock        clockwork.Clock
 	AssetVersion string
 	Demo         bool
 }
 
-// Register adds the routes.
-func (h *Handlers) Register(e *echo.Echo) {
+// Register adds the routes, and returns the group for the pages behind the sign-in.
+func (h *Handlers) Register(e *echo.Echo) *echo.Group {
 	e.GET("/login", h.showSignIn, h.guard)
 	e.POST("/login", h.signIn, h.guard)
 	e.GET("/setup", h.showSetUp, h.guard)
@@ -44,9 +38,7 @@ func (h *Handlers) Register(e *echo.Echo) {
 
 	signedIn := e.Group("", h.guard, h.requireSession)
 	signedIn.POST("/logout", h.signOut)
-	for _, area := range h.Areas {
-		area.Register(signedIn)
-	}
+	return signedIn
 }
 
 // guard refuses writes that another site started, and bounds forms.

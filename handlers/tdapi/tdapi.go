@@ -23,7 +23,6 @@ import (
 const Prefix = "/v3"
 
 type Handlers struct {
-	Accounts  *access.Accounts
 	History   *history.Service
 	Queries   *query.Service
 	Sources   *source.Service
@@ -32,11 +31,14 @@ type Handlers struct {
 	Clock     clockwork.Clock
 }
 
-// Register adds the routes.
-func (h *Handlers) Register(e *echo.Echo) {
+// Mount adds the one public route, and returns the group for those that need a key.
+func Mount(e *echo.Echo, accounts *access.Accounts) *echo.Group {
 	e.GET(Prefix+"/system/server_status", serverStatus)
+	return e.Group(Prefix, wire.RequireKey(accounts))
+}
 
-	v3 := e.Group(Prefix, wire.RequireKey(h.Accounts))
+// Register adds the routes.
+func (h *Handlers) Register(v3 *echo.Group) {
 	v3.GET("/database/list", h.listDatabases)
 	v3.GET("/database/show/:database", h.showDatabase)
 	v3.POST("/database/create/:database", h.createDatabase)

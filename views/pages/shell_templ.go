@@ -23,9 +23,12 @@ var nav = kit.Nav{
 			{Label: "Catalog", Href: "/catalog", Icon: kit.IconCatalog, Key: "c"},
 			{Label: "Authentications", Href: "/authentications", Icon: kit.IconKey, Key: "a"},
 			{Label: "Sources", Href: "/sources", Icon: kit.IconSource, Key: "s"},
+			{Label: "Bulk Imports", Href: "/imports", Icon: kit.IconUpload, Key: "b"},
 		}},
 		{Label: "Data Workbench", Items: []kit.NavItem{
 			{Label: "Databases", Href: "/databases", Icon: kit.IconDatabase, Key: "d"},
+			{Label: "Queries", Href: "/queries", Icon: kit.IconSearch, Key: "q"},
+			{Label: "Workflows", Href: "/workflows", Icon: kit.IconPlay, Key: "w"},
 			{Label: "Jobs", Href: "/jobs", Icon: kit.IconJobs, Key: "j"},
 		}},
 		{Items: []kit.NavItem{{Label: "Settings", Href: "/settings", Icon: kit.IconSettings, Key: ","}}},

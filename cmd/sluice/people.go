@@ -22,3 +22,5 @@ func apikeyCommand(g *globals) *cobra.Command {
 		}),
 	}
 }
+
+func peopleCommands(g *globals) []*cobra.Command { return []*cobra.Command{apikeyCommand(g)} }

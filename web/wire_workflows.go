@@ -1,0 +1,3 @@
+package web
+
+func (w *wiring) wireWorkflows() {}
