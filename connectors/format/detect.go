@@ -31,12 +31,9 @@ var unreadable = map[string]string{
 // openParser picks a parser by the file's signature, else the settings, else its start and name.
 func (r *Reader) openParser() (parser, error) {
 	s := &r.settings
-	s.Type, _ = resolve("type", s.Type)
-	s.TotalsRow, _ = resolve("totals_row", s.TotalsRow)
-	s.InvalidStringEscapes, _ = resolve("invalid_string_escapes", s.InvalidStringEscapes)
 	head := r.input.head()
 	for signature, what := range unreadable {
-		if len(head) >= len(signature) && (string(head[:len(signature)]) == signature || signature[0] == '<' && strings.EqualFold(string(head[:len(signature)]), signature)) {
+		if bytes.HasPrefix(head, []byte(signature)) || signature[0] == '<' && bytes.HasPrefix(bytes.ToLower(head), []byte(signature)) {
 			return nil, fault.New(fault.Invalid, "this file is %s", what)
 		}
 	}
@@ -85,12 +82,10 @@ func (r *Reader) openText() (parser, error) {
 	if start := sample[:min(len(sample), 16)]; bytes.Count(start, []byte{0})*3 > len(start) {
 		return nil, fault.Field("charset", "the file does not start as text does; if it is UTF-16 without a byte order mark, set this to UTF-16LE")
 	}
-	kind := s.Type
-	if hinted := r.ending(); kind == "" && (hinted == JSON || hinted == JSONLines || jsonfile.Opens(sample)) {
-		kind = cmp.Or(map[string]string{JSONLines: JSONLines}[hinted], JSON)
-	}
-	if kind == JSON || kind == JSONLines {
+	if kind := cmp.Or(s.Type, r.ending()); kind == JSON || kind == JSONLines {
 		return r.openJSON(window, kind), nil
+	} else if s.Type == "" && jsonfile.Opens(sample) {
+		return r.openJSON(window, JSON), nil
 	}
 	return r.openDelimited(window)
 }

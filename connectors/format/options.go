@@ -13,9 +13,10 @@ import (
 )
 
 var (
-	forCSV    = []option.Condition{option.When("type", CSV, TSV)}
-	forTables = []option.Condition{option.When("type", CSV, TSV, Excel)}
-	forJSON   = []option.Condition{option.When("type", JSON, JSONLines)}
+	forCSV     = []option.Condition{option.When("type", CSV, TSV)}
+	forTables  = []option.Condition{option.When("type", CSV, TSV, Excel)}
+	forJSON    = []option.Condition{option.When("type", JSON, JSONLines)}
+	keepOrSkip = []option.Item{{Value: table.Keep, Label: "Load it"}, {Value: table.Skip, Label: "Leave it out"}}
 	// Unlike a Bool, a choice can be left open.
 	yesOrNo = []option.Item{{Value: "true", Label: "Yes", Aliases: []string{"yes"}}, {Value: "false", Label: "No", Aliases: []string{"no"}}}
 )
@@ -36,8 +37,8 @@ var Options = option.Set{
 	{Name: "delimiter", Label: "Delimiter", Help: "What separates fields: a character, tab, space, or none for one column.", ShownWhen: forCSV},
 	{Name: "header", Label: "Header row", Kind: option.Choice, Choices: yesOrNo, Help: "Whether the table's first row names its columns.", ShownWhen: forTables},
 	{Name: "skip_lines", Label: "Lines above the table", Kind: option.Int, Help: "Left empty, titles are found in each file.", ShownWhen: forTables},
-	{Name: "totals_row", Label: "Totals row", Kind: option.Choice, Help: "What to do with a last row that is labelled as a total.", ShownWhen: forTables,
-		Choices: []option.Item{{Value: table.KeepTotals, Label: "Load it"}, {Value: table.SkipTotals, Label: "Leave it out"}}},
+	{Name: "totals_row", Label: "Totals row", Kind: option.Choice, Help: "What to do with a last row that is labelled as a total.", ShownWhen: forTables, Choices: keepOrSkip},
+	{Name: "second_header_row", Label: "Second header row", Kind: option.Choice, Help: "What to do with a row of units or labels below the header.", ShownWhen: forTables, Choices: keepOrSkip, Advanced: true},
 	{Name: "quote", Label: "Quote", Help: "What encloses a field, or none.", ShownWhen: forCSV, Advanced: true},
 	{Name: "escape", Label: "Escape", Help: "What comes before a quote within quotes. A doubled quote always works.", ShownWhen: forCSV, Advanced: true},
 	{Name: "trim_if_not_quoted", Label: "Trim spaces", Kind: option.Choice, Choices: yesOrNo, Help: "Drop the spaces around unquoted values.", ShownWhen: forCSV, Advanced: true},
@@ -79,7 +80,7 @@ func bindText(field *string) binding {
 
 func bindFlag(field *bool) binding {
 	return binding{
-		func() string { return map[bool]string{true: "true"}[*field] },
+		func() string { return strings.TrimPrefix(strconv.FormatBool(*field), "false") },
 		func(value string) { *field = value == "true" },
 	}
 }
@@ -112,6 +113,7 @@ func (s *Settings) bindings() map[string]binding {
 		"header":                 yesNo(&s.Header),
 		"skip_lines":             bindOptional(&s.SkipLines, strconv.Itoa, strconv.Atoi),
 		"totals_row":             bindText(&s.TotalsRow),
+		"second_header_row":      bindText(&s.SecondHeaderRow),
 		"quote":                  bindOptional(&s.Quote, markName, verbatim),
 		"escape":                 bindOptional(&s.Escape, markName, verbatim),
 		"trim_if_not_quoted":     yesNo(&s.TrimIfNotQuoted),

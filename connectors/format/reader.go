@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"io"
+	"slices"
 
 	"sluice/connectors/format/note"
 	"sluice/db/record"
@@ -48,8 +49,8 @@ func Guess(file File, given Settings) (Settings, []Note, error) {
 	}
 	defer r.Close()
 	// A totals row shows only at the end, which a file of modest size soon reaches.
-	const batches = 64
-	if _, isTable := r.parser.(interface{ Fields() []string }); isTable && given.TotalsRow == "" {
+	const batches = 16
+	if slices.Contains([]string{CSV, TSV, Excel}, r.settings.Type) && given.TotalsRow == "" {
 		var b record.Batch
 		for n := 0; n < batches && r.Read(&b) == nil; n++ {
 			continue
@@ -59,7 +60,7 @@ func Guess(file File, given Settings) (Settings, []Note, error) {
 }
 
 func (r *Reader) open(file File) (err error) {
-	if err := r.settings.Check(); err != nil {
+	if err := cmp.Or(r.settings.Check(), r.settings.respellChoices()); err != nil {
 		return err
 	}
 	if r.input, err = openInput(file); err != nil {

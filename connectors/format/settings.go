@@ -46,6 +46,7 @@ type Settings struct {
 	SkipLines            *int   `json:"skip_lines,omitempty" yaml:"skip_lines,omitempty"`
 	Header               *bool  `json:"header,omitempty" yaml:"header,omitempty"`
 	TotalsRow            string `json:"totals_row,omitempty" yaml:"totals_row,omitempty"`
+	SecondHeaderRow      string `json:"second_header_row,omitempty" yaml:"second_header_row,omitempty"`
 	AllowOptionalColumns bool   `json:"allow_optional_columns,omitempty" yaml:"allow_optional_columns,omitempty"`
 	AllowExtraColumns    bool   `json:"allow_extra_columns,omitempty" yaml:"allow_extra_columns,omitempty"`
 
@@ -81,12 +82,8 @@ func (s Settings) Check() error {
 		_, err := record.Zone(zone)
 		check(err == nil, name, "%w", err)
 	}
-	for _, choice := range [][2]string{{"type", s.Type}, {"totals_row", s.TotalsRow}, {"invalid_string_escapes", s.InvalidStringEscapes}} {
-		_, err := resolve(choice[0], choice[1])
-		problems = append(problems, err)
-	}
 	_, err := text.Charset(s.Charset)
-	problems = append(problems, err)
+	problems = append(problems, s.respellChoices(), err)
 	checkZone("default_timezone", s.DefaultTimezone)
 
 	delimiter := mark(s.Delimiter)
@@ -109,6 +106,19 @@ func (s Settings) Check() error {
 		check(column.Name != "", at+"name", "is required")
 		check(column.Type == record.Untyped || slices.Contains(record.Types, column.Type), at+"type", "%q is not one of %v", column.Type, record.Types)
 		checkZone(at+"timezone", column.Timezone)
+	}
+	return errors.Join(problems...)
+}
+
+// respellChoices gives each setting that is one of a list its standard spelling.
+func (s *Settings) respellChoices() error {
+	var problems []error
+	bindings := s.bindings()
+	for _, name := range []string{"type", "totals_row", "second_header_row", "invalid_string_escapes"} {
+		value, err := resolve(name, bindings[name].get())
+		if problems = append(problems, err); err == nil {
+			bindings[name].set(value)
+		}
 	}
 	return errors.Join(problems...)
 }

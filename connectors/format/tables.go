@@ -3,12 +3,15 @@ package format
 import (
 	"cmp"
 	"slices"
+	"strings"
 
 	"sluice/connectors/format/delimited"
 	"sluice/connectors/format/table"
 	"sluice/connectors/format/text"
 	"sluice/db/fault"
 )
+
+var impliedDelimiters = map[string]string{TSV: "\t"}
 
 func (r *Reader) openDelimited(window *text.Window) (parser, error) {
 	r.settings.Type = cmp.Or(r.settings.Type, CSV)
@@ -32,14 +35,14 @@ func (r *Reader) openDelimited(window *text.Window) (parser, error) {
 func (r *Reader) settleDialect(window *text.Window, hint string) (delimited.Dialect, error) {
 	s := &r.settings
 	d := delimited.Dialect{Quote: markByte(s.Quote, '"'), Escape: markByte(s.Escape, 0), Comment: s.CommentLineMarker}
-	given := cmp.Or(s.Delimiter, map[string]string{TSV: "\t"}[s.Type])
+	given := cmp.Or(s.Delimiter, impliedDelimiters[s.Type])
 	d.Delimiter = cmp.Or(hint, mark(given))
 	switch {
 	case given == "" && hint == "":
 		found := delimited.GuessDelimiter(window, d)
-		d.Delimiter = cmp.Or(found, map[string]string{TSV: "\t"}[r.ending()], ",")
+		d.Delimiter = cmp.Or(found, impliedDelimiters[r.ending()], ",")
 		if s.Delimiter = found; found != "" && found != "," {
-			r.notes.Tell("delimiter", "Fields are separated by %q.", markName(found))
+			r.notes.Tell("delimiter", "The delimiter is %q.", markName(found))
 		}
 	case hint != "":
 		s.Delimiter = cmp.Or(s.Delimiter, hint)
@@ -64,7 +67,7 @@ func (r *Reader) settleDialect(window *text.Window, hint string) (delimited.Dial
 			s.Quote = new(string(quote))
 		}
 		if quote != '"' {
-			r.notes.Tell("quote", "Double quotes are ordinary text; the quote is %s.", cmp.Or(map[byte]string{0: none}[quote], string(quote)))
+			r.notes.Tell("quote", "Double quotes are ordinary text; the quote is %s.", markName(strings.Trim(string(quote), "\x00")))
 		}
 	}
 	if s.Escape == nil && quote == d.Quote && escape != 0 {
@@ -89,7 +92,7 @@ func (r *Reader) tableLayout() (layout table.Layout, skip int64) {
 		names[i] = plainName(column.Name)
 	}
 	layout = table.Layout{
-		Header: s.Header, Totals: s.TotalsRow, AllowShort: s.AllowOptionalColumns, AllowLong: s.AllowExtraColumns,
+		Header: s.Header, Totals: s.TotalsRow, SecondHeader: s.SecondHeaderRow, AllowShort: s.AllowOptionalColumns, AllowLong: s.AllowExtraColumns,
 		Width: len(names), Declares: func(name string) bool { return slices.Contains(names, plainName(name)) },
 	}
 	if s.SkipLines != nil {
@@ -99,9 +102,7 @@ func (r *Reader) tableLayout() (layout table.Layout, skip int64) {
 	layout.FindTitles = headed && s.SkipLines == nil
 	if r.settings.SkipHeaderLines != nil && headed {
 		// With columns the count is exact. Without, names must come from somewhere below.
-		if layout.FindTitles = len(names) == 0; len(names) > 0 {
-			layout.HeaderLine = skip + 1
-		}
+		layout.FindTitles, layout.HeaderLine, layout.Header = len(names) == 0, skip+1, r.settings.Header
 	}
 	return layout, skip
 }
@@ -113,8 +114,12 @@ func (r *Reader) openTable(rows table.Rows, layout table.Layout) (parser, error)
 	}
 	// The number of title lines is not saved: were the next file to have fewer, rows would be lost.
 	switch s := &r.settings; {
-	case s.Header != nil || s.SkipHeaderLines != nil || len(t.Fields()) == 0 || t.Titled && !t.Header:
-	case t.Titled || s.SkipLines != nil:
+	case s.Header != nil || len(t.Fields()) == 0 || t.Titled && !t.Header:
+	case s.SkipHeaderLines != nil:
+		if !t.Header && *s.SkipHeaderLines > 0 {
+			s.Header = new(false)
+		}
+	case t.Titled || s.SkipLines != nil || len(s.Columns) > 0:
 		s.Header = &t.Header
 	case t.Header:
 		s.SkipHeaderLines = new(1)

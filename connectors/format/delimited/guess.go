@@ -5,6 +5,7 @@ import (
 	"errors"
 	"io"
 	"regexp"
+	"slices"
 
 	"sluice/connectors/format/table"
 	"sluice/connectors/format/text"
@@ -12,6 +13,9 @@ import (
 )
 
 const trialRows = 500
+
+// delimiters are those that can be guessed; of two that fit alike, the first is taken.
+var delimiters = []string{"\t", ",", ";", "|"}
 
 var hintLine = regexp.MustCompile(`^(?i)"?sep=([^\r\n])"?[,;\t ]*(\r\n|\r|\n|$)`)
 
@@ -37,6 +41,8 @@ type fit struct {
 	quoted, escaped, multiline int
 	// padded counts the rows with spaces around an unquoted field.
 	padded int
+	// unsplit counts the rows with a field that another delimiter would split.
+	unsplit int
 }
 
 func try(window *text.Window, dialect Dialect) fit {
@@ -61,9 +67,13 @@ func try(window *text.Window, dialect Dialect) fit {
 		if isPadded(&b, row, dialect.Quote) {
 			f.padded++
 		}
+		unsplit := slices.ContainsFunc(row.Cells, func(cell record.Cell) bool { return holdsDelimiter(b.Bytes(cell)) })
+		if unsplit {
+			f.unsplit++
+		}
 		if n := len(row.Cells); n > 1 && row.Flaw == "" {
 			if widths[n]++; widths[n] == 1 {
-				named[n] = row.HasOnlyWords(&b)
+				named[n] = !unsplit && row.HasOnlyWords(&b)
 			}
 			if widths[n] > f.regular {
 				f.width, f.regular = n, widths[n]
@@ -73,6 +83,12 @@ func try(window *text.Window, dialect Dialect) fit {
 	f.named, f.quoted = named[f.width], s.quotedFields
 	f.errors += s.strayQuotes
 	return f
+}
+
+// holdsDelimiter passes over the commas of sentences and numbers.
+func holdsDelimiter(field []byte) bool {
+	return bytes.ContainsAny(field, "\t;|") ||
+		bytes.Count(field, []byte(",")) > bytes.Count(field, []byte(", ")) && len(bytes.Trim(field, "0123456789,.-+ ")) > 0
 }
 
 func isPadded(b *record.Batch, row table.Row, quote byte) bool {
@@ -90,34 +106,25 @@ func isPadded(b *record.Batch, row table.Row, quote byte) bool {
 func GuessDelimiter(window *text.Window, dialect Dialect) string {
 	best, bestScore := "", 0
 	dialect.Trim = true
-	// Commas come last, as they are the likeliest to be part of a value.
-	for _, dialect.Delimiter = range []string{"\t", ";", "|", ","} {
+	for _, dialect.Delimiter = range delimiters {
 		if !bytes.Contains(window.Bytes(), []byte(dialect.Delimiter)) {
 			continue
 		}
 		trial := dialect
 		trial.Quote, trial.Escape = GuessQuoting(window, dialect)
 		f := try(window, trial)
-		if f.regular*2 < f.rows && !splitsFirstRow(window, trial) && (f.regular < 2 || !f.named) {
+		if f.regular == 0 || f.regular*2 < f.rows && !splitsFirstRow(window, trial) && (f.regular < 2 || !f.named) {
 			continue
 		}
-		score := 4 * (f.regular - f.errors)
+		score := 2*(f.regular-f.errors) - f.unsplit
 		if f.named {
 			score += 2
 		}
-		if f.named && best != "" && f.width > widthWith(window, trial, best) {
-			score++
-		}
-		if f.regular > 0 && (best == "" || score > bestScore) {
+		if best == "" || score > bestScore {
 			best, bestScore = dialect.Delimiter, score
 		}
 	}
 	return best
-}
-
-func widthWith(window *text.Window, dialect Dialect, delimiter string) int {
-	dialect.Delimiter = delimiter
-	return try(window, dialect).width
 }
 
 func splitsFirstRow(window *text.Window, dialect Dialect) bool {

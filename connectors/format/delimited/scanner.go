@@ -36,6 +36,9 @@ type Scanner struct {
 	quotedFields, strayQuotes int
 }
 
+// endOfFileMark is what DOS programs write last.
+const endOfFileMark = "\x1a"
+
 var errCutShort = errors.New("the window ends within the row")
 
 func NewScanner(window *text.Window, dialect Dialect) *Scanner {
@@ -53,7 +56,7 @@ func NewScanner(window *text.Window, dialect Dialect) *Scanner {
 func (s *Scanner) Next(b *record.Batch, row *table.Row) error {
 	for {
 		in := s.window.Bytes()
-		if len(in) == 0 && s.window.AtEnd() {
+		if s.window.AtEnd() && (len(in) == 0 || string(in) == endOfFileMark) {
 			return io.EOF
 		}
 		if s.dialect.Comment != "" && startsWith(in, s.dialect.Comment) {

@@ -51,7 +51,8 @@ func GuessRoot(sample []byte, notes *note.List) Path {
 		return nil
 	}
 	var e envelope
-	if e.search(&c, nil) && c.peek() != 0 {
+	// More values may follow a whole object, and a broken one says nothing.
+	if whole := e.search(&c, nil); whole && c.peek() != 0 || !whole && len(sample)-c.at > unicodeEscape {
 		return nil
 	}
 	named := slices.DeleteFunc(slices.Clone(e.lists), func(l list) bool { return !slices.Contains(envelopeKeys, l.path[len(l.path)-1]) })

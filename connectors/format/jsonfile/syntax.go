@@ -55,7 +55,7 @@ func (c *cursor) peekPastSpace() byte {
 }
 
 func (c *cursor) expected(what string) error {
-	if c.at >= len(c.in) {
+	if !utf8.FullRune(c.in[c.at:]) {
 		return errCutShort
 	}
 	found, _ := utf8.DecodeRune(c.in[c.at:])

@@ -9,8 +9,20 @@ const maxTitleRows = 30
 
 // titles counts the rows above the table.
 func (s sample) titles() int {
+	if n := s.titleOfOneColumn(); n > 0 {
+		return n
+	}
 	lone := s.loneTitles()
 	return lone + s[lone:].detailRows()
+}
+
+// titleOfOneColumn counts a title and an empty row above a named column of numbers or dates.
+func (s sample) titleOfOneColumn() int {
+	n := 1 + slices.IndexFunc(s[1:], func(r sampleRow) bool { return r.filled > 0 })
+	if n > 0 && s.width() == 1 && s[n].Line > s[0].Line+1 && s[n:].contrasts() {
+		return n
+	}
+	return 0
 }
 
 // loneTitles counts leading comments and rows of one cell, above a wider table.
@@ -58,8 +70,8 @@ func (s sample) detailRows() int {
 		if slices.ContainsFunc(s[:n], func(r sampleRow) bool { return r.filled >= header.filled }) {
 			return 0
 		}
-		apart := header.Line > s[n-1].Line+1
-		if apart && (table.contrasts() || s[0].filled*2 <= header.filled) || n == 1 && table.contrasts() {
+		apart, sparse := header.Line > s[n-1].Line+1, s[0].filled*2 <= header.filled
+		if apart && (sparse || table.contrasts()) || n == 1 && sparse && table.contrasts() {
 			return n
 		}
 		return 0
@@ -107,7 +119,7 @@ func isNullMarker(text string) bool {
 
 // hasHeader assumes a header unless the first row has numbers or dates like those below it.
 func (s sample) hasHeader() bool {
-	if s.couldBeHeader() || s.contrasts() {
+	if s.couldBeHeader() || s.contrasts() && s[0].class(0) <= word {
 		return true
 	}
 	for column, class := range s[0].classes {

@@ -9,18 +9,12 @@ import (
 	"sluice/db/record"
 )
 
-// What to do with a last row of totals. Unless told, it is kept and pointed out.
-const (
-	KeepTotals = "keep"
-	SkipTotals = "skip"
-)
-
 // Layout is what is known about a table; the rest is guessed.
 type Layout struct {
 	// FindTitles looks for rows above the table.
 	FindTitles bool
 	Header     *bool
-	// HeaderLine is where the header must be, if anywhere: data starts below it.
+	// HeaderLine is a line that is known not to be data, or 0.
 	HeaderLine int64
 	// Width is the number of declared columns, and Declares tells their names.
 	Width    int
@@ -29,7 +23,7 @@ type Layout struct {
 	Sheet                 bool
 	AllowShort, AllowLong bool
 	Null                  *string
-	Totals                string
+	Totals, SecondHeader  string
 }
 
 // Open reads the first rows and settles where the table starts.
@@ -52,6 +46,9 @@ func Open(rows Rows, layout Layout, notes *note.List) (*Reader, error) {
 		return nil, fault.New(fault.Invalid, "the header on line %d is malformed: %s", s[0].Line, s[0].Flaw)
 	}
 	r.findColumns(s)
+	if r.Header {
+		r.settleSecondHeader()
+	}
 	if len(r.shown) > record.MaxColumns {
 		return nil, TooWide(s[0].Line)
 	}
@@ -60,8 +57,8 @@ func Open(rows Rows, layout Layout, notes *note.List) (*Reader, error) {
 
 func (r *Reader) findHeader(s sample) bool {
 	switch layout := r.layout; {
-	case layout.HeaderLine > 0:
-		return s[0].Line == layout.HeaderLine
+	case s[0].Line == layout.HeaderLine:
+		return true
 	case layout.Header != nil:
 		return *layout.Header
 	case layout.Width > 0:
@@ -104,7 +101,7 @@ func (r *Reader) findColumns(s sample) {
 			last = max(last, row.extent)
 		}
 	}
-	for r.layout.Sheet && first < last && s.class(first) == empty {
+	for r.layout.Sheet && (r.Header || r.layout.Width == 0) && first < last && s.class(first) == empty {
 		first++
 	}
 	r.hidden = nil

@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"regexp"
 	"slices"
 	"strings"
 
@@ -25,6 +24,8 @@ type Reader struct {
 	notes   *note.List
 	pending sample
 	row     Row
+	// skipped counts the rows left out before the first batch.
+	skipped int64
 	// names has every column's name, and shown the column of each vector.
 	// Unnamed columns at the table's edges stay hidden until they hold a value.
 	names         []string
@@ -47,9 +48,12 @@ func (r *Reader) Fill(b *record.Batch) error {
 	for _, column := range r.shown {
 		b.AddVector(record.Field{Name: r.names[column]})
 	}
-	// A row of totals is one only if it is the last, so the row after it is read too.
-	for extra := false; !b.Full() || !extra && endsInTotals(b); {
-		extra = b.Full()
+	b.Skipped, r.skipped = r.skipped, 0
+	// A row of totals is one only if it is the last, so a few rows after it are read too.
+	for extra := 0; !b.Full() || extra < 4 && endsInTotals(b); {
+		if b.Full() {
+			extra++
+		}
 		if err := r.next(b); errors.Is(err, io.EOF) {
 			r.settleTotals(b)
 			return io.EOF
@@ -162,32 +166,4 @@ func markNulls(b *record.Batch, cells []record.Cell, null string) {
 			cells[i] = record.Span(record.Bare, 0, 0)
 		}
 	}
-}
-
-var totalsLabel = regexp.MustCompile(`(?i)^\s*((grand |sub)?totals?|sum|summe|gesamt|totale|totaal|total général|合計|総計|合计|总计)\s*:?\s*$`)
-
-// endsInTotals reports whether the last row starts with a word for "total" and goes on with a number.
-func endsInTotals(b *record.Batch) bool {
-	if b.Len() == 0 {
-		return false
-	}
-	values := slices.DeleteFunc(b.Row(b.Len()-1), func(v record.Value) bool { return v.Text == "" })
-	return len(values) > 1 && totalsLabel.MatchString(values[0].Text) &&
-		slices.ContainsFunc(values, func(v record.Value) bool { return classify(v.Text) > word })
-}
-
-func (r *Reader) settleTotals(b *record.Batch) {
-	if r.layout.Totals == KeepTotals || !endsInTotals(b) {
-		return
-	}
-	line := b.Lines[b.Len()-1]
-	if r.layout.Totals != SkipTotals {
-		r.notes.Ask("totals_row", "Line %d looks like a row of totals, and is loaded as data. Set totals_row to skip to leave it out.", line)
-		return
-	}
-	keep := slices.Repeat([]bool{true}, b.Len())
-	keep[len(keep)-1] = false
-	b.Keep(keep)
-	b.Skipped++
-	r.notes.Tell("totals_row", "Left out the row of totals on line %d.", line)
 }

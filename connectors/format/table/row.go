@@ -22,7 +22,7 @@ type Rows interface {
 // Row is one row as the file has it.
 type Row struct {
 	Line  int64
-	Cells []record.Cell
+	Cells []record.Cell // at least one
 	// Source is the row's text, if it has one, valid until the next row.
 	Source []byte
 	// Flaw says why the row is malformed, if it is.

@@ -75,13 +75,15 @@ func (r *Rows) readCells(b *record.Batch, row *table.Row) error {
 			return err
 		}
 		kind := attribute(start, "t")
-		if len(r.text) == 0 {
-			if hasFormula && kind != "str" {
-				row.Flaw = "a formula has no saved result; open the workbook in a spreadsheet program and save it"
-			}
+		var cell record.Cell
+		switch {
+		case len(r.text) > 0:
+			cell, err = r.cell(b, kind, attribute(start, "s"))
+		case hasFormula && kind != "str":
+			row.Flaw = "a formula has no saved result; open the workbook in a spreadsheet program and save it"
+		default:
 			continue
 		}
-		cell, err := r.cell(b, kind, attribute(start, "s"))
 		if err != nil {
 			return fmt.Errorf("row %d: %w", r.line, err)
 		} else if len(b.Data)-stored > record.MaxRecordBytes {

@@ -1,0 +1,63 @@
+package format
+
+import (
+	"reflect"
+	"strings"
+	"testing"
+
+	"sluice/db/record"
+)
+
+func TestJSON(t *testing.T) {
+	const two = "a / 1 / 2"
+	check(t, []example{
+		{name: "lines", data: "{\"a\":1}\r\n\n{\"a\":2}", want: two},
+		{name: "array", data: "[\n{\"a\":1},\n{\"a\":2}\n]\n", want: two},
+		{name: "arrays on lines", data: "[{\"a\":1}]\n[{\"a\":2}]\n", want: two},
+		{name: "indented run", data: "{\n \"a\": 1\n}\n{\n \"a\": 2\n}", want: two},
+		{name: "array named as lines", data: `[{"a":1},{"a":2}]`, want: two, settings: Settings{Type: JSONLines}},
+		{name: "envelope", data: `{"meta":{"n":2},"data":[{"a":1},{"a":2}],"next":null}`, want: two},
+		{name: "deep envelope", data: `{"response":{"orders":[{"a":1},{"a":2}]}}`, want: two},
+		{name: "pages", data: `{"x":{"y":[{"a":1}]}}` + "\n" + `{"x":{"y":null}}{"z":0,"x":{"y":{"a":2}}}`, want: two, settings: Settings{Root: "$.x.y"}},
+		{name: "empty envelope", data: `{"data":[]}`, want: ""},
+		{name: "root is missing", data: `{"x":[{"a":1}]}`, want: "error: nothing at /y", settings: Settings{Root: "/y"}},
+		{name: "whole object", data: `{"data":[{"a":1}]}`, want: `data / [{"a":1}]`, settings: Settings{Root: "/"}},
+		{name: "a record is no envelope", data: `{"id":7,"items":[{"a":1},{"a":2}]}`, want: `id|items / 7|[{"a":1},{"a":2}]`},
+		{name: "nor is a line", data: `{"items":[{"a":1}]}`, want: `items / [{"a":1}]`, settings: Settings{Type: JSONLines}},
+		{name: "long integers", data: `{"ref":9100000000000000001}` + "\n" + `{"ref":[ 9100000000000000003, "a b" ]}`, want: `ref / 9100000000000000001 / [9100000000000000003,"a b"]`},
+		{name: "late and reordered keys", data: `{"a":1}{"b":2,"a":3}{}`, want: "a|b / 1|~ / 3|2 / ~|~"},
+		{name: "repeated key", data: `{"a":1,"a":2}{"b":0,"a":3}`, want: "a|a|b / 1|2|~ / 3|~|0"},
+		{name: "escapes", data: `{"\u00e9":"\ud83d\ude00\n\"\/"}`, want: "é / 😀\n\"/"},
+		{name: "half a pair", data: `[{"a":"\ud83d"},{"a":2}]`, want: "a / 2 !1"},
+		{name: "bad lines", data: "{\"a\":1}\n{\"b\":\n{\"a\":2}\n[1]\n{\"c\":1} x\nnull\n{\"d\":01}\n", want: two + " !2 !4 !5 !6 !7"},
+		{name: "bad first line", data: "{\"b\":tru}\n{\"a\":1}\n{\"a\":2}\n", want: two + " !1"},
+		{name: "bad first line with a list", data: `{"items":[{"a":5},{"a":6}],"b":tru}` + "\n{\"a\":1}\n{\"a\":2}\n", want: two + " !1"},
+		{name: "short first line", data: "{\"b\":\"x\n{\"a\":1}\n{\"a\":2}\n", want: two + " !1"},
+		{name: "not objects", data: "[{\"a\":1},\n5,\n{\"a\":2}]", want: two + " !2"},
+		{name: "not flattened", data: `[{"a":1}]`, want: " !1", settings: Settings{FlattenJSONArray: new(false)}},
+		{name: "cut-off array", data: `[{"a":1},{"a":2}`, want: "error: cut off"},
+		{name: "cut-off envelope", data: `{"data":[{"a":1},{"a":2}]`, want: "error: cut off"},
+		{name: "cut-off line", data: "{\"a\":1}\n{\"a\":", want: "error: cut off on line 2"},
+		{name: "trailing comma", data: "[{\"a\":1},\n]", want: "error: line 2 is not valid JSON"},
+		{name: "invalid escape", data: `[{"a":"x\qy"}]`, want: "error: invalid_string_escapes"},
+		{name: "kept escape", data: `{"a":"x\qy\\z"}`, want: `a / x\qy\z`, settings: Settings{InvalidStringEscapes: "PASSTHROUGH"}},
+		{name: "skipped escape", data: `{"a":["x\qy"]}`, want: `a / ["xy"]`, settings: Settings{InvalidStringEscapes: "skip"}},
+		{name: "unescaped", data: `{"a":"x\uy\q"}`, want: "a / xuyq", settings: Settings{InvalidStringEscapes: "UNESCAPE"}},
+	})
+}
+
+func TestJSONKinds(t *testing.T) {
+	got := mustRead(t, inMemory("data", []byte(`{"a":"1","b":1.50,"c":true,"d":null,"e":{ }}`)), Settings{})
+	want := []record.Value{{Kind: record.Text, Text: "1"}, {Kind: record.Digits, Text: "1.50"}, {Kind: record.Bool, Text: "true"}, {}, {Kind: record.Nested, Text: "{}"}}
+	if !reflect.DeepEqual(got.rows[0], want) {
+		t.Errorf("row = %v", got.rows[0])
+	}
+}
+
+func TestEnvelopeLongerThanARecordMayBe(t *testing.T) {
+	item := `{"a":"` + strings.Repeat("x", 1<<16) + `"}`
+	got := mustRead(t, inMemory("data", []byte(`{"orders":[`+strings.Repeat(item+",", 300)+item+`]}`)), Settings{})
+	if len(got.rows) != 301 {
+		t.Errorf("%d rows", len(got.rows))
+	}
+}
