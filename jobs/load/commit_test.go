@@ -76,7 +76,8 @@ func TestMerge(t *testing.T) {
 func TestInvalidRows(t *testing.T) {
 	s := newShop(t)
 	const ragged = "item,qty\nnail,4\nbolt,zinc,6\nnut"
-	err := s.fails(Request{}, ragged, "f1.csv, line 3")
+	s.fails(Request{}, ragged, "f1.csv, line 3")
+	err := s.failure
 	if remedy := fault.RemedyOf(err); remedy == nil || remedy.Key != "out.stop_on_invalid_record" || strings.Contains(err.Error(), "retype") {
 		t.Errorf("remedy %v in %v", remedy, err)
 	}
@@ -105,7 +106,8 @@ func TestTheSameLoadCommitsOnce(t *testing.T) {
 func TestAFileIsNotAppendedTwiceUnasked(t *testing.T) {
 	s := newShop(t)
 	s.load(Request{}, "a\n1", "a\n2", "a\n", "a\n")
-	err := s.fails(Request{}, "a\n2", "job 1", "f2.csv", "--force")
+	s.fails(Request{}, "a\n2", "job 1", "f2.csv", "--force")
+	err := s.failure
 	if remedy := fault.RemedyOf(err); fault.KindOf(err) != fault.Unconfirmed || remedy.Key != "out.force" || !remedy.Once {
 		t.Errorf("remedy %v in %v", remedy, err)
 	}

@@ -26,6 +26,7 @@ type shop struct {
 	log     []string
 	rejects []record.Reject
 	passes  int
+	failure error
 }
 
 func newShop(t testing.TB) *shop {
@@ -105,7 +106,7 @@ func (s *shop) load(r Request, texts ...string) warehouse.Entry {
 }
 
 // fails expects a load to fail with some phrases, and to leave the table as it was.
-func (s *shop) fails(r Request, text string, phrases ...string) error {
+func (s *shop) fails(r Request, text string, phrases ...string) {
 	s.Helper()
 	before := s.show()
 	_, err := s.try(r, text)
@@ -114,7 +115,7 @@ func (s *shop) fails(r Request, text string, phrases ...string) error {
 	}
 	s.says(err.Error(), phrases...)
 	s.holds(before)
-	return err
+	s.failure = err
 }
 
 func (s *shop) ok(err error) {

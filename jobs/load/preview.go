@@ -155,7 +155,7 @@ func (s *sampler) finish(p *pass) {
 	if p.time.from != nil {
 		s.TimeFrom = nameOf(p.time.from)
 	}
-	for _, f := range p.schema.fields() {
+	for _, f := range p.schema.fields {
 		sampled := s.fields[f.key]
 		described := SampleField{Key: f.key, Dropped: f.column == nil, Guessed: sampled.guess.Verdict().Type, Examples: sampled.examples}
 		if f.column == nil {

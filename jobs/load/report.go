@@ -42,7 +42,7 @@ func (p *pass) tellFiles(log logger) {
 
 // tellColumns logs each decision about names, types and time.
 func (p *pass) tellColumns(log logger) {
-	fields := p.schema.fields()
+	fields := p.schema.fields
 	if len(fields) == 0 {
 		return
 	}

@@ -66,15 +66,15 @@ func (p *pass) convertField(c *chunk, f *field, in convert.Input, out []record.C
 // plan finds the time and the merge keys. What is wrong with them is an error
 // only once the whole input is known.
 func (p *pass) plan(rows int) error {
-	plan, err := p.planTime(p.choice)
-	if err == nil && len(p.choice.all)+rows > 0 {
-		err = p.keysMissing
+	plan, problem := p.planTime(p.choice)
+	if problem == nil && len(p.choice.all)+rows > 0 {
+		problem = p.keysMissing
 	}
-	if err != nil && p.settled {
-		return err
-	}
-	p.void = p.void || err != nil || p.started && plan != p.time
+	p.void = p.void || problem != nil || p.started && plan != p.time
 	p.time, p.started = plan, true
+	if p.settled {
+		return problem
+	}
 	return nil
 }
 

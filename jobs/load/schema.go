@@ -23,6 +23,8 @@ type schema struct {
 	narrow  nameSet
 	columns []*column
 	layouts []*layout
+	// fields has those of all files, one for each key.
+	fields []*field
 	// stale says that a late field took another's column or option, so that
 	// columns have learned from the wrong values.
 	stale bool
@@ -51,8 +53,9 @@ type field struct {
 type layout struct {
 	fields []*field
 	byKey  map[string]*field
-	// before is how many columns there were before the file, or -1 until it is bound.
-	before int
+	bound  bool
+	// columnsBefore and fieldsBefore count the schema's, from earlier files.
+	columnsBefore, fieldsBefore int
 }
 
 func newSchema(output Output, table *warehouse.Table) (*schema, error) {
@@ -72,18 +75,18 @@ func newSchema(output Output, table *warehouse.Table) (*schema, error) {
 
 // forget drops all that was learned, except which fields each file has.
 func (s *schema) forget() {
-	s.columns, s.stale = nil, false
+	s.columns, s.fields, s.stale = nil, nil, false
 	for _, existing := range s.existing {
 		s.columns = append(s.columns, &column{Column: existing})
 	}
 	for _, l := range s.layouts {
-		l.before = -1
+		l.bound = false
 	}
 }
 
 func (s *schema) layout(i int) *layout {
 	for len(s.layouts) <= i {
-		s.layouts = append(s.layouts, &layout{before: -1})
+		s.layouts = append(s.layouts, &layout{})
 	}
 	return s.layouts[i]
 }
@@ -105,7 +108,7 @@ func (s *schema) meet(l *layout, vectors []record.Vector, inOrder bool) (met []*
 		}
 		met = append(met, f)
 	}
-	if len(fields) == len(l.fields) && l.before >= 0 {
+	if len(fields) == len(l.fields) && l.bound {
 		return met, false, nil
 	}
 	if inOrder && len(met) == len(fields) {
@@ -123,8 +126,8 @@ func (s *schema) meet(l *layout, vectors []record.Vector, inOrder bool) (met []*
 // values, since batches on their way to the table refer to the old ones.
 func (s *schema) bind(l *layout, fields []*field) {
 	earlier := l.byKey
-	if l.before < 0 {
-		l.before, earlier = len(s.columns), nil
+	if !l.bound {
+		l.bound, l.columnsBefore, l.fieldsBefore, earlier = true, len(s.columns), len(s.fields), nil
 	}
 	l.fields, l.byKey = nil, map[string]*field{}
 	for _, f := range fields {
@@ -132,17 +135,24 @@ func (s *schema) bind(l *layout, fields []*field) {
 		l.fields, l.byKey[f.key] = append(l.fields, f), f
 	}
 	chooseOptions(l.fields, s.output.ColumnOptions)
-	names := chooseColumns(l.fields, s.columns[:l.before])
+	names := chooseColumns(l.fields, s.columns[:l.columnsBefore])
 
 	byName := map[string]*column{}
 	for _, c := range s.columns {
 		byName[c.Name] = c
 	}
-	s.columns = s.columns[:l.before]
+	s.columns, s.fields = s.columns[:l.columnsBefore], s.fields[:l.fieldsBefore]
+	keys := nameSet{}
+	for _, f := range s.fields {
+		keys[f.key] = true
+	}
 	for i, f := range l.fields {
+		if keys.claim(f.key) {
+			s.fields = append(s.fields, f)
+		}
 		if !f.option.Drop {
 			f.column = cmp.Or(byName[names[i]], &column{Column: record.Column{Name: names[i], Field: f.identity()}})
-			s.fill(f.column, f, l.before)
+			s.fill(f.column, f, l.columnsBefore)
 		}
 		if was := earlier[f.key]; was != nil && (was.column != f.column || was.optionKey != f.optionKey) {
 			s.stale = true
@@ -175,23 +185,10 @@ func (s *schema) rule(declared record.Field, existing record.Column) convert.Rul
 	return rule
 }
 
-// fields returns the fields of all files, one for each key.
-func (s *schema) fields() (all []*field) {
-	keys := nameSet{}
-	for _, l := range s.layouts {
-		for _, f := range l.fields {
-			if l.before >= 0 && keys.claim(f.key) {
-				all = append(all, f)
-			}
-		}
-	}
-	return all
-}
-
 // find returns the column that the input fills under a field's or a column's
 // name. Its error belongs to the given key of the out block.
 func (s *schema) find(key, name string) (*column, error) {
-	fields := s.fields()
+	fields := s.fields
 	for _, matches := range []func(*field) bool{
 		func(f *field) bool { return f.identity() == name },
 		func(f *field) bool { return f.column != nil && f.column.Name == name },

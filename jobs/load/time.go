@@ -30,7 +30,7 @@ type timeChoice struct {
 }
 
 func (p *pass) timeChoice() (choice timeChoice) {
-	for _, f := range p.schema.fields() {
+	for _, f := range p.schema.fields {
 		if f.column == nil {
 			continue
 		}

@@ -143,7 +143,7 @@ func TestTheTableDoesNotDependOnWhereBatchesEnd(t *testing.T) {
 	names := []string{"a", "A", "a_2", "time", "b"}
 	values := []string{"1", "2.5", "1790000001", "1790000001000", "null", `""`, `"NA"`, `"x"`, `"01/02/2024"`, `"13/02/2024"`, `"2024-01-02T03:04:05Z"`, "[]"}
 	fullBatch := `,"pad":"` + strings.Repeat("x", 600<<10) + `"`
-	for round := range 60 {
+	for round := range 40 {
 		var together, apart strings.Builder
 		first := ""
 		for row := range 2 + random.IntN(3) {

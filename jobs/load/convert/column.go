@@ -29,7 +29,10 @@ type Column struct {
 
 func NewColumn(rule Rule) *Column {
 	rule = rule.resolved()
-	c := &Column{rule: rule, zone: newZone(rule.Zone), storage: newZone(rule.Storage), least: math.Inf(1)}
+	c := &Column{rule: rule, storage: newZone(rule.Storage), least: math.Inf(1)}
+	if c.zone = c.storage; rule.Zone != nil && rule.Zone.String() != rule.Storage.String() {
+		c.zone = newZone(rule.Zone)
+	}
 	if isPattern(rule.Format) && typeSet(rule.Type)&times != 0 {
 		c.pattern = newPattern(rule.Format)
 	}

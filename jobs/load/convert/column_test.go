@@ -84,12 +84,12 @@ func TestGuesses(t *testing.T) {
 		"true|FALSE|tRue|-":                         "boolean: true|false|true|∅",
 		`j:{"a":1.50}|j:[]|s:`:                      `json: {"a":1.50}|[]|∅`,
 		"2024-02-29|2024/1/5|31.01.2024|0000-00-00": "date: 2024-02-29|2024-01-05|2024-01-31|∅",
-		"5 Jan 2024|January 5th, 2024|05-JAN-2024|2024年1月5日":                          "date: 2024-01-05|2024-01-05|2024-01-05|2024-01-05",
-		"05/06/2027|19/06/2027|2027-06-01":                                            "date dmy: 2027-06-05|2027-06-19|2027-06-01",
-		"6/5/2027 1:02 PM|6/19/2027 12:00:01 AM":                                      "timestamp mdy: 2027-06-05 13:02:00|2027-06-19 00:00:01",
-		"2024-01-05|s:2024-01-05T10:00:00.500Z|2024-01-05T10:00:00.000Z":              "timestamp: 2024-01-05 00:00:00|2024-01-05 10:00:00.5|2024-01-05 10:00:00",
-		"2024-01-05 05:30:00 +0530|Fri, 05 Jan 2024 00:00:00 GMT|20240105T000000Z":    "timestamp: 2024-01-05 00:00:00|2024-01-05 00:00:00|2024-01-05 00:00:00",
-		"2024-01-05T00:00:00.123456789-01|2024-01-05 00:00:00 UTC|2024-01-05 4:30:00": "timestamp: 2024-01-05 01:00:00.123456789|2024-01-05 00:00:00|2024-01-05 04:30:00",
+		"5 Jan 2024|January 5th, 2024|05-JAN-2024|2024年1月5日":                                    "date: 2024-01-05|2024-01-05|2024-01-05|2024-01-05",
+		"05/06/2027|19/06/2027|2027-06-01":                                                      "date dmy: 2027-06-05|2027-06-19|2027-06-01",
+		"6/5/2027 1:02 PM|6/19/2027 12:00:01 AM":                                                "timestamp mdy: 2027-06-05 13:02:00|2027-06-19 00:00:01",
+		"2024-01-05|s:2024-01-05T10:00:00.500Z|2024-01-05T10:00:00.000Z|2024-01-05 10:00:10,50": "timestamp: 2024-01-05 00:00:00|2024-01-05 10:00:00.5|2024-01-05 10:00:00|2024-01-05 10:00:10.5",
+		"2024-01-05 05:30:00 +0530|Fri, 05 Jan 2024 00:00:00 GMT|20240105T000000Z":              "timestamp: 2024-01-05 00:00:00|2024-01-05 00:00:00|2024-01-05 00:00:00",
+		"2024-01-05T00:00:00.123456789-01|2024-01-05 00:00:00 UTC|2024-01-05 4:30:00":           "timestamp: 2024-01-05 01:00:00.123456789|2024-01-05 00:00:00|2024-01-05 04:30:00",
 	} {
 		if got, _ := stored(newColumn(Rule{}), input(values)); got != want {
 			t.Errorf("%s\n got %s\nwant %s", values, got, want)
@@ -257,6 +257,19 @@ func TestNumbersAndTimesAgreeWithTheStandardLibrary(t *testing.T) {
 	}
 }
 
+func TestTheShortcutKeepsOnlyDigitsThatADoubleKeeps(t *testing.T) {
+	random := rand.New(rand.NewPCG(5, 6))
+	for range 50000 {
+		digits := fmt.Sprint(1e14 + random.Int64N(int64(math.Pow10(15+random.IntN(4)))))
+		point := 1 + random.IntN(len(digits)-1)
+		text := []byte("-"[:random.IntN(2)] + digits[:point] + "." + digits[point:])
+		full := parseNumber(text, numberStyle{})
+		if _, f, _, ok := plainNumber(text); ok && (full.fits != isDouble || full.double != f) {
+			t.Fatalf("%s is %v by the shortcut, and %+v in full", text, f, full)
+		}
+	}
+}
+
 func FuzzConvert(f *testing.F) {
 	for _, seed := range []string{"1,234.5|(3)", "2024-01-02T03:04:05.6+07:00", "Jan 5, 24 1:02 PM", "1e9999|s:|j:[]"} {
 		f.Add(seed)
@@ -277,7 +290,7 @@ func FuzzConvert(f *testing.F) {
 }
 
 func BenchmarkConvert(b *testing.B) {
-	for _, value := range []string{"1234567", "1234.56", "0.30000000000000004", "1.234,56", "true", "2026-09-21", "19/06/2027", "2026-09-21 14:13:20", "2026-09-21T14:13:20Z", "2026-09-21T14:13:20+09:00", "text"} {
+	for _, value := range []string{"1234567", "1234.56", "0.30000000000000004", "1.234,56", "true", "2026-09-21", "19/06/2027", "2026-09-21 14:13:20", "2026-09-21T14:13:20Z", "2026-09-21T14:13:20.125Z", "2026-09-21T14:13:20+09:00", "text"} {
 		b.Run(strings.ReplaceAll(value, "/", "-"), func(b *testing.B) {
 			in, c := input(strings.Repeat(value+"|", 999)+value), newColumn(Rule{})
 			out, size := make([]record.Cell, len(in.Cells)), len(in.Batch.Data)

@@ -52,7 +52,7 @@ func parseNumber(text []byte, style numberStyle) value {
 	}
 	exponent, signed, raised := s.exponent()
 	// 12E3 is as likely a code as a number.
-	code := raised && !pointed && !(signed && whole == 1) && !style.lenient && style.source != record.Digits
+	code := raised && !pointed && (!signed || whole != 1) && !style.lenient && style.source != record.Digits
 	if !s.done() || len(digits) == 0 || code {
 		return v
 	}

@@ -1,6 +1,12 @@
 package convert
 
-import "sluice/db/record"
+import (
+	"bytes"
+	"math"
+	"strconv"
+
+	"sluice/db/record"
+)
 
 // The loops in this file convert the spellings that programs write, which are
 // nearly all cells. Each takes only cells that can teach the column nothing,
@@ -26,9 +32,7 @@ func (c *Column) convertPlain(in *Input, out []record.Cell, row int) int {
 	case record.Date:
 		return plainDates(in, out, row)
 	case record.Timestamp:
-		if c.storage.utc && c.zone.utc {
-			return plainTimestamps(in, out, row)
-		}
+		return c.plainTimestamps(in, out, row)
 	}
 	return row
 }
@@ -49,55 +53,79 @@ func plainTexts(in *Input, out []record.Cell, row int) int {
 func (c *Column) plainNumbers(in *Input, out []record.Cell, row int) int {
 	double := c.verdict.Type == record.Double
 	noLongs := (c.alive[0]|c.alive[1])&isLong == 0
-	pointSettled := c.alive[1] == 0 && c.marked
 	for ; row < len(out); row++ {
 		cell := in.Cells[row]
-		if cell.Kind == record.Null {
+		var n int64
+		var f float64
+		switch cell.Kind {
+		case record.Null:
 			out[row] = cell
 			continue
-		}
-		if cell.Kind != record.Bare && cell.Kind != record.Digits {
+		case record.Bare, record.Digits:
+			var decimals int
+			var ok bool
+			n, f, decimals, ok = plainNumber(in.Batch.Bytes(cell))
+			pointSettled := noLongs && c.marked && (c.alive[1] == 0 || cell.Kind == record.Digits)
+			if !ok || decimals > 0 && !pointSettled {
+				return row
+			}
+		case record.Int:
+			if n, f = cell.Int(), float64(cell.Int()); math.Abs(f) >= maxExact {
+				return row
+			}
+		case record.Float:
+			if f = cell.Float(); !noLongs || math.IsNaN(f) {
+				return row
+			}
+		default:
 			return row
 		}
-		n, decimals, ok := plainNumber(in.Batch.Bytes(cell))
-		if !ok || decimals > 0 && !(noLongs && c.marked && (pointSettled || cell.Kind == record.Digits)) {
-			return row
-		}
-		f := float64(n)
-		if double {
-			f /= powersOfTen[decimals]
+		if out[row] = record.IntCell(n); double {
 			out[row] = record.FloatCell(f)
-		} else {
-			out[row] = record.IntCell(n)
 		}
 		c.measure(f)
 	}
 	return row
 }
 
-// plainNumber reads -123.45 as -12345 and 2, if it has few enough digits.
-func plainNumber(text []byte) (n int64, decimals int, ok bool) {
+// plainNumber reads -123.45 as the digits -12345, the double, and 2 decimals.
+// It fails unless the double plainly keeps every digit.
+func plainNumber(text []byte) (n int64, f float64, decimals int, ok bool) {
+	digits := text
 	negative := len(text) > 0 && text[0] == '-'
 	if negative {
-		text = text[1:]
+		digits = text[1:]
 	}
-	if len(text) == 0 || len(text) > safeDigits || text[0] == '0' && len(text) > 1 && text[1] != '.' {
-		return 0, 0, false
+	if len(digits) == 0 || len(digits) > longDigits || digits[0] == '0' && len(digits) > 1 && digits[1] != '.' {
+		return 0, 0, 0, false
 	}
-	for i, b := range text {
+	var size uint64
+	for i, b := range digits {
 		switch {
 		case isDigit(b):
-			n = n*10 + int64(b-'0')
-		case b == '.' && decimals == 0 && i < len(text)-1:
-			decimals = len(text) - 1 - i
+			size = size*10 + uint64(b-'0')
+		case b == '.' && decimals == 0 && i < len(digits)-1:
+			decimals = len(digits) - 1 - i
 		default:
-			return 0, 0, false
+			return 0, 0, 0, false
 		}
 	}
-	if negative {
+	if n = int64(size); negative {
 		n = -n
 	}
-	return n, decimals, true
+	switch {
+	case size < 1e15 && decimals == 0:
+		return n, float64(n), 0, true
+	case size < 1e15:
+		return n, float64(n) / powersOfTen[decimals], decimals, true
+	case size >= 1e17 || decimals == 0:
+		return 0, 0, 0, false
+	}
+	// The last digit is kept if the double is off by less than half of it.
+	f, err := strconv.ParseFloat(string(text), 64)
+	near := float64(n)
+	off := math.FMA(f, powersOfTen[decimals], -near) - float64(n-int64(near))
+	return n, f, decimals, err == nil && math.Abs(off) < 0.499
 }
 
 func plainBooleans(in *Input, out []record.Cell, row int) int {
@@ -136,50 +164,56 @@ func plainDates(in *Input, out []record.Cell, row int) int {
 	return row
 }
 
-func plainTimestamps(in *Input, out []record.Cell, row int) int {
+func (c *Column) plainTimestamps(in *Input, out []record.Cell, row int) int {
 	b := in.Batch
 	for ; row < len(out); row++ {
 		cell := in.Cells[row]
-		if cell.Kind != record.Null {
-			if !cell.HasText() {
-				return row
-			}
-			text := b.Bytes(cell)
-			length := plainTimestamp(text)
-			if length == 0 {
-				return row
-			}
-			start, _ := cell.Bounds()
-			if text[dateLength] == 'T' {
-				start = len(b.Data)
-				b.Data = append(b.Data, text[:length]...)
-				b.Data[start+dateLength] = ' '
-			}
-			cell = record.Span(record.Text, start, start+length)
+		if cell.Kind == record.Null {
+			out[row] = cell
+			continue
 		}
-		out[row] = cell
+		if !cell.HasText() || !isISOTimestamp(b.Bytes(cell)) {
+			return row
+		}
+		text, start := b.Bytes(cell), len(b.Data)
+		m, s := moment{}, scanner{text[timestampLength:]}
+		if !s.fraction(&m) {
+			return row
+		}
+		length := timestampLength
+		if m.nanos != 0 {
+			length = len(bytes.TrimRight(text[:len(text)-len(s.rest)], "0"))
+		}
+		inUTC := string(s.rest) == "Z" || s.done() && c.zone.utc
+		switch {
+		case !inUTC || !c.storage.utc || m.nanos != 0 && text[timestampLength] != '.':
+			if m.wall = isoWall(text); !s.offset(&m) || !s.done() {
+				return row
+			}
+			if m = c.storage.place(m, c.zone); !m.inRange() {
+				return row
+			}
+			b.Data = m.appendTimestamp(b.Data)
+			length = len(b.Data) - start
+		case text[dateLength] == 'T':
+			b.Data = append(b.Data, text[:length]...)
+			b.Data[start+dateLength] = ' '
+		default:
+			start, _ = cell.Bounds()
+		}
+		out[row] = record.Span(record.Text, start, start+length)
 	}
 	return row
 }
 
-// plainTimestamp returns how much of an ISO time in UTC is stored, or 0 for other text.
-func plainTimestamp(text []byte) int {
-	if len(text) < timestampLength || !isISODate(text) || text[10] != ' ' && text[10] != 'T' || text[13] != ':' || text[16] != ':' ||
-		pairAt(text, 11) > 23 || pairAt(text, 14) > 59 || pairAt(text, 17) > 59 {
-		return 0
-	}
-	length, end := timestampLength, timestampLength
-	if len(text) > end+1 && text[end] == '.' && isDigit(text[end+1]) {
-		for end++; end < len(text) && end <= timestampLength+9 && isDigit(text[end]); end++ {
-			if text[end] != '0' {
-				length = end + 1
-			}
-		}
-	}
-	if zone := string(text[end:]); zone != "" && zone != "Z" && zone != "+00:00" {
-		return 0
-	}
-	return length
+// isISOTimestamp reports whether text starts with a time such as 2026-09-21T14:13:20.
+func isISOTimestamp(text []byte) bool {
+	return len(text) >= timestampLength && isISODate(text) && (text[10] == ' ' || text[10] == 'T') && text[13] == ':' && text[16] == ':' &&
+		pairAt(text, 11) < 24 && pairAt(text, 14) < 60 && pairAt(text, 17) < 60
+}
+
+func isoWall(text []byte) int64 {
+	return midnight(isoDate(text)) + int64(pairAt(text, 11)*3600+pairAt(text, 14)*60+pairAt(text, 17))
 }
 
 // isISODate reports whether text starts with a date such as 2026-09-21.

@@ -101,9 +101,6 @@ func (r Rule) resolved() Rule {
 	if r.Type == record.Untyped && isPattern(r.Format) {
 		r.Type = record.Timestamp
 	}
-	if r.Zone == nil {
-		r.Zone = r.Storage
-	}
 	return r
 }
 

@@ -16,7 +16,7 @@ func (s *scanner) peek() byte {
 
 // take moves past prefix, if it comes next.
 func (s *scanner) take(prefix string) bool {
-	if len(s.rest) < len(prefix) || string(s.rest[:len(prefix)]) != prefix {
+	if len(s.rest) < len(prefix) || s.rest[0] != prefix[0] || string(s.rest[:len(prefix)]) != prefix {
 		return false
 	}
 	s.rest = s.rest[len(prefix):]
@@ -42,12 +42,10 @@ func (s *scanner) dropEnd(b byte) bool {
 	return true
 }
 
-func (s *scanner) spaces() bool {
-	found := false
+func (s *scanner) spaces() {
 	for s.takeAny(" ", "\u00a0", "\u202f") != "" {
-		found = true
+		continue
 	}
-	return found
 }
 
 func (s *scanner) cut(n int) []byte {

@@ -182,9 +182,10 @@ func (s *scanner) pair() (int, bool) {
 // fraction takes a fraction of a second, if there is one. It fails on digits
 // finer than a nanosecond.
 func (s *scanner) fraction(m *moment) bool {
-	if s.takeAny(".", ",") == "" {
+	if mark := s.peek(); mark != '.' && mark != ',' {
 		return true
 	}
+	s.cut(1)
 	written := s.digits()
 	digits := bytes.TrimRight(written, "0")
 	if len(written) == 0 || len(digits) > 9 {

@@ -125,11 +125,10 @@ func (c *Column) UnixSeconds(b *record.Batch, stored, out []record.Cell, unit Un
 }
 
 func (c *Column) storedUnix(text []byte) int64 {
-	wall := midnight(isoDate(text))
 	if len(text) == dateLength {
-		return c.storage.pin(moment{wall: wall}).unix()
+		return c.storage.pin(moment{wall: midnight(isoDate(text))}).unix()
 	}
-	m := moment{wall: wall + int64(pairAt(text, 11)*3600+pairAt(text, 14)*60+pairAt(text, 17))}
+	m := moment{wall: isoWall(text)}
 	if !c.storage.utc {
 		(&scanner{text[len(text)-len("+09:00"):]}).offset(&m)
 	}
