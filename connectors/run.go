@@ -92,6 +92,8 @@ type Disk struct {
 type Result struct {
 	// Files are read where they lie, after the spool's parts.
 	Files []format.File
+	// Fields are declared types that only the fetch can tell. They follow Shape.Fields.
+	Fields []record.Field
 	// Window is the time that was read, if the source reads by time.
 	Window *record.Range
 	// Cursor is committed with the rows. Nil leaves the old one standing.

@@ -14,6 +14,7 @@ import (
 	"sluice/connectors"
 	"sluice/connectors/format"
 	"sluice/db/datadir"
+	"sluice/db/record"
 )
 
 const manifestFile = "manifest.json"
@@ -23,7 +24,8 @@ type manifest struct {
 	Parts []storedPart    `json:"parts"`
 	State json.RawMessage `json:"state,omitempty"`
 	// Complete marks a finished fetch that may be read again.
-	Complete bool `json:"complete,omitempty"`
+	Complete bool           `json:"complete,omitempty"`
+	Fields   []record.Field `json:"fields,omitempty"`
 }
 
 type storedPart struct {
@@ -94,14 +96,16 @@ func (s *Spool) Clear() error {
 	return errors.Join(os.RemoveAll(filepath.Join(s.dir, manifestFile)), os.RemoveAll(s.dir))
 }
 
-// MarkComplete records that the fetch has finished.
-func (s *Spool) MarkComplete() error { return s.save(func(m *manifest) { m.Complete = true }) }
+// MarkComplete records that the fetch has finished, and the fields that it declared.
+func (s *Spool) MarkComplete(fields []record.Field) error {
+	return s.save(func(m *manifest) { m.Complete, m.Fields = true, fields })
+}
 
-// Complete reports whether an earlier fetch into this spool finished.
-func (s *Spool) Complete() bool {
+// Complete reports whether an earlier fetch into this spool finished, and with which fields.
+func (s *Spool) Complete() ([]record.Field, bool) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	return s.manifest.Complete
+	return s.manifest.Fields, s.manifest.Complete
 }
 
 // Files returns the closed parts, in the order in which they were closed.

@@ -3,6 +3,7 @@ package transfer
 import (
 	"context"
 	"path/filepath"
+	"slices"
 
 	"sluice/connectors"
 	"sluice/connectors/format"
@@ -62,11 +63,13 @@ func (s *Service) fetch(ctx context.Context, a *attempt, sample int) (connectors
 // request describes the load of what was fetched.
 func (a *attempt) request(fetched connectors.Result) load.Request {
 	readsFiles := a.checked.Connector.ReadsFiles
+	shape := a.checked.Shape()
+	shape.Fields = slices.Concat(shape.Fields, fetched.Fields)
 	return load.Request{
 		Files:   append(a.spool.Files(), fetched.Files...),
 		Parser:  a.Config.In.Parser,
 		Records: !readsFiles,
-		Shape:   a.checked.Shape(),
+		Shape:   shape,
 		Overlap: fetched.Overlap,
 		Filters: a.Config.Filters,
 		Output:  a.Config.Out,

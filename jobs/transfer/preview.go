@@ -123,13 +123,13 @@ func (s *Service) preview(ctx context.Context, run *jobs.Run) error {
 
 // fetchSample fetches a few records, or reuses those that the session already has.
 func (s *Service) fetchSample(ctx context.Context, a *attempt) (connectors.Result, error) {
-	if a.spool.Complete() {
+	if fields, complete := a.spool.Complete(); complete {
 		a.Logf("Using the records that an earlier preview fetched")
-		return connectors.Result{}, nil
+		return connectors.Result{Fields: fields}, nil
 	}
 	fetched, err := s.fetch(ctx, a, PreviewRows)
 	if err == nil && len(fetched.Files) == 0 {
-		err = a.spool.MarkComplete()
+		err = a.spool.MarkComplete(fetched.Fields)
 	}
 	return fetched, err
 }
