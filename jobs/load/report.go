@@ -46,23 +46,30 @@ func (p *pass) tellColumns(log logger) {
 	if len(fields) == 0 {
 		return
 	}
-	var renames []string
+	var respelled, renames []string
 	told, used := map[*column]bool{}, nameSet{}
 	for _, f := range fields {
 		used[f.optionKey] = true
 		if f.column == nil {
 			continue
 		}
-		if f.column.Name != f.key && f.column != p.time.absorbed {
-			renames = append(renames, fmt.Sprintf("%q is %s", f.key, f.column.Name))
+		switch change := fmt.Sprintf("%q is %s", f.key, f.column.Name); {
+		case f.column.Name == f.key, f.column == p.time.absorbed:
+		case f.column.Name == normalise(f.input.Name):
+			respelled = append(respelled, change)
+		default:
+			renames = append(renames, change)
 		}
 		if !told[f.column] {
 			told[f.column] = true
 			p.tellColumn(log, f.column)
 		}
 	}
+	if len(respelled) > 0 {
+		log.Logf("Respelled %s in lower case and with _, so %s.", count(int64(len(respelled)), "column name"), respelled[0])
+	}
 	for some := range slices.Chunk(renames, 25) {
-		log.Logf("Column names: %s.", list(some))
+		log.Logf("Renamed: %s.", list(some))
 	}
 	for _, key := range slices.Sorted(maps.Keys(p.request.Output.ColumnOptions)) {
 		if !used[key] {

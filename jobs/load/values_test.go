@@ -27,8 +27,9 @@ func TestOneFileIntoANewTable(t *testing.T) {
 		{"a;b\n1.234;1,5\n2;1.000", "a:string b:double; 1.234 1.5; 2 1000.0", "set --number-format"},
 		{"n,region\n1,NA\nN/A,EU\n\"\",\"\"", "n:long region:string; 1 NA; ∅ EU", "Column n has 1 null marker"},
 		{"tag,Tag,tag,tag_2,\np,q,r,s,t", "tag:string tag_3:string tag_4:string tag_2:string c5:string; p q r s t", `"Tag" is tag_3, "tag#2" is tag_4`},
-		{" Größe (m) ,名前,_rowid_,Time\na,b,c,d", "größe__m_:string 名前:string _rowid__:string time_:string; a b c d", ""},
+		{" Größe (m) ,名前,_rowid_,Time\na,b,c,d", "größe__m_:string 名前:string _rowid__:string time_:string; a b c d", `so " Größe (m) " is größe__m_`},
 		{"a,b\n", "a: b:", ""},
+		{"Unit Price,b\n#DIV/0!,x\n5,y", "unit_price:string b:string; #DIV/0! x; 5 y", `"#DIV/0!" on line 2 is not like the values around it`},
 	} {
 		s.fresh()
 		s.load(Request{}, c.text)

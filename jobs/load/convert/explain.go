@@ -70,7 +70,7 @@ func (c *Column) WhyText() string {
 	case c.mayBeCodes():
 		return fmt.Sprintf("%q on line %d may be a code; give the column a type in out.column_options if it is a number", c.puzzle.Text, c.puzzle.Line)
 	case c.spoiler.Text != "":
-		return fmt.Sprintf("%q on line %d is not like the values before it", c.spoiler.Text, c.spoiler.Line)
+		return fmt.Sprintf("%q on line %d is not like the values around it", c.spoiler.Text, c.spoiler.Line)
 	}
 	return ""
 }

@@ -53,7 +53,7 @@ func (c *Column) observe(in *Input, row int) (sides [2]value, blank bool) {
 			c.alive = [2]types{c.alive[0] &^ isJSON, c.alive[1] &^ isJSON}
 		}
 	case c.guessed():
-		if c.values {
+		if c.values || c.typedAfter(*in, row) {
 			c.spoiler = in.example(row)
 		}
 		c.alive, c.values = fits, true
@@ -62,6 +62,16 @@ func (c *Column) observe(in *Input, row int) (sides [2]value, blank bool) {
 		c.decide()
 	}
 	return sides, blank
+}
+
+// typedAfter reports whether the cells after a column's first value have a type
+// of their own, which makes that value worth pointing out.
+func (c *Column) typedAfter(in Input, row int) bool {
+	const enough = 20
+	in.Cells = in.Cells[row+1 : min(len(in.Cells), row+1+enough)]
+	rest := NewColumn(c.rule)
+	rest.Convert(in, make([]record.Cell, len(in.Cells)))
+	return rest.verdict.Type != record.Untyped && rest.verdict.Type != record.String
 }
 
 func (c *Column) accept(in *Input, row int, sides [2]value, fits [2]types) {
