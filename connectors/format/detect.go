@@ -55,7 +55,7 @@ func (r *Reader) openParser() (parser, error) {
 
 // isParquet tells the signature from a header such as "PAR1,PAR2" by the control character after it.
 func isParquet(head []byte) bool {
-	return len(head) > 4 && string(head[:4]) == "PAR1" && head[4] < ' ' && !strings.Contains("\t\r\n", string(head[4]))
+	return len(head) > 4 && string(head[:4]) == "PAR1" && head[4] < ' ' && !bytes.ContainsAny(head[4:5], "\t\r\n")
 }
 
 // ending returns the format that the file's name hints at.

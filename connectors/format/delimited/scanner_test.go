@@ -33,7 +33,7 @@ func scanAll(data string, dialect Dialect, window int) (rows [][]string, trace s
 		for _, cell := range row.Cells {
 			texts = append(texts, b.Value(cell).Text)
 		}
-		rows, trace = append(rows, texts), trace+fmt.Sprintln(row.Line, row.Flaw, row.Source)
+		rows, trace = append(rows, texts), trace+fmt.Sprintln(row.Line, row.Flaw, string(row.Source))
 	}
 }
 

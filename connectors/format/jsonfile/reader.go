@@ -1,5 +1,6 @@
 // Package jsonfile reads JSON and JSON Lines: a run of objects, arrays of
-// them, or either inside an envelope.
+// them, or either inside an envelope. It has a tokenizer of its own so that it
+// can go on after a bad line and keep nested text as written, without allocating.
 package jsonfile
 
 import (

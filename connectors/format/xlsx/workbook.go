@@ -1,4 +1,6 @@
 // Package xlsx streams the rows of a workbook's sheets, with their cells' true types.
+// Excelize gives a cell's type and format only from a sheet that is whole in
+// memory, at about 800 MB for a million cells, so this reads the XML itself.
 package xlsx
 
 import (
