@@ -1,0 +1,8 @@
+package catalog
+
+const (
+	// PerformJob checks the parts of a bulk import session.
+	PerformJob JobKind = "perform"
+	// CommitJob loads them.
+	CommitJob JobKind = "commit"
+)
