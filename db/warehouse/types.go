@@ -4,6 +4,8 @@
 package warehouse
 
 import (
+	"errors"
+	"fmt"
 	"time"
 
 	"sluice/db/record"
@@ -63,6 +65,9 @@ type Outcome struct {
 	// KeepTime makes a merge leave the time of the rows it updates, since no
 	// column supplies one.
 	KeepTime bool
+	// RememberFrom is the earliest time that a run from Cursor on reads again.
+	// Older identities may be forgotten; zero keeps them all.
+	RememberFrom time.Time
 }
 
 // LoadedFile is a person's file whose rows a table holds.
@@ -114,4 +119,43 @@ type Entry struct {
 	Added   []record.Column
 	Widened []record.Column
 	Cursor  record.Cursor
+}
+
+// ErrCommitted says that the ledger already has a load's id.
+var ErrCommitted = errors.New("this load is already committed")
+
+// InexactError says that a long column cannot become a double, since one of its
+// values would change. The load is as it was, and can go on.
+type InexactError struct{ Column string }
+
+func (e *InexactError) Error() string {
+	return fmt.Sprintf("column %s holds whole numbers with more digits than a double keeps", e.Column)
+}
+
+// View says which rows of a table to show.
+type View struct {
+	// Limit is 100 if unset, and at most 1,000.
+	Limit int
+	// After takes a Page.Next and Before a Page.Previous; neither is the first page.
+	After, Before string
+	// Sort is a column, or "" for the order in which rows were loaded.
+	Sort       string
+	Descending bool
+}
+
+// Page is some rows of a table, and the keys of the pages around it, if any.
+type Page struct {
+	record.Grid
+	Next, Previous string
+}
+
+// Query is a person's SQL.
+type Query struct {
+	Database string
+	SQL      string
+	// MayRead is asked about Database, and each other one that SQL names.
+	// Without it only Database can be read.
+	MayRead func(database string) error
+	// Timeout is 10 minutes if unset.
+	Timeout time.Duration
 }

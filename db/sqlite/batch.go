@@ -1,0 +1,154 @@
+package sqlite
+
+import (
+	"encoding/hex"
+	"fmt"
+	"strings"
+
+	"modernc.org/libc"
+	lib "modernc.org/sqlite/lib"
+
+	"sluice/db/record"
+)
+
+const (
+	maxParameters = 32766
+	// More rows to a statement are no faster, and take longer to prepare.
+	rowsAtOnce = 32
+	// maxBatchText stops a row of many huge values from filling the heap.
+	maxBatchText = 4 * record.MaxRecordBytes
+)
+
+// Inserter adds batches to some columns of a table. It uses OR FAIL, which
+// spares SQLite a statement journal, so roll back after any error.
+type Inserter struct {
+	conn  *Conn
+	into  string
+	width int
+	// statements are keyed by the number of rows that they insert.
+	statements map[int]*Stmt
+	// text is a copy of the batch's Data, which SQLite reads in place.
+	text     uintptr
+	textSize int
+}
+
+// NewInserter takes the table as SQL and the columns as plain names.
+func (c *Conn) NewInserter(table string, columns []string) *Inserter {
+	return &Inserter{
+		conn:       c,
+		into:       fmt.Sprintf("INSERT OR FAIL INTO %s (%s) VALUES ", table, Quote(columns...)),
+		width:      len(columns),
+		statements: map[int]*Stmt{},
+	}
+}
+
+// Close frees the inserter, which may be nil.
+func (in *Inserter) Close() {
+	if in == nil {
+		return
+	}
+	for _, stmt := range in.statements {
+		stmt.Close()
+	}
+	in.conn.free(in.text)
+}
+
+// Insert adds the batch's rows, with a vector for each column.
+func (in *Inserter) Insert(batch *record.Batch) error {
+	if len(batch.Vectors) != in.width {
+		return fmt.Errorf("sqlite: %d vectors for %d columns", len(batch.Vectors), in.width)
+	}
+	// Never a null pointer, which would bind an empty text as null.
+	if len(batch.Data) >= in.textSize {
+		in.conn.free(in.text)
+		in.textSize = len(batch.Data) + len(batch.Data)/4 + 1
+		in.text = allocate(in.conn.tls, in.textSize)
+	}
+	copy(libc.GoBytes(in.text, in.textSize), batch.Data)
+
+	rows := min(rowsAtOnce, maxParameters/in.width)
+	for row := 0; row < batch.Len(); row += rows {
+		if batch.Len()-row < rows {
+			rows = 1
+		}
+		if err := in.insertRows(batch, row, rows); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (in *Inserter) insertRows(batch *record.Batch, first, count int) error {
+	stmt, err := in.statement(count)
+	if err != nil {
+		return err
+	}
+	tls, handle := in.conn.tls, stmt.handle
+	for column := range batch.Vectors {
+		parameter := int32(column + 1)
+		for _, cell := range batch.Vectors[column].Cells[first : first+count] {
+			var code int32
+			switch cell.Kind {
+			case record.Null:
+				code = lib.Xsqlite3_bind_null(tls, handle, parameter)
+			case record.Int, record.Bool:
+				code = lib.Xsqlite3_bind_int64(tls, handle, parameter, cell.Int())
+			case record.Float:
+				code = lib.Xsqlite3_bind_double(tls, handle, parameter, cell.Float())
+			default:
+				start, end := cell.Bounds()
+				if end > len(batch.Data) {
+					return fmt.Errorf("sqlite: a cell of column %d points outside its batch", column)
+				}
+				code = lib.Xsqlite3_bind_text(tls, handle, parameter, in.text+uintptr(start), int32(end-start), lib.SQLITE_STATIC)
+			}
+			if code != lib.SQLITE_OK {
+				return in.conn.check(code)
+			}
+			parameter += int32(in.width)
+		}
+	}
+	_, err = stmt.Step()
+	return err
+}
+
+func (in *Inserter) statement(rows int) (*Stmt, error) {
+	if stmt := in.statements[rows]; stmt != nil {
+		return stmt, nil
+	}
+	row := "(?" + strings.Repeat(",?", in.width-1) + ")"
+	stmt, err := in.conn.Prepare(in.into + row + strings.Repeat(","+row, rows-1))
+	in.statements[rows] = stmt
+	return stmt, err
+}
+
+// AppendRow adds the current row to a batch that has a vector for each column.
+// A blob becomes hexadecimal text.
+func (s *Stmt) AppendRow(batch *record.Batch, line int64) error {
+	tls := s.conn.tls
+	for i := range batch.Vectors {
+		var cell record.Cell
+		column := int32(i)
+		switch stored := lib.Xsqlite3_column_type(tls, s.handle, column); stored {
+		case lib.SQLITE_INTEGER:
+			cell = record.IntCell(lib.Xsqlite3_column_int64(tls, s.handle, column))
+		case lib.SQLITE_FLOAT:
+			cell = record.FloatCell(lib.Xsqlite3_column_double(tls, s.handle, column))
+		case lib.SQLITE_TEXT, lib.SQLITE_BLOB:
+			value := s.bytes(column)
+			if value == nil && lib.Xsqlite3_errcode(tls, s.conn.db) == lib.SQLITE_NOMEM {
+				return s.conn.check(lib.SQLITE_NOMEM)
+			}
+			if stored == lib.SQLITE_BLOB {
+				value = hex.AppendEncode(nil, value)
+			}
+			if len(batch.Data)+len(value) > maxBatchText {
+				return &Error{TooBig, fmt.Sprintf("a row is larger than %d MB", maxBatchText>>20)}
+			}
+			cell = batch.Store(record.Text, value)
+		}
+		batch.Vectors[i].Cells = append(batch.Vectors[i].Cells, cell)
+	}
+	batch.Lines = append(batch.Lines, line)
+	return nil
+}

@@ -1,0 +1,70 @@
+package sqlite
+
+import (
+	"sync"
+
+	"modernc.org/libc"
+	lib "modernc.org/sqlite/lib"
+)
+
+// Limits bound what a connection uses, in bytes.
+type Limits struct {
+	// Memory fails a statement with NoMemory, and TempFiles with Full.
+	Memory, TempFiles int64
+	// Value and SQL fail it with TooBig.
+	Value, SQL int32
+}
+
+// guard holds one connection's restrictions. SQLite's callbacks find it by the
+// TLS that they are called on, and so run on the connection's own goroutine.
+type guard struct {
+	limits   Limits
+	memory   int64
+	tempSize int64
+	// tempFiles has the size of each open temporary file.
+	tempFiles map[uintptr]int64
+	readable  func(table string) bool
+}
+
+var guards sync.Map // *libc.TLS to *guard
+
+func guardOf(tls *libc.TLS) *guard {
+	found, _ := guards.Load(tls)
+	g, _ := found.(*guard)
+	return g
+}
+
+// Confine makes the connection fit for untrusted SQL: it stays within limits,
+// and can only select, from the tables for which readable is true.
+func (c *Conn) Confine(limits Limits, readable func(table string) bool) {
+	guards.Store(c.tls, &guard{limits: limits, tempFiles: map[uintptr]int64{}, readable: readable})
+	lib.Xsqlite3_limit(c.tls, c.db, lib.SQLITE_LIMIT_LENGTH, limits.Value)
+	lib.Xsqlite3_limit(c.tls, c.db, lib.SQLITE_LIMIT_SQL_LENGTH, limits.SQL)
+	c.configure(lib.SQLITE_DBCONFIG_DEFENSIVE, int32(1), uintptr(0))
+	lib.Xsqlite3_set_authorizer(c.tls, c.db, cFunc(authorize), 0)
+}
+
+// Attach adds a file under a name, which a confined connection's SQL cannot do.
+func (c *Conn) Attach(path, name string) error {
+	if guardOf(c.tls) != nil {
+		lib.Xsqlite3_set_authorizer(c.tls, c.db, 0, 0)
+		defer lib.Xsqlite3_set_authorizer(c.tls, c.db, cFunc(authorize), 0)
+	}
+	return c.Exec("ATTACH ? AS ?", path, name)
+}
+
+func authorize(tls *libc.TLS, _ uintptr, action int32, first, second, _, _ uintptr) int32 {
+	allowed := false
+	switch action {
+	case lib.SQLITE_SELECT, lib.SQLITE_RECURSIVE:
+		allowed = true
+	case lib.SQLITE_FUNCTION:
+		allowed = libc.GoString(second) != "load_extension"
+	case lib.SQLITE_READ:
+		allowed = guardOf(tls).readable(libc.GoString(first))
+	}
+	if allowed {
+		return lib.SQLITE_OK
+	}
+	return lib.SQLITE_DENY
+}

@@ -1,0 +1,180 @@
+package warehouse
+
+import (
+	"context"
+	"errors"
+	"slices"
+	"time"
+
+	"sluice/db/record"
+	"sluice/db/sqlite"
+)
+
+var errEnded = errors.New("the transaction has ended")
+
+// transaction remembers its first error and runs nothing after it. SQLite rolls
+// back by itself on some errors, and would then commit each later statement.
+type transaction struct {
+	conn *sqlite.Conn
+	err  error
+}
+
+func (t *transaction) fail(err error) {
+	if t.err == nil {
+		t.err = err
+	}
+}
+
+// exec returns the number of rows that the last statement wrote.
+func (t *transaction) exec(script string, args ...any) int64 {
+	if t.err != nil {
+		return 0
+	}
+	t.err = t.conn.Exec(script, args...)
+	return t.conn.Changes()
+}
+
+func (t *transaction) number(query string, args ...any) (n int64) {
+	if t.err == nil {
+		n, t.err = t.conn.Int(query, args...)
+	}
+	return n
+}
+
+func collect[T any](t *transaction, fields func(*T) []any, query string, args ...any) (rows []T) {
+	if t.err == nil {
+		rows, t.err = sqlite.Collect(t.conn, fields, query, args...)
+	}
+	return rows
+}
+
+// change is a transaction that changes one table and adds one ledger entry.
+type change struct {
+	transaction
+	database *Database
+	// before is the table as it was, and table as it is becoming.
+	before, table description
+	// target is the SQLite table that holds its rows: its own, or a new one
+	// that is yet to be published.
+	target string
+	// usedBefore is the space in use, less that of the table's own rows.
+	usedBefore int64
+
+	entry        Entry
+	rememberFrom time.Time
+	kept         keptKind
+	undo         undo
+	closed       bool
+}
+
+// undo is what it takes to reverse an entry, besides its kept table.
+type undo struct {
+	// FirstRow and LastRow bound the row ids that the entry added.
+	FirstRow int64 `json:"first_row,omitempty"`
+	LastRow  int64 `json:"last_row,omitempty"`
+	// Name and Before are the table as it was; it has no name if it was not
+	// there. Columns that the entry left alone are left out.
+	Name   string      `json:"name,omitempty"`
+	Before description `json:"before"`
+	// Objects are people's indexes and triggers on a table that was set aside.
+	Objects []object `json:"objects,omitempty"`
+}
+
+func (w *Writer) begin(ctx context.Context, kind Change, table string) (*change, error) {
+	if w.released || w.load != nil && !w.load.closed {
+		return nil, errors.New("the writer is released, or in the middle of a load")
+	}
+	d := w.database
+	if d.writing.Acquire(ctx, 1) != nil {
+		return nil, context.Cause(ctx)
+	}
+	if err := context.Cause(d.life); err != nil {
+		d.writing.Release(1)
+		return nil, err
+	}
+	c := &change{transaction: transaction{conn: d.conn}, database: d, target: table}
+	err := c.run(ctx, func() {
+		c.exec("BEGIN IMMEDIATE")
+		c.entry = Entry{ID: c.number("SELECT max(id) FROM _sluice_ledger") + 1, Change: kind}
+		if c.err == nil {
+			c.before, c.err = findTable(c.conn, table)
+		}
+		c.table = c.before
+		c.table.Columns = slices.Clone(c.before.Columns)
+		c.usedBefore = c.usedSpace() - c.table.Bytes
+	})
+	if err != nil {
+		c.close()
+		return nil, err
+	}
+	return c, nil
+}
+
+// run takes some steps, which ctx can interrupt, and returns the first error.
+func (c *change) run(ctx context.Context, steps func()) error {
+	if c.fail(context.Cause(ctx)); c.err == nil {
+		defer c.conn.Watch(ctx)()
+		steps()
+	}
+	return c.database.explain(c.err)
+}
+
+func (c *change) requireTable() {
+	if !c.table.exists() {
+		c.fail(c.database.noTable(c.table.name))
+	}
+}
+
+func (c *change) usedSpace() int64 {
+	return (c.number("PRAGMA main.page_count") - c.number("PRAGMA main.freelist_count")) * pageSize
+}
+
+// commit cannot be interrupted, so its result is always the truth.
+func (c *change) commit() error {
+	now := c.database.warehouse.now()
+	c.entry.TableID, c.entry.At = c.table.id, now
+	c.entry.RowsBefore, c.entry.RowsAfter = c.before.Rows, c.table.Rows
+	c.table.Bytes = max(c.usedSpace()-c.usedBefore, 0)
+	if c.entry.Change != CursorReset {
+		c.table.UpdatedAt = now
+	}
+	if c.entry.Change == Loaded {
+		c.table.LastImport = now
+	}
+	if c.before.exists() {
+		c.undo.Name, c.undo.Before = c.before.name, c.before
+		if slices.Equal(c.before.Columns, c.table.Columns) {
+			c.undo.Before.Columns = nil
+		}
+	} else {
+		c.table.CreatedAt = now
+	}
+	c.exec("UPDATE _sluice_tables SET name = nullif(?, ''), description = ? WHERE id = ?",
+		c.table.name, sqlite.JSON{Value: c.table}, c.table.id)
+	c.appendEntry()
+	c.fail(c.database.checkFile())
+	c.exec("COMMIT")
+	return c.database.explain(c.err)
+}
+
+// close rolls back unless the change is committed, and frees the connection.
+func (c *change) close() {
+	if c.closed {
+		return
+	}
+	committed := c.err == nil && !c.conn.InTransaction()
+	c.closed, c.err = true, errEnded
+	// Errors here leave nothing undone that the next BEGIN would not report.
+	_ = c.conn.Rollback()
+	if c.entry.Mode == record.Merge {
+		_ = c.conn.Exec("DETACH " + stageDatabase)
+	}
+	if !committed {
+		// Forget declarations that were edited in place, and give back the log's
+		// space at once: the failure may be a full disk, and is yet to be recorded.
+		_ = c.conn.Exec("PRAGMA writable_schema = RESET")
+		c.database.checkpoint()
+	}
+	c.database.writing.Release(1)
+	c.database.tidySoon()
+}

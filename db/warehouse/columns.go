@@ -1,0 +1,141 @@
+package warehouse
+
+import (
+	"context"
+	"fmt"
+	"regexp"
+	"slices"
+	"strings"
+
+	"sluice/db/fault"
+	"sluice/db/record"
+	"sluice/db/sqlite"
+)
+
+func definition(column record.Column) string {
+	name := sqlite.Quote(column.Name)
+	switch column.Type {
+	case record.Untyped:
+		return name
+	case record.Long, record.Boolean:
+		return name + " INTEGER"
+	case record.Double:
+		return name + " REAL"
+	}
+	return name + " TEXT"
+}
+
+// redeclare changes the type of the i-th column without rewriting a row. That
+// is right on disk for a column of nulls, and from long to double, since a REAL
+// column stores whole values as integers too.
+func (c *change) redeclare(i int, to record.Type) {
+	column := &c.table.Columns[i]
+	earlier := definition(*column)
+	column.Type = to
+	if definition(*column) == earlier {
+		return
+	}
+	const declaration = "type = 'table' AND name = ?1"
+	found := collect(&c.transaction, func(sql *string) []any { return []any{sql} }, "SELECT sql FROM sqlite_schema WHERE "+declaration, c.target)
+	sql := strings.Join(found, "")
+	places := regexp.MustCompile(`[(,] ?(`+regexp.QuoteMeta(earlier)+`)[,)]`).FindAllStringSubmatchIndex(sql, 2)
+	if len(places) != 1 {
+		c.fail(fault.New(fault.Conflict, "Column %s cannot become %s, since another program declared it. Change its type there", column.Name, to))
+		return
+	}
+	c.exec(fmt.Sprintf(`
+		PRAGMA writable_schema = ON;
+		UPDATE sqlite_schema SET sql = ?2 WHERE %s;
+		PRAGMA schema_version = %d;
+		PRAGMA writable_schema = RESET`, declaration, c.number("PRAGMA schema_version")+1),
+		c.target, sql[:places[0][2]]+definition(*column)+sql[places[0][3]:])
+	// An index on an expression may hold other values under the new type.
+	for _, o := range c.objects(c.target) {
+		if o.Type == "index" {
+			c.exec("REINDEX main." + sqlite.Quote(o.Name))
+		}
+	}
+}
+
+// exactAsDouble reports whether widening would keep every value of a column.
+// table is SQL.
+func (c *change) exactAsDouble(table, column string) bool {
+	return c.number(fmt.Sprintf("SELECT 1 FROM %s WHERE %s != CAST(%[2]s AS REAL) LIMIT 1", table, sqlite.Quote(column))) == 0
+}
+
+// compareColumns returns the columns that are new, and those whose type changed.
+func compareColumns(before, after []record.Column) (added, widened []record.Column) {
+	known := positions(before)
+	for _, column := range after {
+		if i, ok := known[column.Name]; !ok {
+			added = append(added, column)
+		} else if before[i].Type != column.Type {
+			widened = append(widened, column)
+		}
+	}
+	return added, widened
+}
+
+// findColumn returns a column's position, or a fault that suggests another name.
+func (t description) findColumn(name string) (int, error) {
+	names := columnNames(t.Columns)
+	if i := slices.Index(names, name); i >= 0 {
+		return i, nil
+	}
+	return 0, fault.New(fault.Invalid, "Table '%s' has no column %q%s", t.name, name, fault.Suggest(name, names))
+}
+
+// Retype changes a column to string, or from long to double.
+func (w *Writer) Retype(ctx context.Context, table, column string, to record.Type) error {
+	_, err := w.apply(ctx, Retyped, table, func(c *change) {
+		c.requireTable()
+		i, err := c.table.findColumn(column)
+		if c.fail(err); c.err == nil {
+			c.retype(i, to)
+		}
+		_, c.entry.Widened = compareColumns(c.before.Columns, c.table.Columns)
+	})
+	return err
+}
+
+func (c *change) retype(i int, to record.Type) {
+	column := c.table.Columns[i]
+	from := column.Type
+	if to == record.String {
+		c.table.Columns[i].Format = ""
+	}
+	switch {
+	case column.Name == record.TimeColumn:
+		c.fail(fault.New(fault.Invalid, "The time column is always a long"))
+	case from == to:
+		c.fail(fault.New(fault.Invalid, "Column %s is already a %s", column.Name, to))
+	case from == record.Long && to == record.Double:
+		if !c.exactAsDouble(sqlite.Quote(c.target), column.Name) {
+			c.fail(fault.New(fault.Invalid, "The %w. Change it to string instead", &InexactError{column.Name}))
+		}
+		c.redeclare(i, to)
+	case to != record.String:
+		c.fail(fault.New(fault.Invalid, "Column %s cannot become %q: a column can only change to string, or from long to double", column.Name, to))
+	case from == record.Boolean:
+		c.rewriteAsText(i, "CASE %[1]s WHEN 1 THEN 'true' WHEN 0 THEN 'false' ELSE %[1]s END")
+	case from == record.Long || from == record.Double:
+		c.rewriteAsText(i, "CAST(%s AS TEXT)")
+	default:
+		c.redeclare(i, to)
+	}
+}
+
+// rewriteAsText copies the table, with one column passed through an expression.
+func (c *change) rewriteAsText(i int, expression string) {
+	c.table.Columns[i].Type = record.String
+	names := columnNames(c.table.Columns)
+	values := make([]string, len(names))
+	for j, name := range names {
+		values[j] = sqlite.Quote(name)
+	}
+	values[i] = fmt.Sprintf(expression, values[i])
+	c.build()
+	c.exec(fmt.Sprintf("INSERT OR FAIL INTO %s (_rowid_, %s) SELECT _rowid_, %s FROM %s",
+		unpublished, sqlite.Quote(names...), strings.Join(values, ", "), sqlite.Quote(c.table.name)))
+	c.publish()
+}

@@ -1,0 +1,61 @@
+package warehouse
+
+import (
+	_ "embed"
+	"fmt"
+
+	"sluice/db/fault"
+	"sluice/db/sqlite"
+)
+
+const (
+	// applicationID is "Slce", in the header of every file that Sluice made.
+	applicationID = 0x536c6365
+	formatVersion = 1
+	pageSize      = 16 << 10
+	walSuffix     = "-wal"
+)
+
+//go:embed schema.sql
+var schema string
+
+// Checkpoints are left to tidy, so that none delays a commit. Without
+// legacy_alter_table, views would follow a table that is set aside.
+const writerSettings = `
+	PRAGMA journal_mode = WAL;
+	PRAGMA synchronous = FULL;
+	PRAGMA fullfsync = ON;
+	PRAGMA wal_autocheckpoint = 0;
+	PRAGMA cache_size = -16000;
+	PRAGMA legacy_alter_table = ON`
+
+type header struct{ application, version, objects int64 }
+
+// adopt readies the writer's connection, and fills a file that is still empty.
+// It writes nothing to a file that it refuses.
+func (d *Database) adopt(conn *sqlite.Conn) error {
+	headers, err := sqlite.Collect(conn, func(h *header) []any { return []any{&h.application, &h.version, &h.objects} },
+		`SELECT application_id, user_version, (SELECT count(*) FROM sqlite_schema)
+		 FROM pragma_application_id, pragma_user_version`)
+	if err != nil {
+		return err
+	}
+	switch h := headers[0]; {
+	case h == header{}:
+		return conn.Exec(fmt.Sprintf(`
+			PRAGMA page_size = %d;
+			PRAGMA auto_vacuum = INCREMENTAL;
+			%s;
+			BEGIN IMMEDIATE;
+			%s
+			INSERT INTO _sluice_database VALUES (?);
+			PRAGMA application_id = %d;
+			PRAGMA user_version = %d;
+			COMMIT`, pageSize, writerSettings, schema, applicationID, formatVersion), d.warehouse.now())
+	case h.application != applicationID:
+		return fault.New(fault.Conflict, "%s%s is an SQLite file that Sluice did not make. Move it out of the databases folder", d.name, extension)
+	case h.version > formatVersion:
+		return fault.New(fault.Conflict, "Database '%s' was written by a newer version of Sluice. Upgrade to open it", d.name)
+	}
+	return conn.Exec(writerSettings)
+}

@@ -1,0 +1,99 @@
+package warehouse
+
+import (
+	"context"
+	"slices"
+	"time"
+
+	"sluice/db/sqlite"
+)
+
+const entryColumns = `id, table_id, change, at, load_id, job_id, source, mode, counts,
+	updated, rows_before, rows_after, added, widened, cursor`
+
+func entries(conn *sqlite.Conn, condition string, args ...any) ([]Entry, error) {
+	return sqlite.Collect(conn, func(e *Entry) []any {
+		return []any{
+			&e.ID, &e.TableID, (*string)(&e.Change), &e.At, &e.LoadID, &e.JobID, &e.Source, (*string)(&e.Mode),
+			sqlite.JSON{Value: &e.Counts}, &e.Updated, &e.RowsBefore, &e.RowsAfter,
+			sqlite.JSON{Value: &e.Added}, sqlite.JSON{Value: &e.Widened}, sqlite.JSON{Value: &e.Cursor},
+		}
+	}, "SELECT "+entryColumns+" FROM _sluice_ledger WHERE "+condition, args...)
+}
+
+func (c *change) appendEntry() {
+	e := c.entry
+	var cursor any
+	if e.Cursor != nil || e.Change == CursorReset {
+		cursor = sqlite.JSON{Value: e.Cursor}
+	}
+	c.exec("INSERT INTO _sluice_ledger ("+entryColumns+`, remember_from, kept, undo)
+		VALUES (?, ?, ?, ?, nullif(?, ''), ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, nullif(?, ''), ?)`,
+		e.ID, e.TableID, string(e.Change), e.At, e.LoadID, e.JobID, e.Source, string(e.Mode),
+		sqlite.JSON{Value: e.Counts}, e.Updated, e.RowsBefore, e.RowsAfter,
+		sqlite.JSON{Value: e.Added}, sqlite.JSON{Value: e.Widened}, cursor,
+		c.rememberFrom, string(c.kept), sqlite.JSON{Value: c.undo})
+}
+
+// Committed returns the entry of a load, if it has one.
+func (d *Database) Committed(ctx context.Context, loadID string) (Entry, bool, error) {
+	found, err := read(ctx, d, func(conn *sqlite.Conn) ([]Entry, error) { return entries(conn, "load_id = ?", loadID) })
+	if err != nil || len(found) == 0 {
+		return Entry{}, false, err
+	}
+	return found[0], true, nil
+}
+
+// Ledger returns a table's changes, newest first; all of them if limit is 0.
+func (d *Database) Ledger(ctx context.Context, table string, limit int) ([]Entry, error) {
+	return readTable(ctx, d, table, func(conn *sqlite.Conn, t description) ([]Entry, error) {
+		if !t.exists() {
+			return nil, d.noTable(table)
+		}
+		return entries(conn, "table_id = ? ORDER BY id DESC LIMIT coalesce(nullif(?, 0), -1)", t.id, limit)
+	})
+}
+
+// Position returns a source's cursor. A table that is deleted takes it along.
+func (d *Database) Position(ctx context.Context, table, source string) (Position, error) {
+	return readTable(ctx, d, table, func(conn *sqlite.Conn, t description) (Position, error) {
+		return position(conn, t.id, source)
+	})
+}
+
+func position(conn *sqlite.Conn, tableID int64, source string) (Position, error) {
+	found, err := entries(conn, "table_id = ? AND source = ? AND cursor IS NOT NULL ORDER BY id DESC LIMIT 1", tableID, source)
+	if err != nil || len(found) == 0 {
+		return Position{}, err
+	}
+	return Position{Cursor: found[0].Cursor, Version: found[0].ID}, nil
+}
+
+// Files returns the files whose rows a table holds, oldest first.
+func (d *Database) Files(ctx context.Context, table string) ([]LoadedFile, error) {
+	return readTable(ctx, d, table, func(conn *sqlite.Conn, t description) ([]LoadedFile, error) {
+		return sqlite.Collect(conn, func(f *LoadedFile) []any { return []any{&f.Name, &f.Size, f.Hash[:], &f.JobID, &f.At} }, `
+			SELECT f.name, f.size, f.hash, e.job_id, e.at
+			FROM _sluice_files f JOIN _sluice_ledger e ON e.id = f.entry_id
+			WHERE f.table_id = ? AND f.entry_id >= ? ORDER BY f.entry_id, f.rowid`, t.id, t.Emptied)
+	})
+}
+
+// Seen returns, with repeats, the identities that a source has remembered since
+// its cursor was last reset: all those in chunks that reach from or later.
+func (d *Database) Seen(ctx context.Context, table, source string, from time.Time) ([]Identity, error) {
+	return readTable(ctx, d, table, func(conn *sqlite.Conn, t description) ([]Identity, error) {
+		chunks, err := sqlite.Collect(conn, func(chunk *[]byte) []any { return []any{chunk} }, `
+			SELECT identities FROM _sluice_seen
+			WHERE table_id = ?1 AND source = ?2 AND newest >= ?3 AND entry_id > (
+				SELECT coalesce(max(id), 0) FROM _sluice_ledger WHERE table_id = ?1 AND source = ?2 AND change = 'cursor')`,
+			t.id, source, from)
+		var ids []Identity
+		for _, chunk := range chunks {
+			for id := range slices.Chunk(chunk, len(Identity{})) {
+				ids = append(ids, Identity(id))
+			}
+		}
+		return ids, err
+	})
+}

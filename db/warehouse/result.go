@@ -1,0 +1,122 @@
+package warehouse
+
+import (
+	"context"
+
+	"sluice/db/fault"
+	"sluice/db/record"
+	"sluice/db/sqlite"
+)
+
+// result reads a query's rows and works out the types of its columns.
+type result struct {
+	// fields have the type of the stored column that they show, if any.
+	fields []record.Field
+	seen   []valueKinds
+	rows   int64
+}
+
+// valueKinds is the set of kinds of value that a column has shown.
+type valueKinds uint8
+
+const (
+	zeroOrOne valueKinds = 1 << iota
+	// smallInt is exact as a double, and largeInt may not be.
+	smallInt
+	largeInt
+	fraction
+	text
+)
+
+func newResult(ctx context.Context, columns []sqlite.Column, databases map[string]*Database) (result, error) {
+	r := result{seen: make([]valueKinds, len(columns))}
+	types := map[sqlite.Column]record.Type{}
+	described := map[sqlite.Column]bool{}
+	for _, column := range columns {
+		table := sqlite.Column{Database: column.Database, Table: column.Table}
+		if d := databases[column.Database]; d != nil && !described[table] {
+			described[table] = true
+			t, err := d.Table(ctx, column.Table)
+			if err != nil && fault.KindOf(err) != fault.NotFound {
+				return r, err
+			}
+			for _, stored := range t.Columns {
+				table.Origin = stored.Name
+				types[table] = stored.Type
+			}
+		}
+		table.Origin = column.Origin
+		r.fields = append(r.fields, record.Field{Name: column.Name, Type: types[table]})
+	}
+	return r, nil
+}
+
+// fill replaces the batch's rows with the next, and reports whether more may follow.
+func (r *result) fill(batch *record.Batch, stmt *sqlite.Stmt) (more bool, err error) {
+	batch.Reset()
+	for _, field := range r.fields {
+		batch.AddVector(field)
+	}
+	for !batch.Full() {
+		if more, err = stmt.Step(); !more {
+			break
+		}
+		r.rows++
+		if err = stmt.AppendRow(batch, r.rows); err != nil {
+			return false, err
+		}
+	}
+	for i, vector := range batch.Vectors {
+		for _, cell := range vector.Cells {
+			r.seen[i] |= kindOf(cell)
+		}
+	}
+	return more, err
+}
+
+func kindOf(cell record.Cell) valueKinds {
+	const exactUpTo = 1 << 53
+	switch n := cell.Int(); {
+	case cell.Kind == record.Null:
+		return 0
+	case cell.Kind == record.Float:
+		return fraction
+	case cell.HasText():
+		return text
+	case n == 0 || n == 1:
+		return zeroOrOne
+	case -exactUpTo <= n && n <= exactUpTo:
+		return smallInt
+	}
+	return largeInt
+}
+
+func (k valueKinds) fit(t record.Type) bool {
+	switch t {
+	case record.Untyped:
+		return k == 0
+	case record.Boolean:
+		return k&^zeroOrOne == 0
+	case record.Long:
+		return k&(fraction|text) == 0
+	case record.Double:
+		return k&(largeInt|text) == 0
+	}
+	return k&^text == 0
+}
+
+// columns gives each the first type that fits its values. The stored column's
+// may not: SQLite reports only one of those that a UNION brings together.
+func (r *result) columns() []record.Column {
+	columns := make([]record.Column, len(r.fields))
+	for i, field := range r.fields {
+		columns[i] = record.Column{Name: field.Name, Type: record.String}
+		for _, t := range []record.Type{field.Type, record.Long, record.Double} {
+			if r.seen[i].fit(t) {
+				columns[i].Type = t
+				break
+			}
+		}
+	}
+	return columns
+}

@@ -1,0 +1,219 @@
+package warehouse
+
+import (
+	"context"
+	"errors"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"strings"
+	"sync"
+	"time"
+
+	"golang.org/x/sync/semaphore"
+
+	"sluice/db/fault"
+	"sluice/db/sqlite"
+)
+
+const extension = ".sqlite"
+
+var errClosed = errors.New("the warehouse is closed")
+
+// Warehouse is a folder of databases, one SQLite file each.
+type Warehouse struct {
+	dir, tempDir string
+	clock        func() time.Time
+	// lockWait is how long a lock that is held elsewhere is waited for.
+	lockWait    time.Duration
+	freeSpace   func(dir string) (int64, error)
+	queryLimits sqlite.Limits
+	queries     *semaphore.Weighted
+
+	mu sync.Mutex
+	// databases is nil once the warehouse is closed.
+	databases map[string]*Database
+}
+
+// Open uses the databases in dir, each from when it is first asked for. Large
+// sorts spill to tempDir.
+func Open(dir, tempDir string, now func() time.Time) (*Warehouse, error) {
+	// SQLite would take a relative path that starts with "file:" for a URI.
+	dir, err := filepath.Abs(dir)
+	if err != nil {
+		return nil, err
+	}
+	if err := errors.Join(os.MkdirAll(dir, 0o700), os.MkdirAll(tempDir, 0o700)); err != nil {
+		return nil, err
+	}
+	if err := sqlite.SetTempDir(tempDir); err != nil {
+		return nil, fault.New(fault.Invalid, "%s cannot hold temporary files: %w", tempDir, err)
+	}
+	return &Warehouse{
+		dir: dir, tempDir: tempDir, clock: now,
+		lockWait:    5 * time.Second,
+		freeSpace:   freeSpace,
+		queryLimits: queryLimits,
+		queries:     semaphore.NewWeighted(maxQueries),
+		databases:   map[string]*Database{},
+	}, nil
+}
+
+// Close waits for open loads to end, and leaves each database as one file.
+func (w *Warehouse) Close() error {
+	w.mu.Lock()
+	databases := w.databases
+	w.databases = nil
+	w.mu.Unlock()
+	for _, d := range databases {
+		d.close(errClosed)
+	}
+	return nil
+}
+
+// now is as precise as a stored time.
+func (w *Warehouse) now() time.Time { return w.clock().UTC().Truncate(time.Microsecond) }
+
+func (w *Warehouse) path(name string) string { return filepath.Join(w.dir, name+extension) }
+
+// Databases lists the databases by name, also those that cannot be opened.
+func (w *Warehouse) Databases(ctx context.Context) ([]DatabaseInfo, error) {
+	files, err := os.ReadDir(w.dir)
+	if err != nil {
+		return nil, err
+	}
+	var infos []DatabaseInfo
+	for _, file := range files {
+		name, ok := strings.CutSuffix(file.Name(), extension)
+		if !ok || CheckName("database", name) != nil {
+			continue
+		}
+		var info DatabaseInfo
+		d, err := w.Database(ctx, name)
+		if err == nil {
+			info, err = d.summarize(ctx)
+		}
+		switch {
+		case ctx.Err() != nil:
+			return nil, context.Cause(ctx)
+		case fault.KindOf(err) == fault.NotFound:
+			continue
+		case err != nil:
+			info.Problem = err.Error()
+		}
+		info.Name = name
+		info.Bytes = fileSize(w.path(name)) + fileSize(w.path(name)+walSuffix)
+		infos = append(infos, info)
+	}
+	return infos, nil
+}
+
+// Database returns a database that exists.
+func (w *Warehouse) Database(ctx context.Context, name string) (*Database, error) {
+	d, err := w.find(name)
+	if err != nil {
+		return nil, err
+	}
+	if err := d.open(ctx); err != nil {
+		return nil, err
+	}
+	return d, nil
+}
+
+// find returns the one Database of a file, which may not be open yet.
+func (w *Warehouse) find(name string) (*Database, error) {
+	if CheckName("database", name) != nil {
+		return nil, noDatabase(name)
+	}
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	if w.databases == nil {
+		return nil, errClosed
+	}
+	if w.databases[name] == nil {
+		if _, err := os.Stat(w.path(name)); errors.Is(err, fs.ErrNotExist) {
+			return nil, noDatabase(name)
+		}
+		w.databases[name] = newDatabase(w, name)
+	}
+	return w.databases[name], nil
+}
+
+// Create makes an empty database.
+func (w *Warehouse) Create(ctx context.Context, name string) (*Database, error) {
+	made, err := w.makeFile(name)
+	if err != nil {
+		return nil, err
+	}
+	if !made {
+		return nil, fault.New(fault.Conflict, "Database '%s' already exists", name)
+	}
+	return w.Database(ctx, name)
+}
+
+// Ensure returns a database, and creates it if need be.
+func (w *Warehouse) Ensure(ctx context.Context, name string) (*Database, error) {
+	if _, err := w.makeFile(name); err != nil {
+		return nil, err
+	}
+	return w.Database(ctx, name)
+}
+
+// makeFile creates an empty file, to give it a mode that SQLite would not. It
+// never opens one that exists: closing that would drop SQLite's locks.
+func (w *Warehouse) makeFile(name string) (made bool, err error) {
+	if err := CheckName("database", name); err != nil {
+		return false, err
+	}
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	if w.databases == nil {
+		return false, errClosed
+	}
+	if d := w.databases[name]; d != nil && d.file.Load() != nil {
+		return false, d.checkFile()
+	}
+	file, err := os.OpenFile(w.path(name), os.O_CREATE|os.O_EXCL|os.O_WRONLY, 0o600)
+	if errors.Is(err, fs.ErrExist) {
+		return false, nil
+	} else if err != nil {
+		return false, fault.New(fault.Conflict, "Database '%s' cannot be created: %w", name, err)
+	}
+	return true, file.Close()
+}
+
+// Delete removes a database for good, also one that cannot be opened.
+func (w *Warehouse) Delete(ctx context.Context, name string) error {
+	d, err := w.find(name)
+	if err != nil {
+		return err
+	}
+	wait, cancel := context.WithTimeoutCause(ctx, w.lockWait,
+		fault.New(fault.Conflict, "Database '%s' is being loaded. Cancel the job, or wait for it to end", name))
+	defer cancel()
+	writer, err := d.Writer(wait)
+	if err != nil {
+		return err
+	}
+	defer writer.Release()
+	d.close(noDatabase(name))
+
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	delete(w.databases, name)
+	// The file goes first: without its log it would be a database that lost commits.
+	for _, suffix := range []string{"", walSuffix, "-shm"} {
+		if err := os.Remove(d.path + suffix); err != nil && !errors.Is(err, fs.ErrNotExist) {
+			return fault.New(fault.Conflict, "Database '%s' cannot be deleted: %w", name, err)
+		}
+	}
+	return nil
+}
+
+func fileSize(path string) int64 {
+	file, err := os.Stat(path)
+	if err != nil {
+		return 0
+	}
+	return file.Size()
+}
