@@ -1,0 +1,9 @@
+package e2e
+
+import (
+	"testing"
+
+	"sluice/web/webtest/browser"
+)
+
+func TestMain(m *testing.M) { browser.Main(m) }

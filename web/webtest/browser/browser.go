@@ -1,0 +1,108 @@
+// Package browser drives the console in Chromium, as a person does: by the
+// words on the page. Every step waits for what it needs, and a script error or
+// a breach of the content security policy fails the test.
+package browser
+
+import (
+	"context"
+	"os"
+	"slices"
+	"strings"
+	"sync"
+	"testing"
+
+	"github.com/chromedp/chromedp"
+
+	"sluice/db/prereq"
+	"sluice/web/webtest"
+)
+
+// chromium is the one browser of a test binary, started when first needed.
+var chromium struct {
+	once sync.Once
+	ctx  context.Context
+	stop context.CancelFunc
+	err  error
+}
+
+// Main runs a package's tests and then stops the browser. Call it from TestMain.
+func Main(m *testing.M) {
+	code := m.Run()
+	if chromium.stop != nil {
+		chromium.stop()
+	}
+	os.Exit(code)
+}
+
+// start relies on chromedp's defaults, which turn off background networking,
+// and the sandbox only for root.
+func start(program string) {
+	options := slices.Concat(chromedp.DefaultExecAllocatorOptions[:], []chromedp.ExecAllocatorOption{
+		chromedp.ExecPath(program), chromedp.DisableGPU,
+		chromedp.Flag("disable-component-update", true),
+		chromedp.Flag("disable-domain-reliability", true),
+		chromedp.Flag("host-resolver-rules", "MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"),
+	})
+	allocator, stop := chromedp.NewExecAllocator(context.Background(), options...)
+	ctx, closeTab := chromedp.NewContext(allocator)
+	chromium.ctx, chromium.stop = ctx, func() { closeTab(); stop() }
+	chromium.err = chromedp.Do(ctx)
+}
+
+// Tab is one person's window, with cookies and storage of its own.
+type Tab struct {
+	t    testing.TB
+	ctx  context.Context
+	base string
+}
+
+// New opens an empty tab for the server at a URL.
+func New(t testing.TB, baseURL string) *Tab {
+	t.Helper()
+	program := prereq.Program(t, "chromium", "chromium-browser", "google-chrome")
+	chromium.once.Do(func() { start(program) })
+	if chromium.err != nil {
+		t.Fatal("start Chromium: ", chromium.err)
+	}
+	ctx, closeTab := chromedp.NewContext(chromium.ctx, chromedp.WithNewBrowserContext())
+	messages := chromedp.Console(ctx)
+	var watching sync.WaitGroup
+	watching.Go(func() {
+		for message, err := range messages {
+			if err != nil {
+				return
+			}
+			if isFault(message) {
+				t.Errorf("the browser's console says: %s (%s)", message.Text, message.URL)
+			}
+		}
+	})
+	t.Cleanup(func() { closeTab(); watching.Wait() })
+	tab := &Tab{t: t, ctx: ctx, base: baseURL}
+	tab.SetWidth(1280)
+	return tab
+}
+
+// isFault passes over a refused request, such as a form with a mistake, which
+// Chromium also logs as an error.
+func isFault(message chromedp.ConsoleMessage) bool {
+	if message.Source == "network" {
+		return strings.Contains(message.URL, "/assets/") || strings.Contains(message.Text, "status of 500")
+	}
+	return message.Type == chromedp.ConsoleError || message.IsException()
+}
+
+// Admin opens a tab on the home page, after setting Sluice up if nobody has.
+func Admin(t testing.TB, server *webtest.Server) *Tab {
+	t.Helper()
+	tab, path, submit := New(t, server.URL), "/login", "Sign in"
+	if server.SetupURL != "" {
+		path, submit, server.SetupURL = strings.TrimPrefix(server.SetupURL, server.URL), "Create account", ""
+	}
+	tab.Open(path)
+	tab.Fill("Email", webtest.AdminEmail)
+	tab.Fill("Password", webtest.AdminPassword)
+	tab.Click(submit)
+	tab.WaitPath("/")
+	return tab
+}
