@@ -1,10 +1,16 @@
 package warehouse
 
 import (
+	"context"
 	"errors"
 	"reflect"
+	"slices"
+	"strings"
+	"sync"
 	"testing"
+	"time"
 
+	"sluice/db/fault"
 	"sluice/db/record"
 )
 
@@ -69,4 +75,167 @@ func TestALoadCommitsOnce(t *testing.T) {
 		t.Fatalf("got %+v, %v, want %+v", again, err, entry)
 	}
 	s.equal(s.query("SELECT * FROM t"), "1,1")
+}
+
+func TestCursor(t *testing.T) {
+	s, ctx := newShop(t), t.Context()
+	position := func(source string) Position { return must(s.db.Position(ctx, "t", source)) }
+	run := func(version int64, cursor record.Cursor) error {
+		load, err := s.writer.Begin(ctx, Plan{Table: "t", Mode: record.Replace, Source: "s", CursorVersion: version})
+		if err == nil {
+			s.ok(load.Remember(ctx, []Identity{{byte(version)}}, s.clock.Now()))
+			s.commit(load, Outcome{Cursor: cursor})
+		}
+		return err
+	}
+	seen := func() int { return len(must(s.db.Seen(ctx, "t", "s", time.Time{}))) }
+
+	s.equal(position("s"), "{map[] 0}")
+	s.ok(run(0, record.Cursor{"at": "1"}))
+	s.ok(run(1, nil))
+	s.equal(row{position("s"), position("other"), seen()}, "[{map[at:1] 1} {map[] 0} 2]")
+	s.refused(run(0, nil), fault.Conflict, "cursor")
+
+	s.ok(s.writer.ResetCursor(ctx, "t", "s"))
+	s.equal(row{position("s").Cursor == nil, position("s").Version, seen()}, "[true 3 0]")
+	s.refused(run(1, nil), fault.Conflict, "cursor")
+	s.ok(run(3, record.Cursor{"at": "2"}))
+
+	s.ok(s.writer.DeleteTable(ctx, "t"))
+	s.ok(s.writer.ResetCursor(ctx, "t", "s"))
+	s.refused(run(4, nil), fault.Conflict, "cursor")
+	must(s.writer.CreateTable(ctx, "t", ""))
+	s.equal(row{position("s"), seen(), len(must(s.db.Ledger(ctx, "t", 0)))}, "[{map[] 0} 0 1]")
+}
+
+func TestFilesFollowTheirRows(t *testing.T) {
+	s := newShop(t)
+	for _, step := range []struct {
+		mode record.Mode
+		rows []row
+		want string
+	}{
+		{record.Append, []row{{1}}, "append"},
+		{record.Merge, []row{{2}}, "append merge"},
+		{record.ReplaceOnNewData, nil, "append merge replace_on_new_data"},
+		{record.Truncate, []row{{3}}, "truncate"},
+	} {
+		outcome := loaded(len(step.rows))
+		outcome.Files = []LoadedFile{{Name: string(step.mode), Hash: Identity{15: 9}}}
+		s.commit(s.begin(into(step.mode, "time"), "", step.rows...), outcome)
+		s.clock.Advance(2 * undoPeriod)
+		s.tidyNow()
+		var names []string
+		for _, file := range must(s.db.Files(t.Context(), "t")) {
+			names = append(names, file.Name)
+			s.equal(file.Hash[15], "9")
+		}
+		s.equal(strings.Join(names, " "), step.want)
+	}
+}
+
+func TestMerge(t *testing.T) {
+	s := newShop(t)
+	s.load(into(record.Append), "target:long input:string v:string", row{1, "a", "old", 1}, row{1, "a", "twin", 1}, row{1, "b", "old", 1})
+	load := s.begin(into(record.Merge, "target", "input"), "target:long input:string v:string",
+		row{1, "a", "first", 9}, row{2, "a", "new", 9}, row{1, "a", "last", 9})
+	outcome := loaded(3)
+	outcome.KeepTime = true
+	entry := s.commit(load, outcome)
+	s.equal(row{entry.Counts, entry.Updated, entry.RowsBefore, entry.RowsAfter}, "[{3 2 0 1} 1 3 4]")
+	s.equal(s.query("SELECT * FROM t"), "1,a,last,1;1,a,last,1;1,b,old,1;2,a,new,9")
+	s.equal(texts(s.outside(), "SELECT _rowid_ || v FROM "+keptName(entry.ID)), "[1old 2twin]")
+
+	_, err := s.begin(into(record.Merge, "targets"), "target:long", row{1, 1}).Commit(t.Context(), loaded(1))
+	s.refused(err, fault.Invalid, `did you mean "target"`)
+}
+
+func TestAFailedLoadLeavesNothing(t *testing.T) {
+	s := newShop(t)
+	cancelled, cancel := context.WithCancel(t.Context())
+	cancel()
+	for name, spoil := range map[string]func(*Load) error{
+		"cancel":  func(l *Load) error { return l.Write(cancelled, columns("id:long"), batchOf()) },
+		"retype":  func(l *Load) error { return l.Write(t.Context(), columns("id:string"), batchOf()) },
+		"no time": func(l *Load) error { return l.Write(t.Context(), columns("id:long")[:1], batchOf()) },
+		"ragged":  func(l *Load) error { return l.Write(t.Context(), columns("id:long"), batchOf(row{1})) },
+		"count":   func(l *Load) error { _, err := l.Commit(t.Context(), loaded(2)); return err },
+	} {
+		load := s.begin(into(record.Append), "id:long", row{1, 1})
+		if spoil(load) == nil {
+			t.Errorf("%s was accepted", name)
+		}
+		if _, err := load.Commit(t.Context(), loaded(1)); err == nil {
+			t.Errorf("committed after %s", name)
+		}
+		_, err := s.db.Table(t.Context(), "t")
+		s.refused(err, fault.NotFound, "Table 'shop.t' does not exist")
+	}
+}
+
+func TestReadersSeeAllOfALoadOrNone(t *testing.T) {
+	s := newShop(t)
+	rows := slices.Repeat([]row{{"text", 1}}, 500)
+	s.load(into(record.Append), "a:string", rows...)
+	var readers sync.WaitGroup
+	defer readers.Wait()
+	loading, stop := context.WithCancel(t.Context())
+	defer stop()
+	for range 2 {
+		readers.Go(func() {
+			for loading.Err() == nil {
+				got, _, err := s.try(Query{SQL: "SELECT count(*) > 0, count(*) % 500 FROM t"})
+				page, pageErr := s.db.Browse(t.Context(), "t", View{})
+				if got != "1,0" || len(page.Rows) != 100 {
+					t.Error(got, err, pageErr)
+					return
+				}
+			}
+		})
+	}
+	for i := range 20 {
+		s.load(into(record.Modes[i%4]), "a:string", rows...)
+	}
+}
+
+func TestRowIDsAreNotReused(t *testing.T) {
+	s := newShop(t)
+	s.load(into(record.Append), "a:long", row{1, 1}, row{2, 1})
+	s.ok(s.outside().Exec("DELETE FROM t WHERE a = 2"))
+	s.load(into(record.Append), "a:long", row{3, 1}, row{4, 1})
+	s.ok(s.outside().Exec("DELETE FROM t WHERE a = 1; VACUUM"))
+	s.equal(s.query("SELECT _rowid_, a FROM t"), "3,3;4,4")
+	s.equal(texts(s.outside(), "SELECT format('%s-%s', undo ->> 'first_row', undo ->> 'last_row') FROM _sluice_ledger"), "[1-2 3-4]")
+}
+
+func TestScatteredTimesAreIndexed(t *testing.T) {
+	s := newShop(t)
+	var rows []row
+	for i := range 2000 {
+		rows = append(rows, row{i, i % 2 * 1000})
+	}
+	for _, mode := range []record.Mode{record.Merge, record.Append, record.Replace} {
+		load := s.begin(into(mode, "id"), "id:long", rows...)
+		s.commit(load, loaded(len(rows)))
+		s.equal(load.order.deferred, "true")
+		s.equal(strings.Contains(s.query("EXPLAIN QUERY PLAN SELECT * FROM t WHERE time = 5"), "INDEX _sluice_time"), "true")
+	}
+}
+
+func TestPeoplesObjectsSurviveAReplace(t *testing.T) {
+	s := newShop(t)
+	s.load(into(record.Append), "id:long gone:string", row{1, "x", 1})
+	s.ok(s.outside().Exec(`
+		CREATE UNIQUE INDEX by_id ON t (id);
+		CREATE INDEX by_gone ON t (gone);
+		CREATE VIEW ids AS SELECT id FROM t;
+		CREATE TABLE audit (id);
+		CREATE TRIGGER watch AFTER INSERT ON T BEGIN INSERT INTO audit VALUES (new.id); END`))
+	s.load(into(record.Replace), "id:long", row{2, 1})
+	s.load(into(record.Append), "id:long", row{3, 1})
+	s.equal(s.query("SELECT * FROM ids ORDER BY id")+" "+s.query("SELECT * FROM audit"), "2;3 3")
+
+	_, err := s.begin(into(record.Replace), "id:long", row{4, 1}, row{4, 1}).Commit(t.Context(), loaded(2))
+	s.refused(err, fault.Invalid, "UNIQUE")
+	s.equal(s.query("SELECT id FROM t"), "2;3")
 }

@@ -1,0 +1,71 @@
+package warehouse
+
+import (
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	"sluice/db/record"
+)
+
+var bulky = slices.Repeat([]row{{strings.Repeat("x", 10_000), 1}}, 200)
+
+func TestKeptDataIsBounded(t *testing.T) {
+	s := newShop(t)
+	other := s.outside()
+	kept := func() []string {
+		s.tidyNow()
+		return texts(other, "SELECT name FROM sqlite_schema WHERE name GLOB '_sluice_kept*' ORDER BY name")
+	}
+	for range 6 {
+		s.load(into(record.Replace), "a:string", bulky...)
+	}
+	s.equal(kept(), "[_sluice_kept_4 _sluice_kept_5 _sluice_kept_6]")
+	s.equal(texts(other, "SELECT id FROM _sluice_ledger WHERE undo IS NOT NULL ORDER BY id"), "[4 5 6]")
+	s.equal(texts(other, "SELECT count(*) FROM _sluice_kept_6"), "[200]")
+
+	s.clock.Advance(undoPeriod + time.Second)
+	s.equal(kept(), "[]")
+	overhead := fileSize(s.db.path) - s.table().Bytes
+	s.equal(row{overhead > 0, overhead < 1<<20, fileSize(s.db.path + walSuffix)}, "[true true 0]")
+}
+
+func TestIdentitiesLastWhileACursorCanNeedThem(t *testing.T) {
+	s, ctx := newShop(t), t.Context()
+	start := s.clock.Now()
+	seen := func(from time.Time) (days []byte) {
+		s.tidyNow()
+		for _, id := range must(s.db.Seen(ctx, "t", "s", from)) {
+			days = append(days, id[0])
+		}
+		return days
+	}
+	for day := range 4 {
+		s.clock.Advance(24 * time.Hour)
+		load := s.begin(Plan{Table: "t", Mode: record.Append, Source: "s", CursorVersion: int64(day)}, "")
+		s.ok(load.Remember(ctx, []Identity{{byte(day)}, {byte(day)}}, start.AddDate(0, 0, day)))
+		s.commit(load, Outcome{Cursor: record.Cursor{"at": "x"}, RememberFrom: start.AddDate(0, 0, day)})
+	}
+	s.equal(seen(start.AddDate(0, 0, 2)), "[2 2 3 3]")
+	s.equal(seen(start), "[0 0 1 1 2 2 3 3]")
+	// The last two loads can still be undone, back to the second one's cursor.
+	s.clock.Advance(undoPeriod - 36*time.Hour)
+	s.equal(seen(start), "[1 1 2 2 3 3]")
+	s.clock.Advance(undoPeriod)
+	s.equal(seen(start), "[3 3]")
+}
+
+func TestALongReaderFailsNoLoad(t *testing.T) {
+	s := newShop(t)
+	s.load(into(record.Append), "", row{1})
+	reader := s.outside()
+	s.ok(reader.Exec("BEGIN; SELECT * FROM t"))
+	s.load(into(record.Replace), "", row{2})
+	s.tidyNow()
+	s.load(into(record.Append), "", row{3})
+	s.equal(row{texts(reader, "SELECT * FROM t"), s.query("SELECT * FROM t")}, "[[1] 2;3]")
+	s.ok(reader.Rollback())
+	s.tidyNow()
+	s.equal(fileSize(s.db.path+walSuffix), "0")
+}
