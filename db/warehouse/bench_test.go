@@ -38,7 +38,8 @@ func BenchmarkLoad(b *testing.B) {
 		{"new/rising", record.Append, 0, rows, rising},
 		{"new/scattered", record.Append, 0, rows, scattered},
 		{"append/scattered", record.Append, rows, rows, scattered},
-		{"merge/10000", record.Merge, rows, 10_000, scattered},
+		{"merge/adjacent", record.Merge, rows, 10_000, rising},
+		{"merge/scattered", record.Merge, rows, 10_000, scattered},
 	} {
 		b.Run(c.name, func(b *testing.B) {
 			for range b.N {

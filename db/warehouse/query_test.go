@@ -109,7 +109,7 @@ func TestRunawayQueriesAreStopped(t *testing.T) {
 	defer cancel()
 	for want, emit := range map[error]func(*record.Batch) error{
 		os.ErrClosed:     func(*record.Batch) error { return os.ErrClosed },
-		context.Canceled: func(*record.Batch) error { cancel(); return nil },
+		context.Canceled: func(*record.Batch) error { cancel(); return t.Context().Err() },
 	} {
 		within := map[error]context.Context{os.ErrClosed: t.Context(), context.Canceled: ctx}[want]
 		if _, err := s.Query(within, Query{Database: "shop", SQL: forever + "SELECT i FROM n WHERE i < 5000"}, emit); !errors.Is(err, want) {
