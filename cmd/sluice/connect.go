@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"os"
 	"slices"
 	"strings"
@@ -15,12 +16,14 @@ import (
 	"sluice/cmd/client"
 	"sluice/connectors/all"
 	"sluice/db/datadir"
+	"sluice/handlers/tdapi"
 	"sluice/web"
 )
 
 // globals are the options that say which Sluice a command talks to.
 type globals struct {
 	data, endpoint, key string
+	insecure            bool
 }
 
 // reach is how a command gets to Sluice.
@@ -51,6 +54,32 @@ func (g *globals) run(body func(s *session, args []string) error) func(*cobra.Co
 		}
 		err = body(s, args)
 		return errors.Join(err, disconnect())
+	}
+}
+
+// change posts a request whose reply says nothing new, and then confirms it.
+func (s *session) change(path string, params client.Params, confirmation string, args ...any) error {
+	_, err := client.Post[struct{}](s.ctx, s.Client, path, params)
+	if err == nil {
+		notef(confirmation, args...)
+	}
+	return err
+}
+
+func statusCommand(g *globals) *cobra.Command {
+	return &cobra.Command{
+		Use: "server:status", Short: "Print ok if a server answers", Example: "  sluice -e https://sluice.example.com server:status",
+		Args: arguments(0, 0),
+		RunE: g.run(func(s *session, _ []string) error {
+			if s.reach == inMemory {
+				return errors.New("no server is running on the data directory; start one with `sluice serve`")
+			}
+			server, err := client.Get[tdapi.ServerStatus](s.ctx, s.Client, "/v3/system/server_status")
+			if err == nil {
+				fmt.Println(printable(server.Status))
+			}
+			return err
+		}),
 	}
 }
 
@@ -85,10 +114,14 @@ func (g *globals) connect(ctx context.Context, command string) (s *session, disc
 
 func (g *globals) remoteEndpoint() string {
 	endpoint := cmp.Or(g.endpoint, os.Getenv("SLUICE_ENDPOINT"))
-	if endpoint != "" && !strings.Contains(endpoint, "://") {
+	switch {
+	case endpoint == "" || strings.Contains(endpoint, "://"):
+		return endpoint
+	case g.insecure:
+		return "http://" + endpoint
+	default:
 		return "https://" + endpoint
 	}
-	return endpoint
 }
 
 func (g *globals) dataPath() (string, error) {

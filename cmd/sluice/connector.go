@@ -21,7 +21,7 @@ import (
 
 // oneOffConnectorCommands run a load config without saving it.
 func oneOffConnectorCommands(g *globals) []*cobra.Command {
-	return []*cobra.Command{previewCommand(g), issueCommand(g)}
+	return []*cobra.Command{guessCommand(g), previewCommand(g), issueCommand(g)}
 }
 
 // configParams sends a config as the text it is, so that errors can name its lines.

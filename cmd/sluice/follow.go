@@ -14,7 +14,11 @@ import (
 
 // follow shows a job's log and progress until it ends. The error is the job's
 // own if it did not succeed. An interrupt cancels the job if it is the command's own.
-func (s *session) follow(id string, own bool) (api.Job, error) {
+func (s *session) follow(id string, own bool) (api.Job, error) { return s.followWithin(id, own, 0) }
+
+// followWithin gives up after a time, unless that is 0.
+func (s *session) followWithin(id string, own bool, limit time.Duration) (api.Job, error) {
+	start := time.Now()
 	bar := newProgressBar()
 	defer bar.clear()
 	ctx := s.ctx
@@ -41,6 +45,12 @@ func (s *session) follow(id string, own bool) (api.Job, error) {
 		}
 		if job.Status.Finished() {
 			return job, outcome(job)
+		}
+		if limit > 0 && time.Since(start) >= limit {
+			if s.reach == inMemory {
+				return job, fmt.Errorf("job %s did not end within %s, and stops with this command since no server is running", id, limit)
+			}
+			return job, fmt.Errorf("job %s did not end within %s, and goes on. `sluice job:kill %[1]s` cancels it", id, limit)
 		}
 		if job.WaitReason != waiting && job.WaitReason != "" {
 			bar.clear()

@@ -1,7 +1,6 @@
 package main
 
 import (
-	"cmp"
 	"errors"
 	"fmt"
 	"io"
@@ -19,9 +18,19 @@ import (
 
 func jobCommands(g *globals) []*cobra.Command {
 	return []*cobra.Command{
-		jobShowCommand(g),
+		jobListCommand(g), jobShowCommand(g),
 		{
-			Use: "job:kill ID", Aliases: []string{"kill"}, Short: "Cancel a job", Args: arguments(1, 1),
+			Use: "job:status ID", Short: "Print a job's status, as one word", Example: "  sluice job:status 41", Args: arguments(1, 1),
+			RunE: g.run(func(s *session, args []string) error {
+				job, err := client.Get[tdapi.JobStatus](s.ctx, s.Client, client.Path("/v3/job/status/%s", args[0]))
+				if err == nil {
+					fmt.Println(job.Status)
+				}
+				return err
+			}),
+		},
+		{
+			Use: "job:kill ID", Aliases: []string{"kill"}, Short: "Cancel a job", Example: "  sluice job:kill 41", Args: arguments(1, 1),
 			RunE: g.run(func(s *session, args []string) error {
 				killed, err := client.Post[tdapi.Killed](s.ctx, s.Client, client.Path("/v3/job/kill/%s", args[0]), nil)
 				switch {
@@ -37,7 +46,8 @@ func jobCommands(g *globals) []*cobra.Command {
 			}),
 		},
 		{
-			Use: "job:rejects ID", Short: "Print the invalid rows that a load set aside, as CSV", Args: arguments(1, 1),
+			Use: "job:rejects ID", Short: "Print the invalid rows that a load set aside, as CSV",
+			Example: "  sluice job:rejects 41 > rejects.csv", Args: arguments(1, 1),
 			RunE: g.run(func(s *session, args []string) error {
 				body, err := s.Download(s.ctx, client.Path("/api/jobs/%s/rejects", args[0]))
 				if err != nil {
@@ -52,31 +62,31 @@ func jobCommands(g *globals) []*cobra.Command {
 }
 
 func jobShowCommand(g *globals) *cobra.Command {
-	var verbose, wait bool
+	var verbose bool
 	cmd := &cobra.Command{
 		Use: "job:show ID", Aliases: []string{"job"}, Short: "Show a job, and a query's result",
-		Example: "  sluice job:show 41 -v", Args: arguments(1, 1),
+		Example: "  sluice job:show 41 -v\n  sluice job 42 -w -f csv -c > result.csv", Args: arguments(1, 1),
 	}
 	cmd.Flags().BoolVarP(&verbose, "verbose", "v", false, "show the log")
-	cmd.Flags().BoolVarP(&wait, "wait", "w", false, "wait for the job to end, and fail if it does")
+	wait := addWaitFlag(cmd, "wait for the job to end, and fail if it does; with =SEC, for at most that long")
 	result := addResultFlags(cmd)
 	cmd.RunE = g.run(func(s *session, args []string) error {
 		if err := result.check(); err != nil {
 			return err
 		}
 		state, err := client.Get[api.Job](s.ctx, s.Client, client.Path("/api/jobs/%s", args[0]))
-		if err == nil && wait && !state.Status.Finished() {
+		if err == nil && wait.asked && !state.Status.Finished() {
 			if s.reach == inMemory {
 				return errors.New("this job is queued, and no server is running to start it; run `sluice serve`")
 			}
-			if state, err = s.follow(args[0], false); state.Status.Finished() {
+			if state, err = s.followWithin(args[0], false, wait.limit); state.Status.Finished() {
 				err = nil
 			}
 		}
 		if err != nil {
 			return err
 		}
-		job, err := client.Get[tdapi.Job](s.ctx, s.Client, client.Path("/v3/job/show/%s", args[0]))
+		job, err := s.job(args[0])
 		if err != nil {
 			return err
 		}
@@ -86,12 +96,16 @@ func jobShowCommand(g *globals) *cobra.Command {
 				return err
 			}
 		}
-		if err := s.printResult(args[0], result); err != nil || !wait {
+		if err := s.printResult(args[0], result); err != nil || !wait.asked {
 			return err
 		}
 		return outcome(state)
 	})
 	return cmd
+}
+
+func (s *session) job(id string) (tdapi.Job, error) {
+	return client.Get[tdapi.Job](s.ctx, s.Client, client.Path("/v3/job/show/%s", id))
 }
 
 func describeJob(job tdapi.Job, state api.Job, verbose bool) error {
@@ -104,18 +118,23 @@ func describeJob(job tdapi.Job, state api.Job, verbose bool) error {
 	if state.Error != "" {
 		details(width, "Error", state.Error)
 	}
-	if state.Kind == catalog.QueryJob {
-		details(width, "Priority", "NORMAL", "Retry limit", fmt.Sprint(job.RetryLimit), "Output", job.Result,
-			"Query", cell(job.Query).String(), "Result size", fmt.Sprint(*cmp.Or(job.ResultSize, new(int64))))
-	} else {
+	if counts := state.Counts; counts.Read > 0 && state.Kind != catalog.QueryJob {
+		details(width, "Rows", fmt.Sprintf("%d read, %d loaded, %d rejected, %d skipped", counts.Read, counts.Loaded, counts.Rejected, counts.Skipped))
+	}
+	switch state.Kind {
+	case catalog.QueryJob:
+		details(width, "Priority", priority(job.Priority).String(), "Retry limit", fmt.Sprint(job.RetryLimit), "Output", job.Result,
+			"Query", cell(job.Query).String(), "Result size", resultSize(job))
+	case catalog.LoadJob, catalog.PreviewJob:
 		text, err := config.YAML(job.Query)
 		if err != nil {
 			return err
 		}
-		if counts := state.Counts; state.Status == catalog.Success {
-			details(width, "Rows", fmt.Sprintf("%d read, %d loaded, %d rejected, %d skipped", counts.Read, counts.Loaded, counts.Rejected, counts.Skipped))
-		}
 		details(width, "Config", "\n"+indented(text))
+	case catalog.PerformJob, catalog.CommitJob:
+		details(width, "Destination", cell(job.Query).String())
+	default:
+		details(width, "Title", cell(job.Query).String())
 	}
 	if verbose {
 		details(width, "Log", "\n"+indented(job.Debug.Cmdout))

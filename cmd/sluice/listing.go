@@ -1,18 +1,17 @@
 package main
 
 import (
-	"bufio"
-	"encoding/csv"
 	"encoding/json"
 	"fmt"
-	"io"
 	"os"
 	"slices"
 	"strings"
 	"time"
 
 	"github.com/spf13/cobra"
-	"golang.org/x/text/width"
+
+	"sluice/cmd/output"
+	"sluice/db/record"
 )
 
 // choice is a flag that takes one of a few words.
@@ -34,7 +33,7 @@ func (c *choice) Set(value string) error {
 
 // listingFormat adds -f to a command that lists things.
 func listingFormat(cmd *cobra.Command) *choice {
-	format := &choice{value: "table", allowed: []string{"table", "csv", "tsv", "json"}}
+	format := &choice{value: output.Table, allowed: []string{output.Table, output.CSV, output.TSV, output.JSON}}
 	cmd.Flags().VarP(format, "format", "f", "output format")
 	return format
 }
@@ -50,11 +49,6 @@ func cellsOf(values ...any) []cell {
 	return cells
 }
 
-func (c *cell) UnmarshalJSON(data []byte) error {
-	*c = slices.Clone(data)
-	return nil
-}
-
 // String gives text bare and any other value as its JSON, as td does.
 func (c cell) String() string {
 	var text string
@@ -64,139 +58,25 @@ func (c cell) String() string {
 	return text
 }
 
-// printer writes rows in one format.
-type printer struct {
-	out    *bufio.Writer
-	format string
-	titles []string
-	// header names the columns: as a first row, or as keys in JSON.
-	header bool
-
-	count int
-	// held are the rows of a table, whose widths are known only at its end.
-	held      [][]string
-	delimited *csv.Writer
-}
-
-func newPrinter(out io.Writer, format string, titles []string, header bool) *printer {
-	p := &printer{out: bufio.NewWriterSize(out, 64<<10), format: format, titles: titles, header: header}
-	p.delimited = csv.NewWriter(p.out)
-	if format == "tsv" {
-		p.delimited.Comma = '\t'
-	}
-	if header && (format == "csv" || format == "tsv") {
-		_ = p.delimited.Write(titles) // end reports any failure to write
-	}
-	return p
-}
-
 // list prints rows that are all at hand.
 func list(format *choice, titles []string, rows [][]cell) error {
-	p := newPrinter(os.Stdout, format.value, titles, true)
+	batch := record.Batch{Vectors: make([]record.Vector, len(titles)), Lines: make([]int64, len(rows))}
 	for _, row := range rows {
-		p.print(row)
-	}
-	return p.end()
-}
-
-func (p *printer) print(row []cell) {
-	p.count++
-	if p.format == "json" {
-		p.printJSON(row)
-		return
-	}
-	texts := make([]string, len(row))
-	for i, value := range row {
-		texts[i] = value.String()
-	}
-	switch p.format {
-	case "table":
-		p.held = append(p.held, texts)
-	case "vertical":
-		fmt.Fprintf(p.out, "*************************** %d. row ***************************\n", p.count)
-		for i, text := range texts {
-			fmt.Fprintf(p.out, "%s: %s\n", oneLine(p.titles[i]), printable(text))
-		}
-	default:
-		_ = p.delimited.Write(texts) // end reports any failure to write
-	}
-}
-
-func (p *printer) printJSON(row []cell) {
-	lead, brackets := ",\n", "[]"
-	if p.count == 1 {
-		lead = "["
-	}
-	if p.header {
-		brackets = "{}"
-	}
-	fmt.Fprint(p.out, lead, brackets[:1])
-	for i, value := range row {
-		if i > 0 {
-			fmt.Fprint(p.out, ",")
-		}
-		if p.header {
-			fmt.Fprintf(p.out, "%s:", []byte(cellsOf(p.titles[i])[0]))
-		}
-		_, _ = p.out.Write(value) // end reports any failure to write
-	}
-	fmt.Fprint(p.out, brackets[1:])
-}
-
-func (p *printer) end() error {
-	switch {
-	case p.format == "json" && p.count == 0:
-		fmt.Fprintln(p.out, "[]")
-	case p.format == "json":
-		fmt.Fprintln(p.out, "]")
-	case p.format == "table" || p.format == "vertical":
-		p.printTable()
-		fmt.Fprintln(p.out, strings.ReplaceAll(rows(int64(p.count)), ",", ""), "in set")
-	}
-	p.delimited.Flush()
-	return p.out.Flush()
-}
-
-func (p *printer) printTable() {
-	if len(p.held) == 0 {
-		return
-	}
-	lines := append([][]string{slices.Clone(p.titles)}, p.held...)
-	widths := make([]int, len(p.titles))
-	for _, line := range lines {
-		for i := range line {
-			line[i] = oneLine(line[i])
-			widths[i] = max(widths[i], displayWidth(line[i]))
+		for i, value := range row {
+			var stored record.Cell
+			if value[0] == '"' {
+				stored = batch.Store(record.Text, []byte(value.String()))
+			} else if string(value) != "null" {
+				stored = batch.Store(record.Nested, value)
+			}
+			batch.Vectors[i].Cells = append(batch.Vectors[i].Cells, stored)
 		}
 	}
-	rule := "+"
-	for _, w := range widths {
-		rule += strings.Repeat("-", w+2) + "+"
+	printer := output.NewPrinter(os.Stdout, output.Style{Format: format.value, Header: true, Null: "null"}, titles)
+	if err := printer.Print(&batch); err != nil {
+		return err
 	}
-	for n, line := range lines {
-		if n <= 1 {
-			fmt.Fprintln(p.out, rule)
-		}
-		for i, text := range line {
-			fmt.Fprint(p.out, "| ", text, strings.Repeat(" ", widths[i]-displayWidth(text)+1))
-		}
-		fmt.Fprintln(p.out, "|")
-	}
-	fmt.Fprintln(p.out, rule)
-}
-
-var lineBreaks = strings.NewReplacer("\r", `\r`, "\n", `\n`, "\t", `\t`)
-
-func oneLine(text string) string { return printable(lineBreaks.Replace(text)) }
-
-func displayWidth(text string) (cells int) {
-	for _, r := range text {
-		cells++
-		if kind := width.LookupRune(r).Kind(); kind == width.EastAsianWide || kind == width.EastAsianFullwidth {
-			cells++
-		}
-	}
-	return cells
+	return printer.End()
 }
 
 // localTime writes a time as listings show it; an unknown one is empty.

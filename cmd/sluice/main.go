@@ -18,7 +18,9 @@ func main() {
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	// After the first signal a second one ends the process at once.
 	context.AfterFunc(ctx, stop)
-	if err := newRoot().ExecuteContext(ctx); err != nil {
+	root := newRoot()
+	root.SetArgs(respell(root, os.Args[1:]))
+	if err := root.ExecuteContext(ctx); err != nil {
 		fmt.Fprintln(os.Stderr, "Error:", printable(strings.ReplaceAll(err.Error(), "\n", "\n       ")))
 		os.Exit(1)
 	}
@@ -52,6 +54,10 @@ func newRoot() *cobra.Command {
 	root.PersistentFlags().StringVar(&g.data, "data", "", "data directory (or SLUICE_DATA; default: your own data folder)")
 	root.Flags().StringVarP(&g.endpoint, "endpoint", "e", "", "address of a Sluice server (or SLUICE_ENDPOINT)")
 	root.Flags().StringVarP(&g.key, "apikey", "k", "", "API key for that server (or SLUICE_API_KEY)")
+	root.Flags().BoolVar(&g.insecure, "insecure", false, "use HTTP for an endpoint that names no scheme")
+	ignoreFlag(root, "import-endpoint", "")
+	ignoreFlag(root, "verbose", "v").NoOptDefVal = "true"
+	ignoreFlag(root, "retry-post-requests", "r").NoOptDefVal = "true"
 	root.SetFlagErrorFunc(func(cmd *cobra.Command, err error) error {
 		return fmt.Errorf("%w; see `%s --help`", err, cmd.CommandPath())
 	})
@@ -61,15 +67,17 @@ func newRoot() *cobra.Command {
 		for _, command := range slices.Concat(commands...) {
 			command.GroupID = title
 			root.AddCommand(command)
+			g.addCompletion(command)
 		}
 	}
 	group("Everyday", []*cobra.Command{serveCommand(g), loadCommand(g), queryCommand(g)})
 	group("Connectors and saved sources", oneOffConnectorCommands(g), savedConnectorCommands(g))
-	group("Databases and tables", databaseCommands(g), tableCommands(g))
+	group("Databases and tables", databaseCommands(g), tableCommands(g), schemaCommands(g))
 	group("Bulk imports", importCommands(g))
 	group("Workflows", workflowCommands(g))
 	group("Jobs", jobCommands(g), undoCommands(g))
-	group("Administration", peopleCommands(g), adminCommands(g), []*cobra.Command{versionCommand()})
+	group("Administration", peopleCommands(g), adminCommands(g), []*cobra.Command{statusCommand(g), versionCommand()})
+	explainCompletion(root)
 	return root
 }
 
@@ -92,7 +100,7 @@ func version() string {
 
 func versionCommand() *cobra.Command {
 	return &cobra.Command{
-		Use: "version", Short: "Print the version", Args: arguments(0, 0),
+		Use: "version", Short: "Print the version", Example: "  sluice version", Args: arguments(0, 0),
 		Run: func(*cobra.Command, []string) { fmt.Println("sluice", version()) },
 	}
 }

@@ -8,9 +8,11 @@ import (
 	"os"
 	"strings"
 
+	"github.com/klauspost/compress/gzip"
 	"github.com/spf13/cobra"
 
 	"sluice/cmd/client"
+	"sluice/cmd/output"
 	"sluice/handlers/tdapi"
 )
 
@@ -37,44 +39,64 @@ func addResultFlags(cmd *cobra.Command) *resultFlags {
 func (r *resultFlags) binary() bool { return strings.HasPrefix(r.format.value, "msgpack") }
 
 func (r *resultFlags) check() error {
+	if r.limit < 0 {
+		return errors.New("-l takes a number of rows, above 0")
+	}
 	if r.binary() && (r.output == "" || r.limit > 0) {
 		return errors.New("-f " + r.format.value + " writes a whole result to a file: give -o FILE, and no -l")
 	}
 	return nil
 }
 
-func (s *session) printResult(id string, flags *resultFlags) (err error) {
+func (r *resultFlags) style() output.Style {
+	style := output.Style{Format: r.format.value, Header: r.header, Null: r.null}
+	if r.output != "" {
+		style.Format = cmp.Or(style.Format, output.TSV)
+	}
+	if style.Format = cmp.Or(style.Format, output.Table); style.Format == output.Table && r.vertical {
+		style.Format = output.Vertical
+	}
+	return style
+}
+
+// printResult prints a query's rows. Other jobs have none.
+func (s *session) printResult(id string, flags *resultFlags) error {
 	if flags.exclude {
 		return nil
 	}
-	job, err := client.Get[tdapi.Job](s.ctx, s.Client, client.Path("/v3/job/show/%s", id))
+	job, err := s.job(id)
 	if err != nil || job.HiveResultSchema == nil {
 		return err
 	}
-	format, download := flags.format.value, "json"
-	if flags.binary() {
-		download = format
-	}
-	body, err := s.Download(s.ctx, client.Path("/v3/job/result/%s", id)+"?format="+download)
+	// The result travels as it is stored, which costs the server nothing.
+	stored, err := s.Download(s.ctx, client.Path("/v3/job/result/%s", id)+"?format=msgpack.gz")
 	if err != nil {
 		return err
 	}
-	defer body.Close()
-
-	out := os.Stdout
-	if flags.output != "" {
-		if out, err = os.Create(flags.output); err != nil {
-			return err
-		}
-		defer func() { err = errors.Join(err, out.Close()) }()
-		format = cmp.Or(format, "tsv")
+	defer stored.Close()
+	if flags.output == "" {
+		return flags.write(os.Stdout, job, stored)
 	}
-	if flags.binary() {
-		_, err = io.Copy(out, body)
+	file, err := os.Create(flags.output)
+	if err != nil {
 		return err
 	}
-	if format = cmp.Or(format, "table"); format == "table" && flags.vertical {
-		format = "vertical"
+	if err := errors.Join(flags.write(file, job, stored), file.Close()); err != nil {
+		return err
+	}
+	notef("written to %s in %s format", flags.output, flags.style().Format)
+	return nil
+}
+
+func (r *resultFlags) write(out io.Writer, job tdapi.Job, rows io.Reader) (err error) {
+	if r.format.value != "msgpack.gz" {
+		if rows, err = gzip.NewReader(rows); err != nil {
+			return err
+		}
+	}
+	if r.binary() {
+		_, err = io.Copy(out, rows)
+		return err
 	}
 	var schema [][2]string
 	if err := json.Unmarshal([]byte(*job.HiveResultSchema), &schema); err != nil {
@@ -84,24 +106,5 @@ func (s *session) printResult(id string, flags *resultFlags) (err error) {
 	for i, column := range schema {
 		titles[i] = column[0]
 	}
-	return printRows(newPrinter(out, format, titles, flags.header), json.NewDecoder(body), flags)
-}
-
-func printRows(p *printer, rows *json.Decoder, flags *resultFlags) error {
-	null := cellsOf(flags.null)[0]
-	for flags.limit <= 0 || p.count < flags.limit {
-		var row []cell
-		if err := rows.Decode(&row); errors.Is(err, io.EOF) {
-			break
-		} else if err != nil {
-			return err
-		}
-		for i, value := range row {
-			if string(value) == "null" && p.format != "json" {
-				row[i] = null
-			}
-		}
-		p.print(row)
-	}
-	return p.end()
+	return output.NewPrinter(out, r.style(), titles).PrintResult(rows, r.limit)
 }

@@ -57,7 +57,10 @@ func parseLocalTime(text string) (time.Time, error) {
 }
 
 func historyCommand(g *globals) *cobra.Command {
-	cmd := &cobra.Command{Use: "connector:history NAME", Short: "List a saved source's runs, newest first", Args: arguments(1, 1)}
+	cmd := &cobra.Command{
+		Use: "connector:history NAME", Short: "List a saved source's runs, newest first",
+		Example: "  sluice connector:history nightly_orders -f csv", Args: arguments(1, 1),
+	}
 	format := listingFormat(cmd)
 	cmd.RunE = g.run(func(s *session, args []string) error {
 		runs, err := client.Get[[]tdapi.Run](s.ctx, s.Client, sourcePath(args[0])+"/jobs")
@@ -101,13 +104,9 @@ func backfillCommand(g *globals) *cobra.Command {
 
 func pauseCommand(g *globals, verb, short string) *cobra.Command {
 	return &cobra.Command{
-		Use: "connector:" + verb + " NAME", Short: short, Args: arguments(1, 1),
+		Use: "connector:" + verb + " NAME", Short: short, Example: "  sluice connector:" + verb + " nightly_orders", Args: arguments(1, 1),
 		RunE: g.run(func(s *session, args []string) error {
-			_, err := client.Post[struct{}](s.ctx, s.Client, client.Path("/api/sources/%s/%s", args[0], verb), nil)
-			if err == nil {
-				notef("Source '%s' is %sd.", args[0], verb)
-			}
-			return err
+			return s.change(client.Path("/api/sources/%s/%s", args[0], verb), nil, "Source '%s' is %sd.", args[0], verb)
 		}),
 	}
 }

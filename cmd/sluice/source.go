@@ -9,7 +9,6 @@ import (
 	"slices"
 
 	"github.com/spf13/cobra"
-	"github.com/spf13/pflag"
 	"go.yaml.in/yaml/v3"
 
 	"sluice/cmd/client"
@@ -23,14 +22,16 @@ func savedConnectorCommands(g *globals) []*cobra.Command {
 	return append([]*cobra.Command{
 		createSourceCommand(g), listSourcesCommand(g),
 		{
-			Use: "connector:show NAME", Short: "Show a saved source and its cursor", Args: arguments(1, 1),
+			Use: "connector:show NAME", Short: "Show a saved source and its cursor",
+			Example: "  sluice connector:show nightly_orders", Args: arguments(1, 1),
 			RunE: g.run(func(s *session, args []string) error {
 				return s.describeSource(client.Get[tdapi.Connector](s.ctx, s.Client, sourcePath(args[0])))
 			}),
 		},
 		updateSourceCommand(g),
 		{
-			Use: "connector:delete NAME", Short: "Delete a saved source; its table stays", Args: arguments(1, 1),
+			Use: "connector:delete NAME", Short: "Delete a saved source; its table stays",
+			Example: "  sluice connector:delete nightly_orders", Args: arguments(1, 1),
 			RunE: g.run(func(s *session, args []string) error {
 				deleted, err := client.Call[tdapi.Connector](s.ctx, s.Client, http.MethodDelete, sourcePath(args[0]), nil)
 				if err != nil {
@@ -62,7 +63,7 @@ func createSourceCommand(g *globals) *cobra.Command {
 			return err
 		}
 		params["name"], params["cron"], params["database"], params["table"] = args[0], args[1], args[2], args[3]
-		addFlagParams(cmd, params)
+		flagParams(cmd, params)
 		return s.describeSource(client.Post[tdapi.Connector](s.ctx, s.Client, "/v3/bulk_loads", params))
 	})
 	return cmd
@@ -80,7 +81,8 @@ func updateSourceCommand(g *globals) *cobra.Command {
 	cmd.Flags().StringP("newname", "n", "", "new name")
 	cmd.Flags().StringP("database", "d", "", "database to load into")
 	cmd.Flags().StringP("table", "t", "", "table to load into")
-	cmd.Flags().StringP("schedule", "s", "", `cron expression; "" removes the schedule`)
+	cmd.Flags().StringP("schedule", "s", "", "cron expression; with none, the schedule is removed")
+	valueIfBare(cmd, "schedule", "")
 	cmd.Flags().StringP("timezone", "z", "", "IANA zone of the schedule")
 	cmd.Flags().IntP("delay", "D", 0, "seconds to wait after each tick")
 	cmd.Flags().StringP("time-column", "T", "", "long or timestamp column that fills the table's time")
@@ -97,7 +99,7 @@ func updateSourceCommand(g *globals) *cobra.Command {
 				return err
 			}
 		}
-		addFlagParams(cmd, params)
+		flagParams(cmd, params)
 		switch params["cursor"] = "ask"; {
 		case keep:
 			params["cursor"] = source.KeepCursor
@@ -113,19 +115,6 @@ func updateSourceCommand(g *globals) *cobra.Command {
 	return cmd
 }
 
-// addFlagParams sends the flags that were given, under the API's names for them.
-func addFlagParams(cmd *cobra.Command, params client.Params) {
-	names := map[string]string{
-		"newname": "name", "database": "database", "table": "table", "schedule": "cron",
-		"timezone": "timezone", "delay": "delay", "time-column": "time_column", "force": "force",
-	}
-	cmd.Flags().Visit(func(flag *pflag.Flag) {
-		if name := names[flag.Name]; name != "" {
-			params[name] = flag.Value.String()
-		}
-	})
-}
-
 func readConfigDiff(path string) (diff tdapi.ConfigDiff, err error) {
 	text, err := readText(path, config.MaxBytes)
 	if err == nil {
@@ -135,7 +124,7 @@ func readConfigDiff(path string) (diff tdapi.ConfigDiff, err error) {
 }
 
 func listSourcesCommand(g *globals) *cobra.Command {
-	cmd := &cobra.Command{Use: "connector:list", Short: "List the saved sources", Args: arguments(0, 0)}
+	cmd := &cobra.Command{Use: "connector:list", Short: "List the saved sources", Example: "  sluice connector:list -f json", Args: arguments(0, 0)}
 	format := listingFormat(cmd)
 	cmd.RunE = g.run(func(s *session, _ []string) error {
 		sources, err := client.Get[[]tdapi.Connector](s.ctx, s.Client, "/v3/bulk_loads")

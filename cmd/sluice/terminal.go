@@ -4,9 +4,10 @@ import (
 	"fmt"
 	"os"
 	"strings"
-	"unicode"
 
 	"golang.org/x/term"
+
+	"sluice/cmd/output"
 )
 
 // notef writes a line for the person, apart from the data on standard output.
@@ -14,15 +15,7 @@ func notef(format string, args ...any) {
 	fmt.Fprintln(os.Stderr, printable(fmt.Sprintf(format, args...)))
 }
 
-// printable keeps text from a file or a service from steering the terminal.
-func printable(text string) string {
-	return strings.Map(func(r rune) rune {
-		if unicode.IsControl(r) && r != '\n' && r != '\t' {
-			return '?'
-		}
-		return r
-	}, text)
-}
+var printable = output.Printable
 
 // progressBar redraws one line of a terminal. Elsewhere it shows nothing.
 type progressBar struct {

@@ -3,6 +3,7 @@ package tdapi
 import (
 	"cmp"
 	"encoding/json"
+	"math"
 	"time"
 
 	"github.com/labstack/echo/v4"
@@ -151,7 +152,7 @@ func applyParams(p *wire.Params, change *source.Change) error {
 			*field = p.String(name)
 		}
 	}
-	change.Schedule.Delay = time.Duration(min(p.Int("delay", int64(change.Schedule.Delay.Seconds())), 1<<31)) * time.Second
+	change.Schedule.Delay = time.Duration(p.IntIn("delay", int64(change.Schedule.Delay.Seconds()), 0, math.MaxInt32)) * time.Second
 	change.ModeConfirmed = p.Bool("force")
 	switch choice := source.CursorChoice(p.String("cursor")); choice {
 	case "", source.KeepCursor:
@@ -168,6 +169,10 @@ func applyParams(p *wire.Params, change *source.Change) error {
 			return fault.Field("config_diff", "must look like the Config Diff that connector:show prints")
 		}
 		change.NewCursor = &diff.In
+		// td has no way to confirm, and a cursor sent by itself is no stale echo of a reply.
+		if diff.In != nil && !p.HasConfig() && p.String("cursor") != askAboutCursor {
+			change.ModeConfirmed = true
+		}
 	}
 	return p.Err()
 }

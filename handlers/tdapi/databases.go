@@ -6,6 +6,7 @@ import (
 	"sluice/db/fault"
 	"sluice/db/warehouse"
 	"sluice/handlers/wire"
+	"sluice/jobs/access"
 )
 
 type Database struct {
@@ -26,14 +27,18 @@ type DatabaseName struct {
 	Database string `json:"database"`
 }
 
-func (h *Handlers) databaseOf(info warehouse.DatabaseInfo) Database {
+func (h *Handlers) databaseOf(c echo.Context, info warehouse.DatabaseInfo) Database {
 	// The clients fail on a null time, and a damaged file has none.
 	if info.CreatedAt.IsZero() || info.UpdatedAt.IsZero() {
 		info.CreatedAt, info.UpdatedAt = h.Clock.Now(), h.Clock.Now()
 	}
+	permission := "query_only"
+	if _, actor := wire.Caller(c); actor.Can(access.Write, access.Database(info.Name)) {
+		permission = "administrator"
+	}
 	return Database{
 		Name: info.Name, Count: info.Rows, CreatedAt: Time{info.CreatedAt}, UpdatedAt: Time{info.UpdatedAt},
-		Permission: "administrator",
+		Permission: permission,
 	}
 }
 
@@ -44,7 +49,7 @@ func (h *Handlers) listDatabases(c echo.Context) error {
 	}
 	list := DatabaseList{Databases: make([]Database, len(all))}
 	for i, info := range all {
-		list.Databases[i] = h.databaseOf(info)
+		list.Databases[i] = h.databaseOf(c, info)
 	}
 	return ok(c, list)
 }
@@ -56,7 +61,7 @@ func (h *Handlers) showDatabase(c echo.Context) error {
 	}
 	for _, info := range all {
 		if info.Name == c.Param("database") {
-			return ok(c, h.databaseOf(info))
+			return ok(c, h.databaseOf(c, info))
 		}
 	}
 	return fault.New(fault.NotFound, "Database '%s' does not exist", c.Param("database"))

@@ -3,6 +3,7 @@ package tdapi
 import (
 	"cmp"
 	"encoding/json"
+	"math"
 	"slices"
 	"strings"
 	"time"
@@ -18,7 +19,8 @@ import (
 	"sluice/jobs/transfer"
 )
 
-const longestJobList = 1000
+// LongestJobList is the most jobs that one reply holds.
+const LongestJobList = 1000
 
 type JobStatus struct {
 	JobID      string         `json:"job_id"`
@@ -100,50 +102,49 @@ func statusOf(job catalog.Job) JobStatus {
 
 func jobOf(c echo.Context, job history.Job) (Job, error) {
 	reply := Job{
-		JobStatus: statusOf(job.Job), Type: "bulkload", Database: job.Database, UserName: job.OwnerName,
+		JobStatus: statusOf(job.Job), Type: string(job.Kind), Database: job.Database, Query: jsonText(job.Title), UserName: job.OwnerName,
 		URL: c.Scheme() + "://" + c.Request().Host + "/jobs/" + idText(job.ID),
 	}
-	if job.Kind != catalog.QueryJob {
+	switch job.Kind {
+	case catalog.LoadJob, catalog.PreviewJob:
 		spec, err := transfer.SpecOf(job.Work)
-		reply.Query = spec.Config.JSON()
+		reply.Type, reply.Query = "bulkload", spec.Config.JSON()
 		return reply, err
-	}
-	spec := query.SpecOf(job.Work)
-	reply.Type, reply.Query = cmp.Or(spec.Engine, "presto"), record.Value{Kind: record.Text, Text: spec.SQL}.JSON()
-	if job.Status == catalog.Success {
-		reply.HiveResultSchema = new(resultSchema(query.ReportOf(job.Job).Columns))
+	case catalog.PerformJob:
+		reply.Type, reply.Query = "bulk_import_perform", jsonText(job.Database+"."+job.Table)
+	case catalog.CommitJob:
+		reply.Type, reply.Query = "bulk_import_commit", jsonText(job.Database+"."+job.Table)
+	case catalog.QueryJob:
+		spec := query.SpecOf(job.Work)
+		asked := echoedFrom(spec)
+		reply.Type, reply.Priority, reply.RetryLimit, reply.Query = asked.engine, asked.priority, asked.retryLimit, jsonText(spec.SQL)
+		if job.Status == catalog.Success {
+			reply.HiveResultSchema = new(resultSchema(resultColumns(spec.SQL, query.ReportOf(job.Job).Columns)))
+		}
 	}
 	return reply, nil
 }
 
-func resultSchema(columns []record.Column) string {
-	names := map[record.Type]string{record.Long: "bigint", record.Boolean: "bigint", record.Double: "double"}
-	schema := make([][2]string, len(columns))
-	for i, column := range columns {
-		schema[i] = [2]string{column.Name, cmp.Or(names[column.Type], "varchar")}
-	}
-	text, _ := json.Marshal(schema) // strings always encode
-	return string(text)
-}
+func jsonText(text string) json.RawMessage { return record.Value{Kind: record.Text, Text: text}.JSON() }
 
 func (h *Handlers) listJobs(c echo.Context) error {
 	p, err := wire.ReadParams(c)
 	if err != nil {
 		return err
 	}
-	list := JobList{Jobs: []Job{}, From: p.Int("from", 0)}
-	list.To = min(p.Int("to", list.From+19), list.From+longestJobList-1)
+	list := JobList{Jobs: []Job{}, From: p.IntIn("from", 0, 0, math.MaxInt32)}
+	list.To = min(p.Int("to", list.From+19), list.From+LongestJobList-1)
 	filter := catalog.JobFilter{Offset: int(list.From), Limit: int(list.To-list.From) + 1}
 	if status := catalog.Status(p.String("status")); status != "" {
 		others := slices.DeleteFunc(slices.Clone(catalog.Statuses), func(s catalog.Status) bool { return shown(s) != status || s == status })
 		filter.Statuses = append(others, status)
 	}
-	filter.SlowerThan, filter.Now = time.Duration(p.Int("slower_than", 0))*time.Second, h.Clock.Now()
+	filter.SlowerThan, filter.Now = time.Duration(p.IntIn("slower_than", 0, 0, math.MaxInt32))*time.Second, h.Clock.Now()
 	if err := p.Err(); err != nil {
 		return err
 	}
-	if list.From < 0 || list.To < list.From {
-		return fault.Field("to", "must not be before from, and neither may be negative")
+	if list.To < list.From {
+		return fault.Field("to", "must not be before from")
 	}
 	ctx, actor := wire.Caller(c)
 	found, err := h.History.List(ctx, actor, filter)

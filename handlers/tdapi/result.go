@@ -2,9 +2,13 @@ package tdapi
 
 import (
 	"cmp"
+	"encoding/json"
 	"fmt"
 	"io"
 	"net/http"
+	"regexp"
+	"slices"
+	"strconv"
 	"strings"
 	"time"
 
@@ -12,6 +16,7 @@ import (
 	"github.com/labstack/echo/v4"
 
 	"sluice/db/fault"
+	"sluice/db/record"
 	"sluice/handlers/wire"
 	"sluice/jobs/export"
 	"sluice/jobs/query"
@@ -49,11 +54,42 @@ func (h *Handlers) jobResult(c echo.Context) error {
 	}
 	c.Response().Header().Set(echo.HeaderContentType, contentType)
 	if header {
-		if err := write(export.Header(result.Columns)); err != nil {
+		job, err := h.History.Get(ctx, actor, wire.PathID(c, "job"))
+		if err == nil {
+			err = write(export.Header(resultColumns(query.SpecOf(job.Work).SQL, result.Columns)))
+		}
+		if err != nil {
 			return err
 		}
 	}
 	return result.Each(write)
+}
+
+var plainName = regexp.MustCompile(`^[\pL\pM\pN_]+$`)
+
+// resultColumns calls an unnamed column _col0 and so on, as clients expect.
+// SQLite calls it by its text, which unlike an alias stands unquoted in the SQL.
+func resultColumns(sql string, columns []record.Column) []record.Column {
+	columns = slices.Clone(columns)
+	for i, column := range columns {
+		quoted := slices.ContainsFunc([]string{`""`, "''", "``", "[]"}, func(marks string) bool {
+			return strings.Contains(sql, marks[:1]+column.Name+marks[1:])
+		})
+		if !plainName.MatchString(column.Name) && !quoted && strings.Contains(sql, column.Name) {
+			columns[i].Name = fmt.Sprint("_col", i)
+		}
+	}
+	return columns
+}
+
+func resultSchema(columns []record.Column) string {
+	names := map[record.Type]string{record.Long: "bigint", record.Boolean: "bigint", record.Double: "double"}
+	schema := make([][2]string, len(columns))
+	for i, column := range columns {
+		schema[i] = [2]string{column.Name, cmp.Or(names[column.Type], "varchar")}
+	}
+	text, _ := json.Marshal(schema) // strings always encode
+	return string(text)
 }
 
 // sendStored sends the very bytes that result_size counts whenever it can, since
@@ -62,6 +98,7 @@ func sendStored(c echo.Context, result query.Result, format string) error {
 	headers := c.Response().Header()
 	headers.Set(echo.HeaderContentType, echo.MIMEOctetStream)
 	if format == "msgpack" {
+		headers.Set(echo.HeaderVary, echo.HeaderAcceptEncoding)
 		if !strings.Contains(c.Request().Header.Get(echo.HeaderAcceptEncoding), "gzip") {
 			unzipped, err := gzip.NewReader(result.File)
 			if err == nil {
@@ -70,6 +107,8 @@ func sendStored(c echo.Context, result query.Result, format string) error {
 			return err
 		}
 		headers.Set(echo.HeaderContentEncoding, "gzip")
+		// ServeContent leaves the length of an encoded body out, unless a range is asked for.
+		headers.Set(echo.HeaderContentLength, strconv.FormatInt(result.Size, 10))
 	}
 	headers.Set("ETag", fmt.Sprintf(`"%s-%d"`, c.Param("job"), result.Size))
 	http.ServeContent(c.Response(), c.Request(), "", time.Time{}, result.File)

@@ -36,7 +36,7 @@ func (h *Handlers) connectorHistory(c echo.Context) error {
 		return err
 	}
 	ctx, actor := wire.Caller(c)
-	found, err := h.History.List(ctx, actor, catalog.JobFilter{SourceID: saved.ID, Limit: longestJobList})
+	found, err := h.History.List(ctx, actor, catalog.JobFilter{SourceID: saved.ID, Limit: LongestJobList})
 	if err != nil {
 		return err
 	}

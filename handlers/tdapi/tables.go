@@ -1,11 +1,9 @@
 package tdapi
 
 import (
-	"encoding/json"
-
 	"github.com/labstack/echo/v4"
 
-	"sluice/db/record"
+	"sluice/db/fault"
 	"sluice/db/warehouse"
 	"sluice/handlers/wire"
 )
@@ -24,8 +22,9 @@ type Table struct {
 	CounterUpdatedAt     Time   `json:"counter_updated_at"`
 	DeleteProtected      bool   `json:"delete_protected"`
 	IncludeV             bool   `json:"include_v"`
-	// Schema is JSON text: a list of [name, type, alias].
-	Schema string `json:"schema"`
+	LastLogTimestamp     Time   `json:"last_log_timestamp"`
+	ExpireDays           *int   `json:"expire_days"`
+	Schema               Schema `json:"schema"`
 }
 
 type TableList struct {
@@ -46,30 +45,6 @@ func tableOf(table warehouse.Table) Table {
 		CreatedAt: Time{table.CreatedAt}, UpdatedAt: Time{table.UpdatedAt}, CounterUpdatedAt: Time{table.LastImport},
 		Schema: schemaOf(table.Columns),
 	}
-}
-
-// schemaOf leaves out time and renames v, either of which makes the Ruby client
-// raise, and uses only the types that the Java client knows.
-func schemaOf(columns []record.Column) string {
-	schema := [][3]string{}
-	for _, column := range columns {
-		name, kind := column.Name, "string"
-		if name == record.TimeColumn {
-			continue
-		}
-		if name == "v" {
-			name = "v_"
-		}
-		switch column.Type {
-		case record.Long, record.Boolean:
-			kind = "long"
-		case record.Double:
-			kind = "double"
-		}
-		schema = append(schema, [3]string{name, kind, name})
-	}
-	text, _ := json.Marshal(schema) // strings always encode
-	return string(text)
 }
 
 func (h *Handlers) listTables(c echo.Context) error {
@@ -95,6 +70,9 @@ func (h *Handlers) showTable(c echo.Context) error {
 }
 
 func (h *Handlers) createTable(c echo.Context) error {
+	if c.Param("type") != tableType {
+		return fault.Field("type", "must be log, the only type of table")
+	}
 	ctx, actor := wire.Caller(c)
 	return changedTable(c, h.Tables.CreateTable(ctx, actor, c.Param("database"), c.Param("table"), ""))
 }

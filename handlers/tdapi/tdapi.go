@@ -10,6 +10,7 @@ import (
 	"github.com/jonboulle/clockwork"
 	"github.com/labstack/echo/v4"
 
+	"sluice/db/fault"
 	"sluice/handlers/wire"
 	"sluice/jobs/access"
 	"sluice/jobs/history"
@@ -39,6 +40,9 @@ func Mount(e *echo.Echo, accounts *access.Accounts) *echo.Group {
 
 // Register adds the routes.
 func (h *Handlers) Register(v3 *echo.Group) {
+	v3.RouteNotFound("/*", unknownRoute)
+	v3.GET("/account/show", h.showAccount)
+
 	v3.GET("/database/list", h.listDatabases)
 	v3.GET("/database/show/:database", h.showDatabase)
 	v3.POST("/database/create/:database", h.createDatabase)
@@ -46,7 +50,7 @@ func (h *Handlers) Register(v3 *echo.Group) {
 
 	v3.GET("/table/list/:database", h.listTables)
 	v3.GET("/table/show/:database/:table", h.showTable)
-	v3.POST("/table/create/:database/:table/log", h.createTable)
+	v3.POST("/table/create/:database/:table/:type", h.createTable)
 	v3.POST("/table/delete/:database/:table", h.deleteTable)
 
 	v3.POST("/job/issue/bulkload/:database", h.issueLoad)
@@ -58,6 +62,7 @@ func (h *Handlers) Register(v3 *echo.Group) {
 	v3.POST("/job/kill/:job", h.killJob)
 	v3.GET("/job/result/:job", h.jobResult)
 
+	v3.POST("/bulk_loads/guess", h.guess)
 	v3.POST("/bulk_loads/preview", h.preview)
 	v3.GET("/bulk_loads", h.listConnectors)
 	v3.POST("/bulk_loads", h.createConnector)
@@ -66,6 +71,10 @@ func (h *Handlers) Register(v3 *echo.Group) {
 	v3.DELETE("/bulk_loads/:name", h.deleteConnector)
 	v3.GET("/bulk_loads/:name/jobs", h.connectorHistory)
 	v3.POST("/bulk_loads/:name/jobs", h.runConnector)
+}
+
+func unknownRoute(c echo.Context) error {
+	return fault.New(fault.NotFound, "Sluice does not serve %s %s; docs/api.md lists its routes", c.Request().Method, c.Request().URL.Path)
 }
 
 // ServerStatus is the one reply that needs no key.
@@ -84,7 +93,7 @@ type Time struct{ time.Time }
 const timeLayout = `"2006-01-02 15:04:05 MST"`
 
 func (t Time) MarshalJSON() ([]byte, error) {
-	if t.IsZero() {
+	if t.IsZero() || t.Year() < 1 || t.Unix() > wire.LatestUnixTime {
 		return []byte("null"), nil
 	}
 	return t.UTC().AppendFormat(nil, timeLayout), nil

@@ -23,25 +23,35 @@ import (
 // MaxBodyBytes bounds every request but an upload.
 const MaxBodyBytes = 4 << 20
 
+// LatestUnixTime is the end of the year 9999, past which no client reads a time.
+const LatestUnixTime = 253402300799
+
 // Params are a request's parameters from wherever a client put them: the query
 // string, a form, or a JSON object. Getters note a bad value for Err to report.
 type Params struct {
-	values   map[string]json.RawMessage
+	values map[string]json.RawMessage
+	// bare is the parameter that a JSON body other than an object stands for.
+	bare     string
 	problems []error
 }
 
 // ReadParams reads the whole request.
-func ReadParams(c echo.Context) (*Params, error) {
+func ReadParams(c echo.Context) (*Params, error) { return ReadParamsOrBare(c, "") }
+
+// ReadParamsOrBare also takes a JSON body that is no object, as the named parameter.
+func ReadParamsOrBare(c echo.Context, name string) (*Params, error) {
 	request := c.Request()
 	request.Body = http.MaxBytesReader(c.Response(), request.Body, MaxBodyBytes)
-	p := &Params{values: map[string]json.RawMessage{}}
+	p := &Params{values: map[string]json.RawMessage{}, bare: name}
 	if err := p.readBody(request); err != nil {
 		if _, tooLarge := errors.AsType[*http.MaxBytesError](err); tooLarge {
 			return nil, err
 		}
 		return nil, fault.New(fault.Invalid, "the request's body is not a form or a JSON object: %v", err)
 	}
-	p.addForm(request.URL.Query())
+	if err := p.addEncoded(request.URL.RawQuery); err != nil {
+		return nil, fault.New(fault.Invalid, "the query string is not URL-encoded: %v", err)
+	}
 	return p, nil
 }
 
@@ -56,12 +66,21 @@ func (p *Params) readBody(request *http.Request) error {
 	if body = bytes.TrimSpace(body); err != nil || len(body) == 0 {
 		return err
 	}
+	if p.bare != "" && body[0] != '{' && json.Valid(body) {
+		p.values[p.bare] = body
+		return nil
+	}
 	// curl -d labels JSON as a form.
 	if body[0] == '{' || mediaType == echo.MIMEApplicationJSON {
 		values := p.values // a body of `null` must not take the map away
 		return json.Unmarshal(body, &values)
 	}
-	form, err := url.ParseQuery(string(body))
+	return p.addEncoded(string(body))
+}
+
+func (p *Params) addEncoded(text string) error {
+	// Go refuses a bare semicolon, with which people end their SQL.
+	form, err := url.ParseQuery(strings.ReplaceAll(text, ";", "%3B"))
 	p.addForm(form)
 	return err
 }
@@ -103,6 +122,17 @@ func (p *Params) Int(name string, fallback int64) int64 {
 	return n
 }
 
+// IntIn is Int for a number that must lie from least to most.
+func (p *Params) IntIn(name string, fallback, least, most int64) int64 {
+	n, err := strconv.ParseInt(p.String(name), 10, 64)
+	if p.String(name) == "" {
+		return fallback
+	} else if err != nil || n < least || n > most {
+		p.problems = append(p.problems, fault.Field(name, "must be a whole number from %d to %d", least, most))
+	}
+	return n
+}
+
 func (p *Params) Bool(name string) bool {
 	value, err := strconv.ParseBool(p.String(name))
 	if err != nil && p.String(name) != "" {
@@ -116,7 +146,7 @@ func (p *Params) UnixTime(name string) time.Time {
 	if p.String(name) == "" {
 		return time.Time{}
 	}
-	return time.Unix(p.Int(name, 0), 0).UTC()
+	return time.Unix(p.IntIn(name, 0, 0, LatestUnixTime), 0).UTC()
 }
 
 // HasConfig reports whether the request holds a load config.
