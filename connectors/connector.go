@@ -43,6 +43,8 @@ type Spec struct {
 	Source    option.Set
 	// ReadsFiles says that the records are in people's files, so that a parser applies.
 	ReadsFiles bool
+	// FilesWhen narrows ReadsFiles to the sources that meet these conditions; see For.
+	FilesWhen []option.Condition
 	// PreviewCost says what a preview uses up, if it is more than a request.
 	PreviewCost string
 	// CheckAuthentication and CheckSource hold the rules that span options.
@@ -52,6 +54,12 @@ type Spec struct {
 	CheckSource func(values option.Values, now time.Time, resumed bool) error
 	// Shape says what is known of the records before any is read. It may be nil.
 	Shape func(values option.Values) Shape
+}
+
+// For returns the spec as it holds for a source with these resolved options.
+func (s Spec) For(values option.Values) Spec {
+	s.ReadsFiles = s.ReadsFiles && option.Field{ShownWhen: s.FilesWhen}.Applies(values)
+	return s
 }
 
 // Incremental is the name of the option, shared by all connectors, that makes
@@ -73,6 +81,8 @@ type Shape struct {
 	Key []string
 	// Windowed says that the source reads a range of time, so it can be backfilled.
 	Windowed bool
+	// Versions is Result.Versions, once the files are fetched.
+	Versions map[string]string
 }
 
 // Registry is the connectors of one Sluice.

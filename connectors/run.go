@@ -26,6 +26,9 @@ type Run struct {
 	Backfill *record.Range
 	// Sample, if positive, marks a preview: stop after about this many records.
 	Sample int
+	// Known reports whether the table has dealt with this version of a file, so
+	// that it need not be fetched. Only an incremental source knows any.
+	Known func(name, version string) bool
 
 	// HTTP and Dial refuse addresses that the authentication may not reach.
 	// HTTP follows no redirect by itself.
@@ -92,6 +95,9 @@ type Disk struct {
 type Result struct {
 	// Files are read where they lie, after the spool's parts.
 	Files []format.File
+	// Versions has, by the name of a part or file, text that changes whenever
+	// its content does. A file without one is never Known.
+	Versions map[string]string
 	// Fields are declared types that only the fetch can tell. They follow Shape.Fields.
 	Fields []record.Field
 	// Window is the time that was read, if the source reads by time.

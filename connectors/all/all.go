@@ -5,6 +5,9 @@ import (
 	"sluice/connectors"
 	"sluice/connectors/batch"
 	"sluice/connectors/file"
+	"sluice/connectors/httpsource"
+	"sluice/connectors/s3"
+	"sluice/connectors/sftp"
 	"sluice/connectors/shopify"
 )
 
@@ -15,5 +18,8 @@ func New() connectors.Registry {
 		file.Local{},
 		batch.New(),
 		shopify.New(),
+		s3.New(),
+		sftp.New(),
+		httpsource.New(),
 	}
 }

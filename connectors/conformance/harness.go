@@ -4,6 +4,8 @@ package conformance
 
 import (
 	"context"
+	"maps"
+	"strings"
 	"testing"
 	"time"
 
@@ -12,6 +14,7 @@ import (
 	"sluice/connectors"
 	"sluice/connectors/option"
 	"sluice/connectors/remote"
+	"sluice/db/fault"
 	"sluice/db/record"
 )
 
@@ -37,7 +40,8 @@ type Harness struct {
 	// Table holds what the successful runs appended, previews aside.
 	Table Table
 
-	start time.Time
+	start    time.Time
+	versions map[string]string
 	network
 }
 
@@ -46,7 +50,7 @@ func New(t testing.TB, connector connectors.Connector) *Harness {
 	clock := clockwork.NewFakeClockAt(Epoch)
 	return &Harness{
 		Job: &Job{Clock: clock}, T: t, Connector: connector, Options: option.Values{},
-		Spool: &Spool{}, Slots: &Slots{clock: clock, taken: map[string]time.Time{}},
+		versions: map[string]string{}, Spool: &Spool{}, Slots: &Slots{clock: clock, taken: map[string]time.Time{}},
 	}
 }
 
@@ -70,6 +74,9 @@ func (h *Harness) Run() (*connectors.Run, error) {
 		run.Start = h.start
 	}
 	run.Cursor, run.Backfill, run.Sample = h.Cursor, h.Backfill, h.Sample
+	run.Known = func(name, version string) bool {
+		return run.Options.Bool(connectors.Incremental) && run.Sample == 0 && version != "" && h.versions[name] == version
+	}
 	if spec.CheckSource != nil {
 		if err := spec.CheckSource(run.Options, run.Start, h.Cursor != nil || h.Backfill != nil); err != nil {
 			return nil, err
@@ -121,6 +128,7 @@ func (h *Harness) Fetch(ctx context.Context) (Output, error) {
 	h.Abandon()
 	if h.Sample == 0 {
 		h.Table.commit(h.T, output)
+		maps.Copy(h.versions, result.Versions)
 		if result.Cursor != nil {
 			h.Cursor = result.Cursor
 		}
@@ -136,6 +144,16 @@ func (h *Harness) MustFetch() Output {
 		h.T.Fatalf("fetch: %v\nlog: %q", err, h.Logs)
 	}
 	return output
+}
+
+// MustRefuse is Fetch that must fail, with a fault of this kind that has this
+// text. The run is then abandoned.
+func (h *Harness) MustRefuse(kind fault.Kind, text string) {
+	h.T.Helper()
+	if _, err := h.Fetch(h.T.Context()); err == nil || fault.KindOf(err) != kind || !strings.Contains(err.Error(), text) {
+		h.T.Errorf("got %v (kind %d), want %q (kind %d)", err, fault.KindOf(err), text, kind)
+	}
+	h.Abandon()
 }
 
 // Abandon gives up a failed run, so that the next Fetch starts a new one.

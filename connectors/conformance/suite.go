@@ -33,6 +33,7 @@ func (s Suite) Run(t *testing.T) {
 	t.Run("connection test", s.connects)
 	t.Run("empty result", s.readsNothing)
 	t.Run("preview", s.previews)
+	t.Run("incremental", s.readsOnce)
 	t.Run("cancelled at the start", s.staysCancelled)
 
 	clean := s.harness(t, s.Many)
@@ -89,6 +90,20 @@ func (s Suite) previews(t *testing.T) {
 	h.Sample = 1
 	if len(h.MustFetch().Lines) == 0 {
 		t.Error("the preview has no records")
+	}
+}
+
+// readsOnce holds for a Setup that makes its source incremental.
+func (s Suite) readsOnce(t *testing.T) {
+	h := s.harness(t, s.Many)
+	if !h.Options.Bool(connectors.Incremental) {
+		return
+	}
+	for range 3 {
+		if h.MustFetch(); len(h.Table.Lines) != s.Many {
+			t.Fatalf("the table has %d records, want %d", len(h.Table.Lines), s.Many)
+		}
+		h.Clock.Advance(time.Minute)
 	}
 }
 

@@ -1,16 +1,16 @@
 package file
 
 import (
-	"context"
+	"cmp"
 	"errors"
 	"io"
 	"io/fs"
 	"os"
 	"path/filepath"
-	"slices"
 	"strings"
 
 	"sluice/connectors"
+	"sluice/connectors/fileset"
 	"sluice/connectors/format"
 	"sluice/db/fault"
 )
@@ -38,16 +38,15 @@ func absolute(run *connectors.Run, name string) (string, error) {
 	return path, nil
 }
 
-// place is a path, and the folder that reading it must not leave.
+// place is a fileset.Tree of the folder that reading a path must not leave.
 type place struct {
-	path string
 	// root is "" for the data directory's owner, who may read anywhere.
 	root    string
 	dataDir string
 }
 
 func locate(disk connectors.Disk, path string) (place, error) {
-	p := place{path: path, dataDir: disk.DataDir}
+	p := place{dataDir: disk.DataDir}
 	if disk.Anywhere {
 		return p, nil
 	}
@@ -116,73 +115,46 @@ func explain(path string, err error) error {
 	return fault.New(fault.Invalid, "cannot read %s: %w", path, err)
 }
 
-func (p place) entries(folder string) ([]fs.DirEntry, error) {
-	return inRoot(p, folder, os.ReadDir, func(root *os.Root, name string) ([]fs.DirEntry, error) {
+// ReadDir leaves out the data directory, so that the folder around it can be a source.
+func (p place) ReadDir(folder string) ([]fs.FileInfo, error) {
+	folder = filepath.Clean(folder)
+	entries, err := inRoot(p, folder, os.ReadDir, func(root *os.Root, name string) ([]fs.DirEntry, error) {
 		return fs.ReadDir(root.FS(), filepath.ToSlash(name))
 	})
-}
-
-// matching returns the files whose paths start with the place's, in order.
-// Hidden files are left out unless the prefix names them: they are editors'
-// and systems' leavings, or copies still under way.
-func (p place) matching(ctx context.Context) ([]format.File, error) {
-	folder, start := filepath.Split(p.path)
-	files, err := p.walk(ctx, folder, start)
-	slices.SortFunc(files, func(a, b format.File) int { return strings.Compare(a.Name, b.Name) })
-	return files, err
-}
-
-func (p place) walk(ctx context.Context, folder, start string) ([]format.File, error) {
-	entries, err := p.entries(folder)
-	if err = errors.Join(err, ctx.Err()); err != nil {
-		return nil, err
-	}
-	var files []format.File
+	var infos []fs.FileInfo
 	for _, entry := range entries {
-		name := entry.Name()
-		hidden := start == "" && (strings.HasPrefix(name, ".") || strings.HasPrefix(name, "~$"))
-		if hidden || !strings.HasPrefix(name, start) {
-			continue
+		path := filepath.Join(folder, entry.Name())
+		info, err := entry.Info()
+		switch {
+		case errors.Is(err, fs.ErrNotExist), entry.IsDir() && errors.Is(p.check(path), errDataDir):
+		case err != nil:
+			return nil, explain(path, err)
+		default:
+			infos = append(infos, info)
 		}
-		found := make([]format.File, 1)
-		if path := filepath.Join(folder, name); entry.IsDir() {
-			found, err = p.walk(ctx, path, "")
-		} else {
-			found[0], err = p.file(path)
-		}
-		if errors.Is(err, errDataDir) && entry.IsDir() {
-			continue
-		}
-		if err != nil {
-			return nil, err
-		}
-		files = append(files, found...)
 	}
-	return files, nil
+	return infos, err
 }
 
-func (p place) file(path string) (format.File, error) {
-	info, err := inRoot(p, path, os.Stat, (*os.Root).Stat)
-	if err != nil {
-		return format.File{}, err
-	}
-	if !info.Mode().IsRegular() {
-		return format.File{}, explain(path, errors.New("it is not an ordinary file"))
-	}
-	return format.File{Name: path, Size: info.Size(), Open: func() (format.Content, error) {
-		opened, err := inRoot(p, path, os.Open, (*os.Root).Open)
+func (p place) Stat(path string) (fs.FileInfo, error) {
+	return inRoot(p, path, os.Stat, (*os.Root).Stat)
+}
+
+func (p place) file(name string, entry fileset.Entry) format.File {
+	return format.File{Name: name, Size: entry.Size, Open: func() (format.Content, error) {
+		opened, err := inRoot(p, entry.Path, os.Open, (*os.Root).Open)
 		if err != nil {
 			return nil, err
 		}
-		return &steadyFile{file: opened, listed: info}, nil
-	}}, nil
+		return &steadyFile{file: opened, listed: entry}, nil
+	}}
 }
 
 // steadyFile fails at its end if the file changed since it was listed. A load
 // may read it twice, and must not take half of a file that is being written.
 type steadyFile struct {
 	file   *os.File
-	listed fs.FileInfo
+	listed fileset.Entry
 }
 
 func (f *steadyFile) Read(buffer []byte) (int, error) {
@@ -201,8 +173,9 @@ func (f *steadyFile) verify(err error) error {
 	if !errors.Is(err, io.EOF) {
 		return err
 	}
-	if now, statErr := f.file.Stat(); statErr != nil || now.Size() != f.listed.Size() || !now.ModTime().Equal(f.listed.ModTime()) {
-		return fault.New(fault.Temporary, "%s changed while it was being read; load it once it is complete", f.file.Name())
+	now, statErr := f.file.Stat()
+	if statErr != nil {
+		return statErr
 	}
-	return err
+	return cmp.Or(f.listed.Verify(now), err)
 }

@@ -5,9 +5,9 @@ package file
 import (
 	"context"
 	"path/filepath"
-	"slices"
 
 	"sluice/connectors"
+	"sluice/connectors/fileset"
 	"sluice/connectors/format"
 	"sluice/connectors/option"
 	"sluice/db/fault"
@@ -17,10 +17,6 @@ const (
 	LocalType = "file"
 	// PathsOption lists exact files, where path_prefix would also match their neighbours.
 	PathsOption = "paths"
-
-	category       = "Files"
-	prefixOption   = "path_prefix"
-	lastPathOption = "last_path"
 )
 
 // Local reads files where they lie.
@@ -30,7 +26,7 @@ func (Local) Spec() connectors.Spec {
 	return connectors.Spec{
 		Type:     LocalType,
 		Name:     "Server Folder",
-		Category: category,
+		Category: fileset.Category,
 		Summary:  "Files in a folder of the machine that Sluice runs on, such as nightly exports.",
 		Setup: []string{
 			"Choose a folder on the machine that Sluice runs on. Only an admin can open one.",
@@ -48,19 +44,11 @@ func (Local) Spec() connectors.Spec {
 			}
 			return nil
 		},
-		Source: option.Set{{
-			Name: prefixOption, Label: "Path Prefix", Example: "orders/2026-",
-			Help: "Every file whose path starts with this is read, in the order of their names. Leave it empty for the whole folder.",
-		}, {
-			Name: connectors.Incremental, Label: "Incremental Loading", Kind: option.Bool, Preset: "true",
-			Help: "Load each file once: pass over the files that the table already holds.",
-		}, {
-			Name: lastPathOption, Label: "Start After", Advanced: true,
-			Help: "Pass over the files whose path sorts at or before this one.",
-		}, {
+		CheckSource: fileset.Check,
+		Source: append(fileset.Options("the whole folder"), option.Field{
 			Name: PathsOption, Label: "Paths", Kind: option.Lines, Internal: true,
 			Help: "Exact files, one a line, in place of a prefix. `sluice load` sets it.",
-		}},
+		}),
 	}
 }
 
@@ -69,7 +57,7 @@ func (Local) Test(_ context.Context, run *connectors.Run) error {
 	if err != nil {
 		return err
 	}
-	_, err = place.entries(place.path)
+	_, err = place.ReadDir(run.Options[connectors.Folder])
 	return err
 }
 
@@ -78,7 +66,7 @@ func (Local) Fetch(ctx context.Context, run *connectors.Run) (connectors.Result,
 		files, err := exactly(run, paths)
 		return connectors.Result{Files: files}, err
 	}
-	prefix, err := absolute(run, run.Options[prefixOption])
+	prefix, err := absolute(run, run.Options[fileset.PrefixOption])
 	if err != nil {
 		return connectors.Result{}, err
 	}
@@ -86,22 +74,22 @@ func (Local) Fetch(ctx context.Context, run *connectors.Run) (connectors.Result,
 	if err != nil {
 		return connectors.Result{}, err
 	}
-	files, err := place.matching(ctx)
-	if err != nil {
-		return connectors.Result{}, err
-	}
-	// A mistyped prefix or an unmounted disk must not pass for "no data" and empty a table.
-	if len(files) == 0 && !run.Options.Bool(connectors.Incremental) {
-		return connectors.Result{}, fault.New(fault.NotFound, "no file's path starts with %s; check path_prefix", prefix)
-	}
-	if last := run.Options[lastPathOption]; last != "" {
-		if last, err = absolute(run, last); err != nil {
+	selection := fileset.Select(run, "")
+	if selection.After != "" {
+		if selection.After, err = absolute(run, selection.After); err != nil {
 			return connectors.Result{}, err
 		}
-		files = slices.DeleteFunc(files, func(f format.File) bool { return f.Name <= last })
 	}
-	run.Logf("Files under %s: %d", prefix, len(files))
-	return connectors.Result{Files: files}, nil
+	selection.Prefix, selection.After = filepath.ToSlash(prefix), filepath.ToSlash(selection.After)
+	if err := selection.Walk(ctx, place); err != nil {
+		return connectors.Result{}, err
+	}
+	entries, err := selection.Entries()
+	result := connectors.Result{Versions: selection.Versions(entries)}
+	for _, entry := range entries {
+		result.Files = append(result.Files, place.file(selection.Name(entry), entry))
+	}
+	return result, err
 }
 
 func exactly(run *connectors.Run, paths []string) ([]format.File, error) {
@@ -115,10 +103,15 @@ func exactly(run *connectors.Run, paths []string) ([]format.File, error) {
 		if err != nil {
 			return nil, err
 		}
-		if files[i], err = place.file(path); err != nil {
+		info, err := place.Stat(path)
+		if err != nil {
 			return nil, err
 		}
-		files[i].Name = name
+		entry, err := fileset.EntryOf(path, info)
+		if err != nil {
+			return nil, err
+		}
+		files[i] = place.file(name, entry)
 	}
 	return files, nil
 }

@@ -9,14 +9,23 @@ import (
 	"testing"
 
 	"sluice/connectors"
+	"sluice/connectors/conformance"
 	"sluice/connectors/format"
 	"sluice/connectors/option"
 	"sluice/db/fault"
 )
 
-type silent struct{ connectors.Job }
-
-func (silent) Logf(string, ...any) {}
+func TestConformance(t *testing.T) {
+	conformance.Suite{
+		New: func() connectors.Connector { return Local{} }, Many: 30,
+		Setup: func(h *conformance.Harness, records int) {
+			folder := h.T.TempDir()
+			conformance.WriteRecords(h.T, folder, records)
+			h.Disk = connectors.Disk{Folders: []string{folder}, DataDir: h.T.TempDir()}
+			h.Set(option.Values{"folder": folder, "incremental": "true"})
+		},
+	}.Run(t)
+}
 
 // tree makes an opened folder with the data directory inside it, beside a private one.
 func tree(t *testing.T) (root string, disk connectors.Disk) {
@@ -45,7 +54,13 @@ func tree(t *testing.T) (root string, disk connectors.Disk) {
 }
 
 func fetch(t *testing.T, disk connectors.Disk, options option.Values) ([]format.File, error) {
-	result, err := Local{}.Fetch(t.Context(), &connectors.Run{Job: silent{}, Disk: disk, Options: options})
+	h := conformance.New(t, Local{})
+	h.Disk, h.Options = disk, options.With(option.Values{"folder": disk.Folders[0]})
+	run, err := h.Run()
+	if err != nil {
+		return nil, err
+	}
+	result, err := Local{}.Fetch(t.Context(), run)
 	return result.Files, err
 }
 

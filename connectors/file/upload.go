@@ -4,6 +4,7 @@ import (
 	"context"
 
 	"sluice/connectors"
+	"sluice/connectors/fileset"
 	"sluice/connectors/option"
 )
 
@@ -20,7 +21,7 @@ func (Upload) Spec() connectors.Spec {
 	return connectors.Spec{
 		Type:       UploadType,
 		Name:       "File Upload",
-		Category:   category,
+		Category:   fileset.Category,
 		Summary:    "CSV, TSV, JSON, Excel, Parquet and MessagePack files from your computer, compressed or not.",
 		ReadsFiles: true,
 		Source: option.Set{{

@@ -29,6 +29,8 @@ type Client struct {
 	// scheme, host and port.
 	Origin      string
 	Credentials http.Header
+	// Sign, if set, adds to each request to the origin the credentials that depend on it.
+	Sign func(*http.Request) error
 	// Secrets are blanked in errors and logs, even where the service echoes them.
 	Secrets []string
 	// Retry is DefaultRetry if left out.
@@ -95,21 +97,21 @@ func (c *Client) follow(ctx context.Context, request Request) (*http.Response, e
 func (c *Client) send(ctx context.Context, request Request, address *url.URL) (*http.Response, error) {
 	outgoing, err := http.NewRequestWithContext(ctx, request.Method, address.String(), bytes.NewReader(request.Body))
 	if err != nil {
-		return nil, c.unreachable(err)
+		return nil, Unreachable(c.Service, err)
 	}
 	outgoing.Header.Set("User-Agent", "Sluice")
 	maps.Copy(outgoing.Header, request.Header)
-	if c.isOrigin(address) {
-		if err := c.authorize(outgoing); err != nil {
+	if c.IsOrigin(address) {
+		if err := c.pace(ctx); err != nil {
 			return nil, err
 		}
-		if err := c.pace(ctx); err != nil {
+		if err := c.authorize(outgoing); err != nil {
 			return nil, err
 		}
 	}
 	response, err := c.Run.HTTP.Do(outgoing)
 	if err != nil {
-		return nil, c.unreachable(err)
+		return nil, Unreachable(c.Service, err)
 	}
 	return response, nil
 }
@@ -123,25 +125,30 @@ func (c *Client) authorize(request *http.Request) error {
 			request.Header.Add(name, value)
 		}
 	}
+	if c.Sign != nil {
+		return c.Sign(request)
+	}
 	return nil
 }
 
-func (c *Client) unreachable(err error) error {
+// Unreachable explains a failure to connect, and says whether it may pass.
+func Unreachable(service string, err error) error {
 	// A url.Error quotes the address, which may be a signed link.
 	if withAddress, ok := errors.AsType[*url.Error](err); ok {
 		err = withAddress.Err
 	}
 	if refused, ok := errors.AsType[*fault.Error](err); ok {
-		return fault.New(refused.Kind, "cannot connect to %s: %w", c.Service, refused)
+		return fault.New(refused.Kind, "cannot connect to %s: %w", service, refused)
 	}
 	kind := fault.Temporary
 	if _, untrusted := errors.AsType[*tls.CertificateVerificationError](err); untrusted || errors.Is(err, http.ErrSchemeMismatch) {
 		kind = fault.Invalid
 	}
-	return fault.New(kind, "cannot reach %s: %w", c.Service, err)
+	return fault.New(kind, "cannot reach %s: %w", service, err)
 }
 
-func (c *Client) isOrigin(address *url.URL) bool {
+// IsOrigin reports whether an address is one that gets the credentials.
+func (c *Client) IsOrigin(address *url.URL) bool {
 	origin, err := url.Parse(c.Origin)
 	return err == nil && origin.Scheme == address.Scheme &&
 		strings.EqualFold(origin.Hostname(), address.Hostname()) && port(origin) == port(address)

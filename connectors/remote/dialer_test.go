@@ -39,7 +39,7 @@ func TestOriginIsSchemeHostAndPort(t *testing.T) {
 		"https://api.example.com/other": true, "https://api.example.com:443": true,
 		"http://api.example.com": false, "https://api.example.com:8443": false, "https://files.api.example.com": false,
 	} {
-		if parsed, _ := url.Parse(address); client.isOrigin(parsed) != want {
+		if parsed, _ := url.Parse(address); client.IsOrigin(parsed) != want {
 			t.Errorf("%s: want %v", address, want)
 		}
 	}

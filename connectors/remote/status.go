@@ -17,6 +17,7 @@ const maxErrorBytes = 64 << 10
 // StatusError is a response that was not a success.
 type StatusError struct {
 	Status int
+	Header http.Header
 	// Message is what the service said, shortened and without secrets.
 	Message string
 	// Redirected says that the answer came from a link that the service gave.
@@ -48,7 +49,7 @@ func StatusOf(err error) int {
 }
 
 func (c *Client) refusal(request Request, response *http.Response, redirected bool) error {
-	refused := &StatusError{Status: response.StatusCode, Redirected: redirected}
+	refused := &StatusError{Status: response.StatusCode, Header: response.Header, Redirected: redirected}
 	if location, err := response.Location(); err == nil {
 		refused.MovedTo = c.Redact(location.Host)
 	} else if !redirected { // file stores echo a link's signature in their errors

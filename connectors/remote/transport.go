@@ -42,8 +42,14 @@ func (t watchedTransport) RoundTrip(request *http.Request) (*http.Response, erro
 		cancel()
 		return nil, err
 	}
-	response.Body = &watchedBody{body: response.Body, cancel: cancel}
+	response.Body = Watch(response.Body, cancel)
 	return response, nil
+}
+
+// Watch makes a stream that stalls or breaks off fail with a fault.Temporary.
+// cancel must end a read that is under way.
+func Watch(body io.ReadCloser, cancel func()) io.ReadCloser {
+	return &watchedBody{body: body, cancel: cancel}
 }
 
 // watchedBody times each read alone, so a slow reader is never taken for a stall.

@@ -125,11 +125,11 @@ func TestAnIncrementalFileSourceLoadsEachFileOnce(t *testing.T) {
 	s.load(r, "a\n1", "a\n2")
 	s.logged("Passed over 1 file")
 	s.load(r, "a\n1", "a\n33")
-	s.logged("! f2.csv has changed")
-	s.holds("a:long; 1; 2; 33")
+	s.logged("! Changed since it was loaded, and not loaded again")
+	s.holds("a:long; 1; 2")
 	r.Output.Mode = record.Replace
 	for range 2 {
-		s.load(r, "a\n1", "a\n33", "a\n4")
+		s.load(r, "a\n1", "a\n2", "a\n4")
 		s.holds("a:long; 4")
 	}
 }

@@ -15,57 +15,181 @@ import (
 	"sluice/db/warehouse"
 )
 
+// A table's list of files has one entry for each content that it loaded. After
+// it, an incremental source notes the version that it saw, as an entry with the
+// hash of the version and one of these in place of a size.
+const (
+	versionLoaded = -1
+	// versionSetAside marks a file that was not appended, since it would double rows.
+	versionSetAside = -2
+)
+
+// latest is the last that a table knows of one name. Either part may be zero.
+type latest struct{ content, version warehouse.LoadedFile }
+
+func latestByName(held []warehouse.LoadedFile) map[string]latest {
+	byName := map[string]latest{}
+	for _, file := range held {
+		if file.Size < 0 {
+			byName[file.Name] = latest{byName[file.Name].content, file}
+		} else {
+			byName[file.Name] = latest{content: file}
+		}
+	}
+	return byName
+}
+
+func hashVersion(version string) warehouse.Identity { return xxh3.HashString128(version).Bytes() }
+
+// Known returns connectors.Run's Known for a table's files. A file that was set
+// aside is fetched again once the output would take it.
+func Known(held []warehouse.LoadedFile, output Output) func(name, version string) bool {
+	byName := latestByName(held)
+	return func(name, version string) bool {
+		seen := byName[name].version
+		return version != "" && seen.Hash == hashVersion(version) && (seen.Size == versionLoaded || appendsOnce(output))
+	}
+}
+
+func appendsOnce(output Output) bool { return output.mode() == record.Append && !output.Force }
+
 // intake decides which of a request's files are loaded, by their content.
 type intake struct {
 	files []format.File
 	// described[i] describes files[i]; its Hash is zero until it is needed.
 	described []warehouse.LoadedFile
+	versions  []warehouse.LoadedFile
+
+	request Request
+	byName  map[string]latest
+	byHash  map[warehouse.Identity]warehouse.LoadedFile
+	// sizes counts files, since only one of the same size as another has to be hashed.
+	sizes                      map[int64]int
+	unchanged, changed, copies []string
 }
 
 // newIntake refuses, or passes over, the files whose rows would be doubled.
-// Only a file of the same size as another has to be hashed for that.
 func newIntake(ctx context.Context, request Request, held []warehouse.LoadedFile, observer Observer) (*intake, error) {
-	mode := request.Output.mode()
-	if mode != record.Append && !request.SkipHeld {
+	in := &intake{request: request, byHash: map[warehouse.Identity]warehouse.LoadedFile{}, sizes: map[int64]int{}}
+	admit := in.admitOnce
+	if request.SkipHeld {
+		admit, in.byName = in.admitNew, latestByName(held)
+	} else if request.Output.mode() != record.Append {
 		held = nil
 	}
-	guarded := request.SkipHeld || !request.Output.Force && mode != record.Merge
-	sizes, names, byHash := map[int64]int{}, nameSet{}, map[warehouse.Identity]warehouse.LoadedFile{}
 	for _, file := range held {
-		sizes[file.Size]++
-		names[file.Name], byHash[file.Hash] = true, file
+		if file.Size >= 0 {
+			in.sizes[file.Size]++
+			in.byHash[file.Hash] = file
+		}
 	}
 	for _, file := range request.Files {
-		sizes[file.Size]++
+		in.sizes[file.Size]++
 	}
-	in := &intake{}
-	var passed []string
 	for _, file := range request.Files {
-		loaded := warehouse.LoadedFile{Name: file.Name, Size: file.Size}
-		if guarded && sizes[file.Size] > 1 {
-			if err := hashFile(ctx, file, &loaded); err != nil {
-				return nil, err
-			}
-			earlier, doubled := byHash[loaded.Hash]
-			switch {
-			case !doubled:
-				byHash[loaded.Hash] = loaded
-			case request.SkipHeld:
-				passed = append(passed, file.Name)
-				continue
-			case hasRows(file, request.Parser):
-				return nil, doubling(file, earlier, request.Table)
-			}
+		if err := admit(ctx, file); err != nil {
+			return nil, err
 		}
-		if request.SkipHeld && names[file.Name] {
-			observer.Flagf("%s has changed since it was loaded, so all of it is loaded again.", file.Name)
-		}
-		in.files, in.described = append(in.files, file), append(in.described, loaded)
 	}
-	if len(passed) > 0 {
-		observer.Logf("Passed over %s whose content is already loaded: %s.", count(int64(len(passed)), "file"), list(passed))
-	}
+	in.tell(observer)
 	return in, nil
+}
+
+// admitOnce fails the load of a file whose content is loaded already.
+func (in *intake) admitOnce(ctx context.Context, file format.File) error {
+	output := in.request.Output
+	guarded := !output.Force && output.mode() != record.Merge
+	described, err := describe(ctx, file, guarded && in.sizes[file.Size] > 1)
+	if err != nil {
+		return err
+	}
+	if earlier, doubled := in.byHash[described.Hash]; doubled && hasRows(file, in.request.Parser) {
+		return doubling(file, earlier, in.request.Table)
+	}
+	in.take(file, described)
+	return nil
+}
+
+// admitNew passes over a file that has not changed, and sets aside one that
+// cannot be appended without doubling rows.
+func (in *intake) admitNew(ctx context.Context, file format.File) error {
+	earlier, guarded := in.byName[file.Name].content, appendsOnce(in.request.Output)
+	known := earlier.Name != ""
+	described, err := describe(ctx, file, known && earlier.Size == file.Size || guarded && in.sizes[file.Size] > 1)
+	if err != nil {
+		return err
+	}
+	twin, copied := in.byHash[described.Hash]
+	outcome := int64(versionLoaded)
+	switch {
+	case known && earlier.Hash == described.Hash:
+		in.unchanged = append(in.unchanged, file.Name)
+	case guarded && known && !wasRowless(ctx, file, earlier, in.request.Parser):
+		in.changed, outcome = append(in.changed, file.Name), versionSetAside
+	case guarded && copied && hasRows(file, in.request.Parser):
+		in.copies, outcome = append(in.copies, fmt.Sprintf("%s (as %s)", file.Name, twin.Name)), versionSetAside
+	default:
+		if known && !guarded {
+			in.changed = append(in.changed, file.Name)
+		}
+		in.take(file, described)
+	}
+	if version := in.request.Shape.Versions[file.Name]; version != "" {
+		in.versions = append(in.versions, warehouse.LoadedFile{Name: file.Name, Size: outcome, Hash: hashVersion(version)})
+	}
+	return nil
+}
+
+func (in *intake) take(file format.File, described warehouse.LoadedFile) {
+	in.files, in.described = append(in.files, file), append(in.described, described)
+	if _, doubled := in.byHash[described.Hash]; !doubled && described.Hash != (warehouse.Identity{}) {
+		in.byHash[described.Hash] = described
+	}
+}
+
+func (in *intake) tell(observer Observer) {
+	if len(in.unchanged) > 0 {
+		observer.Logf("Passed over %s whose content is already loaded: %s.", count(int64(len(in.unchanged)), "file"), list(in.unchanged))
+	}
+	if len(in.copies) > 0 {
+		observer.Flagf("Not loaded, since the same content is loaded under another name: %s. To have these rows twice, set out.force: true.", list(in.copies))
+	}
+	switch {
+	case len(in.changed) == 0:
+	case appendsOnce(in.request.Output):
+		observer.Flagf("Changed since it was loaded, and not loaded again, which would double its rows: %s. "+
+			"To take the changes, merge on a key, or append all of it with out.force: true.", list(in.changed))
+	case in.request.Output.mode() == record.Append:
+		observer.Flagf("Changed since it was loaded, and appended again in full, as out.force asks: %s.", list(in.changed))
+	default:
+		observer.Logf("Changed since it was loaded, and loaded again: %s.", list(in.changed))
+	}
+}
+
+// wasRowless reports whether a file has only grown from an earlier content
+// without rows, as one does that was first seen just after it was created.
+func wasRowless(ctx context.Context, file format.File, earlier warehouse.LoadedFile, settings format.Settings) bool {
+	start := format.File{Name: file.Name, Size: earlier.Size, Open: func() (format.Content, error) {
+		content, err := file.Open()
+		return struct {
+			*io.SectionReader
+			io.Closer
+		}{io.NewSectionReader(content, 0, earlier.Size), content}, err
+	}}
+	if hasRows(start, settings) {
+		return false
+	}
+	described, err := describe(ctx, start, true)
+	return err == nil && described.Hash == earlier.Hash
+}
+
+func describe(ctx context.Context, file format.File, hashed bool) (warehouse.LoadedFile, error) {
+	described := warehouse.LoadedFile{Name: file.Name, Size: file.Size}
+	if !hashed {
+		return described, nil
+	}
+	err := hashFile(ctx, file, &described)
+	return described, err
 }
 
 func doubling(file format.File, earlier warehouse.LoadedFile, table string) error {
@@ -128,8 +252,12 @@ func hashFile(ctx context.Context, file format.File, loaded *warehouse.LoadedFil
 // loaded returns the files to record. A replacing load makes the table forget
 // its files, which an incremental source must not then take for new.
 func (in *intake) loaded(request Request, held []warehouse.LoadedFile) []warehouse.LoadedFile {
+	var kept []warehouse.LoadedFile
 	if request.SkipHeld && request.Output.mode().Replaces() {
-		return slices.Concat(held, in.described)
+		for _, last := range latestByName(held) {
+			kept = append(kept, last.content, last.version)
+		}
+		kept = slices.DeleteFunc(kept, func(file warehouse.LoadedFile) bool { return file.Name == "" })
 	}
-	return in.described
+	return slices.Concat(kept, in.described, in.versions)
 }

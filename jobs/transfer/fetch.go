@@ -7,7 +7,9 @@ import (
 
 	"sluice/connectors"
 	"sluice/connectors/format"
+	"sluice/db/fault"
 	"sluice/db/record"
+	"sluice/db/warehouse"
 	"sluice/jobs"
 	"sluice/jobs/access"
 	"sluice/jobs/load"
@@ -38,6 +40,7 @@ func (s *Service) begin(ctx context.Context, run *jobs.Run, spec Spec, cursor re
 	if a.checked, err = s.Check(ctx, a.actor, spec.Config, stored, cursor != nil || spec.Backfill != nil); err != nil {
 		return nil, err
 	}
+	a.checked.Connector = a.checked.Connector.For(a.checked.Options)
 	a.spool, err = spool.Open(filepath.Join(s.Dir.Spools(), run.LoadID))
 	return a, err
 }
@@ -56,26 +59,42 @@ func (s *Service) fetch(ctx context.Context, a *attempt, sample int) (connectors
 	run.Job, run.Spool, run.Options = a.Run, a.spool, run.Options.With(a.checked.Options)
 	run.Start, run.Cursor, run.Backfill, run.Sample = a.FirstStartedAt, a.cursor, a.Backfill, sample
 	run.Disk.Upload = func(ctx context.Context, id string) (format.File, error) { return s.Uploads.File(ctx, a.actor, id) }
+	var held []warehouse.LoadedFile
+	if sample == 0 && a.skipsHeld() {
+		if held, err = s.heldFiles(ctx, a); err != nil && fault.KindOf(err) != fault.NotFound {
+			return connectors.Result{}, err
+		}
+	}
+	run.Known = load.Known(held, a.Config.Out)
 	a.Phase("Fetch")
 	return connector.Fetch(ctx, run)
 }
 
+func (a *attempt) skipsHeld() bool { return a.checked.Connector.ReadsFiles && a.checked.Incremental() }
+
+func (s *Service) heldFiles(ctx context.Context, a *attempt) ([]warehouse.LoadedFile, error) {
+	db, err := s.Warehouse.Database(ctx, a.Database)
+	if err != nil {
+		return nil, err
+	}
+	return db.Files(ctx, a.Table)
+}
+
 // request describes the load of what was fetched.
 func (a *attempt) request(fetched connectors.Result) load.Request {
-	readsFiles := a.checked.Connector.ReadsFiles
 	shape := a.checked.Shape()
-	shape.Fields = slices.Concat(shape.Fields, fetched.Fields)
+	shape.Fields, shape.Versions = slices.Concat(shape.Fields, fetched.Fields), fetched.Versions
 	return load.Request{
 		Files:   append(a.spool.Files(), fetched.Files...),
 		Parser:  a.Config.In.Parser,
-		Records: !readsFiles,
+		Records: !a.checked.Connector.ReadsFiles,
 		Shape:   shape,
 		Overlap: fetched.Overlap,
 		Filters: a.Config.Filters,
 		Output:  a.Config.Out,
 
 		SkipInvalid: a.Config.SkipsInvalid(),
-		SkipHeld:    readsFiles && a.checked.Incremental(),
+		SkipHeld:    a.skipsHeld(),
 		InferTime:   a.InferTime,
 		Start:       a.FirstStartedAt,
 

@@ -1,0 +1,91 @@
+package fileset
+
+import (
+	"context"
+	"io/fs"
+	"slices"
+	"strings"
+
+	"sluice/db/fault"
+)
+
+const maxDepth = 64
+
+// Tree is a file system with folders. Its errors name the path.
+type Tree interface {
+	// ReadDir lists a folder, whose path is empty or ends with a slash. It does not follow links.
+	ReadDir(folder string) ([]fs.FileInfo, error)
+	// Stat follows links.
+	Stat(path string) (fs.FileInfo, error)
+}
+
+// Walk fills the selection from a tree. It follows links to files, but not to folders.
+func (s *Selection) Walk(ctx context.Context, tree Tree) error {
+	folder, _ := split(s.Prefix)
+	return s.walk(ctx, tree, folder, 0)
+}
+
+func (s *Selection) walk(ctx context.Context, tree Tree, folder string, depth int) error {
+	if err := ctx.Err(); err != nil {
+		return err
+	}
+	if depth > maxDepth {
+		return fault.New(fault.TooLarge, "%s lies deeper than the limit of %d folders", folder, maxDepth)
+	}
+	infos, err := tree.ReadDir(folder)
+	if err != nil {
+		return err
+	}
+	slices.SortFunc(infos, func(a, b fs.FileInfo) int { return strings.Compare(a.Name(), b.Name()) })
+	for _, info := range infos {
+		switch path := folder + info.Name(); {
+		case s.Full():
+			return nil
+		case !strings.HasPrefix(path, s.Prefix):
+		case info.IsDir():
+			if !s.hides(path) {
+				err = s.walk(ctx, tree, path+"/", depth+1)
+			}
+		case s.Wants(path):
+			err = s.addFile(tree, path, info)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (s *Selection) addFile(tree Tree, path string, info fs.FileInfo) (err error) {
+	if info.Mode()&fs.ModeSymlink != 0 {
+		if info, err = tree.Stat(path); err != nil {
+			return err
+		}
+	}
+	entry, err := EntryOf(path, info)
+	if err == nil {
+		s.Add(entry)
+	}
+	return err
+}
+
+// EntryOf describes a file of a tree, and refuses anything else.
+func EntryOf(path string, info fs.FileInfo) (Entry, error) {
+	if !info.Mode().IsRegular() {
+		return Entry{}, fault.New(fault.Invalid, "cannot read %s: it is not an ordinary file", path)
+	}
+	return Entry{Path: path, Size: info.Size(), Modified: info.ModTime()}, nil
+}
+
+// Verify fails unless a tree's file is still as it was listed.
+func (e Entry) Verify(now fs.FileInfo) error {
+	if now.Size() != e.Size || !now.ModTime().Equal(e.Modified) {
+		return e.Changed()
+	}
+	return nil
+}
+
+// Changed is the error for a file that is no longer as it was listed.
+func (e Entry) Changed() error {
+	return fault.New(fault.Temporary, "%s changed while it was being read; load it once it is complete", e.Path)
+}

@@ -1,0 +1,161 @@
+package httpsource
+
+import (
+	"fmt"
+	"net/http"
+	"slices"
+	"strconv"
+	"strings"
+	"testing"
+	"time"
+
+	"sluice/connectors/conformance"
+	"sluice/connectors/option"
+	"sluice/db/fault"
+)
+
+// paged serves records in every style of paging at once, three a page whatever is asked.
+func paged(records int) http.HandlerFunc {
+	return func(w http.ResponseWriter, r *http.Request) {
+		if r.Header.Get("Authorization") != "Bearer t0ken" || r.URL.Path != "/v1/items" {
+			http.NotFound(w, r)
+			return
+		}
+		number := func(name string) int {
+			n, _ := strconv.Atoi(r.FormValue(name))
+			return n
+		}
+		first := max(number("offset"), 3*(number("page")-1), number("cursor"))
+		var items []string
+		for n := first; n < min(first+3, records); n++ {
+			items = append(items, fmt.Sprintf(`{"id": %d}`, n+1))
+		}
+		cursor, link := "null", "null"
+		if first+3 < records {
+			cursor, link = fmt.Sprint(first+3), fmt.Sprintf(`"?offset=%d"`, first+3)
+			w.Header().Set("Link", fmt.Sprintf(`</v1/items>; rel="first", <items?offset=%d>; rel="next"`, first+3))
+		}
+		fmt.Fprintf(w, `{"data":{"items":[%s]},"meta":{"cursor":%s},"@odata.nextLink":%s}`, strings.Join(items, ",\n"), cursor, link)
+	}
+}
+
+func attach(h *conformance.Harness, service http.Handler, options option.Values) {
+	h.Set(option.Values{"endpoint": h.Listen(service) + "/v1", "auth_method": "bearer", "token": "t0ken", "content": "api", "path": "items"}.With(options))
+}
+
+func open(t *testing.T, service http.HandlerFunc, options option.Values) *conformance.Harness {
+	h := conformance.New(t, New())
+	attach(h, service, options)
+	return h
+}
+
+func replying(body string) http.HandlerFunc {
+	return func(w http.ResponseWriter, _ *http.Request) { fmt.Fprint(w, body) }
+}
+
+func TestConformanceInEachStyleOfPaging(t *testing.T) {
+	for name, options := range map[string]option.Values{
+		"link header":   {},
+		"link in reply": {"next_path": "@odata.nextLink"},
+		"page":          {"paging": "page", "first_page": "1", "parameters": "page=9\nsize=100"},
+		"offset":        {"paging": "offset", "more_path": "meta.cursor"},
+		"cursor":        {"paging": "cursor", "cursor_path": "/meta/cursor"},
+		"last id":       {"paging": "cursor", "cursor_path": "data.items.-1.id"},
+	} {
+		t.Run(name, conformance.Suite{New: New, Many: 7, Setup: func(h *conformance.Harness, records int) {
+			attach(h, paged(records), options.With(option.Values{"records_path": "data.items"}))
+		}}.Run)
+	}
+}
+
+func TestValuesSurviveAsWritten(t *testing.T) {
+	h := open(t, replying(`[{"id": 9100000000000000001, "price": 1.10, "deep": {"n": [123456789012345678901234567890]}, "s": "<é\n"}, 7]`), nil)
+	want := []string{`{"id":9100000000000000001,"price":1.10,"deep":{"n":[123456789012345678901234567890]},"s":"<é\n"}`, `{"value":7}`}
+	if got := h.MustFetch().Lines; !slices.Equal(got, want) {
+		t.Errorf("got %q", got)
+	}
+}
+
+func TestNothingPassesForAShortOrEmptyList(t *testing.T) {
+	for _, c := range []struct {
+		body, want string
+		options    option.Values
+	}{
+		{`{"data":{"rows":[{}]}}`, "it has one at data.rows", nil},
+		{`{"ok":false}`, "set empty_when_absent", option.Values{"records_path": "data"}},
+		{`{"data":null,"errors":["quota"]}`, "answered with an error", option.Values{"records_path": "data", "empty_when_absent": "true"}},
+		{`{"data":[{}],"has_more":true}`, "says in has_more that there is another", option.Values{"records_path": "data"}},
+		{`{"data":[{}],"next_cursor":"x"}`, "says in next_cursor", option.Values{"records_path": "data", "paging": "cursor", "cursor_path": "typo"}},
+		{`[{"id":1}]`, "page 2 repeats page 1", option.Values{"paging": "offset"}},
+		{`{"data":[{}],"next":"/v1/items"}`, "page 2 repeats page 1", option.Values{"records_path": "data", "next_path": "next"}},
+		{`{"data":[{}],"next":"http://127.0.0.1:1/v1"}`, "not the base URL's origin", option.Values{"records_path": "data", "next_path": "next"}},
+		{`[{"id":1}]`, `nothing at "uid"`, option.Values{"key": "uid"}},
+		{`[{"at":"20260921"}]`, "neither an ISO 8601 time nor a Unix time", option.Values{"incremental": "true", "time_field": "at"}},
+		{`[{"at":"2026-09-21"}]`, "at least 2d", option.Values{"incremental": "true", "time_field": "at", "lookback": "1h"}},
+		{`[]`, "cannot set Authorization", option.Values{"headers": "Authorization: x"}},
+	} {
+		open(t, replying(c.body), c.options).MustRefuse(fault.Invalid, c.want)
+	}
+	open(t, replying(`{"data":[],"more":true}`), option.Values{"records_path": "data", "paging": "page", "first_page": "0", "more_path": "more"}).
+		MustRefuse(fault.TooLarge, "does not end")
+}
+
+func TestAFeedThatRunsDryEnds(t *testing.T) {
+	h := open(t, replying(`{"cursor":"same"}`), option.Values{"records_path": "data", "empty_when_absent": "true", "paging": "cursor", "cursor_path": "cursor"})
+	if got := h.MustFetch().Lines; len(got) != 0 || len(h.Requests()) != 2 {
+		t.Errorf("got %q after %q", got, h.Requests())
+	}
+}
+
+func TestARecordPushedOntoTheNextPageIsKeptOnce(t *testing.T) {
+	pages := map[string]string{"0": `[{"id":3},{"id":2}]`, "2": `[{"id":2},{"id":1}]`, "4": `[]`}
+	h := open(t, func(w http.ResponseWriter, r *http.Request) { fmt.Fprint(w, pages[r.FormValue("offset")]) }, option.Values{"paging": "offset", "key": "id"})
+	if got := h.MustFetch().Lines.Column(t, "id"); !slices.Equal(got, []string{"3", "2", "1"}) {
+		t.Errorf("got %q", got)
+	}
+}
+
+func TestEachRecordArrivesOnce(t *testing.T) {
+	for _, format := range []string{"iso8601", "datetime", "date", "unix", "unix_ms"} {
+		var times []time.Time
+		// The API's bounds are both exclusive, and its records are nested.
+		h := open(t, func(w http.ResponseWriter, r *http.Request) {
+			since, _ := readTime(r.FormValue("since"))
+			until, _ := readTime(r.FormValue("until"))
+			var items []string
+			for id, at := range times {
+				if at.After(since) && at.Before(until) {
+					items = append(items, fmt.Sprintf(`{"id":%d,"meta":{"at":%q}}`, id, at.Format(time.RFC3339)))
+				}
+			}
+			fmt.Fprintf(w, "[%s]", strings.Join(items, ","))
+		}, option.Values{
+			"incremental": "true", "lookback": "1h", "key": "id", "time_field": "meta.at",
+			"start_parameter": "since", "end_parameter": "until", "time_format": format,
+		})
+		for range 4 {
+			now := h.Now()
+			times = append(times, now.Add(-time.Hour), now.Add(-time.Second), now, now.Add(time.Minute))
+			h.Clock.Advance(time.Second)
+			h.MustFetch()
+			h.Clock.Advance(7 * time.Hour)
+			h.MustFetch()
+		}
+		ids := h.Table.Lines.Column(t, "id")
+		if slices.Sort(ids); len(ids) != len(times) || len(slices.Compact(ids)) != len(times) {
+			t.Errorf("%s: got the ids %q of %d records", format, ids, len(times))
+		}
+	}
+}
+
+func TestNextLink(t *testing.T) {
+	for header, want := range map[string]string{
+		`<a?ids=1,2>; rel="prev next"`:                        "a?ids=1,2",
+		`<a>; title="x, y; rel=next"; rel=prev, <b>;REL=next`: "b",
+		`<a>; rel="next-archive"`:                             "",
+	} {
+		if got := nextLink([]string{header}); got != want {
+			t.Errorf("%s: got %q", header, got)
+		}
+	}
+}

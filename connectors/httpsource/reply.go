@@ -1,0 +1,106 @@
+package httpsource
+
+import (
+	"cmp"
+	"net/url"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/tidwall/gjson"
+
+	"sluice/connectors/format/jsonfile"
+	"sluice/db/fault"
+)
+
+// reply is one page. Its values stay as they were written, so every digit survives.
+type reply struct {
+	body gjson.Result
+	// address is where it came from, after redirects.
+	address *url.URL
+	link    string
+}
+
+// at follows a path as the JSON parser's root is written. The index -1 is the last.
+func at(value gjson.Result, path string) gjson.Result {
+	// A key may itself have dots, as @odata.nextLink does.
+	if whole := value.Get(gjson.Escape(path)); path != "" && whole.Exists() {
+		return whole
+	}
+	for _, step := range jsonfile.ParsePath(path) {
+		if step == "-1" && value.IsArray() {
+			step = strconv.FormatInt(value.Get("#").Int()-1, 10)
+		}
+		value = value.Get(gjson.Escape(step))
+	}
+	return value
+}
+
+// text returns a string or a number as it goes into an address, or "".
+func text(value gjson.Result) string {
+	if value.Type == gjson.Number {
+		return value.Raw
+	}
+	return value.Str
+}
+
+func isSet(value gjson.Result) bool {
+	return !slices.Contains([]string{"", "null", "false", "0", `""`, `"false"`, "[]", "{}"}, value.Raw)
+}
+
+// records returns a reply's list. A reply without one is never taken for "no
+// data" unasked, since many APIs report errors with the status 200.
+func (c *client) records(r reply) ([]gjson.Result, error) {
+	path := c.Run.Options[recordsOption]
+	list := at(r.body, path)
+	switch {
+	case list.IsArray():
+		return list.Array(), nil
+	case list.IsObject() && path != "":
+		return []gjson.Result{list}, nil
+	case isSet(r.body.Get("error")), isSet(r.body.Get("errors")):
+		return nil, fault.New(fault.Invalid, "%s answered with an error: %s", c.Service, c.Quote(r.body.Raw))
+	case list.Type == gjson.Null && c.Run.Options.Bool(absentOption):
+		return nil, nil
+	}
+	if lists := listsIn(r.body, "", 3); len(lists) > 0 {
+		return nil, fault.Field(recordsOption, "the reply has no list at %q; it has one at %s", path, c.Quote(strings.Join(lists, ", ")))
+	}
+	if path == "" {
+		return nil, fault.Field(recordsOption, "the reply is not a list; to load it as one record, give the path $")
+	}
+	return nil, fault.Field(recordsOption, "the reply has no list at %q: %s. If that is how the API says that there are no records, set %s", path, c.Quote(r.body.Raw), absentOption).
+		WithRemedy(fault.Remedy{Label: "Take an absent list as empty", Key: "in." + absentOption, Value: "true"})
+}
+
+// listsIn returns the paths of the arrays in the top levels of a value.
+func listsIn(value gjson.Result, path string, levels int) (paths []string) {
+	if value.IsArray() {
+		return []string{cmp.Or(strings.TrimPrefix(path, "."), "$")}
+	}
+	if value.IsObject() && levels > 0 {
+		for key, inner := range value.ForEach {
+			paths = append(paths, listsIn(inner, path+"."+key.Str, levels-1)...)
+		}
+	}
+	return paths
+}
+
+// usualSignsOfMore are the places where well-known APIs say that a page is not the last.
+var usualSignsOfMore = []string{
+	"has_more", "hasMore", "next", "next_page", "next_cursor", "nextCursor", "nextPageToken", "@odata.nextLink",
+	"links.next", "_links.next", "paging.next", "meta.next_cursor", "response_metadata.next_cursor",
+}
+
+// signOfMore says where the reply tells of another page, or returns "".
+func (r reply) signOfMore() string {
+	if r.link != "" {
+		return "its Link header"
+	}
+	for _, path := range usualSignsOfMore {
+		if r.body.IsObject() && isSet(at(r.body, path)) {
+			return path
+		}
+	}
+	return ""
+}
