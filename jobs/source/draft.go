@@ -3,8 +3,14 @@ package source
 import (
 	"context"
 	"crypto/rand"
+	"crypto/sha256"
 	"encoding/json"
+	"errors"
+	"fmt"
+	"hash/crc32"
 	"net/url"
+	"strconv"
+	"sync"
 
 	"sluice/db/catalog"
 	"sluice/db/fault"
@@ -18,62 +24,172 @@ type Draft struct {
 	// Base is what the wizard started from: a connector and its authentication,
 	// or a source to edit or clone. It keeps what the wizard has no field for.
 	Base Change `json:"base"`
-	// Typed is the wizard's fields as they were left, valid or not.
-	Typed url.Values `json:"typed"`
-	// PreviewID is the newest preview job, or 0.
-	PreviewID int64 `json:"preview_id"`
+	// Typed has each step's fields as they were left, valid or not.
+	Typed map[string]url.Values `json:"typed"`
+	// Sample shows the input as it comes, and Preview as it would be stored.
+	Sample  Trial `json:"sample"`
+	Preview Trial `json:"preview"`
+	// SourceID is set once the draft is finished, and JobID if it was also run.
+	SourceID int64 `json:"source_id"`
+	JobID    int64 `json:"job_id"`
 }
 
-// SaveDraft stores a draft, and gives a new one its id.
-func (s *Service) SaveDraft(ctx context.Context, actor access.Actor, draft *Draft) error {
-	err := actor.May(access.Write, access.Object{})
-	if draft.ID == "" {
-		draft.ID = rand.Text()
-	} else if err == nil {
-		_, err = s.Draft(ctx, actor, draft.ID)
+// Origin is what a draft starts from. One field is set.
+type Origin struct {
+	Type           string `form:"type"`
+	Authentication int64  `form:"authentication"`
+	Edit           int64  `form:"edit"`
+	Clone          int64  `form:"clone"`
+}
+
+// StartDraft stores a new draft.
+func (s *Service) StartDraft(ctx context.Context, actor access.Actor, origin Origin) (*Draft, error) {
+	base, err := s.base(ctx, actor, origin)
+	if err != nil {
+		return nil, err
+	}
+	draft := &Draft{ID: rand.Text(), Base: base, Typed: map[string]url.Values{}}
+	return draft, s.SaveDraft(ctx, actor, draft)
+}
+
+func (s *Service) base(ctx context.Context, actor access.Actor, origin Origin) (Change, error) {
+	if origin.Edit != 0 || origin.Clone != 0 {
+		change := Change{ID: origin.Edit}
+		if change.ID == 0 {
+			change.CloneOf = origin.Clone
+		}
+		previous, err := s.previous(ctx, actor, change)
+		change.Definition = previous.Definition
+		return change, err
+	}
+	var change Change
+	in := &change.Config.In
+	if in.Type = origin.Type; origin.Authentication != 0 {
+		saved, err := s.Transfers.Authentications.Get(ctx, actor, origin.Authentication)
+		if err != nil {
+			return change, err
+		}
+		in.Type, in.Authentication = saved.Type, strconv.FormatInt(saved.ID, 10)
+	}
+	connector, err := s.Transfers.Connectors.Find(in.Type)
+	if err != nil {
+		return change, err
+	}
+	spec := connector.Spec()
+	if in.Authentication == "" && len(spec.Authentication) > 0 {
+		return change, fault.New(fault.Invalid, "a %s source needs an authentication; create one from the Catalog, and press New Source on it", spec.Name)
+	}
+	in.Options = spec.Source.Presets()
+	return change, nil
+}
+
+// draftLocks are shared among all drafts, by their random ids.
+var draftLocks [256]sync.Mutex
+
+// HoldDraft returns a draft that no other request can read or change until it
+// is released. A draft is changed only while it is held.
+func (s *Service) HoldDraft(ctx context.Context, actor access.Actor, id string) (draft *Draft, release func(), err error) {
+	lock := &draftLocks[uint8(crc32.ChecksumIEEE([]byte(id)))]
+	lock.Lock()
+	draft = &Draft{ID: id}
+	stored, err := s.Catalog.Draft(ctx, id)
+	if fault.KindOf(err) == fault.NotFound {
+		err = fault.New(fault.NotFound, "this draft was cancelled or has expired; look under Sources, or start a new one")
+	}
+	if err == nil {
+		err = actor.May(access.Use, access.OwnedBy(stored.OwnerID))
+	}
+	if err == nil {
+		err = json.Unmarshal(stored.State, draft)
 	}
 	if err != nil {
+		lock.Unlock()
+		return nil, nil, err
+	}
+	return draft, lock.Unlock, nil
+}
+
+// SaveDraft stores a draft, even if the browser has already left the page.
+func (s *Service) SaveDraft(ctx context.Context, actor access.Actor, draft *Draft) error {
+	if err := actor.May(access.Write, access.Object{}); err != nil {
 		return err
 	}
 	state, err := json.Marshal(draft)
 	if err != nil {
 		return err
 	}
-	return s.Catalog.SaveDraft(ctx, catalog.Draft{ID: draft.ID, OwnerID: actor.UserID, State: state, UpdatedAt: s.Clock.Now()})
+	return s.Catalog.SaveDraft(context.WithoutCancel(ctx), catalog.Draft{ID: draft.ID, OwnerID: actor.UserID, State: state, UpdatedAt: s.Clock.Now()})
 }
 
-func (s *Service) Draft(ctx context.Context, actor access.Actor, id string) (Draft, error) {
-	draft := Draft{ID: id}
-	stored, err := s.Catalog.Draft(ctx, id)
-	if fault.KindOf(err) == fault.NotFound {
-		err = fault.New(fault.NotFound, "this draft was finished, discarded or has expired; look under Sources, or start a new one")
-	}
-	if err == nil {
-		err = actor.May(access.Use, access.OwnedBy(stored.OwnerID))
-	}
-	if err == nil {
-		err = json.Unmarshal(stored.State, &draft)
-	}
-	return draft, err
-}
-
-func (s *Service) DiscardDraft(ctx context.Context, actor access.Actor, id string) error {
-	if _, err := s.Draft(ctx, actor, id); err != nil {
+// DiscardDraft removes a draft and cancels its jobs.
+func (s *Service) DiscardDraft(ctx context.Context, actor access.Actor, draft *Draft) error {
+	if err := actor.May(access.Write, access.Object{}); err != nil {
 		return err
 	}
-	return s.Catalog.DeleteDraft(ctx, id)
+	if err := s.stop(ctx, draft.Sample, draft.Preview); err != nil {
+		return err
+	}
+	return s.Catalog.DeleteDraft(ctx, draft.ID)
 }
 
-// Preview queues a preview of a change that is being drafted. Records are
+// FinishDraft saves the change that a draft has become, and runs it if asked.
+// The draft stays, to tell a repeated request what the first one made.
+func (s *Service) FinishDraft(ctx context.Context, actor access.Actor, draft *Draft, change Change, run bool) error {
+	ctx = context.WithoutCancel(ctx) // the second click of two cuts the first request off
+	saved, err := s.Save(ctx, actor, change)
+	if err != nil {
+		return err
+	}
+	draft.SourceID = saved.ID
+	if err = s.stop(ctx, draft.Sample, draft.Preview); err == nil && run {
+		var job catalog.Job
+		job, err = s.Run(ctx, actor, saved.ID, RunOrder{})
+		draft.JobID = job.ID
+	}
+	return errors.Join(err, s.SaveDraft(ctx, actor, draft))
+}
+
+// Trial is a preview job, with a digest of the settings that it was given.
+type Trial struct {
+	JobID  int64  `json:"job_id"`
+	Digest string `json:"digest"`
+}
+
+// Shows reports whether the trial was made with the settings of a change.
+func (t Trial) Shows(change Change) bool { return t.Digest == digest(change) }
+
+func digest(change Change) string {
+	return fmt.Sprintf("%x", sha256.Sum256(fmt.Appendf(change.Config.JSON(), "%q %q", change.Database, change.Table)))
+}
+
+// Try replaces one of a draft's trials with a preview of a change. Records are
 // fetched once for a draft, and again only when what it reads changes.
-func (s *Service) Preview(ctx context.Context, actor access.Actor, draftID string, change Change) (catalog.Job, error) {
+func (s *Service) Try(ctx context.Context, actor access.Actor, draft *Draft, trial *Trial, change Change) error {
 	previous, err := s.previous(ctx, actor, change)
 	if err != nil {
-		return catalog.Job{}, err
+		return err
 	}
-	order := transfer.PreviewOrder{Config: change.Config, Previous: previous.secrets(), InferTime: change.InferTime, Session: draftID}
+	order := transfer.PreviewOrder{Config: change.Config, Previous: previous.secrets(), InferTime: change.InferTime, Session: draft.ID}
 	if transfer.CheckPlacement(actor, change.Database, change.Table) == nil {
 		order.Database, order.Table = change.Database, change.Table
 	}
-	return s.Transfers.Preview(ctx, actor, order)
+	job, err := s.Transfers.Preview(context.WithoutCancel(ctx), actor, order)
+	if err == nil && job.ID != trial.JobID {
+		err = s.stop(ctx, *trial)
+	}
+	if err != nil {
+		return err
+	}
+	*trial = Trial{JobID: job.ID, Digest: digest(change)}
+	return s.SaveDraft(ctx, actor, draft)
+}
+
+// stop cancels the trials that are still under way.
+func (s *Service) stop(ctx context.Context, trials ...Trial) error {
+	for _, trial := range trials {
+		if _, err := s.Queue.Kill(ctx, trial.JobID); err != nil && fault.KindOf(err) != fault.NotFound {
+			return err
+		}
+	}
+	return nil
 }

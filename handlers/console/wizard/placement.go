@@ -1,0 +1,231 @@
+package wizard
+
+import (
+	"cmp"
+	"net/url"
+	"slices"
+	"strings"
+
+	"github.com/a-h/templ"
+
+	"sluice/connectors/option"
+	"sluice/db/fault"
+	"sluice/db/record"
+	"sluice/db/warehouse"
+	"sluice/handlers/wire"
+	"sluice/jobs/source"
+	"sluice/views/kit"
+	view "sluice/views/pages/wizard"
+)
+
+var placementFields = []string{
+	view.DatabaseField, view.TableField, view.ModeField, view.KeysField, view.TimeField, view.StorageZoneField,
+	view.CronField, view.DelayField, view.ScheduleZoneField,
+}
+
+// place is the form of Data Placement, and the tables of the database in it.
+type place struct {
+	values    option.Values
+	suggested url.Values
+	databases []string
+	tables    []warehouse.Table
+}
+
+func (p place) table(name string) (warehouse.Table, bool) {
+	if i := slices.IndexFunc(p.tables, func(t warehouse.Table) bool { return t.Name == name }); i >= 0 {
+		return p.tables[i], true
+	}
+	return warehouse.Table{}, false
+}
+
+// placed returns what was typed in a field of Data Placement, or else its default.
+func (v *visit) placed(name, fallback string) string {
+	v.place.values[name] = fallback
+	if typed := v.typed(view.PlacementStep)[name]; len(typed) > 0 {
+		v.place.values[name] = strings.TrimSpace(typed[0])
+	}
+	return v.place.values[name]
+}
+
+// suggest is placed, for a default that follows the earlier steps.
+func (v *visit) suggest(name, suggestion string) string {
+	v.place.suggested.Set(name, suggestion)
+	return v.placed(name, suggestion)
+}
+
+func (v *visit) applyPlacement() error {
+	v.place = place{values: option.Values{}, suggested: url.Values{}}
+	v.change.Database = v.suggest(view.DatabaseField, v.suggestedDatabase())
+	if err := v.listTables(); err != nil {
+		return err
+	}
+	v.change.Table = v.suggest(view.TableField, v.suggestedTable(func(name string) bool {
+		_, exists := v.place.table(name)
+		return exists
+	}))
+	v.applyMethod()
+	v.applyTime()
+	if !v.readsUploads() {
+		v.applySchedule()
+	}
+	return nil
+}
+
+func (v *visit) listTables() error {
+	databases, err := v.Tables.Databases(v.ctx, v.actor)
+	for _, database := range databases {
+		if v.place.databases = append(v.place.databases, database.Name); database.Name == v.change.Database && database.Problem == "" {
+			v.place.tables, err = v.Tables.Tables(v.ctx, v.actor, database.Name)
+		}
+	}
+	return err
+}
+
+func (v *visit) applyMethod() {
+	out := &v.change.Config.Out
+	mode, keys := cmp.Or(out.Mode, record.Append), out.MergeKeys
+	if key := v.reads.Shape().Key; len(keys) == 0 && len(key) > 0 {
+		if keys = key; v.draft.Base.Name == "" && v.reads.Incremental() {
+			mode = record.Merge
+		}
+	}
+	if chosen := record.Mode(v.suggest(view.ModeField, string(mode))); chosen != cmp.Or(out.Mode, record.Append) {
+		out.Mode = chosen
+	}
+	var suggested []string
+	for _, key := range keys {
+		suggested = append(suggested, v.refer(key))
+	}
+	v.suggest(view.KeysField, strings.Join(suggested, ","))
+	if out.MergeKeys = nil; out.Mode != record.Merge {
+		return
+	}
+	for _, ticked := range v.place.values.List(view.KeysField) {
+		out.MergeKeys = append(out.MergeKeys, v.identify(view.KeysField, ticked).identity())
+	}
+	if len(out.MergeKeys) == 0 {
+		v.mistakes.add(view.PlacementStep, fault.Field(view.KeysField, "Tick the columns that identify a row."))
+	}
+}
+
+func (v *visit) applyTime() {
+	base, out := v.draft.Base, &v.change.Config.Out
+	chosen := v.placed(view.TimeField, v.refer(out.TimeColumn))
+	if out.TimeColumn = ""; chosen != "" {
+		f := v.identify(view.TimeField, chosen)
+		if out.TimeColumn = f.identity(); f.storedAs() == record.String {
+			v.mistakes.add(view.PlacementStep, fault.Field(view.TimeField, "%s is text. Choose another column, or change its type in Data Settings.", f.name()))
+		}
+	}
+	zone := v.placed(view.StorageZoneField, out.DefaultTimezone)
+	switch _, exists := v.place.table(v.change.Table); {
+	case !exists:
+		out.DefaultTimezone = changedZone(out.DefaultTimezone, zone)
+	case v.change.Database != base.Database || v.change.Table != base.Table:
+		out.DefaultTimezone = ""
+	}
+}
+
+// changedZone keeps the saved spelling of UTC, so that an edit changes only what was changed.
+func changedZone(saved, picked string) string {
+	if picked == cmp.Or(saved, "UTC") {
+		return saved
+	}
+	return picked
+}
+
+// refer turns a column's name in the saved config into its value in a form: its
+// field's key, which outlasts renaming.
+func (v *visit) refer(name string) string {
+	saved := v.draft.Base.Config.Out.ColumnOptions
+	for _, matches := range []func(field) bool{
+		func(f field) bool { return cmp.Or(saved[f.optionKey].Name, f.Key) == name },
+		func(f field) bool { return f.Column == name },
+	} {
+		if i := slices.IndexFunc(v.fields, matches); i >= 0 {
+			return url.QueryEscape(v.fields[i].Key)
+		}
+	}
+	return url.QueryEscape(name)
+}
+
+// identify is the reverse of refer, for the value of an input.
+func (v *visit) identify(input, value string) (f field) {
+	f.Key, _ = url.QueryUnescape(value) // what is not escaped is no field's key
+	f.Column, f.chosen = f.Key, v.change.Config.Out.ColumnOptions[f.Key]
+	i := slices.IndexFunc(v.fields, func(known field) bool { return known.Key == f.Key })
+	if i >= 0 {
+		f = v.fields[i]
+	}
+	saved := v.draft.Base.Config.Out
+	missing := i < 0 && v.readsUploads() && v.sample.Done && f.Key != saved.TimeColumn && !slices.Contains(saved.MergeKeys, f.Key)
+	if missing || f.chosen.Drop {
+		v.mistakes.add(view.PlacementStep, fault.Field(input, "The column %s is not among those that are loaded. Choose another.", f.name()))
+	}
+	return f
+}
+
+func (v *visit) placementPage(frame view.Frame, refusal error) templ.Component {
+	frame.Suggested = v.place.suggested
+	page := view.Placement{Values: v.place.values, Storage: v.storage()}
+	if !v.readsUploads() {
+		page.Schedule = v.schedule()
+	}
+	if fault.KindOf(refusal) == fault.Unconfirmed {
+		page.Confirm = v.confirm(kit.ErrorsOf(refusal, ""))
+	} else if refusal != nil {
+		_, frame.Errors[""] = wire.Explain(v.c, refusal)
+	}
+	return view.PlacementPage(frame, page)
+}
+
+func (v *visit) storage() view.Storage {
+	s := view.Storage{
+		Databases: v.place.databases, Truncates: v.draft.Base.Config.Out.Mode == record.Truncate,
+		Times: []option.Item{{Label: v.defaultTime()}}, Unsampled: !v.sample.Done, Target: v.target(),
+	}
+	for _, table := range v.place.tables {
+		s.Tables = append(s.Tables, table.Name)
+	}
+	for _, f := range v.loaded() {
+		item := option.Item{Value: url.QueryEscape(f.Key), Label: f.name()}
+		s.Keys = append(s.Keys, item)
+		if slices.Contains([]record.Type{record.Long, record.Timestamp, record.Date}, f.storedAs()) {
+			s.Times = append(s.Times, item)
+		}
+	}
+	return s
+}
+
+// defaultTime says what fills the table's time if no column is chosen.
+func (v *visit) defaultTime() string {
+	for _, f := range v.loaded() {
+		switch {
+		case f.storedAs() == record.String:
+		case f.Key == v.reads.Shape().TimeField:
+			return f.name() + " (the connector's own)"
+		case f.Column == v.sample.found.TimeFrom && f.chosen.Name == "", f.chosen.Name == record.TimeColumn:
+			return f.Key + " (found in the data)"
+		}
+	}
+	return "Upload time"
+}
+
+func (v *visit) target() view.Target {
+	table, exists := v.place.table(v.change.Table)
+	return view.Target{
+		Source: v.change.Name, Database: v.change.Database, Table: v.change.Table,
+		NewDatabase: !slices.Contains(v.place.databases, v.change.Database), Exists: exists,
+		Rows: table.Rows, Columns: len(table.Columns), Timezone: cmp.Or(table.Timezone, "UTC"), Replaced: v.change.Config.Out.Mode.Replaces(),
+	}
+}
+
+func (v *visit) confirm(asked kit.Errors) view.Confirm {
+	question := func(name string, answers ...kit.Radio) view.Question {
+		return view.Question{Field: name, Text: asked[name], Value: v.c.FormValue(name), Answers: answers}
+	}
+	return view.Confirm{Mode: question(source.ConfirmMode), Cursor: question(source.ConfirmCursor,
+		kit.Radio{Value: string(source.KeepCursor), Label: "Keep the cursor", Help: "Go on from where the last run ended."},
+		kit.Radio{Value: string(source.ResetCursor), Label: "Reset the cursor", Help: "Read again from the configured start."},
+	)}
+}

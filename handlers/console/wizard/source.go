@@ -1,0 +1,95 @@
+package wizard
+
+import (
+	"cmp"
+	"strings"
+
+	"github.com/a-h/templ"
+
+	"sluice/connectors/file"
+	"sluice/connectors/option"
+	"sluice/db/fault"
+	"sluice/handlers/wire"
+	"sluice/jobs/transfer"
+	"sluice/views/kit"
+	view "sluice/views/pages/wizard"
+)
+
+const uploadsField = view.OptionPrefix + file.UploadsOption
+
+func (v *visit) readsUploads() bool { return v.connector.Type == file.UploadType }
+
+// applySource replaces the options that the form has, and keeps the others.
+func (v *visit) applySource() {
+	in, set := &v.change.Config.In, v.connector.Source
+	if typed := v.typed(view.SourceStep); typed != nil {
+		_, others := set.Where(func(f option.Field) bool { return !f.Internal }).Split(in.Options)
+		in.Options = others.With(kit.ReadOptions(set, view.OptionPrefix, typed))
+		if v.readsUploads() {
+			in.Options[file.UploadsOption] = strings.Join(typed[uploadsField], ",")
+		}
+	}
+	own, _ := set.Split(in.Options)
+	if resolved, err := set.Resolve(own); err == nil {
+		v.reads = transfer.Checked{Connector: v.connector, Options: resolved}
+	}
+}
+
+func (v *visit) sourcePage(frame view.Frame) templ.Component {
+	own, _ := v.connector.Source.Split(v.change.Config.In.Options)
+	page := view.Source{Options: kit.Options{Set: v.connector.Source, Prefix: view.OptionPrefix, Values: own, Errors: frame.Errors}}
+	if v.readsUploads() {
+		page.DropZone = &view.DropZone{Field: uploadsField, URL: wire.ConsoleUploadPath, Files: v.uploads()}
+		for i, upload := range page.DropZone.Files {
+			page.DropZone.Files[i].Name = cmp.Or(upload.Name, "A file that is no longer kept")
+		}
+	}
+	return view.SourcePage(frame, page)
+}
+
+// uploads lists the source's files. One that has gone has no name.
+func (v *visit) uploads() (files []kit.Upload) {
+	for _, id := range v.change.Config.In.Options.List(file.UploadsOption) {
+		shown := kit.Upload{ID: id}
+		if upload, err := v.Uploads.Find(v.ctx, v.actor, id); err == nil {
+			shown.Name, shown.Size = upload.Name, upload.Size
+		}
+		files = append(files, shown)
+	}
+	return files
+}
+
+func (v *visit) applyName() (err error) {
+	if v.change.Name = strings.TrimSpace(v.typed(view.NameStep).Get(view.NameField)); v.change.Name != "" {
+		return nil
+	}
+	if v.change.Name = v.draft.Base.Name; v.change.ID != 0 {
+		return nil
+	}
+	v.change.Name = unused(v.suggestedName(), " ", func(name string) bool {
+		_, err = v.Sources.ByName(v.ctx, v.actor, name)
+		return err == nil || fault.KindOf(err) == fault.Forbidden
+	})
+	if fault.KindOf(err) == fault.NotFound {
+		return nil
+	}
+	return err
+}
+
+func (v *visit) namePage(frame view.Frame) templ.Component {
+	name := view.Name{Typed: v.typed(view.NameStep).Get(view.NameField), Fallback: v.change.Name}
+	switch base := v.draft.Base; {
+	case base.ID != 0:
+		name.Typed = v.change.Name
+	case base.CloneOf != 0:
+		name.Help = "A clone starts with the settings of " + base.Name + ", and reads from the start."
+	case v.readsUploads():
+		name.Help = "You can leave it empty, and the source is named after its file."
+	default:
+		name.Help = "You can leave it empty, and the source is named after what it reads."
+	}
+	if v.draft.Base.Name == "" && v.typed(view.SourceStep) == nil {
+		name.Fallback = "Optional"
+	}
+	return view.NamePage(frame, name)
+}
