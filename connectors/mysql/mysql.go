@@ -1,0 +1,50 @@
+// Package mysql reads a table or a query from MySQL or MariaDB.
+package mysql
+
+import (
+	"errors"
+
+	"github.com/go-sql-driver/mysql"
+
+	"sluice/connectors"
+	"sluice/connectors/relational"
+	"sluice/db/fault"
+)
+
+func New() connectors.Connector {
+	return relational.Dialect{
+		Type: "mysql", Name: "MySQL", Summary: "A table or the result of a query from MySQL or MariaDB, whole or only what is new.",
+		Port:       3306,
+		Grant:      "GRANT SELECT ON shop.* TO sluice",
+		SchemaHelp: "The database that has the table, if it is not the authentication's.",
+		NameQuote:  "`", Parameter: "?",
+		PrimaryKey: `SELECT column_name FROM information_schema.statistics
+			WHERE table_schema = coalesce(nullif(?, ''), database()) AND table_name = ? AND index_name = 'PRIMARY'`,
+		Open: open, Explain: explain,
+	}
+}
+
+func explain(err error) error {
+	if errors.Is(err, mysql.ErrNoTLS) {
+		return relational.ErrNoTLS
+	}
+	refusal, ok := errors.AsType[*mysql.MySQLError](err)
+	if !ok {
+		return nil
+	}
+	kind, hint := fault.Invalid, ""
+	switch refusal.Number {
+	case 1045, 1130, 1698: // access denied to the user or the host
+		kind, hint = fault.Forbidden, ". Check the user and password, and that the user may connect from this machine"
+	case 1044, 1142, 1143: // access denied to a database, table or column
+		kind = fault.Forbidden
+	case 1146: // no such table
+		kind = fault.NotFound
+	case 1040, 1203, 1226, // too many connections or queries
+		1053, 1317, 1927, // shut down or killed
+		1158, 1159, 1160, 1161, // the network
+		1205, 1213, 1412: // locks, and a table altered since the snapshot
+		kind = fault.Temporary
+	}
+	return fault.New(kind, "MySQL says: %s%s", refusal.Message, hint)
+}

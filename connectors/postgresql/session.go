@@ -1,0 +1,114 @@
+package postgresql
+
+import (
+	"context"
+	"strings"
+	"time"
+
+	"github.com/jackc/pgx/v5/pgconn"
+
+	"sluice/connectors/relational"
+	"sluice/db/record"
+)
+
+// neutral overrides each setting that the driver would take from PG* variables
+// or the home folder. It accepts only a config that it has parsed itself.
+const neutral = `host=none port=1 user=none password=none dbname=none connect_timeout=0 target_session_attrs=any
+	sslmode=disable sslrootcert='' sslcert='' sslkey='' sslcertmode=allow sslnegotiation=postgres
+	channel_binding=prefer require_auth='' min_protocol_version=3.0 max_protocol_version=3.0`
+
+// begin fixes how values are spelled. Its settings are local, so a pooler passes them to no one else.
+const begin = `BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY;
+	SET LOCAL TimeZone = 'UTC'; SET LOCAL DateStyle = 'ISO'; SET LOCAL IntervalStyle = 'iso_8601';
+	SET LOCAL extra_float_digits = 3; SET LOCAL bytea_output = 'hex'`
+
+type session struct{ conn *pgconn.PgConn }
+
+func open(ctx context.Context, server *relational.Server) (relational.Session, error) {
+	config, err := pgconn.ParseConfig(neutral)
+	if err != nil {
+		return nil, err
+	}
+	config.Host, config.Port, config.TLSConfig = server.Host, server.Port, server.TLS
+	config.User, config.Password, config.Database = server.User, server.Password, server.Database
+	config.RuntimeParams = map[string]string{"application_name": "sluice", "client_encoding": "UTF8"}
+	config.MaxProtocolMessageBodyLen = record.MaxRecordBytes
+	config.DialFunc = server.Dial
+	config.LookupFunc = func(_ context.Context, host string) ([]string, error) { return []string{host}, nil }
+	if server.TLSOptional {
+		config.Fallbacks = []*pgconn.FallbackConfig{{Host: server.Host, Port: server.Port}}
+	}
+	conn, err := pgconn.ConnectConfig(ctx, config)
+	if err != nil {
+		// The driver has no value for this error.
+		if !server.TLSOptional && strings.Contains(err.Error(), "server refused TLS connection") {
+			return nil, relational.ErrNoTLS
+		}
+		return nil, err
+	}
+	s := session{conn}
+	if err := conn.Exec(ctx, begin).Close(); err != nil {
+		s.Close()
+		return nil, err
+	}
+	return s, nil
+}
+
+func (s session) Parse(ctx context.Context, sql string) error {
+	_, err := s.conn.Prepare(ctx, "", sql, nil)
+	return err
+}
+
+func (s session) Query(ctx context.Context, sql string, args ...string) (relational.Rows, error) {
+	statement, err := s.conn.Prepare(ctx, "", sql, nil)
+	if err != nil {
+		return nil, err
+	}
+	r, err := s.describe(ctx, statement.Fields)
+	if err != nil {
+		return nil, err
+	}
+	params := make([][]byte, len(args))
+	for i, arg := range args {
+		params[i] = []byte(arg)
+	}
+	r.result = s.conn.ExecParams(ctx, sql, params, nil, nil, nil)
+	return r, nil
+}
+
+func (s session) Close() {
+	ctx, cancel := context.WithTimeout(context.Background(), 2*time.Second)
+	defer cancel()
+	if s.conn.IsBusy() {
+		_ = s.conn.CancelRequest(ctx)
+	}
+	_ = s.conn.Close(ctx)
+	// After a failure the driver cancels by itself, and a command must not exit before it has.
+	select {
+	case <-s.conn.CleanupDone():
+	case <-ctx.Done():
+	}
+}
+
+type rows struct {
+	result  *pgconn.ResultReader
+	columns []relational.Column
+	// respell has nil for a column whose text is right as it comes.
+	respell []func([]byte) []byte
+}
+
+func (r *rows) Columns() []relational.Column { return r.columns }
+
+func (r *rows) Next() ([][]byte, error) {
+	if !r.result.NextRow() {
+		_, err := r.result.Close()
+		return nil, err
+	}
+	row := r.result.Values()
+	for i, respell := range r.respell {
+		if respell != nil && row[i] != nil {
+			row[i] = respell(row[i])
+		}
+	}
+	return row, nil
+}

@@ -1,0 +1,149 @@
+package relational
+
+import (
+	"bytes"
+	"cmp"
+	"fmt"
+	"math"
+	"strconv"
+	"time"
+
+	"sluice/connectors"
+	"sluice/connectors/option"
+	"sluice/db/fault"
+	"sluice/db/record"
+)
+
+// unset is below every position.
+const unset = math.MinInt64
+
+// scaleFollower follows an integer, or a time as Unix microseconds. Values off
+// the scale, such as NULL, infinity and zero dates, are read by every run.
+type scaleFollower struct {
+	column   string
+	kind     Kind
+	lookback int64
+	// from is where this run starts, and was the position before it.
+	from, was, position int64
+	// limit keeps a row dated in the future from taking the cursor past rows yet to come.
+	limit int64
+}
+
+func newScaleFollower(run *connectors.Run, column string, kind Kind) (*scaleFollower, error) {
+	s := &scaleFollower{
+		column: column, kind: kind, from: unset, was: unset, position: unset,
+		lookback: run.Options.Duration(timeLookbackOption).Microseconds(), limit: run.Start.UnixMicro(),
+	}
+	setting := timeLookbackOption
+	if kind.whole() {
+		s.lookback, s.limit, setting = run.Options.Int(idLookbackOption), math.MaxInt64, idLookbackOption
+	}
+	if position, found := run.Cursor[positionKey]; found {
+		was, err := s.parse(position)
+		floor, floorErr := s.parse(cmp.Or(run.Cursor[floorKey], position))
+		if err != nil || floorErr != nil {
+			return nil, fault.New(fault.Invalid, "the cursor %q is not a value of %s; reset the cursor", position, column)
+		}
+		s.was, s.position = was, was
+		s.from = max(s.behind(), floor)
+		run.Logf("Reading the rows whose %s is %s or more, or NULL", column, s.format(s.from))
+	}
+	run.Logf("A row that appears more than %s behind the greatest %s is not read (%s)", run.Options[setting], column, setting)
+	return s, nil
+}
+
+func (s *scaleFollower) parse(text string) (int64, error) {
+	if s.kind.whole() {
+		return strconv.ParseInt(text, 10, 64)
+	}
+	t, err := option.ParseTime(text)
+	return t.UnixMicro(), err
+}
+
+func (s *scaleFollower) format(n int64) string {
+	if s.kind.whole() {
+		return strconv.FormatInt(n, 10)
+	}
+	return time.UnixMicro(n).UTC().Format(s.layout())
+}
+
+func (s *scaleFollower) layout() string {
+	if s.kind == Date {
+		return time.DateOnly
+	}
+	return time.DateTime + ".999999"
+}
+
+// firstDay is the least time that a table can store.
+var firstDay = time.Time{}
+
+// behind is the lookback before the position, as a value that the column can hold.
+func (s *scaleFollower) behind() int64 {
+	n := max(s.position, unset+1+s.lookback) - s.lookback
+	if !s.kind.whole() {
+		n = max(n, firstDay.UnixMicro())
+	}
+	n, _ = s.parse(s.format(n))
+	return n
+}
+
+// clauses writes its own literals, since MySQL compares a text argument with an integer as doubles.
+func (s *scaleFollower) clauses(column, _ string) (string, []string) {
+	switch {
+	case s.from == unset:
+		return "", nil
+	case s.kind.whole():
+		return fmt.Sprintf(" WHERE %s >= %d OR %[1]s IS NULL", column, s.from), nil
+	}
+	return fmt.Sprintf(" WHERE %s >= '%s' OR %[1]s IS NULL OR %[1]s < '%[3]s'", column, s.format(s.from), firstDay.Format(time.DateOnly)), nil
+}
+
+func (s *scaleFollower) advance(value []byte) {
+	var n int64
+	var err error
+	if s.kind.whole() {
+		n, err = strconv.ParseInt(string(value), 10, 64)
+	} else {
+		var t time.Time
+		t, err = time.Parse(s.layout(), string(bytes.TrimSuffix(value, []byte("Z"))))
+		n = t.UnixMicro()
+	}
+	if err == nil && n <= s.limit {
+		s.position = max(s.position, n)
+	}
+}
+
+func (s *scaleFollower) finish(cursor record.Cursor) *connectors.Overlap {
+	overlap := &connectors.Overlap{TimeField: s.column, From: s.earliest(s.from, s.was)}
+	if s.position != unset {
+		floor := max(s.behind(), s.from)
+		cursor[positionKey], cursor[floorKey] = s.format(s.position), s.format(floor)
+		overlap.Remember = s.earliest(floor, s.position)
+	}
+	return overlap
+}
+
+// latestMemory is before the time under which a load remembers rows that have none.
+var latestMemory = time.Date(2199, 1, 1, 0, 0, 0, 0, time.UTC).Unix()
+
+// earliest returns a time before which a load files no value from low to high.
+// It takes an integer for a Unix time, in the unit that its size suggests.
+func (s *scaleFollower) earliest(low, high int64) time.Time {
+	const mostSeconds, finerUnits = 1e11, 3
+	switch {
+	case low < 0:
+		return time.Time{}
+	case !s.kind.whole():
+		return time.UnixMicro(low)
+	}
+	for range finerUnits {
+		if high < mostSeconds {
+			break
+		}
+		if low < mostSeconds {
+			return time.Time{} // the unit changes in between
+		}
+		low, high = low/1000, high/1000
+	}
+	return time.Unix(min(low, latestMemory), 0)
+}

@@ -1,0 +1,54 @@
+package relational
+
+import (
+	"fmt"
+
+	"sluice/connectors"
+	"sluice/db/record"
+)
+
+// textFollower lets the server sort, since only it knows the column's collation.
+type textFollower struct {
+	// position is nil before the first value.
+	position []byte
+	// unique says that the column is the primary key, so it has no ties and no NULL.
+	unique bool
+}
+
+func newTextFollower(run *connectors.Run, column string, unique bool) *textFollower {
+	t := &textFollower{unique: unique}
+	if position, found := run.Cursor[positionKey]; found {
+		t.advance([]byte(position))
+		run.Logf("Reading on from %s %q", column, position)
+	}
+	run.Logf("Text has no lookback: a row that appears with a %s that sorts before the cursor is not read", column)
+	if !unique {
+		run.Logf("Since %s is text and not the primary key, the source keeps 16 bytes for every row that it has loaded", column)
+	}
+	return t
+}
+
+func (t *textFollower) clauses(column, parameter string) (string, []string) {
+	order := " ORDER BY " + column
+	if t.position == nil {
+		return order, nil
+	}
+	where := fmt.Sprintf(" WHERE %s >= %s OR %[1]s IS NULL", column, parameter)
+	if t.unique {
+		where = fmt.Sprintf(" WHERE %s > %s", column, parameter)
+	}
+	return where + order, []string{string(t.position)}
+}
+
+func (t *textFollower) advance(value []byte) { t.position = append([]byte{}, value...) }
+
+func (t *textFollower) finish(cursor record.Cursor) *connectors.Overlap {
+	if t.position != nil {
+		cursor[positionKey] = string(t.position)
+	}
+	if t.unique {
+		return nil
+	}
+	// Without a time, every row is remembered for good.
+	return &connectors.Overlap{}
+}

@@ -1,0 +1,166 @@
+package relational
+
+import (
+	"context"
+	"slices"
+	"strings"
+
+	"sluice/connectors"
+	"sluice/db/fault"
+	"sluice/db/record"
+)
+
+// The keys of a cursor.
+const (
+	columnKey   = "column"
+	positionKey = "position"
+	// floorKey is how far back rows were remembered, which a raised lookback must not pass.
+	floorKey = "overlap_from"
+	// identityKey keeps the columns by which rows were remembered, in case the table's key changes.
+	identityKey = "known_by"
+)
+
+// increment follows one column from a run's cursor to the next.
+type increment struct {
+	column string
+	index  int
+	// identity is the columns that tell a loaded row, or none for all its values.
+	identity []string
+	follower
+}
+
+// follower is how a cursor moves along one type of column.
+type follower interface {
+	// clauses select the rows to read, given the SQL for the column and for an argument.
+	clauses(column, parameter string) (sql string, args []string)
+	advance(value []byte)
+	// finish writes the new position. It returns nil if no row is ever read twice.
+	finish(cursor record.Cursor) *connectors.Overlap
+}
+
+func subquery(sql string) string { return "SELECT * FROM (\n" + sql + "\n) AS source" }
+
+func (f *fetch) planIncrement(ctx context.Context, sql string) (*increment, error) {
+	values := f.run.Options
+	columns, _, err := f.small(ctx, subquery(sql)+" LIMIT 0")
+	if err != nil {
+		return nil, err
+	}
+	var primary []string
+	if values[tableOption] != "" {
+		if _, primary, err = f.small(ctx, f.PrimaryKey, values[schemaOption], values[tableOption]); err != nil {
+			return nil, err
+		}
+	}
+	primary, _ = find(columns, keyOption, primary) // a key that is not selected is of no use
+	key, err := find(columns, keyOption, values.List(keyOption))
+	if err != nil {
+		return nil, err
+	}
+	if len(key) == 0 {
+		key = primary
+	}
+	followed, err := find(columns, columnsOption, values.List(columnsOption))
+	if err != nil {
+		return nil, err
+	}
+	if len(followed) == 0 {
+		if len(primary) != 1 || !columns[indexOf(columns, primary[0])].Kind.whole() {
+			return nil, fault.Field(columnsOption, "is required, since no integer primary key is among the columns; name one that grows, such as updated_at")
+		}
+		followed = primary
+	}
+
+	i := &increment{column: followed[0], index: indexOf(columns, followed[0])}
+	if len(key) > 0 {
+		i.identity = slices.Compact(slices.Sorted(slices.Values(slices.Concat(key, followed))))
+	}
+	if err := i.resume(f.run.Cursor, columns); err != nil {
+		return nil, err
+	}
+	switch kind := columns[i.index].Kind; {
+	case kind == Text:
+		i.follower = newTextFollower(f.run, i.column, slices.Equal(primary, followed[:1]))
+	case kind.whole(), kind == Timestamp, kind == Date:
+		i.follower, err = newScaleFollower(f.run, i.column, kind)
+	default:
+		err = fault.Field(columnsOption, "%s is not an integer, a timestamp, a date or plain text, so a cursor cannot follow it", i.column)
+	}
+	if err == nil && len(i.identity) == 0 {
+		f.run.Logf("No key is known, so rows are told apart by all their values, and one that is edited while runs still reread it is loaded again. "+
+			"To prevent that, set %s and reset the cursor", keyOption)
+	}
+	return i, err
+}
+
+// resume keeps to what the cursor was made with.
+func (i *increment) resume(cursor record.Cursor, columns []Column) error {
+	was, found := cursor[columnKey]
+	if !found {
+		return nil
+	}
+	if was != i.column {
+		return fault.Field(columnsOption, "the cursor follows %s, not %s; reset the cursor, or name %[1]s again", was, i.column)
+	}
+	i.identity = strings.FieldsFunc(cursor[identityKey], func(r rune) bool { return r == ',' })
+	for _, name := range i.identity {
+		if indexOf(columns, name) < 0 {
+			return fault.New(fault.Invalid, "loaded rows are known by the column %s, which the result no longer has; select it again, or reset the cursor", name)
+		}
+	}
+	return nil
+}
+
+func (i *increment) narrow(dialect Dialect, sql string) (string, []string) {
+	clauses, args := i.clauses(dialect.quote(i.column), dialect.Parameter)
+	if clauses == "" {
+		return sql, nil
+	}
+	return subquery(sql) + clauses, args
+}
+
+func (i *increment) see(row [][]byte) {
+	if value := row[i.index]; value != nil {
+		i.advance(value)
+	}
+}
+
+func (i *increment) result() (record.Cursor, *connectors.Overlap) {
+	cursor := record.Cursor{columnKey: i.column}
+	if len(i.identity) > 0 {
+		cursor[identityKey] = strings.Join(i.identity, ",")
+	}
+	overlap := i.finish(cursor)
+	if overlap != nil {
+		overlap.Key = i.identity
+	}
+	return cursor, overlap
+}
+
+func (k Kind) whole() bool { return k == Integer || k == WideInteger }
+
+func indexOf(columns []Column, name string) int {
+	return slices.IndexFunc(columns, func(c Column) bool { return c.Name == name })
+}
+
+// find returns an option's names as the result spells them.
+func find(columns []Column, option string, names []string) ([]string, error) {
+	var found, known []string
+	for _, column := range columns {
+		known = append(known, column.Name)
+	}
+	for _, name := range names {
+		at := slices.Index(known, name)
+		if at < 0 {
+			at = slices.IndexFunc(known, func(other string) bool { return strings.EqualFold(other, name) })
+		}
+		if at < 0 {
+			return nil, fault.Field(option, "%q is not among the selected columns%s", name, fault.Suggest(name, known))
+		}
+		if slices.Contains(known[at+1:], known[at]) {
+			return nil, fault.Field(option, "two columns are named %s; rename one with AS", name)
+		}
+		found = append(found, known[at])
+	}
+	return found, nil
+}
