@@ -30,7 +30,8 @@ func (v *visit) applySource() {
 		}
 	}
 	own, _ := set.Split(in.Options)
-	if resolved, err := set.Resolve(own); err == nil {
+	resolved, err := set.Resolve(own)
+	if v.connector = v.connector.For(resolved); err == nil {
 		v.reads = transfer.Checked{Connector: v.connector, Options: resolved}
 	}
 }
