@@ -37,6 +37,13 @@ func ignoreFlag(cmd *cobra.Command, name, shorthand string) *pflag.Flag {
 	return flag
 }
 
+// plainSwitches keeps pflag from following each switch in the help with the values it could take.
+func plainSwitches(root *cobra.Command) {
+	const values = "[=true|false]"
+	cobra.AddTemplateFunc("plainSwitches", strings.NewReplacer(values, strings.Repeat(" ", len(values))).Replace)
+	root.SetUsageTemplate(strings.ReplaceAll(root.UsageTemplate(), ".FlagUsages", ".FlagUsages | plainSwitches"))
+}
+
 const bareValue = "value if bare"
 
 // valueIfBare lets a flag's value be left out.

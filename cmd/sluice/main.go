@@ -78,6 +78,7 @@ func newRoot() *cobra.Command {
 	group("Jobs", jobCommands(g), undoCommands(g))
 	group("Administration", peopleCommands(g), adminCommands(g), []*cobra.Command{statusCommand(g), versionCommand()})
 	explainCompletion(root)
+	plainSwitches(root)
 	return root
 }
 

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"bufio"
 	"cmp"
 	"encoding/json"
 	"errors"
@@ -88,14 +89,14 @@ func (s *session) printResult(id string, flags *resultFlags) error {
 	return nil
 }
 
-func (r *resultFlags) write(out io.Writer, job tdapi.Job, rows io.Reader) (err error) {
+func (r *resultFlags) write(out io.Writer, job tdapi.Job, rows io.Reader) error {
 	if r.format.value != "msgpack.gz" {
-		if rows, err = gzip.NewReader(rows); err != nil {
-			return err
-		}
+		unzipped := unzipAhead(rows)
+		defer unzipped.Close()
+		rows = unzipped
 	}
 	if r.binary() {
-		_, err = io.Copy(out, rows)
+		_, err := io.Copy(out, rows)
 		return err
 	}
 	var schema [][2]string
@@ -107,4 +108,19 @@ func (r *resultFlags) write(out io.Writer, job tdapi.Job, rows io.Reader) (err e
 		titles[i] = column[0]
 	}
 	return output.NewPrinter(out, r.style(), titles).PrintResult(rows, r.limit)
+}
+
+// unzipAhead unzips on another core, which takes about as long as printing does.
+func unzipAhead(zipped io.Reader) io.ReadCloser {
+	reader, writer := io.Pipe()
+	go func() {
+		unzipped, err := gzip.NewReader(zipped)
+		if err == nil {
+			chunks := bufio.NewWriterSize(writer, 256<<10)
+			_, err = unzipped.WriteTo(chunks)
+			err = cmp.Or(err, chunks.Flush())
+		}
+		writer.CloseWithError(err)
+	}()
+	return reader
 }

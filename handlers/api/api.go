@@ -2,6 +2,7 @@
 package api
 
 import (
+	_ "embed"
 	"net/http"
 
 	"github.com/labstack/echo/v4"
@@ -17,6 +18,11 @@ import (
 // Prefix starts every route.
 const Prefix = "/api"
 
+// description has every route under Prefix; a test holds the two together.
+//
+//go:embed openapi.yaml
+var description []byte
+
 type Handlers struct {
 	History   *history.Service
 	Sources   *source.Service
@@ -31,6 +37,8 @@ func Mount(e *echo.Echo, accounts *access.Accounts) *echo.Group {
 
 // Register adds the routes.
 func (h *Handlers) Register(api *echo.Group) {
+	api.GET("/openapi.yaml", func(c echo.Context) error { return c.Blob(http.StatusOK, "application/yaml", description) })
+
 	api.POST("/uploads", wire.ReceiveUpload(h.Uploads))
 	api.POST("/loads", h.issueLoad)
 	api.POST("/previews", h.issuePreview)

@@ -45,7 +45,7 @@ func (h *Handlers) followJob(c echo.Context) error {
 	if err != nil {
 		return err
 	}
-	wait, after := min(p.Int("wait_ms", 0), longestWait.Milliseconds()), p.Int("after", 0)
+	wait, after := min(max(p.Int("wait_ms", 0), 0), longestWait.Milliseconds()), p.Int("after", 0)
 	if err := p.Err(); err != nil {
 		return err
 	}
