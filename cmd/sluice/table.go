@@ -34,7 +34,7 @@ func tableCommands(g *globals) []*cobra.Command {
 		},
 		expireTableCommand(g),
 		{
-			Use: "table:retype DB TABLE COLUMN TYPE", Short: "Change a column to string, or a long one to double",
+			Use: "table:retype DB TABLE COLUMN TYPE", Short: "Give a column another type, which every value must fit",
 			Example: "  sluice table:retype shop orders zip string", Args: arguments(4, 4),
 			RunE: g.run(func(s *session, args []string) error {
 				return s.change(client.Path("/api/tables/%s/%s/retype", args[:2]...), client.Params{"column": args[2], "type": args[3]},
@@ -46,7 +46,7 @@ func tableCommands(g *globals) []*cobra.Command {
 
 func addSettingFlags(cmd *cobra.Command) {
 	cmd.Flags().Int("expire-days", 0, "delete the rows whose time is older than this; 0 keeps them all")
-	cmd.Flags().Var(&choice{allowed: []string{"true", "false"}}, "detect-schema", "whether new fields become columns")
+	cmd.Flags().Var(&choice{allowed: []string{"true", "false"}}, "detect-schema", "whether a load may add columns; if not, one that would is refused")
 	cmd.Flags().Var(&choice{allowed: []string{"true", "false"}}, "include-v", "a setting that is kept and reported, with no effect")
 }
 

@@ -3,6 +3,7 @@ package main
 import (
 	"bytes"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"os"
 	"strings"
@@ -41,10 +42,9 @@ func listTablesCommand(g *globals) *cobra.Command {
 		}
 		var rows [][]cell
 		for _, database := range databases {
-			tables, err := s.tables(database)
-			if err != nil {
-				return err
-			}
+			// One damaged file must not hide the other databases.
+			tables, failure := s.tables(database)
+			err = errors.Join(err, failure)
 			for _, table := range tables {
 				size := fmt.Sprintf("%.1f GB", float64(table.EstimatedStorageSize)/(1<<30))
 				if inBytes {
@@ -54,7 +54,10 @@ func listTablesCommand(g *globals) *cobra.Command {
 					localTime(table.CounterUpdatedAt.Time), localTime(table.LastLogTimestamp.Time), schemaLine(table)))
 			}
 		}
-		return list(format, []string{"Database", "Table", "Type", "Count", "Size", "Last import", "Last log timestamp", "Schema"}, rows)
+		if err != nil && len(rows) == 0 {
+			return err
+		}
+		return errors.Join(list(format, []string{"Database", "Table", "Type", "Count", "Size", "Last import", "Last log timestamp", "Schema"}, rows), err)
 	})
 	return cmd
 }

@@ -40,11 +40,15 @@ type TableName struct {
 }
 
 func tableOf(table warehouse.Table) Table {
-	return Table{
+	reply := Table{
 		ID: table.ID, Name: table.Name, Type: tableType, Count: table.Rows, EstimatedStorageSize: table.Bytes,
 		CreatedAt: Time{table.CreatedAt}, UpdatedAt: Time{table.UpdatedAt}, CounterUpdatedAt: Time{table.LastImport},
-		Schema: schemaOf(table.Columns),
+		LastLogTimestamp: Time{table.NewestTime}, IncludeV: table.Settings.IncludeV, Schema: schemaOf(table.Columns),
 	}
+	if table.Settings.ExpireDays > 0 {
+		reply.ExpireDays = &table.Settings.ExpireDays
+	}
+	return reply
 }
 
 func (h *Handlers) listTables(c echo.Context) error {
@@ -60,9 +64,13 @@ func (h *Handlers) listTables(c echo.Context) error {
 	return ok(c, list)
 }
 
-func (h *Handlers) showTable(c echo.Context) error {
+func (h *Handlers) namedTable(c echo.Context) (warehouse.Table, error) {
 	ctx, actor := wire.Caller(c)
-	table, err := h.Tables.Table(ctx, actor, c.Param("database"), c.Param("table"))
+	return h.Tables.Table(ctx, actor, c.Param("database"), c.Param("table"))
+}
+
+func (h *Handlers) showTable(c echo.Context) error {
+	table, err := h.namedTable(c)
 	if err != nil {
 		return err
 	}
@@ -73,8 +81,84 @@ func (h *Handlers) createTable(c echo.Context) error {
 	if c.Param("type") != tableType {
 		return fault.Field("type", "must be log, the only type of table")
 	}
+	settings, err := sentSettings(c, warehouse.TableSettings{})
+	if err != nil {
+		return err
+	}
 	ctx, actor := wire.Caller(c)
-	return changedTable(c, h.Tables.CreateTable(ctx, actor, c.Param("database"), c.Param("table"), ""))
+	err = h.Tables.CreateTable(ctx, actor, c.Param("database"), c.Param("table"), "")
+	if err == nil && settings != (warehouse.TableSettings{}) {
+		err = h.Tables.Configure(ctx, actor, c.Param("database"), c.Param("table"), settings)
+	}
+	return changedTable(c, err)
+}
+
+func (h *Handlers) updateTable(c echo.Context) error {
+	table, err := h.namedTable(c)
+	if err != nil {
+		return err
+	}
+	settings, err := sentSettings(c, table.Settings)
+	if err != nil {
+		return err
+	}
+	ctx, actor := wire.Caller(c)
+	return changedTable(c, h.Tables.Configure(ctx, actor, c.Param("database"), table.Name, settings))
+}
+
+// sentSettings lays the settings that were sent over a table's.
+func sentSettings(c echo.Context, settings warehouse.TableSettings) (warehouse.TableSettings, error) {
+	// The warehouse checks this too, but only once a new table has been made.
+	const century = 36500
+	p, err := wire.ReadParams(c)
+	if err != nil {
+		return settings, err
+	}
+	settings.ExpireDays = int(p.IntIn("expire_days", int64(settings.ExpireDays), 0, century))
+	if p.String("include_v") != "" {
+		settings.IncludeV = p.Bool("include_v")
+	}
+	if p.String("detect_schema") != "" {
+		settings.FixedSchema = !p.Bool("detect_schema")
+	}
+	return settings, p.Err()
+}
+
+func (h *Handlers) swapTables(c echo.Context) error {
+	ctx, actor := wire.Caller(c)
+	return changedTable(c, h.Tables.Swap(ctx, actor, c.Param("database"), c.Param("table"), c.Param("other")))
+}
+
+func (h *Handlers) renameTable(c echo.Context) error {
+	p, err := wire.ReadParams(c)
+	if err != nil {
+		return err
+	}
+	overwrite := p.Bool("overwrite")
+	if err := p.Err(); err != nil {
+		return err
+	}
+	ctx, actor := wire.Caller(c)
+	if err := h.Tables.Rename(ctx, actor, c.Param("database"), c.Param("table"), c.Param("other"), overwrite); err != nil {
+		return err
+	}
+	return ok(c, TableName{Database: c.Param("database"), Table: c.Param("other"), Type: tableType})
+}
+
+func (h *Handlers) moveTable(c echo.Context) error {
+	p, err := wire.ReadParams(c)
+	if err != nil {
+		return err
+	}
+	to := p.String("dest_database_name")
+	if to == "" {
+		return fault.Field("dest_database_name", "is required")
+	}
+	ctx, actor := wire.Caller(c)
+	if err := h.Tables.Move(ctx, actor, c.Param("database"), c.Param("table"), to); err != nil {
+		return err
+	}
+	return ok(c, TableName{Database: to, Table: c.Param("table"), Type: tableType})
 }
 
 func (h *Handlers) deleteTable(c echo.Context) error {

@@ -52,6 +52,13 @@ func (h *Handlers) Register(v3 *echo.Group) {
 	v3.GET("/table/show/:database/:table", h.showTable)
 	v3.POST("/table/create/:database/:table/:type", h.createTable)
 	v3.POST("/table/delete/:database/:table", h.deleteTable)
+	v3.POST("/table/swap/:database/:table/:other", h.swapTables)
+	v3.POST("/table/rename/:database/:table/:other", h.renameTable)
+	v3.POST("/table/change_database/:database/:table", h.moveTable)
+	v3.POST("/table/update/:database/:table", h.updateTable)
+	v3.POST("/table/update-schema/:database/:table", h.updateSchema)
+	v3.POST("/table/append-schema/:database/:table", h.appendSchema)
+	v3.Match([]string{http.MethodGet, http.MethodPost}, "/table/tail/:database/:table", h.tailTable)
 
 	v3.POST("/job/issue/bulkload/:database", h.issueLoad)
 	v3.POST("/job/issue/:engine/:database", h.issueQuery)
