@@ -23,41 +23,18 @@ const (
 // Browse returns one page of a table. A page's key names the row beside it, so
 // a deep page costs no more than the first.
 func (d *Database) Browse(ctx context.Context, table string, view View) (Page, error) {
-	return readTable(ctx, d, table, func(conn *sqlite.Conn, t description) (Page, error) {
-		if !t.exists() {
-			return Page{}, d.noTable(table)
-		}
-		sortKey, err := t.sortKey(view.Sort)
-		if err != nil {
-			return Page{}, err
-		}
-		p := pager{transaction: transaction{conn: conn}, table: t, sortKey: sortKey, limit: defaultPageRows}
+	return inspect(ctx, d, table, func(tx *transaction, t description) Page {
+		p := pager{selection: tx.selection(t, view), limit: defaultPageRows}
 		if view.Limit > 0 {
 			p.limit = min(view.Limit, maxPageRows)
 		}
-		page := p.page(view)
-		return page, p.err
+		return p.page(view)
 	})
 }
 
-// sortKey returns the SQL by which a column sorts.
-func (t description) sortKey(column string) (string, error) {
-	if column == "" {
-		return rowID, nil
-	}
-	i, err := t.findColumn(column)
-	if err == nil && t.Columns[i].Type == record.Timestamp && t.Timezone != "" {
-		// The second in UTC, then the fraction, of which SQLite would keep three digits.
-		return fmt.Sprintf("(datetime(%s) || iif(substr(%[1]s, 20, 1) = '.', substr(%[1]s, 20), ''))", sqlite.Quote(column)), nil
-	}
-	return sqlite.Quote(column), err
-}
-
 type pager struct {
-	transaction
-	table   description
-	sortKey string
-	limit   int
+	selection
+	limit int
 	// batch has the table's columns and then the row id.
 	batch record.Batch
 	// more is set if there are rows beyond the batch.
@@ -76,10 +53,10 @@ func (p *pager) page(view View) Page {
 		p.batch.AddVector(record.Field{})
 	}
 	if key == "" {
-		p.fetch("true", descending, 0)
+		p.fetch("true", descending)
 	} else {
 		for _, condition := range p.beyond(anchor, descending) {
-			p.fetch(condition, descending, anchor)
+			p.fetch(condition, descending)
 		}
 		// The key is from before a replace, so start again.
 		if p.err == nil && p.batch.Len() == 0 {
@@ -112,17 +89,18 @@ func (p *pager) beyond(anchor int64, descending bool) []string {
 	if descending {
 		past = "<"
 	}
-	from := fmt.Sprintf("FROM %s WHERE _rowid_ = ?1", sqlite.Quote(p.table.name))
-	if p.number("SELECT 1 "+from, anchor) == 0 {
+	from := fmt.Sprintf("FROM %s WHERE _rowid_ = %d", sqlite.Quote(p.table.name), anchor)
+	if p.number("SELECT 1 "+from) == 0 {
 		return nil
 	}
+	later := fmt.Sprintf("_rowid_ %s %d", past, anchor)
 	if p.sortKey == rowID {
-		return []string{"_rowid_ " + past + " ?1"}
+		return []string{later}
 	}
 	value := fmt.Sprintf("(SELECT %s %s)", p.sortKey, from)
-	ties := fmt.Sprintf("%s IS %s AND _rowid_ %s ?1", p.sortKey, value, past)
+	ties := fmt.Sprintf("%s IS %s AND %s", p.sortKey, value, later)
 	rest := p.sortKey + past + value
-	switch null := p.number("SELECT "+value+" IS NULL", anchor) != 0; {
+	switch null := p.number("SELECT "+value+" IS NULL") != 0; {
 	case null && descending:
 		return []string{ties}
 	case null:
@@ -134,21 +112,16 @@ func (p *pager) beyond(anchor int64, descending bool) []string {
 }
 
 // fetch adds the rows that match a condition, until the page is full.
-func (p *pager) fetch(condition string, descending bool, anchor int64) {
+func (p *pager) fetch(condition string, descending bool) {
 	if p.err != nil || p.more {
 		return
 	}
-	direction := "ASC"
-	if descending {
-		direction = "DESC"
-	}
-	stmt, err := p.conn.Prepare(fmt.Sprintf("SELECT %s, _rowid_ FROM %s WHERE %s ORDER BY %s %s, _rowid_ %[5]s LIMIT %d",
-		sqlite.Quote(columnNames(p.table.Columns)...), sqlite.Quote(p.table.name), condition, p.sortKey, direction, p.limit+1))
+	stmt, err := p.conn.Prepare(fmt.Sprintf("%s LIMIT %d", p.rows(condition, descending), p.limit+1))
 	if p.err = err; err != nil {
 		return
 	}
 	defer stmt.Close()
-	for p.err = stmt.Bind(anchor); p.err == nil; p.err = stmt.AppendRow(&p.batch, 0) {
+	for p.err = stmt.Bind(p.args...); p.err == nil; p.err = stmt.AppendRow(&p.batch, 0) {
 		p.more, p.err = stmt.Step()
 		if !p.more || p.batch.Len() == p.limit || len(p.batch.Data) >= maxPageBytes {
 			return
@@ -162,17 +135,7 @@ func (p *pager) key(row int) string {
 
 func (p *pager) grid() record.Grid {
 	columns := p.table.Columns
-	for i, column := range columns {
-		cells := p.batch.Vectors[i].Cells
-		for row, cell := range cells {
-			switch {
-			case column.Type == record.Boolean && cell.Kind == record.Int:
-				cells[row] = record.BoolCell(cell.Int() != 0)
-			case column.Type == record.JSON && cell.Kind == record.Text:
-				cells[row].Kind = record.Nested
-			}
-		}
-	}
+	restoreKinds(&p.batch, columns)
 	grid := record.Grid{Columns: columns}
 	for row := range p.batch.Len() {
 		grid.Rows = append(grid.Rows, p.batch.Row(row)[:len(columns)])

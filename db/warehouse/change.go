@@ -6,7 +6,6 @@ import (
 	"slices"
 	"time"
 
-	"sluice/db/record"
 	"sluice/db/sqlite"
 )
 
@@ -41,6 +40,14 @@ func (t *transaction) number(query string, args ...any) (n int64) {
 	return n
 }
 
+func (t *transaction) texts(query string, args ...any) []string {
+	return collect(t, func(text *string) []any { return []any{text} }, query, args...)
+}
+
+func (t *transaction) numbers(query string, args ...any) []int64 {
+	return collect(t, func(n *int64) []any { return []any{n} }, query, args...)
+}
+
 func collect[T any](t *transaction, fields func(*T) []any, query string, args ...any) (rows []T) {
 	if t.err == nil {
 		rows, t.err = sqlite.Collect(t.conn, fields, query, args...)
@@ -48,7 +55,7 @@ func collect[T any](t *transaction, fields func(*T) []any, query string, args ..
 	return rows
 }
 
-// change is a transaction that changes one table and adds one ledger entry.
+// change is a transaction that changes a table and adds a ledger entry.
 type change struct {
 	transaction
 	database *Database
@@ -64,6 +71,7 @@ type change struct {
 	rememberFrom time.Time
 	kept         keptKind
 	undo         undo
+	attached     string
 	closed       bool
 }
 
@@ -78,6 +86,9 @@ type undo struct {
 	Before description `json:"before"`
 	// Objects are people's indexes and triggers on a table that was set aside.
 	Objects []object `json:"objects,omitempty"`
+	// RenamedFrom and RenamedTo are the names of a column.
+	RenamedFrom string `json:"renamed_from,omitempty"`
+	RenamedTo   string `json:"renamed_to,omitempty"`
 }
 
 func (w *Writer) begin(ctx context.Context, kind Change, table string) (*change, error) {
@@ -92,22 +103,40 @@ func (w *Writer) begin(ctx context.Context, kind Change, table string) (*change,
 		d.writing.Release(1)
 		return nil, err
 	}
-	c := &change{transaction: transaction{conn: d.conn}, database: d, target: table}
+	c := &change{transaction: transaction{conn: d.conn}, database: d}
 	err := c.run(ctx, func() {
 		c.exec("BEGIN IMMEDIATE")
-		c.entry = Entry{ID: c.number("SELECT max(id) FROM _sluice_ledger") + 1, Change: kind}
-		if c.err == nil {
-			c.before, c.err = findTable(c.conn, table)
-		}
-		c.table = c.before
-		c.table.Columns = slices.Clone(c.before.Columns)
-		c.usedBefore = c.usedSpace() - c.table.Bytes
+		c.start(kind, table)
 	})
 	if err != nil {
 		c.close()
 		return nil, err
 	}
 	return c, nil
+}
+
+// start turns to a new entry, about the table of a name.
+func (c *change) start(kind Change, table string) {
+	var t description
+	if c.err == nil {
+		t, c.err = findTable(c.conn, table)
+	}
+	*c = change{transaction: c.transaction, database: c.database, attached: c.attached, before: t, table: t, target: table}
+	c.entry = Entry{ID: c.number("SELECT max(id) FROM _sluice_ledger") + 1, Change: kind}
+	c.table.Columns = slices.Clone(t.Columns)
+	c.usedBefore = c.usedSpace() - t.Bytes
+}
+
+// then records the entry and starts another in the same transaction.
+func (c *change) then(kind Change, table string) {
+	c.record()
+	c.start(kind, table)
+}
+
+// attach adds a file, or with no path a temporary one, until the change is closed.
+func (c *change) attach(path, name string) {
+	c.attached = name
+	c.exec("ATTACH ? AS "+name, path)
 }
 
 // run takes some steps, which ctx can interrupt, and returns the first error.
@@ -131,11 +160,25 @@ func (c *change) usedSpace() int64 {
 
 // commit cannot be interrupted, so its result is always the truth.
 func (c *change) commit() error {
+	c.record()
+	c.fail(c.database.checkFile())
+	c.exec("COMMIT")
+	return c.database.explain(c.err)
+}
+
+// record writes the table's description and the entry.
+func (c *change) record() {
 	now := c.database.warehouse.now()
 	c.entry.TableID, c.entry.At = c.table.id, now
 	c.entry.RowsBefore, c.entry.RowsAfter = c.before.Rows, c.table.Rows
 	c.table.Bytes = max(c.usedSpace()-c.usedBefore, 0)
-	if c.entry.Change != CursorReset {
+	if c.entry.State = Final; c.entry.Change.reversible() {
+		c.entry.State = Undoable
+	}
+	if c.table.name != "" {
+		c.table.NewestTime = c.number("SELECT max(time) FROM main." + sqlite.Quote(c.table.name))
+	}
+	if c.entry.Change != CursorSet {
 		c.table.UpdatedAt = now
 	}
 	if c.entry.Change == Loaded {
@@ -152,9 +195,6 @@ func (c *change) commit() error {
 	c.exec("UPDATE _sluice_tables SET name = nullif(?, ''), description = ? WHERE id = ?",
 		c.table.name, sqlite.JSON{Value: c.table}, c.table.id)
 	c.appendEntry()
-	c.fail(c.database.checkFile())
-	c.exec("COMMIT")
-	return c.database.explain(c.err)
 }
 
 // close rolls back unless the change is committed, and frees the connection.
@@ -166,8 +206,8 @@ func (c *change) close() {
 	c.closed, c.err = true, errEnded
 	// Errors here leave nothing undone that the next BEGIN would not report.
 	_ = c.conn.Rollback()
-	if c.entry.Mode == record.Merge {
-		_ = c.conn.Exec("DETACH " + stageDatabase)
+	if c.attached != "" {
+		_ = c.conn.Exec("DETACH " + c.attached)
 	}
 	if !committed {
 		// Forget declarations that were edited in place, and give back the log's

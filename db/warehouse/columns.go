@@ -1,7 +1,6 @@
 package warehouse
 
 import (
-	"context"
 	"fmt"
 	"regexp"
 	"slices"
@@ -36,7 +35,7 @@ func (c *change) redeclare(i int, to record.Type) {
 		return
 	}
 	const declaration = "type = 'table' AND name = ?1"
-	found := collect(&c.transaction, func(sql *string) []any { return []any{sql} }, "SELECT sql FROM sqlite_schema WHERE "+declaration, c.target)
+	found := c.texts("SELECT sql FROM sqlite_schema WHERE "+declaration, c.target)
 	sql := strings.Join(found, "")
 	places := regexp.MustCompile(`[(,] ?(`+regexp.QuoteMeta(earlier)+`)[,)]`).FindAllStringSubmatchIndex(sql, 2)
 	if len(places) != 1 {
@@ -85,57 +84,9 @@ func (t description) findColumn(name string) (int, error) {
 	return 0, fault.New(fault.Invalid, "Table '%s' has no column %q%s", t.name, name, fault.Suggest(name, names))
 }
 
-// Retype changes a column to string, or from long to double.
-func (w *Writer) Retype(ctx context.Context, table, column string, to record.Type) error {
-	_, err := w.apply(ctx, Retyped, table, func(c *change) {
-		c.requireTable()
-		i, err := c.table.findColumn(column)
-		if c.fail(err); c.err == nil {
-			c.retype(i, to)
-		}
-		_, c.entry.Widened = compareColumns(c.before.Columns, c.table.Columns)
-	})
-	return err
-}
-
-func (c *change) retype(i int, to record.Type) {
-	column := c.table.Columns[i]
-	from := column.Type
-	if to == record.String {
-		c.table.Columns[i].Format = ""
+func (c *change) addColumns(columns []record.Column) {
+	c.table.Columns = append(c.table.Columns, columns...)
+	for _, column := range columns {
+		c.exec(fmt.Sprintf("ALTER TABLE main.%s ADD COLUMN %s", sqlite.Quote(c.target), definition(column)))
 	}
-	switch {
-	case column.Name == record.TimeColumn:
-		c.fail(fault.New(fault.Invalid, "The time column is always a long"))
-	case from == to:
-		c.fail(fault.New(fault.Invalid, "Column %s is already a %s", column.Name, to))
-	case from == record.Long && to == record.Double:
-		if !c.exactAsDouble(sqlite.Quote(c.target), column.Name) {
-			c.fail(fault.New(fault.Invalid, "The %w. Change it to string instead", &InexactError{column.Name}))
-		}
-		c.redeclare(i, to)
-	case to != record.String:
-		c.fail(fault.New(fault.Invalid, "Column %s cannot become %q: a column can only change to string, or from long to double", column.Name, to))
-	case from == record.Boolean:
-		c.rewriteAsText(i, "CASE %[1]s WHEN 1 THEN 'true' WHEN 0 THEN 'false' ELSE %[1]s END")
-	case from == record.Long || from == record.Double:
-		c.rewriteAsText(i, "CAST(%s AS TEXT)")
-	default:
-		c.redeclare(i, to)
-	}
-}
-
-// rewriteAsText copies the table, with one column passed through an expression.
-func (c *change) rewriteAsText(i int, expression string) {
-	c.table.Columns[i].Type = record.String
-	names := columnNames(c.table.Columns)
-	values := make([]string, len(names))
-	for j, name := range names {
-		values[j] = sqlite.Quote(name)
-	}
-	values[i] = fmt.Sprintf(expression, values[i])
-	c.build()
-	c.exec(fmt.Sprintf("INSERT OR FAIL INTO %s (_rowid_, %s) SELECT _rowid_, %s FROM %s",
-		unpublished, sqlite.Quote(names...), strings.Join(values, ", "), sqlite.Quote(c.table.name)))
-	c.publish()
 }

@@ -78,7 +78,7 @@ func TestRetype(t *testing.T) {
 		"-9223372036854775808,0.30000000000000004,true,2026-09-21,null,1.0,1;null,0.1,false,null,null,2.0,1;007,null,null,null,1.50,null,1")
 	s.equal(texts(s.outside(), "PRAGMA integrity_check"), "[ok]")
 
-	s.refused(s.writer.Retype(t.Context(), "t", "a", record.Long), fault.Invalid, "only change to string")
+	s.refused(s.writer.Retype(t.Context(), "t", "a", record.Long), fault.Invalid, `"007"`)
 	s.refused(s.writer.Retype(t.Context(), "t", "time", record.String), fault.Invalid, "always a long")
 	s.refused(s.writer.Retype(t.Context(), "t", "tim", record.String), fault.Invalid, `did you mean "time"`)
 	s.refused(s.writer.Retype(t.Context(), "u", "a", record.String), fault.NotFound, "shop.u")

@@ -143,6 +143,10 @@ func read[T any](ctx context.Context, d *Database, f func(*sqlite.Conn) (T, erro
 		}
 	}
 	defer d.recycle(conn)
+	// A long read must not hold up closing.
+	ctx, cancel := context.WithCancelCause(ctx)
+	defer cancel(nil)
+	defer context.AfterFunc(d.life, func() { cancel(context.Cause(d.life)) })()
 	defer conn.Watch(ctx)()
 	if err = conn.Exec("BEGIN"); err == nil {
 		result, err = f(conn)

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 
 	"sluice/db/fault"
 	"sluice/db/record"
@@ -24,6 +25,11 @@ func (l *Load) checkColumns(columns []record.Column) error {
 	if total := len(l.table.Columns) - 1 + len(added); total > record.MaxColumns {
 		l.fail(fault.New(fault.TooLarge, "Table '%s' would have %d columns besides time, and the limit is %d. Remove some with a filter",
 			l.table.name, total, record.MaxColumns))
+	}
+	if unknown, _ := compareColumns(l.before.Columns, columns); l.table.Settings.FixedSchema && len(unknown) > 0 {
+		l.fail(fault.New(fault.Invalid, "Table '%s.%s' has a fixed schema, without %s. Nothing was loaded. Add to it with schema:add, "+
+			"drop fields with a filter, or allow new columns with `sluice table:update %[1]s %[2]s --detect-schema true`",
+			l.database.name, l.table.name, strings.Join(columnNames(unknown), ", ")))
 	}
 	known := positions(l.table.Columns)
 	for _, column := range changed {
@@ -66,8 +72,5 @@ func (l *Load) grow(columns []record.Column) {
 		l.order.deferred = false
 		return
 	}
-	l.table.Columns = append(l.table.Columns, added...)
-	for _, column := range added {
-		l.exec(fmt.Sprintf("ALTER TABLE main.%s ADD COLUMN %s", sqlite.Quote(l.target), definition(column)))
-	}
+	l.addColumns(added)
 }

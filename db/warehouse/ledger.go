@@ -8,31 +8,43 @@ import (
 	"sluice/db/sqlite"
 )
 
-const entryColumns = `id, table_id, change, at, load_id, job_id, source, mode, counts,
-	updated, rows_before, rows_after, added, widened, cursor`
+const entryColumns = `id, table_id, change, at, load_id, job_id, source, mode, detail, counts,
+	updated, rows_before, rows_after, added, widened, cursor, kept_bytes`
 
 func entries(conn *sqlite.Conn, condition string, args ...any) ([]Entry, error) {
 	return sqlite.Collect(conn, func(e *Entry) []any {
 		return []any{
-			&e.ID, &e.TableID, (*string)(&e.Change), &e.At, &e.LoadID, &e.JobID, &e.Source, (*string)(&e.Mode),
+			&e.ID, &e.TableID, (*string)(&e.Change), &e.At, &e.LoadID, &e.JobID, &e.Source, (*string)(&e.Mode), &e.Detail,
 			sqlite.JSON{Value: &e.Counts}, &e.Updated, &e.RowsBefore, &e.RowsAfter,
 			sqlite.JSON{Value: &e.Added}, sqlite.JSON{Value: &e.Widened}, sqlite.JSON{Value: &e.Cursor},
+			&e.KeptBytes, (*string)(&e.State),
 		}
-	}, "SELECT "+entryColumns+" FROM _sluice_ledger WHERE "+condition, args...)
+	}, "SELECT "+entryColumns+`, CASE WHEN undone THEN 'undone' WHEN undo IS NULL THEN 'final' ELSE 'undoable' END
+		FROM _sluice_ledger WHERE `+condition, args...)
+}
+
+func (t *transaction) entries(condition string, args ...any) (found []Entry) {
+	if t.err == nil {
+		found, t.err = entries(t.conn, condition, args...)
+	}
+	return found
 }
 
 func (c *change) appendEntry() {
 	e := c.entry
-	var cursor any
-	if e.Cursor != nil || e.Change == CursorReset {
+	var cursor, undo any
+	if e.Cursor != nil || e.Change == CursorSet {
 		cursor = sqlite.JSON{Value: e.Cursor}
 	}
+	if e.State == Undoable {
+		undo = sqlite.JSON{Value: c.undo}
+	}
 	c.exec("INSERT INTO _sluice_ledger ("+entryColumns+`, remember_from, kept, undo)
-		VALUES (?, ?, ?, ?, nullif(?, ''), ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, nullif(?, ''), ?)`,
-		e.ID, e.TableID, string(e.Change), e.At, e.LoadID, e.JobID, e.Source, string(e.Mode),
+		VALUES (?, ?, ?, ?, nullif(?, ''), ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, nullif(?, ''), ?)`,
+		e.ID, e.TableID, string(e.Change), e.At, e.LoadID, e.JobID, e.Source, string(e.Mode), e.Detail,
 		sqlite.JSON{Value: e.Counts}, e.Updated, e.RowsBefore, e.RowsAfter,
-		sqlite.JSON{Value: e.Added}, sqlite.JSON{Value: e.Widened}, cursor,
-		c.rememberFrom, string(c.kept), sqlite.JSON{Value: c.undo})
+		sqlite.JSON{Value: e.Added}, sqlite.JSON{Value: e.Widened}, cursor, e.KeptBytes,
+		c.rememberFrom, string(c.kept), undo)
 }
 
 // Committed returns the entry of a load, if it has one.
@@ -46,11 +58,8 @@ func (d *Database) Committed(ctx context.Context, loadID string) (Entry, bool, e
 
 // Ledger returns a table's changes, newest first; all of them if limit is 0.
 func (d *Database) Ledger(ctx context.Context, table string, limit int) ([]Entry, error) {
-	return readTable(ctx, d, table, func(conn *sqlite.Conn, t description) ([]Entry, error) {
-		if !t.exists() {
-			return nil, d.noTable(table)
-		}
-		return entries(conn, "table_id = ? ORDER BY id DESC LIMIT coalesce(nullif(?, 0), -1)", t.id, limit)
+	return inspect(ctx, d, table, func(tx *transaction, t description) []Entry {
+		return tx.entries("table_id = ? ORDER BY id DESC LIMIT coalesce(nullif(?, 0), -1)", t.id, limit)
 	})
 }
 
@@ -62,7 +71,7 @@ func (d *Database) Position(ctx context.Context, table, source string) (Position
 }
 
 func position(conn *sqlite.Conn, tableID int64, source string) (Position, error) {
-	found, err := entries(conn, "table_id = ? AND source = ? AND cursor IS NOT NULL ORDER BY id DESC LIMIT 1", tableID, source)
+	found, err := entries(conn, "table_id = ? AND source = ? AND cursor IS NOT NULL AND NOT undone ORDER BY id DESC LIMIT 1", tableID, source)
 	if err != nil || len(found) == 0 {
 		return Position{}, err
 	}
@@ -80,13 +89,11 @@ func (d *Database) Files(ctx context.Context, table string) ([]LoadedFile, error
 }
 
 // Seen returns, with repeats, the identities that a source has remembered since
-// its cursor was last reset: all those in chunks that reach from or later.
+// its cursor was last set by hand: all those in chunks that reach from or later.
 func (d *Database) Seen(ctx context.Context, table, source string, from time.Time) ([]Identity, error) {
 	return readTable(ctx, d, table, func(conn *sqlite.Conn, t description) ([]Identity, error) {
-		chunks, err := sqlite.Collect(conn, func(chunk *[]byte) []any { return []any{chunk} }, `
-			SELECT identities FROM _sluice_seen
-			WHERE table_id = ?1 AND source = ?2 AND newest >= ?3 AND entry_id > (
-				SELECT coalesce(max(id), 0) FROM _sluice_ledger WHERE table_id = ?1 AND source = ?2 AND change = 'cursor')`,
+		chunks, err := sqlite.Collect(conn, func(chunk *[]byte) []any { return []any{chunk} },
+			"SELECT identities "+stillSeen("main")+" AND newest >= ?3",
 			t.id, source, from)
 		var ids []Identity
 		for _, chunk := range chunks {
@@ -96,4 +103,11 @@ func (d *Database) Seen(ctx context.Context, table, source string, from time.Tim
 		}
 		return ids, err
 	})
+}
+
+// stillSeen names the chunks that source ?2 remembers in table ?1.
+func stillSeen(database string) string {
+	return `FROM ` + database + `._sluice_seen WHERE table_id = ?1 AND source = ?2 AND entry_id > (
+		SELECT coalesce(max(id), 0) FROM ` + database + `._sluice_ledger
+		WHERE table_id = ?1 AND source = ?2 AND change = 'cursor' AND NOT undone)`
 }

@@ -208,6 +208,10 @@ func (l *Load) finishRows(keepTime bool) {
 	if l.plan.Mode == record.Merge && l.written > 0 {
 		added = l.merge(keepTime)
 	}
+	if l.table.Settings.FixedSchema {
+		unfilled, _ := compareColumns(l.table.Columns, l.before.Columns)
+		l.addColumns(unfilled)
+	}
 	l.indexTime()
 	if added > 0 {
 		l.undo.FirstRow, l.undo.LastRow = l.table.LastRow+1, l.highestRow()

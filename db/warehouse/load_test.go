@@ -96,13 +96,13 @@ func TestCursor(t *testing.T) {
 	s.equal(row{position("s"), position("other"), seen()}, "[{map[at:1] 1} {map[] 0} 2]")
 	s.refused(run(0, nil), fault.Conflict, "cursor")
 
-	s.ok(s.writer.ResetCursor(ctx, "t", "s"))
+	s.ok(s.writer.SetCursor(ctx, "t", "s", nil))
 	s.equal(row{position("s").Cursor == nil, position("s").Version, seen()}, "[true 3 0]")
 	s.refused(run(1, nil), fault.Conflict, "cursor")
 	s.ok(run(3, record.Cursor{"at": "2"}))
 
 	s.ok(s.writer.DeleteTable(ctx, "t"))
-	s.ok(s.writer.ResetCursor(ctx, "t", "s"))
+	s.ok(s.writer.SetCursor(ctx, "t", "s", nil))
 	s.refused(run(4, nil), fault.Conflict, "cursor")
 	must(s.writer.CreateTable(ctx, "t", ""))
 	s.equal(row{position("s"), seen(), len(must(s.db.Ledger(ctx, "t", 0)))}, "[{map[] 0} 0 1]")

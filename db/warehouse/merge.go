@@ -22,7 +22,7 @@ const (
 
 func (l *Load) createStage() {
 	l.staged = []string{record.TimeColumn}
-	l.exec("ATTACH '' AS " + stageDatabase)
+	l.attach("", stageDatabase)
 	l.exec(fmt.Sprintf("CREATE TABLE %s (time); CREATE TABLE %s (target INTEGER PRIMARY KEY, input INTEGER)", stageTable, matchTable))
 }
 
@@ -99,7 +99,8 @@ func (l *Load) overwrite(keepTime bool) {
 	l.exec(fmt.Sprintf(`
 		CREATE TABLE main.%s (_rowid_ INTEGER PRIMARY KEY, %s);
 		INSERT OR FAIL INTO main.%[1]s SELECT _rowid_, %[2]s FROM %s WHERE %s`, keptName(l.entry.ID), columns, table, matched))
-	l.usedBefore += l.usedSpace() - used
+	l.entry.KeptBytes = l.usedSpace() - used
+	l.usedBefore += l.entry.KeptBytes
 
 	l.exec(fmt.Sprintf(`
 		UPDATE OR FAIL %s AS t SET (%s) = (

@@ -14,7 +14,8 @@ const (
 )
 
 var (
-	notInName = regexp.MustCompile(`[^a-z0-9_]+`)
+	notInName  = regexp.MustCompile(`[^a-z0-9_]+`)
+	columnName = regexp.MustCompile(`^[\pL\p{Nd}\pM_]+$`)
 	// A database's name is also a file's, on any system.
 	reservedForDatabases = regexp.MustCompile(`^(main|temp|con|prn|aux|nul|com[0-9]|lpt[0-9])$`)
 )
@@ -36,6 +37,17 @@ func CheckName(what, name string) error {
 		return nil
 	}
 	return fault.New(fault.Invalid, "%q cannot be a %s name: %s (try %q)", name, what, problem, respell(what, name))
+}
+
+// checkColumnName accepts the names that a load could give a column.
+func checkColumnName(name string) error {
+	switch {
+	case name == rowID:
+		return fault.New(fault.Invalid, "%q cannot be a column name: it is reserved", name)
+	case !columnName.MatchString(name) || name != strings.ToLower(name):
+		return fault.New(fault.Invalid, "%q cannot be a column name: use only lower-case letters, digits and _", name)
+	}
+	return nil
 }
 
 func reserved(what, name string) bool {

@@ -17,6 +17,7 @@ CREATE TABLE _sluice_ledger (
     job_id        INTEGER NOT NULL,
     source        TEXT NOT NULL,
     mode          TEXT NOT NULL,
+    detail        TEXT NOT NULL,
     counts        TEXT NOT NULL, -- JSON, as are added, widened, cursor and undo
     updated       INTEGER NOT NULL,
     rows_before   INTEGER NOT NULL,
@@ -26,7 +27,9 @@ CREATE TABLE _sluice_ledger (
     cursor        TEXT,          -- null if the entry left the cursor standing
     remember_from INTEGER NOT NULL,
     kept          TEXT,          -- what the table _sluice_kept_<id> holds: 'table' or 'rows'
-    undo          TEXT           -- null once the entry is final
+    kept_bytes    INTEGER NOT NULL,
+    undo          TEXT,          -- null once the entry is final
+    undone        INTEGER NOT NULL DEFAULT 0
 );
 CREATE INDEX _sluice_ledger_table ON _sluice_ledger (table_id);
 CREATE INDEX _sluice_ledger_cursor ON _sluice_ledger (table_id, source) WHERE cursor IS NOT NULL;

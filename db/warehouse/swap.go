@@ -34,19 +34,27 @@ type object struct {
 // register gives a new table its id.
 func (c *change) register(timezone string) {
 	name := c.table.name
-	c.fail(CheckName("table", name))
+	c.claim(name)
 	zone, err := record.Zone(timezone)
 	c.fail(err)
 	if zone == time.UTC {
 		timezone = ""
 	}
+	id := c.number("INSERT INTO _sluice_tables (name, description) VALUES (?, '{}') RETURNING id", name)
+	c.table = description{id: id, name: name, Timezone: timezone, Columns: []record.Column{timeColumn}}
+}
+
+// claim makes sure that a table can take a name.
+func (c *change) claim(name string) {
+	c.fail(CheckName("table", name))
 	if c.number("SELECT 1 FROM sqlite_schema WHERE name = ? COLLATE NOCASE AND type != 'trigger'", name) != 0 {
+		if c.number("SELECT 1 FROM _sluice_tables WHERE name = ?", name) != 0 {
+			c.fail(fault.New(fault.Conflict, "Table '%s.%s' already exists", c.database.name, name))
+		}
 		c.fail(fault.New(fault.Conflict, "'%s.%s' is a table, view or index that Sluice did not make. Choose another name", c.database.name, name))
 	}
 	// Another program may have dropped a table of this name.
 	c.exec("UPDATE _sluice_tables SET name = NULL WHERE name = ?", name)
-	id := c.number("INSERT INTO _sluice_tables (name, description) VALUES (?, '{}') RETURNING id", name)
-	c.table = description{id: id, name: name, Timezone: timezone, Columns: []record.Column{timeColumn}}
 }
 
 // build makes an empty table with the described columns, and makes it the target.
@@ -74,7 +82,11 @@ func (c *change) publish() {
 	}
 	c.target = c.table.name
 	c.exec(fmt.Sprintf("ALTER TABLE %s RENAME TO %s", unpublished, sqlite.Quote(c.target)))
-	for _, o := range c.undo.Objects {
+	c.recreate(c.undo.Objects)
+}
+
+func (c *change) recreate(objects []object) {
+	for _, o := range objects {
 		if c.err != nil {
 			return
 		}
@@ -88,7 +100,7 @@ func (c *change) publish() {
 // setAside keeps the earlier table for undo. Its own indexes stay on it, which
 // also stops VACUUM from renumbering its rows.
 func (c *change) setAside() {
-	c.kept, c.undo.Objects = keptTable, c.objects(c.before.name)
+	c.kept, c.entry.KeptBytes, c.undo.Objects = keptTable, c.before.Bytes, c.objects(c.before.name)
 	for _, o := range c.undo.Objects {
 		c.exec(fmt.Sprintf("DROP %s %s", o.Type, sqlite.Quote(o.Name)))
 	}
@@ -97,7 +109,7 @@ func (c *change) setAside() {
 
 func (c *change) objects(table string) []object {
 	return collect(&c.transaction, func(o *object) []any { return []any{&o.Type, &o.Name, &o.SQL} }, `
-		SELECT type, name, sql FROM sqlite_schema
+		SELECT type, name, sql FROM main.sqlite_schema
 		WHERE tbl_name = ? COLLATE NOCASE AND type IN ('index', 'trigger') AND sql IS NOT NULL AND name NOT GLOB ?
 		ORDER BY rowid`, table, ownPrefix+"*")
 }

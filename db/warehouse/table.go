@@ -27,6 +27,8 @@ type description struct {
 	CreatedAt  time.Time       `json:"created_at"`
 	UpdatedAt  time.Time       `json:"updated_at"`
 	LastImport time.Time       `json:"last_import,omitzero"`
+	NewestTime int64           `json:"newest_time"`
+	Settings   TableSettings   `json:"settings,omitzero"`
 	// LastRow is the highest row id ever given. SQLite would reuse those of deleted rows.
 	LastRow int64 `json:"last_row"`
 	// Built is the entry that made the SQLite table. It keeps index names apart
@@ -39,10 +41,14 @@ type description struct {
 func (t description) exists() bool { return t.id != 0 }
 
 func (t description) public() Table {
-	return Table{
+	table := Table{
 		ID: t.id, Name: t.name, Columns: slices.Clone(t.Columns), Timezone: t.Timezone, Rows: t.Rows, Bytes: t.Bytes,
-		CreatedAt: t.CreatedAt, UpdatedAt: t.UpdatedAt, LastImport: t.LastImport,
+		CreatedAt: t.CreatedAt, UpdatedAt: t.UpdatedAt, LastImport: t.LastImport, Settings: t.Settings,
 	}
+	if t.Rows > 0 {
+		table.NewestTime = time.Unix(t.NewestTime, 0).UTC()
+	}
+	return table
 }
 
 func (t description) timeIndex() string { return fmt.Sprintf("%s_time_%d", ownPrefix, t.Built) }
@@ -113,14 +119,21 @@ func readTable[T any](ctx context.Context, d *Database, name string, f func(*sql
 	})
 }
 
+// inspect runs a function on one snapshot of a table that must exist.
+func inspect[T any](ctx context.Context, d *Database, name string, f func(*transaction, description) T) (T, error) {
+	return readTable(ctx, d, name, func(conn *sqlite.Conn, t description) (result T, err error) {
+		if !t.exists() {
+			return result, d.noTable(name)
+		}
+		tx := &transaction{conn: conn}
+		result = f(tx, t)
+		return result, tx.err
+	})
+}
+
 // Table describes one table.
 func (d *Database) Table(ctx context.Context, name string) (Table, error) {
-	return readTable(ctx, d, name, func(_ *sqlite.Conn, t description) (Table, error) {
-		if !t.exists() {
-			return Table{}, d.noTable(name)
-		}
-		return t.public(), nil
-	})
+	return inspect(ctx, d, name, func(_ *transaction, t description) Table { return t.public() })
 }
 
 // Tables describes the tables, by name.

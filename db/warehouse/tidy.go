@@ -95,7 +95,7 @@ func (d *Database) checkpoint() (done bool) {
 // expiredEntries returns those that are too old to undo, or come before a kept
 // table that is one too many: undo goes newest first, and cannot pass it.
 func (t *transaction) expiredEntries(now time.Time) []int64 {
-	return collect(t, func(id *int64) []any { return []any{id} }, `
+	return t.numbers(`
 		SELECT id FROM _sluice_ledger WHERE undo IS NOT NULL AND at < ?
 		UNION
 		SELECT e.id FROM (
@@ -106,14 +106,18 @@ func (t *transaction) expiredEntries(now time.Time) []int64 {
 		now.Add(-undoPeriod), string(keptTable), maxKeptTables, maxKeptRows)
 }
 
+// finalizeThrough gives up undoing a table's entries, up to and including one.
+func (t *transaction) finalizeThrough(tableID, entryID int64) {
+	for _, id := range t.numbers("SELECT id FROM _sluice_ledger WHERE table_id = ? AND id <= ? AND undo IS NOT NULL", tableID, entryID) {
+		t.finalize(id)
+	}
+}
+
 // finalize gives up undoing an entry, and drops all that only the time before
 // it could need.
 func (t *transaction) finalize(entryID int64) {
+	found := t.entries("id = ?", entryID)
 	if t.err != nil {
-		return
-	}
-	found, err := entries(t.conn, "id = ?", entryID)
-	if t.fail(err); err != nil {
 		return
 	}
 	e := found[0]
@@ -121,7 +125,7 @@ func (t *transaction) finalize(entryID int64) {
 	switch {
 	case e.Change == Deleted:
 		t.exec("DELETE FROM _sluice_seen"+earlier+"; DELETE FROM _sluice_files"+earlier, e.TableID, e.ID)
-	case e.Change == CursorReset:
+	case e.Change == CursorSet:
 		t.exec("DELETE FROM _sluice_seen"+earlier+" AND source = ?3", e.TableID, e.ID, e.Source)
 	case e.Cursor != nil:
 		t.exec("DELETE FROM _sluice_seen"+earlier+" AND source = ?3 AND newest < (SELECT remember_from FROM _sluice_ledger WHERE id = ?2)",
@@ -130,5 +134,5 @@ func (t *transaction) finalize(entryID int64) {
 	if e.Mode.Replaces() && (e.Mode != record.ReplaceOnNewData || e.Counts.Loaded > 0) {
 		t.exec("DELETE FROM _sluice_files"+earlier, e.TableID, e.ID-1)
 	}
-	t.exec("DROP TABLE IF EXISTS "+keptName(e.ID)+"; UPDATE _sluice_ledger SET undo = NULL, kept = NULL WHERE id = ?", e.ID)
+	t.exec("DROP TABLE IF EXISTS "+keptName(e.ID)+"; UPDATE _sluice_ledger SET undo = NULL, kept = NULL, kept_bytes = 0 WHERE id = ?", e.ID)
 }

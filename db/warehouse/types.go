@@ -38,6 +38,19 @@ type Table struct {
 	CreatedAt  time.Time
 	UpdatedAt  time.Time
 	LastImport time.Time
+	// NewestTime is the highest value of the time column; zero without rows.
+	NewestTime time.Time
+	Settings   TableSettings
+}
+
+// TableSettings are a person's choices for a table. No load or undo changes them.
+type TableSettings struct {
+	// ExpireDays removes the rows whose time is older than this; 0 keeps all.
+	ExpireDays int `json:"expire_days,omitempty"`
+	// IncludeV is only kept and reported, for Treasure Data's clients.
+	IncludeV bool `json:"include_v,omitempty"`
+	// FixedSchema refuses a load that would add a column.
+	FixedSchema bool `json:"fixed_schema,omitempty"`
 }
 
 // Plan says what a load is about to do.
@@ -89,38 +102,6 @@ type Position struct {
 	Version int64
 }
 
-// Change is the kind of a ledger entry.
-type Change string
-
-const (
-	Loaded      Change = "load"
-	Created     Change = "create"
-	Deleted     Change = "delete"
-	Retyped     Change = "retype"
-	CursorReset Change = "cursor"
-)
-
-// Entry is one change to a table.
-type Entry struct {
-	ID      int64
-	TableID int64
-	Change  Change
-	At      time.Time
-	LoadID  string
-	JobID   int64
-	Source  string
-	Mode    record.Mode
-	Counts  record.Counts
-	// Updated is how many of a merge's loaded rows replaced earlier ones.
-	Updated    int64
-	RowsBefore int64
-	RowsAfter  int64
-	// Added and Widened are the columns that the change made, or gave a type to.
-	Added   []record.Column
-	Widened []record.Column
-	Cursor  record.Cursor
-}
-
 // ErrCommitted says that the ledger already has a load's id.
 var ErrCommitted = errors.New("this load is already committed")
 
@@ -130,23 +111,6 @@ type InexactError struct{ Column string }
 
 func (e *InexactError) Error() string {
 	return fmt.Sprintf("column %s holds whole numbers with more digits than a double keeps", e.Column)
-}
-
-// View says which rows of a table to show.
-type View struct {
-	// Limit is 100 if unset, and at most 1,000.
-	Limit int
-	// After takes a Page.Next and Before a Page.Previous; neither is the first page.
-	After, Before string
-	// Sort is a column, or "" for the order in which rows were loaded.
-	Sort       string
-	Descending bool
-}
-
-// Page is some rows of a table, and the keys of the pages around it, if any.
-type Page struct {
-	record.Grid
-	Next, Previous string
 }
 
 // Query is a person's SQL.

@@ -4,6 +4,7 @@ import (
 	"context"
 
 	"sluice/db/fault"
+	"sluice/db/record"
 )
 
 // Writer is the turn to change a database. It is for one goroutine at a time.
@@ -53,9 +54,6 @@ func (w *Writer) Database() *Database { return w.database }
 // CreateTable makes a table that has only the time column.
 func (w *Writer) CreateTable(ctx context.Context, name, timezone string) (Table, error) {
 	c, err := w.apply(ctx, Created, name, func(c *change) {
-		if c.table.exists() {
-			c.fail(fault.New(fault.Conflict, "Table '%s.%s' already exists", w.database.name, name))
-		}
 		c.register(timezone)
 		c.build()
 		c.publish()
@@ -68,24 +66,47 @@ func (w *Writer) CreateTable(ctx context.Context, name, timezone string) (Table,
 
 // DeleteTable sets a table aside, which frees its name.
 func (w *Writer) DeleteTable(ctx context.Context, name string) error {
-	_, err := w.apply(ctx, Deleted, name, func(c *change) {
-		c.requireTable()
-		c.setAside()
-		c.table.name, c.table.Rows = "", 0
+	return w.alter(ctx, Deleted, name, (*change).remove)
+}
+
+func (c *change) remove() {
+	c.setAside()
+	c.entry.Detail = c.table.name
+	c.table.name, c.table.Rows = "", 0
+}
+
+// SetCursor gives a source a cursor, and makes it forget what it has seen. An
+// empty one makes it start over, as it does in a table that does not exist.
+func (w *Writer) SetCursor(ctx context.Context, table, source string, cursor record.Cursor) error {
+	err := w.alter(ctx, CursorSet, table, func(c *change) {
+		if c.entry.Source = source; len(cursor) > 0 {
+			c.entry.Cursor = cursor
+		}
 	})
+	if len(cursor) == 0 && fault.KindOf(err) == fault.NotFound {
+		return nil
+	}
 	return err
 }
 
-// ResetCursor makes a source start over, and forget what it has seen. There is
-// nothing to reset in a table that does not exist.
-func (w *Writer) ResetCursor(ctx context.Context, table, source string) error {
-	_, err := w.apply(ctx, CursorReset, table, func(c *change) {
-		c.requireTable()
-		c.entry.Source = source
-	})
-	if fault.KindOf(err) == fault.NotFound {
-		return nil
+// maxExpireDays is a century.
+const maxExpireDays = 36500
+
+// Configure changes a table's settings.
+func (w *Writer) Configure(ctx context.Context, table string, settings TableSettings) error {
+	if settings.ExpireDays < 0 || settings.ExpireDays > maxExpireDays {
+		return fault.Field("expire_days", "must be a number of days up to %d, or 0 to keep all rows", maxExpireDays)
 	}
+	return w.alter(ctx, Configured, table, func(c *change) { c.table.Settings = settings })
+}
+
+// alter is apply for a table that must exist.
+func (w *Writer) alter(ctx context.Context, kind Change, table string, steps func(*change)) error {
+	_, err := w.apply(ctx, kind, table, func(c *change) {
+		if c.requireTable(); c.err == nil {
+			steps(c)
+		}
+	})
 	return err
 }
 

@@ -87,7 +87,12 @@ func (s *Service) setCursor(ctx context.Context, saved catalog.Source, cursor re
 		return err
 	}
 	db, err := s.Warehouse.Database(ctx, saved.Database)
-	if err != nil {
+	if err == nil {
+		_, err = db.Table(ctx, saved.Table)
+	}
+	if fault.KindOf(err) == fault.NotFound {
+		return fault.New(fault.Invalid, "A cursor is kept with its table, and '%s.%s' does not exist. Create it, or run the source once", saved.Database, saved.Table)
+	} else if err != nil {
 		return err
 	}
 	writer, err := db.Writer(ctx)
@@ -95,7 +100,7 @@ func (s *Service) setCursor(ctx context.Context, saved catalog.Source, cursor re
 		return err
 	}
 	defer writer.Release()
-	return writer.ResetCursor(ctx, saved.Table, saved.Key)
+	return writer.SetCursor(ctx, saved.Table, saved.Key, cursor)
 }
 
 // BackfillOptions declares the range of a backfill.

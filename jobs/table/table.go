@@ -6,7 +6,6 @@ import (
 	"slices"
 
 	"sluice/db/fault"
-	"sluice/db/record"
 	"sluice/db/warehouse"
 	"sluice/jobs/access"
 )
@@ -53,15 +52,6 @@ func (s *Service) Table(ctx context.Context, actor access.Actor, database, name 
 	return db.Table(ctx, name)
 }
 
-// Browse returns one page of a table's rows.
-func (s *Service) Browse(ctx context.Context, actor access.Actor, database, name string, view warehouse.View) (warehouse.Page, error) {
-	db, err := s.open(ctx, actor, access.Read, database)
-	if err != nil {
-		return warehouse.Page{}, err
-	}
-	return db.Browse(ctx, name, view)
-}
-
 // Ledger returns a table's newest changes.
 func (s *Service) Ledger(ctx context.Context, actor access.Actor, database, name string, limit int) ([]warehouse.Entry, error) {
 	db, err := s.open(ctx, actor, access.Read, database)
@@ -95,11 +85,6 @@ func (s *Service) EnsureTable(ctx context.Context, actor access.Actor, database,
 
 func (s *Service) DeleteTable(ctx context.Context, actor access.Actor, database, name string) error {
 	return s.change(ctx, actor, database, func(writer *warehouse.Writer) error { return writer.DeleteTable(ctx, name) })
-}
-
-// Retype changes a column's type, where no value is lost by it.
-func (s *Service) Retype(ctx context.Context, actor access.Actor, database, name, column string, to record.Type) error {
-	return s.change(ctx, actor, database, func(writer *warehouse.Writer) error { return writer.Retype(ctx, name, column, to) })
 }
 
 func (s *Service) open(ctx context.Context, actor access.Actor, action access.Action, database string) (*warehouse.Database, error) {

@@ -1,0 +1,70 @@
+package warehouse
+
+import (
+	"time"
+
+	"sluice/db/record"
+)
+
+// Change is the kind of a ledger entry.
+type Change string
+
+// These are undone newest first.
+const (
+	Loaded    Change = "load"
+	Created   Change = "create"
+	Deleted   Change = "delete"
+	Altered   Change = "schema"
+	CursorSet Change = "cursor"
+)
+
+// These cannot be undone, and stay in force when an earlier change is.
+const (
+	Renamed    Change = "rename"
+	Moved      Change = "move"
+	Configured Change = "settings"
+	Indexed    Change = "index"
+	Expired    Change = "expire"
+	Erased     Change = "erase"
+	Reversed   Change = "undo"
+)
+
+func (c Change) reversible() bool {
+	return c == Loaded || c == Created || c == Deleted || c == Altered || c == CursorSet
+}
+
+// State says what undo can do with an entry.
+type State string
+
+const (
+	// Undoable entries can be undone, once all later ones of their table are.
+	Undoable State = "undoable"
+	Undone   State = "undone"
+	Final    State = "final"
+)
+
+// Entry is one change to a table.
+type Entry struct {
+	ID      int64
+	TableID int64
+	Change  Change
+	State   State
+	At      time.Time
+	LoadID  string
+	JobID   int64
+	Source  string
+	Mode    record.Mode
+	// Detail says in a few words what a change other than a load did.
+	Detail string
+	Counts record.Counts
+	// Updated is how many of a merge's loaded rows replaced earlier ones.
+	Updated    int64
+	RowsBefore int64
+	RowsAfter  int64
+	// Added and Widened are the columns that the change made, or gave a type to.
+	Added   []record.Column
+	Widened []record.Column
+	Cursor  record.Cursor
+	// KeptBytes estimates the space taken by what is kept to undo the entry.
+	KeptBytes int64
+}

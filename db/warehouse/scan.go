@@ -1,0 +1,78 @@
+package warehouse
+
+import (
+	"context"
+	"os"
+
+	"sluice/db/record"
+	"sluice/db/sqlite"
+)
+
+// Scan streams all rows of a view, in its order, from one snapshot; it ignores
+// the view's paging. Each vector carries its column's name and type, and emit
+// is called at least once. It may change the batch, but not keep it.
+func (d *Database) Scan(ctx context.Context, table string, view View, emit func(*record.Batch) error) error {
+	_, err := inspect(ctx, d, table, func(tx *transaction, t description) (_ struct{}) {
+		s := tx.selection(t, view)
+		tx.scan(s.rows("true", view.Descending), s.args, t.Columns, emit)
+		return
+	})
+	return err
+}
+
+// scan reads a query's first columns in batches, of which the last may be empty.
+func (t *transaction) scan(query string, args []any, columns []record.Column, emit func(*record.Batch) error) {
+	if t.err != nil {
+		return
+	}
+	stmt, err := t.conn.Prepare(query)
+	if t.fail(err); err != nil {
+		return
+	}
+	defer stmt.Close()
+	t.fail(stmt.Bind(args...))
+	var batch record.Batch
+	for more, line := true, int64(1); more && t.err == nil; {
+		batch.Reset()
+		for _, column := range columns {
+			batch.AddVector(record.Field{Name: column.Name, Type: column.Type})
+		}
+		for ; more && t.err == nil && !batch.Full(); line++ {
+			if more, t.err = stmt.Step(); more {
+				t.err = stmt.AppendRow(&batch, line)
+			}
+		}
+		if t.err == nil {
+			restoreKinds(&batch, columns)
+			t.fail(emit(&batch))
+		}
+	}
+}
+
+// Count returns the number of rows in a view.
+func (d *Database) Count(ctx context.Context, table string, view View) (int64, error) {
+	return inspect(ctx, d, table, func(tx *transaction, t description) int64 {
+		s := tx.selection(t, view)
+		return tx.number("SELECT count(*)"+s.from(), s.args...)
+	})
+}
+
+// Copy writes one snapshot of the database to a new file, without holding up
+// loads. The copy has the ledger and what is kept for undo, so it can stand in
+// for the original.
+func (d *Database) Copy(ctx context.Context, path string) error {
+	// SQLite accepts an empty file, and would make one that others can read.
+	file, err := os.OpenFile(path, os.O_CREATE|os.O_EXCL|os.O_WRONLY, 0o600)
+	if err != nil {
+		return err
+	}
+	if err = file.Close(); err == nil {
+		_, err = read(ctx, d, func(conn *sqlite.Conn) (struct{}, error) {
+			return struct{}{}, conn.Exec("ROLLBACK; VACUUM INTO ?", file.Name())
+		})
+	}
+	if err != nil {
+		_ = os.Remove(path) // the error that matters is the copy's
+	}
+	return err
+}
