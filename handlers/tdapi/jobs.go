@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"encoding/json"
 	"math"
-	"slices"
 	"strings"
 	"time"
 
@@ -136,8 +135,12 @@ func (h *Handlers) listJobs(c echo.Context) error {
 	list.To = min(p.Int("to", list.From+19), list.From+LongestJobList-1)
 	filter := catalog.JobFilter{Offset: int(list.From), Limit: int(list.To-list.From) + 1}
 	if status := catalog.Status(p.String("status")); status != "" {
-		others := slices.DeleteFunc(slices.Clone(catalog.Statuses), func(s catalog.Status) bool { return shown(s) != status || s == status })
-		filter.Statuses = append(others, status)
+		filter.Statuses = []catalog.Status{status}
+		for _, own := range catalog.Statuses {
+			if own != status && shown(own) == status {
+				filter.Statuses = append(filter.Statuses, own)
+			}
+		}
 	}
 	filter.SlowerThan, filter.Now = time.Duration(p.IntIn("slower_than", 0, 0, math.MaxInt32))*time.Second, h.Clock.Now()
 	if err := p.Err(); err != nil {
