@@ -3,7 +3,6 @@
 package web_test
 
 import (
-	"errors"
 	"fmt"
 	"math/rand/v2"
 	"slices"
@@ -12,13 +11,9 @@ import (
 	"time"
 
 	"sluice/cmd/client"
-	"sluice/connectors"
-	"sluice/connectors/mysql"
 	"sluice/connectors/option"
-	"sluice/connectors/postgresql"
 	"sluice/connectors/relational/testserver"
 	"sluice/db/catalog"
-	"sluice/web"
 )
 
 // typeCase is a server's column, the Sluice type that it gets, and pairs of a
@@ -119,6 +114,7 @@ func (d databaseServer) test(t *testing.T, types []typeCase) {
 	t.Run("types", func(t *testing.T) { d.keepsEveryValue(t, slices.Concat(commonTypes, types)) })
 	t.Run("time zones", d.keepsInstantsAndWallClocks)
 	t.Run("values without a place", d.neverAltersAValue)
+	t.Run("times before year one", d.findsTheEarliestTime)
 	t.Run("exactly once", d.loadsEachRowOnce)
 	t.Run("late commit", d.findsALateCommit)
 	t.Run("edits", d.mergesEdits)
@@ -126,13 +122,7 @@ func (d databaseServer) test(t *testing.T, types []typeCase) {
 
 // open returns Sluice, the in block that reads the server, and a session on it.
 func (d databaseServer) open(t *testing.T, source option.Values) (*sluice, option.Values, testserver.Session) {
-	s := open(t)
-	s.must(s.close())
-	app, err := web.Open(s.Context(), web.Config{Dir: s.dir, Clock: s.clock, Connectors: connectors.Registry{postgresql.New(), mysql.New()}})
-	s.must(err)
-	c, stop := client.InMemory(app.Handler, app.Accounts.OwnerToken())
-	s.Client, s.close = c, func() error { return errors.Join(stop(), app.Close()) }
-	return s, d.Login.With(source).With(option.Values{"type": d.Type}), d.Connect(t)
+	return open(t), d.Login.With(source).With(option.Values{"type": d.Type}), d.Connect(t)
 }
 
 func (s *sluice) expectRows(sql string, want ...string) {
@@ -197,6 +187,19 @@ func (d databaseServer) neverAltersAValue(t *testing.T) {
 	for range 2 {
 		s.succeeded(s.run())
 		s.expectRows("SELECT at FROM it ORDER BY 1", text, "2027-01-01 00:00:00")
+	}
+}
+
+func (d databaseServer) findsTheEarliestTime(t *testing.T) {
+	s, in, sql := d.open(t, option.Values{"table": "early", "incremental": "true", "incremental_columns": "at"})
+	earliest := map[string]string{"postgresql": "-infinity", "mysql": "0000-00-00 00:00:00"}[d.Type]
+	sql("CREATE TABLE early (id int PRIMARY KEY, at timestamp NULL); INSERT INTO early VALUES (1, '2027-01-01')")
+	s.save(in, client.Params{"column_options": client.Params{"at": client.Params{"type": "string"}}})
+	s.succeeded(s.run())
+	sql("INSERT INTO early VALUES (2, '" + earliest + "')")
+	for range 2 {
+		s.succeeded(s.run())
+		s.expectRows("SELECT at FROM it WHERE id = 2", earliest)
 	}
 }
 

@@ -18,6 +18,8 @@ func New() connectors.Connector {
 		Grant:      "GRANT SELECT ON shop.* TO sluice",
 		SchemaHelp: "The database that has the table, if it is not the authentication's.",
 		NameQuote:  "`", Parameter: "?",
+		// To MySQL no TIMESTAMP is less than a date outside its range, not even zero.
+		BeforeYearOne: "%[1]s < '0001-01-01' OR %[1]s = 0",
 		PrimaryKey: `SELECT column_name FROM information_schema.statistics
 			WHERE table_schema = coalesce(nullif(?, ''), database()) AND table_name = ? AND index_name = 'PRIMARY'`,
 		Open: open, Explain: explain,

@@ -21,6 +21,7 @@ func New() connectors.Connector {
 		Grant:      "GRANT SELECT ON ALL TABLES IN SCHEMA public TO sluice",
 		SchemaHelp: "The table's schema. By default, the first on the user's search path that has it.",
 		NameQuote:  `"`, Parameter: "$1",
+		BeforeYearOne: "%[1]s < '0001-01-01'",
 		// A key says nothing of the rows in tables that inherit from its own.
 		PrimaryKey: `SELECT a.attname FROM pg_catalog.pg_class c
 			JOIN pg_catalog.pg_constraint k ON k.conrelid = c.oid AND k.contype = 'p'

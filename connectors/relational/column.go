@@ -92,6 +92,10 @@ func (k Kind) AppendJSON(dst, value []byte) []byte {
 	return appendString(dst, value)
 }
 
+func (k Kind) infinite(value []byte) bool {
+	return (k == Float || k == Date || k == Timestamp) && bytes.HasSuffix(value, []byte("nfinity"))
+}
+
 func endsInDigit(value []byte) bool { return len(value) > 0 && value[len(value)-1]-'0' <= 9 }
 
 // appendString leaves bytes that are not UTF-8 for the load to refuse, where

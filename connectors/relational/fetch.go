@@ -47,7 +47,8 @@ func (f *fetch) read(ctx context.Context) (result connectors.Result, err error) 
 	result.Fields = fields(rows.Columns())
 	name := cmp.Or(f.run.Options[tableOption], queryOption)
 	err = remote.WritePart(f.run.Spool, name, func(part io.Writer) error { return f.copy(part, rows, result.Fields) })
-	if f.increment != nil {
+	if err == nil && f.increment != nil {
+		f.increment.tellLimits(f.run)
 		result.Cursor, result.Overlap = f.increment.result()
 	}
 	return result, err
@@ -107,6 +108,7 @@ func (f *fetch) copy(part io.Writer, rows Rows, fields []record.Field) error {
 	}
 	keys[0][0] = '{'
 	var line []byte
+	told := make([]bool, len(columns))
 	for n := int64(1); f.run.Sample == 0 || n <= int64(f.run.Sample); n++ {
 		row, err := rows.Next()
 		if row == nil {
@@ -115,6 +117,10 @@ func (f *fetch) copy(part io.Writer, rows Rows, fields []record.Field) error {
 		line = line[:0]
 		for i, value := range row {
 			line = columns[i].Kind.AppendJSON(append(line, keys[i]...), value)
+			if columns[i].Kind.infinite(value) && !told[i] {
+				told[i] = true
+				f.run.Logf("Column %s holds %s, which only text can store. Give it type: string in out.column_options, or select nullif(%[1]s, '%[2]s')", fields[i].Name, value)
+			}
 		}
 		if line = append(line, '}', '\n'); len(line) > record.MaxRecordBytes {
 			return ErrRowTooLarge

@@ -74,28 +74,25 @@ func (s *scaleFollower) layout() string {
 	return time.DateTime + ".999999"
 }
 
-// firstDay is the least time that a table can store.
-var firstDay = time.Time{}
-
 // behind is the lookback before the position, as a value that the column can hold.
 func (s *scaleFollower) behind() int64 {
 	n := max(s.position, unset+1+s.lookback) - s.lookback
 	if !s.kind.whole() {
-		n = max(n, firstDay.UnixMicro())
+		n = max(n, time.Time{}.UnixMicro())
 	}
 	n, _ = s.parse(s.format(n))
 	return n
 }
 
 // clauses writes its own literals, since MySQL compares a text argument with an integer as doubles.
-func (s *scaleFollower) clauses(column, _ string) (string, []string) {
+func (s *scaleFollower) clauses(dialect Dialect, column string) (string, []string) {
 	switch {
 	case s.from == unset:
 		return "", nil
 	case s.kind.whole():
 		return fmt.Sprintf(" WHERE %s >= %d OR %[1]s IS NULL", column, s.from), nil
 	}
-	return fmt.Sprintf(" WHERE %s >= '%s' OR %[1]s IS NULL OR %[1]s < '%[3]s'", column, s.format(s.from), firstDay.Format(time.DateOnly)), nil
+	return fmt.Sprintf(" WHERE %s >= '%s' OR %[1]s IS NULL OR "+dialect.BeforeYearOne, column, s.format(s.from)), nil
 }
 
 func (s *scaleFollower) advance(value []byte) {

@@ -28,14 +28,14 @@ func newTextFollower(run *connectors.Run, column string, unique bool) *textFollo
 	return t
 }
 
-func (t *textFollower) clauses(column, parameter string) (string, []string) {
+func (t *textFollower) clauses(dialect Dialect, column string) (string, []string) {
 	order := " ORDER BY " + column
 	if t.position == nil {
 		return order, nil
 	}
-	where := fmt.Sprintf(" WHERE %s >= %s OR %[1]s IS NULL", column, parameter)
+	where := fmt.Sprintf(" WHERE %s >= %s OR %[1]s IS NULL", column, dialect.Parameter)
 	if t.unique {
-		where = fmt.Sprintf(" WHERE %s > %s", column, parameter)
+		where = fmt.Sprintf(" WHERE %s > %s", column, dialect.Parameter)
 	}
 	return where + order, []string{string(t.position)}
 }

@@ -5,6 +5,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/dustin/go-humanize"
+
 	"sluice/connectors"
 	"sluice/db/fault"
 	"sluice/db/record"
@@ -26,13 +28,14 @@ type increment struct {
 	index  int
 	// identity is the columns that tell a loaded row, or none for all its values.
 	identity []string
+	nulls    int64
 	follower
 }
 
 // follower is how a cursor moves along one type of column.
 type follower interface {
-	// clauses select the rows to read, given the SQL for the column and for an argument.
-	clauses(column, parameter string) (sql string, args []string)
+	// clauses select the rows to read, given the column's quoted name.
+	clauses(dialect Dialect, column string) (sql string, args []string)
 	advance(value []byte)
 	// finish writes the new position. It returns nil if no row is ever read twice.
 	finish(cursor record.Cursor) *connectors.Overlap
@@ -86,10 +89,6 @@ func (f *fetch) planIncrement(ctx context.Context, sql string) (*increment, erro
 	default:
 		err = fault.Field(columnsOption, "%s is not an integer, a timestamp, a date or plain text, so a cursor cannot follow it", i.column)
 	}
-	if err == nil && len(i.identity) == 0 {
-		f.run.Logf("No key is known, so rows are told apart by all their values, and one that is edited while runs still reread it is loaded again. "+
-			"To prevent that, set %s and reset the cursor", keyOption)
-	}
 	return i, err
 }
 
@@ -112,7 +111,7 @@ func (i *increment) resume(cursor record.Cursor, columns []Column) error {
 }
 
 func (i *increment) narrow(dialect Dialect, sql string) (string, []string) {
-	clauses, args := i.clauses(dialect.quote(i.column), dialect.Parameter)
+	clauses, args := i.clauses(dialect, dialect.quote(i.column))
 	if clauses == "" {
 		return sql, nil
 	}
@@ -122,6 +121,21 @@ func (i *increment) narrow(dialect Dialect, sql string) (string, []string) {
 func (i *increment) see(row [][]byte) {
 	if value := row[i.index]; value != nil {
 		i.advance(value)
+	} else {
+		i.nulls++
+	}
+}
+
+// tellLimits says which edits a run cannot tell from old rows, or from new ones.
+func (i *increment) tellLimits(job connectors.Job) {
+	if len(i.identity) == 0 {
+		job.Logf("No key is known, so rows are told apart by all their values, and one that is edited while runs still reread it is loaded again. "+
+			"To prevent that, set %s and reset the cursor", keyOption)
+	} else {
+		job.Logf("Rows are known by %s, so an edit to other columns alone is not loaded", strings.Join(i.identity, ", "))
+	}
+	if i.nulls > 0 {
+		job.Logf("Rows whose %s is NULL (%s) are read by every run, and loaded again only if they change", i.column, humanize.Comma(i.nulls))
 	}
 }
 

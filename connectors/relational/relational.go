@@ -19,6 +19,8 @@ type Dialect struct {
 	Grant, SchemaHelp string
 	// NameQuote encloses an identifier, and Parameter stands for a statement's one argument.
 	NameQuote, Parameter string
+	// BeforeYearOne is the condition that the time in column %[1]s is too early to be one.
+	BeforeYearOne string
 	// PrimaryKey selects the names of a key's columns, given a schema, or "", and a table.
 	PrimaryKey string
 	// Open connects and begins a read-only transaction on one snapshot.

@@ -122,8 +122,9 @@ func (s *Server) Dial(ctx context.Context, _, _ string) (net.Conn, error) {
 	return &watchedConn{Conn: conn, server: s, buffer: bufio.NewReaderSize(conn, 128<<10)}, nil
 }
 
+// note keeps the first failure that is not just the driver's own closing.
 func (s *Server) note(err error) error {
-	if err != nil {
+	if err != nil && !errors.Is(err, net.ErrClosed) {
 		first := err
 		s.broken.CompareAndSwap(nil, &first)
 	}
