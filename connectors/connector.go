@@ -81,8 +81,6 @@ type Shape struct {
 	Key []string
 	// Windowed says that the source reads a range of time, so it can be backfilled.
 	Windowed bool
-	// Versions is Result.Versions, once the files are fetched.
-	Versions map[string]string
 }
 
 // Registry is the connectors of one Sluice.

@@ -6,6 +6,8 @@ import (
 	"sluice/connectors/batch"
 	"sluice/connectors/file"
 	"sluice/connectors/httpsource"
+	"sluice/connectors/mysql"
+	"sluice/connectors/postgresql"
 	"sluice/connectors/s3"
 	"sluice/connectors/sftp"
 	"sluice/connectors/shopify"
@@ -21,5 +23,7 @@ func New() connectors.Registry {
 		s3.New(),
 		sftp.New(),
 		httpsource.New(),
+		postgresql.New(),
+		mysql.New(),
 	}
 }

@@ -33,7 +33,6 @@ func (s Suite) Run(t *testing.T) {
 	t.Run("connection test", s.connects)
 	t.Run("empty result", s.readsNothing)
 	t.Run("preview", s.previews)
-	t.Run("incremental", s.readsOnce)
 	t.Run("cancelled at the start", s.staysCancelled)
 
 	clean := s.harness(t, s.Many)
@@ -44,6 +43,9 @@ func (s Suite) Run(t *testing.T) {
 		}
 		checkSecrets(clean, nil)
 	})
+	if clean.Options.Bool(connectors.Incremental) {
+		t.Run("incremental", s.readsOnce)
+	}
 	for n, request := range clean.Requests() {
 		for _, test := range faultTests {
 			t.Run(fmt.Sprintf("%s at request %d", test.name, n), func(t *testing.T) {
@@ -93,12 +95,8 @@ func (s Suite) previews(t *testing.T) {
 	}
 }
 
-// readsOnce holds for a Setup that makes its source incremental.
 func (s Suite) readsOnce(t *testing.T) {
 	h := s.harness(t, s.Many)
-	if !h.Options.Bool(connectors.Incremental) {
-		return
-	}
 	for range 3 {
 		if h.MustFetch(); len(h.Table.Lines) != s.Many {
 			t.Fatalf("the table has %d records, want %d", len(h.Table.Lines), s.Many)

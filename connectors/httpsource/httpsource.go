@@ -43,7 +43,7 @@ func (c *connector) Test(ctx context.Context, run *connectors.Run) error {
 	}
 	err = api.get(ctx, address, nil, func(*http.Response) error { return nil })
 	switch status := remote.StatusOf(err); {
-	case path != "":
+	case path != "", address.RawQuery != "": // it names one thing, which must be there
 	case status == http.StatusBadRequest, status == http.StatusNotFound, status == http.StatusMethodNotAllowed:
 		return nil // many APIs have nothing at their base
 	case status == http.StatusForbidden:

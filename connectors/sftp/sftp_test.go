@@ -146,7 +146,7 @@ func TestAPasswordGoesOnlyToThePinnedServer(t *testing.T) {
 		if received.Add(1); password != "correct horse" {
 			return nil, errors.New("wrong")
 		}
-		return nil, nil
+		return new(ssh.Permissions), nil
 	}
 	for _, config := range []*ssh.ServerConfig{
 		{PasswordCallback: func(_ ssh.ConnMetadata, password []byte) (*ssh.Permissions, error) { return check(string(password)) }},

@@ -41,6 +41,35 @@ func latestByName(held []warehouse.LoadedFile) map[string]latest {
 
 func hashVersion(version string) warehouse.Identity { return xxh3.HashString128(version).Bytes() }
 
+// versioned is the content of a file whose source gave it a version.
+type versioned struct {
+	format.Content
+	version string
+}
+
+// WithVersions has files carry connectors.Result's Versions into their load.
+func WithVersions(files []format.File, versions map[string]string) []format.File {
+	for i, file := range files {
+		if version, open := versions[file.Name], file.Open; version != "" {
+			files[i].Open = func() (format.Content, error) {
+				content, err := open()
+				return versioned{content, version}, err
+			}
+		}
+	}
+	return files
+}
+
+func versionOf(file format.File) string {
+	content, err := file.Open()
+	if err != nil {
+		return "" // reading the file reports it
+	}
+	defer content.Close()
+	carried, _ := content.(versioned)
+	return carried.version
+}
+
 // Known returns connectors.Run's Known for a table's files. A file that was set
 // aside is fetched again once the output would take it.
 func Known(held []warehouse.LoadedFile, output Output) func(name, version string) bool {
@@ -58,11 +87,14 @@ type intake struct {
 	files []format.File
 	// described[i] describes files[i]; its Hash is zero until it is needed.
 	described []warehouse.LoadedFile
-	versions  []warehouse.LoadedFile
+	// noted has the versions that were seen, and the content of files that have moved.
+	noted []warehouse.LoadedFile
 
 	request Request
 	byName  map[string]latest
 	byHash  map[warehouse.Identity]warehouse.LoadedFile
+	// heldVersions tells a file that has moved, which keeps its version, from a new one with the same content.
+	heldVersions map[warehouse.Identity]bool
 	// sizes counts files, since only one of the same size as another has to be hashed.
 	sizes                      map[int64]int
 	unchanged, changed, copies []string
@@ -70,7 +102,7 @@ type intake struct {
 
 // newIntake refuses, or passes over, the files whose rows would be doubled.
 func newIntake(ctx context.Context, request Request, held []warehouse.LoadedFile, observer Observer) (*intake, error) {
-	in := &intake{request: request, byHash: map[warehouse.Identity]warehouse.LoadedFile{}, sizes: map[int64]int{}}
+	in := &intake{request: request, byHash: map[warehouse.Identity]warehouse.LoadedFile{}, sizes: map[int64]int{}, heldVersions: map[warehouse.Identity]bool{}}
 	admit := in.admitOnce
 	if request.SkipHeld {
 		admit, in.byName = in.admitNew, latestByName(held)
@@ -81,6 +113,8 @@ func newIntake(ctx context.Context, request Request, held []warehouse.LoadedFile
 		if file.Size >= 0 {
 			in.sizes[file.Size]++
 			in.byHash[file.Hash] = file
+		} else if file.Size == versionLoaded {
+			in.heldVersions[file.Hash] = true
 		}
 	}
 	for _, file := range request.Files {
@@ -110,32 +144,34 @@ func (in *intake) admitOnce(ctx context.Context, file format.File) error {
 	return nil
 }
 
-// admitNew passes over a file that has not changed, and sets aside one that
-// cannot be appended without doubling rows.
+// admitNew passes over a file that has not changed or has only moved, and sets
+// aside one that cannot be appended without doubling rows.
 func (in *intake) admitNew(ctx context.Context, file format.File) error {
-	earlier, guarded := in.byName[file.Name].content, appendsOnce(in.request.Output)
-	known := earlier.Name != ""
-	described, err := describe(ctx, file, known && earlier.Size == file.Size || guarded && in.sizes[file.Size] > 1)
+	described, err := describe(ctx, file, in.sizes[file.Size] > 1)
 	if err != nil {
 		return err
 	}
+	version := versionOf(file)
+	noted := warehouse.LoadedFile{Name: file.Name, Size: versionLoaded, Hash: hashVersion(version)}
+	earlier, known := in.byName[file.Name]
 	twin, copied := in.byHash[described.Hash]
-	outcome := int64(versionLoaded)
-	switch {
-	case known && earlier.Hash == described.Hash:
+	switch guarded := appendsOnce(in.request.Output); {
+	case copied && earlier.content.Hash == described.Hash:
 		in.unchanged = append(in.unchanged, file.Name)
-	case guarded && known && !wasRowless(ctx, file, earlier, in.request.Parser):
-		in.changed, outcome = append(in.changed, file.Name), versionSetAside
-	case guarded && copied && hasRows(file, in.request.Parser):
-		in.copies, outcome = append(in.copies, fmt.Sprintf("%s (as %s)", file.Name, twin.Name)), versionSetAside
+	case copied && !known && in.heldVersions[noted.Hash]:
+		in.unchanged, in.noted = append(in.unchanged, file.Name), append(in.noted, described)
+	case guarded && copied && earlier.content.Name == "" && hasRows(file, in.request.Parser):
+		in.copies, noted.Size = append(in.copies, fmt.Sprintf("%s (as %s)", file.Name, twin.Name)), versionSetAside
+	case guarded && known && (!wasRowless(ctx, file, earlier.content, in.request.Parser) || copied && hasRows(file, in.request.Parser)):
+		in.changed, noted.Size = append(in.changed, file.Name), versionSetAside
 	default:
-		if known && !guarded {
+		if !guarded && earlier.content.Name != "" {
 			in.changed = append(in.changed, file.Name)
 		}
 		in.take(file, described)
 	}
-	if version := in.request.Shape.Versions[file.Name]; version != "" {
-		in.versions = append(in.versions, warehouse.LoadedFile{Name: file.Name, Size: outcome, Hash: hashVersion(version)})
+	if version != "" {
+		in.noted = append(in.noted, noted)
 	}
 	return nil
 }
@@ -259,5 +295,5 @@ func (in *intake) loaded(request Request, held []warehouse.LoadedFile) []warehou
 		}
 		kept = slices.DeleteFunc(kept, func(file warehouse.LoadedFile) bool { return file.Name == "" })
 	}
-	return slices.Concat(kept, in.described, in.versions)
+	return slices.Concat(kept, in.described, in.noted)
 }

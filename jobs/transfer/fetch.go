@@ -83,9 +83,9 @@ func (s *Service) heldFiles(ctx context.Context, a *attempt) ([]warehouse.Loaded
 // request describes the load of what was fetched.
 func (a *attempt) request(fetched connectors.Result) load.Request {
 	shape := a.checked.Shape()
-	shape.Fields, shape.Versions = slices.Concat(shape.Fields, fetched.Fields), fetched.Versions
+	shape.Fields = slices.Concat(shape.Fields, fetched.Fields)
 	return load.Request{
-		Files:   append(a.spool.Files(), fetched.Files...),
+		Files:   load.WithVersions(append(a.spool.Files(), fetched.Files...), fetched.Versions),
 		Parser:  a.Config.In.Parser,
 		Records: !a.checked.Connector.ReadsFiles,
 		Shape:   shape,
