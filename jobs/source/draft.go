@@ -102,6 +102,13 @@ func (s *Service) HoldDraft(ctx context.Context, actor access.Actor, id string) 
 	if err == nil {
 		err = json.Unmarshal(stored.State, draft)
 	}
+	// An edit lies over the source as it is now, so that it does not undo what has happened since.
+	if err == nil && draft.Base.ID != 0 {
+		var saved catalog.Source
+		if saved, err = s.get(ctx, actor, access.Write, draft.Base.ID); err == nil {
+			draft.Base.Definition, err = DefinitionOf(saved)
+		}
+	}
 	if err != nil {
 		lock.Unlock()
 		return nil, nil, err

@@ -5,6 +5,8 @@ import (
 	"fmt"
 	"net/http"
 	"net/url"
+	"os"
+	"path/filepath"
 	"reflect"
 	"strings"
 	"testing"
@@ -207,4 +209,20 @@ func TestWhatIsNoDraftIsRefused(t *testing.T) {
 			t.Errorf("starting from %q answers %d", origin, page.Status)
 		}
 	}
+}
+
+func TestAFolderIsReadThroughItsAuthentication(t *testing.T) {
+	p, folder := arrive(t, web.Config{}), t.TempDir()
+	p.must(os.WriteFile(filepath.Join(folder, "orders-01.csv"), []byte(orders+"3;4\n"), 0o600))
+	p.Post("/authentications/new?type=file", url.Values{"step": {"done"}, "name": {"Exports"}, "folder": {folder}})
+	p.start("authentication", "1")
+	p.press("next", nil)
+	p.holds(fields{"in.incremental": "true,false"})
+	p.press("next", fields{"in.path_prefix": "orders-"})
+	p.sees("The sample has 1 invalid row", "line 4")
+	p.press("next", fields{"skip_invalid": "true"})
+	p.press("next", nil)
+	p.holds(fields{"table": "orders", "out.mode": "append"})
+	p.run(fields{"database": "shop"})
+	p.finds("shop", "SELECT count(*) FROM orders", "2")
 }

@@ -57,7 +57,7 @@ func (v *visit) look(made source.Trial, change source.Change) (t trial) {
 }
 
 func (v *visit) try(made *source.Trial, change source.Change) error {
-	if err := v.Sources.Try(v.ctx, v.actor, v.draft, made, change); err != nil {
+	if err := v.Sources.Try(v.ctx, v.actor, v.draft, made, change); err != nil || v.connector.PreviewCost != "" {
 		return err
 	}
 	ctx, cancel := context.WithTimeout(v.ctx, patience)

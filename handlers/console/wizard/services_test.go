@@ -1,6 +1,7 @@
 package wizard_test
 
 import (
+	"net/http"
 	"strings"
 	"testing"
 	"time"
@@ -11,6 +12,8 @@ import (
 	batch "sluice/connectors/batch/fake"
 	"sluice/connectors/option"
 	shopify "sluice/connectors/shopify/fake"
+	"sluice/db/record"
+	"sluice/handlers/tdapi"
 	"sluice/web"
 )
 
@@ -104,5 +107,26 @@ func TestSavingAsksAboutTheModeAndTheCursor(t *testing.T) {
 	p.press("save", fields{"confirm_mode": "true"})
 	if saved, c := p.saved("it"); saved.ConfigDiff.In != nil || c.Out.Mode != "replace" {
 		t.Errorf("saved %s with the cursor %v", c.JSON(), saved.ConfigDiff.In)
+	}
+}
+
+func TestAnEditLiesOverTheSourceAsItIsNow(t *testing.T) {
+	p := arrive(t, web.Config{})
+	p.createProducts()
+	p.issue("/v3/bulk_loads/it/jobs", nil)
+	p.start("edit", "1")
+	p.press("next", fields{"name": "renamed"})
+
+	_, changed := p.saved("it")
+	changed.Out.Mode, changed.Out.DateOrder = record.Truncate, record.MonthFirst
+	_, err := client.Call[tdapi.Connector](t.Context(), p.api, http.MethodPut, "/v3/bulk_loads/it", client.Params{"config": changed.JSON(), "force": true})
+	p.must(err)
+	p.open("settings")
+	p.sees("The columns that db.it already has keep their names and types")
+	p.open("placement")
+	p.holds(fields{"out.mode": "truncate", "cron": "10 0 1 1 *", "delay": "1m30s"})
+	p.press("save", fields{"repeat": "false"})
+	if saved, c := p.saved("renamed"); saved.Cron != nil || string(c.JSON()) != string(changed.JSON()) {
+		t.Errorf("saved %s with the schedule %v, want %s with none", c.JSON(), saved.Cron, changed.JSON())
 	}
 }

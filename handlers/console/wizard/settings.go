@@ -11,6 +11,7 @@ import (
 	"sluice/connectors/format"
 	"sluice/connectors/option"
 	"sluice/db/fault"
+	"sluice/db/record"
 	"sluice/handlers/wire"
 	"sluice/jobs/config"
 	"sluice/jobs/load"
@@ -93,6 +94,9 @@ func unanswered(field string) *fault.Error { return fault.Field(field, "Answer t
 
 func (v *visit) settingsPage(frame view.Frame) templ.Component {
 	page := view.Settings{Sample: v.sample.Trial, SkipInvalid: v.change.Config.SkipsInvalid()}
+	if found := v.sample.found; len(found.Rejects) > 0 {
+		page.Invalid, page.FirstInvalid = found.Counts.Rejected, found.Rejects[0]
+	}
 	if v.connector.ReadsFiles {
 		v.describeParser(&page, frame)
 	}
@@ -102,6 +106,10 @@ func (v *visit) settingsPage(frame view.Frame) templ.Component {
 		}
 	}
 	page.Columns = v.columnsPage(frame.Errors)
+	mode := v.change.Config.Out.Mode
+	if table, _ := v.place.table(v.change.Table); len(table.Columns) > 1 && (!mode.Replaces() || mode == record.Truncate) {
+		page.Columns.Existing = v.change.Database + "." + v.change.Table
+	}
 	return view.SettingsPage(frame, page)
 }
 
@@ -129,8 +137,11 @@ func (v *visit) describeParser(page *view.Settings, frame view.Frame) {
 			page.Notes = append(page.Notes, note.Text)
 			continue
 		}
-		// The note ends by naming the option to set, which the answers stand for.
-		text, _, _ := strings.Cut(note.Text, " Set ")
+		// The rest of the note says what a command does when nobody can be asked.
+		text, _, cut := strings.Cut(note.Text, ", and is loaded as data.")
+		if cut {
+			text += ". What should become of it?"
+		}
 		question := view.Question{Field: view.ParserPrefix + note.Option, Text: text, Help: set[at].Help}
 		for _, choice := range set[at].Choices {
 			question.Answers = append(question.Answers, kit.Radio{Value: choice.Value, Label: choice.Label})

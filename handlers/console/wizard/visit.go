@@ -3,6 +3,7 @@ package wizard
 import (
 	"cmp"
 	"context"
+	"maps"
 	"net/url"
 	"slices"
 	"strings"
@@ -70,16 +71,10 @@ func (h *Handlers) serve(handle func(*visit) error) echo.HandlerFunc {
 // typed returns a step's fields, or nil if its form has never been sent.
 func (v *visit) typed(step view.Step) url.Values { return v.draft.Typed[string(step)] }
 
-// keep stores the form that was sent.
-func (v *visit) keep(final bool) error {
-	v.merge(final)
-	return v.Sources.SaveDraft(v.ctx, v.actor, v.draft)
-}
-
-// merge lays the form over the step's earlier fields, since those that are
+// keep lays the form over the step's earlier fields, since those that are
 // hidden or on another page are not sent. A field that holds its suggestion is
 // kept without a value, so that it follows the next one, unless the form is final.
-func (v *visit) merge(final bool) {
+func (v *visit) keep(final bool) error {
 	form, typed := v.c.Request().PostForm, v.typed(v.step)
 	// An empty list of files or ticks is not sent either, so Source Table starts afresh.
 	if typed == nil || v.step == view.SourceStep {
@@ -100,6 +95,7 @@ func (v *visit) merge(final bool) {
 		}
 	}
 	v.draft.Typed[string(v.step)] = typed
+	return v.Sources.SaveDraft(v.ctx, v.actor, v.draft)
 }
 
 // prepare works out the change that the draft stands for, and its mistakes.
@@ -156,6 +152,9 @@ func (v *visit) kept() (kept []string) {
 	}
 	add(len(base.In.Parser.Columns) > 0, "the parser's "+kit.Plural(int64(len(base.In.Parser.Columns)), "declared column"))
 	add(len(base.Filters) > 0, kit.Plural(int64(len(base.Filters)), "filter"))
+	for _, key := range slices.Sorted(maps.Keys(base.Out.ColumnOptions)) {
+		add(base.Out.ColumnOptions[key].Timezone != "", "the time zone of "+key)
+	}
 	add(base.Out.DateOrder != "", "date_order: "+base.Out.DateOrder)
 	add(base.Out.NumberFormat != "", "number_format: "+base.Out.NumberFormat)
 	add(base.Out.UnixTimestampUnit != "", "unix_timestamp_unit: "+base.Out.UnixTimestampUnit)

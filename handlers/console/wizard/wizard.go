@@ -113,9 +113,12 @@ func (v *visit) autosave() error {
 	return v.c.NoContent(http.StatusNoContent)
 }
 
-// validate answers as a field is left.
+// validate answers as a field is left. It keeps the form too, since the
+// autosave as a page is left may arrive after the request for the next one.
 func (v *visit) validate() error {
-	v.merge(false)
+	if err := v.keep(false); err != nil {
+		return err
+	}
 	if err := v.prepare(false); err != nil {
 		return err
 	}

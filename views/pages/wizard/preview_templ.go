@@ -130,7 +130,7 @@ type Preview struct {
 }
 
 func (p Preview) extent() string {
-	shown, read := kit.Count(int64(len(p.Grid.Rows))), kit.Plural(p.Counts.Read, "row")
+	shown, read := kit.Count(int64(len(p.Grid.Rows))), kit.Plural(p.Counts.Read-p.Counts.Rejected-p.Counts.Skipped, "row")
 	if p.Partial {
 		return "Showing " + shown + " of a sample of " + read + ". The load checks every row."
 	}
@@ -271,7 +271,7 @@ func PreviewPage(f Frame, p Preview) templ.Component {
 					}
 				} else {
 					title, text := p.invitation()
-					templ_7745c5c3_Err = kit.Notice(kit.Error, p.Problem).Render(ctx, templ_7745c5c3_Buffer)
+					templ_7745c5c3_Err = kit.Notice(kit.Error, kit.Sentence(p.Problem)).Render(ctx, templ_7745c5c3_Buffer)
 					if templ_7745c5c3_Err != nil {
 						return templ_7745c5c3_Err
 					}

@@ -68,7 +68,7 @@ func schedule(f Frame, values option.Values, s Schedule) templ.Component {
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
-			templ_7745c5c3_Err = templruntime.RenderAttributes(ctx, templ_7745c5c3_Buffer, templ_7745c5c3_ElementWriter, "div", refreshes("upcoming", "input delay:200ms"))
+			templ_7745c5c3_Err = templruntime.RenderAttributes(ctx, templ_7745c5c3_Buffer, templ_7745c5c3_ElementWriter, "div", refreshes("upcoming", "input"))
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}

@@ -6,5 +6,6 @@ import "./grid.js";
 import "./keys.js";
 import "./live.js";
 import "./menus.js";
+import "./refresh.js";
 import "./text.js";
 import "./uploads.js";

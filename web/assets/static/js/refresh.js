@@ -1,0 +1,32 @@
+// Sends a form as part of it changes, and takes one region from the reply.
+// A reply is used only if nothing was typed meanwhile, since it would undo that.
+import { byId, on, say } from "./page.js";
+
+let edits = 0;
+for (const type of ["input", "change"]) on(type, "form", () => edits++);
+
+const underWay = new Set();
+
+async function refresh(form, id) {
+  if (underWay.has(id)) return;
+  underWay.add(id);
+  byId(id).ariaBusy = "true";
+  let reply, page, sent;
+  while (sent !== edits && !form.ariaBusy) {
+    sent = edits;
+    const request = { method: "POST", headers: { "HX-Request": "true" }, body: new URLSearchParams(new FormData(form)) };
+    reply = await fetch(location.href, request).catch(() => null);
+    page = reply?.ok && (await reply.text().catch(() => null));
+  }
+  underWay.delete(id);
+  const region = byId(id);
+  region.ariaBusy = null;
+  if (form.ariaBusy) return;
+  if (reply?.headers.has("HX-Redirect")) location.assign(reply.headers.get("HX-Redirect"));
+  else if (page) htmx.swap(region, page, { swapStyle: "morph" }, { select: `#${id}`, contextElement: region });
+  else say("This page could not be updated. Please try again.");
+}
+
+for (const type of ["input", "change"]) {
+  on(type, `[data-refresh-on=${type}]`, (part) => refresh(part.closest("form"), part.dataset.refresh));
+}
