@@ -23,6 +23,21 @@ const (
 
 var queryLimits = sqlite.Limits{Memory: 128 << 20, TempFiles: 16 << 30, Value: 2 * record.MaxRecordBytes, SQL: 1 << 20}
 
+// Query is a person's SQL.
+type Query struct {
+	Database string
+	SQL      string
+	// MayRead is asked about Database, and each other one that SQL names.
+	// Without it only Database can be read.
+	MayRead func(database string) error
+	// Now is the scheduled time of the TD functions.
+	Now time.Time
+	// Note, if set, is told of answers that may surprise, before any row.
+	Note func(text string)
+	// Timeout is 10 minutes if unset.
+	Timeout time.Duration
+}
+
 // missingTable is how SQLite reports db.table for a database that is not attached.
 var missingTable = regexp.MustCompile(`^no such table: (\w+)\.`)
 

@@ -13,10 +13,12 @@ import (
 
 // DatabaseInfo describes a database without scanning it.
 type DatabaseInfo struct {
-	Name      string
-	Tables    int
-	Rows      int64
-	Bytes     int64
+	Name   string
+	Tables int
+	Rows   int64
+	Bytes  int64
+	// KeptBytes estimates how much of that is kept for undo.
+	KeptBytes int64
 	CreatedAt time.Time
 	UpdatedAt time.Time
 	// Problem says why the file cannot be opened; other databases still work.
@@ -26,8 +28,10 @@ type DatabaseInfo struct {
 // Table describes a table without scanning it.
 type Table struct {
 	// ID stays the same through renames and replaces.
-	ID   int64
-	Name string
+	ID int64
+	// Version changes whenever its rows or columns may have.
+	Version int64
+	Name    string
 	// Columns ends with, or at least holds, the time column.
 	Columns []record.Column
 	// Timezone is the storage zone, fixed when the table is made; "" is UTC.
@@ -111,15 +115,4 @@ type InexactError struct{ Column string }
 
 func (e *InexactError) Error() string {
 	return fmt.Sprintf("column %s holds whole numbers with more digits than a double keeps", e.Column)
-}
-
-// Query is a person's SQL.
-type Query struct {
-	Database string
-	SQL      string
-	// MayRead is asked about Database, and each other one that SQL names.
-	// Without it only Database can be read.
-	MayRead func(database string) error
-	// Timeout is 10 minutes if unset.
-	Timeout time.Duration
 }

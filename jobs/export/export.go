@@ -75,15 +75,25 @@ func lines(out io.Writer, start string, separator byte, end string, appendCell f
 }
 
 // MessagePackArrays writes one MessagePack array a row.
-func MessagePackArrays(out io.Writer) Writer {
+func MessagePackArrays(out io.Writer) Writer { return MessagePackMaps(out, nil) }
+
+// MessagePackMaps writes one MessagePack map a row, or without keys an array.
+func MessagePackMaps(out io.Writer, keys []string) Writer {
 	var buffer bytes.Buffer
 	encoder := msgpack.NewEncoder(&buffer)
+	encodeLen := encoder.EncodeMapLen
+	if keys == nil {
+		encodeLen = encoder.EncodeArrayLen
+	}
 	return func(b *record.Batch) error {
 		buffer.Reset()
 		// Writing to a buffer cannot fail.
 		for row := range b.Len() {
-			_ = encoder.EncodeArrayLen(len(b.Vectors))
+			_ = encodeLen(len(b.Vectors))
 			for i := range b.Vectors {
+				if keys != nil {
+					_ = encoder.EncodeString(keys[i])
+				}
 				_ = encodeCell(encoder, b, b.Vectors[i].Cells[row])
 			}
 		}

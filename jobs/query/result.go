@@ -15,22 +15,46 @@ import (
 	"sluice/db/catalog"
 	"sluice/db/fault"
 	"sluice/db/record"
+	"sluice/db/warehouse"
 	"sluice/jobs/access"
 	"sluice/jobs/export"
 )
 
-// Report describes a query's result.
+// Report is what a query job did.
 type Report struct {
 	Columns []record.Column `json:"columns"`
 	// Size is the length of the stored result.
 	Size int64 `json:"size"`
+	// Others are the databases that the query read besides its own.
+	Others []string `json:"others,omitempty"`
+	// Notes warn of answers that may surprise.
+	Notes []string `json:"notes,omitempty"`
+	// Entry is the commit that wrote the result to a table.
+	Entry *warehouse.Entry `json:"entry,omitempty"`
 }
 
-// ReportOf returns a query job's report, which is zero until it has succeeded.
+// ReportOf returns a query job's report, which has a result only if it has succeeded.
 func ReportOf(job catalog.Job) Report {
 	var report Report
 	_ = json.Unmarshal(job.Report, &report)
 	return report
+}
+
+// MayRead refuses whoever may not read every database that a job touched.
+func MayRead(actor access.Actor, job catalog.Job) error {
+	databases := []string{job.Database}
+	if job.Kind == catalog.QueryJob {
+		databases = append(databases, ReportOf(job).Others...)
+		if into := stored(job.Work).Into; into != nil {
+			databases = append(databases, into.Database)
+		}
+	}
+	for _, database := range databases {
+		if err := actor.May(access.Read, access.Database(database)); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 // Result is a query's rows. Close it after use.
@@ -46,17 +70,21 @@ func (s *Service) Result(ctx context.Context, actor access.Actor, jobID int64) (
 	if err != nil {
 		return Result{}, err
 	}
-	if err := actor.May(access.Read, access.Database(job.Database)); err != nil {
+	if err := MayRead(actor, job); err != nil {
 		return Result{}, err
 	}
 	if job.Kind != catalog.QueryJob || job.Status != catalog.Success {
 		return Result{}, fault.New(fault.NotFound, "job %d is not a query that has succeeded, so it has no result", jobID)
 	}
+	return s.open(jobID, ReportOf(job))
+}
+
+func (s *Service) open(jobID int64, report Report) (Result, error) {
 	file, err := os.Open(s.Dir.Result(jobID))
 	if errors.Is(err, fs.ErrNotExist) {
 		err = fault.New(fault.NotFound, "the result of job %d has expired; run the query again", jobID)
 	}
-	return Result{Report: ReportOf(job), File: file}, err
+	return Result{Report: report, File: file}, err
 }
 
 // Each passes all the rows to a writer.
@@ -75,6 +103,15 @@ func (r Result) Each(write export.Writer) error {
 			return err
 		}
 	}
+}
+
+// describe gives a batch of the result its names and types, and the kinds that
+// tell booleans from numbers and JSON from text.
+func (r Result) describe(batch *record.Batch) {
+	for i, column := range r.Columns {
+		batch.Vectors[i].Field = record.Field{Name: column.Name, Type: column.Type}
+	}
+	warehouse.RestoreKinds(batch, r.Columns)
 }
 
 // Head returns the first rows.

@@ -1,0 +1,146 @@
+package query
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+	"strconv"
+
+	"github.com/dustin/go-humanize"
+
+	"sluice/connectors/format"
+	"sluice/db/catalog"
+	"sluice/db/fault"
+	"sluice/db/record"
+	"sluice/db/warehouse"
+	"sluice/jobs/access"
+	"sluice/jobs/export"
+	"sluice/jobs/load"
+)
+
+// Destination is a table that receives a result. It and its database are made if missing.
+type Destination struct {
+	Database string `json:"database"`
+	Table    string `json:"table"`
+	// Mode is append if empty.
+	Mode      record.Mode `json:"mode,omitempty"`
+	MergeKeys []string    `json:"merge_keys,omitempty"`
+}
+
+func (d *Destination) output() load.Output { return load.Output{Mode: d.Mode, MergeKeys: d.MergeKeys} }
+
+func (d *Destination) check() error {
+	if d == nil {
+		return nil
+	}
+	problems := []error{d.output().Check()}
+	if err := warehouse.CheckName("database", d.Database); err != nil {
+		problems = append(problems, fault.Field("into_database", "%w", err))
+	}
+	if err := warehouse.CheckName("table", d.Table); err != nil {
+		problems = append(problems, fault.Field("into_table", "%w", err))
+	}
+	return errors.Join(problems...)
+}
+
+// writeTable loads the stored result like any other input. The query has ended
+// by then, so it may read the table that it replaces.
+func (s *Service) writeTable(ctx context.Context, e *execution) error {
+	into := e.order.Into
+	if err := e.actor.May(access.Write, access.Database(into.Database)); err != nil {
+		return err
+	}
+	// Beginning a phase stores the report, which a crash after the commit needs.
+	e.publish()
+	e.Phase("Write")
+	path := filepath.Join(s.Dir.Temp(), e.LoadID)
+	defer os.Remove(path) //nolint:errcheck // the next start removes it
+	request, err := s.stage(e, path)
+	if err != nil {
+		return err
+	}
+	writer, err := s.writer(ctx, e)
+	if writer != nil {
+		defer writer.Release()
+	}
+	if err != nil {
+		return err
+	}
+	entry, err := load.Commit(ctx, writer, request, progress{e})
+	if err != nil {
+		return err
+	}
+	e.report.Entry = &entry
+	e.Logf("Rows: %s written; %s.%s now has %s", humanize.Comma(entry.Counts.Loaded), into.Database, into.Table, humanize.Comma(entry.RowsAfter))
+	return nil
+}
+
+// stage writes the result as records keyed by position, since its names may repeat.
+func (s *Service) stage(e *execution, path string) (load.Request, error) {
+	result, err := s.open(e.ID, e.report)
+	if err != nil {
+		return load.Request{}, err
+	}
+	defer result.Close()
+	parser := format.Settings{Type: format.MessagePack}
+	keys := make([]string, len(result.Columns))
+	for i := range keys {
+		keys[i] = strconv.Itoa(i)
+		parser.Columns = append(parser.Columns, format.Column{Name: keys[i]})
+	}
+	size, err := writeZipped(path, func(out io.Writer) error { return result.Each(export.MessagePackMaps(out, keys)) })
+	file := format.File{Name: "The result", Size: size, Open: func() (format.Content, error) { return os.Open(path) }}
+	return load.Request{
+		Files: []format.File{file}, Parser: parser, Untracked: true, Amend: result.describe, Output: e.order.Into.output(),
+		Start: cmp.Or(e.ScheduledAt, e.CreatedAt), LoadID: e.LoadID, JobID: e.ID, Table: e.order.Into.Table,
+	}, err
+}
+
+func (s *Service) writer(ctx context.Context, e *execution) (*warehouse.Writer, error) {
+	db, err := s.Warehouse.Ensure(ctx, e.order.Into.Database)
+	if err != nil {
+		return nil, err
+	}
+	writer, free := db.TryWriter()
+	if !free {
+		err = e.Block(ctx, fmt.Sprintf("Waiting for another change to database '%s'", db.Name()), func() (err error) {
+			writer, err = db.Writer(ctx)
+			return err
+		})
+	}
+	return writer, err
+}
+
+// recoverWrite asks the ledger whether a job that a crash cut short had written its table.
+func (s *Service) recoverWrite(ctx context.Context, job *catalog.Job) (bool, error) {
+	into := stored(job.Work).Into
+	if into == nil {
+		return false, nil
+	}
+	db, err := s.Warehouse.Database(ctx, into.Database)
+	if fault.KindOf(err) == fault.NotFound {
+		return false, nil
+	} else if err != nil {
+		return false, err
+	}
+	entry, done, err := db.Committed(ctx, job.LoadID)
+	if done {
+		report := ReportOf(*job)
+		report.Entry = &entry
+		job.Report = report.encode()
+	}
+	return done, err
+}
+
+// progress follows a load that stops at its first invalid row, and so has no rejects.
+type progress struct{ *execution }
+
+func (p progress) Reading(rows, _, _ int64) {
+	p.Progress(humanize.Comma(rows)+" rows written", rows, p.counts.Read)
+}
+func (progress) Reject([]record.Reject) error { return nil }
+func (progress) Restart() error               { return nil }
