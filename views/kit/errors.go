@@ -19,7 +19,7 @@ func ErrorsOf(err error, prefix string) Errors {
 		if name != "" {
 			name = prefix + name
 		}
-		messages[name] = strings.TrimSpace(messages[name] + "\n" + sentence(problem.Message()))
+		messages[name] = strings.TrimSpace(messages[name] + "\n" + Sentence(problem.Message()))
 	}
 	return messages
 }
@@ -27,8 +27,8 @@ func ErrorsOf(err error, prefix string) Errors {
 // plainWord matches a first word that is no quoted value, file name or option name.
 var plainWord = regexp.MustCompile(`^[a-z]+ `)
 
-// sentence lets a message that was written to follow a field's name stand alone.
-func sentence(message string) string {
+// Sentence lets a message that was written to follow a field's name stand alone.
+func Sentence(message string) string {
 	switch plainWord.FindString(message) {
 	case "":
 		return message

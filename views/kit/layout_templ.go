@@ -484,7 +484,7 @@ func flash() templ.Component {
 		ctx = templ.InitializeContext(ctx)
 		ctx = templ.ClearChildren(ctx)
 		if message := FrameOf(ctx).Flash; message.Text != "" {
-			templ_7745c5c3_Err = Notice(message.Tone, message.Text).Render(ctx, templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = Notice(message.Tone, Sentence(message.Text)).Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}

@@ -22,7 +22,14 @@ type Options struct {
 	Errors Errors
 	// Saved names the secrets that are stored already.
 	Saved []string
+	// Removable offers to remove the saved secrets that are optional, and
+	// Removed names those that are ticked.
+	Removable bool
+	Removed   []string
 }
+
+// RemoveField is the name under which a form sends each secret to remove.
+const RemoveField = "remove_secret"
 
 // ReadOptions takes from a submitted form what OptionFields put there. Empty
 // options, and so secrets that were left as saved, are absent.

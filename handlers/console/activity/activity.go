@@ -20,4 +20,11 @@ type Handlers struct {
 }
 
 // Register adds the routes.
-func (h *Handlers) Register(signedIn *echo.Group) {}
+func (h *Handlers) Register(signedIn *echo.Group) {
+	signedIn.GET("/", h.showHome)
+	signedIn.GET("/jobs", h.listJobs)
+	signedIn.GET("/jobs/:id", h.showJob)
+	signedIn.GET("/jobs/:id/rejects.csv", h.downloadRejects)
+	signedIn.POST("/jobs/:id/cancel", h.cancel)
+	signedIn.POST("/jobs/:id/again", h.runAgain)
+}

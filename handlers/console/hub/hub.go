@@ -6,6 +6,7 @@ import (
 	"github.com/labstack/echo/v4"
 
 	"sluice/connectors"
+	"sluice/handlers/wire"
 	"sluice/jobs/authentication"
 	"sluice/jobs/history"
 	"sluice/jobs/source"
@@ -24,4 +25,28 @@ type Handlers struct {
 }
 
 // Register adds the routes.
-func (h *Handlers) Register(signedIn *echo.Group) {}
+func (h *Handlers) Register(signedIn *echo.Group) {
+	signedIn.GET("/catalog", h.showCatalog)
+	signedIn.GET("/catalog/:type", h.showConnector)
+	signedIn.POST(wire.ConsoleUploadPath, wire.ReceiveUpload(h.Uploads))
+
+	signedIn.GET("/authentications", h.listAuthentications)
+	// The id of one that is not saved yet is "new".
+	signedIn.GET("/authentications/:id", h.showAuthentication)
+	signedIn.POST("/authentications/:id", h.submitAuthentication)
+	signedIn.POST("/authentications/:id/check", h.checkAuthentication)
+	signedIn.POST("/authentications/:id/test", h.testAuthentication)
+	signedIn.POST("/authentications/:id/delete", h.deleteAuthentication)
+
+	signedIn.GET("/sources", h.listSources)
+	signedIn.GET("/sources/:id", h.showSource)
+	signedIn.POST("/sources/:id/run", h.runSource)
+	signedIn.POST("/sources/:id/pause", h.setPaused(true, "Paused. It will not run on its schedule until you resume it."))
+	signedIn.POST("/sources/:id/resume", h.setPaused(false, "Resumed."))
+	signedIn.POST("/sources/:id/delete", h.deleteSource)
+	signedIn.POST("/sources/:id/reset", h.resetCursor)
+	signedIn.GET("/sources/:id/backfill", h.showBackfill)
+	signedIn.POST("/sources/:id/backfill", h.backfill)
+	signedIn.GET("/sources/:id/upload", h.showUpload)
+	signedIn.POST("/sources/:id/upload", h.runWithUploads)
+}

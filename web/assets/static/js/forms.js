@@ -9,10 +9,38 @@ on("submit", "form[method=post]", (form, event) => {
     event.preventDefault();
   } else if (!event.defaultPrevented) {
     form.ariaBusy = "true";
+    if (form.closest("[data-in-place]")) submitInPlace(form, event);
   }
 });
 
 addEventListener("pageshow", () => all("form[aria-busy]").forEach((form) => (form.ariaBusy = null)));
 
-const invalid = document.querySelector("[aria-invalid]:enabled");
-(invalid?.querySelector("input") ?? invalid)?.focus();
+function leadToMistake(root) {
+  const invalid = root.querySelector("[aria-invalid]:enabled");
+  invalid?.closest("details")?.setAttribute("open", "");
+  (invalid?.querySelector("input") ?? invalid)?.focus();
+  return invalid;
+}
+leadToMistake(document);
+
+async function submitInPlace(form, event) {
+  event.preventDefault();
+  const region = form.closest("[data-in-place]");
+  const request = { method: "POST", headers: { "HX-Request": "true" }, body: new URLSearchParams(new FormData(form, event.submitter)) };
+  try {
+    const reply = await fetch(form.getAttribute("action"), request);
+    if (reply.headers.has("HX-Redirect")) return location.assign(reply.headers.get("HX-Redirect"));
+    const page = new DOMParser().parseFromString(await reply.text(), "text/html");
+    const fresh = page.getElementById(region.id);
+    if (fresh) {
+      Idiomorph.morph(region, fresh, { ignoreActiveValue: false });
+      if (!leadToMistake(region)) region.querySelector("[autofocus]")?.focus();
+      region.querySelector(".notice")?.scrollIntoView({ block: "nearest" });
+    } else {
+      say(page.querySelector(".notice p, header p")?.textContent ?? "That did not work. Please try again.");
+    }
+  } catch {
+    say("Sluice cannot be reached. Please try again.");
+  }
+  form.ariaBusy = null;
+}

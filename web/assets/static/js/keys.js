@@ -12,7 +12,7 @@ function move(step) {
 }
 
 const shortcuts = {
-  "/": () => document.querySelector("[type=search]")?.focus(),
+  "/": () => document.querySelector("[type=search], .filters :is(input:checked, select)")?.focus(),
   "?": () => byId("keys")?.showModal(),
   j: () => move(1),
   k: () => move(-1),

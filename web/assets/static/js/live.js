@@ -2,7 +2,7 @@
 import { all, csrfHeader, say } from "./page.js";
 
 Idiomorph.defaults.ignoreActiveValue = true;
-Idiomorph.defaults.callbacks.beforeAttributeUpdated = (name) => name !== "open";
+Idiomorph.defaults.callbacks.beforeAttributeUpdated = (name, element) => name !== "open" && !(name === "value" && element.type === "password");
 
 const listen = (name, handle) => document.addEventListener(`htmx:${name}`, (event) => handle(event.detail, event));
 const polls = (element) => element.matches("[data-polling]");

@@ -1,0 +1,60 @@
+package activity
+
+import (
+	"errors"
+	"fmt"
+
+	"github.com/labstack/echo/v4"
+
+	"sluice/db/catalog"
+	"sluice/handlers/console/respond"
+	"sluice/handlers/wire"
+	"sluice/jobs/export"
+	"sluice/jobs/query"
+	view "sluice/views/pages/activity"
+)
+
+func (h *Handlers) cancel(c echo.Context) error {
+	ctx, actor := wire.Caller(c)
+	id := wire.PathID(c, "id")
+	was, err := h.History.Kill(ctx, actor, id)
+	var message string
+	if was.Finished() {
+		message = "The job had already ended."
+	}
+	return respond.Done(c, view.JobPath(id), message, err)
+}
+
+func (h *Handlers) runAgain(c echo.Context) error {
+	ctx, actor := wire.Caller(c)
+	earlier, err := h.History.Get(ctx, actor, wire.PathID(c, "id"))
+	if err != nil {
+		return err
+	}
+	var job catalog.Job
+	if earlier.Kind == catalog.QueryJob {
+		job, err = h.Queries.Issue(ctx, actor, query.Order{Spec: query.SpecOf(earlier.Work), Database: earlier.Database})
+	} else {
+		job, err = h.Sources.RunAgain(ctx, actor, earlier.ID, c.FormValue("remedy") == "true")
+	}
+	return Follow(c, job, err, view.JobPath(earlier.ID))
+}
+
+// Follow leads to the job that was started, or to the one that its source is
+// busy with. Any other error is shown at back.
+func Follow(c echo.Context, job catalog.Job, err error, back string) error {
+	if busy, ok := errors.AsType[*catalog.BusyError](err); ok {
+		return respond.Done(c, view.JobPath(busy.Job.ID), "This source is already running, so nothing new was started.", nil)
+	}
+	if err != nil {
+		return respond.Done(c, back, "", err)
+	}
+	return respond.Redirect(c, view.JobPath(job.ID))
+}
+
+func (h *Handlers) downloadRejects(c echo.Context) error {
+	ctx, actor := wire.Caller(c)
+	id := wire.PathID(c, "id")
+	respond.Download(c, fmt.Sprintf("job-%d-rejects.csv", id), "text/csv; charset=utf-8")
+	return h.History.ExportRejects(ctx, actor, id, export.ForSpreadsheets(export.Delimited(c.Response(), ',')))
+}

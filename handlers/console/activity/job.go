@@ -1,0 +1,127 @@
+package activity
+
+import (
+	"cmp"
+	"errors"
+	"time"
+
+	"github.com/labstack/echo/v4"
+
+	"sluice/db/catalog"
+	"sluice/handlers/console/respond"
+	"sluice/handlers/wire"
+	"sluice/jobs/config"
+	"sluice/jobs/history"
+	"sluice/jobs/query"
+	"sluice/jobs/transfer"
+	"sluice/views/kit"
+	view "sluice/views/pages/activity"
+)
+
+// How much of each thing a job's page shows.
+const (
+	shownLogLines = 1000
+	shownFlags    = 5
+	shownRejects  = 20
+	shownRows     = 100
+)
+
+func (h *Handlers) showJob(c echo.Context) error {
+	ctx, actor := wire.Caller(c)
+	job, err := h.History.Get(ctx, actor, wire.PathID(c, "id"))
+	if err != nil {
+		return err
+	}
+	now := h.Clock.Now()
+	page := view.Job{
+		JobRow: rowOf(job, now), Owner: job.OwnerName, SourceID: job.SourceID, RetryID: job.RetryID, Attempt: job.Attempt,
+		Scheduled: job.ScheduledAt, Started: job.StartedAt, Ended: job.EndedAt, WaitUntil: job.WaitUntil,
+		Done: job.Progress.Done, Total: job.Progress.Total, Phases: phasesOf(job, now),
+	}
+	switch job.Kind {
+	case catalog.LoadJob:
+		page.Repeatable = page.Finished
+		page.Load, err = loadOf(job.Job)
+		if job.Remedy != nil {
+			page.Remedy = job.Remedy.Label
+		}
+	case catalog.QueryJob:
+		page.Repeatable, page.Query = page.Finished, h.queryOf(c, job.Job)
+	}
+	if err := errors.Join(err, h.addLog(c, &page), h.addRejects(c, &page)); err != nil {
+		return err
+	}
+	return respond.Page(c, view.JobPage(page))
+}
+
+func phasesOf(job history.Job, now time.Time) []kit.Phase {
+	phases := make([]kit.Phase, len(job.Phases))
+	end, state := cmp.Or(job.EndedAt, now), job.Status
+	for i := len(phases) - 1; i >= 0; i-- {
+		phase := job.Phases[i]
+		phases[i] = kit.Phase{Name: phase.Name, State: string(state), Took: end.Sub(phase.StartedAt)}
+		end, state = phase.StartedAt, catalog.Success
+	}
+	return phases
+}
+
+func loadOf(job catalog.Job) (*view.Load, error) {
+	spec, err := transfer.SpecOf(job.Work)
+	if err != nil {
+		return nil, err
+	}
+	text, err := config.YAML(spec.Config.JSON())
+	report := transfer.ReportOf(job)
+	entry := report.Entry
+	return &view.Load{
+		Config: text, Mode: spec.Config.Out.Mode, Window: cmp.Or(report.Window, spec.Backfill), Cursor: entry.Cursor,
+		Updated: entry.Updated, RowsBefore: entry.RowsBefore, RowsAfter: entry.RowsAfter, Added: entry.Added, Widened: entry.Widened,
+	}, err
+}
+
+func (h *Handlers) queryOf(c echo.Context, job catalog.Job) *view.Query {
+	shown := &view.Query{SQL: query.SpecOf(job.Work).SQL}
+	if job.Status != catalog.Success {
+		return shown
+	}
+	ctx, actor := wire.Caller(c)
+	result, err := h.Queries.Result(ctx, actor, job.ID)
+	if err == nil {
+		defer result.Close()
+		shown.Rows, err = result.Head(shownRows)
+	}
+	if err != nil {
+		_, shown.Failure = wire.Explain(c, err)
+	}
+	return shown
+}
+
+func (h *Handlers) addLog(c echo.Context, page *view.Job) error {
+	ctx, actor := wire.Caller(c)
+	lines, err := h.History.Log(ctx, actor, page.ID, 0)
+	page.LogOmitted = max(len(lines)-shownLogLines, 0)
+	for i, line := range lines {
+		shown := kit.LogLine{Time: line.At, Text: line.Text}
+		if line.Level == catalog.Warning {
+			shown.Tone = kit.Warning
+			page.Flags = append(page.Flags, line.Text)
+		}
+		if i >= page.LogOmitted {
+			page.Log = append(page.Log, shown)
+		}
+	}
+	page.Flags = page.Flags[:min(len(page.Flags), shownFlags)]
+	return err
+}
+
+func (h *Handlers) addRejects(c echo.Context, page *view.Job) error {
+	if !page.Finished {
+		return nil
+	}
+	ctx, actor := wire.Caller(c)
+	rejects, err := h.History.Rejects(ctx, actor, page.ID, shownRejects)
+	for _, reject := range rejects {
+		page.Rejects = append(page.Rejects, reject.Reject)
+	}
+	return err
+}

@@ -1,0 +1,120 @@
+package hub
+
+import (
+	"net/http"
+
+	"github.com/labstack/echo/v4"
+
+	"sluice/connectors"
+	"sluice/db/catalog"
+	"sluice/handlers/console/credentials"
+	"sluice/handlers/console/respond"
+	"sluice/handlers/wire"
+	"sluice/jobs/authentication"
+	"sluice/views/kit"
+	view "sluice/views/pages/hub"
+)
+
+// editing is an authentication's form, with what it started from.
+type editing struct {
+	view.AuthenticationForm
+	spec  connectors.Spec
+	saved catalog.Authentication
+}
+
+// edit returns the form that the address names, filled in with what was posted.
+func (h *Handlers) edit(c echo.Context) (e editing, err error) {
+	e.saved.Type = c.QueryParam("type")
+	if c.Param("id") != "new" {
+		ctx, actor := wire.Caller(c)
+		if e.saved, err = h.Authentications.Get(ctx, actor, wire.PathID(c, "id")); err != nil {
+			return e, err
+		}
+	}
+	if e.spec, err = h.authenticable(e.saved.Type); err != nil {
+		return e, err
+	}
+	e.ID, e.Name, e.Connector = e.saved.ID, e.saved.Name, connectorOf(e.spec)
+	e.Credentials = credentials.Form(e.spec.Authentication, "", e.saved.Options)
+	if request := c.Request(); request.Method == http.MethodPost {
+		e.Name = request.PostForm.Get("name")
+		credentials.Read(&e.Credentials, request.PostForm)
+	}
+	return e, nil
+}
+
+func (e editing) filled() authentication.Form {
+	return authentication.Form{ID: e.ID, Type: e.spec.Type, Name: e.Name, Options: e.Credentials.Values}
+}
+
+func (h *Handlers) showAuthentication(c echo.Context) error {
+	e, err := h.edit(c)
+	if err != nil {
+		return err
+	}
+	return respond.Page(c, view.AuthenticationPage(e.AuthenticationForm))
+}
+
+// checkAuthentication answers as a field is left. It connects to nothing.
+func (h *Handlers) checkAuthentication(c echo.Context) error {
+	e, err := h.edit(c)
+	if err != nil {
+		return err
+	}
+	return c.JSON(http.StatusOK, kit.ErrorsOf(h.check(c, e), ""))
+}
+
+func (h *Handlers) check(c echo.Context, e editing) error {
+	_, actor := wire.Caller(c)
+	_, err := h.Authentications.Seal(actor, e.spec, e.Credentials.Values, authentication.Of(e.saved))
+	return err
+}
+
+func (h *Handlers) submitAuthentication(c echo.Context) error {
+	e, err := h.edit(c)
+	if err != nil {
+		return err
+	}
+	ctx, actor := wire.Caller(c)
+	step := view.Step(c.FormValue(view.StepField))
+	switch step {
+	case view.Back:
+		return respond.Page(c, view.AuthenticationPage(e.AuthenticationForm))
+	case view.Done:
+		e.Naming = true
+		return h.save(c, e)
+	}
+	if err := h.check(c, e); err != nil {
+		return e.refuse(c, err)
+	}
+	if step != view.SkipTest {
+		if err := h.Authentications.Try(ctx, actor, e.filled()); err != nil {
+			// A mistake that the test pins on a field is shown there too.
+			e.TestError = err.Error()
+			return e.refuse(c, err)
+		}
+	}
+	if e.ID != 0 {
+		return h.save(c, e)
+	}
+	e.Naming, e.Connected = true, step != view.SkipTest
+	return respond.Page(c, view.AuthenticationPage(e.AuthenticationForm))
+}
+
+func (e editing) refuse(c echo.Context, err error) error {
+	e.Credentials.Errors = kit.ErrorsOf(err, "")
+	if e.TestError != "" {
+		delete(e.Credentials.Errors, "")
+	}
+	return respond.Form(c, err, view.AuthenticationPage(e.AuthenticationForm))
+}
+
+func (h *Handlers) save(c echo.Context, e editing) error {
+	ctx, actor := wire.Caller(c)
+	saved, err := h.Authentications.Save(ctx, actor, e.filled())
+	if err != nil {
+		return e.refuse(c, err)
+	}
+	_ = h.Authentications.Test(ctx, actor, saved.ID) // it records how it went, and the list shows that
+	return respond.Done(c, authenticationsPath, "Saved "+saved.Name+".", nil)
+}

@@ -1,0 +1,112 @@
+package hub
+
+import (
+	"github.com/labstack/echo/v4"
+
+	"sluice/db/fault"
+	"sluice/handlers/console/respond"
+	"sluice/handlers/wire"
+	"sluice/jobs/source"
+	"sluice/views/kit"
+	activityview "sluice/views/pages/activity"
+	view "sluice/views/pages/hub"
+)
+
+func (h *Handlers) resetCursor(c echo.Context) error {
+	ctx, actor := wire.Caller(c)
+	id := wire.PathID(c, "id")
+	standing, err := h.Sources.Standing(ctx, actor, id)
+	if err == nil {
+		err = h.Sources.ResetCursor(ctx, actor, id, c.FormValue(view.SeenField) == standing.ResetWarning)
+	}
+	return respond.Done(c, activityview.SourcePath(id), "The cursor was reset. The next run reads from the configured start.", err)
+}
+
+// backfillForm is a backfill's page before its range is filled in.
+type backfillForm struct {
+	source  view.SourceRow
+	warning string
+}
+
+func (h *Handlers) openBackfill(c echo.Context) (backfillForm, error) {
+	ctx, actor := wire.Caller(c)
+	s, err := h.open(c)
+	if err != nil {
+		return backfillForm{}, err
+	}
+	standing, err := h.Sources.Standing(ctx, actor, s.ID)
+	return backfillForm{source: h.rowOf(s), warning: standing.BackfillWarning}, err
+}
+
+func (h *Handlers) rowOf(s opened) view.SourceRow {
+	return sourceRow(source.Summary{Source: s.Source}, s.connector, h.Clock.Now())
+}
+
+func (h *Handlers) showBackfill(c echo.Context) error {
+	form, err := h.openBackfill(c)
+	if err != nil {
+		return err
+	}
+	return respond.Page(c, view.BackfillPage(form.source, kit.Options{Set: source.BackfillOptions}, form.warning))
+}
+
+func (h *Handlers) backfill(c echo.Context) error {
+	ctx, actor := wire.Caller(c)
+	form, err := h.openBackfill(c)
+	if err != nil {
+		return err
+	}
+	span := kit.Options{Set: source.BackfillOptions, Values: kit.ReadOptions(source.BackfillOptions, "", c.Request().PostForm)}
+	job, err := h.Sources.Backfill(ctx, actor, form.source.ID,
+		source.BackfillOrder{From: span.Values["from"], To: span.Values["to"], Confirmed: c.FormValue(view.SeenField) == form.warning})
+	if err != nil {
+		span.Errors = kit.ErrorsOf(err, "")
+		return respond.Form(c, err, view.BackfillPage(form.source, span, form.warning))
+	}
+	return respond.Redirect(c, activityview.JobPath(job.ID))
+}
+
+func (h *Handlers) openUpload(c echo.Context) (view.NewFiles, error) {
+	s, err := h.open(c)
+	form := view.NewFiles{Source: h.rowOf(s), Mode: s.definition.Config.Out.Mode, UploadPath: wire.ConsoleUploadPath}
+	if err == nil && !form.Source.TakesUploads {
+		err = fault.New(fault.NotFound, "'%s' does not read uploaded files", s.Name)
+	}
+	return form, err
+}
+
+func (h *Handlers) showUpload(c echo.Context) error {
+	form, err := h.openUpload(c)
+	if err != nil {
+		return err
+	}
+	return respond.Page(c, view.UploadPage(form))
+}
+
+func (h *Handlers) runWithUploads(c echo.Context) error {
+	ctx, actor := wire.Caller(c)
+	form, err := h.openUpload(c)
+	if err != nil {
+		return err
+	}
+	ids := c.Request().PostForm[view.UploadsField]
+	refuse := func(err error) error {
+		form.Error = kit.Sentence(err.Error())
+		return respond.Form(c, err, view.UploadPage(form))
+	}
+	for _, id := range ids {
+		upload, err := h.Uploads.Find(ctx, actor, id)
+		if err != nil {
+			return refuse(err)
+		}
+		form.Uploaded = append(form.Uploaded, kit.Upload{ID: upload.ID, Name: upload.Name, Size: upload.Size})
+	}
+	if len(ids) == 0 {
+		return refuse(fault.New(fault.Invalid, "add at least one file"))
+	}
+	job, err := h.Sources.RunWithUploads(ctx, actor, form.Source.ID, ids)
+	if err != nil {
+		return refuse(err)
+	}
+	return respond.Redirect(c, activityview.JobPath(job.ID))
+}

@@ -1,0 +1,73 @@
+package hub
+
+import (
+	"strings"
+
+	"github.com/labstack/echo/v4"
+
+	"sluice/db/catalog"
+	"sluice/handlers/console/activity"
+	"sluice/handlers/console/respond"
+	"sluice/handlers/wire"
+	"sluice/jobs/config"
+	"sluice/jobs/source"
+	view "sluice/views/pages/hub"
+)
+
+const (
+	chartedRuns  = 40
+	upcomingRuns = 5
+)
+
+// opened is the source that an address names.
+type opened struct {
+	catalog.Source
+	definition source.Definition
+	connector  view.Connector
+}
+
+func (h *Handlers) open(c echo.Context) (opened, error) {
+	ctx, actor := wire.Caller(c)
+	saved, err := h.Sources.Get(ctx, actor, wire.PathID(c, "id"))
+	if err != nil {
+		return opened{}, err
+	}
+	definition, err := source.DefinitionOf(saved)
+	return opened{Source: saved, definition: definition, connector: h.connectorsByType()[saved.Type]}, err
+}
+
+func (h *Handlers) showSource(c echo.Context) error {
+	ctx, actor := wire.Caller(c)
+	s, err := h.open(c)
+	if err != nil {
+		return err
+	}
+	runs, err := h.History.List(ctx, actor, catalog.JobFilter{SourceID: s.ID, Limit: chartedRuns})
+	if err != nil {
+		return err
+	}
+	now, summary, out := h.Clock.Now(), source.Summary{Source: s.Source}, s.definition.Config.Out
+	if len(runs) > 0 {
+		summary.LastJob = runs[0].Job
+	}
+	page := view.Source{
+		SourceRow: sourceRow(summary, s.connector, now), Mode: out.Mode, MergeKeys: strings.Join(out.MergeKeys, ", "),
+		Schedule: s.definition.Schedule.Words(), Runs: activity.Rows(runs, now),
+	}
+	if page.Config, err = config.YAML(s.Config); err != nil {
+		return err
+	}
+	if !s.DueAt.IsZero() {
+		page.Upcoming = s.definition.Schedule.Upcoming(now, upcomingRuns)
+	}
+	// The rest of the page is worth showing without these two.
+	if using, err := h.Authentications.Get(ctx, actor, s.AuthenticationID); err == nil {
+		page.Authentication = view.Authentication{ID: using.ID, Name: using.Name}
+	}
+	standing, err := h.Sources.Standing(ctx, actor, s.ID)
+	if err != nil {
+		_, page.CursorFailure = wire.Explain(c, err)
+	}
+	page.Incremental, page.Windowed, page.Cursor, page.ResetWarning = standing.Incremental, standing.Windowed, standing.Cursor, standing.ResetWarning
+	return respond.Page(c, view.SourcePage(page))
+}

@@ -1,0 +1,138 @@
+package activity
+
+import (
+	"fmt"
+	"net/url"
+	"time"
+
+	"sluice/db/record"
+	"sluice/views/kit"
+)
+
+// Job is a job with all that its page shows.
+type Job struct {
+	JobRow
+	Owner                     string
+	SourceID, RetryID         int64
+	Attempt                   int
+	Scheduled, Started, Ended time.Time
+	// WaitUntil is when a wait ends, if that is known.
+	WaitUntil time.Time
+	// Done is a part of Total, which is 0 when it is not known.
+	Done, Total int64
+	// Remedy is the label of the way out that the error offers.
+	Remedy string
+	// Repeatable says that the job can be run again.
+	Repeatable bool
+	// Flags are the log's warnings.
+	Flags  []string
+	Phases []kit.Phase
+	Log    []kit.LogLine
+	// LogOmitted counts the lines before those in Log.
+	LogOmitted int
+	Rejects    []record.Reject
+
+	// Load and Query are nil for jobs of other kinds.
+	Load  *Load
+	Query *Query
+}
+
+// Load is what a load job was to do, and did.
+type Load struct {
+	// Config is YAML, with secrets masked.
+	Config                         string
+	Mode                           record.Mode
+	Window                         *record.Range
+	Cursor                         record.Cursor
+	Updated, RowsBefore, RowsAfter int64
+	Added, Widened                 []record.Column
+}
+
+// Query is a query job's SQL and first rows.
+type Query struct {
+	SQL  string
+	Rows record.Grid
+	// Failure says why the rows cannot be shown.
+	Failure string
+}
+
+func (j Job) page() kit.Page {
+	return kit.Page{
+		Title: fmt.Sprint("Job ", j.ID), Summary: j.Title, Badge: jobStatus(j.JobRow), Actions: j.actions(),
+		Crumbs: []kit.Link{{Label: "Data Workbench"}, {Label: "Jobs", Href: "/jobs"}},
+	}
+}
+
+// actions are the buttons at the top of the page.
+func (j Job) actions() (actions []kit.Action) {
+	if !j.Finished {
+		actions = append(actions, kit.Action{Label: "Cancel Job", Icon: kit.IconClose, Look: kit.Danger, Post: JobPath(j.ID) + "/cancel"})
+	}
+	if j.Repeatable {
+		actions = append(actions, j.runAgain())
+	}
+	if j.succeeded() && j.Table != "" {
+		actions = append(actions, kit.Action{Label: "View Table", Icon: kit.IconTable, Look: kit.Primary, Href: j.Link().Href})
+	}
+	return actions
+}
+
+func (j Job) runAgain() kit.Action {
+	action := kit.Action{Label: "Run Again", Icon: kit.IconPlay, Post: JobPath(j.ID) + "/again"}
+	switch {
+	case j.Load == nil || !j.succeeded() || j.Load.Mode == record.Merge:
+	case j.Load.Mode.Replaces():
+		action.Confirm = kit.Confirm{Question: "Run this load again?", Loss: "What it reads will replace the rows of " + j.Link().Label + "."}
+	default:
+		action.Confirm = kit.Confirm{Question: "Run this load again?", Loss: "It appends, so rows that it reads again may be in " + j.Link().Label + " twice."}
+	}
+	return action
+}
+
+// waysOut are the buttons beside the job's error.
+func (j Job) waysOut() (actions []kit.Action) {
+	if j.Remedy != "" {
+		actions = append(actions, kit.Action{Label: j.Remedy, Look: kit.Primary, Post: JobPath(j.ID) + "/again", Fields: url.Values{"remedy": {"true"}}})
+	}
+	if j.RetryID != 0 {
+		actions = append(actions, kit.Action{Label: fmt.Sprint("See the retry, job ", j.RetryID), Href: JobPath(j.RetryID)})
+	}
+	return actions
+}
+
+func (j Job) accounting() []kit.Stat {
+	rejected := kit.Stat{Label: "Rejected", Value: kit.Count(j.Counts.Rejected), Note: "Invalid, and set aside"}
+	if j.Counts.Rejected > 0 {
+		rejected.Tone = kit.Warning
+	}
+	loaded := kit.Stat{Label: "Loaded", Value: kit.Count(j.Counts.Loaded), Note: "Written to the table"}
+	if j.Load != nil && j.Load.Updated > 0 {
+		loaded.Note = kit.Count(j.Load.Updated) + " replaced earlier rows"
+	}
+	return []kit.Stat{
+		{Label: "Read", Value: kit.Count(j.Counts.Read), Note: "Rows from the source"}, loaded, rejected,
+		{Label: "Skipped", Value: kit.Count(j.Counts.Skipped), Note: "Already loaded, or repeated"},
+	}
+}
+
+func (j Job) rejectsGrid() record.Grid {
+	grid := record.Grid{Columns: []record.Column{
+		{Name: "line", Type: record.Long}, {Name: "column", Type: record.String}, {Name: "cause", Type: record.String},
+		{Name: "record", Type: record.String}, {Name: "file", Type: record.String},
+	}}
+	for _, reject := range j.Rejects {
+		var row []record.Value
+		for _, text := range []string{fmt.Sprint(reject.Line), reject.Column, reject.Cause, reject.Record, reject.File} {
+			row = append(row, record.Value{Kind: record.Text, Text: text})
+		}
+		grid.Rows = append(grid.Rows, row)
+	}
+	return grid
+}
+
+func firstOf(shown int, total int64) string {
+	if int64(shown) >= total {
+		return kit.Plural(int64(shown), "row")
+	}
+	return fmt.Sprintf("The first %d of %s", shown, kit.Plural(total, "row"))
+}
