@@ -76,6 +76,8 @@ func (c *commit) prepare() (*reading, error) {
 	table, err := database.Table(c.ctx, request.Table)
 	if err == nil {
 		existing = &table
+	}
+	if err == nil && !request.Untracked {
 		c.held, err = database.Files(c.ctx, request.Table)
 	}
 	overlaps := request.Overlap != nil && request.Source != ""
@@ -85,7 +87,7 @@ func (c *commit) prepare() (*reading, error) {
 	if err != nil && fault.KindOf(err) != fault.NotFound {
 		return nil, err
 	}
-	if !request.Records {
+	if !request.Records && !request.Untracked {
 		if c.intake, err = newIntake(c.ctx, *request, c.held, c.observer); err != nil {
 			return nil, err
 		}
@@ -101,9 +103,7 @@ func (c *commit) prepare() (*reading, error) {
 	if overlaps {
 		r.overlap = newOverlap(*request.Overlap, seen)
 	}
-	for _, file := range r.files {
-		c.bytes += file.Size
-	}
+	c.bytes = r.size()
 	return r, nil
 }
 
@@ -168,6 +168,11 @@ func (c *commit) rollback() {
 
 // check refuses a result that is too poor to commit.
 func (c *commit) check(p *pass) error {
+	if approve := c.request.Approve; approve != nil {
+		if err := approve(p.counts); err != nil {
+			return err
+		}
+	}
 	if p.counts.Rejected > 0 && p.counts.Loaded+p.repeats == 0 {
 		return fault.New(fault.Invalid, "Every row is invalid, so nothing was loaded. The first of %d: %s", p.counts.Rejected, c.firstReject)
 	}

@@ -1,7 +1,9 @@
 package load
 
 import (
+	"cmp"
 	"fmt"
+	"slices"
 	"strings"
 	"unicode"
 
@@ -98,6 +100,17 @@ func chooseOptions(fields []*field, options map[string]ColumnOption) {
 	}
 }
 
+// yieldTime takes the column that a field named time would fill away from it, if
+// another field has that very name. It reports whether the file is such an export.
+func yieldTime(fields []*field, byField map[string]string) bool {
+	name := cmp.Or(byField[record.TimeColumn], columnName(record.TimeColumn))
+	if !slices.ContainsFunc(fields, func(f *field) bool { return f.identity() == name && !f.option.Drop }) {
+		return false
+	}
+	delete(byField, record.TimeColumn)
+	return true
+}
+
 // chooseColumns names the column of each field of one file, given the columns
 // that were there before it. No two fields get the same one.
 func chooseColumns(fields []*field, before []*column) []string {
@@ -106,6 +119,15 @@ func chooseColumns(fields []*field, before []*column) []string {
 		byField[c.Field], taken[c.Name] = c.Name, true
 	}
 	names := make([]string, len(fields))
+	for i, f := range fields {
+		switch {
+		case f.identity() != record.TimeColumn || f.option.Drop:
+		case f.isTime() && used.claim(record.TimeColumn):
+			names[i] = record.TimeColumn
+		default:
+			f.exported = yieldTime(fields, byField)
+		}
+	}
 	round := func(choose func(identity, name string) string) {
 		for i, f := range fields {
 			if names[i] != "" || f.option.Drop {

@@ -12,6 +12,7 @@ import (
 	"sluice/db/record"
 	"sluice/db/warehouse"
 	"sluice/jobs/load/filter"
+	"sluice/jobs/load/part"
 )
 
 // chunk is one batch on its way from a file to the table.
@@ -24,6 +25,9 @@ type chunk struct {
 	stored  record.Batch
 	columns []record.Column
 	keys    []string
+	time    timePlan
+	// invalid marks the rows of source that stored lacks.
+	invalid filter.Rejection
 	// mistyped has the lines of the rejects that an existing column's type caused.
 	mistyped []int64
 	// remember has the identities that later runs may meet again.
@@ -106,6 +110,12 @@ func (p *pass) readFile(ctx context.Context, line *pipeline, index int) error {
 		p.empty = append(p.empty, file.Name)
 		return nil
 	}
+	label, err := part.LabelOf(file)
+	if err != nil {
+		return fmt.Errorf("%s: %w", file.Name, err)
+	} else if label.Run != "" {
+		settings.Type = format.MessagePack
+	}
 	reader, err := format.Open(file, settings)
 	if err != nil {
 		return fmt.Errorf("%s: %w", file.Name, err)
@@ -130,7 +140,10 @@ func (p *pass) readFile(ctx context.Context, line *pipeline, index int) error {
 			return errEnough
 		}
 		p.parsed += int64(max(len(c.source.Data), c.source.Len()*len(c.source.Vectors)))
-		c.bytes, c.semicolons = p.doneBytes+reader.Position(), reader.Settings().Delimiter == ";"
+		c.bytes, c.semicolons = p.doneBytes+reader.Position(), reader.Settings().Delimiter == ";" || label.Semicolons
+		if label.Restore(&c.source, p.schema.zone); p.request.Amend != nil {
+			p.request.Amend(&c.source)
+		}
 		if err := p.send(line, c, p.schema.layout(layout), file.Name); err != nil {
 			return err
 		}

@@ -45,6 +45,13 @@ func newReading(request Request, table *warehouse.Table) (*reading, error) {
 	return r, err
 }
 
+func (r *reading) size() (bytes int64) {
+	for _, file := range r.files {
+		bytes += file.Size
+	}
+	return bytes
+}
+
 // run reads the input until one pass holds from end to end, and returns that pass.
 func (r *reading) run(ctx context.Context, to sink) (*pass, error) {
 	for settled, forgotten := false, false; ; {

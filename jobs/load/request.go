@@ -21,7 +21,13 @@ type Request struct {
 	Overlap *connectors.Overlap
 	Filters []filter.Spec
 	Output  Output
+	// Amend, if set, may change each batch before the filters see it.
+	Amend func(*record.Batch)
 
+	// Untracked files are neither compared with those that the table holds, nor added to them.
+	Untracked bool
+	// Approve, if set, can refuse the commit once its counts are known.
+	Approve func(record.Counts) error
 	// SkipInvalid hands invalid rows to the Observer and loads the rest.
 	SkipInvalid bool
 	// SkipHeld passes over the files that the table already holds.

@@ -33,6 +33,7 @@ func (p *pass) convert(c *chunk) error {
 	p.checkKeys(c, filled, &invalid)
 	stored.Data = source.Data
 	invalid.RemoveFrom(stored)
+	c.time, c.invalid = p.time, invalid
 	p.nullTimes += p.fillTime(c, filled)
 	return nil
 }

@@ -10,6 +10,7 @@ import (
 	"sluice/db/record"
 	"sluice/db/warehouse"
 	"sluice/jobs/load/convert"
+	"sluice/jobs/load/part"
 )
 
 // schema is what a load has learned of its fields and columns. It outlives a
@@ -45,6 +46,8 @@ type field struct {
 	input     record.Field
 	optionKey string
 	option    ColumnOption
+	// exported marks the time of a table's export: another field has the name of its column.
+	exported bool
 	// column is nil if the field is dropped.
 	column *column
 }
@@ -223,6 +226,9 @@ func (f *field) identity() string { return cmp.Or(strings.TrimSpace(f.option.Nam
 
 // title is the identity without the number of a repeat.
 func (f *field) title() string { return cmp.Or(strings.TrimSpace(f.option.Name), f.input.Name) }
+
+// isTime reports whether the field is declared to be the table's time itself.
+func (f *field) isTime() bool { return f.declared() == part.Time && f.identity() == record.TimeColumn }
 
 func (f *field) declared() record.Field { return f.option.apply(f.input) }
 

@@ -35,7 +35,7 @@ func (p *pass) timeChoice() (choice timeChoice) {
 			continue
 		}
 		choice.all = append(choice.all, f.column)
-		if choice.own == nil && normalise(f.identity()) == record.TimeColumn {
+		if choice.own == nil && normalise(f.identity()) == record.TimeColumn || f.column.isTime() {
 			choice.own = f.column
 		}
 		if f.key == p.request.Shape.TimeField {
@@ -60,12 +60,18 @@ func (p *pass) planTime(choice timeChoice) (plan timePlan, err error) {
 		plan.from, plan.unit = choice.chosen, convert.Unit(p.request.Output.UnixTimestampUnit)
 	case choice.connectors != nil && choice.connectors.mayBeTime():
 		plan.from = choice.connectors
+	case own != nil && own.isTime():
+		plan.from = own
 	case own != nil && own.holdsTimes():
 		plan.from, plan.unit = own, convert.Unit(p.request.Output.UnixTimestampUnit)
 	case p.request.InferTime:
 		plan.from = p.inferTime(choice.all)
 	}
-	if own := choice.own; own != nil && !slices.ContainsFunc(p.schema.existing, func(c record.Column) bool { return c.Name == own.Name }) {
+	if own := choice.own; own != nil && own.isTime() {
+		if plan.absorbed = own; plan.from == own {
+			plan.unit = convert.Seconds
+		}
+	} else if own != nil && !slices.ContainsFunc(p.schema.existing, func(c record.Column) bool { return c.Name == own.Name }) {
 		_, most := own.values.Sizes()
 		seconds := plan.unit == convert.Seconds || plan.unit == "" && most < convert.MostSeconds
 		if own.is(record.Untyped) || own == plan.from && own.is(record.Long) && seconds {
@@ -101,6 +107,8 @@ func (c *column) is(types ...record.Type) bool {
 	return slices.Contains(types, c.values.Verdict().Type)
 }
 
+func (c *column) isTime() bool { return c.Name == record.TimeColumn }
+
 func (c *column) mayBeTime() bool {
 	return c.is(record.Untyped, record.Long, record.Double, record.Timestamp, record.Date)
 }
@@ -109,7 +117,7 @@ func (c *column) mayBeTime() bool {
 func (c *column) holdsTimes() bool {
 	_, most := c.values.Sizes()
 	return c.is(record.Timestamp, record.Date) || c.is(record.Long, record.Double) && most >= convert.EarliestUnix ||
-		c.is(record.Long) && c.first.declared().Type == record.Long
+		c.is(record.Long) && (c.first.declared().Type == record.Long || c.first.exported)
 }
 
 func (c *column) notTime() error {
