@@ -1,3 +1,18 @@
 package web
 
-func (w *wiring) wireImports() {}
+import (
+	"context"
+	"log/slog"
+
+	"sluice/handlers/tdapi"
+	"sluice/jobs/bulk"
+)
+
+func (w *wiring) wireImports() {
+	service := &bulk.Service{Catalog: w.catalog, Warehouse: w.warehouse, Queue: w.queue, Accounts: w.Accounts, Dir: w.Dir, Clock: w.Clock}
+	service.Register()
+	if err := service.RemoveStrays(context.Background()); err != nil {
+		slog.Error("remove stray parts", "error", err)
+	}
+	(&tdapi.Imports{Bulk: service, Clock: w.Clock}).Register(w.v3)
+}

@@ -1,0 +1,199 @@
+package tdapi
+
+import (
+	"context"
+	"strconv"
+
+	"github.com/jonboulle/clockwork"
+	"github.com/labstack/echo/v4"
+
+	"sluice/handlers/wire"
+	"sluice/jobs/access"
+	"sluice/jobs/bulk"
+)
+
+// Imports serves bulk import sessions and streaming imports.
+type Imports struct {
+	Bulk  *bulk.Service
+	Clock clockwork.Clock
+}
+
+// Register adds the routes.
+func (h *Imports) Register(v3 *echo.Group) {
+	v3.PUT("/table/import/:database/:table/msgpack.gz", h.stream)
+	v3.PUT("/table/import_with_id/:database/:table/:unique_id/msgpack.gz", h.stream)
+
+	v3.GET("/bulk_import/list", h.list)
+	v3.GET("/bulk_import/show/:name", h.show)
+	v3.GET("/bulk_import/list_parts/:name", h.listParts)
+	v3.GET("/bulk_import/error_records/:name", h.errorRecords)
+	v3.POST("/bulk_import/create/:name/:database/:table", h.create)
+	v3.PUT("/bulk_import/upload_part/:name/:part", h.uploadPart)
+	v3.POST("/bulk_import/delete_part/:name/:part", h.deletePart)
+	v3.POST("/bulk_import/freeze/:name", moveSession(h.Bulk.Freeze))
+	v3.POST("/bulk_import/unfreeze/:name", moveSession(h.Bulk.Unfreeze))
+	v3.POST("/bulk_import/perform/:name", h.perform)
+	v3.POST("/bulk_import/commit/:name", h.commit)
+	v3.POST("/bulk_import/delete/:name", moveSession(h.Bulk.Delete))
+}
+
+// BulkImport is a session. Its job and counts are null until a perform.
+type BulkImport struct {
+	Name         string      `json:"name"`
+	Frozen       bool        `json:"upload_frozen"`
+	Status       bulk.Status `json:"status"`
+	Database     string      `json:"database"`
+	Table        string      `json:"table"`
+	JobID        *string     `json:"job_id"`
+	ValidRecords *int64      `json:"valid_records"`
+	ErrorRecords *int64      `json:"error_records"`
+	ValidParts   *int64      `json:"valid_parts"`
+	ErrorParts   *int64      `json:"error_parts"`
+}
+
+type BulkImportList struct {
+	BulkImports []BulkImport `json:"bulk_imports"`
+}
+
+// BulkImportName is the reply to a change of a session.
+type BulkImportName struct {
+	Name       string `json:"name"`
+	BulkImport string `json:"bulk_import"`
+	// JobID is sent for a perform, and for a commit that asks for details.
+	JobID int64 `json:"job_id,omitempty"`
+}
+
+type BulkImportParts struct {
+	BulkImportName
+	Parts []string `json:"parts"`
+}
+
+// Imported is the reply to a streaming import.
+type Imported struct {
+	Database    string  `json:"database"`
+	Table       string  `json:"table"`
+	MD5         string  `json:"md5_hex"`
+	ElapsedTime float64 `json:"elapsed_time"`
+	UniqueID    string  `json:"unique_id,omitempty"`
+	// Rejected and RejectsJobID are sent only if the request asks for details.
+	Rejected     int64 `json:"rejected,omitempty"`
+	RejectsJobID int64 `json:"rejects_job_id,omitempty"`
+}
+
+// WithDetails is the query by which Sluice's commands ask for keys that other clients would refuse.
+const WithDetails = "?details=true"
+
+func wantsDetails(c echo.Context) bool { return c.QueryParam("details") == "true" }
+
+func sessionName(c echo.Context) string { return wire.PathText(c, "name") }
+
+func sessionChanged(c echo.Context, jobID int64, err error) error {
+	if err != nil {
+		return err
+	}
+	return ok(c, BulkImportName{Name: sessionName(c), BulkImport: sessionName(c), JobID: jobID})
+}
+
+func moveSession(move func(context.Context, access.Actor, string) error) echo.HandlerFunc {
+	return func(c echo.Context) error {
+		ctx, actor := wire.Caller(c)
+		return sessionChanged(c, 0, move(ctx, actor, sessionName(c)))
+	}
+}
+
+func bulkImportOf(session bulk.Session) BulkImport {
+	reply := BulkImport{Name: session.Name, Frozen: session.Frozen, Status: session.Status, Database: session.Database, Table: session.Table}
+	jobID := session.PerformJobID
+	if o := session.Outcome; o != nil {
+		jobID, reply.ValidRecords, reply.ErrorRecords = o.JobID, &o.Counts.Loaded, &o.Counts.Rejected
+		reply.ValidParts, reply.ErrorParts = &o.ValidParts, new(int64(len(o.ErrorParts)))
+	}
+	if jobID != 0 {
+		reply.JobID = new(strconv.FormatInt(jobID, 10))
+	}
+	return reply
+}
+
+func (h *Imports) list(c echo.Context) error {
+	sessions, err := h.Bulk.List(wire.Caller(c))
+	if err != nil {
+		return err
+	}
+	list := BulkImportList{BulkImports: make([]BulkImport, len(sessions))}
+	for i, session := range sessions {
+		list.BulkImports[i] = bulkImportOf(session)
+	}
+	return ok(c, list)
+}
+
+func (h *Imports) show(c echo.Context) error {
+	ctx, actor := wire.Caller(c)
+	session, err := h.Bulk.Get(ctx, actor, sessionName(c))
+	if err != nil {
+		return err
+	}
+	return ok(c, bulkImportOf(session))
+}
+
+func (h *Imports) listParts(c echo.Context) error {
+	ctx, actor := wire.Caller(c)
+	name := sessionName(c)
+	parts, err := h.Bulk.Parts(ctx, actor, name)
+	if err != nil {
+		return err
+	}
+	reply := BulkImportParts{BulkImportName: BulkImportName{Name: name, BulkImport: name}, Parts: make([]string, len(parts))}
+	for i, part := range parts {
+		reply.Parts[i] = part.Name
+	}
+	return ok(c, reply)
+}
+
+func (h *Imports) create(c echo.Context) error {
+	ctx, actor := wire.Caller(c)
+	return sessionChanged(c, 0, h.Bulk.Create(ctx, actor, sessionName(c), c.Param("database"), c.Param("table")))
+}
+
+func importBody(c echo.Context) bulk.Body {
+	return bulk.Body{Reader: c.Request().Body, Size: c.Request().ContentLength}
+}
+
+func (h *Imports) uploadPart(c echo.Context) error {
+	ctx, actor := wire.Caller(c)
+	return sessionChanged(c, 0, h.Bulk.Upload(ctx, actor, sessionName(c), wire.PathText(c, "part"), importBody(c)))
+}
+
+func (h *Imports) deletePart(c echo.Context) error {
+	ctx, actor := wire.Caller(c)
+	return sessionChanged(c, 0, h.Bulk.DeletePart(ctx, actor, sessionName(c), wire.PathText(c, "part")))
+}
+
+func (h *Imports) perform(c echo.Context) error {
+	ctx, actor := wire.Caller(c)
+	job, err := h.Bulk.Perform(ctx, actor, sessionName(c))
+	return sessionChanged(c, job.ID, err)
+}
+
+func (h *Imports) commit(c echo.Context) error {
+	ctx, actor := wire.Caller(c)
+	job, err := h.Bulk.Commit(ctx, actor, sessionName(c))
+	if !wantsDetails(c) {
+		job.ID = 0
+	}
+	return sessionChanged(c, job.ID, err)
+}
+
+func (h *Imports) stream(c echo.Context) error {
+	ctx, actor := wire.Caller(c)
+	start := h.Clock.Now()
+	chunk := bulk.Chunk{Database: c.Param("database"), Table: c.Param("table"), UniqueID: wire.PathText(c, "unique_id"), Body: importBody(c)}
+	receipt, err := h.Bulk.Stream(ctx, actor, chunk)
+	if err != nil {
+		return err
+	}
+	reply := Imported{Database: chunk.Database, Table: chunk.Table, MD5: receipt.MD5, ElapsedTime: h.Clock.Since(start).Seconds(), UniqueID: chunk.UniqueID}
+	if wantsDetails(c) {
+		reply.Rejected, reply.RejectsJobID = receipt.Counts.Rejected, receipt.RejectsJobID
+	}
+	return ok(c, reply)
+}

@@ -1,0 +1,219 @@
+// Package bulk takes rows that clients send as gzipped MessagePack: in sessions,
+// whose parts are checked and then committed together, and as streaming imports.
+package bulk
+
+import (
+	"context"
+	"crypto/rand"
+	"slices"
+	"strings"
+	"sync"
+	"unicode"
+	"unicode/utf8"
+
+	"github.com/jonboulle/clockwork"
+
+	"sluice/db/catalog"
+	"sluice/db/datadir"
+	"sluice/db/fault"
+	"sluice/db/warehouse"
+	"sluice/jobs"
+	"sluice/jobs/access"
+)
+
+const (
+	workers     = 2
+	longestName = 512
+)
+
+type Service struct {
+	Catalog   *catalog.Catalog
+	Warehouse *warehouse.Warehouse
+	Queue     *jobs.Queue
+	Accounts  *access.Accounts
+	Dir       datadir.Dir
+	Clock     clockwork.Clock
+
+	// moving is held from the look at a session's status to the change that it allows.
+	moving sync.Mutex
+}
+
+// Register has the queue run performs and commits.
+func (s *Service) Register() {
+	s.Queue.Handle(catalog.PerformJob, jobs.Handler{Workers: workers, Run: s.perform})
+	s.Queue.Handle(catalog.CommitJob, jobs.Handler{Workers: workers, Run: s.commit, Recover: s.recoverCommit, Done: s.dropCommitted})
+}
+
+// Create opens a session for a table that exists.
+func (s *Service) Create(ctx context.Context, actor access.Actor, name, database, table string) error {
+	if err := actor.May(access.Write, access.Database(database)); err != nil {
+		return err
+	}
+	if err := checkName("name", name); err != nil {
+		return err
+	}
+	if _, _, err := s.table(ctx, database, table); err != nil {
+		return err
+	}
+	return s.Catalog.CreateBulkImport(ctx, catalog.BulkImport{Name: name, Database: database, Table: table, LoadID: rand.Text(), CreatedAt: s.Clock.Now()})
+}
+
+// checkName admits what can be one part of a URL's path.
+func checkName(field, name string) error {
+	odd := func(r rune) bool { return r == '/' || r == utf8.RuneError || unicode.IsControl(r) }
+	if strings.Trim(name, ". ") == "" || len(name) > longestName || strings.ContainsFunc(name, odd) {
+		return fault.Field(field, "must be 1 to %d bytes of text, without / or control characters", longestName)
+	}
+	return nil
+}
+
+// List returns the sessions that the actor may see, oldest first.
+func (s *Service) List(ctx context.Context, actor access.Actor) ([]Session, error) {
+	if err := actor.May(access.Read, access.Object{}); err != nil {
+		return nil, err
+	}
+	stored, err := s.Catalog.BulkImports(ctx)
+	if err != nil {
+		return nil, err
+	}
+	stored = slices.DeleteFunc(stored, func(b catalog.BulkImport) bool { return !actor.Can(access.Read, access.Database(b.Database)) })
+	sessions := make([]Session, len(stored))
+	for i := range stored {
+		if sessions[i], err = s.describe(ctx, stored[i]); err != nil {
+			return nil, err
+		}
+	}
+	return sessions, nil
+}
+
+func (s *Service) Get(ctx context.Context, actor access.Actor, name string) (Session, error) {
+	return s.find(ctx, actor, access.Read, name)
+}
+
+func (s *Service) find(ctx context.Context, actor access.Actor, action access.Action, name string) (Session, error) {
+	if err := actor.May(action, access.Object{}); err != nil {
+		return Session{}, err
+	}
+	stored, err := s.Catalog.BulkImport(ctx, name)
+	if err == nil {
+		err = actor.May(action, access.Database(stored.Database))
+	}
+	if err != nil {
+		return Session{}, err
+	}
+	return s.describe(ctx, stored)
+}
+
+// move changes a session, while nothing else does. Once begun, it ends even if the caller has gone.
+func (s *Service) move(ctx context.Context, actor access.Actor, name string, change func(context.Context, Session) error) error {
+	s.moving.Lock()
+	defer s.moving.Unlock()
+	session, err := s.find(ctx, actor, access.Write, name)
+	if err != nil {
+		return err
+	}
+	return change(context.WithoutCancel(ctx), session)
+}
+
+// Freeze makes a session refuse uploads.
+func (s *Service) Freeze(ctx context.Context, actor access.Actor, name string) error {
+	return s.move(ctx, actor, name, func(ctx context.Context, session Session) error {
+		if err := session.require("frozen", Uploading); err != nil {
+			return err
+		}
+		session.Frozen = true
+		return s.Catalog.SaveBulkImport(ctx, session.BulkImport)
+	})
+}
+
+// Unfreeze lets a session take uploads again, and forgets what a perform found.
+func (s *Service) Unfreeze(ctx context.Context, actor access.Actor, name string) error {
+	return s.move(ctx, actor, name, func(ctx context.Context, session Session) error {
+		if err := session.require("unfrozen", Uploading, Ready); err != nil {
+			return err
+		}
+		session.Frozen, session.PerformJobID, session.CommitJobID = false, 0, 0
+		return s.Catalog.SaveBulkImport(ctx, session.BulkImport)
+	})
+}
+
+// Perform queues a check of a session's parts, in place of any earlier one.
+func (s *Service) Perform(ctx context.Context, actor access.Actor, name string) (job catalog.Job, err error) {
+	err = s.move(ctx, actor, name, func(ctx context.Context, session Session) error {
+		if err := session.require("performed", Uploading, Performing, Ready); err != nil {
+			return err
+		}
+		if err := s.stopPerform(ctx, session); err != nil {
+			return err
+		}
+		if job, err = s.submit(ctx, actor, catalog.PerformJob, session); err != nil {
+			return err
+		}
+		session.PerformJobID, session.CommitJobID = job.ID, 0
+		return s.Catalog.SaveBulkImport(ctx, session.BulkImport)
+	})
+	return job, err
+}
+
+// Commit queues the load of a session's valid rows. Asked again, it returns the same job.
+func (s *Service) Commit(ctx context.Context, actor access.Actor, name string) (job catalog.Job, err error) {
+	err = s.move(ctx, actor, name, func(ctx context.Context, session Session) error {
+		if session.Status == Committing || session.Status == Committed {
+			// A stopped server may have left the job queued.
+			job, err = s.Queue.Hasten(ctx, session.CommitJobID)
+			return err
+		}
+		if err := session.require("committed", Ready); err != nil {
+			return err
+		}
+		if job, err = s.submit(ctx, actor, catalog.CommitJob, session); err != nil {
+			return err
+		}
+		session.PerformJobID, session.CommitJobID = session.Outcome.JobID, job.ID
+		return s.Catalog.SaveBulkImport(ctx, session.BulkImport)
+	})
+	return job, err
+}
+
+// Delete removes a session and its parts. Rows that it committed stay.
+func (s *Service) Delete(ctx context.Context, actor access.Actor, name string) error {
+	return s.move(ctx, actor, name, func(ctx context.Context, session Session) error {
+		if err := session.require("deleted", Uploading, Performing, Ready, Committed); err != nil {
+			return err
+		}
+		parts, err := s.Catalog.BulkParts(ctx, session.ID)
+		if err == nil {
+			err = s.stopPerform(ctx, session)
+		}
+		if err == nil {
+			err = s.Catalog.DeleteBulkImport(ctx, session.ID)
+		}
+		if err == nil {
+			s.removeFiles(parts...)
+		}
+		return err
+	})
+}
+
+func (s *Service) stopPerform(ctx context.Context, session Session) (err error) {
+	if session.Status == Performing {
+		_, err = s.Queue.Kill(ctx, session.PerformJobID)
+	}
+	return err
+}
+
+// submit queues a job, whose title is how it finds its session.
+func (s *Service) submit(ctx context.Context, actor access.Actor, kind catalog.JobKind, session Session) (catalog.Job, error) {
+	return s.Queue.Submit(ctx, catalog.Work{
+		Kind: kind, Title: session.Name, Owner: actor.Principal, Database: session.Database, Table: session.Table, LoadID: session.LoadID,
+	}, nil)
+}
+
+func (s *Service) table(ctx context.Context, database, name string) (*warehouse.Database, warehouse.Table, error) {
+	db, err := s.Warehouse.Database(ctx, database)
+	if err != nil {
+		return nil, warehouse.Table{}, err
+	}
+	table, err := db.Table(ctx, name)
+	return db, table, err
+}

@@ -1,0 +1,124 @@
+package bulk
+
+import (
+	"cmp"
+	"context"
+	"crypto/md5" //nolint:gosec // the protocol's checksum
+	"crypto/rand"
+	"encoding/hex"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+
+	"github.com/dustin/go-humanize"
+	"github.com/klauspost/compress/gzip"
+
+	"sluice/connectors/format"
+	"sluice/db/fault"
+	"sluice/db/record"
+	"sluice/jobs/access"
+	"sluice/jobs/load"
+	"sluice/jobs/spool"
+)
+
+// The limits of one streaming import, as sent and once decompressed.
+const (
+	MaxChunkBytes      = 128 << 20
+	maxPlainChunkBytes = 256 << 20
+)
+
+// Chunk is one streaming import.
+type Chunk struct {
+	Database, Table string
+	// UniqueID, if set, makes the table take the chunk once.
+	UniqueID string
+	Body
+}
+
+// Receipt is what became of a chunk.
+type Receipt struct {
+	// MD5 is that of the bytes that were sent, in hex.
+	MD5    string
+	Counts record.Counts
+	// RejectsJobID is the job that keeps the invalid rows, if there are any.
+	RejectsJobID int64
+}
+
+// Stream appends a chunk's valid records to a table that exists, as a commit without a job.
+func (s *Service) Stream(ctx context.Context, actor access.Actor, chunk Chunk) (receipt Receipt, err error) {
+	if err := actor.May(access.Write, access.Database(chunk.Database)); err != nil {
+		return receipt, err
+	}
+	id := cmp.Or(chunk.UniqueID, rand.Text())
+	if err := checkName("unique_id", id); err != nil {
+		return receipt, err
+	}
+	temporary, err := os.CreateTemp(s.Dir.Temp(), "chunk")
+	if err != nil {
+		return receipt, err
+	}
+	defer os.Remove(temporary.Name()) //nolint:errcheck // else start-up does
+	defer temporary.Close()
+	// The body is read first, since a client that is still sending may not hear a 404.
+	hash := md5.New() //nolint:gosec // as above
+	chunk.Reader = io.TeeReader(chunk.Reader, hash)
+	size, err := chunk.saveTo(temporary, MaxChunkBytes)
+	if err != nil {
+		return receipt, err
+	}
+	receipt.MD5 = hex.EncodeToString(hash.Sum(nil))
+	db, _, err := s.table(ctx, chunk.Database, chunk.Table)
+	if err != nil {
+		return receipt, err
+	}
+	if plain, err := plainSize(io.NewSectionReader(temporary, 0, size)); err != nil || plain == 0 {
+		return receipt, err
+	}
+
+	writer, err := db.Writer(ctx)
+	if err != nil {
+		return receipt, err
+	}
+	defer writer.Release()
+	// The table may have gone during the wait, and a load would make it anew.
+	table, err := db.Table(ctx, chunk.Table)
+	if err != nil {
+		return receipt, err
+	}
+	file := spool.LocalFile(temporary.Name(), "chunk "+id, size)
+	r := request([]format.File{file}, chunk.Table, fmt.Sprintf("stream %d %s", table.ID, id), false)
+	r.Start = s.Clock.Now()
+	aside := &rejectPile{ctx: context.WithoutCancel(ctx), service: s, owner: actor.Principal, chunk: chunk}
+	allInvalid := false
+	r.Approve = func(counts record.Counts) error {
+		allInvalid = counts.Loaded == 0 && counts.Rejected > 0
+		return nil
+	}
+	entry, err := load.Commit(ctx, writer, r, aside)
+	if err != nil && !allInvalid {
+		return receipt, errors.Join(err, aside.Restart())
+	}
+	aside.count()
+	if err != nil {
+		return receipt, fmt.Errorf("%w. Job %d keeps them", err, aside.job.ID)
+	}
+	receipt.Counts, receipt.RejectsJobID = entry.Counts, aside.job.ID
+	return receipt, nil
+}
+
+// plainSize finds damage and excess before the database is kept from others.
+func plainSize(stored io.Reader) (int64, error) {
+	plain, err := gzip.NewReader(stored)
+	if err != nil {
+		return 0, errNotGzip
+	}
+	switch size, err := io.Copy(io.Discard, io.LimitReader(plain, maxPlainChunkBytes+1)); {
+	case err != nil:
+		return 0, fault.New(fault.Invalid, "the compressed data is cut off or damaged (%v); send it again", err)
+	case size > maxPlainChunkBytes:
+		return 0, fault.New(fault.TooLarge, "the data expands past the limit of %s for one import; split it", humanize.IBytes(maxPlainChunkBytes))
+	default:
+		return size, nil
+	}
+}
