@@ -1,13 +1,22 @@
 package web
 
 import (
+	"path/filepath"
+
 	"sluice/handlers/api"
 	"sluice/handlers/console/workbench"
+	"sluice/jobs/erase"
 	"sluice/jobs/table"
+	"sluice/jobs/undo"
 )
 
 func (w *wiring) wireTables() {
-	w.tables = &table.Service{Warehouse: w.warehouse}
-	(&workbench.Handlers{Tables: w.tables, Sources: w.sources, Clock: w.Clock}).Register(w.console)
-	(&api.Tables{Tables: w.tables}).Register(w.api)
+	w.tables = &table.Service{Warehouse: w.warehouse, Catalog: w.catalog, Clock: w.Clock}
+	undoer := &undo.Service{Catalog: w.catalog, Warehouse: w.warehouse, Sources: w.sources, Clock: w.Clock}
+	eraser := &erase.Service{Catalog: w.catalog, Warehouse: w.warehouse, Tables: w.tables, Dir: w.Dir, Backups: filepath.Join(string(w.Dir), "backups")}
+	w.warehouse.UndoPeriod = undoer.Period
+	w.background = append(w.background, w.tables.RunExpiry)
+
+	(&workbench.Handlers{Tables: w.tables, Sources: w.sources, Undo: undoer, Erase: eraser}).Register(w.console)
+	(&api.Tables{Tables: w.tables, Undo: undoer, Erase: eraser}).Register(w.api)
 }

@@ -181,6 +181,9 @@ func (c *change) record() {
 	if c.entry.Change != CursorSet {
 		c.table.UpdatedAt = now
 	}
+	if !slices.Contains([]Change{CursorSet, Configured, Indexed, Renamed}, c.entry.Change) {
+		c.table.Version = c.entry.ID
+	}
 	if c.entry.Change == Loaded {
 		c.table.LastImport = now
 	}

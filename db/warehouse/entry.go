@@ -1,6 +1,7 @@
 package warehouse
 
 import (
+	"slices"
 	"time"
 
 	"sluice/db/record"
@@ -29,9 +30,9 @@ const (
 	Reversed   Change = "undo"
 )
 
-func (c Change) reversible() bool {
-	return c == Loaded || c == Created || c == Deleted || c == Altered || c == CursorSet
-}
+var reversibleChanges = []Change{Loaded, Created, Deleted, Altered, CursorSet}
+
+func (c Change) reversible() bool { return slices.Contains(reversibleChanges, c) }
 
 // State says what undo can do with an entry.
 type State string

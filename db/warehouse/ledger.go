@@ -1,7 +1,9 @@
 package warehouse
 
 import (
+	"cmp"
 	"context"
+	"math"
 	"slices"
 	"time"
 
@@ -56,10 +58,23 @@ func (d *Database) Committed(ctx context.Context, loadID string) (Entry, bool, e
 	return found[0], true, nil
 }
 
-// Ledger returns a table's changes, newest first; all of them if limit is 0.
-func (d *Database) Ledger(ctx context.Context, table string, limit int) ([]Entry, error) {
-	return inspect(ctx, d, table, func(tx *transaction, t description) []Entry {
-		return tx.entries("table_id = ? ORDER BY id DESC LIMIT coalesce(nullif(?, 0), -1)", t.id, limit)
+// History is some of a table's ledger, newest first.
+type History struct {
+	Entries []Entry
+	// Newest is the id of the entry that undo takes next, or 0.
+	Newest int64
+	// KeptBytes estimates the space taken by all the table's undo data.
+	KeptBytes int64
+}
+
+// Ledger returns up to limit of a table's changes, from before an entry unless that is 0.
+func (d *Database) Ledger(ctx context.Context, table string, before int64, limit int) (History, error) {
+	return inspect(ctx, d, table, func(tx *transaction, t description) History {
+		return History{
+			Entries:   tx.entries("table_id = ? AND id < ? ORDER BY id DESC LIMIT ?", t.id, cmp.Or(before, math.MaxInt64), limit),
+			Newest:    tx.number("SELECT id FROM _sluice_ledger WHERE table_id = ? AND undo IS NOT NULL ORDER BY id DESC LIMIT 1", t.id),
+			KeptBytes: tx.number("SELECT sum(kept_bytes) FROM _sluice_ledger WHERE table_id = ? AND kept IS NOT NULL", t.id),
+		}
 	})
 }
 

@@ -105,7 +105,7 @@ func TestCursor(t *testing.T) {
 	s.ok(s.writer.SetCursor(ctx, "t", "s", nil))
 	s.refused(run(4, nil), fault.Conflict, "cursor")
 	must(s.writer.CreateTable(ctx, "t", ""))
-	s.equal(row{position("s"), seen(), len(must(s.db.Ledger(ctx, "t", 0)))}, "[{map[] 0} 0 1]")
+	s.equal(row{position("s"), seen(), len(must(s.db.Ledger(ctx, "t", 0, 10)).Entries)}, "[{map[] 0} 0 1]")
 }
 
 func TestFilesFollowTheirRows(t *testing.T) {
@@ -123,7 +123,7 @@ func TestFilesFollowTheirRows(t *testing.T) {
 		outcome := loaded(len(step.rows))
 		outcome.Files = []LoadedFile{{Name: string(step.mode), Hash: Identity{15: 9}}}
 		s.commit(s.begin(into(step.mode, "time"), "", step.rows...), outcome)
-		s.clock.Advance(2 * undoPeriod)
+		s.clock.Advance(2 * DefaultUndoPeriod)
 		s.tidyNow()
 		var names []string
 		for _, file := range must(s.db.Files(t.Context(), "t")) {

@@ -29,6 +29,7 @@ type description struct {
 	LastImport time.Time       `json:"last_import,omitzero"`
 	NewestTime int64           `json:"newest_time"`
 	Settings   TableSettings   `json:"settings,omitzero"`
+	Version    int64           `json:"version"`
 	// LastRow is the highest row id ever given. SQLite would reuse those of deleted rows.
 	LastRow int64 `json:"last_row"`
 	// Built is the entry that made the SQLite table. It keeps index names apart
@@ -42,7 +43,7 @@ func (t description) exists() bool { return t.id != 0 }
 
 func (t description) public() Table {
 	table := Table{
-		ID: t.id, Name: t.name, Columns: slices.Clone(t.Columns), Timezone: t.Timezone, Rows: t.Rows, Bytes: t.Bytes,
+		ID: t.id, Version: t.Version, Name: t.name, Columns: slices.Clone(t.Columns), Timezone: t.Timezone, Rows: t.Rows, Bytes: t.Bytes,
 		CreatedAt: t.CreatedAt, UpdatedAt: t.UpdatedAt, LastImport: t.LastImport, Settings: t.Settings,
 	}
 	if t.Rows > 0 {
@@ -151,8 +152,9 @@ func (d *Database) Tables(ctx context.Context) ([]Table, error) {
 func (d *Database) summarize(ctx context.Context) (DatabaseInfo, error) {
 	return read(ctx, d, func(conn *sqlite.Conn) (DatabaseInfo, error) {
 		var tables int64
-		infos, err := sqlite.Collect(conn, func(i *DatabaseInfo) []any { return []any{&i.CreatedAt, &i.UpdatedAt, &tables, &i.Rows} }, `
-			SELECT created_at, coalesce((SELECT at FROM _sluice_ledger ORDER BY id DESC LIMIT 1), created_at), tables, total
+		infos, err := sqlite.Collect(conn, func(i *DatabaseInfo) []any { return []any{&i.CreatedAt, &i.UpdatedAt, &tables, &i.Rows, &i.KeptBytes} }, `
+			SELECT created_at, coalesce((SELECT at FROM _sluice_ledger ORDER BY id DESC LIMIT 1), created_at), tables, total,
+			       (SELECT sum(kept_bytes) FROM _sluice_ledger WHERE kept IS NOT NULL)
 			FROM (SELECT min(created_at) AS created_at FROM _sluice_database),
 			     (SELECT count(*) AS tables, sum(description ->> 'rows') AS total
 			      FROM _sluice_tables WHERE name IN (SELECT name FROM sqlite_schema))`)

@@ -8,11 +8,11 @@ import (
 )
 
 const (
-	// undoPeriod is how long an entry can be undone, unless its table gathers
-	// more kept copies, or more merges with kept rows, than these.
-	undoPeriod    = 7 * 24 * time.Hour
-	maxKeptTables = 3
-	maxKeptRows   = 50
+	// DefaultUndoPeriod is how long an entry can be undone, unless its table
+	// gathers more kept copies, or more merges with kept rows, than these.
+	DefaultUndoPeriod = 7 * 24 * time.Hour
+	maxKeptTables     = 3
+	maxKeptRows       = 50
 
 	// tidyDelay lets a run of small commits share one checkpoint.
 	tidyDelay = 200 * time.Millisecond
@@ -62,7 +62,9 @@ func (d *Database) tidy() (pause time.Duration) {
 	defer d.conn.WaitForLocks(d.warehouse.lockWait)
 
 	t := &transaction{conn: d.conn}
-	if expired := t.expiredEntries(d.warehouse.now()); len(expired) > 0 {
+	period, err := d.warehouse.UndoPeriod()
+	t.fail(err)
+	if expired := t.expiredEntries(d.warehouse.now().Add(-period)); len(expired) > 0 {
 		t.exec("BEGIN IMMEDIATE")
 		for _, entry := range expired {
 			t.finalize(entry)
@@ -94,7 +96,7 @@ func (d *Database) checkpoint() (done bool) {
 
 // expiredEntries returns those that are too old to undo, or come before a kept
 // table that is one too many: undo goes newest first, and cannot pass it.
-func (t *transaction) expiredEntries(now time.Time) []int64 {
+func (t *transaction) expiredEntries(before time.Time) []int64 {
 	return t.numbers(`
 		SELECT id FROM _sluice_ledger WHERE undo IS NOT NULL AND at < ?
 		UNION
@@ -103,7 +105,7 @@ func (t *transaction) expiredEntries(now time.Time) []int64 {
 			FROM _sluice_ledger WHERE kept IS NOT NULL
 		) k CROSS JOIN _sluice_ledger e ON e.table_id = k.table_id AND e.id <= k.id
 		WHERE k.age > iif(k.kept = ?, ?, ?) AND e.undo IS NOT NULL`,
-		now.Add(-undoPeriod), string(keptTable), maxKeptTables, maxKeptRows)
+		before, string(keptTable), maxKeptTables, maxKeptRows)
 }
 
 // finalizeThrough gives up undoing a table's entries, up to and including one.

@@ -25,7 +25,7 @@ func TestKeptDataIsBounded(t *testing.T) {
 	s.equal(texts(other, "SELECT id FROM _sluice_ledger WHERE undo IS NOT NULL ORDER BY id"), "[4 5 6]")
 	s.equal(texts(other, "SELECT count(*) FROM _sluice_kept_6"), "[200]")
 
-	s.clock.Advance(undoPeriod + time.Second)
+	s.clock.Advance(DefaultUndoPeriod + time.Second)
 	s.equal(kept(), "[]")
 	overhead := fileSize(s.db.path) - s.table().Bytes
 	s.equal(row{overhead > 0, overhead < 1<<20, fileSize(s.db.path + walSuffix)}, "[true true 0]")
@@ -50,9 +50,9 @@ func TestIdentitiesLastWhileACursorCanNeedThem(t *testing.T) {
 	s.equal(seen(start.AddDate(0, 0, 2)), "[2 2 3 3]")
 	s.equal(seen(start), "[0 0 1 1 2 2 3 3]")
 	// The last two loads can still be undone, back to the second one's cursor.
-	s.clock.Advance(undoPeriod - 36*time.Hour)
+	s.clock.Advance(DefaultUndoPeriod - 36*time.Hour)
 	s.equal(seen(start), "[1 1 2 2 3 3]")
-	s.clock.Advance(undoPeriod)
+	s.clock.Advance(DefaultUndoPeriod)
 	s.equal(seen(start), "[3 3]")
 }
 

@@ -22,6 +22,9 @@ var errClosed = errors.New("the warehouse is closed")
 
 // Warehouse is a folder of databases, one SQLite file each.
 type Warehouse struct {
+	// UndoPeriod says how long a change can be undone. Replace it before first use.
+	UndoPeriod func() (time.Duration, error)
+
 	dir, tempDir string
 	clock        func() time.Time
 	// lockWait is how long a lock that is held elsewhere is waited for.
@@ -51,6 +54,7 @@ func Open(dir, tempDir string, now func() time.Time) (*Warehouse, error) {
 	}
 	return &Warehouse{
 		dir: dir, tempDir: tempDir, clock: now,
+		UndoPeriod:  func() (time.Duration, error) { return DefaultUndoPeriod, nil },
 		lockWait:    5 * time.Second,
 		freeSpace:   freeSpace,
 		queryLimits: queryLimits,
@@ -180,34 +184,6 @@ func (w *Warehouse) makeFile(name string) (made bool, err error) {
 		return false, fault.New(fault.Conflict, "Database '%s' cannot be created: %w", name, err)
 	}
 	return true, file.Close()
-}
-
-// Delete removes a database for good, also one that cannot be opened.
-func (w *Warehouse) Delete(ctx context.Context, name string) error {
-	d, err := w.find(name)
-	if err != nil {
-		return err
-	}
-	wait, cancel := context.WithTimeoutCause(ctx, w.lockWait,
-		fault.New(fault.Conflict, "Database '%s' is being loaded. Cancel the job, or wait for it to end", name))
-	defer cancel()
-	writer, err := d.Writer(wait)
-	if err != nil {
-		return err
-	}
-	defer writer.Release()
-	d.close(noDatabase(name))
-
-	w.mu.Lock()
-	defer w.mu.Unlock()
-	delete(w.databases, name)
-	// The file goes first: without its log it would be a database that lost commits.
-	for _, suffix := range []string{"", walSuffix, "-shm"} {
-		if err := os.Remove(d.path + suffix); err != nil && !errors.Is(err, fs.ErrNotExist) {
-			return fault.New(fault.Conflict, "Database '%s' cannot be deleted: %w", name, err)
-		}
-	}
-	return nil
 }
 
 func fileSize(path string) int64 {

@@ -148,6 +148,62 @@ paths:
               properties: {column: {type: string}, type: {$ref: "#/components/schemas/Type"}}
       responses: *done
 
+  /tables/{database}/{table}/restore:
+    parameters: [{$ref: "#/components/parameters/database"}, {$ref: "#/components/parameters/table"}]
+    post:
+      summary: Bring back the table that was last deleted under this name
+      requestBody:
+        content:
+          application/json:
+            schema: {type: object, properties: {as: {type: string, description: Another name for it}}}
+      responses: &undone
+        "200":
+          description: The table as it now is
+          content:
+            application/json:
+              schema:
+                type: object
+                properties:
+                  database: {type: string}
+                  table: {type: string}
+                  rows: {type: integer}
+                  paused_source: {type: string}
+                  summary: {type: string}
+        default: {$ref: "#/components/responses/Failure"}
+
+  /jobs/{job}/undo:
+    parameters: [{$ref: "#/components/parameters/job"}]
+    post:
+      summary: Take back a load, if it is its table's newest change, and pause its source
+      responses: *undone
+
+  /tables/{database}/{table}/erase:
+    parameters: [{$ref: "#/components/parameters/database"}, {$ref: "#/components/parameters/table"}]
+    post:
+      summary: Count the rows in which a column equals a value, and with confirm erase them for good
+      requestBody:
+        content:
+          application/json:
+            schema:
+              type: object
+              required: [column, value]
+              properties: {column: {type: string}, value: {type: string}, confirm: {type: boolean}}
+      responses:
+        "200":
+          description: What was found or erased
+          content:
+            application/json:
+              schema:
+                type: object
+                properties:
+                  rows: {type: integer}
+                  kept_rows: {type: integer, description: Rows in undo data}
+                  ends_undo: {type: boolean, description: Whether some undo data goes whole}
+                  rejects: {type: integer}
+                  results: {type: integer}
+                  elsewhere: {type: array, items: {type: string}, description: What may still hold the rows}
+        default: {$ref: "#/components/responses/Failure"}
+
   /keys:
     post:
       summary: Make an API key for the caller

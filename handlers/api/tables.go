@@ -4,18 +4,26 @@ import (
 	"github.com/labstack/echo/v4"
 
 	"sluice/db/record"
+	"sluice/db/warehouse"
 	"sluice/handlers/wire"
+	"sluice/jobs/erase"
 	"sluice/jobs/table"
+	"sluice/jobs/undo"
 )
 
 // Tables serves changes to tables.
 type Tables struct {
 	Tables *table.Service
+	Undo   *undo.Service
+	Erase  *erase.Service
 }
 
 // Register adds the routes.
 func (h *Tables) Register(api *echo.Group) {
 	api.POST("/tables/:database/:table/retype", h.retypeColumn)
+	api.POST("/tables/:database/:table/restore", h.restoreTable)
+	api.POST("/tables/:database/:table/erase", h.eraseRows)
+	api.POST("/jobs/:job/undo", h.undoJob)
 }
 
 func (h *Tables) retypeColumn(c echo.Context) error {
@@ -25,4 +33,56 @@ func (h *Tables) retypeColumn(c echo.Context) error {
 	}
 	ctx, actor := wire.Caller(c)
 	return done(c, h.Tables.Retype(ctx, actor, c.Param("database"), c.Param("table"), p.String("column"), record.Type(p.String("type"))))
+}
+
+// Undone is the reply to an undo or a restore.
+type Undone struct {
+	Database string `json:"database"`
+	Table    string `json:"table"`
+	Rows     int64  `json:"rows"`
+	Paused   string `json:"paused_source,omitempty"`
+	Summary  string `json:"summary"`
+}
+
+func undone(r undo.Result) Undone {
+	return Undone{Database: r.Database, Table: r.Table, Rows: r.Rows, Paused: r.Pauses.Name, Summary: r.Summary()}
+}
+
+func (h *Tables) undoJob(c echo.Context) error {
+	ctx, actor := wire.Caller(c)
+	change, err := h.Undo.ChangeOf(ctx, actor, wire.PathID(c, "job"))
+	if err != nil {
+		return err
+	}
+	result, err := h.Undo.Undo(ctx, actor, change, "")
+	return reply(c, undone(result), err)
+}
+
+func (h *Tables) restoreTable(c echo.Context) error {
+	p, err := wire.ReadParams(c)
+	if err != nil {
+		return err
+	}
+	ctx, actor := wire.Caller(c)
+	result, err := h.Undo.Restore(ctx, actor, c.Param("database"), c.Param("table"), p.String("as"))
+	return reply(c, undone(result), err)
+}
+
+// eraseRows only counts, unless it is confirmed.
+func (h *Tables) eraseRows(c echo.Context) error {
+	p, err := wire.ReadParams(c)
+	if err != nil {
+		return err
+	}
+	act := h.Erase.Find
+	if p.Bool("confirm") {
+		act = h.Erase.Erase
+	}
+	subject := warehouse.Subject{Table: c.Param("table"), Column: p.String("column"), Value: p.String("value")}
+	if err := p.Err(); err != nil {
+		return err
+	}
+	ctx, actor := wire.Caller(c)
+	report, err := act(ctx, actor, erase.Order{Database: c.Param("database"), Subject: subject})
+	return reply(c, report, err)
 }

@@ -1,8 +1,10 @@
 package table
 
 import (
+	"cmp"
 	"context"
 
+	"sluice/db/catalog"
 	"sluice/db/fault"
 	"sluice/db/warehouse"
 	"sluice/jobs/access"
@@ -11,6 +13,45 @@ import (
 // Rename gives a table another name. Sources keep writing to the old one.
 func (s *Service) Rename(ctx context.Context, actor access.Actor, database, from, to string, overwrite bool) error {
 	return s.change(ctx, actor, database, func(writer *warehouse.Writer) error { return writer.RenameTable(ctx, from, to, overwrite) })
+}
+
+// RenameWithSources renames a table, and has the sources that write there follow it.
+func (s *Service) RenameWithSources(ctx context.Context, actor access.Actor, database, from, to string) error {
+	if err := s.checkIdle(ctx, actor, database, from); err != nil {
+		return err
+	}
+	return s.change(ctx, actor, database, func(writer *warehouse.Writer) error {
+		if err := writer.RenameTable(ctx, from, to, false); err != nil {
+			return err
+		}
+		return s.Catalog.FollowTable(context.WithoutCancel(ctx), database, from, to)
+	})
+}
+
+// RenameDatabase renames a database, and has the sources that write there follow it.
+func (s *Service) RenameDatabase(ctx context.Context, actor access.Actor, from, to string) error {
+	if err := cmp.Or(actor.May(access.Write, access.Database(to)), s.checkIdle(ctx, actor, from, "")); err != nil {
+		return err
+	}
+	s.ForgetProfiles(from)
+	if err := s.Warehouse.Rename(ctx, from, to); err != nil {
+		return err
+	}
+	return s.Catalog.FollowDatabase(context.WithoutCancel(ctx), from, to)
+}
+
+// checkIdle refuses while a job would go on to use the old name of a table, or with none a database.
+func (s *Service) checkIdle(ctx context.Context, actor access.Actor, database, table string) error {
+	if err := actor.May(access.Write, access.Database(database)); err != nil {
+		return err
+	}
+	unfinished, err := s.Catalog.Jobs(ctx, catalog.JobFilter{Statuses: catalog.Unfinished})
+	for _, job := range unfinished {
+		if job.Database == database && (table == "" || job.Table == table) {
+			return fault.New(fault.Conflict, "Job %d still uses this name. Wait for it to end, or cancel it", job.ID)
+		}
+	}
+	return err
 }
 
 // Swap exchanges the names of two tables. Sources keep writing to their names.

@@ -30,6 +30,17 @@ func (s *Service) Browse(ctx context.Context, actor access.Actor, database, name
 	return db.Browse(ctx, name, view)
 }
 
+// Timeline counts a view's rows by their time.
+func (s *Service) Timeline(ctx context.Context, actor access.Actor, database, name string, view warehouse.View) ([]warehouse.Period, error) {
+	db, err := s.open(ctx, actor, access.Read, database)
+	if err != nil {
+		return nil, err
+	}
+	ctx, cancel := whileWaiting(ctx)
+	defer cancel()
+	return db.Timeline(ctx, name, view)
+}
+
 // Tail returns the rows that were loaded last, in the order of their loading.
 func (s *Service) Tail(ctx context.Context, actor access.Actor, database, name string, count int) (record.Grid, error) {
 	page, err := s.Browse(ctx, actor, database, name, warehouse.View{Limit: max(count, 1), Descending: true})

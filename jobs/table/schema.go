@@ -9,13 +9,16 @@ import (
 	"sluice/jobs/access"
 )
 
-// Configure changes a table's settings.
+// Configure changes a table's settings, and removes the rows that have then expired.
 func (s *Service) Configure(ctx context.Context, actor access.Actor, database, name string, settings warehouse.TableSettings) error {
 	return s.change(ctx, actor, database, func(writer *warehouse.Writer) error {
 		if table, err := writer.Database().Table(ctx, name); err != nil || table.Settings == settings {
 			return err
 		}
-		return writer.Configure(ctx, name, settings)
+		if err := writer.Configure(ctx, name, settings); err != nil {
+			return err
+		}
+		return writer.Expire(ctx, name)
 	})
 }
 

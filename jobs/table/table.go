@@ -5,6 +5,9 @@ import (
 	"context"
 	"slices"
 
+	"github.com/jonboulle/clockwork"
+
+	"sluice/db/catalog"
 	"sluice/db/fault"
 	"sluice/db/warehouse"
 	"sluice/jobs/access"
@@ -12,6 +15,10 @@ import (
 
 type Service struct {
 	Warehouse *warehouse.Warehouse
+	Catalog   *catalog.Catalog
+	Clock     clockwork.Clock
+
+	profiles profiles
 }
 
 // Databases lists the databases that the actor may read.
@@ -33,6 +40,7 @@ func (s *Service) DeleteDatabase(ctx context.Context, actor access.Actor, name s
 	if err := actor.May(access.Write, access.Database(name)); err != nil {
 		return err
 	}
+	s.ForgetProfiles(name)
 	return s.Warehouse.Delete(ctx, name)
 }
 
@@ -52,13 +60,13 @@ func (s *Service) Table(ctx context.Context, actor access.Actor, database, name 
 	return db.Table(ctx, name)
 }
 
-// Ledger returns a table's newest changes.
-func (s *Service) Ledger(ctx context.Context, actor access.Actor, database, name string, limit int) ([]warehouse.Entry, error) {
+// Ledger returns a table's changes, from before an entry unless that is 0.
+func (s *Service) Ledger(ctx context.Context, actor access.Actor, database, name string, before int64, limit int) (warehouse.History, error) {
 	db, err := s.open(ctx, actor, access.Read, database)
 	if err != nil {
-		return nil, err
+		return warehouse.History{}, err
 	}
-	return db.Ledger(ctx, name, limit)
+	return db.Ledger(ctx, name, before, limit)
 }
 
 // CreateTable makes an empty table, whose timestamps will be stored in a zone.

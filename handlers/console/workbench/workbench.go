@@ -2,18 +2,138 @@
 package workbench
 
 import (
-	"github.com/jonboulle/clockwork"
+	"errors"
+	"strconv"
+	"strings"
+
+	"github.com/a-h/templ"
 	"github.com/labstack/echo/v4"
 
+	"sluice/connectors/file"
+	"sluice/db/catalog"
+	"sluice/db/fault"
+	"sluice/db/warehouse"
+	"sluice/handlers/console/respond"
+	"sluice/handlers/wire"
+	"sluice/jobs/erase"
 	"sluice/jobs/source"
 	"sluice/jobs/table"
+	"sluice/jobs/undo"
+	"sluice/views/kit"
+	"sluice/views/pages/workbench"
 )
 
 type Handlers struct {
 	Tables  *table.Service
 	Sources *source.Service
-	Clock   clockwork.Clock
+	Undo    *undo.Service
+	Erase   *erase.Service
 }
 
 // Register adds the routes.
-func (h *Handlers) Register(signedIn *echo.Group) {}
+func (h *Handlers) Register(signedIn *echo.Group) {
+	signedIn.GET("/databases", h.listDatabases)
+	signedIn.POST("/databases", h.createDatabase)
+	signedIn.POST("/databases/-/undo", h.setUndoDays)
+
+	const database = "/databases/:db"
+	signedIn.GET(database, h.showDatabase)
+	signedIn.POST(database, h.createTable)
+	signedIn.GET(database+"/-/settings", h.databaseSettings)
+	signedIn.POST(database+"/-/rename", h.renameDatabase)
+	signedIn.POST(database+"/-/delete", h.deleteDatabase)
+	signedIn.GET(database+"/-/undo/:entry", h.planUndo)
+	signedIn.POST(database+"/-/undo/:entry", h.undo)
+	signedIn.GET("/jobs/:id/undo", h.planUndo)
+	signedIn.POST("/jobs/:id/undo", h.undo)
+
+	const table = database + "/:table"
+	signedIn.GET(table, h.browse)
+	signedIn.GET(table+"/rows", h.browse)
+	signedIn.GET(table+"/timeline", h.timeline)
+	signedIn.GET(table+"/loads", h.loads)
+	signedIn.GET(table+"/schema", h.schema)
+	signedIn.GET(table+"/column", h.showColumn)
+	signedIn.POST(table+"/column/rename", h.renameColumn)
+	signedIn.POST(table+"/column/retype", h.retypeColumn)
+	signedIn.POST(table+"/column/index", h.addIndex)
+	signedIn.POST(table+"/column/unindex", h.removeIndex)
+	signedIn.GET(table+"/settings", h.tableSettings)
+	signedIn.POST(table+"/settings", h.configureTable)
+	signedIn.POST(table+"/rename", h.renameTable)
+	signedIn.POST(table+"/delete", h.deleteTable)
+	signedIn.GET(table+"/erase", h.startErasing)
+	signedIn.POST(table+"/erase", h.erase)
+}
+
+func placeOf(c echo.Context) workbench.Place {
+	return workbench.Place{Database: c.Param("db"), Name: c.Param("table")}
+}
+
+// table describes the request's table.
+func (h *Handlers) table(c echo.Context) (workbench.Table, error) {
+	ctx, actor := wire.Caller(c)
+	at := placeOf(c)
+	stored, err := h.Tables.Table(ctx, actor, at.Database, at.Name)
+	if err != nil {
+		return workbench.Table{}, err
+	}
+	sources, err := h.sources(c, at)
+	return tableOf(at.Database, stored, sources), err
+}
+
+// sources returns those that write to a table, or with no name to a database.
+func (h *Handlers) sources(c echo.Context, at workbench.Place) ([]workbench.Source, error) {
+	ctx, actor := wire.Caller(c)
+	saved, err := h.Sources.List(ctx, actor, catalog.SourceFilter{Database: at.Database, Table: at.Name})
+	sources := make([]workbench.Source, len(saved))
+	for i, s := range saved {
+		sources[i] = workbench.Source{ID: s.ID, Key: s.Key, Name: s.Name, Table: s.Table, TakesUploads: s.Type == file.UploadType}
+	}
+	return sources, err
+}
+
+func tableOf(database string, t warehouse.Table, sources []workbench.Source) workbench.Table {
+	shown := workbench.Table{
+		Place: workbench.Place{Database: database, Name: t.Name}, Columns: t.Columns, Timezone: t.Timezone,
+		RowCount: t.Rows, Bytes: t.Bytes, LastImport: t.LastImport, ExpireDays: t.Settings.ExpireDays, FixedSchema: t.Settings.FixedSchema,
+	}
+	for _, source := range sources {
+		if source.Table == t.Name {
+			shown.Sources = append(shown.Sources, source)
+		}
+	}
+	return shown
+}
+
+// refusal is a form that was sent, and why it was refused. The zero refusal shows a fresh form.
+type refusal struct {
+	workbench.Form
+	err error
+}
+
+// refuse blames a field for an error that names none.
+func refuse(c echo.Context, field string, err error) refusal {
+	values, _ := c.FormParams() // a form that cannot be read is shown empty
+	problems := kit.ErrorsOf(err, "")
+	if problem, ok := errors.AsType[*fault.Error](err); ok && problem.Field == "" {
+		problems = kit.Errors{field: problems[""]}
+	}
+	return refusal{workbench.Form{Values: values, Errors: problems}, err}
+}
+
+func (r refusal) show(c echo.Context, page templ.Component) error {
+	if r.err != nil {
+		return respond.Form(c, r.err, page)
+	}
+	return respond.Page(c, page)
+}
+
+// days reads a field, and gives a number that every setting refuses for what is none.
+func days(c echo.Context, field string) int {
+	n, err := strconv.Atoi(strings.TrimSpace(c.FormValue(field)))
+	if err != nil {
+		return -1
+	}
+	return n
+}

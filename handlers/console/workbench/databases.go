@@ -1,0 +1,112 @@
+package workbench
+
+import (
+	"cmp"
+
+	"github.com/labstack/echo/v4"
+
+	"sluice/db/fault"
+	"sluice/handlers/console/respond"
+	"sluice/handlers/wire"
+	"sluice/jobs/undo"
+	"sluice/views/pages/workbench"
+)
+
+func (h *Handlers) listDatabases(c echo.Context) error { return h.databasesPage(c, refusal{}) }
+
+func (h *Handlers) databasesPage(c echo.Context, refused refusal) error {
+	ctx, actor := wire.Caller(c)
+	databases, listErr := h.Tables.Databases(ctx, actor)
+	undoDays, daysErr := h.Undo.Days(ctx)
+	if err := cmp.Or(listErr, daysErr); err != nil {
+		return err
+	}
+	list := workbench.DatabaseList{UndoDays: undoDays, Form: refused.Form}
+	for _, db := range databases {
+		list.Databases = append(list.Databases, workbench.Database{
+			Name: db.Name, Tables: db.Tables, Rows: db.Rows, Bytes: db.Bytes, KeptBytes: db.KeptBytes, UpdatedAt: db.UpdatedAt, Problem: db.Problem,
+		})
+	}
+	return refused.show(c, workbench.Databases(list))
+}
+
+func (h *Handlers) createDatabase(c echo.Context) error {
+	ctx, actor := wire.Caller(c)
+	name := c.FormValue("name")
+	if err := h.Tables.CreateDatabase(ctx, actor, name); err != nil {
+		return h.databasesPage(c, refuse(c, "name", err))
+	}
+	return respond.Done(c, workbench.DatabasePath(name), "Database created.", nil)
+}
+
+func (h *Handlers) setUndoDays(c echo.Context) error {
+	ctx, actor := wire.Caller(c)
+	if err := h.Undo.SetDays(ctx, actor, days(c, undo.DaysSetting)); err != nil {
+		return h.databasesPage(c, refuse(c, undo.DaysSetting, err))
+	}
+	return respond.Done(c, workbench.Root, "Saved.", nil)
+}
+
+func (h *Handlers) contents(c echo.Context, refused refusal) (workbench.Contents, error) {
+	ctx, actor := wire.Caller(c)
+	db := workbench.Contents{Name: c.Param("db"), Form: refused.Form}
+	var sourcesErr error
+	db.Sources, sourcesErr = h.sources(c, placeOf(c))
+	tables, tablesErr := h.Tables.Tables(ctx, actor, db.Name)
+	for _, table := range tables {
+		db.Tables = append(db.Tables, tableOf(db.Name, table, db.Sources))
+	}
+	deleted, deletedErr := h.Undo.Deleted(ctx, actor, db.Name)
+	for _, r := range deleted {
+		db.Deleted = append(db.Deleted, workbench.DeletedTable{Name: r.Table, EntryID: r.ID, Rows: r.RowsBefore, Bytes: r.KeptBytes, At: r.At, Until: r.Until})
+	}
+	return db, cmp.Or(sourcesErr, tablesErr, deletedErr)
+}
+
+func (h *Handlers) showDatabase(c echo.Context) error { return h.databasePage(c, refusal{}) }
+
+func (h *Handlers) databasePage(c echo.Context, refused refusal) error {
+	db, err := h.contents(c, refused)
+	if err != nil {
+		return err
+	}
+	return refused.show(c, workbench.DatabasePage(db))
+}
+
+func (h *Handlers) createTable(c echo.Context) error {
+	ctx, actor := wire.Caller(c)
+	at := workbench.Place{Database: c.Param("db"), Name: c.FormValue("name")}
+	if err := h.Tables.CreateTable(ctx, actor, at.Database, at.Name, c.FormValue("timezone")); err != nil {
+		return h.databasePage(c, refuse(c, "name", err))
+	}
+	return respond.Done(c, at.Rows(nil), "Table created.", nil)
+}
+
+func (h *Handlers) databaseSettings(c echo.Context) error {
+	return h.databaseSettingsPage(c, refusal{})
+}
+
+func (h *Handlers) databaseSettingsPage(c echo.Context, refused refusal) error {
+	db, err := h.contents(c, refused)
+	// A database that cannot be opened can still be deleted.
+	if fault.KindOf(err) == fault.Conflict {
+		db.Problem = err.Error()
+	} else if err != nil {
+		return err
+	}
+	return refused.show(c, workbench.DatabaseSettings(db))
+}
+
+func (h *Handlers) renameDatabase(c echo.Context) error {
+	ctx, actor := wire.Caller(c)
+	name := c.FormValue("name")
+	if err := h.Tables.RenameDatabase(ctx, actor, c.Param("db"), name); err != nil {
+		return h.databaseSettingsPage(c, refuse(c, "name", err))
+	}
+	return respond.Done(c, workbench.DatabasePath(name), "Database renamed.", nil)
+}
+
+func (h *Handlers) deleteDatabase(c echo.Context) error {
+	ctx, actor := wire.Caller(c)
+	return respond.Done(c, workbench.Root, "Database deleted.", h.Tables.DeleteDatabase(ctx, actor, c.Param("db")))
+}

@@ -1,0 +1,78 @@
+package workbench
+
+import (
+	"cmp"
+	"fmt"
+	"strconv"
+
+	"github.com/labstack/echo/v4"
+
+	"sluice/db/record"
+	"sluice/db/warehouse"
+	"sluice/handlers/console/respond"
+	"sluice/handlers/wire"
+	"sluice/views/kit"
+	"sluice/views/pages/workbench"
+)
+
+const changesAPage = 50
+
+var (
+	changeTitles = map[warehouse.Change]string{
+		warehouse.Created: "Created", warehouse.Deleted: "Deleted", warehouse.Altered: "Columns changed", warehouse.CursorSet: "Cursor set",
+		warehouse.Renamed: "Renamed", warehouse.Moved: "Moved", warehouse.Configured: "Settings changed", warehouse.Indexed: "Index changed",
+		warehouse.Expired: "Rows expired", warehouse.Erased: "Rows erased", warehouse.Reversed: "Undo",
+	}
+	modeTitles = map[record.Mode]string{
+		record.Append: "Append", record.Replace: "Replace", record.ReplaceOnNewData: "Replace on new data", record.Truncate: "Truncate", record.Merge: "Merge",
+	}
+)
+
+func (h *Handlers) loads(c echo.Context) error {
+	shown, err := h.table(c)
+	if err != nil {
+		return err
+	}
+	ctx, actor := wire.Caller(c)
+	paging := kit.Paging{Address: c.Request().URL, Size: changesAPage}
+	before, _ := strconv.ParseInt(paging.After(), 10, 64)
+	history, historyErr := h.Tables.Ledger(ctx, actor, shown.Database, shown.Name, before, paging.Size+1)
+	undoDays, daysErr := h.Undo.Days(ctx)
+	if err := cmp.Or(historyErr, daysErr); err != nil {
+		return err
+	}
+	entries, pager := kit.Cut(paging, history.Entries, 0, func(e warehouse.Entry) string { return fmt.Sprint(e.ID) })
+	ledger := workbench.Ledger{Table: shown, Pager: pager, KeptBytes: history.KeptBytes, UndoDays: undoDays}
+	for _, e := range entries {
+		change := workbench.Change{
+			ID: e.ID, JobID: e.JobID, At: e.At, Title: cmp.Or(modeTitles[e.Mode], changeTitles[e.Change]), Details: details(e),
+			Rows: e.RowsAfter, Growth: e.RowsAfter - e.RowsBefore, KeptBytes: e.KeptBytes,
+			Newest: e.ID == history.Newest, Undone: e.State == warehouse.Undone,
+		}
+		for _, source := range shown.Sources {
+			if source.Key == e.Source {
+				change.Source = source
+			}
+		}
+		ledger.Changes = append(ledger.Changes, change)
+	}
+	return respond.Page(c, workbench.Loads(ledger))
+}
+
+func details(e warehouse.Entry) (parts []string) {
+	say := func(applies bool, text string) {
+		if applies {
+			parts = append(parts, text)
+		}
+	}
+	say(e.Detail != "", e.Detail)
+	say(e.Change == warehouse.Loaded, kit.Plural(e.Counts.Loaded, "row")+" loaded")
+	say(e.Updated > 0, kit.Count(e.Updated)+" of them updates")
+	say(e.Counts.Rejected > 0, kit.Count(e.Counts.Rejected)+" rejected")
+	say(e.Counts.Skipped > 0, kit.Count(e.Counts.Skipped)+" skipped")
+	say(len(e.Added) > 0 && !e.Mode.Replaces(), kit.Plural(int64(len(e.Added)), "column")+" added")
+	for _, column := range e.Widened {
+		say(true, fmt.Sprintf("%s became %s", column.Name, column.Type))
+	}
+	return parts
+}

@@ -1,0 +1,77 @@
+package workbench
+
+import (
+	"fmt"
+
+	"github.com/labstack/echo/v4"
+
+	"sluice/db/fault"
+	"sluice/db/warehouse"
+	"sluice/handlers/console/respond"
+	"sluice/handlers/wire"
+	"sluice/jobs/undo"
+	"sluice/views/pages/activity"
+	"sluice/views/pages/workbench"
+)
+
+// change finds the one that the address names, by its entry or by its job.
+func (h *Handlers) change(c echo.Context) (undo.Change, error) {
+	if c.Param("db") != "" {
+		return undo.Change{Database: c.Param("db"), EntryID: wire.PathID(c, "entry")}, nil
+	}
+	ctx, actor := wire.Caller(c)
+	return h.Undo.ChangeOf(ctx, actor, wire.PathID(c, "id"))
+}
+
+func (h *Handlers) planUndo(c echo.Context) error { return h.undoPage(c, refusal{}) }
+
+func (h *Handlers) undoPage(c echo.Context, refused refusal) error {
+	var plan undo.Plan
+	change, err := h.change(c)
+	if ctx, actor := wire.Caller(c); err == nil {
+		plan, err = h.Undo.Plan(ctx, actor, change)
+	}
+	if fault.KindOf(err) == fault.Conflict {
+		plan.Obstacle = err
+	} else if err != nil {
+		return err
+	}
+	page := workbench.Undoing{
+		Place: workbench.Place{Database: plan.Database, Name: plan.Table}, Title: "Undo a change to " + plan.Table, Effects: plan.Effects(),
+		Restores: plan.Change == warehouse.Deleted, Action: c.Request().URL.Path, Form: refused.Form,
+	}
+	switch job := wire.PathID(c, "id"); {
+	case job != 0:
+		page.Title, page.Back = fmt.Sprint("Undo job ", job), activity.JobPath(job)
+	case page.Restores:
+		page.Title, page.Back = "Restore "+plan.Table, workbench.DatabasePath(plan.Database)
+	default:
+		page.Back = page.Path("/loads")
+	}
+	if plan.Obstacle != nil {
+		page.Obstacle = plan.Obstacle.Error()
+	}
+	if plan.Later != nil {
+		page.Later = workbench.UndoPath(plan.Database, plan.Later.ID)
+	}
+	return refused.show(c, workbench.Undo(page))
+}
+
+func (h *Handlers) undo(c echo.Context) error {
+	var done undo.Result
+	change, err := h.change(c)
+	if ctx, actor := wire.Caller(c); err == nil {
+		done, err = h.Undo.Undo(ctx, actor, change, c.FormValue("name"))
+	}
+	if err != nil {
+		return h.undoPage(c, refuse(c, "name", err))
+	}
+	at := workbench.Place{Database: done.Database, Name: done.Table}
+	next := at.Path("/loads")
+	if done.RemovesTable {
+		next = workbench.DatabasePath(at.Database)
+	} else if done.Change == warehouse.Deleted {
+		next = at.Rows(nil)
+	}
+	return respond.Done(c, next, done.Summary(), nil)
+}
