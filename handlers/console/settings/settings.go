@@ -8,6 +8,7 @@ import (
 	"sluice/jobs/access"
 	"sluice/jobs/alert"
 	"sluice/jobs/sweep"
+	view "sluice/views/pages/settings"
 )
 
 type Handlers struct {
@@ -18,4 +19,16 @@ type Handlers struct {
 }
 
 // Register adds the routes.
-func (h *Handlers) Register(signedIn *echo.Group) {}
+func (h *Handlers) Register(signedIn *echo.Group) {
+	signedIn.GET(view.KeysPath, h.showKeys)
+	signedIn.POST(view.KeysPath, h.createKey)
+	signedIn.POST("/settings/keys/:id/revoke", h.revokeKey)
+
+	signedIn.GET(view.AlertsPath, h.showAlerts)
+	signedIn.POST(view.AlertsPath+"/:type", h.saveChannel)
+	signedIn.POST(view.AlertsPath+"/:type/test", h.testChannel)
+	signedIn.POST(view.AlertsPath+"/:type/remove", h.removeChannel)
+
+	signedIn.GET(view.RetentionPath, h.showRetention)
+	signedIn.POST(view.RetentionPath, h.saveRetention)
+}
