@@ -1,5 +1,197 @@
 package main
 
-import "github.com/spf13/cobra"
+import (
+	"cmp"
+	"fmt"
+	"io/fs"
+	"net/http"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
 
-func workflowCommands(*globals) []*cobra.Command { return nil }
+	"github.com/spf13/cobra"
+
+	"sluice/cmd/client"
+	"sluice/handlers/api"
+	"sluice/jobs/workflow/dig"
+)
+
+func workflowCommands(g *globals) []*cobra.Command {
+	cmd := &cobra.Command{
+		Use: "workflow", Aliases: []string{"wf"}, Short: "Run loads and queries in order, from Digdag files",
+		Example: `  sluice workflow run shop/daily.dig -p city=Paris
+  sluice workflow secrets --project shop --set shop.apikey
+  sluice workflow push shop`,
+		Args: cobra.NoArgs,
+		RunE: func(cmd *cobra.Command, _ []string) error { return cmd.Help() },
+	}
+	cmd.AddCommand(runWorkflowCommand(g), pushCommand(g), startWorkflowCommand(g), rerunCommand(g), showRunCommand(g),
+		listWorkflowsCommand(g), secretsCommand(g), pauseWorkflowCommand(g, "pause", "Stop a workflow's schedule"),
+		pauseWorkflowCommand(g, "resume", "Start a paused schedule again"), deleteProjectCommand(g))
+	return []*cobra.Command{cmd}
+}
+
+// variables is the flag -p, which may be repeated.
+type variables map[string]string
+
+func variablesFlag(cmd *cobra.Command) variables {
+	v := variables{}
+	cmd.Flags().VarP(v, "param", "p", "set a variable, which wins over _export; may be repeated")
+	return v
+}
+
+func (v variables) String() string { return "" }
+func (v variables) Type() string   { return "KEY=VALUE" }
+
+func (v variables) Set(pair string) error {
+	key, value, found := strings.Cut(pair, "=")
+	if !found {
+		return fmt.Errorf("write it as %s=VALUE", pair)
+	}
+	v[key] = value
+	return nil
+}
+
+// projectFolder is the files that some workflows need, read from a folder.
+type projectFolder struct {
+	path  string
+	files dig.Files
+}
+
+// readProject reads workflows of a folder, or all of them if none is named. No link leads out of it.
+func readProject(path string, given variables, names ...string) (folder projectFolder, err error) {
+	if folder.path, err = filepath.Abs(path); err != nil {
+		return folder, err
+	}
+	root, err := os.OpenRoot(path)
+	if err != nil {
+		return folder, fmt.Errorf("cannot read the project's folder: %w", err)
+	}
+	defer root.Close()
+	if len(names) == 0 {
+		names, _ = fs.Glob(root.FS(), "[^.]*"+dig.Extension) // a valid pattern
+	}
+	folder.files, err = dig.Gather(root.FS(), names, given)
+	return folder, err
+}
+
+func (f projectFolder) name(chosen string) string { return cmp.Or(chosen, filepath.Base(f.path)) }
+
+func (s *session) projectParams(folder projectFolder, given variables) client.Params {
+	params := client.Params{"files": folder.files, "params": given}
+	if s.reach != remote {
+		params["directory"] = folder.path
+	}
+	return params
+}
+
+const projectUsage = "name of the project (default: its folder's name)"
+
+func pushCommand(g *globals) *cobra.Command {
+	cmd := &cobra.Command{
+		Use: "push DIR", Short: "Save a folder's workflows as a project, and start their schedules",
+		Long:    "Check every .dig file at the top of a folder, and save them with the files that they name.\nThey replace the project's earlier workflows.",
+		Example: "  sluice workflow push shop\n  sluice workflow push . --project shop", Args: arguments(1, 1),
+	}
+	project, given := cmd.Flags().String("project", "", projectUsage), variablesFlag(cmd)
+	cmd.RunE = g.run(func(s *session, args []string) error {
+		if info, err := os.Stat(args[0]); err != nil || !info.IsDir() {
+			return fmt.Errorf("%s is not a folder; to push this one under a name, use `sluice workflow push . --project NAME`", args[0])
+		}
+		folder, err := readProject(args[0], given)
+		if err != nil {
+			return err
+		}
+		path := client.Path("/api/projects/%s", folder.name(*project))
+		pushed, err := client.Call[api.Pushed](s.ctx, s.Client, http.MethodPut, path, s.projectParams(folder, given))
+		if err != nil {
+			return err
+		}
+		fmt.Printf("Pushed project '%s': %s\n", pushed.Name, printable(strings.Join(folder.files.Names(), ", ")))
+		for _, w := range pushed.Workflows {
+			fmt.Printf("  %s: %s\n", w.Name, scheduleOf(w))
+		}
+		for _, key := range pushed.UnsetSecrets {
+			notef("It needs a secret: sluice workflow secrets --project %s --set %s", pushed.Name, key)
+		}
+		s.noteIdleSchedules(pushed.Workflows)
+		return nil
+	})
+	return cmd
+}
+
+func scheduleOf(w api.Workflow) string {
+	if w.Paused {
+		return w.Schedule + ", paused"
+	}
+	return w.Schedule
+}
+
+func (s *session) noteIdleSchedules(workflows []api.Workflow) {
+	if s.reach == inMemory && slices.ContainsFunc(workflows, func(w api.Workflow) bool { return !w.NextRunAt.IsZero() }) {
+		notef("No server is running, so no schedule fires; `sluice serve` starts one.")
+	}
+}
+
+func listWorkflowsCommand(g *globals) *cobra.Command {
+	cmd := &cobra.Command{
+		Use: "list [PROJECT]", Aliases: []string{"workflows"}, Short: "List pushed workflows, with their schedules and last runs",
+		Example: "  sluice workflow list", Args: arguments(0, 1),
+	}
+	format := listingFormat(cmd)
+	cmd.RunE = g.run(func(s *session, args []string) error {
+		projects, err := client.Get[[]api.Project](s.ctx, s.Client, "/api/projects")
+		if err != nil {
+			return err
+		}
+		if len(args) > 0 {
+			if projects = slices.DeleteFunc(projects, func(p api.Project) bool { return !strings.EqualFold(p.Name, args[0]) }); len(projects) == 0 {
+				return fmt.Errorf("Project '%s' does not exist", args[0])
+			}
+		}
+		var rows [][]cell
+		var all []api.Workflow
+		for _, project := range projects {
+			for _, w := range project.Workflows {
+				rows = append(rows, cellsOf(project.Name, w.Name, scheduleOf(w), localTime(w.NextRunAt), optionalID(w.LastRunID), w.LastStatus))
+			}
+			all = append(all, project.Workflows...)
+		}
+		defer s.noteIdleSchedules(all)
+		return list(format, []string{"Project", "Workflow", "Schedule", "Next run", "Last run", "Status"}, rows)
+	})
+	return cmd
+}
+
+func pauseWorkflowCommand(g *globals, verb, short string) *cobra.Command {
+	return &cobra.Command{
+		Use: verb + " PROJECT WORKFLOW", Short: short, Example: "  sluice workflow " + verb + " shop daily", Args: arguments(2, 2),
+		RunE: g.run(func(s *session, args []string) error {
+			return s.change(client.Path("/api/projects/%s/workflows/%s/"+verb, args...), nil, "Workflow '%s' is %sd.", args[1], verb)
+		}),
+	}
+}
+
+func deleteProjectCommand(g *globals) *cobra.Command {
+	cmd := &cobra.Command{
+		Use: "delete PROJECT", Short: "Delete a project with its schedules, secrets and runs; tables and jobs stay",
+		Example: "  sluice workflow delete shop", Args: arguments(1, 1),
+	}
+	force := cmd.Flags().BoolP("force", "f", false, "delete its secrets too")
+	cmd.RunE = g.run(func(s *session, args []string) error {
+		path := client.Path("/api/projects/%s", args[0])
+		secrets, err := client.Get[[]api.ProjectSecret](s.ctx, s.Client, path+"/secrets")
+		if err != nil {
+			return err
+		}
+		if len(secrets) > 0 && !*force {
+			return fmt.Errorf("project '%s' has secrets, which no push brings back; add --force to delete them too", args[0])
+		}
+		if _, err = client.Call[struct{}](s.ctx, s.Client, http.MethodDelete, path, nil); err == nil {
+			fmt.Printf("Project '%s' is deleted.\n", args[0])
+		}
+		return err
+	})
+	return cmd
+}

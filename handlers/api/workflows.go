@@ -1,0 +1,204 @@
+package api
+
+import (
+	"encoding/json"
+	"time"
+
+	"github.com/labstack/echo/v4"
+
+	"sluice/db/catalog"
+	"sluice/db/fault"
+	"sluice/handlers/wire"
+	"sluice/jobs/workflow"
+)
+
+// Workflows serves projects, their secrets and their runs.
+type Workflows struct {
+	Workflows *workflow.Service
+}
+
+// Register adds the routes.
+func (h *Workflows) Register(api *echo.Group) {
+	api.GET("/projects", h.listProjects)
+	api.PUT("/projects/:project", h.push)
+	api.DELETE("/projects/:project", h.deleteProject)
+
+	api.GET("/projects/:project/secrets", h.listSecrets)
+	api.PUT("/projects/:project/secrets/:key", h.setSecret)
+	api.DELETE("/projects/:project/secrets/:key", h.deleteSecret)
+
+	api.POST("/projects/:project/workflows/:workflow/start", h.start)
+	api.POST("/projects/:project/workflows/:workflow/pause", h.pause(true))
+	api.POST("/projects/:project/workflows/:workflow/resume", h.pause(false))
+
+	api.GET("/workflow_runs/:run", h.showRun)
+	api.POST("/workflow_runs/:run/rerun", h.rerun)
+}
+
+// Project is a project with its pushed workflows.
+type Project struct {
+	Name      string     `json:"name"`
+	PushedAt  time.Time  `json:"pushed_at,omitzero"`
+	Workflows []Workflow `json:"workflows"`
+}
+
+type Workflow struct {
+	Name string `json:"name"`
+	// Schedule is in words.
+	Schedule   string         `json:"schedule"`
+	Paused     bool           `json:"paused"`
+	NextRunAt  time.Time      `json:"next_run_at,omitzero"`
+	LastRunID  int64          `json:"last_run_id,omitempty"`
+	LastStatus catalog.Status `json:"last_status,omitempty"`
+}
+
+// Pushed is a project after a push, with the secrets that it still needs.
+type Pushed struct {
+	Project
+	UnsetSecrets []string `json:"unset_secrets,omitempty"`
+}
+
+type ProjectSecret struct {
+	Key   string    `json:"key"`
+	SetAt time.Time `json:"set_at"`
+}
+
+// WorkflowRun is a run's tasks, in the order of the file. Its id is its job's.
+type WorkflowRun struct {
+	ID          int64          `json:"id"`
+	Project     string         `json:"project"`
+	Workflow    string         `json:"workflow"`
+	Status      catalog.Status `json:"status"`
+	SessionTime time.Time      `json:"session_time"`
+	RerunID     int64          `json:"rerun_id,omitempty"`
+	Tasks       []WorkflowTask `json:"tasks"`
+}
+
+type WorkflowTask struct {
+	Name         string         `json:"name"`
+	Operator     string         `json:"operator,omitempty"`
+	Status       catalog.Status `json:"status,omitempty"`
+	JobID        int64          `json:"job_id,omitempty"`
+	Error        string         `json:"error,omitempty"`
+	DownloadFile string         `json:"download_file,omitempty"`
+}
+
+func projectOf(project workflow.Project) Project {
+	shown := Project{Name: project.Name, PushedAt: project.PushedAt, Workflows: make([]Workflow, len(project.Workflows))}
+	for i, w := range project.Workflows {
+		shown.Workflows[i] = Workflow{
+			Name: w.Name, Schedule: w.ScheduleWords(), Paused: w.Paused, NextRunAt: w.DueAt, LastRunID: w.LastRun.ID, LastStatus: w.LastRun.Status,
+		}
+	}
+	return shown
+}
+
+// readOrder reads what a push, a start and a rerun may send.
+func readOrder(c echo.Context) (workflow.Order, error) {
+	p, err := wire.ReadParams(c)
+	if err != nil {
+		return workflow.Order{}, err
+	}
+	order := workflow.Order{Project: wire.PathText(c, "project"), Workflow: p.String("workflow"), Session: p.String("session")}
+	order.Directory = p.String("directory")
+	for name, texts := range map[string]*map[string]string{"files": (*map[string]string)(&order.Files), "params": &order.Params} {
+		if p.Has(name) && json.Unmarshal([]byte(p.String(name)), texts) != nil {
+			return order, fault.Field(name, "must be a JSON object whose values are strings")
+		}
+	}
+	return order, nil
+}
+
+func (h *Workflows) listProjects(c echo.Context) error {
+	projects, err := h.Workflows.Projects(wire.Caller(c))
+	shown := make([]Project, len(projects))
+	for i, project := range projects {
+		shown[i] = projectOf(project)
+	}
+	return reply(c, shown, err)
+}
+
+func (h *Workflows) push(c echo.Context) error {
+	order, err := readOrder(c)
+	if err != nil {
+		return err
+	}
+	ctx, actor := wire.Caller(c)
+	unset, err := h.Workflows.Push(ctx, actor, order.Project, order.Folder)
+	if err != nil {
+		return err
+	}
+	project, err := h.Workflows.Project(ctx, actor, order.Project)
+	return reply(c, Pushed{Project: projectOf(project), UnsetSecrets: unset}, err)
+}
+
+func (h *Workflows) deleteProject(c echo.Context) error {
+	ctx, actor := wire.Caller(c)
+	return done(c, h.Workflows.Delete(ctx, actor, wire.PathText(c, "project")))
+}
+
+func (h *Workflows) listSecrets(c echo.Context) error {
+	ctx, actor := wire.Caller(c)
+	secrets, err := h.Workflows.Secrets(ctx, actor, wire.PathText(c, "project"))
+	shown := make([]ProjectSecret, len(secrets))
+	for i, secret := range secrets {
+		shown[i] = ProjectSecret{Key: secret.Name, SetAt: secret.SetAt}
+	}
+	return reply(c, shown, err)
+}
+
+func (h *Workflows) setSecret(c echo.Context) error {
+	p, err := wire.ReadParams(c)
+	if err != nil {
+		return err
+	}
+	ctx, actor := wire.Caller(c)
+	return done(c, h.Workflows.SetSecret(ctx, actor, wire.PathText(c, "project"), wire.PathText(c, "key"), p.String("value")))
+}
+
+func (h *Workflows) deleteSecret(c echo.Context) error {
+	ctx, actor := wire.Caller(c)
+	return done(c, h.Workflows.DeleteSecret(ctx, actor, wire.PathText(c, "project"), wire.PathText(c, "key")))
+}
+
+func (h *Workflows) start(c echo.Context) error {
+	order, err := readOrder(c)
+	if err != nil {
+		return err
+	}
+	ctx, actor := wire.Caller(c)
+	order.Workflow = wire.PathText(c, "workflow")
+	job, err := h.Workflows.Start(ctx, actor, order)
+	return reply(c, Issued{JobID: job.ID}, err)
+}
+
+func (h *Workflows) pause(paused bool) echo.HandlerFunc {
+	return func(c echo.Context) error {
+		ctx, actor := wire.Caller(c)
+		return done(c, h.Workflows.SetPaused(ctx, actor, wire.PathText(c, "project"), wire.PathText(c, "workflow"), paused))
+	}
+}
+
+func (h *Workflows) showRun(c echo.Context) error {
+	ctx, actor := wire.Caller(c)
+	run, err := h.Workflows.Run(ctx, actor, wire.PathID(c, "run"))
+	shown := WorkflowRun{
+		ID: run.ID, Project: run.Project.Name, Workflow: run.Workflow, Status: run.Status, SessionTime: run.SessionTime, RerunID: run.RerunID,
+	}
+	for _, task := range run.Tasks {
+		shown.Tasks = append(shown.Tasks, WorkflowTask{
+			Name: task.Name, Operator: task.Operator, Status: task.Status, JobID: task.JobID, Error: task.Error, DownloadFile: task.Download,
+		})
+	}
+	return reply(c, shown, err)
+}
+
+func (h *Workflows) rerun(c echo.Context) error {
+	order, err := readOrder(c)
+	if err != nil {
+		return err
+	}
+	ctx, actor := wire.Caller(c)
+	job, err := h.Workflows.Rerun(ctx, actor, wire.PathID(c, "run"), order)
+	return reply(c, Issued{JobID: job.ID}, err)
+}

@@ -1,0 +1,150 @@
+// Package workflows serves the pages of projects, their secrets and their runs.
+package workflows
+
+import (
+	"fmt"
+	"strconv"
+	"strings"
+
+	"github.com/a-h/templ"
+	"github.com/jonboulle/clockwork"
+	"github.com/labstack/echo/v4"
+
+	"sluice/db/catalog"
+	"sluice/handlers/console/respond"
+	"sluice/handlers/wire"
+	"sluice/jobs/history"
+	"sluice/jobs/workflow"
+	"sluice/views/kit"
+	view "sluice/views/pages/workflows"
+)
+
+const runsPerPage = 20
+
+type Handlers struct {
+	Workflows *workflow.Service
+	History   *history.Service
+	Clock     clockwork.Clock
+}
+
+// Register adds the routes.
+func (h *Handlers) Register(console *echo.Group) {
+	const project, run = view.Path + "/projects/:project", view.Path + "/runs/:run"
+	console.GET(view.Path, h.list)
+	console.GET(project, h.showProject)
+	console.POST(project+"/delete", h.deleteProject)
+	console.POST(project+"/secrets", h.setSecret)
+	console.POST(project+"/secrets/delete", h.deleteSecret)
+	console.POST(project+"/workflows/:workflow/start", h.start)
+	console.POST(project+"/workflows/:workflow/pause", h.pause(true, "The schedule is paused."))
+	console.POST(project+"/workflows/:workflow/resume", h.pause(false, "The schedule is running again."))
+	console.GET(run, h.showRun)
+	console.POST(run+"/cancel", h.cancel)
+	console.POST(run+"/rerun", h.rerun)
+}
+
+func (h *Handlers) list(c echo.Context) error {
+	projects, err := h.Workflows.Projects(wire.Caller(c))
+	if err != nil {
+		return err
+	}
+	runs, err := h.runs(c, view.Path, 0)
+	if err != nil {
+		return err
+	}
+	shown := make([]view.Project, len(projects))
+	for i, project := range projects {
+		shown[i] = h.project(project)
+	}
+	return respond.Page(c, view.ListPage(shown, runs))
+}
+
+func (h *Handlers) project(project workflow.Project) view.Project {
+	shown := view.Project{Name: project.Name, PushedAt: project.PushedAt, Manageable: project.Manageable}
+	for _, w := range project.Workflows {
+		shown.Workflows = append(shown.Workflows, view.Workflow{
+			Name: w.Name, Schedule: w.ScheduleWords(), Scheduled: w.Cron != "", Paused: w.Paused, NextRunAt: w.DueAt, LastRun: h.row(w.LastRun),
+		})
+	}
+	return shown
+}
+
+// runs returns the page of a project's runs, or of everyone's, that ?before= names.
+func (h *Handlers) runs(c echo.Context, path string, projectID int64) (page view.Runs, err error) {
+	before, _ := strconv.ParseInt(c.QueryParam("before"), 10, 64) // anything else is the first page
+	ctx, actor := wire.Caller(c)
+	runs, err := h.Workflows.Runs(ctx, actor, catalog.WorkflowRunFilter{ProjectID: projectID, Before: before, Limit: runsPerPage + 1})
+	if before != 0 {
+		page.Newer = path
+	}
+	if len(runs) > runsPerPage {
+		runs = runs[:runsPerPage]
+		page.Older = fmt.Sprintf("%s?before=%d", path, runs[runsPerPage-1].ID)
+	}
+	for _, run := range runs {
+		page.Rows = append(page.Rows, h.row(run))
+	}
+	return page, err
+}
+
+func (h *Handlers) showProject(c echo.Context) error {
+	page, err := h.projectPage(c, view.SecretForm{})
+	if err != nil {
+		return err
+	}
+	return respond.Page(c, page)
+}
+
+func (h *Handlers) projectPage(c echo.Context, form view.SecretForm) (templ.Component, error) {
+	ctx, actor := wire.Caller(c)
+	project, err := h.Workflows.Project(ctx, actor, wire.PathText(c, "project"))
+	if err != nil {
+		return nil, err
+	}
+	var secrets []view.Secret
+	if project.Manageable {
+		stored, err := h.Workflows.Secrets(ctx, actor, project.Name)
+		if err != nil {
+			return nil, err
+		}
+		for _, secret := range stored {
+			secrets = append(secrets, view.Secret{Key: secret.Name, Address: secret.Address, SetAt: secret.SetAt})
+		}
+	}
+	runs, err := h.runs(c, view.ProjectPath(project.Name), project.ID)
+	return view.ProjectPage(h.project(project), runs, secrets, form), err
+}
+
+func (h *Handlers) deleteProject(c echo.Context) error {
+	ctx, actor := wire.Caller(c)
+	name := wire.PathText(c, "project")
+	return respond.Done(c, view.Path, "Deleted project "+name+".", h.Workflows.Delete(ctx, actor, name))
+}
+
+func (h *Handlers) setSecret(c echo.Context) error {
+	ctx, actor := wire.Caller(c)
+	name, key := wire.PathText(c, "project"), strings.TrimSpace(c.FormValue("key"))
+	refusal := h.Workflows.SetSecret(ctx, actor, name, key, c.FormValue("value"))
+	if refusal == nil {
+		return respond.Done(c, view.ProjectPath(name), "Secret "+key+" is set.", nil)
+	}
+	page, err := h.projectPage(c, view.SecretForm{Key: key, Errors: kit.ErrorsOf(refusal, "")})
+	if err != nil {
+		return err
+	}
+	return respond.Form(c, refusal, page)
+}
+
+func (h *Handlers) deleteSecret(c echo.Context) error {
+	ctx, actor := wire.Caller(c)
+	name, key := wire.PathText(c, "project"), c.FormValue("key")
+	return respond.Done(c, view.ProjectPath(name), "Deleted secret "+key+".", h.Workflows.DeleteSecret(ctx, actor, name, key))
+}
+
+func (h *Handlers) pause(paused bool, message string) echo.HandlerFunc {
+	return func(c echo.Context) error {
+		ctx, actor := wire.Caller(c)
+		err := h.Workflows.SetPaused(ctx, actor, wire.PathText(c, "project"), wire.PathText(c, "workflow"), paused)
+		return respond.Done(c, respond.Back(c, view.Path), message, err)
+	}
+}

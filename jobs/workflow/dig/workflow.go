@@ -1,0 +1,241 @@
+package dig
+
+import (
+	"errors"
+	"path"
+	"regexp"
+	"slices"
+	"strings"
+	"time"
+
+	"sluice/db/fault"
+	"sluice/db/record"
+)
+
+const (
+	maxTasks   = 1000
+	maxExports = 1000
+)
+
+// Operator is what a task does. A group of tasks has none.
+type Operator string
+
+const (
+	Load  Operator = "td_load>"
+	Query Operator = "td>"
+	DDL   Operator = "td_ddl>"
+	Echo  Operator = "echo>"
+)
+
+// parameters lists the keys that each operator reads.
+var parameters = map[Operator][]string{
+	Load: {"database", "table", "config", "name"},
+	Query: {"query", "data", "database", "engine", "create_table", "insert_into",
+		"store_last_results", "download_file", "preview", "priority", "job_retry"},
+	DDL: {"database", "drop_databases", "create_databases", "empty_databases",
+		"drop_tables", "create_tables", "empty_tables", "rename_tables"},
+	Echo: {},
+}
+
+// Names join into a task's full name and a cursor's key, so they hold no + or ^.
+var validName = regexp.MustCompile(`^[\pL\pN_][\pL\pN_. -]{0,127}$`)
+
+// CheckName says whether a project, workflow or task can have a name.
+func CheckName(what, name string) error {
+	if !validName.MatchString(name) {
+		return fault.New(fault.Invalid, "%q cannot be a %s's name: use up to 128 letters, digits, _ . and -", name, what)
+	}
+	return nil
+}
+
+// Workflow is one .dig file.
+type Workflow struct {
+	Name string
+	Zone *time.Location
+	// Schedule is nil for a workflow that runs only when asked.
+	Schedule *Schedule
+	Root     *Task
+}
+
+// Task is an operator with its parameters, or a group of tasks.
+type Task struct {
+	Place
+	// Name is the full name, such as +flow+parent+child.
+	Name     string
+	Operator Operator
+	// Command is the operator's own value.
+	Command  *Node
+	Children []*Task
+	// OnError runs after the task has failed for good.
+	OnError *Task
+
+	// params is a block of the keys beside the operator.
+	params          Node
+	exports         []*Node
+	parallel, retry *Node
+}
+
+// Subtasks returns the children, and then the task for errors.
+func (t *Task) Subtasks() []*Task {
+	if t.OnError == nil {
+		return t.Children
+	}
+	return append(slices.Clip(t.Children), t.OnError)
+}
+
+// All returns the task and every task below it, in the order of the file.
+func (t *Task) All() []*Task {
+	all := []*Task{t}
+	for _, task := range t.Subtasks() {
+		all = append(all, task.All()...)
+	}
+	return all
+}
+
+// Parse reads the workflow in a file, and reports all that is unsupported in it.
+func Parse(files Reader, file string) (*Workflow, error) {
+	return parse(&yamlReader{files: files}, file)
+}
+
+// ParseAll reads the workflows at the top of a project. A file that another
+// includes is a part of that one, not a workflow.
+func ParseAll(files Files) ([]*Workflow, error) {
+	names := slices.DeleteFunc(files.Names(), func(name string) bool { return path.Ext(name) != Extension || path.Dir(name) != "." })
+	parsed, failures, includes := map[string]*Workflow{}, map[string]error{}, map[string][]string{}
+	for _, name := range names {
+		reader := &yamlReader{files: files}
+		parsed[name], failures[name] = parse(reader, name)
+		includes[name] = reader.seen
+	}
+	var workflows []*Workflow
+	var problems []error
+	for _, name := range names {
+		holds := func(other string) bool {
+			return slices.Contains(includes[other], name) && !slices.Contains(includes[name], other)
+		}
+		if !slices.ContainsFunc(names, holds) {
+			workflows, problems = append(workflows, parsed[name]), append(problems, failures[name])
+		}
+	}
+	if len(workflows) == 0 {
+		return nil, fault.New(fault.Invalid, "the project has no workflow; put a NAME.dig file at the top of its folder")
+	}
+	return workflows, errors.Join(problems...)
+}
+
+func parse(reader *yamlReader, file string) (*Workflow, error) {
+	top := Place{file, 1}
+	w := &Workflow{Name: strings.TrimSuffix(file, Extension), Zone: time.UTC}
+	if err := CheckName("workflow", w.Name); err != nil {
+		return nil, err
+	}
+	root, err := reader.file(top, file, 0)
+	if err != nil {
+		return nil, err
+	}
+	p := &parser{}
+	if node := root.Member("timezone"); node != nil {
+		if w.Zone, err = record.Zone(node.Text); err != nil {
+			return nil, node.Errorf("timezone: %w", err)
+		}
+	}
+	if node := root.Member("schedule"); node != nil {
+		w.Schedule, err = parseSchedule(node, w.Zone)
+		p.fail(err)
+	}
+	root.Items = slices.DeleteFunc(root.Items, func(n *Node) bool { return n.Key == "timezone" || n.Key == "schedule" })
+	w.Root = p.task("+"+w.Name, root)
+	if p.tasks > maxTasks || p.exports > maxExports {
+		return nil, top.Errorf("a workflow may have at most %d tasks and %d exported variables", maxTasks, maxExports)
+	}
+	return w, errors.Join(p.problems...)
+}
+
+type parser struct {
+	tasks, exports int
+	problems       []error
+}
+
+func (p *parser) fail(err error) {
+	const mostShown = 20
+	if err != nil && len(p.problems) < mostShown {
+		p.problems = append(p.problems, err)
+	}
+}
+
+func (p *parser) task(name string, block *Node) *Task {
+	p.tasks++
+	task := &Task{Place: block.Place, Name: name}
+	if block.Kind != Block {
+		p.fail(block.Errorf("%s needs an operator, such as td_load>:, or +tasks, indented below it", name))
+		return task
+	}
+	for _, member := range block.Items {
+		p.member(task, member)
+	}
+	switch {
+	case task.Operator != "" && len(task.Children) > 0:
+		p.fail(task.Command.Errorf("%s has both an operator and +tasks; move %s into a task of its own", name, task.Operator))
+	case task.Operator == "" && len(task.params.Items) > 0:
+		stray := task.params.Items[0]
+		p.fail(stray.Errorf("%s is not supported here; a task's name starts with +, an operator ends with >, and variables go under _export", stray.Key))
+	case task.Operator == "" && len(task.Children) == 0:
+		p.fail(block.Errorf("%s has nothing to run; give it an operator or +tasks", name))
+	}
+	return task
+}
+
+func (p *parser) member(task *Task, member *Node) {
+	switch key := member.Key; {
+	case strings.HasPrefix(key, "+"):
+		if err := CheckName("task", key[1:]); err != nil {
+			p.fail(member.Errorf("%w", err))
+		}
+		task.Children = append(task.Children, p.task(task.Name+key, member))
+	case strings.HasSuffix(key, ">"):
+		p.operator(task, member)
+	case key == "_error":
+		task.OnError = p.task(task.Name+"^error", member)
+	case key == "_export" && (member.Kind == Block || member.Kind == Null):
+		task.exports = flatten("", member.Items)
+		p.exports += len(task.exports)
+	case key == "_export":
+		p.fail(member.Errorf("_export must be a block of `name: value` lines"))
+	case key == "_parallel":
+		task.parallel = member
+	case key == "_retry":
+		task.retry = member
+	case strings.HasPrefix(key, "_"):
+		p.fail(member.Errorf("%s is not supported; Sluice has _export, _parallel, _retry and _error", key))
+	default:
+		task.params.Items = append(task.params.Items, member)
+	}
+}
+
+func (p *parser) operator(task *Task, member *Node) {
+	operator := Operator(member.Key)
+	if _, known := parameters[operator]; !known {
+		p.fail(member.Errorf("the operator %s is not supported; Sluice has %s, %s, %s and %s", operator, Load, Query, DDL, Echo))
+	} else if task.Operator != "" {
+		p.fail(member.Errorf("%s already has the operator %s; give %s a task of its own", task.Name, task.Operator, operator))
+	}
+	task.Operator, task.Command = operator, member
+	// Parameters may be indented under the operator as well as beside it.
+	if member.Kind == Block && operator != Echo {
+		task.params.Items = append(task.params.Items, member.Items...)
+		task.Command = &Node{Place: member.Place, Key: member.Key}
+	}
+}
+
+// flatten gives the values in nested blocks dotted keys.
+func flatten(prefix string, members []*Node) (flat []*Node) {
+	for _, member := range members {
+		named := *member
+		if named.Key = prefix + member.Key; member.Kind == Block {
+			flat = append(flat, flatten(named.Key+".", member.Items)...)
+		} else {
+			flat = append(flat, &named)
+		}
+	}
+	return flat
+}

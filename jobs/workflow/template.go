@@ -1,0 +1,182 @@
+package workflow
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"sluice/connectors"
+	"sluice/connectors/file"
+	"sluice/connectors/option"
+	"sluice/db/fault"
+	"sluice/jobs/config"
+	"sluice/jobs/transfer"
+	"sluice/jobs/workflow/dig"
+)
+
+// template is a load config whose variables were filled in after its YAML was
+// parsed, so that each fills one value and none can add a key.
+type template struct {
+	step *dig.Step
+	root *dig.Node
+	json []byte
+	// keys holds each key by its path, such as in.apikey.
+	keys    map[string]key
+	pending bool
+}
+
+type key struct {
+	node  *dig.Node
+	value dig.Value
+}
+
+func readTemplate(step *dig.Step, root *dig.Node) *template {
+	t := &template{step: step, root: root, keys: map[string]key{}}
+	if wrapped := root.Member("config"); wrapped != nil && len(root.Items) == 1 {
+		root = wrapped
+	}
+	t.write(root, "")
+	// A config without `in` is that block itself.
+	if root.Member("in") == nil {
+		for _, member := range root.Items {
+			t.keys["in."+member.Key] = t.keys[member.Key]
+			delete(t.keys, member.Key)
+		}
+	}
+	return t
+}
+
+// write adds a node to the JSON, with a stand-in for each secret.
+func (t *template) write(node *dig.Node, path string) {
+	t.keys[path] = key{node: node}
+	switch {
+	case node.Kind == dig.Null || len(t.json) > config.MaxBytes: // which Parse refuses
+		t.json = append(t.json, "null"...)
+	case node.Kind == dig.Scalar:
+		value, err := t.step.Scope.Expand(node)
+		t.step.Fail(err)
+		t.keys[path], t.pending = key{node, value}, t.pending || value.Pending
+		t.text(value.String())
+	default:
+		brackets := map[dig.Kind]string{dig.List: "[]", dig.Block: "{}"}[node.Kind]
+		t.json = append(t.json, brackets[0])
+		for i, item := range node.Items {
+			if i > 0 {
+				t.json = append(t.json, ',')
+			}
+			if node.Kind == dig.List {
+				t.write(item, fmt.Sprintf("%s[%d]", path, i))
+				continue
+			}
+			t.text(item.Key)
+			t.json = append(t.json, ':')
+			t.write(item, strings.TrimPrefix(path+"."+item.Key, "."))
+		}
+		t.json = append(t.json, brackets[1])
+	}
+}
+
+func (t *template) text(text string) {
+	quoted, _ := json.Marshal(text) // a string always encodes
+	t.json = append(t.json, quoted...)
+}
+
+func (t *template) secretNames() (names []string) {
+	for _, k := range t.keys {
+		names = append(names, k.value.Secrets()...)
+	}
+	return names
+}
+
+// fail notes a config's mistakes at their lines. While a value is pending, only
+// those in the keys that are written out are certain.
+func (t *template) fail(err error) {
+	problems := fault.All(err)
+	if len(problems) == 0 {
+		t.step.FailAt(t.root, err)
+	}
+	for _, problem := range problems {
+		switch k, written := t.keys[problem.Field]; {
+		case written && !k.value.Pending:
+			t.step.FailAt(k.node, problem)
+		case !t.pending:
+			t.step.FailAt(t.root, problem)
+		}
+	}
+}
+
+// checkConfig fills in a config's secrets and holds it against its connector.
+func (s *session) checkConfig(ctx context.Context, t *template, resumed bool) transfer.Checked {
+	if t.step.Err() != nil {
+		return transfer.Checked{}
+	}
+	c, err := config.Parse(t.json)
+	t.fail(err)
+	var spec connectors.Spec
+	if connector, err := s.Transfers.Connectors.Find(c.In.Type); err == nil {
+		spec = connector.Spec()
+	} else if t.keys["in.type"].value.Pending && !t.keys["in.type"].value.Computed() {
+		return transfer.Checked{}
+	}
+	if in := c.In; in.Type == file.LocalType && in.Authentication == "" && in.Options[connectors.Folder] == "" && s.folder.Directory != "" {
+		in.Options[connectors.Folder] = s.folder.Directory
+	}
+	s.fillSecrets(t, c.In, spec)
+	if t.step.Err() != nil {
+		return transfer.Checked{}
+	}
+	checked, err := s.Transfers.Check(ctx, s.actor, c, transfer.Checked{}, resumed)
+	t.fail(err)
+	return checked
+}
+
+func (s *session) fillSecrets(t *template, in config.In, spec connectors.Spec) {
+	address, secretOptions := t.address(in, spec), spec.Authentication.Secrets().Names()
+	for _, path := range slices.Sorted(maps.Keys(t.keys)) {
+		k := t.keys[path]
+		name, isOption := strings.CutPrefix(path, "in.")
+		if len(k.value.Secrets()) == 0 {
+			continue
+		}
+		if !isOption || !slices.Contains(secretOptions, name) {
+			t.step.Fail(dig.MisplacedSecret(k.node))
+			continue
+		}
+		in.Options[name] = k.value.Reveal(func(secret string) string {
+			revealed, err := s.reveal(secret, address)
+			if s.unset != nil && fault.KindOf(err) == fault.NotFound {
+				s.unset[secret], k.value.Pending, t.pending = true, true, true
+				t.keys[path] = k
+				return k.value.String()
+			}
+			t.step.FailAt(k.node, err)
+			return revealed
+		})
+	}
+}
+
+// address says where a config sends its credentials, or "" if that is pending.
+// Data must not choose it.
+func (t *template) address(in config.In, spec connectors.Spec) string {
+	fields := spec.Authentication.Where(func(f option.Field) bool { return f.Address && f.Kind != option.Secret })
+	pending := false
+	for _, name := range append(fields.Names(), "type", "td_authentication_id") {
+		k := t.keys["in."+name]
+		if pending = pending || k.value.Pending; k.value.Computed() {
+			t.step.Fail(k.node.Errorf("in.%s decides where credentials go, so it cannot come from a query's result or an error", name))
+		}
+	}
+	if pending {
+		return ""
+	}
+	words := []string{in.Type}
+	for _, name := range fields.Names() {
+		if in.Options[name] != "" {
+			words = append(words, fmt.Sprintf("%s=%q", name, in.Options[name]))
+		}
+	}
+	return strings.Join(words, " ")
+}

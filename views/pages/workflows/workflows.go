@@ -1,0 +1,141 @@
+// Package workflows has the pages of projects and of their runs.
+package workflows
+
+import (
+	"fmt"
+	"net/url"
+	"slices"
+	"strings"
+	"time"
+
+	"sluice/views/kit"
+)
+
+// Path is the list of all projects.
+const Path = "/workflows"
+
+func ProjectPath(name string) string { return Path + "/projects/" + url.PathEscape(name) }
+func RunPath(id int64) string        { return fmt.Sprintf("%s/runs/%d", Path, id) }
+func jobPath(id int64) string        { return fmt.Sprintf("/jobs/%d", id) }
+
+var crumb = kit.Link{Label: "Workflows", Href: Path}
+
+// Project is a folder of workflows. PushedAt is zero if it has only secrets and runs.
+type Project struct {
+	Name       string
+	PushedAt   time.Time
+	Workflows  []Workflow
+	Manageable bool
+}
+
+// Workflow is a pushed workflow. Its LastRun's ID is 0 if it has had none.
+type Workflow struct {
+	Name, Schedule    string
+	Scheduled, Paused bool
+	NextRunAt         time.Time
+	LastRun           RunRow
+}
+
+func (p Project) actions(w Workflow) []kit.Action {
+	if !p.Manageable {
+		return nil
+	}
+	path := ProjectPath(p.Name) + "/workflows/" + url.PathEscape(w.Name)
+	actions := []kit.Action{{Label: "Run now", Icon: kit.IconPlay, Post: path + "/start"}}
+	switch {
+	case w.Paused:
+		actions = append(actions, kit.Action{Label: "Resume schedule", Icon: kit.IconClock, Post: path + "/resume"})
+	case w.Scheduled:
+		actions = append(actions, kit.Action{Label: "Pause schedule", Icon: kit.IconPause, Post: path + "/pause"})
+	}
+	return actions
+}
+
+// RunRow is a run in a list.
+type RunRow struct {
+	ID int64
+	// Title is the project and the workflow; Trigger says what started it.
+	Title, Trigger, Status string
+	Finished, Flagged      bool
+	SessionTime, CreatedAt time.Time
+	Took                   time.Duration
+}
+
+// Runs is one page of runs. Newer and Older are the neighbouring pages, if any.
+type Runs struct {
+	Rows         []RunRow
+	Newer, Older string
+}
+
+func (r Runs) underWay() bool {
+	return slices.ContainsFunc(r.Rows, func(row RunRow) bool { return !row.Finished })
+}
+
+// Secret is what may be shown of one.
+type Secret struct {
+	Key string
+	// Address is the one place that it may go, or empty until its first use.
+	Address string
+	SetAt   time.Time
+}
+
+// SecretForm is the form that sets a secret. It never holds the value.
+type SecretForm struct {
+	Key    string
+	Errors kit.Errors
+}
+
+// Run is a run with its task tree.
+type Run struct {
+	RunRow
+	Project, Workflow, Error, Owner string
+	// FirstID is the run that began the session, and RerunID the one after this.
+	FirstID, RerunID       int64
+	Manageable, Rerunnable bool
+	Tasks                  []Task
+	Log                    []kit.LogLine
+}
+
+// Task is a task under its full name. Status is empty until it starts.
+type Task struct {
+	Name, Operator, Status string
+	// Note is its error, or what its job is doing or waiting for.
+	Note    string
+	Kept    bool
+	Tries   int
+	JobID   int64
+	Records int64
+	Took    time.Duration
+}
+
+// parts splits a full name before its last + or ^.
+func (t Task) parts() (parent, own string) {
+	i := strings.LastIndexAny(t.Name, "+^")
+	return t.Name[:i], strings.Replace(t.Name[i:], "^", "_", 1)
+}
+
+// tree groups the tasks by their parents' names. The root's is empty.
+func (r Run) tree() map[string][]Task {
+	children := map[string][]Task{}
+	for _, task := range r.Tasks {
+		parent, _ := task.parts()
+		children[parent] = append(children[parent], task)
+	}
+	return children
+}
+
+func (t Task) details() string {
+	var details []string
+	if t.JobID != 0 && t.Status == "success" {
+		details = append(details, kit.Plural(t.Records, "row"))
+	}
+	if t.Tries > 1 {
+		details = append(details, fmt.Sprintf("try %d", t.Tries))
+	}
+	if t.Kept {
+		details = append(details, "from an earlier run")
+	} else if t.Status != "" {
+		details = append(details, kit.Duration(t.Took))
+	}
+	return strings.Join(details, " · ")
+}
