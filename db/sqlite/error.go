@@ -49,5 +49,9 @@ func (c *Conn) check(code int32) error {
 	if cause := c.interrupted(); cause != nil {
 		return cause
 	}
+	if g := guardOf(c.tls); g != nil && g.starved {
+		g.starved = false
+		return &Error{NoMemory, "out of memory"}
+	}
 	return &Error{Code: Code(code & 0xff), Message: libc.GoString(lib.Xsqlite3_errmsg(c.tls, c.db))}
 }

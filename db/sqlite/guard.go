@@ -18,12 +18,17 @@ type Limits struct {
 // guard holds one connection's restrictions. SQLite's callbacks find it by the
 // TLS that they are called on, and so run on the connection's own goroutine.
 type guard struct {
-	limits   Limits
-	memory   int64
+	conn   *Conn
+	limits Limits
+	memory int64
+	// starved says that the running statement was refused memory.
+	starved  bool
 	tempSize int64
 	// tempFiles has the size of each open temporary file.
 	tempFiles map[uintptr]int64
-	readable  func(table string) bool
+	readable  func(Column) bool
+	functions []Function
+	args      []Value
 }
 
 var guards sync.Map // *libc.TLS to *guard
@@ -35,25 +40,24 @@ func guardOf(tls *libc.TLS) *guard {
 }
 
 // Confine makes the connection fit for untrusted SQL: it stays within limits,
-// and can only select, from the tables for which readable is true.
-func (c *Conn) Confine(limits Limits, readable func(table string) bool) {
-	guards.Store(c.tls, &guard{limits: limits, tempFiles: map[uintptr]int64{}, readable: readable})
+// and can only select, the stored columns for which readable is true. A table
+// of which no column is read comes with the database that the SQL gave it, if any.
+func (c *Conn) Confine(limits Limits, readable func(Column) bool) {
+	guards.Store(c.tls, &guard{conn: c, limits: limits, tempFiles: map[uintptr]int64{}, readable: readable})
 	lib.Xsqlite3_limit(c.tls, c.db, lib.SQLITE_LIMIT_LENGTH, limits.Value)
 	lib.Xsqlite3_limit(c.tls, c.db, lib.SQLITE_LIMIT_SQL_LENGTH, limits.SQL)
 	c.configure(lib.SQLITE_DBCONFIG_DEFENSIVE, int32(1), uintptr(0))
 	lib.Xsqlite3_set_authorizer(c.tls, c.db, cFunc(authorize), 0)
 }
 
-// Attach adds a file under a name, which a confined connection's SQL cannot do.
-func (c *Conn) Attach(path, name string) error {
-	if guardOf(c.tls) != nil {
-		lib.Xsqlite3_set_authorizer(c.tls, c.db, 0, 0)
-		defer lib.Xsqlite3_set_authorizer(c.tls, c.db, cFunc(authorize), 0)
-	}
-	return c.Exec("ATTACH ? AS ?", path, name)
+// ExecTrusted runs on a confined connection what its own SQL may not, such as ATTACH.
+func (c *Conn) ExecTrusted(script string, args ...any) error {
+	lib.Xsqlite3_set_authorizer(c.tls, c.db, 0, 0)
+	defer lib.Xsqlite3_set_authorizer(c.tls, c.db, cFunc(authorize), 0)
+	return c.Exec(script, args...)
 }
 
-func authorize(tls *libc.TLS, _ uintptr, action int32, first, second, _, _ uintptr) int32 {
+func authorize(tls *libc.TLS, _ uintptr, action int32, first, second, database, _ uintptr) int32 {
 	allowed := false
 	switch action {
 	case lib.SQLITE_SELECT, lib.SQLITE_RECURSIVE:
@@ -61,7 +65,7 @@ func authorize(tls *libc.TLS, _ uintptr, action int32, first, second, _, _ uintp
 	case lib.SQLITE_FUNCTION:
 		allowed = libc.GoString(second) != "load_extension"
 	case lib.SQLITE_READ:
-		allowed = guardOf(tls).readable(libc.GoString(first))
+		allowed = guardOf(tls).readable(Column{Database: libc.GoString(database), Table: libc.GoString(first), Origin: libc.GoString(second)})
 	}
 	if allowed {
 		return lib.SQLITE_OK

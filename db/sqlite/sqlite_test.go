@@ -100,7 +100,7 @@ func TestWatchStopsAStatement(t *testing.T) {
 func TestLimitsHoldForOneConnection(t *testing.T) {
 	const tables = "CREATE TABLE shown (a); CREATE TABLE hidden (a)"
 	confined, free := open(t, tables), open(t, tables)
-	confined.Confine(Limits{Memory: 8 << 20, TempFiles: 8 << 20, Value: 1 << 20, SQL: 1000}, func(table string) bool { return table != "hidden" })
+	confined.Confine(Limits{Memory: 8 << 20, TempFiles: 8 << 20, Value: 1 << 20, SQL: 1000}, func(c Column) bool { return c.Table != "hidden" })
 	for sql, want := range map[string]Code{
 		"SELECT * FROM hidden":         Denied,
 		"INSERT INTO shown VALUES (1)": Denied,
@@ -116,7 +116,7 @@ func TestLimitsHoldForOneConnection(t *testing.T) {
 		// What the failure used is given back: this sort needs over half of the file space.
 		check(t, confined.Exec(upTo(1000)+"SELECT i, zeroblob(5000) FROM n ORDER BY -i"))
 	}
-	check(t, confined.Attach("", "other"))
+	check(t, confined.ExecTrusted("ATTACH '' AS other"))
 	if err := confined.Exec("DETACH other"); CodeOf(err) != Denied {
 		t.Errorf("after Attach: %v", err)
 	}

@@ -16,6 +16,9 @@ type Stmt struct {
 	handle uintptr
 }
 
+// transient has SQLite copy the text that it is given.
+const transient = ^uintptr(0)
+
 // JSON binds or scans a value as JSON text. Scanning a null leaves it alone.
 type JSON struct{ Value any }
 
@@ -98,7 +101,6 @@ func (s *Stmt) bind(i int32, arg any) error {
 }
 
 func (s *Stmt) bindCopy(bind func(*libc.TLS, uintptr, int32, uintptr, int32, uintptr) int32, i int32, value string) error {
-	const transient = ^uintptr(0)
 	p := s.conn.cString(value)
 	defer s.conn.free(p)
 	return s.conn.check(bind(s.conn.tls, s.handle, i, p, int32(len(value)), transient))

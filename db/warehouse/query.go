@@ -10,6 +10,7 @@ import (
 
 	"github.com/dustin/go-humanize"
 
+	"sluice/db/dialect"
 	"sluice/db/fault"
 	"sluice/db/record"
 	"sluice/db/sqlite"
@@ -50,7 +51,7 @@ func (w *Warehouse) Query(ctx context.Context, q Query, emit func(*record.Batch)
 	if w.queries.Acquire(ctx, 1) != nil {
 		return nil, context.Cause(ctx)
 	}
-	s := &sandbox{warehouse: w, query: q, databases: map[string]*Database{}}
+	s := &sandbox{warehouse: w, query: q, databases: map[string]*Database{}, read: map[sqlite.Column]bool{}}
 	if err := s.prepare(ctx); err != nil {
 		s.close()
 		return nil, s.explain(err)
@@ -90,6 +91,10 @@ type sandbox struct {
 	conn      *sqlite.Conn
 	stmt      *sqlite.Stmt
 	result    result
+	// read has the stored columns that the statement uses.
+	read map[sqlite.Column]bool
+	// The schema table may be compiled against until it is masked, but is never run against.
+	readsSchema, masked bool
 }
 
 func (s *sandbox) close() {
@@ -118,7 +123,12 @@ func (s *sandbox) prepare(ctx context.Context) error {
 	if err := s.conn.Exec("PRAGMA query_only = ON"); err != nil {
 		return err
 	}
-	s.conn.Confine(s.limits, readable)
+	s.conn.Confine(s.limits, s.readable)
+	for _, function := range dialect.Functions(s.query.Now) {
+		if err := s.conn.Define(function); err != nil {
+			return err
+		}
+	}
 	defer s.conn.Watch(ctx)()
 	if err := s.compile(ctx); err != nil {
 		return err
@@ -126,13 +136,17 @@ func (s *sandbox) prepare(ctx context.Context) error {
 	if !s.stmt.ReadOnly() {
 		return &sqlite.Error{Code: sqlite.Denied, Message: "not authorized"}
 	}
-	s.result, err = newResult(ctx, s.stmt.Columns(), s.databases)
-	return err
+	return s.adapt(ctx)
 }
 
-func readable(table string) bool {
-	table = strings.ToLower(table)
-	return !internalTable(table) || table == "sqlite_master" || table == "sqlite_schema"
+func (s *sandbox) readable(column sqlite.Column) bool {
+	table := strings.ToLower(column.Table)
+	if dialect.IsSchemaTable(table) && !s.masked {
+		s.readsSchema = true
+		return true
+	}
+	s.read[column] = true
+	return !internalTable(table)
 }
 
 // admit checks permission first, so that a refusal does not reveal what exists.
@@ -166,7 +180,7 @@ func (s *sandbox) compile(ctx context.Context) (err error) {
 		} else if problem != nil {
 			return problem
 		}
-		if err := s.conn.Attach(d.path, d.name); err != nil {
+		if err := s.conn.ExecTrusted("ATTACH ? AS ?", d.path, d.name); err != nil {
 			return err
 		}
 	}

@@ -26,7 +26,9 @@ func TestQueryResults(t *testing.T) {
 		"SELECT time FROM t UNION ALL SELECT 0.5":                  "time:double | 5;0.5",
 		"SELECT 9007199254740993 n UNION ALL SELECT 0.5":           "n:string | 9007199254740993;0.5",
 		"SELECT value FROM t, json_each(j)":                        "value:long | 1;2",
-		"SELECT name FROM sqlite_schema WHERE name = 't'":          "name:string | t",
+		"SELECT count(*) n FROM shop.SQLITE_MASTER":                "n:long | 1",
+		"SELECT at FROM t UNION ALL SELECT 'Total'":                "at:string | 2026-09-21 14:13:20;Total",
+		"SELECT sqlite_schema.name FROM sqlite_schema":             "name:string | t",
 		forever + "SELECT max(i) m FROM (SELECT i FROM n LIMIT 9)": "m:long | 9",
 	} {
 		rows, columns, err := s.try(Query{SQL: sql})
@@ -47,6 +49,7 @@ func TestQueriesOnlyRead(t *testing.T) {
 		"BEGIN", "PRAGMA query_only = OFF", "SELECT * FROM pragma_database_list", "VACUUM", "REINDEX", "ANALYZE",
 		"VACUUM INTO '" + copied + "'", "ATTACH '" + s.db.path + "' AS again", "SELECT load_extension('x')",
 		"SELECT * FROM _sluice_ledger", "SELECT count(*) FROM _SLUICE_TABLES", "SELECT 1 WHERE EXISTS (SELECT 1 FROM shop._sluice_seen)",
+		"SELECT * FROM 'sqlite_master'", "SELECT * FROM sqlite_temp_master",
 		"SELECT * FROM sqlite_dbpage", "SELECT count(*) FROM DBSTAT", "SELECT * FROM shop.missing", "SELECT * FROM temp.x",
 		"SELECT zeroblob(100000000)", "SELECT '" + strings.Repeat("x", 1<<20) + "'",
 	} {
@@ -98,7 +101,7 @@ func TestQueriesSeeOnlyAllowedDatabases(t *testing.T) {
 func TestRunawayQueriesAreStopped(t *testing.T) {
 	s := newShop(t)
 	s.queryLimits.Memory, s.queryLimits.TempFiles = 16<<20, 8<<20
-	_, _, err := s.try(Query{SQL: forever + "SELECT json_group_array(hex(zeroblob(5000))) FROM (SELECT i FROM n LIMIT 3000)"})
+	_, _, err := s.try(Query{SQL: forever + "SELECT json_group_array(hex(zeroblob(5000))) FROM n"})
 	s.refused(err, fault.Invalid, "out of memory")
 	_, _, err = s.try(Query{SQL: forever + "SELECT i, zeroblob(5000) FROM n ORDER BY -i"})
 	s.refused(err, fault.Invalid, "8.0 MiB of temporary files")

@@ -1,9 +1,9 @@
 package warehouse
 
 import (
-	"context"
+	"encoding/json"
+	"time"
 
-	"sluice/db/fault"
 	"sluice/db/record"
 	"sluice/db/sqlite"
 )
@@ -25,30 +25,18 @@ const (
 	smallInt
 	largeInt
 	fraction
+	// text is spelt as the stored column's type is, and otherText is not.
 	text
+	otherText
 )
 
-func newResult(ctx context.Context, columns []sqlite.Column, databases map[string]*Database) (result, error) {
+func newResult(columns []sqlite.Column, stored map[sqlite.Column]storedColumn) result {
 	r := result{seen: make([]valueKinds, len(columns))}
-	types := map[sqlite.Column]record.Type{}
-	described := map[sqlite.Column]bool{}
 	for _, column := range columns {
-		table := sqlite.Column{Database: column.Database, Table: column.Table}
-		if d := databases[column.Database]; d != nil && !described[table] {
-			described[table] = true
-			t, err := d.Table(ctx, column.Table)
-			if err != nil && fault.KindOf(err) != fault.NotFound {
-				return r, err
-			}
-			for _, stored := range t.Columns {
-				table.Origin = stored.Name
-				types[table] = stored.Type
-			}
-		}
-		table.Origin = column.Origin
-		r.fields = append(r.fields, record.Field{Name: column.Name, Type: types[table]})
+		origin := sqlite.Column{Database: column.Database, Table: column.Table, Origin: column.Origin}
+		r.fields = append(r.fields, record.Field{Name: column.Name, Type: stored[origin].Type})
 	}
-	return r, nil
+	return r
 }
 
 // fill replaces the batch's rows with the next, and reports whether more may follow.
@@ -68,27 +56,43 @@ func (r *result) fill(batch *record.Batch, stmt *sqlite.Stmt) (more bool, err er
 	}
 	for i, vector := range batch.Vectors {
 		for _, cell := range vector.Cells {
-			r.seen[i] |= kindOf(cell)
+			r.seen[i] |= kindOf(batch, cell, vector.Type)
 		}
 	}
 	return more, err
 }
 
-func kindOf(cell record.Cell) valueKinds {
+func kindOf(batch *record.Batch, cell record.Cell, stored record.Type) valueKinds {
 	const exactUpTo = 1 << 53
 	switch n := cell.Int(); {
 	case cell.Kind == record.Null:
 		return 0
 	case cell.Kind == record.Float:
 		return fraction
-	case cell.HasText():
+	case cell.HasText() && spells(batch.Bytes(cell), stored):
 		return text
+	case cell.HasText():
+		return otherText
 	case n == 0 || n == 1:
 		return zeroOrOne
 	case -exactUpTo <= n && n <= exactUpTo:
 		return smallInt
 	}
 	return largeInt
+}
+
+// spells tells a stored value from what a UNION has put beside it, such as 'Total'.
+func spells(text []byte, stored record.Type) bool {
+	dated := len(text) >= len(time.DateOnly) && text[4] == '-' && text[7] == '-'
+	switch stored {
+	case record.JSON:
+		return json.Valid(text)
+	case record.Date:
+		return dated && len(text) == len(time.DateOnly)
+	case record.Timestamp:
+		return dated && len(text) >= len(time.DateTime) && text[13] == ':'
+	}
+	return true
 }
 
 func (k valueKinds) fit(t record.Type) bool {
@@ -98,9 +102,9 @@ func (k valueKinds) fit(t record.Type) bool {
 	case record.Boolean:
 		return k&^zeroOrOne == 0
 	case record.Long:
-		return k&(fraction|text) == 0
+		return k&(fraction|text|otherText) == 0
 	case record.Double:
-		return k&(largeInt|text) == 0
+		return k&(largeInt|text|otherText) == 0
 	}
 	return k&^text == 0
 }
