@@ -62,7 +62,7 @@ func namesFor(command string, placeholders, args []string) nameSource {
 		}
 	case placeholder == "NAME" && strings.HasPrefix(command, "connector:") && command != "connector:create":
 		return (*session).sourceNames
-	case placeholder == "ID" && strings.HasPrefix(command, "job:"):
+	case strings.HasSuffix(placeholder, "ID") && strings.HasPrefix(command, "job:"):
 		return (*session).jobIDs
 	}
 	return nil

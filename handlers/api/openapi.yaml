@@ -138,7 +138,7 @@ paths:
   /tables/{database}/{table}/retype:
     parameters: [{$ref: "#/components/parameters/database"}, {$ref: "#/components/parameters/table"}]
     post:
-      summary: Change a column's type, where no value is lost by it
+      summary: Give a column another type, which every value must fit
       requestBody:
         content:
           application/json:
@@ -204,6 +204,97 @@ paths:
                   elsewhere: {type: array, items: {type: string}, description: What may still hold the rows}
         default: {$ref: "#/components/responses/Failure"}
 
+  /projects:
+    get:
+      summary: The workflow projects
+      responses:
+        "200": {description: The projects, content: {application/json: {schema: {type: array, items: {$ref: "#/components/schemas/Project"}}}}}
+        default: {$ref: "#/components/responses/Failure"}
+
+  /projects/{project}:
+    parameters: [{$ref: "#/components/parameters/project"}]
+    put:
+      summary: Push a project's files, and start their schedules
+      requestBody: {content: {application/json: {schema: {$ref: "#/components/schemas/Folder"}}}}
+      responses:
+        "200":
+          description: The project, with the secrets that it still needs
+          content:
+            application/json:
+              schema:
+                allOf: [{$ref: "#/components/schemas/Project"}]
+                properties: {unset_secrets: {type: array, items: {type: string}}}
+        default: {$ref: "#/components/responses/Failure"}
+    delete:
+      summary: Delete a project with its schedules, secrets and runs
+      responses: *done
+
+  /projects/{project}/secrets:
+    parameters: [{$ref: "#/components/parameters/project"}]
+    get:
+      summary: The names of a project's secrets
+      responses:
+        "200":
+          description: Never their values
+          content:
+            application/json:
+              schema: {type: array, items: {type: object, properties: {key: {type: string}, set_at: {type: string, format: date-time}}}}
+        default: {$ref: "#/components/responses/Failure"}
+
+  /projects/{project}/secrets/{key}:
+    parameters: [{$ref: "#/components/parameters/project"}, {name: key, in: path, required: true, schema: {type: string}}]
+    put:
+      summary: Set a secret, making the project if it is missing
+      requestBody: {content: {application/json: {schema: {type: object, required: [value], properties: {value: {type: string}}}}}}
+      responses: *done
+    delete:
+      summary: Delete a secret
+      responses: *done
+
+  /projects/{project}/workflows/{workflow}/start:
+    parameters: [{$ref: "#/components/parameters/project"}, {$ref: "#/components/parameters/workflow"}]
+    post:
+      summary: Run a workflow now; files that are sent run in place of the pushed ones
+      requestBody:
+        content:
+          application/json:
+            schema:
+              allOf: [{$ref: "#/components/schemas/Folder"}]
+              properties: {session: {type: string, description: The session time}}
+      responses: *issued
+
+  /projects/{project}/workflows/{workflow}/pause:
+    parameters: [{$ref: "#/components/parameters/project"}, {$ref: "#/components/parameters/workflow"}]
+    post:
+      summary: Stop a workflow's schedule
+      responses: *done
+
+  /projects/{project}/workflows/{workflow}/resume:
+    parameters: [{$ref: "#/components/parameters/project"}, {$ref: "#/components/parameters/workflow"}]
+    post:
+      summary: Start a paused schedule again
+      responses: *done
+
+  /workflow_runs/{run}:
+    parameters: [{$ref: "#/components/parameters/run"}]
+    get:
+      summary: A run's tasks, in the order of the file
+      responses:
+        "200": {description: The run, content: {application/json: {schema: {$ref: "#/components/schemas/WorkflowRun"}}}}
+        default: {$ref: "#/components/responses/Failure"}
+
+  /workflow_runs/{run}/rerun:
+    parameters: [{$ref: "#/components/parameters/run"}]
+    post:
+      summary: Go on from a run's failed task, with its own files or with those that are sent
+      requestBody:
+        content:
+          application/json:
+            schema:
+              allOf: [{$ref: "#/components/schemas/Folder"}]
+              properties: {workflow: {type: string, description: The workflow among the files that are sent}}
+      responses: *issued
+
   /keys:
     post:
       summary: Make an API key for the caller
@@ -226,6 +317,9 @@ components:
     name: {name: name, in: path, required: true, schema: {type: string}}
     database: {name: database, in: path, required: true, schema: {type: string}}
     table: {name: table, in: path, required: true, schema: {type: string}}
+    project: {name: project, in: path, required: true, schema: {type: string}}
+    workflow: {name: workflow, in: path, required: true, schema: {type: string}}
+    run: {name: run, in: path, required: true, description: The id of the run's job, schema: {type: integer}}
 
   responses:
     Done: {description: Done, content: {application/json: {schema: {type: object}}}}
@@ -250,6 +344,7 @@ components:
 
   schemas:
     Type: {type: string, enum: [string, long, double, boolean, timestamp, date, json]}
+    Status: {type: string, enum: [queued, running, waiting, success, error, killed, interrupted]}
     WithConfig:
       type: object
       required: [config]
@@ -265,8 +360,8 @@ components:
       type: object
       properties:
         id: {type: integer}
-        kind: {type: string, examples: [load, preview, query, perform, commit]}
-        status: {type: string, enum: [queued, running, waiting, success, error, killed, interrupted]}
+        kind: {type: string, examples: [load, preview, query, perform, commit, workflow]}
+        status: {$ref: "#/components/schemas/Status"}
         progress:
           type: object
           properties: {doing: {type: string}, done: {type: integer}, total: {type: integer, description: 0 if it is not known}}
@@ -289,3 +384,45 @@ components:
               at: {type: string, format: date-time}
               level: {type: string, enum: [info, warning]}
               text: {type: string}
+    Folder:
+      type: object
+      properties:
+        files: {type: object, additionalProperties: {type: string}, description: "Each file's text, by its path in the project"}
+        params: {type: object, additionalProperties: {type: string}, description: Variables}
+        directory: {type: string, description: Where the relative paths of a file source start}
+    Project:
+      type: object
+      properties:
+        name: {type: string}
+        pushed_at: {type: string, format: date-time}
+        workflows:
+          type: array
+          items:
+            type: object
+            properties:
+              name: {type: string}
+              schedule: {type: string, description: In words}
+              paused: {type: boolean}
+              next_run_at: {type: string, format: date-time}
+              last_run_id: {type: integer}
+              last_status: {$ref: "#/components/schemas/Status"}
+    WorkflowRun:
+      type: object
+      properties:
+        id: {type: integer}
+        project: {type: string}
+        workflow: {type: string}
+        status: {$ref: "#/components/schemas/Status"}
+        session_time: {type: string, format: date-time}
+        rerun_id: {type: integer}
+        tasks:
+          type: array
+          items:
+            type: object
+            properties:
+              name: {type: string}
+              operator: {type: string}
+              status: {$ref: "#/components/schemas/Status"}
+              job_id: {type: integer}
+              error: {type: string}
+              download_file: {type: string}

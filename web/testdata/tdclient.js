@@ -25,7 +25,8 @@ const finished = (id) => poll(() => td.showJob(id), "queued", "running");
 
 async function query(sql, format) {
   const { job_id } = await td.prestoQuery("shop", sql);
-  assert.equal((await finished(job_id)).status, "success");
+  const job = await finished(job_id);
+  assert.equal(job.status, "success", job.debug.stderr);
   return td.jobResult(job_id, format);
 }
 
