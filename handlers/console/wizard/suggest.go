@@ -20,15 +20,15 @@ var (
 	notPrinted  = regexp.MustCompile(`\pC+`)
 )
 
-// subject names what the source reads: its first file, or the value of the
-// connector's first option if that is a choice or a path.
+// subject names what the source reads: its first file, or the first choice or
+// text that the person had to give, such as a target, a table or a path.
 func (v *visit) subject() string {
 	if files := v.uploads(); len(files) > 0 {
 		return stem(files[0].Name)
 	}
 	for _, declared := range v.connector.Source {
 		value := v.reads.Options[declared.Name]
-		if value != "" && !declared.Advanced && (declared.Kind == option.Choice || declared.Kind == option.Text) {
+		if value != "" && declared.Default == "" && !declared.Advanced && (declared.Kind == option.Choice || declared.Kind == option.Text) {
 			return strings.ToLower(stem(value))
 		}
 	}
