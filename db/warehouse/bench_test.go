@@ -1,8 +1,13 @@
 package warehouse
 
 import (
+	"context"
 	"math/rand/v2"
+	"slices"
+	"strconv"
+	"sync"
 	"testing"
+	"time"
 
 	"sluice/db/record"
 )
@@ -54,4 +59,70 @@ func BenchmarkLoad(b *testing.B) {
 			}
 		})
 	}
+}
+
+// BenchmarkBrowse reports the mean and the slowest page of a table of 10 million rows.
+func BenchmarkBrowse(b *testing.B) {
+	const rows, batchRows, start = 10_000_000, 2500, 1_700_000_000
+	const shape = "id:long name:string email:string price:double"
+	s := newShop(b)
+	batch := batchOf(slices.Repeat([]row{{0, "Customer name", "someone@example.com", 8.5, 0}}, batchRows)...)
+	write := func(load *Load, first int) {
+		for i := range batchRows {
+			batch.Vectors[0].Cells[i], batch.Vectors[4].Cells[i] = record.IntCell(int64(first+i)), record.IntCell(int64(start+(first+i)/3))
+		}
+		s.ok(load.Write(s.Context(), columns(shape), batch))
+	}
+	load := s.begin(into(record.Append), shape)
+	for first := 0; first < rows; first += batchRows {
+		write(load, first)
+	}
+	s.commit(load, loaded(rows))
+	s.tidyNow()
+
+	deep := strconv.FormatInt(rows-100_000, pageKeyBase)
+	hour := record.Range{Start: time.Unix(start+3_000_000, 0), End: time.Unix(start+3_003_600, 0)}
+	browse := func(b *testing.B) {
+		for _, c := range []struct {
+			name string
+			view View
+		}{
+			{"first", View{}},
+			{"deep", View{After: deep}},
+			{"hour", View{Range: hour}},
+			{"deep in a range", View{After: deep, Range: record.Range{Start: time.Unix(start, 0)}}},
+			{"back in a range", View{Before: "zz", Range: record.Range{End: hour.End}}},
+		} {
+			b.Run(c.name, func(b *testing.B) {
+				var slowest time.Duration
+				for b.Loop() {
+					began := time.Now()
+					s.equal(len(must(s.db.Browse(b.Context(), "t", c.view)).Rows), "100")
+					slowest = max(slowest, time.Since(began))
+				}
+				b.ReportMetric(slowest.Seconds()*1000, "slowest-ms")
+			})
+		}
+	}
+	b.Run("idle", browse)
+
+	loading, stop := context.WithCancel(b.Context())
+	var loads sync.WaitGroup
+	loads.Go(func() {
+		for first := rows; loading.Err() == nil; {
+			load, written := s.begin(into(record.Append), shape), 0
+			for ; written < 1_000_000 && loading.Err() == nil; written, first = written+batchRows, first+batchRows {
+				write(load, first)
+			}
+			s.commit(load, loaded(written))
+		}
+	})
+	b.Run("loading", browse)
+	stop()
+	loads.Wait()
+	b.Run("timeline", func(b *testing.B) {
+		for b.Loop() {
+			must(s.db.Timeline(b.Context(), "t", View{}))
+		}
+	})
 }

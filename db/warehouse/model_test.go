@@ -8,8 +8,10 @@ import (
 	"strconv"
 	"strings"
 	"testing"
+	"time"
 
 	"sluice/db/record"
+	"sluice/db/sqlite"
 )
 
 // model is the simplest table that could work. Values are the text shown.
@@ -109,33 +111,115 @@ func (s *shop) writeRandom(load *Load, random *rand.Rand) (input model) {
 	return input
 }
 
-func TestRandomLoadsMatchAModel(t *testing.T) {
-	for seed := range uint64(4) {
+// state is all that undo must bring back.
+type state struct {
+	model
+	cursor record.Cursor
+	seen   int
+	files  int
+}
+
+func (s *shop) state(m model) string {
+	ctx := s.Context()
+	now := state{
+		model: m, cursor: must(s.db.Position(ctx, "t", "s")).Cursor,
+		seen: len(must(s.db.Seen(ctx, "t", "s", time.Time{}))), files: len(must(s.db.Files(ctx, "t"))),
+	}
+	return now.String()
+}
+
+func (s state) String() string { return fmt.Sprintln(s.cursor, s.seen, s.files, s.model) }
+
+// loadRandom commits or abandons a load, and returns what it should leave.
+func (s *shop) loadRandom(random *rand.Rand, now state) (next state, entryID int64) {
+	plan := into(record.Modes[random.IntN(len(record.Modes))], "id")
+	plan.Source, plan.CursorVersion = "s", must(s.db.Position(s.Context(), "t", "s")).Version
+	load := must(s.writer.Begin(s.Context(), plan))
+	input := s.writeRandom(load, random)
+	s.ok(load.Remember(s.Context(), []Identity{{1}}, s.clock.Now()))
+	if random.IntN(6) == 0 {
+		load.Rollback()
+		return now, 0
+	}
+	next = state{model: now.load(plan.Mode, input), cursor: record.Cursor{"at": fmt.Sprint(random.Int())}, seen: now.seen + 1, files: now.files + 1}
+	if plan.Mode.Replaces() && (plan.Mode != record.ReplaceOnNewData || len(input.rows) > 0) {
+		next.files = 1
+	}
+	outcome := loaded(len(input.rows))
+	outcome.Cursor, outcome.Files = next.cursor, []LoadedFile{{Name: "f"}}
+	return next, s.commit(load, outcome).ID
+}
+
+func TestRandomLoadsAndUndosMatchAModel(t *testing.T) {
+	type step struct {
+		entryID int64
+		before  state
+		types   string
+	}
+	for seed := range uint64(8) {
 		t.Run(fmt.Sprint(seed), func(t *testing.T) {
-			s, random := newShop(t), rand.New(rand.NewPCG(seed, 0))
-			var want model
-			for range 60 {
-				mode := record.Modes[random.IntN(len(record.Modes))]
-				load := must(s.writer.Begin(t.Context(), into(mode, "id")))
-				input := s.writeRandom(load, random)
-				if random.IntN(5) == 0 {
-					load.Rollback()
-				} else {
-					s.commit(load, loaded(len(input.rows)))
-					want = want.load(mode, input)
+			s, random, ctx := newShop(t), rand.New(rand.NewPCG(seed, 0)), t.Context()
+			var want state
+			var steps []step
+			undone := 0
+			for range 90 {
+				types := s.columnTypes()
+				did := func(entryID int64, next state) {
+					if entryID != 0 {
+						steps, want = append(steps, step{entryID, want, types}), next
+					}
 				}
-				switch random.IntN(15) {
-				case 0:
+				switch action := random.IntN(20); {
+				case action < 9:
+					next, entryID := s.loadRandom(random, want)
+					did(entryID, next)
+				case action < 15 && len(steps) > 0:
+					last := steps[len(steps)-1]
+					if must(s.db.Reversal(ctx, last.entryID)).State == Final {
+						steps = nil
+						break
+					}
+					must(s.writer.Undo(ctx, last.entryID))
+					want, steps, undone = last.before, steps[:len(steps)-1], undone+1
+					s.equal(s.columnTypes(), last.types)
+				case action == 15 && want.columns != nil:
+					s.ok(s.writer.DeleteTable(ctx, "t"))
+					did(must(s.db.DeletedTables(ctx))[0].ID, state{})
+				case action == 16 && want.columns != nil:
+					s.ok(s.writer.SetCursor(ctx, "t", "s", nil))
+					did(s.newest(), state{model: want.model, files: want.files})
+				case action == 17 && want.columns != nil:
+					// The same id is the same row in every version.
+					id := fmt.Sprint(random.IntN(60))
+					must(s.writer.Erase(ctx, Subject{Table: "t", Column: "id", Value: id}))
+					want.model = want.without(id)
+					for i := range steps {
+						steps[i].before.model = steps[i].before.without(id)
+					}
+				case action == 18:
 					s.reopen()
-				case 1:
+				case want.columns != nil:
+					s.ok(s.writer.RenameTable(ctx, "t", "u", false))
 					s.tidyNow()
-				case 2:
-					s.equal(s.writer.DeleteTable(t.Context(), "t") == nil, fmt.Sprint(want.columns != nil))
-					want = model{}
+					s.ok(s.writer.RenameTable(ctx, "u", "t", false))
 				}
-				s.equal(s.stored(), want.String())
+				s.equal(s.state(s.stored()), want.String())
 			}
+			s.equal(undone > 5, "true")
 			s.equal(texts(s.outside(), "PRAGMA integrity_check"), "[ok]")
 		})
 	}
 }
+
+func (m model) without(id string) model {
+	return model{m.columns, slices.DeleteFunc(slices.Clone(m.rows), func(r map[string]string) bool { return r["id"] == id })}
+}
+
+// columnTypes has the logical types and the declared ones, in order.
+func (s *shop) columnTypes() string {
+	return must(readTable(s.Context(), s.db, "t", func(conn *sqlite.Conn, t description) (string, error) {
+		return fmt.Sprint(spec(t.Columns), texts(conn, "SELECT type FROM pragma_table_info('t')")), nil
+	}))
+}
+
+func (s *shop) newest() int64 { return must(s.db.Ledger(s.Context(), "t", 0, 1)).Newest }
