@@ -57,9 +57,9 @@ func (s *sluice) push(files texts) {
 	s.must(s.call(http.MethodPut, "/api/projects/p", client.Params{"files": files}))
 }
 
-func (s *sluice) setSecret(key, value string) {
+func (s *sluice) setToken() {
 	s.Helper()
-	s.must(s.call(http.MethodPut, "/api/projects/p/secrets/"+key, client.Params{"value": value}))
+	s.must(s.call(http.MethodPut, "/api/projects/p/secrets/token", client.Params{"value": shopify.AccessToken}))
 }
 
 // try starts the files, or the pushed workflow if they are nil.
@@ -183,6 +183,6 @@ func withShop(t *testing.T) (*sluice, *shop) {
 	t.Parallel()
 	store := openShop(t)
 	s := start(t, web.Config{})
-	s.setSecret("token", shopify.AccessToken)
+	s.setToken()
 	return s, store
 }

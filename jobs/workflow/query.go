@@ -89,7 +89,7 @@ func (q queryTask) do(ctx context.Context, task *running) error {
 		q.order.DomainKey, q.order.Notes = key, []string{task.origin()}
 		return task.Queries.Issue(ctx, task.actor, q.order)
 	})
-	task.state.Read = append(query.ReportOf(job).Others, q.order.Database)
+	task.state.Read = append([]string{q.order.Database}, query.ReportOf(job).Others...)
 	if err != nil || (!q.store && !q.preview) {
 		return err
 	}

@@ -30,7 +30,7 @@ func TestEachTaskAndTableHasItsOwnCursor(t *testing.T) {
 	s.selects("SELECT id FROM two", "1 2 1 2")
 
 	s.must(s.call(http.MethodDelete, "/api/projects/p", nil))
-	s.setSecret("token", shopify.AccessToken)
+	s.setToken()
 	s.ends(s.begin(files, texts{"into": "one"}), catalog.Success)
 	s.selects("SELECT id FROM one", "1 2")
 }
@@ -61,7 +61,7 @@ func TestSecretsGoOnlyWhereTheyBelong(t *testing.T) {
 	other := openShop(t)
 	_, err = s.try(other.files(loadProducts, ""), nil)
 	s.refused(err, "to move it, set it again")
-	s.setSecret("token", shopify.AccessToken)
+	s.setToken()
 	s.ends(s.begin(other.files(loadProducts, ""), nil), catalog.Success)
 
 	// One written into a file or given as a variable is encrypted too.
@@ -174,9 +174,12 @@ func TestAGroupStartsOverButKeepsItsChanges(t *testing.T) {
 }
 
 func TestWaitingRunsHoldNoWorker(t *testing.T) {
-	s, store := withShop(t)
-	store.holding.Store(true)
+	s, _ := withShop(t)
 	for range 3 {
+		store := openShop(t)
+		store.holding.Store(true)
+		s.setToken()
+		defer s.server.Stop() // before the store, which waits for its requests
 		s.begin(store.files(loadProducts, ""), nil)
 		<-store.held
 	}
