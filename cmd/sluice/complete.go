@@ -24,6 +24,10 @@ func (g *globals) addCompletion(cmd *cobra.Command) {
 			if len(args) >= len(placeholders) {
 				return nil, cobra.ShellCompDirectiveDefault
 			}
+			// --auto-create leaves the session's name out, so that a file comes first.
+			if cmd.Flags().Changed("auto-create") {
+				return nil, cobra.ShellCompDirectiveDefault
+			}
 			return g.complete(cmd, namesFor(cmd.Name(), placeholders, args))
 		}
 	}
@@ -62,6 +66,8 @@ func namesFor(command string, placeholders, args []string) nameSource {
 		}
 	case placeholder == "NAME" && strings.HasPrefix(command, "connector:") && command != "connector:create":
 		return (*session).sourceNames
+	case placeholder == "NAME" && strings.HasPrefix(command, "import:") && command != "import:create":
+		return (*session).importNames
 	case strings.HasSuffix(placeholder, "ID") && strings.HasPrefix(command, "job:"):
 		return (*session).jobIDs
 	}
@@ -103,6 +109,11 @@ func tableNames(database string) nameSource {
 func (s *session) sourceNames() ([]string, error) {
 	sources, err := client.Get[[]tdapi.Connector](s.ctx, s.Client, "/v3/bulk_loads")
 	return namesOf(sources, func(source tdapi.Connector) string { return printable(source.Name) }), err
+}
+
+func (s *session) importNames() ([]string, error) {
+	list, err := client.Get[tdapi.BulkImportList](s.ctx, s.Client, "/v3/bulk_import/list")
+	return namesOf(list.BulkImports, func(bulk tdapi.BulkImport) string { return printable(bulk.Name) }), err
 }
 
 func (s *session) jobIDs() ([]string, error) {

@@ -33,8 +33,7 @@ func queryCommand(g *globals) *cobra.Command {
 	cmd.Flags().StringVar(&domainKey, "domain-key", "", "refuse to run twice under this key")
 	cmd.Flags().VarP(&urgency, "priority", "P", "priority to report: -2 to 2, or its name; jobs run in order")
 	cmd.Flags().IntVarP(&retries, "retry", "R", 0, "retry limit to report; a query runs once")
-	cmd.Flags().StringVarP(&export, "result", "r", "", "where to export the result, which the server refuses")
-	cmd.Flags().Lookup("result").Hidden = true
+	cmd.Flags().StringVarP(&export, "result", "r", "", "table that receives the result: td://@/DB/TABLE?mode=append, replace or truncate")
 	ignoreFlag(cmd, "pool-name", "O")
 	ignoreFlag(cmd, "engine-version", "")
 	result := addResultFlags(cmd)

@@ -61,8 +61,9 @@ func (h *Handlers) issueQuery(c echo.Context) error {
 		return p.Err()
 	case !slices.Contains([]string{"hive", "presto", "trino"}, asked.engine):
 		return fault.Field("type", "must be hive, presto or trino")
-	case p.String("result") != "":
-		return fault.Field("result", "exporting a result elsewhere is not supported; download it instead")
+	}
+	if order.Into, err = destinationOf(p.String("result")); err != nil {
+		return err
 	}
 	ctx, actor := wire.Caller(c)
 	job, err := h.Queries.Issue(ctx, actor, order)
