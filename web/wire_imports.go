@@ -4,6 +4,7 @@ import (
 	"context"
 	"log/slog"
 
+	"sluice/handlers/console/imports"
 	"sluice/handlers/tdapi"
 	"sluice/jobs/bulk"
 )
@@ -15,4 +16,5 @@ func (w *wiring) wireImports() {
 		slog.Error("remove stray parts", "error", err)
 	}
 	(&tdapi.Imports{Bulk: service, Clock: w.Clock}).Register(w.v3)
+	(&imports.Handlers{Bulk: service}).Register(w.console)
 }

@@ -52,6 +52,9 @@ func (s *Service) Create(ctx context.Context, actor access.Actor, name, database
 	if err := checkName("name", name); err != nil {
 		return err
 	}
+	if _, err := s.Catalog.BulkImport(ctx, name); err == nil {
+		return fault.New(fault.Conflict, "Bulk import session '%s' already exists", name)
+	}
 	if _, _, err := s.table(ctx, database, table); err != nil {
 		return err
 	}

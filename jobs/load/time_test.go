@@ -48,3 +48,23 @@ func TestTheStorageZoneIsFixedWhenTheTableIsMade(t *testing.T) {
 	s.holds("at:timestamp; 2026-09-21 10:00:00+09:00; 2026-09-22 10:00:00+09:00")
 	s.logged("! The table keeps the time zone that it was made with, Asia/Tokyo")
 }
+
+func TestATablesOwnExportKeepsEachRowsTime(t *testing.T) {
+	s := newShop(t)
+	for _, c := range []struct{ first, export, columns, row string }{
+		{"a,time\nx,1700000000", "a,time\nx,1700000000", "a:string", "; x @1700000000"},
+		{"a,time\nx,1970-01-02 00:00:00", "a,time_,time\nx,1970-01-02 00:00:00,86400", "a:string time_:timestamp", "; x 1970-01-02 00:00:00 @86400"},
+		{"a,Time\nx,1700000000123", "a,time_,time\nx,1700000000123,1700000000", "a:string time_:long", "; x 1700000000123 @1700000000"},
+		{"lap,time_,time\n1,93,1700000000", "lap,time_,time\n1,93,1700000000", "lap:long time_:long", "; 1 93 @1700000000"},
+		{"time_,time\nx,1970-01-02", "time_,time__2,time\nx,1970-01-02,86400", "time_:string time__2:date", "; x 1970-01-02 @86400"},
+	} {
+		s.fresh()
+		s.load(Request{}, c.first)
+		s.load(out(Output{Force: true}), c.export)
+		s.load(out(Output{Force: true}), c.first)
+		s.holds(c.columns + c.row + c.row + c.row)
+		s.fresh()
+		s.load(Request{}, c.export)
+		s.holds(c.columns + c.row)
+	}
+}

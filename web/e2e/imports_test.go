@@ -1,0 +1,53 @@
+package e2e
+
+import (
+	"bytes"
+	"compress/gzip"
+	"net/http"
+	"testing"
+
+	"github.com/vmihailenco/msgpack/v5"
+
+	"sluice/cmd/client"
+	"sluice/web"
+	"sluice/web/webtest"
+	"sluice/web/webtest/browser"
+)
+
+func TestABulkImportIsReviewedAndCommitted(t *testing.T) {
+	server := webtest.Start(t, web.Config{})
+	tab := browser.Admin(t, server)
+	tab.Open("/imports")
+	tab.WaitText("No bulk import sessions")
+
+	var part bytes.Buffer
+	zipped := gzip.NewWriter(&part)
+	_ = msgpack.NewEncoder(zipped).EncodeMulti(map[string]any{"time": 1790000000, "page": "/"}, map[string]any{"page": "<b>cart</b>"})
+	_ = zipped.Close()
+	send := func(method, path string, body []byte) {
+		if _, err := client.Send[struct{}](t.Context(), client.New(server.URL, server.OwnerKey), method, "/v3/"+path, bytes.NewReader(body)); err != nil {
+			t.Fatal(err)
+		}
+	}
+	send(http.MethodPost, "database/create/shop", nil)
+	send(http.MethodPost, "table/create/shop/logs/log", nil)
+	send(http.MethodPost, "bulk_import/create/october%20100%25/shop/logs", nil)
+	send(http.MethodPut, "bulk_import/upload_part/october%20100%25/logs_0", part.Bytes())
+	send(http.MethodPut, "bulk_import/upload_part/october%20100%25/logs_1", part.Bytes()[:20])
+
+	tab.Reload()
+	tab.Click("october 100%")
+	tab.WaitText("sluice import:upload -- 'october 100%' data.csv")
+	tab.Click("Freeze")
+	tab.WaitText("takes no more uploads")
+	tab.Click("Perform")
+	tab.WaitText("A commit adds 1 row to shop.logs, and leaves out the errors below")
+	tab.WaitText("<b>cart</b>")
+	tab.WaitText("cut off or damaged")
+	tab.Click("Commit")
+	tab.WaitText("Added 1 row to shop.logs.")
+	tab.Click("Open table")
+	tab.WaitPath("/databases/shop/logs")
+	tab.Open("/imports")
+	tab.WaitText("Delete the session")
+}
