@@ -22,3 +22,45 @@ func TestShortcutsCanBeListedAndTurnedOff(t *testing.T) {
 		t.Errorf("with shortcuts off, g s led to %s", path)
 	}
 }
+
+func TestASourceIsFoundAndOpenedByKeyboard(t *testing.T) {
+	server := webtest.Start(t, web.Config{})
+	for _, name := range []string{"orders", "stock_east", "stock_west"} {
+		server.SaveCSVSource(t, name, "", "sku\na\n")
+	}
+	tab := browser.Admin(t, server)
+	tab.Press(kb.Tab)
+	tab.WaitFocus("Skip to content")
+	tab.Press("gs")
+	tab.WaitPath("/sources")
+
+	// The k in the search is typed, and moves nothing.
+	tab.Press("/stock")
+	tab.WaitGone("shop.orders")
+	tab.Press(kb.Escape + "jj")
+	tab.WaitFocus("stock_west")
+	tab.Press("k")
+	tab.WaitFocus("stock_east")
+
+	// The row keeps the focus while the list updates.
+	server.RunSource(t, "stock_east")
+	tab.WaitText("Success")
+	tab.Press(kb.Enter)
+	tab.WaitPath("/sources/2")
+}
+
+func TestNoPageScrollsSidewaysOnAPhone(t *testing.T) {
+	server := webtest.Start(t, web.Config{})
+	const name = "a_rather_long_name_without_any_space_in_it_at_all"
+	server.SaveCSVSource(t, name, "0 0 29 2 *", "sku\na\n")
+	server.RunSource(t, name)
+	tab := browser.Admin(t, server)
+	tab.SetWidth(390)
+	for _, path := range []string{"/", "/catalog", "/authentications/new?type=batch", "/sources", "/sources/1", "/jobs", "/jobs/1", "/settings/alerts"} {
+		tab.Open(path)
+		const overflowing = `[...document.querySelectorAll("html, .scroller")].filter((box) => box.scrollWidth > box.clientWidth).length`
+		if browser.Eval[int](tab, overflowing) > 0 {
+			t.Errorf("%s is too wide", path)
+		}
+	}
+}

@@ -43,7 +43,7 @@ func (h *Handlers) showJob(c echo.Context) error {
 		page.Repeatable = page.Finished
 		page.Load, err = loadOf(job.Job)
 		if job.Remedy != nil {
-			page.Remedy = job.Remedy.Label
+			page.Remedy, page.RemedyIsSaved = job.Remedy.Label, job.SourceID != 0 && !job.Remedy.Once
 		}
 	case catalog.QueryJob:
 		page.Repeatable, page.Query = page.Finished, h.queryOf(c, job.Job)

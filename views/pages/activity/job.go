@@ -22,6 +22,8 @@ type Job struct {
 	Done, Total int64
 	// Remedy is the label of the way out that the error offers.
 	Remedy string
+	// RemedyIsSaved says that taking it changes the saved source.
+	RemedyIsSaved bool
 	// Repeatable says that the job can be run again.
 	Repeatable bool
 	// Flags are the log's warnings.

@@ -11,7 +11,7 @@
     navigation.addEventListener("navigate", (event) => (leaving = !event.destination.sameDocument && event.downloadRequest === null));
     addEventListener("pageshow", () => (leaving = false));
   }
-  if (leaving || document.readyState !== "complete" || document.querySelector("form[aria-busy]")) fail("the page is still loading");
+  if (leaving || document.readyState !== "complete" || document.querySelector("form[aria-busy], [data-checking]")) fail("the page is still loading");
 
   // An open dialog or menu covers the page, and the page's own content comes before the sidebar.
   function find(selector, words, row = "") {
@@ -30,6 +30,7 @@
     path: () => location.pathname + location.search,
     text: (selector) => tidy([...document.querySelectorAll(selector)].filter(shown).map((element) => element.innerText).join(" ")),
     value: (label) => (["checkbox", "radio"].includes(field(label).type) ? String(field(label).checked) : field(label).value),
+    uploaded: () => !document.querySelector(".upload progress") || fail("files are still uploading"),
     focused: ({ activeElement: element } = document) => tidy(element.ariaLabel ?? (element.labels?.[0] ?? element).textContent),
 
     point(words, row) {

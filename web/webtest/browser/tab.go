@@ -13,6 +13,7 @@ import (
 	"github.com/chromedp/cdproto/emulation"
 	"github.com/chromedp/cdproto/input"
 	"github.com/chromedp/chromedp"
+	"github.com/chromedp/chromedp/kb"
 )
 
 const (
@@ -61,18 +62,31 @@ func (tab *Tab) Choose(label, choice string) {
 	ask[bool](tab, nil, "choose", label, choice)
 }
 
-// Attach gives files to the page's file picker.
+// Attach gives files to the page's file picker, and waits for their upload to end.
 func (tab *Tab) Attach(paths ...string) {
 	tab.t.Helper()
 	tab.Path() // waits for the page's scripts
 	run(tab, chromedp.SetUploadFiles(chromedp.CSS("input[type=file]"), paths))
+	ask[bool](tab, nil, "uploaded")
 }
 
 // Press types keys wherever the focus is. Package chromedp/kb names the special ones.
 func (tab *Tab) Press(keys string, modifiers ...chromedp.Modifier) {
 	tab.t.Helper()
 	tab.Path() // waits for the page's scripts
-	run(tab, chromedp.KeyEvent(keys, chromedp.KeyModifiers(modifiers...)))
+	for _, key := range keys {
+		events := kb.Encode(key)
+		down, up := events[0], events[len(events)-1]
+		// chromedp sends the character as an event of its own, which a page cannot prevent.
+		if len(modifiers) == 0 {
+			down.Text = events[1].Text
+		}
+		for _, event := range []*input.DispatchKeyEventParams{down, up} {
+			chromedp.KeyModifiers(modifiers...)(event)
+			_, err := chromedp.Call(tab.ctx, input.DispatchKeyEvent, *event)
+			tab.must(err)
+		}
+	}
 }
 
 // WaitText waits until the page shows some text. Any run of white space reads as one space.
@@ -129,10 +143,11 @@ func (tab *Tab) SetWidth(pixels int64) {
 	run(tab, chromedp.EmulateViewport(pixels, 860))
 }
 
-// SetColorScheme sets the system's preference: "light" or "dark".
+// SetColorScheme sets the system's preference: "light" or "dark". It turns
+// transitions off, so that no screenshot catches one halfway.
 func (tab *Tab) SetColorScheme(scheme string) {
 	tab.t.Helper()
-	features := []*emulation.MediaFeature{{Name: "prefers-color-scheme", Value: scheme}}
+	features := []*emulation.MediaFeature{{Name: "prefers-color-scheme", Value: scheme}, {Name: "prefers-reduced-motion", Value: "reduce"}}
 	_, err := chromedp.Call(tab.ctx, emulation.SetEmulatedMedia, emulation.SetEmulatedMediaParams{Features: features})
 	tab.must(err)
 }

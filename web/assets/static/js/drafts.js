@@ -50,15 +50,19 @@ addEventListener("pointerdown", () => {
 });
 
 let latestCheck = 0;
+// The answer to a submission must not be overwritten by an earlier check.
+on("submit", "form", () => latestCheck++);
 
 on("focusout", "[data-field]", async (left, event) => {
   const form = left.closest("form");
   const url = form?.getAttribute("data-validate");
   if (!url || !edited.has(left) || left.contains(event.relatedTarget)) return;
   const check = ++latestCheck;
+  left.toggleAttribute("data-checking", true);
   // If the check fails, submitting will still report the errors.
   const errors = await post(url, new FormData(form)).then((reply) => reply.ok && reply.json()).catch(() => false);
   await released;
+  left.removeAttribute("data-checking");
   if (!errors || check !== latestCheck) return;
   for (const field of all("[data-field]", form)) {
     if (edited.has(field)) showError(field, field.closest("[hidden]") ? "" : errors[field.dataset.field]);
