@@ -286,7 +286,7 @@ func jobNews(job Job) templ.Component {
 				return templ_7745c5c3_Err
 			}
 		case "killed":
-			templ_7745c5c3_Err = kit.Notice(kit.Neutral, "This job was cancelled, and changed nothing.").Render(ctx, templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = kit.Notice(kit.Neutral, "This job was cancelled.").Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
