@@ -35,6 +35,8 @@ var (
 		{Value: string(catalog.QueryJob), Label: "Query"},
 		{Value: string(catalog.PerformJob), Label: "Bulk import perform"},
 		{Value: string(catalog.CommitJob), Label: "Bulk import commit"},
+		{Value: string(catalog.WorkflowJob), Label: "Workflow"},
+		{Value: string(catalog.BackupJob), Label: "Backup"},
 		{Value: string(catalog.PreviewJob), Label: "Preview"},
 	}
 	periods = []option.Item{
