@@ -62,6 +62,7 @@ All the files load together or not at all.`,
 			cmd.Flags().Bool(flag.name, false, flag.usage)
 		}
 	}
+	dryRun := cmd.Flags().Bool("dry-run", false, "read all of the input, say what loading it would do, and change nothing")
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		target := args[len(args)-1]
 		database, table, ok := strings.Cut(target, ".")
@@ -81,7 +82,7 @@ All the files load together or not at all.`,
 		if err != nil {
 			return err
 		}
-		return g.run(func(s *session, _ []string) error { return s.load(c, inputs, database, table) })(cmd, args)
+		return g.run(func(s *session, _ []string) error { return s.load(c, inputs, database, table, *dryRun) })(cmd, args)
 	}
 	return cmd
 }
@@ -119,7 +120,7 @@ func inFlagTerms(err error) error {
 	return errors.New(message)
 }
 
-func (s *session) load(c config.Config, files inputs, database, table string) (err error) {
+func (s *session) load(c config.Config, files inputs, database, table string, dryRun bool) (err error) {
 	params := client.Params{"database": database, "table": table, "title": files.title()}
 	if s.reach != remote && files.readableInPlace() {
 		c.In.Type, c.In.Options = file.LocalType, option.Values{file.PathsOption: strings.Join(files.names(), "\n")}
@@ -133,6 +134,9 @@ func (s *session) load(c config.Config, files inputs, database, table string) (e
 		return err
 	}
 	params["config"] = c
+	if dryRun {
+		return s.rehearse(params, database+"."+table)
+	}
 	issued, err := client.Post[api.Issued](s.ctx, s.Client, "/api/loads", params)
 	if err != nil {
 		return err
@@ -142,6 +146,34 @@ func (s *session) load(c config.Config, files inputs, database, table string) (e
 		fmt.Printf("Loaded %s into %s.%s (job %d).\n", rows(job.Counts.Loaded), database, table, job.ID)
 	}
 	return err
+}
+
+// rehearse prints what a load would do, and fails if the load would.
+func (s *session) rehearse(params client.Params, target string) error {
+	issued, err := client.Post[api.Issued](s.ctx, s.Client, "/api/dry-runs", params)
+	if err != nil {
+		return err
+	}
+	id := strconv.FormatInt(issued.JobID, 10)
+	if _, err := s.follow(id, true); err != nil {
+		return err
+	}
+	dryRun, err := client.Get[api.DryRun](s.ctx, s.Client, client.Path("/api/dry-runs/%s", id))
+	if err != nil {
+		return err
+	}
+	for _, note := range dryRun.Notes {
+		notef("  %s", note)
+	}
+	fmt.Printf("Loading into %s:\n", target)
+	for _, change := range dryRun.Changes {
+		fmt.Printf("  %s\n", change.Text)
+	}
+	fmt.Println("Nothing was changed.")
+	if dryRun.Refusal != "" {
+		return fmt.Errorf("the load would fail: %s", dryRun.Refusal)
+	}
+	return nil
 }
 
 func rows(n int64) string {

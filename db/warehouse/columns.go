@@ -58,8 +58,8 @@ func (c *change) redeclare(i int, to record.Type) {
 
 // exactAsDouble reports whether widening would keep every value of a column.
 // table is SQL.
-func (c *change) exactAsDouble(table, column string) bool {
-	return c.number(fmt.Sprintf("SELECT 1 FROM %s WHERE %s != CAST(%[2]s AS REAL) LIMIT 1", table, sqlite.Quote(column))) == 0
+func (t *transaction) exactAsDouble(table, column string) bool {
+	return t.number(fmt.Sprintf("SELECT 1 FROM %s WHERE %s != CAST(%[2]s AS REAL) LIMIT 1", table, sqlite.Quote(column))) == 0
 }
 
 // compareColumns returns the columns that are new, and those whose type changed.

@@ -86,6 +86,79 @@ paths:
                   notes: {type: array, items: {type: string}}
         default: {$ref: "#/components/responses/Failure"}
 
+  /dry-runs:
+    post:
+      summary: Start a job that reads all of a load's input and changes nothing
+      requestBody:
+        content:
+          application/json:
+            schema:
+              allOf: [{$ref: "#/components/schemas/WithConfig"}]
+              required: [database, table]
+              properties: {database: {type: string}, table: {type: string}}
+      responses: *issued
+
+  /dry-runs/{job}:
+    parameters: [{$ref: "#/components/parameters/job"}]
+    get:
+      summary: What the load of a finished dry run would do
+      responses:
+        "200":
+          description: The effect, in words
+          content:
+            application/json:
+              schema:
+                type: object
+                properties:
+                  changes: {type: array, items: {type: object, properties: {text: {type: string}, loss: {type: boolean}}}}
+                  refusal: {type: string, description: Why the load would fail}
+                  notes: {type: array, items: {type: string}}
+        default: {$ref: "#/components/responses/Failure"}
+
+  /queries:
+    post:
+      summary: Run a query, and perhaps write its result to a table
+      requestBody:
+        content:
+          application/json:
+            schema:
+              type: object
+              required: [database, query]
+              properties:
+                database: {type: string}
+                query: {type: string}
+                scheduled_time: {type: integer, description: What TD_SCHEDULED_TIME() returns}
+                into_table: {type: string, description: Made if it is missing}
+                into_database: {type: string, description: The default is the query's own}
+                mode: {type: string, enum: [append, replace, replace_on_new_data, truncate, merge]}
+                merge_keys: {type: string, description: "Columns, with commas between them"}
+                domain_key: {type: string, description: A second request with the same key is refused with 409}
+      responses: *issued
+
+  /jobs/{job}/export:
+    parameters: [{$ref: "#/components/parameters/job"}]
+    get:
+      summary: A query's result as a file
+      parameters:
+        - &format {name: format, in: query, schema: {type: string, enum: [csv, jsonl, xlsx], default: csv}}
+      responses: &file
+        "200": {description: The file. The connection is dropped if it cannot be finished, content: {"*/*": {}}}
+        default: {$ref: "#/components/responses/Failure"}
+
+  /databases/{database}/export:
+    parameters: [{$ref: "#/components/parameters/database"}]
+    get:
+      summary: A consistent copy of a database's SQLite file
+      responses: *file
+
+  /databases/{database}/{table}/export:
+    parameters: [{$ref: "#/components/parameters/database"}, {$ref: "#/components/parameters/table"}]
+    get:
+      summary: A table as a file
+      description: The parameters of the table's page (column, op, value, q, from, to, sort and order) filter and sort it.
+      parameters: [*format]
+      responses: *file
+
   /jobs/{job}:
     parameters: [{$ref: "#/components/parameters/job"}]
     get:
@@ -297,15 +370,100 @@ paths:
 
   /keys:
     post:
-      summary: Make an API key for the caller
+      summary: Make an API key
       requestBody:
         content:
           application/json:
-            schema: {type: object, required: [name], properties: {name: {type: string}}}
+            schema:
+              type: object
+              required: [name]
+              properties:
+                name: {type: string}
+                import_only: {type: boolean}
+                user: {type: string, description: "Whom it acts as. Only the data directory's owner may name someone else"}
       responses:
         "200":
           description: The key, which is never sent again
           content: {application/json: {schema: {type: object, properties: {key: {type: string}}}}}
+        default: {$ref: "#/components/responses/Failure"}
+  /users:
+    get:
+      summary: List the users (admins)
+      responses:
+        "200":
+          description: The users, by email
+          content:
+            application/json:
+              schema:
+                type: array
+                items:
+                  type: object
+                  properties:
+                    email: {type: string}
+                    role: {type: string, enum: [admin, editor, viewer]}
+                    state: {type: string, enum: [invited, active, disabled]}
+                    signed_in_at: {type: string, format: date-time}
+        default: {$ref: "#/components/responses/Failure"}
+    post:
+      summary: Invite a user (admins)
+      requestBody:
+        content:
+          application/json:
+            schema:
+              type: object
+              required: [email, role]
+              properties:
+                email: {type: string}
+                role: {type: string, enum: [admin, editor, viewer]}
+                password: {type: string, description: "In place of a link; only for the data directory's owner"}
+      responses:
+        "200":
+          description: The one-time link
+          content: {application/json: {schema: {type: object, properties: {link: {type: string}}}}}
+        default: {$ref: "#/components/responses/Failure"}
+  /users/reset_password:
+    post:
+      summary: End a user's password and sessions (admins)
+      requestBody:
+        content:
+          application/json:
+            schema:
+              type: object
+              required: [email]
+              properties:
+                email: {type: string}
+                password: {type: string, description: "In place of a link; only for the data directory's owner"}
+      responses:
+        "200":
+          description: The one-time link with which they choose a new one
+          content: {application/json: {schema: {type: object, properties: {link: {type: string}}}}}
+        default: {$ref: "#/components/responses/Failure"}
+  /databases/{database}/access:
+    parameters: [{$ref: "#/components/parameters/database"}]
+    post:
+      summary: Restrict a database, which need not exist yet, or open it (admins)
+      requestBody:
+        content:
+          application/json:
+            schema:
+              type: object
+              required: [restricted]
+              properties: {restricted: {type: boolean}, members: {type: array, items: {type: string}}}
+      responses:
+        "200": {description: Done}
+        default: {$ref: "#/components/responses/Failure"}
+  /audit:
+    get:
+      summary: Search the audit log, newest first (admins)
+      parameters:
+        - {name: q, in: query, description: Words that an entry must all hold, schema: {type: string}}
+        - {name: kind, in: query, schema: {type: string, enum: [login, change, run, undo, query, export]}}
+        - {name: before, in: query, description: The last id of the previous page, schema: {type: integer}}
+        - {name: limit, in: query, schema: {type: integer, default: 100, maximum: 1000}}
+      responses:
+        "200":
+          description: Entries with id, at, who, via, client, kind, action, target and outcome
+          content: {application/json: {schema: {type: array, items: {type: object}}}}
         default: {$ref: "#/components/responses/Failure"}
 
 components:

@@ -3,7 +3,11 @@ package export
 
 import (
 	"bytes"
+	"encoding/json"
+	"fmt"
 	"io"
+	"slices"
+	"strings"
 
 	"github.com/vmihailenco/msgpack/v5"
 
@@ -15,18 +19,56 @@ type Writer func(*record.Batch) error
 
 // JSONArrays writes one JSON array a line.
 func JSONArrays(out io.Writer) Writer {
-	return lines(out, "[", ',', "]\n", (*record.Batch).AppendJSON)
+	return lines(out, "[", ',', "]\n", func(line []byte, b *record.Batch, _ int, cell record.Cell) []byte { return appendJSON(line, b, cell) })
+}
+
+// jsonObjects writes one JSON object a line. A name that repeats gets a number.
+func jsonObjects(out io.Writer, columns []record.Column) Writer {
+	keys, taken := make([][]byte, len(columns)), map[string]bool{}
+	for i, column := range columns {
+		name := column.Name
+		for n := 2; taken[name]; n++ {
+			name = fmt.Sprint(column.Name, "_", n)
+		}
+		keys[i], taken[name] = append(record.Value{Kind: record.Text, Text: name}.JSON(), ':'), true
+	}
+	return lines(out, "{", ',', "}\n", func(line []byte, b *record.Batch, column int, cell record.Cell) []byte {
+		return appendJSON(append(line, keys[column]...), b, cell)
+	})
+}
+
+func appendJSON(line []byte, b *record.Batch, cell record.Cell) []byte {
+	switch {
+	case cell.Kind == record.Text && !bytes.ContainsFunc(b.Bytes(cell), func(r rune) bool { return r < ' ' || r > '~' || r == '"' || r == '\\' }):
+		return append(append(append(line, '"'), b.Bytes(cell)...), '"')
+	case cell.Kind == record.Nested:
+		// Stored JSON may span lines, or be anything if another program wrote it.
+		if compact := bytes.NewBuffer(line); json.Compact(compact, b.Bytes(cell)) == nil {
+			return compact.Bytes()
+		}
+		cell.Kind = record.Text
+	}
+	return b.AppendJSON(line, cell)
 }
 
 // Delimited writes CSV or TSV, in which null is empty and empty text is "".
 func Delimited(out io.Writer, delimiter byte) Writer {
-	special := string([]byte{delimiter, '"', '\r', '\n'})
-	return lines(out, "", delimiter, "\n", func(b *record.Batch, line []byte, cell record.Cell) []byte {
-		if !cell.HasText() || (len(b.Bytes(cell)) > 0 && !bytes.ContainsAny(b.Bytes(cell), special)) {
+	special := [256]bool{'"': true, '\r': true, '\n': true}
+	special[delimiter] = true
+	return lines(out, "", delimiter, "\n", func(line []byte, b *record.Batch, _ int, cell record.Cell) []byte {
+		if !cell.HasText() {
 			return b.AppendText(line, cell)
 		}
+		text := b.Bytes(cell)
+		if len(text) > 0 && !slices.ContainsFunc(text, func(c byte) bool { return special[c] }) {
+			return append(line, text...)
+		}
 		line = append(line, '"')
-		line = append(line, bytes.ReplaceAll(b.Bytes(cell), []byte(`"`), []byte(`""`))...)
+		for _, c := range text {
+			if line = append(line, c); c == '"' {
+				line = append(line, c)
+			}
+		}
 		return append(line, '"')
 	})
 }
@@ -37,13 +79,17 @@ func ForSpreadsheets(next Writer) Writer {
 	return func(b *record.Batch) error {
 		for _, vector := range b.Vectors {
 			for row, cell := range vector.Cells {
-				if cell.HasText() && bytes.IndexAny(b.Bytes(cell), "=+-@\t\r") == 0 {
+				if cell.HasText() && startsFormula(b.Bytes(cell)) {
 					vector.Cells[row] = b.Store(cell.Kind, append([]byte("'"), b.Bytes(cell)...))
 				}
 			}
 		}
 		return next(b)
 	}
+}
+
+func startsFormula(text []byte) bool {
+	return len(text) > 0 && strings.IndexByte("=+-@\t\r\n", text[0]) >= 0
 }
 
 // Header returns a batch whose one row is the names of some columns.
@@ -55,7 +101,7 @@ func Header(columns []record.Column) *record.Batch {
 	return b
 }
 
-func lines(out io.Writer, start string, separator byte, end string, appendCell func(*record.Batch, []byte, record.Cell) []byte) Writer {
+func lines(out io.Writer, start string, separator byte, end string, appendCell func(line []byte, b *record.Batch, column int, cell record.Cell) []byte) Writer {
 	var buffer []byte
 	return func(b *record.Batch) error {
 		buffer = buffer[:0]
@@ -65,7 +111,7 @@ func lines(out io.Writer, start string, separator byte, end string, appendCell f
 				if i > 0 {
 					buffer = append(buffer, separator)
 				}
-				buffer = appendCell(b, buffer, b.Vectors[i].Cells[row])
+				buffer = appendCell(buffer, b, i, b.Vectors[i].Cells[row])
 			}
 			buffer = append(buffer, end...)
 		}

@@ -101,7 +101,7 @@ type intake struct {
 }
 
 // newIntake refuses, or passes over, the files whose rows would be doubled.
-func newIntake(ctx context.Context, request Request, held []warehouse.LoadedFile, observer Observer) (*intake, error) {
+func newIntake(ctx context.Context, request Request, held []warehouse.LoadedFile, observer logger) (*intake, error) {
 	in := &intake{request: request, byHash: map[warehouse.Identity]warehouse.LoadedFile{}, sizes: map[int64]int{}, heldVersions: map[warehouse.Identity]bool{}}
 	admit := in.admitOnce
 	if request.SkipHeld {
@@ -183,7 +183,7 @@ func (in *intake) take(file format.File, described warehouse.LoadedFile) {
 	}
 }
 
-func (in *intake) tell(observer Observer) {
+func (in *intake) tell(observer logger) {
 	if len(in.unchanged) > 0 {
 		observer.Logf("Passed over %s whose content is already loaded: %s.", count(int64(len(in.unchanged)), "file"), list(in.unchanged))
 	}

@@ -34,7 +34,8 @@ type Sample struct {
 	Rejects []record.Reject `json:"rejects,omitempty"`
 	Counts  record.Counts   `json:"counts"`
 	// Partial says that the input goes on past what was read.
-	Partial bool `json:"partial,omitempty"`
+	Partial bool   `json:"partial,omitempty"`
+	Effect  Effect `json:"effect"`
 	// TimeFrom is the column that fills time, or "" for the load's start.
 	TimeFrom string `json:"time_from,omitempty"`
 }
@@ -55,18 +56,36 @@ type SampleField struct {
 	Choices []convert.Choice `json:"choices,omitempty"`
 }
 
-// Preview takes the path of Commit and loads nothing. existing is the table
-// that the load would go to, or nil.
-func Preview(ctx context.Context, request Request, existing *warehouse.Table, rows int) (Sample, error) {
+// Scope is where a preview's load would go, and how much of it to look at.
+type Scope struct {
+	// Database and Table are nil if they do not exist yet.
+	Database *warehouse.Database
+	Table    *warehouse.Table
+	// Rows is how many rows to show.
+	Rows int
+	// Whole reads all of the files, and Sampled says that they may not be all of the input.
+	Whole, Sampled bool
+	// Reading, if set, is told of the progress.
+	Reading func(rows, bytes, totalBytes int64)
+}
+
+// Preview takes the path of Commit and loads nothing.
+func Preview(ctx context.Context, request Request, scope Scope) (Sample, error) {
 	if err := request.Output.Check(); err != nil {
 		return Sample{}, err
 	}
-	r, err := newReading(request, existing)
+	r, err := newReading(request, scope.Table)
 	if err != nil {
 		return Sample{}, err
 	}
-	r.limit = sampleBytes
-	s := &sampler{rows: rows, schema: r.schema, fields: map[string]*sampledField{}}
+	if !scope.Whole {
+		r.limit = sampleBytes
+	}
+	s := &sampler{scope: scope, bytes: r.size(), schema: r.schema, fields: map[string]*sampledField{}}
+	s.forecast = forecast{ctx: ctx, request: request, scope: scope, widens: nameSet{}, misfitCounts: map[string]int64{}}
+	if err := s.forecast.checkFiles(s); err != nil {
+		return Sample{}, err
+	}
 	p, err := r.run(ctx, s)
 	if err == nil {
 		err = p.checkEmpty()
@@ -75,14 +94,18 @@ func Preview(ctx context.Context, request Request, existing *warehouse.Table, ro
 		return Sample{}, err
 	}
 	s.finish(p)
+	s.forecast.finish(p, s.Grid.Columns)
+	s.Effect = s.forecast.Effect
 	return s.Sample, nil
 }
 
 // sampler is the sink that keeps the first rows.
 type sampler struct {
 	Sample
-	rows   int
-	schema *schema
+	scope    Scope
+	bytes    int64
+	forecast forecast
+	schema   *schema
 	// values has the rows by column name, since columns can appear late.
 	values  []map[string]record.Value
 	fields  map[string]*sampledField
@@ -96,10 +119,13 @@ type sampledField struct {
 }
 
 func (s *sampler) take(c *chunk) error {
+	if s.scope.Reading != nil {
+		s.scope.Reading(c.rows, c.bytes, s.bytes)
+	}
 	if c.void {
 		return nil
 	}
-	for row := range min(c.stored.Len(), s.rows-len(s.values)) {
+	for row := range min(c.stored.Len(), s.scope.Rows-len(s.values)) {
 		values := map[string]record.Value{}
 		for i, value := range c.stored.Row(row) {
 			values[c.columns[i].Name] = value
@@ -110,7 +136,7 @@ func (s *sampler) take(c *chunk) error {
 	for at, f := range c.fields {
 		s.sampleField(f, c.input(f, at))
 	}
-	return nil
+	return s.forecast.take(c)
 }
 
 func (s *sampler) sampleField(f *field, in convert.Input) {
@@ -132,6 +158,7 @@ func (s *sampler) sampleField(f *field, in convert.Input) {
 func (s *sampler) restart() error {
 	s.values, s.Rejects = nil, nil
 	clear(s.fields)
+	s.forecast.restart()
 	return nil
 }
 

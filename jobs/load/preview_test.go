@@ -16,7 +16,7 @@ func TestPreviewAgreesWithTheTable(t *testing.T) {
 	r := Request{Files: files(text), Start: loadStart, SkipInvalid: true, Output: Output{
 		ColumnOptions: map[string]ColumnOption{"zip": {Type: record.String, Name: "postcode"}, "secret": {Drop: true}},
 	}}
-	sample, err := Preview(t.Context(), r, nil, 2)
+	sample, err := Preview(t.Context(), r, Scope{Rows: 2})
 	s.ok(err)
 	entry, table := s.load(r), s.grid()
 	if table.Rows = table.Rows[:2]; !reflect.DeepEqual(sample.Grid, table) || sample.Counts != entry.Counts || !reflect.DeepEqual(sample.Rejects, s.rejects) {
@@ -48,7 +48,7 @@ func TestPreviewShowsWhatDoesNotFitTheTable(t *testing.T) {
 	s.load(Request{}, "zip\n12345")
 	table, err := s.db.Table(t.Context(), s.table)
 	s.ok(err)
-	sample, err := Preview(t.Context(), Request{Files: files("zip\n0420\n7"), Start: loadStart}, &table, 10)
+	sample, err := Preview(t.Context(), Request{Files: files("zip\n0420\n7"), Start: loadStart}, Scope{Table: &table, Rows: 10})
 	s.ok(err)
 	if show(sample.Grid) != "zip:long; 7" || len(sample.Rejects) != 1 || sample.Fields[0].Guessed != record.String {
 		t.Errorf("sample = %+v", sample)
@@ -62,7 +62,7 @@ func TestPreviewStopsAtItsLimit(t *testing.T) {
 	for range 80 {
 		r.Files = append(r.Files, megabyte)
 	}
-	sample, err := Preview(t.Context(), r, nil, 1)
+	sample, err := Preview(t.Context(), r, Scope{Rows: 1})
 	if err != nil || !sample.Partial || sample.Counts.Read > 70*1024 {
 		t.Errorf("err %v, partial %v, counts %+v", err, sample.Partial, sample.Counts)
 	}

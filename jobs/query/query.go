@@ -10,12 +10,15 @@ import (
 	"strings"
 	"time"
 
+	"github.com/jonboulle/clockwork"
+
 	"sluice/db/catalog"
 	"sluice/db/datadir"
 	"sluice/db/fault"
 	"sluice/db/warehouse"
 	"sluice/jobs"
 	"sluice/jobs/access"
+	"sluice/jobs/schedule"
 )
 
 const (
@@ -28,12 +31,15 @@ type Service struct {
 	Warehouse *warehouse.Warehouse
 	Queue     *jobs.Queue
 	Accounts  *access.Accounts
+	Scheduler *schedule.Scheduler
 	Dir       datadir.Dir
+	Clock     clockwork.Clock
 }
 
-// Register has the queue run queries.
+// Register has the queue run queries, and the scheduler start the saved ones.
 func (s *Service) Register() {
 	s.Queue.Handle(catalog.QueryJob, jobs.Handler{Workers: workers, Run: s.run, Recover: s.recoverWrite})
+	s.Scheduler.Add(book{s})
 }
 
 // Spec is a query's text.

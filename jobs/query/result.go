@@ -23,6 +23,7 @@ import (
 // Report is what a query job did.
 type Report struct {
 	Columns []record.Column `json:"columns"`
+	Rows    int64           `json:"rows"`
 	// Size is the length of the stored result.
 	Size int64 `json:"size"`
 	// Others are the databases that the query read besides its own.
@@ -105,6 +106,14 @@ func (r Result) Each(write export.Writer) error {
 	}
 }
 
+// Typed is Each with booleans and JSON as a table has them, not as 0, 1 and text.
+func (r Result) Typed(write export.Writer) error {
+	return r.Each(func(batch *record.Batch) error {
+		r.describe(batch)
+		return write(batch)
+	})
+}
+
 // describe gives a batch of the result its names and types, and the kinds that
 // tell booleans from numbers and JSON from text.
 func (r Result) describe(batch *record.Batch) {
@@ -114,13 +123,16 @@ func (r Result) describe(batch *record.Batch) {
 	warehouse.RestoreKinds(batch, r.Columns)
 }
 
-// Head returns the first rows.
+const maxHeadBytes = 4 << 20
+
+// Head returns the first rows, and fewer if they are very large.
 func (r Result) Head(rows int) (record.Grid, error) {
 	grid := record.Grid{Columns: r.Columns}
-	enough := errors.New("enough")
-	err := r.Each(func(batch *record.Batch) error {
+	enough, size := errors.New("enough"), 0
+	err := r.Typed(func(batch *record.Batch) error {
+		size += len(batch.Data)
 		for row := range batch.Len() {
-			if grid.Rows = append(grid.Rows, batch.Row(row)); len(grid.Rows) == rows {
+			if grid.Rows = append(grid.Rows, batch.Row(row)); len(grid.Rows) == rows || size > maxHeadBytes {
 				return enough
 			}
 		}

@@ -27,7 +27,6 @@ type execution struct {
 	*jobs.Run
 	order  Order
 	actor  access.Actor
-	counts record.Counts
 	report Report
 }
 
@@ -62,7 +61,7 @@ func (s *Service) execute(ctx context.Context, e *execution, write export.Writer
 		return write(batch)
 	})
 	if err == nil {
-		e.counts = record.Counts{Read: rows, Loaded: rows}
+		e.report.Rows = rows
 	}
 	return err
 }
@@ -82,7 +81,9 @@ func (e *execution) note(text string) {
 	e.Flagf("%s", text)
 }
 
-func (e *execution) publish() { e.Report(e.counts, e.report.encode()) }
+func (e *execution) publish() {
+	e.Report(record.Counts{Read: e.report.Rows, Loaded: e.report.Rows}, e.report.encode())
+}
 
 func (r Report) encode() json.RawMessage {
 	data, _ := json.Marshal(r) // plain values

@@ -9,6 +9,7 @@ import (
 	"os"
 	"path/filepath"
 	"strconv"
+	"strings"
 
 	"github.com/dustin/go-humanize"
 
@@ -30,6 +31,11 @@ type Destination struct {
 	Mode      record.Mode `json:"mode,omitempty"`
 	MergeKeys []string    `json:"merge_keys,omitempty"`
 }
+
+// SplitKeys reads merge keys as they are typed: a, b.
+func SplitKeys(text string) []string { return strings.Fields(strings.ReplaceAll(text, ",", " ")) }
+
+func (d *Destination) String() string { return d.Database + "." + d.Table }
 
 func (d *Destination) output() load.Output { return load.Output{Mode: d.Mode, MergeKeys: d.MergeKeys} }
 
@@ -75,7 +81,7 @@ func (s *Service) writeTable(ctx context.Context, e *execution) error {
 		return err
 	}
 	e.report.Entry = &entry
-	e.Logf("Rows: %s written; %s.%s now has %s", humanize.Comma(entry.Counts.Loaded), into.Database, into.Table, humanize.Comma(entry.RowsAfter))
+	e.Logf("Rows: %s written; %s now has %s", humanize.Comma(entry.Counts.Loaded), into, humanize.Comma(entry.RowsAfter))
 	return nil
 }
 
@@ -140,7 +146,7 @@ func (s *Service) recoverWrite(ctx context.Context, job *catalog.Job) (bool, err
 type progress struct{ *execution }
 
 func (p progress) Reading(rows, _, _ int64) {
-	p.Progress(humanize.Comma(rows)+" rows written", rows, p.counts.Read)
+	p.Progress(humanize.Comma(rows)+" rows written", rows, p.report.Rows)
 }
 func (progress) Reject([]record.Reject) error { return nil }
 func (progress) Restart() error               { return nil }

@@ -12,9 +12,9 @@ import (
 	"os"
 
 	"sluice/connectors"
+	"sluice/connectors/file"
 	"sluice/db/catalog"
 	"sluice/db/fault"
-	"sluice/db/warehouse"
 	"sluice/jobs"
 	"sluice/jobs/access"
 	"sluice/jobs/config"
@@ -34,6 +34,13 @@ type PreviewOrder struct {
 	Database, Table string
 	// Session, if set, lets previews that read the same records share one fetch.
 	Session string
+	// Whole fetches and reads all of the input, so that the effect is exact.
+	Whole bool
+}
+
+type previewSpec struct {
+	Spec
+	Whole bool `json:"whole,omitempty"`
 }
 
 // Preview queues a preview. One still under way in the same session is
@@ -41,6 +48,11 @@ type PreviewOrder struct {
 func (s *Service) Preview(ctx context.Context, actor access.Actor, order PreviewOrder) (catalog.Job, error) {
 	if err := actor.May(access.Write, access.Database(order.Database)); err != nil {
 		return catalog.Job{}, err
+	}
+	if order.Whole {
+		if err := CheckPlacement(actor, order.Database, order.Table); err != nil {
+			return catalog.Job{}, err
+		}
 	}
 	checked, err := s.Check(ctx, actor, order.Config, order.Previous, false)
 	if err != nil {
@@ -51,7 +63,7 @@ func (s *Service) Preview(ctx context.Context, actor access.Actor, order Preview
 		Database: order.Database, Table: order.Table, Secrets: checked.Secrets, LoadID: rand.Text(),
 	}
 	spec := Spec{Config: checked.Config, InferTime: order.InferTime, Notes: order.Config.Warnings}
-	if work.Spec, err = json.Marshal(spec); err != nil {
+	if work.Spec, err = json.Marshal(previewSpec{spec, order.Whole}); err != nil {
 		return catalog.Job{}, err
 	}
 	if order.Session == "" {
@@ -88,28 +100,31 @@ func (s *Service) takeOver(ctx context.Context, work catalog.Work) (catalog.Job,
 }
 
 func (s *Service) preview(ctx context.Context, run *jobs.Run) error {
-	spec, err := SpecOf(run.Work)
+	var spec previewSpec
+	if err := json.Unmarshal(run.Spec, &spec); err != nil {
+		return err
+	}
+	a, err := s.begin(ctx, run, spec.Spec, nil)
 	if err != nil {
 		return err
 	}
-	a, err := s.begin(ctx, run, spec, nil)
+	var fetched connectors.Result
+	if spec.Whole {
+		fetched, err = s.fetch(ctx, a, 0)
+	} else {
+		fetched, err = s.fetchSample(ctx, a)
+	}
 	if err != nil {
 		return err
 	}
-	fetched, err := s.fetchSample(ctx, a)
-	if err != nil {
-		return err
+	scope := load.Scope{
+		Rows: PreviewRows, Whole: spec.Whole, Sampled: !spec.Whole && spec.Config.In.Type != file.UploadType, Reading: observer{Run: run}.Reading,
 	}
-	var existing *warehouse.Table
-	if run.Table != "" {
-		if table, err := s.Table(ctx, run.Database, run.Table); err == nil {
-			existing = &table
-		} else if fault.KindOf(err) != fault.NotFound {
-			return err
-		}
+	if err := s.locate(ctx, run.Work, &scope); err != nil && fault.KindOf(err) != fault.NotFound {
+		return err
 	}
 	run.Phase("Read")
-	sample, err := load.Preview(ctx, a.request(fetched), existing, PreviewRows)
+	sample, err := load.Preview(ctx, a.request(fetched), scope)
 	if err != nil {
 		return err
 	}
@@ -119,6 +134,18 @@ func (s *Service) preview(ctx context.Context, run *jobs.Run) error {
 		return err
 	}
 	return os.WriteFile(s.Dir.Result(run.ID), data, 0o600)
+}
+
+// locate finds the database and the table that a preview's rows would go to.
+func (s *Service) locate(ctx context.Context, work catalog.Work, scope *load.Scope) (err error) {
+	if scope.Database, err = s.Warehouse.Database(ctx, work.Database); err != nil {
+		return err
+	}
+	table, err := scope.Database.Table(ctx, work.Table)
+	if err == nil {
+		scope.Table = &table
+	}
+	return err
 }
 
 // fetchSample fetches a few records, or reuses those that the session already has.

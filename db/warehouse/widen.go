@@ -1,0 +1,14 @@
+package warehouse
+
+import (
+	"context"
+
+	"sluice/db/sqlite"
+)
+
+// CanWiden reports whether a load could make a long column a double, with every value still exact.
+func (d *Database) CanWiden(ctx context.Context, table, column string) (bool, error) {
+	return inspect(ctx, d, table, func(tx *transaction, _ description) bool {
+		return tx.exactAsDouble("main."+sqlite.Quote(table), column)
+	})
+}

@@ -1,0 +1,75 @@
+package queries
+
+import (
+	"cmp"
+	"net/url"
+	"slices"
+	"strconv"
+	"strings"
+
+	"sluice/connectors/option"
+	"sluice/db/fault"
+	"sluice/db/record"
+	"sluice/jobs/query"
+	"sluice/views/kit"
+	view "sluice/views/pages/queries"
+)
+
+// valuesOf fills the editor's fields.
+func valuesOf(q query.Saved) option.Values {
+	into := cmp.Or(q.Into, &query.Destination{Database: q.Database})
+	values := option.Values{
+		view.NameField: q.Name, view.DatabaseField: q.Database, view.SQLField: q.SQL,
+		view.WritesField: strconv.FormatBool(q.Into != nil), view.IntoDatabaseField: into.Database, view.IntoTableField: into.Table,
+		view.ModeField: string(cmp.Or(into.Mode, record.Append)), view.KeysField: strings.Join(into.MergeKeys, ", "),
+		view.FrequencyField: cmp.Or(q.Schedule.Cron, view.Unscheduled), view.ZoneField: q.Schedule.Timezone, view.PausedField: strconv.FormatBool(q.Paused),
+	}
+	if cron := q.Schedule.Cron; cron != "" && !slices.Contains(view.Frequencies, cron) {
+		values[view.FrequencyField], values[view.CronField] = view.Custom, cron
+	}
+	if q.Schedule.Delay != 0 {
+		values[view.DelayField] = q.Schedule.Delay.String()
+	}
+	return values
+}
+
+// typed lays a form over the fields that it leaves out, as it does those that are hidden.
+func typed(form url.Values) option.Values {
+	values := valuesOf(query.Saved{Order: query.Order{Database: form.Get(view.DatabaseField)}})
+	for name, sent := range form {
+		values[name] = kit.Chosen(sent)
+	}
+	// A form sends its line ends as CRLF, which would change a string that spans lines.
+	values[view.SQLField] = strings.ReplaceAll(values[view.SQLField], "\r\n", "\n")
+	return values
+}
+
+// savedOf is the reverse of valuesOf.
+func savedOf(id int64, values option.Values) (query.Saved, error) {
+	text := func(name string) string { return strings.TrimSpace(values[name]) }
+	q := query.Saved{ID: id, Name: text(view.NameField), Order: query.Order{Spec: query.Spec{SQL: values[view.SQLField]}, Database: text(view.DatabaseField)}}
+	if text(view.WritesField) == "true" {
+		q.Into = &query.Destination{
+			Database: text(view.IntoDatabaseField), Table: text(view.IntoTableField),
+			Mode: record.Mode(text(view.ModeField)), MergeKeys: query.SplitKeys(text(view.KeysField)),
+		}
+	}
+	plan := &q.Schedule
+	switch plan.Cron = text(view.FrequencyField); plan.Cron {
+	case view.Unscheduled:
+		plan.Cron = ""
+		return q, nil
+	case view.Custom:
+		if plan.Cron = text(view.CronField); plan.Cron == "" {
+			return q, fault.Field(view.CronField, "is required")
+		}
+	}
+	plan.Timezone, q.Paused = text(view.ZoneField), text(view.PausedField) == "true"
+	if delay := text(view.DelayField); delay != "" {
+		var err error
+		if plan.Delay, err = option.ParseDuration(delay); err != nil {
+			return q, fault.Field(view.DelayField, "%w", err)
+		}
+	}
+	return q, nil
+}

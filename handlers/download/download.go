@@ -1,0 +1,63 @@
+// Package download serves files at the same addresses in the console and under /api.
+package download
+
+import (
+	"cmp"
+	"io"
+	"strconv"
+
+	"github.com/labstack/echo/v4"
+
+	"sluice/handlers/console/respond"
+	"sluice/handlers/wire"
+	"sluice/jobs/download"
+	"sluice/jobs/export"
+	"sluice/jobs/table"
+)
+
+type Handlers struct {
+	Downloads *download.Service
+	// ForSpreadsheets is set where people, not programs, will open the files.
+	ForSpreadsheets bool
+}
+
+// Register adds the routes.
+func (h *Handlers) Register(group *echo.Group) {
+	group.GET("/databases/:database/export", h.sendDatabase)
+	group.GET("/databases/:database/:table/export", h.sendTable)
+	group.GET("/jobs/:job/export", h.sendResult)
+}
+
+func (h *Handlers) sendDatabase(c echo.Context) error {
+	ctx, actor := wire.Caller(c)
+	return h.Downloads.Database(ctx, actor, c.Param("database"), receiver(c))
+}
+
+func (h *Handlers) sendTable(c echo.Context) error {
+	view, err := table.ParseView(c.QueryParams())
+	if err != nil {
+		return err
+	}
+	ctx, actor := wire.Caller(c)
+	return h.Downloads.Table(ctx, actor, c.Param("database"), c.Param("table"), view, h.request(c), receiver(c))
+}
+
+func (h *Handlers) sendResult(c echo.Context) error {
+	ctx, actor := wire.Caller(c)
+	return h.Downloads.Result(ctx, actor, wire.PathID(c, "job"), h.request(c), receiver(c))
+}
+
+func (h *Handlers) request(c echo.Context) download.Request {
+	return download.Request{Format: cmp.Or(export.Format(c.QueryParam("format")), export.CSV), ForSpreadsheets: h.ForSpreadsheets}
+}
+
+// receiver relies on the router, which drops the connection if an error follows the first byte.
+func receiver(c echo.Context) download.Receiver {
+	return func(name, contentType string, size int64) io.Writer {
+		respond.Download(c, name, contentType)
+		if size > 0 {
+			c.Response().Header().Set(echo.HeaderContentLength, strconv.FormatInt(size, 10))
+		}
+		return c.Response()
+	}
+}

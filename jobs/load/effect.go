@@ -1,0 +1,194 @@
+package load
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+
+	"sluice/db/fault"
+	"sluice/db/record"
+	"sluice/db/warehouse"
+)
+
+// Effect is what a load would do to its table, in words that follow "This load".
+type Effect struct {
+	Changes []Change `json:"changes"`
+	// Refusal is why the load would fail and change nothing, if it would.
+	Refusal string `json:"refusal,omitempty"`
+}
+
+// Change is one thing that a load would do. A Loss removes rows or columns, or leaves some out.
+type Change struct {
+	Text string `json:"text"`
+	Loss bool   `json:"loss,omitempty"`
+}
+
+// forecast gathers an Effect from the chunks that a commit would write.
+type forecast struct {
+	Effect
+	ctx     context.Context
+	request Request
+	scope   Scope
+	// widens has the long columns that are known to have exact doubles.
+	widens      nameSet
+	firstReject *record.Reject
+	// misfits are the table's columns that refuse values, and how many each.
+	misfits      []string
+	misfitCounts map[string]int64
+	// passedOver counts the files that an incremental source has loaded before.
+	passedOver int
+}
+
+// checkFiles finds out, as a commit does, which files the table already holds.
+func (f *forecast) checkFiles(log logger) error {
+	if f.request.Records {
+		return nil
+	}
+	var held []warehouse.LoadedFile
+	var err error
+	if f.scope.Table != nil && f.scope.Database != nil {
+		if held, err = f.scope.Database.Files(f.ctx, f.scope.Table.Name); err != nil {
+			return err
+		}
+	}
+	in, err := newIntake(f.ctx, f.request, held, log)
+	switch {
+	case fault.KindOf(err) == fault.Unconfirmed:
+		f.Refusal = strings.Replace(err.Error(), " Nothing was loaded.", "", 1)
+	case err != nil:
+		return err
+	default:
+		f.passedOver = len(f.request.Files) - len(in.files)
+	}
+	return nil
+}
+
+func (f *forecast) restart() { f.firstReject, f.misfits, f.misfitCounts = nil, nil, map[string]int64{} }
+
+func (f *forecast) take(c *chunk) error {
+	slices.Sort(c.mistyped)
+	for _, reject := range c.source.Rejects {
+		if f.firstReject == nil {
+			f.firstReject = &reject
+		}
+		if _, mistyped := slices.BinarySearch(c.mistyped, reject.Line); mistyped {
+			if f.misfitCounts[reject.Column]++; f.misfitCounts[reject.Column] == 1 {
+				f.misfits = append(f.misfits, reject.Column)
+			}
+		}
+	}
+	for _, column := range c.columns {
+		if column.Type != record.Double || f.scope.Database == nil || !f.keepsRows() || f.before(column.Name).Type != record.Long || !f.widens.claim(column.Name) {
+			continue
+		}
+		if exact, err := f.scope.Database.CanWiden(f.ctx, f.scope.Table.Name, column.Name); err != nil {
+			return err
+		} else if !exact {
+			return &warehouse.InexactError{Column: column.Name}
+		}
+	}
+	return nil
+}
+
+func (f *forecast) keepsRows() bool { return !f.request.Output.mode().Replaces() }
+
+// before returns a column as the table has it, or the zero Column.
+func (f *forecast) before(name string) record.Column {
+	if f.scope.Table == nil {
+		return record.Column{}
+	}
+	return named(f.scope.Table.Columns, name)
+}
+
+func named(columns []record.Column, name string) record.Column {
+	if i := slices.IndexFunc(columns, func(c record.Column) bool { return c.Name == name }); i >= 0 {
+		return columns[i]
+	}
+	return record.Column{}
+}
+
+func (f *forecast) say(loss bool, format string, args ...any) {
+	f.Changes = append(f.Changes, Change{Text: fmt.Sprintf(format, args...), Loss: loss})
+}
+
+func (f *forecast) refuse(format string, args ...any) {
+	if f.Refusal == "" {
+		f.Refusal = fmt.Sprintf(format, args...)
+	}
+}
+
+// finish words the effect of a pass, which fills the given columns.
+func (f *forecast) finish(p *pass, columns []record.Column) {
+	mode, table := f.request.Output.mode(), f.scope.Table
+	switch {
+	case table == nil:
+		f.say(false, "creates the table, with %s", count(int64(len(columns)), "column"))
+	case mode == record.ReplaceOnNewData && p.counts.Read == 0:
+		f.say(false, "leaves the table as it is, since there are no rows")
+		return
+	case mode.Replaces() && table.Rows > 0:
+		f.say(true, "replaces %s", count(table.Rows, "row"))
+	}
+	f.tellRows(p)
+	if table != nil {
+		f.tellColumns(columns)
+	}
+	for _, name := range f.misfits {
+		f.say(true, "finds that `%s` does not fit the existing %s column in %s", name, f.before(name).Type, count(f.misfitCounts[name], "row"))
+	}
+	switch {
+	case f.firstReject == nil:
+	case !f.request.SkipInvalid:
+		f.refuse("%s. To load the other rows, use --skip-invalid (out.stop_on_invalid_record: false)", f.firstReject)
+	case p.counts.Loaded == 0 && !p.partial:
+		f.refuse("Every row is invalid. The first: %s", f.firstReject)
+	default:
+		f.say(true, "sets aside %s", count(p.counts.Rejected, "invalid row"))
+	}
+}
+
+func (f *forecast) tellRows(p *pass) {
+	rows := count(p.counts.Loaded, "row")
+	switch {
+	case f.passedOver > 0:
+		f.say(false, "passes over %s that it has seen before", count(int64(f.passedOver), "file"))
+		rows = "the rows of new files"
+	case p.partial || f.scope.Sampled:
+		rows = "the input's rows (" + rows + " in the sample)"
+	}
+	if output := f.request.Output; output.Mode == record.Merge {
+		f.say(false, "merges %s on %s", rows, list(output.MergeKeys))
+	} else {
+		f.say(false, "adds %s", rows)
+	}
+}
+
+func (f *forecast) tellColumns(columns []record.Column) {
+	var added, removed, changed []string
+	for _, column := range columns {
+		switch was := f.before(column.Name); {
+		case was.Name == "":
+			added = append(added, column.Name)
+		case was.Type != column.Type && was.Type != record.Untyped && column.Type != record.Untyped:
+			changed = append(changed, fmt.Sprintf("`%s` from %s to %s", column.Name, was.Type, column.Type))
+		}
+	}
+	table, mode := f.scope.Table, f.request.Output.mode()
+	for _, column := range table.Columns {
+		if mode.Replaces() && mode != record.Truncate && !table.Settings.FixedSchema && named(columns, column.Name).Name == "" {
+			removed = append(removed, column.Name)
+		}
+	}
+	if len(added) > 0 {
+		if f.say(false, "adds %s: %s", count(int64(len(added)), "column"), list(added)); table.Settings.FixedSchema {
+			f.refuse("The table has a fixed schema, without %s", list(added))
+		}
+	}
+	if len(removed) > 0 {
+		f.say(true, "removes %s: %s", count(int64(len(removed)), "column"), list(removed))
+	}
+	if len(changed) > 0 {
+		f.say(false, "changes %s", list(changed))
+	}
+}

@@ -1,0 +1,96 @@
+package e2e
+
+import (
+	"net/http"
+	"strings"
+	"testing"
+
+	"github.com/chromedp/chromedp"
+	"github.com/chromedp/chromedp/kb"
+
+	"sluice/web"
+	"sluice/web/webtest"
+	"sluice/web/webtest/browser"
+)
+
+// withSales opens a console whose table shop.sales has 60 rows, in three cities.
+func withSales(t *testing.T) *browser.Tab {
+	server := webtest.Start(t, web.Config{})
+	const fill = `{"database":"shop","into_table":"sales","query":"WITH RECURSIVE n(i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n LIMIT 60) ` +
+		`SELECT json_array('Oslo', 'Lima', '<b>Kyoto') ->> (i % 3) AS city, i AS amount, 1772600767 + i * 20000 AS time FROM n"}`
+	for _, call := range [][3]string{{"POST", "/v3/database/create/shop"}, {"POST", "/api/queries", fill}, {"GET", "/api/jobs/1?wait_ms=60000"}} {
+		header := http.Header{"Authorization": {"TD1 " + server.OwnerKey}}
+		if page := server.Visitor(t).Do(call[0], call[1], header, strings.NewReader(call[2])); page.Status != http.StatusOK {
+			t.Fatal(page.Body)
+		}
+	}
+	return browser.Admin(t, server)
+}
+
+func TestAQueryIsWrittenAndRunByKeyboard(t *testing.T) {
+	tab := withSales(t)
+	tab.Open("/queries/new?database=shop")
+	tab.WaitFocus("SQL")
+	complete := func(typed, offered string) {
+		tab.Press(typed)
+		tab.WaitText(offered + " Ctrl+Enter")
+		tab.Press(kb.Tab)
+	}
+	complete("SELECT ci", "city string")
+	complete(", sum(am", "amount long")
+	complete(") FROM sa", "sales table")
+	tab.Press(" GROUP BY 1")
+	if got := tab.Value("SQL"); got != "SELECT city, sum(amount) FROM sales GROUP BY 1" || tab.Text(".sql .keyword") != "SELECT FROM GROUP BY" {
+		t.Errorf("the editor has %q, with the keywords %q", got, tab.Text(".sql .keyword"))
+	}
+	tab.Press(kb.Enter, chromedp.ModifierCtrl)
+	tab.WaitText("<b>Kyoto 610")
+	tab.WaitFocus("SQL")
+	tab.Click("Chart")
+	if bars := browser.Eval[int](tab, `[...document.querySelectorAll(".plot rect")].filter((bar) => bar.checkVisibility()).length`); bars != 3 {
+		t.Errorf("the chart has %d bars", bars)
+	}
+	tab.Reload()
+	tab.WaitText("3 rows in")
+
+	tab.Fill("SQL", "SELECT CAST(time AS DATE) FROM sales")
+	tab.Click("Run")
+	tab.WaitText("write date(x)")
+
+	tab.Fill("SQL", "WITH RECURSIVE n(i) AS (SELECT 1 UNION ALL SELECT i FROM n) SELECT count(*) FROM n")
+	tab.Click("Run")
+	tab.Click("Cancel")
+	tab.WaitText("The query was cancelled.")
+	tab.Click("SELECT city, sum(amount) FROM sales GROUP BY 1")
+	tab.WaitText("Oslo 630")
+}
+
+func TestAQueryIsSavedScheduledAndWritesATable(t *testing.T) {
+	tab := withSales(t)
+	tab.Open("/queries/new?database=shop&table=sales")
+	tab.Fill("Name", "Copy of sales")
+	tab.Click("Write to a table, or schedule")
+	tab.Click("Write the result to a table")
+	tab.Fill("Target Table", "Bad Name")
+	tab.Choose("Schedule", "@daily")
+	tab.Click("Save")
+	tab.WaitText(`try "bad_name"`)
+	tab.Fill("Target Table", "copied")
+	tab.Click("Save")
+	tab.WaitText("The next run is at")
+
+	tab.Click("Run")
+	tab.WaitText("60 rows in")
+	tab.Click("Save & Write Table")
+	tab.WaitText("Wrote 60 rows to shop.copied, which then had 60.")
+
+	tab.Open("/queries")
+	tab.WaitText("writes shop.copied")
+	tab.Click("Actions for Copy of sales")
+	tab.Click("Run Now")
+	tab.WaitText("which then had 120.")
+	tab.Click("More actions")
+	tab.Click("Delete")
+	tab.Click("Delete")
+	tab.WaitText("No saved queries yet")
+}
