@@ -166,6 +166,15 @@ func TestASessionMovesThroughItsStates(t *testing.T) {
 	m.call("GET bulk_import/show/s", nil, http.StatusNotFound)
 }
 
+func TestPartsLoadInTheOrderOfTheirNumbers(t *testing.T) {
+	m := newImporter(t)
+	m.call("POST bulk_import/create/s/shop/logs", nil, http.StatusOK)
+	for _, name := range []string{"a_10_gz", "a_1_gz", "a_0_gz", "a_2_gz"} {
+		m.call("PUT bulk_import/upload_part/s/"+name, packed(), http.StatusOK)
+	}
+	m.expect(m.call("GET bulk_import/list_parts/s", nil, http.StatusOK), `{"name":"s","bulk_import":"s","parts":["a_0_gz","a_1_gz","a_2_gz","a_10_gz"]}`)
+}
+
 func TestACommitDoesOnlyWhatWasCounted(t *testing.T) {
 	m := newImporter(t)
 	m.call("POST bulk_import/create/s/shop/logs", nil, http.StatusOK)

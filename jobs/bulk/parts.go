@@ -4,15 +4,15 @@ import (
 	"context"
 	"crypto/rand"
 	"errors"
+	"fmt"
 	"io"
 	"os"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/dustin/go-humanize"
-	"golang.org/x/text/collate"
-	"golang.org/x/text/language"
 
 	"sluice/db/catalog"
 	"sluice/db/fault"
@@ -120,15 +120,15 @@ func (s *Service) Parts(ctx context.Context, actor access.Actor, name string) ([
 // parts puts part 2 before part 10, so that rows keep the order of their file.
 func (s *Service) parts(ctx context.Context, session Session) ([]catalog.BulkPart, error) {
 	parts, err := s.Catalog.BulkParts(ctx, session.ID)
-	names := collate.New(language.Und, collate.Numeric)
-	slices.SortFunc(parts, func(a, b catalog.BulkPart) int {
-		if order := names.CompareString(a.Name, b.Name); order != 0 {
-			return order
-		}
-		return strings.Compare(a.Name, b.Name)
-	})
+	keys := map[string]string{}
+	for _, part := range parts {
+		keys[part.Name] = digits.ReplaceAllStringFunc(part.Name, func(n string) string { return fmt.Sprintf("%020s", n) }) + "\x00" + part.Name
+	}
+	slices.SortFunc(parts, func(a, b catalog.BulkPart) int { return strings.Compare(keys[a.Name], keys[b.Name]) })
 	return parts, err
 }
+
+var digits = regexp.MustCompile(`\d+`)
 
 func (s *Service) path(part catalog.BulkPart) string { return filepath.Join(s.Dir.Parts(), part.File) }
 

@@ -3,7 +3,7 @@ package bulk
 import (
 	"cmp"
 	"context"
-	"crypto/md5" //nolint:gosec // the protocol's checksum
+	"crypto/md5"
 	"crypto/rand"
 	"encoding/hex"
 	"errors"
@@ -24,7 +24,7 @@ import (
 
 // The limits of one streaming import, as sent and once decompressed.
 const (
-	MaxChunkBytes      = 128 << 20
+	maxChunkBytes      = 128 << 20
 	maxPlainChunkBytes = 256 << 20
 )
 
@@ -58,12 +58,12 @@ func (s *Service) Stream(ctx context.Context, actor access.Actor, chunk Chunk) (
 	if err != nil {
 		return receipt, err
 	}
-	defer os.Remove(temporary.Name()) //nolint:errcheck // else start-up does
+	defer os.Remove(temporary.Name())
 	defer temporary.Close()
 	// The body is read first, since a client that is still sending may not hear a 404.
-	hash := md5.New() //nolint:gosec // as above
+	hash := md5.New()
 	chunk.Reader = io.TeeReader(chunk.Reader, hash)
-	size, err := chunk.saveTo(temporary, MaxChunkBytes)
+	size, err := chunk.saveTo(temporary, maxChunkBytes)
 	if err != nil {
 		return receipt, err
 	}

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"io"
 	"slices"
+	"strings"
 	"testing"
 
 	"github.com/klauspost/compress/gzip"
@@ -31,11 +32,11 @@ func (m *partMaker) Restart() error {
 	return err
 }
 
-// parts streams each file by itself into small parts, knowing nothing of the table.
-func (s *shop) parts(output Output, texts ...string) (all []format.File) {
+// parts streams each file by itself into parts, knowing nothing of the table.
+func (s *shop) parts(size int64, output Output, texts ...string) (all []format.File) {
 	for _, source := range files(texts...) {
 		m := &partMaker{shop: s}
-		m.writer = part.Writer{Run: "test", Size: 256, Next: func() (io.WriteCloser, error) {
+		m.writer = part.Writer{Run: "test", Size: size, Next: func() (io.WriteCloser, error) {
 			m.made = append(m.made, &partBuffer{})
 			return m.made[len(m.made)-1], nil
 		}}
@@ -82,14 +83,14 @@ func TestPartsLoadAsTheirFilesDo(t *testing.T) {
 			return s.show()
 		}
 		want := fill(out(c.output), c.texts...)
-		fill(Request{Files: s.parts(c.output, c.texts...), Untracked: true})
+		fill(Request{Files: s.parts(256, c.output, c.texts...), Untracked: true})
 		s.holds(want)
 	}
 }
 
 func TestAPartIsPlainMessagePack(t *testing.T) {
 	s := newShop(t)
-	content, err := s.parts(Output{}, "n,price,ok,zip,none\n7,1.5,true,0420,")[0].Open()
+	content, err := s.parts(256, Output{}, "n,price,ok,zip,none\n7,1.5,true,0420,")[0].Open()
 	s.ok(err)
 	plain, err := gzip.NewReader(content)
 	s.ok(err)
@@ -99,4 +100,27 @@ func TestAPartIsPlainMessagePack(t *testing.T) {
 	if want := []any{int8(7), 1.5, true, "0420", nil, uint32(loadStart.Unix())}; !slices.Equal(got, want) {
 		t.Errorf("got %#v", got)
 	}
+}
+
+func BenchmarkParts(b *testing.B) {
+	s := newShop(b)
+	var text strings.Builder
+	text.WriteString("id,customer,email,zip,qty,price,paid,created_at,note\n")
+	for i := range 200_000 {
+		n := i * 7919 % 50_000
+		fmt.Fprintf(&text, "%d,Customer %d,user%[2]d@example.com,%05[2]d,%d,%.2f,%t,2026-09-%02d 10:%02d:00,order note %d\n", i, n, n%20, float64(n)/100, n%3 == 0, 1+n%28, n%60, i%997)
+	}
+	const oneLargePart = 1 << 30
+	parts := s.parts(oneLargePart, Output{}, text.String())
+	b.Run("write", func(b *testing.B) {
+		for b.Loop() {
+			s.parts(oneLargePart, Output{}, text.String())
+		}
+	})
+	b.Run("read", func(b *testing.B) {
+		for b.Loop() {
+			_, err := Stream(b.Context(), Request{Files: parts}, nil, s, func(part.Rows) error { return nil })
+			s.ok(err)
+		}
+	})
 }

@@ -55,7 +55,7 @@ func Files(ctx context.Context, files []format.File, options Options) ([]Result,
 	if err != nil {
 		return nil, err
 	}
-	defer os.RemoveAll(draft) //nolint:errcheck // nothing reads it
+	defer os.RemoveAll(draft)
 
 	run, results := rand.Text(), make([]Result, len(files))
 	for i, stem := range stems(files) {

@@ -67,7 +67,7 @@ func LabelOf(file format.File) (Label, error) {
 	// Damage is for whoever reads the rows to report.
 	unzipped, err := gzip.NewReader(in)
 	if err != nil || !bytes.HasPrefix(unzipped.Extra, []byte(subfield)) {
-		return label, nil //nolint:nilerr // as above
+		return label, nil
 	}
 	if json.Unmarshal(unzipped.Extra[min(len(subfield)+2, len(unzipped.Extra)):], &label) != nil || !label.valid() {
 		return Label{}, fault.New(fault.Invalid, "the part's header is damaged; prepare it again")
