@@ -1,8 +1,6 @@
 package web
 
 import (
-	"path/filepath"
-
 	"sluice/handlers/api"
 	"sluice/handlers/console/workbench"
 	"sluice/jobs/erase"
@@ -13,7 +11,7 @@ import (
 func (w *wiring) wireTables() {
 	w.tables = &table.Service{Warehouse: w.warehouse, Catalog: w.catalog, Clock: w.Clock}
 	undoer := &undo.Service{Catalog: w.catalog, Warehouse: w.warehouse, Sources: w.sources, Clock: w.Clock}
-	eraser := &erase.Service{Catalog: w.catalog, Warehouse: w.warehouse, Tables: w.tables, Dir: w.Dir, Backups: filepath.Join(string(w.Dir), "backups")}
+	eraser := &erase.Service{Catalog: w.catalog, Warehouse: w.warehouse, Tables: w.tables, Dir: w.Dir}
 	w.warehouse.UndoPeriod = undoer.Period
 	w.background = append(w.background, w.tables.RunExpiry)
 

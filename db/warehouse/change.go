@@ -192,7 +192,7 @@ func (c *change) record() {
 		if slices.Equal(c.before.Columns, c.table.Columns) {
 			c.undo.Before.Columns = nil
 		}
-	} else {
+	} else if c.table.CreatedAt.IsZero() {
 		c.table.CreatedAt = now
 	}
 	c.exec("UPDATE _sluice_tables SET name = nullif(?, ''), description = ? WHERE id = ?",

@@ -2,10 +2,8 @@ package warehouse
 
 import (
 	"context"
-	"os"
 
 	"sluice/db/record"
-	"sluice/db/sqlite"
 )
 
 // Scan streams all rows of a view, in its order, from one snapshot; it ignores
@@ -55,24 +53,4 @@ func (d *Database) Count(ctx context.Context, table string, view View) (int64, e
 		s := tx.selection(t, view)
 		return tx.number("SELECT count(*)"+s.from(), s.args...)
 	})
-}
-
-// Copy writes one snapshot of the database to a new file, without holding up
-// loads. The copy has the ledger and what is kept for undo, so it can stand in
-// for the original.
-func (d *Database) Copy(ctx context.Context, path string) error {
-	// SQLite accepts an empty file, and would make one that others can read.
-	file, err := os.OpenFile(path, os.O_CREATE|os.O_EXCL|os.O_WRONLY, 0o600)
-	if err != nil {
-		return err
-	}
-	if err = file.Close(); err == nil {
-		_, err = read(ctx, d, func(conn *sqlite.Conn) (struct{}, error) {
-			return struct{}{}, conn.Exec("ROLLBACK; VACUUM INTO ?", file.Name())
-		})
-	}
-	if err != nil {
-		_ = os.Remove(path) // the error that matters is the copy's
-	}
-	return err
 }

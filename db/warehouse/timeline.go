@@ -8,7 +8,7 @@ import (
 )
 
 const (
-	maxPeriods = 80
+	maxPeriods = 100
 	day        = 24 * time.Hour
 	// The years 1 to 9999.
 	earliestTime, latestTime = -62135596800, 253402300799
@@ -27,7 +27,7 @@ type Period struct {
 	Rows int64
 }
 
-// Timeline counts a view's rows by their time, in some 80 even periods at most.
+// Timeline counts a view's rows by their time, in at most 100 even periods.
 func (d *Database) Timeline(ctx context.Context, table string, view View) ([]Period, error) {
 	return inspect(ctx, d, table, func(tx *transaction, t description) (timeline []Period) {
 		all := tx.selection(t, View{Range: view.Range})

@@ -1,7 +1,9 @@
 package warehouse
 
 import (
+	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -100,6 +102,17 @@ func TestScanAndCopySeeOneSnapshot(t *testing.T) {
 	copied := must(sqlite.Open(path, sqlite.ReadOnly))
 	defer copied.Close()
 	s.equal(must(copied.Int("SELECT count(*) FROM t")), "10003")
+}
+
+func TestAnExportLeavesOutWhatWasDeleted(t *testing.T) {
+	s := newShop(t)
+	for _, value := range []string{"replaced-value", "present-value"} {
+		s.load(into(record.Replace), "v:string", slices.Repeat([]row{{value, 1}}, 2000)...)
+	}
+	path := filepath.Join(t.TempDir(), "copy.sqlite")
+	s.ok(s.db.Export(t.Context(), path))
+	data := string(must(os.ReadFile(path)))
+	s.equal(row{strings.Contains(data, "replaced-value"), strings.Contains(data, "present-value")}, "[false true]")
 }
 
 func TestPeriodsStartOnRoundTimes(t *testing.T) {

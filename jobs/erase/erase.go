@@ -9,6 +9,7 @@ import (
 	"fmt"
 	"io/fs"
 	"os"
+	"path/filepath"
 	"regexp"
 	"strconv"
 	"strings"
@@ -27,8 +28,6 @@ type Service struct {
 	Warehouse *warehouse.Warehouse
 	Tables    *table.Service
 	Dir       datadir.Dir
-	// Backups is the folder of scheduled backups.
-	Backups string
 }
 
 // Order picks the rows in which a column equals a value.
@@ -153,7 +152,7 @@ func (s *Service) elsewhere(ctx context.Context, feed catalog.Feed) ([]string, e
 	uploads, uploadsErr := s.Catalog.FeedUploads(ctx, feed)
 	imports, importsErr := s.Catalog.FeedImports(ctx, feed)
 	unfinished, jobsErr := s.Catalog.Jobs(ctx, catalog.JobFilter{Statuses: catalog.Unfinished})
-	backups, backupsErr := os.ReadDir(s.Backups)
+	backups, backupsErr := os.ReadDir(s.Dir.Backups())
 	if errors.Is(backupsErr, fs.ErrNotExist) {
 		backupsErr = nil
 	}
@@ -172,5 +171,9 @@ func (s *Service) elsewhere(ctx context.Context, feed catalog.Feed) ([]string, e
 	for _, backup := range backups {
 		places = append(places, "the backup "+backup.Name())
 	}
-	return places, cmp.Or(uploadsErr, importsErr, jobsErr, backupsErr)
+	earlier, globErr := fs.Glob(os.DirFS(string(s.Dir)), filepath.Base(s.Dir.Catalog())+".v*")
+	for _, name := range earlier {
+		places = append(places, "the catalog from before an upgrade, "+name)
+	}
+	return places, cmp.Or(uploadsErr, importsErr, jobsErr, backupsErr, globErr)
 }

@@ -90,9 +90,12 @@ func (s *Service) setCursor(ctx context.Context, saved catalog.Source, cursor re
 	if err == nil {
 		_, err = db.Table(ctx, saved.Table)
 	}
-	if fault.KindOf(err) == fault.NotFound {
+	switch missing := fault.KindOf(err) == fault.NotFound; {
+	case missing && len(cursor) == 0:
+		return nil
+	case missing:
 		return fault.New(fault.Invalid, "A cursor is kept with its table, and '%s.%s' does not exist. Create it, or run the source once", saved.Database, saved.Table)
-	} else if err != nil {
+	case err != nil:
 		return err
 	}
 	writer, err := db.Writer(ctx)

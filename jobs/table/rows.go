@@ -60,11 +60,12 @@ func (s *Service) Scan(ctx context.Context, actor access.Actor, database, name s
 	return db.Scan(ctx, name, view, emit)
 }
 
-// Copy writes a consistent copy of a database's file to a path that is not yet in use.
+// Copy writes a consistent copy of a database's file, without its undo data, to a
+// path that is not yet in use.
 func (s *Service) Copy(ctx context.Context, actor access.Actor, database, path string) error {
 	db, err := s.open(ctx, actor, access.Read, database)
 	if err != nil {
 		return err
 	}
-	return db.Copy(ctx, path)
+	return db.Export(ctx, path)
 }

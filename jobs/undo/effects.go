@@ -30,9 +30,11 @@ func (p Plan) Effects() (effects []string) {
 		say(loaded, "%s loses the %s that this load added.", table, rows(p.RowsAfter-p.RowsBefore))
 		say(p.Updated > 0, "Earlier values return to the %s that it updated.", rows(p.Updated))
 		say(p.Change == warehouse.Altered, "The columns of %s go back to what they were.", table)
+		var added []string
 		for _, column := range p.Added {
-			say(true, "The column %s goes.", column.Name)
+			added = append(added, column.Name)
 		}
+		say(len(added) > 0, "It loses the %s %s.", english.PluralWord(len(added), "column", ""), english.WordSeries(added, "and"))
 		for _, column := range p.Widened {
 			say(true, "The column %s is no longer a %s.", column.Name, column.Type)
 		}

@@ -72,5 +72,6 @@ func (h *Handlers) timeline(c echo.Context) error {
 	} else if err != nil {
 		return err
 	}
+	c.Response().Header().Set(echo.HeaderCacheControl, "private, max-age=600")
 	return respond.Page(c, workbench.Timeline(periods, ""))
 }

@@ -96,7 +96,8 @@ func (h *Handlers) sources(c echo.Context, at workbench.Place) ([]workbench.Sour
 func tableOf(database string, t warehouse.Table, sources []workbench.Source) workbench.Table {
 	shown := workbench.Table{
 		Place: workbench.Place{Database: database, Name: t.Name}, Columns: t.Columns, Timezone: t.Timezone,
-		RowCount: t.Rows, Bytes: t.Bytes, LastImport: t.LastImport, ExpireDays: t.Settings.ExpireDays, FixedSchema: t.Settings.FixedSchema,
+		RowCount: t.Rows, Bytes: t.Bytes, LastImport: t.LastImport, UpdatedAt: t.UpdatedAt,
+		ExpireDays: t.Settings.ExpireDays, FixedSchema: t.Settings.FixedSchema,
 	}
 	for _, source := range sources {
 		if source.Table == t.Name {

@@ -23,13 +23,13 @@ import (
 // Table is what every page of a table shows.
 type Table struct {
 	Place
-	Columns         []record.Column
-	Timezone        string
-	RowCount, Bytes int64
-	LastImport      time.Time
-	Sources         []Source
-	ExpireDays      int
-	FixedSchema     bool
+	Columns               []record.Column
+	Timezone              string
+	RowCount, Bytes       int64
+	LastImport, UpdatedAt time.Time
+	Sources               []Source
+	ExpireDays            int
+	FixedSchema           bool
 }
 
 // page's downloads are of a view, which may be empty.
@@ -39,19 +39,25 @@ func (t Table) page(view url.Values) kit.Page {
 		Summary: kit.Plural(t.RowCount, "row") + " · " + kit.Plural(int64(len(t.Columns)), "column") + " · " + kit.Bytes(t.Bytes),
 		Actions: []kit.Action{{Label: "Query", Icon: kit.IconSearch, Href: withQuery("/queries/new", url.Values{"database": {t.Database}, "table": {t.Name}})}},
 	}
+	for i, format := range []struct{ name, label string }{{"csv", "CSV"}, {"jsonl", "JSON Lines"}, {"xlsx", "Excel"}} {
+		query := url.Values{"format": {format.name}}
+		maps.Copy(query, view)
+		download := kit.Action{Label: "Download " + format.label, Icon: kit.IconDownload, Href: withQuery(t.Path("/export"), query)}
+		if i == 0 {
+			page.Actions = append(page.Actions, download)
+		} else {
+			page.More = append(page.More, download)
+		}
+	}
+	offered := false
 	for _, source := range t.Sources {
 		upload := kit.Action{Label: "Upload new file", Icon: kit.IconUpload, Look: kit.Primary, Href: activity.SourcePath(source.ID) + "/upload"}
-		if source.TakesUploads && len(page.Actions) == 1 {
-			page.Actions = append(page.Actions, upload)
+		if source.TakesUploads && !offered {
+			page.Actions, offered = append(page.Actions, upload), true
 		} else if source.TakesUploads {
 			upload.Label, upload.Look = "Upload to "+source.Name, ""
 			page.More = append(page.More, upload)
 		}
-	}
-	for _, format := range []struct{ name, label string }{{"csv", "CSV"}, {"jsonl", "JSON Lines"}, {"xlsx", "Excel"}} {
-		query := url.Values{"format": {format.name}}
-		maps.Copy(query, view)
-		page.More = append(page.More, kit.Action{Label: "Download " + format.label, Icon: kit.IconDownload, Href: withQuery(t.Path("/export"), query)})
 	}
 	page.More = append(page.More, kit.Action{Label: "Erase a person's rows", Icon: kit.IconTrash, Href: t.Path("/erase")})
 	return page

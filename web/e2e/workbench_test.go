@@ -1,0 +1,212 @@
+package e2e
+
+import (
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"github.com/chromedp/chromedp/kb"
+
+	"sluice/cmd/client"
+	"sluice/db/catalog"
+	"sluice/handlers/api"
+	"sluice/handlers/tdapi"
+	"sluice/web"
+	"sluice/web/webtest"
+	"sluice/web/webtest/browser"
+)
+
+// bench is a Sluice in which the source "feed" has loaded 250 rows into shop.orders.
+type bench struct {
+	*browser.Tab
+	t      *testing.T
+	client *client.Client
+	file   string
+}
+
+func newBench(t *testing.T) bench {
+	server := webtest.Start(t, web.Config{})
+	b := bench{Tab: browser.Admin(t, server), t: t, client: client.New(server.URL, server.OwnerKey), file: filepath.Join(t.TempDir(), "orders.jsonl")}
+	b.write(1, 250)
+	_, err := client.Post[tdapi.Connector](t.Context(), b.client, "/v3/bulk_loads", client.Params{
+		"name": "feed", "database": "shop", "table": "orders", "cron": "@daily", "in": client.Params{"type": "file", "path_prefix": b.file},
+	})
+	b.must(err)
+	b.run()
+	return b
+}
+
+func (b bench) must(err error) {
+	b.t.Helper()
+	if err != nil {
+		b.t.Fatal(err)
+	}
+}
+
+// write makes the orders with some ids, an hour apart.
+func (b bench) write(first, last int) {
+	var text strings.Builder
+	for id := first; id <= last; id++ {
+		fmt.Fprintf(&text, `{"id":%d,"buyer":"buyer%d@example.com","zip":%d,"note":%s,"item":{"ref":9007199254740993},"time":%d}`+"\n",
+			id, id%50, 1000+id, []string{`null`, `""`, `"<b>gift</b>"`}[id%3], 1_790_000_000+id*3600)
+	}
+	b.must(os.WriteFile(b.file, []byte(text.String()), 0o600))
+}
+
+func (b bench) run() (jobID int64) {
+	issued, err := client.Post[struct {
+		JobID int64 `json:"job_id,string"`
+	}](b.t.Context(), b.client, "/v3/bulk_loads/feed/jobs", nil)
+	b.must(err)
+	job, err := client.Get[api.Job](b.t.Context(), b.client, fmt.Sprintf("/api/jobs/%d?wait_ms=60000", issued.JobID))
+	if b.must(err); job.Status != catalog.Success {
+		b.t.Fatal(job.Error)
+	}
+	return job.ID
+}
+
+func (b bench) firstID(want string) {
+	b.t.Helper()
+	if got := b.Text(".grid tbody tr:first-child td:nth-child(2)"); got != want {
+		b.t.Errorf("the first row has id %s, want %s", got, want)
+	}
+}
+
+func TestBrowsingATable(t *testing.T) {
+	b := newBench(t)
+	b.Click("Databases")
+	b.Click("shop")
+	b.WaitText("1 table with 250 rows")
+	b.Click("orders")
+	b.WaitText("250 rows by time")
+	b.Click("Open row 1")
+	b.WaitText(`{ "ref": 9007199254740993 }`)
+	b.Press(kb.Escape)
+
+	b.Click("Next")
+	b.WaitPath(`.*\?after=\w+`)
+	b.firstID("101")
+	b.Choose("Filter column", "note")
+	b.Choose("Comparison", "is null")
+	b.Click("Apply")
+	b.WaitPath(`.*\?column=note&op=null&value=`)
+	b.WaitText("83 rows by time")
+	b.Fill("Search rows", "BUYER7@")
+	b.Press(kb.Enter)
+	b.WaitText("2 matching rows")
+	b.firstID("57")
+
+	b.Open("/databases/shop/orders?sort=id&order=desc&from=2026-09-22&to=2026-09-23")
+	b.WaitText("24 rows by time")
+	b.firstID("33")
+	b.WaitText("<b>gift</b>")
+	b.Open("/databases/shop/orders?column=id&op=eq&value=x")
+	b.WaitText(`Column id is a long, and "x" is not one`)
+	b.Click("Remove filter id is “x”")
+	b.WaitText("100 of 250 rows")
+}
+
+func TestChangingColumns(t *testing.T) {
+	b := newBench(t)
+	b.Open("/databases/shop/orders/schema")
+	b.WaitText("83 33%")
+	b.Click("Edit buyer")
+	b.Choose("Type", "long")
+	b.Click("Change type")
+	b.WaitText(`"buyer1@example.com" in row 1 does not fit`)
+	b.Click("Add index")
+	b.WaitText("Index added")
+	b.Click("Edit zip")
+	b.Choose("Type", "string")
+	b.Click("Change type")
+	b.WaitText("Type changed")
+	b.Click("Edit zip")
+	b.Fill("Name", "postcode")
+	b.Click("Rename column")
+	b.WaitText("postcode string from zip")
+
+	b.write(251, 251)
+	b.run()
+	b.Open("/databases/shop/orders?column=postcode&op=gt&value=1249")
+	b.WaitText("2 matching rows")
+}
+
+func TestUndoingALoad(t *testing.T) {
+	b := newBench(t)
+	b.write(251, 260)
+	second := b.run()
+	b.Open(fmt.Sprintf("/jobs/%d/undo", second-1))
+	b.WaitText(fmt.Sprint("First undo job ", second))
+	b.Open(fmt.Sprintf("/jobs/%d/undo", second))
+	b.WaitText("shop.orders loses the 10 rows that this load added")
+	b.Click("Undo")
+	b.WaitText("Undone: shop.orders has 250 rows. The source feed is paused")
+	b.Click("Undo")
+	b.WaitText("It loses the columns id, buyer, zip, note and item.")
+	b.Click("Undo")
+	b.WaitText("Undone: shop.orders has 0 rows")
+	b.Open("/sources?show=paused")
+	b.WaitText("feed")
+}
+
+func TestRenamingDeletingAndRestoring(t *testing.T) {
+	b := newBench(t)
+	b.Open("/databases/shop/orders/settings")
+	b.Fill("Name", "Sales")
+	b.Click("Rename table")
+	b.WaitText(`(try "sales")`)
+	b.Fill("Name", "sales")
+	b.Click("Rename table")
+	b.WaitPath("/databases/shop/sales")
+	b.Open("/databases/shop/-/settings")
+	b.Fill("Name", "store")
+	b.Click("Rename database")
+	b.WaitPath("/databases/store")
+	b.write(251, 260)
+	b.run()
+
+	b.Open("/databases/store/sales/settings")
+	b.Click("Delete table")
+	b.WaitText("Its 260 rows go, with the cursors kept there. It can be restored for 7 days. Written to by feed.")
+	b.Click("Delete table")
+	b.Click("Restore")
+	b.Click("Restore table")
+	b.WaitText("Restored: store.sales has 260 rows")
+
+	b.Open("/databases/store/sales/settings")
+	b.Fill("Expire rows after (days)", "1")
+	b.Click("Save")
+	b.WaitText("this removes 260 rows now")
+	b.Click("Remove them and save")
+	b.WaitText("0 rows · 6 columns")
+
+	b.Open("/databases/store/-/settings")
+	b.Click("Delete database")
+	b.WaitText("Delete store?")
+	b.Click("Delete database")
+	b.WaitText("No databases yet")
+	b.Fill("Name", "fresh")
+	b.Click("Create database")
+	b.Click("New table")
+	b.Fill("Name", "export")
+	b.Click("Create table")
+	b.WaitText("No rows yet")
+}
+
+func TestErasingAPerson(t *testing.T) {
+	b := newBench(t)
+	b.Open("/databases/shop/orders")
+	b.Click("More actions")
+	b.Click("Erase a person's rows")
+	b.Choose("Column", "buyer")
+	b.Fill("Value", "buyer7@example.com")
+	b.Click("Count rows")
+	b.Click("Erase 5 rows")
+	b.WaitText("Erase for good?")
+	b.Click("Erase 5 rows")
+	b.WaitText("Erased 5 rows from shop.orders")
+	b.Click("See the table")
+	b.WaitText("100 of 245 rows")
+}
