@@ -466,6 +466,15 @@ paths:
           content: {application/json: {schema: {type: array, items: {type: object}}}}
         default: {$ref: "#/components/responses/Failure"}
 
+  /backup:
+    get:
+      summary: A backup of every database and setting, made while loads go on
+      parameters:
+        - {name: with_key, in: query, description: Include the key that decrypts stored credentials, schema: {type: boolean}}
+      responses:
+        "200": {description: A .tar.gz file, content: {application/gzip: {}}}
+        default: {$ref: "#/components/responses/Failure"}
+
 components:
   securitySchemes:
     apiKey: {type: http, scheme: bearer, description: "`Authorization: TD1 <key>` works too"}
