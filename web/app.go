@@ -4,6 +4,7 @@ package web
 import (
 	"context"
 	"errors"
+	"net"
 	"net/http"
 
 	"github.com/jonboulle/clockwork"
@@ -15,6 +16,7 @@ import (
 	"sluice/jobs"
 	"sluice/jobs/access"
 	"sluice/jobs/authentication"
+	"sluice/jobs/monitor"
 )
 
 // Config is what Sluice takes from outside.
@@ -25,8 +27,12 @@ type Config struct {
 	SecretKey  string
 	Clock      clockwork.Clock
 	Connectors connectors.Registry
-	// BaseURL is where people reach the console, for links in alerts.
+	// BaseURL is where people reach the console, for links. It has no path.
 	BaseURL string
+	// TrustedProxies are the peers whose X-Forwarded headers count.
+	TrustedProxies []*net.IPNet
+	// Version is of this build.
+	Version string
 	// Demo starts the made-up services, and marks every page.
 	Demo bool
 }
@@ -41,6 +47,7 @@ type App struct {
 	warehouse       *warehouse.Warehouse
 	queue           *jobs.Queue
 	authentications *authentication.Service
+	monitor         *monitor.Service
 	demo            bool
 	// background is the work that only a server does.
 	background []func(context.Context)
@@ -48,6 +55,9 @@ type App struct {
 
 // Open opens the stores and puts right what the last process left unfinished.
 func Open(ctx context.Context, config Config) (*App, error) {
+	if err := config.Dir.CheckWhole(); err != nil {
+		return nil, err
+	}
 	store, err := catalog.Open(ctx, config.Dir.Catalog())
 	if err != nil {
 		return nil, err

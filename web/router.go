@@ -20,14 +20,14 @@ const contentSecurityPolicy = "default-src 'self'; object-src 'none'; base-uri '
 // routes are the three ways in, each behind its own guard.
 type routes struct {
 	console, v3, api *echo.Group
+	// root has no guard.
+	root *echo.Echo
 }
 
 func newRouter(pages *console.Handlers) (*echo.Echo, routes) {
 	e := echo.New()
-	// Anyone can write X-Forwarded-For, so it must not decide who is throttled.
-	e.IPExtractor = echo.ExtractIPDirect()
 	e.Pre(cleanPath)
-	e.Use(middleware.Recover(), middleware.SecureWithConfig(middleware.SecureConfig{
+	e.Use(middleware.RecoverWithConfig(middleware.RecoverConfig{LogErrorFunc: logPanic}), middleware.SecureWithConfig(middleware.SecureConfig{
 		ContentSecurityPolicy: contentSecurityPolicy, ContentTypeNosniff: "nosniff", XFrameOptions: "DENY", ReferrerPolicy: "same-origin",
 	}))
 	e.HTTPErrorHandler = func(err error, c echo.Context) {
@@ -45,11 +45,11 @@ func newRouter(pages *console.Handlers) (*echo.Echo, routes) {
 		}
 	}
 	e.GET("/assets/*", echo.WrapHandler(assets.Handler()))
-	return e, routes{console: pages.Register(e), v3: tdapi.Mount(e, pages.Accounts), api: api.Mount(e, pages.Accounts)}
+	return e, routes{root: e, console: pages.Register(e), v3: tdapi.Mount(e, pages.Accounts), api: api.Mount(e, pages.Accounts)}
 }
 
 func isAPI(urlPath string) bool {
-	return strings.HasPrefix(urlPath, tdapi.Prefix+"/") || strings.HasPrefix(urlPath, api.Prefix+"/")
+	return strings.HasPrefix(urlPath, tdapi.Prefix+"/") || strings.HasPrefix(urlPath, api.Prefix+"/") || urlPath == api.MetricsPath
 }
 
 // cleanPath drops doubled and final slashes. Treasure Data's clients send both,

@@ -2,6 +2,7 @@ package web
 
 import (
 	"context"
+	"errors"
 	"net"
 	"net/http"
 	"sync"
@@ -12,7 +13,7 @@ import (
 const shutdownGrace = 3 * time.Second
 
 // Serve answers requests and runs jobs, schedules and alerts until ctx ends.
-func (a *App) Serve(ctx context.Context, listener net.Listener) error {
+func (a *App) Serve(ctx context.Context, listeners ...net.Listener) error {
 	ctx, stop := context.WithCancel(ctx)
 	var background sync.WaitGroup
 	defer background.Wait()
@@ -23,17 +24,27 @@ func (a *App) Serve(ctx context.Context, listener net.Listener) error {
 			return err
 		}
 	}
+	logJobs, err := a.monitor.JobLogger(ctx)
+	if err != nil {
+		return err
+	}
+	// It outlasts ctx, to log the jobs that stopping interrupts.
+	logging, stopLogging := context.WithCancel(context.WithoutCancel(ctx))
+	defer stopLogging()
+	background.Go(func() { logJobs(logging) })
 	a.queue.Start()
 	for _, run := range a.background {
 		background.Go(func() { run(ctx) })
 	}
 	// Bodies have no time limit, since an upload or a download may take hours.
 	server := &http.Server{Handler: a.Handler, ReadHeaderTimeout: 20 * time.Second, IdleTimeout: 2 * time.Minute}
-	failed := make(chan error, 1)
-	go func() { failed <- server.Serve(listener) }()
+	failed := make(chan error, len(listeners))
+	for _, listener := range listeners {
+		go func() { failed <- server.Serve(listener) }()
+	}
 	select {
 	case err := <-failed:
-		return err
+		return errors.Join(err, server.Close())
 	case <-ctx.Done():
 	}
 

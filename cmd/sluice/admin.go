@@ -1,5 +1,138 @@
 package main
 
-import "github.com/spf13/cobra"
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"time"
 
-func adminCommands(*globals) []*cobra.Command { return nil }
+	"github.com/dustin/go-humanize"
+	"github.com/dustin/go-humanize/english"
+	"github.com/spf13/cobra"
+
+	"sluice/db/datadir"
+	"sluice/jobs/backup"
+)
+
+func adminCommands(g *globals) []*cobra.Command {
+	return []*cobra.Command{backupCommand(g), restoreCommand(g)}
+}
+
+func backupCommand(g *globals) *cobra.Command {
+	var withKey, force bool
+	cmd := &cobra.Command{
+		Use: "backup FILE", Short: "Copy every database and setting into one .tar.gz file, while loads go on",
+		Example: `  sluice backup sluice.tar.gz
+  sluice backup --with-key moving.tar.gz
+  sluice -e https://sluice.example.com backup --force nightly.tar.gz`,
+		Args: arguments(1, 1),
+		RunE: g.run(func(s *session, args []string) error {
+			if info, err := os.Lstat(args[0]); err == nil && !info.Mode().IsRegular() {
+				return fmt.Errorf("%s is not a plain file; name one, such as sluice.tar.gz", args[0])
+			} else if err == nil && !force {
+				return fmt.Errorf("%s already exists; choose another name, or replace it with --force", args[0])
+			}
+			return s.saveBackup(args[0], withKey)
+		}),
+	}
+	cmd.Flags().BoolVar(&withKey, "with-key", false, "include the secret key, which opens every saved credential")
+	cmd.Flags().BoolVarP(&force, "force", "f", false, "replace FILE if it exists")
+	return cmd
+}
+
+func (s *session) saveBackup(path string, withKey bool) error {
+	var saved progressFile
+	var manifest backup.Manifest
+	err := datadir.StreamFile(path, func(file io.Writer) error {
+		saved = progressFile{file: file, bar: newProgressBar()}
+		defer saved.bar.clear()
+		saved.bar.show("Copying databases", 0, 0)
+		archive, err := s.Download(s.ctx, fmt.Sprint("/api/backup?with_key=", withKey))
+		if err != nil {
+			return err
+		}
+		defer archive.Close()
+		manifest, err = backup.Verify(s.ctx, io.TeeReader(archive, &saved))
+		return cmp.Or(saved.err, err)
+	})
+	if err != nil {
+		return err
+	}
+	notef("Wrote %s (%s, %s).", path, english.Plural(manifest.Databases(), "database", ""), humanize.Bytes(saved.size))
+	if manifest.HasKey() {
+		notef("It holds the secret key, so whoever has the file can read every saved credential.")
+	} else {
+		notef("It leaves out the secret key. Keep a copy of that, or add --with-key; without it, a restore asks for credentials again.")
+	}
+	return nil
+}
+
+// progressFile shows how much has been written, and keeps a failure of the disk
+// from passing for one of the download.
+type progressFile struct {
+	file io.Writer
+	bar  *progressBar
+	size uint64
+	err  error
+}
+
+func (p *progressFile) Write(data []byte) (n int, err error) {
+	const step = 8 << 20
+	n, p.err = p.file.Write(data)
+	if p.size += uint64(n); p.size%step < uint64(n) {
+		p.bar.show(humanize.Bytes(p.size)+" written", 0, 0)
+	}
+	return n, p.err
+}
+
+func restoreCommand(g *globals) *cobra.Command {
+	return &cobra.Command{
+		Use: "restore FILE", Short: "Put a backup in place of the data directory's data, which is set aside",
+		Example: "  sluice restore sluice.tar.gz\n  sluice restore sluice.tar.gz --data /var/lib/sluice",
+		Args:    arguments(1, 1),
+		RunE: func(cmd *cobra.Command, args []string) error {
+			if g.remoteEndpoint() != "" {
+				return errors.New("a restore works on a data directory, not through an endpoint; stop the server, and run it there without -e or SLUICE_ENDPOINT")
+			}
+			archive, err := os.Open(args[0])
+			if err != nil {
+				return err
+			}
+			defer archive.Close()
+			dir, err := g.dataDir()
+			if err != nil {
+				return err
+			}
+			lock, err := dir.Lock(cmd.CommandPath())
+			if _, held := errors.AsType[*datadir.HeldError](err); held {
+				return fmt.Errorf("%w; stop that first", err)
+			} else if err != nil {
+				return err
+			}
+			restored, err := backup.Restore(cmd.Context(), archive, backup.Target{Dir: dir, Lock: lock, SecretKey: secretKey(), Now: time.Now()})
+			if err == nil {
+				reportRestore(dir, restored)
+			}
+			return errors.Join(err, lock.Release())
+		},
+	}
+}
+
+func reportRestore(dir datadir.Dir, r backup.Restored) {
+	notef("Restored %s into %s, as of %s UTC.", english.Plural(r.Databases(), "database", ""), dir, r.CreatedAt.Format(time.DateTime))
+	if r.Aside != "" {
+		notef("The data that was there is now in %s; delete that once you are sure.", r.Aside)
+	}
+	if r.Paused > 0 {
+		notef("Paused: %s. Resume each in the console when it should run again.", english.Plural(r.Paused, "schedule", ""))
+	}
+	if r.Locked > 0 {
+		notef("The secret key does not open %s. Put the old key in %s, or type the credentials again in the console.",
+			english.Plural(r.Locked, "authentication", ""), dir.SecretKey())
+	}
+	for _, name := range r.Dropped {
+		notef("Bulk import session '%s' was changing as the backup was made, and is left out; upload it again.", name)
+	}
+}

@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"log/slog"
 	"os"
 	"slices"
 	"strings"
@@ -103,6 +104,8 @@ func (g *globals) connect(ctx context.Context, command string) (s *session, disc
 	if lock == nil {
 		return &session{Client: client.New(server.URL, server.Token), ctx: ctx, reach: localServer}, nothing, nil
 	}
+	// Requests and job ends are the command's own, and it reports them itself.
+	slog.SetLogLoggerLevel(slog.LevelError)
 	app, err := web.Open(ctx, appConfig(dir))
 	if err != nil {
 		return nil, nil, errors.Join(err, lock.Release())
@@ -140,8 +143,10 @@ func (g *globals) dataDir() (datadir.Dir, error) {
 }
 
 func appConfig(dir datadir.Dir) web.Config {
-	return web.Config{Dir: dir, SecretKey: os.Getenv("SLUICE_SECRET_KEY"), Clock: clockwork.NewRealClock(), Connectors: all.New()}
+	return web.Config{Dir: dir, SecretKey: secretKey(), Clock: clockwork.NewRealClock(), Connectors: all.New(), Version: version()}
 }
+
+func secretKey() string { return os.Getenv("SLUICE_SECRET_KEY") }
 
 func isTreasureDataSetting(variable string) bool {
 	return strings.HasPrefix(variable, "TD_") || strings.HasPrefix(variable, "TREASURE_DATA_")

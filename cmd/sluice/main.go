@@ -92,7 +92,13 @@ func arguments(least, most int) cobra.PositionalArgs {
 	}
 }
 
+// release is set by .ci/release. Other builds have the version that Go stamps.
+var release string
+
 func version() string {
+	if release != "" {
+		return release
+	}
 	if info, ok := debug.ReadBuildInfo(); ok && info.Main.Version != "" {
 		return info.Main.Version
 	}

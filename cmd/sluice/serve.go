@@ -1,9 +1,12 @@
 package main
 
 import (
+	"cmp"
 	"context"
+	"crypto/tls"
 	"errors"
 	"fmt"
+	"log/slog"
 	"net"
 	"path/filepath"
 
@@ -15,21 +18,25 @@ import (
 )
 
 func serveCommand(g *globals) *cobra.Command {
-	var listen string
-	var demo bool
+	var flags *serveFlags
 	cmd := &cobra.Command{
 		Use:   "serve",
 		Short: "Run the console, the API and the schedules",
 		Example: `  sluice serve
   sluice serve --demo
-  sluice serve --listen 0.0.0.0:8765 --data /var/lib/sluice`,
+  sluice serve --listen :443 --tls-cert cert.pem --tls-key key.pem --base-url https://sluice.example.com
+  sluice serve --base-url https://sluice.example.com --trusted-proxies 127.0.0.1 --log-level info`,
 		Args: arguments(0, 0),
 		RunE: func(cmd *cobra.Command, _ []string) error {
+			options, err := flags.read()
+			if err != nil {
+				return err
+			}
 			path, err := g.dataPath()
 			if err != nil {
 				return err
 			}
-			if demo {
+			if options.demo {
 				path = demoPath(path)
 			}
 			dir, err := datadir.Open(path)
@@ -41,51 +48,64 @@ func serveCommand(g *globals) *cobra.Command {
 				return err
 			}
 			if lock == nil {
-				return fmt.Errorf("Sluice is already running on %s, at %s (process %d)", dir, other.URL, other.PID)
+				return fmt.Errorf("Sluice is already running on %s, at %s (process %d)", dir, other.Console, other.PID)
 			}
-			return errors.Join(serve(cmd.Context(), dir, lock, listen, demo), lock.Release())
+			return errors.Join(serve(cmd.Context(), dir, lock, options), lock.Release())
 		},
 	}
-	cmd.Flags().StringVar(&listen, "listen", "127.0.0.1:8765", "address and port to listen on")
-	cmd.Flags().BoolVar(&demo, "demo", false, "try Sluice on made-up Batch and Shopify accounts, in a data directory of its own")
+	flags = addServeFlags(cmd)
 	return cmd
 }
 
 // demoPath keeps the demo's made-up data apart from real data.
 func demoPath(dataPath string) string { return filepath.Join(dataPath, "demo") }
 
-func serve(ctx context.Context, dir datadir.Dir, lock *datadir.Lock, listen string, demo bool) (err error) {
-	listener, err := net.Listen("tcp", listen)
+func serve(ctx context.Context, dir datadir.Dir, lock *datadir.Lock, options serveOptions) (err error) {
+	slog.SetDefault(options.log)
+	public, err := net.Listen("tcp", options.listen)
 	if err != nil {
 		return fmt.Errorf("%w; choose another address with --listen", err)
 	}
-	defer listener.Close()
+	defer public.Close()
+	listeners, scheme, forCommands := []net.Listener{public}, "http://", public
+	if options.tls != nil {
+		// The certificate need not name this machine, so commands get a plain port on loopback.
+		if forCommands, err = net.Listen("tcp", "127.0.0.1:0"); err != nil {
+			return err
+		}
+		defer forCommands.Close()
+		listeners, scheme = []net.Listener{tls.NewListener(public, options.tls), forCommands}, "https://"
+	}
 	config := appConfig(dir)
-	config.BaseURL, config.Demo = "http://"+reachable(listener.Addr().(*net.TCPAddr)), demo
+	config.BaseURL, config.TrustedProxies, config.Demo = cmp.Or(options.baseURL, scheme+reachable(public)), options.proxies, options.demo
 	app, err := web.Open(ctx, config)
 	if err != nil {
 		return err
 	}
-	defer func() { err = errors.Join(err, lock.Announce("", ""), app.Close()) }()
+	defer func() { err = errors.Join(err, lock.Announce(datadir.Server{}), app.Close()) }()
 
 	setupToken, err := app.Accounts.SetupToken(ctx)
 	if err != nil {
 		return err
 	}
-	if err := lock.Announce(config.BaseURL, app.Accounts.OwnerToken()); err != nil {
+	if err := lock.Announce(datadir.Server{URL: "http://" + reachable(forCommands), Token: app.Accounts.OwnerToken(), Console: config.BaseURL}); err != nil {
 		return err
 	}
 	fmt.Printf("Data directory: %s\n", dir)
+	if options.baseURL != "" {
+		fmt.Printf("Listening on %s%s\n", scheme, public.Addr())
+	}
 	if setupToken == "" {
 		fmt.Printf("Sluice is running at %s\n", config.BaseURL)
 	} else {
 		fmt.Printf("Sluice is running. Create the admin account with this one-time link:\n\n  %s\n\n", config.BaseURL+console.SetupPath(setupToken))
 	}
-	return app.Serve(ctx, listener)
+	return app.Serve(ctx, listeners...)
 }
 
 // reachable turns "every address" into one that this machine can call.
-func reachable(address *net.TCPAddr) string {
+func reachable(listener net.Listener) string {
+	address := listener.Addr().(*net.TCPAddr)
 	if address.IP.IsUnspecified() {
 		return (&net.TCPAddr{IP: net.IPv4(127, 0, 0, 1), Port: address.Port}).String()
 	}

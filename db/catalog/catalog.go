@@ -26,17 +26,20 @@ var migrations embed.FS
 // Catalog has one connection for writing, so that writers wait their turn in
 // Go rather than fail in SQLite, and a few for reading.
 type Catalog struct {
+	path          string
 	reads, writes *sql.DB
 }
 
 // Open opens the catalog, making or migrating it as needed.
-func Open(ctx context.Context, path string) (*Catalog, error) {
+func Open(ctx context.Context, path string) (*Catalog, error) { return open(ctx, path, migrations) }
+
+func open(ctx context.Context, path string, scripts fs.FS) (*Catalog, error) {
 	// SQLite would make the file readable by all. An existing one is never
 	// opened from here, since closing it would drop this process's locks.
 	if file, err := os.OpenFile(path, os.O_CREATE|os.O_EXCL, 0o600); err == nil {
 		_ = file.Close()
 	}
-	name := "file:" + (&url.URL{Path: path}).EscapedPath() + "?_pragma=busy_timeout(10000)"
+	name := uri(path)
 	writes, err := sql.Open("sqlite", name+"&_pragma=foreign_keys(1)&_pragma=synchronous(FULL)&_txlock=immediate")
 	if err != nil {
 		return nil, err
@@ -49,18 +52,22 @@ func Open(ctx context.Context, path string) (*Catalog, error) {
 	reads.SetMaxOpenConns(4)
 	reads.SetMaxIdleConns(4)
 	reads.SetConnMaxIdleTime(5 * time.Minute)
-	c := &Catalog{reads: reads, writes: writes}
-	if err := c.migrate(ctx); err != nil {
+	c := &Catalog{path: path, reads: reads, writes: writes}
+	if err := c.migrate(ctx, scripts); err != nil {
 		return nil, errors.Join(fmt.Errorf("open %s: %w", path, err), c.Close())
 	}
 	return c, nil
 }
 
+func uri(path string) string {
+	return "file:" + (&url.URL{Path: path}).EscapedPath() + "?_pragma=busy_timeout(10000)"
+}
+
 // Close closes the catalog.
 func (c *Catalog) Close() error { return errors.Join(c.reads.Close(), c.writes.Close()) }
 
-func (c *Catalog) migrate(ctx context.Context) error {
-	names, err := fs.Glob(migrations, "migrations/*.sql")
+func (c *Catalog) migrate(ctx context.Context, scripts fs.FS) error {
+	names, err := fs.Glob(scripts, "migrations/*.sql")
 	if err != nil {
 		return err
 	}
@@ -74,9 +81,16 @@ func (c *Catalog) migrate(ctx context.Context) error {
 	if _, err := c.writes.ExecContext(ctx, `PRAGMA journal_mode = WAL`); err != nil || version == len(names) {
 		return err
 	}
+	if version > 0 {
+		// The copy is the way back to the version before.
+		earlier := fmt.Sprintf("%s.v%d", c.path, version)
+		if err := c.Copy(ctx, earlier); err != nil {
+			return fmt.Errorf("copy it to %s before upgrading: %w", earlier, err)
+		}
+	}
 	return c.transact(ctx, func(tx *sql.Tx) error {
 		for _, name := range names[version:] {
-			script, err := migrations.ReadFile(name)
+			script, err := fs.ReadFile(scripts, name)
 			if err != nil {
 				return err
 			}

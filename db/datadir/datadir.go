@@ -2,8 +2,10 @@
 package datadir
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
+	"io"
 	"os"
 	"path/filepath"
 	"runtime"
@@ -17,6 +19,7 @@ type Dir string
 
 func (d Dir) Catalog() string   { return d.join("catalog.sqlite") }
 func (d Dir) Databases() string { return d.join("databases") }
+func (d Dir) Backups() string   { return d.join("backups") }
 func (d Dir) SecretKey() string { return d.join("secret.key") }
 func (d Dir) Uploads() string   { return d.join("work", "uploads") }
 func (d Dir) Spools() string    { return d.join("work", "spool") }
@@ -90,19 +93,41 @@ func prepare(path string) (Dir, error) {
 }
 
 func isForeign(entry os.DirEntry) bool {
-	own := []string{"databases", "work", "demo", "secret.key", lockFile, holderFile}
-	return !slices.Contains(own, entry.Name()) && !strings.HasPrefix(entry.Name(), "catalog.sqlite")
+	own := []string{"catalog.sqlite", "databases", "work", "backups", "demo", "secret.key", lockFile, holderFile, "restore.", asidePrefix}
+	return !slices.ContainsFunc(own, func(name string) bool {
+		return entry.Name() == name || strings.ContainsAny(name, ".-") && strings.HasPrefix(entry.Name(), name)
+	})
 }
+
+// Partial ends the name of a file that is still being written.
+const Partial = ".partial"
 
 // WriteFile replaces a file so that a crash leaves the old contents or the new.
 func WriteFile(path string, data []byte) error {
-	file, err := os.OpenFile(path+".new", os.O_WRONLY|os.O_CREATE|os.O_TRUNC, 0o600)
+	return StreamFile(path, func(file io.Writer) error {
+		_, err := file.Write(data)
+		return err
+	})
+}
+
+// StreamFile is WriteFile for what a function writes. The file is private to its owner.
+func StreamFile(path string, write func(io.Writer) error) error {
+	file, err := os.CreateTemp(filepath.Dir(path), filepath.Base(path)+".*"+Partial)
 	if err != nil {
 		return err
 	}
-	_, err = file.Write(data)
-	if err = errors.Join(err, file.Sync(), file.Close()); err != nil {
+	defer os.Remove(file.Name())
+	if err := cmp.Or(write(file), file.Sync(), file.Close()); err != nil {
 		return err
 	}
+	defer syncFolder(filepath.Dir(path))
 	return os.Rename(file.Name(), path)
+}
+
+// syncFolder makes a folder's renames outlast a power cut, where the system can.
+func syncFolder(path string) {
+	if folder, err := os.Open(path); err == nil {
+		_ = folder.Sync()
+		_ = folder.Close()
+	}
 }

@@ -17,12 +17,12 @@ func TestSecondLockNamesTheHolder(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	if err := lock.Announce("http://127.0.0.1:1", "token"); err != nil {
+	if err := lock.Announce(Server{URL: "http://127.0.0.1:1", Token: "token"}); err != nil {
 		t.Fatal(err)
 	}
 	_, err = dir.Lock("sluice load")
 	held, ok := errors.AsType[*HeldError](err)
-	if want := (Holder{os.Getpid(), "sluice serve", "http://127.0.0.1:1", "token"}); !ok || held.Holder != want {
+	if want := (Holder{os.Getpid(), "sluice serve", Server{"http://127.0.0.1:1", "token", ""}}); !ok || held.Holder != want {
 		t.Fatalf("second lock: %v", err)
 	}
 	if err := lock.Release(); err != nil {

@@ -18,9 +18,16 @@ const (
 type Holder struct {
 	PID     int    `json:"pid"`
 	Command string `json:"command"`
-	// URL and Token are set by a server, and let the directory's owner call it.
+	Server
+}
+
+// Server is how to reach a holder that serves.
+type Server struct {
+	// URL and Token let the directory's owner call it.
 	URL   string `json:"url,omitempty"`
 	Token string `json:"token,omitempty"`
+	// Console is the address that people use.
+	Console string `json:"console,omitempty"`
 }
 
 func (h Holder) String() string {
@@ -61,15 +68,15 @@ func (d Dir) Lock(command string) (*Lock, error) {
 		return nil, held
 	}
 	lock := &Lock{dir: d, file: file, holder: Holder{PID: os.Getpid(), Command: command}}
-	if err := lock.Announce("", ""); err != nil {
+	if err := lock.Announce(Server{}); err != nil {
 		return nil, errors.Join(err, lock.Release())
 	}
 	return lock, nil
 }
 
-// Announce tells commands where the holder serves; "" withdraws the offer.
-func (l *Lock) Announce(url, token string) error {
-	l.holder.URL, l.holder.Token = url, token
+// Announce tells commands where the holder serves; the zero Server withdraws the offer.
+func (l *Lock) Announce(server Server) error {
+	l.holder.Server = server
 	data, err := json.Marshal(l.holder)
 	if err != nil {
 		return err

@@ -1,0 +1,58 @@
+package api
+
+import (
+	"net/http"
+
+	"github.com/labstack/echo/v4"
+
+	"sluice/handlers/wire"
+	"sluice/jobs/access"
+	"sluice/jobs/backup"
+	"sluice/jobs/monitor"
+)
+
+// MetricsPath is outside Prefix, since that is where Prometheus looks.
+const MetricsPath = "/metrics"
+
+// Operations serves those who run Sluice: backups, health and metrics.
+type Operations struct {
+	Accounts *access.Accounts
+	Backups  *backup.Service
+	Monitor  *monitor.Service
+}
+
+// Register adds the routes.
+func (h *Operations) Register(root *echo.Echo, api *echo.Group) {
+	root.GET("/healthz", h.showHealth)
+	root.GET(MetricsPath, h.showMetrics, wire.RequireKey(h.Accounts))
+	api.GET("/backup", h.sendBackup)
+}
+
+func (h *Operations) showHealth(c echo.Context) error {
+	if err := h.Monitor.Check(c.Request().Context()); err != nil {
+		_, message := wire.Explain(c, err)
+		return c.String(http.StatusServiceUnavailable, message+"\n")
+	}
+	return c.String(http.StatusOK, "ok\n")
+}
+
+func (h *Operations) showMetrics(c echo.Context) error {
+	ctx, actor := wire.Caller(c)
+	c.Response().Header().Set(echo.HeaderContentType, "text/plain; version=0.0.4; charset=utf-8")
+	return h.Monitor.WriteMetrics(ctx, actor, c.Response())
+}
+
+func (h *Operations) sendBackup(c echo.Context) error {
+	p, err := wire.ReadParams(c)
+	if err != nil {
+		return err
+	}
+	withKey := p.Bool("with_key")
+	if err := p.Err(); err != nil {
+		return err
+	}
+	ctx, actor := wire.Caller(c)
+	c.Response().Header().Set(echo.HeaderContentType, "application/gzip")
+	c.Response().Header().Set(echo.HeaderCacheControl, "no-store")
+	return h.Backups.Stream(ctx, actor, withKey, c.Response())
+}

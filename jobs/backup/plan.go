@@ -1,0 +1,142 @@
+package backup
+
+import (
+	"context"
+	"errors"
+	"os"
+	"path/filepath"
+	"time"
+
+	"sluice/db/catalog"
+	"sluice/db/fault"
+	"sluice/jobs"
+	"sluice/jobs/access"
+	"sluice/jobs/schedule"
+)
+
+const mostKept = 1000
+
+// Plan is what an admin chooses.
+type Plan struct {
+	schedule.Plan
+	// Folder is empty for the data directory's own.
+	Folder string
+	Keep   int
+}
+
+// State is how backups stand.
+type State struct {
+	Plan
+	Paused bool
+	NextAt time.Time
+	// Path is the folder in use.
+	Path  string
+	Files []File
+	// Unreadable says why the folder cannot be listed.
+	Unreadable string
+	// Last is the newest job, if there has been one.
+	Last     catalog.Job
+	Progress jobs.Progress
+}
+
+func (s *Service) State(ctx context.Context, actor access.Actor) (State, error) {
+	plan, err := s.plan(ctx, actor)
+	if err != nil {
+		return State{}, err
+	}
+	state := State{
+		Plan:   Plan{Plan: schedule.PlanOf(plan.Timing), Folder: plan.Folder, Keep: plan.Keep},
+		Paused: plan.Paused, NextAt: plan.DueAt, Path: s.folder(plan).path,
+	}
+	newest, err := s.Catalog.Jobs(ctx, catalog.JobFilter{Kind: catalog.BackupJob, Limit: 1})
+	if len(newest) > 0 {
+		state.Last, state.Progress = newest[0], s.Queue.Progress(newest[0].ID)
+	}
+	// The files are listed second, so that a finished job's is among them.
+	var unreadable error
+	if state.Files, unreadable = s.folder(plan).list(); unreadable != nil {
+		state.Unreadable = unreadable.Error()
+	}
+	return state, err
+}
+
+func (s *Service) plan(ctx context.Context, actor access.Actor) (catalog.BackupPlan, error) {
+	if err := mayManage(actor); err != nil {
+		return catalog.BackupPlan{}, err
+	}
+	return s.Catalog.BackupPlan(ctx)
+}
+
+// Save stores a plan and starts its schedule, also if that was paused.
+func (s *Service) Save(ctx context.Context, actor access.Actor, wanted Plan) error {
+	plan, err := s.plan(ctx, actor)
+	if err != nil {
+		return err
+	}
+	mistakes := []error{wanted.Check()}
+	if wanted.Keep < 1 || wanted.Keep > mostKept {
+		mistakes = append(mistakes, fault.Field("keep", "must be a number from 1 to %d", mostKept))
+	}
+	if wanted.Folder != "" {
+		mistakes = append(mistakes, s.checkFolder(wanted.Folder))
+	}
+	if err := errors.Join(mistakes...); err != nil {
+		return err
+	}
+	plan.Folder, plan.Keep, plan.SavedBy, plan.Timing = wanted.Folder, wanted.Keep, actor.Principal, wanted.Timing(s.Clock.Now(), false)
+	defer s.Scheduler.Wake()
+	return s.Catalog.SaveBackupPlan(ctx, plan)
+}
+
+func (s *Service) checkFolder(path string) error {
+	if !filepath.IsAbs(path) {
+		return fault.Field("folder", "must be a full path on the server, such as /mnt/backups")
+	}
+	resolved, err := filepath.EvalSymlinks(path)
+	if err != nil {
+		return fault.Field("folder", "must be a folder that exists on the server: %w", err)
+	}
+	if within, err := filepath.Rel(string(s.Dir), resolved); err == nil && filepath.IsLocal(within) {
+		return fault.Field("folder", "must be outside the data directory; leave it empty for the backups folder there")
+	}
+	trial, err := os.CreateTemp(path, "sluice-")
+	if err != nil {
+		return fault.Field("folder", "must be a folder that Sluice may write to: %w", err)
+	}
+	return errors.Join(trial.Close(), os.Remove(trial.Name()))
+}
+
+// book shows the plan to the scheduler, as its one entry.
+type book struct{ *Service }
+
+func (b book) Due(ctx context.Context, now time.Time) ([]catalog.Scheduled, time.Time, error) {
+	plan, err := b.Catalog.BackupPlan(ctx)
+	if plan.DueAt.IsZero() || plan.DueAt.After(now) {
+		return nil, plan.DueAt, err
+	}
+	return entries(plan), time.Time{}, err
+}
+
+func (b book) DueAfter(ctx context.Context, t time.Time) ([]catalog.Scheduled, error) {
+	plan, err := b.Catalog.BackupPlan(ctx)
+	if !plan.DueAt.After(t) {
+		return nil, err
+	}
+	return entries(plan), err
+}
+
+func entries(plan catalog.BackupPlan) []catalog.Scheduled {
+	return []catalog.Scheduled{{Name: title, Timing: plan.Timing}}
+}
+
+func (b book) Move(ctx context.Context, _ int64, tick catalog.Tick) error {
+	return b.Catalog.MoveBackupDue(ctx, tick)
+}
+
+func (b book) Fire(ctx context.Context, _ int64, firing schedule.Firing) error {
+	plan, err := b.Catalog.BackupPlan(ctx)
+	if err == nil {
+		_, err = b.submit(ctx, catalog.Work{Owner: plan.SavedBy, ScheduledAt: firing.ScheduledAt}, firing.Notes, &firing.Tick)
+	}
+	return err
+}
