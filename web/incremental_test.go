@@ -139,6 +139,23 @@ func TestEditsArriveByMergingOnTheKey(t *testing.T) {
 	}
 }
 
+func TestSecondEditInTheSameSecondIsMerged(t *testing.T) {
+	s := open(t)
+	store, edited := shopify.New(s.clock.Now), s.clock.Now().Add(-time.Minute)
+	s.save(s.shopifyProducts(store).With(option.Values{"incremental_field": "updated_at"}), client.Params{"mode": "merge", "merge_keys": "id"})
+	for _, title := range []string{"Mug", "Big mug"} {
+		store.Delete(shopify.ID("Product", 1))
+		store.Add(shopify.Record{"id": shopify.ID("Product", 1), "title": title, "createdAt": edited})
+		s.succeeded(s.run())
+	}
+	if again := s.succeeded(s.run()); again.Counts.Loaded != 0 {
+		t.Errorf("an unchanged source loaded %d rows", again.Counts.Loaded)
+	}
+	if got := s.query("SELECT id, title FROM it"); !slices.Equal(got, []string{"1,Big mug"}) {
+		t.Errorf("rows = %q", got)
+	}
+}
+
 func TestNothingDoublesRowsWithoutSayingSo(t *testing.T) {
 	s := open(t)
 	service := batch.New(s.clock.Now)

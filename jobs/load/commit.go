@@ -101,7 +101,7 @@ func (c *commit) prepare() (*reading, error) {
 		return nil, err
 	}
 	if overlaps {
-		r.overlap = newOverlap(*request.Overlap, seen)
+		r.overlap = newOverlap(*request.Overlap, seen, request.Output.Mode == record.Merge)
 	}
 	c.bytes = r.size()
 	return r, nil

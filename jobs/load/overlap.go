@@ -18,6 +18,9 @@ import (
 // overlap skips the records that earlier runs of a source loaded. A nil one skips none.
 type overlap struct {
 	connectors.Overlap
+	// merging lets through a record whose values changed under the same key, as
+	// after two edits in one second. A merge cannot double it.
+	merging bool
 	// seen is sorted, with repeats. used[i] counts the rows that matched the run starting at i.
 	seen  []warehouse.Identity
 	used  []int32
@@ -29,9 +32,9 @@ type overlap struct {
 // endOfTime keeps the identity of a record without a readable time for good.
 var endOfTime = time.Date(2200, 1, 1, 0, 0, 0, 0, time.UTC)
 
-func newOverlap(described connectors.Overlap, seen []warehouse.Identity) *overlap {
+func newOverlap(described connectors.Overlap, seen []warehouse.Identity, merging bool) *overlap {
 	slices.SortFunc(seen, compareIdentities)
-	return &overlap{Overlap: described, seen: seen, used: make([]int32, len(seen)), times: convert.NewTimeReader("", time.UTC, "")}
+	return &overlap{Overlap: described, merging: merging, seen: seen, used: make([]int32, len(seen)), times: convert.NewTimeReader("", time.UTC, "")}
 }
 
 func compareIdentities(a, b warehouse.Identity) int { return bytes.Compare(a[:], b[:]) }
@@ -62,8 +65,12 @@ func (o *overlap) skip(c *chunk) (skipped int64) {
 		if keyed {
 			vectors = key
 		}
-		id := o.identity(b, vectors, row)
-		loaded := o.use(id, keyed)
+		ids := append(make([]warehouse.Identity, 0, 2), o.identity(b, vectors, row))
+		if keyed && o.merging {
+			// Both are remembered, in case the source goes on to append.
+			ids = append(ids, o.identity(b, all, row))
+		}
+		loaded := o.use(ids[len(ids)-1], keyed)
 		if o.keep = append(o.keep, !loaded); loaded {
 			skipped++
 			continue
@@ -75,7 +82,7 @@ func (o *overlap) skip(c *chunk) (skipped int64) {
 			}
 		}
 		if !when.Before(o.Remember) {
-			if c.remember = append(c.remember, id); when.After(c.newest) {
+			if c.remember = append(c.remember, ids...); when.After(c.newest) {
 				c.newest = when
 			}
 		}
