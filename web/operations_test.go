@@ -104,7 +104,7 @@ func TestARestoreWithoutTheKeyOpensTheDataAndAsksForSecrets(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	defer lock.Release()
+	defer func() { _ = lock.Release() }()
 	result, err := backup.Restore(t.Context(), strings.NewReader(archive), backup.Target{Dir: dir, Lock: lock, Now: time.Now()})
 	if err != nil || result.HasKey() || result.Locked != 1 || result.Paused != 2 {
 		t.Fatalf("restored = %+v, %v", result, err)

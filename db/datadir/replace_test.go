@@ -15,7 +15,7 @@ func TestASwapThatWasCutShortIsRefusedUntilOneEnds(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	defer lock.Release()
+	defer func() { _ = lock.Release() }()
 	// With the new data gone, the swap fails once the old has been moved.
 	if _, err := lock.Replace(time.Now(), func(staged Dir) error { return os.RemoveAll(string(staged)) }); err == nil || dir.CheckWhole() == nil {
 		t.Fatalf("err = %v, and the directory counts as whole", err)

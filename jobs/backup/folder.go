@@ -47,12 +47,23 @@ func (f folder) name(at time.Time, jobID int64) string {
 	return fmt.Sprintf("%s%s-%d%s", f.prefix, at.UTC().Format(stampLayout), jobID, extension)
 }
 
+// entries makes the data directory's folder if need be. A named one that is
+// missing may be a disk that is not mounted, and must not be made on another.
+func (f folder) entries() ([]fs.DirEntry, error) {
+	entries, err := os.ReadDir(f.path)
+	switch {
+	case !errors.Is(err, fs.ErrNotExist):
+		return entries, err
+	case f.named:
+		return nil, fmt.Errorf("the folder %s is not there; put it back, or choose another", f.path)
+	default:
+		return nil, os.MkdirAll(f.path, 0o700)
+	}
+}
+
 // list returns the backups, newest first.
 func (f folder) list() (files []File, err error) {
-	entries, err := os.ReadDir(f.path)
-	if errors.Is(err, fs.ErrNotExist) && !f.named {
-		return nil, nil
-	}
+	entries, err := f.entries()
 	for _, entry := range entries {
 		file := File{Name: entry.Name()}
 		var stamp string
@@ -81,7 +92,7 @@ func (f folder) prune(keep int, made string) (removed int, err error) {
 
 // removePartial removes what a crash left half written.
 func (f folder) removePartial() error {
-	entries, err := os.ReadDir(f.path)
+	entries, err := f.entries()
 	for _, entry := range entries {
 		if strings.HasPrefix(entry.Name(), f.prefix) && strings.HasSuffix(entry.Name(), datadir.Partial) {
 			err = errors.Join(err, os.Remove(filepath.Join(f.path, entry.Name())))

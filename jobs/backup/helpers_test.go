@@ -91,7 +91,7 @@ func (s site) archive(nth int64, meanwhile func()) []byte {
 func restoreInto(t *testing.T, dir datadir.Dir, archive []byte) (Restored, error) {
 	lock, err := dir.Lock("test")
 	site{T: t}.ok(err)
-	defer lock.Release()
+	defer func() { _ = lock.Release() }()
 	return Restore(t.Context(), bytes.NewReader(archive), Target{Dir: dir, Lock: lock, Now: noon})
 }
 

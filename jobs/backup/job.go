@@ -4,7 +4,6 @@ import (
 	"context"
 	"encoding/json"
 	"io"
-	"os"
 	"path/filepath"
 
 	"sluice/db/catalog"
@@ -60,12 +59,6 @@ func (s *Service) run(ctx context.Context, run *jobs.Run) error {
 		return err
 	}
 	folder := s.folder(plan)
-	// A named folder is not made, since one that is missing may be a disk that is not mounted.
-	if plan.Folder == "" {
-		if err := os.MkdirAll(folder.path, 0o700); err != nil {
-			return explain(err)
-		}
-	}
 	if err := folder.removePartial(); err != nil {
 		return explain(err)
 	}

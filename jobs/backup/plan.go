@@ -27,11 +27,10 @@ type Plan struct {
 // State is how backups stand.
 type State struct {
 	Plan
-	Paused bool
-	NextAt time.Time
-	// Path is the folder in use.
-	Path  string
-	Files []File
+	Paused        bool
+	NextAt        time.Time
+	DefaultFolder string
+	Files         []File
 	// Unreadable says why the folder cannot be listed.
 	Unreadable string
 	// Last is the newest job, if there has been one.
@@ -46,7 +45,7 @@ func (s *Service) State(ctx context.Context, actor access.Actor) (State, error) 
 	}
 	state := State{
 		Plan:   Plan{Plan: schedule.PlanOf(plan.Timing), Folder: plan.Folder, Keep: plan.Keep},
-		Paused: plan.Paused, NextAt: plan.DueAt, Path: s.folder(plan).path,
+		Paused: plan.Paused, NextAt: plan.DueAt, DefaultFolder: s.Dir.Backups(),
 	}
 	newest, err := s.Catalog.Jobs(ctx, catalog.JobFilter{Kind: catalog.BackupJob, Limit: 1})
 	if len(newest) > 0 {

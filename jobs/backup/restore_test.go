@@ -55,7 +55,7 @@ func TestWhatIsNotWholeIsRefusedAndNothingChanges(t *testing.T) {
 		})
 	}
 	flipped := slices.Clone(good)
-	flipped[len(flipped)/2] ^= 0xff
+	flipped[len(flipped)-6] ^= 0xff // in gzip's own checksum
 	for name, c := range map[string]struct {
 		archive []byte
 		want    string

@@ -34,7 +34,7 @@ func (h *Handlers) Register(signedIn *echo.Group) {
 func (h *Handlers) page(c echo.Context) (view.Page, error) {
 	state, err := h.Backups.State(wire.Caller(c))
 	page := view.Page{
-		Folder: state.Path, Unreadable: state.Unreadable, Paused: state.Paused, Next: state.NextAt,
+		DefaultFolder: state.DefaultFolder, Unreadable: state.Unreadable, Paused: state.Paused, Next: state.NextAt,
 		Last: view.Job{
 			ID: state.Last.ID, Busy: state.Last.ID != 0 && !state.Last.Status.Finished(), Error: state.Last.Error,
 			Doing: cmp.Or(state.Progress.Doing, "Backing up"), Done: state.Progress.Done, Total: state.Progress.Total,
