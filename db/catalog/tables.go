@@ -93,8 +93,12 @@ func (c *Catalog) RedactFeed(ctx context.Context, feed Feed, text, with string) 
 	return c.exec(ctx, "UPDATE jobs SET error = replace(error, ?4, ?5) WHERE instr(error, ?4) AND id IN "+feedJobs, feed.args(text, with)...)
 }
 
-// RedactQueries replaces a text in the ended queries of a database.
+// RedactQueries replaces a text in the ended queries of a database, and where the audit log quotes them.
 func (c *Catalog) RedactQueries(ctx context.Context, database, text, with string) error {
+	err := c.exec(ctx, "UPDATE audit SET target = replace(target, ?2, ?3) WHERE instr(target, ?1) AND instr(target, ?2)", database, text, with)
+	if err != nil {
+		return err
+	}
 	const inJSON = "substr(?4, 2, length(?4) - 2)"
 	return c.exec(ctx, "UPDATE jobs SET title = replace(title, ?2, ?3), spec = replace(spec, "+inJSON+", ?3) "+
 		"WHERE kind = 'query' AND database = ?1 AND ended_at IS NOT NULL AND instr(spec, "+inJSON+")", database, text, with, document{text})

@@ -2,6 +2,7 @@ package warehouse
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -161,8 +162,11 @@ func (d *Database) scrub(ctx context.Context) error {
 		return err
 	}
 	defer d.tidySoon()
-	defer d.conn.Watch(ctx)()
-	if err := d.conn.Exec("VACUUM"); err != nil {
+	stop := d.conn.Watch(ctx)
+	// VACUUM takes many times the cache's size in memory.
+	err := d.conn.Exec("PRAGMA cache_size = -2000; VACUUM")
+	stop()
+	if err := errors.Join(err, d.conn.Exec(writerSettings)); err != nil {
 		return d.explain(err)
 	}
 	for deadline := time.Now().Add(d.warehouse.lockWait); !d.checkpoint(); {
