@@ -1,0 +1,199 @@
+package trino
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+
+	"sluice/db/record"
+)
+
+// Write is a change to a table's rows and columns.
+type Write struct {
+	Table string
+	// Before is nil if the table is to be made.
+	Before, After []record.Column
+	// Kept sums up the rows that stay; it is zero if none do.
+	Kept Totals
+	// Stage has the new rows. It may be nil.
+	Stage *Stage
+	// MergeKeys make new rows update the kept ones; KeepTime spares their time.
+	MergeKeys []string
+	KeepTime  bool
+}
+
+// Totals sums up a table's rows. Bytes is an estimate.
+type Totals struct{ Rows, Bytes, NewestTime int64 }
+
+// Forecast is what a write will come to.
+type Forecast struct {
+	Totals
+	// Superseded counts a merge's rows whose key comes again, and Updated those that match a kept one.
+	Superseded, Updated int64
+	oldestTime          int64
+}
+
+// Plan works out the one statement that makes a change. It changes no table.
+func (s Schema) Plan(ctx context.Context, w Write) (step Step, f Forecast, err error) {
+	step = Step{Table: w.Table}
+	if w.Before != nil {
+		if step.Snapshot, _, err = s.snapshot(ctx, w.Table); err != nil {
+			return step, f, err
+		}
+	}
+	if w.Stage == nil || w.Stage.rows == 0 {
+		w.Stage, w.MergeKeys = nil, nil
+	} else if err := w.Stage.declare(ctx); err != nil {
+		return step, f, err
+	}
+	kept := w.keptRows(s.Table(w.Table))
+	if f, err = s.forecast(ctx, w, kept); err != nil {
+		return step, f, err
+	}
+	step.Rows = f.Rows
+	if !w.inPlace() {
+		step.statement = s.create(w.Table, w.Before != nil, f, w.allRows(kept))
+		return step, f, nil
+	}
+	alter := "ALTER TABLE " + s.Table(w.Table)
+	for _, column := range w.After[len(w.Before):] {
+		step.Added = append(step.Added, column.Name)
+		step.preparation = append(step.preparation, alter+" ADD COLUMN "+Quote(column.Name)+" "+sqlType(column.Type))
+	}
+	switch {
+	case w.Stage == nil:
+	case w.MergeKeys != nil:
+		step.preparation = append(step.preparation, alter+" SET PROPERTIES "+partitioning(f.oldestTime, f.NewestTime))
+		step.statement = w.merge(s.Table(w.Table))
+	default:
+		step.preparation = append(step.preparation, alter+" SET PROPERTIES "+partitioning(w.Stage.oldest, w.Stage.newest))
+		step.statement = fmt.Sprintf("INSERT INTO %s (%s) %s", s.Table(w.Table), names(w.After), w.Stage.query(w.After))
+	}
+	return step, f, nil
+}
+
+func (s Schema) create(table string, replace bool, f Forecast, query string) string {
+	verb := "CREATE"
+	if replace {
+		verb = "CREATE OR REPLACE"
+	}
+	return fmt.Sprintf("%s TABLE %s WITH (format = 'PARQUET', %s) AS %s", verb, s.Table(table), partitioning(f.oldestTime, f.NewestTime), query)
+}
+
+func names(columns []record.Column) string {
+	return list(columns, func(column record.Column) string { return Quote(column.Name) })
+}
+
+// inPlace reports whether the kept rows can stay where they are. Iceberg adds
+// columns only at the end, and turns none of these types into another.
+func (w Write) inPlace() bool {
+	return w.Kept.Rows > 0 && len(w.Before) <= len(w.After) &&
+		slices.EqualFunc(w.Before, w.After[:len(w.Before)], func(a, b record.Column) bool {
+			return a.Name == b.Name && sqlType(a.Type) == sqlType(b.Type)
+		})
+}
+
+// keptRows returns the query for the rows that stay, as the new columns.
+func (w Write) keptRows(table string) string {
+	from := " FROM " + table
+	if w.Kept.Rows == 0 {
+		from = " WHERE false"
+	}
+	return "SELECT " + list(w.After, func(column record.Column) string {
+		value := "NULL"
+		if w.Kept.Rows > 0 && slices.ContainsFunc(w.Before, func(c record.Column) bool { return c.Name == column.Name }) {
+			value = Quote(column.Name)
+		}
+		return cast(value, column.Type) + " AS " + Quote(column.Name)
+	}) + from
+}
+
+// allRows returns the query for what the table is to hold.
+func (w Write) allRows(kept string) string {
+	switch {
+	case w.Stage == nil:
+		return kept
+	case w.MergeKeys == nil:
+		return kept + " UNION ALL " + w.Stage.query(w.After)
+	}
+	return "SELECT " + list(w.After, func(c record.Column) string { return w.merged(c.Name) + " AS " + Quote(c.Name) }) + w.join(kept)
+}
+
+func (s Schema) forecast(ctx context.Context, w Write, kept string) (Forecast, error) {
+	f := Forecast{Totals: w.Kept}
+	if w.Stage != nil {
+		f.Rows, f.Bytes = f.Rows+w.Stage.rows, f.Bytes+w.Stage.bytes
+		f.oldestTime, f.NewestTime = w.Stage.oldest, w.Stage.newest
+	}
+	switch {
+	case w.MergeKeys != nil:
+		n, err := s.Numbers(ctx, fmt.Sprintf("SELECT count(*), min(%s), max(%[1]s), count(DISTINCT s.%s), count(DISTINCT if(t.time IS NOT NULL, s.%[2]s))%s",
+			w.merged(record.TimeColumn), Quote(order.Name), w.join(kept)))
+		if err != nil {
+			return f, err
+		}
+		f.Rows, f.oldestTime, f.NewestTime, f.Superseded, f.Updated = n[0], n[1], n[2], w.Stage.rows-n[3], n[4]
+	case w.inPlace() && (w.Stage == nil || w.Kept.NewestTime > f.NewestTime):
+		f.NewestTime = w.Kept.NewestTime
+	case !w.inPlace() && w.Kept.Rows > 0:
+		return f, s.measure(ctx, &f, w.allRows(kept))
+	}
+	return f, nil
+}
+
+func (s Schema) measure(ctx context.Context, f *Forecast, query string) error {
+	n, err := s.Numbers(ctx, "SELECT count(*), min(time), max(time) FROM ("+query+")")
+	if err == nil {
+		f.Rows, f.oldestTime, f.NewestTime = n[0], n[1], n[2]
+	}
+	return err
+}
+
+// In a merge, t is the table and s the last staged row of each key.
+
+func (w Write) source() string {
+	return fmt.Sprintf(`(SELECT * FROM (SELECT *, row_number() OVER (PARTITION BY %s ORDER BY %s DESC) AS "#age" FROM (%s)) WHERE "#age" = 1) s`,
+		Quote(w.MergeKeys...), Quote(order.Name), w.Stage.query(append(slices.Clip(w.After), order.Column)))
+}
+
+func (w Write) sameKey() string {
+	same := make([]string, len(w.MergeKeys))
+	for i, key := range w.MergeKeys {
+		same[i] = fmt.Sprintf("t.%s = s.%[1]s", Quote(key))
+	}
+	return strings.Join(same, " AND ")
+}
+
+func (w Write) join(kept string) string {
+	return fmt.Sprintf(" FROM (%s) t FULL JOIN %s ON %s", kept, w.source(), w.sameKey())
+}
+
+func (w Write) updates(column string) bool {
+	return w.Stage.has(column) && !slices.Contains(w.MergeKeys, column) && (column != record.TimeColumn || !w.KeepTime)
+}
+
+// merged returns a column's value in the join.
+func (w Write) merged(column string) string {
+	if w.updates(column) {
+		return fmt.Sprintf("if(s.time IS NULL, t.%s, s.%[1]s)", Quote(column))
+	}
+	return fmt.Sprintf("if(t.time IS NULL, s.%s, t.%[1]s)", Quote(column))
+}
+
+func (w Write) merge(table string) string {
+	update := ""
+	if changing := slices.DeleteFunc(slices.Clone(w.After), func(c record.Column) bool { return !w.updates(c.Name) }); len(changing) > 0 {
+		update = " WHEN MATCHED THEN UPDATE SET " + list(changing, func(c record.Column) string { return Quote(c.Name) + " = s." + Quote(c.Name) })
+	}
+	return fmt.Sprintf("MERGE INTO %s t USING %s ON %s%s WHEN NOT MATCHED THEN INSERT (%s) VALUES (%s)", table, w.source(), w.sameKey(), update,
+		names(w.After), list(w.After, func(c record.Column) string { return "s." + Quote(c.Name) }))
+}
+
+// ExactAsDouble reports whether a double would keep each value of a long column.
+func (s Schema) ExactAsDouble(ctx context.Context, table, column string) (bool, error) {
+	// The largest long becomes another number, which is cast back to it.
+	found, err := s.Numbers(ctx, fmt.Sprintf(`SELECT 1 FROM %s WHERE %s NOT BETWEEN -9007199254740992 AND 9007199254740992
+		AND (%[2]s = 9223372036854775807 OR %[2]s IS DISTINCT FROM try_cast(CAST(%[2]s AS double) AS bigint)) LIMIT 1`, s.Table(table), Quote(column)))
+	return len(found) == 0, err
+}
