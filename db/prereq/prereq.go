@@ -33,6 +33,16 @@ func Program(t testing.TB, names ...string) string {
 	return ""
 }
 
+// File returns the contents of the file that an environment variable names.
+func File(t testing.TB, variable, what string) []byte {
+	t.Helper()
+	content, err := os.ReadFile(os.Getenv(variable))
+	if err != nil {
+		missing(t, variable+" does not name "+what)
+	}
+	return content
+}
+
 func missing(t testing.TB, reason string) {
 	t.Helper()
 	if os.Getenv("CI") != "" {

@@ -135,7 +135,7 @@ func (tab *Tab) Value(label string) string {
 // Eval returns the value of a JavaScript expression.
 func Eval[T any](tab *Tab, expression string) T {
 	tab.t.Helper()
-	return run(tab, chromedp.Evaluate[T](expression))
+	return run(tab, chromedp.Evaluate[T](expression, chromedp.EvalAwaitPromise))
 }
 
 func (tab *Tab) SetWidth(pixels int64) {

@@ -1,0 +1,123 @@
+package e2e
+
+import (
+	"flag"
+	"fmt"
+	"net/http"
+	"net/url"
+	"path/filepath"
+	"regexp"
+	"strings"
+	"testing"
+
+	"github.com/labstack/echo/v4"
+
+	"sluice/cmd/client"
+	"sluice/db/prereq"
+	"sluice/web"
+	"sluice/web/webtest"
+	"sluice/web/webtest/browser"
+)
+
+var screenshots = flag.String("screenshots", "", "save a picture of every page in this folder")
+
+// notPages matches the GET routes that are downloads, parts of pages, or steps
+// of a sign-in that have no look of their own.
+var notPages = regexp.MustCompile(`^/(v3|api|assets|healthz|metrics|join|login/sso)|(export|\.csv|/timeline|/rows|/queries/tables|/backups/:name)$`)
+
+// TestEveryPageIsAccessible follows the links of a console that has one of
+// everything, and checks a page of each route in both themes and on a phone.
+func TestEveryPageIsAccessible(t *testing.T) {
+	axe := string(prereq.File(t, "AXE_CORE", "axe.min.js of the npm package axe-core"))
+	server := webtest.Start(t, web.Config{Demo: true})
+	router := server.App.Handler.(*echo.Echo)
+	routeOf := func(link string) string {
+		c := router.NewContext(nil, nil)
+		router.Router().Find(http.MethodGet, strings.Split(link, "?")[0], c)
+		return c.Path()
+	}
+	visited := map[string]bool{}
+	inspect := func(tab *browser.Tab, link string) []string {
+		visited[routeOf(link)] = true
+		tab.Open(link)
+		return inspectPage(t, tab, link, axe)
+	}
+
+	outside := browser.New(t, server.URL)
+	inspect(outside, strings.TrimPrefix(server.SetupURL, server.URL))
+	tab := browser.Admin(t, server)
+	inspect(outside, "/login")
+
+	var links []string
+	for _, link := range furnish(t, server) {
+		links = append(links, inspect(tab, link)...)
+	}
+	for i := 0; i < len(links); i++ {
+		if route := routeOf(links[i]); !visited[route] && !notPages.MatchString(route) {
+			links = append(links, inspect(tab, links[i])...)
+		}
+	}
+	for _, route := range router.Routes() {
+		if route.Method == http.MethodGet && !visited[route.Path] && !notPages.MatchString(route.Path) {
+			t.Errorf("no link leads to %s", route.Path)
+		}
+	}
+}
+
+// inspectPage returns the page's links.
+func inspectPage(t *testing.T, tab *browser.Tab, link, axe string) []string {
+	const serious = `;axe.run({preload: false, resultTypes: ["violations"]}).then(({violations}) => violations
+		.filter(({impact}) => impact === "serious" || impact === "critical").map(({id, nodes}) => id + ": " + nodes[0].html))`
+	save := func(look string) {
+		if *screenshots != "" {
+			tab.Screenshot(filepath.Join(*screenshots, fmt.Sprintf("%s %.60s.png", look, regexp.MustCompile(`\W+`).ReplaceAllString(link, "_"))))
+		}
+	}
+	for _, scheme := range []string{"dark", "light"} {
+		tab.SetColorScheme(scheme)
+		for _, violation := range browser.Eval[[]string](tab, axe+serious) {
+			t.Errorf("%s, %s: %s", link, scheme, violation)
+		}
+		axe = ""
+		save(scheme)
+	}
+	tab.SetWidth(390)
+	if browser.Eval[bool](tab, `document.documentElement.scrollWidth > innerWidth`) {
+		t.Errorf("%s is wider than a phone", link)
+	}
+	save("phone")
+	tab.SetWidth(1280)
+	return browser.Eval[[]string](tab, `[...document.querySelectorAll("a[href^='/']")].map((a) => a.getAttribute("href"))`)
+}
+
+// furnish makes one of everything, and returns the pages to start from: those
+// that no link leads to, and those that differ within a route.
+func furnish(t *testing.T, server *webtest.Server) []string {
+	call := func(route string, body client.Params) webtest.Page {
+		return server.Call(t, server.OwnerKey, route, body).Expect(t, http.StatusOK)
+	}
+	admin := server.Admin(t)
+	server.SaveSource(t, webtest.Source{Name: "orders", Cron: "0 0 29 2 *", Config: `
+in: {td_authentication_id: Demo Shopify store, target: orders, order_status: any, from_date: 2020-01-01, to_date: now, incremental: true}`})
+	server.SaveCSVSource(t, "broken", "", "item,qty\nnail,4\nbolt,zinc,6\n")
+	loaded, failed := server.RunSource(t, "orders"), server.RunSource(t, "broken")
+	upload := admin.Upload("/uploads?name=stock.csv", "item,qty,due\nnail,4,01/02/2027\n").Field(t, "id")
+	server.SaveSource(t, webtest.Source{Name: "stock", Config: fmt.Sprintf("in: {type: upload, uploads: %s}", upload)})
+	server.RunSource(t, "stock")
+	const sql = "SELECT financial_status, count(*) AS orders FROM orders GROUP BY 1"
+	query := call("POST /v3/job/issue/presto/shop", client.Params{"query": sql}).Field(t, "job_id")
+	server.Await(t, query)
+	call("POST /v3/bulk_import/create/october/shop/orders", nil)
+	call("PUT /api/projects/shop", client.Params{"files": map[string]string{"nightly.dig": "+greet:\n  echo>: hello\n"}})
+	server.Await(t, call("POST /api/projects/shop/workflows/nightly/start", nil).Field(t, "job_id"))
+
+	starts := []string{
+		"/", fmt.Sprint("/jobs/", loaded.ID), fmt.Sprint("/jobs/", failed.ID), "/jobs/" + query, "/sources/1", "/sources/3",
+		"/databases/shop/orders", "/queries/new?database=shop&table=orders",
+	}
+	draft := filepath.ToSlash(filepath.Dir(admin.Post("/wizard", url.Values{"edit": {"1"}}).Path))
+	for _, step := range []string{"name", "source", "settings", "preview", "placement"} {
+		starts = append(starts, draft+"/"+step)
+	}
+	return starts
+}
