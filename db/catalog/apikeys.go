@@ -12,13 +12,14 @@ type APIKey struct {
 	UserID     int64
 	Name       string
 	Hash       []byte
+	ImportOnly bool
 	CreatedAt  time.Time
 	LastUsedAt time.Time
 }
 
 func (k *APIKey) columns() columns {
 	return columns{
-		{"id", &k.ID}, {"user_id", &k.UserID}, {"name", &k.Name}, {"hash", &k.Hash},
+		{"id", &k.ID}, {"user_id", &k.UserID}, {"name", &k.Name}, {"hash", &k.Hash}, {"import_only", &k.ImportOnly},
 		{"created_at", instant{&k.CreatedAt}}, {"last_used_at", instant{&k.LastUsedAt}},
 	}
 }

@@ -19,7 +19,9 @@ type Authentication struct {
 	Options map[string]string
 	Secrets []byte
 	// Trusted says that an admin set the address, so that it may be a private one.
-	Trusted   bool
+	Trusted bool
+	// Shared lets every editor use it.
+	Shared    bool
 	OwnerID   int64
 	CreatedAt time.Time
 	UpdatedAt time.Time
@@ -30,7 +32,7 @@ type Authentication struct {
 func (a *Authentication) columns() columns {
 	return columns{
 		{"id", &a.ID}, {"name", &a.Name}, {"type", &a.Type}, {"options", document{&a.Options}},
-		{"secrets", &a.Secrets}, {"trusted", &a.Trusted}, {"owner_id", &a.OwnerID},
+		{"secrets", &a.Secrets}, {"trusted", &a.Trusted}, {"shared", &a.Shared}, {"owner_id", &a.OwnerID},
 		{"created_at", instant{&a.CreatedAt}}, {"updated_at", instant{&a.UpdatedAt}},
 		{"tested_at", instant{&a.TestedAt}}, {"test_error", &a.TestError},
 	}
@@ -44,6 +46,10 @@ func (c *Catalog) SaveAuthentication(ctx context.Context, a *Authentication) (er
 		err = update(ctx, c.writes, "authentications", a.columns()[1:], a.ID)
 	}
 	return nameTaken(err, "an authentication", a.Name)
+}
+
+func (c *Catalog) ShareAuthentication(ctx context.Context, id int64, shared bool) error {
+	return c.exec(ctx, `UPDATE authentications SET shared = ? WHERE id = ?`, shared, id)
 }
 
 func (c *Catalog) RecordAuthenticationTest(ctx context.Context, id int64, now time.Time, problem string) error {

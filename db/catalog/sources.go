@@ -114,7 +114,9 @@ type SourceFilter struct {
 	Search           string
 	AuthenticationID int64
 	Database, Table  string
-	Failing, Paused  bool
+	// Except names databases whose sources are left out.
+	Except          []string
+	Failing, Paused bool
 	// StaleAt selects the sources that are stale at that time.
 	StaleAt time.Time
 	// Upcoming selects the scheduled sources, soonest first.
@@ -129,6 +131,7 @@ func (f SourceFilter) where() *filter {
 	where.addIf(f.Search != "", "instr(lower(name || ' ' || type || ' ' || database || '.' || table_name), lower(?))", f.Search)
 	where.addIf(f.AuthenticationID != 0, "authentication_id = ?", f.AuthenticationID)
 	where.addIf(f.Database != "", "database = ?", f.Database)
+	where.addIf(len(f.Except) > 0, "database NOT IN (SELECT value FROM json_each(?))", document{f.Except})
 	where.addIf(f.Table != "", "table_name = ?", f.Table)
 	where.addIf(f.Failing, "failures > 0")
 	where.addIf(f.Paused, "paused")

@@ -1,20 +1,48 @@
 package api
 
 import (
+	"encoding/json"
+	"slices"
+	"strings"
+	"time"
+
 	"github.com/labstack/echo/v4"
 
+	"sluice/db/catalog"
+	"sluice/db/fault"
 	"sluice/handlers/wire"
 	"sluice/jobs/access"
+	"sluice/jobs/audit"
+	"sluice/jobs/people"
 )
 
-// People serves accounts and their keys.
+// People serves users, their keys, restricted databases and the audit log.
 type People struct {
 	Accounts *access.Accounts
+	Team     *people.Service
+	Audit    *audit.Service
+	// JoinURL returns the one-time link for a token.
+	JoinURL func(token string) string
 }
 
 // Register adds the routes.
 func (h *People) Register(api *echo.Group) {
-	api.POST("/keys", h.createKey)
+	api.POST("/keys", withParams(h.createKey))
+	api.GET("/users", h.listUsers)
+	api.POST("/users", withParams(h.createUser))
+	api.POST("/users/reset_password", withParams(h.resetPassword))
+	api.POST("/databases/:database/access", withParams(h.setAccess))
+	api.GET("/audit", withParams(h.searchAudit))
+}
+
+func withParams(handle func(echo.Context, *wire.Params) error) echo.HandlerFunc {
+	return func(c echo.Context) error {
+		p, err := wire.ReadParams(c)
+		if err != nil {
+			return err
+		}
+		return handle(c, p)
+	}
 }
 
 // Key is a new API key. It is never sent again.
@@ -22,12 +50,100 @@ type Key struct {
 	Key string `json:"key"`
 }
 
-func (h *People) createKey(c echo.Context) error {
-	p, err := wire.ReadParams(c)
-	if err != nil {
+func (h *People) createKey(c echo.Context, p *wire.Params) error {
+	order := access.KeyOrder{Name: p.String("name"), User: p.String("user"), ImportOnly: p.Bool("import_only")}
+	if err := p.Err(); err != nil {
 		return err
 	}
 	ctx, actor := wire.Caller(c)
-	key, err := h.Accounts.CreateKey(ctx, actor, p.String("name"))
+	key, err := h.Accounts.CreateKey(ctx, actor, order)
 	return reply(c, Key{Key: key}, err)
+}
+
+type User struct {
+	Email      string            `json:"email"`
+	Role       catalog.Role      `json:"role"`
+	State      catalog.UserState `json:"state"`
+	SignedInAt time.Time         `json:"signed_in_at,omitzero"`
+}
+
+func (h *People) listUsers(c echo.Context) error {
+	found, err := h.Team.List(wire.Caller(c))
+	users := make([]User, len(found))
+	for i, user := range found {
+		users[i] = User{Email: user.Email, Role: user.Role, State: user.State, SignedInAt: user.SignedInAt}
+	}
+	return reply(c, users, err)
+}
+
+// Invitation has the one-time link, unless a password was given.
+type Invitation struct {
+	Link string `json:"link,omitempty"`
+}
+
+func (h *People) invited(c echo.Context, token string, err error) error {
+	if token == "" {
+		return done(c, err)
+	}
+	return reply(c, Invitation{Link: h.JoinURL(token)}, err)
+}
+
+func (h *People) createUser(c echo.Context, p *wire.Params) error {
+	ctx, actor := wire.Caller(c)
+	token, err := h.Team.Invite(ctx, actor, p.String("email"), catalog.Role(p.String("role")), p.String("password"))
+	return h.invited(c, token, err)
+}
+
+func (h *People) resetPassword(c echo.Context, p *wire.Params) error {
+	ctx, actor := wire.Caller(c)
+	token, err := h.Team.ResetPassword(ctx, actor, p.String("email"), p.String("password"))
+	return h.invited(c, token, err)
+}
+
+func (h *People) setAccess(c echo.Context, p *wire.Params) error {
+	ctx, actor := wire.Caller(c)
+	var members []string
+	switch {
+	case p.String("restricted") == "false":
+		return done(c, h.Team.Open(ctx, actor, c.Param("database")))
+	case p.String("restricted") != "true":
+		return fault.Field("restricted", "must be true or false")
+	case p.Has("members") && json.Unmarshal([]byte(p.String("members")), &members) != nil:
+		return fault.Field("members", "must be a list of emails")
+	}
+	return done(c, h.Team.Restrict(ctx, actor, c.Param("database"), members))
+}
+
+func (h *People) searchAudit(c echo.Context, p *wire.Params) error {
+	filter := catalog.AuditFilter{
+		Words: strings.Fields(p.String("q")), Kind: catalog.AuditKind(p.String("kind")), Before: p.Int("before", 0), Limit: int(p.IntIn("limit", 100, 1, 1000)),
+	}
+	if err := p.Err(); err != nil {
+		return err
+	}
+	if filter.Kind != "" && !slices.Contains(catalog.AuditKinds, filter.Kind) {
+		return fault.Field("kind", "must be one of %v", catalog.AuditKinds)
+	}
+	ctx, actor := wire.Caller(c)
+	entries, err := h.Audit.Search(ctx, actor, filter)
+	return reply(c, append([]catalog.AuditEntry{}, entries...), err)
+}
+
+// importRoutes are what log shippers and bulk import clients call. None gives a row back.
+var importRoutes = []string{
+	"/v3/database/list", "/v3/database/show/", "/v3/database/create/",
+	"/v3/table/list/", "/v3/table/show/", "/v3/table/create/", "/v3/table/append-schema/", "/v3/table/import/", "/v3/table/import_with_id/",
+	"/v3/bulk_import/list", "/v3/bulk_import/list_parts/", "/v3/bulk_import/show/", "/v3/bulk_import/create/", "/v3/bulk_import/delete/",
+	"/v3/bulk_import/upload_part/", "/v3/bulk_import/delete_part/", "/v3/bulk_import/freeze/", "/v3/bulk_import/unfreeze/",
+	"/v3/bulk_import/perform/", "/v3/bulk_import/commit/", "/v3/job/show/", "/v3/job/status/",
+}
+
+// MarkImports is the middleware that says which calls an import-only key is for.
+func MarkImports(next echo.HandlerFunc) echo.HandlerFunc {
+	return func(c echo.Context) error {
+		if fixed, _, _ := strings.Cut(c.Path(), ":"); slices.Contains(importRoutes, fixed) || c.Path() == Prefix+"/jobs/:job" {
+			c.SetRequest(c.Request().WithContext(access.ForImport(c.Request().Context())))
+		}
+		return next(c)
+	}
 }

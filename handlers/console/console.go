@@ -29,17 +29,8 @@ type Handlers struct {
 	Demo         bool
 }
 
-// Register adds the routes, and returns the group for the pages behind the sign-in.
-func (h *Handlers) Register(e *echo.Echo) *echo.Group {
-	e.GET("/login", h.showSignIn, h.guard)
-	e.POST("/login", h.signIn, h.guard)
-	e.GET("/setup", h.showSetUp, h.guard)
-	e.POST("/setup", h.setUp, h.guard)
-
-	signedIn := e.Group("", h.guard, h.requireSession)
-	signedIn.POST("/logout", h.signOut)
-	return signedIn
-}
+// Register returns the group for the pages behind the sign-in.
+func (h *Handlers) Register(e *echo.Echo) *echo.Group { return e.Group("", h.guard, h.requireSession) }
 
 // guard refuses writes that another site started, and bounds forms.
 func (h *Handlers) guard(next echo.HandlerFunc) echo.HandlerFunc {
@@ -73,7 +64,7 @@ func (h *Handlers) requireSession(next echo.HandlerFunc) echo.HandlerFunc {
 			return err
 		}
 		frame := h.frame(c)
-		frame.User, frame.CSRF = actor.Email, csrfToken(session)
+		frame.User, frame.CSRF, frame.Offers = actor.Email, csrfToken(session), offers(actor)
 		respond.SetFrame(c, frame)
 		sent := request.Header.Get(kit.CSRFHeader)
 		if sent == "" {

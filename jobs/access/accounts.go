@@ -7,11 +7,11 @@ import (
 	"crypto/subtle"
 	"errors"
 	"net/mail"
+	"slices"
 	"strings"
 	"time"
 
 	"github.com/jonboulle/clockwork"
-	"golang.org/x/crypto/bcrypt"
 
 	"sluice/db/catalog"
 	"sluice/db/fault"
@@ -19,10 +19,8 @@ import (
 
 const (
 	// SessionLifetime is how long a sign-in lasts.
-	SessionLifetime  = 30 * 24 * time.Hour
-	shortestPassword = 8
-	// longestPassword is the most bytes that bcrypt reads.
-	longestPassword = 72
+	SessionLifetime = 30 * 24 * time.Hour
+	longestEmail    = 254
 )
 
 // Accounts turns passwords, sessions and keys into actors.
@@ -41,9 +39,9 @@ func NewAccounts(store *catalog.Catalog, clock clockwork.Clock) *Accounts {
 // OwnerToken is the API key with which commands act as the directory's owner.
 func (a *Accounts) OwnerToken() string { return a.ownerToken }
 
-// SetupToken returns the token of the one-time link, or "" once there is an account.
+// SetupToken returns the token of the one-time link, or "" once there is an admin.
 func (a *Accounts) SetupToken(ctx context.Context) (string, error) {
-	if exists, err := a.catalog.HasAccounts(ctx); err != nil || exists {
+	if exists, err := a.catalog.HasAdmin(ctx); err != nil || exists {
 		return "", err
 	}
 	return a.setupToken, nil
@@ -68,35 +66,27 @@ func (a *Accounts) SetUp(ctx context.Context, token, email, password string) (se
 	if err := a.CheckSetupToken(ctx, token); err != nil {
 		return "", err
 	}
-	email = strings.TrimSpace(email)
-	if err := errors.Join(checkEmail(email), checkPassword(password)); err != nil {
+	user := catalog.User{Email: strings.TrimSpace(email), Role: catalog.Admin, State: catalog.Active, CreatedAt: a.clock.Now()}
+	user.PasswordHash, err = HashPassword(password)
+	if err := errors.Join(CheckEmail(user.Email), err); err != nil {
 		return "", err
 	}
-	hash, err := bcrypt.GenerateFromPassword([]byte(password), bcrypt.DefaultCost)
-	if err != nil {
+	if err := a.catalog.CreateFirstAdmin(ctx, &user); err != nil {
 		return "", err
 	}
-	user := catalog.User{Email: email, Role: catalog.Admin, PasswordHash: string(hash), CreatedAt: a.clock.Now()}
-	if err := a.catalog.CreateFirstUser(ctx, &user); err != nil {
-		return "", err
-	}
-	return a.startSession(ctx, user)
+	return a.StartSession(ctx, user)
 }
 
-// SignIn returns a new session. client is the caller's address, for throttling.
-func (a *Accounts) SignIn(ctx context.Context, email, password, client string) (session string, err error) {
-	if err := a.throttle.admit(client, a.clock.Now()); err != nil {
-		return "", err
-	}
-	user, err := a.catalog.UserByEmail(ctx, strings.TrimSpace(email))
-	if err != nil && fault.KindOf(err) != fault.NotFound {
-		return "", err
-	}
-	if !passwordMatches(user.PasswordHash, password) {
-		return "", fault.New(fault.Unauthenticated, "the email or the password is wrong")
-	}
-	a.throttle.forgive(client, a.clock.Now())
-	return a.startSession(ctx, user)
+// Empty reports whether nobody can sign in yet.
+func (a *Accounts) Empty(ctx context.Context) (bool, error) {
+	users, err := a.catalog.Users(ctx)
+	return !slices.ContainsFunc(users, func(user catalog.User) bool { return user.State == catalog.Active }), err
+}
+
+// StartSession signs in a user who has proved who they are.
+func (a *Accounts) StartSession(ctx context.Context, user catalog.User) (string, error) {
+	session, now := rand.Text(), a.clock.Now()
+	return session, a.catalog.CreateSession(ctx, hashToken(session), user, now, now.Add(SessionLifetime))
 }
 
 func (a *Accounts) SignOut(ctx context.Context, session string) error {
@@ -109,43 +99,47 @@ func (a *Accounts) BySession(ctx context.Context, session string) (Actor, error)
 	if fault.KindOf(err) == fault.NotFound {
 		err = fault.New(fault.Unauthenticated, "sign in first")
 	}
-	return actorOf(user), err
+	if err != nil {
+		return Actor{}, err
+	}
+	return a.actorOf(ctx, user, false)
 }
 
-// ByPrincipal returns who a stored job or source acts as, with today's role.
+// ByPrincipal returns who a stored job or source acts as, with today's rights.
 func (a *Accounts) ByPrincipal(ctx context.Context, principal catalog.Principal) (Actor, error) {
 	user, err := a.catalog.User(ctx, principal.UserID)
-	actor := actorOf(user)
-	actor.Local = principal.Local
-	return actor, err
+	if err != nil {
+		return Actor{}, err
+	}
+	return a.actorOf(ctx, user, principal.Local)
 }
 
-func (a *Accounts) startSession(ctx context.Context, user catalog.User) (string, error) {
-	session := rand.Text()
-	return session, a.catalog.CreateSession(ctx, hashToken(session), user.ID, a.clock.Now().Add(SessionLifetime))
+func (a *Accounts) actorOf(ctx context.Context, user catalog.User, local bool) (Actor, error) {
+	if user.State != catalog.Active {
+		return Actor{}, fault.New(fault.Forbidden, "this runs as %s, whose account is %s; save it again to have it run as you", user.Email, user.State)
+	}
+	actor := Actor{Principal: catalog.Principal{UserID: user.ID, Local: local}, Email: user.Email, Role: user.Role}
+	if user.Role == catalog.Admin {
+		return actor, nil
+	}
+	restrictions, err := a.catalog.Restrictions(ctx)
+	if err != nil {
+		return Actor{}, err
+	}
+	for _, restriction := range restrictions {
+		if !slices.Contains(restriction.Members, user.ID) {
+			actor.Closed = append(actor.Closed, restriction.Database)
+		}
+	}
+	return actor, nil
 }
 
-func checkEmail(email string) error {
-	if address, err := mail.ParseAddress(email); err != nil || address.Address != email {
+// CheckEmail refuses all but a bare address.
+func CheckEmail(email string) error {
+	if address, err := mail.ParseAddress(email); err != nil || address.Address != email || len(email) > longestEmail {
 		return fault.Field("email", "must be an address such as you@example.com")
 	}
 	return nil
-}
-
-func checkPassword(password string) error {
-	if len(password) < shortestPassword || len(password) > longestPassword {
-		return fault.Field("password", "must have %d to %d characters", shortestPassword, longestPassword)
-	}
-	return nil
-}
-
-// passwordMatches takes as long for an unknown user as for a known one.
-func passwordMatches(hash, password string) bool {
-	if hash == "" {
-		_, _ = bcrypt.GenerateFromPassword(nil, bcrypt.DefaultCost)
-		return false
-	}
-	return bcrypt.CompareHashAndPassword([]byte(hash), []byte(password)) == nil
 }
 
 // hashToken needs no salt or stretching, since tokens are long and random.

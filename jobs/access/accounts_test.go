@@ -65,7 +65,7 @@ func TestSessionsEnd(t *testing.T) {
 
 func TestGuessingIsThrottledAndTheOwnerCannotSignIn(t *testing.T) {
 	accounts, clock, _ := setUp(t)
-	for range signInBurst {
+	for range clientTries {
 		_, err := accounts.SignIn(t.Context(), "owner", "", "guesser")
 		expect(t, "the owner", err, fault.Unauthenticated)
 	}
@@ -81,7 +81,7 @@ func TestGuessingIsThrottledAndTheOwnerCannotSignIn(t *testing.T) {
 
 func TestKeysActAsTheirUserButNeverLocally(t *testing.T) {
 	accounts, _, _ := setUp(t)
-	key, err := accounts.CreateKey(t.Context(), Owner, "nightly")
+	key, err := accounts.CreateKey(t.Context(), Owner, KeyOrder{Name: "nightly"})
 	if err != nil || !regexp.MustCompile(`^\d+/[0-9a-f]{40}$`).MatchString(key) {
 		t.Fatalf("key %q, %v", key, err)
 	}
@@ -97,6 +97,6 @@ func TestKeysActAsTheirUserButNeverLocally(t *testing.T) {
 		_, err = accounts.ByKey(t.Context(), key)
 		expect(t, "key "+key, err, fault.Unauthenticated)
 	}
-	_, err = accounts.CreateKey(t.Context(), Actor{}, "mine")
+	_, err = accounts.CreateKey(t.Context(), Actor{}, KeyOrder{Name: "mine"})
 	expect(t, "nobody", err, fault.Unauthenticated)
 }

@@ -105,10 +105,10 @@ func (s *Service) Connect(ctx context.Context, actor access.Actor, credentials C
 
 // folders lists the folders that admins have opened and the actor may use.
 func (s *Service) folders(ctx context.Context, actor access.Actor) ([]string, error) {
-	usable, err := s.List(ctx, actor)
+	all, err := s.Catalog.Authentications(ctx)
 	var folders []string
-	for _, saved := range usable {
-		if folder := saved.Options[connectors.Folder]; folder != "" && saved.Trusted {
+	for _, saved := range all {
+		if folder := saved.Options[connectors.Folder]; folder != "" && saved.Trusted && actor.Can(access.Connect, Object(saved)) {
 			folders = append(folders, folder)
 		}
 	}

@@ -27,9 +27,10 @@ func (s *Service) Try(ctx context.Context, actor access.Actor, form Form) error 
 	return s.test(ctx, actor, connector, Of(filled))
 }
 
-// Test tests a saved authentication and records how it went.
+// Test tests a saved authentication and records how it went. That is for its
+// owner, since a failure may quote its settings.
 func (s *Service) Test(ctx context.Context, actor access.Actor, id int64) error {
-	saved, err := s.Get(ctx, actor, id)
+	saved, err := s.Own(ctx, actor, id)
 	if err != nil {
 		return err
 	}

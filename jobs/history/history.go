@@ -3,7 +3,6 @@ package history
 
 import (
 	"context"
-	"slices"
 
 	"sluice/db/catalog"
 	"sluice/jobs"
@@ -27,11 +26,11 @@ func (s *Service) List(ctx context.Context, actor access.Actor, filter catalog.J
 	if err := actor.May(access.Read, access.Object{}); err != nil {
 		return nil, err
 	}
-	found, err := s.Catalog.Jobs(ctx, filter)
+	found, err := s.visible(ctx, actor, filter)
 	if err != nil {
 		return nil, err
 	}
-	return s.describe(ctx, slices.DeleteFunc(found, func(job catalog.Job) bool { return mayRead(actor, job) != nil })...)
+	return s.describe(ctx, found...)
 }
 
 func (s *Service) Get(ctx context.Context, actor access.Actor, id int64) (Job, error) {
@@ -46,6 +45,9 @@ func (s *Service) ByDomainKey(ctx context.Context, actor access.Actor, key strin
 
 // Await returns a job once it has ended, or as it stands when ctx ends.
 func (s *Service) Await(ctx context.Context, actor access.Actor, id int64) (Job, error) {
+	if job, err := s.Get(context.WithoutCancel(ctx), actor, id); err != nil {
+		return job, err
+	}
 	job, err := s.Queue.Await(ctx, id)
 	return s.show(context.WithoutCancel(ctx), actor, job, err)
 }
@@ -61,8 +63,8 @@ func (s *Service) Log(ctx context.Context, actor access.Actor, id, after int64) 
 // Kill cancels a job and returns the status that it had.
 func (s *Service) Kill(ctx context.Context, actor access.Actor, id int64) (catalog.Status, error) {
 	job, err := s.Get(ctx, actor, id)
-	if err == nil && !actor.Can(access.Use, access.OwnedBy(job.Owner.UserID)) {
-		err = actor.May(access.Write, access.Database(job.Database))
+	if err == nil {
+		err = MayKill(actor, job.Job)
 	}
 	if err != nil {
 		return "", err
@@ -70,16 +72,17 @@ func (s *Service) Kill(ctx context.Context, actor access.Actor, id int64) (catal
 	return s.Queue.Kill(ctx, id)
 }
 
-func mayRead(actor access.Actor, job catalog.Job) error {
-	if job.Kind == catalog.PreviewJob {
-		return actor.May(access.Use, access.OwnedBy(job.Owner.UserID))
+// MayKill lets an editor cancel any job that they see, and a viewer their own queries.
+func MayKill(actor access.Actor, job catalog.Job) error {
+	if job.Kind == catalog.QueryJob && actor.Can(access.Use, access.OwnedBy(job.Owner.UserID)) {
+		return nil
 	}
-	return actor.May(access.Read, access.Database(job.Database))
+	return actor.May(access.Write, access.Database(job.Database))
 }
 
 func (s *Service) show(ctx context.Context, actor access.Actor, job catalog.Job, err error) (Job, error) {
 	if err == nil {
-		err = mayRead(actor, job)
+		err = s.mayRead(ctx, actor, job)
 	}
 	if err != nil {
 		return Job{}, err

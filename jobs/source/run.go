@@ -1,8 +1,10 @@
 package source
 
 import (
+	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"strings"
 	"time"
 
@@ -11,6 +13,7 @@ import (
 	"sluice/db/fault"
 	"sluice/jobs/access"
 	"sluice/jobs/config"
+	"sluice/jobs/query"
 	"sluice/jobs/transfer"
 )
 
@@ -87,8 +90,8 @@ func (s *Service) RunAgain(ctx context.Context, actor access.Actor, jobID int64,
 	if err != nil {
 		return job, err
 	}
-	if err := actor.May(access.Write, access.Database(job.Database)); err != nil {
-		return catalog.Job{}, err
+	if err := cmp.Or(query.MayRead(actor, job), actor.May(access.Write, access.Database(job.Database))); err != nil {
+		return catalog.Job{}, access.Hide(err, fmt.Sprint("Job ", jobID))
 	}
 	if job.Kind != catalog.LoadJob || !job.Status.Finished() || (remedy && job.Remedy == nil) {
 		return catalog.Job{}, fault.New(fault.Invalid, "job %d cannot be run again in this way", jobID)

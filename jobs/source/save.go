@@ -78,7 +78,7 @@ func (s *Service) Save(ctx context.Context, actor access.Actor, change Change) (
 	saved.Name, _ = catalog.CleanName(change.Name)
 	saved.Type, saved.AuthenticationID = checked.Connector.Type, checked.AuthenticationID
 	saved.Config, saved.Secrets, saved.InferTime = checked.Config.JSON(), checked.Secrets, change.InferTime
-	saved.Database, saved.Table, saved.SavedBy, saved.UpdatedAt = change.Database, change.Table, actor.Principal, now
+	saved.Database, saved.Table, saved.SavedBy, saved.UpdatedAt = change.Database, change.Table, s.runsAs(ctx, actor, change, checked, previous), now
 	if change.ID == 0 {
 		defer s.Scheduler.Wake()
 		err = s.Catalog.CreateSource(ctx, &saved)
@@ -146,6 +146,9 @@ func (s *Service) previous(ctx context.Context, actor access.Actor, change Chang
 	if p.saved, err = s.get(ctx, actor, access.Write, max(change.ID, change.CloneOf)); err != nil {
 		return p, err
 	}
+	if !actor.Can(access.Connect, access.OwnedBy(p.saved.SavedBy.UserID)) {
+		p.saved.Secrets = nil // an admin types them again
+	}
 	if p.Definition, err = DefinitionOf(p.saved); err != nil || change.ID == 0 {
 		return p, err
 	}
@@ -155,13 +158,16 @@ func (s *Service) previous(ctx context.Context, actor access.Actor, change Chang
 }
 
 func (s *Service) check(ctx context.Context, actor access.Actor, change Change, previous stored) (transfer.Checked, error) {
-	if err := actor.May(access.Write, access.Database(change.Database)); err != nil {
+	if err := actor.May(access.Write, access.Object{}); err != nil {
 		return transfer.Checked{}, err
+	}
+	placement := transfer.CheckPlacement(actor, change.Database, change.Table)
+	if fault.KindOf(placement) == fault.NotFound {
+		placement = fault.Field("database", "is not a name that you can use; choose another, or ask an admin")
 	}
 	resumed := previous.resumes(change) && change.Cursor != ResetCursor
 	checked, err := s.Transfers.Check(ctx, actor, change.Config, previous.secrets(), resumed)
-	return checked, errors.Join(
-		s.checkName(ctx, change), err, transfer.CheckPlacement(actor, change.Database, change.Table), change.Schedule.Check())
+	return checked, errors.Join(s.checkName(ctx, change), err, placement, change.Schedule.Check())
 }
 
 func (s *Service) checkName(ctx context.Context, change Change) error {

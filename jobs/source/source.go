@@ -3,7 +3,7 @@ package source
 
 import (
 	"context"
-	"slices"
+	"fmt"
 	"time"
 
 	"github.com/jonboulle/clockwork"
@@ -58,11 +58,11 @@ func (s *Service) List(ctx context.Context, actor access.Actor, filter catalog.S
 	if err := actor.May(access.Read, access.Object{}); err != nil {
 		return nil, err
 	}
+	filter.Except = actor.Closed
 	sources, err := s.Catalog.Sources(ctx, filter)
 	if err != nil {
 		return nil, err
 	}
-	sources = slices.DeleteFunc(sources, func(saved catalog.Source) bool { return !actor.Can(access.Read, access.Database(saved.Database)) })
 	ids := make([]int64, len(sources))
 	for i, saved := range sources {
 		ids[i] = saved.LastJobID
@@ -83,6 +83,7 @@ func (s *Service) Count(ctx context.Context, actor access.Actor, filter catalog.
 	if err := actor.May(access.Read, access.Object{}); err != nil {
 		return 0, err
 	}
+	filter.Except = actor.Closed
 	return s.Catalog.CountSources(ctx, filter)
 }
 
@@ -95,15 +96,21 @@ func (s *Service) ByName(ctx context.Context, actor access.Actor, name string) (
 	if err != nil {
 		return saved, err
 	}
-	return saved, actor.May(access.Read, access.Database(saved.Database))
+	return saved, access.Hide(actor.May(access.Read, access.Database(saved.Database)), "Source '"+name+"'")
 }
 
 func (s *Service) get(ctx context.Context, actor access.Actor, action access.Action, id int64) (catalog.Source, error) {
 	saved, err := s.Catalog.Source(ctx, id)
-	if err != nil {
-		return saved, err
+	if err == nil {
+		err = access.Hide(actor.May(access.Read, access.Database(saved.Database)), fmt.Sprint("Source ", id))
 	}
-	return saved, actor.May(action, access.Database(saved.Database))
+	if err == nil && action == access.Write {
+		err = s.mayChange(ctx, actor, saved)
+	}
+	if err != nil {
+		return catalog.Source{}, err
+	}
+	return saved, nil
 }
 
 // Delete removes a source and cancels its run. Its table and its jobs stay.

@@ -241,7 +241,7 @@ func keysDialog(nav Nav) templ.Component {
 				return templ_7745c5c3_Err
 			}
 			for _, group := range nav.Groups {
-				for _, item := range group.Items {
+				for _, item := range group.offered(ctx) {
 					if item.Key != "" {
 						templ_7745c5c3_Err = shortcut("Go to "+item.Label, "g", item.Key).Render(ctx, templ_7745c5c3_Buffer)
 						if templ_7745c5c3_Err != nil {

@@ -22,6 +22,9 @@ type Frame struct {
 	CSRF string
 	// User is the email address of whoever is signed in.
 	User string
+	// Offers says whether their role allows a request. The kit leaves out the
+	// links, buttons and forms that it does not; nil allows all.
+	Offers func(method, address string) bool
 	// Path marks the current item in the sidebar.
 	Path         string
 	Demo         bool

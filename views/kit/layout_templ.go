@@ -539,7 +539,7 @@ func sidebar(nav Nav) templ.Component {
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
-			for _, item := range group.Items {
+			for _, item := range group.offered(ctx) {
 				{
 					templ_7745c5c3_ElementWriter := templ_7745c5c3_Buffer
 					templ_7745c5c3_Buffer := templ.GetBuffer()
@@ -777,7 +777,7 @@ func pageHeader(page Page) templ.Component {
 				return templ_7745c5c3_Err
 			}
 			for _, crumb := range page.Crumbs {
-				if crumb.Href == "" {
+				if crumb.Href == "" || !Offered(ctx, Action{Href: crumb.Href}) {
 					templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 49, "<span>")
 					if templ_7745c5c3_Err != nil {
 						return templ_7745c5c3_Err

@@ -31,7 +31,10 @@ var nav = kit.Nav{
 			{Label: "Workflows", Href: "/workflows", Icon: kit.IconPlay, Key: "w"},
 			{Label: "Jobs", Href: "/jobs", Icon: kit.IconJobs, Key: "j"},
 		}},
-		{Items: []kit.NavItem{{Label: "Settings", Href: "/settings", Icon: kit.IconSettings, Key: ","}}},
+		{Items: []kit.NavItem{
+			{Label: "Team", Href: "/team", Icon: kit.IconPeople, Key: "t"},
+			{Label: "Settings", Href: "/settings", Icon: kit.IconSettings, Key: ","},
+		}},
 	},
 }
 

@@ -37,12 +37,13 @@ func (h *Handlers) showJob(c echo.Context) error {
 		JobRow: rowOf(job, now), Owner: job.OwnerName, SourceID: job.SourceID, RetryID: job.RetryID, Attempt: job.Attempt,
 		Scheduled: job.ScheduledAt, Started: job.StartedAt, Ended: job.EndedAt, WaitUntil: job.WaitUntil,
 		Done: job.Progress.Done, Total: job.Progress.Total, Phases: phasesOf(job, now),
+		Cancellable: history.MayKill(actor, job.Job) == nil,
 	}
 	switch job.Kind {
 	case catalog.LoadJob:
-		page.Repeatable = page.Finished
+		page.Repeatable = page.Finished && h.Sources.MayRunAgain(ctx, actor, job.Job)
 		page.Load, err = loadOf(job.Job)
-		if job.Remedy != nil {
+		if job.Remedy != nil && page.Repeatable {
 			page.Remedy, page.RemedyIsSaved = job.Remedy.Label, job.SourceID != 0 && !job.Remedy.Once
 		}
 	case catalog.QueryJob:

@@ -8,6 +8,8 @@ import (
 	"sluice/db/catalog"
 	"sluice/handlers/console/respond"
 	"sluice/handlers/wire"
+	"sluice/jobs/access"
+	"sluice/jobs/authentication"
 	view "sluice/views/pages/hub"
 )
 
@@ -34,7 +36,12 @@ func (h *Handlers) authentications(c echo.Context, wanted func(catalog.Authentic
 		if !wanted(saved) {
 			continue
 		}
-		row := view.Authentication{ID: saved.ID, Name: saved.Name, Connector: connectors[saved.Type], TestedAt: saved.TestedAt, TestError: saved.TestError}
+		row := view.Authentication{ID: saved.ID, Name: saved.Name, Connector: connectors[saved.Type], Shared: saved.Shared}
+		owner := access.OwnedBy(saved.OwnerID)
+		row.Usable, row.Deletable = actor.Can(access.Connect, authentication.Object(saved)), actor.Can(access.Use, owner)
+		if row.Own = actor.Can(access.Connect, owner); row.Own {
+			row.TestedAt, row.TestError = saved.TestedAt, saved.TestError
+		}
 		if row.Sources, err = h.Sources.Count(ctx, actor, catalog.SourceFilter{AuthenticationID: saved.ID}); err != nil {
 			return nil, err
 		}
@@ -47,6 +54,15 @@ func (h *Handlers) testAuthentication(c echo.Context) error {
 	ctx, actor := wire.Caller(c)
 	err := h.Authentications.Test(ctx, actor, wire.PathID(c, "id"))
 	return respond.Done(c, respond.Back(c, authenticationsPath), "The connection works.", err)
+}
+
+func (h *Handlers) shareAuthentication(c echo.Context) error {
+	ctx, actor := wire.Caller(c)
+	shared, outcome := c.FormValue("shared") == "true", "It is private again."
+	if shared {
+		outcome = "Every editor can now use it. None can read or change it."
+	}
+	return respond.Done(c, respond.Back(c, authenticationsPath), outcome, h.Authentications.Share(ctx, actor, wire.PathID(c, "id"), shared))
 }
 
 func (h *Handlers) deleteAuthentication(c echo.Context) error {

@@ -10,10 +10,16 @@ import (
 	"sluice/db/catalog"
 	"sluice/db/fault"
 	"sluice/handlers/console/respond"
+	"sluice/handlers/wire"
+	"sluice/jobs/access"
 	view "sluice/views/pages/hub"
 )
 
 func (h *Handlers) showCatalog(c echo.Context) error {
+	_, actor := wire.Caller(c)
+	if err := actor.May(access.Write, access.Object{}); err != nil {
+		return err
+	}
 	page := view.Catalog{Search: c.QueryParam("q"), Category: c.QueryParam("category")}
 	for _, connector := range h.Connectors {
 		spec := connector.Spec()

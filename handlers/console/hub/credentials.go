@@ -10,6 +10,7 @@ import (
 	"sluice/handlers/console/credentials"
 	"sluice/handlers/console/respond"
 	"sluice/handlers/wire"
+	"sluice/jobs/access"
 	"sluice/jobs/authentication"
 	"sluice/views/kit"
 	view "sluice/views/pages/hub"
@@ -25,9 +26,12 @@ type editing struct {
 // edit returns the form that the address names, filled in with what was posted.
 func (h *Handlers) edit(c echo.Context) (e editing, err error) {
 	e.saved.Type = c.QueryParam("type")
+	ctx, actor := wire.Caller(c)
+	if err := actor.May(access.Write, access.Object{}); err != nil {
+		return e, err
+	}
 	if c.Param("id") != "new" {
-		ctx, actor := wire.Caller(c)
-		if e.saved, err = h.Authentications.Get(ctx, actor, wire.PathID(c, "id")); err != nil {
+		if e.saved, err = h.Authentications.Own(ctx, actor, wire.PathID(c, "id")); err != nil {
 			return e, err
 		}
 	}

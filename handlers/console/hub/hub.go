@@ -36,6 +36,7 @@ func (h *Handlers) Register(signedIn *echo.Group) {
 	signedIn.POST("/authentications/:id", h.submitAuthentication)
 	signedIn.POST("/authentications/:id/check", h.checkAuthentication)
 	signedIn.POST("/authentications/:id/test", h.testAuthentication)
+	signedIn.POST("/authentications/:id/share", h.shareAuthentication)
 	signedIn.POST("/authentications/:id/delete", h.deleteAuthentication)
 
 	signedIn.GET("/sources", h.listSources)

@@ -9,6 +9,7 @@ import (
 	"sluice/handlers/console/activity"
 	"sluice/handlers/console/respond"
 	"sluice/handlers/wire"
+	"sluice/jobs/access"
 	"sluice/jobs/config"
 	"sluice/jobs/source"
 	view "sluice/views/pages/hub"
@@ -54,6 +55,7 @@ func (h *Handlers) showSource(c echo.Context) error {
 		SourceRow: sourceRow(summary, s.connector, now), Mode: out.Mode, MergeKeys: strings.Join(out.MergeKeys, ", "),
 		Schedule: s.definition.Schedule.Words(), Runs: activity.Rows(runs, now),
 	}
+	page.Locked = !h.Sources.MayChange(ctx, actor, s.Source)
 	if page.Config, err = config.YAML(s.Config); err != nil {
 		return err
 	}
@@ -62,7 +64,7 @@ func (h *Handlers) showSource(c echo.Context) error {
 	}
 	// The rest of the page is worth showing without these two.
 	if using, err := h.Authentications.Get(ctx, actor, s.AuthenticationID); err == nil {
-		page.Authentication = view.Authentication{ID: using.ID, Name: using.Name}
+		page.Authentication = view.Authentication{ID: using.ID, Name: using.Name, Own: actor.Can(access.Connect, access.OwnedBy(using.OwnerID))}
 	}
 	standing, err := h.Sources.Standing(ctx, actor, s.ID)
 	if err != nil {

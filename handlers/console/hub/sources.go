@@ -54,7 +54,9 @@ func (h *Handlers) fillSources(c echo.Context, list *view.SourceList) error {
 	found, list.Pager = kit.Cut(paging, found, total, func(s source.Summary) string { return s.Name })
 	connectors := h.connectorsByType()
 	for _, summary := range found {
-		list.Found = append(list.Found, sourceRow(summary, connectors[summary.Type], now))
+		row := sourceRow(summary, connectors[summary.Type], now)
+		row.Locked = !h.Sources.MayChange(ctx, actor, summary.Source)
+		list.Found = append(list.Found, row)
 	}
 	return err
 }

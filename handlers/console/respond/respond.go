@@ -17,7 +17,7 @@ import (
 	"sluice/views/kit"
 )
 
-const frameKey = "frame"
+const frameKey, failureKey = "frame", "failure"
 
 // SetFrame records what the request's page needs to know.
 func SetFrame(c echo.Context, frame kit.Frame) { c.Set(frameKey, frame) }
@@ -31,6 +31,7 @@ func Form(c echo.Context, err error, page templ.Component) error {
 	if fault.KindOf(err) == fault.Internal {
 		return err
 	}
+	c.Set(failureKey, err)
 	status, _ := wire.Explain(c, err)
 	return Status(c, status, page)
 }
@@ -66,11 +67,24 @@ func Redirect(c echo.Context, path string) error {
 func Done(c echo.Context, path, message string, err error) error {
 	flash := kit.Flash{Text: message}
 	if err != nil {
+		c.Set(failureKey, err)
 		flash.Tone = kit.Error
 		_, flash.Text = wire.Explain(c, err)
 	}
 	setFlash(c, flash)
 	return Redirect(c, path)
+}
+
+// Failure returns the error that Form or Done has shown, if any.
+func Failure(c echo.Context) error {
+	err, _ := c.Get(failureKey).(error)
+	return err
+}
+
+// Destination returns where Redirect has sent the browser, or "".
+func Destination(c echo.Context) string {
+	header := c.Response().Header()
+	return header.Get(echo.HeaderLocation) + header.Get("HX-Redirect")
 }
 
 // Back returns the page that the request came from, or a fallback.

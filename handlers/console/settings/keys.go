@@ -6,14 +6,19 @@ import (
 
 	"sluice/handlers/console/respond"
 	"sluice/handlers/wire"
+	"sluice/jobs/access"
 	"sluice/views/kit"
 	view "sluice/views/pages/settings"
 )
 
 func (h *Handlers) keysPage(c echo.Context, page view.Keys) (templ.Component, error) {
-	keys, err := h.Accounts.Keys(wire.Caller(c))
+	ctx, actor := wire.Caller(c)
+	page.MayImport = actor.Can(access.Write, access.Object{})
+	keys, err := h.Accounts.Keys(ctx, actor)
 	for _, key := range keys {
-		page.Keys = append(page.Keys, view.Key{ID: key.ID, Name: key.Name, Created: key.CreatedAt, LastUsed: key.LastUsedAt})
+		page.Keys = append(page.Keys, view.Key{
+			ID: key.ID, Name: key.Name, User: key.User, ImportOnly: key.ImportOnly, Created: key.CreatedAt, LastUsed: key.LastUsedAt,
+		})
 	}
 	return view.KeysPage(page), err
 }
@@ -28,10 +33,11 @@ func (h *Handlers) showKeys(c echo.Context) error {
 
 func (h *Handlers) createKey(c echo.Context) error {
 	ctx, actor := wire.Caller(c)
-	key, refusal := h.Accounts.CreateKey(ctx, actor, c.FormValue("name"))
+	order := access.KeyOrder{Name: c.FormValue("name"), ImportOnly: c.FormValue("import_only") == "true"}
+	key, refusal := h.Accounts.CreateKey(ctx, actor, order)
 	outcome := view.Keys{Created: key}
 	if refusal != nil {
-		outcome = view.Keys{Name: c.FormValue("name"), Errors: kit.ErrorsOf(refusal, "")}
+		outcome = view.Keys{Name: order.Name, ImportOnly: order.ImportOnly, Errors: kit.ErrorsOf(refusal, "")}
 	}
 	page, err := h.keysPage(c, outcome)
 	switch {

@@ -8,12 +8,17 @@ import (
 
 	"sluice/handlers/console/respond"
 	"sluice/handlers/wire"
+	"sluice/jobs/access"
 	"sluice/views/kit"
 	view "sluice/views/pages/settings"
 )
 
 func (h *Handlers) showRetention(c echo.Context) error {
-	days, err := h.Sweeper.RetentionDays(c.Request().Context())
+	ctx, actor := wire.Caller(c)
+	if err := actor.May(access.Administer, access.Object{}); err != nil {
+		return err
+	}
+	days, err := h.Sweeper.RetentionDays(ctx)
 	if err != nil {
 		return err
 	}

@@ -1,4 +1,4 @@
-// Package settings serves the settings: API keys, alerts and retention.
+// Package settings serves the settings: API keys, the password, alerts and retention.
 package settings
 
 import (
@@ -23,6 +23,9 @@ func (h *Handlers) Register(signedIn *echo.Group) {
 	signedIn.GET(view.KeysPath, h.showKeys)
 	signedIn.POST(view.KeysPath, h.createKey)
 	signedIn.POST("/settings/keys/:id/revoke", h.revokeKey)
+
+	signedIn.GET(view.PasswordPath, h.showPassword)
+	signedIn.POST(view.PasswordPath, h.changePassword)
 
 	signedIn.GET(view.AlertsPath, h.showAlerts)
 	signedIn.POST(view.AlertsPath+"/:type", h.saveChannel)

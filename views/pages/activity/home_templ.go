@@ -457,6 +457,12 @@ func welcome(uploadType string) templ.Component {
 				return templ_7745c5c3_Err
 			}
 		}
+		if !kit.Offered(ctx, upload) {
+			templ_7745c5c3_Err = kit.Button(kit.Action{Label: "Browse Databases", Look: kit.Primary, Href: "/databases"}).Render(ctx, templ_7745c5c3_Buffer)
+			if templ_7745c5c3_Err != nil {
+				return templ_7745c5c3_Err
+			}
+		}
 		templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 13, "</div></section><div class=\"columns\">")
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err

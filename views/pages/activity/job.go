@@ -24,8 +24,8 @@ type Job struct {
 	Remedy string
 	// RemedyIsSaved says that taking it changes the saved source.
 	RemedyIsSaved bool
-	// Repeatable says that the job can be run again.
-	Repeatable bool
+	// Repeatable says that the person can run the job again, and Cancellable that they can stop it.
+	Repeatable, Cancellable bool
 	// Flags are the log's warnings.
 	Flags  []string
 	Phases []kit.Phase
@@ -67,7 +67,7 @@ func (j Job) page() kit.Page {
 
 // actions are the buttons at the top of the page.
 func (j Job) actions() (actions []kit.Action) {
-	if !j.Finished {
+	if !j.Finished && j.Cancellable {
 		actions = append(actions, kit.Action{Label: "Cancel Job", Icon: kit.IconClose, Look: kit.Danger, Post: JobPath(j.ID) + "/cancel"})
 	}
 	if j.Repeatable {

@@ -68,6 +68,9 @@ func (s Source) bars(measure func(activity.JobRow) int64) (bars []kit.Bar) {
 }
 
 func (s Source) cursorActions() (actions []kit.Action) {
+	if s.Locked {
+		return nil
+	}
 	if s.Windowed {
 		actions = append(actions, kit.Action{Label: "Backfill", Icon: kit.IconClock, Href: s.path() + "/backfill"})
 	}
@@ -210,6 +213,12 @@ func sourceNews(source Source) templ.Component {
 		}
 		ctx = templ.InitializeContext(ctx)
 		ctx = templ.ClearChildren(ctx)
+		if source.Locked && kit.Offered(ctx, kit.Action{Post: source.path()}) {
+			templ_7745c5c3_Err = kit.Notice(kit.Neutral, "This source reads with credentials or paths that are not shared, so only whoever saved it and admins can run or change it.").Render(ctx, templ_7745c5c3_Buffer)
+			if templ_7745c5c3_Err != nil {
+				return templ_7745c5c3_Err
+			}
+		}
 		if len(source.Runs) > 0 {
 			last := source.Runs[0]
 			view := kit.Action{Label: "View Job", Href: activity.JobPath(last.ID)}
@@ -396,7 +405,7 @@ func placement(source Source) templ.Component {
 					return templ_7745c5c3_Err
 				}
 				if a := source.Authentication; a.ID != 0 {
-					templ_7745c5c3_Err = activity.LinkFact("Authentication", kit.Link{Label: a.Name, Href: a.path()}).Render(ctx, templ_7745c5c3_Buffer)
+					templ_7745c5c3_Err = activity.LinkFact("Authentication", a.link()).Render(ctx, templ_7745c5c3_Buffer)
 					if templ_7745c5c3_Err != nil {
 						return templ_7745c5c3_Err
 					}
@@ -503,7 +512,7 @@ func schedule(source Source) templ.Component {
 				var templ_7745c5c3_Var16 string
 				templ_7745c5c3_Var16, templ_7745c5c3_Err = templ.JoinStringErrs(source.Schedule)
 				if templ_7745c5c3_Err != nil {
-					return templ.Error{Err: templ_7745c5c3_Err, FileName: `source.templ`, Line: 162, Col: 23}
+					return templ.Error{Err: templ_7745c5c3_Err, FileName: `source.templ`, Line: 168, Col: 23}
 				}
 				_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ.EscapeString(templ_7745c5c3_Var16))
 				if templ_7745c5c3_Err != nil {
@@ -525,7 +534,7 @@ func schedule(source Source) templ.Component {
 				var templ_7745c5c3_Var17 string
 				templ_7745c5c3_Var17, templ_7745c5c3_Err = templ.JoinStringErrs(source.Schedule)
 				if templ_7745c5c3_Err != nil {
-					return templ.Error{Err: templ_7745c5c3_Err, FileName: `source.templ`, Line: 166, Col: 23}
+					return templ.Error{Err: templ_7745c5c3_Err, FileName: `source.templ`, Line: 172, Col: 23}
 				}
 				_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ.EscapeString(templ_7745c5c3_Var17))
 				if templ_7745c5c3_Err != nil {
@@ -543,7 +552,7 @@ func schedule(source Source) templ.Component {
 					var templ_7745c5c3_Var18 string
 					templ_7745c5c3_Var18, templ_7745c5c3_Err = templ.JoinStringErrs(inZone(at))
 					if templ_7745c5c3_Err != nil {
-						return templ.Error{Err: templ_7745c5c3_Err, FileName: `source.templ`, Line: 169, Col: 21}
+						return templ.Error{Err: templ_7745c5c3_Err, FileName: `source.templ`, Line: 175, Col: 21}
 					}
 					_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ.EscapeString(templ_7745c5c3_Var18))
 					if templ_7745c5c3_Err != nil {

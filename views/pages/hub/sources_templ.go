@@ -33,12 +33,20 @@ type SourceRow struct {
 	Flagged, Stale, Paused        bool
 	Scheduled, TakesUploads       bool
 	LastRun, LastSuccess, NextRun time.Time
+	// Locked says that the person may not run or change it.
+	Locked bool
+}
+
+// unlessLocked leaves an action out for those who may only look.
+func (s SourceRow) unlessLocked(action kit.Action) kit.Action {
+	action.Withheld = s.Locked
+	return action
 }
 
 func (s SourceRow) path() string { return activity.SourcePath(s.ID) }
 
 func (s SourceRow) runNow() kit.Action {
-	return kit.Action{Label: "Run Now", Icon: kit.IconPlay, Post: s.path() + "/run"}
+	return s.unlessLocked(kit.Action{Label: "Run Now", Icon: kit.IconPlay, Post: s.path() + "/run"})
 }
 
 // mainAction is what is most often done: an upload source has read its files already.
@@ -50,10 +58,13 @@ func (s SourceRow) mainAction() kit.Action {
 }
 
 func (s SourceRow) edit() kit.Action {
-	return activity.StartWizard("Edit", kit.IconEdit, "edit", fmt.Sprint(s.ID))
+	return s.unlessLocked(activity.StartWizard("Edit", kit.IconEdit, "edit", fmt.Sprint(s.ID)))
 }
 
 func (s SourceRow) more() (actions []kit.Action) {
+	if s.Locked {
+		return nil
+	}
 	if s.TakesUploads {
 		actions = append(actions, s.runNow())
 	}
@@ -72,7 +83,7 @@ func (s SourceRow) more() (actions []kit.Action) {
 }
 
 func (s SourceRow) resume() kit.Action {
-	return kit.Action{Label: "Resume", Icon: kit.IconClock, Post: s.path() + "/resume"}
+	return s.unlessLocked(kit.Action{Label: "Resume", Icon: kit.IconClock, Post: s.path() + "/resume"})
 }
 
 // The values of SourceList.Show.
@@ -274,7 +285,7 @@ func sourceTable(sources []SourceRow) templ.Component {
 				var templ_7745c5c3_Var8 string
 				templ_7745c5c3_Var8, templ_7745c5c3_Err = templruntime.NewAttributeExpression(fmt.Sprint("source-", source.ID)).Resolve(ctx)
 				if templ_7745c5c3_Err != nil {
-					return templ.Error{Err: templ_7745c5c3_Err, FileName: `sources.templ`, Line: 126, Col: 44}
+					return templ.Error{Err: templ_7745c5c3_Err, FileName: `sources.templ`, Line: 137, Col: 44}
 				}
 				_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ_7745c5c3_Var8)
 				if templ_7745c5c3_Err != nil {

@@ -18,12 +18,14 @@ import (
 
 const (
 	KeysPath      = "/settings"
+	PasswordPath  = "/settings/password"
 	AlertsPath    = "/settings/alerts"
 	RetentionPath = "/settings/retention"
 )
 
 var tabs = []kit.Link{
 	{Label: "API Keys", Href: KeysPath},
+	{Label: "Password", Href: PasswordPath},
 	{Label: "Alerts", Href: AlertsPath},
 	{Label: "Retention", Href: RetentionPath},
 }

@@ -1,0 +1,67 @@
+package catalog
+
+import (
+	"context"
+	"time"
+)
+
+// AuditKind sorts what people do.
+type AuditKind string
+
+const (
+	AuditLogin  AuditKind = "login"
+	AuditChange AuditKind = "change"
+	AuditRun    AuditKind = "run"
+	AuditUndo   AuditKind = "undo"
+	AuditQuery  AuditKind = "query"
+	AuditExport AuditKind = "export"
+)
+
+// AuditKinds lists every kind.
+var AuditKinds = []AuditKind{AuditLogin, AuditChange, AuditRun, AuditUndo, AuditQuery, AuditExport}
+
+// AuditEntry is one thing that someone did or tried. It holds names, not ids,
+// so that it outlives what it tells of.
+type AuditEntry struct {
+	ID int64     `json:"id"`
+	At time.Time `json:"at"`
+	// Who is an email, and Client the address that the request came from.
+	Who     string    `json:"who"`
+	Via     string    `json:"via"`
+	Client  string    `json:"client"`
+	Kind    AuditKind `json:"kind"`
+	Action  string    `json:"action"`
+	Target  string    `json:"target"`
+	Outcome string    `json:"outcome"`
+}
+
+func (e *AuditEntry) columns() columns {
+	return columns{
+		{"id", &e.ID}, {"at", instant{&e.At}}, {"who", &e.Who}, {"via", &e.Via}, {"client", &e.Client},
+		{"kind", &e.Kind}, {"action", &e.Action}, {"target", &e.Target}, {"outcome", &e.Outcome},
+	}
+}
+
+func (c *Catalog) AddAuditEntry(ctx context.Context, entry AuditEntry) error {
+	_, err := insert(ctx, c.writes, "audit", entry.columns()[1:])
+	return err
+}
+
+// AuditFilter selects entries, newest first.
+type AuditFilter struct {
+	// Words must each be somewhere in the entry, whose time reads as 2026-09-21 14:13:20.
+	Words []string
+	Kind  AuditKind
+	// Before pages by id.
+	Before int64
+	Limit  int
+}
+
+func (c *Catalog) AuditEntries(ctx context.Context, f AuditFilter) ([]AuditEntry, error) {
+	where := &filter{}
+	where.addIf(len(f.Words) > 0, `NOT EXISTS (SELECT 1 FROM json_each(?) WHERE NOT instr(
+		lower(concat_ws(' ', datetime(at / 1000, 'unixepoch'), who, via, client, action, target, outcome)), lower(value)))`, document{f.Words})
+	where.addIf(f.Kind != "", "kind = ?", f.Kind)
+	where.addIf(f.Before != 0, "id < ?", f.Before)
+	return list[AuditEntry](ctx, c.reads, "audit"+where.String()+" ORDER BY id DESC"+limit(f.Limit), where.args...)
+}
