@@ -99,7 +99,7 @@ func (s *Service) send(name string, request Request, knownRows int64, columns []
 // sendWhole sends a file once it has been made.
 func (s *Service) sendWhole(name, contentType string, to Receiver, create func(path string) error) error {
 	path := filepath.Join(s.Dir.Temp(), rand.Text())
-	defer os.Remove(path) //nolint:errcheck // the next start removes it
+	defer os.Remove(path)
 	if err := create(path); err != nil {
 		return err
 	}

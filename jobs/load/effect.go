@@ -140,7 +140,7 @@ func (f *forecast) finish(p *pass, columns []record.Column) {
 	switch {
 	case f.firstReject == nil:
 	case !f.request.SkipInvalid:
-		f.refuse("%s. To load the other rows, use --skip-invalid (out.stop_on_invalid_record: false)", f.firstReject)
+		f.refuse("%s. To load the other rows, skip the invalid ones", f.firstReject)
 	case p.counts.Loaded == 0 && !p.partial:
 		f.refuse("Every row is invalid. The first: %s", f.firstReject)
 	default:

@@ -105,6 +105,15 @@ func (s *Service) check(ctx context.Context, actor access.Actor, order Order) er
 	return errors.Join(problem, order.Into.check())
 }
 
+// allows asks about the order's own database and the one that it writes to.
+func (o Order) allows(actor access.Actor, action access.Action) error {
+	err := actor.May(action, access.Database(o.Database))
+	if err == nil && o.Into != nil {
+		err = actor.May(action, access.Database(o.Into.Database))
+	}
+	return err
+}
+
 func (o Order) work(owner catalog.Principal) catalog.Work {
 	work := catalog.Work{
 		Kind: catalog.QueryJob, Title: title(o.SQL), Owner: owner, Database: o.Database,

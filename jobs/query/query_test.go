@@ -153,6 +153,26 @@ func TestAJobRecordsTheDatabasesThatItRead(t *testing.T) {
 	}
 }
 
+func TestAResultNeedsEveryDatabaseThatItsJobTouched(t *testing.T) {
+	d := newDesk(t)
+	outsider := access.Owner
+	outsider.Closed = []string{"payroll"}
+	payroll := &Destination{Database: "payroll", Table: "t"}
+	for i, job := range []catalog.Job{d.succeed("SELECT 0 a", nil), d.succeed("SELECT 1 a", payroll), d.succeed("SELECT a FROM payroll.t", nil)} {
+		result, err := d.Result(t.Context(), outsider, job.ID)
+		if err == nil {
+			result.Close()
+		}
+		if (err == nil) != (i == 0) || strings.Contains(fmt.Sprint(err), "payroll") {
+			t.Errorf("%s: %v", job.Title, err)
+		}
+	}
+	must(d.Save(t.Context(), access.Owner, Saved{Name: "pay", Order: order("SELECT 1", payroll)}))
+	if saved := must(d.List(t.Context(), outsider)); len(saved) > 0 {
+		t.Errorf("an outsider sees %v", saved)
+	}
+}
+
 func TestASavedQueryNeverOverlapsItself(t *testing.T) {
 	d := newDesk(t)
 	endless := order("WITH RECURSIVE n(i) AS (SELECT 1 UNION ALL SELECT i FROM n) SELECT count(*) FROM n", nil)

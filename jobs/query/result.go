@@ -2,9 +2,11 @@ package query
 
 import (
 	"bufio"
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
+	"fmt"
 	"io"
 	"io/fs"
 	"os"
@@ -43,19 +45,14 @@ func ReportOf(job catalog.Job) Report {
 
 // MayRead refuses whoever may not read every database that a job touched.
 func MayRead(actor access.Actor, job catalog.Job) error {
-	databases := []string{job.Database}
-	if job.Kind == catalog.QueryJob {
-		databases = append(databases, ReportOf(job).Others...)
-		if into := stored(job.Work).Into; into != nil {
-			databases = append(databases, into.Database)
-		}
+	if job.Kind != catalog.QueryJob {
+		return actor.May(access.Read, access.Database(job.Database))
 	}
-	for _, database := range databases {
-		if err := actor.May(access.Read, access.Database(database)); err != nil {
-			return err
-		}
+	err := stored(job.Work).allows(actor, access.Read)
+	for _, database := range ReportOf(job).Others {
+		err = cmp.Or(err, actor.May(access.Read, access.Database(database)))
 	}
-	return nil
+	return err
 }
 
 // Result is a query's rows. Close it after use.
@@ -72,7 +69,7 @@ func (s *Service) Result(ctx context.Context, actor access.Actor, jobID int64) (
 		return Result{}, err
 	}
 	if err := MayRead(actor, job); err != nil {
-		return Result{}, err
+		return Result{}, access.Hide(err, fmt.Sprint("Job ", jobID))
 	}
 	if job.Kind != catalog.QueryJob || job.Status != catalog.Success {
 		return Result{}, fault.New(fault.NotFound, "job %d is not a query that has succeeded, so it has no result", jobID)

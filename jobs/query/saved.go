@@ -3,6 +3,7 @@ package query
 import (
 	"context"
 	"errors"
+	"fmt"
 	"strings"
 	"time"
 	"unicode/utf8"
@@ -38,8 +39,8 @@ func savedOf(q catalog.SavedQuery) Saved {
 func (s *Service) List(ctx context.Context, actor access.Actor) (readable []Saved, err error) {
 	all, err := s.Catalog.SavedQueries(ctx)
 	for _, q := range all {
-		if actor.Can(access.Read, access.Database(q.Database)) {
-			readable = append(readable, savedOf(q))
+		if saved := savedOf(q); saved.allows(actor, access.Read) == nil {
+			readable = append(readable, saved)
 		}
 	}
 	return readable, err
@@ -52,7 +53,7 @@ func (s *Service) Find(ctx context.Context, actor access.Actor, id int64) (Saved
 func (s *Service) find(ctx context.Context, actor access.Actor, action access.Action, id int64) (Saved, error) {
 	q, err := s.Catalog.SavedQuery(ctx, id)
 	if err == nil {
-		err = actor.May(action, access.Database(q.Database))
+		err = access.Hide(savedOf(q).allows(actor, action), fmt.Sprint("Query ", id))
 	}
 	if err != nil {
 		return Saved{}, err

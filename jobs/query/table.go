@@ -64,7 +64,7 @@ func (s *Service) writeTable(ctx context.Context, e *execution) error {
 	e.publish()
 	e.Phase("Write")
 	path := filepath.Join(s.Dir.Temp(), e.LoadID)
-	defer os.Remove(path) //nolint:errcheck // the next start removes it
+	defer os.Remove(path)
 	request, err := s.stage(e, path)
 	if err != nil {
 		return err

@@ -13,6 +13,7 @@ import (
 	"sluice/db/fault"
 	"sluice/handlers/console/respond"
 	"sluice/handlers/wire"
+	"sluice/jobs/access"
 	"sluice/jobs/history"
 	"sluice/jobs/query"
 	"sluice/views/kit"
@@ -35,7 +36,7 @@ func (h *Handlers) open(c echo.Context) (editor view.Editor, saved query.Saved, 
 			return editor, saved, err
 		}
 	}
-	editor = view.Editor{ID: saved.ID, Name: saved.Name, Schedule: describe(saved)}
+	editor = view.Editor{ID: saved.ID, Name: saved.Name, Schedule: describe(saved), Saves: actor.Can(access.Write, access.Database(saved.Database))}
 	databases, err := h.Tables.Databases(ctx, actor)
 	for _, database := range databases {
 		editor.Databases = append(editor.Databases, database.Name)
