@@ -2,6 +2,8 @@ package e2e
 
 import (
 	"net/http"
+	"os"
+	"path/filepath"
 	"strings"
 	"testing"
 
@@ -93,4 +95,20 @@ func TestAQueryIsSavedScheduledAndWritesATable(t *testing.T) {
 	tab.Click("Delete")
 	tab.Click("Delete")
 	tab.WaitText("No saved queries yet")
+}
+
+func TestPlacementFollowsTheChosenTable(t *testing.T) {
+	path := filepath.Join(t.TempDir(), "more.csv")
+	if err := os.WriteFile(path, []byte("city,amount,note\nOslo,1,a\nLima,XL,b\n"), 0o600); err != nil {
+		t.Fatal(err)
+	}
+	tab := withSales(t)
+	uploadInWizard(tab, path)
+	nextTo(tab, "preview")
+	nextTo(tab, "placement")
+	tab.Choose("Database", "shop")
+	tab.Choose("Table", "sales")
+	tab.WaitText("`amount` does not fit the existing long column")
+	tab.Click("Always Replace")
+	tab.WaitText("replaces 60 rows adds 2 rows adds 1 column: note")
 }

@@ -168,7 +168,7 @@ func TestAnExistingTableKeepsItsZone(t *testing.T) {
 	p.open("placement")
 	p.press("back", fields{"table": "orders", "out.mode": "replace", "out.default_timezone": "Europe/Paris"})
 	p.open("placement")
-	p.sees("Asia/Tokyo", "Fixed when this table was made", "A run replaces the 2 rows")
+	p.sees("Asia/Tokyo", "Fixed when this table was made", "replaces 2 rows")
 	p.run(nil)
 	if _, c := p.saved("more"); c.Out.DefaultTimezone != "" {
 		t.Errorf("saved %s", c.JSON())

@@ -217,6 +217,7 @@ func (v *visit) target() view.Target {
 		Source: v.change.Name, Database: v.change.Database, Table: v.change.Table,
 		NewDatabase: !slices.Contains(v.place.databases, v.change.Database), Exists: exists,
 		Rows: table.Rows, Columns: len(table.Columns), Timezone: cmp.Or(table.Timezone, "UTC"), Replaced: v.change.Config.Out.Mode.Replaces(),
+		Effect: v.effect(),
 	}
 }
 

@@ -1,0 +1,38 @@
+package wizard
+
+import (
+	"sluice/handlers/console/respond"
+	"sluice/handlers/wire"
+	"sluice/jobs/source"
+	view "sluice/views/pages/wizard"
+)
+
+// effect previews the load into the chosen table. It waits for the sample of
+// Data Settings, whose records it shares, so that it costs the service nothing.
+func (v *visit) effect() (effect view.Effect) {
+	if len(v.mistakes[view.PlacementStep]) > 0 || !v.sample.Done {
+		return effect
+	}
+	t := v.look(v.draft.Preview, v.change)
+	if t.absent() {
+		try := v.try
+		// A field that has just changed is answered at once, and the page polls for the rest.
+		if respond.IsPartial(v.c) {
+			try = func(made *source.Trial, change source.Change) error {
+				return v.Sources.Try(v.ctx, v.actor, v.draft, made, change)
+			}
+		}
+		err := try(&v.draft.Preview, v.change)
+		if t = v.look(v.draft.Preview, v.change); err != nil {
+			_, t.Problem = wire.Explain(v.c, err)
+		}
+	}
+	effect = view.Effect{Running: t.Running, Refusal: t.Problem}
+	if t.Done {
+		effect.Refusal = t.found.Effect.Refusal
+	}
+	for _, change := range t.found.Effect.Changes {
+		effect.Changes = append(effect.Changes, view.Change(change))
+	}
+	return effect
+}
