@@ -30,6 +30,8 @@ type Inserter struct {
 	// text is a copy of the batch's Data, which SQLite reads in place.
 	text     uintptr
 	textSize int
+	// appended is the root page of the index that Appending named, or 0.
+	appended int64
 }
 
 // NewInserter takes the table as SQL and the columns as plain names.
@@ -53,6 +55,18 @@ func (in *Inserter) Close() {
 	in.conn.free(in.text)
 }
 
+// Appending says that the next rows sort last in the index with this root page,
+// or with 0 in none. If that is wrong, inserting is slow and the index large.
+func (in *Inserter) Appending(rootPage int64) {
+	if rootPage == in.appended {
+		return
+	}
+	in.appended = rootPage
+	for _, stmt := range in.statements {
+		stmt.packIndex(rootPage)
+	}
+}
+
 // Insert adds the batch's rows, with a vector for each column.
 func (in *Inserter) Insert(batch *record.Batch) error {
 	if len(batch.Vectors) != in.width {
@@ -65,7 +79,10 @@ func (in *Inserter) Insert(batch *record.Batch) error {
 		in.text = allocate(in.conn.tls, in.textSize)
 	}
 	copy(libc.GoBytes(in.text, in.textSize), batch.Data)
+	return in.conn.gatherWrites(func() error { return in.insertAll(batch) })
+}
 
+func (in *Inserter) insertAll(batch *record.Batch) error {
 	rows := min(rowsAtOnce, maxParameters/in.width)
 	for row := 0; row < batch.Len(); row += rows {
 		if batch.Len()-row < rows {
@@ -83,29 +100,12 @@ func (in *Inserter) insertRows(batch *record.Batch, first, count int) error {
 	if err != nil {
 		return err
 	}
-	tls, handle := in.conn.tls, stmt.handle
+	parameters := stmt.parameters()
 	for column := range batch.Vectors {
-		parameter := int32(column + 1)
-		for _, cell := range batch.Vectors[column].Cells[first : first+count] {
-			var code int32
-			switch cell.Kind {
-			case record.Null:
-				code = lib.Xsqlite3_bind_null(tls, handle, parameter)
-			case record.Int, record.Bool:
-				code = lib.Xsqlite3_bind_int64(tls, handle, parameter, cell.Int())
-			case record.Float:
-				code = lib.Xsqlite3_bind_double(tls, handle, parameter, cell.Float())
-			default:
-				start, end := cell.Bounds()
-				if end > len(batch.Data) {
-					return fmt.Errorf("sqlite: a cell of column %d points outside its batch", column)
-				}
-				code = lib.Xsqlite3_bind_text(tls, handle, parameter, in.text+uintptr(start), int32(end-start), lib.SQLITE_STATIC)
+		for row, cell := range batch.Vectors[column].Cells[first : first+count] {
+			if !parameters[row*in.width+column].set(cell, in.text, len(batch.Data)) {
+				return fmt.Errorf("sqlite: a cell of column %d points outside its batch", column)
 			}
-			if code != lib.SQLITE_OK {
-				return in.conn.check(code)
-			}
-			parameter += int32(in.width)
 		}
 	}
 	_, err = stmt.Step()
@@ -118,7 +118,10 @@ func (in *Inserter) statement(rows int) (*Stmt, error) {
 	}
 	row := "(?" + strings.Repeat(",?", in.width-1) + ")"
 	stmt, err := in.conn.Prepare(in.into + row + strings.Repeat(","+row, rows-1))
-	in.statements[rows] = stmt
+	if err == nil {
+		stmt.packIndex(in.appended)
+		in.statements[rows] = stmt
+	}
 	return stmt, err
 }
 

@@ -148,6 +148,13 @@ func (c *Conn) WaitForLocks(wait time.Duration) {
 	lib.Xsqlite3_busy_timeout(c.tls, c.db, int32(wait.Milliseconds()))
 }
 
+// Checkpoint copies the log of a file into it and empties the log, unless a reader needs it.
+func (c *Conn) Checkpoint() (done bool) {
+	defer c.writeBack()()
+	busy, err := c.Int("PRAGMA main.wal_checkpoint(TRUNCATE)")
+	return err == nil && busy == 0
+}
+
 // Shrink frees the page cache.
 func (c *Conn) Shrink() { lib.Xsqlite3_db_release_memory(c.tls, c.db) }
 

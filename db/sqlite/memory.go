@@ -5,6 +5,7 @@ import (
 
 	"modernc.org/libc"
 	"modernc.org/libc/sys/types"
+	lib "modernc.org/sqlite/lib"
 )
 
 // The library is C translated to Go. Its pointers are uintptrs into memory that
@@ -17,6 +18,9 @@ func at[T any](p uintptr) *T {
 	var value T
 	return (*T)(unsafe.Pointer(unsafe.SliceData(libc.GoBytes(p, int(unsafe.Sizeof(value))))))
 }
+
+// array views C memory as a slice.
+func array[T any](p uintptr, length int) []T { return unsafe.Slice(at[T](p), length) }
 
 // permanent copies a value into C memory that is never freed.
 func permanent[T any](tls *libc.TLS, value T) uintptr {
@@ -47,3 +51,6 @@ func cFunc[F any](f F) uintptr { return *(*uintptr)(unsafe.Pointer(&f)) }
 
 // goFunc is the inverse of cFunc.
 func goFunc[F any](p uintptr) F { return *(*F)(unsafe.Pointer(&p)) }
+
+// setInteger writes the member of a C union that Go has no field for.
+func setInteger(union *lib.TMemValue, n int64) { *(*int64)(unsafe.Pointer(union)) = n }

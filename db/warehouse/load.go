@@ -80,6 +80,7 @@ func (l *Load) prepare() {
 		l.build()
 	default:
 		l.table.LastRow = max(l.table.LastRow, l.highestRow())
+		l.order.newest = l.table.NewestTime
 	}
 	if l.plan.Mode == record.Merge {
 		l.createStage()
@@ -131,6 +132,7 @@ func (l *Load) insert(batch *record.Batch) {
 	l.order.observe(batch.Vectors[slices.IndexFunc(l.columns, isTime)].Cells)
 	if l.plan.Mode != record.Merge {
 		l.deferTimeIndex(l.written + int64(batch.Len()))
+		l.packTimeIndex()
 		if l.written == 0 && l.highestRow() < l.table.LastRow {
 			l.insertNumbered(batch)
 			return

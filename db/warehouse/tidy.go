@@ -90,8 +90,7 @@ func (d *Database) tidy() (pause time.Duration) {
 func (d *Database) checkpoint() (done bool) {
 	d.conn.WaitForLocks(readerWait)
 	defer d.conn.WaitForLocks(d.warehouse.lockWait)
-	busy, err := d.conn.Int("PRAGMA main.wal_checkpoint(TRUNCATE)")
-	return err == nil && busy == 0
+	return d.conn.Checkpoint()
 }
 
 // expiredEntries returns those that are too old to undo, or come before a kept
