@@ -1,0 +1,54 @@
+//go:build unix
+
+package main
+
+import (
+	"fmt"
+	"io"
+	"os/exec"
+	"path/filepath"
+	"regexp"
+	"strings"
+	"testing"
+
+	"sluice/db/prereq"
+)
+
+func TestEveryToolAgreesOnSmallInputs(t *testing.T) {
+	sluice := filepath.Join(t.TempDir(), "sluice")
+	s := settings{sluice: sluice, sqlite3: prereq.Program(t, "sqlite3"), duckdb: "duckdb", rclone: "rclone", rows: 200, runs: 1, visits: 1, only: regexp.MustCompile("")}
+	if output, err := exec.Command("go", "build", "-o", sluice, "sluice/cmd/sluice").CombinedOutput(); err != nil {
+		t.Fatalf("%v\n%s", err, output)
+	}
+	var table strings.Builder
+	newBench(t, s, &table).all()
+	for _, want := range []string{"| new table, csv | 200 | sluice load |", "| Batch export |", "| merge into 1,000, keys 100 apart |", "99th percentile"} {
+		if !strings.Contains(table.String(), want) {
+			t.Errorf("no %q in\n%s", want, &table)
+		}
+	}
+}
+
+// doubter notes a failure and goes on.
+type doubter struct {
+	testing.TB
+	failure string
+}
+
+func (d *doubter) Fatalf(format string, args ...any) { d.failure = fmt.Sprintf(format, args...) }
+
+func TestAChangedValueIsNoticed(t *testing.T) {
+	d := &doubter{TB: t}
+	shell := prereq.Program(t, "sqlite3")
+	b := newBench(d, settings{sluice: shell, sqlite3: shell, rows: 50, runs: 1, only: regexp.MustCompile("")}, io.Discard)
+	careless := b.shell()
+	careless.run = func(dir string, in input) usage {
+		b.shell().run(dir, in)
+		_, u := b.sql(shellFile(dir), "UPDATE t SET price = price + 0.01 WHERE id = 7")
+		return u
+	}
+	b.compare("work", input{}, b.sized(orders, "csv", 1), careless)
+	if !strings.Contains(d.failure, "left other rows") {
+		t.Fatalf("the failure is %q", d.failure)
+	}
+}

@@ -1,0 +1,53 @@
+//go:build unix
+
+package main
+
+import (
+	"fmt"
+
+	"github.com/dustin/go-humanize"
+)
+
+// all is the list of what is measured. The first tool of a comparison is its yardstick.
+func (b *bench) all() {
+	b.row("Work", "Rows", "By", "Time", "Speed", "CPU", "Peak memory")
+	b.row("---", "--:", "---", "--:", "--:", "--:", "--:")
+	load, shell := b.sluiceLoad("sluice load"), b.shell()
+	peers := []tool{shell, load, b.duckDB()}
+	csv, lines := b.sized(orders, "csv", 1), b.sized(orders, "jsonl", 0.5)
+	large := b.sized(orders, "csv", 5)
+
+	for _, in := range []input{csv, lines} {
+		b.compare("new table, "+in.format, input{}, in, peers...)
+		in.first = large.rows
+		b.compare("append to "+humanize.Comma(int64(large.rows))+", "+in.format, large, in, peers...)
+	}
+	for _, s := range shapes[1:] {
+		format := "csv"
+		if s.name == "nested" {
+			format = "jsonl"
+		}
+		b.compare("shape "+s.name+", "+format, input{}, b.sized(s, format, s.share), peers...)
+	}
+	b.compare("size: tiny", input{}, input{shape: orders, format: "csv", rows: 100, step: 1}, peers...)
+	b.compare("size: tenfold", input{}, b.sized(orders, "csv", 10), shell, load)
+
+	b.compare("interfaces, csv", input{}, csv, load, b.throughServer(), b.upload(), b.bulkImport(), b.streamingImport(), b.s3(), b.postgreSQL())
+	b.compare("interfaces, jsonl", input{}, lines, load, b.batchExport())
+	b.compare("export, csv", csv, csv, b.shellExport(), b.sluiceExport())
+
+	merge, changes := b.sluiceLoad("sluice load --merge-keys", "--merge-keys", "id"), b.sized(orders, "csv", 0.05)
+	changes.first = 1
+	for _, table := range []input{b.sized(orders, "csv", 0.5), large} {
+		for _, step := range []int{1, table.rows / changes.rows} {
+			changes.step = step
+			b.compare(fmt.Sprintf("merge into %s, keys %d apart", humanize.Comma(int64(table.rows)), step), table, changes, merge)
+		}
+	}
+	b.startUp()
+	b.console(csv)
+}
+
+func (b *bench) sized(s shape, format string, share float64) input {
+	return input{shape: s, format: format, rows: max(int(float64(b.rows)*share), 1), step: 1}
+}
