@@ -114,7 +114,8 @@ func WriteFile(path string, data []byte) error {
 func StreamFile(path string, write func(io.Writer) error) error {
 	file, err := os.CreateTemp(filepath.Dir(path), filepath.Base(path)+".*"+Partial)
 	if err != nil {
-		return err
+		// The cause alone, without the name of a file that nobody asked for.
+		return fmt.Errorf("cannot write %s: %w", path, errors.Unwrap(err))
 	}
 	defer os.Remove(file.Name())
 	if err := cmp.Or(write(file), file.Sync(), file.Close()); err != nil {
