@@ -29,6 +29,7 @@ func TestOneFileIntoANewTable(t *testing.T) {
 		{"tag,Tag,tag,tag_2,\np,q,r,s,t", "tag:string tag_3:string tag_4:string tag_2:string c5:string; p q r s t", `"Tag" is tag_3, "tag#2" is tag_4`},
 		{" Größe (m) ,名前,_rowid_,Time\na,b,c,d", "größe__m_:string 名前:string _rowid__:string time_:string; a b c d", `so " Größe (m) " is größe__m_`},
 		{"a,b\n", "a: b:", ""},
+		{"paid\n-$4.50\n$7", "paid:string; -$4.50; $7", `"-$4.50" on line 2 has a currency or percent sign; give the column the type double`},
 		{"Unit Price,b\n#DIV/0!,x\n5,y", "unit_price:string b:string; #DIV/0! x; 5 y", `"#DIV/0!" on line 2 is not like the values around it`},
 	} {
 		s.fresh()
@@ -123,6 +124,14 @@ func TestAConnectorsShape(t *testing.T) {
 	r.Filters = []filter.Spec{{Type: "remove_columns", Remove: []string{"rare"}}}
 	s.load(r, `{"more":true,"at":"1970-01-01T01:00:00+00:30","price":"19.90","id":7}`, "")
 	s.holds("id:string price:double at:timestamp more:boolean; 7 19.9 1970-01-01 00:30:00 true @1800")
+}
+
+func TestAConnectorsJSONValuesStayAsTheyAre(t *testing.T) {
+	s := newShop(t)
+	r := Request{Records: true, Shape: connectors.Shape{Fields: []record.Field{{Name: "j", Type: record.JSON}, {Name: "s", Type: record.String}}}}
+	r.Output.ColumnOptions = map[string]ColumnOption{"s": {Type: record.JSON}}
+	s.load(r, `{"j":"","s":"[1]"}`, `{"j":"{\"a\":1}"}`, `{"j":" N/A"}`, `{"j":{"a":""}}`, `{"j":null}`)
+	s.holds(`j:json s:json; "" [1]; "{\"a\":1}" ∅; " N/A" ∅; {"a":""} ∅; ∅ ∅`)
 }
 
 func TestFiltersRunBeforeConversion(t *testing.T) {

@@ -18,7 +18,9 @@ type Column struct {
 	least, most float64
 	// spoiler made a typed column text; puzzle left it ambiguous or in doubt.
 	spoiler, puzzle Example
-	puzzleSides     [2]value
+	// amount is a first value with a currency or percent sign.
+	amount      Example
+	puzzleSides [2]value
 
 	verdict Verdict
 	side    int
@@ -106,6 +108,8 @@ func (c *Column) convert(in *Input, out []record.Cell) (result Result) {
 		switch {
 		case c.verdict.Type == record.String:
 			out[row] = asText(in.Batch, cell)
+		case c.verdict.Type == record.JSON && cell.Kind == record.Text:
+			out[row] = asJSON(in, cell)
 		case blank:
 			if !cell.HasText() || len(in.text(cell)) > 0 {
 				result.Markers++

@@ -69,6 +69,8 @@ func (c *Column) WhyText() string {
 		return c.question(c.puzzle.Text, c.puzzleSides)
 	case c.mayBeCodes():
 		return fmt.Sprintf("%q on line %d may be a code; give the column a type in out.column_options if it is a number", c.puzzle.Text, c.puzzle.Line)
+	case c.amount.Text != "":
+		return fmt.Sprintf("%q on line %d has a currency or percent sign; give the column the type double in out.column_options to load numbers", c.amount.Text, c.amount.Line)
 	case c.spoiler.Text != "":
 		return fmt.Sprintf("%q on line %d is not like the values around it", c.spoiler.Text, c.spoiler.Line)
 	}
@@ -112,7 +114,7 @@ func (c *Column) cause(in *Input, row int, sides [2]value) string {
 	case cell.Kind == record.Text && own&times == 0 && c.parse(&lenient, cell, c.side, own).fits&own != 0:
 		return fmt.Sprintf("%q is quoted text, not a %s", text, c.verdict.Type)
 	case c.parse(&lenient, cell, c.side, own).fits&own != 0:
-		return fmt.Sprintf("%q would not stay as written in a %s column", text, c.verdict.Type)
+		return fmt.Sprintf("%q would not stay as written in a %s column; give the column that type in out.column_options to convert it", text, c.verdict.Type)
 	case own == isJSON:
 		return fmt.Sprintf("%q is not JSON", text)
 	}

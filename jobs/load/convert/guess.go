@@ -53,7 +53,9 @@ func (c *Column) observe(in *Input, row int) (sides [2]value, blank bool) {
 			c.alive = [2]types{c.alive[0] &^ isJSON, c.alive[1] &^ isJSON}
 		}
 	case c.guessed():
-		if c.values || c.typedAfter(*in, row) {
+		if !c.values && isAmount(in.text(cell)) {
+			c.amount = in.example(row)
+		} else if c.values || c.typedAfter(*in, row) {
 			c.spoiler = in.example(row)
 		}
 		c.alive, c.values = fits, true

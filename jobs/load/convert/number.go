@@ -22,7 +22,7 @@ var powersOfTen = [...]float64{1e0, 1e1, 1e2, 1e3, 1e4, 1e5, 1e6, 1e7, 1e8, 1e9,
 type numberStyle struct {
 	// comma makes the comma the decimal mark, and the point a thousands mark.
 	comma bool
-	// lenient takes padded zeros, a plus sign and any exponent.
+	// lenient takes padded zeros, any plus sign, any exponent, and a currency or percent sign.
 	lenient bool
 	// wholeIsLong lets 5.0 be a long.
 	wholeIsLong bool
@@ -35,8 +35,12 @@ func parseNumber(text []byte, style numberStyle) value {
 	if style.comma {
 		decimal, thousands = thousands, decimal
 	}
+	scale := 0
+	if style.lenient {
+		text, scale = withoutUnit(text)
+	}
 	s := scanner{text}
-	negative, accountants := s.sign(style.lenient)
+	negative, accountants := s.sign(style.lenient || hasCents(text, decimal[0]))
 	var buffer [48]byte
 	digits, mark, ok := s.groupedDigits(buffer[:0], thousands)
 	padded := len(digits) > 1 && digits[0] == '0'
@@ -57,12 +61,12 @@ func parseNumber(text []byte, style numberStyle) value {
 		return v
 	}
 
-	exponent += whole - len(bytes.TrimRight(digits, "0"))
+	exponent += scale + whole - len(bytes.TrimRight(digits, "0"))
 	digits = bytes.Trim(digits, "0")
 	if len(digits) == 0 {
 		exponent = 0
 	}
-	integer := !pointed && !raised
+	integer := !pointed && !raised && scale == 0
 	var long, double bool
 	v.long, long = exactLong(digits, exponent, negative)
 	v.double, double = exactDouble(digits, exponent)

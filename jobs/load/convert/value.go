@@ -159,13 +159,8 @@ func asText(b *record.Batch, cell record.Cell) record.Cell {
 
 // fitsJSON takes any value that the source has typed, and bare text that is JSON.
 func fitsJSON(in *Input, cell record.Cell) types {
-	switch text := in.text(cell); cell.Kind {
-	case record.Bare:
-		return when(json.Valid(text) && string(text) != "null", isJSON)
-	case record.Text:
-		return when(len(text) > 0, isJSON)
-	}
-	return isJSON
+	text := in.text(cell)
+	return when(cell.Kind != record.Bare || json.Valid(text) && string(text) != "null", isJSON)
 }
 
 func asJSON(in *Input, cell record.Cell) record.Cell {
@@ -173,7 +168,7 @@ func asJSON(in *Input, cell record.Cell) record.Cell {
 	if cell.Kind == record.Nested {
 		return cell
 	}
-	embedded := cell.Kind == record.Text && in.Declared == record.JSON && (text[0] == '{' || text[0] == '[') && json.Valid(text)
+	embedded := cell.Kind == record.Text && in.Declared == record.JSON && bytes.IndexAny(text, "{[") == 0 && json.Valid(text)
 	if cell.Kind == record.Bare || embedded {
 		return b.Store(record.Nested, text)
 	}

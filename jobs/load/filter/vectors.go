@@ -62,6 +62,18 @@ func declare(b *record.Batch, fields []record.Field) {
 			first[i] = b.AddVector(field)
 		}
 		b.Vectors[first[i]].Field = field
+		if field.Type == record.JSON {
+			quoteStrings(b, b.Vectors[first[i]].Cells)
+		}
 	}
 	arrange(b, first)
+}
+
+// quoteStrings spells strings as JSON, so that one which holds JSON stays a string.
+func quoteStrings(b *record.Batch, cells []record.Cell) {
+	for row, cell := range cells {
+		if cell.Kind == record.Text {
+			cells[row] = b.Store(record.Nested, b.AppendJSON(nil, cell))
+		}
+	}
 }
