@@ -44,6 +44,8 @@ type session struct {
 	*client.Client
 	ctx   context.Context
 	reach reach
+	// reword puts what a job says in the terms of the command that follows it.
+	reword func(string) string
 }
 
 // run makes the body of a command that needs a session.
@@ -53,6 +55,7 @@ func (g *globals) run(body func(s *session, args []string) error) func(*cobra.Co
 		if err != nil {
 			return err
 		}
+		s.reword = strings.Clone
 		err = body(s, args)
 		return errors.Join(err, disconnect())
 	}

@@ -41,9 +41,10 @@ func (s *session) followWithin(id string, own bool, limit time.Duration) (api.Jo
 		for _, line := range job.Log {
 			bar.clear()
 			after = line.ID
-			notef("  %s%s", map[catalog.Level]string{catalog.Warning: "Warning: "}[line.Level], line.Text)
+			notef("  %s%s", map[catalog.Level]string{catalog.Warning: "Warning: "}[line.Level], s.reword(line.Text))
 		}
 		if job.Status.Finished() {
+			job.Error = s.reword(job.Error)
 			return job, outcome(job)
 		}
 		if limit > 0 && time.Since(start) >= limit {

@@ -17,51 +17,25 @@ import (
 	"sluice/cmd/client"
 	"sluice/connectors/file"
 	"sluice/connectors/option"
-	"sluice/db/record"
 	"sluice/handlers/api"
 	"sluice/handlers/wire"
 	"sluice/jobs/config"
 )
-
-// loadFlag is a flag of sluice load, and the key of a load config that it sets.
-type loadFlag struct {
-	name, key, usage string
-	// sets is the value that a flag without one stands for.
-	sets string
-}
-
-var loadFlags = []loadFlag{
-	{name: "mode", key: "out.mode", usage: "append (default), replace, replace_on_new_data, truncate or merge"},
-	{name: "merge-keys", key: "out.merge_keys", usage: "columns that identify a row, for --mode merge: a,b"},
-	{name: "time-column", key: "out.time_column", usage: "long or timestamp column that fills the table's time"},
-	{name: "timezone", key: "out.default_timezone", usage: "IANA zone in which a new table stores timestamps (default UTC)"},
-	{name: "skip-invalid", key: "out.stop_on_invalid_record", sets: "false", usage: "set invalid rows aside and load the rest"},
-	{name: "force", key: "out.force", sets: "true", usage: "append a file that the table already holds"},
-	{name: "date-order", key: "out.date_order", usage: "dmy or mdy, for dates that could be either"},
-	{name: "number-format", key: "out.number_format", usage: "1,234.5 or 1.234,5, for numbers that could be either"},
-	{name: "format", key: "in.parser.type", usage: "csv, tsv, json, jsonl, msgpack, xlsx or parquet (default: guessed)"},
-	{name: "charset", key: "in.parser.charset", usage: "encoding of a text file, such as Windows-1252 (default UTF-8)"},
-}
 
 func loadCommand(g *globals) *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "load FILE... DB.TABLE",
 		Short: "Load files into a table, creating what is missing",
 		Long: `Load files into a table, creating the database and the table if they are missing.
-The format and the columns' types are guessed. A FILE of - is standard input.
-All the files load together or not at all.`,
+The format, the layout and the columns' types are guessed, unless a flag says.
+A FILE of - is standard input. All the files load together or not at all.`,
 		Example: `  sluice load orders.csv shop.orders
   sluice load prices.jsonl.gz shop.prices --mode merge --merge-keys sku
+  sluice load report.xlsx shop.sales --sheet Q3 --totals-row skip --column-type zip:string
   cat events.csv | sluice load - web.events --time-column seen_at`,
 		Args: arguments(2, -1),
 	}
-	for _, flag := range loadFlags {
-		if flag.sets == "" {
-			cmd.Flags().String(flag.name, "", flag.usage)
-		} else {
-			cmd.Flags().Bool(flag.name, false, flag.usage)
-		}
-	}
+	addLoadFlags(cmd)
 	dryRun := cmd.Flags().Bool("dry-run", false, "read all of the input, say what loading it would do, and change nothing")
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		target := args[len(args)-1]
@@ -75,7 +49,7 @@ All the files load together or not at all.`,
 		}
 		c, err := configFromFlags(cmd)
 		if err != nil {
-			return err
+			return errors.New(inFlagTerms(err.Error()))
 		}
 		inputs, err := gather(args[:len(args)-1])
 		defer inputs.discardCopies()
@@ -87,40 +61,8 @@ All the files load together or not at all.`,
 	return cmd
 }
 
-func configFromFlags(cmd *cobra.Command) (config.Config, error) {
-	var c config.Config
-	for _, flag := range loadFlags {
-		value := cmd.Flags().Lookup(flag.name).Value.String()
-		if !cmd.Flags().Changed(flag.name) || (flag.sets != "" && value == "false") {
-			continue
-		}
-		if flag.sets != "" {
-			value = flag.sets
-		}
-		var err error
-		if c, err = c.With(flag.key, value); err != nil {
-			return c, inFlagTerms(err)
-		}
-	}
-	if c.Out.Mode == "" && len(c.Out.MergeKeys) > 0 {
-		c.Out.Mode = record.Merge
-	}
-	return c, inFlagTerms(c.Check())
-}
-
-// inFlagTerms names flags where an error names the keys that they set.
-func inFlagTerms(err error) error {
-	if err == nil {
-		return nil
-	}
-	message := err.Error()
-	for _, flag := range loadFlags {
-		message = strings.ReplaceAll(message, flag.key+":", "--"+flag.name+":")
-	}
-	return errors.New(message)
-}
-
 func (s *session) load(c config.Config, files inputs, database, table string, dryRun bool) (err error) {
+	s.reword = inFlagTerms
 	params := client.Params{"database": database, "table": table, "title": files.title()}
 	if s.reach != remote && files.readableInPlace() {
 		c.In.Type, c.In.Options = file.LocalType, option.Values{file.PathsOption: strings.Join(files.names(), "\n")}
@@ -163,7 +105,7 @@ func (s *session) rehearse(params client.Params, target string) error {
 		return err
 	}
 	for _, note := range dryRun.Notes {
-		notef("  %s", note)
+		notef("  %s", s.reword(note))
 	}
 	fmt.Printf("Loading into %s:\n", target)
 	for _, change := range dryRun.Changes {
@@ -171,7 +113,7 @@ func (s *session) rehearse(params client.Params, target string) error {
 	}
 	fmt.Println("Nothing was changed.")
 	if dryRun.Refusal != "" {
-		return fmt.Errorf("the load would fail: %s", dryRun.Refusal)
+		return fmt.Errorf("the load would fail: %s", s.reword(dryRun.Refusal))
 	}
 	return nil
 }

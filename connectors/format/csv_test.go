@@ -50,6 +50,7 @@ func TestDialects(t *testing.T) {
 		{name: "not Parquet", data: "PAR1,PAR2\nx,y", want: "PAR1|PAR2 / x|y"},
 		{name: "empty", data: "", want: "error: is empty"},
 		{name: "empty of a known type", data: "", want: "", settings: Settings{Type: CSV}},
+		{name: "code fence", data: "```csv\nname\nnail\n```\n", want: "error: Markdown code fence"},
 		{name: "web page", data: "<!DOCTYPE html>\n<p>Log in", want: "error: a web page"},
 	})
 }

@@ -25,6 +25,7 @@ var unreadable = map[string]string{
 	"\x1f\x8b":         "compressed twice; decompress it and load that",
 	"<!doctype html":   "a web page; its download may have needed a login",
 	"<html":            "a web page; its download may have needed a login",
+	"```":              "inside a Markdown code fence; remove its first and last lines",
 	"<?xml":            "XML; export the data as CSV, JSON or xlsx",
 }
 

@@ -77,7 +77,7 @@ func (r *Reader) settleSheet(book *xlsx.Workbook) (xlsx.Sheet, error) {
 	// A lone sheet is often named after the day of its export, so its name is not saved.
 	if len(names) > 1 {
 		r.settings.Sheet = sheet.Name
-		r.notes.Tell("sheet", "Sheet %q is loaded; the workbook has %q.", sheet.Name, names)
+		r.notes.Tell("sheet", "Sheet %q is loaded; the workbook has %q. Set sheet to load another.", sheet.Name, names)
 	}
 	return sheet, nil
 }

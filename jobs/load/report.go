@@ -73,14 +73,14 @@ func (p *pass) tellColumns(log logger) {
 	}
 	for _, key := range slices.Sorted(maps.Keys(p.request.Output.ColumnOptions)) {
 		if !used[key] {
-			log.Logf("column_options names the field %q, which this input does not have.", key)
+			log.Logf("out.column_options names the field %q, which this input does not have.", key)
 		}
 	}
 	if err := p.chain.Unmatched(); err != nil && !p.partial {
 		log.Logf("In this run %s.", err)
 	}
 	if asked, err := record.Zone(p.request.Output.DefaultTimezone); err == nil && p.request.Output.DefaultTimezone != "" && asked.String() != p.schema.zone.String() {
-		log.Flagf("The table keeps the time zone that it was made with, %s, not %s. To say which zone the input is in, set the parser's default_timezone.", p.schema.zone, asked)
+		log.Flagf("The table keeps the time zone that it was made with, %s, not %s. To say which zone the input is in, set in.parser.default_timezone.", p.schema.zone, asked)
 	}
 	if p.repeats > 0 {
 		log.Logf("Skipped %s that an earlier run loaded.", count(p.repeats, "row"))

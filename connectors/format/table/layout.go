@@ -38,7 +38,7 @@ func Open(rows Rows, layout Layout, notes *note.List) (*Reader, error) {
 	}
 	if layout.FindTitles {
 		if n := s.titles(); n > 0 {
-			notes.Tell("skip_lines", "The table starts on line %d; what is above it (%.40q) is left out.", s[n].Line, strings.TrimSpace(strings.Join(s[0].texts, " ")))
+			notes.Tell("skip_lines", "The table starts on line %d; what is above it (%.40q) is left out. Set skip_lines to start it elsewhere.", s[n].Line, strings.TrimSpace(strings.Join(s[0].texts, " ")))
 			s, r.Titled = s[n:], true
 		}
 	}

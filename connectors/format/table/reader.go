@@ -108,7 +108,7 @@ func (r *Reader) misfit(b *record.Batch) string {
 	cells := r.row.Cells
 	switch n := len(cells); {
 	case n < r.least && !r.layout.AllowShort && !r.layout.Sheet:
-		return fmt.Sprintf("has %d of the %d fields expected; allow_optional_columns fills the rest with nulls", n, r.least)
+		return fmt.Sprintf("has %d of the %d fields expected; set allow_optional_columns to fill the rest with nulls", n, r.least)
 	case n <= len(r.names), r.layout.AllowLong, r.layout.Sheet && r.layout.Width == 0, n <= r.most && blank(b, cells[len(r.names):]):
 		return ""
 	case len(r.names) == 1:
