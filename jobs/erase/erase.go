@@ -171,9 +171,13 @@ func (s *Service) elsewhere(ctx context.Context, feed catalog.Feed) ([]string, e
 	for _, backup := range backups {
 		places = append(places, "the backup "+backup.Name())
 	}
+	plan, planErr := s.Catalog.BackupPlan(ctx)
+	if plan.Folder != "" {
+		places = append(places, "the backups in the folder that Settings > Backups names")
+	}
 	earlier, globErr := fs.Glob(os.DirFS(string(s.Dir)), filepath.Base(s.Dir.Catalog())+".v*")
 	for _, name := range earlier {
 		places = append(places, "the catalog from before an upgrade, "+name)
 	}
-	return places, cmp.Or(uploadsErr, importsErr, jobsErr, backupsErr, globErr)
+	return places, cmp.Or(uploadsErr, importsErr, jobsErr, backupsErr, planErr, globErr)
 }
