@@ -2,6 +2,7 @@ package catalog
 
 import (
 	"context"
+	"database/sql"
 	"fmt"
 	"time"
 )
@@ -40,6 +41,20 @@ func (c *Catalog) CreateBulkImport(ctx context.Context, b BulkImport) error {
 
 func (c *Catalog) SaveBulkImport(ctx context.Context, b BulkImport) error {
 	return update(ctx, c.writes, "bulk_imports", b.columns()[1:], b.ID)
+}
+
+// CreateBulkJob stores a session's perform or commit together with the session,
+// so that a crash leaves no job that its session does not know.
+func (c *Catalog) CreateBulkJob(ctx context.Context, job *Job, b BulkImport) error {
+	return c.transact(ctx, func(tx *sql.Tx) error {
+		if err := insertJob(ctx, tx, job); err != nil {
+			return err
+		}
+		if b.CommitJobID = job.ID; job.Kind == PerformJob {
+			b.PerformJobID, b.CommitJobID = job.ID, 0
+		}
+		return update(ctx, tx, "bulk_imports", b.columns()[1:], b.ID)
+	})
 }
 
 func (c *Catalog) BulkImport(ctx context.Context, name string) (BulkImport, error) {

@@ -33,7 +33,7 @@ func (s *Service) begin(ctx context.Context, run *jobs.Run) (*attempt, error) {
 	if err != nil {
 		return nil, err
 	}
-	// Whoever queued the job holds the lock until the session knows of it.
+	// The lock waits out a change that is replacing this job.
 	s.moving.Lock()
 	session, err := s.find(ctx, actor, access.Write, run.Title)
 	s.moving.Unlock()

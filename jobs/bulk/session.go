@@ -149,11 +149,8 @@ func (s *Service) Perform(ctx context.Context, actor access.Actor, name string) 
 		if err := s.stopPerform(ctx, session); err != nil {
 			return err
 		}
-		if job, err = s.submit(ctx, actor, catalog.PerformJob, session); err != nil {
-			return err
-		}
-		session.PerformJobID, session.CommitJobID = job.ID, 0
-		return s.Catalog.SaveBulkImport(ctx, session.BulkImport)
+		job, err = s.submit(ctx, actor, catalog.PerformJob, session)
+		return err
 	})
 	return job, err
 }
@@ -169,11 +166,9 @@ func (s *Service) Commit(ctx context.Context, actor access.Actor, name string) (
 		if err := session.require("committed", Ready); err != nil {
 			return err
 		}
-		if job, err = s.submit(ctx, actor, catalog.CommitJob, session); err != nil {
-			return err
-		}
-		session.PerformJobID, session.CommitJobID = session.Outcome.JobID, job.ID
-		return s.Catalog.SaveBulkImport(ctx, session.BulkImport)
+		session.PerformJobID = session.Outcome.JobID
+		job, err = s.submit(ctx, actor, catalog.CommitJob, session)
+		return err
 	})
 	return job, err
 }
@@ -207,9 +202,14 @@ func (s *Service) stopPerform(ctx context.Context, session Session) (err error) 
 
 // submit queues a job, whose title is how it finds its session.
 func (s *Service) submit(ctx context.Context, actor access.Actor, kind catalog.JobKind, session Session) (catalog.Job, error) {
-	return s.Queue.Submit(ctx, catalog.Work{
+	job := catalog.Job{State: catalog.State{Status: catalog.Queued}, Work: catalog.Work{
 		Kind: kind, Title: session.Name, Owner: actor.Principal, Database: session.Database, Table: session.Table, LoadID: session.LoadID,
-	}, nil)
+		Attempt: 1, CreatedAt: s.Clock.Now(),
+	}}
+	if err := s.Catalog.CreateBulkJob(ctx, &job, session.BulkImport); err != nil {
+		return catalog.Job{}, err
+	}
+	return s.Queue.Hasten(ctx, job.ID)
 }
 
 func (s *Service) table(ctx context.Context, database, name string) (*warehouse.Database, warehouse.Table, error) {
