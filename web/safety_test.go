@@ -4,7 +4,6 @@ import (
 	"net/http"
 	"net/url"
 	"regexp"
-	"slices"
 	"strings"
 	"testing"
 
@@ -14,24 +13,14 @@ import (
 	"sluice/web/webtest"
 )
 
-// public are the only routes that answer nobody. A new route is refused to
-// nobody, or is added here on purpose.
-var public = []string{
-	"GET /login", "POST /login", "GET /setup", "POST /setup", "GET /assets/*", "GET /v3/system/server_status",
-}
-
 var pathParameter = regexp.MustCompile(`:\w+|\*`)
 
-// eachRoute visits every route but the public ones, with its parameters filled in.
-func eachRoute(t *testing.T, server *webtest.Server, visit func(method, path string, api bool)) {
-	routes := server.App.Handler.(*echo.Echo).Routes()
-	if len(routes) < len(public)*2 {
-		t.Fatalf("only %d routes", len(routes))
-	}
-	for _, route := range routes {
-		if route.Method != echo.RouteNotFound && !slices.Contains(public, route.Method+" "+route.Path) {
-			api := strings.HasPrefix(route.Path, "/v3/") || strings.HasPrefix(route.Path, "/api/")
-			visit(route.Method, pathParameter.ReplaceAllString(route.Path, "1"), api)
+// eachRoute visits every route that is not for anyone, with its parameters filled in.
+func eachRoute(server *webtest.Server, visit func(method, path string, api bool)) {
+	for _, route := range routesOf(server) {
+		if r, known := ruleOf(route); !known || r.lowest != anyone {
+			method, path, _ := strings.Cut(route, " ")
+			visit(method, pathParameter.ReplaceAllString(path, "1"), takesKey(route))
 		}
 	}
 }
@@ -40,7 +29,7 @@ func TestEveryRouteRefusesNobody(t *testing.T) {
 	server := webtest.Start(t, web.Config{})
 	server.Admin(t)
 	nobody := server.Visitor(t)
-	eachRoute(t, server, func(method, path string, api bool) {
+	eachRoute(server, func(method, path string, api bool) {
 		page := nobody.Do(method, path, nil, nil)
 		if sentToSignIn := !api && page.Path == "/login"; page.Status != http.StatusUnauthorized && !sentToSignIn {
 			t.Errorf("%s %s answered %d", method, path, page.Status)
@@ -51,7 +40,7 @@ func TestEveryRouteRefusesNobody(t *testing.T) {
 func TestCookiesOpenNoAPIAndWritesNeedTheToken(t *testing.T) {
 	server := webtest.Start(t, web.Config{})
 	admin := server.Admin(t)
-	eachRoute(t, server, func(method, path string, api bool) {
+	eachRoute(server, func(method, path string, api bool) {
 		want := http.StatusForbidden
 		if api {
 			want = http.StatusUnauthorized

@@ -7,6 +7,7 @@ import (
 	"cmp"
 	"io"
 	"net/http"
+	"slices"
 	"strings"
 
 	"github.com/labstack/echo/v4"
@@ -27,8 +28,21 @@ const (
 
 // noted are the only parameters that are recorded. None ever holds a secret or a row's value.
 var noted = []string{
-	"name", "email", "user", "role", "restricted", "members", "import_only", "shared", "issuer", "domains",
-	"database", "dest_database_name", "table", "column", "type", "edit", "clone", "query", "sql",
+	"name", "email", "role", "restricted", "members", "import_only", "issuer", "domains",
+	"database", "dest_database_name", "table", "column", "type", "edit", "clone",
+}
+
+func (r route) noted() []string {
+	switch {
+	case r.has("authentications"): // a connector may call a secret anything
+		return []string{"name", "type", "shared"}
+	case r.action() == "query":
+		return []string{"do", "name", "database", "into_database", "into_table", "query"}
+	case r.has("keys"):
+		return []string{"name", "user", "import_only"}
+	default:
+		return noted
+	}
 }
 
 // Record is the middleware.
@@ -80,17 +94,17 @@ func record(c echo.Context, log *audit.Service, r route, entry catalog.AuditEntr
 		entry.Target = strings.Join(target, " ")
 		log.RecordRoutine(ctx, entry)
 	default:
-		entry.Target = strings.Join(append(target, parameters(c, body)...), " ")
+		entry.Target = strings.Join(append(target, parameters(c, r, body)...), " ")
 		log.Record(ctx, entry)
 	}
 }
 
 // parameters reads the noted ones from the body that the handler has read.
-func parameters(c echo.Context, body io.Reader) (found []string) {
+func parameters(c echo.Context, r route, body io.Reader) (found []string) {
 	c.Request().Body = io.NopCloser(body)
 	sent, err := wire.ReadParams(c)
-	for _, name := range noted {
-		form := c.Request().PostForm[name]
+	for _, name := range r.noted() {
+		form := slices.DeleteFunc(slices.Clone(c.Request().PostForm[name]), func(value string) bool { return value == "" })
 		value := strings.Join(form, ",")
 		if len(form) == 2 && form[1] == "false" { // a ticked checkbox
 			value = form[0]

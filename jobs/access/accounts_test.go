@@ -1,9 +1,11 @@
 package access
 
 import (
+	"fmt"
 	"path/filepath"
 	"regexp"
 	"testing"
+	"time"
 
 	"github.com/jonboulle/clockwork"
 
@@ -99,4 +101,24 @@ func TestKeysActAsTheirUserButNeverLocally(t *testing.T) {
 	}
 	_, err = accounts.CreateKey(t.Context(), Actor{}, KeyOrder{Name: "mine"})
 	expect(t, "nobody", err, fault.Unauthenticated)
+}
+
+func TestManyClientsCannotGuessAtOneAccountNorLockItsUserOut(t *testing.T) {
+	throttle, now := newThrottle(), time.Now()
+	usual := attemptOf(email, "192.0.2.1")
+	if err := throttle.admit(usual, now); err != nil {
+		t.Fatal(err)
+	}
+	throttle.forgive(usual, now)
+	for i := range accountTries + 1 {
+		if err := throttle.admit(attemptOf("ADMIN@example.com", fmt.Sprint("198.51.100.", i)), now); (err == nil) != (i < accountTries) {
+			t.Errorf("guess %d: %v", i, err)
+		}
+	}
+	if err := throttle.admit(usual, now); err != nil {
+		t.Errorf("from where the user signs in: %v", err)
+	}
+	if attemptOf(email, "2001:db8::1") != attemptOf(email, "2001:db8::2") {
+		t.Error("one IPv6 network counts as many clients")
+	}
 }

@@ -1,6 +1,7 @@
 package webtest
 
 import (
+	"fmt"
 	"io"
 	"maps"
 	"net/http"
@@ -25,6 +26,8 @@ type Visitor struct {
 	base   string
 	client *http.Client
 	csrf   string
+	// transcript may be nil.
+	transcript io.Writer
 }
 
 // Page is where a request ended, after any redirects.
@@ -39,7 +42,7 @@ type Page struct {
 func (s *Server) Visitor(t testing.TB) *Visitor {
 	jar, err := cookiejar.New(nil)
 	must(t, err)
-	return &Visitor{t: t, base: s.URL, client: &http.Client{Jar: jar}}
+	return &Visitor{t: t, base: s.URL, client: &http.Client{Jar: jar}, transcript: s.Transcript}
 }
 
 // Admin signs in, after setting Sluice up if nobody has.
@@ -89,6 +92,9 @@ func (v *Visitor) Do(method, path string, header http.Header, body io.Reader) Pa
 	defer response.Body.Close()
 	content, err := io.ReadAll(response.Body)
 	must(v.t, err)
+	if v.transcript != nil {
+		_, _ = fmt.Fprintf(v.transcript, "%s %v\n%s\n", path, response.Header, content)
+	}
 	if token := csrfMeta.FindSubmatch(content); token != nil {
 		v.csrf = string(token[1])
 	}

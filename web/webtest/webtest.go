@@ -4,6 +4,7 @@ package webtest
 import (
 	"context"
 	"errors"
+	"io"
 	"net"
 	"sync"
 	"testing"
@@ -25,6 +26,8 @@ type Server struct {
 	SetupURL string
 	Config   web.Config
 	App      *web.App
+	// Transcript, if set, gets every reply that later visitors are sent.
+	Transcript io.Writer
 	// Stop shuts it down, as the end of the test does.
 	Stop func()
 }
