@@ -54,7 +54,7 @@ func open(ctx context.Context, path string, scripts fs.FS) (*Catalog, error) {
 	reads.SetConnMaxIdleTime(5 * time.Minute)
 	c := &Catalog{path: path, reads: reads, writes: writes}
 	if err := c.migrate(ctx, scripts); err != nil {
-		return nil, errors.Join(fmt.Errorf("open %s: %w", path, err), c.Close())
+		return nil, errors.Join(fmt.Errorf("open %s: %w", path, explain(err)), c.Close())
 	}
 	return c, nil
 }
@@ -106,16 +106,16 @@ func (c *Catalog) migrate(ctx context.Context, scripts fs.FS) error {
 func (c *Catalog) transact(ctx context.Context, work func(*sql.Tx) error) error {
 	tx, err := c.writes.BeginTx(ctx, nil)
 	if err != nil {
-		return err
+		return explain(err)
 	}
 	defer func() { _ = tx.Rollback() }()
 	if err := work(tx); err != nil {
-		return err
+		return explain(err)
 	}
-	return tx.Commit()
+	return explain(tx.Commit())
 }
 
 func (c *Catalog) exec(ctx context.Context, query string, args ...any) error {
 	_, err := c.writes.ExecContext(ctx, query, args...)
-	return err
+	return explain(err)
 }

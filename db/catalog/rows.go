@@ -88,14 +88,14 @@ func find[T any, P row[T]](ctx context.Context, db executor, what, from string, 
 func insert(ctx context.Context, db executor, table string, cs columns) (int64, error) {
 	result, err := db.ExecContext(ctx, "INSERT INTO "+table+" ("+cs.names()+") VALUES ("+cs.marks()+")", cs.fields()...)
 	if err != nil {
-		return 0, err
+		return 0, explain(err)
 	}
 	return result.LastInsertId()
 }
 
 func update(ctx context.Context, db executor, table string, cs columns, id int64) error {
 	_, err := db.ExecContext(ctx, "UPDATE "+table+" SET ("+cs.names()+") = ("+cs.marks()+") WHERE id = ?", append(cs.fields(), id)...)
-	return err
+	return explain(err)
 }
 
 // filter gathers the conditions of a WHERE clause.

@@ -3,6 +3,7 @@
 package sweep
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"log/slog"
@@ -82,7 +83,7 @@ func (s *Service) Sweep(ctx context.Context, before time.Time) error {
 	if err != nil {
 		return err
 	}
-	if err := errors.Join(
+	if err := cmp.Or(
 		s.Catalog.ExpireSessions(ctx, now),
 		s.Catalog.ExpireDrafts(ctx, now.Add(-draftLifetime)),
 		s.Catalog.DeleteUnusedUploads(ctx, now.Add(-scratchLifetime)),
