@@ -2,14 +2,12 @@ package jobs
 
 import (
 	"context"
-	"fmt"
-	"log/slog"
-	"runtime/debug"
 	"time"
 
 	"github.com/jonboulle/clockwork"
 
 	"sluice/db/catalog"
+	"sluice/db/fault"
 )
 
 // longestNap bounds every timer. Timers stand still while a laptop sleeps, so
@@ -127,8 +125,7 @@ func (q *Queue) work(ctx context.Context, run *Run) {
 func safely(ctx context.Context, run *Run) (err error) {
 	defer func() {
 		if cause := recover(); cause != nil {
-			slog.Error("a job panicked", "job", run.ID, "cause", cause, "stack", string(debug.Stack()))
-			err = fmt.Errorf("Sluice hit a fault of its own (%v); the server's log has the details", cause)
+			err = fault.FromPanic(cause, "job", run.ID)
 		}
 	}()
 	return run.lane.Run(ctx, run)

@@ -2,8 +2,8 @@ package load
 
 import (
 	"context"
-	"fmt"
-	"runtime/debug"
+
+	"sluice/db/fault"
 )
 
 // chunksInRotation bounds a load's memory, and lets either side run a little ahead.
@@ -56,7 +56,7 @@ func start(work func() error) (wait func() error) {
 		defer close(done)
 		defer func() {
 			if cause := recover(); cause != nil {
-				err = fmt.Errorf("panic while reading: %v\n%s", cause, debug.Stack())
+				err = fault.FromPanic(cause)
 			}
 		}()
 		err = work()
