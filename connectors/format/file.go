@@ -9,6 +9,8 @@ type File struct {
 	// Name is what people know the file by. Its ending is a hint at the format.
 	Name string
 	Size int64
+	// Version, if the file's source has one, changes whenever the content does.
+	Version string
 	// Open returns the file's bytes as they are stored, compressed or not.
 	Open func() (Content, error)
 }

@@ -84,6 +84,11 @@ func (s *Stmt) bind(i int32, arg any) error {
 		return c.check(lib.Xsqlite3_bind_int64(c.tls, s.handle, i, v))
 	case int:
 		return s.bind(i, int64(v))
+	case bool:
+		if v {
+			return s.bind(i, 1)
+		}
+		return s.bind(i, 0)
 	case time.Time:
 		return s.bind(i, v.UnixMicro())
 	case string:
@@ -137,7 +142,7 @@ func (s *Stmt) each(args []any, visit func() error) error {
 	}
 }
 
-// Scan copies the row's first columns to *int64, *string, *[]byte, *time.Time
+// Scan copies the row's first columns to *int64, *bool, *string, *[]byte, *time.Time
 // or JSON destinations, or into a []byte of fixed size.
 func (s *Stmt) Scan(destinations ...any) error {
 	for i, destination := range destinations {
@@ -145,6 +150,8 @@ func (s *Stmt) Scan(destinations ...any) error {
 		switch d := destination.(type) {
 		case *int64:
 			*d = lib.Xsqlite3_column_int64(s.conn.tls, s.handle, column)
+		case *bool:
+			*d = lib.Xsqlite3_column_int64(s.conn.tls, s.handle, column) != 0
 		case *time.Time:
 			*d = time.UnixMicro(lib.Xsqlite3_column_int64(s.conn.tls, s.handle, column)).UTC()
 		case *string:

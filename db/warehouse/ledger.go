@@ -93,11 +93,13 @@ func position(conn *sqlite.Conn, tableID int64, source string) (Position, error)
 	return Position{Cursor: found[0].Cursor, Version: found[0].ID}, nil
 }
 
-// Files returns the files whose rows a table holds, oldest first.
+// Files returns the files that a table holds or has set aside, oldest first.
 func (d *Database) Files(ctx context.Context, table string) ([]LoadedFile, error) {
 	return readTable(ctx, d, table, func(conn *sqlite.Conn, t description) ([]LoadedFile, error) {
-		return sqlite.Collect(conn, func(f *LoadedFile) []any { return []any{&f.Name, &f.Size, f.Hash[:], &f.JobID, &f.At} }, `
-			SELECT f.name, f.size, f.hash, e.job_id, e.at
+		return sqlite.Collect(conn, func(f *LoadedFile) []any {
+			return []any{&f.Name, &f.Size, f.Hash[:], &f.Version, &f.SetAside, &f.JobID, &f.At}
+		}, `
+			SELECT f.name, f.size, f.hash, f.version, f.set_aside, e.job_id, e.at
 			FROM _sluice_files f JOIN _sluice_ledger e ON e.id = f.entry_id
 			WHERE f.table_id = ? AND f.entry_id >= ? ORDER BY f.entry_id, f.rowid`, t.id, t.Emptied)
 	})

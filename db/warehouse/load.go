@@ -200,7 +200,8 @@ func (l *Load) finish(outcome Outcome) {
 		l.finishRows(outcome.KeepTime)
 	}
 	for _, file := range outcome.Files {
-		l.exec("INSERT INTO _sluice_files VALUES (?, ?, ?, ?, ?)", l.table.id, l.entry.ID, file.Name, file.Size, file.Hash[:])
+		l.exec("INSERT INTO _sluice_files VALUES (?, ?, ?, ?, ?, ?, ?)",
+			l.table.id, l.entry.ID, file.Name, file.Size, file.Hash[:], file.Version, file.SetAside)
 	}
 	l.checkSpace()
 }

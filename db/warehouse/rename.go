@@ -89,7 +89,7 @@ func (c *change) copyFrom(origin *Database, t description) {
 			c.addIndex(index.Column)
 		}
 	}
-	c.exec(`INSERT INTO main._sluice_files SELECT ?, ?, name, size, hash FROM origin._sluice_files
+	c.exec(`INSERT INTO main._sluice_files SELECT ?, ?, name, size, hash, version, set_aside FROM origin._sluice_files
 		WHERE table_id = ? AND entry_id >= ? ORDER BY rowid`, c.table.id, c.entry.ID, t.id, t.Emptied)
 
 	for _, e := range collect(&c.transaction, func(e *Entry) []any { return []any{&e.Source, sqlite.JSON{Value: &e.Cursor}} }, `

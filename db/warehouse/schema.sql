@@ -38,11 +38,13 @@ CREATE INDEX _sluice_ledger_kept ON _sluice_ledger (table_id, kept) WHERE kept I
 CREATE INDEX _sluice_ledger_undo ON _sluice_ledger (at) WHERE undo IS NOT NULL;
 
 CREATE TABLE _sluice_files (
-    table_id INTEGER NOT NULL,
-    entry_id INTEGER NOT NULL,
-    name     TEXT NOT NULL,
-    size     INTEGER NOT NULL,
-    hash     BLOB NOT NULL
+    table_id  INTEGER NOT NULL,
+    entry_id  INTEGER NOT NULL,
+    name      TEXT NOT NULL,
+    size      INTEGER NOT NULL,
+    hash      BLOB NOT NULL,
+    version   TEXT NOT NULL,
+    set_aside INTEGER NOT NULL
 );
 CREATE INDEX _sluice_files_table ON _sluice_files (table_id, entry_id);
 

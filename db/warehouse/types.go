@@ -87,13 +87,17 @@ type Outcome struct {
 	RememberFrom time.Time
 }
 
-// LoadedFile is a person's file whose rows a table holds.
+// LoadedFile is a person's file whose rows a table holds, unless it was set aside.
 type LoadedFile struct {
-	Name  string
-	Size  int64
-	Hash  Identity
-	JobID int64
-	At    time.Time
+	Name string
+	Size int64
+	Hash Identity
+	// Version is the one that the file's source gave it, if any.
+	Version string
+	// SetAside marks a version that was seen and not appended, since it would double rows.
+	SetAside bool
+	JobID    int64
+	At       time.Time
 }
 
 // Identity is the hash by which a row or a file is known again.

@@ -134,6 +134,37 @@ func TestAnIncrementalFileSourceLoadsEachFileOnce(t *testing.T) {
 	}
 }
 
+func TestATableKnowsTheVersionsOfItsFiles(t *testing.T) {
+	s := newShop(t)
+	offer := func(name, version, text string) {
+		f := file(name, text)
+		f.Version = version
+		s.load(Request{SkipHeld: true, Files: []format.File{f}})
+	}
+	knows := func(output Output, name, version string, want bool) {
+		t.Helper()
+		held, err := s.db.Files(t.Context(), s.table)
+		if s.ok(err); Known(held, output)(name, version) != want {
+			t.Errorf("%s at %s is known: %t; the table has %+v", name, version, !want, held)
+		}
+	}
+	forced := Output{Force: true}
+	offer("a.csv", "v1", "n\n1")
+	knows(forced, "a.csv", "v1", true)
+	knows(forced, "a.csv", "v2", false)
+	offer("a.csv", "touched", "n\n1")
+	knows(forced, "a.csv", "touched", true)
+	offer("moved.csv", "touched", "n\n1")
+	knows(forced, "moved.csv", "touched", true)
+	offer("a.csv", "changed", "n\n2")
+	knows(Output{}, "a.csv", "changed", true)
+	knows(forced, "a.csv", "changed", false)
+	s.holds("n:long; 1")
+
+	s.fails(Request{}, "n\n1", "job 1 loaded the same content from a.csv", "job:undo 1")
+	s.load(Request{}, "n\n2")
+}
+
 func TestAZipLoadsItsFiles(t *testing.T) {
 	var packed strings.Builder
 	s, archive := newShop(t), zip.NewWriter(&packed)

@@ -1,6 +1,7 @@
 package load
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"io"
@@ -15,59 +16,20 @@ import (
 	"sluice/db/warehouse"
 )
 
-// A table's list of files has one entry for each content that it loaded. After
-// it, an incremental source notes the version that it saw, as an entry with the
-// hash of the version and one of these in place of a size.
-const (
-	versionLoaded = -1
-	// versionSetAside marks a file that was not appended, since it would double rows.
-	versionSetAside = -2
-)
-
-// latest is the last that a table knows of one name. Either part may be zero.
-type latest struct{ content, version warehouse.LoadedFile }
+// latest is the last that a table knows of one name: the content that it loaded,
+// which may be zero, and the version that it saw, which may be that content.
+type latest struct{ content, seen warehouse.LoadedFile }
 
 func latestByName(held []warehouse.LoadedFile) map[string]latest {
 	byName := map[string]latest{}
 	for _, file := range held {
-		if file.Size < 0 {
+		if file.SetAside {
 			byName[file.Name] = latest{byName[file.Name].content, file}
 		} else {
-			byName[file.Name] = latest{content: file}
+			byName[file.Name] = latest{file, file}
 		}
 	}
 	return byName
-}
-
-func hashVersion(version string) warehouse.Identity { return xxh3.HashString128(version).Bytes() }
-
-// versioned is the content of a file whose source gave it a version.
-type versioned struct {
-	format.Content
-	version string
-}
-
-// WithVersions has files carry connectors.Result's Versions into their load.
-func WithVersions(files []format.File, versions map[string]string) []format.File {
-	for i, file := range files {
-		if version, open := versions[file.Name], file.Open; version != "" {
-			files[i].Open = func() (format.Content, error) {
-				content, err := open()
-				return versioned{content, version}, err
-			}
-		}
-	}
-	return files
-}
-
-func versionOf(file format.File) string {
-	content, err := file.Open()
-	if err != nil {
-		return "" // reading the file reports it
-	}
-	defer content.Close()
-	carried, _ := content.(versioned)
-	return carried.version
 }
 
 // Known returns connectors.Run's Known for a table's files. A file that was set
@@ -75,8 +37,8 @@ func versionOf(file format.File) string {
 func Known(held []warehouse.LoadedFile, output Output) func(name, version string) bool {
 	byName := latestByName(held)
 	return func(name, version string) bool {
-		seen := byName[name].version
-		return version != "" && seen.Hash == hashVersion(version) && (seen.Size == versionLoaded || appendsOnce(output))
+		seen := byName[name].seen
+		return version != "" && seen.Version == version && (!seen.SetAside || appendsOnce(output))
 	}
 }
 
@@ -87,14 +49,14 @@ type intake struct {
 	files []format.File
 	// described[i] describes files[i]; its Hash is zero until it is needed.
 	described []warehouse.LoadedFile
-	// noted has the versions that were seen, and the content of files that have moved.
+	// noted has the files that are recorded without being loaded.
 	noted []warehouse.LoadedFile
 
 	request Request
 	byName  map[string]latest
 	byHash  map[warehouse.Identity]warehouse.LoadedFile
 	// heldVersions tells a file that has moved, which keeps its version, from a new one with the same content.
-	heldVersions map[warehouse.Identity]bool
+	heldVersions map[string]bool
 	// sizes counts files, since only one of the same size as another has to be hashed.
 	sizes                      map[int64]int
 	unchanged, changed, copies []string
@@ -102,7 +64,7 @@ type intake struct {
 
 // newIntake refuses, or passes over, the files whose rows would be doubled.
 func newIntake(ctx context.Context, request Request, held []warehouse.LoadedFile, observer logger) (*intake, error) {
-	in := &intake{request: request, byHash: map[warehouse.Identity]warehouse.LoadedFile{}, sizes: map[int64]int{}, heldVersions: map[warehouse.Identity]bool{}}
+	in := &intake{request: request, byHash: map[warehouse.Identity]warehouse.LoadedFile{}, sizes: map[int64]int{}, heldVersions: map[string]bool{}}
 	admit := in.admitOnce
 	if request.SkipHeld {
 		admit, in.byName = in.admitNew, latestByName(held)
@@ -110,12 +72,13 @@ func newIntake(ctx context.Context, request Request, held []warehouse.LoadedFile
 		held = nil
 	}
 	for _, file := range held {
-		if file.Size >= 0 {
-			in.sizes[file.Size]++
-			in.byHash[file.Hash] = file
-		} else if file.Size == versionLoaded {
-			in.heldVersions[file.Hash] = true
+		if file.SetAside {
+			continue
 		}
+		in.sizes[file.Size]++
+		in.heldVersions[file.Version] = file.Version != ""
+		// Later entries with this content may only note a new name or version.
+		in.byHash[file.Hash] = cmp.Or(in.byHash[file.Hash], file)
 	}
 	for _, file := range request.Files {
 		in.sizes[file.Size]++
@@ -151,27 +114,24 @@ func (in *intake) admitNew(ctx context.Context, file format.File) error {
 	if err != nil {
 		return err
 	}
-	version := versionOf(file)
-	noted := warehouse.LoadedFile{Name: file.Name, Size: versionLoaded, Hash: hashVersion(version)}
 	earlier, known := in.byName[file.Name]
 	twin, copied := in.byHash[described.Hash]
 	switch guarded := appendsOnce(in.request.Output); {
-	case copied && earlier.content.Hash == described.Hash:
+	case copied && earlier.content.Hash == described.Hash, copied && !known && in.heldVersions[file.Version]:
 		in.unchanged = append(in.unchanged, file.Name)
-	case copied && !known && in.heldVersions[noted.Hash]:
-		in.unchanged, in.noted = append(in.unchanged, file.Name), append(in.noted, described)
 	case guarded && copied && earlier.content.Name == "" && hasRows(file, in.request.Parser):
-		in.copies, noted.Size = append(in.copies, fmt.Sprintf("%s (as %s)", file.Name, twin.Name)), versionSetAside
+		in.copies, described.SetAside = append(in.copies, fmt.Sprintf("%s (as %s)", file.Name, twin.Name)), true
 	case guarded && known && (!wasRowless(ctx, file, earlier.content, in.request.Parser) || copied && hasRows(file, in.request.Parser)):
-		in.changed, noted.Size = append(in.changed, file.Name), versionSetAside
+		in.changed, described.SetAside = append(in.changed, file.Name), true
 	default:
 		if !guarded && earlier.content.Name != "" {
 			in.changed = append(in.changed, file.Name)
 		}
 		in.take(file, described)
+		return nil
 	}
-	if version != "" {
-		in.noted = append(in.noted, noted)
+	if file.Version != "" {
+		in.noted = append(in.noted, described)
 	}
 	return nil
 }
@@ -220,7 +180,7 @@ func wasRowless(ctx context.Context, file format.File, earlier warehouse.LoadedF
 }
 
 func describe(ctx context.Context, file format.File, hashed bool) (warehouse.LoadedFile, error) {
-	described := warehouse.LoadedFile{Name: file.Name, Size: file.Size}
+	described := warehouse.LoadedFile{Name: file.Name, Size: file.Size, Version: file.Version}
 	if !hashed {
 		return described, nil
 	}
@@ -230,11 +190,13 @@ func describe(ctx context.Context, file format.File, hashed bool) (warehouse.Loa
 
 func doubling(file format.File, earlier warehouse.LoadedFile, table string) error {
 	cause := fmt.Sprintf("%s has the same content as %s in this load", file.Name, earlier.Name)
+	redo := ""
 	if !earlier.At.IsZero() {
 		cause = fmt.Sprintf("Table %s already holds the rows of %s: job %d loaded the same content from %s at %s UTC",
 			table, file.Name, earlier.JobID, earlier.Name, earlier.At.UTC().Format(time.DateTime))
+		redo = fmt.Sprintf(" To load it with other settings, first take that load back: `sluice job:undo %d`.", earlier.JobID)
 	}
-	return fault.New(fault.Unconfirmed, "%s. Nothing was loaded. To have these rows twice, use --force (out.force: true)", cause).
+	return fault.New(fault.Unconfirmed, "%s. Nothing was loaded.%s To have these rows twice, use --force (out.force: true)", cause, redo).
 		WithRemedy(fault.Remedy{Label: "Load it anyway", Key: "out.force", Value: "true", Once: true})
 }
 
@@ -291,9 +253,9 @@ func (in *intake) loaded(request Request, held []warehouse.LoadedFile) []warehou
 	var kept []warehouse.LoadedFile
 	if request.SkipHeld && request.Output.mode().Replaces() {
 		for _, last := range latestByName(held) {
-			kept = append(kept, last.content, last.version)
+			kept = append(kept, last.content, last.seen)
 		}
-		kept = slices.DeleteFunc(kept, func(file warehouse.LoadedFile) bool { return file.Name == "" })
+		kept = slices.DeleteFunc(slices.Compact(kept), func(file warehouse.LoadedFile) bool { return file.Name == "" })
 	}
 	return slices.Concat(kept, in.described, in.noted)
 }

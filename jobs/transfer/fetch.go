@@ -84,8 +84,12 @@ func (s *Service) heldFiles(ctx context.Context, a *attempt) ([]warehouse.Loaded
 func (a *attempt) request(fetched connectors.Result) load.Request {
 	shape := a.checked.Shape()
 	shape.Fields = slices.Concat(shape.Fields, fetched.Fields)
+	files := append(a.spool.Files(), fetched.Files...)
+	for i := range files {
+		files[i].Version = fetched.Versions[files[i].Name]
+	}
 	return load.Request{
-		Files:   load.WithVersions(append(a.spool.Files(), fetched.Files...), fetched.Versions),
+		Files:   files,
 		Parser:  a.Config.In.Parser,
 		Records: !a.checked.Connector.ReadsFiles,
 		Shape:   shape,
