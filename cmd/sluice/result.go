@@ -1,7 +1,6 @@
 package main
 
 import (
-	"bufio"
 	"cmp"
 	"encoding/json"
 	"errors"
@@ -14,6 +13,7 @@ import (
 
 	"sluice/cmd/client"
 	"sluice/cmd/output"
+	"sluice/connectors/format/relay"
 	"sluice/handlers/tdapi"
 )
 
@@ -91,9 +91,13 @@ func (s *session) printResult(id string, flags *resultFlags) error {
 
 func (r *resultFlags) write(out io.Writer, job tdapi.Job, rows io.Reader) error {
 	if r.format.value != "msgpack.gz" {
-		unzipped := unzipAhead(rows)
-		defer unzipped.Close()
-		rows = unzipped
+		unzipped, err := gzip.NewReader(rows)
+		if err != nil {
+			return err
+		}
+		ahead := relay.NewReader(unzipped)
+		defer ahead.Stop()
+		rows = ahead.Reader
 	}
 	if r.binary() {
 		_, err := io.Copy(out, rows)
@@ -108,19 +112,4 @@ func (r *resultFlags) write(out io.Writer, job tdapi.Job, rows io.Reader) error 
 		titles[i] = column[0]
 	}
 	return output.NewPrinter(out, r.style(), titles).PrintResult(rows, r.limit)
-}
-
-// unzipAhead unzips on another core, which takes about as long as printing does.
-func unzipAhead(zipped io.Reader) io.ReadCloser {
-	reader, writer := io.Pipe()
-	go func() {
-		unzipped, err := gzip.NewReader(zipped)
-		if err == nil {
-			chunks := bufio.NewWriterSize(writer, 256<<10)
-			_, err = unzipped.WriteTo(chunks)
-			err = cmp.Or(err, chunks.Flush())
-		}
-		writer.CloseWithError(err)
-	}()
-	return reader
 }

@@ -3,6 +3,7 @@ package format
 import (
 	"bytes"
 	"math"
+	"reflect"
 	"strings"
 	"testing"
 	"time"
@@ -133,4 +134,23 @@ func TestParquet(t *testing.T) {
 		{name: "gzipped", data: gzipped(t, two), want: header + rows},
 		{name: "cut off", data: two[:len(two)-9], want: "error: damaged"},
 	})
+}
+
+// A short file is left to the decoder, and a long one is read in place.
+func TestMessagePackReadsAlikeAtAnyLength(t *testing.T) {
+	values := []any{
+		nil, true, false, 0, 127, -32, -33, uint8(200), uint16(60000), uint32(math.MaxUint32), uint64(math.MaxUint64), 0.1, float32(0.1),
+		"", "é", strings.Repeat("x", 255), strings.Repeat("x", 256), "\xff", []byte{255}, []any{1},
+	}
+	var data string
+	var want reading
+	for i := range 3 * len(values) {
+		one := "\x83" + packed(t, "a", values[i%len(values)], "b", i, []string{"c", "c", "\xff"}[i%3], values[(i+1)%len(values)])
+		alone := mustRead(t, inMemory("data.msgpack", []byte(one)), Settings{})
+		data, want.rows, want.rejects = data+one, append(want.rows, alone.rows...), append(want.rejects, alone.rejects...)
+	}
+	got := mustRead(t, inMemory("data.msgpack", []byte(data)), Settings{})
+	if len(want.rows) == 0 || !reflect.DeepEqual(got.rows, want.rows) || len(got.rejects) != len(want.rejects) {
+		t.Fatalf("got %v, want %v", got, want)
+	}
 }

@@ -75,7 +75,7 @@ func (r *Reader) openText() (parser, error) {
 	if err != nil {
 		return nil, err
 	}
-	window := text.NewWindow(text.Decode(r.input, charset), sampleBytes)
+	window := text.NewWindow(text.Decode(r.input, charset), r.input.fit(sampleBytes))
 	sample := window.Bytes()
 	if len(bytes.TrimSpace(sample)) == 0 && window.AtEnd() && s.Type == "" {
 		return nil, fault.New(fault.Invalid, "the file is empty")

@@ -13,6 +13,7 @@ import (
 	"github.com/klauspost/compress/gzip"
 	"github.com/klauspost/compress/zstd"
 
+	"sluice/connectors/format/relay"
 	"sluice/db/fault"
 )
 
@@ -40,7 +41,7 @@ func openInput(file File) (*input, error) {
 		return nil, err
 	}
 	in := &input{stored: &counted{Content: content}, size: file.Size, release: func() {}}
-	in.Reader = bufio.NewReaderSize(in.stored, 64<<10)
+	in.Reader = bufio.NewReaderSize(in.stored, in.fit(64<<10))
 	var plain io.Reader
 	switch head := in.head(); {
 	case bytes.HasPrefix(head, []byte("\x1f\x8b")):
@@ -60,8 +61,21 @@ func openInput(file File) (*input, error) {
 		return nil, damaged(err)
 	}
 	in.compressed = true
-	in.Reader = bufio.NewReaderSize(&inflating{Reader: plain, stored: in.stored}, 64<<10)
+	if plain = (&inflating{Reader: plain, stored: in.stored}); file.Size > relay.BufferBytes {
+		ahead, release := relay.NewReader(plain), in.release
+		in.Reader, in.release = ahead.Reader, func() { ahead.Stop(); release() }
+	} else {
+		in.Reader = bufio.NewReaderSize(plain, 64<<10)
+	}
 	return in, nil
+}
+
+// fit shrinks a buffer to a small file, with room for it to grow as UTF-8.
+func (in *input) fit(size int) int {
+	if in.compressed || in.size <= 0 {
+		return size
+	}
+	return int(min(int64(size), 4*in.size+1024))
 }
 
 // head returns the first bytes. An error in reading them comes again at the next read.

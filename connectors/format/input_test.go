@@ -5,12 +5,14 @@ import (
 	"bytes"
 	"fmt"
 	"io"
+	"math/rand/v2"
 	"strings"
 	"testing"
 
 	"github.com/klauspost/compress/gzip"
 	"github.com/klauspost/compress/zstd"
 
+	"sluice/connectors/format/relay"
 	"sluice/db/fault"
 	"sluice/db/record"
 )
@@ -49,6 +51,25 @@ func TestEveryCutOfACompressedFileFails(t *testing.T) {
 			}
 		}
 	}
+}
+
+func TestALargeCompressedFileIsReadAhead(t *testing.T) {
+	const rows = 100_000
+	var data strings.Builder
+	random := rand.New(rand.NewPCG(1, 2))
+	for range rows {
+		fmt.Fprintln(&data, random.Int64())
+	}
+	whole := []byte(gzipped(t, "n\n"+data.String()))
+	if got := mustRead(t, inMemory("data", whole), Settings{}); len(whole) <= relay.BufferBytes || len(got.rows) != rows {
+		t.Errorf("%d bytes gave %d rows", len(whole), len(got.rows))
+	}
+	if _, err := readAll(inMemory("data", whole[:len(whole)-4]), Settings{}); err == nil || !strings.Contains(err.Error(), "cut off") {
+		t.Errorf("without its end: %v", err)
+	}
+	// Closing must not wait for the rest to be read.
+	r, err := Open(inMemory("data", whole), Settings{})
+	must(t, err, r.Close())
 }
 
 func TestExpand(t *testing.T) {

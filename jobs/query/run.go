@@ -12,6 +12,7 @@ import (
 	"github.com/dustin/go-humanize"
 	"github.com/klauspost/compress/gzip"
 
+	"sluice/connectors/format/relay"
 	"sluice/db/fault"
 	"sluice/db/record"
 	"sluice/db/warehouse"
@@ -98,7 +99,8 @@ func writeZipped(path string, fill func(io.Writer) error) (int64, error) {
 	}
 	bounded := &boundedFile{file: file}
 	zipped, _ := gzip.NewWriterLevel(bounded, gzip.BestSpeed) // a valid level
-	if err = fill(zipped); err == nil {
+	behind := relay.NewWriter(zipped)
+	if err = cmp.Or(fill(behind), behind.Close()); err == nil {
 		err = zipped.Close()
 	}
 	return bounded.size, errors.Join(err, file.Close())

@@ -16,9 +16,12 @@ import (
 
 // Reader turns MessagePack into batches. A record's line is its number.
 type Reader struct {
+	source  *bufio.Reader
 	decoder *msgpack.Decoder
 	fields  object.Fields
 	members []object.Member
+	// names has the name that plainMembers last met at each place.
+	names   [][]byte
 	scratch []byte
 	number  int64
 	// inArray counts the records that are left in an array of them.
@@ -28,7 +31,7 @@ type Reader struct {
 	flaw string
 }
 
-func NewReader(r *bufio.Reader) *Reader { return &Reader{decoder: msgpack.NewDecoder(r)} }
+func NewReader(r *bufio.Reader) *Reader { return &Reader{source: r, decoder: msgpack.NewDecoder(r)} }
 
 // Opens reports whether a file starts with a map whose first key is text, or
 // with an array of those. No UTF-8 text does.
@@ -106,7 +109,7 @@ func (r *Reader) record(b *record.Batch, code byte) error {
 	} else if size > record.MaxColumns {
 		return object.TooWide(r.number)
 	}
-	for range size {
+	for r.plainMembers(b, size); len(r.members) < size; r.plainMembers(b, size) {
 		key, err := r.cell(b, 1)
 		if err != nil {
 			return err

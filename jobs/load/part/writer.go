@@ -6,9 +6,11 @@ import (
 	"errors"
 	"io"
 	"slices"
+	"sync/atomic"
 
 	"github.com/klauspost/compress/gzip"
 
+	"sluice/connectors/format/relay"
 	"sluice/db/record"
 )
 
@@ -45,9 +47,11 @@ type Writer struct {
 	// Next opens each part in turn.
 	Next func() (io.WriteCloser, error)
 
-	file           io.WriteCloser
-	stored         counter
-	zipped         *gzip.Writer
+	file   io.WriteCloser
+	stored counter
+	zipped *gzip.Writer
+	// behind compresses a part so large that knowing its size late does no harm.
+	behind         *relay.Writer
 	plain, flushed int64
 	label          Label
 	encoder        encoder
@@ -73,7 +77,7 @@ func (w *Writer) Write(rows Rows) error {
 			continue
 		}
 		err := w.drain()
-		if err == nil && (w.stored.written >= w.Size || w.plain >= maxPlainBytes) {
+		if err == nil && (w.stored.written.Load() >= w.Size || w.plain >= maxPlainBytes) {
 			err = w.Close()
 		}
 		if err != nil {
@@ -95,14 +99,20 @@ func (w *Writer) open(rows Rows) error {
 	}
 	w.file, w.stored, w.plain, w.flushed = file, counter{Writer: file}, 0, 0
 	w.zipped, err = gzip.NewWriterLevel(&w.stored, gzip.BestSpeed)
-	w.zipped.Extra = extra
+	if w.zipped.Extra = extra; w.Size >= 4*relay.BufferBytes {
+		w.behind = relay.NewWriter(w.zipped)
+	}
 	return err
 }
 
 func (w *Writer) drain() error {
-	n, err := w.encoder.buffer.WriteTo(w.zipped)
+	if w.plain += int64(w.encoder.buffer.Len()); w.behind != nil {
+		_, err := w.encoder.buffer.WriteTo(w.behind)
+		return err
+	}
+	_, err := w.encoder.buffer.WriteTo(w.zipped)
 	// A small part would otherwise fit in what gzip holds back.
-	if w.plain += n; err == nil && w.plain-w.flushed >= w.Size {
+	if err == nil && w.plain-w.flushed >= w.Size {
 		w.flushed, err = w.plain, w.zipped.Flush()
 	}
 	return err
@@ -113,8 +123,12 @@ func (w *Writer) Close() error {
 	if w.file == nil {
 		return nil
 	}
-	err := errors.Join(w.drain(), w.zipped.Close(), w.file.Close())
-	w.file = nil
+	err := w.drain()
+	if w.behind != nil {
+		err = cmp.Or(w.behind.Close(), err)
+	}
+	err = errors.Join(err, w.zipped.Close(), w.file.Close())
+	w.file, w.behind = nil, nil
 	w.encoder.buffer = bytes.Buffer{}
 	return err
 }
@@ -158,10 +172,10 @@ func (l Label) kindOf(name string) record.Kind { return cmp.Or(l.Fields[name].Ki
 // counter counts what is written through it.
 type counter struct {
 	io.Writer
-	written int64
+	written atomic.Int64
 }
 
 func (c *counter) Write(data []byte) (int, error) {
-	c.written += int64(len(data))
+	c.written.Add(int64(len(data)))
 	return c.Writer.Write(data)
 }
