@@ -133,6 +133,7 @@ func (p *pass) readFile(ctx context.Context, line *pipeline, index int) error {
 				p.empty = append(p.empty, file.Name)
 			}
 			line.giveBack(c)
+			p.schema.share(layout)
 			return nil
 		case err != nil:
 			return fmt.Errorf("%s: %w", file.Name, err)

@@ -24,6 +24,8 @@ type schema struct {
 	narrow  nameSet
 	columns []*column
 	layouts []*layout
+	// alike has the first layout that each list of keys came in.
+	alike map[string]*layout
 	// fields has those of all files, one for each key.
 	fields []*field
 	// stale says that a late field took another's column or option, so that
@@ -62,7 +64,7 @@ type layout struct {
 }
 
 func newSchema(output Output, table *warehouse.Table) (*schema, error) {
-	s := &schema{output: output, narrow: nameSet{}}
+	s := &schema{output: output, narrow: nameSet{}, alike: map[string]*layout{}}
 	timezone := output.DefaultTimezone
 	if table != nil {
 		timezone = table.Timezone
@@ -92,6 +94,24 @@ func (s *schema) layout(i int) *layout {
 		s.layouts = append(s.layouts, &layout{})
 	}
 	return s.layouts[i]
+}
+
+// share lets a file that has been read use an earlier file's equal layout, or
+// many small files would fill the memory with theirs.
+func (s *schema) share(i int) {
+	l := s.layout(i)
+	var keys strings.Builder
+	for _, f := range l.fields {
+		keys.WriteString(f.key + "\x00")
+	}
+	earlier := s.alike[keys.String()]
+	if earlier == nil {
+		s.alike[keys.String()] = l
+	} else if slices.EqualFunc(l.fields, earlier.fields, func(a, b *field) bool {
+		return a.key == b.key && a.input == b.input && a.column == b.column && a.optionKey == b.optionKey && a.exported == b.exported
+	}) {
+		s.layouts[i] = earlier
+	}
 }
 
 // meet returns the field of each vector, taking in those that are new. If
