@@ -11,9 +11,12 @@ import (
 	"sluice/db/record"
 )
 
+// longestNumber has room for any double, written out.
+const longestNumber = 700
+
 var (
 	// plainNumber leaves out padded codes and phone numbers.
-	plainNumber = regexp.MustCompile(`^-?(0|[1-9][0-9]{0,308})(\.[0-9]{1,340})?([eE][-+]?[0-9]{1,3})?$`)
+	plainNumber = regexp.MustCompile(`^-?(0|[1-9][0-9]*)(\.[0-9]+)?([eE][-+]?[0-9]{1,3})?$`)
 	timeLayouts = []string{time.DateTime, time.DateTime + "Z07:00", "2006-01-02 15:04", time.DateOnly}
 	// pastNanoseconds matches the fractions that time.Parse would cut short.
 	pastNanoseconds = regexp.MustCompile(`[.,][0-9]{10}`)
@@ -36,7 +39,7 @@ func parseValue(b *record.Batch, text string, to record.Type, zone *time.Locatio
 		return record.IntCell(n), strconv.FormatInt(n, 10) == whole
 	case record.Double:
 		f, err := strconv.ParseFloat(text, 64)
-		return record.FloatCell(f), err == nil && plainNumber.MatchString(text) && sameNumber(text, strconv.FormatFloat(f, 'g', -1, 64))
+		return record.FloatCell(f), err == nil && len(text) <= longestNumber && plainNumber.MatchString(text) && sameNumber(text, strconv.FormatFloat(f, 'g', -1, 64))
 	case record.Boolean:
 		is, err := strconv.ParseBool(text)
 		return record.BoolCell(is), err == nil

@@ -19,12 +19,12 @@ var (
 	// reference also matches one that is never closed, so that it can be refused.
 	reference    = regexp.MustCompile(`\$\{([^}\n]*)(\}?)`)
 	variableName = regexp.MustCompile(`^[\pL_][\pL\pN_]*(\.[\pL\pN_]+)*$`)
-	secretName   = regexp.MustCompile(`^\w[\w./-]{0,254}$`)
+	secretName   = regexp.MustCompile(`^\w[\w./-]*$`)
 )
 
 // CheckSecretName says whether ${secret:name} could refer to a name.
 func CheckSecretName(name string) error {
-	if !secretName.MatchString(name) {
+	if len(name) > 255 || !secretName.MatchString(name) {
 		return fault.Field("key", "must be up to 255 letters, digits, _ . / and -, such as shop.apikey")
 	}
 	return nil

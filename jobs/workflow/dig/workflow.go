@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 	"time"
+	"unicode/utf8"
 
 	"sluice/db/fault"
 	"sluice/db/record"
@@ -38,11 +39,11 @@ var parameters = map[Operator][]string{
 }
 
 // Names join into a task's full name and a cursor's key, so they hold no + or ^.
-var validName = regexp.MustCompile(`^[\pL\pN_][\pL\pN_. -]{0,127}$`)
+var validName = regexp.MustCompile(`^[\pL\pN_][\pL\pN_. -]*$`)
 
 // CheckName says whether a project, workflow or task can have a name.
 func CheckName(what, name string) error {
-	if !validName.MatchString(name) {
+	if utf8.RuneCountInString(name) > 128 || !validName.MatchString(name) {
 		return fault.New(fault.Invalid, "%q cannot be a %s's name: use up to 128 letters, digits, _ . and -", name, what)
 	}
 	return nil
