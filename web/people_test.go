@@ -210,6 +210,35 @@ func TestASourceLendsNobodyItsSaversRights(t *testing.T) {
 	}
 }
 
+func TestOnlyAnAdminOpensAFolder(t *testing.T) {
+	server := webtest.Start(t, web.Config{})
+	admin, editor, folder := join(t, server, "admin", "admin"), join(t, server, "editor", "editor"), t.TempDir()
+	if err := os.WriteFile(filepath.Join(folder, "rows.csv"), []byte("id,note\n1,a\n"), 0o600); err != nil {
+		t.Fatal(err)
+	}
+	for _, who := range []person{admin, editor} {
+		who.Post("/authentications/new?type=file", url.Values{"name": {who.email}, "folder": {folder}, "step": {"done"}}).Expect(t, 200, "Saved")
+	}
+	keys := map[string]string{"editor": editor.key, "owner": server.OwnerKey}
+	for name, key := range keys {
+		server.Call(t, key, "POST /v3/bulk_loads", sourceOf(name, object{"td_authentication_id": editor.email})).Expect(t, 200)
+		runSource(t, server, key, name).Expect(t, 200, "not in a folder that an admin has opened")
+	}
+	admin.Post("/authentications/1/share", url.Values{"shared": {"true"}})
+	for name, key := range keys {
+		runSource(t, server, key, name).Expect(t, 200, `"status":"success"`)
+	}
+}
+
+func TestOnlyAdminsSeeABackupsJob(t *testing.T) {
+	server := webtest.Start(t, web.Config{})
+	admin, editor := server.Admin(t), join(t, server, "editor", "editor")
+	admin.Post("/settings/backups/start", nil)
+	server.Await(t, "1").Expect(t, 200, `"kind":"backup"`)
+	server.Call(t, editor.key, "GET /api/jobs/1", nil).Expect(t, 404)
+	server.Call(t, editor.key, "GET /v3/job/list", nil).Expect(t, 200, `"jobs":[]`)
+}
+
 func TestARestrictionHidesADatabaseAndOutlivesIt(t *testing.T) {
 	server := webtest.Start(t, web.Config{})
 	admin, member, outsider := server.Admin(t), join(t, server, "member", "editor"), join(t, server, "outsider", "editor")

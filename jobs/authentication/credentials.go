@@ -87,7 +87,7 @@ func (s *Service) Connect(ctx context.Context, actor access.Actor, credentials C
 	if err != nil {
 		return nil, nil, err
 	}
-	folders, err := s.folders(ctx, actor)
+	disk, err := s.disk(ctx, actor, credentials)
 	if err != nil {
 		return nil, nil, err
 	}
@@ -98,19 +98,22 @@ func (s *Service) Connect(ctx context.Context, actor access.Actor, credentials C
 		HTTP:    remote.NewHTTPClient(dial),
 		Dial:    dial,
 		Slots:   slots{s},
-		Disk:    connectors.Disk{Anywhere: actor.Can(access.ReadAnyPath, access.Object{}), Folders: folders, DataDir: s.DataDir},
+		Disk:    disk,
 	}
 	return run, run.HTTP.CloseIdleConnections, nil
 }
 
-// folders lists the folders that admins have opened and the actor may use.
-func (s *Service) folders(ctx context.Context, actor access.Actor) ([]string, error) {
+// disk opens the folders that admins have named and the actor may use. One that
+// an editor named gets only what every editor may read, whoever runs it.
+func (s *Service) disk(ctx context.Context, actor access.Actor, credentials Credentials) (connectors.Disk, error) {
+	vouched := credentials.Trusted || credentials.Options[connectors.Folder] == ""
+	disk := connectors.Disk{Anywhere: vouched && actor.Can(access.ReadAnyPath, access.Object{}), DataDir: s.DataDir}
 	all, err := s.Catalog.Authentications(ctx)
-	var folders []string
 	for _, saved := range all {
-		if folder := saved.Options[connectors.Folder]; folder != "" && saved.Trusted && actor.Can(access.Connect, Object(saved)) {
-			folders = append(folders, folder)
+		usable := actor.Can(access.Connect, Object(saved)) && (vouched || saved.Shared)
+		if folder := saved.Options[connectors.Folder]; folder != "" && saved.Trusted && usable {
+			disk.Folders = append(disk.Folders, folder)
 		}
 	}
-	return folders, err
+	return disk, err
 }

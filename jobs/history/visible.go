@@ -18,10 +18,12 @@ func (s *Service) mayRead(ctx context.Context, actor access.Actor, job catalog.J
 	imports := job.Kind == catalog.PerformJob || job.Kind == catalog.CommitJob
 	// Until a query has run to its end, nobody knows which databases its text names.
 	unsettled := job.Kind == catalog.QueryJob && job.Status != catalog.Success && len(actor.Closed) > 0
+	// A preview shows rows that are in no database yet, and a backup's log names every one.
+	personal := job.Kind == catalog.PreviewJob || (job.Database == "" && job.Kind != catalog.WorkflowJob)
 	err := query.MayRead(actor, job)
 	switch {
 	case err != nil:
-	case !own && (job.Kind == catalog.PreviewJob || unsettled), actor.ImportOnly && (!own || !imports):
+	case !own && (personal || unsettled), actor.ImportOnly && (!own || !imports):
 		err = fault.New(fault.NotFound, "not the actor's job")
 	case job.Kind == catalog.WorkflowJob && len(actor.Closed) > 0:
 		err = s.mayReadTasks(ctx, actor, job)
@@ -50,7 +52,7 @@ func (s *Service) mayReadTasks(ctx context.Context, actor access.Actor, run cata
 
 // visible pages through the jobs that the actor may see, as if there were no others.
 func (s *Service) visible(ctx context.Context, actor access.Actor, filter catalog.JobFilter) (seen []catalog.Job, err error) {
-	if len(actor.Closed) == 0 && filter.Kind != catalog.PreviewJob {
+	if actor.Can(access.Administer, access.Object{}) {
 		return s.Catalog.Jobs(ctx, filter)
 	}
 	const batchSize = 200

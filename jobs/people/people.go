@@ -125,6 +125,9 @@ func (s *Service) Remove(ctx context.Context, actor access.Actor, email string) 
 // Enable lets a disabled user sign in again. Their keys stay revoked.
 func (s *Service) Enable(ctx context.Context, actor access.Actor, email string) error {
 	_, err := s.change(ctx, actor, email, func(user *catalog.User) error {
+		if user.State != catalog.Disabled {
+			return nil
+		}
 		// One who never had a way in is still only invited, and so cannot pass for the last admin.
 		if user.State = catalog.Active; user.PasswordHash == "" && user.Subject == "" {
 			user.State = catalog.Invited

@@ -62,11 +62,12 @@ func (s *Service) runsAs(ctx context.Context, actor access.Actor, change Change,
 	}
 	saver, gone := s.Transfers.Accounts.ByPrincipal(ctx, before)
 	reached := reach(checked, change.Config)
+	named := len(reached) > 0 || checked.Connector.Type == file.LocalType
 	switch {
 	case gone != nil || previous.saved.AuthenticationID != checked.AuthenticationID:
 	case before.Local && maps.Equal(resolved(checked, change.Config), resolved(checked, previous.Config)):
 		return before
-	case !saver.Can(access.Administer, access.Object{}) && len(reached) > 0 && maps.Equal(reached, reach(checked, previous.Config)):
+	case !saver.Can(access.Administer, access.Object{}) && named && maps.Equal(reached, reach(checked, previous.Config)):
 		return before
 	}
 	return actor.Principal

@@ -143,14 +143,15 @@ func (s *Service) identify(ctx context.Context, p provider, code string, begun m
 	if err == nil && id.Nonce != begun["nonce"] {
 		err = errors.New("it was made for another sign-in")
 	}
-	if err == nil {
-		err = id.Claims(&who)
+	if err == nil && id.Subject == "" {
+		err = errors.New("it has no subject")
 	}
 	if err != nil {
 		return who, refused("the provider's token is not valid: %.200s", err.Error())
 	}
 	// The standard lets a provider keep the email for its UserInfo endpoint.
-	if !who.Verified {
+	if id.Claims(&who) != nil || !who.Verified {
+		who = identity{}
 		if info, err := p.UserInfo(ctx, oauth2.StaticTokenSource(token)); err == nil && info.Subject == id.Subject {
 			who.Email, who.Verified = info.Email, info.EmailVerified
 		}

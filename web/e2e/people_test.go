@@ -55,7 +55,7 @@ func TestAnAdminInvitesAnEditorAndAViewer(t *testing.T) {
 	viewer.Click("Run")
 	viewer.WaitText("Lamp")
 
-	writes := regexp.MustCompile(`(^|\|)(Catalog|Authentications|New Source|Run Now|Run Again|Edit[^|]*|Clone|Delete[^|]*|Undo[^|]*|Upload[^|]*|Rename[^|]*|Erase[^|]*|Create (Database|Table))(\||$)`)
+	writes := regexp.MustCompile(`(?i)(^|\|)(Catalog|Authentications|New Source|Run Now|Run Again|Edit[^|]*|Clone|Delete[^|]*|Undo[^|]*|Upload[^|]*|Rename[^|]*|Erase[^|]*|Create (Database|Table))(\||$)`)
 	settings := regexp.MustCompile(`(^|\|)(Team|Alerts|Retention|Backups)(\||$)`)
 	for _, path := range []string{
 		"/", "/sources", "/sources/1", job, "/databases", "/databases/uploads", "/databases/uploads/orders",
@@ -68,6 +68,10 @@ func TestAnAdminInvitesAnEditorAndAViewer(t *testing.T) {
 			t.Errorf("%s offers the editor %s", path, offers)
 		}
 	}
+	viewer.Open("/databases")
+	viewer.WaitGone("New database")
+	viewer.Open("/databases/uploads")
+	viewer.WaitGone("New table")
 	viewer.Open("/catalog")
 	viewer.WaitText("is a viewer")
 	editor.Open("/team")
@@ -95,7 +99,7 @@ func TestAnAdminInvitesAnEditorAndAViewer(t *testing.T) {
 
 	admin.Click("Audit Log")
 	admin.WaitText("team people disable")
-	admin.Fill("Search by person, name or date", "editor@ sources save")
+	admin.Fill("Search the log", "editor@ sources save")
 	admin.WaitGone("team people disable")
 	admin.WaitText("database=uploads")
 }
