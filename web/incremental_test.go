@@ -183,6 +183,12 @@ func TestNothingDoublesRowsWithoutSayingSo(t *testing.T) {
 	s.succeeded(s.run())
 	expect("new", "old")
 
+	for _, edited := range []option.Values{in.With(option.Values{"identifiers": "installation_id"}), in} {
+		s.must(s.update(client.Params{"in": edited, "cursor": "keep"}))
+		s.succeeded(s.run())
+		expect("new", "old")
+	}
+
 	s.refused(s.update(client.Params{"in": in, "out": client.Params{"mode": "replace"}}), "only the rows of the latest run")
 	s.refused(s.update(client.Params{"config_diff": client.Params{}}), "added a second time")
 	s.must(s.update(client.Params{"config_diff": client.Params{}, "force": true}))

@@ -52,7 +52,7 @@ func (f *fetch) do(ctx context.Context) (connectors.Result, error) {
 	if lost := f.Order.Lost; lost != nil {
 		f.run.Flagf("Batch keeps 90 days, so %s is missing.", lost)
 	}
-	result := window.Result(f.run, f.Order.Window, timeField)
+	result := window.Result(f.run, knownBy(f.run), f.Order.Window, timeField)
 	if overlap := result.Overlap; overlap != nil && f.Tally.Early > 0 {
 		// Batch may send these records again, so they must not be forgotten.
 		overlap.From = f.Tally.Earliest

@@ -3,6 +3,8 @@ package batch
 import (
 	"context"
 	"net/http"
+	"slices"
+	"strings"
 	"time"
 
 	"sluice/connectors"
@@ -78,10 +80,15 @@ func oldestKept(now time.Time) time.Time {
 	return now.UTC().Add(clockMargin - retention).Truncate(time.Second)
 }
 
+// knownBy lists the identifiers, which are among the values that a record is known by.
+func knownBy(run *connectors.Run) string {
+	return strings.Join(slices.Sorted(slices.Values(run.Options.List(identifiersOption))), ",")
+}
+
 // planWindow fits the run's range into what Batch keeps. Only the lookback may
 // be cut short unasked: it has been read before.
 func planWindow(run *connectors.Run) (order, error) {
-	planned := window.Plan(run, record.Range{
+	planned := window.Plan(run, knownBy(run), record.Range{
 		Start: run.Options.Time(startOption, run.Start),
 		End:   run.Options.Time(endOption, run.Start),
 	})

@@ -30,7 +30,7 @@ type span struct {
 func planSpan(run *connectors.Run) *span {
 	s := &span{run: run, field: run.Options[timeFieldOption]}
 	if s.field != "" {
-		s.Range = window.Plan(run, record.Range{Start: run.Options.Time("start_time", run.Start), End: run.Start})
+		s.Range = window.Plan(run, s.knownBy(), record.Range{Start: run.Options.Time("start_time", run.Start), End: run.Start})
 	}
 	return s
 }
@@ -96,10 +96,12 @@ func readTime(value string) (time.Time, bool) {
 	return time.Unix(int64(seconds), 0), seconds >= leastSeconds && seconds < mostSeconds
 }
 
+func (s *span) knownBy() string { return s.run.Options[keyOption] }
+
 func (s *span) result(key []string) connectors.Result {
 	if s.field == "" {
 		return connectors.Result{}
 	}
 	s.run.Logf("Records are kept whose %s is from %s", s.field, s.Range)
-	return window.Result(s.run, s.Range, s.field, key...)
+	return window.Result(s.run, s.knownBy(), s.Range, s.field, key...)
 }

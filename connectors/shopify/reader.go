@@ -40,7 +40,7 @@ func newReader(run *connectors.Run, api *client, granted scopes, sliceSize int64
 	followed := cmp.Or(run.Options["date_type"], run.Options["incremental_field"], "created_at")
 	return &reader{
 		target: t, run: run, api: api, granted: granted, selected: t.selection(granted), sliceSize: sliceSize,
-		window:   window.Plan(run, configuredWindow(run.Options, run.Start)),
+		window:   window.Plan(run, followed, configuredWindow(run.Options, run.Start)),
 		followed: followed, timeColumn: t.timePrefix + followed,
 	}
 }

@@ -59,5 +59,5 @@ func (c *connector) Fetch(ctx context.Context, run *connectors.Run) (connectors.
 	if err := r.read(ctx); err != nil {
 		return connectors.Result{}, err
 	}
-	return window.Result(run, r.window, r.timeColumn, append(slices.Clone(r.key), r.timeColumn)...), nil
+	return window.Result(run, r.followed, r.window, r.timeColumn, append(slices.Clone(r.key), r.timeColumn)...), nil
 }

@@ -17,6 +17,8 @@ const (
 	// floorKey is how far back identities were remembered. Reading from before
 	// it, after lookback was raised, would load rows twice.
 	floorKey = "overlap_from"
+	// knownByKey is the knownBy of the run that remembered them.
+	knownByKey = "known_by"
 )
 
 // Options declares incremental and lookback, shown under the given conditions.
@@ -36,7 +38,8 @@ func Position(cursor record.Cursor) time.Time { return cursorTime(cursor, positi
 
 // Plan returns the range that a run reads: a backfill's; else, once there is a
 // cursor, from the lookback before it to the present; else the configured one.
-func Plan(run *connectors.Run, configured record.Range) record.Range {
+// knownBy spells the options that decide a record's identity.
+func Plan(run *connectors.Run, knownBy string, configured record.Range) record.Range {
 	present := run.Start.UTC().Truncate(time.Second)
 	position := Position(run.Cursor)
 	planned := configured
@@ -44,7 +47,7 @@ func Plan(run *connectors.Run, configured record.Range) record.Range {
 	case run.Backfill != nil:
 		planned = *run.Backfill
 	case run.Options.Bool(connectors.Incremental) && !position.IsZero():
-		planned = record.Range{Start: overlapStart(run, position), End: present}
+		planned = record.Range{Start: overlapStart(run, knownBy, position), End: present}
 	}
 	// A cursor must never pass the present, or records yet to come would be missed.
 	if planned.End.After(present) {
@@ -58,31 +61,41 @@ func Plan(run *connectors.Run, configured record.Range) record.Range {
 
 // Result reports a range as read. For an incremental source it moves the cursor
 // and describes the overlap, with key and timeField as in connectors.Overlap.
-func Result(run *connectors.Run, read record.Range, timeField string, key ...string) connectors.Result {
+func Result(run *connectors.Run, knownBy string, read record.Range, timeField string, key ...string) connectors.Result {
 	result := connectors.Result{Window: &read}
 	if !run.Options.Bool(connectors.Incremental) {
 		return result
 	}
 	result.Overlap = &connectors.Overlap{Key: key, TimeField: timeField, From: read.Start}
 	if run.Backfill != nil {
-		result.Overlap.Remember = cursorTime(run.Cursor, floorKey)
+		result.Overlap.Remember = floor(run.Cursor, knownBy)
 		return result
 	}
 	// A clock that was set back does not take the cursor with it.
 	position := later(read.End, Position(run.Cursor))
-	result.Overlap.Remember = overlapStart(run, position)
+	result.Overlap.Remember = overlapStart(run, knownBy, position)
 	if Position(run.Cursor).IsZero() {
 		result.Overlap.Remember = later(result.Overlap.Remember, read.Start)
 	}
 	result.Cursor = record.Cursor{
 		positionKey: position.UTC().Format(time.RFC3339Nano),
 		floorKey:    result.Overlap.Remember.UTC().Format(time.RFC3339Nano),
+		knownByKey:  knownBy,
 	}
 	return result
 }
 
-func overlapStart(run *connectors.Run, position time.Time) time.Time {
-	return later(position.Add(-run.Options.Duration(lookbackOption)), cursorTime(run.Cursor, floorKey))
+func overlapStart(run *connectors.Run, knownBy string, position time.Time) time.Time {
+	return later(position.Add(-run.Options.Duration(lookbackOption)), floor(run.Cursor, knownBy))
+}
+
+// floor is the earliest time whose loaded records a run would recognise. After
+// an edit that changes their identities, it recognises none.
+func floor(cursor record.Cursor, knownBy string) time.Time {
+	if was, ok := cursor[knownByKey]; ok && was != knownBy {
+		return Position(cursor)
+	}
+	return cursorTime(cursor, floorKey)
 }
 
 func cursorTime(cursor record.Cursor, key string) time.Time {

@@ -16,7 +16,7 @@ func at(hour int) time.Time { return time.Date(2026, 11, 4, hour, 0, 0, 0, time.
 func hours(start, end int) record.Range { return record.Range{Start: at(start), End: at(end)} }
 
 func cursor(position, floor int) record.Cursor {
-	return record.Cursor{"position": at(position).Format(time.RFC3339), "overlap_from": at(floor).Format(time.RFC3339)}
+	return record.Cursor{"position": at(position).Format(time.RFC3339), "overlap_from": at(floor).Format(time.RFC3339), "known_by": "id"}
 }
 
 func TestIncrementalRuns(t *testing.T) {
@@ -42,8 +42,8 @@ func TestIncrementalRuns(t *testing.T) {
 				Options: option.Values{"incremental": "true", "lookback": test.lookback},
 				Start:   at(test.now).Add(time.Millisecond), Cursor: test.cursor,
 			}
-			read := window.Plan(run, test.configured)
-			result := window.Result(run, read, "updated_at", "id")
+			read := window.Plan(run, "id", test.configured)
+			result := window.Result(run, "id", read, "updated_at", "id")
 			remember, _ := option.ParseTime(test.next["overlap_from"])
 			want := connectors.Overlap{Key: []string{"id"}, TimeField: "updated_at", From: test.read.Start, Remember: remember}
 			if got, want := fmt.Sprint(result.Window, result.Cursor, *result.Overlap), fmt.Sprint(test.read, test.next, want); got != want {
@@ -53,9 +53,20 @@ func TestIncrementalRuns(t *testing.T) {
 	}
 }
 
+func TestRecordsKnownInAnotherWayAreNotReadAgain(t *testing.T) {
+	run := &connectors.Run{Options: option.Values{"incremental": "true", "lookback": "4h"}, Start: at(9), Cursor: cursor(8, 4)}
+	for range 2 {
+		read := window.Plan(run, "email", hours(1, 8))
+		if read != hours(8, 9) {
+			t.Errorf("from the cursor %v, the run reads %v", run.Cursor, read)
+		}
+		run.Cursor = window.Result(run, "email", read, "at").Cursor
+	}
+}
+
 func TestFullLoadIgnoresTheCursor(t *testing.T) {
 	run := &connectors.Run{Start: at(12), Cursor: cursor(8, 6)}
-	result := window.Result(run, window.Plan(run, hours(1, 4)), "at")
+	result := window.Result(run, "id", window.Plan(run, "id", hours(1, 4)), "at")
 	if *result.Window != hours(1, 4) || result.Cursor != nil || result.Overlap != nil {
 		t.Errorf("got %+v", result)
 	}
@@ -64,7 +75,7 @@ func TestFullLoadIgnoresTheCursor(t *testing.T) {
 func TestBackfillKeepsTheCursorAndWhatIsRemembered(t *testing.T) {
 	backfill := hours(2, 7)
 	run := &connectors.Run{Options: option.Values{"incremental": "true"}, Start: at(12), Cursor: cursor(8, 6), Backfill: &backfill}
-	result := window.Result(run, window.Plan(run, hours(5, 8)), "at")
+	result := window.Result(run, "id", window.Plan(run, "id", hours(5, 8)), "at")
 	if *result.Window != backfill || result.Cursor != nil || !result.Overlap.Remember.Equal(at(6)) {
 		t.Errorf("got %+v, %+v", result, result.Overlap)
 	}
