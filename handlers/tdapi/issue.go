@@ -1,7 +1,6 @@
 package tdapi
 
 import (
-	"fmt"
 	"math"
 	"slices"
 	"strconv"
@@ -22,44 +21,22 @@ type Issued struct {
 	Database string `json:"database"`
 }
 
-// echoed is what a client says of a query and expects to be told again. None of
-// it changes how the query runs, so all of it is kept as the engine's name.
-type echoed struct {
-	engine               string
-	priority, retryLimit int
-}
-
-const echoedLayout = "%s priority %d, retry limit %d"
-
-func (e echoed) String() string {
-	if e.priority == 0 && e.retryLimit == 0 {
-		return e.engine
-	}
-	return fmt.Sprintf(echoedLayout, e.engine, e.priority, e.retryLimit)
-}
-
-func echoedFrom(spec query.Spec) echoed {
-	e := echoed{engine: "presto"}
-	_, _ = fmt.Sscanf(spec.Engine, echoedLayout, &e.engine, &e.priority, &e.retryLimit) // what is absent keeps its default
-	return e
-}
-
 func (h *Handlers) issueQuery(c echo.Context) error {
 	p, err := wire.ReadParams(c)
 	if err != nil {
 		return err
 	}
-	asked := echoed{
-		engine: c.Param("engine"), priority: int(p.IntIn("priority", 0, -2, 2)), retryLimit: int(p.IntIn("retry_limit", 0, 0, math.MaxInt32)),
-	}
 	order := query.Order{
-		Spec:     query.Spec{SQL: p.String("query"), Engine: asked.String()},
+		Spec: query.Spec{
+			SQL: p.String("query"), Engine: c.Param("engine"),
+			Priority: int(p.IntIn("priority", 0, -2, 2)), RetryLimit: int(p.IntIn("retry_limit", 0, 0, math.MaxInt32)),
+		},
 		Database: c.Param("database"), DomainKey: p.String("domain_key"), ScheduledAt: p.UnixTime("scheduled_time"),
 	}
 	switch {
 	case p.Err() != nil:
 		return p.Err()
-	case !slices.Contains([]string{"hive", "presto", "trino"}, asked.engine):
+	case !slices.Contains([]string{"hive", "presto", "trino"}, order.Engine):
 		return fault.Field("type", "must be hive, presto or trino")
 	}
 	if order.Into, err = destinationOf(p.String("result")); err != nil {

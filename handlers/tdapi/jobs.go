@@ -115,8 +115,7 @@ func jobOf(c echo.Context, job history.Job) (Job, error) {
 		reply.Type, reply.Query = "bulk_import_commit", jsonText(job.Database+"."+job.Table)
 	case catalog.QueryJob:
 		spec := query.SpecOf(job.Work)
-		asked := echoedFrom(spec)
-		reply.Type, reply.Priority, reply.RetryLimit, reply.Query = asked.engine, asked.priority, asked.retryLimit, jsonText(spec.SQL)
+		reply.Type, reply.Priority, reply.RetryLimit, reply.Query = cmp.Or(spec.Engine, "presto"), spec.Priority, spec.RetryLimit, jsonText(spec.SQL)
 		reply.Result = resultURL(query.OrderOf(job.Work).Into)
 		if job.Status == catalog.Success {
 			reply.HiveResultSchema = new(resultSchema(resultColumns(spec.SQL, query.ReportOf(job.Job).Columns)))

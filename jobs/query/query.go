@@ -45,8 +45,10 @@ func (s *Service) Register() {
 // Spec is a query's text.
 type Spec struct {
 	SQL string `json:"sql"`
-	// Engine is the name that the client asked for. All run on the one engine.
-	Engine string `json:"engine,omitempty"`
+	// The rest is what a client asked for and expects to be told again. None of it changes how the query runs.
+	Engine     string `json:"engine,omitempty"`
+	Priority   int    `json:"priority,omitempty"`
+	RetryLimit int    `json:"retry_limit,omitempty"`
 }
 
 // Order is a query to run.
