@@ -14,7 +14,8 @@ import (
 
 const (
 	defaultPageRows = 100
-	maxPageRows     = 1000
+	// MaxPageRows is the most rows that Browse returns at once.
+	MaxPageRows = 1000
 	// maxPageBytes ends a page of huge rows early.
 	maxPageBytes = 8 << 20
 	pageKeyBase  = 36
@@ -26,7 +27,7 @@ func (d *Database) Browse(ctx context.Context, table string, view View) (Page, e
 	return inspect(ctx, d, table, func(tx *transaction, t description) Page {
 		p := pager{selection: tx.selection(t, view), limit: defaultPageRows}
 		if view.Limit > 0 {
-			p.limit = min(view.Limit, maxPageRows)
+			p.limit = min(view.Limit, MaxPageRows)
 		}
 		return p.page(view)
 	})

@@ -70,7 +70,7 @@ func (s *shop) stored() model {
 	if len(tables) == 0 {
 		return model{}
 	}
-	page := must(s.db.Browse(s.Context(), "t", View{Limit: maxPageRows}))
+	page := must(s.db.Browse(s.Context(), "t", View{Limit: MaxPageRows}))
 	s.equal(tables[0].Rows, strconv.Itoa(len(page.Rows)))
 	m := model{columns: slices.Sorted(slices.Values(columnNames(page.Columns)))}
 	for _, values := range page.Rows {

@@ -89,13 +89,13 @@ func (w *Writer) SetCursor(ctx context.Context, table, source string, cursor rec
 	return err
 }
 
-// maxExpireDays is a century.
-const maxExpireDays = 36500
+// MaxExpireDays is a century.
+const MaxExpireDays = 36500
 
 // Configure changes a table's settings.
 func (w *Writer) Configure(ctx context.Context, table string, settings TableSettings) error {
-	if settings.ExpireDays < 0 || settings.ExpireDays > maxExpireDays {
-		return fault.Field("expire_days", "must be a number of days up to %d, or 0 to keep all rows", maxExpireDays)
+	if settings.ExpireDays < 0 || settings.ExpireDays > MaxExpireDays {
+		return fault.Field("expire_days", "must be a number of days up to %d, or 0 to keep all rows", MaxExpireDays)
 	}
 	return w.alter(ctx, Configured, table, func(c *change) { c.table.Settings = settings })
 }

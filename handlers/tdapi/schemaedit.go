@@ -9,12 +9,12 @@ import (
 	"strings"
 
 	"github.com/labstack/echo/v4"
-	"golang.org/x/text/unicode/norm"
 
 	"sluice/db/fault"
 	"sluice/db/record"
 	"sluice/handlers/wire"
 	"sluice/jobs/access"
+	"sluice/jobs/load"
 )
 
 func (h *Handlers) updateSchema(c echo.Context) error {
@@ -80,8 +80,6 @@ func storedType(name string) (kind record.Type, known bool) {
 	return kind, slices.Contains(record.Types, kind)
 }
 
-var notInColumnName = regexp.MustCompile(`[^\pL\p{Nd}\pM]`)
-
 // storedName returns the column that a client means: the one it was shown, the
 // one that its field fills, or else the one that a load of that field would make.
 func storedName(sent SchemaColumn, stored []record.Column) string {
@@ -93,9 +91,5 @@ func storedName(sent SchemaColumn, stored []record.Column) string {
 			return stored[i].Name
 		}
 	}
-	name := strings.ToLower(norm.NFC.String(strings.TrimSpace(cmp.Or(sent.Alias, sent.Name))))
-	if name = notInColumnName.ReplaceAllString(name, "_"); name == record.TimeColumn {
-		return name + "_"
-	}
-	return name
+	return load.ColumnName(cmp.Or(sent.Alias, sent.Name))
 }

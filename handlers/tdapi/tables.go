@@ -108,13 +108,11 @@ func (h *Handlers) updateTable(c echo.Context) error {
 
 // sentSettings lays the settings that were sent over a table's.
 func sentSettings(c echo.Context, settings warehouse.TableSettings) (warehouse.TableSettings, error) {
-	// The warehouse checks this too, but only once a new table has been made.
-	const century = 36500
 	p, err := wire.ReadParams(c)
 	if err != nil {
 		return settings, err
 	}
-	settings.ExpireDays = int(p.IntIn("expire_days", int64(settings.ExpireDays), 0, century))
+	settings.ExpireDays = int(p.IntIn("expire_days", int64(settings.ExpireDays), 0, warehouse.MaxExpireDays))
 	if p.String("include_v") != "" {
 		settings.IncludeV = p.Bool("include_v")
 	}

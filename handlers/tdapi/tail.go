@@ -10,17 +10,16 @@ import (
 
 	"sluice/db/fault"
 	"sluice/db/record"
+	"sluice/db/warehouse"
 	"sluice/handlers/wire"
 )
-
-const longestTail = 1000
 
 func (h *Handlers) tailTable(c echo.Context) error {
 	p, err := wire.ReadParams(c)
 	if err != nil {
 		return err
 	}
-	count := p.IntIn("count", 10, 0, longestTail)
+	count := p.IntIn("count", 10, 0, warehouse.MaxPageRows)
 	if err := p.Err(); err != nil {
 		return err
 	}

@@ -22,8 +22,8 @@ func normalise(name string) string {
 	}, norm.NFC.String(strings.TrimSpace(name)))
 }
 
-// columnName is the name of a field's column, if no other field has taken it.
-func columnName(field string) string {
+// ColumnName is the name of a field's column, if no other field has taken it.
+func ColumnName(field string) string {
 	name := normalise(field)
 	if name == record.TimeColumn || name == "_rowid_" {
 		return name + "_"
@@ -103,7 +103,7 @@ func chooseOptions(fields []*field, options map[string]ColumnOption) {
 // yieldTime takes the column that a field named time would fill away from it, if
 // another field has that very name. It reports whether the file is such an export.
 func yieldTime(fields []*field, byField map[string]string) bool {
-	name := cmp.Or(byField[record.TimeColumn], columnName(record.TimeColumn))
+	name := cmp.Or(byField[record.TimeColumn], ColumnName(record.TimeColumn))
 	if !slices.ContainsFunc(fields, func(f *field) bool { return f.identity() == name && !f.option.Drop }) {
 		return false
 	}
@@ -145,10 +145,10 @@ func chooseColumns(fields []*field, before []*column) []string {
 		return ""
 	}
 	round(func(identity, _ string) string { return byField[identity] })
-	round(func(identity, _ string) string { return only(columnName(identity) == identity, identity) })
+	round(func(identity, _ string) string { return only(ColumnName(identity) == identity, identity) })
 	round(func(identity, name string) string {
-		return only(identity == name || taken[columnName(identity)], columnName(identity))
+		return only(identity == name || taken[ColumnName(identity)], ColumnName(identity))
 	})
-	round(func(_, name string) string { return taken.numbered(columnName(name) + "_") })
+	round(func(_, name string) string { return taken.numbered(ColumnName(name) + "_") })
 	return names
 }

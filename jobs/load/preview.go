@@ -186,7 +186,7 @@ func (s *sampler) finish(p *pass) {
 		sampled := s.fields[f.key]
 		described := SampleField{Key: f.key, Dropped: f.column == nil, Guessed: sampled.guess.Verdict().Type, Examples: sampled.examples}
 		if f.column == nil {
-			described.Column, described.Type = columnName(f.identity()), cmp.Or(f.option.Type, described.Guessed)
+			described.Column, described.Type = ColumnName(f.identity()), cmp.Or(f.option.Type, described.Guessed)
 		} else {
 			stored := f.column.stored()
 			described.Column, described.Type, described.Format = nameOf(f.column), stored.Type, stored.Format
