@@ -11,7 +11,6 @@ import (
 	"sluice/db/catalog"
 	"sluice/db/fault"
 	"sluice/db/record"
-	"sluice/db/warehouse"
 	"sluice/jobs"
 	"sluice/jobs/access"
 	"sluice/jobs/load"
@@ -22,8 +21,6 @@ import (
 // attempt is a job at work on a session. It observes the load.
 type attempt struct {
 	*jobs.Run
-	ctx     context.Context
-	catalog *catalog.Catalog
 	session Session
 	files   []format.File
 }
@@ -43,7 +40,7 @@ func (s *Service) begin(ctx context.Context, run *jobs.Run) (*attempt, error) {
 	if session.Job.ID != run.ID {
 		return nil, fault.New(fault.Conflict, "Bulk import session '%s' has changed since this job was queued", session.Name)
 	}
-	a := &attempt{Run: run, ctx: ctx, catalog: s.Catalog, session: session}
+	a := &attempt{Run: run, session: session}
 	parts, err := s.parts(ctx, session)
 	for _, part := range parts {
 		a.files = append(a.files, spool.LocalFile(s.path(part), part.Name, part.Size))
@@ -56,16 +53,6 @@ func (a *attempt) request() load.Request {
 	r.JobID, r.Start = a.ID, a.FirstStartedAt
 	return r
 }
-
-func (a *attempt) Reading(rows, bytes, totalBytes int64) {
-	a.Progress(humanize.Comma(rows)+" rows read", bytes, totalBytes)
-}
-
-func (a *attempt) Reject(rejects []record.Reject) error {
-	return a.catalog.AddRejects(a.ctx, a.ID, rejects)
-}
-
-func (a *attempt) Restart() error { return a.catalog.ClearRejects(a.ctx, a.ID) }
 
 // setAside takes the parts that fail a check out of the load, and notes why.
 func (a *attempt) setAside(why map[string]string, check func(format.File) error) error {
@@ -138,13 +125,11 @@ func (s *Service) commit(ctx context.Context, run *jobs.Run) error {
 	if err != nil {
 		return err
 	}
-	writer, err := takeWriter(ctx, run, db)
-	if writer != nil {
-		defer writer.Release()
-	}
+	writer, err := run.Writer(ctx, db)
 	if err != nil {
 		return err
 	}
+	defer writer.Release()
 	run.Phase("Load")
 	outcome := *a.session.Outcome
 	a.leaveOut(outcome.ErrorParts)
@@ -164,17 +149,6 @@ func (s *Service) commit(ctx context.Context, run *jobs.Run) error {
 		a.conclude(outcome, "Rows: %s loaded; %s.%s now has %s", humanize.Comma(entry.Counts.Loaded), run.Database, run.Table, humanize.Comma(entry.RowsAfter))
 	}
 	return err
-}
-
-func takeWriter(ctx context.Context, run *jobs.Run, db *warehouse.Database) (writer *warehouse.Writer, err error) {
-	if writer, free := db.TryWriter(); free {
-		return writer, nil
-	}
-	err = run.Block(ctx, fmt.Sprintf("Waiting for another change to database '%s'", db.Name()), func() (err error) {
-		writer, err = db.Writer(ctx)
-		return err
-	})
-	return writer, err
 }
 
 func (s *Service) recoverCommit(ctx context.Context, job *catalog.Job) (bool, error) {

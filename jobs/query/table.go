@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"fmt"
 	"io"
 	"os"
 	"path/filepath"
@@ -69,14 +68,16 @@ func (s *Service) writeTable(ctx context.Context, e *execution) error {
 	if err != nil {
 		return err
 	}
-	writer, err := s.writer(ctx, e)
-	if writer != nil {
-		defer writer.Release()
-	}
+	db, err := s.Warehouse.Ensure(ctx, into.Database)
 	if err != nil {
 		return err
 	}
-	entry, err := load.Commit(ctx, writer, request, progress{e})
+	writer, err := e.Writer(ctx, db)
+	if err != nil {
+		return err
+	}
+	defer writer.Release()
+	entry, err := load.Commit(ctx, writer, request, e)
 	if err != nil {
 		return err
 	}
@@ -106,21 +107,6 @@ func (s *Service) stage(e *execution, path string) (load.Request, error) {
 	}, err
 }
 
-func (s *Service) writer(ctx context.Context, e *execution) (*warehouse.Writer, error) {
-	db, err := s.Warehouse.Ensure(ctx, e.order.Into.Database)
-	if err != nil {
-		return nil, err
-	}
-	writer, free := db.TryWriter()
-	if !free {
-		err = e.Block(ctx, fmt.Sprintf("Waiting for another change to database '%s'", db.Name()), func() (err error) {
-			writer, err = db.Writer(ctx)
-			return err
-		})
-	}
-	return writer, err
-}
-
 // recoverWrite asks the ledger whether a job that a crash cut short had written its table.
 func (s *Service) recoverWrite(ctx context.Context, job *catalog.Job) (bool, error) {
 	into := stored(job.Work).Into
@@ -142,11 +128,7 @@ func (s *Service) recoverWrite(ctx context.Context, job *catalog.Job) (bool, err
 	return done, err
 }
 
-// progress follows a load that stops at its first invalid row, and so has no rejects.
-type progress struct{ *execution }
-
-func (p progress) Reading(rows, _, _ int64) {
-	p.Progress(humanize.Comma(rows)+" rows written", rows, p.report.Rows)
+// Reading measures the load in rows, whose number is known.
+func (e *execution) Reading(rows, _, _ int64) {
+	e.Progress(humanize.Comma(rows)+" rows written", rows, e.report.Rows)
 }
-func (progress) Reject([]record.Reject) error { return nil }
-func (progress) Restart() error               { return nil }

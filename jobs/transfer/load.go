@@ -2,7 +2,6 @@ package transfer
 
 import (
 	"context"
-	"fmt"
 	"log/slog"
 	"os"
 	"path/filepath"
@@ -11,7 +10,6 @@ import (
 
 	"sluice/db/catalog"
 	"sluice/db/fault"
-	"sluice/db/record"
 	"sluice/db/warehouse"
 	"sluice/jobs"
 	"sluice/jobs/access"
@@ -71,22 +69,13 @@ func (s *Service) commit(ctx context.Context, run *jobs.Run, request load.Reques
 	if err != nil {
 		return warehouse.Entry{}, err
 	}
-	writer, free := db.TryWriter()
-	if !free {
-		err = run.Block(ctx, fmt.Sprintf("Waiting for another change to database '%s'", run.Database), func() (err error) {
-			writer, err = db.Writer(ctx)
-			return err
-		})
-	}
-	if writer != nil {
-		defer writer.Release()
-	}
+	writer, err := run.Writer(ctx, db)
 	if err != nil {
 		return warehouse.Entry{}, err
 	}
+	defer writer.Release()
 	run.Phase("Load")
-	watcher := observer{Run: run, ctx: ctx, catalog: s.Catalog}
-	return load.Commit(ctx, writer, request, watcher)
+	return load.Commit(ctx, writer, request, run)
 }
 
 // Position returns a source's cursor in a table; it is zero if either is missing.
@@ -130,20 +119,3 @@ func (s *Service) dropSpool(job catalog.Job) {
 		slog.Warn("remove a spool", "job", job.ID, "error", err)
 	}
 }
-
-// observer passes a load's progress and rejects on to its job.
-type observer struct {
-	*jobs.Run
-	ctx     context.Context
-	catalog *catalog.Catalog
-}
-
-func (o observer) Reading(rows, bytes, totalBytes int64) {
-	o.Progress(humanize.Comma(rows)+" rows read", bytes, totalBytes)
-}
-
-func (o observer) Reject(rejects []record.Reject) error {
-	return o.catalog.AddRejects(o.ctx, o.ID, rejects)
-}
-
-func (o observer) Restart() error { return o.catalog.ClearRejects(o.ctx, o.ID) }

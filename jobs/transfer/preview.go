@@ -118,7 +118,7 @@ func (s *Service) preview(ctx context.Context, run *jobs.Run) error {
 		return err
 	}
 	scope := load.Scope{
-		Rows: PreviewRows, Whole: spec.Whole, Sampled: !spec.Whole && spec.Config.In.Type != file.UploadType, Reading: observer{Run: run}.Reading,
+		Rows: PreviewRows, Whole: spec.Whole, Sampled: !spec.Whole && spec.Config.In.Type != file.UploadType, Reading: run.Reading,
 	}
 	if err := s.locate(ctx, run.Work, &scope); err != nil && fault.KindOf(err) != fault.NotFound {
 		return err
