@@ -1,42 +1,26 @@
 package output
 
 import (
-	"bufio"
+	"cmp"
 	"errors"
 	"fmt"
 	"io"
-	"slices"
+	"math"
 
 	"github.com/vmihailenco/msgpack/v5"
-	"github.com/vmihailenco/msgpack/v5/msgpcode"
 
 	"sluice/db/record"
+	"sluice/jobs/export"
 )
 
 // PrintResult prints a query's result, which has one MessagePack array a row.
 // A limit of 0 is none.
 func (p *Printer) PrintResult(result io.Reader, limit int) error {
-	decoder := msgpack.NewDecoder(bufio.NewReaderSize(result, 256<<10))
+	arrays := export.NewArrays(result, make([]record.Column, len(p.titles)))
 	var batch record.Batch
 	for {
-		batch.Reset()
-		for range p.titles {
-			batch.AddVector(record.Field{})
-		}
-		for !batch.Full() && (limit == 0 || p.count+batch.Len() < limit) {
-			if _, err := decoder.DecodeArrayLen(); errors.Is(err, io.EOF) {
-				break
-			} else if err != nil {
-				return cutShort(err)
-			}
-			for i := range batch.Vectors {
-				cell, err := decodeCell(decoder, &batch)
-				if err != nil {
-					return cutShort(err)
-				}
-				batch.Vectors[i].Cells = append(batch.Vectors[i].Cells, cell)
-			}
-			batch.Lines = append(batch.Lines, 0)
+		if err := arrays.Fill(&batch, cmp.Or(limit, math.MaxInt)-p.count); err != nil {
+			return cutShort(err)
 		}
 		if batch.Len() == 0 {
 			return p.End()
@@ -62,7 +46,7 @@ func EachObject(maps io.Reader, visit func(object []byte) error) error {
 		var batch record.Batch
 		object := []byte{'{'}
 		for i := range 2 * members {
-			cell, err := decodeCell(decoder, &batch)
+			cell, err := export.DecodeCell(decoder, &batch)
 			if err != nil {
 				return cutShort(err)
 			}
@@ -74,32 +58,5 @@ func EachObject(maps io.Reader, visit func(object []byte) error) error {
 		if err := visit(append(object, '}')); err != nil {
 			return err
 		}
-	}
-}
-
-// decodeCell reads text straight into the batch, so that a value costs no allocation.
-func decodeCell(decoder *msgpack.Decoder, b *record.Batch) (record.Cell, error) {
-	switch code, err := decoder.PeekCode(); {
-	case err != nil:
-		return record.Cell{}, err
-	case msgpcode.IsString(code):
-		size, err := decoder.DecodeBytesLen()
-		if err != nil {
-			return record.Cell{}, err
-		}
-		start := len(b.Data)
-		b.Data = slices.Grow(b.Data, size)[:start+size]
-		return record.Span(record.Text, start, start+size), decoder.ReadFull(b.Data[start:])
-	case code == msgpcode.Nil:
-		return record.Cell{}, decoder.DecodeNil()
-	case code == msgpcode.Double:
-		number, err := decoder.DecodeFloat64()
-		return record.FloatCell(number), err
-	case code == msgpcode.True || code == msgpcode.False:
-		truth, err := decoder.DecodeBool()
-		return record.BoolCell(truth), err
-	default:
-		number, err := decoder.DecodeInt64()
-		return record.IntCell(number), err
 	}
 }

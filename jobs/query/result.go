@@ -1,18 +1,16 @@
 package query
 
 import (
-	"bufio"
 	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
 	"fmt"
-	"io"
 	"io/fs"
+	"math"
 	"os"
 
 	"github.com/klauspost/compress/gzip"
-	"github.com/vmihailenco/msgpack/v5"
 
 	"sluice/db/catalog"
 	"sluice/db/fault"
@@ -91,10 +89,10 @@ func (r Result) Each(write export.Writer) error {
 	if err != nil {
 		return err
 	}
-	decoder := msgpack.NewDecoder(bufio.NewReader(unzipped))
+	arrays := export.NewArrays(unzipped, r.Columns)
 	var batch record.Batch
 	for {
-		if err := r.fill(&batch, decoder); err != nil || batch.Len() == 0 {
+		if err := arrays.Fill(&batch, math.MaxInt); err != nil || batch.Len() == 0 {
 			return err
 		}
 		if err := write(&batch); err != nil {
@@ -139,44 +137,4 @@ func (r Result) Head(rows int) (record.Grid, error) {
 		err = nil
 	}
 	return grid, err
-}
-
-func (r Result) fill(batch *record.Batch, decoder *msgpack.Decoder) error {
-	batch.Reset()
-	for _, column := range r.Columns {
-		batch.AddVector(record.Field{Name: column.Name, Type: column.Type})
-	}
-	for !batch.Full() {
-		if _, err := decoder.DecodeArrayLen(); errors.Is(err, io.EOF) {
-			return nil
-		} else if err != nil {
-			return err
-		}
-		for i := range batch.Vectors {
-			value, err := decoder.DecodeInterfaceLoose()
-			if err != nil {
-				return err
-			}
-			batch.Vectors[i].Cells = append(batch.Vectors[i].Cells, cellOf(batch, value))
-		}
-		batch.Lines = append(batch.Lines, 0)
-	}
-	return nil
-}
-
-func cellOf(batch *record.Batch, value any) record.Cell {
-	switch value := value.(type) {
-	case bool:
-		return record.BoolCell(value)
-	case int64:
-		return record.IntCell(value)
-	case uint64:
-		return record.IntCell(int64(value))
-	case float64:
-		return record.FloatCell(value)
-	case string:
-		return batch.Store(record.Text, []byte(value))
-	default:
-		return record.Cell{}
-	}
 }
