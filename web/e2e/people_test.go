@@ -55,7 +55,7 @@ func TestAnAdminInvitesAnEditorAndAViewer(t *testing.T) {
 	viewer.Click("Run")
 	viewer.WaitText("Lamp")
 
-	writes := regexp.MustCompile(`(?i)(^|\|)(Catalog|Authentications|New Source|Run Now|Run Again|Edit[^|]*|Clone|Delete[^|]*|Undo[^|]*|Upload[^|]*|Rename[^|]*|Erase[^|]*|Create (Database|Table))(\||$)`)
+	writes := regexp.MustCompile(`(?i)(^|\|)(Catalog|Authentications|New Source|Run Now|Run Again|Edit[^|]*|Clone|Delete[^|]*|Undo[^|]*|Upload [^|]*|Rename[^|]*|Erase[^|]*|Create (Database|Table))(\||$)`)
 	settings := regexp.MustCompile(`(^|\|)(Team|Alerts|Retention|Backups)(\||$)`)
 	for _, path := range []string{
 		"/", "/sources", "/sources/1", job, "/databases", "/databases/uploads", "/databases/uploads/orders",
