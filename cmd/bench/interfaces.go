@@ -4,7 +4,9 @@ package main
 
 import (
 	"encoding/json"
+	"errors"
 	"fmt"
+	"io"
 	"maps"
 	"net/http"
 	"net/http/httptest"
@@ -13,6 +15,7 @@ import (
 	"sync"
 	"time"
 
+	"sluice/cmd/client"
 	"sluice/connectors/batch/fake"
 	"sluice/connectors/conformance/store"
 	"sluice/connectors/option"
@@ -47,28 +50,46 @@ func (b *bench) sluiceLoad(name string, flags ...string) tool {
 	return b.sluiceTool(name, func(_ string, in input) []string { return append(loadArguments(in), flags...) })
 }
 
-// served times a command beside a server, whose processor time and memory count too.
-func (b *bench) served(name string, before func(s *server) []string) tool {
+// served times a client of a server, whose processor time and memory count too.
+func (b *bench) served(name string, use func(s *server, in input) usage) tool {
 	t := b.sluiceLoad(name)
 	t.run = func(dir string, in input) usage {
 		s := b.serve(dir)
-		_, client := b.cli(dir, append(before(s), loadArguments(in)...)...)
-		own := s.stop()
-		return usage{wall: client.wall, cpu: client.cpu + own.cpu, peak: max(client.peak, own.peak)}
+		user, own := use(s, in), s.stop()
+		return usage{wall: user.wall, cpu: user.cpu + own.cpu, peak: max(user.peak, own.peak)}
 	}
 	return t
 }
 
 func (b *bench) throughServer() tool {
-	return b.served("sluice load, with a server", func(*server) []string { return nil })
+	return b.served("sluice load, with a server", func(s *server, in input) usage {
+		_, u := b.cli(s.dir, loadArguments(in)...)
+		return u
+	})
 }
 
 // upload sends the file as one request's body, as the browser does.
 func (b *bench) upload() tool {
-	return b.served("upload", func(s *server) []string {
-		key, _ := b.cli(s.dir, "apikey:create", "bench")
-		return []string{"-e", s.url, "-k", key}
+	return b.served("upload", func(s *server, in input) usage {
+		_, u := b.cli(s.dir, append([]string{"-e", s.url, "-k", s.key()}, loadArguments(in)...)...)
+		return u
 	})
+}
+
+func (b *bench) download() tool {
+	t := b.served("a table's download", func(s *server, in input) usage {
+		file, err := os.Create(exported(s.dir, in).path)
+		b.must(err)
+		api := client.New(s.url, s.key())
+		began := time.Now()
+		content, err := api.Download(b.Context(), "/api/databases/bench/t/export")
+		b.must(err)
+		_, err = io.Copy(file, content)
+		b.must(errors.Join(err, content.Close(), file.Close()))
+		return usage{wall: time.Since(began)}
+	})
+	t.fill, t.digest = b.sluiceLoad("").run, b.digestExport
+	return t
 }
 
 func (b *bench) bulkImport() tool {

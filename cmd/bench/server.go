@@ -66,6 +66,11 @@ func (s *server) stop() usage {
 	return used(s.cmd.ProcessState, time.Since(s.began))
 }
 
+func (s *server) key() string {
+	key, _ := s.cli(s.dir, "apikey:create", "bench")
+	return key
+}
+
 // visit reads a page, which must be there.
 func (s *server) visit(path string, to io.Writer) error {
 	reply, err := s.browser.Get(s.url + path)

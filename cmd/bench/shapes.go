@@ -36,7 +36,7 @@ type shape struct {
 var (
 	id       = column{"id", record.Long, func(_ *rand.Rand, row int) string { return strconv.Itoa(row + 1) }}
 	rising   = column{timeField, record.Timestamp, func(_ *rand.Rand, row int) string { return moment(row).Format(time.RFC3339) }}
-	shuffled = column{timeField, record.Timestamp, func(r *rand.Rand, _ int) string { return rising.value(r, r.IntN(30e6)) }}
+	shuffled = column{timeField, record.Timestamp, func(r *rand.Rand, _ int) string { return rising.value(r, r.IntN(10e6)) }}
 	mixed    = []column{
 		{"day", record.Date, func(r *rand.Rand, _ int) string { return moment(r.IntN(30e6)).Format(time.DateOnly) }},
 		{"email", record.String, func(r *rand.Rand, _ int) string { return fmt.Sprintf("user%d@example.com", r.IntN(1e6)) }},
@@ -57,14 +57,15 @@ var (
 			r.IntN(1e6), words(r, 2), r.IntN(1e4), r.IntN(9), r.IntN(1e4))
 	}}
 
-	orders = shape{"orders", 1, append([]column{id, rising}, mixed...)}
-	shapes = []shape{
+	orders     = shape{"orders", 1, append([]column{id, rising}, mixed...)}
+	outOfOrder = shape{"shuffled", 1, append([]column{id, shuffled}, mixed...)}
+	shapes     = []shape{
 		orders,
 		{"narrow", 2, []column{id, rising, mixed[3]}},
 		{"wide", 0.05, append([]column{id, rising}, repeated(mixed, 198)...)},
 		{"text", 0.1, []column{id, rising, prose}},
 		{"nested", 0.5, []column{id, rising, mixed[1], order}},
-		{"shuffled", 1, append([]column{id, shuffled}, mixed...)},
+		outOfOrder,
 	}
 )
 

@@ -12,6 +12,8 @@ import (
 func (b *bench) all() {
 	b.row("Work", "Rows", "By", "Time", "Speed", "CPU", "Peak memory")
 	b.row("---", "--:", "---", "--:", "--:", "--:", "--:")
+	// First, since a program's peak reads no lower than this one's so far.
+	b.startUp()
 	load, shell := b.sluiceLoad("sluice load"), b.shell()
 	peers := []tool{shell, load, b.duckDB()}
 	csv, lines := b.sized(orders, "csv", 1), b.sized(orders, "jsonl", 0.5)
@@ -29,12 +31,15 @@ func (b *bench) all() {
 		}
 		b.compare("shape "+s.name+", "+format, input{}, b.sized(s, format, s.share), peers...)
 	}
+	late := b.sized(outOfOrder, "csv", 1)
+	late.first = large.rows
+	b.compare("shuffled append to "+humanize.Comma(int64(large.rows)), large, late, shell, load)
 	b.compare("size: tiny", input{}, input{shape: orders, format: "csv", rows: 100, step: 1}, peers...)
 	b.compare("size: tenfold", input{}, b.sized(orders, "csv", 10), shell, load)
 
 	b.compare("interfaces, csv", input{}, csv, load, b.throughServer(), b.upload(), b.bulkImport(), b.streamingImport(), b.s3(), b.postgreSQL())
 	b.compare("interfaces, jsonl", input{}, lines, load, b.batchExport())
-	b.compare("export, csv", csv, csv, b.shellExport(), b.sluiceExport())
+	b.compare("export, csv", csv, csv, b.shellExport(), b.download(), b.sluiceExport())
 
 	merge, changes := b.sluiceLoad("sluice load --merge-keys", "--merge-keys", "id"), b.sized(orders, "csv", 0.05)
 	changes.first = 1
@@ -44,7 +49,6 @@ func (b *bench) all() {
 			b.compare(fmt.Sprintf("merge into %s, keys %d apart", humanize.Comma(int64(table.rows)), step), table, changes, merge)
 		}
 	}
-	b.startUp()
 	b.console(csv)
 }
 

@@ -148,6 +148,15 @@ func (c *Conn) WaitForLocks(wait time.Duration) {
 	lib.Xsqlite3_busy_timeout(c.tls, c.db, int32(wait.Milliseconds()))
 }
 
+// CacheMisses counts the pages that the connection has had to read.
+func (c *Conn) CacheMisses() int64 {
+	const size = 2 * 8
+	out := c.tls.Alloc(size)
+	defer c.tls.Free(size)
+	lib.Xsqlite3_db_status64(c.tls, c.db, lib.SQLITE_DBSTATUS_CACHE_MISS, out, out+size/2, 0)
+	return *at[int64](out)
+}
+
 // Checkpoint copies the log of a file into it and empties the log, unless a reader needs it.
 func (c *Conn) Checkpoint() (done bool) {
 	defer c.writeBack()()

@@ -26,8 +26,10 @@ const writerSettings = `
 	PRAGMA synchronous = FULL;
 	PRAGMA fullfsync = ON;
 	PRAGMA wal_autocheckpoint = 0;
-	PRAGMA cache_size = -16000;
-	PRAGMA legacy_alter_table = ON`
+	PRAGMA legacy_alter_table = ON;
+	` + cacheSettings
+
+const cacheSettings = "PRAGMA main.cache_size = -16000; PRAGMA threads = 0"
 
 type header struct{ application, version, objects int64 }
 

@@ -82,6 +82,7 @@ func (l *Load) prepare() {
 		l.table.LastRow = max(l.table.LastRow, l.highestRow())
 		l.order.newest = l.table.NewestTime
 	}
+	l.order.missesBefore = l.conn.CacheMisses()
 	if l.plan.Mode == record.Merge {
 		l.createStage()
 	}
@@ -131,7 +132,7 @@ func (l *Load) insert(batch *record.Batch) {
 	}
 	l.order.observe(batch.Vectors[slices.IndexFunc(l.columns, isTime)].Cells)
 	if l.plan.Mode != record.Merge {
-		l.deferTimeIndex(l.written + int64(batch.Len()))
+		l.deferTimeIndex(l.written+int64(batch.Len()), l.conn.CacheMisses()-l.order.missesBefore)
 		l.packTimeIndex()
 		if l.written == 0 && l.highestRow() < l.table.LastRow {
 			l.insertNumbered(batch)
@@ -215,7 +216,7 @@ func (l *Load) finishRows(keepTime bool) {
 		unfilled, _ := compareColumns(l.table.Columns, l.before.Columns)
 		l.addColumns(unfilled)
 	}
-	l.indexTime()
+	l.restoreTimeIndex()
 	if added > 0 {
 		l.undo.FirstRow, l.undo.LastRow = l.table.LastRow+1, l.highestRow()
 		l.table.LastRow = l.undo.LastRow
@@ -244,5 +245,8 @@ func (l *Load) checkSpace() {
 func (l *Load) Rollback() {
 	l.inserter.Close()
 	l.inserter = nil
+	if l.order.deferred && !l.closed {
+		_ = l.conn.Exec(cacheSettings) // without them, later loads are only slower
+	}
 	l.close()
 }

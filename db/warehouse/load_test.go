@@ -211,13 +211,26 @@ func TestRowIDsAreNotReused(t *testing.T) {
 func TestScatteredTimesAreIndexed(t *testing.T) {
 	s := newShop(t)
 	var rows []row
-	for i := range 2000 {
+	for i := range 6000 {
 		rows = append(rows, row{i, i % 2 * 1000})
 	}
-	for _, mode := range []record.Mode{record.Merge, record.Append, record.Replace} {
-		load := s.begin(into(mode, "id"), "id:long", rows...)
-		s.commit(load, loaded(len(rows)))
-		s.equal(load.order.deferred, "true")
+	for _, c := range []struct {
+		mode           record.Mode
+		rows, expected int
+		rebuilt        string
+	}{
+		{record.Merge, 2000, 0, "true"},
+		{record.Append, 6000, 0, "true"},
+		{record.Append, 2000, 0, "false"},
+		{record.Append, 2000, 30000, "true"},
+		{record.Replace, 2000, 0, "true"},
+	} {
+		plan := into(c.mode, "id")
+		plan.ExpectedRows = int64(c.expected)
+		load := s.begin(plan, "id:long", rows[:c.rows]...)
+		s.commit(load, loaded(c.rows))
+		s.equal(load.order.deferred, c.rebuilt)
+		s.equal(must(s.db.conn.Int("PRAGMA cache_size")), "-16000")
 		s.equal(strings.Contains(s.query("EXPLAIN QUERY PLAN SELECT * FROM t WHERE time = 5"), "INDEX _sluice_time"), "true")
 	}
 }

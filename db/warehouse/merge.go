@@ -55,7 +55,7 @@ func (l *Load) merge(keepTime bool) (added int64) {
 		l.overwrite(keepTime)
 	}
 	added = l.entry.Counts.Loaded - l.entry.Updated
-	l.deferTimeIndex(added)
+	l.deferTimeIndex(added, added)
 	l.exec(fmt.Sprintf(`
 		INSERT OR FAIL INTO main.%s (_rowid_, %s)
 		SELECT _rowid_ + ?, %[2]s FROM %s WHERE _rowid_ NOT IN (SELECT input FROM %s) ORDER BY _rowid_`,

@@ -71,6 +71,8 @@ type Plan struct {
 	Source string
 	// CursorVersion is the Position.Version that the run started from.
 	CursorVersion int64
+	// ExpectedRows is a guess, or 0. It changes only how fast the load is.
+	ExpectedRows int64
 }
 
 // Outcome is what only the end of a load knows.

@@ -119,6 +119,7 @@ func (c *commit) take(chunk *chunk) (err error) {
 		c.load, err = c.writer.Begin(c.ctx, warehouse.Plan{
 			LoadID: r.LoadID, JobID: r.JobID, Table: r.Table, Mode: r.Output.mode(), MergeKeys: slices.Clone(chunk.keys),
 			Timezone: r.Output.DefaultTimezone, Source: r.Source, CursorVersion: r.CursorVersion,
+			ExpectedRows: int64(float64(chunk.rows) * float64(c.bytes) / float64(max(chunk.bytes, 1))),
 		})
 	}
 	if err == nil {
