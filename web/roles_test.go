@@ -70,7 +70,7 @@ var rules = map[rank]string{
 		POST /workflows/runs/:run/cancel  POST /workflows/runs/:run/rerun
 
 		POST /api/uploads  POST /api/loads  POST /api/previews  GET /api/previews/:job  POST /api/dry-runs  GET /api/dry-runs/:job  POST /api/jobs/:job/undo
-		POST /api/sources/:name/pause  POST /api/sources/:name/resume  POST /api/sources/:name/backfill
+		POST /api/sources/:name/pause  POST /api/sources/:name/resume  POST /api/sources/:name/backfill  POST /api/jobs/:job/rerun
 		POST /api/tables/:database/:table/retype  POST /api/tables/:database/:table/restore  POST /api/tables/:database/:table/erase
 		PUT /api/projects/:project  DELETE /api/projects/:project  GET /api/projects/:project/secrets  PUT /api/projects/:project/secrets/:key
 		DELETE /api/projects/:project/secrets/:key  POST /api/projects/:project/workflows/:workflow/start

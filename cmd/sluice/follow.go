@@ -91,5 +91,8 @@ func (s *session) queued(id string, wait bool) error {
 	if job.Status.Finished() {
 		fmt.Printf("Status     : %s\n", job.Status)
 	}
+	if err != nil && job.Kind == catalog.LoadJob && job.Remedy != nil {
+		return fmt.Errorf("%w\n%s: `sluice job:rerun %d --remedy`", err, job.Remedy.Label, job.ID)
+	}
 	return err
 }

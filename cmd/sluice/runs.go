@@ -15,7 +15,7 @@ import (
 // runCommands start, stop and list the runs of a saved source.
 func runCommands(g *globals) []*cobra.Command {
 	return []*cobra.Command{
-		runCommand(g), historyCommand(g), backfillCommand(g),
+		runCommand(g), historyCommand(g), backfillCommand(g), rerunJobCommand(g),
 		pauseCommand(g, "pause", "Stop a source's schedule"),
 		pauseCommand(g, "resume", "Start a paused schedule again"),
 	}
@@ -96,6 +96,24 @@ func backfillCommand(g *globals) *cobra.Command {
 		issued, err := client.Post[api.Issued](s.ctx, s.Client, client.Path("/api/sources/%s/backfill", args[0]), params)
 		if err != nil {
 			return withConfirmFlags(err)
+		}
+		return s.queued(strconv.FormatInt(issued.JobID, 10), wait)
+	})
+	return cmd
+}
+
+func rerunJobCommand(g *globals) *cobra.Command {
+	var wait, remedy bool
+	cmd := &cobra.Command{
+		Use: "job:rerun ID", Short: "Repeat a finished load; a saved source runs as it is now",
+		Example: "  sluice job:rerun 41 --remedy -w", Args: arguments(1, 1),
+	}
+	cmd.Flags().BoolVarP(&wait, "wait", "w", false, "wait for the job, and fail if it does")
+	cmd.Flags().BoolVar(&remedy, "remedy", false, "first apply the way out that the job's error offered")
+	cmd.RunE = g.run(func(s *session, args []string) error {
+		issued, err := client.Post[api.Issued](s.ctx, s.Client, client.Path("/api/jobs/%s/rerun", args[0]), client.Params{"remedy": remedy})
+		if err != nil {
+			return err
 		}
 		return s.queued(strconv.FormatInt(issued.JobID, 10), wait)
 	})

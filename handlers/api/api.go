@@ -46,6 +46,7 @@ func (h *Handlers) Register(api *echo.Group) {
 
 	api.GET("/jobs/:job", h.followJob)
 	api.GET("/jobs/:job/rejects", h.jobRejects)
+	api.POST("/jobs/:job/rerun", h.rerunJob)
 
 	api.POST("/sources/:name/pause", h.pauseSource(true))
 	api.POST("/sources/:name/resume", h.pauseSource(false))

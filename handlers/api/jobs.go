@@ -68,6 +68,20 @@ func (h *Handlers) followJob(c echo.Context) error {
 	}, err)
 }
 
+func (h *Handlers) rerunJob(c echo.Context) error {
+	p, err := wire.ReadParams(c)
+	if err != nil {
+		return err
+	}
+	remedy := p.Bool("remedy")
+	if err := p.Err(); err != nil {
+		return err
+	}
+	ctx, actor := wire.Caller(c)
+	job, err := h.Sources.RunAgain(ctx, actor, wire.PathID(c, "job"), remedy)
+	return reply(c, Issued{JobID: job.ID}, err)
+}
+
 func (h *Handlers) jobRejects(c echo.Context) error {
 	ctx, actor := wire.Caller(c)
 	c.Response().Header().Set(echo.HeaderContentType, "text/csv; charset=utf-8")

@@ -244,6 +244,19 @@ paths:
                   summary: {type: string}
         default: {$ref: "#/components/responses/Failure"}
 
+  /jobs/{job}/rerun:
+    parameters: [{$ref: "#/components/parameters/job"}]
+    post:
+      summary: Repeat a finished load, a saved source as it is now
+      requestBody:
+        content:
+          application/json:
+            schema:
+              type: object
+              properties:
+                remedy: {type: boolean, description: First apply the remedy that the job's error offered}
+      responses: *issued
+
   /jobs/{job}/undo:
     parameters: [{$ref: "#/components/parameters/job"}]
     post:
