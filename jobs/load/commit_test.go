@@ -73,6 +73,31 @@ func TestMerge(t *testing.T) {
 	s.holds("k:string v:string; NA a; 1 b; EU c")
 }
 
+func TestMergingSeveralFilesEmptiesNoColumn(t *testing.T) {
+	s, merge := newShop(t), out(Output{Mode: record.Merge, MergeKeys: []string{"id"}})
+	s.load(merge, "id,a,b\n1,x,y\n2,x,y")
+	s.load(merge, "id,a\n1,p", "A,new,ID\nq,n,2", "")
+	s.holds("id:long a:string b:string new:string; 1 p y ∅; 2 q y n")
+	merge.Files = []format.File{file("prices.csv", "id,a\n1,r")}
+	s.fails(merge, "id,b\n2,s", "prices.csv lacks the column b", "one at a time")
+}
+
+func TestAnExportIsNotReadWithTheTablesDecimalComma(t *testing.T) {
+	s := newShop(t)
+	s.load(Request{}, "n;k\n1,5;a")
+	s.fails(Request{}, "n,k,time\n1.234,b,1790000000", `"1.234" may be 1.234 or 1234`, "--number-format")
+	s.load(Request{}, "n,k,time\n1.234,b,1790000000\n1.5,c,1790000000")
+	s.load(Request{}, "n;k\n1.234;d")
+	s.holds("n:double k:string; 1.5 a; 1.234 b; 1.5 c; 1234.0 d")
+}
+
+func TestAnInputWithNoneOfTheColumnsIsFlagged(t *testing.T) {
+	s := newShop(t)
+	s.load(Request{}, "name,qty\na,1")
+	s.load(Request{}, "b,2\nc,3")
+	s.logged("! The input has none of the table's columns")
+}
+
 func TestInvalidRows(t *testing.T) {
 	s := newShop(t)
 	const ragged = "item,qty\nnail,4\nbolt,zinc,6\nnut"

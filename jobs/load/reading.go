@@ -1,9 +1,11 @@
 package load
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 
 	"sluice/connectors/format"
 	"sluice/db/fault"
@@ -64,7 +66,7 @@ func (r *reading) run(ctx context.Context, to sink) (*pass, error) {
 		err = flow(ctx, p.read, to.take)
 		// A connector's records may lack a field in one run and have it in the next.
 		if err == nil && !p.partial && !r.request.Records {
-			err = chain.Unmatched()
+			err = cmp.Or(chain.Unmatched(), p.checkMergedFiles())
 		}
 		inexact, isInexact := errors.AsType[*warehouse.InexactError](err)
 		switch {
@@ -85,6 +87,27 @@ func (r *reading) run(ctx context.Context, to sink) (*pass, error) {
 			return p, err
 		}
 	}
+}
+
+// checkMergedFiles refuses a merge that would empty a column of the table in
+// the rows of one file, only because another file has that column.
+func (p *pass) checkMergedFiles() error {
+	if p.request.Output.Mode != record.Merge || !slices.Contains([]string{format.CSV, format.TSV, format.Excel, format.Parquet}, p.parser.Type) {
+		return nil
+	}
+	for i, file := range p.files {
+		filled := map[*column]bool{}
+		for _, f := range p.schema.layout(i).fields {
+			filled[f.column] = true
+		}
+		for _, c := range p.schema.columns {
+			if c.Type != record.Untyped && c.first != nil && !filled[c] && !slices.Contains(p.empty, file.Name) && len(filled) > 0 {
+				return fault.New(fault.Invalid, "%s lacks the column %s, which another of the files has. Merged together, they would empty it "+
+					"in this file's rows, so nothing was loaded. Merge them one at a time", file.Name, c.Name)
+			}
+		}
+	}
+	return nil
 }
 
 // checkEmpty refuses to take a file without content for a table without rows.

@@ -82,6 +82,9 @@ func (p *pass) tellColumns(log logger) {
 	if asked, err := record.Zone(p.request.Output.DefaultTimezone); err == nil && p.request.Output.DefaultTimezone != "" && asked.String() != p.schema.zone.String() {
 		log.Flagf("The table keeps the time zone that it was made with, %s, not %s. To say which zone the input is in, set in.parser.default_timezone.", p.schema.zone, asked)
 	}
+	if n := len(p.schema.existing); n > 0 && !slices.ContainsFunc(p.schema.columns[:n], func(c *column) bool { return c.first != nil }) {
+		log.Flagf("The input has none of the table's columns, so all of its own are added beside them. Check its header, and that this is the right table.")
+	}
 	if p.repeats > 0 {
 		log.Logf("Skipped %s that an earlier run loaded.", count(p.repeats, "row"))
 	}

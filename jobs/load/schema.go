@@ -165,7 +165,7 @@ func (s *schema) bind(l *layout, fields []*field) {
 		byName[c.Name] = c
 	}
 	s.columns, s.fields = s.columns[:l.columnsBefore], s.fields[:l.fieldsBefore]
-	keys := nameSet{}
+	keys, export := nameSet{}, s.isExport(l)
 	for _, f := range s.fields {
 		keys[f.key] = true
 	}
@@ -175,7 +175,7 @@ func (s *schema) bind(l *layout, fields []*field) {
 		}
 		if !f.option.Drop {
 			f.column = cmp.Or(byName[names[i]], &column{Column: record.Column{Name: names[i], Field: f.identity()}})
-			s.fill(f.column, f, l.columnsBefore)
+			s.fill(f.column, f, l.columnsBefore, export)
 		}
 		if was := earlier[f.key]; was != nil && (was.column != f.column || was.optionKey != f.optionKey) {
 			s.stale = true
@@ -183,12 +183,23 @@ func (s *schema) bind(l *layout, fields []*field) {
 	}
 }
 
-func (s *schema) fill(c *column, f *field, before int) {
+// isExport reports whether a file's fields are the table's own columns, time among them.
+func (s *schema) isExport(l *layout) bool {
+	return len(l.fields) == len(s.existing)+1 && l.byKey[record.TimeColumn] != nil &&
+		!slices.ContainsFunc(s.existing, func(c record.Column) bool { return l.byKey[c.Name] == nil })
+}
+
+func (s *schema) fill(c *column, f *field, before int, export bool) {
 	if !slices.Contains(s.columns[:before], c) {
 		s.columns = append(s.columns, c)
 	}
 	if c.values == nil {
-		c.values, c.first = convert.NewColumn(s.rule(f.declared(), c.Column)), f
+		rule := s.rule(f.declared(), c.Column)
+		// An export has decimal points, however the table's files spelled their numbers.
+		if export && rule.Kept == record.DecimalComma {
+			rule.Kept, rule.Unsure = "", true
+		}
+		c.values, c.first = convert.NewColumn(rule), f
 	}
 }
 

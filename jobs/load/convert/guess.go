@@ -87,7 +87,7 @@ func (c *Column) accept(in *Input, row int, sides [2]value, fits [2]types) {
 	}
 	if twoWays {
 		c.twoWays = true
-		c.contested = c.contested || v.fits&times != 0 || in.Semicolons || bytes.IndexByte(in.text(in.Cells[row]), ',') >= 0
+		c.contested = c.contested || v.fits&times != 0 || in.Semicolons || c.rule.Unsure || bytes.IndexByte(in.text(in.Cells[row]), ',') >= 0
 	}
 	c.alive, c.values = fits, true
 	c.doubtful = c.doubtful || v.doubtful

@@ -22,6 +22,8 @@ type Rule struct {
 	Format string
 	// Kept is the format that earlier loads settled.
 	Kept string
+	// Unsure keeps 1.234 from being taken for a decimal without other evidence.
+	Unsure bool
 	// DateOrder and NumberFormat decide where no value does, and overrule Kept.
 	DateOrder, NumberFormat string
 	// Storage is the zone that timestamps are written in. Zone is that of times
