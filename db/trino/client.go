@@ -134,6 +134,15 @@ func (c *Cluster) Numbers(ctx context.Context, sql string) ([]int64, error) {
 	return values[int64](ctx, c, sql)
 }
 
+// Number returns the first of Numbers, or 0.
+func (c *Cluster) Number(ctx context.Context, sql string) (int64, error) {
+	numbers, err := c.Numbers(ctx, sql)
+	if len(numbers) == 0 {
+		return 0, err
+	}
+	return numbers[0], err
+}
+
 func (c *Cluster) texts(ctx context.Context, sql string) ([]string, error) {
 	return values[string](ctx, c, sql)
 }

@@ -146,9 +146,9 @@ func (s *Stage) declare(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	seen, err := s.schema.Numbers(ctx, "SELECT count(*) FROM "+s.table())
-	if err == nil && seen[0] != s.rows {
-		return fault.Field("staging_location", "Trino sees %d of the %d rows that were written there. It must be the same place for both", seen[0], s.rows)
+	seen, err := s.schema.Number(ctx, "SELECT count(*) FROM "+s.table())
+	if err == nil && seen != s.rows {
+		return fault.Field("staging_location", "Trino sees %d of the %d rows that were written there. It must be the same place for both", seen, s.rows)
 	}
 	return err
 }

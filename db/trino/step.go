@@ -41,10 +41,10 @@ func (s Schema) PlanRename(from, to string) Step {
 	return Step{Table: from, RenamesTo: to, statement: "ALTER TABLE " + s.Table(from) + " RENAME TO " + s.Table(to)}
 }
 
-// PlanReturn gives a table the rows and columns that it had at a snapshot. added
-// names the columns that it has gained since.
-func (s Schema) PlanReturn(ctx context.Context, table string, to int64, columns []record.Column, added []string) (Step, error) {
-	current, parent, err := s.snapshot(ctx, table)
+// PlanReturn takes a table from its current snapshot to the rows and columns that
+// it had at an earlier one. added names the columns that it has gained since.
+func (s Schema) PlanReturn(ctx context.Context, table string, current, to int64, columns []record.Column, added []string) (Step, error) {
+	parent, err := s.Number(ctx, fmt.Sprintf("SELECT parent_id FROM %s WHERE snapshot_id = %d", s.Table(table+"$snapshots"), current))
 	if err != nil {
 		return Step{}, err
 	}
@@ -117,7 +117,7 @@ func (s Schema) Settle(ctx context.Context, step Step) (tookEffect bool, snapsho
 		}
 	}
 	if err == nil && tookEffect && step.RenamesTo == "" {
-		snapshot, _, err = s.snapshot(ctx, step.Table)
+		snapshot, err = s.Snapshot(ctx, step.Table)
 	}
 	return tookEffect, snapshot, err
 }
@@ -146,7 +146,7 @@ func (s Schema) tookEffect(ctx context.Context, step Step) (bool, error) {
 	if there := slices.Contains(tables, step.Table); err != nil || !there || step.RenamesTo != "" {
 		return !there && slices.Contains(tables, step.RenamesTo), err
 	}
-	current, _, err := s.snapshot(ctx, step.Table)
+	current, err := s.Snapshot(ctx, step.Table)
 	if err != nil || step.RollsBackTo != 0 || current == step.Snapshot {
 		return current == step.RollsBackTo, err
 	}
@@ -158,8 +158,8 @@ func (s Schema) tookEffect(ctx context.Context, step Step) (bool, error) {
 		return false, err
 	}
 	// The history of that time has expired, and only the rows can tell.
-	rows, err := s.Numbers(ctx, "SELECT count(*) FROM "+s.Table(step.Table))
-	return err == nil && rows[0] == step.Rows, err
+	rows, err := s.Count(ctx, step.Table)
+	return rows == step.Rows, err
 }
 
 func (s Schema) inHistory(ctx context.Context, table, condition string) (bool, error) {
@@ -167,12 +167,12 @@ func (s Schema) inHistory(ctx context.Context, table, condition string) (bool, e
 	return len(found) > 0, err
 }
 
-// snapshot returns a table's current snapshot, and the one that it was made from.
-func (s Schema) snapshot(ctx context.Context, table string) (current, parent int64, err error) {
-	ids, err := s.Numbers(ctx, fmt.Sprintf("SELECT snapshot_id, parent_id FROM %s WHERE snapshot_id IN (SELECT snapshot_id FROM %s WHERE name = 'main')",
-		s.Table(table+"$snapshots"), s.Table(table+"$refs")))
-	if err != nil || len(ids) == 0 {
-		return 0, 0, err
-	}
-	return ids[0], ids[1], nil
+// Snapshot returns the id of a table's current snapshot.
+func (s Schema) Snapshot(ctx context.Context, table string) (int64, error) {
+	return s.Number(ctx, "SELECT snapshot_id FROM "+s.Table(table+"$refs")+" WHERE name = 'main'")
+}
+
+// Count returns the number of rows in a table.
+func (s Schema) Count(ctx context.Context, table string) (int64, error) {
+	return s.Number(ctx, "SELECT count(*) FROM "+s.Table(table))
 }

@@ -12,7 +12,8 @@ import (
 // Write is a change to a table's rows and columns.
 type Write struct {
 	Table string
-	// Before is nil if the table is to be made.
+	// Snapshot is the table's present one. It is 0, and Before nil, if the table is to be made.
+	Snapshot      int64
 	Before, After []record.Column
 	// Kept sums up the rows that stay; it is zero if none do.
 	Kept Totals
@@ -36,12 +37,7 @@ type Forecast struct {
 
 // Plan works out the one statement that makes a change. It changes no table.
 func (s Schema) Plan(ctx context.Context, w Write) (step Step, f Forecast, err error) {
-	step = Step{Table: w.Table}
-	if w.Before != nil {
-		if step.Snapshot, _, err = s.snapshot(ctx, w.Table); err != nil {
-			return step, f, err
-		}
-	}
+	step = Step{Table: w.Table, Snapshot: w.Snapshot}
 	if w.Stage == nil || w.Stage.rows == 0 {
 		w.Stage, w.MergeKeys = nil, nil
 	} else if err := w.Stage.declare(ctx); err != nil {
