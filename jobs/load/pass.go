@@ -2,23 +2,21 @@ package load
 
 import (
 	"context"
-	"errors"
 	"fmt"
-	"io"
 	"slices"
 	"time"
 
-	"sluice/connectors/format"
 	"sluice/db/record"
 	"sluice/db/warehouse"
 	"sluice/jobs/load/filter"
-	"sluice/jobs/load/part"
 )
 
 // chunk is one batch on its way from a file to the table.
 type chunk struct {
 	// source has the rows after the filters, and all rejects; fields[i] is that of its Vectors[i].
-	source     record.Batch
+	source record.Batch
+	// file is its place among the files.
+	file       int
 	fields     []*field
 	semicolons bool
 	// stored has the valid rows; its Vectors[i] fills columns[i].
@@ -59,37 +57,26 @@ type pass struct {
 	time        timePlan
 	started     bool
 
-	counts            record.Counts
-	markers           map[*column]int64
-	nullTimes         int64
-	repeats           int64
-	parser            format.Settings
-	notes             []fileNote
-	empty             []string
-	doneBytes, parsed int64
-	partial           bool
+	counts    record.Counts
+	markers   map[*column]int64
+	nullTimes int64
+	repeats   int64
+	parsing
 }
-
-type fileNote struct {
-	file string
-	format.Note
-}
-
-var errEnough = errors.New("the sample is full")
 
 // read sends the input down a pipeline, ending with a chunk even if it has no rows.
+// Parsing and converting have a goroutine each, since either can be the slower.
 func (p *pass) read(ctx context.Context, line *pipeline) error {
-	for i, file := range p.files {
-		err := p.readFile(ctx, line, i)
-		if p.partial = errors.Is(err, errEnough); p.partial {
-			return nil
-		} else if err != nil {
-			return err
+	file := 0
+	err := stage(ctx, func(ctx context.Context, parsed chan<- *chunk) error { return p.parse(ctx, line, parsed) }, func(c *chunk) error {
+		if c.file != file && !p.request.Records {
+			p.schema.share(file)
+			file = c.file
 		}
-		p.doneBytes += file.Size
-	}
-	if p.layout != nil {
-		return nil
+		return p.send(line, c, p.schema.layout(file), p.files[c.file].Name)
+	})
+	if err != nil || p.layout != nil {
+		return err
 	}
 	c, err := line.take(ctx)
 	if err != nil {
@@ -97,70 +84,6 @@ func (p *pass) read(ctx context.Context, line *pipeline) error {
 	}
 	c.source.Reset()
 	return p.send(line, c, p.schema.layout(0), "")
-}
-
-func (p *pass) readFile(ctx context.Context, line *pipeline, index int) error {
-	file, settings, layout := p.files[index], p.request.Parser, 0
-	if p.request.Records {
-		settings = format.Settings{Type: format.JSONLines}
-	} else {
-		layout = index
-	}
-	if file.Size == 0 {
-		p.empty = append(p.empty, file.Name)
-		return nil
-	}
-	label, err := part.LabelOf(file)
-	if err != nil {
-		return fmt.Errorf("%s: %w", file.Name, err)
-	} else if label.Run != "" {
-		settings.Type = format.MessagePack
-	}
-	reader, err := format.Open(file, settings)
-	if err != nil {
-		return fmt.Errorf("%s: %w", file.Name, err)
-	}
-	defer p.closeFile(file, reader)
-	for batches := 0; ; batches++ {
-		c, err := line.take(ctx)
-		if err != nil {
-			return err
-		}
-		switch err := reader.Read(&c.source); {
-		case errors.Is(err, io.EOF):
-			// A JSON file can say that it has no records: [].
-			if batches == 0 && reader.Settings().Type != format.JSON {
-				p.empty = append(p.empty, file.Name)
-			}
-			line.giveBack(c)
-			p.schema.share(layout)
-			return nil
-		case err != nil:
-			return fmt.Errorf("%s: %w", file.Name, err)
-		case p.limit > 0 && p.parsed >= p.limit:
-			return errEnough
-		}
-		p.parsed += int64(max(len(c.source.Data), c.source.Len()*len(c.source.Vectors)))
-		c.bytes, c.semicolons = p.doneBytes+reader.Position(), reader.Settings().Delimiter == ";" || label.Semicolons
-		if label.Restore(&c.source, p.schema.zone); p.request.Amend != nil {
-			p.request.Amend(&c.source)
-		}
-		if err := p.send(line, c, p.schema.layout(layout), file.Name); err != nil {
-			return err
-		}
-	}
-}
-
-func (p *pass) closeFile(file format.File, reader *format.Reader) {
-	if p.parser.Type == "" {
-		p.parser = reader.Settings()
-	}
-	for _, note := range reader.Notes() {
-		if !slices.ContainsFunc(p.notes, func(n fileNote) bool { return n.Note == note }) {
-			p.notes = append(p.notes, fileNote{file.Name, note})
-		}
-	}
-	reader.Close()
 }
 
 // send takes a batch from its parser to the pipeline.

@@ -6,31 +6,45 @@ import (
 	"sluice/db/fault"
 )
 
-// chunksInRotation bounds a load's memory, and lets either side run a little ahead.
-const chunksInRotation = 4
+// chunksInRotation bounds a load's memory, and lets each stage run a little ahead.
+const chunksInRotation = 6
 
-// pipeline carries chunks from the goroutine that reads to the one that writes, and back.
-type pipeline struct{ free, full chan *chunk }
+// pipeline carries chunks from the goroutines that read to the one that writes, and back.
+type pipeline struct {
+	free chan *chunk
+	full chan<- *chunk
+}
 
-// flow runs produce beside the caller, and consume on each chunk that it sends.
-// Nothing is left running when it returns.
+// flow is a stage whose chunks are used again once they are consumed.
 func flow(ctx context.Context, produce func(context.Context, *pipeline) error, consume func(*chunk) error) error {
-	line := &pipeline{free: make(chan *chunk, chunksInRotation), full: make(chan *chunk, chunksInRotation)}
+	free := make(chan *chunk, chunksInRotation)
 	for range chunksInRotation {
-		line.free <- &chunk{}
+		free <- &chunk{}
 	}
+	return stage(ctx, func(ctx context.Context, full chan<- *chunk) error { return produce(ctx, &pipeline{free, full}) }, func(c *chunk) error {
+		err := consume(c)
+		if err == nil {
+			free <- c
+		}
+		return err
+	})
+}
+
+// stage runs produce beside the caller, and consume on each chunk that it sends.
+// Nothing is left running when it returns.
+func stage(ctx context.Context, produce func(context.Context, chan<- *chunk) error, consume func(*chunk) error) error {
+	chunks := make(chan *chunk, chunksInRotation)
 	ctx, cancel := context.WithCancel(ctx)
 	wait := start(func() error {
-		defer close(line.full)
-		return produce(ctx, line)
+		defer close(chunks)
+		return produce(ctx, chunks)
 	})
 	defer wait() //nolint:errcheck // after consume has failed, the producer only says that it was stopped
 	defer cancel()
-	for c := range line.full {
+	for c := range chunks {
 		if err := consume(c); err != nil {
 			return err
 		}
-		line.giveBack(c)
 	}
 	return wait()
 }

@@ -38,9 +38,15 @@ type evidence struct {
 func (c *Column) observe(in *Input, row int) (sides [2]value, blank bool) {
 	cell, was := in.Cells[row], c.evidence
 	among := c.alive[0] | c.alive[1]
-	sides[0] = c.parse(in, cell, 0, among)
-	if sides[1] = sides[0]; sides[0].sided {
-		sides[1] = c.parse(in, cell, 1, among)
+	// Once a side is ruled out, it is read only to explain a value that is amiss.
+	if c.alive[1-c.side] == 0 {
+		sides[c.side] = c.parse(in, cell, c.side, among)
+	}
+	if v := &sides[c.side]; v.fits&among == 0 || v.doubtful {
+		sides[0] = c.parse(in, cell, 0, among)
+		if sides[1] = sides[0]; sides[0].sided {
+			sides[1] = c.parse(in, cell, 1, among)
+		}
 	}
 	fits := [2]types{sides[0].fits & c.alive[0], sides[1].fits & c.alive[1]}
 	switch {

@@ -1,0 +1,102 @@
+package load
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"slices"
+
+	"sluice/connectors/format"
+	"sluice/jobs/load/part"
+)
+
+// parsing is the part of a pass that only the parser's goroutine touches until the pass ends.
+type parsing struct {
+	parser            format.Settings
+	notes             []fileNote
+	empty             []string
+	doneBytes, parsed int64
+	partial           bool
+}
+
+type fileNote struct {
+	file string
+	format.Note
+}
+
+var errEnough = errors.New("the sample is full")
+
+// parse fills chunks from each file in turn.
+func (p *pass) parse(ctx context.Context, line *pipeline, parsed chan<- *chunk) error {
+	for i, file := range p.files {
+		err := p.parseFile(ctx, line, i, parsed)
+		if p.partial = errors.Is(err, errEnough); p.partial {
+			return nil
+		} else if err != nil {
+			return err
+		}
+		p.doneBytes += file.Size
+	}
+	return nil
+}
+
+func (p *pass) parseFile(ctx context.Context, line *pipeline, index int, parsed chan<- *chunk) error {
+	file, settings := p.files[index], p.request.Parser
+	if p.request.Records {
+		settings = format.Settings{Type: format.JSONLines}
+	}
+	if file.Size == 0 {
+		p.empty = append(p.empty, file.Name)
+		return nil
+	}
+	label, err := part.LabelOf(file)
+	if err != nil {
+		return fmt.Errorf("%s: %w", file.Name, err)
+	} else if label.Run != "" {
+		settings.Type = format.MessagePack
+	}
+	reader, err := format.Open(file, settings)
+	if err != nil {
+		return fmt.Errorf("%s: %w", file.Name, err)
+	}
+	defer p.closeFile(file, reader)
+	for batches := 0; ; batches++ {
+		c, err := line.take(ctx)
+		if err != nil {
+			return err
+		}
+		switch err := reader.Read(&c.source); {
+		case errors.Is(err, io.EOF):
+			// A JSON file can say that it has no records: [].
+			if batches == 0 && reader.Settings().Type != format.JSON {
+				p.empty = append(p.empty, file.Name)
+			}
+			line.giveBack(c)
+			return nil
+		case err != nil:
+			return fmt.Errorf("%s: %w", file.Name, err)
+		case p.limit > 0 && p.parsed >= p.limit:
+			return errEnough
+		}
+		p.parsed += int64(max(len(c.source.Data), c.source.Len()*len(c.source.Vectors)))
+		c.bytes, c.semicolons = p.doneBytes+reader.Position(), reader.Settings().Delimiter == ";" || label.Semicolons
+		if label.Restore(&c.source, p.schema.zone); p.request.Amend != nil {
+			p.request.Amend(&c.source)
+		}
+		c.file = index
+		parsed <- c
+	}
+}
+
+func (p *pass) closeFile(file format.File, reader *format.Reader) {
+	if p.parser.Type == "" {
+		p.parser = reader.Settings()
+	}
+	for _, note := range reader.Notes() {
+		if !slices.ContainsFunc(p.notes, func(n fileNote) bool { return n.Note == note }) {
+			p.notes = append(p.notes, fileNote{file.Name, note})
+		}
+	}
+	reader.Close()
+}
