@@ -66,8 +66,7 @@ func (s *Service) Save(ctx context.Context, actor access.Actor, channelType stri
 	if err != nil {
 		return err
 	}
-	sealer := authentication.Service{Box: s.Box}
-	sealed, err := sealer.Seal(actor, connectors.Spec{Authentication: channel.Options, CheckAuthentication: channel.check},
+	sealed, err := authentication.Seal(s.Box, actor, connectors.Spec{Authentication: channel.Options, CheckAuthentication: channel.check},
 		values, authentication.Credentials{Options: saved.Options, Secrets: saved.Secrets})
 	if err != nil {
 		return err

@@ -143,7 +143,7 @@ func (s *Service) fill(ctx context.Context, actor access.Actor, form Form) (cata
 	if err != nil {
 		return saved, nil, err
 	}
-	credentials, err := s.Seal(actor, connector.Spec(), form.Options, Of(saved))
+	credentials, err := Seal(s.Box, actor, connector.Spec(), form.Options, Of(saved))
 	// An earlier test says nothing about what is saved now.
 	return catalog.Authentication{
 		ID: saved.ID, Type: saved.Type, OwnerID: saved.OwnerID, Shared: saved.Shared, CreatedAt: saved.CreatedAt, UpdatedAt: now,

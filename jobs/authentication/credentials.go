@@ -31,8 +31,8 @@ func Of(saved catalog.Authentication) Credentials {
 
 // Seal checks credentials and encrypts their secrets. A secret given as the
 // mask keeps its previous value, unless the address has changed.
-func (s *Service) Seal(actor access.Actor, spec connectors.Spec, given option.Values, previous Credentials) (Credentials, error) {
-	given, err := s.unmask(spec, given, previous)
+func Seal(box *secret.Box, actor access.Actor, spec connectors.Spec, given option.Values, previous Credentials) (Credentials, error) {
+	given, err := unmask(box, spec, given, previous)
 	if err != nil {
 		return Credentials{}, err
 	}
@@ -48,12 +48,12 @@ func (s *Service) Seal(actor access.Actor, spec connectors.Spec, given option.Va
 		values[name] = secret.Mask
 	}
 	trusted := actor.Can(access.Administer, access.Object{}) || (previous.Trusted && sameAddress(spec, values, previous.Options))
-	return Credentials{Options: values, Secrets: s.Box.Seal(secrets), Trusted: trusted}, nil
+	return Credentials{Options: values, Secrets: box.Seal(secrets), Trusted: trusted}, nil
 }
 
-func (s *Service) unmask(spec connectors.Spec, given option.Values, previous Credentials) (option.Values, error) {
+func unmask(box *secret.Box, spec connectors.Spec, given option.Values, previous Credentials) (option.Values, error) {
 	given = given.With(nil)
-	stored, unreadable := s.Box.Open(previous.Secrets)
+	stored, unreadable := box.Open(previous.Secrets)
 	var problems []error
 	for _, name := range spec.Authentication.Secrets().Names() {
 		switch {

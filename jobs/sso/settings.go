@@ -89,8 +89,7 @@ func (s *Service) Save(ctx context.Context, actor access.Actor, values option.Va
 	if err != nil {
 		return err
 	}
-	sealer := authentication.Service{Box: s.Box}
-	if saved, err = sealer.Seal(actor, connectors.Spec{Authentication: Options, CheckAuthentication: checkIssuer}, values, saved); err != nil {
+	if saved, err = authentication.Seal(s.Box, actor, connectors.Spec{Authentication: Options, CheckAuthentication: checkIssuer}, values, saved); err != nil {
 		return err
 	}
 	ctx, done := outbound(ctx)

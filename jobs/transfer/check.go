@@ -102,7 +102,7 @@ func (s *Service) checkCredentials(actor access.Actor, c *Checked, inline option
 		kept.Options, _ = c.Connector.Authentication.Split(previous.Config.In.Options)
 		kept.Secrets = previous.Secrets
 	}
-	c.credentials, err = s.Authentications.Seal(actor, c.Connector, inline, kept)
+	c.credentials, err = authentication.Seal(s.Authentications.Box, actor, c.Connector, inline, kept)
 	c.Secrets = c.credentials.Secrets
 	return err
 }

@@ -70,7 +70,7 @@ func (h *Handlers) checkAuthentication(c echo.Context) error {
 
 func (h *Handlers) check(c echo.Context, e editing) error {
 	_, actor := wire.Caller(c)
-	_, err := h.Authentications.Seal(actor, e.spec, e.Credentials.Values, authentication.Of(e.saved))
+	_, err := authentication.Seal(h.Authentications.Box, actor, e.spec, e.Credentials.Values, authentication.Of(e.saved))
 	return err
 }
 
