@@ -33,6 +33,7 @@ type wiring struct {
 	routes
 
 	box       *secret.Box
+	pages     *console.Handlers
 	scheduler *schedule.Scheduler
 	history   *history.Service
 	sweeper   *sweep.Service
@@ -49,7 +50,8 @@ func (a *App) wire(ctx context.Context, config Config) (err error) {
 	if w.box, err = secret.Load(w.Dir.SecretKey(), w.SecretKey); err != nil {
 		return err
 	}
-	w.Handler, w.routes = newRouter(&console.Handlers{Accounts: w.Accounts, Clock: w.Clock, AssetVersion: assets.Version, Demo: w.Demo})
+	w.pages = &console.Handlers{Accounts: w.Accounts, Clock: w.Clock, AssetVersion: assets.Version, Demo: w.Demo}
+	w.Handler, w.routes = newRouter(w.pages)
 	w.wireLoads()
 	w.wireTables()
 	w.wireQueries()

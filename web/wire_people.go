@@ -10,7 +10,6 @@ import (
 	"sluice/jobs/audit"
 	"sluice/jobs/people"
 	"sluice/jobs/sso"
-	"sluice/web/assets"
 )
 
 // usualURL stands in for the address of a server that is not running.
@@ -23,8 +22,7 @@ func (w *wiring) wirePeople() {
 	joinURL := func(token string) string { return cmp.Or(w.BaseURL, usualURL) + console.JoinPath(token) }
 
 	w.root.Use(api.MarkImports, trail.Record(log))
-	frame := &console.Handlers{Accounts: w.Accounts, Clock: w.Clock, AssetVersion: assets.Version, Demo: w.Demo}
-	(&console.Entrance{Handlers: frame, SSO: signOn}).Register(w.root, w.console)
+	(&console.Entrance{Handlers: w.pages, SSO: signOn}).Register(w.root, w.console)
 	(&team.Handlers{Team: members, SSO: signOn, Audit: log, JoinURL: joinURL}).Register(w.console)
 	(&api.People{Accounts: w.Accounts, Team: members, Audit: log, JoinURL: joinURL}).Register(w.api)
 }
