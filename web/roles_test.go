@@ -43,9 +43,6 @@ var rules = map[rank]string{
 		GET /databases/:db/:table  GET /databases/:db/:table/rows  GET /databases/:db/:table/timeline  GET /databases/:db/:table/loads
 		GET /databases/:db/:table/schema  GET /queries  GET /queries/tables  GET /queries/:id  POST /queries/:id  POST /queries/:id/run
 
-		GET /databases/:db/-/settings  GET /databases/:db/:table/settings  GET /databases/:db/:table/column  GET /databases/:db/:table/erase
-		GET /databases/:db/-/undo/:entry  GET /jobs/:id/undo  GET /sources/:id/backfill  GET /sources/:id/upload
-
 		GET /metrics  GET /api/openapi.yaml  POST /api/keys  POST /api/queries  *GET /api/jobs/:job  GET /api/jobs/:job/rejects  GET /api/jobs/:job/export
 		GET /api/databases/:database/export  GET /api/databases/:database/:table/export  GET /api/projects  GET /api/workflow_runs/:run
 		GET /v3/account/show  *GET /v3/database/list  *GET /v3/database/show/:database  *GET /v3/table/list/:database  *GET /v3/table/show/:database/:table
@@ -68,6 +65,8 @@ var rules = map[rank]string{
 		POST /workflows/projects/:project/secrets/delete  POST /workflows/projects/:project/workflows/:workflow/start
 		POST /workflows/projects/:project/workflows/:workflow/pause  POST /workflows/projects/:project/workflows/:workflow/resume
 		POST /workflows/runs/:run/cancel  POST /workflows/runs/:run/rerun
+		GET /databases/:db/-/settings  GET /databases/:db/:table/settings  GET /databases/:db/:table/column  GET /databases/:db/:table/erase
+		GET /databases/:db/-/undo/:entry  GET /jobs/:id/undo  GET /sources/:id/backfill  GET /sources/:id/upload
 
 		POST /api/uploads  POST /api/loads  POST /api/previews  GET /api/previews/:job  POST /api/dry-runs  GET /api/dry-runs/:job  POST /api/jobs/:job/undo
 		POST /api/sources/:name/pause  POST /api/sources/:name/resume  POST /api/sources/:name/backfill  POST /api/jobs/:job/rerun
@@ -344,9 +343,6 @@ func alertOf(page webtest.Page) string {
 	return page.Body
 }
 
-// namesItsDatabase matches the routes whose refusal has the name of the restricted database.
-var namesItsDatabase = regexp.MustCompile(`/jobs/:\w+/undo|runs/:run`)
-
 func TestNoRouteShowsARestrictedDatabaseToOthers(t *testing.T) {
 	server := webtest.Start(t, web.Config{})
 	editor, _, outsider := join(t, server, "editor", "editor"), join(t, server, "viewer", "viewer"), join(t, server, "outsider", "editor")
@@ -367,8 +363,7 @@ func TestNoRouteShowsARestrictedDatabaseToOthers(t *testing.T) {
 			t.Errorf("%s names its table", route)
 		case strings.HasPrefix(route, "GET") && page.Status == 200 && strings.Contains(route, ":") && !mayName.MatchString(route) && !strings.Contains(route, "/catalog"):
 			t.Errorf("%s answers", route)
-		case namesItsDatabase.MatchString(route):
-		case regexp.MustCompile(`:(id|job|run)\b`).MatchString(route) && regexp.MustCompile(`Database \S+`+e.name).MatchString(page.Body):
+		case regexp.MustCompile(`:(id|job|run|name)\b`).MatchString(route) && !strings.Contains(route, ":database") && regexp.MustCompile(`Database \S+`+e.name).MatchString(page.Body):
 			t.Errorf("%s tells an outsider which database the thing is in", route)
 		case strings.HasPrefix(route, "GET") && strings.Contains(page.Body, e.name) && !strings.Contains(address, e.name) && !mayName.MatchString(route):
 			t.Errorf("%s names it: %.200s", route, alertOf(page))

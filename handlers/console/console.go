@@ -74,6 +74,9 @@ func (h *Handlers) requireSession(next echo.HandlerFunc) echo.HandlerFunc {
 			return fault.New(fault.Forbidden, "this page is from an earlier sign-in; go back, reload it and try again")
 		}
 		wire.SetActor(c, actor)
+		if err := mayOpen(actor, request); err != nil {
+			return err
+		}
 		return next(c)
 	}
 }

@@ -8,7 +8,7 @@ import (
 	"sluice/jobs/access"
 )
 
-// These only keep pages from offering what would be refused; jobs does the refusing.
+// These only keep pages from offering what would be refused; jobs refuses the deeds themselves.
 var (
 	forAdmins = regexp.MustCompile(`^(GET|POST) (/team(/.*)?|/settings/(alerts|retention|backups)(/.*)?|/databases/-/undo)$`)
 	// forEveryone are the forms that change no data, and forEditors the pages that are only a form that does.
@@ -16,6 +16,14 @@ var (
 	forEditors  = regexp.MustCompile(`^GET (/(catalog|authentications|wizard)(/.*)?|/sources/\d+/(backfill|upload)|/jobs/\d+/undo|` +
 		`/databases/\w+/(-/.*|\w+/(settings|erase|column)))$`)
 )
+
+// mayOpen refuses a page that would be empty without its form.
+func mayOpen(actor access.Actor, request *http.Request) error {
+	if forEditors.MatchString(request.Method + " " + request.URL.Path) {
+		return actor.May(access.Write, access.Object{})
+	}
+	return nil
+}
 
 // offers returns what kit.Frame asks about each link, button and form.
 func offers(actor access.Actor) func(method, address string) bool {

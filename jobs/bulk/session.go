@@ -99,7 +99,7 @@ func (s *Service) find(ctx context.Context, actor access.Actor, action access.Ac
 	}
 	stored, err := s.Catalog.BulkImport(ctx, name)
 	if err == nil {
-		err = actor.May(action, access.Database(stored.Database))
+		err = access.Hide(actor.May(action, access.Database(stored.Database)), "Bulk import session '"+name+"'")
 	}
 	if err != nil {
 		return Session{}, err

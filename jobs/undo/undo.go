@@ -4,6 +4,7 @@ package undo
 import (
 	"context"
 	"errors"
+	"fmt"
 	"slices"
 
 	"github.com/jonboulle/clockwork"
@@ -12,6 +13,7 @@ import (
 	"sluice/db/fault"
 	"sluice/db/warehouse"
 	"sluice/jobs/access"
+	"sluice/jobs/query"
 	"sluice/jobs/source"
 )
 
@@ -48,8 +50,8 @@ func (s *Service) ChangeOf(ctx context.Context, actor access.Actor, jobID int64)
 	if err != nil {
 		return Change{}, err
 	}
-	if err := actor.May(access.Read, access.Database(job.Database)); err != nil {
-		return Change{}, err
+	if err := query.MayRead(actor, job); err != nil {
+		return Change{}, access.Hide(err, fmt.Sprint("Job ", jobID))
 	}
 	if !job.Status.Finished() {
 		return Change{}, fault.New(fault.Conflict, "Job %d has not ended. Cancel it instead: a cancelled load changes nothing", jobID)

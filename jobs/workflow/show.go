@@ -3,6 +3,7 @@ package workflow
 import (
 	"cmp"
 	"context"
+	"fmt"
 	"slices"
 
 	"sluice/db/catalog"
@@ -116,7 +117,7 @@ func (s *Service) Run(ctx context.Context, actor access.Actor, id int64) (Run, e
 	for i := 0; err == nil && i < len(tasks); i++ {
 		run.Tasks[i], err = s.watch(ctx, stored, tasks[i])
 		for _, database := range append(tasks[i].Read, tasks[i].Database) {
-			err = cmp.Or(err, actor.May(access.Read, access.Database(database)))
+			err = cmp.Or(err, access.Hide(actor.May(access.Read, access.Database(database)), fmt.Sprint("Workflow run ", id)))
 		}
 	}
 	if err != nil {
