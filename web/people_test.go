@@ -232,11 +232,15 @@ func TestOnlyAnAdminOpensAFolder(t *testing.T) {
 
 func TestOnlyAdminsSeeABackupsJob(t *testing.T) {
 	server := webtest.Start(t, web.Config{})
-	admin, editor := server.Admin(t), join(t, server, "editor", "editor")
-	admin.Post("/settings/backups/start", nil)
+	admin, editor, starter := server.Admin(t), join(t, server, "editor", "editor"), join(t, server, "starter", "admin")
+	starter.Post("/settings/backups/start", nil)
 	server.Await(t, "1").Expect(t, 200, `"kind":"backup"`)
-	server.Call(t, editor.key, "GET /api/jobs/1", nil).Expect(t, 404)
-	server.Call(t, editor.key, "GET /v3/job/list", nil).Expect(t, 200, `"jobs":[]`)
+	admin.Get("/jobs/1").Expect(t, 200)
+	admin.Post("/team/people/role", url.Values{"email": {starter.email}, "role": {"editor"}})
+	for _, who := range []person{editor, starter} {
+		server.Call(t, who.key, "GET /api/jobs/1", nil).Expect(t, 404)
+		server.Call(t, who.key, "GET /v3/job/list", nil).Expect(t, 200, `"jobs":[]`)
+	}
 }
 
 func TestARestrictionHidesADatabaseAndOutlivesIt(t *testing.T) {

@@ -18,11 +18,13 @@ func (s *Service) mayRead(ctx context.Context, actor access.Actor, job catalog.J
 	imports := job.Kind == catalog.PerformJob || job.Kind == catalog.CommitJob
 	// Until a query has run to its end, nobody knows which databases its text names.
 	unsettled := job.Kind == catalog.QueryJob && job.Status != catalog.Success && len(actor.Closed) > 0
-	// A preview shows rows that are in no database yet, and a backup's log names every one.
-	personal := job.Kind == catalog.PreviewJob || (job.Database == "" && job.Kind != catalog.WorkflowJob)
+	// A preview shows rows that are in no database yet.
+	personal := job.Kind == catalog.PreviewJob
 	err := query.MayRead(actor, job)
 	switch {
 	case err != nil:
+	case job.Kind == catalog.BackupJob && !actor.Can(access.Administer, access.Object{}):
+		err = fault.New(fault.NotFound, "a backup's log may name any database")
 	case !own && (personal || unsettled), actor.ImportOnly && (!own || !imports):
 		err = fault.New(fault.NotFound, "not the actor's job")
 	case job.Kind == catalog.WorkflowJob && len(actor.Closed) > 0:
