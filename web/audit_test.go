@@ -82,3 +82,14 @@ viewer console login: sign out [] done`
 		"at,who,via,client,kind,action,target,outcome\n2026-09-21T16:10:00Z,viewer@example.com,api,127.0.0.1,query,query,presto shop query=SELECT 1,done\n", "!sign in")
 	admin.Get("/team/audit?kind=export").Expect(t, 200, "team audit export")
 }
+
+func TestTheAuditLogHasScheduledRuns(t *testing.T) {
+	clock := clockwork.NewFakeClockAt(time.Date(2026, 9, 21, 14, 30, 0, 0, time.UTC))
+	server := webtest.Start(t, web.Config{Clock: clock})
+	server.SaveCSVSource(t, "feed", "0 * * * *", "id\n1\n")
+	server.RunSource(t, "feed")
+	for server.Call(t, server.OwnerKey, "GET /api/jobs/2", nil).Status != 200 {
+		clock.Advance(time.Minute)
+	}
+	server.Admin(t).Get("/team/audit/export?q=scheduled").Expect(t, 200, ",owner,schedule,", ",run,scheduled load,feed job=2,done\n", "!job=1,")
+}

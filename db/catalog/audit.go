@@ -2,6 +2,8 @@ package catalog
 
 import (
 	"context"
+	"database/sql"
+	"fmt"
 	"time"
 )
 
@@ -44,6 +46,19 @@ func (e *AuditEntry) columns() columns {
 
 func (c *Catalog) AddAuditEntry(ctx context.Context, entry AuditEntry) error {
 	_, err := insert(ctx, c.writes, "audit", entry.columns()[1:])
+	return err
+}
+
+// auditScheduled records the start of a scheduled run, which no request asked for.
+func auditScheduled(ctx context.Context, tx *sql.Tx, job *Job) error {
+	entry := AuditEntry{
+		At: job.CreatedAt, Via: "schedule", Kind: AuditRun, Action: "scheduled " + string(job.Kind),
+		Target: fmt.Sprintf("%s job=%d", job.Title, job.ID), Outcome: "done",
+	}
+	err := tx.QueryRowContext(ctx, "SELECT email FROM users WHERE id = ?", job.Owner.UserID).Scan(&entry.Who)
+	if err == nil {
+		_, err = insert(ctx, tx, "audit", entry.columns()[1:])
+	}
 	return err
 }
 

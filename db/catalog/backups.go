@@ -66,6 +66,6 @@ func (c *Catalog) CreateBackupJob(ctx context.Context, job *Job, tick *Tick) err
 		if err != nil {
 			return err
 		}
-		return insertJob(ctx, tx, job)
+		return insertJob(ctx, tx, job, tick != nil)
 	})
 }

@@ -47,7 +47,7 @@ func (c *Catalog) SaveBulkImport(ctx context.Context, b BulkImport) error {
 // so that a crash leaves no job that its session does not know.
 func (c *Catalog) CreateBulkJob(ctx context.Context, job *Job, b BulkImport) error {
 	return c.transact(ctx, func(tx *sql.Tx) error {
-		if err := insertJob(ctx, tx, job); err != nil {
+		if err := insertJob(ctx, tx, job, false); err != nil {
 			return err
 		}
 		if b.CommitJobID = job.ID; job.Kind == PerformJob {

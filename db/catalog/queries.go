@@ -87,7 +87,7 @@ func (c *Catalog) CreateQueryRun(ctx context.Context, id int64, job *Job, tick *
 			}
 			q.DueAt, q.LastTick = tick.To, job.ScheduledAt
 		}
-		if err := insertJob(ctx, tx, job); err != nil {
+		if err := insertJob(ctx, tx, job, tick != nil); err != nil {
 			return err
 		}
 		if _, err := insert(ctx, tx, "saved_query_runs", columns{{"job_id", job.ID}, {"query_id", id}}); err != nil {

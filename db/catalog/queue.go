@@ -39,7 +39,7 @@ func (c *Catalog) CreateJob(ctx context.Context, job *Job, tick *Tick) error {
 				return fault.New(fault.Conflict, "the schedule of '%s' has changed", job.Title)
 			}
 		}
-		return insertJob(ctx, tx, job)
+		return insertJob(ctx, tx, job, tick != nil)
 	})
 	if violates(err, sqlite3.SQLITE_CONSTRAINT_UNIQUE) {
 		return fault.New(fault.Conflict, "a job with domain key '%s' already exists", job.DomainKey)
@@ -47,7 +47,7 @@ func (c *Catalog) CreateJob(ctx context.Context, job *Job, tick *Tick) error {
 	return err
 }
 
-func insertJob(ctx context.Context, tx *sql.Tx, job *Job) (err error) {
+func insertJob(ctx context.Context, tx *sql.Tx, job *Job, scheduled bool) (err error) {
 	if job.SourceID != 0 {
 		busy, err := list[Job](ctx, tx, "jobs WHERE source_id = ? AND "+unfinished, job.SourceID)
 		if err != nil {
@@ -61,6 +61,9 @@ func insertJob(ctx context.Context, tx *sql.Tx, job *Job) (err error) {
 		return err
 	}
 	_, err = tx.ExecContext(ctx, `UPDATE sources SET last_job_id = ? WHERE id = ?`, job.ID, job.SourceID)
+	if err == nil && scheduled {
+		err = auditScheduled(ctx, tx, job)
+	}
 	return err
 }
 
@@ -104,7 +107,7 @@ func (c *Catalog) FinishJob(ctx context.Context, job, retry *Job) error {
 		var err error
 		switch {
 		case retry != nil:
-			if err := insertJob(ctx, tx, retry); err != nil {
+			if err := insertJob(ctx, tx, retry, false); err != nil {
 				return err
 			}
 			job.RetryID = retry.ID

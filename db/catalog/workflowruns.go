@@ -102,7 +102,7 @@ func (c *Catalog) CreateWorkflowRun(ctx context.Context, run *NewWorkflowRun) er
 		if run.Pushed && len(busy) > 0 {
 			return fault.New(fault.Conflict, "%w", &BusyError{Job: busy[0].Job})
 		}
-		if err := insertJob(ctx, tx, &run.Job); err != nil {
+		if err := insertJob(ctx, tx, &run.Job, run.Scheduled); err != nil {
 			return err
 		}
 		if err := run.claim(ctx, tx); err != nil {
