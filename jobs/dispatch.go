@@ -114,6 +114,8 @@ func (q *Queue) work(ctx context.Context, run *Run) {
 		if failure == nil || q.ctx.Err() != nil {
 			break
 		}
+		run.unrecorded.Store(new(q.ended(run.job(), err)))
+		q.announce()
 		Nap(q.ctx, q.clock, time.Time{}, nil)
 	}
 	q.mu.Lock()

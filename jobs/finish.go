@@ -39,13 +39,19 @@ func (q *Queue) Recover(ctx context.Context) error {
 	return nil
 }
 
-// finish records how a job ended, and queues its retry if it gets one.
-func (q *Queue) finish(job catalog.Job, outcome error) error {
+// ended returns a job as an outcome leaves it.
+func (q *Queue) ended(job catalog.Job, outcome error) catalog.Job {
 	job.Status, job.EndedAt = statusAfter(outcome), q.clock.Now()
 	job.WaitReason, job.WaitUntil = "", time.Time{}
 	if outcome != nil {
 		job.Error, job.Remedy = outcome.Error(), fault.RemedyOf(outcome)
 	}
+	return job
+}
+
+// finish records how a job ended, and queues its retry if it gets one.
+func (q *Queue) finish(job catalog.Job, outcome error) error {
+	job = q.ended(job, outcome)
 	if err := q.catalog.FinishJob(context.WithoutCancel(q.ctx), &job, retryOf(job, outcome)); err != nil {
 		return err
 	}

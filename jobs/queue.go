@@ -151,6 +151,10 @@ func (q *Queue) Await(ctx context.Context, id int64) (catalog.Job, error) {
 		if err != nil || job.Status.Finished() {
 			return job, err
 		}
+		// Whoever waits may be the one to free the disk, so they hear at once.
+		if run := q.run(id); run != nil && run.unrecorded.Load() != nil {
+			return *run.unrecorded.Load(), nil
+		}
 		select {
 		case <-changed:
 		case <-ctx.Done():

@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"sluice/db/catalog"
@@ -33,6 +34,8 @@ type Run struct {
 	lane      *lane
 	cancel    context.CancelCauseFunc
 	hasWorker bool
+	// unrecorded is how the job ended, while the catalog cannot take that.
+	unrecorded atomic.Pointer[catalog.Job]
 
 	mu       sync.Mutex
 	state    catalog.State
