@@ -32,7 +32,7 @@ func (d *Database) explain(err error) error {
 	case sqlite.Corrupt, sqlite.NotADatabase:
 		return fault.New(fault.Conflict, "The file of database '%s' is damaged (%w). Restore it from a backup, or delete the database", d.name, err)
 	case sqlite.NotWritable, sqlite.CannotOpen:
-		return fault.New(fault.Conflict, "Database '%s' cannot be used (%w). Check the permissions of its file and folder", d.name, err)
+		return fault.New(fault.Conflict, "Database '%s' cannot be used (%w). Check the permissions of its files and folder, then restart Sluice", d.name, err)
 	case sqlite.IOFailed:
 		return fault.New(fault.Temporary, "Database '%s' could not be read or written (%w). Check the disk and its free space", d.name, err)
 	case sqlite.Constraint:

@@ -37,12 +37,16 @@ func (b Body) saveTo(file *os.File, limit int64) (int64, error) {
 	case errors.Is(err, io.ErrUnexpectedEOF):
 		return 0, fault.New(fault.Invalid, "the upload was cut off; send it again")
 	case err != nil:
-		return 0, fault.New(fault.Temporary, "the upload could not be stored: %w", err)
+		return 0, notStored(err)
 	case size > limit:
 		return 0, tooLarge
 	default:
 		return size, nil
 	}
+}
+
+func notStored(err error) error {
+	return fault.New(fault.Temporary, "the upload could not be stored: %w", err)
 }
 
 // Upload adds a part to a session, in place of any of the same name.
@@ -86,7 +90,7 @@ func (s *Service) Upload(ctx context.Context, actor access.Actor, name, partName
 func (s *Service) store(part catalog.BulkPart, body Body) (int64, error) {
 	file, err := os.OpenFile(s.path(part), os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o600)
 	if err != nil {
-		return 0, err
+		return 0, notStored(err)
 	}
 	size, err := body.saveTo(file, spool.MaxUploadBytes)
 	return size, errors.Join(err, file.Sync(), file.Close())

@@ -56,7 +56,7 @@ func (s *Service) Stream(ctx context.Context, actor access.Actor, chunk Chunk) (
 	}
 	temporary, err := os.CreateTemp(s.Dir.Temp(), "chunk")
 	if err != nil {
-		return receipt, err
+		return receipt, notStored(err)
 	}
 	defer os.Remove(temporary.Name())
 	defer temporary.Close()
