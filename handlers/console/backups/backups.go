@@ -64,7 +64,7 @@ func (h *Handlers) save(c echo.Context) error {
 		return err
 	}
 	typed := func(name string) string { return strings.TrimSpace(c.FormValue(name)) }
-	form := view.Form{Cron: typed(view.CronField), Zone: typed(view.ZoneField), Keep: typed(view.KeepField), Folder: typed(view.FolderField)}
+	form := view.Form{Cron: typed(kit.CronField), Zone: typed(kit.ScheduleZoneField), Keep: typed(view.KeepField), Folder: typed(view.FolderField)}
 	keep, _ := strconv.Atoi(form.Keep) // what is no number is out of range too
 	ctx, actor := wire.Caller(c)
 	if err := h.Backups.Save(ctx, actor, backup.Plan{Plan: schedule.Plan{Cron: form.Cron, Timezone: form.Zone}, Folder: form.Folder, Keep: keep}); err != nil {

@@ -2,14 +2,14 @@ package queries
 
 import (
 	"cmp"
+	"maps"
 	"net/url"
-	"slices"
 	"strconv"
 	"strings"
 
 	"sluice/connectors/option"
-	"sluice/db/fault"
 	"sluice/db/record"
+	"sluice/handlers/console/planform"
 	"sluice/jobs/query"
 	"sluice/views/kit"
 	view "sluice/views/pages/queries"
@@ -22,14 +22,9 @@ func valuesOf(q query.Saved) option.Values {
 		view.NameField: q.Name, view.DatabaseField: q.Database, view.SQLField: q.SQL,
 		view.WritesField: strconv.FormatBool(q.Into != nil), view.IntoDatabaseField: into.Database, view.IntoTableField: into.Table,
 		view.ModeField: string(cmp.Or(into.Mode, record.Append)), view.KeysField: strings.Join(into.MergeKeys, ", "),
-		view.FrequencyField: cmp.Or(q.Schedule.Cron, view.Unscheduled), view.ZoneField: q.Schedule.Timezone, view.PausedField: strconv.FormatBool(q.Paused),
+		view.PausedField: strconv.FormatBool(q.Paused),
 	}
-	if cron := q.Schedule.Cron; cron != "" && !slices.Contains(view.Frequencies, cron) {
-		values[view.FrequencyField], values[view.CronField] = view.Custom, cron
-	}
-	if q.Schedule.Delay != 0 {
-		values[view.DelayField] = q.Schedule.Delay.String()
-	}
+	maps.Copy(values, planform.Values(q.Schedule, view.Unscheduled))
 	return values
 }
 
@@ -54,22 +49,11 @@ func savedOf(id int64, values option.Values) (query.Saved, error) {
 			Mode: record.Mode(text(view.ModeField)), MergeKeys: query.SplitKeys(text(view.KeysField)),
 		}
 	}
-	plan := &q.Schedule
-	switch plan.Cron = text(view.FrequencyField); plan.Cron {
-	case view.Unscheduled:
-		plan.Cron = ""
+	if text(kit.FrequencyField) == view.Unscheduled {
 		return q, nil
-	case view.Custom:
-		if plan.Cron = text(view.CronField); plan.Cron == "" {
-			return q, fault.Field(view.CronField, "is required")
-		}
 	}
-	plan.Timezone, q.Paused = text(view.ZoneField), text(view.PausedField) == "true"
-	if delay := text(view.DelayField); delay != "" {
-		var err error
-		if plan.Delay, err = option.ParseDuration(delay); err != nil {
-			return q, fault.Field(view.DelayField, "%w", err)
-		}
-	}
-	return q, nil
+	var err error
+	q.Paused = text(view.PausedField) == "true"
+	q.Schedule, err = planform.Plan(values)
+	return q, err
 }

@@ -20,7 +20,7 @@ import (
 
 var placementFields = []string{
 	view.DatabaseField, view.TableField, view.ModeField, view.KeysField, view.TimeField, view.StorageZoneField,
-	view.CronField, view.DelayField, view.ScheduleZoneField,
+	kit.CronField, kit.DelayField, kit.ScheduleZoneField,
 }
 
 // place is the form of Data Placement, and the tables of the database in it.

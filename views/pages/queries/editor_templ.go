@@ -28,20 +28,15 @@ const (
 	IntoTableField    = "into_table"
 	ModeField         = "mode"
 	KeysField         = "merge_keys"
-	// FrequencyField is Unscheduled, one of Frequencies, or Custom for the expression in CronField.
-	FrequencyField = "frequency"
-	CronField      = "cron"
-	DelayField     = "delay"
-	ZoneField      = "timezone"
-	PausedField    = "paused"
+	PausedField       = "paused"
 	// JobField names the job whose result is shown, and ViewField is "chart" to show it as one.
 	JobField  = "job"
 	ViewField = "view"
 	// ButtonField says which button was pressed.
 	ButtonField = "do"
 
+	// Unscheduled is the frequency of a query that runs only when asked.
 	Unscheduled = "off"
-	Custom      = "custom"
 )
 
 // The buttons. Only Write touches a table, so trying SQL out is always safe.
@@ -51,8 +46,6 @@ const (
 	Write  = "write"
 	Cancel = "cancel"
 )
-
-var Frequencies = []string{"@hourly", "@daily", "@monthly"}
 
 var modes = []option.Item{
 	{Value: string(record.Append), Label: "Append"},
@@ -176,7 +169,7 @@ func EditorPage(e Editor) templ.Component {
 					var templ_7745c5c3_Var5 string
 					templ_7745c5c3_Var5, templ_7745c5c3_Err = templruntime.NewAttributeExpression(ButtonField).Resolve(ctx)
 					if templ_7745c5c3_Err != nil {
-						return templ.Error{Err: templ_7745c5c3_Err, FileName: `editor.templ`, Line: 104, Col: 37}
+						return templ.Error{Err: templ_7745c5c3_Err, FileName: `editor.templ`, Line: 97, Col: 37}
 					}
 					_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ_7745c5c3_Var5)
 					if templ_7745c5c3_Err != nil {
@@ -189,7 +182,7 @@ func EditorPage(e Editor) templ.Component {
 					var templ_7745c5c3_Var6 string
 					templ_7745c5c3_Var6, templ_7745c5c3_Err = templruntime.NewAttributeExpression(Save).Resolve(ctx)
 					if templ_7745c5c3_Err != nil {
-						return templ.Error{Err: templ_7745c5c3_Err, FileName: `editor.templ`, Line: 104, Col: 52}
+						return templ.Error{Err: templ_7745c5c3_Err, FileName: `editor.templ`, Line: 97, Col: 52}
 					}
 					_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ_7745c5c3_Var6)
 					if templ_7745c5c3_Err != nil {
@@ -326,7 +319,7 @@ func editor(e Editor) templ.Component {
 					}
 					return nil
 				})
-				templ_7745c5c3_Err = kit.Fold("Write to a table, or schedule", len(e.Errors) > 0 && (e.Values[WritesField] == "true" || e.Values[FrequencyField] != Unscheduled)).Render(templ.WithChildren(ctx, templ_7745c5c3_Var10), templ_7745c5c3_Buffer)
+				templ_7745c5c3_Err = kit.Fold("Write to a table, or schedule", len(e.Errors) > 0 && (e.Values[WritesField] == "true" || e.Values[kit.FrequencyField] != Unscheduled)).Render(templ.WithChildren(ctx, templ_7745c5c3_Var10), templ_7745c5c3_Buffer)
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}
@@ -490,12 +483,7 @@ func schedule(e Editor) templ.Component {
 		}
 		ctx = templ.InitializeContext(ctx)
 		ctx = templ.ClearChildren(ctx)
-		repeating := append(option.Items(Frequencies...), option.Item{Value: Custom, Label: "Custom cron"})
-		templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 11, "<div class=\"columns\">")
-		if templ_7745c5c3_Err != nil {
-			return templ_7745c5c3_Err
-		}
-		templ_7745c5c3_Err = kit.Select(e.field(FrequencyField, "Schedule", ""), append([]option.Item{{Value: Unscheduled, Label: "Only when asked"}}, repeating...)).Render(ctx, templ_7745c5c3_Buffer)
+		templ_7745c5c3_Err = kit.Frequency(e.Values, "Schedule", e.field, option.Item{Value: Unscheduled, Label: "Only when asked"}).Render(ctx, templ_7745c5c3_Buffer)
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
@@ -511,45 +499,7 @@ func schedule(e Editor) templ.Component {
 				}()
 			}
 			ctx = templ.InitializeContext(ctx)
-			templ_7745c5c3_Err = kit.Input(e.field(CronField, "Cron Expression", "Minute, hour, day of the month, month and day of the week.")).Render(ctx, templ_7745c5c3_Buffer)
-			if templ_7745c5c3_Err != nil {
-				return templ_7745c5c3_Err
-			}
-			return nil
-		})
-		templ_7745c5c3_Err = kit.ShownWhen(e.Values, option.When(FrequencyField, Custom)).Render(templ.WithChildren(ctx, templ_7745c5c3_Var16), templ_7745c5c3_Buffer)
-		if templ_7745c5c3_Err != nil {
-			return templ_7745c5c3_Err
-		}
-		templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 12, "</div>")
-		if templ_7745c5c3_Err != nil {
-			return templ_7745c5c3_Err
-		}
-		templ_7745c5c3_Var17 := templruntime.GeneratedTemplate(func(templ_7745c5c3_Input templruntime.GeneratedComponentInput) (templ_7745c5c3_Err error) {
-			templ_7745c5c3_W, ctx := templ_7745c5c3_Input.Writer, templ_7745c5c3_Input.Context
-			templ_7745c5c3_Buffer, templ_7745c5c3_IsBuffer := templruntime.GetBuffer(templ_7745c5c3_W)
-			if !templ_7745c5c3_IsBuffer {
-				defer func() {
-					templ_7745c5c3_BufErr := templruntime.ReleaseBuffer(templ_7745c5c3_Buffer)
-					if templ_7745c5c3_Err == nil {
-						templ_7745c5c3_Err = templ_7745c5c3_BufErr
-					}
-				}()
-			}
-			ctx = templ.InitializeContext(ctx)
-			templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 13, "<div class=\"columns\">")
-			if templ_7745c5c3_Err != nil {
-				return templ_7745c5c3_Err
-			}
-			templ_7745c5c3_Err = kit.ZonePicker(e.field(ZoneField, "Scheduling Timezone", "")).Render(ctx, templ_7745c5c3_Buffer)
-			if templ_7745c5c3_Err != nil {
-				return templ_7745c5c3_Err
-			}
-			templ_7745c5c3_Err = kit.Input(e.field(DelayField, "Delay", "Start each run this much later, as 15m or 2h.")).Render(ctx, templ_7745c5c3_Buffer)
-			if templ_7745c5c3_Err != nil {
-				return templ_7745c5c3_Err
-			}
-			templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 14, "</div>")
+			templ_7745c5c3_Err = kit.DelayAndZone("Delay", e.field).Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
@@ -559,7 +509,7 @@ func schedule(e Editor) templ.Component {
 			}
 			return nil
 		})
-		templ_7745c5c3_Err = kit.ShownWhen(e.Values, option.When(FrequencyField, append([]string{Custom}, Frequencies...)...)).Render(templ.WithChildren(ctx, templ_7745c5c3_Var17), templ_7745c5c3_Buffer)
+		templ_7745c5c3_Err = kit.ShownWhen(e.Values, option.When(kit.FrequencyField, append([]string{kit.CustomCron}, kit.Frequencies...)...)).Render(templ.WithChildren(ctx, templ_7745c5c3_Var16), templ_7745c5c3_Buffer)
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
