@@ -246,6 +246,15 @@ func TestStreamingImports(t *testing.T) {
 	m.holds(2, 0)
 }
 
+func TestTheLoadsTabJoinsStreamingImports(t *testing.T) {
+	m := newImporter(t)
+	for range 60 {
+		m.call("PUT table/import/shop/logs/msgpack.gz", packed(event{"n": 1}, event{"n": 2}), http.StatusOK)
+	}
+	m.server.Admin(t).Get("/databases/shop/logs/loads").Expect(t, http.StatusOK,
+		"1 streaming import", "Undo", "59 streaming imports", "118 rows loaded", "1 column added", "Created")
+}
+
 func BenchmarkSmallStreamingImports(b *testing.B) {
 	m := newImporter(b)
 	var records []any

@@ -89,6 +89,8 @@ func (e Entry) title() string {
 	switch {
 	case e.JobID != 0:
 		return fmt.Sprint("job ", e.JobID)
+	case e.Change == Loaded:
+		return fmt.Sprintf("the streaming import of %s UTC, on the table's Loads tab", e.At.Format(time.DateTime))
 	case e.Change == Deleted:
 		return "the deletion of " + e.Detail
 	}

@@ -60,15 +60,6 @@ func (s *Service) Table(ctx context.Context, actor access.Actor, database, name 
 	return db.Table(ctx, name)
 }
 
-// Ledger returns a table's changes, from before an entry unless that is 0.
-func (s *Service) Ledger(ctx context.Context, actor access.Actor, database, name string, before int64, limit int) (warehouse.History, error) {
-	db, err := s.open(ctx, actor, access.Read, database)
-	if err != nil {
-		return warehouse.History{}, err
-	}
-	return db.Ledger(ctx, name, before, limit)
-}
-
 // CreateTable makes an empty table, whose timestamps will be stored in a zone.
 func (s *Service) CreateTable(ctx context.Context, actor access.Actor, database, name, timezone string) error {
 	return s.change(ctx, actor, database, func(writer *warehouse.Writer) error {

@@ -11,6 +11,7 @@ import (
 	"sluice/db/warehouse"
 	"sluice/handlers/console/respond"
 	"sluice/handlers/wire"
+	"sluice/jobs/table"
 	"sluice/views/kit"
 	"sluice/views/pages/workbench"
 )
@@ -36,18 +37,18 @@ func (h *Handlers) loads(c echo.Context) error {
 	ctx, actor := wire.Caller(c)
 	paging := kit.Paging{Address: c.Request().URL, Size: changesAPage}
 	before, _ := strconv.ParseInt(paging.After(), 10, 64)
-	history, historyErr := h.Tables.Ledger(ctx, actor, shown.Database, shown.Name, before, paging.Size+1)
+	steps, keptBytes, historyErr := h.Tables.Ledger(ctx, actor, shown.Database, shown.Name, before, paging.Size+1)
 	undoDays, daysErr := h.Undo.Days(ctx)
 	if err := cmp.Or(historyErr, daysErr); err != nil {
 		return err
 	}
-	entries, pager := kit.Cut(paging, history.Entries, 0, func(e warehouse.Entry) string { return fmt.Sprint(e.ID) })
-	ledger := workbench.Ledger{Table: shown, Pager: pager, KeptBytes: history.KeptBytes, UndoDays: undoDays}
+	entries, pager := kit.Cut(paging, steps, 0, func(e table.Step) string { return fmt.Sprint(e.ID) })
+	ledger := workbench.Ledger{Table: shown, Pager: pager, KeptBytes: keptBytes, UndoDays: undoDays}
 	for _, e := range entries {
 		change := workbench.Change{
-			ID: e.ID, JobID: e.JobID, At: e.At, Title: cmp.Or(modeTitles[e.Mode], changeTitles[e.Change]), Details: details(e),
+			ID: e.ID, JobID: e.JobID, At: e.At, Title: stepTitle(e), Details: details(e.Entry),
 			Rows: e.RowsAfter, Growth: e.RowsAfter - e.RowsBefore, KeptBytes: e.KeptBytes,
-			Newest: e.ID == history.Newest, Undone: e.State == warehouse.Undone,
+			Newest: e.Newest, Undone: e.State == warehouse.Undone,
 		}
 		for _, source := range shown.Sources {
 			if source.Key == e.Source {
@@ -57,6 +58,13 @@ func (h *Handlers) loads(c echo.Context) error {
 		ledger.Changes = append(ledger.Changes, change)
 	}
 	return respond.Page(c, workbench.Loads(ledger))
+}
+
+func stepTitle(step table.Step) string {
+	if step.Chunks > 0 {
+		return kit.Plural(step.Chunks, "streaming import")
+	}
+	return cmp.Or(modeTitles[step.Mode], changeTitles[step.Change])
 }
 
 func details(e warehouse.Entry) (parts []string) {
