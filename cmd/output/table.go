@@ -65,16 +65,6 @@ func (p *Printer) appendRuled(lines [][]string) {
 	p.buffer = fmt.Appendln(p.buffer, rule)
 }
 
-// Printable keeps text from a file or a service from steering the terminal.
-func Printable(text string) string {
-	return strings.Map(func(r rune) rune {
-		if unicode.IsControl(r) && r != '\n' && r != '\t' {
-			return '?'
-		}
-		return r
-	}, text)
-}
-
 var lineBreaks = strings.NewReplacer("\r", `\r`, "\n", `\n`, "\t", `\t`)
 
 func oneLine(text string) string { return Printable(lineBreaks.Replace(text)) }

@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"os"
 	"slices"
 	"strconv"
 	"strings"
@@ -254,7 +253,7 @@ func printErrorRecords(s *session, args []string) error {
 	if err != nil {
 		return err
 	}
-	records, out := msgpack.NewDecoder(plain), json.NewEncoder(os.Stdout)
+	records, out := msgpack.NewDecoder(plain), json.NewEncoder(rowsOut())
 	out.SetEscapeHTML(false)
 	for err == nil {
 		var record map[string]any

@@ -4,7 +4,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"os"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -54,7 +53,7 @@ func jobCommands(g *globals) []*cobra.Command {
 					return err
 				}
 				defer body.Close()
-				_, err = io.Copy(os.Stdout, body)
+				_, err = io.Copy(rowsOut(), body)
 				return err
 			}),
 		},

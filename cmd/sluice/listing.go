@@ -3,7 +3,6 @@ package main
 import (
 	"encoding/json"
 	"fmt"
-	"os"
 	"slices"
 	"strings"
 	"time"
@@ -72,7 +71,7 @@ func list(format *choice, titles []string, rows [][]cell) error {
 			batch.Vectors[i].Cells = append(batch.Vectors[i].Cells, stored)
 		}
 	}
-	printer := output.NewPrinter(os.Stdout, output.Style{Format: format.value, Header: true, Null: "null"}, titles)
+	printer := output.NewPrinter(rowsOut(), output.Style{Format: format.value, Header: true, Null: "null"}, titles)
 	if err := printer.Print(&batch); err != nil {
 		return err
 	}

@@ -76,7 +76,7 @@ func (s *session) printResult(id string, flags *resultFlags) error {
 	}
 	defer stored.Close()
 	if flags.output == "" {
-		return flags.write(os.Stdout, job, stored)
+		return flags.write(rowsOut(), job, stored)
 	}
 	file, err := os.Create(flags.output)
 	if err != nil {

@@ -5,7 +5,6 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"os"
 	"strings"
 
 	"github.com/dustin/go-humanize"
@@ -120,6 +119,7 @@ func tailCommand(g *globals) *cobra.Command {
 			return err
 		}
 		defer rows.Close()
+		out := rowsOut()
 		return output.EachObject(rows, func(object []byte) error {
 			if pretty {
 				var spread bytes.Buffer
@@ -128,7 +128,7 @@ func tailCommand(g *globals) *cobra.Command {
 				}
 				object = spread.Bytes()
 			}
-			_, err := os.Stdout.Write(append(object, '\n'))
+			_, err := out.Write(append(object, '\n'))
 			return err
 		})
 	})

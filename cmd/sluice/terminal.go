@@ -2,6 +2,7 @@ package main
 
 import (
 	"fmt"
+	"io"
 	"os"
 	"strings"
 
@@ -16,6 +17,14 @@ func notef(format string, args ...any) {
 }
 
 var printable = output.Printable
+
+// rowsOut is standard output for rows, which a pipe or a file gets as they are.
+func rowsOut() io.Writer {
+	if term.IsTerminal(int(os.Stdout.Fd())) {
+		return output.ForTerminal(os.Stdout)
+	}
+	return os.Stdout
+}
 
 // progressBar redraws one line of a terminal. Elsewhere it shows nothing.
 type progressBar struct {
