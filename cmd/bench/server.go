@@ -4,6 +4,7 @@ package main
 
 import (
 	"bufio"
+	"cmp"
 	"context"
 	"fmt"
 	"io"
@@ -128,10 +129,11 @@ func (b *bench) console(in input) {
 	s := b.serve(dir)
 	s.signIn()
 	for _, pause := range []time.Duration{time.Second / 2, 0} {
-		waits := s.browseWhileLoading(in, pause)
-		slices.Sort(waits)
-		b.row(fmt.Sprintf("console, %d clients, %s between pages", clients, seconds(pause)), "", "median; 99th percentile",
-			seconds(waits[len(waits)/2])+"; "+seconds(waits[len(waits)*99/100]), "", "", "")
+		visits := s.browseWhileLoading(in, pause)
+		slices.SortFunc(visits, func(a, b timedVisit) int { return cmp.Compare(a.wait, b.wait) })
+		work, median, slow := fmt.Sprintf("console, %d clients, %s between pages", clients, seconds(pause)), visits[len(visits)/2], visits[len(visits)*99/100]
+		b.row(work, "", "median", seconds(median.wait), "", "", "")
+		b.row(work, "", "99th percentile, at "+slow.page, seconds(slow.wait), "", "", "")
 	}
 	b.row("console, after signing in", "", "sluice serve", "", "", "", megabytes(s.stop().peak))
 }
@@ -152,14 +154,19 @@ func (b *bench) makeHistory(dir string, in input) {
 		b.sql(catalog, fmt.Sprintf("INSERT INTO %s SELECT %s FROM %[1]s t, generate_series(2, %[3]d) WHERE t.id = 1", table, strings.Join(values, ","), count))
 	}
 	jobs := in.rows / 2
-	repeat("sources", sources, map[string]string{"id": "value", "key": "key || value", "name": "name || value"})
+	repeat("sources", sources, map[string]string{"id": "value", "key": "key || value", "name": "name || value", "table_name": "table_name || value"})
 	repeat("jobs", jobs, map[string]string{
 		"id": "value", "load_id": "load_id || value", "source_id": fmt.Sprint("1 + value % ", sources), "status": "iif(value % 97, status, 'error')",
 		"created_at": fmt.Sprintf("created_at - (%d - value) * 1000", jobs),
 	})
 }
 
-func (s *server) browseWhileLoading(in input, pause time.Duration) []time.Duration {
+type timedVisit struct {
+	page string
+	wait time.Duration
+}
+
+func (s *server) browseWhileLoading(in input, pause time.Duration) []timedVisit {
 	browsing, stop := context.WithCancel(s.Context())
 	var loads, visitors errgroup.Group
 	loads.Go(func() (err error) {
@@ -168,7 +175,7 @@ func (s *server) browseWhileLoading(in input, pause time.Duration) []time.Durati
 		}
 		return err
 	})
-	waits := make([]time.Duration, clients*s.visits)
+	visits := make([]timedVisit, clients*s.visits)
 	for client := range clients {
 		visitors.Go(func() error {
 			time.Sleep(pause * time.Duration(client) / clients)
@@ -176,11 +183,11 @@ func (s *server) browseWhileLoading(in input, pause time.Duration) []time.Durati
 				if visit > 0 {
 					time.Sleep(pause)
 				}
-				began := time.Now()
-				if err := s.visit(pages[(client+visit)%len(pages)], io.Discard); err != nil {
+				page, began := pages[(client+visit)%len(pages)], time.Now()
+				if err := s.visit(page, io.Discard); err != nil {
 					return err
 				}
-				waits[client*s.visits+visit] = time.Since(began)
+				visits[client*s.visits+visit] = timedVisit{page, time.Since(began)}
 			}
 			return nil
 		})
@@ -189,5 +196,5 @@ func (s *server) browseWhileLoading(in input, pause time.Duration) []time.Durati
 	stop()
 	s.must(loads.Wait())
 	s.must(err)
-	return waits
+	return visits
 }

@@ -142,11 +142,29 @@ func (f SourceFilter) where() *filter {
 }
 
 func (c *Catalog) Sources(ctx context.Context, f SourceFilter) ([]Source, error) {
+	return listSources[Source](ctx, c, f)
+}
+
+// SourceLabel is enough of a source to link to it, and far quicker to read.
+type SourceLabel struct {
+	ID                     int64
+	Key, Name, Type, Table string
+}
+
+func (s *SourceLabel) columns() columns {
+	return columns{{"id", &s.ID}, {"key", &s.Key}, {"name", &s.Name}, {"type", &s.Type}, {"table_name", &s.Table}}
+}
+
+func (c *Catalog) SourceLabels(ctx context.Context, f SourceFilter) ([]SourceLabel, error) {
+	return listSources[SourceLabel](ctx, c, f)
+}
+
+func listSources[T any, P row[T]](ctx context.Context, c *Catalog, f SourceFilter) ([]T, error) {
 	where, order := f.where(), " ORDER BY name"
 	if f.Upcoming {
 		order = " ORDER BY due_at"
 	}
-	return list[Source](ctx, c.reads, "sources"+where.String()+order+limit(f.Limit), where.args...)
+	return list[T, P](ctx, c.reads, "sources"+where.String()+order+limit(f.Limit), where.args...)
 }
 
 func (c *Catalog) CountSources(ctx context.Context, f SourceFilter) (count int, err error) {

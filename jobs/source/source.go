@@ -79,6 +79,15 @@ func (s *Service) List(ctx context.Context, actor access.Actor, filter catalog.S
 	return summaries, err
 }
 
+// Labels is List for a page that only names the sources.
+func (s *Service) Labels(ctx context.Context, actor access.Actor, filter catalog.SourceFilter) ([]catalog.SourceLabel, error) {
+	if err := actor.May(access.Read, access.Object{}); err != nil {
+		return nil, err
+	}
+	filter.Except = actor.Closed
+	return s.Catalog.SourceLabels(ctx, filter)
+}
+
 func (s *Service) Count(ctx context.Context, actor access.Actor, filter catalog.SourceFilter) (int, error) {
 	if err := actor.May(access.Read, access.Object{}); err != nil {
 		return 0, err

@@ -103,7 +103,7 @@ func (h *Handlers) sourceChoices(c echo.Context, chosen int64) ([]option.Item, e
 		return choices, nil
 	}
 	ctx, actor := wire.Caller(c)
-	sources, err := h.Sources.List(ctx, actor, catalog.SourceFilter{Limit: sourceChoices})
+	sources, err := h.Sources.Labels(ctx, actor, catalog.SourceFilter{Limit: sourceChoices})
 	for _, saved := range sources {
 		choices = append(choices, option.Item{Value: strconv.FormatInt(saved.ID, 10), Label: saved.Name})
 	}

@@ -85,7 +85,7 @@ func (h *Handlers) table(c echo.Context) (workbench.Table, error) {
 // sources returns those that write to a table, or with no name to a database.
 func (h *Handlers) sources(c echo.Context, at workbench.Place) ([]workbench.Source, error) {
 	ctx, actor := wire.Caller(c)
-	saved, err := h.Sources.List(ctx, actor, catalog.SourceFilter{Database: at.Database, Table: at.Name})
+	saved, err := h.Sources.Labels(ctx, actor, catalog.SourceFilter{Database: at.Database, Table: at.Name})
 	sources := make([]workbench.Source, len(saved))
 	for i, s := range saved {
 		sources[i] = workbench.Source{ID: s.ID, Key: s.Key, Name: s.Name, Table: s.Table, TakesUploads: s.Type == file.UploadType}
