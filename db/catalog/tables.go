@@ -50,21 +50,25 @@ func values[T any](rows []value[T]) []T {
 	return plain
 }
 
-// Feed is the jobs that were aimed at a table, and others that filled it under another name.
+// Feed is the jobs that were aimed at one of a table's names, and others that filled it.
 type Feed struct {
-	Database, Table string
-	Others          []int64
+	// Names are written database.table.
+	Names  []string
+	Others []int64
 }
 
-const feedJobs = "(SELECT id FROM jobs WHERE database = ?1 AND table_name = ?2 UNION SELECT value FROM json_each(?3))"
+const (
+	aimedAtFeed = "database || '.' || table_name IN (SELECT value FROM json_each(?1))"
+	feedJobs    = "(SELECT id FROM jobs WHERE " + aimedAtFeed + " UNION SELECT value FROM json_each(?2))"
+)
 
 func (f Feed) args(more ...any) []any {
-	return slices.Concat([]any{f.Database, f.Table, document{f.Others}}, more)
+	return slices.Concat([]any{document{f.Names}, document{f.Others}}, more)
 }
 
 // FeedRejects returns up to count of the rejects of a feed's jobs, after the one with a given id.
 func (c *Catalog) FeedRejects(ctx context.Context, feed Feed, after int64, count int) ([]Reject, error) {
-	return list[Reject](ctx, c.reads, "rejects WHERE +job_id IN "+feedJobs+" AND id > ?4 ORDER BY id"+limit(count), feed.args(after)...)
+	return list[Reject](ctx, c.reads, "rejects WHERE +job_id IN "+feedJobs+" AND id > ?3 ORDER BY id"+limit(count), feed.args(after)...)
 }
 
 func (c *Catalog) DeleteRejects(ctx context.Context, ids []int64) error {
@@ -80,20 +84,20 @@ func (c *Catalog) FeedUploads(ctx context.Context, feed Feed) ([]Upload, error) 
 // FeedImports names the bulk import sessions that hold parts for a feed's table.
 func (c *Catalog) FeedImports(ctx context.Context, feed Feed) ([]string, error) {
 	names, err := list[value[string]](ctx, c.reads, `(SELECT name AS value FROM bulk_imports
-		WHERE (database = ?1 AND table_name = ?2 OR commit_job_id IN (SELECT value FROM json_each(?3)))
+		WHERE (`+aimedAtFeed+` OR commit_job_id IN (SELECT value FROM json_each(?2)))
 		AND id IN (SELECT import_id FROM bulk_parts))`, feed.args()...)
 	return values(names), err
 }
 
 // RedactFeed replaces a text in the logs and errors of a feed's jobs.
 func (c *Catalog) RedactFeed(ctx context.Context, feed Feed, text, with string) error {
-	if err := c.exec(ctx, "UPDATE job_logs SET text = replace(text, ?4, ?5) WHERE instr(text, ?4) AND job_id IN "+feedJobs, feed.args(text, with)...); err != nil {
+	if err := c.exec(ctx, "UPDATE job_logs SET text = replace(text, ?3, ?4) WHERE instr(text, ?3) AND job_id IN "+feedJobs, feed.args(text, with)...); err != nil {
 		return err
 	}
-	return c.exec(ctx, "UPDATE jobs SET error = replace(error, ?4, ?5) WHERE instr(error, ?4) AND id IN "+feedJobs, feed.args(text, with)...)
+	return c.exec(ctx, "UPDATE jobs SET error = replace(error, ?3, ?4) WHERE instr(error, ?3) AND id IN "+feedJobs, feed.args(text, with)...)
 }
 
-// RedactQueries replaces a text in the ended queries of a database, and where the audit log quotes them.
+// RedactQueries replaces a text in the ended queries that are of a database or name it, and where the audit log quotes them.
 func (c *Catalog) RedactQueries(ctx context.Context, database, text, with string) error {
 	err := c.exec(ctx, "UPDATE audit SET target = replace(target, ?2, ?3) WHERE instr(target, ?1) AND instr(target, ?2)", database, text, with)
 	if err != nil {
@@ -101,7 +105,7 @@ func (c *Catalog) RedactQueries(ctx context.Context, database, text, with string
 	}
 	const inJSON = "substr(?4, 2, length(?4) - 2)"
 	return c.exec(ctx, "UPDATE jobs SET title = replace(title, ?2, ?3), spec = replace(spec, "+inJSON+", ?3) "+
-		"WHERE kind = 'query' AND database = ?1 AND ended_at IS NOT NULL AND instr(spec, "+inJSON+")", database, text, with, document{text})
+		"WHERE kind = 'query' AND (database = ?1 OR instr(lower(spec), ?1)) AND ended_at IS NOT NULL AND instr(spec, "+inJSON+")", database, text, with, document{text})
 }
 
 // Scrub rewrites the file and empties the log, so that neither holds what was deleted.

@@ -26,6 +26,26 @@ type Erasure struct {
 	EndsUndo bool
 	// Jobs are all those that loaded the table, under any name.
 	Jobs []int64
+	// Places has where the table is, and then where it was before it was renamed or moved.
+	Places []Place
+}
+
+// Place names a table.
+type Place struct{ Database, Table string }
+
+// places follows a table's ledger back, as far as the move that brought it here.
+func (t *transaction) places(d *Database, live description, name string) []Place {
+	places := []Place{{d.name, name}}
+	for _, e := range t.entries("table_id = ? AND change IN (?, ?) ORDER BY id DESC", live.id, string(Renamed), string(Moved)) {
+		was := places[len(places)-1]
+		if origin, moved := strings.CutPrefix(e.Detail, movedFrom); moved && e.Change == Moved {
+			was.Database = origin
+		} else if _, err := fmt.Sscanf(e.Detail, "from %s to", &was.Table); err != nil {
+			continue
+		}
+		places = append(places, was)
+	}
+	return places
 }
 
 // FindErasure says what Erase would remove.
@@ -82,6 +102,7 @@ func (t *transaction) search(d *Database, live description, subject Subject) (f 
 		t.fail(fault.Field("value", "must not be empty"))
 	}
 	f.Jobs = t.numbers("SELECT DISTINCT job_id FROM _sluice_ledger WHERE table_id = ? AND job_id != 0", live.id)
+	f.Places = t.places(d, live, subject.Table)
 	column := record.Column{Type: record.String}
 	i, missing := live.findColumn(subject.Column)
 	if missing == nil {

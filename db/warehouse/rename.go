@@ -50,6 +50,8 @@ func (c *change) rename(to string) {
 
 func renaming(from, to string) string { return fmt.Sprintf("from %s to %s", from, to) }
 
+const movedFrom = "from database "
+
 // MoveTable takes a table to another writer's database, with its settings,
 // cursors and files, but nothing to undo. A crash can leave it in both
 // databases, never in neither.
@@ -83,7 +85,7 @@ func (c *change) copyFrom(origin *Database, t description) {
 	c.attach(origin.path, "origin")
 	c.table.Rows = c.exec(fmt.Sprintf("INSERT OR FAIL INTO main.%s (%s) SELECT %[2]s FROM origin.%[1]s ORDER BY _rowid_",
 		sqlite.Quote(t.name), sqlite.Quote(columnNames(t.Columns)...)))
-	c.table.LastRow, c.entry.Detail = c.table.Rows, "from database "+origin.name
+	c.table.LastRow, c.entry.Detail = c.table.Rows, movedFrom+origin.name
 	for _, index := range c.indexes("origin", t.name) {
 		if index.Removable {
 			c.addIndex(index.Column)

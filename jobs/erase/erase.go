@@ -95,13 +95,23 @@ func (s *Service) Erase(ctx context.Context, actor access.Actor, order Order) (R
 	for _, path := range found.results {
 		err = errors.Join(err, os.Remove(path))
 	}
-	literal := "'" + strings.ReplaceAll(order.Value, "'", "''") + "'"
 	return report, errors.Join(err,
 		s.dropPreviewSpools(ctx),
 		s.Catalog.DeleteRejects(ctx, found.rejects),
 		s.Catalog.RedactFeed(ctx, found.feed, strconv.Quote(order.Value), redacted),
-		s.Catalog.RedactQueries(ctx, order.Database, literal, "'"+redacted+"'"),
+		s.redactQueries(ctx, erasure.Places, order.Value),
 		s.Catalog.Scrub(ctx))
+}
+
+// redactQueries takes the value out of SQL that compares with it or searches for it.
+func (s *Service) redactQueries(ctx context.Context, places []warehouse.Place, value string) (err error) {
+	value = strings.ReplaceAll(value, "'", "''")
+	for _, place := range places {
+		for _, literal := range []string{"'%s'", "'%%%s%%'", "'%s%%'", "'%%%s'"} {
+			err = cmp.Or(err, s.Catalog.RedactQueries(ctx, place.Database, fmt.Sprintf(literal, value), fmt.Sprintf(literal, redacted)))
+		}
+	}
+	return err
 }
 
 func (s *Service) open(ctx context.Context, actor access.Actor, order Order) (*warehouse.Database, error) {
@@ -113,20 +123,26 @@ func (s *Service) open(ctx context.Context, actor access.Actor, order Order) (*w
 
 func (s *Service) trace(ctx context.Context, order Order, erasure warehouse.Erasure) (Report, copies, error) {
 	report := Report{Rows: erasure.Rows, KeptRows: erasure.KeptRows, EndsUndo: erasure.EndsUndo}
-	found := copies{feed: catalog.Feed{Database: order.Database, Table: order.Table, Others: erasure.Jobs}}
+	found := copies{feed: catalog.Feed{Others: erasure.Jobs}}
+	for _, place := range erasure.Places {
+		found.feed.Names = append(found.feed.Names, place.Database+"."+place.Table)
+	}
 	var rejectsErr, resultsErr, listErr error
 	found.rejects, rejectsErr = s.rejects(ctx, found.feed, mention(order.Value))
-	found.results, resultsErr = s.results(ctx, order)
-	report.Elsewhere, listErr = s.elsewhere(ctx, found.feed)
+	found.results, resultsErr = s.results(ctx, erasure.Places, mention(order.Value))
+	report.Elsewhere, listErr = s.elsewhere(ctx, order, found.feed)
 	report.Rejects, report.Results = len(found.rejects), len(found.results)
 	return report, found, cmp.Or(rejectsErr, resultsErr, listErr)
 }
 
-// mention matches a text that is not part of a longer word or number, also as CSV and JSON quote it.
-func mention(text string) *regexp.Regexp {
-	text = strings.ToValidUTF8(text, "\uFFFD")
-	inJSON := strconv.Quote(text)
-	spellings := []string{text, strings.ReplaceAll(text, `"`, `""`), inJSON[1 : len(inJSON)-1]}
+// mention matches any of some texts where it is not part of a longer word or number, also as CSV and JSON quote it.
+func mention(texts ...string) *regexp.Regexp {
+	var spellings []string
+	for _, text := range texts {
+		text = strings.ToValidUTF8(text, "\uFFFD")
+		inJSON := strconv.Quote(text)
+		spellings = append(spellings, text, strings.ReplaceAll(text, `"`, `""`), inJSON[1:len(inJSON)-1])
+	}
 	for i, spelling := range spellings {
 		spellings[i] = regexp.QuoteMeta(spelling)
 	}
@@ -148,7 +164,7 @@ func (s *Service) rejects(ctx context.Context, feed catalog.Feed, value *regexp.
 	}
 }
 
-func (s *Service) elsewhere(ctx context.Context, feed catalog.Feed) ([]string, error) {
+func (s *Service) elsewhere(ctx context.Context, order Order, feed catalog.Feed) ([]string, error) {
 	uploads, uploadsErr := s.Catalog.FeedUploads(ctx, feed)
 	imports, importsErr := s.Catalog.FeedImports(ctx, feed)
 	unfinished, jobsErr := s.Catalog.Jobs(ctx, catalog.JobFilter{Statuses: catalog.Unfinished})
@@ -164,7 +180,7 @@ func (s *Service) elsewhere(ctx context.Context, feed catalog.Feed) ([]string, e
 		places = append(places, "the bulk import session "+name)
 	}
 	for _, job := range unfinished {
-		if job.Database == feed.Database && (job.Table == feed.Table || job.Kind == catalog.QueryJob) {
+		if job.Database == order.Database && (job.Table == order.Table || job.Kind == catalog.QueryJob) {
 			places = append(places, fmt.Sprintf("job %d, which has not ended", job.ID))
 		}
 	}

@@ -12,18 +12,23 @@ import (
 
 	"sluice/db/catalog"
 	"sluice/db/record"
+	"sluice/db/warehouse"
 	"sluice/jobs/query"
 )
 
 // results returns the files of the stored results that may hold the rows. A
 // query that names the table counts whatever it selected, since a person's
 // other columns do not show the value.
-func (s *Service) results(ctx context.Context, order Order) (paths []string, err error) {
+func (s *Service) results(ctx context.Context, places []warehouse.Place, value *regexp.Regexp) (paths []string, err error) {
 	files, err := os.ReadDir(s.Dir.Results())
 	if err != nil {
 		return nil, err
 	}
-	database, table, value := mention(order.Database), mention(order.Table), mention(order.Value)
+	var databases, tables []string
+	for _, place := range places {
+		databases, tables = append(databases, place.Database), append(tables, place.Table)
+	}
+	database, table := mention(databases...), mention(tables...)
 	for _, file := range files {
 		id, _ := strconv.ParseInt(file.Name(), 10, 64)
 		job, err := s.Catalog.Job(ctx, id)
@@ -37,7 +42,7 @@ func (s *Service) results(ctx context.Context, order Order) (paths []string, err
 			if sample, err := os.ReadFile(path); err == nil && value.Match(sample) {
 				paths = append(paths, path)
 			}
-		case job.Database != order.Database && !database.Match(job.Spec):
+		case !slices.Contains(databases, job.Database) && !database.Match(job.Spec):
 		case table.Match(job.Spec) || value.Match(job.Spec) || mayHold(job, path, value):
 			paths = append(paths, path)
 		}
