@@ -38,6 +38,8 @@ type field struct {
 	Type     record.Type `json:"type,omitempty"`
 	Format   string      `json:"format,omitempty"`
 	Timezone string      `json:"timezone,omitempty"`
+	// Numbers says that a field of bare text also has numbers that were none of it.
+	Numbers bool `json:"numbers,omitempty"`
 }
 
 // subfield is the label's id among a gzip header's extra fields (RFC 1952).

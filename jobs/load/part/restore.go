@@ -37,6 +37,9 @@ func (l Label) Restore(b *record.Batch, zone *time.Location) {
 		f := l.Fields[vector.Name]
 		vector.Type, vector.Format, vector.Timezone = f.Type, f.Format, cmp.Or(f.Timezone, vector.Timezone)
 		restoreKinds(b, vector.Cells, l.kindOf(vector.Name))
+		if l.kindOf(vector.Name) == record.Bare && !f.Numbers {
+			respell(b, vector.Cells)
+		}
 		if from == nil && vector.Name == l.TimeFrom.Name && f.Timezone == "" {
 			from = vector.Cells
 		}
@@ -48,6 +51,17 @@ func (l Label) Restore(b *record.Batch, zone *time.Location) {
 	for row, cell := range from {
 		if t, ok := reader.Read(b, cell); ok {
 			times[row] = record.IntCell(t.Unix())
+		}
+	}
+}
+
+// respell turns decimals back into their text, whose point settles the column's number format.
+func respell(b *record.Batch, cells []record.Cell) {
+	for row, cell := range cells {
+		if cell.Kind == record.Float {
+			start := len(b.Data)
+			b.Data = b.AppendText(b.Data, cell)
+			cells[row] = record.Span(record.Bare, start, len(b.Data))
 		}
 	}
 }

@@ -149,6 +149,7 @@ func labelFor(rows Rows, run string) Label {
 		if kinds[i] != label.Kind {
 			f.Kind = kinds[i]
 		}
+		f.Numbers = cmp.Or(f.Kind, label.Kind) == record.Bare && column.hasNumbers()
 		if f != (field{}) {
 			label.Fields[column.Name] = f
 		}
@@ -158,12 +159,17 @@ func labelFor(rows Rows, run string) Label {
 
 func (c Column) declared() field { return field{Type: c.Type, Format: c.Format, Timezone: c.Timezone} }
 
+func (c Column) hasNumbers() bool {
+	return slices.ContainsFunc(c.Source, func(cell record.Cell) bool { return cell.Kind == record.Float || cell.Kind == record.Digits })
+}
+
 // describes reports whether later rows can go under the label.
 func (l Label) describes(rows Rows) bool {
 	return l.TimeFrom == rows.TimeFrom && l.Semicolons == rows.Semicolons && !slices.ContainsFunc(rows.Columns, func(c Column) bool {
 		f := l.Fields[c.Name]
-		f.Kind = record.Null
-		return f != c.declared()
+		numbersUnsaid := !f.Numbers && l.kindOf(c.Name) == record.Bare && c.hasNumbers()
+		f.Kind, f.Numbers = record.Null, false
+		return numbersUnsaid || f != c.declared()
 	})
 }
 
