@@ -38,6 +38,8 @@ type forecast struct {
 	misfitCounts map[string]int64
 	// passedOver counts the files that an incremental source has loaded before.
 	passedOver int
+	// keys is set in a merge into a table that exists.
+	keys *mergeKeys
 }
 
 // checkFiles finds out, as a commit does, which files the table already holds.
@@ -64,9 +66,17 @@ func (f *forecast) checkFiles(log logger) error {
 	return nil
 }
 
-func (f *forecast) restart() { f.firstReject, f.misfits, f.misfitCounts = nil, nil, map[string]int64{} }
+func (f *forecast) restart() {
+	f.firstReject, f.misfits, f.misfitCounts = nil, nil, map[string]int64{}
+	if f.request.Output.Mode == record.Merge && f.scope.Table != nil && f.scope.Database != nil {
+		f.keys = newMergeKeys()
+	}
+}
 
 func (f *forecast) take(c *chunk) error {
+	if f.keys != nil {
+		f.keys.take(c)
+	}
 	slices.Sort(c.mistyped)
 	for _, reject := range c.source.Rejects {
 		if f.firstReject == nil {
@@ -119,18 +129,20 @@ func (f *forecast) refuse(format string, args ...any) {
 }
 
 // finish words the effect of a pass, which fills the given columns.
-func (f *forecast) finish(p *pass, columns []record.Column) {
+func (f *forecast) finish(p *pass, columns []record.Column) error {
 	mode, table := f.request.Output.mode(), f.scope.Table
 	switch {
 	case table == nil:
 		f.say(false, "creates the table, with %s", count(int64(len(columns)), "column"))
 	case mode == record.ReplaceOnNewData && p.counts.Read == 0:
 		f.say(false, "leaves the table as it is, since there are no rows")
-		return
+		return nil
 	case mode.Replaces() && table.Rows > 0:
 		f.say(true, "replaces %s", count(table.Rows, "row"))
 	}
-	f.tellRows(p)
+	if err := f.tellRows(p); err != nil {
+		return err
+	}
 	if table != nil {
 		f.tellColumns(columns)
 	}
@@ -146,22 +158,31 @@ func (f *forecast) finish(p *pass, columns []record.Column) {
 	default:
 		f.say(true, "sets aside %s", count(p.counts.Rejected, "invalid row"))
 	}
+	return nil
 }
 
-func (f *forecast) tellRows(p *pass) {
-	rows := count(p.counts.Loaded, "row")
+func (f *forecast) tellRows(p *pass) error {
+	rows, whole := count(p.counts.Loaded, "row"), false
 	switch {
 	case f.passedOver > 0:
 		f.say(false, "passes over %s that it has seen before", count(int64(f.passedOver), "file"))
 		rows = "the rows of new files"
 	case p.partial || f.scope.Sampled:
 		rows = "the input's rows (" + rows + " in the sample)"
+	default:
+		whole = true
 	}
 	if output := f.request.Output; output.Mode == record.Merge {
 		f.say(false, "merges %s on %s", rows, list(output.MergeKeys))
 	} else {
 		f.say(false, "adds %s", rows)
 	}
+	if !whole || f.keys == nil || f.keys.tooMany() {
+		return nil
+	}
+	updated, added, err := f.keys.match(f.ctx, f.scope.Database, f.scope.Table)
+	f.say(false, "updates %s and adds %s", count(updated, "row"), count(added, "row"))
+	return err
 }
 
 func (f *forecast) tellColumns(columns []record.Column) {

@@ -82,7 +82,8 @@ func Preview(ctx context.Context, request Request, scope Scope) (Sample, error) 
 		r.limit = sampleBytes
 	}
 	s := &sampler{scope: scope, bytes: r.size(), schema: r.schema, fields: map[string]*sampledField{}}
-	s.forecast = forecast{ctx: ctx, request: request, scope: scope, widens: nameSet{}, misfitCounts: map[string]int64{}}
+	s.forecast = forecast{ctx: ctx, request: request, scope: scope, widens: nameSet{}}
+	s.forecast.restart()
 	if err := s.forecast.checkFiles(s); err != nil {
 		return Sample{}, err
 	}
@@ -94,9 +95,9 @@ func Preview(ctx context.Context, request Request, scope Scope) (Sample, error) 
 		return Sample{}, err
 	}
 	s.finish(p)
-	s.forecast.finish(p, s.Grid.Columns)
+	err = s.forecast.finish(p, s.Grid.Columns)
 	s.Effect = s.forecast.Effect
-	return s.Sample, nil
+	return s.Sample, err
 }
 
 // sampler is the sink that keeps the first rows.
