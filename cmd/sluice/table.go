@@ -35,7 +35,9 @@ func tableCommands(g *globals) []*cobra.Command {
 		expireTableCommand(g),
 		{
 			Use: "table:retype DB TABLE COLUMN TYPE", Short: "Give a column another type, which every value must fit",
-			Example: "  sluice table:retype shop orders zip string", Args: arguments(4, 4),
+			Long: "Give a column another type: string, long, double, boolean, timestamp, date or json.\n" +
+				"Any type can become any other if every value fits exactly. Otherwise nothing changes.",
+			Example: "  sluice table:retype shop orders zip string\n  sluice table:retype shop orders paid_at timestamp", Args: arguments(4, 4),
 			RunE: g.run(func(s *session, args []string) error {
 				return s.change(client.Path("/api/tables/%s/%s/retype", args[:2]...), client.Params{"column": args[2], "type": args[3]},
 					"Column '%s' of '%s.%s' is now %s.", args[2], args[0], args[1], args[3])
