@@ -25,7 +25,11 @@ func (r *Reader) openParquet() (parser, error) {
 	if err != nil {
 		return nil, err
 	}
-	p, err := parquetfile.Open(content, size)
+	ahead := content
+	if stored, ok := content.(*counted); ok {
+		ahead = stored.Content
+	}
+	p, err := parquetfile.Open(content, ahead, size)
 	if err != nil {
 		return nil, err
 	}

@@ -17,15 +17,20 @@ type Reader struct {
 	file   *parquet.File
 	groups []parquet.RowGroup
 	rows   parquet.Rows
+	pages  pageChecker
 	// buffer holds a few rows, of which those in unread are yet to be added.
 	buffer, unread []parquet.Row
 	values         values
 	number         int64
 }
 
-// Open reads the file's index.
-func Open(content io.ReaderAt, size int64) (r *Reader, err error) {
+// Open reads the file's index. ahead is the same content, for the checks that
+// run ahead of the rows and so are no measure of progress.
+func Open(content, ahead io.ReaderAt, size int64) (r *Reader, err error) {
 	defer explain(&err)
+	if err := checkIndex(ahead, size); err != nil {
+		return nil, err
+	}
 	file, err := parquet.OpenFile(content, size, parquet.SkipPageIndex(true), parquet.SkipBloomFilters(true))
 	if err != nil {
 		return nil, err
@@ -33,7 +38,10 @@ func Open(content io.ReaderAt, size int64) (r *Reader, err error) {
 	if len(file.Root().Columns()) > record.MaxColumns {
 		return nil, fault.New(fault.TooLarge, "the file has more than the limit of %d columns", record.MaxColumns)
 	}
-	return &Reader{file: file, groups: file.RowGroups(), buffer: make([]parquet.Row, 64), values: make(values, len(file.Schema().Columns()))}, nil
+	return &Reader{
+		file: file, groups: file.RowGroups(), pages: pageChecker{content: ahead},
+		buffer: make([]parquet.Row, 64), values: make(values, len(file.Schema().Columns())),
+	}, nil
 }
 
 // PlainSize is the size that the file declares for its data once decompressed.
@@ -85,6 +93,10 @@ func (r *Reader) next() error {
 		if r.rows == nil {
 			if len(r.groups) == 0 {
 				return r.end()
+			}
+			all := r.file.Metadata().RowGroups
+			if err := r.pages.checkGroup(all[len(all)-len(r.groups)]); err != nil {
+				return err
 			}
 			r.rows, r.groups = r.groups[0].Rows(), r.groups[1:]
 		}
