@@ -1,0 +1,269 @@
+//go:build linux
+
+package faults
+
+import (
+	"errors"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"regexp"
+	"strings"
+	"syscall"
+	"testing"
+
+	"golang.org/x/sys/unix"
+)
+
+// stocked is a site whose databases "hurt" and "other" each have a table "it".
+type stocked struct {
+	*site
+	*dice
+	held map[string]rows
+}
+
+func (s *site) stock() *stocked {
+	st := &stocked{s, newDice(1, 1), map[string]rows{}}
+	for _, database := range []string{"hurt", "other"} {
+		must(s, st.load(database, "append", 3000))
+	}
+	return st
+}
+
+// load adds to the model what Sluice acknowledges.
+func (s *stocked) load(database, mode string, count int) error {
+	input := s.rows(count)
+	args := []string{"load", s.write("input.csv", input.csv()), database + ".it", "--mode", mode}
+	if mode == "merge" {
+		args = append(args, "--merge-keys", "id")
+	}
+	return s.acknowledge(database, mode, input, second(s.try(s.Context(), args...)))
+}
+
+func (s *stocked) acknowledge(database, mode string, input rows, err error) error {
+	if err == nil {
+		s.held[database] = s.held[database].loaded(mode, input)
+	}
+	return err
+}
+
+func second[T any](_ T, err error) error { return err }
+
+// refused wants an error that names its cause.
+func (s *site) refused(err error, pattern string) {
+	s.Helper()
+	if err == nil || !regexp.MustCompile(`(?s)`+pattern).MatchString(err.Error()) {
+		s.Errorf("got %v\nwant an error that matches %q", err, pattern)
+	} else {
+		s.Log(err)
+	}
+}
+
+// whole checks that a database holds what was acknowledged, and takes a load.
+func (s *stocked) whole(database string) {
+	s.Helper()
+	must(s, s.load(database, "append", 10))
+	if got, want := s.run("query", "-d", database, "-w", "-f", "csv", digestSQL+"it"), s.held[database].digest(); got != want {
+		s.Errorf("%s has %s, want %s", database, got, want)
+	}
+}
+
+// recovered checks everything once a fault is over.
+func (s *stocked) recovered() {
+	s.Helper()
+	s.whileQuiet(func() {})
+	s.whole("hurt")
+	s.whole("other")
+	s.checkFiles()
+	eventually(s, s.strays)
+}
+
+const diskFull = `(?i)disk is (too )?full|no space left|free space|file too large`
+
+// onSmallDisk puts the data directory on a file system of 24 MiB.
+func onSmallDisk(t *testing.T) *site {
+	disk := t.TempDir()
+	if err := unix.Mount("tmpfs", disk, "tmpfs", 0, "size=24m"); err != nil {
+		t.Skipf("cannot mount a small disk: %v", err)
+	}
+	t.Cleanup(func() { must(t, unix.Unmount(disk, unix.MNT_DETACH)) })
+	s := newSite(t)
+	s.data = filepath.Join(disk, "data")
+	return s
+}
+
+// fillDisk leaves some bytes free, until the function that it returns is called.
+func (s *site) fillDisk(free int64) (empty func()) {
+	ballast := filepath.Join(filepath.Dir(s.data), "ballast")
+	if err := os.WriteFile(ballast, make([]byte, 24<<20), 0o600); !errors.Is(err, syscall.ENOSPC) {
+		s.Fatalf("the disk is not full: %v", err)
+	}
+	file, err := os.Stat(ballast)
+	must(s, err)
+	must(s, os.Truncate(ballast, max(0, file.Size()-free)))
+	return func() { must(s, os.Remove(ballast)) }
+}
+
+func TestLoadLargerThanTheDisk(t *testing.T) {
+	t.Parallel()
+	s := onSmallDisk(t).stock()
+	s.start()
+	defer s.fillDisk(3 << 20)()
+	for _, mode := range []string{"append", "replace", "merge"} {
+		s.refused(s.load("hurt", mode, 150_000), diskFull)
+	}
+	s.refused(s.upload(t.Context(), "large.csv", s.rows(200_000).csv(), "hurt", "it", nil), diskFull)
+	// The space that the failed loads took is free again.
+	s.recovered()
+}
+
+// The disk fills at a different write each time: the job's row, its log, the rows or the checkpoint.
+func TestFullDisk(t *testing.T) {
+	t.Parallel()
+	s := onSmallDisk(t).stock()
+	failures := 0
+	attempt := func(err error) {
+		if t.Helper(); err != nil {
+			failures++
+			s.refused(err, diskFull)
+		}
+	}
+	for free := int64(0); free < 700<<10; free += 48 << 10 {
+		empty := s.fillDisk(free)
+		attempt(s.load("hurt", pick(s.dice, "append", "merge", "replace"), 2000))
+		empty()
+	}
+	s.start()
+	empty := s.fillDisk(0)
+	chunk := s.rows(100)
+	attempt(s.acknowledge("hurt", "append", chunk, s.put(t.Context(), "/v3/table/import/hurt/it/msgpack.gz", chunk.part())))
+	attempt(s.load("hurt", "append", 2000))
+	empty()
+	if s.recovered(); failures < 4 {
+		t.Errorf("only %d attempts failed", failures)
+	}
+}
+
+// This is the full disk that needs no right to mount.
+func TestLimitOnFileSize(t *testing.T) {
+	t.Parallel()
+	s := newSite(t).stock()
+	s.start()
+	limit := func(size uint64) {
+		must(t, unix.Prlimit(s.server.Process.Pid, unix.RLIMIT_FSIZE, &unix.Rlimit{Cur: size, Max: unix.RLIM_INFINITY}, nil))
+	}
+	limit(2 << 20)
+	s.refused(s.load("hurt", "replace", 150_000), diskFull)
+	s.whole("other")
+	limit(unix.RLIM_INFINITY)
+	s.recovered()
+}
+
+func TestReadOnlyDirectory(t *testing.T) {
+	t.Parallel()
+	site := newSite(t)
+	if os.Getuid() == 0 {
+		const nobody = 65534
+		site.user = &syscall.Credential{Uid: nobody, Gid: nobody}
+		must(t, errors.Join(os.Chmod(filepath.Dir(site.folder), 0o755), os.Chown(site.folder, nobody, nobody)))
+	}
+	s := site.stock()
+	readOnly := func(path string, check func()) {
+		chmod := func(path string, write fs.FileMode) {
+			must(t, filepath.WalkDir(path, func(path string, entry fs.DirEntry, err error) error {
+				if err == nil && entry.IsDir() {
+					return os.Chmod(path, 0o500|write)
+				}
+				return errors.Join(err, os.Chmod(path, 0o400|write))
+			}))
+		}
+		chmod(path, 0)
+		// SQLite gives the files that it makes beside a database the same mode.
+		defer chmod(s.data, 0o200)
+		check()
+	}
+	const denied = `(?i)permission|not a writable directory`
+	readOnly(s.data, func() { s.refused(s.load("hurt", "append", 10), denied) })
+	readOnly(s.catalog(), func() { s.refused(s.load("hurt", "append", 10), denied) })
+	s.whole("hurt")
+	readOnly(filepath.Dir(s.database("hurt")), func() {
+		s.refused(s.load("hurt", "append", 10), denied)
+		s.refused(s.load("new", "append", 10), denied)
+	})
+	readOnly(s.database("hurt"), func() {
+		s.start()
+		s.refused(s.load("hurt", "replace", 10), denied)
+		s.whole("other")
+	})
+	s.stop(syscall.SIGTERM)
+	s.start()
+	readOnly(filepath.Join(s.data, "work"), func() {
+		s.refused(s.upload(t.Context(), "a.csv", "id\n1\n", "hurt", "it", nil), denied)
+		s.refused(s.put(t.Context(), "/v3/table/import/hurt/it/msgpack.gz", s.rows(1).part()), denied)
+	})
+	s.recovered()
+}
+
+func TestDamagedDatabase(t *testing.T) {
+	t.Parallel()
+	const page = 16 << 10
+	for name, damage := range map[string]func(whole string) string{
+		"header":  func(whole string) string { return strings.Repeat("x", 100) + whole[100:] },
+		"pages":   func(whole string) string { return whole[:2*page] + strings.Repeat("x", len(whole)-2*page) },
+		"cut off": func(whole string) string { return whole[:len(whole)/2] },
+	} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			s := newSite(t).stock()
+			whole, err := os.ReadFile(s.database("hurt"))
+			must(t, err)
+			must(t, os.WriteFile(s.database("hurt"), []byte(damage(string(whole))), 0o600))
+			s.start()
+			s.refused(s.load("hurt", "replace", 10), `'hurt' is damaged.*backup`)
+			s.refused(second(s.try(t.Context(), "query", "-d", "hurt", "-w", digestSQL+"it")), `'hurt' is damaged`)
+			s.whole("other")
+			if listed := s.run("db:list"); !strings.Contains(listed, "hurt") || !strings.Contains(listed, "other") {
+				t.Errorf("db:list:\n%s", listed)
+			}
+			s.stop(syscall.SIGTERM)
+			if left, _ := os.ReadFile(s.database("hurt")); string(left) != damage(string(whole)) {
+				t.Error("the damaged file was written to")
+			}
+			must(t, os.WriteFile(s.database("hurt"), whole, 0o600))
+			s.recovered()
+		})
+	}
+}
+
+func TestMissingDatabase(t *testing.T) {
+	t.Parallel()
+	s := newSite(t).stock()
+	s.start()
+	s.whole("hurt")
+	must(t, os.Rename(s.database("hurt"), s.path("away")))
+	s.refused(s.load("hurt", "append", 10), `'hurt' was moved or replaced.*Put it back`)
+	s.whole("other")
+	must(t, os.Rename(s.path("away"), s.database("hurt")))
+	s.recovered()
+
+	s.stop(syscall.SIGTERM)
+	must(t, os.Rename(s.database("hurt"), s.path("away")))
+	s.refused(second(s.try(t.Context(), "query", "-d", "hurt", "-w", "SELECT 1")), `'hurt' does not exist`)
+	s.whole("other")
+	must(t, os.Rename(s.path("away"), s.database("hurt")))
+	s.recovered()
+}
+
+// A trigger stands in for a crash between the two writes.
+func TestBulkJobIsStoredWithItsSessionOrNotAtAll(t *testing.T) {
+	t.Parallel()
+	s := newSite(t)
+	s.run("import:create", "it", "db", "it")
+	s.shell(s.catalog()).do(`CREATE TRIGGER crash BEFORE UPDATE ON bulk_imports BEGIN SELECT raise(ABORT, 'crash'); END`)
+	if _, err := s.try(t.Context(), "import:perform", "it"); err == nil {
+		t.Error("the perform was accepted")
+	}
+	if jobs := s.value(s.catalog(), `SELECT count(*) FROM jobs`); jobs != "0" {
+		t.Errorf("%s jobs were left", jobs)
+	}
+}
