@@ -228,9 +228,9 @@ func TestScatteredTimesAreIndexed(t *testing.T) {
 		plan := into(c.mode, "id")
 		plan.ExpectedRows = int64(c.expected)
 		load := s.begin(plan, "id:long", rows[:c.rows]...)
+		s.equal(load.number("PRAGMA cache_size"), "-16000")
 		s.commit(load, loaded(c.rows))
 		s.equal(load.order.deferred, c.rebuilt)
-		s.equal(must(s.db.conn.Int("PRAGMA cache_size")), "-16000")
 		s.equal(strings.Contains(s.query("EXPLAIN QUERY PLAN SELECT * FROM t WHERE time = 5"), "INDEX _sluice_time"), "true")
 	}
 }
