@@ -38,7 +38,7 @@ func Functions(now time.Time) []sqlite.Function {
 		c.zoned("TD_TIME_ADD", 2, c.timeAdd),
 		c.zoned("TD_DATE_TRUNC", 2, c.dateTrunc),
 		c.zoned("TD_TIME_STRING", 2, c.timeString),
-		{Name: textForTime, Least: 1, Most: 1, Call: func([]value) (value, error) {
+		{Name: textForTime, Title: "TD_TIME_RANGE or TD_INTERVAL", Least: 1, Most: 1, Call: func([]value) (value, error) {
 			return value{}, errors.New("this query's time is text, not Unix seconds; write TD_TIME_PARSE(time)")
 		}},
 	}, c.within("TD_TIME_RANGE", 3, c.timeRange), c.within("TD_INTERVAL", 2, c.interval))
@@ -72,7 +72,7 @@ func (c *clock) within(name string, most int, describe func([]value, *time.Locat
 		return from(*last, zone)
 	}
 	bound := func(suffix string, of func(span) int64) sqlite.Function {
-		return sqlite.Function{Name: name + suffix, Least: 1, Most: most, Call: func(args []value) (value, error) {
+		return sqlite.Function{Name: name + suffix, Title: name, Least: 1, Most: most, Call: func(args []value) (value, error) {
 			return answer(args, func(s span, _ *time.Location) (value, error) { return sqlite.IntValue(of(s)), nil })
 		}}
 	}

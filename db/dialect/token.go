@@ -1,5 +1,5 @@
-// Package dialect adds Treasure Data's time functions to SQLite's SQL, and
-// catches the habits from Presto and Hive that SQLite would answer wrongly.
+// Package dialect adds Treasure Data's time functions to SQLite's SQL and Trino's,
+// and catches the habits from Presto and Hive that SQLite would answer wrongly.
 package dialect
 
 import (
@@ -25,7 +25,9 @@ type Statement struct {
 	tokens []token
 }
 
-func Parse(sql string) Statement {
+func Parse(sql string) Statement { return parse(sql, lexeme) }
+
+func parse(sql string, lexeme *regexp.Regexp) Statement {
 	s := Statement{sql: sql}
 	var open []int
 	for at := 0; at < len(sql); {

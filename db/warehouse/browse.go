@@ -21,14 +21,17 @@ const (
 	pageKeyBase  = 36
 )
 
-// Browse returns one page of a table. A page's key names the row beside it, so
-// a deep page costs no more than the first.
-func (d *Database) Browse(ctx context.Context, table string, view View) (Page, error) {
-	return inspect(ctx, d, table, func(tx *transaction, t description) Page {
-		p := pager{selection: tx.selection(t, view), limit: defaultPageRows}
-		if view.Limit > 0 {
-			p.limit = min(view.Limit, MaxPageRows)
-		}
+func (v View) pageRows() int {
+	if v.Limit > 0 {
+		return min(v.Limit, MaxPageRows)
+	}
+	return defaultPageRows
+}
+
+// browse has for a page's key the row beside it, so a deep page costs no more than the first.
+func (s fileStore) browse(ctx context.Context, table string, view View) (Page, error) {
+	return inspect(ctx, s.Database, table, func(tx *transaction, t description) Page {
+		p := pager{selection: tx.selection(t, view), limit: view.pageRows()}
 		return p.page(view)
 	})
 }

@@ -16,6 +16,8 @@ var errEnded = errors.New("the transaction has ended")
 type transaction struct {
 	conn *sqlite.Conn
 	err  error
+	// writes, unless it is nil, collects what exec runs.
+	writes []write
 }
 
 func (t *transaction) fail(err error) {
@@ -30,6 +32,7 @@ func (t *transaction) exec(script string, args ...any) int64 {
 		return 0
 	}
 	t.err = t.conn.Exec(script, args...)
+	t.note(script, args)
 	return t.conn.Changes()
 }
 
@@ -59,6 +62,10 @@ func collect[T any](t *transaction, fields func(*T) []any, query string, args ..
 type change struct {
 	transaction
 	database *Database
+	// ctx is that of the latest steps.
+	ctx context.Context
+	// publication is set if the rows are in Trino.
+	publication *publication
 	// before is the table as it was, and table as it is becoming.
 	before, table description
 	// target is the SQLite table that holds its rows: its own, or a new one
@@ -71,8 +78,10 @@ type change struct {
 	rememberFrom time.Time
 	kept         keptKind
 	undo         undo
-	attached     string
-	closed       bool
+	// reversed is the entry that an undo takes back.
+	reversed Reversal
+	attached string
+	closed   bool
 }
 
 // undo is what it takes to reverse an entry, besides its kept table.
@@ -105,7 +114,7 @@ func (w *Writer) begin(ctx context.Context, kind Change, table string) (*change,
 	}
 	c := &change{transaction: transaction{conn: d.conn}, database: d}
 	err := c.run(ctx, func() {
-		c.exec("BEGIN IMMEDIATE")
+		d.store.begin(c)
 		c.start(kind, table)
 	})
 	if err != nil {
@@ -121,7 +130,10 @@ func (c *change) start(kind Change, table string) {
 	if c.err == nil {
 		t, c.err = findTable(c.conn, table)
 	}
-	*c = change{transaction: c.transaction, database: c.database, attached: c.attached, before: t, table: t, target: table}
+	*c = change{
+		transaction: c.transaction, database: c.database, ctx: c.ctx, publication: c.publication, attached: c.attached,
+		before: t, table: t, target: table,
+	}
 	c.entry = Entry{ID: c.number("SELECT max(id) FROM _sluice_ledger") + 1, Change: kind}
 	c.table.Columns = slices.Clone(t.Columns)
 	c.usedBefore = c.usedSpace() - t.Bytes
@@ -141,6 +153,7 @@ func (c *change) attach(path, name string) {
 
 // run takes some steps, which ctx can interrupt, and returns the first error.
 func (c *change) run(ctx context.Context, steps func()) error {
+	c.ctx = ctx
 	if c.fail(context.Cause(ctx)); c.err == nil {
 		defer c.conn.Watch(ctx)()
 		steps()
@@ -158,25 +171,23 @@ func (c *change) usedSpace() int64 {
 	return (c.number("PRAGMA main.page_count") - c.number("PRAGMA main.freelist_count")) * pageSize
 }
 
-// commit cannot be interrupted, so its result is always the truth.
+// commit sees its work through or leaves none, so its result is the truth, unless
+// it says that Trino could not be asked.
 func (c *change) commit() error {
 	c.record()
 	c.fail(c.database.checkFile())
-	c.exec("COMMIT")
+	c.database.store.commit(c)
 	return c.database.explain(c.err)
 }
 
 // record writes the table's description and the entry.
 func (c *change) record() {
+	c.database.store.account(c)
 	now := c.database.warehouse.now()
 	c.entry.TableID, c.entry.At = c.table.id, now
 	c.entry.RowsBefore, c.entry.RowsAfter = c.before.Rows, c.table.Rows
-	c.table.Bytes = max(c.usedSpace()-c.usedBefore, 0)
 	if c.entry.State = Final; c.entry.Change.reversible() {
 		c.entry.State = Undoable
-	}
-	if c.table.name != "" {
-		c.table.NewestTime = c.number("SELECT max(time) FROM main." + sqlite.Quote(c.table.name))
 	}
 	if c.entry.Change != CursorSet {
 		c.table.UpdatedAt = now

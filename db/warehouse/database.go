@@ -20,8 +20,11 @@ const idleReaders = 2
 type Database struct {
 	warehouse  *Warehouse
 	name, path string
-	// file is set once it is open.
-	file atomic.Pointer[fs.FileInfo]
+	// file is set once it is open, and store by then.
+	file  atomic.Pointer[fs.FileInfo]
+	store store
+	// unsettled is set while a change is pending that nobody is publishing.
+	unsettled atomic.Bool
 
 	// life ends when the database is closed or deleted; its cause says which.
 	life context.Context
@@ -73,7 +76,9 @@ func (d *Database) open(ctx context.Context) error {
 		return d.explain(err)
 	}
 	stop := conn.Watch(ctx)
-	err = d.adopt(conn)
+	if err = d.adopt(conn); err == nil {
+		d.store, err = d.findStore(conn)
+	}
 	stop()
 	if err != nil {
 		conn.Abandon()

@@ -50,6 +50,9 @@ func (t *transaction) places(d *Database, live description, name string) []Place
 
 // FindErasure says what Erase would remove.
 func (d *Database) FindErasure(ctx context.Context, subject Subject) (Erasure, error) {
+	if err := d.store.refuse("Erasing rows"); err != nil {
+		return Erasure{}, err
+	}
 	return readTable(ctx, d, subject.Table, func(conn *sqlite.Conn, t description) (Erasure, error) {
 		tx := &transaction{conn: conn}
 		found := tx.search(d, t, subject)
@@ -60,6 +63,9 @@ func (d *Database) FindErasure(ctx context.Context, subject Subject) (Erasure, e
 // Erase removes a subject's rows from a table and its undo data, and then
 // rewrites the file and empties the log, so that no free page holds them.
 func (w *Writer) Erase(ctx context.Context, subject Subject) (erased Erasure, err error) {
+	if err := w.database.store.refuse("Erasing rows"); err != nil {
+		return Erasure{}, err
+	}
 	_, err = w.apply(ctx, Erased, subject.Table, func(c *change) {
 		found := c.search(w.database, c.table, subject)
 		erased, c.entry.Detail = found.Erasure, "by "+subject.Column

@@ -9,7 +9,6 @@ import (
 
 	"sluice/db/fault"
 	"sluice/db/record"
-	"sluice/db/sqlite"
 )
 
 func isTime(column record.Column) bool { return column.Name == record.TimeColumn }
@@ -37,8 +36,7 @@ func (l *Load) checkColumns(columns []record.Column) error {
 		case from == record.Untyped || column.Type == record.Untyped:
 		case from != record.Long || column.Type != record.Double || isTime(column):
 			l.fail(fmt.Errorf("a load cannot change column %s from %s to %s", column.Name, from, column.Type))
-		case !l.exactAsDouble("main."+sqlite.Quote(l.target), column.Name),
-			slices.Contains(l.staged, column.Name) && !l.exactAsDouble(stageTable, column.Name):
+		case !l.intake.exactAsDouble(column.Name):
 			return &InexactError{column.Name}
 		}
 	}
@@ -66,7 +64,7 @@ func (l *Load) grow(columns []record.Column) {
 	}
 	// While a new table is empty it can be made again, with time still last.
 	last := len(l.table.Columns) - 1
-	if l.target == unpublished && l.highestRow() == 0 && (last == 0 || l.plan.Mode != record.Truncate) {
+	if l.target == unpublished && (l.written == 0 || l.plan.Mode == record.Merge) && (last == 0 || l.plan.Mode != record.Truncate) {
 		l.table.Columns = slices.Insert(l.table.Columns, last, added...)
 		l.build()
 		l.order.deferred = false

@@ -34,6 +34,9 @@ func (t *transaction) indexes(database, table string) []Index {
 
 // AddIndex indexes a column. The index outlasts loads that replace the table.
 func (w *Writer) AddIndex(ctx context.Context, table, column string) error {
+	if err := w.database.store.refuse("Adding an index"); err != nil {
+		return err
+	}
 	return w.alter(ctx, Indexed, table, func(c *change) {
 		_, err := c.table.findColumn(column)
 		if c.fail(err); slices.ContainsFunc(c.indexes("main", table), func(i Index) bool { return i.Column == column }) {

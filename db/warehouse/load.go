@@ -16,8 +16,9 @@ import (
 // Commit. After an error, other than an InexactError, it can only be rolled back.
 type Load struct {
 	*change
-	plan  Plan
-	start Table
+	plan   Plan
+	start  Table
+	intake intake
 	// columns are those of the last Write, and inserter fills them.
 	columns  []record.Column
 	inserter *sqlite.Inserter
@@ -75,7 +76,7 @@ func (l *Load) prepare() {
 		}
 		l.table.Rows, l.table.Bytes, l.table.Emptied = 0, 0, l.entry.ID
 		l.build()
-	case len(l.table.Columns) == 1 && l.highestRow() == 0:
+	case len(l.table.Columns) == 1 && l.table.Rows == 0 && l.highestRow() == 0:
 		// A table that was created and never filled is as good as new.
 		l.build()
 	default:
@@ -83,9 +84,7 @@ func (l *Load) prepare() {
 		l.order.newest = l.table.NewestTime
 	}
 	l.order.missesBefore = l.conn.CacheMisses()
-	if l.plan.Mode == record.Merge {
-		l.createStage()
-	}
+	l.intake = l.database.store.receive(l)
 	l.start = l.table.public()
 }
 
@@ -101,15 +100,19 @@ func (l *Load) Table() Table { return l.start }
 func (l *Load) Write(ctx context.Context, columns []record.Column, batch *record.Batch) error {
 	var inexact error
 	err := l.run(ctx, func() {
-		if l.inserter == nil || !slices.Equal(columns, l.columns) {
+		if l.columns == nil || !slices.Equal(columns, l.columns) {
 			if inexact = l.checkColumns(columns); inexact != nil {
 				return
 			}
 			l.grow(columns)
-			l.useColumns(columns)
+			l.intake.use(columns)
 		}
-		if l.err == nil && batch != nil && batch.Len() > 0 {
-			l.insert(batch)
+		switch {
+		case l.err != nil || batch == nil || batch.Len() == 0:
+		case len(batch.Vectors) != len(l.columns):
+			l.fail(fmt.Errorf("a batch has %d vectors for %d columns", len(batch.Vectors), len(l.columns)))
+		default:
+			l.intake.take(batch)
 		}
 	})
 	return cmp.Or(err, inexact)
@@ -126,10 +129,6 @@ func (l *Load) useColumns(columns []record.Column) {
 }
 
 func (l *Load) insert(batch *record.Batch) {
-	if len(batch.Vectors) != len(l.columns) {
-		l.fail(fmt.Errorf("a batch has %d vectors for %d columns", len(batch.Vectors), len(l.columns)))
-		return
-	}
 	l.order.observe(batch.Vectors[slices.IndexFunc(l.columns, isTime)].Cells)
 	if l.plan.Mode != record.Merge {
 		l.deferTimeIndex(l.written+int64(batch.Len()), l.conn.CacheMisses()-l.order.missesBefore)
@@ -210,7 +209,8 @@ func (l *Load) finish(outcome Outcome) {
 func (l *Load) finishRows(keepTime bool) {
 	added := l.written
 	if l.plan.Mode == record.Merge && l.written > 0 {
-		added = l.merge(keepTime)
+		l.checkKeys()
+		added = l.intake.mergeRows(keepTime)
 	}
 	if l.table.Settings.FixedSchema {
 		unfilled, _ := compareColumns(l.table.Columns, l.before.Columns)
@@ -243,8 +243,9 @@ func (l *Load) checkSpace() {
 
 // Rollback leaves everything as it was. It does nothing after Commit.
 func (l *Load) Rollback() {
-	l.inserter.Close()
-	l.inserter = nil
+	if l.intake != nil {
+		l.intake.close()
+	}
 	if l.order.deferred && !l.closed {
 		_ = l.conn.Exec(cacheSettings) // without them, later loads are only slower
 	}

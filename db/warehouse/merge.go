@@ -35,14 +35,17 @@ func (l *Load) growStage(columns []record.Column) {
 	}
 }
 
-// merge moves the staged rows into the table, and returns how many were new.
-// Each statement walks the input and looks rows of the table up by key or id.
-func (l *Load) merge(keepTime bool) (added int64) {
+func (l *Load) checkKeys() {
 	for _, key := range l.plan.MergeKeys {
 		if !slices.Contains(l.staged, key) {
 			l.fail(fault.Field("merge_keys", "the input has no column %q%s", key, fault.Suggest(key, l.staged)))
 		}
 	}
+}
+
+// merge moves the staged rows into the table, and returns how many were new.
+// Each statement walks the input and looks rows of the table up by key or id.
+func (l *Load) merge(keepTime bool) (added int64) {
 	superseded := l.exec(fmt.Sprintf("DELETE FROM %s WHERE _rowid_ NOT IN (SELECT max(_rowid_) FROM %[1]s GROUP BY %s)",
 		stageTable, sqlite.Quote(l.plan.MergeKeys...)))
 	l.entry.Counts.Loaded -= superseded

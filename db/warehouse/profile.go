@@ -33,6 +33,9 @@ type Bin struct {
 
 // Profile reads all of a column.
 func (d *Database) Profile(ctx context.Context, table, name string) (Profile, error) {
+	if err := d.store.refuse("Profiling a column"); err != nil {
+		return Profile{}, err
+	}
 	return inspect(ctx, d, table, func(tx *transaction, t description) (p Profile) {
 		s := tx.selection(t, View{Sort: name})
 		column, value := s.column(name), sqlite.Quote(name)

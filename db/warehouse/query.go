@@ -48,6 +48,27 @@ func (w *Warehouse) Query(ctx context.Context, q Query, emit func(*record.Batch)
 	timeout := cmp.Or(q.Timeout, defaultQueryTime)
 	ctx, cancel := context.WithTimeoutCause(ctx, timeout, fault.New(fault.Invalid, "The query was stopped at its time limit of %s", timeout))
 	defer cancel()
+	d, err := w.admit(ctx, q, q.Database)
+	if err != nil {
+		return nil, err
+	}
+	return d.store.query(ctx, q, emit)
+}
+
+// admit checks permission first, so that a refusal does not reveal what exists.
+func (w *Warehouse) admit(ctx context.Context, q Query, name string) (*Database, error) {
+	if q.MayRead != nil {
+		if err := q.MayRead(name); err != nil {
+			return nil, err
+		}
+	} else if name != q.Database {
+		return nil, fault.New(fault.Forbidden, "This query cannot read database '%s'", name)
+	}
+	return w.Database(ctx, name)
+}
+
+func (f fileStore) query(ctx context.Context, q Query, emit func(*record.Batch) error) ([]record.Column, error) {
+	w := f.warehouse
 	if w.queries.Acquire(ctx, 1) != nil {
 		return nil, context.Cause(ctx)
 	}
@@ -149,16 +170,11 @@ func (s *sandbox) readable(column sqlite.Column) bool {
 	return !internalTable(table)
 }
 
-// admit checks permission first, so that a refusal does not reveal what exists.
 func (s *sandbox) admit(ctx context.Context, name string) (*Database, error) {
-	if s.query.MayRead != nil {
-		if err := s.query.MayRead(name); err != nil {
-			return nil, err
-		}
-	} else if name != s.query.Database {
-		return nil, fault.New(fault.Forbidden, "This query cannot read database '%s'", name)
+	d, err := s.warehouse.admit(ctx, s.query, name)
+	if err == nil {
+		err = d.store.refuse("Being read by a query on a SQLite database")
 	}
-	d, err := s.warehouse.Database(ctx, name)
 	s.databases[name] = d
 	return d, err
 }

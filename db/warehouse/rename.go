@@ -1,6 +1,7 @@
 package warehouse
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 
@@ -26,6 +27,9 @@ func (w *Writer) RenameTable(ctx context.Context, from, to string, overwrite boo
 
 // SwapTables exchanges the names of two tables in one transaction.
 func (w *Writer) SwapTables(ctx context.Context, a, b string) error {
+	if err := w.database.store.refuse("Swapping tables"); err != nil {
+		return err
+	}
 	if a == b {
 		return fault.New(fault.Invalid, "A table cannot be swapped with itself")
 	}
@@ -56,6 +60,9 @@ const movedFrom = "from database "
 // cursors and files, but nothing to undo. A crash can leave it in both
 // databases, never in neither.
 func (w *Writer) MoveTable(ctx context.Context, table string, to *Writer) error {
+	if err := cmp.Or(w.database.store.refuse("Moving a table"), to.database.store.refuse("Moving a table")); err != nil {
+		return err
+	}
 	moving, err := inspect(ctx, w.database, table, func(_ *transaction, t description) description { return t })
 	if err != nil {
 		return err

@@ -53,7 +53,7 @@ func (c *change) reshape(wanted []record.Column) {
 	if len(removed) > 0 {
 		c.entry.Detail = "removed " + strings.Join(columnNames(removed), ", ")
 	}
-	if copies || c.number("SELECT 1 FROM "+sqlite.Quote(c.target)+" LIMIT 1") == 0 {
+	if copies || c.table.Rows == 0 && c.number("SELECT 1 FROM "+sqlite.Quote(c.target)+" LIMIT 1") == 0 {
 		c.rewrite(wanted)
 		return
 	}

@@ -54,12 +54,16 @@ func (r *result) fill(batch *record.Batch, stmt *sqlite.Stmt) (more bool, err er
 			return false, err
 		}
 	}
+	r.observe(batch)
+	return more, err
+}
+
+func (r *result) observe(batch *record.Batch) {
 	for i, vector := range batch.Vectors {
 		for _, cell := range vector.Cells {
 			r.seen[i] |= kindOf(batch, cell, vector.Type)
 		}
 	}
-	return more, err
 }
 
 func kindOf(batch *record.Batch, cell record.Cell, stored record.Type) valueKinds {

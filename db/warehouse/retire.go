@@ -1,6 +1,7 @@
 package warehouse
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"io/fs"
@@ -11,15 +12,27 @@ import (
 
 // Delete removes a database for good, also one that cannot be opened.
 func (w *Warehouse) Delete(ctx context.Context, name string) error {
-	return w.retire(ctx, name, func(path string) error {
-		// The file goes first: without its log it would be a database that lost commits.
-		for _, suffix := range []string{"", walSuffix, "-shm"} {
-			if err := os.Remove(path + suffix); err != nil && !errors.Is(err, fs.ErrNotExist) {
-				return fault.New(fault.Conflict, "Database '%s' cannot be deleted: %w", name, err)
-			}
+	return w.retire(ctx, name, func(d *Database) error {
+		if d.open(ctx) != nil {
+			return nil //nolint:nilerr // a file that cannot be opened names nothing else to drop
+		}
+		return d.store.drop(ctx)
+	}, func(path string) error {
+		if err := cmp.Or(removeFiles(path+oldSuffix), removeFiles(path)); err != nil {
+			return fault.New(fault.Conflict, "Database '%s' cannot be deleted: %w", name, err)
 		}
 		return nil
 	})
+}
+
+// removeFiles removes a database's file first: without its log it would be one that lost commits.
+func removeFiles(path string) error {
+	for _, suffix := range []string{"", walSuffix, "-shm"} {
+		if err := os.Remove(path + suffix); err != nil && !errors.Is(err, fs.ErrNotExist) {
+			return err
+		}
+	}
+	return nil
 }
 
 // Rename gives a database another name, unless something is reading it.
@@ -34,20 +47,24 @@ func (w *Warehouse) Rename(ctx context.Context, from, to string) error {
 	if exists(w.path(to)) {
 		return taken
 	}
-	return w.retire(ctx, from, func(path string) error {
+	return w.retire(ctx, from, func(d *Database) error { return d.store.refuse("Renaming a database") }, func(path string) error {
 		if exists(w.path(to)) {
 			return taken
 		}
 		// The last connection to close removes the log.
 		if exists(path + walSuffix) {
-			return fault.New(fault.Conflict, "A query or another program has database '%s' open. Try again once it has ended", from)
+			return stillOpen(from)
 		}
 		return os.Rename(path, w.path(to))
 	})
 }
 
-// retire closes a database and lets a function deal with its file, which nobody can open meanwhile.
-func (w *Warehouse) retire(ctx context.Context, name string, deal func(path string) error) error {
+func stillOpen(name string) error {
+	return fault.New(fault.Conflict, "A query or another program has database '%s' open. Try again once it has ended", name)
+}
+
+// retire waits for a database's writer, prepares it, and then is closeAnd.
+func (w *Warehouse) retire(ctx context.Context, name string, prepare func(*Database) error, deal func(path string) error) error {
 	d, err := w.find(name)
 	if err != nil {
 		return err
@@ -60,11 +77,19 @@ func (w *Warehouse) retire(ctx context.Context, name string, deal func(path stri
 		return err
 	}
 	defer writer.Release()
-	d.close(noDatabase(name))
+	if err := prepare(d); err != nil {
+		return err
+	}
+	return w.closeAnd(d, noDatabase(name), deal)
+}
+
+// closeAnd closes a database and lets a function deal with its file, which nobody can open meanwhile.
+func (w *Warehouse) closeAnd(d *Database, cause error, deal func(path string) error) error {
+	d.close(cause)
 
 	w.mu.Lock()
 	defer w.mu.Unlock()
-	delete(w.databases, name)
+	delete(w.databases, d.name)
 	return deal(d.path)
 }
 

@@ -6,11 +6,8 @@ import (
 	"sluice/db/record"
 )
 
-// Scan streams all rows of a view, in its order, from one snapshot; it ignores
-// the view's paging. Each vector carries its column's name and type, and emit
-// is called at least once. It may change the batch, but not keep it.
-func (d *Database) Scan(ctx context.Context, table string, view View, emit func(*record.Batch) error) error {
-	_, err := inspect(ctx, d, table, func(tx *transaction, t description) (_ struct{}) {
+func (f fileStore) scan(ctx context.Context, table string, view View, emit func(*record.Batch) error) error {
+	_, err := inspect(ctx, f.Database, table, func(tx *transaction, t description) (_ struct{}) {
 		s := tx.selection(t, view)
 		tx.scan(s.rows("true", view.Descending), s.args, t.Columns, emit)
 		return
@@ -47,9 +44,8 @@ func (t *transaction) scan(query string, args []any, columns []record.Column, em
 	}
 }
 
-// Count returns the number of rows in a view.
-func (d *Database) Count(ctx context.Context, table string, view View) (int64, error) {
-	return inspect(ctx, d, table, func(tx *transaction, t description) int64 {
+func (f fileStore) count(ctx context.Context, table string, view View) (int64, error) {
+	return inspect(ctx, f.Database, table, func(tx *transaction, t description) int64 {
 		s := tx.selection(t, view)
 		return tx.number("SELECT count(*)"+s.from(), s.args...)
 	})

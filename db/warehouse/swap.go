@@ -40,7 +40,8 @@ func (c *change) register(timezone string) {
 	if zone == time.UTC {
 		timezone = ""
 	}
-	id := c.number("INSERT INTO _sluice_tables (name, description) VALUES (?, '{}') RETURNING id", name)
+	id := c.number("SELECT max(id) FROM _sluice_tables") + 1
+	c.exec("INSERT INTO _sluice_tables VALUES (?, ?, '{}')", id, name)
 	c.table = description{id: id, name: name, Timezone: timezone, Columns: []record.Column{timeColumn}}
 }
 

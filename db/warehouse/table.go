@@ -37,6 +37,8 @@ type description struct {
 	Built int64 `json:"built"`
 	// Emptied is the last entry that removed all rows.
 	Emptied int64 `json:"emptied"`
+	// Snapshot is the one in which Sluice left the Iceberg table, if there is one.
+	Snapshot int64 `json:"snapshot,omitempty"`
 }
 
 func (t description) exists() bool { return t.id != 0 }
@@ -161,7 +163,10 @@ func (d *Database) summarize(ctx context.Context) (DatabaseInfo, error) {
 		if err != nil {
 			return DatabaseInfo{}, err
 		}
-		infos[0].Tables = int(tables)
-		return infos[0], nil
+		infos[0].Tables, infos[0].Cluster = int(tables), d.store.cluster()
+		if infos[0].Cluster != "" {
+			infos[0].Bytes, err = conn.Int("SELECT sum(description ->> 'bytes') FROM _sluice_tables WHERE name IS NOT NULL")
+		}
+		return infos[0], err
 	})
 }

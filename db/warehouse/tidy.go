@@ -64,7 +64,7 @@ func (d *Database) tidy() (pause time.Duration) {
 	t := &transaction{conn: d.conn}
 	period, err := d.warehouse.UndoPeriod()
 	t.fail(err)
-	if expired := t.expiredEntries(d.warehouse.now().Add(-period)); len(expired) > 0 {
+	if expired := t.expiredEntries(d.warehouse.now().Add(-period)); len(expired) > 0 && !d.unsettled.Load() {
 		t.exec("BEGIN IMMEDIATE")
 		for _, entry := range expired {
 			t.finalize(entry)

@@ -13,10 +13,12 @@ import (
 
 // DatabaseInfo describes a database without scanning it.
 type DatabaseInfo struct {
-	Name   string
-	Tables int
-	Rows   int64
-	Bytes  int64
+	Name string
+	// Cluster names the Trino warehouse that has the rows, if one does.
+	Cluster string
+	Tables  int
+	Rows    int64
+	Bytes   int64
 	// KeptBytes estimates how much of that is kept for undo.
 	KeptBytes int64
 	CreatedAt time.Time

@@ -125,6 +125,7 @@ func (c *change) reverse(r Reversal, name string) {
 	} else {
 		c.start(Reversed, r.Table)
 	}
+	c.reversed = r
 	columns := r.undo.Before.Columns
 	if columns == nil {
 		columns = c.recordedColumns(r.TableID)

@@ -161,23 +161,30 @@ func (s *selection) filter(f Filter) string {
 	return s.table.ordered(column, name) + " " + comparison + " " + s.table.ordered(column, s.operand(column, f.Value))
 }
 
+// cell reads a person's text as a value of a column's type.
+func (s *selection) cell(b *record.Batch, column record.Column, text string) record.Cell {
+	zone := s.zone(s.table)
+	cell, fits := parseValue(b, text, column.Type, zone)
+	if !fits && column.Type == record.Long {
+		cell, fits = parseValue(b, text, record.Double, zone)
+	}
+	if !fits {
+		s.fail(fault.New(fault.Invalid, "Column %s is a %s, and %.80q is not one", column.Name, column.Type, text))
+	}
+	return cell
+}
+
 // operand binds a person's text as a value of a column's type.
 func (s *selection) operand(column record.Column, text string) string {
 	var b record.Batch
-	zone := s.zone(s.table)
-	cell, fits := parseValue(&b, text, column.Type, zone)
-	if !fits && column.Type == record.Long {
-		cell, fits = parseValue(&b, text, record.Double, zone)
-	}
-	switch {
-	case !fits:
-		s.fail(fault.New(fault.Invalid, "Column %s is a %s, and %.80q is not one", column.Name, column.Type, text))
-	case cell.Kind == record.Int || cell.Kind == record.Bool:
+	switch cell := s.cell(&b, column, text); cell.Kind {
+	case record.Int, record.Bool:
 		return s.bind(cell.Int())
-	case cell.Kind == record.Float:
+	case record.Float:
 		return "CAST(" + s.bind(text) + " AS REAL)"
+	default:
+		return s.bind(b.Value(cell).Text)
 	}
-	return s.bind(b.Value(cell).Text)
 }
 
 // holding returns the condition that some column holds a text, in either case.

@@ -14,6 +14,7 @@ import (
 
 	"sluice/db/fault"
 	"sluice/db/sqlite"
+	"sluice/db/trino"
 )
 
 const extension = ".sqlite"
@@ -24,6 +25,8 @@ var errClosed = errors.New("the warehouse is closed")
 type Warehouse struct {
 	// UndoPeriod says how long a change can be undone. Replace it before first use.
 	UndoPeriod func() (time.Duration, error)
+	// Cluster finds a Trino warehouse by its name. Replace it before first use.
+	Cluster func(ctx context.Context, name string) (*trino.Cluster, error)
 
 	dir, tempDir string
 	clock        func() time.Time
@@ -32,6 +35,8 @@ type Warehouse struct {
 	freeSpace   func(dir string) (int64, error)
 	queryLimits sqlite.Limits
 	queries     *semaphore.Weighted
+	// drafts has the names of the databases that are on their way to Trino.
+	drafts sync.Map
 
 	mu sync.Mutex
 	// databases is nil once the warehouse is closed.
@@ -54,7 +59,10 @@ func Open(dir, tempDir string, now func() time.Time) (*Warehouse, error) {
 	}
 	return &Warehouse{
 		dir: dir, tempDir: tempDir, clock: now,
-		UndoPeriod:  func() (time.Duration, error) { return DefaultUndoPeriod, nil },
+		UndoPeriod: func() (time.Duration, error) { return DefaultUndoPeriod, nil },
+		Cluster: func(_ context.Context, name string) (*trino.Cluster, error) {
+			return nil, fault.New(fault.Conflict, "Warehouse '%s' is not known here", name)
+		},
 		lockWait:    5 * time.Second,
 		freeSpace:   freeSpace,
 		queryLimits: queryLimits,
@@ -93,7 +101,8 @@ func (w *Warehouse) Databases(ctx context.Context) ([]DatabaseInfo, error) {
 			continue
 		}
 		var info DatabaseInfo
-		d, err := w.Database(ctx, name)
+		// A list does not wait for Trino to settle a change.
+		d, err := w.open(ctx, name)
 		if err == nil {
 			info, err = d.summarize(ctx)
 		}
@@ -106,7 +115,7 @@ func (w *Warehouse) Databases(ctx context.Context) ([]DatabaseInfo, error) {
 			info.Problem = err.Error()
 		}
 		info.Name = name
-		info.Bytes = fileSize(w.path(name)) + fileSize(w.path(name)+walSuffix)
+		info.Bytes += fileSize(w.path(name)) + fileSize(w.path(name)+walSuffix)
 		infos = append(infos, info)
 	}
 	return infos, nil
@@ -114,6 +123,17 @@ func (w *Warehouse) Databases(ctx context.Context) ([]DatabaseInfo, error) {
 
 // Database returns a database that exists.
 func (w *Warehouse) Database(ctx context.Context, name string) (*Database, error) {
+	d, err := w.open(ctx, name)
+	if err == nil {
+		err = d.catchUp(ctx)
+	}
+	if err != nil {
+		return nil, err
+	}
+	return d, nil
+}
+
+func (w *Warehouse) open(ctx context.Context, name string) (*Database, error) {
 	d, err := w.find(name)
 	if err != nil {
 		return nil, err
