@@ -69,6 +69,7 @@ var rules = map[rank]string{
 		GET /databases/:db/-/undo/:entry  GET /jobs/:id/undo  GET /sources/:id/backfill  GET /sources/:id/upload
 
 		POST /api/uploads  POST /api/loads  POST /api/previews  GET /api/previews/:job  POST /api/dry-runs  GET /api/dry-runs/:job  POST /api/jobs/:job/undo
+		POST /api/warehouses/:name/databases/:database
 		POST /api/sources/:name/pause  POST /api/sources/:name/resume  POST /api/sources/:name/backfill  POST /api/jobs/:job/rerun
 		POST /api/tables/:database/:table/retype  POST /api/tables/:database/:table/restore  POST /api/tables/:database/:table/erase
 		PUT /api/projects/:project  DELETE /api/projects/:project  GET /api/projects/:project/secrets  PUT /api/projects/:project/secrets/:key
@@ -89,6 +90,10 @@ var rules = map[rank]string{
 		POST /team/people/remove  GET /team/access  GET /team/access/:database  POST /team/access/:database
 		GET /team/sso  POST /team/sso  POST /team/sso/off  GET /team/audit  GET /team/audit/export
 		GET /settings/alerts  POST /settings/alerts/:type  POST /settings/alerts/:type/test  POST /settings/alerts/:type/remove
+		GET /settings/warehouses  POST /settings/warehouses  GET /settings/warehouses/:name  POST /settings/warehouses/:name
+		POST /settings/warehouses/:name/test  POST /settings/warehouses/:name/delete  GET /api/warehouses  POST /api/warehouses/:name
+		PUT /api/warehouses/:name  DELETE /api/warehouses/:name  POST /api/warehouses/:name/test
+		POST /api/warehouses/:name/databases/:database/move  DELETE /api/databases/:database/old_file
 		GET /settings/retention  POST /settings/retention  POST /databases/-/undo
 		GET /settings/backups  POST /settings/backups  POST /settings/backups/start  GET /settings/backups/:name
 		GET /api/users  POST /api/users  POST /api/users/reset_password  POST /api/databases/:database/access  GET /api/audit  GET /api/backup`,

@@ -22,6 +22,7 @@ import (
 	"sluice/jobs/sweep"
 	"sluice/jobs/table"
 	"sluice/jobs/transfer"
+	"sluice/jobs/warehouses"
 	"sluice/web/assets"
 )
 
@@ -32,16 +33,17 @@ type wiring struct {
 	Config
 	routes
 
-	box       *secret.Box
-	pages     *console.Handlers
-	scheduler *schedule.Scheduler
-	history   *history.Service
-	sweeper   *sweep.Service
-	uploads   *spool.Uploads
-	transfers *transfer.Service
-	sources   *source.Service
-	tables    *table.Service
-	queries   *query.Service
+	warehouses *warehouses.Service
+	box        *secret.Box
+	pages      *console.Handlers
+	scheduler  *schedule.Scheduler
+	history    *history.Service
+	sweeper    *sweep.Service
+	uploads    *spool.Uploads
+	transfers  *transfer.Service
+	sources    *source.Service
+	tables     *table.Service
+	queries    *query.Service
 }
 
 // wire builds the features on the stores, and the handlers on the features.
@@ -52,6 +54,7 @@ func (a *App) wire(ctx context.Context, config Config) (err error) {
 	}
 	w.pages = &console.Handlers{Accounts: w.Accounts, Clock: w.Clock, AssetVersion: assets.Version, Demo: w.Demo}
 	w.Handler, w.routes = newRouter(w.pages)
+	w.wireWarehouses()
 	w.wireLoads()
 	w.wireTables()
 	w.wireQueries()

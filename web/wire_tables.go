@@ -15,6 +15,6 @@ func (w *wiring) wireTables() {
 	w.warehouse.UndoPeriod = undoer.Period
 	w.background = append(w.background, w.tables.RunExpiry)
 
-	(&workbench.Handlers{Tables: w.tables, Sources: w.sources, Undo: undoer, Erase: eraser}).Register(w.console)
+	(&workbench.Handlers{Warehouses: w.warehouses, Tables: w.tables, Sources: w.sources, Undo: undoer, Erase: eraser}).Register(w.console)
 	(&api.Tables{Tables: w.tables, Undo: undoer, Erase: eraser}).Register(w.api)
 }

@@ -10,17 +10,23 @@ import (
 )
 
 func databaseCommands(g *globals) []*cobra.Command {
-	return []*cobra.Command{
-		listDatabasesCommand(g), showDatabaseCommand(g),
-		{
-			Use: "db:create DB", Aliases: []string{"database:create"}, Short: "Create a database",
-			Example: "  sluice db:create shop", Args: arguments(1, 1),
-			RunE: g.run(func(s *session, args []string) error {
-				return s.change(client.Path("/v3/database/create/%s", args[0]), nil, "Database '%s' is created.", args[0])
-			}),
-		},
-		deleteDatabaseCommand(g),
+	return []*cobra.Command{listDatabasesCommand(g), showDatabaseCommand(g), createDatabaseCommand(g), deleteDatabaseCommand(g)}
+}
+
+func createDatabaseCommand(g *globals) *cobra.Command {
+	cmd := &cobra.Command{
+		Use: "db:create DB", Aliases: []string{"database:create"}, Short: "Create a database",
+		Example: "  sluice db:create shop", Args: arguments(1, 1),
 	}
+	warehouse := cmd.Flags().String("warehouse", "", "keep its rows in this Trino warehouse, not in a SQLite file")
+	cmd.RunE = g.run(func(s *session, args []string) error {
+		path := client.Path("/v3/database/create/%s", args[0])
+		if *warehouse != "" {
+			path = client.Path("/api/warehouses/%s/databases/%s", *warehouse, args[0])
+		}
+		return s.change(path, nil, "Database '%s' is created.", args[0])
+	})
+	return cmd
 }
 
 func (s *session) databases() ([]tdapi.Database, error) {

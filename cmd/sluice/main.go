@@ -73,6 +73,7 @@ func newRoot() *cobra.Command {
 	group("Everyday", []*cobra.Command{serveCommand(g), loadCommand(g), queryCommand(g)})
 	group("Connectors and saved sources", oneOffConnectorCommands(g), savedConnectorCommands(g))
 	group("Databases and tables", databaseCommands(g), tableCommands(g), schemaCommands(g))
+	group("Warehouses", warehouseCommands(g))
 	group("Bulk imports", importCommands(g))
 	group("Workflows", workflowCommands(g))
 	group("Jobs", jobCommands(g), undoCommands(g))

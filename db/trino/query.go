@@ -12,7 +12,7 @@ import (
 
 const (
 	transactionHeader = "X-Trino-Transaction-Id"
-	probeStart        = "SELECT 1 FROM ("
+	probeStart        = "SELECT EXISTS ("
 )
 
 // Reference is a table or view that a query uses, itself or through a view.
@@ -45,7 +45,7 @@ func (s Schema) Query(ctx context.Context, sql string, admit func([]Reference) e
 }
 
 // references has Trino analyse a query without reading a row. Only a query can
-// stand in parentheses, which rules out every other statement. The list is the
+// follow EXISTS, which rules out every other statement. The list is the
 // analyser's, so it has the tables that a plan would leave out.
 func (s Schema) references(ctx context.Context, session http.Header, sql string) ([]Reference, error) {
 	probe, err := s.submit(ctx, session, probeStart+sql+"\n) WHERE false")

@@ -263,6 +263,49 @@ paths:
       summary: Take back a load, if it is its table's newest change, and pause its source
       responses: *undone
 
+  /warehouses:
+    get:
+      summary: List the Trino warehouses (admins)
+      responses: {"200": {description: "warehouses, each with its name, databases and config; secrets are masked"}}
+  /warehouses/{name}:
+    parameters: [{name: name, in: path, required: true, schema: {type: string}}]
+    post:
+      summary: Add a warehouse (admins)
+      requestBody:
+        content:
+          application/json:
+            schema: {type: object, required: [yaml], properties: {yaml: {type: string, description: The text of a config file}}}
+      responses: {"200": {description: Done}}
+    put:
+      summary: Replace a warehouse's settings (admins)
+      requestBody:
+        content:
+          application/json:
+            schema: {type: object, required: [yaml], properties: {yaml: {type: string, description: The text of a config file}}}
+      responses: {"200": {description: Done}}
+    delete:
+      summary: Forget a warehouse that holds no database (admins)
+      responses: {"200": {description: Done}}
+  /warehouses/{name}/test:
+    parameters: [{name: name, in: path, required: true, schema: {type: string}}]
+    post:
+      summary: Take one row through a warehouse, and remove it again (admins)
+      responses: {"200": {description: Done}}
+  /warehouses/{name}/databases/{database}:
+    parameters: [{name: name, in: path, required: true, schema: {type: string}}, {$ref: "#/components/parameters/database"}]
+    post:
+      summary: Create a database in a warehouse
+      responses: {"200": {description: Done}}
+  /warehouses/{name}/databases/{database}/move:
+    parameters: [{name: name, in: path, required: true, schema: {type: string}}, {$ref: "#/components/parameters/database"}]
+    post:
+      summary: Move a SQLite database to a warehouse, and answer once it is there (admins)
+      responses: {"200": {description: "old_file, the path at which its SQLite file is kept"}}
+  /databases/{database}/old_file:
+    parameters: [{$ref: "#/components/parameters/database"}]
+    delete:
+      summary: Delete the file that a move has kept (admins)
+      responses: {"200": {description: Done}}
   /tables/{database}/{table}/erase:
     parameters: [{$ref: "#/components/parameters/database"}, {$ref: "#/components/parameters/table"}]
     post:

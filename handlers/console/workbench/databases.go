@@ -18,13 +18,14 @@ func (h *Handlers) databasesPage(c echo.Context, refused refusal) error {
 	ctx, actor := wire.Caller(c)
 	databases, listErr := h.Tables.Databases(ctx, actor)
 	undoDays, daysErr := h.Undo.Days(ctx)
-	if err := cmp.Or(listErr, daysErr); err != nil {
+	warehouses, namesErr := h.Warehouses.Names(ctx, actor)
+	if err := cmp.Or(listErr, daysErr, namesErr); err != nil {
 		return err
 	}
-	list := workbench.DatabaseList{UndoDays: undoDays, Form: refused.Form}
+	list := workbench.DatabaseList{UndoDays: undoDays, Warehouses: warehouses, Form: refused.Form}
 	for _, db := range databases {
 		list.Databases = append(list.Databases, workbench.Database{
-			Name: db.Name, Tables: db.Tables, Rows: db.Rows, Bytes: db.Bytes, KeptBytes: db.KeptBytes, UpdatedAt: db.UpdatedAt, Problem: db.Problem,
+			Name: db.Name, Warehouse: db.Cluster, Tables: db.Tables, Rows: db.Rows, Bytes: db.Bytes, KeptBytes: db.KeptBytes, UpdatedAt: db.UpdatedAt, Problem: db.Problem,
 		})
 	}
 	return refused.show(c, workbench.Databases(list))
@@ -33,7 +34,13 @@ func (h *Handlers) databasesPage(c echo.Context, refused refusal) error {
 func (h *Handlers) createDatabase(c echo.Context) error {
 	ctx, actor := wire.Caller(c)
 	name := c.FormValue("name")
-	if err := h.Tables.CreateDatabase(ctx, actor, name); err != nil {
+	var err error
+	if warehouse := c.FormValue("warehouse"); warehouse != "" {
+		err = h.Warehouses.CreateDatabase(ctx, actor, name, warehouse)
+	} else {
+		err = h.Tables.CreateDatabase(ctx, actor, name)
+	}
+	if err != nil {
 		return h.databasesPage(c, refuse(c, "name", err))
 	}
 	return respond.Done(c, workbench.DatabasePath(name), "Database created.", nil)

@@ -19,15 +19,17 @@ import (
 	"sluice/jobs/source"
 	"sluice/jobs/table"
 	"sluice/jobs/undo"
+	"sluice/jobs/warehouses"
 	"sluice/views/kit"
 	"sluice/views/pages/workbench"
 )
 
 type Handlers struct {
-	Tables  *table.Service
-	Sources *source.Service
-	Undo    *undo.Service
-	Erase   *erase.Service
+	Tables     *table.Service
+	Sources    *source.Service
+	Undo       *undo.Service
+	Erase      *erase.Service
+	Warehouses *warehouses.Service
 }
 
 // Register adds the routes.

@@ -28,6 +28,7 @@ var tabs = []kit.Link{
 	{Label: "Password", Href: PasswordPath},
 	{Label: "Alerts", Href: AlertsPath},
 	{Label: "Retention", Href: RetentionPath},
+	{Label: "Warehouses", Href: "/settings/warehouses"},
 	{Label: "Backups", Href: "/settings/backups"},
 }
 

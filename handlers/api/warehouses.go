@@ -1,0 +1,94 @@
+package api
+
+import (
+	"context"
+
+	"github.com/labstack/echo/v4"
+
+	"sluice/connectors/option"
+	"sluice/handlers/wire"
+	"sluice/jobs/access"
+	"sluice/jobs/warehouses"
+)
+
+// Warehouses serves the Trino warehouses, and puts databases in them.
+type Warehouses struct{ Warehouses *warehouses.Service }
+
+// Register adds the routes.
+func (h *Warehouses) Register(api *echo.Group) {
+	api.GET("/warehouses", h.list)
+	api.POST("/warehouses/:name", saveWarehouse(h.Warehouses.Add))
+	api.PUT("/warehouses/:name", saveWarehouse(h.Warehouses.Update))
+	api.DELETE("/warehouses/:name", h.delete)
+	api.POST("/warehouses/:name/test", h.test)
+	api.POST("/warehouses/:name/databases/:database", h.createDatabase)
+	api.POST("/warehouses/:name/databases/:database/move", h.moveDatabase)
+	api.DELETE("/databases/:database/old_file", h.deleteOldFile)
+}
+
+// Warehouse is one of a list. Its Config has a mask in place of each secret.
+type Warehouse struct {
+	Name      string            `json:"name"`
+	Config    map[string]string `json:"config"`
+	Databases []string          `json:"databases"`
+}
+
+// WarehouseList is the reply that lists them.
+type WarehouseList struct {
+	Warehouses []Warehouse `json:"warehouses"`
+}
+
+func (h *Warehouses) list(c echo.Context) error {
+	all, err := h.Warehouses.List(wire.Caller(c))
+	list := WarehouseList{Warehouses: []Warehouse{}}
+	for _, w := range all {
+		list.Warehouses = append(list.Warehouses, Warehouse{w.Name, w.Options, append([]string{}, w.Databases...)})
+	}
+	return reply(c, list, err)
+}
+
+func saveWarehouse(save func(context.Context, access.Actor, string, option.Values) error) echo.HandlerFunc {
+	return func(c echo.Context) error {
+		p, err := wire.ReadParams(c)
+		if err != nil {
+			return err
+		}
+		values, err := warehouses.ParseConfig(p.String("yaml"))
+		if err != nil {
+			return err
+		}
+		ctx, actor := wire.Caller(c)
+		return done(c, save(ctx, actor, c.Param("name"), values))
+	}
+}
+
+func (h *Warehouses) delete(c echo.Context) error {
+	ctx, actor := wire.Caller(c)
+	return done(c, h.Warehouses.Delete(ctx, actor, c.Param("name")))
+}
+
+func (h *Warehouses) test(c echo.Context) error {
+	ctx, actor := wire.Caller(c)
+	return done(c, h.Warehouses.Test(ctx, actor, c.Param("name")))
+}
+
+func (h *Warehouses) createDatabase(c echo.Context) error {
+	ctx, actor := wire.Caller(c)
+	return done(c, h.Warehouses.CreateDatabase(ctx, actor, c.Param("database"), c.Param("name")))
+}
+
+// Moved is the reply to a move.
+type Moved struct {
+	OldFile string `json:"old_file"`
+}
+
+func (h *Warehouses) moveDatabase(c echo.Context) error {
+	ctx, actor := wire.Caller(c)
+	old, err := h.Warehouses.Move(ctx, actor, c.Param("database"), c.Param("name"))
+	return reply(c, Moved{old}, err)
+}
+
+func (h *Warehouses) deleteOldFile(c echo.Context) error {
+	_, actor := wire.Caller(c)
+	return done(c, h.Warehouses.DeleteOldFile(actor, c.Param("database")))
+}
