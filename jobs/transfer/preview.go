@@ -2,6 +2,7 @@ package transfer
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"crypto/rand"
 	"crypto/sha256"
@@ -168,10 +169,10 @@ func (s *Service) Sample(ctx context.Context, actor access.Actor, jobID int64) (
 	if err != nil {
 		return sample, err
 	}
-	if err := actor.May(access.Use, access.OwnedBy(job.Owner.UserID)); err != nil {
-		return sample, err
+	if err := cmp.Or(actor.May(access.Read, access.Database(job.Database)), actor.May(access.Use, access.OwnedBy(job.Owner.UserID))); err != nil {
+		return sample, access.Hide(err, fmt.Sprint("Job ", jobID))
 	}
-	if job.Error != "" {
+	if job.Kind == catalog.PreviewJob && job.Error != "" {
 		return sample, fault.New(fault.Invalid, "%s", job.Error)
 	}
 	data, err := os.ReadFile(s.Dir.Result(jobID))
