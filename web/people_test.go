@@ -267,7 +267,7 @@ func TestARestrictionHidesADatabaseAndOutlivesIt(t *testing.T) {
 
 	server.Call(t, member.key, "POST /v3/database/delete/pay", nil).Expect(t, 200)
 	hidden()
-	server.Call(t, outsider.key, "POST /v3/database/create/pay", nil).Expect(t, 404)
+	server.Call(t, outsider.key, "POST /v3/database/create/pay", nil).Expect(t, 403, "name 'pay' is restricted")
 	admin.Get("/team/access").Expect(t, 200, "No database has this name now")
 	server.Call(t, member.key, "POST /v3/database/create/pay", nil).Expect(t, 200)
 	member.Post("/databases/pay/-/rename", url.Values{"name": {"salaries"}}).Expect(t, 200, "salaries")

@@ -30,6 +30,8 @@ const (
 	Read Action = iota
 	// Write is changing data and sources, and running loads.
 	Write
+	// Create is Write to a database that is made if it is missing.
+	Create
 	// Use is working with someone's own thing, such as an upload or a key. Admins may use anyone's.
 	Use
 	// Connect is reaching a service with stored credentials. Unless they are
@@ -73,10 +75,12 @@ func (a Actor) May(action Action, object Object) error {
 		return fault.New(fault.Forbidden, "only the data directory's owner may do this for someone else; run the command on the server, without --endpoint")
 	case action == Administer && !admin:
 		return fault.New(fault.Forbidden, "%s is not allowed to do this; ask an admin", a.Email)
-	case (action == Write || action == Connect) && a.Role != catalog.Admin && a.Role != catalog.Editor:
+	case (action == Write || action == Create || action == Connect) && a.Role != catalog.Admin && a.Role != catalog.Editor:
 		return fault.New(fault.Forbidden, "%s is a viewer, and so is not allowed to do this; ask an admin", a.Email)
 	case action == Use && !own && !admin, action == Connect && !own && !inherited:
 		return fault.New(fault.Forbidden, "this belongs to someone else, so %s is not allowed to use it", a.Email)
+	case action == Create && slices.Contains(a.Closed, object.Database):
+		return fault.New(fault.Forbidden, "the database name '%s' is restricted, so %s is not allowed to use it; choose another, or ask an admin", object.Database, a.Email)
 	case slices.Contains(a.Closed, object.Database):
 		return fault.New(fault.NotFound, "Database '%s' does not exist", object.Database)
 	}

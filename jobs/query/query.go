@@ -93,7 +93,7 @@ func (s *Service) check(ctx context.Context, actor access.Actor, order Order) er
 		return err
 	}
 	if order.Into != nil {
-		if err := actor.May(access.Write, access.Database(order.Into.Database)); err != nil {
+		if err := actor.May(access.Create, access.Database(order.Into.Database)); err != nil {
 			return err
 		}
 	}

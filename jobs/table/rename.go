@@ -3,6 +3,7 @@ package table
 import (
 	"cmp"
 	"context"
+	"errors"
 
 	"sluice/db/catalog"
 	"sluice/db/fault"
@@ -30,12 +31,22 @@ func (s *Service) RenameWithSources(ctx context.Context, actor access.Actor, dat
 
 // RenameDatabase renames a database, and has the sources that write there follow it.
 func (s *Service) RenameDatabase(ctx context.Context, actor access.Actor, from, to string) error {
-	if err := cmp.Or(actor.May(access.Write, access.Database(to)), s.checkIdle(ctx, actor, from, "")); err != nil {
+	if err := cmp.Or(s.checkIdle(ctx, actor, from, ""), actor.May(access.Create, access.Database(to)), warehouse.CheckName("database", to)); err != nil {
+		return err
+	}
+	s.renaming.Lock()
+	defer s.renaming.Unlock()
+	if _, err := s.Warehouse.Database(ctx, to); fault.KindOf(err) != fault.NotFound {
+		return cmp.Or[error](err, fault.New(fault.Conflict, "Database '%s' already exists", to))
+	}
+	// The restriction goes first, so that the rows are never under an open name, even after a crash.
+	revert, err := s.Catalog.ExtendRestriction(ctx, from, to)
+	if err != nil {
 		return err
 	}
 	s.ForgetProfiles(from)
 	if err := s.Warehouse.Rename(ctx, from, to); err != nil {
-		return err
+		return errors.Join(err, revert(context.WithoutCancel(ctx)))
 	}
 	return s.Catalog.FollowDatabase(context.WithoutCancel(ctx), from, to)
 }

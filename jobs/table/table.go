@@ -4,6 +4,7 @@ package table
 import (
 	"context"
 	"slices"
+	"sync"
 
 	"github.com/jonboulle/clockwork"
 
@@ -19,6 +20,8 @@ type Service struct {
 	Clock     clockwork.Clock
 
 	profiles profiles
+	// renaming keeps a failed rename from lifting the restriction that another has set.
+	renaming sync.Mutex
 }
 
 // Databases lists the databases that the actor may read.
@@ -28,7 +31,7 @@ func (s *Service) Databases(ctx context.Context, actor access.Actor) ([]warehous
 }
 
 func (s *Service) CreateDatabase(ctx context.Context, actor access.Actor, name string) error {
-	if err := actor.May(access.Write, access.Database(name)); err != nil {
+	if err := actor.May(access.Create, access.Database(name)); err != nil {
 		return err
 	}
 	_, err := s.Warehouse.Create(ctx, name)

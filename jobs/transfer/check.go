@@ -109,7 +109,7 @@ func (s *Service) checkCredentials(actor access.Actor, c *Checked, inline option
 
 // CheckPlacement says whether the actor may load into a table of that name.
 func CheckPlacement(actor access.Actor, database, table string) error {
-	if err := actor.May(access.Write, access.Database(database)); err != nil {
+	if err := actor.May(access.Create, access.Database(database)); err != nil {
 		return err
 	}
 	var problems []error

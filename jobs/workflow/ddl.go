@@ -31,7 +31,7 @@ func (s *session) prepareDDL(step *dig.Step) action {
 			func(ctx context.Context) error { return s.Tables.DeleteDatabase(ctx, s.actor, name) }, []fault.Kind{fault.NotFound}})
 	}
 	for _, node := range step.Lists("create_databases", "empty_databases") {
-		name := s.database(step, node, access.Write)
+		name := s.database(step, node, access.Create)
 		changes = append(changes, change{"create database " + name,
 			func(ctx context.Context) error { return s.Tables.CreateDatabase(ctx, s.actor, name) }, []fault.Kind{fault.Conflict}})
 	}

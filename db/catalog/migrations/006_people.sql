@@ -21,11 +21,6 @@ CREATE TABLE restrictions (
     members  TEXT NOT NULL
 ) STRICT;
 
--- Queries and workflow runs remember a database by the name that it had.
-CREATE TRIGGER restrict_former_name AFTER UPDATE OF database ON restrictions WHEN new.database != old.database BEGIN
-    INSERT INTO restrictions (database, members) VALUES (old.database, old.members);
-END;
-
 CREATE TABLE audit (
     id      INTEGER PRIMARY KEY AUTOINCREMENT,
     at      INTEGER NOT NULL,
