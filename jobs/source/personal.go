@@ -46,7 +46,8 @@ func (s *Service) MayChange(ctx context.Context, actor access.Actor, saved catal
 // MayRunAgain is MayChange for a load job.
 func (s *Service) MayRunAgain(ctx context.Context, actor access.Actor, job catalog.Job) bool {
 	if job.SourceID == 0 {
-		return actor.Can(access.Write, access.Object{}) && actor.Can(access.Use, access.OwnedBy(job.Owner.UserID))
+		spec, err := transfer.SpecOf(job.Work)
+		return err == nil && !spec.Task && actor.Can(access.Write, access.Object{}) && actor.Can(access.Use, access.OwnedBy(job.Owner.UserID))
 	}
 	_, err := s.get(ctx, actor, access.Write, job.SourceID)
 	return err == nil

@@ -100,6 +100,9 @@ func (s *Service) RunAgain(ctx context.Context, actor access.Actor, jobID int64,
 	if err != nil {
 		return catalog.Job{}, err
 	}
+	if earlier.Task {
+		return catalog.Job{}, fault.New(fault.Invalid, "job %d is a task of a workflow; rerun the workflow instead", jobID)
+	}
 	repeat := func(_ *catalog.Work, spec *transfer.Spec) (err error) {
 		if spec.Backfill = earlier.Backfill; remedy {
 			spec.Config, err = spec.Config.With(job.Remedy.Key, job.Remedy.Value)

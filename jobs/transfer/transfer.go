@@ -56,6 +56,9 @@ type Spec struct {
 	// InferTime applies the td commands' rule for a table's time.
 	InferTime bool          `json:"infer_time,omitempty"`
 	Backfill  *record.Range `json:"backfill,omitempty"`
+	// Task marks a workflow's load. Only the workflow may repeat it, since a
+	// rerun of the workflow would not know of another job and load the rows twice.
+	Task bool `json:"task,omitempty"`
 	// Notes open the job's log.
 	Notes []string `json:"notes,omitempty"`
 }

@@ -57,7 +57,9 @@ func (s *session) loadConfig(ctx context.Context, step *dig.Step, root *dig.Node
 	checked := s.checkConfig(ctx, t, resumed)
 
 	return func(ctx context.Context, task *running) error {
-		spec := transfer.Spec{Config: checked.Config, InferTime: true, Notes: append([]string{task.origin()}, checked.Config.Warnings...)}
+		spec := transfer.Spec{
+			Config: checked.Config, InferTime: true, Task: true, Notes: append([]string{task.origin()}, checked.Config.Warnings...),
+		}
 		if checked.Incremental() {
 			spec.Source = cursorKey
 		}

@@ -6,7 +6,6 @@ import (
 
 	"sluice/cmd/client"
 	"sluice/db/catalog"
-	"sluice/jobs/access"
 	"sluice/web"
 )
 
@@ -16,9 +15,7 @@ func (s *sluice) as(email string, role catalog.Role) *sluice {
 	s.must(err)
 	defer stored.Close()
 	s.must(stored.CreateUser(s.Context(), &catalog.User{Email: email, Role: role, State: catalog.Active}))
-	key, err := s.server.App.Accounts.IssueKey(s.Context(), access.Owner, access.KeyOrder{Name: "test", User: email})
-	s.must(err)
-	return &sluice{T: s.T, Client: client.New(s.server.URL, key), server: s.server}
+	return &sluice{T: s.T, Client: client.New(s.server.URL, s.server.Key(s, email, false)), server: s.server}
 }
 
 func TestOnlyItsOwnerOrAnAdminChangesAProject(t *testing.T) {

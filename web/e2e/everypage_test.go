@@ -25,6 +25,10 @@ var screenshots = flag.String("screenshots", "", "save a picture of every page i
 // of a sign-in that have no look of their own.
 var notPages = regexp.MustCompile(`^/(v3|api|assets|healthz|metrics|join|login/sso)|(export|\.csv|/timeline|/rows|/queries/tables|/backups/:name)$`)
 
+// serious lists the page's serious faults, once axe-core is loaded.
+const serious = `;axe.run({preload: false, resultTypes: ["violations"]}).then(({violations}) => violations
+	.filter(({impact}) => impact === "serious" || impact === "critical").map(({id, nodes}) => id + ": " + nodes[0].html))`
+
 // TestEveryPageIsAccessible follows the links of a console that has one of
 // everything, and checks a page of each route in both themes and on a phone.
 func TestEveryPageIsAccessible(t *testing.T) {
@@ -47,6 +51,10 @@ func TestEveryPageIsAccessible(t *testing.T) {
 	inspect(outside, strings.TrimPrefix(server.SetupURL, server.URL))
 	tab := browser.Admin(t, server)
 	inspect(outside, "/login")
+	browser.Eval[string](outside, `document.body.appendChild(document.createElement("button")).tagName`)
+	if len(browser.Eval[[]string](outside, serious)) == 0 {
+		t.Fatal("axe-core passed a button without a name")
+	}
 
 	var links []string
 	for _, link := range furnish(t, server) {
@@ -66,8 +74,6 @@ func TestEveryPageIsAccessible(t *testing.T) {
 
 // inspectPage returns the page's links.
 func inspectPage(t *testing.T, tab *browser.Tab, link, axe string) []string {
-	const serious = `;axe.run({preload: false, resultTypes: ["violations"]}).then(({violations}) => violations
-		.filter(({impact}) => impact === "serious" || impact === "critical").map(({id, nodes}) => id + ": " + nodes[0].html))`
 	save := func(look string) {
 		if *screenshots != "" {
 			tab.Screenshot(filepath.Join(*screenshots, fmt.Sprintf("%s %.60s.png", look, regexp.MustCompile(`\W+`).ReplaceAllString(link, "_"))))

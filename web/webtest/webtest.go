@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"io"
+	"log/slog"
 	"net"
 	"sync"
 	"testing"
@@ -37,6 +38,7 @@ type Server struct {
 // server's Config.
 func Start(t testing.TB, config web.Config) *Server {
 	t.Helper()
+	slog.SetLogLoggerLevel(slog.LevelWarn) // a line for each request would bury a failure
 	listener, err := net.Listen("tcp", "127.0.0.1:0")
 	must(t, err)
 	if config.Dir == "" {

@@ -33,7 +33,7 @@ func (h *Handlers) runAgain(c echo.Context) error {
 	}
 	var job catalog.Job
 	if earlier.Kind == catalog.QueryJob {
-		job, err = h.Queries.Issue(ctx, actor, query.Order{Spec: query.SpecOf(earlier.Work), Database: earlier.Database})
+		job, err = h.Queries.Issue(ctx, actor, query.OrderOf(earlier.Work))
 	} else {
 		job, err = h.Sources.RunAgain(ctx, actor, earlier.ID, c.FormValue("remedy") == "true")
 	}

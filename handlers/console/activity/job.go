@@ -10,12 +10,14 @@ import (
 	"sluice/db/catalog"
 	"sluice/handlers/console/respond"
 	"sluice/handlers/wire"
+	"sluice/jobs/access"
 	"sluice/jobs/config"
 	"sluice/jobs/history"
 	"sluice/jobs/query"
 	"sluice/jobs/transfer"
 	"sluice/views/kit"
 	view "sluice/views/pages/activity"
+	"sluice/views/pages/workflows"
 )
 
 // How much of each thing a job's page shows.
@@ -32,12 +34,17 @@ func (h *Handlers) showJob(c echo.Context) error {
 	if err != nil {
 		return err
 	}
+	if job.Kind == catalog.WorkflowJob {
+		return respond.Redirect(c, workflows.RunPath(job.ID))
+	}
 	now := h.Clock.Now()
 	page := view.Job{
 		JobRow: rowOf(job, now), Owner: job.OwnerName, SourceID: job.SourceID, RetryID: job.RetryID, Attempt: job.Attempt,
 		Scheduled: job.ScheduledAt, Started: job.StartedAt, Ended: job.EndedAt, WaitUntil: job.WaitUntil,
 		Done: job.Progress.Done, Total: job.Progress.Total, Phases: phasesOf(job, now),
 		Cancellable: history.MayKill(actor, job.Job) == nil,
+		Undoable: job.Status == catalog.Success && job.Table != "" && job.Kind != catalog.PreviewJob && job.Kind != catalog.PerformJob &&
+			actor.Can(access.Write, access.Database(job.Database)),
 	}
 	switch job.Kind {
 	case catalog.LoadJob:

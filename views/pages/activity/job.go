@@ -1,8 +1,10 @@
 package activity
 
 import (
+	"cmp"
 	"fmt"
 	"net/url"
+	"strings"
 	"time"
 
 	"sluice/db/record"
@@ -26,6 +28,8 @@ type Job struct {
 	RemedyIsSaved bool
 	// Repeatable says that the person can run the job again, and Cancellable that they can stop it.
 	Repeatable, Cancellable bool
+	// Undoable says that the job changed a table that the person may change back.
+	Undoable bool
 	// Flags are the log's warnings.
 	Flags  []string
 	Phases []kit.Phase
@@ -70,6 +74,9 @@ func (j Job) actions() (actions []kit.Action) {
 	if !j.Finished && j.Cancellable {
 		actions = append(actions, kit.Action{Label: "Cancel Job", Icon: kit.IconClose, Look: kit.Danger, Post: JobPath(j.ID) + "/cancel"})
 	}
+	if j.Undoable {
+		actions = append(actions, kit.Action{Label: "Undo", Icon: kit.IconUndo, Href: JobPath(j.ID) + "/undo"})
+	}
 	if j.Repeatable {
 		actions = append(actions, j.runAgain())
 	}
@@ -82,6 +89,8 @@ func (j Job) actions() (actions []kit.Action) {
 func (j Job) runAgain() kit.Action {
 	action := kit.Action{Label: "Run Again", Icon: kit.IconPlay, Post: JobPath(j.ID) + "/again"}
 	switch {
+	case j.Query != nil && j.Table != "":
+		action.Confirm = kit.Confirm{Question: "Run this query again?", Loss: "Its result will be written to " + j.Link().Label + " again."}
 	case j.Load == nil || !j.succeeded() || j.Load.Mode == record.Merge:
 	case j.Load.Mode.Replaces():
 		action.Confirm = kit.Confirm{Question: "Run this load again?", Loss: "What it reads will replace the rows of " + j.Link().Label + "."}
@@ -137,4 +146,9 @@ func firstOf(shown int, total int64) string {
 		return kit.Plural(int64(shown), "row")
 	}
 	return fmt.Sprintf("The first %d of %s", shown, kit.Plural(total, "row"))
+}
+
+// caption is the line under a job's title in a list.
+func (j JobRow) caption() string {
+	return strings.TrimSuffix(fmt.Sprintf("#%d · %s · %s", j.ID, j.Kind, cmp.Or(kit.Sentence(j.Note), j.Link().Label)), " · ")
 }
