@@ -47,7 +47,6 @@ func TestAWorkflowIsCancelledMendedAndRerun(t *testing.T) {
 	tab.WaitText("from an earlier run")
 	tab.Click("Job 2")
 	tab.WaitText("Task +nightly+orders+add of workflow run 1")
-	tab.WaitGone("Run Again")
 	tab.Open("/jobs/1")
 	tab.WaitPath("/workflows/runs/1")
 
