@@ -4,8 +4,11 @@ CREATE TABLE users (
     id            INTEGER PRIMARY KEY AUTOINCREMENT,
     email         TEXT NOT NULL UNIQUE COLLATE NOCASE,
     role          TEXT NOT NULL,
+    state         TEXT NOT NULL DEFAULT 'active',
     password_hash TEXT NOT NULL,
-    created_at    INTEGER
+    subject       TEXT UNIQUE, -- who they are to the single sign-on provider
+    created_at    INTEGER,
+    signed_in_at  INTEGER
 ) STRICT;
 
 -- Commands act as this user, who has no password and so cannot sign in.
@@ -22,6 +25,7 @@ CREATE TABLE api_keys (
     user_id      INTEGER NOT NULL REFERENCES users ON DELETE CASCADE,
     name         TEXT NOT NULL,
     hash         BLOB NOT NULL UNIQUE,
+    import_only  INTEGER NOT NULL DEFAULT 0,
     created_at   INTEGER NOT NULL,
     last_used_at INTEGER
 ) STRICT;
@@ -33,6 +37,7 @@ CREATE TABLE authentications (
     options    TEXT NOT NULL,
     secrets    BLOB,
     trusted    INTEGER NOT NULL,
+    shared     INTEGER NOT NULL DEFAULT 0,
     owner_id   INTEGER NOT NULL REFERENCES users,
     created_at INTEGER NOT NULL,
     updated_at INTEGER NOT NULL,
@@ -64,6 +69,7 @@ CREATE TABLE sources (
     due_at            INTEGER,
     stale_after       INTEGER NOT NULL,
     stale_at          INTEGER,
+    found_stale_at    INTEGER,
 
     last_job_id       INTEGER NOT NULL DEFAULT 0,
     last_success_at   INTEGER,

@@ -21,8 +21,6 @@ CREATE TABLE alerts (
 
 CREATE INDEX alerts_by_channel ON alerts (channel);
 
-ALTER TABLE sources ADD COLUMN found_stale_at INTEGER;
-
 CREATE INDEX sources_not_found_stale ON sources (stale_at) WHERE stale_at IS NOT NULL AND found_stale_at IS NULL;
 
 -- An alert commits with the change that it tells of, so none is lost or doubled,

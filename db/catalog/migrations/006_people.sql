@@ -1,11 +1,3 @@
-ALTER TABLE users ADD COLUMN state TEXT NOT NULL DEFAULT 'active';
-ALTER TABLE users ADD COLUMN subject TEXT;
-ALTER TABLE users ADD COLUMN signed_in_at INTEGER;
-ALTER TABLE api_keys ADD COLUMN import_only INTEGER NOT NULL DEFAULT 0;
-ALTER TABLE authentications ADD COLUMN shared INTEGER NOT NULL DEFAULT 0;
-
-CREATE UNIQUE INDEX users_by_subject ON users (subject);
-
 -- The one-time link with which a user chooses a password.
 CREATE TABLE invitations (
     user_id    INTEGER PRIMARY KEY REFERENCES users,

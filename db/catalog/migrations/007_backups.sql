@@ -27,8 +27,6 @@ CREATE TABLE job_totals (
     PRIMARY KEY (kind, status)
 ) STRICT, WITHOUT ROWID;
 
-INSERT INTO job_totals SELECT kind, status, count(*), coalesce(sum(counts ->> 'loaded'), 0) FROM jobs GROUP BY kind, status;
-
 CREATE TRIGGER total_new_job AFTER INSERT ON jobs BEGIN
     INSERT INTO job_totals VALUES (new.kind, new.status, 1, 0) ON CONFLICT DO UPDATE SET jobs = jobs + 1;
 END;
