@@ -5,9 +5,11 @@ package faults
 import (
 	"context"
 	"fmt"
+	"net/http"
 	"strconv"
 	"time"
 
+	"sluice/cmd/client"
 	batch "sluice/connectors/batch/fake"
 	"sluice/connectors/option"
 	shopify "sluice/connectors/shopify/fake"
@@ -73,6 +75,10 @@ func (l *sourceLane) step(ctx context.Context) error {
 // runOnce reports whether the run began afresh; a retry reads its own old window.
 func (l *sourceLane) runOnce(ctx context.Context) (fresh bool, err error) {
 	id, err := l.issue(ctx, "/v3/bulk_loads/"+l.table+"/jobs", nil)
+	if client.HasStatus(err, http.StatusConflict) {
+		// A retry has started by itself.
+		id, err = l.value(l.catalog(), `SELECT last_job_id FROM sources WHERE name = ?`, l.table), nil
+	}
 	if err == nil {
 		err = l.await(ctx, id)
 	}
