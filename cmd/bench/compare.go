@@ -67,7 +67,7 @@ func (b *bench) compare(work string, start, in input, tools ...tool) {
 			if start.rows > 0 {
 				b.must(os.CopyFS(dir, os.DirFS(b.filled(t, start))))
 			}
-			settleDisk()
+			b.settleDisk()
 			usages[i] = append(usages[i], t.run(dir, in))
 			if run == 0 {
 				if got := t.digest(dir, in); got != want {
@@ -182,4 +182,8 @@ func peak(state *os.ProcessState) int64 {
 }
 
 // settleDisk keeps one run from paying for the writes of the one before.
-func settleDisk() { syscall.Sync() }
+func (b *bench) settleDisk() {
+	if b.rows >= 10_000 {
+		syscall.Sync()
+	}
+}

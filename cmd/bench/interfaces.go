@@ -12,6 +12,7 @@ import (
 	"net/http/httptest"
 	"os"
 	"path/filepath"
+	"strings"
 	"sync"
 	"time"
 
@@ -117,7 +118,7 @@ func (b *bench) connector(name, kind string, offer func(in input) option.Values)
 	var once sync.Once
 	options := option.Values{"type": kind}
 	return b.sluiceTool(name, func(dir string, in input) []string {
-		once.Do(func() { maps.Copy(options, offer(in)); settleDisk() })
+		once.Do(func() { maps.Copy(options, offer(in)); b.settleDisk() })
 		return []string{"connector:issue", b.config(dir, options), "--database", "bench", "--table", "t", "--time-column", timeField, "--auto-create-table", "-w"}
 	})
 }
@@ -128,6 +129,21 @@ func (b *bench) config(dir string, in option.Values) (path string) {
 	path = filepath.Join(dir, "load.yml")
 	b.must(os.WriteFile(path, content, 0o600))
 	return path
+}
+
+// folder reads a CSV input without line breaks in its values, cut into a file for each row.
+func (b *bench) folder() tool {
+	return b.connector("a file for each row", "file", func(in input) option.Values {
+		content, err := os.ReadFile(in.path)
+		b.must(err)
+		header, rows, _ := strings.Cut(string(content), "\n")
+		dir, n := b.scratch()+"/", 0
+		for row := range strings.Lines(rows) {
+			n++
+			b.must(os.WriteFile(fmt.Sprintf("%s%09d.csv", dir, n), []byte(header+"\n"+row), 0o600))
+		}
+		return option.Values{"path_prefix": dir}
+	})
 }
 
 func (b *bench) s3() tool {

@@ -49,6 +49,7 @@ func (b *bench) all() {
 			b.compare(fmt.Sprintf("merge into %s, keys %d apart", humanize.Comma(int64(table.rows)), step), table, changes, merge)
 		}
 	}
+	b.compare("many files, csv", input{}, b.sized(orders, "csv", 0.05), load, b.folder())
 	b.console(csv)
 }
 
