@@ -89,6 +89,7 @@ func newIntake(ctx context.Context, request Request, held []warehouse.LoadedFile
 		}
 	}
 	in.tell(observer)
+	in.byName, in.byHash, in.heldVersions = nil, nil, nil // large for many files, and of no more use
 	return in, nil
 }
 
