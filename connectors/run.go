@@ -86,9 +86,9 @@ type Disk struct {
 	// Anywhere is set for the data directory's owner; others read only Folders.
 	Anywhere bool
 	Folders  []string
-	// DataDir is never read.
-	DataDir string
-	Upload  func(ctx context.Context, id string) (format.File, error)
+	// DataDir is never read, nor a file whose name starts with BackupPrefix.
+	DataDir, BackupPrefix string
+	Upload                func(ctx context.Context, id string) (format.File, error)
 }
 
 // Result is what a fetch found, besides the parts in its spool.

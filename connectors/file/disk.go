@@ -41,12 +41,12 @@ func absolute(run *connectors.Run, name string) (string, error) {
 // place is a fileset.Tree of the folder that reading a path must not leave.
 type place struct {
 	// root is "" for the data directory's owner, who may read anywhere.
-	root    string
-	dataDir string
+	root                  string
+	dataDir, backupPrefix string
 }
 
 func locate(disk connectors.Disk, path string) (place, error) {
-	p := place{dataDir: disk.DataDir}
+	p := place{dataDir: disk.DataDir, backupPrefix: disk.BackupPrefix}
 	if disk.Anywhere {
 		return p, nil
 	}
@@ -60,12 +60,15 @@ func locate(disk connectors.Disk, path string) (place, error) {
 		"upload the file, or ask for a Server Folder authentication", path)
 }
 
-// check refuses a path that leads into the data directory. It must come before
-// any open, since merely closing a live database file drops SQLite's locks.
+// check refuses a path that leads into the data directory or to a backup. It must
+// come before any open, since merely closing a live database file drops SQLite's locks.
 func (p place) check(path string) error {
 	real, err := filepath.EvalSymlinks(path)
 	if err != nil {
 		return err
+	}
+	if p.isBackup(filepath.Base(real)) {
+		return errBackup
 	}
 	dataDir, err := os.Stat(p.dataDir)
 	if err != nil {
@@ -82,7 +85,14 @@ func (p place) check(path string) error {
 	}
 }
 
-var errDataDir = errors.New("it is in Sluice's data directory, which is never a source")
+func (p place) isBackup(name string) bool {
+	return p.backupPrefix != "" && strings.HasPrefix(strings.ToLower(name), p.backupPrefix)
+}
+
+var (
+	errDataDir = errors.New("it is in Sluice's data directory, which is never a source")
+	errBackup  = errors.New("it is one of Sluice's backups, which are never a source")
+)
 
 // inRoot calls an os function, or its twin on the root, whose links cannot lead out.
 func inRoot[T any](p place, path string, anywhere func(string) (T, error), within func(*os.Root, string) (T, error)) (result T, err error) {
@@ -115,7 +125,7 @@ func explain(path string, err error) error {
 	return fault.New(fault.Invalid, "cannot read %s: %w", path, err)
 }
 
-// ReadDir leaves out the data directory, so that the folder around it can be a source.
+// ReadDir leaves out the data directory and backups, so that the folder around them can be a source.
 func (p place) ReadDir(folder string) ([]fs.FileInfo, error) {
 	folder = filepath.Clean(folder)
 	entries, err := inRoot(p, folder, os.ReadDir, func(root *os.Root, name string) ([]fs.DirEntry, error) {
@@ -126,7 +136,7 @@ func (p place) ReadDir(folder string) ([]fs.FileInfo, error) {
 		path := filepath.Join(folder, entry.Name())
 		info, err := entry.Info()
 		switch {
-		case errors.Is(err, fs.ErrNotExist), entry.IsDir() && errors.Is(p.check(path), errDataDir):
+		case errors.Is(err, fs.ErrNotExist), p.isBackup(entry.Name()), entry.IsDir() && errors.Is(p.check(path), errDataDir):
 		case err != nil:
 			return nil, explain(path, err)
 		default:

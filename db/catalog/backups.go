@@ -28,6 +28,9 @@ func (p *BackupPlan) columns() columns {
 	}...)
 }
 
+// FilePrefix starts the name of every backup that a job of this Sluice makes.
+func (p BackupPlan) FilePrefix() string { return "sluice-" + p.Tag + "-" }
+
 func (c *Catalog) BackupPlan(ctx context.Context) (BackupPlan, error) {
 	return find[BackupPlan](ctx, c.reads, "The backup plan", "backup_plan")
 }

@@ -107,7 +107,11 @@ func (s *Service) Connect(ctx context.Context, actor access.Actor, credentials C
 // an editor named gets only what every editor may read, whoever runs it.
 func (s *Service) disk(ctx context.Context, actor access.Actor, credentials Credentials) (connectors.Disk, error) {
 	vouched := credentials.Trusted || credentials.Options[connectors.Folder] == ""
-	disk := connectors.Disk{Anywhere: vouched && actor.Can(access.ReadAnyPath, access.Object{}), DataDir: s.DataDir}
+	plan, err := s.Catalog.BackupPlan(ctx)
+	if err != nil {
+		return connectors.Disk{}, err
+	}
+	disk := connectors.Disk{Anywhere: vouched && actor.Can(access.ReadAnyPath, access.Object{}), DataDir: s.DataDir, BackupPrefix: plan.FilePrefix()}
 	all, err := s.Catalog.Authentications(ctx)
 	for _, saved := range all {
 		usable := actor.Can(access.Connect, Object(saved)) && (vouched || saved.Shared)

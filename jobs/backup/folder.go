@@ -40,7 +40,7 @@ type folder struct {
 }
 
 func (s *Service) folder(plan catalog.BackupPlan) folder {
-	return folder{path: cmp.Or(plan.Folder, s.Dir.Backups()), prefix: "sluice-" + plan.Tag + "-", named: plan.Folder != ""}
+	return folder{path: cmp.Or(plan.Folder, s.Dir.Backups()), prefix: plan.FilePrefix(), named: plan.Folder != ""}
 }
 
 func (f folder) name(at time.Time, jobID int64) string {
