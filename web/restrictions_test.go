@@ -2,6 +2,8 @@ package web_test
 
 import (
 	"net/url"
+	"os"
+	"path/filepath"
 	"testing"
 
 	"sluice/web"
@@ -75,4 +77,39 @@ func TestAFormerMemberLosesTheirPreviews(t *testing.T) {
 	server.Call(t, editor.key, "GET /api/previews/"+job, nil).Expect(t, 200)
 	restrict(t, server, "pay")
 	server.Call(t, editor.key, "GET /api/previews/"+job, nil).Expect(t, 404, "Job 1 does not exist")
+}
+
+func TestASourceThatLeavesARestrictedDatabaseLeavesItsErrorThere(t *testing.T) {
+	server := webtest.Start(t, web.Config{})
+	outsider := join(t, server, "outsider", "editor")
+	restrict(t, server, "shop")
+	server.SaveCSVSource(t, "feed", "", "id,note\n1,a\n2,b\n3,c,"+classified+"\n")
+	failure := server.RunSource(t, "feed").Error
+	server.Call(t, server.OwnerKey, "PUT /v3/bulk_loads/feed", object{"database": "open"}).Expect(t, 200)
+	server.Admin(t).Get("/").Expect(t, 200, "feed", failure)
+	outsider.Get("/").Expect(t, 200, "feed", "!"+failure)
+
+	refused := server.Call(t, outsider.key, "POST /v3/bulk_loads", sourceOf("mine", object{"type": "upload"}))
+	refused.Expect(t, 422, "database: is not a name that you can use")
+}
+
+func TestABackupInAServerFolderIsNoSource(t *testing.T) {
+	server := webtest.Start(t, web.Config{})
+	admin, editor, folder := server.Admin(t), join(t, server, "editor", "editor"), t.TempDir()
+	admin.Post("/settings/backups", url.Values{"folder": {folder}, "keep": {"1"}, "frequency": {"off"}}).Expect(t, 200)
+	admin.Post("/settings/backups/start", nil)
+	server.Await(t, "1").Expect(t, 200, `"status":"success"`)
+	admin.Post("/authentications/new?type=file", url.Values{"name": {"disk"}, "folder": {folder}, "step": {"done"}}).Expect(t, 200, "Saved")
+	admin.Post("/authentications/1/share", url.Values{"shared": {"true"}})
+	backups, _ := filepath.Glob(filepath.Join(folder, "*"))
+	if len(backups) != 1 {
+		t.Fatalf("the folder holds %q", backups)
+	}
+	if err := os.WriteFile(filepath.Join(folder, "rows.csv"), []byte("id,note\n1,a\n"), 0o600); err != nil {
+		t.Fatal(err)
+	}
+	server.Call(t, editor.key, "POST /v3/bulk_loads", sourceOf("all", object{"td_authentication_id": "disk"})).Expect(t, 200)
+	runSource(t, server, editor.key, "all").Expect(t, 200, `"status":"success"`, `"loaded":1,`)
+	server.Call(t, editor.key, "POST /v3/bulk_loads", sourceOf("one", object{"td_authentication_id": "disk", "paths": backups})).Expect(t, 200)
+	runSource(t, server, editor.key, "one").Expect(t, 200, "never a source")
 }

@@ -162,7 +162,7 @@ func (s *Service) check(ctx context.Context, actor access.Actor, change Change, 
 		return transfer.Checked{}, err
 	}
 	placement := transfer.CheckPlacement(actor, change.Database, change.Table)
-	if fault.KindOf(placement) == fault.NotFound {
+	if fault.KindOf(placement) == fault.Forbidden {
 		placement = fault.Field("database", "is not a name that you can use; choose another, or ask an admin")
 	}
 	resumed := previous.resumes(change) && change.Cursor != ResetCursor

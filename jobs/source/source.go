@@ -70,7 +70,10 @@ func (s *Service) List(ctx context.Context, actor access.Actor, filter catalog.S
 	lastJobs, err := s.Catalog.Jobs(ctx, catalog.JobFilter{IDs: ids})
 	byID := map[int64]catalog.Job{}
 	for _, job := range lastJobs {
-		byID[job.ID] = job
+		// A source may have moved here from a restricted database.
+		if actor.Can(access.Read, access.Database(job.Database)) {
+			byID[job.ID] = job
+		}
 	}
 	summaries := make([]Summary, len(sources))
 	for i, saved := range sources {
