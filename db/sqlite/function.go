@@ -1,6 +1,7 @@
 package sqlite
 
 import (
+	"cmp"
 	"math"
 
 	"modernc.org/libc"
@@ -28,7 +29,9 @@ func TextValue(text string) Value { return Value{Kind: Text, Text: text} }
 
 // Function is an SQL function whose result depends only on its arguments.
 type Function struct {
-	Name        string
+	Name string
+	// Title, if set, names it in errors.
+	Title       string
 	Least, Most int
 	// Call must not keep the slice.
 	Call func(args []Value) (Value, error)
@@ -58,7 +61,7 @@ func call(tls *libc.TLS, context uintptr, count int32, values uintptr) {
 	f := &g.functions[lib.Xsqlite3_user_data(tls, context)]
 	switch result, err := f.Call(g.args); {
 	case err != nil:
-		message := g.conn.cString(f.Name + ": " + err.Error())
+		message := g.conn.cString(cmp.Or(f.Title, f.Name) + ": " + err.Error())
 		lib.Xsqlite3_result_error(tls, context, message, -1)
 		g.conn.free(message)
 	case result.Kind == Integer:

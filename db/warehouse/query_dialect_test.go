@@ -41,6 +41,7 @@ func TestTimeFunctions(t *testing.T) {
 		}
 	}
 	for expression, want := range map[string]string{
+		"TD_TIME_RANGE_START('soon')":           "TD_TIME_RANGE: ",
 		"TD_TIME_RANGE(1, '2026-03-04', 'JST')": "NULL, 'JST')",
 		"TD_TIME_RANGE(1, 'yesterday')":         "is not a time",
 		"TD_TIME_FORMAT(1, '%Y-%m')":            "Java pattern",
