@@ -263,6 +263,12 @@ func TestParametersComeFromEverywhere(t *testing.T) {
 	td.expect(td.object("GET /v3/bulk_loads/guess", "")["cron"], "@daily")
 }
 
+func TestConstantsAreUnnamedColumns(t *testing.T) {
+	td := startTD(t)
+	job := td.finish("POST /v3/job/issue/presto/shop", `{"query":"SELECT 7, NULL, 1 AS \"2026\""}`)
+	td.expect(job["hive_result_schema"], `[["_col0","bigint"],["_col1","varchar"],["2026","bigint"]]`)
+}
+
 func TestResultsInEveryEncoding(t *testing.T) {
 	td := startTD(t)
 	job := td.finish("POST /v3/job/issue/presto/shop", `{"query":"SELECT v + 1, v_, größe AS \"a b\" FROM orders"}`)

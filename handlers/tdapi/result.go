@@ -65,7 +65,10 @@ func (h *Handlers) jobResult(c echo.Context) error {
 	return result.Each(write)
 }
 
-var plainName = regexp.MustCompile(`^[\pL\pM\pN_]+$`)
+var (
+	plainName = regexp.MustCompile(`^[\pL\pM\pN_]+$`)
+	constant  = regexp.MustCompile(`(?i)^(\d+|null|current_(date|time|timestamp))$`)
+)
 
 // resultColumns calls an unnamed column _col0 and so on, as clients expect.
 // SQLite calls it by its text, which unlike an alias stands unquoted in the SQL.
@@ -75,7 +78,8 @@ func resultColumns(sql string, columns []record.Column) []record.Column {
 		quoted := slices.ContainsFunc([]string{`""`, "''", "``", "[]"}, func(marks string) bool {
 			return strings.Contains(sql, marks[:1]+column.Name+marks[1:])
 		})
-		if !plainName.MatchString(column.Name) && !quoted && strings.Contains(sql, column.Name) {
+		expression := !plainName.MatchString(column.Name) || constant.MatchString(column.Name)
+		if expression && !quoted && strings.Contains(sql, column.Name) {
 			columns[i].Name = fmt.Sprint("_col", i)
 		}
 	}
