@@ -37,7 +37,7 @@ func TestTrino(t *testing.T) {
 	})
 	for _, tests := range []map[string]func(*shop){behaviour, {
 		"settling": settlesWhatWasCutShort, "confined": confinesQueries, "others": followsOtherWriters, "product": servesTheProduct,
-		"s3": func(s *shop) { stagesOnS3(s, bucket.Dir) },
+		"move": movesAfterAFailedTry, "s3": func(s *shop) { stagesOnS3(s, bucket.Dir) },
 	}} {
 		for name, test := range tests {
 			t.Run(name, func(t *testing.T) {

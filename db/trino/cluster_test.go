@@ -1,6 +1,7 @@
 package trino_test
 
 import (
+	"fmt"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -47,6 +48,25 @@ func settlesWhatWasCutShort(s *shop) {
 	s.holds("id:long time:long late:string", "2,2,x")
 
 	s.equal(filesIn(staging), "[]")
+}
+
+func movesAfterAFailedTry(s *shop) {
+	s.name = "mover"
+	must(s.Create(s.Context(), s.name))
+	plan := into(record.Append)
+	plan.Source = "feed"
+	entry, err := s.tryLoad(plan, warehouse.Outcome{Cursor: record.Cursor{"id": "1"}}, rows("id:long ok:boolean j:json none", row{1, true, "[1]", nil, 1}))
+	s.ok(err)
+	s.line.armedBy, s.line.cutAt = `CREATE TABLE "iceberg"`, "SELECT"
+	s.refused(errorOf(s.Move(s.Context(), s.name, "lake")), "cannot be reached")
+	s.restart()
+	s.equal(s.query("SELECT count(*), sqlite_version() > '3' FROM t"), "1,1")
+
+	must(s.Move(s.Context(), s.name, "lake"))
+	s.holds("id:long ok:boolean j:json none time:long", "1,1,[1],null,1")
+	s.equal(must(s.db().Position(s.Context(), "t", "feed")), fmt.Sprintf("{map[id:1] %d}", entry.ID))
+	s.equal(len(must(s.db().Seen(s.Context(), "t", "feed", now))), "1")
+	s.refused(s.undo(entry), "no longer")
 }
 
 func confinesQueries(s *shop) {
@@ -111,7 +131,9 @@ func followsOtherWriters(s *shop) {
 	s.outside("DELETE FROM iceberg.others.t WHERE time >= 86400")
 	s.refused(s.undo(entry), "another program")
 	s.equal(s.load(into(record.Append), rows("", row{2})).RowsAfter, "4")
-	s.outside("INSERT INTO iceberg.others.t VALUES 3")
+	s.outside("ALTER TABLE iceberg.others.t ADD COLUMN theirs bigint")
+	s.refused(errorOf(s.tryLoad(into(record.Append), warehouse.Outcome{}, rows("theirs:long", row{1, 4}))), "changed the columns")
+	s.outside("INSERT INTO iceberg.others.t VALUES (3, 3)")
 	s.refused(errorOf(s.tryLoad(into(record.Append), warehouse.Outcome{}, rows("", row{4}))), "5 rows in Trino, but its ledger knows of 4")
 }
 

@@ -62,13 +62,7 @@ func (s Schema) PlanReturn(ctx context.Context, table string, current, to int64,
 	}
 	// The snapshot lacks the columns that were added without rows.
 	then, version := Write{After: columns, Kept: Totals{Rows: 1}}, fmt.Sprintf("%s FOR VERSION AS OF %d", s.Table(table), to)
-	err = s.Read(ctx, "SELECT * FROM "+version+" LIMIT 0", func(empty *record.Batch) error {
-		for _, vector := range empty.Vectors {
-			then.Before = append(then.Before, record.Column{Name: vector.Name})
-		}
-		return nil
-	})
-	if err != nil {
+	if then.Before, err = s.columns(ctx, version); err != nil {
 		return step, err
 	}
 	var f Forecast
@@ -170,6 +164,17 @@ func (s Schema) inHistory(ctx context.Context, table, condition string) (bool, e
 // Snapshot returns the id of a table's current snapshot.
 func (s Schema) Snapshot(ctx context.Context, table string) (int64, error) {
 	return s.Number(ctx, "SELECT snapshot_id FROM "+s.Table(table+"$refs")+" WHERE name = 'main'")
+}
+
+// columns returns only the names. from is SQL.
+func (s Schema) columns(ctx context.Context, from string) (columns []record.Column, err error) {
+	err = s.Read(ctx, "SELECT * FROM "+from+" LIMIT 0", func(empty *record.Batch) error {
+		for _, vector := range empty.Vectors {
+			columns = append(columns, record.Column{Name: vector.Name})
+		}
+		return nil
+	})
+	return columns, err
 }
 
 // Count returns the number of rows in a table.

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"sluice/db/fault"
 	"sluice/db/record"
 )
 
@@ -38,6 +39,9 @@ type Forecast struct {
 // Plan works out the one statement that makes a change. It changes no table.
 func (s Schema) Plan(ctx context.Context, w Write) (step Step, f Forecast, err error) {
 	step = Step{Table: w.Table, Snapshot: w.Snapshot}
+	if err := s.checkColumns(ctx, w); err != nil {
+		return step, f, err
+	}
 	if w.Stage == nil || w.Stage.rows == 0 {
 		w.Stage, w.MergeKeys = nil, nil
 	} else if err := w.Stage.declare(ctx); err != nil {
@@ -67,6 +71,19 @@ func (s Schema) Plan(ctx context.Context, w Write) (step Step, f Forecast, err e
 		step.statement = fmt.Sprintf("INSERT INTO %s (%s) %s", s.Table(w.Table), names(w.After), w.Stage.query(w.After))
 	}
 	return step, f, nil
+}
+
+// checkColumns keeps a change of columns from losing one that someone else has added.
+func (s Schema) checkColumns(ctx context.Context, w Write) error {
+	if w.Kept.Rows == 0 || w.inPlace() && len(w.After) == len(w.Before) {
+		return nil
+	}
+	found, err := s.columns(ctx, s.Table(w.Table))
+	if err == nil && names(found) != names(w.Before) {
+		return fault.New(fault.Conflict, "Another program has changed the columns of '%s.%s' in Trino. Make them %s again, or replace the table",
+			s.Name, w.Table, names(w.Before))
+	}
+	return err
 }
 
 func (s Schema) create(table string, replace bool, f Forecast, query string) string {

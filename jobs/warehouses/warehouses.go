@@ -140,7 +140,7 @@ func (s *Service) Delete(ctx context.Context, actor access.Actor, name string) e
 
 // CreateDatabase makes an empty database in a warehouse.
 func (s *Service) CreateDatabase(ctx context.Context, actor access.Actor, database, name string) error {
-	if err := actor.May(access.Write, access.Database(database)); err != nil {
+	if err := actor.May(access.Create, access.Database(database)); err != nil {
 		return err
 	}
 	return s.Warehouse.CreateIn(ctx, database, name)
