@@ -26,7 +26,7 @@ type Erasure struct {
 	EndsUndo bool
 	// Jobs are all those that loaded the table, under any name.
 	Jobs []int64
-	// Places has where the table is, and then where it was before it was renamed or moved.
+	// Places has where the table is, and then where it or a deleted table of its name was before a rename or move.
 	Places []Place
 }
 
@@ -34,9 +34,9 @@ type Erasure struct {
 type Place struct{ Database, Table string }
 
 // places follows a table's ledger back, as far as the move that brought it here.
-func (t *transaction) places(d *Database, live description, name string) []Place {
+func (t *transaction) places(d *Database, tableID int64, name string) []Place {
 	places := []Place{{d.name, name}}
-	for _, e := range t.entries("table_id = ? AND change IN (?, ?) ORDER BY id DESC", live.id, string(Renamed), string(Moved)) {
+	for _, e := range t.entries("table_id = ? AND change IN (?, ?) ORDER BY id DESC", tableID, string(Renamed), string(Moved)) {
 		was := places[len(places)-1]
 		if origin, moved := strings.CutPrefix(e.Detail, movedFrom); moved && e.Change == Moved {
 			was.Database = origin
@@ -108,7 +108,12 @@ func (t *transaction) search(d *Database, live description, subject Subject) (f 
 		t.fail(fault.Field("value", "must not be empty"))
 	}
 	f.Jobs = t.numbers("SELECT DISTINCT job_id FROM _sluice_ledger WHERE table_id = ? AND job_id != 0", live.id)
-	f.Places = t.places(d, live, subject.Table)
+	f.Places = t.places(d, live.id, subject.Table)
+	for i, h := range kept {
+		if h.tableID != live.id && (i == 0 || h.tableID != kept[i-1].tableID) {
+			f.Places = append(f.Places, t.places(d, h.tableID, subject.Table)[1:]...)
+		}
+	}
 	column := record.Column{Type: record.String}
 	i, missing := live.findColumn(subject.Column)
 	if missing == nil {
