@@ -22,10 +22,12 @@ func TestDownloads(t *testing.T) {
 		}
 	}
 	admin := td.server.Admin(t)
+	td.ok("POST /v3/table/create/shop/export/log", "")
+	admin.Get("/databases/shop/export").Expect(t, http.StatusOK, "No rows yet")
 	for path, start := range map[string]string{
 		"/databases/shop/made/export?format=csv": "f,paid,time\n'=1+1,",
 		"/jobs/2/export?format=xlsx":             "PK",
-		"/databases/shop/export":                 "SQLite format 3",
+		"/databases/shop/-/export":               "SQLite format 3",
 	} {
 		if page := admin.Get(path); !strings.HasPrefix(page.Body, start) || !strings.HasPrefix(page.Header.Get("Content-Disposition"), "attachment") {
 			t.Errorf("%s: %d %.40q", path, page.Status, page.Body)
@@ -38,7 +40,7 @@ func TestDownloads(t *testing.T) {
 		"/jobs/3/export?format=xlsx":                              "column long has more in row 2",
 		"/jobs/3/export?format=pdf":                               "csv, jsonl or xlsx",
 		"/databases/shop/made/export?column=absent&op=eq&value=1": "absent",
-		"/databases/absent/export":                                "absent",
+		"/databases/absent/-/export":                              "absent",
 	} {
 		if page := admin.Get(path); page.Status < 400 || !strings.Contains(page.Body, cause) || page.Header.Get("Content-Disposition") != "" {
 			t.Errorf("%s: %d %v", path, page.Status, page.Header)

@@ -145,7 +145,7 @@ paths:
         "200": {description: The file. The connection is dropped if it cannot be finished, content: {"*/*": {}}}
         default: {$ref: "#/components/responses/Failure"}
 
-  /databases/{database}/export:
+  /databases/{database}/-/export:
     parameters: [{$ref: "#/components/parameters/database"}]
     get:
       summary: A consistent copy of a database's SQLite file

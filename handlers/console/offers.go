@@ -14,7 +14,7 @@ var (
 	// forEveryone are the forms that change no data, and forEditors the pages that are only a form that does.
 	forEveryone = regexp.MustCompile(`^POST (/logout|/settings|/settings/keys/.*|/settings/password|/jobs/\d+/(cancel|again)|/queries/\w+(/run)?)$`)
 	forEditors  = regexp.MustCompile(`^GET (/(catalog|authentications|wizard)(/.*)?|/sources/\d+/(backfill|upload)|/jobs/\d+/undo|` +
-		`/databases/\w+/(-/.*|\w+/(settings|erase|column)))$`)
+		`/databases/\w+/(-/(settings|undo/.*)|\w+/(settings|erase|column)))$`)
 )
 
 // mayOpen refuses a page that would be empty without its form.

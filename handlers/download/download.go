@@ -23,7 +23,8 @@ type Handlers struct {
 
 // Register adds the routes.
 func (h *Handlers) Register(group *echo.Group) {
-	group.GET("/databases/:database/export", h.sendDatabase)
+	// No table can be named "-".
+	group.GET("/databases/:database/-/export", h.sendDatabase)
 	group.GET("/databases/:database/:table/export", h.sendTable)
 	group.GET("/jobs/:job/export", h.sendResult)
 }

@@ -51,7 +51,6 @@ func (h *Handlers) Register(signedIn *echo.Group) {
 
 	const table = database + "/:table"
 	signedIn.GET(table, h.browse)
-	signedIn.GET(table+"/rows", h.browse)
 	signedIn.GET(table+"/timeline", h.timeline)
 	signedIn.GET(table+"/loads", h.loads)
 	signedIn.GET(table+"/schema", h.schema)

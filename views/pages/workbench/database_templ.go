@@ -210,7 +210,7 @@ func DatabasePage(db Contents) templ.Component {
 			Title: db.Name, Summary: db.summary(), Crumbs: crumbs(),
 			Actions: []kit.Action{{Label: "Query", Icon: kit.IconSearch, Href: withQuery("/queries/new", url.Values{"database": {db.Name}})}},
 			More: []kit.Action{
-				{Label: "Download SQLite file", Icon: kit.IconDownload, Href: path + "/export"},
+				{Label: "Download SQLite file", Icon: kit.IconDownload, Href: path + "/-/export"},
 				{Label: "Rename or delete", Icon: kit.IconSettings, Href: path + "/-/settings"},
 			},
 		}).Render(templ.WithChildren(ctx, templ_7745c5c3_Var2), templ_7745c5c3_Buffer)

@@ -29,14 +29,7 @@ func (p Place) Path(page string) string {
 }
 
 // Rows is the table's first page, with a query that may be empty.
-func (p Place) Rows(query url.Values) string {
-	path := p.Path("")
-	// That address is the download of the database.
-	if p.Name == "export" {
-		path += "/rows"
-	}
-	return withQuery(path, query)
-}
+func (p Place) Rows(query url.Values) string { return withQuery(p.Path(""), query) }
 
 func withQuery(path string, query url.Values) string {
 	if len(query) == 0 {
