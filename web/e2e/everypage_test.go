@@ -4,6 +4,7 @@ import (
 	"flag"
 	"fmt"
 	"net/http"
+	"net/http/httptest"
 	"net/url"
 	"path/filepath"
 	"regexp"
@@ -116,6 +117,10 @@ in: {td_authentication_id: Demo Shopify store, target: orders, order_status: any
 	call("POST /v3/bulk_import/create/october/shop/orders", nil)
 	call("PUT /api/projects/shop", client.Params{"files": map[string]string{"nightly.dig": "+greet:\n  echo>: hello\n"}})
 	server.Await(t, call("POST /api/projects/shop/workflows/nightly/start", nil).Field(t, "job_id"))
+	trino := httptest.NewServer(http.NotFoundHandler())
+	t.Cleanup(trino.Close)
+	call("POST /api/warehouses/lake", client.Params{"yaml": fmt.Sprintf(
+		"{type: trino, url: %q, user: sluice, catalog: iceberg, staging_catalog: hive, staging_location: %q}", trino.URL, t.TempDir())})
 
 	starts := []string{
 		"/", fmt.Sprint("/jobs/", loaded.ID), fmt.Sprint("/jobs/", failed.ID), "/jobs/" + query, "/sources/1", "/sources/3",
