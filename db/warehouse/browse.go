@@ -29,8 +29,8 @@ func (v View) pageRows() int {
 }
 
 // browse has for a page's key the row beside it, so a deep page costs no more than the first.
-func (s fileStore) browse(ctx context.Context, table string, view View) (Page, error) {
-	return inspect(ctx, s.Database, table, func(tx *transaction, t description) Page {
+func (f fileStore) browse(ctx context.Context, table string, view View) (Page, error) {
+	return inspect(ctx, f.Database, table, func(tx *transaction, t description) Page {
 		p := pager{selection: tx.selection(t, view), limit: view.pageRows()}
 		return p.page(view)
 	})

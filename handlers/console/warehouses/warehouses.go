@@ -4,6 +4,7 @@ package warehouses
 import (
 	"github.com/labstack/echo/v4"
 
+	"sluice/db/fault"
 	"sluice/handlers/console/credentials"
 	"sluice/handlers/console/respond"
 	"sluice/handlers/wire"
@@ -95,7 +96,11 @@ func (h *Handlers) update(c echo.Context) error {
 func (h *Handlers) test(c echo.Context) error {
 	ctx, actor := wire.Caller(c)
 	w := view.Warehouse{Name: c.Param("name")}
-	return respond.Done(c, w.Path(), "The warehouse works: a row was staged, published and removed.", h.Warehouses.Test(ctx, actor, w.Name))
+	err := h.Warehouses.Test(ctx, actor, w.Name)
+	if fault.KindOf(err) == fault.Invalid {
+		return respond.Redirect(c, w.Path()) // the page shows the last test's problem
+	}
+	return respond.Done(c, w.Path(), "The warehouse works: a row was staged, published and removed.", err)
 }
 
 func (h *Handlers) delete(c echo.Context) error {
