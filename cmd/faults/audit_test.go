@@ -16,8 +16,8 @@ import (
 
 // observation is what the files say of one table.
 type observation struct {
-	digest                  string
-	successes, loadedByJobs int
+	digest                          string
+	successes, undone, loadedByJobs int
 
 	// These are for the table of an incremental source.
 	ids       []string
@@ -40,6 +40,8 @@ func (s *site) observe(database, table, idColumn string) observation {
 		successes:    number(s.catalog(), `SELECT count(*)`+succeeded),
 		loadedByJobs: number(s.catalog(), `SELECT coalesce(sum(counts ->> 'loaded'), 0)`+succeeded),
 	}
+	jobs := s.value(s.catalog(), `SELECT json_group_array(id)`+succeeded, table)
+	seen.undone = len(s.list(file, `SELECT id FROM _sluice_ledger WHERE undone AND job_id IN (SELECT value FROM json_each(?))`, jobs))
 	count := "0"
 	if number(file, `SELECT count(*) FROM sqlite_schema WHERE name = ?`) > 0 {
 		count = s.value(file, `SELECT count(*) FROM `+table)

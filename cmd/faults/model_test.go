@@ -110,6 +110,8 @@ func pick[T any](d *dice, choices ...T) T { return choices[d.IntN(len(choices))]
 type state struct {
 	rows      rows
 	successes int
+	// undone tells an undo that changed no row from one that never happened.
+	undone int
 	// earlier are the tables that undo leads back to, the nearest last.
 	earlier []earlier
 }
@@ -120,10 +122,10 @@ type earlier struct {
 	load int
 }
 
-func (s state) String() string { return describe(s.rows.digest(), s.successes) }
+func (s state) String() string { return describe(s.rows.digest(), s.successes, s.undone) }
 
-func describe(digest string, successes any) string {
-	return fmt.Sprintf("%s after %v successful jobs", digest, successes)
+func describe(digest string, successes, undone int) string {
+	return fmt.Sprintf("%s after %d successful jobs, %d undone", digest, successes, undone)
 }
 
 // model follows a table that one client changes, one step at a time.
@@ -155,7 +157,7 @@ func (m *model) change(next state, step func() error) error {
 
 // settle accepts the table from before the cut-off step or from after it, and no other.
 func (m *model) settle(seen observation) error {
-	switch got := describe(seen.digest, seen.successes); {
+	switch got := describe(seen.digest, seen.successes, seen.undone); {
 	case got == m.now.String():
 		if m.next != nil {
 			m.outcomes["cut off, without effect"]++

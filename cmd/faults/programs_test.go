@@ -127,3 +127,17 @@ func TestLongReaderFailsNothing(t *testing.T) {
 		return err
 	})
 }
+
+// A trigger stands in for a crash between the two writes.
+func TestBulkJobIsStoredWithItsSessionOrNotAtAll(t *testing.T) {
+	t.Parallel()
+	s := newSite(t)
+	s.run("import:create", "it", "db", "it")
+	s.shell(s.catalog()).do(`CREATE TRIGGER crash BEFORE UPDATE ON bulk_imports BEGIN SELECT raise(ABORT, 'crash'); END`)
+	if _, err := s.try(t.Context(), "import:perform", "it"); err == nil {
+		t.Error("the perform was accepted")
+	}
+	if jobs := s.value(s.catalog(), `SELECT count(*) FROM jobs`); jobs != "0" {
+		t.Errorf("%s jobs were left", jobs)
+	}
+}

@@ -61,13 +61,13 @@ func (l *fileLane) step(ctx context.Context) error {
 	switch old := l.now.rows; {
 	case len(old) == 0:
 	case mode == "merge":
-		for range len(input) {
+		for range input {
 			input = append(input, row{pick(l.dice, old...).id, 2 + l.IntN(1000)})
 		}
 	case mode != "append" && l.IntN(4) == 0:
 		input = nil
 	}
-	next := state{rows: l.now.rows.loaded(mode, input), successes: l.now.successes + 1}
+	next := state{rows: l.now.rows.loaded(mode, input), successes: l.now.successes + 1, undone: l.now.undone}
 	// Sluice keeps three earlier copies, and one is enough to be sure of.
 	next.earlier = append(slices.Clone(l.now.earlier[max(0, len(l.now.earlier)-1):]), earlier{l.now.rows, next.successes})
 	return l.change(next, func() error { return l.send(ctx, mode, input.csv()) })
@@ -93,7 +93,7 @@ func (l *fileLane) undo(ctx context.Context) error {
 		return err
 	}
 	job := jobs[l.now.earlier[last].load-1]
-	return l.change(state{l.now.earlier[last].rows, l.now.successes, l.now.earlier[:last]}, func() error {
+	return l.change(state{l.now.earlier[last].rows, l.now.successes, l.now.undone + 1, l.now.earlier[:last]}, func() error {
 		if !l.commands {
 			return l.post(ctx, "/api/jobs/"+job+"/undo", nil)
 		}
