@@ -20,7 +20,7 @@ const (
 // part is a Parquet file that is being written.
 type part struct {
 	file   *os.File
-	writer *parquet.Writer
+	writer *parquet.GenericWriter[any]
 	// taken counts bytes before compression, and flushed those of ended row groups.
 	taken, flushed int
 	values         []parquet.Value
@@ -44,7 +44,7 @@ func newPart(dir string, fields []field) (*part, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &part{file: file, writer: parquet.NewWriter(file, parquet.NewSchema("rows", group), parquet.Compression(&parquet.Snappy))}, nil
+	return &part{file: file, writer: parquet.NewGenericWriter[any](file, parquet.NewSchema("rows", group), parquet.Compression(&parquet.Snappy))}, nil
 }
 
 // write adds cells to one field.

@@ -37,6 +37,9 @@ func servesTheProduct(s *shop) {
 	server.RunSource(t, "orders")
 	s.equal(s.outside("SELECT id, total FROM iceberg.shop.orders ORDER BY id"), "[1,9.5 2,3.25 3,1.0]")
 	admin.Get("/databases/shop/orders").Expect(t, http.StatusOK, "3.25")
+	for _, tab := range []string{"schema", "loads", "settings", "column?column=total"} {
+		admin.Get("/databases/shop/orders/"+tab).Expect(t, http.StatusOK)
+	}
 	call("GET /api/databases/shop/orders/export").Expect(t, http.StatusOK, "2,3.25")
 
 	must(os.Stat(old))
