@@ -39,12 +39,12 @@ var rules = map[rank]string{
 	viewers: `GET /  POST /logout  GET /settings  POST /settings  POST /settings/keys/:id/revoke  GET /settings/password  POST /settings/password
 		GET /sources  GET /sources/:id  GET /imports  GET /imports/:name  GET /workflows  GET /workflows/projects/:project  GET /workflows/runs/:run
 		GET /jobs  GET /jobs/:id  GET /jobs/:id/rejects.csv  GET /jobs/:job/export
-		GET /databases  GET /databases/:db  GET /databases/:database/export  GET /databases/:database/:table/export
-		GET /databases/:db/:table  GET /databases/:db/:table/rows  GET /databases/:db/:table/timeline  GET /databases/:db/:table/loads
+		GET /databases  GET /databases/:db  GET /databases/:database/-/export  GET /databases/:database/:table/export
+		GET /databases/:db/:table  GET /databases/:db/:table/timeline  GET /databases/:db/:table/loads
 		GET /databases/:db/:table/schema  GET /queries  GET /queries/tables  GET /queries/:id  POST /queries/:id  POST /queries/:id/run
 
 		GET /metrics  GET /api/openapi.yaml  POST /api/keys  POST /api/queries  *GET /api/jobs/:job  GET /api/jobs/:job/rejects  GET /api/jobs/:job/export
-		GET /api/databases/:database/export  GET /api/databases/:database/:table/export  GET /api/projects  GET /api/workflow_runs/:run
+		GET /api/databases/:database/-/export  GET /api/databases/:database/:table/export  GET /api/projects  GET /api/workflow_runs/:run
 		GET /v3/account/show  *GET /v3/database/list  *GET /v3/database/show/:database  *GET /v3/table/list/:database  *GET /v3/table/show/:database/:table
 		GET /v3/table/tail/:database/:table  POST /v3/table/tail/:database/:table  POST /v3/job/issue/:engine/:database
 		GET /v3/job/list  *GET /v3/job/show/:job  *GET /v3/job/status/:job  GET /v3/job/status_by_domain_key/:key  GET /v3/job/result/:job
@@ -194,6 +194,10 @@ func newEstate(t *testing.T, server *webtest.Server, maker person, number int) e
 	nowhere := httptest.NewServer(http.NotFoundHandler())
 	t.Cleanup(nowhere.Close)
 	e.ids["endpoint"] = nowhere.URL
+	e.ids["warehouses"] = fmt.Sprint("lake", number)
+	server.Call(t, server.OwnerKey, "POST /api/warehouses/"+e.ids["warehouses"], object{
+		"yaml": fmt.Sprintf("{url: %q, user: sluice, catalog: iceberg, staging_catalog: hive, staging_location: %q}", nowhere.URL, t.TempDir()),
+	}).Expect(t, 200)
 	page := maker.Post("/authentications/new?type=http", url.Values{"name": {name}, "endpoint": {nowhere.URL}, "step": {"done"}})
 	e.ids["authentications"] = capture(t, page.Body, `/authentications/(\d+)"[^>]*>`+name+`<`)
 	e.ids["draft"] = path.Base(path.Dir(maker.Post("/wizard", url.Values{"type": {"upload"}}).Path))
@@ -247,7 +251,7 @@ func (e estate) address(route string, importing bool) string {
 			parts[i] = e.ids["preview"]
 		case name == "job" || parts[i-1] == "jobs":
 			parts[i] = e.ids["load"]
-		case name == "id" || parts[i-1] == "catalog" || parts[i-1] == "alerts":
+		case name == "id" || parts[i-1] == "catalog" || parts[i-1] == "alerts" || parts[i-1] == "warehouses":
 			parts[i] = e.ids[parts[i-1]]
 		default:
 			parts[i] = e.ids[name]
@@ -293,7 +297,7 @@ func refused(page webtest.Page) bool {
 var spoils = regexp.MustCompile(`^DELETE |^POST .*(/delete|/rename|/swap|/change_database|/undo|/access)`)
 
 // lacking are the routes whose object an estate does not have, so that "not found" is their answer.
-var lacking = []string{"GET /settings/backups/:name", "POST /team/people/reset", "GET /api/dry-runs/:job"}
+var lacking = []string{"GET /settings/backups/:name", "POST /team/people/reset", "GET /api/dry-runs/:job", "DELETE /api/databases/:database/old_file"}
 
 func TestEveryRouteHasARuleAndKeepsIt(t *testing.T) {
 	server := webtest.Start(t, web.Config{})
