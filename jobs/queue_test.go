@@ -127,7 +127,7 @@ func TestKillEndsWaitingAndQueuedJobs(t *testing.T) {
 func TestJobThatTookEffectSucceedsDespiteKill(t *testing.T) {
 	b := newBench(t)
 	started := make(chan struct{})
-	b.scripts["commits"] = func(ctx context.Context, _ *Run) error {
+	b.scripts["commits"] = func(ctx context.Context, _ *Run) error { //nolint:unparam // a handler's signature
 		close(started)
 		<-ctx.Done()
 		return nil

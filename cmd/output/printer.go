@@ -55,9 +55,6 @@ func NewPrinter(out io.Writer, style Style, titles []string) *Printer {
 	return p
 }
 
-// Count is how many rows it has been given.
-func (p *Printer) Count() int { return p.count }
-
 func (p *Printer) Print(b *record.Batch) error {
 	for row := range b.Len() {
 		p.count++
