@@ -1,6 +1,7 @@
 package trino_test
 
 import (
+	"context"
 	"fmt"
 	"io/fs"
 	"os"
@@ -46,6 +47,22 @@ func settlesWhatWasCutShort(s *shop) {
 		s.load(plan, more)
 	}
 	s.holds("id:long time:long late:string", "2,2,x")
+
+	// A load that is cancelled as it publishes says truly whether it took effect.
+	ctx, cancel := context.WithCancel(s.Context())
+	defer cancel()
+	s.line.armedBy, s.line.polls, s.line.instead = "INSERT", 6, cancel
+	last, want := rows("id:long", row{3, 3}), "2,2,x;3,3,null"
+	if err := s.write(func(w *warehouse.Writer) error {
+		load := must(w.Begin(ctx, into(record.Append)))
+		s.ok(load.Write(ctx, last.columns(), last.batch()))
+		return errorOf(load.Commit(ctx, warehouse.Outcome{Counts: record.Counts{Loaded: 1}}))
+	}); err != nil {
+		s.equal(err, "context canceled")
+		want = "2,2,x"
+	}
+	s.equal(ctx.Err(), "context canceled")
+	s.holds("id:long time:long late:string", want)
 
 	s.equal(filesIn(staging), "[]")
 }

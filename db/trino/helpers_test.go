@@ -70,6 +70,8 @@ type line struct {
 	armed, cut     bool
 	// polls, if set, cuts it after that many requests about the arming statement instead.
 	polls int
+	// instead, if set, is called where the line would be cut.
+	instead func()
 }
 
 func (l *line) RoundTrip(request *http.Request) (*http.Response, error) {
@@ -85,6 +87,10 @@ func (l *line) RoundTrip(request *http.Request) (*http.Response, error) {
 		l.cut = true
 	}
 	l.armed = l.armed || l.armedBy != "" && strings.HasPrefix(string(sql), l.armedBy)
+	if l.cut && l.instead != nil {
+		l.instead()
+		l.cut = false
+	}
 	cut := l.cut
 	l.Unlock()
 	if cut {

@@ -80,8 +80,8 @@ func (s *Stage) observe(f field, cells []record.Cell) error {
 	for _, cell := range cells {
 		switch n := cell.Int(); {
 		case cell.Kind == record.Null:
-		case cell.HasText() != text, cell.Kind == record.Float && f.Type != record.Double:
-			return fault.New(fault.Invalid, "Column %s is a %s but has a value of another type, which Trino cannot hold", f.Name, f.Type)
+		case f.Type == record.Untyped, cell.HasText() != text, cell.Kind == record.Float && f.Type != record.Double:
+			return fault.New(fault.Invalid, "Column %s has a value that is not of its type, which Trino cannot hold", f.Name)
 		case f.Name == record.TimeColumn:
 			s.oldest, s.newest = min(s.oldest, n), max(s.newest, n)
 		case f.Type == record.Long && (float64(n) >= math.MaxInt64 || int64(float64(n)) != n):
