@@ -185,6 +185,7 @@ func TestMissingDatabase(t *testing.T) {
 	s.stop(syscall.SIGTERM)
 	must(t, os.Rename(s.database("hurt"), s.path("away")))
 	s.refused(second(s.try(t.Context(), "query", "-d", "hurt", "-w", "SELECT 1")), `'hurt' does not exist`)
+	s.refused(s.load("hurt", "append", 10), `database 'hurt' is missing. Put it back`)
 	s.whole("other")
 	must(t, os.Rename(s.path("away"), s.database("hurt")))
 	s.recovered()

@@ -90,6 +90,7 @@ func (w *Warehouse) closeAnd(d *Database, cause error, deal func(path string) er
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	delete(w.databases, d.name)
+	_ = os.Remove(w.knownPath(d.name)) // its next use marks it again, if it stays
 	return deal(d.path)
 }
 

@@ -158,6 +158,7 @@ func (w *Warehouse) find(name string) (*Database, error) {
 		if _, err := os.Stat(w.path(name)); errors.Is(err, fs.ErrNotExist) {
 			return nil, noDatabase(name)
 		}
+		w.markKnown(name)
 		w.databases[name] = newDatabase(w, name)
 	}
 	return w.databases[name], nil
@@ -175,8 +176,11 @@ func (w *Warehouse) Create(ctx context.Context, name string) (*Database, error) 
 	return w.Database(ctx, name)
 }
 
-// Ensure returns a database, and creates it if need be.
+// Ensure returns a database, and creates it if there never was one.
 func (w *Warehouse) Ensure(ctx context.Context, name string) (*Database, error) {
+	if err := w.checkNotLost(name); err != nil {
+		return nil, err
+	}
 	if _, err := w.makeFile(name); err != nil {
 		return nil, err
 	}
