@@ -33,7 +33,7 @@ func tdRecords(t *testing.T, records ...map[string]any) []byte {
 	return body.Bytes()
 }
 
-// .ci/install-clients installs the npm package td, and the program that this test looks for.
+// .ci/install installs the npm package td, and the program that this test looks for.
 func TestTreasureDatasNodeClient(t *testing.T) {
 	node := prereq.Program(t, "node-with-td")
 	server, folder := webtest.Start(t, web.Config{}), t.TempDir()
