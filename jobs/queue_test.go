@@ -127,10 +127,10 @@ func TestKillEndsWaitingAndQueuedJobs(t *testing.T) {
 func TestJobThatTookEffectSucceedsDespiteKill(t *testing.T) {
 	b := newBench(t)
 	started := make(chan struct{})
-	b.scripts["commits"] = func(ctx context.Context, _ *Run) error { //nolint:unparam // a handler's signature
+	b.scripts["commits"] = func(ctx context.Context, r *Run) error {
 		close(started)
 		<-ctx.Done()
-		return nil
+		return b.scripts["quick"](ctx, r)
 	}
 	id := b.submit("commits", 0)
 	<-started

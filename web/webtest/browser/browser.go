@@ -83,9 +83,12 @@ func New(t testing.TB, baseURL string) *Tab {
 	return tab
 }
 
-// isFault passes over a refused request, such as a form with a mistake, which
-// Chromium also logs as an error.
+// isFault passes over two things that are also logged as errors: a refused
+// request, such as a form with a mistake, and one that a newer one replaced.
 func isFault(message chromedp.ConsoleMessage) bool {
+	if strings.HasPrefix(message.Text, "htmx:sendAbort") || strings.HasPrefix(message.Text, "htmx:afterRequest") {
+		return false
+	}
 	if message.Source == "network" {
 		return strings.Contains(message.URL, "/assets/") || strings.Contains(message.Text, "status of 500")
 	}

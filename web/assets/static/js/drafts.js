@@ -65,6 +65,8 @@ on("focusout", "[data-field]", async (left, event) => {
   left.removeAttribute("data-checking");
   if (!errors || check !== latestCheck) return;
   for (const field of all("[data-field]", form)) {
-    if (edited.has(field)) showError(field, field.closest("[hidden]") ? "" : errors[field.dataset.field]);
+    const message = field.closest("[hidden]") ? "" : errors[field.dataset.field];
+    // The reply knows nothing of what is being typed now.
+    if (edited.has(field) && !(message && field.contains(document.activeElement))) showError(field, message);
   }
 });
