@@ -157,16 +157,25 @@ func (b *bench) command(program string, args ...string) *exec.Cmd {
 	return cmd
 }
 
+// opening keeps the start of an output. The shell can warn of every row, and
+// this program's memory would count toward the peak of each that it starts.
+type opening []byte
+
+func (o *opening) Write(data []byte) (int, error) {
+	*o = append(*o, data[:min(len(data), 64<<10-len(*o))]...)
+	return len(data), nil
+}
+
 // execute runs a program to its end, and returns what it printed.
 func (b *bench) execute(stdin, program string, args ...string) (string, usage) {
-	var stdout, stderr strings.Builder
+	var stdout, stderr opening
 	cmd := b.command(program, args...)
 	cmd.Stdin, cmd.Stdout, cmd.Stderr = strings.NewReader(stdin), &stdout, &stderr
 	began := time.Now()
 	if err := cmd.Run(); err != nil {
-		b.Fatalf("%s: %v\n%s", cmd, err, &stderr)
+		b.Fatalf("%s: %v\n%s", cmd, err, stderr)
 	}
-	return strings.TrimSpace(stdout.String()), used(cmd.ProcessState, time.Since(began))
+	return strings.TrimSpace(string(stdout)), used(cmd.ProcessState, time.Since(began))
 }
 
 func used(state *os.ProcessState, wall time.Duration) usage {
