@@ -14,9 +14,19 @@ import (
 	"sluice/db/prereq"
 )
 
+// recentShell refuses a sqlite3 whose .import would try to fill a computed column.
+func recentShell(t *testing.T) string {
+	shell := prereq.Program(t, "sqlite3")
+	probe := exec.Command(shell, "-bail", "-init", "/dev/null", ":memory:", "CREATE TABLE t (a, b AS (a))", ".import --csv /dev/null t")
+	if probe.Run() != nil {
+		prereq.Missing(t, shell+" is too old to import into a table with a computed column")
+	}
+	return shell
+}
+
 func TestEveryToolAgreesOnSmallInputs(t *testing.T) {
 	sluice := filepath.Join(t.TempDir(), "sluice")
-	s := settings{sluice: sluice, sqlite3: prereq.Program(t, "sqlite3"), duckdb: "duckdb", rclone: "rclone", rows: 200, runs: 1, visits: 1}
+	s := settings{sluice: sluice, sqlite3: recentShell(t), duckdb: "duckdb", rclone: "rclone", rows: 200, runs: 1, visits: 1}
 	// This leaves out the Batch export, which spends seconds keeping to its API's pace.
 	s.only = regexp.MustCompile("start|^(new|append|shape|export|many|interfaces, csv)|merge into 1,000|console")
 	if output, err := exec.Command("go", "build", "-o", sluice, "sluice/cmd/sluice").CombinedOutput(); err != nil {
@@ -41,7 +51,7 @@ func (d *doubter) Fatalf(format string, args ...any) { d.failure = fmt.Sprintf(f
 
 func TestAChangedValueIsNoticed(t *testing.T) {
 	d := &doubter{TB: t}
-	shell := prereq.Program(t, "sqlite3")
+	shell := recentShell(t)
 	b := newBench(d, settings{sluice: shell, sqlite3: shell, rows: 50, runs: 1, only: regexp.MustCompile("")}, io.Discard)
 	careless := b.shell()
 	careless.run = func(dir string, in input) usage {

@@ -16,7 +16,7 @@ func Shared(t testing.TB, path string) string {
 	_, here, _, _ := runtime.Caller(0)
 	full := filepath.Join(filepath.Dir(here), "..", "..", "..", "shared", filepath.FromSlash(path))
 	if _, err := os.Stat(full); err != nil {
-		missing(t, "../shared/"+path+" is not beside the checkout")
+		Missing(t, "../shared/"+path+" is not beside the checkout")
 	}
 	return full
 }
@@ -29,7 +29,7 @@ func Program(t testing.TB, names ...string) string {
 			return path
 		}
 	}
-	missing(t, names[0]+" is not installed")
+	Missing(t, names[0]+" is not installed")
 	return ""
 }
 
@@ -38,12 +38,13 @@ func File(t testing.TB, variable, what string) []byte {
 	t.Helper()
 	content, err := os.ReadFile(os.Getenv(variable))
 	if err != nil {
-		missing(t, variable+" does not name "+what)
+		Missing(t, variable+" does not name "+what)
 	}
 	return content
 }
 
-func missing(t testing.TB, reason string) {
+// Missing ends a test whose prerequisite is not there.
+func Missing(t testing.TB, reason string) {
 	t.Helper()
 	if os.Getenv("CI") != "" {
 		t.Fatal(reason)
