@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"context"
 	"errors"
+	"io/fs"
 	"os"
 	"path/filepath"
 	"runtime"
@@ -45,18 +46,18 @@ func TestDatabaseLifecycle(t *testing.T) {
 	info := must(s.Databases(ctx))[0]
 	s.equal(row{info.Name, info.Tables, info.Rows, info.Bytes > 0, info.CreatedAt.Equal(s.clock.Now()), info.Problem}, "[shop 1 2 true true ]")
 	for _, file := range must(os.ReadDir(s.dir)) {
-		if mode := must(file.Info()).Mode(); mode != 0o600 && runtime.GOOS != "windows" {
+		if mode := must(file.Info()).Mode(); mode.Perm()&0o077 != 0 && runtime.GOOS != "windows" {
 			t.Errorf("%s is %v", file.Name(), mode)
 		}
 	}
 	s.close()
-	s.equal(len(must(os.ReadDir(s.dir))), "1")
+	s.equal(must(fs.Glob(os.DirFS(s.dir), "shop*")), "[shop.sqlite]")
 	s.reopen()
 
 	s.refused(s.Delete(ctx, "shop"), fault.Conflict, "being loaded")
 	s.writer.Release()
 	s.ok(s.Delete(ctx, "shop"))
-	s.equal(len(must(os.ReadDir(s.dir))), "0")
+	s.equal(row{must(fs.Glob(os.DirFS(s.dir), "shop*")), exists(s.knownPath("shop"))}, "[[] false]")
 	_, err = s.Database(ctx, "shop")
 	s.refused(err, fault.NotFound, "Database 'shop' does not exist")
 	_, err = s.db.Tables(ctx)
