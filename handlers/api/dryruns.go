@@ -26,17 +26,7 @@ func (h *DryRuns) Register(api *echo.Group) {
 }
 
 func (h *DryRuns) issue(c echo.Context) error {
-	p, err := wire.ReadParams(c)
-	if err != nil {
-		return err
-	}
-	order := transfer.PreviewOrder{Config: p.Config(), Database: p.String("database"), Table: p.String("table"), Whole: true}
-	if err := p.Err(); err != nil {
-		return err
-	}
-	ctx, actor := wire.Caller(c)
-	job, err := h.Transfers.Preview(ctx, actor, order)
-	return reply(c, Issued{JobID: job.ID}, err)
+	return queuePreview(c, h.Transfers, func(_ *wire.Params, order *transfer.PreviewOrder) { order.Whole = true })
 }
 
 func (h *DryRuns) show(c echo.Context) error {

@@ -30,16 +30,22 @@ func (h *Handlers) issueLoad(c echo.Context) error {
 }
 
 func (h *Handlers) issuePreview(c echo.Context) error {
+	return queuePreview(c, h.Transfers, func(p *wire.Params, order *transfer.PreviewOrder) { order.InferTime = p.Bool("infer_time") })
+}
+
+// queuePreview starts a preview or a dry run, which adjust tells apart.
+func queuePreview(c echo.Context, transfers *transfer.Service, adjust func(*wire.Params, *transfer.PreviewOrder)) error {
 	p, err := wire.ReadParams(c)
 	if err != nil {
 		return err
 	}
-	order := transfer.PreviewOrder{Config: p.Config(), InferTime: p.Bool("infer_time"), Database: p.String("database"), Table: p.String("table")}
+	order := transfer.PreviewOrder{Config: p.Config(), Database: p.String("database"), Table: p.String("table")}
+	adjust(p, &order)
 	if err := p.Err(); err != nil {
 		return err
 	}
 	ctx, actor := wire.Caller(c)
-	job, err := h.Transfers.Preview(ctx, actor, order)
+	job, err := transfers.Preview(ctx, actor, order)
 	return reply(c, Issued{JobID: job.ID}, err)
 }
 

@@ -24,12 +24,8 @@ type Guessed struct {
 }
 
 func (h *Handlers) preview(c echo.Context) error {
-	p, err := wire.ReadParams(c)
+	_, given, err := readConfig(c)
 	if err != nil {
-		return err
-	}
-	given := p.Config()
-	if err := p.Err(); err != nil {
 		return err
 	}
 	sample, err := h.sample(c, given)
@@ -42,12 +38,8 @@ func (h *Handlers) preview(c echo.Context) error {
 // guess answers with the request's own config, so it holds the credentials
 // that were sent and none that are stored.
 func (h *Handlers) guess(c echo.Context) error {
-	p, err := wire.ReadParams(c)
+	p, given, err := readConfig(c)
 	if err != nil {
-		return err
-	}
-	given := p.Config()
-	if err := p.Err(); err != nil {
 		return err
 	}
 	ctx, actor := wire.Caller(c)
@@ -68,6 +60,15 @@ func (h *Handlers) guess(c echo.Context) error {
 		delete(given.In.Options, connectors.Folder)
 	}
 	return ok(c, Guessed{Config: given.JSON(), Schema: wire.PreviewOf(sample).Schema, Warnings: given.Warnings})
+}
+
+func readConfig(c echo.Context) (*wire.Params, config.Config, error) {
+	p, err := wire.ReadParams(c)
+	if err != nil {
+		return nil, config.Config{}, err
+	}
+	given := p.Config()
+	return p, given, p.Err()
 }
 
 // sample runs a preview job and waits for it.
