@@ -144,6 +144,16 @@ func TestASecretComesBackOutNowhere(t *testing.T) {
 	call("POST /api/loads", object{"database": "shop", "table": "t", "config": "in: {type: http, token: " + marked + ", auth_method: [}"}).Expect(t, 422)
 	admin.Get(strings.Replace(admin.Post("/wizard", url.Values{"clone": {"1"}}).Expect(t, 200).Path, "/name", "/source", 1))
 
+	// A warehouse takes a password only over https.
+	cluster := httptest.NewTLSServer(http.NotFoundHandler())
+	defer cluster.Close()
+	call("POST /api/warehouses/lake", object{"yaml": fmt.Sprintf("{type: trino, url: %q, user: sluice, password: %q, catalog: iceberg, "+
+		"staging_catalog: hive, staging_location: 's3://lake/staging', endpoint: %q, access_key_id: AKIAEXAMPLE, secret_access_key: %[2]q}",
+		cluster.URL, marked, service.URL)}).Expect(t, 200)
+	call("POST /api/warehouses/lake/test", nil)
+	call("GET /api/warehouses", nil).Expect(t, 200, "***")
+	admin.Get("/settings/warehouses/lake").Expect(t, 200)
+
 	admin.Post("/settings/alerts/webhook", url.Values{"webhook.url": {service.URL + "/" + marked}}).Expect(t, 200, "alerts are on")
 	admin.Post("/settings/alerts/webhook/test", nil)
 	admin.Post("/settings/alerts/email", url.Values{

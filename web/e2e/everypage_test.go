@@ -24,7 +24,7 @@ var screenshots = flag.String("screenshots", "", "save a picture of every page i
 
 // notPages matches the GET routes that are downloads, parts of pages, or steps
 // of a sign-in that have no look of their own.
-var notPages = regexp.MustCompile(`^/(v3|api|assets|healthz|metrics|join|login/sso)|(export|\.csv|/timeline|/rows|/queries/tables|/backups/:name)$`)
+var notPages = regexp.MustCompile(`^/(v3|api|assets|healthz|metrics|login/sso)|(export|\.csv|/timeline|/rows|/queries/tables|/backups/:name)$`)
 
 // serious lists the page's serious faults, once axe-core is loaded.
 const serious = `;axe.run({preload: false, resultTypes: ["violations"]}).then(({violations}) => violations
@@ -56,6 +56,9 @@ func TestEveryPageIsAccessible(t *testing.T) {
 	if len(browser.Eval[[]string](outside, serious)) == 0 {
 		t.Fatal("axe-core passed a button without a name")
 	}
+
+	invitation := server.Call(t, server.OwnerKey, "POST /api/users", client.Params{"email": "new@example.com", "role": "viewer"}).Field(t, "link")
+	inspect(outside, strings.TrimPrefix(invitation, server.URL))
 
 	var links []string
 	for _, link := range furnish(t, server) {
