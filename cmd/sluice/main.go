@@ -12,6 +12,19 @@ import (
 	"syscall"
 
 	"github.com/spf13/cobra"
+
+	"sluice/cmd/cli"
+	"sluice/cmd/commands/admin"
+	"sluice/cmd/commands/imports"
+	"sluice/cmd/commands/jobs"
+	"sluice/cmd/commands/loads"
+	"sluice/cmd/commands/server"
+	"sluice/cmd/commands/sources"
+	"sluice/cmd/commands/tables"
+	"sluice/cmd/commands/undo"
+	"sluice/cmd/commands/warehouses"
+	"sluice/cmd/commands/workflows"
+	"sluice/cmd/output"
 )
 
 func main() {
@@ -19,15 +32,14 @@ func main() {
 	// After the first signal a second one ends the process at once.
 	context.AfterFunc(ctx, stop)
 	root := newRoot()
-	root.SetArgs(respell(root, os.Args[1:]))
+	root.SetArgs(cli.Respell(root, os.Args[1:]))
 	if err := root.ExecuteContext(ctx); err != nil {
-		fmt.Fprintln(os.Stderr, "Error:", printable(strings.ReplaceAll(err.Error(), "\n", "\n       ")))
+		fmt.Fprintln(os.Stderr, "Error:", output.Printable(strings.ReplaceAll(err.Error(), "\n", "\n       ")))
 		os.Exit(1)
 	}
 }
 
 func newRoot() *cobra.Command {
-	g := &globals{}
 	root := &cobra.Command{
 		Use:   "sluice",
 		Short: "Load data from files and services into SQLite, on a schedule, and see it in a browser",
@@ -51,13 +63,7 @@ func newRoot() *cobra.Command {
 		SuggestionsMinimumDistance: 2,
 		RunE:                       func(cmd *cobra.Command, _ []string) error { return cmd.Help() },
 	}
-	root.PersistentFlags().StringVar(&g.data, "data", "", "data directory (or SLUICE_DATA; default: your own data folder)")
-	root.Flags().StringVarP(&g.endpoint, "endpoint", "e", "", "address of a Sluice server (or SLUICE_ENDPOINT)")
-	root.Flags().StringVarP(&g.key, "apikey", "k", "", "API key for that server (or SLUICE_API_KEY)")
-	root.Flags().BoolVar(&g.insecure, "insecure", false, "use HTTP for an endpoint that names no scheme")
-	ignoreFlag(root, "import-endpoint", "")
-	ignoreFlag(root, "verbose", "v").NoOptDefVal = "true"
-	ignoreFlag(root, "retry-post-requests", "r").NoOptDefVal = "true"
+	g := cli.NewGlobals(root)
 	root.SetFlagErrorFunc(func(cmd *cobra.Command, err error) error {
 		return fmt.Errorf("%w; see `%s --help`", err, cmd.CommandPath())
 	})
@@ -67,30 +73,20 @@ func newRoot() *cobra.Command {
 		for _, command := range slices.Concat(commands...) {
 			command.GroupID = title
 			root.AddCommand(command)
-			g.addCompletion(command)
+			addCompletion(g, command)
 		}
 	}
-	group("Everyday", []*cobra.Command{serveCommand(g), loadCommand(g), queryCommand(g)})
-	group("Connectors and saved sources", oneOffConnectorCommands(g), savedConnectorCommands(g))
-	group("Databases and tables", databaseCommands(g), tableCommands(g), schemaCommands(g))
-	group("Warehouses", warehouseCommands(g))
-	group("Bulk imports", importCommands(g))
-	group("Workflows", workflowCommands(g))
-	group("Jobs", jobCommands(g), undoCommands(g))
-	group("Administration", peopleCommands(g), adminCommands(g), []*cobra.Command{statusCommand(g), versionCommand()})
+	group("Everyday", []*cobra.Command{server.Command(g), loads.Command(g), jobs.QueryCommand(g)})
+	group("Connectors and saved sources", sources.Commands(g))
+	group("Databases and tables", tables.Commands(g))
+	group("Warehouses", warehouses.Commands(g))
+	group("Bulk imports", imports.Commands(g))
+	group("Workflows", workflows.Commands(g))
+	group("Jobs", jobs.Commands(g), undo.Commands(g))
+	group("Administration", admin.Commands(g), []*cobra.Command{server.StatusCommand(g), versionCommand()})
 	explainCompletion(root)
 	plainSwitches(root)
 	return root
-}
-
-// arguments accepts from least to most arguments, or any more if most is negative.
-func arguments(least, most int) cobra.PositionalArgs {
-	return func(cmd *cobra.Command, args []string) error {
-		if len(args) < least || (most >= 0 && len(args) > most) {
-			return fmt.Errorf("usage: sluice %s; see `%s --help`", cmd.Use, cmd.CommandPath())
-		}
-		return nil
-	}
 }
 
 // release is set by .ci/release. Other builds have the version that Go stamps.
@@ -108,7 +104,14 @@ func version() string {
 
 func versionCommand() *cobra.Command {
 	return &cobra.Command{
-		Use: "version", Short: "Print the version", Example: "  sluice version", Args: arguments(0, 0),
+		Use: "version", Short: "Print the version", Example: "  sluice version", Args: cli.Arguments(0, 0),
 		Run: func(*cobra.Command, []string) { fmt.Println("sluice", version()) },
 	}
+}
+
+// plainSwitches keeps pflag from following each switch in the help with the values it could take.
+func plainSwitches(root *cobra.Command) {
+	const values = "[=true|false]"
+	cobra.AddTemplateFunc("plainSwitches", strings.NewReplacer(values, strings.Repeat(" ", len(values))).Replace)
+	root.SetUsageTemplate(strings.ReplaceAll(root.UsageTemplate(), ".FlagUsages", ".FlagUsages | plainSwitches"))
 }

@@ -27,6 +27,7 @@ func TestScripts(t *testing.T) {
 					data := filepath.Join(env.WorkDir, "data")
 					env.Setenv("SLUICE_DATA", data)
 					env.Setenv("TZ", "UTC")
+					env.Setenv("NEWLINE", "\n")
 					if !withServer {
 						return nil
 					}

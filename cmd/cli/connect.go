@@ -1,0 +1,151 @@
+package cli
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"log/slog"
+	"os"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/jonboulle/clockwork"
+	"github.com/spf13/cobra"
+
+	"sluice/cmd/client"
+	"sluice/connectors/all"
+	"sluice/db/datadir"
+	"sluice/web"
+)
+
+// Globals are the options that say which Sluice a command talks to.
+type Globals struct {
+	data, endpoint, key string
+	insecure            bool
+	version             string
+}
+
+// NewGlobals adds them to the root command, whose version the application reports.
+func NewGlobals(root *cobra.Command) *Globals {
+	g := &Globals{version: root.Version}
+	root.PersistentFlags().StringVar(&g.data, "data", "", "data directory (or SLUICE_DATA; default: your own data folder)")
+	root.Flags().StringVarP(&g.endpoint, "endpoint", "e", "", "address of a Sluice server (or SLUICE_ENDPOINT)")
+	root.Flags().StringVarP(&g.key, "apikey", "k", "", "API key for that server (or SLUICE_API_KEY)")
+	root.Flags().BoolVar(&g.insecure, "insecure", false, "use HTTP for an endpoint that names no scheme")
+	IgnoreFlag(root, "import-endpoint", "")
+	IgnoreFlag(root, "verbose", "v").NoOptDefVal = "true"
+	IgnoreFlag(root, "retry-post-requests", "r").NoOptDefVal = "true"
+	return g
+}
+
+// Run makes the body of a command that needs a session.
+func (g *Globals) Run(body func(s *Session, args []string) error) func(*cobra.Command, []string) error {
+	return func(cmd *cobra.Command, args []string) error {
+		return g.With(cmd, func(s *Session) error { return body(s, args) })
+	}
+}
+
+// With holds a session for part of a command. Whatever may wait, such as
+// standard input, goes outside it, so that nobody waits for the lock meanwhile.
+func (g *Globals) With(cmd *cobra.Command, part func(*Session) error) error {
+	s, disconnect, err := g.connect(cmd.Context(), cmd.CommandPath())
+	if err != nil {
+		return err
+	}
+	s.Reword = strings.Clone
+	err = part(s)
+	return errors.Join(err, disconnect())
+}
+
+func (g *Globals) connect(ctx context.Context, command string) (s *Session, disconnect func() error, err error) {
+	nothing := func() error { return nil }
+	if endpoint := g.RemoteEndpoint(); endpoint != "" {
+		key := cmp.Or(g.key, os.Getenv("SLUICE_API_KEY"))
+		return &Session{Client: client.New(endpoint, key), Ctx: ctx, Reach: Remote}, nothing, nil
+	}
+	dir, err := g.DataDir()
+	if err != nil {
+		return nil, nil, err
+	}
+	if slices.ContainsFunc(os.Environ(), isTreasureDataSetting) {
+		Notef("Sluice does not read TD_* variables; using the data directory %s", dir)
+	}
+	lock, server, err := LockOrFindServer(ctx, dir, command)
+	if err != nil {
+		return nil, nil, err
+	}
+	if lock == nil {
+		return &Session{Client: client.New(server.URL, server.Token), Ctx: ctx, Reach: LocalServer}, nothing, nil
+	}
+	// Requests and job ends are the command's own, and it reports them itself.
+	slog.SetLogLoggerLevel(slog.LevelError)
+	app, err := web.Open(ctx, g.AppConfig(dir))
+	if err != nil {
+		return nil, nil, errors.Join(err, lock.Release())
+	}
+	c, stop := client.InMemory(app.Handler, app.Accounts.OwnerToken())
+	disconnect = func() error { return errors.Join(stop(), app.Close(), lock.Release()) }
+	return &Session{Client: c, Ctx: ctx, Reach: InMemory}, disconnect, nil
+}
+
+func (g *Globals) RemoteEndpoint() string {
+	endpoint := cmp.Or(g.endpoint, os.Getenv("SLUICE_ENDPOINT"))
+	switch {
+	case endpoint == "" || strings.Contains(endpoint, "://"):
+		return endpoint
+	case g.insecure:
+		return "http://" + endpoint
+	default:
+		return "https://" + endpoint
+	}
+}
+
+func (g *Globals) DataPath() (string, error) {
+	if path := cmp.Or(g.data, os.Getenv("SLUICE_DATA")); path != "" {
+		return path, nil
+	}
+	return datadir.Default()
+}
+
+func (g *Globals) DataDir() (datadir.Dir, error) {
+	path, err := g.DataPath()
+	if err != nil {
+		return "", err
+	}
+	return datadir.Open(path)
+}
+
+// AppConfig is what a server and a command without one both open the application with.
+func (g *Globals) AppConfig(dir datadir.Dir) web.Config {
+	return web.Config{Dir: dir, SecretKey: SecretKey(), Clock: clockwork.NewRealClock(), Connectors: all.New(), Version: g.version}
+}
+
+func SecretKey() string { return os.Getenv("SLUICE_SECRET_KEY") }
+
+func isTreasureDataSetting(variable string) bool {
+	return strings.HasPrefix(variable, "TD_") || strings.HasPrefix(variable, "TREASURE_DATA_")
+}
+
+// LockOrFindServer waits until it owns the directory, or a server does.
+func LockOrFindServer(ctx context.Context, dir datadir.Dir, command string) (*datadir.Lock, datadir.Holder, error) {
+	const pause, patience = 25 * time.Millisecond, 20
+	for try := 0; ; try++ {
+		lock, err := dir.Lock(command)
+		held, ok := errors.AsType[*datadir.HeldError](err)
+		if !ok {
+			return lock, datadir.Holder{}, err
+		}
+		if held.Holder.URL != "" {
+			return nil, held.Holder, nil
+		}
+		if try == patience {
+			Notef("Waiting: %v", held)
+		}
+		select {
+		case <-time.After(pause):
+		case <-ctx.Done():
+			return nil, datadir.Holder{}, held
+		}
+	}
+}

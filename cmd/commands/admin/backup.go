@@ -1,0 +1,140 @@
+// Package admin has the commands for backups, users and API keys.
+package admin
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"time"
+
+	"github.com/dustin/go-humanize"
+	"github.com/dustin/go-humanize/english"
+	"github.com/spf13/cobra"
+
+	"sluice/cmd/cli"
+	"sluice/db/datadir"
+	"sluice/jobs/backup"
+)
+
+func Commands(g *cli.Globals) []*cobra.Command {
+	return []*cobra.Command{backupCommand(g), restoreCommand(g), createUserCommand(g), resetPasswordCommand(g), listUsersCommand(g), apikeyCommand(g)}
+}
+
+func backupCommand(g *cli.Globals) *cobra.Command {
+	var withKey, force bool
+	cmd := &cobra.Command{
+		Use: "backup FILE", Short: "Copy every database and setting into one .tar.gz file, while loads go on",
+		Example: `  sluice backup sluice.tar.gz
+  sluice backup --with-key moving.tar.gz
+  sluice -e https://sluice.example.com backup --force nightly.tar.gz`,
+		Args: cli.Arguments(1, 1),
+		RunE: g.Run(func(s *cli.Session, args []string) error {
+			if info, err := os.Lstat(args[0]); err == nil && !info.Mode().IsRegular() {
+				return fmt.Errorf("%s is not a plain file; name one, such as sluice.tar.gz", args[0])
+			} else if err == nil && !force {
+				return fmt.Errorf("%s already exists; choose another name, or replace it with --force", args[0])
+			}
+			return saveBackup(s, args[0], withKey)
+		}),
+	}
+	cmd.Flags().BoolVar(&withKey, "with-key", false, "include the secret key, which opens every saved credential")
+	cmd.Flags().BoolVarP(&force, "force", "f", false, "replace FILE if it exists")
+	return cmd
+}
+
+func saveBackup(s *cli.Session, path string, withKey bool) error {
+	var saved progressFile
+	var manifest backup.Manifest
+	err := datadir.StreamFile(path, func(file io.Writer) error {
+		saved = progressFile{file: file, bar: cli.NewProgressBar()}
+		defer saved.bar.Clear()
+		saved.bar.Show("Copying databases", 0, 0)
+		archive, err := s.Download(s.Ctx, fmt.Sprint("/api/backup?with_key=", withKey))
+		if err != nil {
+			return err
+		}
+		defer archive.Close()
+		manifest, err = backup.Verify(s.Ctx, io.TeeReader(archive, &saved))
+		return cmp.Or(saved.err, err)
+	})
+	if err != nil {
+		return err
+	}
+	cli.Notef("Wrote %s (%s, %s).", path, english.Plural(manifest.Databases(), "database", ""), humanize.Bytes(saved.size))
+	if manifest.HasKey() {
+		cli.Notef("It holds the secret key, so whoever has the file can read every saved credential.")
+	} else {
+		cli.Notef("It leaves out the secret key. Keep a copy of that, or add --with-key; without it, a restore asks for credentials again.")
+	}
+	return nil
+}
+
+// progressFile shows how much has been written, and keeps a failure of the disk
+// from passing for one of the download.
+type progressFile struct {
+	file io.Writer
+	bar  *cli.ProgressBar
+	size uint64
+	err  error
+}
+
+func (p *progressFile) Write(data []byte) (n int, err error) {
+	const step = 8 << 20
+	n, p.err = p.file.Write(data)
+	if p.size += uint64(n); p.size%step < uint64(n) {
+		p.bar.Show(humanize.Bytes(p.size)+" written", 0, 0)
+	}
+	return n, p.err
+}
+
+func restoreCommand(g *cli.Globals) *cobra.Command {
+	return &cobra.Command{
+		Use: "restore FILE", Short: "Put a backup in place of the data directory's data, which is set aside",
+		Example: "  sluice restore sluice.tar.gz\n  sluice restore sluice.tar.gz --data /var/lib/sluice",
+		Args:    cli.Arguments(1, 1),
+		RunE: func(cmd *cobra.Command, args []string) error {
+			if g.RemoteEndpoint() != "" {
+				return errors.New("a restore works on a data directory, not through an endpoint; stop the server, and run it there without -e or SLUICE_ENDPOINT")
+			}
+			archive, err := os.Open(args[0])
+			if err != nil {
+				return err
+			}
+			defer archive.Close()
+			dir, err := g.DataDir()
+			if err != nil {
+				return err
+			}
+			lock, err := dir.Lock(cmd.CommandPath())
+			if _, held := errors.AsType[*datadir.HeldError](err); held {
+				return fmt.Errorf("%w; stop that first", err)
+			} else if err != nil {
+				return err
+			}
+			restored, err := backup.Restore(cmd.Context(), archive, backup.Target{Dir: dir, Lock: lock, SecretKey: cli.SecretKey(), Now: time.Now()})
+			if err == nil {
+				reportRestore(dir, restored)
+			}
+			return errors.Join(err, lock.Release())
+		},
+	}
+}
+
+func reportRestore(dir datadir.Dir, r backup.Restored) {
+	cli.Notef("Restored %s into %s, as of %s UTC.", english.Plural(r.Databases(), "database", ""), dir, r.CreatedAt.Format(time.DateTime))
+	if r.Aside != "" {
+		cli.Notef("The data that was there is now in %s; delete that once you are sure.", r.Aside)
+	}
+	if r.Paused > 0 {
+		cli.Notef("Paused: %s. Resume each in the console when it should run again.", english.Plural(r.Paused, "schedule", ""))
+	}
+	if r.Locked > 0 {
+		cli.Notef("The secret key does not open %s. Put the old key in %s, or type the credentials again in the console.",
+			english.Plural(r.Locked, "authentication", ""), dir.SecretKey())
+	}
+	for _, name := range r.Dropped {
+		cli.Notef("Bulk import session '%s' was changing as the backup was made, and is left out; upload it again.", name)
+	}
+}

@@ -1,0 +1,115 @@
+package imports
+
+import (
+	"crypto/rand"
+	"errors"
+	"fmt"
+	"net/http"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"sluice/cmd/cli"
+	"sluice/cmd/client"
+	"sluice/cmd/commands/tables"
+	"sluice/cmd/output"
+	"sluice/connectors/format"
+	"sluice/handlers/tdapi"
+	"sluice/jobs/bulk/prepare"
+)
+
+func streamCommand(g *cli.Globals) *cobra.Command {
+	cmd := &cobra.Command{
+		Use: "table:import DB TABLE FILE...", Short: "Append files through streaming imports, a chunk at a time",
+		Long: `Append files through streaming imports. Each chunk is committed by itself, so a
+failure can leave the first ones loaded; sluice load is all or nothing.
+A FILE of - is standard input.`,
+		Example: "  sluice table:import shop events --json -t seen_at --auto-create-table events.jsonl.gz", Args: cli.Arguments(3, -1),
+	}
+	options, kind := prepare.Options{PartBytes: defaultPartKB << 10, Apart: true}, importFormats()
+	cmd.Flags().Var(&kind, "format", "format of the files (default: guessed)")
+	shorthands := map[string]*bool{}
+	for _, name := range []string{format.JSON, format.MessagePack} {
+		shorthands[name] = cmd.Flags().Bool(name, false, "the same as --format "+name)
+	}
+	cmd.MarkFlagsMutuallyExclusive("format", format.JSON, format.MessagePack)
+	cmd.Flags().StringVarP(&options.TimeColumn, "time-key", "t", "", "field that fills time (default: one named time, else the present moment)")
+	create := cmd.Flags().Bool("auto-create-table", false, "create a missing database and table")
+	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+		options.Parser.Type = kind.Value
+		for name, given := range shorthands {
+			if *given {
+				options.Parser.Type = name
+			}
+		}
+		files, err := cli.Gather(args[2:])
+		defer files.DiscardCopies()
+		if err != nil {
+			return err
+		}
+		folder, remove, err := scratchFolder()
+		if err != nil {
+			return err
+		}
+		defer remove()
+		options.Folder = folder
+		results, err := prepareFiles(cmd.Context(), files, options)
+		if err != nil {
+			return errors.New(strings.Replace(err.Error(), "--error-records-handling skip", "sluice load --skip-invalid", 1))
+		}
+		return g.With(cmd, func(s *cli.Session) error {
+			if *create {
+				err = ensureImportTable(s, args[0], args[1])
+			} else {
+				_, err = tables.Find(s, args[0], args[1])
+			}
+			if err != nil {
+				return err
+			}
+			return streamParts(s, args[0], args[1], results)
+		})
+	}
+	return cmd
+}
+
+func ensureImportTable(s *cli.Session, database, table string) error {
+	if _, err := tables.Find(s, database, table); !client.HasStatus(err, http.StatusNotFound) {
+		return err
+	}
+	err := s.Change(client.Path("/v3/database/create/%s", database), nil, "Database '%s' is created.", database)
+	if err == nil || client.HasStatus(err, http.StatusConflict) {
+		err = s.Change(client.Path("/v3/table/create/%s/%s/log", database, table), nil, "Table '%s.%s' is created.", database, table)
+	}
+	if client.HasStatus(err, http.StatusConflict) {
+		return nil
+	}
+	return err
+}
+
+func streamParts(s *cli.Session, database, table string, results []prepare.Result) error {
+	var rejected, jobID, sent int64
+	for _, result := range results {
+		chunks, err := cli.Gather(result.Parts)
+		if err != nil {
+			return err
+		}
+		imported := result.Counts.Loaded
+		for _, chunk := range chunks {
+			path := client.Path("/v3/table/import_with_id/%s/%s/%s/msgpack.gz", database, table, rand.Text()) + tdapi.WithDetails
+			reply, _, err := putFile[tdapi.Imported](s.Ctx, s.Client, path, chunk, defaultRetries)
+			if err != nil && sent > 0 {
+				return fmt.Errorf("%s: %w\nThe chunks before this one (%d) are loaded", result.Source, err, sent)
+			} else if err != nil {
+				return fmt.Errorf("%s: %w", result.Source, err)
+			}
+			sent++
+			imported, rejected, jobID = imported-reply.Rejected, rejected+reply.Rejected, max(jobID, reply.RejectsJobID)
+		}
+		fmt.Printf("  imported %d entries from %s.\n", imported, output.Printable(result.Source))
+	}
+	if rejected > 0 {
+		return fmt.Errorf("the table could not take %s, and has the rest. `sluice job:rejects %d` shows why", cli.RowCount(rejected), jobID)
+	}
+	fmt.Println("done.")
+	return nil
+}

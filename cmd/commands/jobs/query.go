@@ -1,0 +1,91 @@
+package jobs
+
+import (
+	"errors"
+	"io"
+	"os"
+
+	"github.com/spf13/cobra"
+
+	"sluice/cmd/cli"
+	"sluice/cmd/client"
+	"sluice/handlers/wire"
+)
+
+func QueryCommand(g *cli.Globals) *cobra.Command {
+	var database, file, domainKey, export string
+	var retries int
+	var urgency priority
+	engine := &cli.Choice{Value: "presto", Allowed: []string{"hive", "presto", "trino"}}
+	cmd := &cobra.Command{
+		Use:   "query -d DB [-w] SQL",
+		Short: "Run one read-only SQL statement",
+		Long:  "Run one read-only statement in SQLite's dialect. An SQL of - is standard input.",
+		Example: `  sluice query -d shop -w "SELECT vendor, count(*) FROM products GROUP BY 1"
+  sluice query -d shop -w -f csv -c "SELECT * FROM orders" > orders.csv
+  sluice query -d shop -w=60 -q report.sql -o report.tsv`,
+		Args: cli.Arguments(0, 1),
+	}
+	cmd.Flags().StringVarP(&database, "database", "d", "", "database to query (required)")
+	wait := cli.AddWaitFlag(cmd, "wait for the job and print its result; with =SEC, for at most that long")
+	cmd.Flags().StringVarP(&file, "query", "q", "", "read the SQL from a file")
+	cmd.Flags().VarP(engine, "type", "T", "engine to report; all run on the same one")
+	cmd.Flags().StringVar(&domainKey, "domain-key", "", "refuse to run twice under this key")
+	cmd.Flags().VarP(&urgency, "priority", "P", "priority to report: -2 to 2, or its name; jobs run in order")
+	cmd.Flags().IntVarP(&retries, "retry", "R", 0, "retry limit to report; a query runs once")
+	cmd.Flags().StringVarP(&export, "result", "r", "", "table that receives the result: td://@/DB/TABLE?mode=append, replace or truncate")
+	cli.IgnoreFlag(cmd, "pool-name", "O")
+	cli.IgnoreFlag(cmd, "engine-version", "")
+	cli.MayStartWithComment(cmd)
+	result := addResultFlags(cmd)
+
+	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+		sql, err := readSQL(args, file)
+		if err == nil && database == "" {
+			err = errors.New("name the database with -d, as in: sluice query -d shop -w SQL")
+		}
+		if err = errors.Join(err, result.check()); err != nil {
+			return err
+		}
+		return g.With(cmd, func(s *cli.Session) error {
+			path := client.Path("/v3/job/issue/%s/%s", engine.Value, database)
+			params := client.Params{
+				"query": sql, "domain_key": domainKey, "priority": urgency, "retry_limit": retries, "result": export,
+			}
+			if !wait.Asked && s.Reach != cli.InMemory {
+				return s.Queue(path, params, false)
+			}
+			id, err := s.Issue(path, params)
+			if err != nil {
+				return err
+			}
+			cli.Notef("Job %s is queued.\nUse 'sluice job:show %[1]s' to show the status.", id)
+			job, err := s.FollowWithin(id, true, wait.Limit)
+			if job.Status.Finished() {
+				cli.Notef("Status      : %s", job.Status)
+			}
+			if err != nil {
+				return err
+			}
+			if !result.exclude {
+				cli.Notef("Result      :")
+			}
+			return printResult(s, id, result)
+		})
+	}
+	return cmd
+}
+
+func readSQL(args []string, file string) (string, error) {
+	switch {
+	case (file == "") == (len(args) == 0):
+		return "", errors.New("give the SQL either as one argument, in quotes, or with -q FILE")
+	case file != "":
+		return cli.ReadText(file, wire.MaxBodyBytes)
+	case args[0] == "-":
+		text, err := io.ReadAll(io.LimitReader(os.Stdin, wire.MaxBodyBytes))
+		return string(text), err
+	default:
+		return args[0], nil
+	}
+}

@@ -1,0 +1,134 @@
+package loads
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"sluice/connectors/format"
+	"sluice/connectors/option"
+	"sluice/db/record"
+	"sluice/jobs/config"
+	"sluice/jobs/load"
+)
+
+// loadFlag is a flag of sluice load, and the key of a load config that it sets.
+type loadFlag struct {
+	name, key, usage string
+	// sets is the value that a flag without one stands for.
+	sets string
+}
+
+const columnTypeFlag = "column-type"
+
+var loadFlags = slices.Concat([]loadFlag{
+	{name: "mode", key: "out.mode", usage: "append (default), replace, replace_on_new_data, truncate or merge"},
+	{name: "merge-keys", key: "out.merge_keys", usage: "columns that identify a row, for --mode merge: a,b"},
+	{name: "time-column", key: "out.time_column", usage: "long or timestamp column that fills the table's time"},
+	{name: "unix-timestamp-unit", key: "out.unix_timestamp_unit", usage: "sec, milli, micro or nano, for a time column of numbers (default: by size)"},
+	{name: "timezone", key: "out.default_timezone", usage: "IANA zone in which a new table stores timestamps (default UTC)"},
+	{name: "input-timezone", key: "in.parser.default_timezone", usage: "IANA zone of the input's times that name none (default: the table's)"},
+	{name: "skip-invalid", key: "out.stop_on_invalid_record", sets: "false", usage: "set invalid rows aside and load the rest"},
+	{name: "force", key: "out.force", sets: "true", usage: "append a file that the table already holds"},
+	{name: "date-order", key: "out.date_order", usage: "dmy or mdy, for dates that could be either"},
+	{name: "number-format", key: "out.number_format", usage: "1,234.5 or 1.234,5, for numbers that could be either"},
+	{name: "format", key: "in.parser.type", usage: "csv, tsv, json, jsonl, msgpack, xlsx or parquet (default: guessed)"},
+	{name: "charset", key: "in.parser.charset", usage: "encoding of a text file, such as Windows-1252 (default UTF-8)"},
+}, parserFlags("type", "charset", "default_timezone", "stop_on_invalid_record"))
+
+// parserFlags makes a flag of each of the parser's settings.
+func parserFlags(except ...string) (flags []loadFlag) {
+	for _, field := range format.Options {
+		if slices.Contains(except, field.Name) {
+			continue
+		}
+		flag := loadFlag{name: strings.ReplaceAll(field.Name, "_", "-"), key: "in.parser." + field.Name}
+		flag.usage = strings.ToLower(field.Label) + ": " + strings.ToLower(field.Help[:1]) + strings.TrimSuffix(field.Help[1:], ".")
+		var values []string
+		for _, choice := range field.Choices {
+			values = append(values, choice.Value)
+		}
+		if len(values) > 0 {
+			flag.usage += " (" + strings.Join(values, " or ") + ")"
+		}
+		if field.Kind == option.Bool {
+			flag.sets = "true"
+		}
+		flags = append(flags, flag)
+	}
+	return flags
+}
+
+func addLoadFlags(cmd *cobra.Command) {
+	cmd.Flags().SortFlags = false
+	cmd.Flags().StringArray(columnTypeFlag, nil, "one column's type, as NAME:TYPE or NAME:TYPE:FORMAT; can be repeated")
+	for _, flag := range loadFlags {
+		if flag.sets == "" {
+			cmd.Flags().String(flag.name, "", flag.usage)
+		} else {
+			cmd.Flags().Bool(flag.name, false, flag.usage)
+		}
+	}
+}
+
+func configFromFlags(cmd *cobra.Command) (c config.Config, err error) {
+	for _, flag := range loadFlags {
+		value := cmd.Flags().Lookup(flag.name).Value.String()
+		if !cmd.Flags().Changed(flag.name) || (flag.sets != "" && value == "false") {
+			continue
+		}
+		if c, err = c.With(flag.key, cmp.Or(flag.sets, value)); err != nil {
+			return c, err
+		}
+	}
+	if c.Out.Mode == "" && len(c.Out.MergeKeys) > 0 {
+		c.Out.Mode = record.Merge
+	}
+	types, err := cmd.Flags().GetStringArray(columnTypeFlag)
+	if err == nil {
+		c.Out.ColumnOptions, err = columnTypes(types)
+	}
+	return c, errors.Join(err, c.Check())
+}
+
+// columnTypes reads NAME:TYPE:FORMAT, in which a name and a format may hold colons.
+func columnTypes(values []string) (map[string]load.ColumnOption, error) {
+	options := map[string]load.ColumnOption{}
+	for _, value := range values {
+		parts := strings.Split(value, ":")
+		at := 1 + slices.IndexFunc(parts[1:], func(part string) bool { return slices.Contains(record.Types, record.Type(part)) })
+		if at == 0 {
+			return nil, fmt.Errorf("--%s: %q is not NAME:TYPE, with one of the types %v", columnTypeFlag, value, record.Types)
+		}
+		options[strings.Join(parts[:at], ":")] = load.ColumnOption{Type: record.Type(parts[at]), Format: strings.Join(parts[at+1:], ":")}
+	}
+	return options, nil
+}
+
+// settingNamed finds the places where a message names a setting. It also
+// matches what is to be passed over: quoted values, and a key beside its flag.
+var settingNamed = regexp.MustCompile(`"(?:[^"\\]|\\.)*"| \(out\.[^)]*\)|\b(?:[Ss]et )?(?:out|in\.parser)\.[a-z_]+|\b[Ss]et [a-z_]+|(?m:^|: )[a-z_]+:`)
+
+// inFlagTerms names flags where a message names the keys that they set.
+func inFlagTerms(message string) string {
+	return settingNamed.ReplaceAllStringFunc(message, func(found string) string {
+		if strings.HasPrefix(found, " (") {
+			return ""
+		}
+		key := strings.TrimSuffix(found[strings.LastIndex(found, " ")+1:], ":")
+		name := ""
+		if i := slices.IndexFunc(loadFlags, func(f loadFlag) bool { return strings.HasSuffix("."+f.key, "."+key) }); i >= 0 {
+			name = loadFlags[i].name
+		} else if key == "out.column_options" {
+			name = columnTypeFlag
+		} else {
+			return found
+		}
+		return strings.Replace(found, key, "--"+name, 1)
+	})
+}

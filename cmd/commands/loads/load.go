@@ -1,0 +1,155 @@
+// Package loads has the command load.
+package loads
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"net/http"
+	"net/url"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"sluice/cmd/cli"
+	"sluice/cmd/client"
+	"sluice/connectors/file"
+	"sluice/connectors/option"
+	"sluice/handlers/api"
+	"sluice/handlers/wire"
+	"sluice/jobs/config"
+)
+
+func Command(g *cli.Globals) *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "load FILE... DB.TABLE",
+		Short: "Load files into a table, creating what is missing",
+		Long: `Load files into a table, creating the database and the table if they are missing.
+The format, the layout and the columns' types are guessed, unless a flag says.
+A FILE of - is standard input. All the files load together or not at all.`,
+		Example: `  sluice load orders.csv shop.orders
+  sluice load prices.jsonl.gz shop.prices --mode merge --merge-keys sku
+  sluice load report.xlsx shop.sales --sheet Q3 --totals-row skip --column-type zip:string
+  cat events.csv | sluice load - web.events --time-column seen_at`,
+		Args: cli.Arguments(2, -1),
+	}
+	addLoadFlags(cmd)
+	dryRun := cmd.Flags().Bool("dry-run", false, "read all of the input, say what loading it would do, and change nothing")
+	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+		target := args[len(args)-1]
+		database, table, ok := strings.Cut(target, ".")
+		if !ok {
+			return fmt.Errorf("the last argument says where the rows go, as DB.TABLE; %q has no dot", target)
+		}
+		// Forgetting the table must not turn the last file's name into one.
+		if info, err := os.Stat(target); err == nil && info.Mode().IsRegular() {
+			return fmt.Errorf("%s is a file, but the last argument says where the rows go, as DB.TABLE", target)
+		}
+		c, err := configFromFlags(cmd)
+		if err != nil {
+			return errors.New(inFlagTerms(err.Error()))
+		}
+		files, err := cli.Gather(args[:len(args)-1])
+		defer files.DiscardCopies()
+		if err != nil {
+			return err
+		}
+		return g.With(cmd, func(s *cli.Session) error { return loadFiles(s, c, files, database, table, *dryRun) })
+	}
+	return cmd
+}
+
+func loadFiles(s *cli.Session, c config.Config, files cli.Inputs, database, table string, dryRun bool) (err error) {
+	s.Reword = inFlagTerms
+	params := client.Params{"database": database, "table": table, "title": title(files)}
+	if s.Reach != cli.Remote && files.ReadableInPlace() {
+		c.In.Type, c.In.Options = file.LocalType, option.Values{file.PathsOption: strings.Join(cli.NamesOf(files, func(in cli.Input) string { return in.Name }), "\n")}
+		params["directory"], err = os.Getwd()
+	} else {
+		var ids []string
+		ids, err = uploadFiles(s, files)
+		c.In.Type, c.In.Options = file.UploadType, option.Values{file.UploadsOption: strings.Join(ids, ",")}
+	}
+	if err != nil {
+		return err
+	}
+	params["config"] = c
+	if dryRun {
+		return rehearse(s, params, database+"."+table)
+	}
+	job, err := s.Complete("/api/loads", params)
+	if err == nil {
+		fmt.Printf("Loaded %s into %s.%s (job %d).\n", cli.RowCount(job.Counts.Loaded), database, table, job.ID)
+	}
+	return err
+}
+
+// rehearse prints what a load would do, and fails if the load would.
+func rehearse(s *cli.Session, params client.Params, target string) error {
+	job, err := s.Complete("/api/dry-runs", params)
+	if err != nil {
+		return err
+	}
+	dryRun, err := cli.Get[api.DryRun](s, fmt.Sprint("/api/dry-runs/", job.ID))
+	if err != nil {
+		return err
+	}
+	for _, note := range dryRun.Notes {
+		cli.Notef("  %s", s.Reword(note))
+	}
+	fmt.Printf("Loading into %s:\n", target)
+	for _, change := range dryRun.Changes {
+		fmt.Printf("  %s\n", change.Text)
+	}
+	fmt.Println("Nothing was changed.")
+	if dryRun.Refusal != "" {
+		return fmt.Errorf("the load would fail: %s", s.Reword(dryRun.Refusal))
+	}
+	return nil
+}
+
+func uploadFiles(s *cli.Session, files cli.Inputs) ([]string, error) {
+	bar := cli.NewProgressBar()
+	defer bar.Clear()
+	ids := make([]string, len(files))
+	for i, in := range files {
+		content, err := os.Open(in.Path)
+		if err != nil {
+			return nil, err
+		}
+		name := filepath.Base(in.Name)
+		body := &watchedReader{Reader: content, report: func(sent int64) { bar.Show("Sending "+name, sent, in.Size) }}
+		upload, err := client.Send[wire.Upload](s.Ctx, s.Client, http.MethodPost, "/api/uploads?name="+url.QueryEscape(name), body)
+		_ = content.Close() // it was only read
+		if err != nil {
+			return nil, err
+		}
+		ids[i] = upload.ID
+	}
+	return ids, nil
+}
+
+// watchedReader reports each few megabytes that pass.
+type watchedReader struct {
+	io.Reader
+	read   int64
+	report func(read int64)
+}
+
+func (w *watchedReader) Read(buffer []byte) (int, error) {
+	const step = 4 << 20
+	n, err := w.Reader.Read(buffer)
+	if w.read += int64(n); w.read%step < int64(n) {
+		w.report(w.read)
+	}
+	return n, err
+}
+
+func title(all cli.Inputs) string {
+	if len(all) > 1 {
+		return fmt.Sprintf("%s and %d more", filepath.Base(all[0].Name), len(all)-1)
+	}
+	return filepath.Base(all[0].Name)
+}
