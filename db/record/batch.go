@@ -160,7 +160,22 @@ func kept[T any](items []T, keep []bool) []T {
 // appendFloat writes the shortest text that reads back as f, and keeps a whole
 // value looking like a double.
 func appendFloat(dst []byte, f float64) []byte {
-	if size := math.Abs(f); size != 0 && (size < 1e-6 || size >= 1e21) {
+	size := math.Abs(f)
+	// Most doubles are prices and the like. Up to 15 digits, any that read back are the shortest.
+	if millionths := uint64(size*1e6 + 0.5); size > 0 && size < 1e9 && float64(millionths)/1e6 == size {
+		if f < 0 {
+			dst = append(dst, '-')
+		}
+		dst = strconv.AppendUint(dst, millionths/1e6, 10)
+		point := len(dst)
+		dst = strconv.AppendUint(dst, 1e6+millionths%1e6, 10)
+		dst[point] = '.'
+		for len(dst) > point+2 && dst[len(dst)-1] == '0' {
+			dst = dst[:len(dst)-1]
+		}
+		return dst
+	}
+	if size != 0 && (size < 1e-6 || size >= 1e21) {
 		return strconv.AppendFloat(dst, f, 'e', -1, 64)
 	}
 	dst = strconv.AppendFloat(dst, f, 'f', -1, 64)

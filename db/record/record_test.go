@@ -2,7 +2,9 @@ package record
 
 import (
 	"math"
+	"math/rand/v2"
 	"reflect"
+	"strconv"
 	"strings"
 	"testing"
 )
@@ -42,6 +44,24 @@ func TestCellsAsJSON(t *testing.T) {
 	} {
 		if got := string(b.AppendJSON(nil, cell)); got != want {
 			t.Errorf("got %s, want %s", got, want)
+		}
+	}
+}
+
+func TestDoublesAreSpelledAsShortAsTheyReadBack(t *testing.T) {
+	random := rand.New(rand.NewPCG(1, 2))
+	for range 200_000 {
+		digits := float64(random.Int64N(int64(math.Pow10(1+random.IntN(17)))) + 1)
+		f := math.Copysign(digits/math.Pow10(random.IntN(7)), random.NormFloat64())
+		if random.IntN(4) == 0 {
+			f = math.Nextafter(f, math.Inf(int(math.Copysign(1, f))))
+		}
+		want := strconv.FormatFloat(f, 'f', -1, 64)
+		if !strings.Contains(want, ".") {
+			want += ".0"
+		}
+		if got := string(appendFloat(nil, f)); got != want {
+			t.Fatalf("got %s, want %s", got, want)
 		}
 	}
 }
