@@ -45,6 +45,9 @@ func gzipBomb(head, mebi string) string {
 	return gzipped(head) + strings.Repeat(gzipped(mebi), 10_000)
 }
 
+// endless is long past the limit on a record, and short of that on decompression.
+func endless(head, mebi string) string { return gzipped(head) + strings.Repeat(gzipped(mebi), 250) }
+
 func text(parts ...string) func() string { return func() string { return strings.Join(parts, "") } }
 
 var (
@@ -63,12 +66,13 @@ var (
 var files = []excess{
 	{"bomb.jsonl.gz", func() string { return gzipBomb("", `{"note":"`+blanks+`"}`+"\n") }, "expands"},
 	{"bomb.csv.zst", func() string { return zstdBomb("id,note\n") + strings.Repeat(zstdBomb(longRow), 10_000) }, "expands"},
+	{"rows.csv.gz", func() string { return gzipBomb("n\n", strings.Repeat("1\n", mebibyte/2)) }, "expands"},
 	{"bomb.zip", func() string { return zipBomb("rows.csv", 10<<30) }, "expands"},
 	{"modest.zip", func() string { return zipBomb("rows.csv", 100) }, "damaged"},
 	{"bomb.xlsx", func() string { return zipBomb("xl/workbook.xml", 10<<30) }, "expands"},
-	{"line.csv.gz", func() string { return gzipBomb("id,note\n1,", strings.Repeat("x", mebibyte)) }, "16 MiB"},
-	{"quote.csv.gz", func() string { return gzipBomb("id,note\n1,\"", strings.Repeat("x\n", mebibyte/2)) }, "16 MiB"},
-	{"line.json.gz", func() string { return gzipBomb(`{"note":"`, blanks) }, "16 MiB"},
+	{"line.csv.gz", func() string { return endless("id,note\n1,", strings.Repeat("x", mebibyte)) }, "16 MiB"},
+	{"quote.csv.gz", func() string { return endless("id,note\n1,\"", strings.Repeat("x\n", mebibyte/2)) }, "16 MiB"},
+	{"line.json.gz", func() string { return endless(`{"note":"`, blanks) }, "16 MiB"},
 	{"deep.json", text(`{"a":`, strings.Repeat("[", 5*mebibyte)), "deeper than the limit"},
 	{"wide.csv", func() string { csv, _ := wideRows(); return csv }, "1,?998"},
 	{"page.parquet", func() string { return parquetWith(format.Snappy, 2<<30-1, 1, "\x01\x00x") }, "512 MiB"},
@@ -83,6 +87,8 @@ var files = []excess{
 // parts are gzipped MessagePack, which imports take too.
 var parts = []excess{
 	{"bomb.msgpack.gz", func() string { return gzipBomb("", "\x82\xa4time\x01\xa1a\xdb\x00\x10\x00\x00"+blanks) }, "expands"},
+	{"rows.msgpack.gz", func() string { return gzipBomb("", strings.Repeat("\x81\xa4time\x01", mebibyte/7)) }, "expands"},
+	{"zeros.msgpack.gz", func() string { return gzipBomb("", strings.Repeat("\x00", mebibyte)) }, "expands|not a MessagePack map"},
 	{"deep.msgpack.gz", func() string { return gzipped("\x82\xa4time\x01\xa1a" + strings.Repeat("\x91", 5*mebibyte)) }, "deeper than the limit"},
 	{"wide.msgpack.gz", func() string { _, packed := wideRows(); return gzipped(packed) }, "1,?998"},
 	{"text.msgpack.gz", func() string { return gzipped("\x81\xa1a\xdb\xff\xff\xff\xffx") }, "16 MiB"},

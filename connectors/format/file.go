@@ -11,6 +11,8 @@ type File struct {
 	Size int64
 	// Version, if the file's source has one, changes whenever the content does.
 	Version string
+	// MaxPlain, if positive, is the most that the file may decompress to.
+	MaxPlain int64
 	// Open returns the file's bytes as they are stored, compressed or not.
 	Open func() (Content, error)
 }

@@ -21,6 +21,7 @@ import (
 const (
 	maxRatio      = 500
 	freeBytes     = 256 << 20
+	suspectRatio  = 30
 	maxZstdWindow = 128 << 20
 )
 
@@ -36,6 +37,20 @@ type input struct {
 var bzip2Magic = regexp.MustCompile(`^BZh[1-9](1AY&SY|\x17rE8P)`)
 
 func openInput(file File) (*input, error) {
+	return openChecked(file, func() error {
+		in, err := openChecked(file, nil)
+		if err != nil {
+			return err
+		}
+		defer in.Close()
+		if _, err := in.Discard(2 * freeBytes); fault.KindOf(err) == fault.TooLarge {
+			return err
+		}
+		return nil // other faults are for the reading that can name their line
+	})
+}
+
+func openChecked(file File, lookAhead func() error) (*input, error) {
 	content, err := file.Open()
 	if err != nil {
 		return nil, err
@@ -61,7 +76,7 @@ func openInput(file File) (*input, error) {
 		return nil, damaged(err)
 	}
 	in.compressed = true
-	if plain = (&inflating{Reader: plain, stored: in.stored}); file.Size > relay.BufferBytes {
+	if plain = (&inflating{Reader: plain, stored: in.stored, unread: in.Reader, most: file.MaxPlain, lookAhead: lookAhead}); file.Size > relay.BufferBytes {
 		ahead, release := relay.NewReader(plain), in.release
 		in.Reader, in.release = ahead.Reader, func() { ahead.Stop(); release() }
 	} else {
@@ -117,9 +132,13 @@ func (c *counted) ReadAt(p []byte, offset int64) (int, error) {
 // inflating reads from a decompressor, within the limit on growth.
 type inflating struct {
 	io.Reader
-	stored  *counted
-	written int64
-	err     error
+	stored *counted
+	unread *bufio.Reader
+	most   int64
+	// lookAhead is asked once if the file starts like a bomb, whose millions of tiny rows would take minutes to reach the limit.
+	lookAhead func() error
+	written   int64
+	err       error
 }
 
 func (r *inflating) Read(p []byte) (n int, err error) {
@@ -128,10 +147,22 @@ func (r *inflating) Read(p []byte) (n int, err error) {
 	}
 	n, err = r.Reader.Read(p)
 	r.written += int64(n)
-	if r.err = checkGrowth(uint64(r.written), uint64(r.stored.read.Load())); r.err == nil {
+	if r.err = r.check(); r.err == nil {
 		r.err = damaged(err)
 	}
 	return n, r.err
+}
+
+func (r *inflating) check() error {
+	stored := r.stored.read.Load()
+	if r.most > 0 && r.written > r.most {
+		return fault.New(fault.TooLarge, "the data expands past the limit of %d MiB; split it", r.most>>20)
+	}
+	if look := r.lookAhead; look != nil && r.written > suspectRatio*max(stored-int64(r.unread.Buffered()), 8<<10) {
+		r.lookAhead = nil
+		return look()
+	}
+	return checkGrowth(uint64(r.written), uint64(stored))
 }
 
 func checkGrowth(plain, stored uint64) error {

@@ -11,11 +11,9 @@ import (
 	"io"
 	"os"
 
-	"github.com/dustin/go-humanize"
 	"github.com/klauspost/compress/gzip"
 
 	"sluice/connectors/format"
-	"sluice/db/fault"
 	"sluice/db/record"
 	"sluice/jobs/access"
 	"sluice/jobs/load"
@@ -72,7 +70,7 @@ func (s *Service) Stream(ctx context.Context, actor access.Actor, chunk Chunk) (
 	if err != nil {
 		return receipt, err
 	}
-	if plain, err := plainSize(io.NewSectionReader(temporary, 0, size)); err != nil || plain == 0 {
+	if empty, err := isEmpty(io.NewSectionReader(temporary, 0, size)); err != nil || empty {
 		return receipt, err
 	}
 
@@ -87,6 +85,7 @@ func (s *Service) Stream(ctx context.Context, actor access.Actor, chunk Chunk) (
 		return receipt, err
 	}
 	file := spool.LocalFile(temporary.Name(), "chunk "+id, size)
+	file.MaxPlain = maxPlainChunkBytes
 	r := request([]format.File{file}, chunk.Table, fmt.Sprintf("stream %d %s", table.ID, id), false)
 	r.Start = s.Clock.Now()
 	aside := &rejectPile{ctx: context.WithoutCancel(ctx), service: s, owner: actor.Principal, chunk: chunk}
@@ -107,18 +106,12 @@ func (s *Service) Stream(ctx context.Context, actor access.Actor, chunk Chunk) (
 	return receipt, nil
 }
 
-// plainSize finds damage and excess before the database is kept from others.
-func plainSize(stored io.Reader) (int64, error) {
+// isEmpty leaves damage for the load to find.
+func isEmpty(stored io.Reader) (bool, error) {
 	plain, err := gzip.NewReader(stored)
 	if err != nil {
-		return 0, errNotGzip
+		return false, errNotGzip
 	}
-	switch size, err := io.Copy(io.Discard, io.LimitReader(plain, maxPlainChunkBytes+1)); {
-	case err != nil:
-		return 0, fault.New(fault.Invalid, "the compressed data is cut off or damaged (%v); send it again", err)
-	case size > maxPlainChunkBytes:
-		return 0, fault.New(fault.TooLarge, "the data expands past the limit of %s for one import; split it", humanize.IBytes(maxPlainChunkBytes))
-	default:
-		return size, nil
-	}
+	_, err = io.ReadFull(plain, make([]byte, 1))
+	return errors.Is(err, io.EOF), nil
 }
