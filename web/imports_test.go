@@ -66,7 +66,17 @@ func (m *importer) expect(got, want string) {
 // run performs or commits the session s, and waits for the job.
 func (m *importer) run(verb string) api.Job {
 	m.Helper()
-	reply, err := client.Post[tdapi.BulkImportName](m.Context(), m.Client, "/v3/bulk_import/"+verb+"/s"+tdapi.WithDetails, nil)
+	return m.await("/v3/bulk_import/" + verb + "/s" + tdapi.WithDetails)
+}
+
+func (m *importer) performAndCommit() api.Job {
+	m.Helper()
+	return m.await("/v3/bulk_import/perform/s" + tdapi.AndCommit)
+}
+
+func (m *importer) await(path string) api.Job {
+	m.Helper()
+	reply, err := client.Post[tdapi.BulkImportName](m.Context(), m.Client, path, nil)
 	if err != nil {
 		m.Fatal(err)
 	}
@@ -190,24 +200,65 @@ func TestACommitDoesOnlyWhatWasCounted(t *testing.T) {
 	m.holds(2, 0)
 }
 
+func TestAPerformCommitsOnlyWhatIsAllValid(t *testing.T) {
+	good := packed(event{"time": 1})
+	for counts, other := range map[string][]byte{
+		`"valid_records":1,"error_records":1,"valid_parts":2,"error_parts":0`: packed(event{"n": 1}),
+		`"valid_records":1,"error_records":0,"valid_parts":1,"error_parts":1`: good[:len(good)-4],
+	} {
+		m := newImporter(t)
+		m.call("POST bulk_import/create/s/shop/logs", nil, http.StatusOK)
+		m.expect(m.performAndCommit().Error, "Nothing was committed: session 's' has no records")
+		m.call("POST bulk_import/unfreeze/s", nil, http.StatusOK)
+		m.call("PUT bulk_import/upload_part/s/a", good, http.StatusOK)
+		m.call("PUT bulk_import/upload_part/s/b", other, http.StatusOK)
+		m.expect(string(m.performAndCommit().Status), "error")
+		m.stands("ready", `"job_id":"2",`+counts)
+		m.holds(0, 2)
+		m.run("commit")
+		m.holds(1, 0)
+		m.call("POST bulk_import/perform/s"+tdapi.AndCommit, nil, http.StatusConflict)
+	}
+}
+
 func TestTheLedgerSettlesACommitThatACrashCutShort(t *testing.T) {
+	for _, commit := range []func(*importer) api.Job{
+		(*importer).performAndCommit,
+		func(m *importer) api.Job { m.run("perform"); return m.run("commit") },
+	} {
+		const counts = `"job_id":"1","valid_records":1,"error_records":0,"valid_parts":1,"error_parts":0`
+		m := newImporter(t)
+		m.call("POST bulk_import/create/s/shop/logs", nil, http.StatusOK)
+		m.call("PUT bulk_import/upload_part/s/p", packed(event{"time": 1}), http.StatusOK)
+		id := commit(m).ID
+		m.stands("committed", counts)
+		m.server.Stop()
+		store, err := catalog.Open(t.Context(), m.server.Config.Dir.Catalog())
+		if err != nil {
+			t.Fatal(err)
+		}
+		if err := store.SaveJob(t.Context(), &catalog.Job{ID: id, State: catalog.State{Status: catalog.Running}}); err != nil || store.Close() != nil {
+			t.Fatal(err)
+		}
+		m.start(m.server.Config)
+		m.stands("committed", counts)
+		m.expect(string(m.run("commit").Status), "success")
+		m.holds(1, 0)
+	}
+}
+
+func TestAnImportOnlyKeyKeepsToItsUsersSessions(t *testing.T) {
 	m := newImporter(t)
 	m.call("POST bulk_import/create/s/shop/logs", nil, http.StatusOK)
-	m.call("PUT bulk_import/upload_part/s/p", packed(event{"time": 1}), http.StatusOK)
-	m.run("perform")
-	id := m.run("commit").ID
-	m.server.Stop()
-	store, err := catalog.Open(t.Context(), m.server.Config.Dir.Catalog())
-	if err != nil {
-		t.Fatal(err)
-	}
-	if err := store.SaveJob(t.Context(), &catalog.Job{ID: id, State: catalog.State{Status: catalog.Running}}); err != nil || store.Close() != nil {
-		t.Fatal(err)
-	}
-	m.start(m.server.Config)
-	m.stands("committed", `"job_id":"1","valid_records":1,"error_records":0,"valid_parts":1,"error_parts":0`)
-	m.expect(string(m.run("commit").Status), "success")
-	m.holds(1, 0)
+	m.server.Member(t, "editor@example.com", "editor")
+	m.Client = client.New(m.server.URL, m.server.Key(t, "editor@example.com", true))
+	m.expect(m.call("GET bulk_import/list", nil, http.StatusOK), `{"bulk_imports":[]}`)
+	m.call("PUT bulk_import/upload_part/s/p", packed(), http.StatusForbidden)
+	m.call("POST bulk_import/delete/s", nil, http.StatusForbidden)
+	m.call("POST bulk_import/create/own/shop/logs", nil, http.StatusOK)
+	m.call("POST bulk_import/delete/own", nil, http.StatusOK)
+	m.Client = client.New(m.server.URL, m.server.Key(t, "editor@example.com", false))
+	m.call("POST bulk_import/delete/s", nil, http.StatusOK)
 }
 
 func TestStreamingImports(t *testing.T) {

@@ -1,6 +1,7 @@
 package catalog
 
 import (
+	"cmp"
 	"context"
 	"database/sql"
 	"fmt"
@@ -19,18 +20,19 @@ type BulkImport struct {
 	ID              int64
 	Name            string
 	Database, Table string
+	OwnerID         int64
 	// LoadID is the same in every attempt to commit.
 	LoadID string
 	Frozen bool
-	// PerformJobID and CommitJobID are the jobs whose outcome stands, or 0.
+	// PerformJobID and CommitJobID are the jobs whose outcome stands, or 0. One job may be both.
 	PerformJobID, CommitJobID int64
 	CreatedAt                 time.Time
 }
 
 func (b *BulkImport) columns() columns {
 	return columns{
-		{"id", &b.ID}, {"name", &b.Name}, {"database", &b.Database}, {"table_name", &b.Table}, {"load_id", &b.LoadID},
-		{"frozen", &b.Frozen}, {"perform_job_id", &b.PerformJobID}, {"commit_job_id", &b.CommitJobID}, {"created_at", instant{&b.CreatedAt}},
+		{"id", &b.ID}, {"name", &b.Name}, {"database", &b.Database}, {"table_name", &b.Table}, {"owner_id", &b.OwnerID},
+		{"load_id", &b.LoadID}, {"frozen", &b.Frozen}, {"perform_job_id", &b.PerformJobID}, {"commit_job_id", &b.CommitJobID}, {"created_at", instant{&b.CreatedAt}},
 	}
 }
 
@@ -50,8 +52,10 @@ func (c *Catalog) CreateBulkJob(ctx context.Context, job *Job, b BulkImport) err
 		if err := insertJob(ctx, tx, job, false); err != nil {
 			return err
 		}
-		if b.CommitJobID = job.ID; job.Kind == PerformJob {
+		if job.Kind == PerformJob {
 			b.PerformJobID, b.CommitJobID = job.ID, 0
+		} else {
+			b.PerformJobID, b.CommitJobID = cmp.Or(b.PerformJobID, job.ID), job.ID
 		}
 		return update(ctx, tx, "bulk_imports", b.columns()[1:], b.ID)
 	})

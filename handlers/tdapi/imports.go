@@ -83,6 +83,9 @@ type Imported struct {
 // WithDetails is the query by which Sluice's commands ask for keys that other clients would refuse.
 const WithDetails = "?details=true"
 
+// AndCommit is the query that has a perform commit the session too, if all of it is valid.
+const AndCommit = "?commit=true"
+
 func wantsDetails(c echo.Context) bool { return c.QueryParam("details") == "true" }
 
 func sessionName(c echo.Context) string { return wire.PathText(c, "name") }
@@ -170,7 +173,11 @@ func (h *Imports) deletePart(c echo.Context) error {
 
 func (h *Imports) perform(c echo.Context) error {
 	ctx, actor := wire.Caller(c)
-	job, err := h.Bulk.Perform(ctx, actor, sessionName(c))
+	perform := h.Bulk.Perform
+	if c.QueryParam("commit") == "true" {
+		perform = h.Bulk.PerformAndCommit
+	}
+	job, err := perform(ctx, actor, sessionName(c))
 	return sessionChanged(c, job.ID, err)
 }
 

@@ -2,6 +2,7 @@ package bulk
 
 import (
 	"context"
+	"encoding/json"
 	"fmt"
 	"slices"
 
@@ -11,6 +12,7 @@ import (
 	"sluice/db/catalog"
 	"sluice/db/fault"
 	"sluice/db/record"
+	"sluice/db/warehouse"
 	"sluice/jobs"
 	"sluice/jobs/access"
 	"sluice/jobs/load"
@@ -23,6 +25,7 @@ type attempt struct {
 	*jobs.Run
 	session Session
 	files   []format.File
+	outcome Outcome
 }
 
 func (s *Service) begin(ctx context.Context, run *jobs.Run) (*attempt, error) {
@@ -55,29 +58,50 @@ func (a *attempt) request() load.Request {
 }
 
 // setAside takes the parts that fail a check out of the load, and notes why.
-func (a *attempt) setAside(why map[string]string, check func(format.File) error) error {
+func (a *attempt) setAside(check func(format.File) error) error {
 	for _, file := range a.files {
 		if err := check(file); fault.KindOf(err) != fault.Internal {
-			why[file.Name] = err.Error()
+			a.outcome.ErrorParts[file.Name] = err.Error()
 			a.Flagf("Part %s is left out: %v", file.Name, err)
 		} else if err != nil {
 			return fmt.Errorf("part %s: %w", file.Name, err)
 		}
 	}
-	a.leaveOut(why)
+	a.leaveOutErrorParts()
+	a.outcome.ValidParts = int64(len(a.files))
 	return nil
 }
 
-func (a *attempt) leaveOut(errorParts map[string]string) {
-	a.files = slices.DeleteFunc(a.files, func(file format.File) bool { return errorParts[file.Name] != "" })
+func (a *attempt) leaveOutErrorParts() {
+	a.files = slices.DeleteFunc(a.files, func(file format.File) bool { return a.outcome.ErrorParts[file.Name] != "" })
 }
 
-func (a *attempt) conclude(outcome Outcome, format string, args ...any) {
-	outcome.report(a.Run)
-	if n := outcome.Counts.Rejected; n > 0 {
+func (a *attempt) conclude(format string, args ...any) {
+	a.outcome.report(a.Run)
+	if n := a.outcome.Counts.Rejected; n > 0 {
 		a.Flagf("Error records: %s. The job's page and `sluice job:rejects %d` show why", humanize.Comma(n), a.ID)
 	}
 	a.Logf(format, args...)
+}
+
+// survey has read go through the parts, and again without the damaged ones if it meets any.
+func (a *attempt) survey(ctx context.Context, read func() error) error {
+	a.outcome.ErrorParts = map[string]string{}
+	if err := a.setAside(checkGzip); err != nil {
+		return err
+	}
+	// Damage is rare, so the parts are read one by one only once some has shown.
+	err := read()
+	if kind := fault.KindOf(err); kind != fault.Invalid && kind != fault.TooLarge {
+		return err
+	}
+	if err := a.setAside(func(file format.File) error { return checkRecords(file, ctx.Err) }); err != nil {
+		return err
+	}
+	if err := a.Restart(); err != nil {
+		return err
+	}
+	return read()
 }
 
 // perform takes the parts through the whole load, short of the table.
@@ -91,27 +115,13 @@ func (s *Service) perform(ctx context.Context, run *jobs.Run) error {
 		return err
 	}
 	run.Phase("Check")
-	outcome := Outcome{ErrorParts: map[string]string{}}
-	count := func() (err error) {
-		outcome.ValidParts = int64(len(a.files))
-		outcome.Counts, err = load.Stream(ctx, a.request(), &table, a, func(part.Rows) error { return nil })
+	err = a.survey(ctx, func() (err error) {
+		a.outcome.Counts, err = load.Stream(ctx, a.request(), &table, a, func(part.Rows) error { return nil })
 		return err
-	}
-	if err = a.setAside(outcome.ErrorParts, checkGzip); err == nil {
-		err = count()
-	}
-	// Damage is rare, so the parts are read one by one only once some has shown.
-	if fault.KindOf(err) != fault.Internal {
-		if err = a.setAside(outcome.ErrorParts, func(file format.File) error { return checkRecords(file, ctx.Err) }); err == nil {
-			err = a.Restart()
-		}
-		if err == nil {
-			err = count()
-		}
-	}
+	})
 	if err == nil {
-		a.conclude(outcome, "Valid records: %s of %s. Nothing is loaded until the session is committed",
-			humanize.Comma(outcome.Counts.Loaded), humanize.Comma(outcome.Counts.Read))
+		a.conclude("Valid records: %s of %s. Nothing is loaded until the session is committed",
+			humanize.Comma(a.outcome.Counts.Loaded), humanize.Comma(a.outcome.Counts.Read))
 	}
 	return err
 }
@@ -131,30 +141,70 @@ func (s *Service) commit(ctx context.Context, run *jobs.Run) error {
 	}
 	defer writer.Release()
 	run.Phase("Load")
-	outcome := *a.session.Outcome
-	a.leaveOut(outcome.ErrorParts)
-	r := a.request()
-	r.Approve = func(counts record.Counts) error {
-		if counts == outcome.Counts {
-			return nil
-		}
-		promised := outcome.Counts.Loaded
-		outcome.Counts = counts
-		outcome.report(run)
-		return fault.New(fault.Conflict, "Nothing was loaded: the table as it now is takes %s of the records, where the perform counted %s. "+
-			"Look at the error records, and commit again to go ahead", humanize.Comma(counts.Loaded), humanize.Comma(promised))
+	var entry warehouse.Entry
+	commitIf := func(approve func(record.Counts) error) (err error) {
+		r := a.request()
+		r.Approve = approve
+		entry, err = load.Commit(ctx, writer, r, a)
+		return err
 	}
-	entry, err := load.Commit(ctx, writer, r, a)
+	if performed := a.session.Outcome; performed == nil {
+		err = a.survey(ctx, func() error { return commitIf(a.isClean) })
+	} else {
+		a.outcome = *performed
+		a.leaveOutErrorParts()
+		err = commitIf(a.isAsPerformed)
+	}
 	if err == nil {
-		a.conclude(outcome, "Rows: %s loaded; %s.%s now has %s", humanize.Comma(entry.Counts.Loaded), run.Database, run.Table, humanize.Comma(entry.RowsAfter))
+		a.outcome.Counts = entry.Counts
+		a.conclude("Rows: %s loaded; %s.%s now has %s", humanize.Comma(entry.Counts.Loaded), run.Database, run.Table, humanize.Comma(entry.RowsAfter))
 	}
 	return err
 }
 
+func (a *attempt) isClean(counts record.Counts) error {
+	switch {
+	case counts.Rejected > 0 || len(a.outcome.ErrorParts) > 0:
+		return a.refuse(counts, "Nothing was committed. Error records: %s; error parts: %d.\n"+
+			"`sluice import:error_records %s` shows the records, and `sluice import:commit %[3]s` loads the rest",
+			humanize.Comma(counts.Rejected), len(a.outcome.ErrorParts), a.session.Name)
+	case counts.Loaded == 0:
+		return a.refuse(counts, "Nothing was committed: session '%s' has no records", a.session.Name)
+	}
+	return nil
+}
+
+func (a *attempt) isAsPerformed(counts record.Counts) error {
+	if counts == a.outcome.Counts {
+		return nil
+	}
+	return a.refuse(counts, "Nothing was loaded: the table as it now is takes %s of the records, where the perform counted %s. "+
+		"Look at the error records, and commit again to go ahead", humanize.Comma(counts.Loaded), humanize.Comma(a.outcome.Counts.Loaded))
+}
+
+// refuse leaves the session ready, with counts that the next commit accepts.
+func (a *attempt) refuse(counts record.Counts, format string, args ...any) error {
+	a.outcome.Counts = counts
+	a.outcome.report(a.Run)
+	return fault.New(fault.Conflict, format, args...)
+}
+
 func (s *Service) recoverCommit(ctx context.Context, job *catalog.Job) (bool, error) {
 	entry, done, err := s.committed(ctx, job.Work)
-	job.Counts = entry.Counts
+	if job.Counts = entry.Counts; done && err == nil {
+		job.Report, err = s.cleanReport(ctx, job.Title)
+	}
 	return done, err
+}
+
+// cleanReport is that of a job that performed and committed a session, and was cut off before it said so.
+func (s *Service) cleanReport(ctx context.Context, name string) (json.RawMessage, error) {
+	stored, err := s.Catalog.BulkImport(ctx, name)
+	if err != nil || stored.PerformJobID != stored.CommitJobID {
+		return nil, err
+	}
+	parts, err := s.Catalog.BulkParts(ctx, stored.ID)
+	return Outcome{ValidParts: int64(len(parts))}.encode(), err
 }
 
 // dropCommitted frees the disk of parts whose rows the table has. Their names stay listed.

@@ -58,7 +58,9 @@ func (s *Service) Create(ctx context.Context, actor access.Actor, name, database
 	if _, _, err := s.table(ctx, database, table); err != nil {
 		return err
 	}
-	return s.Catalog.CreateBulkImport(ctx, catalog.BulkImport{Name: name, Database: database, Table: table, LoadID: rand.Text(), CreatedAt: s.Clock.Now()})
+	return s.Catalog.CreateBulkImport(ctx, catalog.BulkImport{
+		Name: name, Database: database, Table: table, OwnerID: actor.UserID, LoadID: rand.Text(), CreatedAt: s.Clock.Now(),
+	})
 }
 
 // checkName admits what can be one part of a URL's path.
@@ -79,7 +81,7 @@ func (s *Service) List(ctx context.Context, actor access.Actor) ([]Session, erro
 	if err != nil {
 		return nil, err
 	}
-	stored = slices.DeleteFunc(stored, func(b catalog.BulkImport) bool { return !actor.Can(access.Read, access.Database(b.Database)) })
+	stored = slices.DeleteFunc(stored, func(b catalog.BulkImport) bool { return may(actor, access.Read, b) != nil })
 	sessions := make([]Session, len(stored))
 	for i := range stored {
 		if sessions[i], err = s.describe(ctx, stored[i]); err != nil {
@@ -99,12 +101,20 @@ func (s *Service) find(ctx context.Context, actor access.Actor, action access.Ac
 	}
 	stored, err := s.Catalog.BulkImport(ctx, name)
 	if err == nil {
-		err = access.Hide(actor.May(action, access.Database(stored.Database)), "Bulk import session '"+name+"'")
+		err = access.Hide(may(actor, action, stored), "Bulk import session '"+name+"'")
 	}
 	if err != nil {
 		return Session{}, err
 	}
 	return s.describe(ctx, stored)
+}
+
+// may opens a session to all who may use its database, but keeps an import-only key to its user's.
+func may(actor access.Actor, action access.Action, session catalog.BulkImport) error {
+	if err := actor.May(action, access.Database(session.Database)); err != nil || !actor.ImportOnly {
+		return err
+	}
+	return actor.May(access.Use, access.OwnedBy(session.OwnerID))
 }
 
 // move changes a session, while nothing else does. Once begun, it ends even if the caller has gone.
@@ -167,6 +177,20 @@ func (s *Service) Commit(ctx context.Context, actor access.Actor, name string) (
 			return err
 		}
 		session.PerformJobID = session.Outcome.JobID
+		job, err = s.submit(ctx, actor, catalog.CommitJob, session)
+		return err
+	})
+	return job, err
+}
+
+// PerformAndCommit queues one job that does both in one reading of the parts. If it
+// meets an error record or part, it loads nothing and leaves the session ready.
+func (s *Service) PerformAndCommit(ctx context.Context, actor access.Actor, name string) (job catalog.Job, err error) {
+	err = s.move(ctx, actor, name, func(ctx context.Context, session Session) error {
+		if err := session.require("performed", Uploading); err != nil {
+			return err
+		}
+		session.PerformJobID = 0
 		job, err = s.submit(ctx, actor, catalog.CommitJob, session)
 		return err
 	})

@@ -45,9 +45,11 @@ type Outcome struct {
 	ErrorParts map[string]string `json:"error_parts,omitempty"`
 }
 
-func (o Outcome) report(run *jobs.Run) {
-	report, _ := json.Marshal(o) // plain values
-	run.Report(o.Counts, report)
+func (o Outcome) report(run *jobs.Run) { run.Report(o.Counts, o.encode()) }
+
+func (o Outcome) encode() json.RawMessage {
+	data, _ := json.Marshal(o) // plain values
+	return data
 }
 
 // outcomeOf returns nil for a job that did not get to count.

@@ -1,0 +1,1 @@
+ALTER TABLE bulk_imports ADD COLUMN owner_id INTEGER NOT NULL DEFAULT 0;
