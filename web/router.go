@@ -3,6 +3,7 @@ package web
 import (
 	"net/http"
 	"path"
+	"runtime"
 	"strings"
 
 	"github.com/labstack/echo/v4"
@@ -29,7 +30,7 @@ func newRouter(pages *console.Handlers) (*echo.Echo, routes) {
 	e.Pre(cleanPath)
 	e.Use(middleware.RecoverWithConfig(middleware.RecoverConfig{LogErrorFunc: logPanic}), middleware.SecureWithConfig(middleware.SecureConfig{
 		ContentSecurityPolicy: contentSecurityPolicy, ContentTypeNosniff: "nosniff", XFrameOptions: "DENY", ReferrerPolicy: "same-origin",
-	}))
+	}), takeTurns(2*runtime.GOMAXPROCS(0)))
 	e.HTTPErrorHandler = func(err error, c echo.Context) {
 		if c.Response().Committed {
 			// Dropping the connection is the only way left to say that the body is not whole.
