@@ -114,10 +114,11 @@ type Overlap struct {
 	// a record is known by all its values and by how often they have occurred,
 	// so that two identical events stay two.
 	Key []string
-	// TimeField holds the RFC 3339 time by which records were selected.
-	TimeField string
-	// From is the earliest time that this run read.
-	From time.Time
-	// Remember is the earliest time that a later run will read again.
-	Remember time.Time
+	// Field holds the RFC 3339 time by which records were selected or, if Counter
+	// is set, the integer. A record without one is remembered for good.
+	Field   string
+	Counter bool
+	// From is the least mark that this run read, and Remember the least that a
+	// later run will read again.
+	From, Remember record.Mark
 }

@@ -13,6 +13,7 @@ import (
 	"sluice/connectors/remote"
 	"sluice/connectors/window"
 	"sluice/db/fault"
+	"sluice/db/record"
 )
 
 const (
@@ -55,10 +56,8 @@ func (f *fetch) do(ctx context.Context) (connectors.Result, error) {
 	result := window.Result(f.run, knownBy(f.run), f.Order.Window, timeField)
 	if overlap := result.Overlap; overlap != nil && f.Tally.Early > 0 {
 		// Batch may send these records again, so they must not be forgotten.
-		overlap.From = f.Tally.Earliest
-		if overlap.Remember.After(overlap.From) {
-			overlap.Remember = overlap.From
-		}
+		overlap.From = record.MarkOf(f.Tally.Earliest)
+		overlap.Remember = min(overlap.Remember, overlap.From)
 	}
 	return result, nil
 }

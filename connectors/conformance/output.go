@@ -5,12 +5,14 @@ import (
 	"fmt"
 	"io"
 	"maps"
+	"strconv"
 	"strings"
 	"testing"
-	"time"
 
 	"sluice/connectors"
 	"sluice/connectors/format"
+	"sluice/connectors/option"
+	"sluice/db/record"
 )
 
 // Output is what one successful fetch produced.
@@ -46,8 +48,8 @@ func (l Lines) Records(t testing.TB) []Record {
 func (l Lines) Column(t testing.TB, field string) []string {
 	t.Helper()
 	values := make([]string, len(l))
-	for i, record := range l.Records(t) {
-		if value := record[field]; value != nil {
+	for i, row := range l.Records(t) {
+		if value := row[field]; value != nil {
 			values[i] = fmt.Sprint(value)
 		}
 	}
@@ -88,7 +90,7 @@ func readFile(t testing.TB, file format.File) string {
 // is allowed to, so a connector that reads further back than it said doubles rows.
 type Table struct {
 	Lines Lines
-	seen  map[string]time.Time
+	seen  map[string]record.Mark
 }
 
 func (table *Table) commit(t testing.TB, output Output) {
@@ -98,33 +100,44 @@ func (table *Table) commit(t testing.TB, output Output) {
 		return
 	}
 	if table.seen == nil {
-		table.seen = map[string]time.Time{}
+		table.seen = map[string]record.Mark{}
 	}
+	forgetBelow := func(least record.Mark) {
+		maps.DeleteFunc(table.seen, func(_ string, mark record.Mark) bool { return mark < least })
+	}
+	forgetBelow(overlap.From)
 	occurrences := map[string]int{}
-	for i, record := range output.Lines.Records(t) {
-		identity := identify(record, overlap.Key, occurrences)
+	for i, row := range output.Lines.Records(t) {
+		identity := identify(row, overlap.Key, occurrences)
 		if _, loaded := table.seen[identity]; loaded {
 			continue
 		}
-		at, err := time.Parse(time.RFC3339, fmt.Sprint(record[overlap.TimeField]))
-		if err != nil {
-			at = output.Window.End // the latest that it can have been
-		}
-		table.seen[identity] = at
+		table.seen[identity] = markOf(row, overlap)
 		table.Lines = append(table.Lines, output.Lines[i])
 	}
-	maps.DeleteFunc(table.seen, func(_ string, at time.Time) bool { return at.Before(overlap.Remember) })
+	forgetBelow(overlap.Remember)
 }
 
-func identify(record Record, key []string, occurrences map[string]int) string {
+func markOf(row Record, overlap *connectors.Overlap) record.Mark {
+	text := fmt.Sprint(row[overlap.Field])
+	if n, err := strconv.ParseInt(text, 10, 64); err == nil && overlap.Counter {
+		return record.Mark(n)
+	}
+	if at, err := option.ParseTime(text); err == nil && !overlap.Counter {
+		return record.MarkOf(at)
+	}
+	return record.LastMark
+}
+
+func identify(row Record, key []string, occurrences map[string]int) string {
 	if len(key) == 0 {
-		values := fmt.Sprintf("%#v", record)
+		values := fmt.Sprintf("%#v", row)
 		occurrences[values]++
 		return fmt.Sprint(values, occurrences[values])
 	}
 	var identity strings.Builder
 	for _, field := range key {
-		fmt.Fprintf(&identity, "%#v,", record[field])
+		fmt.Fprintf(&identity, "%#v,", row[field])
 	}
 	return identity.String()
 }

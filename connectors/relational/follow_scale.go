@@ -15,7 +15,7 @@ import (
 )
 
 // unset is below every position.
-const unset = math.MinInt64
+const unset = int64(record.FirstMark)
 
 // scaleFollower follows an integer, or a time as Unix microseconds. Values off
 // the scale, such as NULL, infinity and zero dates, are read by every run.
@@ -23,15 +23,15 @@ type scaleFollower struct {
 	column   string
 	kind     Kind
 	lookback int64
-	// from is where this run starts, and was the position before it.
-	from, was, position int64
+	// from is where this run starts.
+	from, position int64
 	// limit keeps a row dated in the future from taking the cursor past rows yet to come.
 	limit int64
 }
 
 func newScaleFollower(run *connectors.Run, column string, kind Kind) (*scaleFollower, error) {
 	s := &scaleFollower{
-		column: column, kind: kind, from: unset, was: unset, position: unset,
+		column: column, kind: kind, from: unset, position: unset,
 		lookback: run.Options.Duration(timeLookbackOption).Microseconds(), limit: run.Start.UnixMicro(),
 	}
 	setting := timeLookbackOption
@@ -44,7 +44,7 @@ func newScaleFollower(run *connectors.Run, column string, kind Kind) (*scaleFoll
 		if err != nil || floorErr != nil {
 			return nil, fault.New(fault.Invalid, "the cursor %q is not a value of %s; reset the cursor", position, column)
 		}
-		s.was, s.position = was, was
+		s.position = was
 		s.from = max(s.behind(), floor)
 		run.Logf("Reading the rows whose %s is %s or more, or NULL", column, s.format(s.from))
 	}
@@ -111,36 +111,10 @@ func (s *scaleFollower) advance(value []byte) {
 }
 
 func (s *scaleFollower) finish(cursor record.Cursor) *connectors.Overlap {
-	overlap := &connectors.Overlap{TimeField: s.column, From: s.earliest(s.from, s.was)}
+	floor := s.from
 	if s.position != unset {
-		floor := max(s.behind(), s.from)
+		floor = max(s.behind(), s.from)
 		cursor[positionKey], cursor[floorKey] = s.format(s.position), s.format(floor)
-		overlap.Remember = s.earliest(floor, s.position)
 	}
-	return overlap
-}
-
-// latestMemory is before the time under which a load remembers rows that have none.
-var latestMemory = time.Date(2199, 1, 1, 0, 0, 0, 0, time.UTC).Unix()
-
-// earliest returns a time before which a load files no value from low to high.
-// It takes an integer for a Unix time, in the unit that its size suggests.
-func (s *scaleFollower) earliest(low, high int64) time.Time {
-	const mostSeconds, finerUnits = 1e11, 3
-	switch {
-	case low < 0:
-		return time.Time{}
-	case !s.kind.whole():
-		return time.UnixMicro(low)
-	}
-	for range finerUnits {
-		if high < mostSeconds {
-			break
-		}
-		if low < mostSeconds {
-			return time.Time{} // the unit changes in between
-		}
-		low, high = low/1000, high/1000
-	}
-	return time.Unix(min(low, latestMemory), 0)
+	return &connectors.Overlap{Field: s.column, Counter: s.kind.whole(), From: record.Mark(s.from), Remember: record.Mark(floor)}
 }

@@ -49,6 +49,6 @@ func (t *textFollower) finish(cursor record.Cursor) *connectors.Overlap {
 	if t.unique {
 		return nil
 	}
-	// Without a time, every row is remembered for good.
+	// Without a Field, every row is remembered for good.
 	return &connectors.Overlap{}
 }

@@ -85,6 +85,7 @@ func (s subject) run(t *testing.T) {
 		h.Set(s.Login.With(s.numbers(records)))
 	}}.Run)
 	t.Run("table", s.readsATable)
+	t.Run("increments", s.readsOnFromItsCursor)
 	t.Run("mistakes", s.explainsMistakes)
 	t.Run("TLS", s.encrypts)
 	t.Run("read-only", s.onlyReads)
@@ -138,6 +139,23 @@ func (s subject) readsATable(t *testing.T) {
 
 	h = s.harness(t, option.Values{"query": "SELECT 1 AS a, 2 AS a, 3 AS a; \n"})
 	expect(t, h.MustFetch().Lines, `{"a":1,"a#2":2,"a#3":3}`)
+}
+
+// readsOnFromItsCursor uses a table that forgets all that it may, as Sluice's does only after a week.
+func (s subject) readsOnFromItsCursor(t *testing.T) {
+	sql := s.Connect(t)
+	for i, first := range []int64{-2000, 1, 1e11 - 1000, 9e18} {
+		table := fmt.Sprint("counted", i)
+		sql("CREATE TABLE " + table + " (n bigint); INSERT INTO " + table + " VALUES (NULL)")
+		h := s.harness(t, option.Values{"table": table, "incremental": "true", "incremental_columns": "n"})
+		want := []string{""}
+		for _, step := range []int64{0, 900, 0, 1800, 800, 2700, 2700} {
+			sql(fmt.Sprintf("INSERT INTO %s VALUES (%d)", table, first+step))
+			h.MustFetch()
+			want = append(want, fmt.Sprint(first+step))
+		}
+		expect(t, slices.Sorted(slices.Values(h.Table.Lines.Column(t, "n"))), slices.Sorted(slices.Values(want))...)
+	}
 }
 
 func (s subject) explainsMistakes(t *testing.T) {

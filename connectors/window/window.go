@@ -60,26 +60,27 @@ func Plan(run *connectors.Run, knownBy string, configured record.Range) record.R
 }
 
 // Result reports a range as read. For an incremental source it moves the cursor
-// and describes the overlap, with key and timeField as in connectors.Overlap.
+// and describes the overlap, whose Key and Field are key and timeField.
 func Result(run *connectors.Run, knownBy string, read record.Range, timeField string, key ...string) connectors.Result {
 	result := connectors.Result{Window: &read}
 	if !run.Options.Bool(connectors.Incremental) {
 		return result
 	}
-	result.Overlap = &connectors.Overlap{Key: key, TimeField: timeField, From: read.Start}
+	result.Overlap = &connectors.Overlap{Key: key, Field: timeField, From: record.MarkOf(read.Start)}
 	if run.Backfill != nil {
-		result.Overlap.Remember = floor(run.Cursor, knownBy)
+		result.Overlap.Remember = record.MarkOf(floor(run.Cursor, knownBy))
 		return result
 	}
 	// A clock that was set back does not take the cursor with it.
 	position := later(read.End, Position(run.Cursor))
-	result.Overlap.Remember = overlapStart(run, knownBy, position)
+	remember := overlapStart(run, knownBy, position)
 	if Position(run.Cursor).IsZero() {
-		result.Overlap.Remember = later(result.Overlap.Remember, read.Start)
+		remember = later(remember, read.Start)
 	}
+	result.Overlap.Remember = record.MarkOf(remember)
 	result.Cursor = record.Cursor{
 		positionKey: position.UTC().Format(time.RFC3339Nano),
-		floorKey:    result.Overlap.Remember.UTC().Format(time.RFC3339Nano),
+		floorKey:    remember.UTC().Format(time.RFC3339Nano),
 		knownByKey:  knownBy,
 	}
 	return result

@@ -45,7 +45,7 @@ func TestIncrementalRuns(t *testing.T) {
 			read := window.Plan(run, "id", test.configured)
 			result := window.Result(run, "id", read, "updated_at", "id")
 			remember, _ := option.ParseTime(test.next["overlap_from"])
-			want := connectors.Overlap{Key: []string{"id"}, TimeField: "updated_at", From: test.read.Start, Remember: remember}
+			want := connectors.Overlap{Key: []string{"id"}, Field: "updated_at", From: record.MarkOf(test.read.Start), Remember: record.MarkOf(remember)}
 			if got, want := fmt.Sprint(result.Window, result.Cursor, *result.Overlap), fmt.Sprint(test.read, test.next, want); got != want {
 				t.Errorf("got  %s\nwant %s", got, want)
 			}
@@ -76,7 +76,7 @@ func TestBackfillKeepsTheCursorAndWhatIsRemembered(t *testing.T) {
 	backfill := hours(2, 7)
 	run := &connectors.Run{Options: option.Values{"incremental": "true"}, Start: at(12), Cursor: cursor(8, 6), Backfill: &backfill}
 	result := window.Result(run, "id", window.Plan(run, "id", hours(5, 8)), "at")
-	if *result.Window != backfill || result.Cursor != nil || !result.Overlap.Remember.Equal(at(6)) {
+	if *result.Window != backfill || result.Cursor != nil || result.Overlap.Remember != record.MarkOf(at(6)) {
 		t.Errorf("got %+v, %+v", result, result.Overlap)
 	}
 }

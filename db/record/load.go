@@ -2,6 +2,7 @@ package record
 
 import (
 	"fmt"
+	"math"
 	"time"
 )
 
@@ -55,6 +56,16 @@ func (r Reject) String() string {
 // Cursor is where an incremental source goes on from. Only its connector reads
 // the keys; people see them as they are.
 type Cursor map[string]string
+
+// Mark is a record's place along what an incremental source follows: the value
+// of a counter, or a time as MarkOf gives it.
+type Mark int64
+
+// No record lies before FirstMark or after LastMark.
+const FirstMark, LastMark Mark = math.MinInt64, math.MaxInt64
+
+// MarkOf returns a time in Unix microseconds.
+func MarkOf(t time.Time) Mark { return Mark(t.UnixMicro()) }
 
 // Range is the times from Start up to, but not including, End.
 type Range struct {

@@ -152,7 +152,7 @@ func commitsOnceThroughACrash(s *shop) {
 	entry, committed, err := s.db().Committed(s.Context(), "two")
 	s.equal([]any{committed, err, entry.RowsAfter}, "[true <nil> 2]")
 	s.equal(must(s.db().Position(s.Context(), "t", "feed")).Cursor, "map[id:2]")
-	s.equal(len(must(s.db().Seen(s.Context(), "t", "feed", now))), "2")
+	s.equal(len(must(s.db().Seen(s.Context(), "t", "feed", 0))), "2")
 	s.equal(must(s.db().Files(s.Context(), "t"))[0].Name, "b.csv")
 	s.equal(errors.Is(errorOf(s.tryLoad(second, next, rows("id:long", row{2, 2}))), warehouse.ErrCommitted), "true")
 	s.holds("id:long time:long late:string", "1,1,null;2,2,x")

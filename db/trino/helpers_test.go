@@ -192,7 +192,7 @@ func (s *shop) tryLoad(plan warehouse.Plan, outcome warehouse.Outcome, chunks ..
 			}
 		}
 		if err == nil && plan.Source != "" {
-			err = load.Remember(s.Context(), []warehouse.Identity{{byte(plan.CursorVersion)}}, now)
+			err = load.Remember(s.Context(), []warehouse.Identity{{byte(plan.CursorVersion)}}, 1)
 		}
 		if err == nil {
 			entry, err = load.Commit(s.Context(), outcome)

@@ -4,8 +4,8 @@ import (
 	"context"
 	"errors"
 	"slices"
-	"time"
 
+	"sluice/db/record"
 	"sluice/db/sqlite"
 )
 
@@ -75,7 +75,7 @@ type change struct {
 	usedBefore int64
 
 	entry        Entry
-	rememberFrom time.Time
+	rememberFrom record.Mark
 	kept         keptKind
 	undo         undo
 	// reversed is the entry that an undo takes back.

@@ -5,8 +5,8 @@ import (
 	"context"
 	"math"
 	"slices"
-	"time"
 
+	"sluice/db/record"
 	"sluice/db/sqlite"
 )
 
@@ -46,7 +46,7 @@ func (c *change) appendEntry() {
 		e.ID, e.TableID, string(e.Change), e.At, e.LoadID, e.JobID, e.Source, string(e.Mode), e.Detail,
 		sqlite.JSON{Value: e.Counts}, e.Updated, e.RowsBefore, e.RowsAfter,
 		sqlite.JSON{Value: e.Added}, sqlite.JSON{Value: e.Widened}, cursor, e.KeptBytes,
-		c.rememberFrom, string(c.kept), undo)
+		int64(c.rememberFrom), string(c.kept), undo)
 }
 
 // Committed returns the entry of a load, if it has one.
@@ -107,11 +107,11 @@ func (d *Database) Files(ctx context.Context, table string) ([]LoadedFile, error
 
 // Seen returns, with repeats, the identities that a source has remembered since
 // its cursor was last set by hand: all those in chunks that reach from or later.
-func (d *Database) Seen(ctx context.Context, table, source string, from time.Time) ([]Identity, error) {
+func (d *Database) Seen(ctx context.Context, table, source string, from record.Mark) ([]Identity, error) {
 	return readTable(ctx, d, table, func(conn *sqlite.Conn, t description) ([]Identity, error) {
 		chunks, err := sqlite.Collect(conn, func(chunk *[]byte) []any { return []any{chunk} },
 			"SELECT identities "+stillSeen("main")+" AND newest >= ?3",
-			t.id, source, from)
+			t.id, source, int64(from))
 		var ids []Identity
 		for _, chunk := range chunks {
 			for id := range slices.Chunk(chunk, len(Identity{})) {

@@ -5,7 +5,6 @@ import (
 	"context"
 	"fmt"
 	"slices"
-	"time"
 
 	"sluice/db/fault"
 	"sluice/db/record"
@@ -161,8 +160,8 @@ func (l *Load) insertNumbered(batch *record.Batch) {
 }
 
 // Remember records identities that the plan's source has now loaded. newest is
-// the latest time among their rows.
-func (l *Load) Remember(ctx context.Context, ids []Identity, newest time.Time) error {
+// the greatest mark among their rows.
+func (l *Load) Remember(ctx context.Context, ids []Identity, newest record.Mark) error {
 	return l.run(ctx, func() {
 		if len(ids) == 0 {
 			return
@@ -171,7 +170,7 @@ func (l *Load) Remember(ctx context.Context, ids []Identity, newest time.Time) e
 		for _, id := range ids {
 			chunk = append(chunk, id[:]...)
 		}
-		l.exec("INSERT INTO _sluice_seen VALUES (?, ?, ?, ?, ?)", l.table.id, l.plan.Source, l.entry.ID, newest, chunk)
+		l.exec("INSERT INTO _sluice_seen VALUES (?, ?, ?, ?, ?)", l.table.id, l.plan.Source, l.entry.ID, int64(newest), chunk)
 	})
 }
 

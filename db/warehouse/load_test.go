@@ -8,7 +8,6 @@ import (
 	"strings"
 	"sync"
 	"testing"
-	"time"
 
 	"sluice/db/fault"
 	"sluice/db/record"
@@ -83,12 +82,12 @@ func TestCursor(t *testing.T) {
 	run := func(version int64, cursor record.Cursor) error {
 		load, err := s.writer.Begin(ctx, Plan{Table: "t", Mode: record.Replace, Source: "s", CursorVersion: version})
 		if err == nil {
-			s.ok(load.Remember(ctx, []Identity{{byte(version)}}, s.clock.Now()))
+			s.ok(load.Remember(ctx, []Identity{{byte(version)}}, 1))
 			s.commit(load, Outcome{Cursor: cursor})
 		}
 		return err
 	}
-	seen := func() int { return len(must(s.db.Seen(ctx, "t", "s", time.Time{}))) }
+	seen := func() int { return len(must(s.db.Seen(ctx, "t", "s", 0))) }
 
 	s.equal(position("s"), "{map[] 0}")
 	s.ok(run(0, record.Cursor{"at": "1"}))

@@ -8,7 +8,6 @@ import (
 	"strconv"
 	"strings"
 	"testing"
-	"time"
 
 	"sluice/db/record"
 	"sluice/db/sqlite"
@@ -123,7 +122,7 @@ func (s *shop) state(m model) string {
 	ctx := s.Context()
 	now := state{
 		model: m, cursor: must(s.db.Position(ctx, "t", "s")).Cursor,
-		seen: len(must(s.db.Seen(ctx, "t", "s", time.Time{}))), files: len(must(s.db.Files(ctx, "t"))),
+		seen: len(must(s.db.Seen(ctx, "t", "s", 0))), files: len(must(s.db.Files(ctx, "t"))),
 	}
 	return now.String()
 }
@@ -136,7 +135,7 @@ func (s *shop) loadRandom(random *rand.Rand, now state) (next state, entryID int
 	plan.Source, plan.CursorVersion = "s", must(s.db.Position(s.Context(), "t", "s")).Version
 	load := must(s.writer.Begin(s.Context(), plan))
 	input := s.writeRandom(load, random)
-	s.ok(load.Remember(s.Context(), []Identity{{1}}, s.clock.Now()))
+	s.ok(load.Remember(s.Context(), []Identity{{1}}, 1))
 	if random.IntN(6) == 0 {
 		load.Rollback()
 		return now, 0

@@ -33,8 +33,7 @@ func TestKeptDataIsBounded(t *testing.T) {
 
 func TestIdentitiesLastWhileACursorCanNeedThem(t *testing.T) {
 	s, ctx := newShop(t), t.Context()
-	start := s.clock.Now()
-	seen := func(from time.Time) (days []byte) {
+	seen := func(from record.Mark) (days []byte) {
 		s.tidyNow()
 		for _, id := range must(s.db.Seen(ctx, "t", "s", from)) {
 			days = append(days, id[0])
@@ -44,16 +43,16 @@ func TestIdentitiesLastWhileACursorCanNeedThem(t *testing.T) {
 	for day := range 4 {
 		s.clock.Advance(24 * time.Hour)
 		load := s.begin(Plan{Table: "t", Mode: record.Append, Source: "s", CursorVersion: int64(day)}, "")
-		s.ok(load.Remember(ctx, []Identity{{byte(day)}, {byte(day)}}, start.AddDate(0, 0, day)))
-		s.commit(load, Outcome{Cursor: record.Cursor{"at": "x"}, RememberFrom: start.AddDate(0, 0, day)})
+		s.ok(load.Remember(ctx, []Identity{{byte(day)}, {byte(day)}}, record.Mark(day)))
+		s.commit(load, Outcome{Cursor: record.Cursor{"at": "x"}, RememberFrom: record.Mark(day)})
 	}
-	s.equal(seen(start.AddDate(0, 0, 2)), "[2 2 3 3]")
-	s.equal(seen(start), "[0 0 1 1 2 2 3 3]")
+	s.equal(seen(2), "[2 2 3 3]")
+	s.equal(seen(0), "[0 0 1 1 2 2 3 3]")
 	// The last two loads can still be undone, back to the second one's cursor.
 	s.clock.Advance(DefaultUndoPeriod - 36*time.Hour)
-	s.equal(seen(start), "[1 1 2 2 3 3]")
+	s.equal(seen(0), "[1 1 2 2 3 3]")
 	s.clock.Advance(DefaultUndoPeriod)
-	s.equal(seen(start), "[3 3]")
+	s.equal(seen(0), "[3 3]")
 }
 
 func TestALongReaderFailsNoLoad(t *testing.T) {

@@ -86,9 +86,9 @@ type Outcome struct {
 	// KeepTime makes a merge leave the time of the rows it updates, since no
 	// column supplies one.
 	KeepTime bool
-	// RememberFrom is the earliest time that a run from Cursor on reads again.
-	// Older identities may be forgotten; zero keeps them all.
-	RememberFrom time.Time
+	// RememberFrom is the least mark that a run from Cursor on reads again.
+	// Identities below it may be forgotten.
+	RememberFrom record.Mark
 }
 
 // LoadedFile is a person's file whose rows a table holds, unless it was set aside.

@@ -90,7 +90,7 @@ func TestRestoreUnderAnotherName(t *testing.T) {
 func TestMoveTakesCursorsAlong(t *testing.T) {
 	s, ctx := newShop(t), t.Context()
 	load := s.begin(Plan{Table: "t", Mode: record.Append, Source: "s", Timezone: "Asia/Tokyo"}, "a:boolean", row{true, 1})
-	s.ok(load.Remember(ctx, []Identity{{1}}, s.clock.Now()))
+	s.ok(load.Remember(ctx, []Identity{{1}}, 1))
 	s.commit(load, Outcome{Counts: loaded(1).Counts, Cursor: record.Cursor{"at": "2"}, Files: []LoadedFile{{Name: "f"}}})
 	s.ok(s.writer.AddIndex(ctx, "t", "a"))
 	other := must(s.Create(ctx, "other"))
@@ -105,7 +105,7 @@ func TestMoveTakesCursorsAlong(t *testing.T) {
 	other = must(s.Database(ctx, "third"))
 	s.equal(row{
 		render(must(other.Browse(ctx, "t", View{})).Rows), must(other.Table(ctx, "t")).Timezone, must(other.Position(ctx, "t", "s")).Cursor,
-		len(must(other.Seen(ctx, "t", "s", time.Time{}))), len(must(other.Files(ctx, "t"))), must(other.Indexes(ctx, "t")), len(must(s.db.DeletedTables(ctx))),
+		len(must(other.Seen(ctx, "t", "s", 0))), len(must(other.Files(ctx, "t"))), must(other.Indexes(ctx, "t")), len(must(s.db.DeletedTables(ctx))),
 	}, "[true,1 Asia/Tokyo map[at:2] 1 1 [{a true} {time false}] 0]")
 }
 

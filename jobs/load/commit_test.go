@@ -256,7 +256,7 @@ func TestAnInputThatKeepsChangingIsRefused(t *testing.T) {
 func (s *shop) run(overlap connectors.Overlap, from, remember int64, records ...string) {
 	s.Helper()
 	position, _ := s.db.Position(s.Context(), s.table, "source")
-	overlap.TimeField, overlap.From, overlap.Remember = "at", time.Unix(from, 0), time.Unix(remember, 0)
+	overlap.Field, overlap.From, overlap.Remember = "at", record.MarkOf(time.Unix(from, 0)), record.MarkOf(time.Unix(remember, 0))
 	s.load(Request{
 		Records: true, Overlap: &overlap, Source: "source", CursorVersion: position.Version, Cursor: record.Cursor{"to": fmt.Sprint(remember)},
 	}, strings.Join(records, "\n"))

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"encoding/binary"
 	"slices"
+	"strconv"
 	"strings"
 	"time"
 
@@ -29,9 +30,6 @@ type overlap struct {
 	keep  []bool
 }
 
-// endOfTime keeps the identity of a record without a readable time for good.
-var endOfTime = time.Date(2200, 1, 1, 0, 0, 0, 0, time.UTC)
-
 func newOverlap(described connectors.Overlap, seen []warehouse.Identity, merging bool) *overlap {
 	slices.SortFunc(seen, compareIdentities)
 	return &overlap{Overlap: described, merging: merging, seen: seen, used: make([]int32, len(seen)), times: convert.NewTimeReader("", time.UTC, "")}
@@ -48,14 +46,14 @@ func (o *overlap) rewind() {
 // skip removes the rows that are loaded already and returns how many. It notes
 // in the chunk those of the rest that a later run will read again.
 func (o *overlap) skip(c *chunk) (skipped int64) {
-	c.remember, c.newest = c.remember[:0], time.Time{}
+	c.remember, c.newest = c.remember[:0], record.FirstMark
 	if o == nil {
 		return 0
 	}
 	b := &c.source
 	all := slices.SortedFunc(slices.Values(b.Vectors), func(a, b record.Vector) int { return strings.Compare(a.Name, b.Name) })
 	key := slices.DeleteFunc(slices.Clone(all), func(v record.Vector) bool { return !slices.Contains(o.Key, v.Name) })
-	timeAt := slices.IndexFunc(all, func(v record.Vector) bool { return v.Name == o.TimeField })
+	markAt := slices.IndexFunc(all, func(v record.Vector) bool { return v.Name == o.Field })
 	o.keep = o.keep[:0]
 	for row := range b.Len() {
 		// Rows that lack their key would all look the same.
@@ -75,16 +73,12 @@ func (o *overlap) skip(c *chunk) (skipped int64) {
 			skipped++
 			continue
 		}
-		when := endOfTime
-		if timeAt >= 0 {
-			if t, ok := o.times.Read(b, all[timeAt].Cells[row]); ok {
-				when = t
-			}
+		mark := record.LastMark
+		if markAt >= 0 {
+			mark = o.mark(b, all[markAt].Cells[row])
 		}
-		if !when.Before(o.Remember) {
-			if c.remember = append(c.remember, ids...); when.After(c.newest) {
-				c.newest = when
-			}
+		if mark >= o.Remember {
+			c.remember, c.newest = append(c.remember, ids...), max(c.newest, mark)
 		}
 	}
 	if skipped > 0 {
@@ -92,6 +86,19 @@ func (o *overlap) skip(c *chunk) (skipped int64) {
 		b.Skipped += skipped
 	}
 	return skipped
+}
+
+// mark places a row. One whose cell is off the scale may be read by any later run.
+func (o *overlap) mark(b *record.Batch, cell record.Cell) record.Mark {
+	if o.Counter {
+		o.text = b.AppendText(o.text[:0], cell)
+		if n, err := strconv.ParseInt(string(o.text), 10, 64); err == nil {
+			return record.Mark(n)
+		}
+	} else if t, ok := o.times.Read(b, cell); ok {
+		return record.MarkOf(t)
+	}
+	return record.LastMark
 }
 
 // identity hashes the names, kinds and texts of a row's values. Identities are

@@ -4,7 +4,6 @@ import (
 	"context"
 	"fmt"
 	"slices"
-	"time"
 
 	"sluice/db/record"
 	"sluice/db/warehouse"
@@ -30,7 +29,7 @@ type chunk struct {
 	mistyped []int64
 	// remember has the identities that later runs may meet again.
 	remember []warehouse.Identity
-	newest   time.Time
+	newest   record.Mark
 	// void marks a chunk that is only worth its progress: another pass will follow.
 	void        bool
 	rows, bytes int64
