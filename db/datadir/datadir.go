@@ -26,6 +26,9 @@ func (d Dir) Spools() string    { return d.join("work", "spool") }
 func (d Dir) Results() string   { return d.join("work", "results") }
 func (d Dir) Temp() string      { return d.join("work", "tmp") }
 
+// Parts is the folder for the parts of bulk import sessions. Its user makes it.
+func (d Dir) Parts() string { return d.join("work", "parts") }
+
 // Result is the file that holds what a query or preview job found.
 func (d Dir) Result(jobID int64) string {
 	return filepath.Join(d.Results(), strconv.FormatInt(jobID, 10))

@@ -60,3 +60,12 @@ type Column struct {
 	// Format is the date order or number format that earlier loads settled.
 	Format string `json:"format,omitempty"`
 }
+
+// ColumnNames returns the name of each column.
+func ColumnNames(columns []Column) []string {
+	names := make([]string, len(columns))
+	for i, column := range columns {
+		names[i] = column.Name
+	}
+	return names
+}

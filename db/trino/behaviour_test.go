@@ -13,6 +13,8 @@ import (
 	"sluice/db/trino"
 	"sluice/db/trino/testserver"
 	"sluice/db/warehouse"
+	"sluice/db/warehouse/browse"
+	"sluice/db/warehouse/sandbox"
 )
 
 // behaviour is what a database does, wherever its rows live.
@@ -55,7 +57,7 @@ func keepsValuesExactly(s *shop) {
 		row{math.MinInt64, math.MaxFloat64, false, "", nil, nil, nil, nil, 0},
 		row{nil, math.Copysign(0, -1), nil, nil, nil, nil, nil, nil, 1},
 		row{0, 5e-324, nil, " 007 ", nil, nil, nil, nil, 4102444800}))
-	page := must(s.db().Browse(s.Context(), "t", warehouse.View{Sort: "time"}))
+	page := must(s.db().Browse(s.Context(), "t", browse.View{Sort: "time"}))
 	s.equal(render(page.Rows[0]), "9223372036854775807,0.1,true,it's \"é\"\x00😀\n,2026-09-21 14:13:20.123456789,0001-01-01,{\"a\":1.10},null,-86401")
 	s.equal(render(page.Rows[1]), "-9223372036854775808,1.7976931348623157e+308,false,,null,null,null,null,0")
 	s.equal(render(page.Rows[2]), "null,0.0,null,null,null,null,null,null,1")
@@ -166,36 +168,36 @@ func browses(s *shop) {
 	s.load(plan, rows("id:long price:double at:timestamp name:string",
 		row{1, 1.5, "2026-11-01 01:30:00-04:00", "Ärger", 100}, row{2, 12345678.25, "2026-11-01 01:10:00.000001-05:00", "50%", 101},
 		row{3, nil, "2026-11-01 01:10:00-05:00", nil, 101}, row{4, 2.0, nil, "it's", 103}))
-	browse := func(view warehouse.View) (ids string, page warehouse.Page) {
+	showPage := func(view browse.View) (ids string, page browse.Page) {
 		page = must(s.db().Browse(ctx, "t", view))
 		for _, values := range page.Rows {
 			ids += values[0].Text
 		}
 		return ids, page
 	}
-	ids, page := browse(warehouse.View{Sort: "at", Limit: 3})
+	ids, page := showPage(browse.View{Sort: "at", Limit: 3})
 	s.equal(ids+page.Previous, "413")
-	ids, page = browse(warehouse.View{Sort: "at", Limit: 3, After: page.Next})
+	ids, page = showPage(browse.View{Sort: "at", Limit: 3, After: page.Next})
 	s.equal(ids+page.Next, "2")
-	ids, _ = browse(warehouse.View{Sort: "at", Limit: 3, Before: page.Previous})
+	ids, _ = showPage(browse.View{Sort: "at", Limit: 3, Before: page.Previous})
 	s.equal(ids, "413")
-	for want, view := range map[string]warehouse.View{
+	for want, view := range map[string]browse.View{
 		"1":   {Search: "äRG"},
 		"2":   {Search: "5678.2"},
-		"321": {Descending: true, Filters: []warehouse.Filter{{Column: "name", Operator: warehouse.NotEqual, Value: "it's"}}},
-		"23":  {Filters: []warehouse.Filter{{Column: "at", Operator: warehouse.Greater, Value: "2026-11-01 05:45:00Z"}, {Column: "id", Operator: warehouse.Less, Value: "3.5"}}},
+		"321": {Descending: true, Filters: []browse.Filter{{Column: "name", Operator: browse.NotEqual, Value: "it's"}}},
+		"23":  {Filters: []browse.Filter{{Column: "at", Operator: browse.Greater, Value: "2026-11-01 05:45:00Z"}, {Column: "id", Operator: browse.Less, Value: "3.5"}}},
 	} {
-		ids, _ = browse(view)
+		ids, _ = showPage(view)
 		s.equal(ids, want)
 	}
-	view := warehouse.View{Range: record.Range{Start: time.Unix(101, 0)}}
+	view := browse.View{Range: record.Range{Start: time.Unix(101, 0)}}
 	var counts []int64
 	for _, period := range must(s.db().Timeline(ctx, "t", view)) {
 		counts = append(counts, period.Rows)
 	}
 	s.equal(counts, "[2 0 1]")
 	s.equal(must(s.db().Count(ctx, "t", view)), "3")
-	s.refused(errorOf(s.db().Browse(ctx, "t", warehouse.View{Sort: "nope"})), "no column")
+	s.refused(errorOf(s.db().Browse(ctx, "t", browse.View{Sort: "nope"})), "no column")
 }
 
 func answersQueries(s *shop) {
@@ -217,7 +219,7 @@ func answersQueries(s *shop) {
 	// The query is cancelled while its rows are coming.
 	ctx, cancel := context.WithCancel(s.Context())
 	defer cancel()
-	_, err := s.Query(ctx, warehouse.Query{Database: s.name, SQL: `WITH n(i) AS (SELECT a.id FROM t a, t b, t c, t d)
+	_, err := s.Query(ctx, sandbox.Query{Database: s.name, SQL: `WITH n(i) AS (SELECT a.id FROM t a, t b, t c, t d)
 		SELECT a.i AS endless FROM n a, n b, n c, n d, n e`}, func(*record.Batch) error {
 		cancel()
 		return nil

@@ -75,3 +75,8 @@ func (c *Cluster) checkConnector(ctx context.Context, option, catalog, connector
 	}
 	return nil
 }
+
+// Unsupported says that something needs a database's rows to be in its file.
+func Unsupported(what, database string) error {
+	return fault.New(fault.Invalid, "%s is not supported on Trino, where database '%s' lives", what, database)
+}

@@ -10,6 +10,7 @@ import (
 
 	"sluice/db/record"
 	"sluice/db/warehouse"
+	"sluice/db/warehouse/sandbox"
 )
 
 func filesIn(dir string) (found []string) {
@@ -114,7 +115,7 @@ func confinesQueries(s *shop) {
 		_, _, err := s.try(ctx, sql)
 		s.refused(err, want)
 	}
-	_, err := s.Query(ctx, warehouse.Query{Database: "local", SQL: "SELECT * FROM confined.t", MayRead: func(string) error { return nil }}, nil)
+	_, err := s.Query(ctx, sandbox.Query{Database: "local", SQL: "SELECT * FROM confined.t", MayRead: func(string) error { return nil }}, nil)
 	s.refused(err, "not supported on Trino")
 
 	// With the other days' files gone, only a query that skips them can succeed.

@@ -17,6 +17,7 @@ import (
 	"sluice/db/record"
 	"sluice/db/trino"
 	"sluice/db/warehouse"
+	"sluice/db/warehouse/sandbox"
 )
 
 var now = time.Date(2026, 9, 21, 0, 0, 0, 0, time.UTC)
@@ -233,7 +234,7 @@ func spec(columns []record.Column) string {
 // try returns a query's rows as "1,a;2,null", sorted.
 func (s *shop) try(ctx context.Context, sql string) (string, []record.Column, error) {
 	var lines []string
-	columns, err := s.Query(ctx, warehouse.Query{Database: s.name, SQL: sql, Now: now, MayRead: func(name string) error {
+	columns, err := s.Query(ctx, sandbox.Query{Database: s.name, SQL: sql, Now: now, MayRead: func(name string) error {
 		if strings.HasSuffix(name, "_closed") {
 			return fault.New(fault.NotFound, "Database '%s' does not exist", name)
 		}

@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"sluice/db/record"
+	"sluice/db/warehouse/browse"
 )
 
 func BenchmarkLoad(b *testing.B) {
@@ -80,18 +81,18 @@ func BenchmarkBrowse(b *testing.B) {
 	s.commit(load, loaded(rows))
 	s.tidyNow()
 
-	deep := strconv.FormatInt(rows-100_000, pageKeyBase)
+	deep := strconv.FormatInt(rows-100_000, 36)
 	hour := record.Range{Start: time.Unix(start+3_000_000, 0), End: time.Unix(start+3_003_600, 0)}
-	browse := func(b *testing.B) {
+	page := func(b *testing.B) {
 		for _, c := range []struct {
 			name string
-			view View
+			view browse.View
 		}{
-			{"first", View{}},
-			{"deep", View{After: deep}},
-			{"hour", View{Range: hour}},
-			{"deep in a range", View{After: deep, Range: record.Range{Start: time.Unix(start, 0)}}},
-			{"back in a range", View{Before: "zz", Range: record.Range{End: hour.End}}},
+			{"first", browse.View{}},
+			{"deep", browse.View{After: deep}},
+			{"hour", browse.View{Range: hour}},
+			{"deep in a range", browse.View{After: deep, Range: record.Range{Start: time.Unix(start, 0)}}},
+			{"back in a range", browse.View{Before: "zz", Range: record.Range{End: hour.End}}},
 		} {
 			b.Run(c.name, func(b *testing.B) {
 				var slowest time.Duration
@@ -104,7 +105,7 @@ func BenchmarkBrowse(b *testing.B) {
 			})
 		}
 	}
-	b.Run("idle", browse)
+	b.Run("idle", page)
 
 	loading, stop := context.WithCancel(b.Context())
 	var loads sync.WaitGroup
@@ -117,12 +118,12 @@ func BenchmarkBrowse(b *testing.B) {
 			s.commit(load, loaded(written))
 		}
 	})
-	b.Run("loading", browse)
+	b.Run("loading", page)
 	stop()
 	loads.Wait()
 	b.Run("timeline", func(b *testing.B) {
 		for b.Loop() {
-			must(s.db.Timeline(b.Context(), "t", View{}))
+			must(s.db.Timeline(b.Context(), "t", browse.View{}))
 		}
 	})
 }

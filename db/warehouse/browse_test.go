@@ -7,6 +7,7 @@ import (
 
 	"sluice/db/fault"
 	"sluice/db/record"
+	"sluice/db/warehouse/browse"
 )
 
 func TestPagesCoverEveryOrderBothWays(t *testing.T) {
@@ -16,7 +17,7 @@ func TestPagesCoverEveryOrderBothWays(t *testing.T) {
 		rows = append(rows, row{i, row{nil, "", "a", "b"}[random.IntN(4)], random.IntN(3)})
 	}
 	s.load(into(record.Append), "id:long v:string", rows...)
-	for order, view := range map[string]View{
+	for order, view := range map[string]browse.View{
 		"id": {}, "id DESC": {Descending: true},
 		"v, id": {Sort: "v"}, "v DESC, id DESC": {Sort: "v", Descending: true},
 		"time, id": {Sort: "time"}, "time DESC, id DESC": {Sort: "time", Descending: true},
@@ -50,18 +51,18 @@ func TestBrowse(t *testing.T) {
 		row{"2026-11-01 01:10:00.00011-05:00", true, `{"a":1.50}`, 3},
 		row{"2026-11-01 01:10:00.0001-05:00", nil, nil, 2},
 		row{"2026-11-01 01:50:00-04:00", false, nil, 1})
-	page := must(s.db.Browse(t.Context(), "t", View{Sort: "at", Descending: true, Limit: 2}))
+	page := must(s.db.Browse(t.Context(), "t", browse.View{Sort: "at", Descending: true, Limit: 2}))
 	want := []record.Value{{Kind: record.Bool, Text: "true"}, {Kind: record.Nested, Text: `{"a":1.50}`}, {Kind: record.Int, Text: "3"}}
 	if !slices.Equal(page.Rows[0][1:], want) || page.Rows[1][3].Text != "2" {
 		t.Fatal(page.Rows)
 	}
 
 	s.load(plan, "", row{9})
-	s.equal(render(must(s.db.Browse(t.Context(), "t", View{After: page.Next})).Rows), "9")
-	_, err := s.db.Browse(t.Context(), "t", View{After: "1 OR 1"})
+	s.equal(render(must(s.db.Browse(t.Context(), "t", browse.View{After: page.Next})).Rows), "9")
+	_, err := s.db.Browse(t.Context(), "t", browse.View{After: "1 OR 1"})
 	s.refused(err, fault.Invalid, "not the key of a page")
-	_, err = s.db.Browse(t.Context(), "t", View{Sort: `x"`})
+	_, err = s.db.Browse(t.Context(), "t", browse.View{Sort: `x"`})
 	s.refused(err, fault.Invalid, "no column")
-	_, err = s.db.Browse(t.Context(), "_sluice_ledger", View{})
+	_, err = s.db.Browse(t.Context(), "_sluice_ledger", browse.View{})
 	s.refused(err, fault.NotFound, "does not exist")
 }

@@ -3,7 +3,6 @@ package warehouse
 import (
 	"fmt"
 	"regexp"
-	"slices"
 	"strings"
 
 	"sluice/db/fault"
@@ -73,15 +72,6 @@ func compareColumns(before, after []record.Column) (added, widened []record.Colu
 		}
 	}
 	return added, widened
-}
-
-// findColumn returns a column's position, or a fault that suggests another name.
-func (t description) findColumn(name string) (int, error) {
-	names := columnNames(t.Columns)
-	if i := slices.Index(names, name); i >= 0 {
-		return i, nil
-	}
-	return 0, fault.New(fault.Invalid, "Table '%s' has no column %q%s", t.name, name, fault.Suggest(name, names))
 }
 
 func (c *change) addColumns(columns []record.Column) {

@@ -10,6 +10,7 @@ import (
 
 	"sluice/db/fault"
 	"sluice/db/record"
+	"sluice/db/warehouse/browse"
 )
 
 func TestWideningInPlace(t *testing.T) {
@@ -29,7 +30,7 @@ func TestWideningInPlace(t *testing.T) {
 	s.equal(spec(entry.Widened), "n:double later:string")
 	s.equal(texts(other, probe), "[1.5 NULL 4503599627370496.0 NULL 2.5 NULL 0.25 '007']")
 	s.equal(texts(other, "PRAGMA integrity_check"), "[ok]")
-	s.equal(render(must(s.db.Browse(t.Context(), "t", View{Limit: 1})).Rows), "3.0,null,1")
+	s.equal(render(must(s.db.Browse(t.Context(), "t", browse.View{Limit: 1})).Rows), "3.0,null,1")
 }
 
 func TestWideningNeverChangesAValue(t *testing.T) {
@@ -92,7 +93,7 @@ func TestTheWidestTable(t *testing.T) {
 	}
 	rows := slices.Repeat([]row{slices.Repeat(row{1}, record.MaxColumns+1)}, 17)
 	s.load(into(record.Append), wide.String(), rows...)
-	s.equal(len(must(s.db.Browse(t.Context(), "t", View{Sort: "c5"})).Rows), "17")
+	s.equal(len(must(s.db.Browse(t.Context(), "t", browse.View{Sort: "c5"})).Rows), "17")
 	load := must(s.writer.Begin(t.Context(), into(record.Append)))
 	s.refused(load.Write(t.Context(), columns("more"), batchOf()), fault.TooLarge, "limit is 1998")
 }

@@ -30,7 +30,7 @@ func (d *Database) Copy(ctx context.Context, path string) error {
 // Export is Copy for handing to someone: it leaves out what was deleted or
 // replaced, and is only kept for undo.
 func (d *Database) Export(ctx context.Context, path string) error {
-	if err := d.store.refuse("Downloading a whole database"); err != nil {
+	if err := d.needsFile("Downloading a whole database"); err != nil {
 		return err
 	}
 	if err := d.Copy(ctx, path); err != nil {

@@ -20,9 +20,11 @@ const idleReaders = 2
 type Database struct {
 	warehouse  *Warehouse
 	name, path string
-	// file is set once it is open, and store by then.
+	// file is set once it is open, and the three below by then.
 	file  atomic.Pointer[fs.FileInfo]
 	store store
+	// cluster names the Trino warehouse that has the rows, if one does, and tag its staged files there.
+	cluster, tag string
 	// unsettled is set while a change is pending that nobody is publishing.
 	unsettled atomic.Bool
 
@@ -130,6 +132,18 @@ func (d *Database) close(cause error) {
 		d.conn.Close()
 		d.conn = nil
 	}
+}
+
+// acquire takes turn or writing, unless the database is closed by then.
+func (d *Database) acquire(ctx context.Context, lock *semaphore.Weighted) error {
+	if lock.Acquire(ctx, 1) != nil {
+		return context.Cause(ctx)
+	}
+	err := context.Cause(d.life)
+	if err != nil {
+		lock.Release(1)
+	}
+	return err
 }
 
 // read runs a function on one snapshot of the database.

@@ -11,6 +11,7 @@ import (
 	"sluice/db/fault"
 	"sluice/db/record"
 	"sluice/db/sqlite"
+	"sluice/db/warehouse/value"
 )
 
 // Subject picks the rows to erase: those in which a column equals a value.
@@ -50,7 +51,7 @@ func (t *transaction) places(d *Database, tableID int64, name string) []Place {
 
 // FindErasure says what Erase would remove.
 func (d *Database) FindErasure(ctx context.Context, subject Subject) (Erasure, error) {
-	if err := d.store.refuse("Erasing rows"); err != nil {
+	if err := d.needsFile("Erasing rows"); err != nil {
 		return Erasure{}, err
 	}
 	return readTable(ctx, d, subject.Table, func(conn *sqlite.Conn, t description) (Erasure, error) {
@@ -63,7 +64,7 @@ func (d *Database) FindErasure(ctx context.Context, subject Subject) (Erasure, e
 // Erase removes a subject's rows from a table and its undo data, and then
 // rewrites the file and empties the log, so that no free page holds them.
 func (w *Writer) Erase(ctx context.Context, subject Subject) (erased Erasure, err error) {
-	if err := w.database.store.refuse("Erasing rows"); err != nil {
+	if err := w.database.needsFile("Erasing rows"); err != nil {
 		return Erasure{}, err
 	}
 	_, err = w.apply(ctx, Erased, subject.Table, func(c *change) {
@@ -92,7 +93,7 @@ type holder struct {
 type finding struct {
 	Erasure
 	holders, dropped []holder
-	args             []any
+	args             value.Args
 }
 
 func (t *transaction) search(d *Database, live description, subject Subject) (f finding) {
@@ -119,9 +120,9 @@ func (t *transaction) search(d *Database, live description, subject Subject) (f 
 	if missing == nil {
 		column = live.Columns[i]
 	}
-	s := selection{transaction: t, table: live}
-	operand, text := s.operand(column, subject.Value), s.bind(subject.Value)
-	f.args = s.args
+	typed, err := value.Operand(column, subject.Value, live.Timezone)
+	t.fail(err)
+	operand, text := f.args.Add(typed), f.args.AddText(subject.Value)
 	// An earlier version of the column may have had another type.
 	from := func(table string, columns ...string) string {
 		var cases strings.Builder
@@ -186,13 +187,10 @@ func (c *change) erase(f finding) {
 
 // scrub needs VACUUM, since pages keep stale copies of rows from long before they were deleted.
 func (d *Database) scrub(ctx context.Context) error {
-	if d.writing.Acquire(ctx, 1) != nil {
-		return context.Cause(ctx)
-	}
-	defer d.writing.Release(1)
-	if err := context.Cause(d.life); err != nil {
+	if err := d.acquire(ctx, d.writing); err != nil {
 		return err
 	}
+	defer d.writing.Release(1)
 	defer d.tidySoon()
 	stop := d.conn.Watch(ctx)
 	// VACUUM takes many times the cache's size in memory.

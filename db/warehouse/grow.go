@@ -9,6 +9,7 @@ import (
 
 	"sluice/db/fault"
 	"sluice/db/record"
+	"sluice/db/warehouse/naming"
 )
 
 func isTime(column record.Column) bool { return column.Name == record.TimeColumn }
@@ -17,8 +18,8 @@ func isTime(column record.Column) bool { return column.Name == record.TimeColumn
 // returns only the error that a load survives.
 func (l *Load) checkColumns(columns []record.Column) error {
 	names := positions(columns)
-	if _, hidesRowID := names[rowID]; hidesRowID || len(names) < len(columns) || !slices.ContainsFunc(columns, isTime) {
-		l.fail(errors.New("a load's columns must be distinct, with time and without " + rowID))
+	if _, hidesRowID := names[naming.RowID]; hidesRowID || len(names) < len(columns) || !slices.ContainsFunc(columns, isTime) {
+		l.fail(errors.New("a load's columns must be distinct, with time and without " + naming.RowID))
 	}
 	added, changed := compareColumns(l.table.Columns, columns)
 	if total := len(l.table.Columns) - 1 + len(added); total > record.MaxColumns {
@@ -28,7 +29,7 @@ func (l *Load) checkColumns(columns []record.Column) error {
 	if unknown, _ := compareColumns(l.before.Columns, columns); l.table.Settings.FixedSchema && len(unknown) > 0 {
 		l.fail(fault.New(fault.Invalid, "Table '%s.%s' has a fixed schema, without %s. Nothing was loaded. Add to it with schema:add, "+
 			"drop fields with a filter, or allow new columns with `sluice table:update %[1]s %[2]s --detect-schema true`",
-			l.database.name, l.table.name, strings.Join(columnNames(unknown), ", ")))
+			l.database.name, l.table.name, strings.Join(record.ColumnNames(unknown), ", ")))
 	}
 	known := positions(l.table.Columns)
 	for _, column := range changed {

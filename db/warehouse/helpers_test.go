@@ -12,6 +12,7 @@ import (
 	"sluice/db/fault"
 	"sluice/db/record"
 	"sluice/db/sqlite"
+	"sluice/db/warehouse/sandbox"
 )
 
 // shop is a warehouse with one database, whose writer it holds.
@@ -166,7 +167,7 @@ func render(rows [][]record.Value) string {
 	return strings.Join(lines, ";")
 }
 
-func (s *shop) try(q Query) (rows, columns string, err error) {
+func (s *shop) try(q sandbox.Query) (rows, columns string, err error) {
 	q.Database = "shop"
 	var values [][]record.Value
 	found, err := s.Query(s.Context(), q, func(batch *record.Batch) error {
@@ -180,7 +181,7 @@ func (s *shop) try(q Query) (rows, columns string, err error) {
 
 func (s *shop) query(sql string) string {
 	s.Helper()
-	rows, _, err := s.try(Query{SQL: sql})
+	rows, _, err := s.try(sandbox.Query{SQL: sql})
 	s.ok(err)
 	return rows
 }

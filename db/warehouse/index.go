@@ -34,7 +34,7 @@ func (t *transaction) indexes(database, table string) []Index {
 
 // AddIndex indexes a column. The index outlasts loads that replace the table.
 func (w *Writer) AddIndex(ctx context.Context, table, column string) error {
-	if err := w.database.store.refuse("Adding an index"); err != nil {
+	if err := w.database.needsFile("Adding an index"); err != nil {
 		return err
 	}
 	return w.alter(ctx, Indexed, table, func(c *change) {

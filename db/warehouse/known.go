@@ -5,6 +5,7 @@ import (
 	"path/filepath"
 
 	"sluice/db/fault"
+	"sluice/db/warehouse/naming"
 )
 
 // knownFolder has an empty file for each database that has been used. It tells
@@ -25,7 +26,7 @@ func (w *Warehouse) markKnown(name string) {
 func (w *Warehouse) checkNotLost(name string) error {
 	w.mu.Lock()
 	defer w.mu.Unlock()
-	if w.databases[name] != nil || CheckName("database", name) != nil || !exists(w.knownPath(name)) || exists(w.path(name)) {
+	if w.databases[name] != nil || naming.Check("database", name) != nil || !exists(w.knownPath(name)) || exists(w.path(name)) {
 		return nil
 	}
 	return fault.New(fault.Conflict, "The file of database '%s' is missing. Put it back or restore a backup; "+

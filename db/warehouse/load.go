@@ -9,6 +9,7 @@ import (
 	"sluice/db/fault"
 	"sluice/db/record"
 	"sluice/db/sqlite"
+	"sluice/db/warehouse/naming"
 )
 
 // Load is an open transaction that fills a table. Nobody sees any of it before
@@ -124,7 +125,7 @@ func (l *Load) useColumns(columns []record.Column) {
 		l.growStage(columns)
 	}
 	l.inserter.Close()
-	l.columns, l.inserter = slices.Clone(columns), l.conn.NewInserter(table, columnNames(columns))
+	l.columns, l.inserter = slices.Clone(columns), l.conn.NewInserter(table, record.ColumnNames(columns))
 }
 
 func (l *Load) insert(batch *record.Batch) {
@@ -152,7 +153,7 @@ func (l *Load) insertNumbered(batch *record.Batch) {
 	}
 	numbered := *batch
 	numbered.Vectors = append(slices.Clip(batch.Vectors), record.Vector{Cells: ids})
-	inserter := l.conn.NewInserter("main."+sqlite.Quote(l.target), append(columnNames(l.columns), rowID))
+	inserter := l.conn.NewInserter("main."+sqlite.Quote(l.target), append(record.ColumnNames(l.columns), naming.RowID))
 	defer inserter.Close()
 	if l.err == nil {
 		l.err = inserter.Insert(&numbered)

@@ -11,6 +11,8 @@ import (
 
 	"sluice/db/fault"
 	"sluice/db/record"
+	"sluice/db/warehouse/browse"
+	"sluice/db/warehouse/sandbox"
 )
 
 func TestModes(t *testing.T) {
@@ -183,8 +185,8 @@ func TestReadersSeeAllOfALoadOrNone(t *testing.T) {
 	for range 2 {
 		readers.Go(func() {
 			for loading.Err() == nil {
-				got, _, err := s.try(Query{SQL: "SELECT count(*) > 0, count(*) % 500 FROM t"})
-				page, pageErr := s.db.Browse(t.Context(), "t", View{})
+				got, _, err := s.try(sandbox.Query{SQL: "SELECT count(*) > 0, count(*) % 500 FROM t"})
+				page, pageErr := s.db.Browse(t.Context(), "t", browse.View{})
 				if got != "1,0" || len(page.Rows) != 100 {
 					t.Error(got, err, pageErr)
 					return

@@ -9,6 +9,7 @@ import (
 	"sluice/db/fault"
 	"sluice/db/record"
 	"sluice/db/sqlite"
+	"sluice/db/warehouse/naming"
 )
 
 // A merge collects its input in a temporary file, which needs no log and is
@@ -71,7 +72,7 @@ func (l *Load) merge(keepTime bool) (added int64) {
 // unique, since appends may repeat a key.
 func (l *Load) indexKeys() (name string) {
 	keys := sqlite.Quote(l.plan.MergeKeys...)
-	name = fmt.Sprintf("%s_keys_%d_%.6x", ownPrefix, l.table.Built, sha256.Sum256([]byte(keys)))
+	name = fmt.Sprintf("%s_keys_%d_%.6x", naming.OwnPrefix, l.table.Built, sha256.Sum256([]byte(keys)))
 	l.exec(fmt.Sprintf("CREATE INDEX IF NOT EXISTS main.%s ON %s (%s)", name, sqlite.Quote(l.target), keys))
 	return name
 }

@@ -11,6 +11,7 @@ import (
 
 	"sluice/db/record"
 	"sluice/db/sqlite"
+	"sluice/db/warehouse/browse"
 )
 
 // model is the simplest table that could work. Values are the text shown.
@@ -69,9 +70,9 @@ func (s *shop) stored() model {
 	if len(tables) == 0 {
 		return model{}
 	}
-	page := must(s.db.Browse(s.Context(), "t", View{Limit: MaxPageRows}))
+	page := must(s.db.Browse(s.Context(), "t", browse.View{Limit: browse.MaxPageRows}))
 	s.equal(tables[0].Rows, strconv.Itoa(len(page.Rows)))
-	m := model{columns: slices.Sorted(slices.Values(columnNames(page.Columns)))}
+	m := model{columns: slices.Sorted(slices.Values(record.ColumnNames(page.Columns)))}
 	for _, values := range page.Rows {
 		r := map[string]string{}
 		for i, value := range values {
@@ -104,7 +105,7 @@ func (s *shop) writeRandom(load *Load, random *rand.Rand) (input model) {
 			}
 			input.rows = append(input.rows, r)
 		}
-		input.columns = append(input.columns, columnNames(written)...)
+		input.columns = append(input.columns, record.ColumnNames(written)...)
 		s.ok(load.Write(s.Context(), written, batchOf(rows...)))
 	}
 	return input

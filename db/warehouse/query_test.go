@@ -1,16 +1,14 @@
 package warehouse
 
 import (
-	"context"
-	"errors"
 	"os"
 	"path/filepath"
 	"strings"
 	"testing"
-	"time"
 
 	"sluice/db/fault"
 	"sluice/db/record"
+	"sluice/db/warehouse/sandbox"
 )
 
 const forever = "WITH RECURSIVE n(i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n) "
@@ -31,7 +29,7 @@ func TestQueryResults(t *testing.T) {
 		"SELECT sqlite_schema.name FROM sqlite_schema":             "name:string | t",
 		forever + "SELECT max(i) m FROM (SELECT i FROM n LIMIT 9)": "m:long | 9",
 	} {
-		rows, columns, err := s.try(Query{SQL: sql})
+		rows, columns, err := s.try(sandbox.Query{SQL: sql})
 		s.ok(err)
 		s.equal(columns+" | "+rows, want)
 	}
@@ -53,7 +51,7 @@ func TestQueriesOnlyRead(t *testing.T) {
 		"SELECT * FROM sqlite_dbpage", "SELECT count(*) FROM DBSTAT", "SELECT * FROM shop.missing", "SELECT * FROM temp.x",
 		"SELECT zeroblob(100000000)", "SELECT '" + strings.Repeat("x", 1<<20) + "'",
 	} {
-		if _, _, err := s.try(Query{SQL: sql}); fault.KindOf(err) != fault.Invalid {
+		if _, _, err := s.try(sandbox.Query{SQL: sql}); fault.KindOf(err) != fault.Invalid {
 			t.Errorf("%.60q: %v", sql, err)
 		}
 	}
@@ -72,7 +70,7 @@ func TestQueriesSeeOnlyAllowedDatabases(t *testing.T) {
 		s.commit(load, loaded(1))
 		writer.Release()
 	}
-	q := Query{SQL: `SELECT ok FROM "CRM".people`}
+	q := sandbox.Query{SQL: `SELECT ok FROM "CRM".people`}
 	_, _, err := s.try(q)
 	s.refused(err, fault.Forbidden, "crm")
 
@@ -96,29 +94,4 @@ func TestQueriesSeeOnlyAllowedDatabases(t *testing.T) {
 		_, _, err := s.try(q)
 		s.refused(err, kind, "")
 	}
-}
-
-func TestRunawayQueriesAreStopped(t *testing.T) {
-	s := newShop(t)
-	s.queryLimits.Memory, s.queryLimits.TempFiles = 16<<20, 8<<20
-	_, _, err := s.try(Query{SQL: forever + "SELECT json_group_array(hex(zeroblob(5000))) FROM n"})
-	s.refused(err, fault.Invalid, "out of memory")
-	_, _, err = s.try(Query{SQL: forever + "SELECT i, zeroblob(5000) FROM n ORDER BY -i"})
-	s.refused(err, fault.Invalid, "8.0 MiB of temporary files")
-	_, _, err = s.try(Query{SQL: forever + "SELECT i FROM n WHERE i = 1", Timeout: 20 * time.Millisecond})
-	s.refused(err, fault.Invalid, "time limit")
-
-	ctx, cancel := context.WithCancel(t.Context())
-	defer cancel()
-	for want, emit := range map[error]func(*record.Batch) error{
-		os.ErrClosed:     func(*record.Batch) error { return os.ErrClosed },
-		context.Canceled: func(*record.Batch) error { cancel(); return t.Context().Err() },
-	} {
-		within := map[error]context.Context{os.ErrClosed: t.Context(), context.Canceled: ctx}[want]
-		if _, err := s.Query(within, Query{Database: "shop", SQL: forever + "SELECT i FROM n WHERE i < 5000"}, emit); !errors.Is(err, want) {
-			t.Errorf("got %v, want %v", err, want)
-		}
-	}
-	// Every statement really ends, and gives its place back.
-	s.ok(s.queries.Acquire(t.Context(), maxQueries))
 }

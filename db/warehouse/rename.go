@@ -6,6 +6,7 @@ import (
 	"fmt"
 
 	"sluice/db/fault"
+	"sluice/db/record"
 	"sluice/db/sqlite"
 )
 
@@ -27,7 +28,7 @@ func (w *Writer) RenameTable(ctx context.Context, from, to string, overwrite boo
 
 // SwapTables exchanges the names of two tables in one transaction.
 func (w *Writer) SwapTables(ctx context.Context, a, b string) error {
-	if err := w.database.store.refuse("Swapping tables"); err != nil {
+	if err := w.database.needsFile("Swapping tables"); err != nil {
 		return err
 	}
 	if a == b {
@@ -60,10 +61,10 @@ const movedFrom = "from database "
 // cursors and files, but nothing to undo. A crash can leave it in both
 // databases, never in neither.
 func (w *Writer) MoveTable(ctx context.Context, table string, to *Writer) error {
-	if err := cmp.Or(w.database.store.refuse("Moving a table"), to.database.store.refuse("Moving a table")); err != nil {
+	if err := cmp.Or(w.database.needsFile("Moving a table"), to.database.needsFile("Moving a table")); err != nil {
 		return err
 	}
-	moving, err := inspect(ctx, w.database, table, func(_ *transaction, t description) description { return t })
+	moving, err := w.database.describe(ctx, table)
 	if err != nil {
 		return err
 	}
@@ -91,7 +92,7 @@ func (c *change) copyFrom(origin *Database, t description) {
 	c.publish()
 	c.attach(origin.path, "origin")
 	c.table.Rows = c.exec(fmt.Sprintf("INSERT OR FAIL INTO main.%s (%s) SELECT %[2]s FROM origin.%[1]s ORDER BY _rowid_",
-		sqlite.Quote(t.name), sqlite.Quote(columnNames(t.Columns)...)))
+		sqlite.Quote(t.name), sqlite.Quote(record.ColumnNames(t.Columns)...)))
 	c.table.LastRow, c.entry.Detail = c.table.Rows, movedFrom+origin.name
 	for _, index := range c.indexes("origin", t.name) {
 		if index.Removable {

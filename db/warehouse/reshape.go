@@ -10,6 +10,8 @@ import (
 	"sluice/db/fault"
 	"sluice/db/record"
 	"sluice/db/sqlite"
+	"sluice/db/warehouse/naming"
+	"sluice/db/warehouse/value"
 )
 
 // Retype gives a column another type, which every value must fit exactly.
@@ -51,7 +53,7 @@ func (c *change) reshape(wanted []record.Column) {
 	}
 	c.entry.Added, c.entry.Widened = added, changed
 	if len(removed) > 0 {
-		c.entry.Detail = "removed " + strings.Join(columnNames(removed), ", ")
+		c.entry.Detail = "removed " + strings.Join(record.ColumnNames(removed), ", ")
 	}
 	if copies || c.table.Rows == 0 && c.number("SELECT 1 FROM "+sqlite.Quote(c.target)+" LIMIT 1") == 0 {
 		c.rewrite(wanted)
@@ -77,7 +79,7 @@ func (c *change) checkShape(wanted, added, changed, removed []record.Column) {
 		}
 	}
 	for _, column := range added {
-		c.fail(checkColumnName(column.Name))
+		c.fail(naming.CheckColumn(column.Name))
 	}
 	for _, column := range slices.Concat(added, changed) {
 		if isTime(column) {
@@ -116,12 +118,12 @@ func (c *change) rewrite(columns []record.Column) {
 		_, stays := wanted[column.Name]
 		return !stays
 	})
-	copied = append(copied, record.Column{Name: rowID})
+	copied = append(copied, record.Column{Name: naming.RowID})
 	c.table.Columns = columns
 	c.build()
-	inserter := c.conn.NewInserter(unpublished, columnNames(copied))
-	query := fmt.Sprintf("SELECT %s FROM %s ORDER BY _rowid_", sqlite.Quote(columnNames(copied)...), sqlite.Quote(c.table.name))
-	c.scan(query, nil, copied, func(batch *record.Batch) error {
+	inserter := c.conn.NewInserter(unpublished, record.ColumnNames(copied))
+	query := fmt.Sprintf("SELECT %s FROM %s ORDER BY _rowid_", sqlite.Quote(record.ColumnNames(copied)...), sqlite.Quote(c.table.name))
+	copyRows := func(batch *record.Batch) error {
 		for i, column := range copied[:len(copied)-1] {
 			if to := columns[wanted[column.Name]].Type; to != column.Type {
 				c.convert(batch, batch.Vectors[i], to)
@@ -131,13 +133,19 @@ func (c *change) rewrite(columns []record.Column) {
 			return c.err
 		}
 		return inserter.Insert(batch)
-	})
+	}
+	if c.err == nil {
+		c.fail(value.Scan(c.conn, query, nil, copied, copyRows))
+	}
 	inserter.Close()
 	c.publish()
 }
 
 func (c *change) convert(batch *record.Batch, vector record.Vector, to record.Type) {
-	zone := c.zone(c.table)
+	zone, err := record.Zone(c.table.Timezone)
+	if c.fail(err); err != nil {
+		return
+	}
 	for row, cell := range vector.Cells {
 		if cell.Kind == record.Null {
 			continue
@@ -146,7 +154,7 @@ func (c *change) convert(batch *record.Batch, vector record.Vector, to record.Ty
 			cell = record.IntCell(cell.Int())
 		}
 		text, fits := batch.Value(cell).Text, false
-		if vector.Cells[row], fits = parseValue(batch, text, to, zone); !fits {
+		if vector.Cells[row], fits = value.Parse(batch, text, to, zone); !fits {
 			c.fail(fault.New(fault.Invalid, "Column %s cannot become a %s: %.80q in row %d does not fit exactly. Nothing was changed",
 				vector.Name, to, text, batch.Lines[row]))
 			return
@@ -158,7 +166,7 @@ func (c *change) convert(batch *record.Batch, vector record.Vector, to record.Ty
 func (w *Writer) RenameColumn(ctx context.Context, table, from, to string) error {
 	return w.alter(ctx, Altered, table, func(c *change) {
 		i, err := c.table.findColumn(from)
-		c.fail(cmp.Or(err, checkColumnName(to)))
+		c.fail(cmp.Or(err, naming.CheckColumn(to)))
 		if from == record.TimeColumn {
 			c.fail(fault.New(fault.Invalid, "The time column keeps its name"))
 		}
@@ -174,7 +182,7 @@ func (w *Writer) RenameColumn(ctx context.Context, table, from, to string) error
 func (c *change) renameColumn(i int, to string) {
 	column := &c.table.Columns[i]
 	// The index of a merge is named after its keys; the next merge makes it again.
-	c.dropIndexes(column.Name, ownPrefix+"_keys_*")
+	c.dropIndexes(column.Name, naming.OwnPrefix+"_keys_*")
 	c.exec(fmt.Sprintf("ALTER TABLE main.%s RENAME COLUMN %s TO %s", sqlite.Quote(c.target), sqlite.Quote(column.Name), sqlite.Quote(to)))
 	column.Name = to
 }

@@ -6,6 +6,7 @@ import (
 
 	"sluice/db/fault"
 	"sluice/db/record"
+	"sluice/db/warehouse/browse"
 )
 
 func TestRetypeKeepsEveryValueOrRefuses(t *testing.T) {
@@ -43,7 +44,7 @@ func TestRetypeKeepsEveryValueOrRefuses(t *testing.T) {
 			continue
 		}
 		s.ok(err)
-		s.equal(render(must(s.db.Browse(t.Context(), "t", View{})).Rows), "null,1;"+c.want+",2")
+		s.equal(render(must(s.db.Browse(t.Context(), "t", browse.View{})).Rows), "null,1;"+c.want+",2")
 	}
 }
 

@@ -8,6 +8,7 @@ import (
 	"os"
 
 	"sluice/db/fault"
+	"sluice/db/warehouse/naming"
 )
 
 // Delete removes a database for good, also one that cannot be opened.
@@ -37,7 +38,7 @@ func removeFiles(path string) error {
 
 // Rename gives a database another name, unless something is reading it.
 func (w *Warehouse) Rename(ctx context.Context, from, to string) error {
-	if err := CheckName("database", to); err != nil {
+	if err := naming.Check("database", to); err != nil {
 		return err
 	}
 	if _, err := w.Database(ctx, from); err != nil {
@@ -47,7 +48,7 @@ func (w *Warehouse) Rename(ctx context.Context, from, to string) error {
 	if exists(w.path(to)) {
 		return taken
 	}
-	return w.retire(ctx, from, func(d *Database) error { return d.store.refuse("Renaming a database") }, func(path string) error {
+	return w.retire(ctx, from, func(d *Database) error { return d.needsFile("Renaming a database") }, func(path string) error {
 		if exists(w.path(to)) {
 			return taken
 		}

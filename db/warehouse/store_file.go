@@ -6,6 +6,7 @@ import (
 
 	"sluice/db/record"
 	"sluice/db/sqlite"
+	"sluice/db/warehouse/browse"
 )
 
 // fileStore keeps the rows in the database's own file, where they commit with the ledger.
@@ -15,8 +16,14 @@ func (fileStore) begin(c *change)              { c.exec("BEGIN IMMEDIATE") }
 func (fileStore) commit(c *change)             { c.exec("COMMIT") }
 func (fileStore) settle(context.Context) error { return nil }
 func (fileStore) drop(context.Context) error   { return nil }
-func (fileStore) refuse(string) error          { return nil }
-func (fileStore) cluster() string              { return "" }
+
+func (s fileStore) read(ctx context.Context, table string, f func(browse.Reader) error) error {
+	_, err := inspect(ctx, s.Database, table, func(tx *transaction, t description) (_ struct{}) {
+		tx.fail(f(browse.File{Conn: tx.conn, Table: t.browsed()}))
+		return
+	})
+	return err
+}
 
 func (fileStore) account(c *change) {
 	c.table.Bytes = max(c.usedSpace()-c.usedBefore, 0)

@@ -8,11 +8,12 @@ import (
 	"sluice/db/fault"
 	"sluice/db/record"
 	"sluice/db/sqlite"
+	"sluice/db/warehouse/naming"
 )
 
 // A table is made or replaced by building another under a working name, and
 // swapping the two in the same transaction.
-const unpublished = ownPrefix + "_new"
+const unpublished = naming.OwnPrefix + "_new"
 
 // keptKind says what an entry keeps for undo, in a table of its own.
 type keptKind string
@@ -22,7 +23,7 @@ const (
 	keptRows  keptKind = "rows"
 )
 
-func keptName(entryID int64) string { return fmt.Sprintf("%s_kept_%d", ownPrefix, entryID) }
+func keptName(entryID int64) string { return fmt.Sprintf("%s_kept_%d", naming.OwnPrefix, entryID) }
 
 // object is an index or a trigger that a person added to a table.
 type object struct {
@@ -47,7 +48,7 @@ func (c *change) register(timezone string) {
 
 // claim makes sure that a table can take a name.
 func (c *change) claim(name string) {
-	c.fail(CheckName("table", name))
+	c.fail(naming.Check("table", name))
 	if c.number("SELECT 1 FROM sqlite_schema WHERE name = ? COLLATE NOCASE AND type != 'trigger'", name) != 0 {
 		if c.number("SELECT 1 FROM _sluice_tables WHERE name = ?", name) != 0 {
 			c.fail(fault.New(fault.Conflict, "Table '%s.%s' already exists", c.database.name, name))
@@ -112,5 +113,5 @@ func (c *change) objects(table string) []object {
 	return collect(&c.transaction, func(o *object) []any { return []any{&o.Type, &o.Name, &o.SQL} }, `
 		SELECT type, name, sql FROM main.sqlite_schema
 		WHERE tbl_name = ? COLLATE NOCASE AND type IN ('index', 'trigger') AND sql IS NOT NULL AND name NOT GLOB ?
-		ORDER BY rowid`, table, ownPrefix+"*")
+		ORDER BY rowid`, table, naming.OwnPrefix+"*")
 }

@@ -8,10 +8,9 @@ import (
 
 	"sluice/db/record"
 	"sluice/db/sqlite"
+	"sluice/db/warehouse/browse"
+	"sluice/db/warehouse/naming"
 )
-
-// rowID is the one name for SQLite's row id that no column may take.
-const rowID = "_rowid_"
 
 var timeColumn = record.Column{Name: record.TimeColumn, Type: record.Long}
 
@@ -54,7 +53,15 @@ func (t description) public() Table {
 	return table
 }
 
-func (t description) timeIndex() string { return fmt.Sprintf("%s_time_%d", ownPrefix, t.Built) }
+func (t description) browsed() browse.Table {
+	return browse.Table{Name: t.name, Columns: t.Columns, Timezone: t.Timezone}
+}
+
+func (t description) findColumn(name string) (int, error) {
+	return naming.FindColumn(t.name, t.Columns, name)
+}
+
+func (t description) timeIndex() string { return fmt.Sprintf("%s_time_%d", naming.OwnPrefix, t.Built) }
 
 // describe returns the tables that match a condition, by name. It leaves out
 // any that another program has dropped.
@@ -103,14 +110,6 @@ func positions(columns []record.Column) map[string]int {
 	return byName
 }
 
-func columnNames(columns []record.Column) []string {
-	names := make([]string, len(columns))
-	for i, column := range columns {
-		names[i] = column.Name
-	}
-	return names
-}
-
 // readTable runs a function on one snapshot of a table, which may not exist.
 func readTable[T any](ctx context.Context, d *Database, name string, f func(*sqlite.Conn, description) (T, error)) (T, error) {
 	return read(ctx, d, func(conn *sqlite.Conn) (result T, err error) {
@@ -134,21 +133,35 @@ func inspect[T any](ctx context.Context, d *Database, name string, f func(*trans
 	})
 }
 
+func (d *Database) describe(ctx context.Context, name string) (description, error) {
+	return inspect(ctx, d, name, func(_ *transaction, t description) description { return t })
+}
+
+func (d *Database) describeAll(ctx context.Context) ([]description, error) {
+	return read(ctx, d, func(conn *sqlite.Conn) ([]description, error) { return describe(conn, "name IS NOT NULL") })
+}
+
+func tableNames(tables []description) (names []string) {
+	for _, t := range tables {
+		names = append(names, t.name)
+	}
+	return names
+}
+
 // Table describes one table.
 func (d *Database) Table(ctx context.Context, name string) (Table, error) {
-	return inspect(ctx, d, name, func(_ *transaction, t description) Table { return t.public() })
+	t, err := d.describe(ctx, name)
+	return t.public(), err
 }
 
 // Tables describes the tables, by name.
 func (d *Database) Tables(ctx context.Context) ([]Table, error) {
-	return read(ctx, d, func(conn *sqlite.Conn) ([]Table, error) {
-		described, err := describe(conn, "name IS NOT NULL")
-		tables := make([]Table, len(described))
-		for i, t := range described {
-			tables[i] = t.public()
-		}
-		return tables, err
-	})
+	described, err := d.describeAll(ctx)
+	tables := make([]Table, len(described))
+	for i, t := range described {
+		tables[i] = t.public()
+	}
+	return tables, err
 }
 
 func (d *Database) summarize(ctx context.Context) (DatabaseInfo, error) {
@@ -163,7 +176,7 @@ func (d *Database) summarize(ctx context.Context) (DatabaseInfo, error) {
 		if err != nil {
 			return DatabaseInfo{}, err
 		}
-		infos[0].Tables, infos[0].Cluster = int(tables), d.store.cluster()
+		infos[0].Tables, infos[0].Cluster = int(tables), d.cluster
 		if infos[0].Cluster != "" {
 			infos[0].Bytes, err = conn.Int("SELECT sum(description ->> 'bytes') FROM _sluice_tables WHERE name IS NOT NULL")
 		}

@@ -30,19 +30,19 @@ func (s *trinoStore) account(c *change) {
 	case Reversed:
 		s.planUndo(c)
 	default:
-		c.fail(s.refuse("A change of this kind (" + string(c.entry.Change) + ")"))
+		c.fail(s.needsFile("A change of this kind (" + string(c.entry.Change) + ")"))
 	}
 }
 
 func (s *trinoStore) checkSettings(c *change) {
 	if c.table.Settings.ExpireDays != 0 {
-		c.fail(s.refuse("Expiring rows"))
+		c.fail(s.needsFile("Expiring rows"))
 	}
 }
 
 func (s *trinoStore) planRename(c *change, from, to string) {
 	if c.publication.step != nil {
-		c.fail(s.refuse("Renaming a table over another"))
+		c.fail(s.needsFile("Renaming a table over another"))
 	}
 	c.publication.step = new(c.publication.schema.PlanRename(from, to))
 }
@@ -54,14 +54,14 @@ func (s *trinoStore) checkReshape(c *change) {
 	}
 	removed, changed := compareColumns(c.table.Columns, c.before.Columns)
 	if len(removed) > 0 {
-		c.fail(s.refuse("Renaming or removing a column of a table with rows"))
+		c.fail(s.needsFile("Renaming or removing a column of a table with rows"))
 	}
 	now := positions(c.table.Columns)
 	for _, earlier := range changed {
 		switch from, to := earlier.Type, c.table.Columns[now[earlier.Name]].Type; {
 		case from == record.Untyped, to == record.String && from != record.Double:
 		case from != record.Long || to != record.Double:
-			c.fail(s.refuse("Changing a " + string(from) + " column to " + string(to)))
+			c.fail(s.needsFile("Changing a " + string(from) + " column to " + string(to)))
 		case !keptExactAsDouble(c, earlier.Name):
 			c.fail(fault.New(fault.Invalid, "The %w. Change it to string instead", &InexactError{earlier.Name}))
 		}
@@ -148,7 +148,7 @@ func (s *trinoStore) planUndo(c *change) {
 		s.planRename(c, c.before.name, keptName(c.entry.ID))
 	default:
 		added, _ := compareColumns(c.table.Columns, c.before.Columns)
-		step, err := p.schema.PlanReturn(c.ctx, c.table.name, current, earlier.Snapshot, c.table.Columns, columnNames(added))
+		step, err := p.schema.PlanReturn(c.ctx, c.table.name, current, earlier.Snapshot, c.table.Columns, record.ColumnNames(added))
 		c.fail(err)
 		p.step = &step
 	}

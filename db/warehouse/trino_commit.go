@@ -177,12 +177,9 @@ func (d *Database) catchUp(ctx context.Context) error {
 	if !d.unsettled.Load() {
 		return nil
 	}
-	if d.writing.Acquire(ctx, 1) != nil {
-		return context.Cause(ctx)
-	}
-	defer d.writing.Release(1)
-	if err := context.Cause(d.life); err != nil {
+	if err := d.acquire(ctx, d.writing); err != nil {
 		return err
 	}
+	defer d.writing.Release(1)
 	return d.store.settle(ctx)
 }

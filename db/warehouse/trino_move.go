@@ -12,6 +12,8 @@ import (
 	"sluice/db/record"
 	"sluice/db/sqlite"
 	"sluice/db/trino"
+	"sluice/db/warehouse/browse"
+	"sluice/db/warehouse/naming"
 )
 
 const (
@@ -26,7 +28,7 @@ var trinoSchema string
 
 // CreateIn makes an empty database whose rows live in a Trino warehouse.
 func (w *Warehouse) CreateIn(ctx context.Context, name, cluster string) error {
-	if err := CheckName("database", name); err != nil {
+	if err := naming.Check("database", name); err != nil {
 		return err
 	}
 	taken := fault.New(fault.Conflict, "Database '%s' already exists", name)
@@ -49,26 +51,25 @@ func (w *Warehouse) Move(ctx context.Context, name, cluster string) (old string,
 	if err != nil {
 		return "", err
 	}
-	if current := d.store.cluster(); current != "" {
-		return "", fault.New(fault.Conflict, "Database '%s' is already in warehouse '%s'", name, current)
+	if d.cluster != "" {
+		return "", fault.New(fault.Conflict, "Database '%s' is already in warehouse '%s'", name, d.cluster)
 	}
 	writer, err := d.Writer(ctx)
 	if err != nil {
 		return "", err
 	}
 	defer writer.Release()
-	tables, err := read(ctx, d, func(conn *sqlite.Conn) ([]description, error) { return describe(conn, "name IS NOT NULL") })
+	tables, err := d.describeAll(ctx)
 	if err != nil {
 		return "", err
 	}
-	var names []string
 	for _, t := range tables {
-		if names = append(names, t.name); t.Settings.ExpireDays != 0 {
+		if t.Settings.ExpireDays != 0 {
 			return "", fault.New(fault.Conflict, "Table '%s.%s' expires its rows, which is not supported on Trino. Turn that off first", name, t.name)
 		}
 	}
 	old = d.path + oldSuffix
-	return old, w.draft(ctx, name, cluster, names, func(c *change) { c.takeOver(d, tables) }, func(draft string) error {
+	return old, w.draft(ctx, name, cluster, tableNames(tables), func(c *change) { c.takeOver(d, tables) }, func(draft string) error {
 		return w.closeAnd(d, fault.New(fault.Temporary, "Database '%s' was being moved. Try again", name), func(path string) error {
 			if exists(path + walSuffix) {
 				return stillOpen(name)
@@ -84,7 +85,7 @@ func (w *Warehouse) Move(ctx context.Context, name, cluster string) (old string,
 
 // DeleteOldFile removes the file that a database had before it was moved.
 func (w *Warehouse) DeleteOldFile(name string) error {
-	if CheckName("database", name) != nil || !exists(w.path(name)+oldSuffix) {
+	if naming.Check("database", name) != nil || !exists(w.path(name)+oldSuffix) {
 		return fault.New(fault.NotFound, "Database '%s' has no file from before a move", name)
 	}
 	return removeFiles(w.path(name) + oldSuffix)
@@ -102,7 +103,8 @@ func (w *Warehouse) draft(ctx context.Context, name, cluster string, tables []st
 	if err := d.abandonDraft(ctx, tables); err != nil {
 		return err
 	}
-	schema, err := w.schema(ctx, name, home{cluster, trino.NewTag()})
+	d.cluster, d.tag = cluster, trino.NewTag()
+	schema, err := d.schema(ctx)
 	if err != nil {
 		return err
 	}
@@ -136,11 +138,11 @@ func (d *Database) abandonDraft(ctx context.Context, tables []string) error {
 	if err != nil {
 		return err
 	}
-	found, err := d.findStore(conn)
+	_, err = d.findStore(conn)
 	conn.Close()
-	if earlier, ok := found.(*trinoStore); ok && err == nil {
+	if err == nil && d.cluster != "" {
 		var schema trino.Schema
-		if schema, err = earlier.schema(ctx); err == nil {
+		if schema, err = d.schema(ctx); err == nil {
 			err = schema.Drop(ctx, tables)
 		}
 	}
@@ -197,7 +199,7 @@ func (d *Database) send(ctx context.Context, schema trino.Schema, t *description
 		defer cancel()
 		_ = stage.Discard(ctx) // else the first commit sweeps it
 	}()
-	if err := d.Scan(ctx, t.name, View{}, func(batch *record.Batch) error { return stage.Write(ctx, t.Columns, batch) }); err != nil {
+	if err := d.Scan(ctx, t.name, browse.View{}, func(batch *record.Batch) error { return stage.Write(ctx, t.Columns, batch) }); err != nil {
 		return err
 	}
 	step, f, err := schema.Plan(ctx, trino.Write{Table: t.name, After: t.Columns, Stage: stage})
@@ -207,7 +209,7 @@ func (d *Database) send(ctx context.Context, schema trino.Schema, t *description
 	if err := schema.Publish(ctx, &step, func() error { return nil }); err != nil {
 		return err
 	}
-	here, hereErr := d.Count(ctx, t.name, View{})
+	here, hereErr := d.Count(ctx, t.name, browse.View{})
 	there, thereErr := schema.Count(ctx, t.name)
 	snapshot, err := schema.Snapshot(ctx, t.name)
 	if err := errors.Join(hereErr, thereErr, err); err != nil {

@@ -4,9 +4,9 @@ import (
 	"context"
 	"time"
 
-	"sluice/db/fault"
 	"sluice/db/sqlite"
 	"sluice/db/trino"
+	"sluice/db/warehouse/browse"
 )
 
 // sweepEvery is how often a commit also clears what crashes and expired undo left in Trino.
@@ -15,13 +15,9 @@ const sweepEvery = time.Hour
 // trinoStore keeps the rows in Iceberg tables, in a schema of the database's name.
 type trinoStore struct {
 	*Database
-	home
 	// nextSweep is guarded by Database.writing.
 	nextSweep time.Time
 }
-
-// home is the warehouse that a file names.
-type home struct{ clusterName, tag string }
 
 // findStore reads from a file where its rows are.
 func (d *Database) findStore(conn *sqlite.Conn) (store, error) {
@@ -29,26 +25,27 @@ func (d *Database) findStore(conn *sqlite.Conn) (store, error) {
 	if tx.number("SELECT 1 FROM sqlite_schema WHERE name = '_sluice_cluster'") == 0 {
 		return fileStore{d}, tx.err
 	}
-	s := &trinoStore{Database: d}
-	collect(tx, func(*struct{}) []any { return []any{&s.clusterName, &s.tag} }, "SELECT name, tag FROM _sluice_cluster")
+	collect(tx, func(*struct{}) []any { return []any{&d.cluster, &d.tag} }, "SELECT name, tag FROM _sluice_cluster")
 	d.unsettled.Store(tx.number("SELECT 1 FROM _sluice_pending") != 0)
-	return s, tx.err
+	return &trinoStore{Database: d}, tx.err
 }
 
 // schema looks the warehouse up afresh, so that new credentials apply at once.
-func (w *Warehouse) schema(ctx context.Context, database string, h home) (trino.Schema, error) {
-	cluster, err := w.Cluster(ctx, h.clusterName)
-	return trino.Schema{Cluster: cluster, Name: database, Tag: h.tag}, err
+func (d *Database) schema(ctx context.Context) (trino.Schema, error) {
+	cluster, err := d.warehouse.Cluster(ctx, d.cluster)
+	return trino.Schema{Cluster: cluster, Name: d.name, Tag: d.tag}, err
 }
 
-func (s *trinoStore) schema(ctx context.Context) (trino.Schema, error) {
-	return s.warehouse.schema(ctx, s.name, s.home)
-}
-
-func (s *trinoStore) cluster() string { return s.clusterName }
-
-func (s *trinoStore) refuse(what string) error {
-	return fault.New(fault.Invalid, "%s is not supported on Trino, where database '%s' lives", what, s.name)
+func (s *trinoStore) read(ctx context.Context, table string, f func(browse.Reader) error) error {
+	schema, err := s.schema(ctx)
+	if err != nil {
+		return err
+	}
+	t, err := s.describe(ctx, table)
+	if err != nil {
+		return err
+	}
+	return f(browse.Trino{Schema: schema, Table: t.browsed()})
 }
 
 func (s *trinoStore) drop(ctx context.Context) error {
@@ -56,19 +53,11 @@ func (s *trinoStore) drop(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	tables, err := s.tableNames(ctx)
+	tables, err := s.describeAll(ctx)
 	if err != nil {
 		return err
 	}
-	return schema.Drop(ctx, tables)
-}
-
-func (d *Database) tableNames(ctx context.Context) (names []string, err error) {
-	tables, err := d.Tables(ctx)
-	for _, table := range tables {
-		names = append(names, table.Name)
-	}
-	return names, err
+	return schema.Drop(ctx, tableNames(tables))
 }
 
 // sweep needs the writer, since it removes all that is staged. A failure loses

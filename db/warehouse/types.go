@@ -1,6 +1,7 @@
 // Package warehouse keeps users' databases: their tables, and the ledger of
 // every change to them. It speaks in logical types; no connection, transaction
-// or rowid leaves it.
+// or rowid leaves it. This package has all that writes, since rows and ledger
+// commit together. What only reads is in browse and sandbox.
 package warehouse
 
 import (

@@ -10,6 +10,7 @@ import (
 	"sluice/db/fault"
 	"sluice/db/record"
 	"sluice/db/sqlite"
+	"sluice/db/warehouse/naming"
 )
 
 // Reversal says whether an entry can be undone, and in which table.
@@ -209,5 +210,5 @@ func (c *change) takeBack(r Reversal, earlier []record.Column) {
 }
 
 func (t *transaction) keptColumns(entryID int64) []string {
-	return t.texts("SELECT name FROM pragma_table_info(?, 'main') WHERE name != ?", keptName(entryID), rowID)
+	return t.texts("SELECT name FROM pragma_table_info(?, 'main') WHERE name != ?", keptName(entryID), naming.RowID)
 }

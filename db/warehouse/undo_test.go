@@ -6,6 +6,7 @@ import (
 
 	"sluice/db/fault"
 	"sluice/db/record"
+	"sluice/db/warehouse/browse"
 )
 
 func (s *shop) undo(entryID int64) error {
@@ -104,7 +105,7 @@ func TestMoveTakesCursorsAlong(t *testing.T) {
 	s.ok(s.Rename(ctx, "other", "third"))
 	other = must(s.Database(ctx, "third"))
 	s.equal(row{
-		render(must(other.Browse(ctx, "t", View{})).Rows), must(other.Table(ctx, "t")).Timezone, must(other.Position(ctx, "t", "s")).Cursor,
+		render(must(other.Browse(ctx, "t", browse.View{})).Rows), must(other.Table(ctx, "t")).Timezone, must(other.Position(ctx, "t", "s")).Cursor,
 		len(must(other.Seen(ctx, "t", "s", 0))), len(must(other.Files(ctx, "t"))), must(other.Indexes(ctx, "t")), len(must(s.db.DeletedTables(ctx))),
 	}, "[true,1 Asia/Tokyo map[at:2] 1 1 [{a true} {time false}] 0]")
 }

@@ -11,6 +11,7 @@ import (
 	"sluice/db/fault"
 	"sluice/db/record"
 	"sluice/db/sqlite"
+	"sluice/db/warehouse/browse"
 )
 
 func (s *shop) loadSamples() {
@@ -25,31 +26,31 @@ func TestViews(t *testing.T) {
 	s := newShop(t)
 	s.loadSamples()
 	const big = "9007199254740993"
-	where := func(column string, operator Operator, value string) View {
-		return View{Filters: []Filter{{column, operator, value}}}
+	where := func(column string, operator browse.Operator, value string) browse.View {
+		return browse.View{Filters: []browse.Filter{{Column: column, Operator: operator, Value: value}}}
 	}
 	for _, c := range []struct {
-		view View
+		view browse.View
 		want string
 	}{
-		{where("id", Equal, big), big},
-		{where("id", Equal, "9007199254740992"), ""},
-		{where("id", Less, "2.5"), "1 2"},
-		{where("name", Equal, ""), "2"},
-		{where("name", IsNull, ""), "3"},
-		{where("name", NotEqual, ""), "1 3 " + big},
-		{where("name", Contains, "%"), "1"},
-		{where("price", Equal, "0.30000000000000004"), big},
-		{where("price", AtLeast, "2"), "2"},
-		{where("ok", Equal, "false"), "2"},
-		{where("at", Greater, "2026-11-01T06:10:00Z"), "2 " + big},
-		{where("at", Equal, "2026-11-02"), big},
-		{View{Search: "éMI"}, "1"},
-		{View{Search: "é*"}, ""},
-		{View{Search: "'BRIEN_["}, big},
-		{View{Search: "true", Sort: "price", Descending: true}, big + " 1"},
-		{View{Range: record.Range{Start: time.Unix(100, 0), End: time.Unix(300, 0)}}, "2 3 " + big},
-		{View{Range: record.Range{Start: time.Unix(100, 1)}, Search: "0"}, "3 " + big + " 1"},
+		{where("id", browse.Equal, big), big},
+		{where("id", browse.Equal, "9007199254740992"), ""},
+		{where("id", browse.Less, "2.5"), "1 2"},
+		{where("name", browse.Equal, ""), "2"},
+		{where("name", browse.IsNull, ""), "3"},
+		{where("name", browse.NotEqual, ""), "1 3 " + big},
+		{where("name", browse.Contains, "%"), "1"},
+		{where("price", browse.Equal, "0.30000000000000004"), big},
+		{where("price", browse.AtLeast, "2"), "2"},
+		{where("ok", browse.Equal, "false"), "2"},
+		{where("at", browse.Greater, "2026-11-01T06:10:00Z"), "2 " + big},
+		{where("at", browse.Equal, "2026-11-02"), big},
+		{browse.View{Search: "éMI"}, "1"},
+		{browse.View{Search: "é*"}, ""},
+		{browse.View{Search: "'BRIEN_["}, big},
+		{browse.View{Search: "true", Sort: "price", Descending: true}, big + " 1"},
+		{browse.View{Range: record.Range{Start: time.Unix(100, 0), End: time.Unix(300, 0)}}, "2 3 " + big},
+		{browse.View{Range: record.Range{Start: time.Unix(100, 1)}, Search: "0"}, "3 " + big + " 1"},
 	} {
 		var scanned, paged []string
 		s.ok(s.db.Scan(t.Context(), "t", c.view, func(b *record.Batch) error {
@@ -72,8 +73,8 @@ func TestViews(t *testing.T) {
 			t.Errorf("%+v: scanned %v, paged %v, counted %d, want %s", c.view, scanned, paged, counted, c.want)
 		}
 	}
-	for message, view := range map[string]View{
-		"is a long": where("id", Equal, "1 OR 1"), "no column": where(`"`, IsNull, ""), "way to compare": where("id", "= 1 --", "1"),
+	for message, view := range map[string]browse.View{
+		"is a long": where("id", browse.Equal, "1 OR 1"), "no column": where(`"`, browse.IsNull, ""), "way to compare": where("id", "= 1 --", "1"),
 	} {
 		_, err := s.db.Browse(t.Context(), "t", view)
 		s.refused(err, fault.Invalid, message)
@@ -88,7 +89,7 @@ func TestScanAndCopySeeOneSnapshot(t *testing.T) {
 	}
 	s.load(into(record.Append), "", rows...)
 	scanned, batches := 0, 0
-	s.ok(s.db.Scan(t.Context(), "t", View{}, func(b *record.Batch) error {
+	s.ok(s.db.Scan(t.Context(), "t", browse.View{}, func(b *record.Batch) error {
 		scanned, batches = scanned+b.Len(), batches+1
 		s.load(into(record.Append), "", row{0})
 		return nil
@@ -115,22 +116,10 @@ func TestAnExportLeavesOutWhatWasDeleted(t *testing.T) {
 	s.equal(row{strings.Contains(data, "replaced-value"), strings.Contains(data, "present-value")}, "[false true]")
 }
 
-func TestPeriodsStartOnRoundTimes(t *testing.T) {
-	s, first := newShop(t), time.Date(2026, 9, 23, 14, 13, 20, 0, time.UTC)
-	for span, want := range map[time.Duration]string{
-		0:          "2026-09-23T14:13:20Z to 2026-09-23T14:13:21Z",
-		2 * day:    "2026-09-23T14:00:00Z to 2026-09-23T15:00:00Z",
-		365 * day:  "2026-09-21T00:00:00Z to 2026-09-28T00:00:00Z",
-		3650 * day: "2026-07-01T00:00:00Z to 2026-10-01T00:00:00Z",
-	} {
-		s.equal(periods(first, first.Add(span))[0], want)
-	}
-}
-
 func TestProfile(t *testing.T) {
 	s := newShop(t)
 	s.loadSamples()
-	profile := func(column string) Profile { return must(s.db.Profile(t.Context(), "t", column)) }
+	profile := func(column string) browse.Profile { return must(s.db.Profile(t.Context(), "t", column)) }
 	s.equal(profile("ok"), "{4 1 2 false true [] [{true 2} {false 1}]}")
 	s.equal(profile("at").Least, "2026-11-01 01:50:00-04:00")
 	s.equal(profile("time").Greatest, "1970-01-01 00:05:00")

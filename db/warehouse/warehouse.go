@@ -10,11 +10,12 @@ import (
 	"sync"
 	"time"
 
-	"golang.org/x/sync/semaphore"
-
+	"sluice/db/datadir"
 	"sluice/db/fault"
 	"sluice/db/sqlite"
 	"sluice/db/trino"
+	"sluice/db/warehouse/naming"
+	"sluice/db/warehouse/sandbox"
 )
 
 const extension = ".sqlite"
@@ -28,13 +29,12 @@ type Warehouse struct {
 	// Cluster finds a Trino warehouse by its name. Replace it before first use.
 	Cluster func(ctx context.Context, name string) (*trino.Cluster, error)
 
-	dir, tempDir string
-	clock        func() time.Time
+	dir   string
+	clock func() time.Time
 	// lockWait is how long a lock that is held elsewhere is waited for.
-	lockWait    time.Duration
-	freeSpace   func(dir string) (int64, error)
-	queryLimits sqlite.Limits
-	queries     *semaphore.Weighted
+	lockWait  time.Duration
+	freeSpace func(dir string) (int64, error)
+	queries   *sandbox.Runner
 	// drafts has the names of the databases that are on their way to Trino.
 	drafts sync.Map
 
@@ -57,18 +57,18 @@ func Open(dir, tempDir string, now func() time.Time) (*Warehouse, error) {
 	if err := sqlite.SetTempDir(tempDir); err != nil {
 		return nil, fault.New(fault.Invalid, "%s cannot hold temporary files: %w", tempDir, err)
 	}
-	return &Warehouse{
-		dir: dir, tempDir: tempDir, clock: now,
+	w := &Warehouse{
+		dir: dir, clock: now,
 		UndoPeriod: func() (time.Duration, error) { return DefaultUndoPeriod, nil },
 		Cluster: func(_ context.Context, name string) (*trino.Cluster, error) {
 			return nil, fault.New(fault.Conflict, "Warehouse '%s' is not known here", name)
 		},
-		lockWait:    5 * time.Second,
-		freeSpace:   freeSpace,
-		queryLimits: queryLimits,
-		queries:     semaphore.NewWeighted(maxQueries),
-		databases:   map[string]*Database{},
-	}, nil
+		lockWait:  5 * time.Second,
+		freeSpace: datadir.FreeSpace,
+		databases: map[string]*Database{},
+	}
+	w.queries = sandbox.New(w.forQuery, w.lockWait)
+	return w, nil
 }
 
 // Close waits for open loads to end, and leaves each database as one file.
@@ -97,7 +97,7 @@ func (w *Warehouse) Databases(ctx context.Context) ([]DatabaseInfo, error) {
 	var infos []DatabaseInfo
 	for _, file := range files {
 		name, ok := strings.CutSuffix(file.Name(), extension)
-		if !ok || CheckName("database", name) != nil {
+		if !ok || naming.Check("database", name) != nil {
 			continue
 		}
 		var info DatabaseInfo
@@ -146,7 +146,7 @@ func (w *Warehouse) open(ctx context.Context, name string) (*Database, error) {
 
 // find returns the one Database of a file, which may not be open yet.
 func (w *Warehouse) find(name string) (*Database, error) {
-	if CheckName("database", name) != nil {
+	if naming.Check("database", name) != nil {
 		return nil, noDatabase(name)
 	}
 	w.mu.Lock()
@@ -190,7 +190,7 @@ func (w *Warehouse) Ensure(ctx context.Context, name string) (*Database, error) 
 // makeFile creates an empty file, to give it a mode that SQLite would not. It
 // never opens one that exists: closing that would drop SQLite's locks.
 func (w *Warehouse) makeFile(name string) (made bool, err error) {
-	if err := CheckName("database", name); err != nil {
+	if err := naming.Check("database", name); err != nil {
 		return false, err
 	}
 	w.mu.Lock()

@@ -8,35 +8,13 @@ import (
 	"os"
 	"path/filepath"
 	"runtime"
-	"strings"
 	"testing"
 
+	"sluice/db/datadir"
 	"sluice/db/fault"
 	"sluice/db/record"
 	"sluice/db/sqlite"
 )
-
-func TestCheckName(t *testing.T) {
-	for _, c := range [][3]string{
-		{"table", "2026_orders", ""},
-		{"table", "main", ""},
-		{"table", "Web Orders!", `try "web_orders"`},
-		{"table", "sqlite_x", `try "my_sqlite_x"`},
-		{"table", "_sluice_ledger", `try "sluice_ledger"`},
-		{"table", "a\n", `try "a"`},
-		{"database", "../x", `try "x"`},
-		{"database", "注文", `try "my_database"`},
-		{"database", "com1", `try "my_com1"`},
-		{"database", "temp", "reserved"},
-		{"database", "", "needs a name"},
-		{"database", strings.Repeat("a", 129), "at most 128"},
-	} {
-		err := CheckName(c[0], c[1])
-		if (err == nil) != (c[2] == "") || err != nil && !strings.Contains(err.Error(), c[2]) {
-			t.Errorf("%q: %v", c, err)
-		}
-	}
-}
 
 func TestDatabaseLifecycle(t *testing.T) {
 	s, ctx := newShop(t), t.Context()
@@ -139,7 +117,7 @@ func TestAFullDisk(t *testing.T) {
 	s.freeSpace = func(string) (int64, error) { return 1 << 20, nil }
 	_, err := s.begin(into(record.Replace), "a:string", bulky...).Commit(t.Context(), loaded(len(bulky)))
 	s.refused(err, fault.Temporary, "disk is too full")
-	s.freeSpace = freeSpace
+	s.freeSpace = datadir.FreeSpace
 
 	load := s.begin(into(record.Replace), "a:string")
 	load.exec("PRAGMA max_page_count = 60")

@@ -25,11 +25,7 @@ func (d *Database) TryWriter() (*Writer, bool) {
 
 // Writer waits for the writer, behind those who asked earlier.
 func (d *Database) Writer(ctx context.Context) (*Writer, error) {
-	if d.turn.Acquire(ctx, 1) != nil {
-		return nil, context.Cause(ctx)
-	}
-	if err := context.Cause(d.life); err != nil {
-		d.turn.Release(1)
+	if err := d.acquire(ctx, d.turn); err != nil {
 		return nil, err
 	}
 	return &Writer{database: d}, nil

@@ -10,16 +10,12 @@ import (
 
 	"sluice/db/fault"
 	"sluice/db/record"
-	"sluice/db/warehouse"
+	"sluice/db/warehouse/browse"
 	"sluice/handlers/wire"
 )
 
-func (h *Handlers) tailTable(c echo.Context) error {
-	p, err := wire.ReadParams(c)
-	if err != nil {
-		return err
-	}
-	count := p.IntIn("count", 10, 0, warehouse.MaxPageRows)
+func (h *Handlers) tailTable(c echo.Context, p *wire.Params) error {
+	count := p.IntIn("count", 10, 0, browse.MaxPageRows)
 	if err := p.Err(); err != nil {
 		return err
 	}

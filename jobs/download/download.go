@@ -14,7 +14,7 @@ import (
 	"sluice/db/datadir"
 	"sluice/db/fault"
 	"sluice/db/record"
-	"sluice/db/warehouse"
+	"sluice/db/warehouse/browse"
 	"sluice/jobs/access"
 	"sluice/jobs/export"
 	"sluice/jobs/query"
@@ -38,7 +38,7 @@ type Request struct {
 type Receiver func(name, contentType string, size int64) io.Writer
 
 // Table sends the rows of a view, from one snapshot.
-func (s *Service) Table(ctx context.Context, actor access.Actor, database, name string, view warehouse.View, request Request, to Receiver) error {
+func (s *Service) Table(ctx context.Context, actor access.Actor, database, name string, view browse.View, request Request, to Receiver) error {
 	described, err := s.Tables.Table(ctx, actor, database, name)
 	if err != nil {
 		return err

@@ -12,6 +12,7 @@ import (
 	"sluice/connectors/format"
 	"sluice/db/record"
 	"sluice/db/warehouse"
+	"sluice/db/warehouse/browse"
 )
 
 var loadStart = time.Unix(1790000000, 0)
@@ -147,7 +148,7 @@ func (s *shop) holds(want string) {
 }
 
 func (s *shop) grid() (grid record.Grid) {
-	for view := (warehouse.View{Limit: 1000}); ; {
+	for view := (browse.View{Limit: 1000}); ; {
 		page, err := s.db.Browse(s.Context(), s.table, view)
 		if err != nil {
 			return grid

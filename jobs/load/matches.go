@@ -7,6 +7,7 @@ import (
 
 	"sluice/db/record"
 	"sluice/db/warehouse"
+	"sluice/db/warehouse/browse"
 )
 
 // mostKeys bounds the memory that forecasting a merge takes.
@@ -36,7 +37,7 @@ func (k *mergeKeys) take(c *chunk) {
 // match counts the table's rows that have one of the keys, and the keys that no row has.
 func (k *mergeKeys) match(ctx context.Context, db *warehouse.Database, table *warehouse.Table) (updated, added int64, err error) {
 	added = int64(len(k.inTable))
-	err = db.Scan(ctx, table.Name, warehouse.View{}, func(batch *record.Batch) error {
+	err = db.Scan(ctx, table.Name, browse.View{}, func(batch *record.Batch) error {
 		columns := make([]record.Column, len(batch.Vectors))
 		for i, vector := range batch.Vectors {
 			columns[i].Name = vector.Name

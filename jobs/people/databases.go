@@ -7,7 +7,7 @@ import (
 
 	"sluice/db/catalog"
 	"sluice/db/fault"
-	"sluice/db/warehouse"
+	"sluice/db/warehouse/naming"
 	"sluice/jobs/access"
 )
 
@@ -57,7 +57,7 @@ func (s *Service) Restrict(ctx context.Context, actor access.Actor, database str
 	if err := actor.May(access.Administer, access.Object{}); err != nil {
 		return err
 	}
-	if err := warehouse.CheckName("database", database); err != nil {
+	if err := naming.Check("database", database); err != nil {
 		return err
 	}
 	restriction := catalog.Restriction{Database: database, Members: []int64{}}

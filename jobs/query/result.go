@@ -16,6 +16,7 @@ import (
 	"sluice/db/fault"
 	"sluice/db/record"
 	"sluice/db/warehouse"
+	"sluice/db/warehouse/value"
 	"sluice/jobs/access"
 	"sluice/jobs/export"
 )
@@ -115,7 +116,7 @@ func (r Result) describe(batch *record.Batch) {
 	for i, column := range r.Columns {
 		batch.Vectors[i].Field = record.Field{Name: column.Name, Type: column.Type}
 	}
-	warehouse.RestoreKinds(batch, r.Columns)
+	value.RestoreKinds(batch, r.Columns)
 }
 
 const maxHeadBytes = 4 << 20

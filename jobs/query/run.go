@@ -15,7 +15,7 @@ import (
 	"sluice/connectors/format/relay"
 	"sluice/db/fault"
 	"sluice/db/record"
-	"sluice/db/warehouse"
+	"sluice/db/warehouse/sandbox"
 	"sluice/jobs"
 	"sluice/jobs/access"
 	"sluice/jobs/export"
@@ -53,7 +53,7 @@ func (s *Service) run(ctx context.Context, run *jobs.Run) (err error) {
 
 func (s *Service) execute(ctx context.Context, e *execution, write export.Writer) (err error) {
 	var rows int64
-	e.report.Columns, err = s.Warehouse.Query(ctx, warehouse.Query{
+	e.report.Columns, err = s.Warehouse.Query(ctx, sandbox.Query{
 		Database: e.Database, SQL: e.order.SQL, MayRead: e.admit,
 		Now: cmp.Or(e.ScheduledAt, e.CreatedAt), Note: e.note,
 	}, func(batch *record.Batch) error {

@@ -16,7 +16,7 @@ import (
 	"sluice/db/catalog"
 	"sluice/db/fault"
 	"sluice/db/record"
-	"sluice/db/warehouse"
+	"sluice/db/warehouse/naming"
 	"sluice/jobs/access"
 	"sluice/jobs/export"
 	"sluice/jobs/load"
@@ -43,10 +43,10 @@ func (d *Destination) check() error {
 		return nil
 	}
 	problems := []error{d.output().Check()}
-	if err := warehouse.CheckName("database", d.Database); err != nil {
+	if err := naming.Check("database", d.Database); err != nil {
 		problems = append(problems, fault.Field("into_database", "%w", err))
 	}
-	if err := warehouse.CheckName("table", d.Table); err != nil {
+	if err := naming.Check("table", d.Table); err != nil {
 		problems = append(problems, fault.Field("into_table", "%w", err))
 	}
 	return errors.Join(problems...)

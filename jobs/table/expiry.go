@@ -8,6 +8,7 @@ import (
 
 	"sluice/db/record"
 	"sluice/db/warehouse"
+	"sluice/db/warehouse/browse"
 	"sluice/jobs/access"
 )
 
@@ -19,7 +20,7 @@ func (s *Service) Expiring(ctx context.Context, actor access.Actor, database, na
 	if err != nil || settings.ExpireDays <= 0 {
 		return 0, err
 	}
-	return db.Count(ctx, name, warehouse.View{Range: record.Range{End: settings.ExpiredBefore(s.Clock.Now())}})
+	return db.Count(ctx, name, browse.View{Range: record.Range{End: settings.ExpiredBefore(s.Clock.Now())}})
 }
 
 // RunExpiry removes expired rows now and every hour, until ctx ends. It also

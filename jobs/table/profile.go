@@ -6,6 +6,7 @@ import (
 	"sync"
 
 	"sluice/db/warehouse"
+	"sluice/db/warehouse/browse"
 	"sluice/jobs/access"
 )
 
@@ -14,7 +15,7 @@ const maxProfiledTables = 100
 
 // Profiles are those of a table's columns, by name, as far as they are known.
 type Profiles struct {
-	Columns map[string]warehouse.Profile
+	Columns map[string]browse.Profile
 	// Working is set while some are missing, or from before the last change.
 	Working bool
 	Failure error
@@ -78,7 +79,7 @@ func (c *profiles) find(key profileKey) *profiling {
 		if len(c.tables) >= maxProfiledTables {
 			maps.DeleteFunc(c.tables, func(_ profileKey, p *profiling) bool { return !p.Working })
 		}
-		c.tables[key] = &profiling{Profiles: Profiles{Columns: map[string]warehouse.Profile{}}}
+		c.tables[key] = &profiling{Profiles: Profiles{Columns: map[string]browse.Profile{}}}
 	}
 	return c.tables[key]
 }

@@ -8,6 +8,7 @@ import (
 	"sluice/db/catalog"
 	"sluice/db/fault"
 	"sluice/db/warehouse"
+	"sluice/db/warehouse/naming"
 	"sluice/jobs/access"
 )
 
@@ -31,7 +32,7 @@ func (s *Service) RenameWithSources(ctx context.Context, actor access.Actor, dat
 
 // RenameDatabase renames a database, and has the sources that write there follow it.
 func (s *Service) RenameDatabase(ctx context.Context, actor access.Actor, from, to string) error {
-	if err := cmp.Or(s.checkIdle(ctx, actor, from, ""), actor.May(access.Create, access.Database(to)), warehouse.CheckName("database", to)); err != nil {
+	if err := cmp.Or(s.checkIdle(ctx, actor, from, ""), actor.May(access.Create, access.Database(to)), naming.Check("database", to)); err != nil {
 		return err
 	}
 	s.renaming.Lock()

@@ -7,7 +7,7 @@ import (
 
 	"sluice/db/fault"
 	"sluice/db/record"
-	"sluice/db/warehouse"
+	"sluice/db/warehouse/browse"
 	"sluice/jobs/access"
 )
 
@@ -20,10 +20,10 @@ func whileWaiting(ctx context.Context) (context.Context, context.CancelFunc) {
 }
 
 // Browse returns one page of a table's rows.
-func (s *Service) Browse(ctx context.Context, actor access.Actor, database, name string, view warehouse.View) (warehouse.Page, error) {
+func (s *Service) Browse(ctx context.Context, actor access.Actor, database, name string, view browse.View) (browse.Page, error) {
 	db, err := s.open(ctx, actor, access.Read, database)
 	if err != nil {
-		return warehouse.Page{}, err
+		return browse.Page{}, err
 	}
 	ctx, cancel := whileWaiting(ctx)
 	defer cancel()
@@ -31,7 +31,7 @@ func (s *Service) Browse(ctx context.Context, actor access.Actor, database, name
 }
 
 // Timeline counts a view's rows by their time.
-func (s *Service) Timeline(ctx context.Context, actor access.Actor, database, name string, view warehouse.View) ([]warehouse.Period, error) {
+func (s *Service) Timeline(ctx context.Context, actor access.Actor, database, name string, view browse.View) ([]browse.Period, error) {
 	db, err := s.open(ctx, actor, access.Read, database)
 	if err != nil {
 		return nil, err
@@ -43,7 +43,7 @@ func (s *Service) Timeline(ctx context.Context, actor access.Actor, database, na
 
 // Tail returns the rows that were loaded last, in the order of their loading.
 func (s *Service) Tail(ctx context.Context, actor access.Actor, database, name string, count int) (record.Grid, error) {
-	page, err := s.Browse(ctx, actor, database, name, warehouse.View{Limit: max(count, 1), Descending: true})
+	page, err := s.Browse(ctx, actor, database, name, browse.View{Limit: max(count, 1), Descending: true})
 	if count < 1 {
 		page.Rows = nil
 	}
@@ -52,7 +52,7 @@ func (s *Service) Tail(ctx context.Context, actor access.Actor, database, name s
 }
 
 // Scan streams all rows of a view, as warehouse.Database.Scan does.
-func (s *Service) Scan(ctx context.Context, actor access.Actor, database, name string, view warehouse.View, emit func(*record.Batch) error) error {
+func (s *Service) Scan(ctx context.Context, actor access.Actor, database, name string, view browse.View, emit func(*record.Batch) error) error {
 	db, err := s.open(ctx, actor, access.Read, database)
 	if err != nil {
 		return err

@@ -6,7 +6,8 @@ import (
 	"time"
 
 	"sluice/db/fault"
-	"sluice/db/warehouse"
+	"sluice/db/warehouse/browse"
+	"sluice/db/warehouse/value"
 )
 
 // ParseView reads a view from the query of a URL, such as
@@ -14,8 +15,8 @@ import (
 //	column=qty&op=gt&value=5&q=tea&from=2026-09-21&to=2026-09-22&sort=qty&order=desc
 //
 // A filter without a column is left out. With an error, the rest is still read.
-func ParseView(query url.Values) (warehouse.View, error) {
-	view := warehouse.View{
+func ParseView(query url.Values) (browse.View, error) {
+	view := browse.View{
 		After: query.Get("after"), Before: query.Get("before"),
 		Sort: query.Get("sort"), Descending: query.Get("order") == "desc", Search: query.Get("q"),
 	}
@@ -28,7 +29,7 @@ func ParseView(query url.Values) (warehouse.View, error) {
 	}
 	for i, column := range columns {
 		if column != "" {
-			view.Filters = append(view.Filters, warehouse.Filter{Column: column, Operator: warehouse.Operator(operators[i]), Value: values[i]})
+			view.Filters = append(view.Filters, browse.Filter{Column: column, Operator: browse.Operator(operators[i]), Value: values[i]})
 		}
 	}
 	return view, errors.Join(fromErr, toErr)
@@ -36,7 +37,7 @@ func ParseView(query url.Values) (warehouse.View, error) {
 
 func parseBound(query url.Values, name string) (time.Time, error) {
 	text := query.Get(name)
-	bound, ok := warehouse.ParseTime(text, time.UTC)
+	bound, ok := value.ParseTime(text, time.UTC)
 	if !ok && text != "" {
 		return time.Time{}, fault.Field(name, "%.40q is not a time such as 2026-09-21 14:00", text)
 	}
@@ -44,7 +45,7 @@ func parseBound(query url.Values, name string) (time.Time, error) {
 }
 
 // ViewQuery is the reverse of ParseView.
-func ViewQuery(view warehouse.View) url.Values {
+func ViewQuery(view browse.View) url.Values {
 	query := url.Values{}
 	for name, value := range map[string]string{
 		"after": view.After, "before": view.Before, "sort": view.Sort, "q": view.Search,

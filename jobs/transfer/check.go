@@ -10,7 +10,7 @@ import (
 	"sluice/connectors"
 	"sluice/connectors/option"
 	"sluice/db/fault"
-	"sluice/db/warehouse"
+	"sluice/db/warehouse/naming"
 	"sluice/jobs/access"
 	"sluice/jobs/authentication"
 	"sluice/jobs/config"
@@ -116,7 +116,7 @@ func CheckPlacement(actor access.Actor, database, table string) error {
 	for _, name := range [][2]string{{"database", database}, {"table", table}} {
 		if name[1] == "" {
 			problems = append(problems, fault.Field(name[0], "is required"))
-		} else if err := warehouse.CheckName(name[0], name[1]); err != nil {
+		} else if err := naming.Check(name[0], name[1]); err != nil {
 			problems = append(problems, fault.Field(name[0], "%w", err))
 		}
 	}

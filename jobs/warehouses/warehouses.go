@@ -15,6 +15,7 @@ import (
 	"sluice/db/fault"
 	"sluice/db/secret"
 	"sluice/db/warehouse"
+	"sluice/db/warehouse/naming"
 	"sluice/jobs/access"
 	"sluice/jobs/authentication"
 )
@@ -82,7 +83,7 @@ func (s *Service) Add(ctx context.Context, actor access.Actor, name string, valu
 	if err := actor.May(access.Administer, access.Object{}); err != nil {
 		return err
 	}
-	if err := warehouse.CheckName("warehouse", name); err != nil {
+	if err := naming.Check("warehouse", name); err != nil {
 		return fault.Field("name", "%w", err)
 	}
 	return s.save(ctx, actor, catalog.Warehouse{Name: name}, values)

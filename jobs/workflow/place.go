@@ -3,7 +3,7 @@ package workflow
 import (
 	"strings"
 
-	"sluice/db/warehouse"
+	"sluice/db/warehouse/naming"
 	"sluice/jobs/access"
 	"sluice/jobs/workflow/dig"
 )
@@ -31,7 +31,7 @@ func (s *session) database(step *dig.Step, node *dig.Node, action access.Action)
 }
 
 func (s *session) checkDatabase(step *dig.Step, node *dig.Node, name string, action access.Action) {
-	err := warehouse.CheckName("database", name)
+	err := naming.Check("database", name)
 	if err == nil {
 		err = s.actor.May(action, access.Database(name))
 	}
@@ -46,7 +46,7 @@ func (s *session) table(step *dig.Step, node *dig.Node) place {
 		database, table = s.database(step, nil, access.Write), database
 	}
 	if !value.Pending {
-		step.FailAt(node, warehouse.CheckName("table", table))
+		step.FailAt(node, naming.Check("table", table))
 		if qualified {
 			s.checkDatabase(step, node, database, access.Write)
 		}

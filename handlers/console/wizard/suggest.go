@@ -8,7 +8,7 @@ import (
 	"strings"
 
 	"sluice/connectors/option"
-	"sluice/db/warehouse"
+	"sluice/db/warehouse/naming"
 )
 
 // longestSuggestion leaves room for a number within the limits of names.
@@ -68,7 +68,7 @@ func (v *visit) suggestedTable(taken func(string) bool) string {
 	name := "data"
 	for _, words := range []string{base.Table, v.subject(), v.change.Name} {
 		spelled := strings.Trim(notInName.ReplaceAllString(strings.ToLower(fmt.Sprintf("%.*s", longestSuggestion, words)), "_"), "_")
-		if warehouse.CheckName("table", spelled+"_2") == nil && warehouse.CheckName("table", spelled) == nil {
+		if naming.Check("table", spelled+"_2") == nil && naming.Check("table", spelled) == nil {
 			name = spelled
 			break
 		}

@@ -6,7 +6,7 @@ import (
 	"github.com/labstack/echo/v4"
 
 	"sluice/db/fault"
-	"sluice/db/warehouse"
+	"sluice/db/warehouse/browse"
 	"sluice/handlers/console/respond"
 	"sluice/handlers/wire"
 	"sluice/jobs/table"
@@ -15,7 +15,7 @@ import (
 )
 
 // address returns that of a view, after a change to it.
-func address(at workbench.Place, view warehouse.View, change func(*warehouse.View)) string {
+func address(at workbench.Place, view browse.View, change func(*browse.View)) string {
 	change(&view)
 	return at.Rows(table.ViewQuery(view))
 }
@@ -31,23 +31,23 @@ func (h *Handlers) browse(c echo.Context) error {
 	if err == nil && c.QueryParams().Has("apply") {
 		return respond.Redirect(c, at.Rows(table.ViewQuery(view)))
 	}
-	var page warehouse.Page
+	var page browse.Page
 	if ctx, actor := wire.Caller(c); err == nil {
 		page, err = h.Tables.Browse(ctx, actor, at.Database, at.Name, view)
 	}
 	view.After, view.Before = "", ""
 	b := workbench.Browsing{Table: shown, View: table.ViewQuery(view), Narrowed: view.Narrowed(), Grid: page.Grid}
 	b.Sort = kit.Sort{Column: view.Sort, Descending: view.Descending, Href: func(column string, descending bool) string {
-		return address(at, view, func(v *warehouse.View) { v.Sort, v.Descending = column, descending })
+		return address(at, view, func(v *browse.View) { v.Sort, v.Descending = column, descending })
 	}}
 	if page.Next != "" {
-		b.Next = address(at, view, func(v *warehouse.View) { v.After = page.Next })
+		b.Next = address(at, view, func(v *browse.View) { v.After = page.Next })
 	}
 	if page.Previous != "" {
-		b.Previous = address(at, view, func(v *warehouse.View) { v.Before = page.Previous })
+		b.Previous = address(at, view, func(v *browse.View) { v.Before = page.Previous })
 	}
 	for i, filter := range view.Filters {
-		without := address(at, view, func(v *warehouse.View) { v.Filters = slices.Delete(slices.Clone(v.Filters), i, i+1) })
+		without := address(at, view, func(v *browse.View) { v.Filters = slices.Delete(slices.Clone(v.Filters), i, i+1) })
 		b.Filters = append(b.Filters, workbench.Filter{Column: filter.Column, Operator: string(filter.Operator), Value: filter.Value, Without: without})
 	}
 	status := respond.Outcome(c, err, &b.Failure)
@@ -65,7 +65,7 @@ func (h *Handlers) timeline(c echo.Context) error {
 	timeline, err := h.Tables.Timeline(ctx, actor, at.Database, at.Name, view)
 	periods := make([]workbench.Period, len(timeline))
 	for i, period := range timeline {
-		periods[i] = workbench.Period{Range: period.Range, Rows: period.Rows, Href: address(at, view, func(v *warehouse.View) { v.Range = period.Range })}
+		periods[i] = workbench.Period{Range: period.Range, Rows: period.Rows, Href: address(at, view, func(v *browse.View) { v.Range = period.Range })}
 	}
 	if fault.KindOf(err) == fault.TooLarge {
 		return respond.Page(c, workbench.Timeline(nil, err.Error()))

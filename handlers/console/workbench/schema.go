@@ -8,6 +8,7 @@ import (
 	"sluice/db/fault"
 	"sluice/db/record"
 	"sluice/db/warehouse"
+	"sluice/db/warehouse/browse"
 	"sluice/handlers/console/respond"
 	"sluice/handlers/wire"
 	"sluice/views/pages/workbench"
@@ -51,7 +52,7 @@ func (h *Handlers) schema(c echo.Context) error {
 	return respond.Page(c, workbench.SchemaPage(schema))
 }
 
-func bars(bins []warehouse.Bin) []workbench.Bar {
+func bars(bins []browse.Bin) []workbench.Bar {
 	shown := make([]workbench.Bar, len(bins))
 	for i, bin := range bins {
 		shown[i] = workbench.Bar{Label: bin.Label, Rows: bin.Rows}

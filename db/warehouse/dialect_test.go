@@ -8,6 +8,7 @@ import (
 
 	"sluice/db/fault"
 	"sluice/db/record"
+	"sluice/db/warehouse/sandbox"
 )
 
 // wednesday is 2026-03-04 05:06:07 UTC.
@@ -35,7 +36,7 @@ func TestTimeFunctions(t *testing.T) {
 		"TD_TIME_STRING('2026-11-01 01:30:00-0500', 'h', 'America/New_York')":                                                        "2026-11-01 01:00:00-0500",
 		"TD_TIME_RANGE(5, 5, 6), TD_TIME_RANGE(6, 5, 6), TD_TIME_RANGE(5, NULL), TD_TIME_RANGE('2026-03-04 01:00:00', '2026-03-04')": "1,0,1,1",
 	} {
-		rows, _, err := s.try(Query{SQL: "SELECT " + expression + " FROM (SELECT TD_SCHEDULED_TIME() AS now)", Now: wednesday})
+		rows, _, err := s.try(sandbox.Query{SQL: "SELECT " + expression + " FROM (SELECT TD_SCHEDULED_TIME() AS now)", Now: wednesday})
 		if err != nil || rows != want {
 			t.Errorf("%s: got %s (%v), want %s", expression, rows, err, want)
 		}
@@ -55,7 +56,7 @@ func TestTimeFunctions(t *testing.T) {
 		"CAST((SELECT 1 AS a) AS TIMESTAMP(3))": "write datetime(x)",
 		"CAST(1 AS STRING)":                     "CAST(x AS TEXT)",
 	} {
-		_, _, err := s.try(Query{SQL: "SELECT " + expression})
+		_, _, err := s.try(sandbox.Query{SQL: "SELECT " + expression})
 		s.refused(err, fault.Invalid, want)
 	}
 	s.equal(s.query("SELECT 'CAST(1 AS DATE)', CAST((SELECT 1 AS date) AS TEXT) AS date -- CAST(1 AS DATE)"), "CAST(1 AS DATE),1")
@@ -70,7 +71,7 @@ func TestWindows(t *testing.T) {
 		"-1M/2026-02-23": "01-01 00 02-01 00", "0M/2026-02-23)": "02-01 00 02-23 00", "-2h": "03-04 03 03-04 05",
 	} {
 		sql := fmt.Sprintf("SELECT TD_TIME_FORMAT(TD_INTERVAL_START('%s'), 'MM-dd HH ') || TD_TIME_FORMAT(TD_INTERVAL_END('%[1]s'), 'MM-dd HH')", window)
-		if rows, _, err := s.try(Query{SQL: sql, Now: wednesday}); rows != want {
+		if rows, _, err := s.try(sandbox.Query{SQL: sql, Now: wednesday}); rows != want {
 			t.Errorf("%s: got %s (%v), want %s", window, rows, err, want)
 		}
 	}
@@ -87,18 +88,18 @@ func TestTimeRangesUseTheIndex(t *testing.T) {
 		"TD_INTERVAL(shop.t.time, '-1d') AND a > 2":                                "3",
 	} {
 		sql := "SELECT a FROM t WHERE " + condition
-		rows, _, err := s.try(Query{SQL: sql, Now: wednesday})
+		rows, _, err := s.try(sandbox.Query{SQL: sql, Now: wednesday})
 		s.equal(row{rows, err}, "["+want+" <nil>]")
 		if plan := s.query("EXPLAIN QUERY PLAN " + sql); !strings.Contains(plan, "(time>? AND time<?)") {
 			t.Errorf("%s has the plan %s", condition, plan)
 		}
 	}
-	rows, columns, err := s.try(Query{Now: wednesday, SQL: "SELECT TD_INTERVAL(time, '-1d'), 'TD_INTERVAL(time, 1)' s FROM t WHERE NOT TD_INTERVAL(time, '-1d')"})
+	rows, columns, err := s.try(sandbox.Query{Now: wednesday, SQL: "SELECT TD_INTERVAL(time, '-1d'), 'TD_INTERVAL(time, 1)' s FROM t WHERE NOT TD_INTERVAL(time, '-1d')"})
 	s.equal(row{columns, rows, err}, "[TD_INTERVAL(time, '-1d'):long s:string 0,TD_INTERVAL(time, 1);0,TD_INTERVAL(time, 1) <nil>]")
 
 	// Text under the name time is read as a time or refused, and never compared as a number.
 	s.equal(s.query("SELECT count(*) FROM (SELECT '2026-03-03' AS time) WHERE TD_TIME_RANGE(time, '2026-01-01', '2027-01-01')"), "1")
-	_, _, err = s.try(Query{SQL: "SELECT * FROM (SELECT date(time, 'unixepoch') AS time FROM t) WHERE TD_TIME_RANGE(time, 1, 2)"})
+	_, _, err = s.try(sandbox.Query{SQL: "SELECT * FROM (SELECT date(time, 'unixepoch') AS time FROM t) WHERE TD_TIME_RANGE(time, 1, 2)"})
 	s.refused(err, fault.Invalid, "TD_TIME_PARSE(time)")
 }
 
@@ -107,7 +108,7 @@ func TestDateFunctionsOnAnotherZoneGetANote(t *testing.T) {
 	s.load(Plan{Table: "t", Mode: record.Append, Timezone: "Asia/Tokyo"}, "at:timestamp", row{"2026-03-04 01:00:00+09:00", 1})
 	for sql, want := range map[string]int{"SELECT date(t.at) FROM t": 1, "SELECT at, date(time, 'unixepoch'), unixepoch(at), 'date(at)' FROM t": 0} {
 		var notes []string
-		_, _, err := s.try(Query{SQL: sql, Note: func(text string) { notes = append(notes, text) }})
+		_, _, err := s.try(sandbox.Query{SQL: sql, Note: func(text string) { notes = append(notes, text) }})
 		if err != nil || len(notes) != want || want > 0 && !strings.HasPrefix(notes[0], "t.at is stored in Asia/Tokyo") {
 			t.Errorf("%s: %q, %v", sql, notes, err)
 		}

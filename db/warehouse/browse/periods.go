@@ -1,7 +1,6 @@
-package warehouse
+package browse
 
 import (
-	"context"
 	"time"
 
 	"sluice/db/record"
@@ -27,37 +26,19 @@ type Period struct {
 	Rows int64
 }
 
-func (f fileStore) timeline(ctx context.Context, table string, view View) ([]Period, error) {
-	return inspect(ctx, f.Database, table, func(tx *transaction, t description) (timeline []Period) {
-		all := tx.selection(t, View{Range: view.Range})
-		first := tx.numbers("SELECT time"+all.from()+" ORDER BY time LIMIT 1", all.args...)
-		if len(first) == 0 {
-			return nil
-		}
-		last := tx.number("SELECT max(time)"+all.from(), all.args...)
-		for _, span := range view.periods(first[0], last) {
-			part := view
-			part.Range = span
-			s := tx.selection(t, part)
-			timeline = append(timeline, Period{part.Range, tx.number("SELECT count(*)"+s.from(), s.args...)})
-		}
-		return timeline
-	})
-}
-
 // periods covers the Unix times from first to last, within the view's range.
-func (v View) periods(first, last int64) []record.Range {
+func (v View) periods(first, last int64) (timeline []Period) {
 	moment := func(seconds int64) time.Time { return time.Unix(min(max(seconds, earliestTime), latestTime), 0).UTC() }
-	spans := periods(moment(first), moment(last))
-	for i, span := range spans {
+	for _, span := range periods(moment(first), moment(last)) {
 		if !span.Start.After(v.Range.Start) {
-			spans[i].Start = v.Range.Start
+			span.Start = v.Range.Start
 		}
 		if !v.Range.End.IsZero() && !span.End.Before(v.Range.End) {
-			spans[i].End = v.Range.End
+			span.End = v.Range.End
 		}
+		timeline = append(timeline, Period{Range: span})
 	}
-	return spans
+	return timeline
 }
 
 // periods covers two times with ranges that start on round times.

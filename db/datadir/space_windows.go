@@ -1,8 +1,9 @@
-package warehouse
+package datadir
 
 import "golang.org/x/sys/windows"
 
-func freeSpace(dir string) (int64, error) {
+// FreeSpace is how many more bytes fit on the disk that holds a folder.
+func FreeSpace(dir string) (int64, error) {
 	path, err := windows.UTF16PtrFromString(dir)
 	if err != nil {
 		return 0, err

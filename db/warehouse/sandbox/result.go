@@ -1,4 +1,4 @@
-package warehouse
+package sandbox
 
 import (
 	"encoding/json"
@@ -128,6 +128,3 @@ func (r *result) columns() []record.Column {
 	}
 	return columns
 }
-
-// RestoreKinds makes the booleans and JSON in a result's rows what a table's are.
-func RestoreKinds(batch *record.Batch, columns []record.Column) { restoreKinds(batch, columns) }

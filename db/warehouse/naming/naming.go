@@ -1,16 +1,21 @@
-package warehouse
+// Package naming says what databases, tables and columns may be called.
+package naming
 
 import (
 	"regexp"
+	"slices"
 	"strings"
 
 	"sluice/db/fault"
+	"sluice/db/record"
 )
 
 const (
 	maxNameLength = 128
-	// ownPrefix starts the name of all that Sluice keeps for itself in a file.
-	ownPrefix = "_sluice"
+	// OwnPrefix starts the name of all that Sluice keeps for itself in a file.
+	OwnPrefix = "_sluice"
+	// RowID is the one name for SQLite's row id that no column may take.
+	RowID = "_rowid_"
 )
 
 var (
@@ -20,8 +25,8 @@ var (
 	reservedForDatabases = regexp.MustCompile(`^(main|temp|con|prn|aux|nul|com[0-9]|lpt[0-9])$`)
 )
 
-// CheckName says whether name can be that of a "database" or a "table".
-func CheckName(what, name string) error {
+// Check says whether name can be that of a "database" or a "table".
+func Check(what, name string) error {
 	what = strings.ToLower(what)
 	var problem string
 	switch {
@@ -39,10 +44,10 @@ func CheckName(what, name string) error {
 	return fault.New(fault.Invalid, "%q cannot be a %s name: %s (try %q)", name, what, problem, respell(what, name))
 }
 
-// checkColumnName accepts the names that a load could give a column.
-func checkColumnName(name string) error {
+// CheckColumn accepts the names that a load could give a column.
+func CheckColumn(name string) error {
 	switch {
-	case name == rowID:
+	case name == RowID:
 		return fault.New(fault.Invalid, "%q cannot be a column name: it is reserved", name)
 	case !columnName.MatchString(name) || name != strings.ToLower(name):
 		return fault.New(fault.Invalid, "%q cannot be a column name: use only lower-case letters, digits and _", name)
@@ -54,12 +59,12 @@ func reserved(what, name string) bool {
 	if what == "database" {
 		return reservedForDatabases.MatchString(name)
 	}
-	return internalTable(name)
+	return Internal(name)
 }
 
-// internalTable reports whether a name belongs to Sluice or to SQLite.
-func internalTable(name string) bool {
-	return strings.HasPrefix(name, ownPrefix) || strings.HasPrefix(name, "sqlite_") || name == "dbstat"
+// Internal reports whether a name belongs to Sluice or to SQLite.
+func Internal(name string) bool {
+	return strings.HasPrefix(name, OwnPrefix) || strings.HasPrefix(name, "sqlite_") || name == "dbstat"
 }
 
 func respell(what, name string) string {
@@ -71,4 +76,13 @@ func respell(what, name string) string {
 		name = "my_" + name
 	}
 	return name[:min(len(name), maxNameLength)]
+}
+
+// FindColumn returns a column's position, or a fault that suggests another name.
+func FindColumn(table string, columns []record.Column, name string) (int, error) {
+	names := record.ColumnNames(columns)
+	if i := slices.Index(names, name); i >= 0 {
+		return i, nil
+	}
+	return 0, fault.New(fault.Invalid, "Table '%s' has no column %q%s", table, name, fault.Suggest(name, names))
 }

@@ -1,4 +1,4 @@
-package warehouse
+package browse
 
 import (
 	"cmp"
@@ -7,37 +7,21 @@ import (
 	"slices"
 	"strconv"
 
-	"sluice/db/fault"
 	"sluice/db/record"
 	"sluice/db/sqlite"
+	"sluice/db/warehouse/naming"
+	"sluice/db/warehouse/value"
 )
 
-const (
-	defaultPageRows = 100
-	// MaxPageRows is the most rows that Browse returns at once.
-	MaxPageRows = 1000
-	// maxPageBytes ends a page of huge rows early.
-	maxPageBytes = 8 << 20
-	pageKeyBase  = 36
-)
-
-func (v View) pageRows() int {
-	if v.Limit > 0 {
-		return min(v.Limit, MaxPageRows)
-	}
-	return defaultPageRows
-}
-
-// browse has for a page's key the row beside it, so a deep page costs no more than the first.
-func (f fileStore) browse(ctx context.Context, table string, view View) (Page, error) {
-	return inspect(ctx, f.Database, table, func(tx *transaction, t description) Page {
-		p := pager{selection: tx.selection(t, view), limit: view.pageRows()}
-		return p.page(view)
-	})
+// Page has for a page's key the row beside it, so a deep page costs no more than the first.
+func (f File) Page(_ context.Context, view View) (Page, error) {
+	p := pager{fileSelection: f.selection(view), limit: view.pageRows()}
+	page := p.page(view)
+	return page, p.err
 }
 
 type pager struct {
-	selection
+	*fileSelection
 	limit int
 	// batch has the table's columns and then the row id.
 	batch record.Batch
@@ -49,11 +33,11 @@ func (p *pager) page(view View) Page {
 	key := cmp.Or(view.After, view.Before)
 	anchor, err := strconv.ParseInt(cmp.Or(key, "0"), pageKeyBase, 64)
 	if err != nil {
-		p.fail(fault.New(fault.Invalid, "%q is not the key of a page", key))
+		p.fail(badKey(key))
 	}
 	backward := view.After == "" && view.Before != ""
 	descending := view.Descending != backward
-	for range len(p.table.Columns) + 1 {
+	for range len(p.Columns) + 1 {
 		p.batch.AddVector(record.Field{})
 	}
 	if key == "" {
@@ -93,12 +77,12 @@ func (p *pager) beyond(anchor int64, descending bool) []string {
 	if descending {
 		past = "<"
 	}
-	from := fmt.Sprintf("FROM %s WHERE _rowid_ = %d", sqlite.Quote(p.table.name), anchor)
+	from := fmt.Sprintf("FROM %s WHERE _rowid_ = %d", sqlite.Quote(p.Name), anchor)
 	if p.number("SELECT 1 "+from) == 0 {
 		return nil
 	}
 	later := fmt.Sprintf("_rowid_ %s %d", past, anchor)
-	if p.sortKey == rowID {
+	if p.sortKey == naming.RowID {
 		return []string{later}
 	}
 	value := fmt.Sprintf("(SELECT %s %s)", p.sortKey, from)
@@ -134,12 +118,12 @@ func (p *pager) fetch(condition string, descending bool) {
 }
 
 func (p *pager) key(row int) string {
-	return strconv.FormatInt(p.batch.Vectors[len(p.table.Columns)].Cells[row].Int(), pageKeyBase)
+	return strconv.FormatInt(p.batch.Vectors[len(p.Columns)].Cells[row].Int(), pageKeyBase)
 }
 
 func (p *pager) grid() record.Grid {
-	columns := p.table.Columns
-	restoreKinds(&p.batch, columns)
+	columns := p.Columns
+	value.RestoreKinds(&p.batch, columns)
 	grid := record.Grid{Columns: columns}
 	for row := range p.batch.Len() {
 		grid.Rows = append(grid.Rows, p.batch.Row(row)[:len(columns)])

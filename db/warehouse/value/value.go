@@ -1,4 +1,5 @@
-package warehouse
+// Package value goes between people's text, logical types and the way that values are stored.
+package value
 
 import (
 	"encoding/json"
@@ -8,6 +9,7 @@ import (
 	"strings"
 	"time"
 
+	"sluice/db/fault"
 	"sluice/db/record"
 )
 
@@ -22,16 +24,8 @@ var (
 	pastNanoseconds = regexp.MustCompile(`[.,][0-9]{10}`)
 )
 
-func (t *transaction) zone(table description) *time.Location {
-	zone, err := record.Zone(table.Timezone)
-	if t.fail(err); err != nil {
-		return time.UTC
-	}
-	return zone
-}
-
-// parseValue reads text as a stored value of a type, if that keeps it exactly.
-func parseValue(b *record.Batch, text string, to record.Type, zone *time.Location) (cell record.Cell, fits bool) {
+// Parse reads text as a stored value of a type, if that keeps it exactly.
+func Parse(b *record.Batch, text string, to record.Type, zone *time.Location) (cell record.Cell, fits bool) {
 	switch to {
 	case record.Long:
 		whole := strings.TrimSuffix(text, ".0")
@@ -57,6 +51,23 @@ func parseValue(b *record.Batch, text string, to record.Type, zone *time.Locatio
 	return b.Store(record.Text, []byte(text)), to != record.JSON || json.Valid([]byte(text))
 }
 
+// Operand reads a person's text for comparing with a column, of a table in a time zone.
+func Operand(column record.Column, text, timezone string) (record.Value, error) {
+	zone, err := record.Zone(timezone)
+	if err != nil {
+		return record.Value{}, err
+	}
+	var b record.Batch
+	cell, fits := Parse(&b, text, column.Type, zone)
+	if !fits && column.Type == record.Long {
+		cell, fits = Parse(&b, text, record.Double, zone)
+	}
+	if !fits {
+		return record.Value{}, fault.New(fault.Invalid, "Column %s is a %s, and %.80q is not one", column.Name, column.Type, text)
+	}
+	return b.Value(cell), nil
+}
+
 func sameNumber(a, b string) bool {
 	if a == b {
 		return true
@@ -77,8 +88,8 @@ func ParseTime(text string, zone *time.Location) (time.Time, bool) {
 	return time.Time{}, false
 }
 
-// restoreKinds tells booleans from longs and JSON from text, which SQLite does not.
-func restoreKinds(b *record.Batch, columns []record.Column) {
+// RestoreKinds tells booleans from longs and JSON from text, which SQLite does not.
+func RestoreKinds(b *record.Batch, columns []record.Column) {
 	for i, column := range columns {
 		if column.Type != record.Boolean && column.Type != record.JSON {
 			continue

@@ -1,4 +1,4 @@
-package warehouse
+package sandbox
 
 import (
 	"context"
@@ -11,35 +11,32 @@ import (
 	"sluice/db/fault"
 	"sluice/db/record"
 	"sluice/db/trino"
+	"sluice/db/warehouse/naming"
+	"sluice/db/warehouse/value"
 )
 
 // trinoQuery is one query that Trino runs.
 type trinoQuery struct {
-	Query
-	store   *trinoStore
+	execution
 	catalog string
 	// textTypes has, by name, the columns of the tables read whose text has a type of its own.
 	textTypes map[string]record.Type
-	result    result
 }
 
-func (s *trinoStore) query(ctx context.Context, q Query, emit func(*record.Batch) error) ([]record.Column, error) {
-	if limit := s.warehouse.queryLimits.SQL; len(q.SQL) > int(limit) {
+func (t *trinoQuery) execute(ctx context.Context, emit func(*record.Batch) error) ([]record.Column, error) {
+	defer t.running.Release(1)
+	if limit := t.limits.SQL; len(t.query.SQL) > int(limit) {
 		return nil, fault.New(fault.TooLarge, "A query's SQL may have %s", humanize.IBytes(uint64(limit)))
 	}
-	sql, err := dialect.ForTrino(q.SQL, q.Now)
+	sql, err := dialect.ForTrino(t.query.SQL, t.query.Now)
 	if err != nil {
 		return nil, err
 	}
-	schema, err := s.schema(ctx)
+	schema, err := t.home.Schema(ctx)
 	if err != nil {
 		return nil, err
 	}
-	if s.warehouse.queries.Acquire(ctx, 1) != nil {
-		return nil, context.Cause(ctx)
-	}
-	defer s.warehouse.queries.Release(1)
-	t := &trinoQuery{Query: q, store: s, catalog: schema.Catalog}
+	t.catalog = schema.Catalog
 	err = schema.Query(ctx, sql.SQL, func(used []trino.Reference) error { return t.admitAll(ctx, used) }, func(batch *record.Batch) error {
 		if t.take(batch); batch.Len() == 0 {
 			return nil
@@ -55,10 +52,10 @@ func (s *trinoStore) query(ctx context.Context, q Query, emit func(*record.Batch
 }
 
 // admit returns a database that the query may read, and that is in the same warehouse.
-func (t *trinoQuery) admit(ctx context.Context, name string) (*Database, error) {
-	d, err := t.store.warehouse.admit(ctx, t.Query, name)
-	if err == nil && d.store.cluster() != t.store.clusterName {
-		err = t.store.refuse("Reading database '" + name + "', which is in another warehouse,")
+func (t *trinoQuery) admit(ctx context.Context, name string) (Database, error) {
+	d, err := t.execution.admit(ctx, name)
+	if err == nil && d.Cluster != t.home.Cluster {
+		err = trino.Unsupported("Reading database '"+name+"', which is in another warehouse,", t.home.Name)
 	}
 	return d, err
 }
@@ -66,18 +63,18 @@ func (t *trinoQuery) admit(ctx context.Context, name string) (*Database, error) 
 func (t *trinoQuery) admitAll(ctx context.Context, used []trino.Reference) error {
 	t.textTypes = map[string]record.Type{}
 	for _, r := range used {
-		if r.Catalog != t.catalog || internalTable(r.Table) {
+		if r.Catalog != t.catalog || naming.Internal(r.Table) {
 			return fault.New(fault.Forbidden, "%s.%s.%s is refused: a query can only read, and only your tables", r.Catalog, r.Schema, r.Table)
 		}
 		d, err := t.admit(ctx, r.Schema)
 		if err != nil {
 			return err
 		}
-		table, err := d.Table(ctx, r.Table)
-		if err != nil && fault.KindOf(err) != fault.NotFound {
+		columns, _, err := d.Describe(ctx, r.Table)
+		if err != nil {
 			return err
 		}
-		for _, column := range table.Columns {
+		for _, column := range columns {
 			if column.Type == record.Timestamp || column.Type == record.Date || column.Type == record.JSON {
 				t.textTypes[column.Name] = column.Type
 			}
@@ -90,8 +87,8 @@ func (t *trinoQuery) admitAll(ctx context.Context, used []trino.Reference) error
 // telling what a closed database holds, or that it exists.
 func (t *trinoQuery) explain(ctx context.Context, qualifiers []string, refusal *trino.Error, err error) error {
 	for _, name := range qualifiers {
-		if t.MayRead != nil {
-			if closed := t.MayRead(name); closed != nil {
+		if t.query.MayRead != nil {
+			if closed := t.query.MayRead(name); closed != nil {
 				return closed
 			}
 		}
@@ -121,7 +118,7 @@ func (t *trinoQuery) take(batch *record.Batch) {
 			if cell.Kind != record.Digits {
 				continue
 			}
-			number, fits := parseValue(batch, batch.Value(cell).Text, record.Double, nil)
+			number, fits := value.Parse(batch, batch.Value(cell).Text, record.Double, nil)
 			if cell.Kind = record.Text; fits {
 				cell = number
 			}
