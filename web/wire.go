@@ -105,5 +105,5 @@ func (w *wiring) wireHub() {
 	(&tdapi.Handlers{
 		History: w.history, Queries: w.queries, Sources: w.sources, Tables: w.tables, Transfers: w.transfers, Clock: w.Clock,
 	}).Register(w.v3)
-	(&api.Handlers{History: w.history, Sources: w.sources, Transfers: w.transfers, Uploads: w.uploads}).Register(w.api)
+	(&api.Handlers{History: w.history, Queries: w.queries, Sources: w.sources, Transfers: w.transfers, Uploads: w.uploads}).Register(w.api)
 }

@@ -7,6 +7,7 @@ import (
 	"sluice/handlers/console"
 	team "sluice/handlers/console/people"
 	"sluice/handlers/trail"
+	"sluice/handlers/wire"
 	"sluice/jobs/audit"
 	"sluice/jobs/people"
 	"sluice/jobs/sso"
@@ -21,7 +22,7 @@ func (w *wiring) wirePeople() {
 	log := &audit.Service{Catalog: w.catalog, Clock: w.Clock}
 	joinURL := func(token string) string { return cmp.Or(w.BaseURL, usualURL) + console.JoinPath(token) }
 
-	w.root.Use(api.MarkImports, trail.Record(log))
+	w.root.Use(wire.MarkImports, trail.Record(log))
 	(&console.Entrance{Handlers: w.pages, SSO: signOn}).Register(w.root, w.console)
 	(&team.Handlers{Team: members, SSO: signOn, Audit: log, JoinURL: joinURL}).Register(w.console)
 	(&api.People{Accounts: w.Accounts, Team: members, Audit: log, JoinURL: joinURL}).Register(w.api)

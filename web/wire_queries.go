@@ -1,7 +1,6 @@
 package web
 
 import (
-	"sluice/handlers/api"
 	"sluice/handlers/console/queries"
 	downloading "sluice/handlers/download"
 	"sluice/jobs/download"
@@ -14,8 +13,6 @@ func (w *wiring) wireQueries() {
 	}
 	w.queries.Register()
 	(&queries.Handlers{Queries: w.queries, History: w.history, Tables: w.tables, Clock: w.Clock}).Register(w.console)
-	(&api.Queries{Queries: w.queries}).Register(w.api)
-	(&api.DryRuns{Transfers: w.transfers}).Register(w.api)
 
 	downloads := &download.Service{Tables: w.tables, Queries: w.queries, Dir: w.Dir}
 	(&downloading.Handlers{Downloads: downloads, ForSpreadsheets: true}).Register(w.console)

@@ -10,6 +10,7 @@ import (
 	"sluice/handlers/wire"
 	"sluice/jobs/access"
 	"sluice/jobs/history"
+	"sluice/jobs/query"
 	"sluice/jobs/source"
 	"sluice/jobs/spool"
 	"sluice/jobs/transfer"
@@ -25,6 +26,7 @@ var description []byte
 
 type Handlers struct {
 	History   *history.Service
+	Queries   *query.Service
 	Sources   *source.Service
 	Transfers *transfer.Service
 	Uploads   *spool.Uploads
@@ -40,25 +42,21 @@ func (h *Handlers) Register(api *echo.Group) {
 	api.GET("/openapi.yaml", func(c echo.Context) error { return c.Blob(http.StatusOK, "application/yaml", description) })
 
 	api.POST("/uploads", wire.ReceiveUpload(h.Uploads))
-	api.POST("/loads", h.issueLoad)
-	api.POST("/previews", h.issuePreview)
+	api.POST("/loads", wire.WithParams(h.issueLoad))
+	api.POST("/previews", h.issuePreview(false))
 	api.GET("/previews/:job", h.showPreview)
+	api.POST("/dry-runs", h.issuePreview(true))
+	api.GET("/dry-runs/:job", h.showDryRun)
+	api.POST("/queries", wire.WithParams(h.issueQuery))
 
-	api.GET("/jobs/:job", h.followJob)
+	api.GET("/jobs/:job", wire.WithParams(h.followJob))
 	api.GET("/jobs/:job/rejects", h.jobRejects)
-	api.POST("/jobs/:job/rerun", h.rerunJob)
+	api.POST("/jobs/:job/rerun", wire.WithParams(h.rerunJob))
 
 	api.POST("/sources/:name/pause", h.pauseSource(true))
 	api.POST("/sources/:name/resume", h.pauseSource(false))
-	api.POST("/sources/:name/backfill", h.backfillSource)
-}
-
-func reply(c echo.Context, body any, err error) error {
-	if err != nil {
-		return err
-	}
-	return c.JSON(http.StatusOK, body)
+	api.POST("/sources/:name/backfill", wire.WithParams(h.backfillSource))
 }
 
 // done answers a call that has nothing to say.
-func done(c echo.Context, err error) error { return reply(c, struct{}{}, err) }
+func done(c echo.Context, err error) error { return wire.Reply(c, struct{}{}, err) }

@@ -40,11 +40,7 @@ type LogLine struct {
 }
 
 // followJob answers as soon as the job ends, or after wait_ms.
-func (h *Handlers) followJob(c echo.Context) error {
-	p, err := wire.ReadParams(c)
-	if err != nil {
-		return err
-	}
+func (h *Handlers) followJob(c echo.Context, p *wire.Params) error {
 	wait, after := min(max(p.Int("wait_ms", 0), 0), longestWait.Milliseconds()), p.Int("after", 0)
 	if err := p.Err(); err != nil {
 		return err
@@ -62,24 +58,20 @@ func (h *Handlers) followJob(c echo.Context) error {
 	for i, line := range lines {
 		log[i] = LogLine{ID: line.ID, At: line.At, Level: line.Level, Text: line.Text}
 	}
-	return reply(c, Job{
+	return wire.Reply(c, Job{
 		ID: job.ID, Kind: job.Kind, Status: job.Status, Progress: job.Progress, WaitReason: job.WaitReason, WaitUntil: job.WaitUntil,
 		Counts: job.Counts, Flagged: job.Flagged, Error: job.Error, Remedy: job.Remedy, RetryID: job.RetryID, Log: log,
 	}, err)
 }
 
-func (h *Handlers) rerunJob(c echo.Context) error {
-	p, err := wire.ReadParams(c)
-	if err != nil {
-		return err
-	}
+func (h *Handlers) rerunJob(c echo.Context, p *wire.Params) error {
 	remedy := p.Bool("remedy")
 	if err := p.Err(); err != nil {
 		return err
 	}
 	ctx, actor := wire.Caller(c)
 	job, err := h.Sources.RunAgain(ctx, actor, wire.PathID(c, "job"), remedy)
-	return reply(c, Issued{JobID: job.ID}, err)
+	return wire.Reply(c, Issued{JobID: job.ID}, err)
 }
 
 func (h *Handlers) jobRejects(c echo.Context) error {

@@ -25,7 +25,7 @@ type Operations struct {
 func (h *Operations) Register(root *echo.Echo, api *echo.Group) {
 	root.GET("/healthz", h.showHealth)
 	root.GET(MetricsPath, h.showMetrics, wire.RequireKey(h.Accounts))
-	api.GET("/backup", h.sendBackup)
+	api.GET("/backup", wire.WithParams(h.sendBackup))
 }
 
 func (h *Operations) showHealth(c echo.Context) error {
@@ -42,11 +42,7 @@ func (h *Operations) showMetrics(c echo.Context) error {
 	return h.Monitor.WriteMetrics(ctx, actor, c.Response())
 }
 
-func (h *Operations) sendBackup(c echo.Context) error {
-	p, err := wire.ReadParams(c)
-	if err != nil {
-		return err
-	}
+func (h *Operations) sendBackup(c echo.Context, p *wire.Params) error {
 	withKey := p.Bool("with_key")
 	if err := p.Err(); err != nil {
 		return err

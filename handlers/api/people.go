@@ -1,7 +1,6 @@
 package api
 
 import (
-	"encoding/json"
 	"slices"
 	"strings"
 	"time"
@@ -27,22 +26,12 @@ type People struct {
 
 // Register adds the routes.
 func (h *People) Register(api *echo.Group) {
-	api.POST("/keys", withParams(h.createKey))
+	api.POST("/keys", wire.WithParams(h.createKey))
 	api.GET("/users", h.listUsers)
-	api.POST("/users", withParams(h.createUser))
-	api.POST("/users/reset_password", withParams(h.resetPassword))
-	api.POST("/databases/:database/access", withParams(h.setAccess))
-	api.GET("/audit", withParams(h.searchAudit))
-}
-
-func withParams(handle func(echo.Context, *wire.Params) error) echo.HandlerFunc {
-	return func(c echo.Context) error {
-		p, err := wire.ReadParams(c)
-		if err != nil {
-			return err
-		}
-		return handle(c, p)
-	}
+	api.POST("/users", wire.WithParams(h.createUser))
+	api.POST("/users/reset_password", wire.WithParams(h.resetPassword))
+	api.POST("/databases/:database/access", wire.WithParams(h.setAccess))
+	api.GET("/audit", wire.WithParams(h.searchAudit))
 }
 
 // Key is a new API key. It is never sent again.
@@ -57,7 +46,7 @@ func (h *People) createKey(c echo.Context, p *wire.Params) error {
 	}
 	ctx, actor := wire.Caller(c)
 	key, err := h.Accounts.CreateKey(ctx, actor, order)
-	return reply(c, Key{Key: key}, err)
+	return wire.Reply(c, Key{Key: key}, err)
 }
 
 type User struct {
@@ -73,7 +62,7 @@ func (h *People) listUsers(c echo.Context) error {
 	for i, user := range found {
 		users[i] = User{Email: user.Email, Role: user.Role, State: user.State, SignedInAt: user.SignedInAt}
 	}
-	return reply(c, users, err)
+	return wire.Reply(c, users, err)
 }
 
 // Invitation has the one-time link, unless a password was given.
@@ -85,7 +74,7 @@ func (h *People) invited(c echo.Context, token string, err error) error {
 	if token == "" {
 		return done(c, err)
 	}
-	return reply(c, Invitation{Link: h.JoinURL(token)}, err)
+	return wire.Reply(c, Invitation{Link: h.JoinURL(token)}, err)
 }
 
 func (h *People) createUser(c echo.Context, p *wire.Params) error {
@@ -103,13 +92,14 @@ func (h *People) resetPassword(c echo.Context, p *wire.Params) error {
 func (h *People) setAccess(c echo.Context, p *wire.Params) error {
 	ctx, actor := wire.Caller(c)
 	var members []string
+	p.Decode("members", &members, "a list of emails")
 	switch {
 	case p.String("restricted") == "false":
 		return done(c, h.Team.Open(ctx, actor, c.Param("database")))
 	case p.String("restricted") != "true":
 		return fault.Field("restricted", "must be true or false")
-	case p.Has("members") && json.Unmarshal([]byte(p.String("members")), &members) != nil:
-		return fault.Field("members", "must be a list of emails")
+	case p.Err() != nil:
+		return p.Err()
 	}
 	return done(c, h.Team.Restrict(ctx, actor, c.Param("database"), members))
 }
@@ -126,24 +116,5 @@ func (h *People) searchAudit(c echo.Context, p *wire.Params) error {
 	}
 	ctx, actor := wire.Caller(c)
 	entries, err := h.Audit.Search(ctx, actor, filter)
-	return reply(c, append([]catalog.AuditEntry{}, entries...), err)
-}
-
-// importRoutes are what log shippers and bulk import clients call. None gives a row back.
-var importRoutes = []string{
-	"/v3/database/list", "/v3/database/show/", "/v3/database/create/",
-	"/v3/table/list/", "/v3/table/show/", "/v3/table/create/", "/v3/table/append-schema/", "/v3/table/import/", "/v3/table/import_with_id/",
-	"/v3/bulk_import/list", "/v3/bulk_import/list_parts/", "/v3/bulk_import/show/", "/v3/bulk_import/create/", "/v3/bulk_import/delete/",
-	"/v3/bulk_import/upload_part/", "/v3/bulk_import/delete_part/", "/v3/bulk_import/freeze/", "/v3/bulk_import/unfreeze/",
-	"/v3/bulk_import/perform/", "/v3/bulk_import/commit/", "/v3/job/show/", "/v3/job/status/",
-}
-
-// MarkImports is the middleware that says which calls an import-only key is for.
-func MarkImports(next echo.HandlerFunc) echo.HandlerFunc {
-	return func(c echo.Context) error {
-		if fixed, _, _ := strings.Cut(c.Path(), ":"); slices.Contains(importRoutes, fixed) || c.Path() == Prefix+"/jobs/:job" {
-			c.SetRequest(c.Request().WithContext(access.ForImport(c.Request().Context())))
-		}
-		return next(c)
-	}
+	return wire.Reply(c, append([]catalog.AuditEntry{}, entries...), err)
 }

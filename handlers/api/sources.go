@@ -18,11 +18,7 @@ func (h *Handlers) pauseSource(paused bool) echo.HandlerFunc {
 	}
 }
 
-func (h *Handlers) backfillSource(c echo.Context) error {
-	p, err := wire.ReadParams(c)
-	if err != nil {
-		return err
-	}
+func (h *Handlers) backfillSource(c echo.Context, p *wire.Params) error {
 	order := source.BackfillOrder{From: p.String("from"), To: p.String("to"), Confirmed: p.Bool("force")}
 	if err := p.Err(); err != nil {
 		return err
@@ -33,5 +29,5 @@ func (h *Handlers) backfillSource(c echo.Context) error {
 		return err
 	}
 	job, err := h.Sources.Backfill(ctx, actor, saved.ID, order)
-	return reply(c, Issued{JobID: job.ID}, err)
+	return wire.Reply(c, Issued{JobID: job.ID}, err)
 }

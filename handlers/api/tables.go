@@ -20,17 +20,13 @@ type Tables struct {
 
 // Register adds the routes.
 func (h *Tables) Register(api *echo.Group) {
-	api.POST("/tables/:database/:table/retype", h.retypeColumn)
-	api.POST("/tables/:database/:table/restore", h.restoreTable)
-	api.POST("/tables/:database/:table/erase", h.eraseRows)
+	api.POST("/tables/:database/:table/retype", wire.WithParams(h.retypeColumn))
+	api.POST("/tables/:database/:table/restore", wire.WithParams(h.restoreTable))
+	api.POST("/tables/:database/:table/erase", wire.WithParams(h.eraseRows))
 	api.POST("/jobs/:job/undo", h.undoJob)
 }
 
-func (h *Tables) retypeColumn(c echo.Context) error {
-	p, err := wire.ReadParams(c)
-	if err != nil {
-		return err
-	}
+func (h *Tables) retypeColumn(c echo.Context, p *wire.Params) error {
 	ctx, actor := wire.Caller(c)
 	return done(c, h.Tables.Retype(ctx, actor, c.Param("database"), c.Param("table"), p.String("column"), record.Type(p.String("type"))))
 }
@@ -55,25 +51,17 @@ func (h *Tables) undoJob(c echo.Context) error {
 		return err
 	}
 	result, err := h.Undo.Undo(ctx, actor, change, "")
-	return reply(c, undone(result), err)
+	return wire.Reply(c, undone(result), err)
 }
 
-func (h *Tables) restoreTable(c echo.Context) error {
-	p, err := wire.ReadParams(c)
-	if err != nil {
-		return err
-	}
+func (h *Tables) restoreTable(c echo.Context, p *wire.Params) error {
 	ctx, actor := wire.Caller(c)
 	result, err := h.Undo.Restore(ctx, actor, c.Param("database"), c.Param("table"), p.String("as"))
-	return reply(c, undone(result), err)
+	return wire.Reply(c, undone(result), err)
 }
 
 // eraseRows only counts, unless it is confirmed.
-func (h *Tables) eraseRows(c echo.Context) error {
-	p, err := wire.ReadParams(c)
-	if err != nil {
-		return err
-	}
+func (h *Tables) eraseRows(c echo.Context, p *wire.Params) error {
 	act := h.Erase.Find
 	if p.Bool("confirm") {
 		act = h.Erase.Erase
@@ -84,5 +72,5 @@ func (h *Tables) eraseRows(c echo.Context) error {
 	}
 	ctx, actor := wire.Caller(c)
 	report, err := act(ctx, actor, erase.Order{Database: c.Param("database"), Subject: subject})
-	return reply(c, report, err)
+	return wire.Reply(c, report, err)
 }

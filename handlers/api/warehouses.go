@@ -44,22 +44,18 @@ func (h *Warehouses) list(c echo.Context) error {
 	for _, w := range all {
 		list.Warehouses = append(list.Warehouses, Warehouse{w.Name, w.Options, append([]string{}, w.Databases...)})
 	}
-	return reply(c, list, err)
+	return wire.Reply(c, list, err)
 }
 
 func saveWarehouse(save func(context.Context, access.Actor, string, option.Values) error) echo.HandlerFunc {
-	return func(c echo.Context) error {
-		p, err := wire.ReadParams(c)
-		if err != nil {
-			return err
-		}
+	return wire.WithParams(func(c echo.Context, p *wire.Params) error {
 		values, err := warehouses.ParseConfig(p.String("yaml"))
 		if err != nil {
 			return err
 		}
 		ctx, actor := wire.Caller(c)
 		return done(c, save(ctx, actor, c.Param("name"), values))
-	}
+	})
 }
 
 func (h *Warehouses) delete(c echo.Context) error {
@@ -85,7 +81,7 @@ type Moved struct {
 func (h *Warehouses) moveDatabase(c echo.Context) error {
 	ctx, actor := wire.Caller(c)
 	old, err := h.Warehouses.Move(ctx, actor, c.Param("database"), c.Param("name"))
-	return reply(c, Moved{old}, err)
+	return wire.Reply(c, Moved{old}, err)
 }
 
 func (h *Warehouses) deleteOldFile(c echo.Context) error {

@@ -1,13 +1,11 @@
 package api
 
 import (
-	"encoding/json"
 	"time"
 
 	"github.com/labstack/echo/v4"
 
 	"sluice/db/catalog"
-	"sluice/db/fault"
 	"sluice/handlers/wire"
 	"sluice/jobs/workflow"
 )
@@ -24,7 +22,7 @@ func (h *Workflows) Register(api *echo.Group) {
 	api.DELETE("/projects/:project", h.deleteProject)
 
 	api.GET("/projects/:project/secrets", h.listSecrets)
-	api.PUT("/projects/:project/secrets/:key", h.setSecret)
+	api.PUT("/projects/:project/secrets/:key", wire.WithParams(h.setSecret))
 	api.DELETE("/projects/:project/secrets/:key", h.deleteSecret)
 
 	api.POST("/projects/:project/workflows/:workflow/start", h.start)
@@ -101,12 +99,10 @@ func readOrder(c echo.Context) (workflow.Order, error) {
 	}
 	order := workflow.Order{Project: wire.PathText(c, "project"), Workflow: p.String("workflow"), Session: p.String("session")}
 	order.Directory = p.String("directory")
-	for name, texts := range map[string]*map[string]string{"files": (*map[string]string)(&order.Files), "params": &order.Params} {
-		if p.Has(name) && json.Unmarshal([]byte(p.String(name)), texts) != nil {
-			return order, fault.Field(name, "must be a JSON object whose values are strings")
-		}
-	}
-	return order, nil
+	const shape = "a JSON object whose values are strings"
+	p.Decode("files", &order.Files, shape)
+	p.Decode("params", &order.Params, shape)
+	return order, p.Err()
 }
 
 func (h *Workflows) listProjects(c echo.Context) error {
@@ -115,7 +111,7 @@ func (h *Workflows) listProjects(c echo.Context) error {
 	for i, project := range projects {
 		shown[i] = projectOf(project)
 	}
-	return reply(c, shown, err)
+	return wire.Reply(c, shown, err)
 }
 
 func (h *Workflows) push(c echo.Context) error {
@@ -129,7 +125,7 @@ func (h *Workflows) push(c echo.Context) error {
 		return err
 	}
 	project, err := h.Workflows.Project(ctx, actor, order.Project)
-	return reply(c, Pushed{Project: projectOf(project), UnsetSecrets: unset}, err)
+	return wire.Reply(c, Pushed{Project: projectOf(project), UnsetSecrets: unset}, err)
 }
 
 func (h *Workflows) deleteProject(c echo.Context) error {
@@ -144,14 +140,10 @@ func (h *Workflows) listSecrets(c echo.Context) error {
 	for i, secret := range secrets {
 		shown[i] = ProjectSecret{Key: secret.Name, SetAt: secret.SetAt}
 	}
-	return reply(c, shown, err)
+	return wire.Reply(c, shown, err)
 }
 
-func (h *Workflows) setSecret(c echo.Context) error {
-	p, err := wire.ReadParams(c)
-	if err != nil {
-		return err
-	}
+func (h *Workflows) setSecret(c echo.Context, p *wire.Params) error {
 	ctx, actor := wire.Caller(c)
 	return done(c, h.Workflows.SetSecret(ctx, actor, wire.PathText(c, "project"), wire.PathText(c, "key"), p.String("value")))
 }
@@ -169,7 +161,7 @@ func (h *Workflows) start(c echo.Context) error {
 	ctx, actor := wire.Caller(c)
 	order.Workflow = wire.PathText(c, "workflow")
 	job, err := h.Workflows.Start(ctx, actor, order)
-	return reply(c, Issued{JobID: job.ID}, err)
+	return wire.Reply(c, Issued{JobID: job.ID}, err)
 }
 
 func (h *Workflows) pause(paused bool) echo.HandlerFunc {
@@ -190,7 +182,7 @@ func (h *Workflows) showRun(c echo.Context) error {
 			Name: task.Name, Operator: task.Operator, Status: task.Status, JobID: task.JobID, Error: task.Error, DownloadFile: task.Download,
 		})
 	}
-	return reply(c, shown, err)
+	return wire.Reply(c, shown, err)
 }
 
 func (h *Workflows) rerun(c echo.Context) error {
@@ -200,5 +192,5 @@ func (h *Workflows) rerun(c echo.Context) error {
 	}
 	ctx, actor := wire.Caller(c)
 	job, err := h.Workflows.Rerun(ctx, actor, wire.PathID(c, "run"), order)
-	return reply(c, Issued{JobID: job.ID}, err)
+	return wire.Reply(c, Issued{JobID: job.ID}, err)
 }

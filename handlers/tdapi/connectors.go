@@ -70,11 +70,8 @@ func (h *Handlers) namedSource(c echo.Context) (catalog.Source, error) {
 
 func (h *Handlers) replyWithConnector(c echo.Context, saved catalog.Source, warnings []string) error {
 	connector, err := h.connectorOf(c, saved)
-	if err != nil {
-		return err
-	}
 	connector.Warnings = warnings
-	return ok(c, connector)
+	return wire.Reply(c, connector, err)
 }
 
 func (h *Handlers) listConnectors(c echo.Context) error {
@@ -100,11 +97,11 @@ func (h *Handlers) showConnector(c echo.Context) error {
 	return h.replyWithConnector(c, saved, nil)
 }
 
-func (h *Handlers) createConnector(c echo.Context) error {
-	return h.saveConnector(c, source.Change{Definition: source.Definition{InferTime: true}})
+func (h *Handlers) createConnector(c echo.Context, p *wire.Params) error {
+	return h.saveConnector(c, p, source.Change{Definition: source.Definition{InferTime: true}})
 }
 
-func (h *Handlers) updateConnector(c echo.Context) error {
+func (h *Handlers) updateConnector(c echo.Context, p *wire.Params) error {
 	saved, err := h.namedSource(c)
 	if err != nil {
 		return err
@@ -113,14 +110,10 @@ func (h *Handlers) updateConnector(c echo.Context) error {
 	if err != nil {
 		return err
 	}
-	return h.saveConnector(c, source.Change{ID: saved.ID, Definition: definition})
+	return h.saveConnector(c, p, source.Change{ID: saved.ID, Definition: definition})
 }
 
-func (h *Handlers) saveConnector(c echo.Context, change source.Change) error {
-	p, err := wire.ReadParams(c)
-	if err != nil {
-		return err
-	}
+func (h *Handlers) saveConnector(c echo.Context, p *wire.Params, change source.Change) error {
 	if err := applyParams(p, &change); err != nil {
 		return err
 	}
@@ -165,9 +158,7 @@ func applyParams(p *wire.Params, change *source.Change) error {
 	}
 	if p.Has("config_diff") {
 		var diff ConfigDiff
-		if err := json.Unmarshal([]byte(p.String("config_diff")), &diff); err != nil {
-			return fault.Field("config_diff", "must look like the Config Diff that connector:show prints")
-		}
+		p.Decode("config_diff", &diff, "like the Config Diff that connector:show prints")
 		change.NewCursor = &diff.In
 		// td has no way to confirm, and a cursor sent by itself is no stale echo of a reply.
 		if diff.In != nil && !p.HasConfig() && p.String("cursor") != askAboutCursor {
@@ -187,8 +178,6 @@ func (h *Handlers) deleteConnector(c echo.Context) error {
 		return err
 	}
 	ctx, actor := wire.Caller(c)
-	if err := h.Sources.Delete(ctx, actor, saved.ID); err != nil {
-		return err
-	}
-	return ok(c, connector)
+	err = h.Sources.Delete(ctx, actor, saved.ID)
+	return wire.Reply(c, connector, err)
 }

@@ -69,16 +69,12 @@ func (h *Handlers) showDatabase(c echo.Context) error {
 
 func (h *Handlers) createDatabase(c echo.Context) error {
 	ctx, actor := wire.Caller(c)
-	if err := h.Tables.CreateDatabase(ctx, actor, c.Param("database")); err != nil {
-		return err
-	}
-	return ok(c, DatabaseName{Database: c.Param("database")})
+	err := h.Tables.CreateDatabase(ctx, actor, c.Param("database"))
+	return wire.Reply(c, DatabaseName{Database: c.Param("database")}, err)
 }
 
 func (h *Handlers) deleteDatabase(c echo.Context) error {
 	ctx, actor := wire.Caller(c)
-	if err := h.Tables.DeleteDatabase(ctx, actor, c.Param("database")); err != nil {
-		return err
-	}
-	return ok(c, DatabaseName{Database: c.Param("database")})
+	err := h.Tables.DeleteDatabase(ctx, actor, c.Param("database"))
+	return wire.Reply(c, DatabaseName{Database: c.Param("database")}, err)
 }

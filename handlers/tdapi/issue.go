@@ -21,11 +21,7 @@ type Issued struct {
 	Database string `json:"database"`
 }
 
-func (h *Handlers) issueQuery(c echo.Context) error {
-	p, err := wire.ReadParams(c)
-	if err != nil {
-		return err
-	}
+func (h *Handlers) issueQuery(c echo.Context, p *wire.Params) error {
 	order := query.Order{
 		Spec: query.Spec{
 			SQL: p.String("query"), Engine: c.Param("engine"),
@@ -39,6 +35,7 @@ func (h *Handlers) issueQuery(c echo.Context) error {
 	case !slices.Contains([]string{"hive", "presto", "trino"}, order.Engine):
 		return fault.Field("type", "must be hive, presto or trino")
 	}
+	var err error
 	if order.Into, err = destinationOf(p.String("result")); err != nil {
 		return err
 	}
@@ -47,11 +44,7 @@ func (h *Handlers) issueQuery(c echo.Context) error {
 	return h.issued(c, job, order.DomainKey, err)
 }
 
-func (h *Handlers) issueLoad(c echo.Context) error {
-	p, err := wire.ReadParams(c)
-	if err != nil {
-		return err
-	}
+func (h *Handlers) issueLoad(c echo.Context, p *wire.Params) error {
 	order := transfer.Order{
 		Config: p.Config(), Database: c.Param("database"), Table: p.String("table"),
 		Create: p.Bool("auto_create_table"), InferTime: true, DomainKey: p.String("domain_key"),

@@ -126,11 +126,7 @@ func jobOf(c echo.Context, job history.Job) (Job, error) {
 
 func jsonText(text string) json.RawMessage { return record.Value{Kind: record.Text, Text: text}.JSON() }
 
-func (h *Handlers) listJobs(c echo.Context) error {
-	p, err := wire.ReadParams(c)
-	if err != nil {
-		return err
-	}
+func (h *Handlers) listJobs(c echo.Context, p *wire.Params) error {
 	list := JobList{Jobs: []Job{}, From: p.IntIn("from", 0, 0, math.MaxInt32)}
 	list.To = min(p.Int("to", list.From+19), list.From+LongestJobList-1)
 	filter := catalog.JobFilter{Offset: int(list.From), Limit: int(list.To-list.From) + 1}
@@ -190,26 +186,17 @@ func (h *Handlers) showJob(c echo.Context) error {
 func (h *Handlers) jobStatus(c echo.Context) error {
 	ctx, actor := wire.Caller(c)
 	job, err := h.History.Get(ctx, actor, wire.PathID(c, "job"))
-	if err != nil {
-		return err
-	}
-	return ok(c, statusOf(job.Job))
+	return wire.Reply(c, statusOf(job.Job), err)
 }
 
 func (h *Handlers) jobStatusByDomainKey(c echo.Context) error {
 	ctx, actor := wire.Caller(c)
 	job, err := h.History.ByDomainKey(ctx, actor, wire.PathText(c, "key"))
-	if err != nil {
-		return err
-	}
-	return ok(c, statusOf(job.Job))
+	return wire.Reply(c, statusOf(job.Job), err)
 }
 
 func (h *Handlers) killJob(c echo.Context) error {
 	ctx, actor := wire.Caller(c)
 	former, err := h.History.Kill(ctx, actor, wire.PathID(c, "job"))
-	if err != nil {
-		return err
-	}
-	return ok(c, Killed{JobID: c.Param("job"), FormerStatus: shown(former)})
+	return wire.Reply(c, Killed{JobID: c.Param("job"), FormerStatus: shown(former)}, err)
 }

@@ -8,6 +8,7 @@ import (
 	"github.com/labstack/echo/v4"
 
 	"sluice/connectors"
+	"sluice/db/catalog"
 	"sluice/handlers/wire"
 	"sluice/jobs/config"
 	"sluice/jobs/load"
@@ -23,36 +24,38 @@ type Guessed struct {
 	Warnings []string             `json:"warnings,omitempty"`
 }
 
-func (h *Handlers) preview(c echo.Context) error {
-	_, given, err := readConfig(c)
-	if err != nil {
+func (h *Handlers) preview(c echo.Context, p *wire.Params) error {
+	given := p.Config()
+	if err := p.Err(); err != nil {
 		return err
 	}
-	sample, err := h.sample(c, given)
-	if err != nil {
-		return err
-	}
-	return ok(c, wire.PreviewOf(sample))
+	_, sample, err := h.sample(c, given)
+	return wire.Reply(c, wire.PreviewOf(sample), err)
 }
 
 // guess answers with the request's own config, so it holds the credentials
 // that were sent and none that are stored.
-func (h *Handlers) guess(c echo.Context) error {
-	p, given, err := readConfig(c)
+func (h *Handlers) guess(c echo.Context, p *wire.Params) error {
+	given := p.Config()
+	if err := p.Err(); err != nil {
+		return err
+	}
+	job, sample, err := h.sample(c, given)
 	if err != nil {
 		return err
 	}
-	ctx, actor := wire.Caller(c)
-	checked, err := h.Transfers.Check(ctx, actor, given, transfer.Checked{}, false)
+	spec, err := transfer.SpecOf(job.Work)
 	if err != nil {
 		return err
 	}
-	sample, err := h.sample(c, given)
+	// A config that names an authentication may leave its type out.
+	given.In.Type = spec.Config.In.Type
+	connector, err := h.Transfers.Connectors.Find(given.In.Type)
 	if err != nil {
 		return err
 	}
-	given.In.Type = checked.Connector.Type
-	if checked.Connector.For(checked.Options).ReadsFiles && sample.Parser.Type != "" {
+	options, _ := connector.Spec().Source.Resolve(given.In.Options) // the preview has checked them
+	if connector.Spec().For(options).ReadsFiles && sample.Parser.Type != "" {
 		given.In.Parser = sample.Parser
 	}
 	// The working directory came beside the config, and does not belong in it.
@@ -62,27 +65,19 @@ func (h *Handlers) guess(c echo.Context) error {
 	return ok(c, Guessed{Config: given.JSON(), Schema: wire.PreviewOf(sample).Schema, Warnings: given.Warnings})
 }
 
-func readConfig(c echo.Context) (*wire.Params, config.Config, error) {
-	p, err := wire.ReadParams(c)
-	if err != nil {
-		return nil, config.Config{}, err
-	}
-	given := p.Config()
-	return p, given, p.Err()
-}
-
 // sample runs a preview job and waits for it.
-func (h *Handlers) sample(c echo.Context, given config.Config) (load.Sample, error) {
+func (h *Handlers) sample(c echo.Context, given config.Config) (catalog.Job, load.Sample, error) {
 	ctx, actor := wire.Caller(c)
 	job, err := h.Transfers.Preview(ctx, actor, transfer.PreviewOrder{Config: given, InferTime: true})
 	if err != nil {
-		return load.Sample{}, err
+		return job, load.Sample{}, err
 	}
 	if _, err := h.History.Await(ctx, actor, job.ID); ctx.Err() != nil {
 		_, err := h.History.Kill(context.WithoutCancel(ctx), actor, job.ID)
-		return load.Sample{}, errors.Join(ctx.Err(), err)
+		return job, load.Sample{}, errors.Join(ctx.Err(), err)
 	} else if err != nil {
-		return load.Sample{}, err
+		return job, load.Sample{}, err
 	}
-	return h.Transfers.Sample(ctx, actor, job.ID)
+	sample, err := h.Transfers.Sample(ctx, actor, job.ID)
+	return job, sample, err
 }

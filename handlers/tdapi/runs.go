@@ -58,12 +58,8 @@ func unix(t time.Time) *int64 {
 	return new(t.Unix())
 }
 
-func (h *Handlers) runConnector(c echo.Context) error {
+func (h *Handlers) runConnector(c echo.Context, p *wire.Params) error {
 	saved, err := h.namedSource(c)
-	if err != nil {
-		return err
-	}
-	p, err := wire.ReadParams(c)
 	if err != nil {
 		return err
 	}

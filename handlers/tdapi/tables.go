@@ -71,17 +71,14 @@ func (h *Handlers) namedTable(c echo.Context) (warehouse.Table, error) {
 
 func (h *Handlers) showTable(c echo.Context) error {
 	table, err := h.namedTable(c)
-	if err != nil {
-		return err
-	}
-	return ok(c, tableOf(table))
+	return wire.Reply(c, tableOf(table), err)
 }
 
-func (h *Handlers) createTable(c echo.Context) error {
+func (h *Handlers) createTable(c echo.Context, p *wire.Params) error {
 	if c.Param("type") != tableType {
 		return fault.Field("type", "must be log, the only type of table")
 	}
-	settings, err := sentSettings(c, warehouse.TableSettings{})
+	settings, err := sentSettings(p, warehouse.TableSettings{})
 	if err != nil {
 		return err
 	}
@@ -93,12 +90,12 @@ func (h *Handlers) createTable(c echo.Context) error {
 	return changedTable(c, err)
 }
 
-func (h *Handlers) updateTable(c echo.Context) error {
+func (h *Handlers) updateTable(c echo.Context, p *wire.Params) error {
 	table, err := h.namedTable(c)
 	if err != nil {
 		return err
 	}
-	settings, err := sentSettings(c, table.Settings)
+	settings, err := sentSettings(p, table.Settings)
 	if err != nil {
 		return err
 	}
@@ -107,11 +104,7 @@ func (h *Handlers) updateTable(c echo.Context) error {
 }
 
 // sentSettings lays the settings that were sent over a table's.
-func sentSettings(c echo.Context, settings warehouse.TableSettings) (warehouse.TableSettings, error) {
-	p, err := wire.ReadParams(c)
-	if err != nil {
-		return settings, err
-	}
+func sentSettings(p *wire.Params, settings warehouse.TableSettings) (warehouse.TableSettings, error) {
 	settings.ExpireDays = int(p.IntIn("expire_days", int64(settings.ExpireDays), 0, warehouse.MaxExpireDays))
 	if p.String("include_v") != "" {
 		settings.IncludeV = p.Bool("include_v")
@@ -127,36 +120,24 @@ func (h *Handlers) swapTables(c echo.Context) error {
 	return changedTable(c, h.Tables.Swap(ctx, actor, c.Param("database"), c.Param("table"), c.Param("other")))
 }
 
-func (h *Handlers) renameTable(c echo.Context) error {
-	p, err := wire.ReadParams(c)
-	if err != nil {
-		return err
-	}
+func (h *Handlers) renameTable(c echo.Context, p *wire.Params) error {
 	overwrite := p.Bool("overwrite")
 	if err := p.Err(); err != nil {
 		return err
 	}
 	ctx, actor := wire.Caller(c)
-	if err := h.Tables.Rename(ctx, actor, c.Param("database"), c.Param("table"), c.Param("other"), overwrite); err != nil {
-		return err
-	}
-	return ok(c, TableName{Database: c.Param("database"), Table: c.Param("other"), Type: tableType})
+	err := h.Tables.Rename(ctx, actor, c.Param("database"), c.Param("table"), c.Param("other"), overwrite)
+	return wire.Reply(c, TableName{Database: c.Param("database"), Table: c.Param("other"), Type: tableType}, err)
 }
 
-func (h *Handlers) moveTable(c echo.Context) error {
-	p, err := wire.ReadParams(c)
-	if err != nil {
-		return err
-	}
+func (h *Handlers) moveTable(c echo.Context, p *wire.Params) error {
 	to := p.String("dest_database_name")
 	if to == "" {
 		return fault.Field("dest_database_name", "is required")
 	}
 	ctx, actor := wire.Caller(c)
-	if err := h.Tables.Move(ctx, actor, c.Param("database"), c.Param("table"), to); err != nil {
-		return err
-	}
-	return ok(c, TableName{Database: to, Table: c.Param("table"), Type: tableType})
+	err := h.Tables.Move(ctx, actor, c.Param("database"), c.Param("table"), to)
+	return wire.Reply(c, TableName{Database: to, Table: c.Param("table"), Type: tableType}, err)
 }
 
 func (h *Handlers) deleteTable(c echo.Context) error {
@@ -165,8 +146,5 @@ func (h *Handlers) deleteTable(c echo.Context) error {
 }
 
 func changedTable(c echo.Context, err error) error {
-	if err != nil {
-		return err
-	}
-	return ok(c, TableName{Database: c.Param("database"), Table: c.Param("table"), Type: tableType})
+	return wire.Reply(c, TableName{Database: c.Param("database"), Table: c.Param("table"), Type: tableType}, err)
 }

@@ -50,34 +50,34 @@ func (h *Handlers) Register(v3 *echo.Group) {
 
 	v3.GET("/table/list/:database", h.listTables)
 	v3.GET("/table/show/:database/:table", h.showTable)
-	v3.POST("/table/create/:database/:table/:type", h.createTable)
+	v3.POST("/table/create/:database/:table/:type", wire.WithParams(h.createTable))
 	v3.POST("/table/delete/:database/:table", h.deleteTable)
 	v3.POST("/table/swap/:database/:table/:other", h.swapTables)
-	v3.POST("/table/rename/:database/:table/:other", h.renameTable)
-	v3.POST("/table/change_database/:database/:table", h.moveTable)
-	v3.POST("/table/update/:database/:table", h.updateTable)
+	v3.POST("/table/rename/:database/:table/:other", wire.WithParams(h.renameTable))
+	v3.POST("/table/change_database/:database/:table", wire.WithParams(h.moveTable))
+	v3.POST("/table/update/:database/:table", wire.WithParams(h.updateTable))
 	v3.POST("/table/update-schema/:database/:table", h.updateSchema)
 	v3.POST("/table/append-schema/:database/:table", h.appendSchema)
-	v3.Match([]string{http.MethodGet, http.MethodPost}, "/table/tail/:database/:table", h.tailTable)
+	v3.Match([]string{http.MethodGet, http.MethodPost}, "/table/tail/:database/:table", wire.WithParams(h.tailTable))
 
-	v3.POST("/job/issue/bulkload/:database", h.issueLoad)
-	v3.POST("/job/issue/:engine/:database", h.issueQuery)
-	v3.GET("/job/list", h.listJobs)
+	v3.POST("/job/issue/bulkload/:database", wire.WithParams(h.issueLoad))
+	v3.POST("/job/issue/:engine/:database", wire.WithParams(h.issueQuery))
+	v3.GET("/job/list", wire.WithParams(h.listJobs))
 	v3.GET("/job/show/:job", h.showJob)
 	v3.GET("/job/status/:job", h.jobStatus)
 	v3.GET("/job/status_by_domain_key/:key", h.jobStatusByDomainKey)
 	v3.POST("/job/kill/:job", h.killJob)
 	v3.GET("/job/result/:job", h.jobResult)
 
-	v3.POST("/bulk_loads/guess", h.guess)
-	v3.POST("/bulk_loads/preview", h.preview)
+	v3.POST("/bulk_loads/guess", wire.WithParams(h.guess))
+	v3.POST("/bulk_loads/preview", wire.WithParams(h.preview))
 	v3.GET("/bulk_loads", h.listConnectors)
-	v3.POST("/bulk_loads", h.createConnector)
+	v3.POST("/bulk_loads", wire.WithParams(h.createConnector))
 	v3.GET("/bulk_loads/:name", h.showConnector)
-	v3.PUT("/bulk_loads/:name", h.updateConnector)
+	v3.PUT("/bulk_loads/:name", wire.WithParams(h.updateConnector))
 	v3.DELETE("/bulk_loads/:name", h.deleteConnector)
 	v3.GET("/bulk_loads/:name/jobs", h.connectorHistory)
-	v3.POST("/bulk_loads/:name/jobs", h.runConnector)
+	v3.POST("/bulk_loads/:name/jobs", wire.WithParams(h.runConnector))
 }
 
 func unknownRoute(c echo.Context) error {
@@ -91,8 +91,7 @@ type ServerStatus struct {
 
 func serverStatus(c echo.Context) error { return ok(c, ServerStatus{Status: "ok"}) }
 
-// ok answers 200, the only success that the clients accept.
-func ok(c echo.Context, reply any) error { return c.JSON(http.StatusOK, reply) }
+func ok(c echo.Context, reply any) error { return wire.Reply(c, reply, nil) }
 
 // Time is written as the clients expect, and as null when it is not known.
 type Time struct{ time.Time }

@@ -2,6 +2,7 @@ package wire
 
 import (
 	"context"
+	"slices"
 	"strings"
 
 	"github.com/labstack/echo/v4"
@@ -35,5 +36,24 @@ func RequireKey(accounts *access.Accounts) echo.MiddlewareFunc {
 			SetActor(c, actor)
 			return next(c)
 		}
+	}
+}
+
+// importRoutes are what log shippers and bulk import clients call. None gives a row back.
+var importRoutes = []string{
+	"/v3/database/list", "/v3/database/show/", "/v3/database/create/",
+	"/v3/table/list/", "/v3/table/show/", "/v3/table/create/", "/v3/table/append-schema/", "/v3/table/import/", "/v3/table/import_with_id/",
+	"/v3/bulk_import/list", "/v3/bulk_import/list_parts/", "/v3/bulk_import/show/", "/v3/bulk_import/create/", "/v3/bulk_import/delete/",
+	"/v3/bulk_import/upload_part/", "/v3/bulk_import/delete_part/", "/v3/bulk_import/freeze/", "/v3/bulk_import/unfreeze/",
+	"/v3/bulk_import/perform/", "/v3/bulk_import/commit/", "/v3/job/show/", "/v3/job/status/",
+}
+
+// MarkImports is the middleware that says which calls an import-only key is for.
+func MarkImports(next echo.HandlerFunc) echo.HandlerFunc {
+	return func(c echo.Context) error {
+		if fixed, _, _ := strings.Cut(c.Path(), ":"); slices.Contains(importRoutes, fixed) || c.Path() == "/api/jobs/:job" {
+			c.SetRequest(c.Request().WithContext(access.ForImport(c.Request().Context())))
+		}
+		return next(c)
 	}
 }

@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"log/slog"
 	"net/http"
+	"strings"
 
 	"github.com/dustin/go-humanize"
 	"github.com/labstack/echo/v4"
@@ -66,14 +67,21 @@ func FailureOf(c echo.Context, err error) (int, Failure) {
 	status, sentence := Explain(c, err)
 	var details *FailureDetails
 	if fault.KindOf(err) == fault.Unconfirmed {
-		details, sentence = &FailureDetails{}, ""
+		details = &FailureDetails{}
+		var questions []string
 		for _, question := range fault.All(err) {
-			details.Confirm = append(details.Confirm, question.Field)
-			if sentence != "" {
-				sentence += "\n"
-			}
-			sentence += question.Message()
+			details.Confirm, questions = append(details.Confirm, question.Field), append(questions, question.Message())
 		}
+		sentence = strings.Join(questions, "\n")
 	}
 	return status, Failure{Error: sentence, Message: sentence, Text: sentence, Severity: "error", Details: details}
+}
+
+// Reply answers with a body unless the call that made it failed. Its status is
+// 200, the only success that Treasure Data's clients accept.
+func Reply(c echo.Context, body any, err error) error {
+	if err != nil {
+		return err
+	}
+	return c.JSON(http.StatusOK, body)
 }

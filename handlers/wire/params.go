@@ -35,6 +35,17 @@ type Params struct {
 	problems []error
 }
 
+// WithParams makes a handler of one that takes the request's parameters.
+func WithParams(handle func(echo.Context, *Params) error) echo.HandlerFunc {
+	return func(c echo.Context) error {
+		p, err := ReadParams(c)
+		if err != nil {
+			return err
+		}
+		return handle(c, p)
+	}
+}
+
 // ReadParams reads the whole request.
 func ReadParams(c echo.Context) (*Params, error) { return ReadParamsOrBare(c, "") }
 
@@ -149,6 +160,13 @@ func (p *Params) UnixTime(name string) time.Time {
 	return time.Unix(p.IntIn(name, 0, 0, LatestUnixTime), 0).UTC()
 }
 
+// Decode reads a parameter that was sent as JSON. shape says what it must be.
+func (p *Params) Decode(name string, into any, shape string) {
+	if p.Has(name) && json.Unmarshal([]byte(p.String(name)), into) != nil {
+		p.problems = append(p.problems, fault.Field(name, "must be %s", shape))
+	}
+}
+
 // HasConfig reports whether the request holds a load config.
 func (p *Params) HasConfig() bool { return p.Has("config") || p.Has("in") }
 
@@ -177,20 +195,4 @@ func (p *Params) Config() config.Config {
 		c.Out.TimeColumn = p.String("time_column")
 	}
 	return c
-}
-
-// PathText returns a part of the path, decoded.
-func PathText(c echo.Context, name string) string {
-	// Echo routes on the raw path only when that differs from the decoded one.
-	if decoded, err := url.PathUnescape(c.Param(name)); err == nil && c.Request().URL.RawPath != "" {
-		return decoded
-	}
-	return c.Param(name)
-}
-
-// PathID returns a numeric part of the path. Text that is no number gives 0,
-// which names nothing.
-func PathID(c echo.Context, name string) int64 {
-	id, _ := strconv.ParseInt(strings.TrimSpace(c.Param(name)), 10, 64)
-	return id
 }

@@ -8,21 +8,28 @@ import (
 	"sluice/db/record"
 	"sluice/handlers/wire"
 	"sluice/jobs/query"
+	"sluice/jobs/transfer"
 )
 
-// Queries serves the queries that write to a table.
-type Queries struct {
-	Queries *query.Service
+// Issued names a job that was queued.
+type Issued struct {
+	JobID int64 `json:"job_id"`
 }
 
-// Register adds the routes.
-func (h *Queries) Register(api *echo.Group) { api.POST("/queries", h.issueQuery) }
-
-func (h *Queries) issueQuery(c echo.Context) error {
-	p, err := wire.ReadParams(c)
-	if err != nil {
+func (h *Handlers) issueLoad(c echo.Context, p *wire.Params) error {
+	order := transfer.Order{
+		Config: p.Config(), Database: p.String("database"), Table: p.String("table"), Create: true,
+		Title: p.String("title"), DomainKey: p.String("domain_key"),
+	}
+	if err := p.Err(); err != nil {
 		return err
 	}
+	ctx, actor := wire.Caller(c)
+	job, err := h.Transfers.Issue(ctx, actor, order)
+	return wire.Reply(c, Issued{JobID: job.ID}, err)
+}
+
+func (h *Handlers) issueQuery(c echo.Context, p *wire.Params) error {
 	order := query.Order{
 		Spec: query.Spec{SQL: p.String("query")}, Database: p.String("database"),
 		DomainKey: p.String("domain_key"), ScheduledAt: p.UnixTime("scheduled_time"),
@@ -38,5 +45,5 @@ func (h *Queries) issueQuery(c echo.Context) error {
 	}
 	ctx, actor := wire.Caller(c)
 	job, err := h.Queries.Issue(ctx, actor, order)
-	return reply(c, Issued{JobID: job.ID}, err)
+	return wire.Reply(c, Issued{JobID: job.ID}, err)
 }
