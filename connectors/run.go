@@ -95,8 +95,8 @@ type Disk struct {
 type Result struct {
 	// Files are read where they lie, after the spool's parts.
 	Files []format.File
-	// Versions has, by the name of a part or file, text that changes whenever
-	// its content does. A file without one is never Known.
+	// Versions has each part's format.File.Version, by its name. A file without
+	// one is never Known.
 	Versions map[string]string
 	// Fields are declared types that only the fetch can tell. They follow Shape.Fields.
 	Fields []record.Field

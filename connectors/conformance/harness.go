@@ -129,6 +129,9 @@ func (h *Harness) Fetch(ctx context.Context) (Output, error) {
 	if h.Sample == 0 {
 		h.Table.commit(h.T, output)
 		maps.Copy(h.versions, result.Versions)
+		for _, file := range result.Files {
+			h.versions[file.Name] = file.Version
+		}
 		if result.Cursor != nil {
 			h.Cursor = result.Cursor
 		}

@@ -1,13 +1,14 @@
 package file
 
 import (
-	"cmp"
 	"errors"
-	"io"
 	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
+	"sync/atomic"
+	"syscall"
 
 	"sluice/connectors"
 	"sluice/connectors/fileset"
@@ -43,10 +44,12 @@ type place struct {
 	// root is "" for the data directory's owner, who may read anywhere.
 	root                  string
 	dataDir, backupPrefix string
+	// cleared is the last folder that was found to lie outside the data directory.
+	cleared atomic.Pointer[fs.FileInfo]
 }
 
-func locate(disk connectors.Disk, path string) (place, error) {
-	p := place{dataDir: disk.DataDir, backupPrefix: disk.BackupPrefix}
+func locate(disk connectors.Disk, path string) (*place, error) {
+	p := &place{dataDir: disk.DataDir, backupPrefix: disk.BackupPrefix}
 	if disk.Anywhere {
 		return p, nil
 	}
@@ -62,7 +65,10 @@ func locate(disk connectors.Disk, path string) (place, error) {
 
 // check refuses a path that leads into the data directory or to a backup. It must
 // come before any open, since merely closing a live database file drops SQLite's locks.
-func (p place) check(path string) error {
+func (p *place) check(path string) error {
+	if p.isCleared(path) {
+		return nil
+	}
 	real, err := filepath.EvalSymlinks(path)
 	if err != nil {
 		return err
@@ -74,18 +80,37 @@ func (p place) check(path string) error {
 	if err != nil {
 		return err
 	}
+	var folder fs.FileInfo
 	// Comparing files rather than names holds on file systems that ignore case.
 	for ; ; real = filepath.Dir(real) {
-		if info, err := os.Stat(real); err == nil && os.SameFile(info, dataDir) {
+		info, err := os.Stat(real)
+		if err == nil && os.SameFile(info, dataDir) {
 			return errDataDir
 		}
+		if err == nil && folder == nil && info.IsDir() {
+			folder = info
+		}
 		if real == filepath.Dir(real) {
+			p.cleared.Store(&folder)
 			return nil
 		}
 	}
 }
 
-func (p place) isBackup(name string) bool {
+// isCleared spares an ordinary file the tracing that its neighbour has had.
+func (p *place) isCleared(path string) bool {
+	cleared := p.cleared.Load()
+	if cleared == nil || p.isBackup(filepath.Base(path)) {
+		return false
+	}
+	if info, err := os.Lstat(path); err != nil || !info.Mode().IsRegular() {
+		return false
+	}
+	folder, err := os.Stat(filepath.Dir(path))
+	return err == nil && os.SameFile(folder, *cleared)
+}
+
+func (p *place) isBackup(name string) bool {
 	return p.backupPrefix != "" && strings.HasPrefix(strings.ToLower(name), p.backupPrefix)
 }
 
@@ -95,7 +120,7 @@ var (
 )
 
 // inRoot calls an os function, or its twin on the root, whose links cannot lead out.
-func inRoot[T any](p place, path string, anywhere func(string) (T, error), within func(*os.Root, string) (T, error)) (result T, err error) {
+func inRoot[T any](p *place, path string, anywhere func(string) (T, error), within func(*os.Root, string) (T, error)) (result T, err error) {
 	defer func() { err = explain(path, err) }()
 	if err := p.check(path); err != nil {
 		return result, err
@@ -126,66 +151,31 @@ func explain(path string, err error) error {
 }
 
 // ReadDir leaves out the data directory and backups, so that the folder around them can be a source.
-func (p place) ReadDir(folder string) ([]fs.FileInfo, error) {
+func (p *place) ReadDir(folder string) ([]fs.DirEntry, error) {
 	folder = filepath.Clean(folder)
 	entries, err := inRoot(p, folder, os.ReadDir, func(root *os.Root, name string) ([]fs.DirEntry, error) {
 		return fs.ReadDir(root.FS(), filepath.ToSlash(name))
 	})
-	var infos []fs.FileInfo
-	for _, entry := range entries {
-		path := filepath.Join(folder, entry.Name())
-		info, err := entry.Info()
-		switch {
-		case errors.Is(err, fs.ErrNotExist), p.isBackup(entry.Name()), entry.IsDir() && errors.Is(p.check(path), errDataDir):
-		case err != nil:
-			return nil, explain(path, err)
-		default:
-			infos = append(infos, info)
-		}
-	}
-	return infos, err
+	return slices.DeleteFunc(entries, func(entry fs.DirEntry) bool {
+		return p.isBackup(entry.Name()) || entry.IsDir() && errors.Is(p.check(filepath.Join(folder, entry.Name())), errDataDir)
+	}), err
 }
 
-func (p place) Stat(path string) (fs.FileInfo, error) {
+func (p *place) Stat(path string) (fs.FileInfo, error) {
 	return inRoot(p, path, os.Stat, (*os.Root).Stat)
 }
 
-func (p place) file(name string, entry fileset.Entry) format.File {
-	return format.File{Name: name, Size: entry.Size, Open: func() (format.Content, error) {
-		opened, err := inRoot(p, entry.Path, os.Open, (*os.Root).Open)
+// openFlags does not wait on a pipe that has taken a file's place, and saves four system calls a file.
+const openFlags = os.O_RDONLY | syscall.O_NONBLOCK
+
+func (p *place) file(name, version string, entry *fileset.Entry) format.File {
+	return format.File{Name: name, Size: entry.Size, Version: version, Open: func() (format.Content, error) {
+		opened, err := inRoot(p, entry.Path,
+			func(path string) (*os.File, error) { return os.OpenFile(path, openFlags, 0) },
+			func(root *os.Root, path string) (*os.File, error) { return root.OpenFile(path, openFlags, 0) })
 		if err != nil {
 			return nil, err
 		}
 		return &steadyFile{file: opened, listed: entry}, nil
 	}}
-}
-
-// steadyFile fails at its end if the file changed since it was listed. A load
-// may read it twice, and must not take half of a file that is being written.
-type steadyFile struct {
-	file   *os.File
-	listed fileset.Entry
-}
-
-func (f *steadyFile) Read(buffer []byte) (int, error) {
-	n, err := f.file.Read(buffer)
-	return n, f.verify(err)
-}
-
-func (f *steadyFile) ReadAt(buffer []byte, offset int64) (int, error) {
-	n, err := f.file.ReadAt(buffer, offset)
-	return n, f.verify(err)
-}
-
-func (f *steadyFile) Close() error { return f.file.Close() }
-
-func (f *steadyFile) verify(err error) error {
-	if !errors.Is(err, io.EOF) {
-		return err
-	}
-	now, statErr := f.file.Stat()
-	if statErr != nil {
-		return statErr
-	}
-	return cmp.Or(f.listed.Verify(now), err)
 }

@@ -85,11 +85,11 @@ func (Local) Fetch(ctx context.Context, run *connectors.Run) (connectors.Result,
 		return connectors.Result{}, err
 	}
 	entries, err := selection.Entries()
-	result := connectors.Result{Versions: selection.Versions(entries)}
-	for _, entry := range entries {
-		result.Files = append(result.Files, place.file(selection.Name(entry), entry))
+	files := make([]format.File, len(entries))
+	for i, entry := range entries {
+		files[i] = place.file(selection.Name(entry), selection.Version(entry), &entries[i])
 	}
-	return result, err
+	return connectors.Result{Files: files}, err
 }
 
 func exactly(run *connectors.Run, paths []string) ([]format.File, error) {
@@ -111,7 +111,7 @@ func exactly(run *connectors.Run, paths []string) ([]format.File, error) {
 		if err != nil {
 			return nil, err
 		}
-		files[i] = place.file(name, entry)
+		files[i] = place.file(name, "", &entry)
 	}
 	return files, nil
 }

@@ -1,6 +1,7 @@
 package file
 
 import (
+	"errors"
 	"io"
 	"os"
 	"path/filepath"
@@ -134,6 +135,21 @@ func TestFileThatGrowsIsNotLoaded(t *testing.T) {
 		t.Fatal(err)
 	}
 	if _, err := read(files[0]); fault.KindOf(err) != fault.Temporary {
+		t.Errorf("got %v", err)
+	}
+}
+
+func TestAFileThatBecomesALinkIsCheckedAgain(t *testing.T) {
+	root, disk := tree(t)
+	files, err := fetch(t, disk, option.Values{"path_prefix": "a/"})
+	second := filepath.Join(root, "open/a/2.csv")
+	if err := errors.Join(err, os.Remove(second), os.Symlink("../data/catalog.sqlite", second)); err != nil {
+		t.Fatal(err)
+	}
+	if _, err := read(files[0]); err != nil {
+		t.Fatal(err)
+	}
+	if _, err := read(files[1]); !errors.Is(err, errDataDir) {
 		t.Errorf("got %v", err)
 	}
 }

@@ -53,13 +53,17 @@ func (s *Selection) Fetch(ctx context.Context, connect Connect) (result connecto
 			return connectors.Result{Files: []format.File{s.inPlace(ctx, connect, entries[0])}}, nil
 		}
 	}
-	return connectors.Result{Versions: s.Versions(entries)}, s.download(ctx, store, entries)
+	result.Versions = make(map[string]string, len(entries))
+	for _, entry := range entries {
+		result.Versions[s.Name(entry)] = s.Version(entry)
+	}
+	return result, s.download(ctx, store, entries)
 }
 
 // spooled is the checkpoint: the path and version of each part, in order.
 type spooled []string
 
-func mark(entry Entry) string { return entry.Path + "\x00" + entry.Version() }
+func mark(entry Entry) string { return entry.Path + "\x00" + entry.version() }
 
 func (s *Selection) download(ctx context.Context, store Store, entries []Entry) error {
 	done, rest, err := s.resume(entries)

@@ -2,6 +2,7 @@ package fileset
 
 import (
 	"fmt"
+	"path"
 	"regexp"
 	"slices"
 	"strings"
@@ -30,8 +31,8 @@ type Entry struct {
 	Tag string
 }
 
-// Version changes whenever the file does.
-func (e Entry) Version() string {
+// version changes whenever the file does.
+func (e Entry) version() string {
 	return fmt.Sprintf("%d %d %s", e.Modified.UnixNano(), e.Size, e.Tag)
 }
 
@@ -75,18 +76,21 @@ func (s *Selection) Wants(path string) bool {
 	return true
 }
 
-// leavings matches what editors, systems and Spark leave beside the data, and
+// isLeaving knows what editors, systems and Spark leave beside the data, and
 // the names that copies have while they are under way.
-var leavings = regexp.MustCompile(`^(\.|~\$|_SUCCESS$|_temporary$)|(\.(part|partial|filepart|crdownload|tmp)|_\$folder\$)$`)
+func isLeaving(name string) bool {
+	return strings.HasPrefix(name, ".") || strings.HasPrefix(name, "~$") || name == "_SUCCESS" || name == "_temporary" ||
+		strings.HasSuffix(name, "_$folder$") || slices.Contains([]string{".part", ".partial", ".filepart", ".crdownload", ".tmp"}, path.Ext(name))
+}
 
 // hides reports whether a path has a hidden part that the prefix does not ask for.
 func (s *Selection) hides(path string) bool {
 	folder, start := split(s.Prefix)
 	parts := strings.Split(path[len(folder):], "/")
-	if leavings.MatchString(start) {
+	if isLeaving(start) {
 		parts = parts[1:]
 	}
-	return slices.ContainsFunc(parts, leavings.MatchString)
+	return slices.ContainsFunc(parts, isLeaving)
 }
 
 // split parts a prefix into a folder, with its slash, and the start of a name.
@@ -98,7 +102,7 @@ func split(prefix string) (folder, start string) {
 // Add takes a wanted file, unless the table knows it.
 func (s *Selection) Add(entry Entry) {
 	s.matched++
-	if !s.run.Known(s.Name(entry), entry.Version()) && (s.run.Sample == 0 || entry.Size > 0) {
+	if !s.run.Known(s.Name(entry), entry.version()) && (s.run.Sample == 0 || entry.Size > 0) {
 		s.chosen = append(s.chosen, entry)
 	}
 }
@@ -132,15 +136,11 @@ func (s *Selection) Entries() ([]Entry, error) {
 	return slices.CompactFunc(s.chosen, func(a, b Entry) bool { return a.Path == b.Path }), nil
 }
 
-// Versions returns Result.Versions. It leaves out a file that is so fresh that
-// it could still change without its time doing so.
-func (s *Selection) Versions(entries []Entry) map[string]string {
-	versions := make(map[string]string, len(entries))
-	for _, entry := range entries {
-		settled := entry.Modified.Unix() > 0 && entry.Modified.Before(s.run.Start.Add(-settleTime))
-		if settled || entry.Tag != "" {
-			versions[s.Name(entry)] = entry.Version()
-		}
+// Version is that of an entry, unless the file is so fresh that it could still
+// change without its time doing so.
+func (s *Selection) Version(entry Entry) string {
+	if settled := entry.Modified.Unix() > 0 && entry.Modified.Before(s.run.Start.Add(-settleTime)); settled || entry.Tag != "" {
+		return entry.version()
 	}
-	return versions
+	return ""
 }

@@ -2,6 +2,7 @@ package fileset
 
 import (
 	"context"
+	"errors"
 	"io/fs"
 	"slices"
 	"strings"
@@ -14,7 +15,7 @@ const maxDepth = 64
 // Tree is a file system with folders. Its errors name the path.
 type Tree interface {
 	// ReadDir lists a folder, whose path is empty or ends with a slash. It does not follow links.
-	ReadDir(folder string) ([]fs.FileInfo, error)
+	ReadDir(folder string) ([]fs.DirEntry, error)
 	// Stat follows links.
 	Stat(path string) (fs.FileInfo, error)
 }
@@ -32,22 +33,22 @@ func (s *Selection) walk(ctx context.Context, tree Tree, folder string, depth in
 	if depth > maxDepth {
 		return fault.New(fault.TooLarge, "%s lies deeper than the limit of %d folders", folder, maxDepth)
 	}
-	infos, err := tree.ReadDir(folder)
+	items, err := tree.ReadDir(folder)
 	if err != nil {
 		return err
 	}
-	slices.SortFunc(infos, func(a, b fs.FileInfo) int { return strings.Compare(a.Name(), b.Name()) })
-	for _, info := range infos {
-		switch path := folder + info.Name(); {
+	slices.SortFunc(items, func(a, b fs.DirEntry) int { return strings.Compare(a.Name(), b.Name()) })
+	for _, item := range items {
+		switch path := folder + item.Name(); {
 		case s.Full():
 			return nil
 		case !strings.HasPrefix(path, s.Prefix):
-		case info.IsDir():
+		case item.IsDir():
 			if !s.hides(path) {
 				err = s.walk(ctx, tree, path+"/", depth+1)
 			}
 		case s.Wants(path):
-			err = s.addFile(tree, path, info)
+			err = s.addFile(tree, path, item)
 		}
 		if err != nil {
 			return err
@@ -56,8 +57,12 @@ func (s *Selection) walk(ctx context.Context, tree Tree, folder string, depth in
 	return nil
 }
 
-func (s *Selection) addFile(tree Tree, path string, info fs.FileInfo) (err error) {
-	if info.Mode()&fs.ModeSymlink != 0 {
+func (s *Selection) addFile(tree Tree, path string, item fs.DirEntry) error {
+	info, err := item.Info()
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil // it has gone since the folder was read
+	}
+	if err != nil || info.Mode()&fs.ModeSymlink != 0 {
 		if info, err = tree.Stat(path); err != nil {
 			return err
 		}

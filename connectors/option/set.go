@@ -50,7 +50,13 @@ func (s Set) Names() []string {
 
 // Where returns the fields that pass a test.
 func (s Set) Where(test func(Field) bool) Set {
-	return slices.DeleteFunc(slices.Clone(s), func(f Field) bool { return !test(f) })
+	var passed Set
+	for _, field := range s {
+		if test(field) {
+			passed = append(passed, field)
+		}
+	}
+	return passed
 }
 
 // Secrets returns the secret fields.

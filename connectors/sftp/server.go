@@ -31,10 +31,14 @@ func (s *server) List(ctx context.Context, selection *fileset.Selection) error {
 	return selection.Walk(ctx, s)
 }
 
-func (s *server) ReadDir(folder string) ([]fs.FileInfo, error) {
+func (s *server) ReadDir(folder string) ([]fs.DirEntry, error) {
 	folder = cmp.Or(folder, ".")
 	infos, err := s.client.ReadDir(folder)
-	return infos, explain(folder, err)
+	items := make([]fs.DirEntry, len(infos))
+	for i, info := range infos {
+		items[i] = fs.FileInfoToDirEntry(info)
+	}
+	return items, explain(folder, err)
 }
 
 func (s *server) Stat(path string) (fs.FileInfo, error) {

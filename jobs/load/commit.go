@@ -47,7 +47,7 @@ func Commit(ctx context.Context, writer *warehouse.Writer, request Request, obse
 		return warehouse.Entry{}, err
 	}
 	p.tellColumns(observer)
-	outcome := warehouse.Outcome{Counts: p.counts, Cursor: request.Cursor, Files: c.intake.loaded(c.request, c.held), KeepTime: p.time.from == nil}
+	outcome := warehouse.Outcome{Counts: p.counts, Cursor: request.Cursor, Files: c.intake.loaded(), KeepTime: p.time.from == nil}
 	if request.Overlap != nil {
 		outcome.RememberFrom = request.Overlap.Remember
 	}
@@ -60,7 +60,6 @@ type commit struct {
 	writer   *warehouse.Writer
 	request  Request
 	observer Observer
-	held     []warehouse.LoadedFile
 	intake   *intake
 	bytes    int64
 	// load begins with the first chunk, which knows the merge keys' columns.
@@ -72,13 +71,14 @@ type commit struct {
 func (c *commit) prepare() (*reading, error) {
 	database, request := c.writer.Database(), &c.request
 	var existing *warehouse.Table
+	var held []warehouse.LoadedFile
 	var seen []warehouse.Identity
 	table, err := database.Table(c.ctx, request.Table)
 	if err == nil {
 		existing = &table
 	}
-	if err == nil && !request.Untracked {
-		c.held, err = database.Files(c.ctx, request.Table)
+	if err == nil && request.tracksFiles() && len(request.Files) > 0 {
+		held, err = database.Files(c.ctx, request.Table)
 	}
 	overlaps := request.Overlap != nil && request.Source != ""
 	if err == nil && overlaps {
@@ -87,8 +87,8 @@ func (c *commit) prepare() (*reading, error) {
 	if err != nil && fault.KindOf(err) != fault.NotFound {
 		return nil, err
 	}
-	if !request.Records && !request.Untracked {
-		if c.intake, err = newIntake(c.ctx, *request, c.held, c.observer); err != nil {
+	if request.tracksFiles() {
+		if c.intake, err = newIntake(c.ctx, *request, held, c.observer); err != nil {
 			return nil, err
 		}
 		if request.Files = c.intake.files; request.SkipHeld && len(request.Files) == 0 {

@@ -50,6 +50,10 @@ func (p *pass) parseFile(ctx context.Context, line *pipeline, index int, parsed 
 		p.empty = append(p.empty, file.Name)
 		return nil
 	}
+	file, err := readIfSmall(file)
+	if err != nil {
+		return fmt.Errorf("%s: %w", file.Name, err)
+	}
 	label, err := part.LabelOf(file)
 	if err != nil {
 		return fmt.Errorf("%s: %w", file.Name, err)

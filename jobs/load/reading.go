@@ -34,13 +34,19 @@ type sink interface {
 }
 
 func newReading(request Request, table *warehouse.Table) (*reading, error) {
-	r := &reading{request: request, table: table}
-	for _, file := range request.Files {
+	r := &reading{request: request, table: table, files: request.Files}
+	copied := false // the list is shared until an archive changes it
+	for i, file := range request.Files {
 		members, err := format.Expand(file)
 		if err != nil {
 			return nil, fmt.Errorf("%s: %w", file.Name, err)
 		}
-		r.files = append(r.files, members...)
+		if !copied && members[0].Name != file.Name {
+			r.files, copied = slices.Clone(r.files[:i]), true
+		}
+		if copied {
+			r.files = append(r.files, members...)
+		}
 	}
 	var err error
 	r.schema, err = newSchema(request.Output, table)

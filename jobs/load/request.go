@@ -46,6 +46,9 @@ type Request struct {
 	Cursor        record.Cursor
 }
 
+// tracksFiles reports whether the files are compared with those that the table holds.
+func (r Request) tracksFiles() bool { return !r.Untracked && !r.Records }
+
 // Observer follows a load. It is called from the goroutine that called Commit.
 type Observer interface {
 	Logf(format string, args ...any)

@@ -84,12 +84,12 @@ func (s *Service) heldFiles(ctx context.Context, a *attempt) ([]warehouse.Loaded
 func (a *attempt) request(fetched connectors.Result) load.Request {
 	shape := a.checked.Shape()
 	shape.Fields = slices.Concat(shape.Fields, fetched.Fields)
-	files := append(a.spool.Files(), fetched.Files...)
-	for i := range files {
-		files[i].Version = fetched.Versions[files[i].Name]
+	parts := a.spool.Files()
+	for i := range parts {
+		parts[i].Version = fetched.Versions[parts[i].Name]
 	}
 	return load.Request{
-		Files:   files,
+		Files:   append(parts, fetched.Files...),
 		Parser:  a.Config.In.Parser,
 		Records: !a.checked.Connector.ReadsFiles,
 		Shape:   shape,

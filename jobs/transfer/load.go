@@ -46,7 +46,7 @@ func (s *Service) load(ctx context.Context, run *jobs.Run) error {
 	if err != nil {
 		return err
 	}
-	request := a.request(fetched)
+	request, report := a.request(fetched), Report{Window: fetched.Window}
 	if spec.Source != "" {
 		request.Source, request.CursorVersion, request.Cursor = spec.Source, position.Version, fetched.Cursor
 	}
@@ -54,7 +54,7 @@ func (s *Service) load(ctx context.Context, run *jobs.Run) error {
 	if err != nil {
 		return err
 	}
-	report := Report{Entry: entry, Window: fetched.Window}
+	report.Entry = entry
 	if !run.ScheduledAt.IsZero() && !a.checked.Incremental() && entry.Mode.Replaces() && entry.RowsAfter*2 < entry.RowsBefore {
 		report.Shrank = true
 		run.Flagf("The source came back with far fewer rows than before: %s.%s went from %s rows to %s",

@@ -62,7 +62,7 @@ func LabelOf(file format.File) (Label, error) {
 		return label, err
 	}
 	defer content.Close()
-	in := bufio.NewReader(content)
+	in := bufio.NewReaderSize(content, 256)
 	if head, _ := in.Peek(len(gzipWithExtra)); string(head) != gzipWithExtra {
 		return label, nil
 	}
