@@ -81,6 +81,8 @@ type Shape struct {
 	Key []string
 	// Windowed says that the source reads a range of time, so it can be backfilled.
 	Windowed bool
+	// Whole says that each run reads all that there is, so appending two runs doubles rows.
+	Whole bool
 }
 
 // Registry is the connectors of one Sluice.

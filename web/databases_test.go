@@ -14,6 +14,7 @@ import (
 	"sluice/connectors/option"
 	"sluice/connectors/relational/testserver"
 	"sluice/db/catalog"
+	"sluice/handlers/tdapi"
 )
 
 // typeCase is a server's column, the Sluice type that it gets, and pairs of a
@@ -118,6 +119,7 @@ func (d databaseServer) test(t *testing.T, types []typeCase) {
 	t.Run("exactly once", d.loadsEachRowOnce)
 	t.Run("late commit", d.findsALateCommit)
 	t.Run("edits", d.mergesEdits)
+	t.Run("doubling", d.asksBeforeDoubling)
 }
 
 // open returns Sluice, the in block that reads the server, and a session on it.
@@ -153,7 +155,7 @@ func (d databaseServer) keepsEveryValue(t *testing.T, types []typeCase) {
 	for row, values := range given {
 		sql(fmt.Sprintf("INSERT INTO typed VALUES (%d%s)", row, values))
 	}
-	s.save(in, nil)
+	s.save(in, client.Params{"mode": "replace"})
 	s.succeeded(s.run())
 	s.expectRows("SELECT count(*) FROM it", fmt.Sprint(rows))
 	s.expectRows(strings.Join(checks, " UNION ALL "))
@@ -170,7 +172,7 @@ func (d databaseServer) keepsInstantsAndWallClocks(t *testing.T) {
 	s, in, sql := d.open(t, option.Values{"query": "SELECT wall, instant, instant FROM zoned"})
 	instant := map[string]string{"postgresql": "timestamptz", "mysql": "timestamp"}[d.Type]
 	sql(fmt.Sprintf("CREATE TABLE zoned (wall %s, instant %s); INSERT INTO zoned VALUES ('2026-09-21 10:00', '2026-09-21 10:00')", d.timestamp, instant))
-	s.save(in, client.Params{"default_timezone": "Asia/Tokyo"})
+	s.save(in, client.Params{"mode": "replace", "default_timezone": "Asia/Tokyo"})
 	s.succeeded(s.run())
 	s.expectRows("SELECT wall, instant, instant_2 FROM it", "2026-09-21 10:00:00+09:00,2026-09-21 19:00:00+09:00,2026-09-21 19:00:00+09:00")
 }
@@ -301,4 +303,37 @@ func (d databaseServer) mergesEdits(t *testing.T) {
 		}
 		s.expectRows("SELECT id, price FROM it ORDER BY id", fmt.Sprint("1,", 6+i), "2,9")
 	}
+}
+
+func (d databaseServer) asksBeforeDoubling(t *testing.T) {
+	s, whole, sql := d.open(t, option.Values{"table": "stock"})
+	sql("CREATE TABLE stock (id int PRIMARY KEY); INSERT INTO stock VALUES (1), (2)")
+	incremental := whole.With(option.Values{"incremental": "true"})
+	create := func(name, table string, in option.Values) error {
+		_, err := client.Post[tdapi.Connector](t.Context(), s.Client, "/v3/bulk_loads", client.Params{"name": name, "database": "db", "table": table, "in": in})
+		return err
+	}
+	const again = "added a second time"
+
+	once := client.Params{"in": whole, "database": "db", "table": "copy"}
+	s.succeeded(s.issue("/api/loads", once))
+	if job := s.issue("/api/loads", once); !strings.Contains(job.Error, "already holds the rows of stock") {
+		t.Errorf("the same one-off load again is %s: %s", job.Status, job.Error)
+	}
+	s.refused(create("it", "it", whole), "a second run doubles them")
+	s.refused(create("it", "copy", incremental), again)
+	s.must(create("others", "copy", incremental.With(option.Values{"where": "id > 2"})))
+
+	s.save(whole, client.Params{"mode": "replace"})
+	s.succeeded(s.run())
+	s.refused(s.update(client.Params{"in": whole}), "a second run doubles them")
+	s.refused(s.update(client.Params{"in": incremental}), again)
+	s.must(s.update(client.Params{"in": incremental, "table": "fresh"}))
+	s.succeeded(s.run())
+	s.refused(s.update(client.Params{"table": "copy"}), again)
+	s.must(s.update(client.Params{"table": "copy", "force": true}))
+	// Its cursor is still with the table that it left.
+	s.must(s.update(client.Params{"table": "fresh"}))
+	s.succeeded(s.run())
+	s.expectRows("SELECT id FROM fresh ORDER BY id", "1", "2")
 }

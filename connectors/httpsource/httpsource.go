@@ -74,5 +74,8 @@ func (c *connector) Fetch(ctx context.Context, run *connectors.Run) (connectors.
 }
 
 func shape(values option.Values) connectors.Shape {
-	return connectors.Shape{TimeField: values[timeFieldOption], Key: values.List(keyOption), Windowed: values[timeFieldOption] != ""}
+	return connectors.Shape{
+		TimeField: values[timeFieldOption], Key: values.List(keyOption),
+		Windowed: values[timeFieldOption] != "", Whole: !values.Bool(connectors.Incremental),
+	}
 }

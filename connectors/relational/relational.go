@@ -57,7 +57,9 @@ func (d Dialect) Spec() connectors.Spec {
 		},
 		Authentication: serverOptions(d.Port), CheckAuthentication: checkServer,
 		Source: sourceOptions(d.SchemaHelp), CheckSource: checkSource,
-		Shape: func(values option.Values) connectors.Shape { return connectors.Shape{Key: values.List(keyOption)} },
+		Shape: func(values option.Values) connectors.Shape {
+			return connectors.Shape{Key: values.List(keyOption), Whole: !values.Bool(connectors.Incremental)}
+		},
 	}
 }
 

@@ -47,7 +47,10 @@ type Request struct {
 }
 
 // tracksFiles reports whether the files are compared with those that the table holds.
-func (r Request) tracksFiles() bool { return !r.Untracked && !r.Records }
+// So is a whole reading by a connector, unless it was confirmed as a saved source.
+func (r Request) tracksFiles() bool {
+	return !r.Untracked && (!r.Records || r.Shape.Whole && r.Source == "")
+}
 
 // Observer follows a load. It is called from the goroutine that called Commit.
 type Observer interface {

@@ -7,13 +7,10 @@ import (
 	"errors"
 	"maps"
 
-	"sluice/connectors"
-	"sluice/connectors/option"
 	"sluice/db/catalog"
 	"sluice/db/fault"
 	"sluice/db/record"
 	"sluice/jobs/access"
-	"sluice/jobs/config"
 	"sluice/jobs/transfer"
 )
 
@@ -25,12 +22,6 @@ const (
 	ResetCursor CursorChoice = "reset"
 )
 
-// The fields of the fault.Unconfirmed errors that Save returns.
-const (
-	ConfirmMode   = "confirm_mode"
-	ConfirmCursor = "cursor"
-)
-
 // Change creates or edits a source.
 type Change struct {
 	// ID is 0 for a new source.
@@ -39,7 +30,7 @@ type Change struct {
 	CloneOf int64
 	Definition
 	// ModeConfirmed accepts what the mode does to the table: an incremental
-	// source that replaces it, or a cursor set by hand that may double its rows.
+	// source that replaces it, or one that appends rows which it may have already.
 	ModeConfirmed bool
 	Cursor        CursorChoice
 	// NewCursor, if set, overwrites the cursor; an empty one resets it.
@@ -65,7 +56,7 @@ func (s *Service) Save(ctx context.Context, actor access.Actor, change Change) (
 	}
 	checked, err := s.check(ctx, actor, change, previous)
 	if err == nil {
-		err = errors.Join(confirmMode(change, checked, previous), confirmCursor(change, checked, previous))
+		err = s.confirm(ctx, change, checked, previous)
 	}
 	if err != nil {
 		return catalog.Source{}, err
@@ -181,41 +172,3 @@ func (s *Service) checkName(ctx context.Context, change Change) error {
 	return nil
 }
 
-func confirmMode(change Change, checked transfer.Checked, previous stored) error {
-	mode := change.Config.Out.Mode
-	wasIncremental := resolved(checked, previous.Config).Bool(connectors.Incremental)
-	unchanged := change.ID != 0 && wasIncremental && previous.Config.Out.Mode == mode
-	if !checked.Incremental() || !mode.Replaces() || change.ModeConfirmed || unchanged {
-		return nil
-	}
-	return fault.Field(ConfirmMode, "this source is incremental, so with %s the table will hold only the rows of the latest run; "+
-		"choose append or merge to keep them all", mode).WithKind(fault.Unconfirmed)
-}
-
-func confirmCursor(change Change, checked transfer.Checked, previous stored) error {
-	if previous.overwritten(change) {
-		if doubles := doubling(change.Config.Out.Mode); doubles != "" && previous.resumes(change) && !change.ModeConfirmed {
-			return fault.Field(ConfirmMode, "the next run reads from the new cursor%s", doubles).WithKind(fault.Unconfirmed)
-		}
-		return nil
-	}
-	if !previous.resumes(change) || !checked.Incremental() || change.Cursor != "" {
-		return nil
-	}
-	reading := append(checked.Connector.Source.Where(func(f option.Field) bool { return !f.Tuning }),
-		checked.Connector.Authentication.Where(func(f option.Field) bool { return f.Address })...)
-	before, _ := reading.Split(resolved(checked, previous.Config))
-	after, _ := reading.Split(resolved(checked, checked.Config))
-	if maps.Equal(before, after) && previous.saved.AuthenticationID == checked.AuthenticationID {
-		return nil
-	}
-	return fault.Field(ConfirmCursor, "this changes what the source reads. Keep its cursor to apply the change to new records only, "+
-		"or reset it to read again from the start%s", doubling(change.Config.Out.Mode)).WithKind(fault.Unconfirmed)
-}
-
-// resolved returns a config's options in their standard spelling.
-func resolved(checked transfer.Checked, c config.Config) option.Values {
-	own, credentials := checked.Connector.Source.Split(c.In.Options)
-	values, _ := checked.Connector.Source.Resolve(own) // a stored config was checked when it was saved
-	return values.With(credentials)
-}

@@ -350,7 +350,7 @@ func confirm(f Frame, c Confirm) templ.Component {
 					if templ_7745c5c3_Err != nil {
 						return templ_7745c5c3_Err
 					}
-					templ_7745c5c3_Err = kit.Checkbox(f.field(q.Field, "Keep only the latest run's rows", q.Value, "")).Render(ctx, templ_7745c5c3_Buffer)
+					templ_7745c5c3_Err = kit.Checkbox(f.field(q.Field, "Save it this way all the same", q.Value, "")).Render(ctx, templ_7745c5c3_Buffer)
 					if templ_7745c5c3_Err != nil {
 						return templ_7745c5c3_Err
 					}

@@ -1,0 +1,88 @@
+package source
+
+import (
+	"context"
+	"fmt"
+	"slices"
+
+	"github.com/dustin/go-humanize"
+
+	"sluice/connectors"
+	"sluice/connectors/option"
+	"sluice/db/catalog"
+	"sluice/db/fault"
+	"sluice/db/warehouse"
+	"sluice/jobs/transfer"
+)
+
+// doubles says how a change would have rows appended twice, or returns "". Files
+// need no asking, since a load knows them by their content.
+func (s *Service) doubles(ctx context.Context, change Change, checked transfer.Checked, previous stored) (string, error) {
+	out := change.Config.Out
+	if doubling(out.Mode) == "" || out.Force || change.ModeConfirmed || checked.Connector.For(checked.Options).ReadsFiles {
+		return "", nil
+	}
+	wasIncremental := resolved(checked, previous.Config).Bool(connectors.Incremental)
+	sameWay := change.ID != 0 && doubling(previous.Config.Out.Mode) != "" && wasIncremental == checked.Incremental()
+	switch {
+	case sameWay && previous.placedAs(change), checked.Incremental() && previous.overwritten(change) && len(*change.NewCursor) > 0:
+		return "", nil
+	case !sameWay && checked.Shape().Whole:
+		return "each run reads all rows and appends them, so a second run doubles them. Choose the mode replace or merge, " +
+			"or load incrementally. If each run's rows are meant to be added, confirm this or set out.force: true", nil
+	}
+	held, err := s.heldRows(ctx, change, checked, previous.saved.Key, wasIncremental && checked.Incremental())
+	if fault.KindOf(err) == fault.NotFound {
+		return "", nil
+	} else if held == 0 {
+		return "", err
+	}
+	return fmt.Sprintf("%s.%s has rows (%s), and the next run reads from the start and appends, so any that came from this source are added a second time. "+
+		"Choose the mode merge, or an empty table. If they are other rows, confirm this or set out.force: true", change.Database, change.Table, humanize.Comma(held)), nil
+}
+
+// heldRows counts the rows of a change's table, if its next run may read them again.
+func (s *Service) heldRows(ctx context.Context, change Change, checked transfer.Checked, key string, keepsCursor bool) (int64, error) {
+	db, err := s.Warehouse.Database(ctx, change.Database)
+	if err != nil {
+		return 0, err
+	}
+	table, err := db.Table(ctx, change.Table)
+	if err != nil {
+		return 0, err
+	}
+	if change.ID == 0 {
+		// Several sources may well fill one table, so a new one is suspect only for reading the same.
+		if same, err := s.loadedBefore(ctx, db, change.Table, checked); !same {
+			return 0, err
+		}
+	} else if position, err := db.Position(ctx, change.Table, key); err != nil || position.Cursor != nil && keepsCursor {
+		return 0, err
+	}
+	return table.Rows, nil
+}
+
+// loadedBefore reports whether one of a table's recent loads read what a config does.
+func (s *Service) loadedBefore(ctx context.Context, db *warehouse.Database, table string, checked transfer.Checked) (bool, error) {
+	const recent = 200
+	history, err := db.Ledger(ctx, table, 0, recent)
+	if err != nil {
+		return false, err
+	}
+	ids := []int64{}
+	for _, entry := range history.Entries {
+		if entry.State != warehouse.Undone {
+			ids = append(ids, entry.JobID)
+		}
+	}
+	loads, err := s.Catalog.Jobs(ctx, catalog.JobFilter{IDs: ids, Kind: catalog.LoadJob})
+	// How a source keeps its place does not change which records it starts with.
+	selects := func(f option.Field) bool {
+		return !f.Tuning && f.Name != connectors.Incremental &&
+			!slices.ContainsFunc(f.ShownWhen, func(c option.Condition) bool { return c.Field == connectors.Incremental })
+	}
+	return slices.ContainsFunc(loads, func(job catalog.Job) bool {
+		spec, err := transfer.SpecOf(job.Work)
+		return err == nil && readsAlike(checked, spec.Config, selects)
+	}), err
+}
