@@ -184,8 +184,15 @@ func TestMissingDatabase(t *testing.T) {
 
 	s.stop(syscall.SIGTERM)
 	must(t, os.Rename(s.database("hurt"), s.path("away")))
-	s.refused(second(s.try(t.Context(), "query", "-d", "hurt", "-w", "SELECT 1")), `'hurt' does not exist`)
+	s.refused(second(s.try(t.Context(), "query", "-d", "hurt", "-w", "SELECT 1")), `'hurt' is missing`)
+	// A backup without it would in time push out those that have it.
+	s.refused(second(s.try(t.Context(), "backup", s.path("partial.tar.gz"))), `a database cannot be opened`)
 	s.refused(s.load("hurt", "append", 10), `database 'hurt' is missing. Put it back`)
+	must(t, os.WriteFile(s.database("hurt"), nil, 0o600))
+	s.refused(s.load("hurt", "append", 10), `database 'hurt' has been emptied.*backup`)
+	other, err := os.ReadFile(s.database("other"))
+	must(t, errors.Join(err, os.WriteFile(s.database("hurt"), other, 0o600)))
+	s.refused(s.load("hurt", "append", 10), `database 'hurt' has been replaced.*backup`)
 	s.whole("other")
 	must(t, os.Rename(s.path("away"), s.database("hurt")))
 	s.recovered()

@@ -70,8 +70,14 @@ func (d *Database) open(ctx context.Context) error {
 		return err
 	}
 	file, err := os.Stat(d.path)
-	if err != nil {
+	switch known := d.warehouse.known(d.name); {
+	case err != nil && known:
+		return fileMissing(d.name)
+	case err != nil:
 		return noDatabase(d.name)
+	case file.Size() == 0 && known:
+		// SQLite would delete the log of an empty file, which may be all that is left.
+		return fileEmptied(d.name)
 	}
 	conn, err := d.connect(sqlite.ReadWrite)
 	if err != nil {

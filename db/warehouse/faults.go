@@ -9,6 +9,10 @@ func noDatabase(name string) error {
 	return fault.New(fault.NotFound, "Database '%s' does not exist", name)
 }
 
+func databaseExists(name string) error {
+	return fault.New(fault.Conflict, "Database '%s' already exists", name)
+}
+
 func (d *Database) noTable(name string) error {
 	return fault.New(fault.NotFound, "Table '%s.%s' does not exist", d.name, name)
 }

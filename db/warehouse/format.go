@@ -33,7 +33,7 @@ const cacheSettings = "PRAGMA main.cache_size = -16000; PRAGMA threads = 0"
 
 type header struct{ application, version, objects int64 }
 
-// adopt readies the writer's connection, and fills a file that is still empty.
+// adopt readies the writer's connection, and fills the file of a new database.
 // It writes nothing to a file that it refuses.
 func (d *Database) adopt(conn *sqlite.Conn) error {
 	headers, err := sqlite.Collect(conn, func(h *header) []any { return []any{&h.application, &h.version, &h.objects} },
@@ -43,21 +43,33 @@ func (d *Database) adopt(conn *sqlite.Conn) error {
 		return err
 	}
 	switch h := headers[0]; {
+	case h == header{} && d.warehouse.known(d.name):
+		err = fileEmptied(d.name)
 	case h == header{}:
-		return conn.Exec(fmt.Sprintf(`
-			PRAGMA page_size = %d;
-			PRAGMA auto_vacuum = INCREMENTAL;
-			%s;
-			BEGIN IMMEDIATE;
-			%s
-			INSERT INTO _sluice_database VALUES (?);
-			PRAGMA application_id = %d;
-			PRAGMA user_version = %d;
-			COMMIT`, pageSize, writerSettings, schema, applicationID, formatVersion), d.warehouse.now())
+		err = d.fill(conn)
 	case h.application != applicationID:
-		return fault.New(fault.Conflict, "%s%s is an SQLite file that Sluice did not make. Move it out of the databases folder", d.name, extension)
+		err = fault.New(fault.Conflict, "%s%s is an SQLite file that Sluice did not make. Move it out of the databases folder", d.name, extension)
 	case h.version > formatVersion:
-		return fault.New(fault.Conflict, "Database '%s' was written by a newer version of Sluice. Upgrade to open it", d.name)
+		err = fault.New(fault.Conflict, "Database '%s' was written by a newer version of Sluice. Upgrade to open it", d.name)
 	}
-	return conn.Exec(writerSettings)
+	tx := &transaction{conn: conn, err: err}
+	if createdAt := tx.number("SELECT created_at FROM _sluice_database"); tx.err == nil {
+		tx.fail(d.recognize(createdAt))
+	}
+	tx.exec(writerSettings)
+	return tx.err
+}
+
+// fill makes Sluice's own tables in an empty file.
+func (d *Database) fill(conn *sqlite.Conn) error {
+	return conn.Exec(fmt.Sprintf(`
+		PRAGMA page_size = %d;
+		PRAGMA auto_vacuum = INCREMENTAL;
+		%s;
+		BEGIN IMMEDIATE;
+		%s
+		INSERT INTO _sluice_database VALUES (?);
+		PRAGMA application_id = %d;
+		PRAGMA user_version = %d;
+		COMMIT`, pageSize, writerSettings, schema, applicationID, formatVersion), d.warehouse.now())
 }

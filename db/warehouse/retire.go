@@ -19,6 +19,7 @@ func (w *Warehouse) Delete(ctx context.Context, name string) error {
 		}
 		return d.store.drop(ctx)
 	}, func(path string) error {
+		w.forget(name)
 		if err := cmp.Or(removeFiles(path+oldSuffix), removeFiles(path)); err != nil {
 			return fault.New(fault.Conflict, "Database '%s' cannot be deleted: %w", name, err)
 		}
@@ -44,18 +45,19 @@ func (w *Warehouse) Rename(ctx context.Context, from, to string) error {
 	if _, err := w.Database(ctx, from); err != nil {
 		return err
 	}
-	taken := fault.New(fault.Conflict, "Database '%s' already exists", to)
 	if exists(w.path(to)) {
-		return taken
+		return databaseExists(to)
 	}
 	return w.retire(ctx, from, func(d *Database) error { return d.needsFile("Renaming a database") }, func(path string) error {
 		if exists(w.path(to)) {
-			return taken
+			return databaseExists(to)
 		}
 		// The last connection to close removes the log.
 		if exists(path + walSuffix) {
 			return stillOpen(from)
 		}
+		w.forget(from)
+		w.forget(to)
 		return os.Rename(path, w.path(to))
 	})
 }
@@ -91,7 +93,6 @@ func (w *Warehouse) closeAnd(d *Database, cause error, deal func(path string) er
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	delete(w.databases, d.name)
-	_ = os.Remove(w.knownPath(d.name)) // its next use marks it again, if it stays
 	return deal(d.path)
 }
 

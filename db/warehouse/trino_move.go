@@ -31,16 +31,18 @@ func (w *Warehouse) CreateIn(ctx context.Context, name, cluster string) error {
 	if err := naming.Check("database", name); err != nil {
 		return err
 	}
-	taken := fault.New(fault.Conflict, "Database '%s' already exists", name)
 	if exists(w.path(name)) {
-		return taken
+		return databaseExists(name)
 	}
 	return w.draft(ctx, name, cluster, nil, func(*change) {}, func(draft string) error {
+		if !exists(w.path(name)) {
+			w.forget(name)
+		}
 		// Unlike a rename, a link replaces nothing.
 		if err := os.Link(draft, w.path(name)); !errors.Is(err, fs.ErrExist) {
 			return err
 		}
-		return taken
+		return databaseExists(name)
 	})
 }
 
@@ -161,7 +163,7 @@ func (d *Database) writeDraft(ctx context.Context, schema trino.Schema, fill fun
 		return err
 	}
 	defer conn.Close()
-	c := &change{transaction: transaction{conn: conn, err: d.adopt(conn)}, database: d, publication: &publication{schema: schema}}
+	c := &change{transaction: transaction{conn: conn, err: d.fill(conn)}, database: d, publication: &publication{schema: schema}}
 	return c.run(ctx, func() {
 		c.exec("BEGIN;"+trinoSchema+"INSERT INTO _sluice_cluster VALUES (?, ?); COMMIT; BEGIN", schema.Cluster.Name, schema.Tag)
 		fill(c)

@@ -6,7 +6,6 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
-	"strings"
 	"sync"
 	"time"
 
@@ -90,16 +89,12 @@ func (w *Warehouse) path(name string) string { return filepath.Join(w.dir, name+
 
 // Databases lists the databases by name, also those that cannot be opened.
 func (w *Warehouse) Databases(ctx context.Context) ([]DatabaseInfo, error) {
-	files, err := os.ReadDir(w.dir)
+	names, err := w.names()
 	if err != nil {
 		return nil, err
 	}
 	var infos []DatabaseInfo
-	for _, file := range files {
-		name, ok := strings.CutSuffix(file.Name(), extension)
-		if !ok || naming.Check("database", name) != nil {
-			continue
-		}
+	for _, name := range names {
 		var info DatabaseInfo
 		// A list does not wait for Trino to settle a change.
 		d, err := w.open(ctx, name)
@@ -155,31 +150,30 @@ func (w *Warehouse) find(name string) (*Database, error) {
 		return nil, errClosed
 	}
 	if w.databases[name] == nil {
-		if _, err := os.Stat(w.path(name)); errors.Is(err, fs.ErrNotExist) {
+		if _, err := os.Stat(w.path(name)); errors.Is(err, fs.ErrNotExist) && !w.known(name) {
 			return nil, noDatabase(name)
 		}
-		w.markKnown(name)
 		w.databases[name] = newDatabase(w, name)
 	}
 	return w.databases[name], nil
 }
 
-// Create makes an empty database.
+// Create makes an empty database, also in the place of one whose file is missing.
 func (w *Warehouse) Create(ctx context.Context, name string) (*Database, error) {
 	made, err := w.makeFile(name)
 	if err != nil {
 		return nil, err
 	}
 	if !made {
-		return nil, fault.New(fault.Conflict, "Database '%s' already exists", name)
+		return nil, databaseExists(name)
 	}
 	return w.Database(ctx, name)
 }
 
 // Ensure returns a database, and creates it if there never was one.
 func (w *Warehouse) Ensure(ctx context.Context, name string) (*Database, error) {
-	if err := w.checkNotLost(name); err != nil {
-		return nil, err
+	if d, err := w.Database(ctx, name); fault.KindOf(err) != fault.NotFound {
+		return d, err
 	}
 	if _, err := w.makeFile(name); err != nil {
 		return nil, err
@@ -200,6 +194,9 @@ func (w *Warehouse) makeFile(name string) (made bool, err error) {
 	}
 	if d := w.databases[name]; d != nil && d.file.Load() != nil {
 		return false, d.checkFile()
+	}
+	if !exists(w.path(name)) {
+		w.forget(name)
 	}
 	file, err := os.OpenFile(w.path(name), os.O_CREATE|os.O_EXCL|os.O_WRONLY, 0o600)
 	if errors.Is(err, fs.ErrExist) {

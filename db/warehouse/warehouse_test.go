@@ -9,6 +9,7 @@ import (
 	"path/filepath"
 	"runtime"
 	"testing"
+	"time"
 
 	"sluice/db/datadir"
 	"sluice/db/fault"
@@ -35,7 +36,7 @@ func TestDatabaseLifecycle(t *testing.T) {
 	s.refused(s.Delete(ctx, "shop"), fault.Conflict, "being loaded")
 	s.writer.Release()
 	s.ok(s.Delete(ctx, "shop"))
-	s.equal(row{must(fs.Glob(os.DirFS(s.dir), "shop*")), exists(s.knownPath("shop"))}, "[[] false]")
+	s.equal(row{must(fs.Glob(os.DirFS(s.dir), "shop*")), s.known("shop")}, "[[] false]")
 	_, err = s.Database(ctx, "shop")
 	s.refused(err, fault.NotFound, "Database 'shop' does not exist")
 	_, err = s.db.Tables(ctx)
@@ -82,6 +83,45 @@ func TestBadFilesAreRefusedUntouched(t *testing.T) {
 	}
 	s.equal(usable, "[false false false true]")
 	s.ok(s.Delete(ctx, "damaged"))
+}
+
+func TestAFileThatIsGoneEmptiedOrReplacedIsNotTakenForNew(t *testing.T) {
+	s, ctx := newShop(t), t.Context()
+	for _, name := range []string{"emptied", "blank", "replaced", "lost", "gone", "renamed"} {
+		s.clock.Advance(time.Second)
+		must(s.Create(ctx, name))
+	}
+	s.close()
+	s.ok(os.WriteFile(s.path("emptied")+walSuffix, []byte("commits"), 0o600))
+	s.ok(errors.Join(os.Truncate(s.path("emptied"), 0), os.Truncate(s.path("blank"), 0), os.Remove(s.path("lost")), os.Remove(s.path("gone"))))
+	blank := must(sqlite.Open(s.path("blank"), sqlite.ReadWrite))
+	s.ok(blank.Exec("VACUUM"))
+	blank.Close()
+	s.ok(os.WriteFile(s.path("replaced"), must(os.ReadFile(s.path("shop"))), 0o600))
+	s.reopen()
+	for name, message := range map[string]string{"emptied": "been emptied", "blank": "been emptied", "replaced": "been replaced"} {
+		before := must(os.ReadFile(s.path(name)))
+		_, err := s.Ensure(ctx, name)
+		s.refused(err, fault.Conflict, message)
+		s.equal(bytes.Equal(before, must(os.ReadFile(s.path(name)))), "true")
+	}
+	s.equal(fileSize(s.path("emptied")+walSuffix), "7")
+	_, err := s.Ensure(ctx, "lost")
+	s.refused(err, fault.Conflict, "is missing")
+	var usable []string
+	infos := must(s.Databases(ctx))
+	for _, info := range infos {
+		if info.Problem == "" {
+			usable = append(usable, info.Name)
+		}
+	}
+	s.equal(row{len(infos), usable}, "[7 [renamed shop]]")
+
+	// Each way out works.
+	s.ok(errors.Join(s.Delete(ctx, "emptied"), s.Delete(ctx, "gone"), os.Remove(s.markPath("replaced")), s.Rename(ctx, "renamed", "lost")))
+	for _, name := range []string{"emptied", "gone", "replaced", "lost", "renamed"} {
+		must(s.Ensure(ctx, name))
+	}
 }
 
 func TestOtherPrograms(t *testing.T) {

@@ -38,6 +38,16 @@ func (s *Service) CreateDatabase(ctx context.Context, actor access.Actor, name s
 	return err
 }
 
+// EnsureDatabase makes a database if there never was one. Unlike CreateDatabase
+// it is safe unattended, since it starts none over whose file has gone.
+func (s *Service) EnsureDatabase(ctx context.Context, actor access.Actor, name string) error {
+	if err := actor.May(access.Create, access.Database(name)); err != nil {
+		return err
+	}
+	_, err := s.Warehouse.Ensure(ctx, name)
+	return err
+}
+
 // DeleteDatabase removes a database with all its tables, for good.
 func (s *Service) DeleteDatabase(ctx context.Context, actor access.Actor, name string) error {
 	if err := actor.May(access.Write, access.Database(name)); err != nil {
@@ -76,7 +86,7 @@ func (s *Service) EnsureTable(ctx context.Context, actor access.Actor, database,
 	if _, err := s.Table(ctx, actor, database, name); fault.KindOf(err) != fault.NotFound {
 		return err
 	}
-	if err := s.CreateDatabase(ctx, actor, database); err != nil && fault.KindOf(err) != fault.Conflict {
+	if err := s.EnsureDatabase(ctx, actor, database); err != nil {
 		return err
 	}
 	if err := s.CreateTable(ctx, actor, database, name, timezone); fault.KindOf(err) != fault.Conflict {

@@ -15,8 +15,14 @@ import (
 type change struct {
 	words string
 	apply func(context.Context) error
-	// needless is the kind of error which says that there was nothing to do.
-	needless []fault.Kind
+}
+
+// unlessGone passes over the error that there was nothing to drop.
+func unlessGone(err error) error {
+	if fault.KindOf(err) == fault.NotFound {
+		return nil
+	}
+	return err
 }
 
 // prepareDDL orders the changes as Digdag does, whatever the order of the keys.
@@ -28,17 +34,19 @@ func (s *session) prepareDDL(step *dig.Step) action {
 	for _, node := range step.Lists("drop_databases", "empty_databases") {
 		name := s.database(step, node, access.Write)
 		changes = append(changes, change{"drop database " + name,
-			func(ctx context.Context) error { return s.Tables.DeleteDatabase(ctx, s.actor, name) }, []fault.Kind{fault.NotFound}})
+			func(ctx context.Context) error { return unlessGone(s.Tables.DeleteDatabase(ctx, s.actor, name)) }})
 	}
 	for _, node := range step.Lists("create_databases", "empty_databases") {
 		name := s.database(step, node, access.Create)
 		changes = append(changes, change{"create database " + name,
-			func(ctx context.Context) error { return s.Tables.CreateDatabase(ctx, s.actor, name) }, []fault.Kind{fault.Conflict}})
+			func(ctx context.Context) error { return s.Tables.EnsureDatabase(ctx, s.actor, name) }})
 	}
 	for _, node := range step.Lists("drop_tables", "empty_tables") {
 		p := s.table(step, node)
 		changes = append(changes, change{"drop table " + p.String(),
-			func(ctx context.Context) error { return s.Tables.DeleteTable(ctx, s.actor, p.database, p.table) }, []fault.Kind{fault.NotFound}})
+			func(ctx context.Context) error {
+				return unlessGone(s.Tables.DeleteTable(ctx, s.actor, p.database, p.table))
+			}})
 	}
 	for _, node := range step.Lists("create_tables", "empty_tables") {
 		p := s.table(step, node)
@@ -76,7 +84,7 @@ func (r *running) apply(ctx context.Context, changes []change) error {
 			continue
 		}
 		r.logf("will %s", c.words)
-		if err := c.apply(ctx); err != nil && !slices.Contains(c.needless, fault.KindOf(err)) {
+		if err := c.apply(ctx); err != nil {
 			return fmt.Errorf("%s: %w", c.words, err)
 		}
 		r.state.Steps = append(r.state.Steps, c.words)
