@@ -12,25 +12,25 @@ import (
 	"sluice/handlers/api"
 	"sluice/handlers/console"
 	"sluice/handlers/tdapi"
+	"sluice/handlers/trail"
 	"sluice/handlers/wire"
 	"sluice/web/assets"
 )
 
 const contentSecurityPolicy = "default-src 'self'; object-src 'none'; base-uri 'none'; form-action 'self'; frame-ancestors 'none'"
 
-// routes are the three ways in, each behind its own guard.
-type routes struct {
-	console, v3, api *echo.Group
-	// root has no guard.
-	root *echo.Echo
-}
-
-func newRouter(pages *console.Handlers) (*echo.Echo, routes) {
+// router has the middleware of every request, outermost first, and the three ways in.
+func (f *features) router() *echo.Echo {
+	pages := &console.Handlers{Accounts: f.Accounts, Clock: f.Clock, AssetVersion: assets.Version, Demo: f.Demo}
 	e := echo.New()
 	e.Pre(cleanPath)
+	trustProxies(e, f.BaseURL, f.TrustedProxies)
+	// Before the routing, so that it sees panics and unknown addresses too.
+	e.Pre(observe(f.monitor))
 	e.Use(middleware.RecoverWithConfig(middleware.RecoverConfig{LogErrorFunc: logPanic}), middleware.SecureWithConfig(middleware.SecureConfig{
 		ContentSecurityPolicy: contentSecurityPolicy, ContentTypeNosniff: "nosniff", XFrameOptions: "DENY", ReferrerPolicy: "same-origin",
 	}), takeTurns(2*runtime.GOMAXPROCS(0)))
+	e.Use(wire.MarkImports, trail.Record(f.audit), limitOpenPages())
 	e.HTTPErrorHandler = func(err error, c echo.Context) {
 		if c.Response().Committed {
 			// Dropping the connection is the only way left to say that the body is not whole.
@@ -46,7 +46,10 @@ func newRouter(pages *console.Handlers) (*echo.Echo, routes) {
 		}
 	}
 	e.GET("/assets/*", echo.WrapHandler(assets.Handler()))
-	return e, routes{root: e, console: pages.Register(e), v3: tdapi.Mount(e, pages.Accounts), api: api.Mount(e, pages.Accounts)}
+	f.addConsole(e, pages)
+	f.addV3(e)
+	f.addAPI(e)
+	return e
 }
 
 func isAPI(urlPath string) bool {

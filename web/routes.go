@@ -1,0 +1,72 @@
+package web
+
+import (
+	"cmp"
+
+	"github.com/labstack/echo/v4"
+
+	"sluice/handlers/api"
+	"sluice/handlers/console"
+	"sluice/handlers/console/activity"
+	"sluice/handlers/console/backups"
+	"sluice/handlers/console/hub"
+	"sluice/handlers/console/imports"
+	"sluice/handlers/console/people"
+	"sluice/handlers/console/queries"
+	"sluice/handlers/console/settings"
+	"sluice/handlers/console/warehouses"
+	"sluice/handlers/console/wizard"
+	"sluice/handlers/console/workbench"
+	"sluice/handlers/console/workflows"
+	"sluice/handlers/download"
+	"sluice/handlers/tdapi"
+)
+
+func (f *features) addConsole(root *echo.Echo, pages *console.Handlers) {
+	signedIn := pages.Register(root)
+	(&console.Entrance{Handlers: pages, SSO: f.sso}).Register(root, signedIn)
+	(&activity.Handlers{History: f.history, Sources: f.sources, Queries: f.queries, Tables: f.tables, Clock: f.Clock}).Register(signedIn)
+	(&hub.Handlers{
+		Connectors: f.Connectors, Authentications: f.authentications, Sources: f.sources,
+		History: f.history, Tables: f.tables, Uploads: f.uploads, Clock: f.Clock,
+	}).Register(signedIn)
+	(&wizard.Handlers{
+		Connectors: f.Connectors, Authentications: f.authentications, Sources: f.sources, Transfers: f.transfers,
+		History: f.history, Tables: f.tables, Uploads: f.uploads, Clock: f.Clock,
+	}).Register(signedIn)
+	(&imports.Handlers{Bulk: f.bulk}).Register(signedIn)
+	(&workbench.Handlers{Warehouses: f.warehouses, Tables: f.tables, Sources: f.sources, Undo: f.undo, Erase: f.erase}).Register(signedIn)
+	(&queries.Handlers{Queries: f.queries, History: f.history, Tables: f.tables, Clock: f.Clock}).Register(signedIn)
+	(&workflows.Handlers{Workflows: f.workflows, History: f.history, Clock: f.Clock}).Register(signedIn)
+	(&download.Handlers{Downloads: f.downloads, ForSpreadsheets: true}).Register(signedIn)
+	(&people.Handlers{Team: f.people, SSO: f.sso, Audit: f.audit, JoinURL: f.joinURL}).Register(signedIn)
+	(&settings.Handlers{Accounts: f.Accounts, Alerts: f.alerts, Sweeper: f.sweeper, Clock: f.Clock}).Register(signedIn)
+	(&warehouses.Handlers{Warehouses: f.warehouses}).Register(signedIn)
+	(&backups.Handlers{Backups: f.backups}).Register(signedIn)
+}
+
+func (f *features) addV3(root *echo.Echo) {
+	v3 := tdapi.Mount(root, f.Accounts)
+	(&tdapi.Handlers{
+		History: f.history, Queries: f.queries, Sources: f.sources, Tables: f.tables, Transfers: f.transfers, Clock: f.Clock,
+	}).Register(v3)
+	(&tdapi.Imports{Bulk: f.bulk, Clock: f.Clock}).Register(v3)
+}
+
+func (f *features) addAPI(root *echo.Echo) {
+	group := api.Mount(root, f.Accounts)
+	(&api.Handlers{History: f.history, Queries: f.queries, Sources: f.sources, Transfers: f.transfers, Uploads: f.uploads}).Register(group)
+	(&api.Tables{Tables: f.tables, Undo: f.undo, Erase: f.erase}).Register(group)
+	(&api.Warehouses{Warehouses: f.warehouses}).Register(group)
+	(&api.Workflows{Workflows: f.workflows}).Register(group)
+	(&api.People{Accounts: f.Accounts, Team: f.people, Audit: f.audit, JoinURL: f.joinURL}).Register(group)
+	(&api.Operations{Accounts: f.Accounts, Backups: f.backups, Monitor: f.monitor}).Register(root, group)
+	(&download.Handlers{Downloads: f.downloads}).Register(group)
+}
+
+// usualURL stands in for the address of a server that is not running.
+const usualURL = "http://127.0.0.1:8765"
+
+func (f *features) joinURL(token string) string {
+	return cmp.Or(f.BaseURL, usualURL) + console.JoinPath(token)
+}
