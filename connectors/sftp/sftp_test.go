@@ -1,6 +1,7 @@
 package sftp
 
 import (
+	"context"
 	"crypto/ed25519"
 	"crypto/rand"
 	"crypto/rsa"
@@ -17,6 +18,8 @@ import (
 	"strings"
 	"sync/atomic"
 	"testing"
+	"testing/synctest"
+	"time"
 
 	"github.com/pkg/sftp"
 	"golang.org/x/crypto/ssh"
@@ -135,9 +138,18 @@ func serveSFTP(conn net.Conn, config *ssh.ServerConfig) {
 	for offered := range channels {
 		if channel, requests, err := offered.Accept(); err == nil {
 			_ = (<-requests).Reply(true, nil)
-			_ = sftp.NewRequestServer(channel, sftp.InMemHandler()).Serve()
+			_ = sftp.NewRequestServer(channel, oneFile()).Serve()
 		}
 	}
+}
+
+func oneFile() sftp.Handlers {
+	const writeAndCreate = 0x02 | 0x08
+	handlers, put := sftp.InMemHandler(), sftp.NewRequest("Put", "/rows.csv")
+	put.Flags = writeAndCreate
+	file, _ := handlers.FilePut.Filewrite(put)
+	_, _ = file.WriteAt(make([]byte, 5000), 0)
+	return handlers
 }
 
 func TestAPasswordGoesOnlyToThePinnedServer(t *testing.T) {
@@ -194,4 +206,61 @@ func TestAKeyIsReadWhateverBecameOfItsLineBreaks(t *testing.T) {
 			t.Errorf("got %v, want a fault of %s", err, field)
 		}
 	}
+}
+
+// silenced stops passing a server's bytes on after so many, and leaves the connection open.
+func silenced(t *testing.T, config *ssh.ServerConfig, after int64) net.Conn {
+	client, front := net.Pipe()
+	back, server := net.Pipe()
+	t.Cleanup(func() { back.Close() })
+	go serveSFTP(server, config)
+	go func() {
+		defer back.Close()
+		// A pipe holds nothing, and both ends begin by writing.
+		sent := make(chan []byte, 100)
+		defer close(sent)
+		go func() {
+			for packet := range sent {
+				_, _ = back.Write(packet)
+			}
+		}()
+		for {
+			packet := make([]byte, 4096)
+			n, err := front.Read(packet)
+			if err != nil {
+				return
+			}
+			sent <- packet[:n]
+		}
+	}()
+	go io.CopyN(front, back, after) //nolint:errcheck // it ends with the connection
+	return client
+}
+
+// TestASilentServerIsGivenUp has the server fall silent ever later, until the run is whole.
+func TestASilentServerIsGivenUp(t *testing.T) {
+	hostKey, err := ssh.NewSignerFromKey(ed25519.NewKeyFromSeed(make([]byte, ed25519.SeedSize)))
+	must(t, err)
+	config := &ssh.ServerConfig{NoClientAuth: true}
+	config.AddHostKey(hostKey)
+	synctest.Test(t, func(t *testing.T) {
+		waits := map[time.Duration]bool{}
+		for after := int64(0); ; after += 100 + after/10 {
+			h := conformance.New(t, New())
+			h.Set(option.Values{"host": "127.0.0.1", "user": "u", "password": "p", "host_key": ssh.FingerprintSHA256(hostKey.PublicKey())})
+			run, err := h.Run()
+			must(t, err)
+			run.Dial = func(context.Context, string, string) (net.Conn, error) { return silenced(t, config, after), nil }
+			start := time.Now()
+			if _, err = New().Fetch(t.Context(), run); err == nil {
+				break
+			}
+			if waits[time.Since(start).Round(time.Second)] = true; fault.KindOf(err) != fault.Temporary {
+				t.Fatalf("silence after %d bytes gave %v, want a temporary fault", after, err)
+			}
+		}
+		if len(waits) != 2 || !waits[signInTimeout] || !waits[2*time.Minute] {
+			t.Errorf("it gave up after %v", waits)
+		}
+	})
 }
