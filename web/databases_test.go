@@ -119,6 +119,7 @@ func (d databaseServer) test(t *testing.T, types []typeCase) {
 	t.Run("exactly once", d.loadsEachRowOnce)
 	t.Run("late commit", d.findsALateCommit)
 	t.Run("edits", d.mergesEdits)
+	t.Run("versions", d.mergesTheNewestVersion)
 	t.Run("doubling", d.asksBeforeDoubling)
 }
 
@@ -336,4 +337,17 @@ func (d databaseServer) asksBeforeDoubling(t *testing.T) {
 	s.must(s.update(client.Params{"table": "fresh"}))
 	s.succeeded(s.run())
 	s.expectRows("SELECT id FROM fresh ORDER BY id", "1", "2")
+}
+
+func (d databaseServer) mergesTheNewestVersion(t *testing.T) {
+	for i, source := range []option.Values{{"table": "history0", "order_by": "at -- why"}, {"query": "SELECT * FROM history1", "key_columns": "sku"}} {
+		s, in, sql := d.open(t, source.With(option.Values{"incremental": "true", "incremental_columns": "at"}))
+		sql(fmt.Sprintf("CREATE TABLE history%d (id int PRIMARY KEY, sku int, at int)", i))
+		s.save(in, client.Params{"mode": "merge", "merge_keys": "sku"})
+		for _, id := range []int{10, 20} {
+			sql(fmt.Sprintf("INSERT INTO history%d VALUES (%d, 1, %[2]d + 5), (%[2]d + 1, 1, %[2]d)", i, id))
+			s.succeeded(s.run())
+			s.expectRows("SELECT id FROM it", fmt.Sprint(id))
+		}
+	}
 }

@@ -6,6 +6,7 @@ import (
 	"encoding/hex"
 	"errors"
 	"io"
+	"reflect"
 	"strconv"
 	"strings"
 
@@ -45,6 +46,8 @@ func describe(result typedRows, i int) (relational.Kind, speller) {
 	switch name := result.ColumnTypeDatabaseTypeName(i); {
 	case name == "UNSIGNED BIGINT":
 		return relational.WideInteger, verbatim
+	case name == "BIT" && isComputed(result, i):
+		return relational.WideInteger, digitsOrBits
 	case name == "BIT":
 		return relational.WideInteger, bits
 	case strings.HasSuffix(name, "INT"), name == "YEAR":
@@ -78,6 +81,21 @@ func bits(dst, raw []byte) []byte {
 		n = n<<8 | uint64(b)
 	}
 	return strconv.AppendUint(dst, n, 10)
+}
+
+// isComputed tells a BIT from a function such as max or coalesce, which comes
+// as decimal digits. Only its BINARY flag says so, and the driver keeps that private.
+func isComputed(result typedRows, i int) bool {
+	const binaryFlag = 128
+	column := reflect.ValueOf(result).Elem().FieldByName("rs").FieldByName("columns").Index(i)
+	return column.FieldByName("flags").Uint()&binaryFlag != 0
+}
+
+func digitsOrBits(dst, raw []byte) []byte {
+	if len(bytes.Trim(raw, "0123456789")) == 0 {
+		return append(dst, raw...)
+	}
+	return bits(dst, raw)
 }
 
 // unpadded drops the zeros of ZEROFILL.

@@ -84,8 +84,8 @@ func (s *scaleFollower) behind() int64 {
 	return n
 }
 
-// clauses writes its own literals, since MySQL compares a text argument with an integer as doubles.
-func (s *scaleFollower) clauses(dialect Dialect, column string) (string, []string) {
+// where writes its own literals, since MySQL compares a text argument with an integer as doubles.
+func (s *scaleFollower) where(dialect Dialect, column string) (string, []string) {
 	switch {
 	case s.from == unset:
 		return "", nil

@@ -7,7 +7,7 @@ import (
 	"sluice/db/record"
 )
 
-// textFollower lets the server sort, since only it knows the column's collation.
+// textFollower needs the rows sorted by the server, since only it knows the column's collation.
 type textFollower struct {
 	// position is nil before the first value.
 	position []byte
@@ -28,16 +28,14 @@ func newTextFollower(run *connectors.Run, column string, unique bool) *textFollo
 	return t
 }
 
-func (t *textFollower) clauses(dialect Dialect, column string) (string, []string) {
-	order := " ORDER BY " + column
-	if t.position == nil {
-		return order, nil
+func (t *textFollower) where(dialect Dialect, column string) (string, []string) {
+	switch {
+	case t.position == nil:
+		return "", nil
+	case t.unique:
+		return fmt.Sprintf(" WHERE %s > %s", column, dialect.Parameter), []string{string(t.position)}
 	}
-	where := fmt.Sprintf(" WHERE %s >= %s OR %[1]s IS NULL", column, dialect.Parameter)
-	if t.unique {
-		where = fmt.Sprintf(" WHERE %s > %s", column, dialect.Parameter)
-	}
-	return where + order, []string{string(t.position)}
+	return fmt.Sprintf(" WHERE %s >= %s OR %[1]s IS NULL", column, dialect.Parameter), []string{string(t.position)}
 }
 
 func (t *textFollower) advance(value []byte) { t.position = append([]byte{}, value...) }

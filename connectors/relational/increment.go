@@ -28,14 +28,16 @@ type increment struct {
 	index  int
 	// identity is the columns that tell a loaded row, or none for all its values.
 	identity []string
-	nulls    int64
+	// order is the SQL that sorts the rows, if any does.
+	order []string
+	nulls int64
 	follower
 }
 
 // follower is how a cursor moves along one type of column.
 type follower interface {
-	// clauses select the rows to read, given the column's quoted name.
-	clauses(dialect Dialect, column string) (sql string, args []string)
+	// where selects the rows to read, given the column's quoted name.
+	where(dialect Dialect, column string) (sql string, args []string)
 	advance(value []byte)
 	// finish writes the new position. It returns nil if no row is ever read twice.
 	finish(cursor record.Cursor) *connectors.Overlap
@@ -81,8 +83,17 @@ func (f *fetch) planIncrement(ctx context.Context, sql string) (*increment, erro
 	if err := i.resume(f.run.Cursor, columns); err != nil {
 		return nil, err
 	}
+	// Where a key may come twice, a merge must meet its newest version last.
+	if order := values[orderOption]; order != "" {
+		i.order = []string{order}
+	} else if len(key) == 0 || !slices.Equal(key, primary) {
+		for _, name := range followed {
+			i.order = append(i.order, f.quote(name))
+		}
+	}
 	switch kind := columns[i.index].Kind; {
 	case kind == Text:
+		i.order = slices.Compact(slices.Insert(i.order, 0, f.quote(i.column)))
 		i.follower = newTextFollower(f.run, i.column, slices.Equal(primary, followed[:1]))
 	case kind.whole(), kind == Timestamp, kind == Date:
 		i.follower, err = newScaleFollower(f.run, i.column, kind)
@@ -110,8 +121,12 @@ func (i *increment) resume(cursor record.Cursor, columns []Column) error {
 	return nil
 }
 
+// narrow sorts on the outside, since MariaDB drops the order of a subquery.
 func (i *increment) narrow(dialect Dialect, sql string) (string, []string) {
-	clauses, args := i.clauses(dialect, dialect.quote(i.column))
+	clauses, args := i.where(dialect, dialect.quote(i.column))
+	if len(i.order) > 0 {
+		clauses += " ORDER BY " + strings.Join(i.order, ", ")
+	}
 	if clauses == "" {
 		return sql, nil
 	}

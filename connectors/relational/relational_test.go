@@ -67,7 +67,7 @@ func TestPostgreSQL(t *testing.T) {
 }
 
 func TestMySQL(t *testing.T) {
-	subject{
+	s := subject{
 		Server: testserver.MariaDB(t), new: mysql.New,
 		series:   "(SELECT seq AS n FROM seq_0_to_%d WHERE seq > 0) AS series",
 		sleep:    "SELECT benchmark(1e11, md5(1))",
@@ -77,7 +77,13 @@ func TestMySQL(t *testing.T) {
 			"SELECT * FROM guarded INTO OUTFILE 'DIR/escaped'", "SET GLOBAL max_connections = 10",
 			"LOAD DATA LOCAL INFILE 'DIR/setup.sql' INTO TABLE guarded",
 		},
-	}.run(t)
+	}
+	s.run(t)
+	t.Run("computed bits", func(t *testing.T) {
+		s.Connect(t)("CREATE TABLE flags (wide bit(10), digit bit(8)); INSERT INTO flags VALUES (513, 49)")
+		h := s.harness(t, option.Values{"query": "SELECT wide, digit, coalesce(wide, wide) AS a, max(digit) AS b FROM flags"})
+		expect(t, h.MustFetch().Lines, `{"wide":513,"digit":49,"a":513,"b":49}`)
+	})
 }
 
 func (s subject) run(t *testing.T) {
