@@ -99,7 +99,7 @@ func (r *reading) page(ctx context.Context, address *url.URL) (page reply, err e
 				return err
 			}
 		}
-		page = reply{body: gjson.ParseBytes(body), address: response.Request.URL, link: nextLink(response.Header.Values("Link"))}
+		page = reply{body: gjson.ParseBytes(body), address: response.Request.URL, header: response.Header}
 		return nil
 	})
 	switch paging := r.Run.Options[pagingOption]; {

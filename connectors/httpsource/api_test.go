@@ -86,6 +86,10 @@ func TestNothingPassesForAShortOrEmptyList(t *testing.T) {
 		{`{"data":null,"errors":["quota"]}`, "answered with an error", option.Values{"records_path": "data", "empty_when_absent": "true"}},
 		{`{"data":[{}],"has_more":true}`, "says in has_more that there is another", option.Values{"records_path": "data"}},
 		{`{"data":[{}],"next_cursor":"x"}`, "says in next_cursor", option.Values{"records_path": "data", "paging": "cursor", "cursor_path": "typo"}},
+		{`{"data":[{}],"page":1,"total_pages":5}`, "says in total_pages", option.Values{"records_path": "data"}},
+		{`{"data":[{}],"meta":{"total":"2"}}`, "says in meta.total", option.Values{"records_path": "data", "paging": "cursor", "cursor_path": "typo"}},
+		{`{"data":[{}],"after":{"id":7}}`, `has {"id":7} at after`, option.Values{"records_path": "data", "paging": "cursor", "cursor_path": "after"}},
+		{`{"data":[{}],"on":{"href":"/2"}}`, "give the path to that", option.Values{"records_path": "data", "next_path": "on"}},
 		{`[{"id":1}]`, "page 2 repeats page 1", option.Values{"paging": "offset"}},
 		{`{"data":[{}],"next":"/v1/items"}`, "page 2 repeats page 1", option.Values{"records_path": "data", "next_path": "next"}},
 		{`{"data":[{}],"next":"http://127.0.0.1:1/v1"}`, "not the base URL's origin", option.Values{"records_path": "data", "next_path": "next"}},
@@ -98,6 +102,37 @@ func TestNothingPassesForAShortOrEmptyList(t *testing.T) {
 	}
 	open(t, replying(`{"data":[],"more":true}`), option.Values{"records_path": "data", "paging": "page", "first_page": "0", "more_path": "more"}).
 		MustRefuse(fault.TooLarge, "does not end")
+}
+
+func TestAShortListIsOnePage(t *testing.T) {
+	for body, options := range map[string]option.Values{
+		`{"data":[{}],"total":1,"total_pages":1,"next":null}`: {"records_path": "data"},
+		`{"data":[{}],"total":90,"after":null}`:               {"records_path": "data", "paging": "cursor", "cursor_path": "after"},
+		`{"order":7,"total":90}`:                              {"records_path": "$"},
+	} {
+		if got := open(t, replying(body), options).MustFetch().Lines; len(got) != 1 {
+			t.Errorf("%s gave %q", body, got)
+		}
+	}
+	open(t, func(w http.ResponseWriter, _ *http.Request) {
+		w.Header().Set("X-Total-Count", "2")
+		fmt.Fprint(w, "[{}]")
+	}, nil).MustRefuse(fault.Invalid, "says in its X-Total-Count header")
+}
+
+func TestLinksLeadOnFromARedirectAndPastEmptyPages(t *testing.T) {
+	h := open(t, func(w http.ResponseWriter, r *http.Request) {
+		page := map[string][2]string{"/v2/a/1": {"2", "[1]"}, "/v2/a/2": {"../b/3", "[]"}, "/v2/b/3": {"?last", "[2]"}, "/v2/b/3?last": {"", "[]"}}[r.RequestURI]
+		if page[1] == "" {
+			http.Redirect(w, r, "/v2/a/1", http.StatusFound)
+			return
+		}
+		w.Header().Set("Link", "<"+page[0]+">; rel=next")
+		fmt.Fprint(w, page[1])
+	}, nil)
+	if got := h.MustFetch().Lines.Column(t, "value"); !slices.Equal(got, []string{"1", "2"}) {
+		t.Errorf("got %q after %q", got, h.Requests())
+	}
 }
 
 func TestAFeedThatRunsDryEnds(t *testing.T) {

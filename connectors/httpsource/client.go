@@ -59,9 +59,10 @@ func basic(user, password string) string {
 	return base64.StdEncoding.EncodeToString([]byte(user + ":" + password))
 }
 
-// get is Do with a good token. One that is refused after it has worked is renewed once.
+// get is Do with a good token. One that is refused is renewed once, since even
+// a new one can expire while the request waits for its turn.
 func (c *client) get(ctx context.Context, address *url.URL, header http.Header, handle func(*http.Response) error) error {
-	for renewable := c.Run.Options[methodOption] == "oauth2" && c.Credentials != nil; ; renewable = false {
+	for renewable := c.Run.Options[methodOption] == "oauth2"; ; renewable = false {
 		if err := c.authorize(ctx); err != nil {
 			return err
 		}

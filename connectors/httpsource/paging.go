@@ -1,8 +1,11 @@
 package httpsource
 
 import (
+	"cmp"
 	"net/url"
 	"strconv"
+
+	"github.com/tidwall/gjson"
 
 	"sluice/db/fault"
 )
@@ -50,25 +53,32 @@ func (p *pager) next(r reply, records int) (*url.URL, error) {
 			return p.counted(), nil
 		}
 		return nil, nil
-	case "cursor":
-		if cursor := text(at(r.body, options["cursor_path"])); cursor != "" {
-			return withParameter(p.start, options["cursor_parameter"], cursor), nil
-		}
-	default:
-		link := r.link
-		if path := options["next_path"]; path != "" {
-			link = text(at(r.body, path))
-		}
-		if link != "" {
-			return p.follow(r, link)
-		}
+	}
+	path := cmp.Or(options["cursor_path"], options["next_path"])
+	pointer, value := r.link(), gjson.Result{}
+	if path != "" {
+		value = at(r.body, path)
+		pointer = text(value)
+	}
+	switch {
+	case pointer != "" && options[pagingOption] == "cursor":
+		return withParameter(p.start, options["cursor_parameter"], pointer), nil
+	case pointer != "":
+		return p.follow(r, pointer)
 	}
 	// Paging that is set up wrongly must not pass for a short list.
 	sign := ""
-	if told {
+	switch {
+	case told:
 		sign = options[moreOption]
-	} else if p.pages == 1 && records > 0 {
-		sign = r.signOfMore()
+	case isSet(value):
+		return nil, fault.Field(pagingOption, "page %d has %s at %s, where text or a number must lead to the next page; give the path to that",
+			p.pages, p.Quote(value.Raw), path)
+	case p.pages == 1 && records > 0:
+		// A total may count records that a filter leaves out, so an explicit end outranks it.
+		if sign = r.signOfMore(); sign == "" && !value.Exists() && at(r.body, options[recordsOption]).IsArray() {
+			sign = r.totalAbove(records)
+		}
 	}
 	if sign != "" {
 		return nil, fault.Field(pagingOption, "page %d says in %s that there is another, but these settings do not lead to it; "+

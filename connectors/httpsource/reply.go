@@ -2,6 +2,7 @@ package httpsource
 
 import (
 	"cmp"
+	"net/http"
 	"net/url"
 	"slices"
 	"strconv"
@@ -18,8 +19,10 @@ type reply struct {
 	body gjson.Result
 	// address is where it came from, after redirects.
 	address *url.URL
-	link    string
+	header  http.Header
 }
+
+func (r reply) link() string { return nextLink(r.header.Values("Link")) }
 
 // at follows a path as the JSON parser's root is written. The index -1 is the last.
 func at(value gjson.Result, path string) gjson.Result {
@@ -84,23 +87,4 @@ func listsIn(value gjson.Result, path string, levels int) (paths []string) {
 		}
 	}
 	return paths
-}
-
-// usualSignsOfMore are the places where well-known APIs say that a page is not the last.
-var usualSignsOfMore = []string{
-	"has_more", "hasMore", "next", "next_page", "next_cursor", "nextCursor", "nextPageToken", "@odata.nextLink",
-	"links.next", "_links.next", "paging.next", "meta.next_cursor", "response_metadata.next_cursor",
-}
-
-// signOfMore says where the reply tells of another page, or returns "".
-func (r reply) signOfMore() string {
-	if r.link != "" {
-		return "its Link header"
-	}
-	for _, path := range usualSignsOfMore {
-		if r.body.IsObject() && isSet(at(r.body, path)) {
-			return path
-		}
-	}
-	return ""
 }
