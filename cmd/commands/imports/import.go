@@ -192,13 +192,13 @@ func performImportCommand(g *cli.Globals) *cobra.Command {
 		if !*force && slices.Contains([]bulk.Status{bulk.Performing, bulk.Ready}, b.Status) {
 			return fmt.Errorf("Bulk import session '%s' is already %s; add -f to perform it again", b.Name, b.Status)
 		}
-		return performImport(s, b.Name, *wait)
+		return performImport(s, importPath("perform", b.Name), *wait)
 	})
 	return cmd
 }
 
-func performImport(s *cli.Session, name string, wait bool) error {
-	reply, err := cli.Post[tdapi.BulkImportName](s, importPath("perform", name), nil)
+func performImport(s *cli.Session, path string, wait bool) error {
+	reply, err := cli.Post[tdapi.BulkImportName](s, path, nil)
 	if err != nil {
 		return err
 	}

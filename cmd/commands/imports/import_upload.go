@@ -12,7 +12,6 @@ import (
 	"time"
 
 	"github.com/cenkalti/backoff/v5"
-	"github.com/dustin/go-humanize"
 	"github.com/spf13/cobra"
 	"golang.org/x/sync/errgroup"
 
@@ -166,13 +165,10 @@ func (u *partsUpload) run(s *cli.Session) error {
 	if err := moveImport(s, "freeze", u.name, "frozen"); err != nil {
 		return err
 	}
-	if err := performImport(s, u.name, u.commit); err != nil || !u.commit {
-		return err
+	if !u.commit {
+		return performImport(s, importPath("perform", u.name), false)
 	}
-	if err := u.requireClean(s); err != nil {
-		return err
-	}
-	if err := commitImport(s, u.name, true); err != nil || !u.delete {
+	if err := performImport(s, importPath("perform", u.name)+tdapi.AndCommit, true); err != nil || !u.delete {
 		return err
 	}
 	return moveImport(s, "delete", u.name, "deleted")
@@ -217,21 +213,6 @@ func (u *partsUpload) send(s *cli.Session) error {
 			"    Part name", prepare.PartName(in.Name), "    Size", fmt.Sprint(in.Size), "    Retry count", fmt.Sprint(retries[i]))
 	}
 	return err
-}
-
-func (u *partsUpload) requireClean(s *cli.Session) error {
-	switch b, err := findImport(s, u.name); {
-	case err != nil:
-		return err
-	case b.Status != bulk.Ready:
-		return fmt.Errorf("Bulk import session '%s' is %s, so it was not committed", b.Name, b.Status)
-	case *b.ErrorRecords+*b.ErrorParts > 0:
-		return fmt.Errorf("Nothing was committed. Error records: %s; error parts: %d.\n`sluice import:error_records %s` shows the records, and `sluice import:commit %[3]s` loads the rest",
-			humanize.Comma(*b.ErrorRecords), *b.ErrorParts, b.Name)
-	case *b.ValidRecords == 0:
-		return fmt.Errorf("Nothing was committed: session '%s' has no records", b.Name)
-	}
-	return nil
 }
 
 // putFile sends a file, and again if the network or the server fails. It is for
