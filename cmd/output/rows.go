@@ -53,7 +53,7 @@ func EachObject(maps io.Reader, visit func(object []byte) error) error {
 			if i > 0 {
 				object = append(object, ",:"[i%2])
 			}
-			object = appendJSON(object, &batch, cell)
+			object = batch.AppendJSON(object, cell)
 		}
 		if err := visit(append(object, '}')); err != nil {
 			return err

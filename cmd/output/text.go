@@ -77,23 +77,8 @@ func (p *Printer) startJSON() func(*record.Batch, int) {
 			if i > 0 {
 				p.buffer = append(p.buffer, ',')
 			}
-			p.buffer = appendJSON(append(p.buffer, keys[i]...), b, b.Vectors[i].Cells[row])
+			p.buffer = b.AppendJSON(append(p.buffer, keys[i]...), b.Vectors[i].Cells[row])
 		}
 		p.buffer = append(p.buffer, closing)
 	}
-}
-
-// needsEncoder holds all but the bytes that stand for themselves in any JSON string.
-var needsEncoder = func() (set byteSet) {
-	for c := range set {
-		set[c] = c < ' ' || c > '~' || c == '"' || c == '\\'
-	}
-	return set
-}()
-
-func appendJSON(dst []byte, b *record.Batch, cell record.Cell) []byte {
-	if cell.Kind != record.Text || needsEncoder.anyIn(b.Bytes(cell)) {
-		return b.AppendJSON(dst, cell)
-	}
-	return append(append(append(dst, '"'), b.Bytes(cell)...), '"')
 }

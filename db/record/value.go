@@ -1,9 +1,10 @@
 package record
 
 import (
-	"bytes"
 	"encoding/json"
 	"math"
+
+	"github.com/go-json-experiment/json/jsontext"
 )
 
 // Value is a cell that has left its batch, for the few rows that are shown.
@@ -44,12 +45,11 @@ func (b *Batch) AppendJSON(dst []byte, c Cell) []byte {
 	switch {
 	case c.Kind == Null:
 		return append(dst, "null"...)
-	case c.Kind == Bare, c.Kind == Text, c.Kind == Float && (math.IsInf(c.Float(), 0) || math.IsNaN(c.Float())):
-		out := bytes.NewBuffer(dst)
-		encoder := json.NewEncoder(out)
-		encoder.SetEscapeHTML(false)
-		_ = encoder.Encode(string(b.AppendText(nil, c))) // a string always encodes
-		return bytes.TrimSuffix(out.Bytes(), []byte("\n"))
+	case c.Kind == Bare, c.Kind == Text:
+		dst, _ = jsontext.AppendQuote(dst, b.Bytes(c)) // it replaces invalid UTF-8, which JSON cannot hold
+		return dst
+	case c.Kind == Float && (math.IsInf(c.Float(), 0) || math.IsNaN(c.Float())):
+		return append(b.AppendText(append(dst, '"'), c), '"')
 	default:
 		return b.AppendText(dst, c)
 	}

@@ -9,17 +9,20 @@ import (
 	"github.com/vmihailenco/msgpack/v5"
 	"github.com/vmihailenco/msgpack/v5/msgpcode"
 
+	"sluice/connectors/format/msgpackfile"
 	"sluice/db/record"
 )
 
 // Arrays reads back what MessagePackArrays wrote.
 type Arrays struct {
+	source  *bufio.Reader
 	decoder *msgpack.Decoder
 	columns []record.Column
 }
 
 func NewArrays(in io.Reader, columns []record.Column) Arrays {
-	return Arrays{decoder: msgpack.NewDecoder(bufio.NewReaderSize(in, 256<<10)), columns: columns}
+	source := bufio.NewReaderSize(in, 256<<10)
+	return Arrays{source: source, decoder: msgpack.NewDecoder(source), columns: columns}
 }
 
 // Fill puts the next rows in a batch, at most so many. It leaves it empty at the end.
@@ -34,16 +37,32 @@ func (a Arrays) Fill(batch *record.Batch, most int) error {
 		} else if err != nil {
 			return err
 		}
-		for i := range batch.Vectors {
+		for rest := a.readPlain(batch, batch.Vectors); len(rest) > 0; rest = a.readPlain(batch, rest[1:]) {
 			cell, err := DecodeCell(a.decoder, batch)
 			if err != nil {
 				return err
 			}
-			batch.Vectors[i].Cells = append(batch.Vectors[i].Cells, cell)
+			rest[0].Cells = append(rest[0].Cells, cell)
 		}
 		batch.Lines = append(batch.Lines, 0)
 	}
 	return nil
+}
+
+// readPlain gives each vector a cell while the decoder is not needed, and returns those that are left.
+func (a Arrays) readPlain(batch *record.Batch, vectors []record.Vector) []record.Vector {
+	buffered, _ := a.source.Peek(a.source.Buffered())
+	used := 0
+	for len(vectors) > 0 {
+		cell, size := msgpackfile.PlainValue(batch, buffered[used:])
+		if size == 0 {
+			break
+		}
+		vectors[0].Cells = append(vectors[0].Cells, cell)
+		vectors, used = vectors[1:], used+size
+	}
+	_, _ = a.source.Discard(used)
+	return vectors
 }
 
 // DecodeCell reads text straight into the batch, so that a value costs no allocation.

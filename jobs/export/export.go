@@ -9,8 +9,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/vmihailenco/msgpack/v5"
-
+	"sluice/connectors/format/msgpackfile"
 	"sluice/db/record"
 )
 
@@ -38,10 +37,7 @@ func jsonObjects(out io.Writer, columns []record.Column) Writer {
 }
 
 func appendJSON(line []byte, b *record.Batch, cell record.Cell) []byte {
-	switch {
-	case cell.Kind == record.Text && !bytes.ContainsFunc(b.Bytes(cell), func(r rune) bool { return r < ' ' || r > '~' || r == '"' || r == '\\' }):
-		return append(append(append(line, '"'), b.Bytes(cell)...), '"')
-	case cell.Kind == record.Nested:
+	if cell.Kind == record.Nested {
 		// Stored JSON may span lines, or be anything if another program wrote it.
 		if compact := bytes.NewBuffer(line); json.Compact(compact, b.Bytes(cell)) == nil {
 			return compact.Bytes()
@@ -125,40 +121,22 @@ func MessagePackArrays(out io.Writer) Writer { return MessagePackMaps(out, nil) 
 
 // MessagePackMaps writes one MessagePack map a row, or without keys an array.
 func MessagePackMaps(out io.Writer, keys []string) Writer {
-	var buffer bytes.Buffer
-	encoder := msgpack.NewEncoder(&buffer)
-	encodeLen := encoder.EncodeMapLen
+	encoder := msgpackfile.NewEncoder()
+	start := encoder.StartMap
 	if keys == nil {
-		encodeLen = encoder.EncodeArrayLen
+		start = encoder.StartArray
 	}
 	return func(b *record.Batch) error {
-		buffer.Reset()
-		// Writing to a buffer cannot fail.
 		for row := range b.Len() {
-			_ = encodeLen(len(b.Vectors))
+			start(len(b.Vectors))
 			for i := range b.Vectors {
 				if keys != nil {
-					_ = encoder.EncodeString(keys[i])
+					encoder.Text([]byte(keys[i]))
 				}
-				_ = encodeCell(encoder, b, b.Vectors[i].Cells[row])
+				encoder.Cell(b, b.Vectors[i].Cells[row])
 			}
 		}
-		_, err := out.Write(buffer.Bytes())
+		_, err := encoder.WriteTo(out)
 		return err
-	}
-}
-
-func encodeCell(encoder *msgpack.Encoder, b *record.Batch, cell record.Cell) error {
-	switch cell.Kind {
-	case record.Null:
-		return encoder.EncodeNil()
-	case record.Bool:
-		return encoder.EncodeBool(cell.Int() == 1)
-	case record.Int:
-		return encoder.EncodeInt(cell.Int())
-	case record.Float:
-		return encoder.EncodeFloat64(cell.Float())
-	default:
-		return encoder.EncodeString(string(b.Bytes(cell)))
 	}
 }

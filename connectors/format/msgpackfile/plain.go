@@ -1,6 +1,7 @@
 package msgpackfile
 
 import (
+	"bytes"
 	"encoding/binary"
 	"math"
 	"unicode/utf8"
@@ -11,7 +12,7 @@ import (
 	"sluice/db/record"
 )
 
-// longestPlain is the size of the longest value that plainValue reads.
+// longestPlain is the size of the longest value that PlainValue reads.
 const longestPlain = 2 + math.MaxUint8
 
 // plainMembers reads members in place, up to so many, for as long as they have
@@ -19,34 +20,33 @@ const longestPlain = 2 + math.MaxUint8
 // gets the rest.
 func (r *Reader) plainMembers(b *record.Batch, most int) {
 	buffered, _ := r.source.Peek(min(r.source.Buffered(), r.room))
-	in := buffered
-	for len(r.members) < most && len(in) >= 2*longestPlain {
+	in, members := buffered, r.members
+	for len(r.names) < most {
+		r.names = append(r.names, nil)
+	}
+	for len(members) < most && len(in) >= longestPlain {
 		name, at := plainText(in)
 		if at == 0 {
 			break
 		}
 		// Names repeat, so the last record's needs neither checking nor copying.
-		i := len(r.members)
-		for len(r.names) <= i {
-			r.names = append(r.names, nil)
-		}
-		if string(name) != string(r.names[i]) {
+		known := &r.names[len(members)]
+		if !bytes.Equal(name, *known) {
 			if !utf8.Valid(name) {
 				break
 			}
-			r.names[i] = append(r.names[i][:0], name...)
+			*known = append((*known)[:0], name...)
 		}
-		value, size := plainValue(b, in[at:])
+		value, size := PlainValue(b, in[at:])
 		if size == 0 {
 			break
 		}
-		r.members, in = append(r.members, object.Member{Name: r.names[i], Value: value}), in[at+size:]
+		members, in = append(members, object.Member{Name: *known, Value: value}), in[at+size:]
 	}
 	used, _ := r.source.Discard(len(buffered) - len(in))
-	r.room -= used
+	r.members, r.room = members, r.room-used
 }
 
-// plainText and plainValue return a size of 0 for any other spelling.
 func plainText(in []byte) (text []byte, size int) {
 	switch code := in[0]; {
 	case msgpcode.IsFixedString(code):
@@ -59,7 +59,12 @@ func plainText(in []byte) (text []byte, size int) {
 	return nil, 0
 }
 
-func plainValue(b *record.Batch, in []byte) (cell record.Cell, size int) {
+// PlainValue reads the value at the start of in. Its size is 0 unless it has a
+// short spelling, and in is long enough to hold any such.
+func PlainValue(b *record.Batch, in []byte) (cell record.Cell, size int) {
+	if len(in) < longestPlain {
+		return cell, 0
+	}
 	switch code := in[0]; code {
 	case msgpcode.Nil:
 		return record.Cell{}, 1

@@ -3,17 +3,16 @@ package part
 import (
 	"bytes"
 	"math"
-	"unsafe"
 
-	"github.com/vmihailenco/msgpack/v5"
-
+	"sluice/connectors/format/msgpackfile"
 	"sluice/db/record"
 )
 
-// encoder gathers rows as MessagePack maps. Writing to a buffer cannot fail.
+var timeKey = msgpackfile.Key(Time.Name)
+
+// encoder gathers rows as MessagePack maps.
 type encoder struct {
-	buffer bytes.Buffer
-	out    *msgpack.Encoder
+	*msgpackfile.Encoder
 	// keys has each column's encoded name, and kinds the usual kind of its text.
 	keys    [][]byte
 	kinds   []record.Kind
@@ -21,33 +20,25 @@ type encoder struct {
 }
 
 func (e *encoder) start(rows Rows, label Label) {
-	e.out, e.keys, e.kinds = msgpack.NewEncoder(&e.buffer), e.keys[:0], e.kinds[:0]
+	e.keys, e.kinds = e.keys[:0], e.kinds[:0]
 	for _, column := range rows.Columns {
-		key, _ := msgpack.Marshal(column.Name)
-		e.keys, e.kinds = append(e.keys, key), append(e.kinds, label.kindOf(column.Name))
+		e.keys, e.kinds = append(e.keys, msgpackfile.Key(column.Name)), append(e.kinds, label.kindOf(column.Name))
 	}
 }
 
-func (e *encoder) add(rows Rows, row int) {
-	_ = e.out.EncodeMapLen(len(rows.Columns) + 1)
+func (e *encoder) add(rows *Rows, row int) {
+	e.StartMap(len(rows.Columns) + 1)
 	for i := range rows.Columns {
 		column := &rows.Columns[i]
-		e.buffer.Write(e.keys[i])
-		switch cell := e.choose(rows.Batch, column.Source[row], column.Converted[row]); cell.Kind {
-		case record.Null:
-			_ = e.out.EncodeNil()
-		case record.Bool:
-			_ = e.out.EncodeBool(cell.Int() == 1)
-		case record.Int:
-			_ = e.out.EncodeInt(cell.Int())
-		case record.Float:
-			_ = e.out.EncodeFloat64(cell.Float())
-		default:
+		e.Write(e.keys[i])
+		if cell := e.choose(rows.Batch, column.Source[row], column.Converted[row]); cell.HasText() {
 			e.text(rows.Batch.Bytes(cell), cell.Kind, e.kinds[i])
+		} else {
+			e.Cell(rows.Batch, cell)
 		}
 	}
-	_ = e.out.EncodeString(Time.Name)
-	_ = e.out.EncodeInt(rows.Time[row].Int())
+	e.Write(timeKey)
+	e.Cell(rows.Batch, record.IntCell(rows.Time[row].Int()))
 }
 
 // choose returns the converted cell if it spells the source's text.
@@ -75,5 +66,5 @@ func (e *encoder) text(text []byte, kind, usual record.Kind) {
 		e.scratch = append(append(e.scratch[:0], byte(kind)), text...)
 		text = e.scratch
 	}
-	_ = e.out.EncodeString(unsafe.String(unsafe.SliceData(text), len(text))) // copied at once
+	e.Text(text)
 }

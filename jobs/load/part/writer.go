@@ -1,7 +1,6 @@
 package part
 
 import (
-	"bytes"
 	"cmp"
 	"errors"
 	"io"
@@ -10,6 +9,7 @@ import (
 
 	"github.com/klauspost/compress/gzip"
 
+	"sluice/connectors/format/msgpackfile"
 	"sluice/connectors/format/relay"
 	"sluice/db/record"
 )
@@ -73,7 +73,7 @@ func (w *Writer) Write(rows Rows) error {
 		if opens || row == 0 {
 			w.encoder.start(rows, w.label)
 		}
-		if w.encoder.add(rows, row); int64(w.encoder.buffer.Len()) < min(bufferBytes, w.Size) {
+		if w.encoder.add(&rows, row); int64(w.encoder.Len()) < min(bufferBytes, w.Size) {
 			continue
 		}
 		err := w.drain()
@@ -98,6 +98,7 @@ func (w *Writer) open(rows Rows) error {
 		return err
 	}
 	w.file, w.stored, w.plain, w.flushed = file, counter{Writer: file}, 0, 0
+	w.encoder.Encoder = msgpackfile.NewEncoder()
 	w.zipped, err = gzip.NewWriterLevel(&w.stored, gzip.BestSpeed)
 	if w.zipped.Extra = extra; w.Size >= 4*relay.BufferBytes {
 		w.behind = relay.NewWriter(w.zipped)
@@ -106,11 +107,11 @@ func (w *Writer) open(rows Rows) error {
 }
 
 func (w *Writer) drain() error {
-	if w.plain += int64(w.encoder.buffer.Len()); w.behind != nil {
-		_, err := w.encoder.buffer.WriteTo(w.behind)
+	if w.plain += int64(w.encoder.Len()); w.behind != nil {
+		_, err := w.encoder.WriteTo(w.behind)
 		return err
 	}
-	_, err := w.encoder.buffer.WriteTo(w.zipped)
+	_, err := w.encoder.WriteTo(w.zipped)
 	// A small part would otherwise fit in what gzip holds back.
 	if err == nil && w.plain-w.flushed >= w.Size {
 		w.flushed, err = w.plain, w.zipped.Flush()
@@ -129,7 +130,7 @@ func (w *Writer) Close() error {
 	}
 	err = errors.Join(err, w.zipped.Close(), w.file.Close())
 	w.file, w.behind = nil, nil
-	w.encoder.buffer = bytes.Buffer{}
+	w.encoder.Encoder = nil
 	return err
 }
 
