@@ -173,13 +173,13 @@ func (b *bench) postgreSQL() tool {
 	return t
 }
 
-// batchExport has the fake's one download link lead to the input.
+// batchExport has the fake's export ready at once, with one download link that leads to the input.
 func (b *bench) batchExport() tool {
 	return b.connector("Batch export", "batch", func(in input) option.Values {
 		files := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) { http.ServeFile(w, r, in.path) }))
 		b.Cleanup(files.Close)
 		service := fake.New(time.Now)
-		service.Files, service.Store = []string{""}, files.URL
+		service.Files, service.Store, service.Takes = []string{""}, files.URL, 0
 		api := httptest.NewServer(service)
 		b.Cleanup(api.Close)
 		return fake.Credentials().With(option.Values{"endpoint": api.URL, "profile_source": "ATTRIBUTES", "native_attributes": "$language"})

@@ -17,7 +17,7 @@ import (
 )
 
 const (
-	firstPoll   = 2 * time.Second
+	firstPoll   = time.Second
 	longestPoll = 30 * time.Second
 )
 
@@ -120,7 +120,7 @@ func (f *fetch) collect(ctx context.Context) error {
 
 func (f *fetch) await(ctx context.Context) (export, error) {
 	deadline := f.run.Now().Add(f.run.Options.Duration(timeoutOption))
-	for pause := firstPoll; ; pause = min(pause*3/2, longestPoll) {
+	for pause := firstPoll; ; pause = min(pause*5/4, longestPoll) {
 		f.run.Progress("Batch is preparing the export", 0, 0)
 		if err := f.run.Wait(ctx, "Batch is preparing the export", f.run.Now().Add(pause)); err != nil {
 			return export{}, err
