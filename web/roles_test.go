@@ -296,6 +296,8 @@ func refused(page webtest.Page) bool {
 // spoils matches the routes after which an estate lacks something.
 var spoils = regexp.MustCompile(`^DELETE |^POST .*(/delete|/rename|/swap|/change_database|/undo|/access)`)
 
+var shownLink = regexp.MustCompile(`<a href="(/[^"?]*)`)
+
 // lacking are the routes whose object an estate does not have, so that "not found" is their answer.
 var lacking = []string{"GET /settings/backups/:name", "POST /team/people/reset", "GET /api/dry-runs/:job", "DELETE /api/databases/:database/old_file"}
 
@@ -336,6 +338,11 @@ func TestEveryRouteHasARuleAndKeepsIt(t *testing.T) {
 			lost := page.Status == http.StatusNotFound && !slices.Contains(lacking, route) && !spoilt
 			if refused(page) == allowed || lost || page.Status == http.StatusInternalServerError {
 				t.Errorf("%s as %q: allowed is %t, but the answer is %d %.300s", route, caller.email, allowed, page.Status, alertOf(page))
+			}
+			for _, link := range shownLink.FindAllStringSubmatch(page.Body, -1) {
+				if r, known := ruleOf("GET " + link[1]); known && caller.rank < r.lowest {
+					t.Errorf("%s offers %q a link to %s, which they may not open", route, caller.email, link[1])
+				}
 			}
 			// The editor has shown that each route finds its object, so the admin goes on with the remains.
 			if spoilt = allowed && spoils.MatchString(route); spoilt && caller.rank != admins {

@@ -10,7 +10,7 @@ import (
 
 // These only keep pages from offering what would be refused; jobs refuses the deeds themselves.
 var (
-	forAdmins = regexp.MustCompile(`^(GET|POST) (/team(/.*)?|/settings/(alerts|retention|backups)(/.*)?|/databases/-/undo)$`)
+	forAdmins = regexp.MustCompile(`^(GET|POST) (/team(/.*)?|/settings/(alerts|retention|warehouses|backups)(/.*)?|/databases/-/undo)$`)
 	// forEveryone are the forms that change no data, and forEditors the pages that are only a form that does.
 	forEveryone = regexp.MustCompile(`^POST (/logout|/settings|/settings/keys/.*|/settings/password|/jobs/\d+/(cancel|again)|/queries/\w+(/run)?)$`)
 	forEditors  = regexp.MustCompile(`^GET (/(catalog|authentications|wizard)(/.*)?|/sources/\d+/(backfill|upload)|/jobs/\d+/undo|` +

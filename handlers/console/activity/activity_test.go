@@ -67,7 +67,8 @@ func TestTheRemedyLoadsTheRestAndKeepsTheRejects(t *testing.T) {
 		t.Fatal(err)
 	}
 	server.RunSource(t, "stock")
-	admin.Get("/jobs/2").Expect(t, 200, "Skip invalid rows", "for later runs too", "!View Table")
+	admin.Get("/jobs/2").Expect(t, 200, "“Skip invalid rows” button", "for later runs too", "Edit Source", "!View Table",
+		"<code>sluice table:retype shop stock count string</code>", "!--skip-invalid", "!`")
 	admin.Post("/jobs/2/again", url.Values{"remedy": {"true"}}).Expect(t, 200, "Job 3")
 	server.AwaitJob(t, 3)
 
@@ -80,6 +81,28 @@ func TestTheRemedyLoadsTheRestAndKeepsTheRejects(t *testing.T) {
 		t.Errorf("disposition = %q", got)
 	}
 	admin.Get("/jobs/99/rejects.csv").Expect(t, 404)
+}
+
+func TestAnErrorPointsToTheConsolesWayOut(t *testing.T) {
+	server := webtest.Start(t, web.Config{})
+	admin := server.Admin(t)
+	path := server.SaveCSVSource(t, "days", "", "day\n03/04/2026\n")
+	server.RunSource(t, "days")
+	admin.Get("/jobs/1").Expect(t, 200, "the date order in Data Settings", "!--date-order")
+	server.RunSource(t, "days")
+	admin.Get("/jobs/2").Expect(t, 200, "press Undo on the page of job 1", "“Load it anyway” button", "!--force")
+
+	server.Call(t, server.OwnerKey, "POST /v3/table/update/shop/days?detect_schema=false", nil).Expect(t, 200)
+	if err := os.WriteFile(path, []byte("day,note\nx,y\n"), 0o600); err != nil {
+		t.Fatal(err)
+	}
+	server.RunSource(t, "days")
+	admin.Get("/jobs/3").Expect(t, 200, "on the table's Settings tab", "!--detect-schema")
+
+	server.SaveSource(t, webtest.Source{Name: "sheet", Config: fmt.Sprintf("in: {type: file, path_prefix: %q}\nout: {time_column: absent}", path)})
+	server.RunSource(t, "sheet")
+	admin.Get("/jobs/4").Expect(t, 200, "time_column", "Edit Source")
+	server.Member(t, "viewer@example.com", "viewer").Get("/jobs/4").Expect(t, 200, "time_column", "!Edit Source")
 }
 
 func TestAnInterruptedRunLinksItsRetry(t *testing.T) {

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"net/url"
+	"regexp"
 	"strings"
 	"time"
 
@@ -100,10 +101,16 @@ func (j Job) runAgain() kit.Action {
 	return action
 }
 
+// namesSetting matches an error that blames a field, as in "charset: ..." or "set out.date_order".
+var namesSetting = regexp.MustCompile(`(^|: )[a-z_.]+: |\b(out|in\.parser)\.[a-z]+_[a-z]`)
+
 // waysOut are the buttons beside the job's error.
 func (j Job) waysOut() (actions []kit.Action) {
 	if j.Remedy != "" {
 		actions = append(actions, kit.Action{Label: j.Remedy, Look: kit.Primary, Post: JobPath(j.ID) + "/again", Fields: url.Values{"remedy": {"true"}}})
+	}
+	if j.SourceID != 0 && j.Repeatable && (j.Remedy != "" || namesSetting.MatchString(j.Note)) {
+		actions = append(actions, StartWizard("Edit Source", kit.IconEdit, "edit", fmt.Sprint(j.SourceID)))
 	}
 	if j.RetryID != 0 {
 		actions = append(actions, kit.Action{Label: fmt.Sprint("See the retry, job ", j.RetryID), Href: JobPath(j.RetryID)})
