@@ -93,10 +93,7 @@ func (h *Entrance) signInPage(c echo.Context, refusal error) error {
 	if form.Action = "/login" + query; on {
 		form.SSO = ssoPath + query
 	}
-	if refusal != nil {
-		return respond.Form(c, refusal, pages.SignIn(form))
-	}
-	return respond.Page(c, pages.SignIn(form))
+	return respond.Form(c, refusal, pages.SignIn(form))
 }
 
 func (h *Entrance) signIn(c echo.Context) error {
@@ -133,10 +130,8 @@ func (h *Entrance) joinPage(c echo.Context, refusal error) error {
 		return err
 	}
 	form := accountForm(c, refusal)
-	if form.Email = user.Email; refusal != nil {
-		return respond.Form(c, refusal, pages.Join(form, string(user.Role)))
-	}
-	return respond.Page(c, pages.Join(form, string(user.Role)))
+	form.Email = user.Email
+	return respond.Form(c, refusal, pages.Join(form, string(user.Role)))
 }
 
 func (h *Entrance) join(c echo.Context) error {

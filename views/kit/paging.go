@@ -3,6 +3,7 @@ package kit
 import (
 	"fmt"
 	"net/url"
+	"strconv"
 
 	"github.com/a-h/templ"
 )
@@ -24,6 +25,12 @@ func (p Paging) After() string {
 		return trail[len(trail)-1]
 	}
 	return ""
+}
+
+// AfterID is After for a list by id. It is 0 on the first page, and for what is no number.
+func (p Paging) AfterID() int64 {
+	id, _ := strconv.ParseInt(p.After(), 10, 64)
+	return id
 }
 
 // Cut takes the result of asking for Size+1 items, and returns the page and its

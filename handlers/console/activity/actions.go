@@ -11,7 +11,7 @@ import (
 	"sluice/handlers/wire"
 	"sluice/jobs/export"
 	"sluice/jobs/query"
-	view "sluice/views/pages/activity"
+	"sluice/views/pages"
 )
 
 func (h *Handlers) cancel(c echo.Context) error {
@@ -22,7 +22,7 @@ func (h *Handlers) cancel(c echo.Context) error {
 	if was.Finished() {
 		message = "The job had already ended."
 	}
-	return respond.Done(c, view.JobPath(id), message, err)
+	return respond.Done(c, pages.JobPath(id), message, err)
 }
 
 func (h *Handlers) runAgain(c echo.Context) error {
@@ -37,19 +37,19 @@ func (h *Handlers) runAgain(c echo.Context) error {
 	} else {
 		job, err = h.Sources.RunAgain(ctx, actor, earlier.ID, c.FormValue("remedy") == "true")
 	}
-	return Follow(c, job, err, view.JobPath(earlier.ID))
+	return Follow(c, job, err, pages.JobPath(earlier.ID))
 }
 
 // Follow leads to the job that was started, or to the one that its source is
 // busy with. Any other error is shown at back.
 func Follow(c echo.Context, job catalog.Job, err error, back string) error {
 	if busy, ok := errors.AsType[*catalog.BusyError](err); ok {
-		return respond.Done(c, view.JobPath(busy.Job.ID), "This source is already running, so nothing new was started.", nil)
+		return respond.Done(c, pages.JobPath(busy.Job.ID), "This source is already running, so nothing new was started.", nil)
 	}
 	if err != nil {
 		return respond.Done(c, back, "", err)
 	}
-	return respond.Redirect(c, view.JobPath(job.ID))
+	return respond.Redirect(c, pages.JobPath(job.ID))
 }
 
 func (h *Handlers) downloadRejects(c echo.Context) error {

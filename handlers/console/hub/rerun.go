@@ -8,7 +8,7 @@ import (
 	"sluice/handlers/wire"
 	"sluice/jobs/source"
 	"sluice/views/kit"
-	activityview "sluice/views/pages/activity"
+	"sluice/views/pages"
 	view "sluice/views/pages/hub"
 )
 
@@ -19,7 +19,7 @@ func (h *Handlers) resetCursor(c echo.Context) error {
 	if err == nil {
 		err = h.Sources.ResetCursor(ctx, actor, id, c.FormValue(view.SeenField) == standing.ResetWarning)
 	}
-	return respond.Done(c, activityview.SourcePath(id), "The cursor was reset. The next run reads from the configured start.", err)
+	return respond.Done(c, pages.SourcePath(id), "The cursor was reset. The next run reads from the configured start.", err)
 }
 
 // backfillForm is a backfill's page before its range is filled in.
@@ -63,7 +63,7 @@ func (h *Handlers) backfill(c echo.Context) error {
 		span.Errors = kit.ErrorsOf(err, "")
 		return respond.Form(c, err, view.BackfillPage(form.source, span, form.warning))
 	}
-	return respond.Redirect(c, activityview.JobPath(job.ID))
+	return respond.Redirect(c, pages.JobPath(job.ID))
 }
 
 func (h *Handlers) openUpload(c echo.Context) (view.NewFiles, error) {
@@ -108,5 +108,5 @@ func (h *Handlers) runWithUploads(c echo.Context) error {
 	if err != nil {
 		return refuse(err)
 	}
-	return respond.Redirect(c, activityview.JobPath(job.ID))
+	return respond.Redirect(c, pages.JobPath(job.ID))
 }

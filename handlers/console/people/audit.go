@@ -23,8 +23,7 @@ func auditFilter(c echo.Context) catalog.AuditFilter {
 func (h *Handlers) showAudit(c echo.Context) error {
 	ctx, actor := wire.Caller(c)
 	filter, paging := auditFilter(c), kit.Paging{Address: c.Request().URL, Size: auditPageSize}
-	filter.Before, _ = strconv.ParseInt(paging.After(), 10, 64) // 0 is the first page
-	filter.Limit = auditPageSize + 1
+	filter.Before, filter.Limit = paging.AfterID(), auditPageSize+1
 	found, err := h.Audit.Search(ctx, actor, filter)
 	if err != nil {
 		return err

@@ -67,10 +67,8 @@ func (h *Handlers) teamPage(c echo.Context, page view.Team, refusal error) (err 
 	if page.Members, err = h.members(c); err != nil {
 		return err
 	}
-	if page.Errors = kit.ErrorsOf(refusal, ""); refusal != nil {
-		return respond.Form(c, refusal, view.TeamPage(page))
-	}
-	return respond.Page(c, view.TeamPage(page))
+	page.Errors = kit.ErrorsOf(refusal, "")
+	return respond.Form(c, refusal, view.TeamPage(page))
 }
 
 func (h *Handlers) invite(c echo.Context) error {

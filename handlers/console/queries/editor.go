@@ -17,6 +17,7 @@ import (
 	"sluice/jobs/history"
 	"sluice/jobs/query"
 	"sluice/views/kit"
+	"sluice/views/pages"
 	view "sluice/views/pages/queries"
 )
 
@@ -92,11 +93,7 @@ func (h *Handlers) submit(c echo.Context) error {
 	if err != nil {
 		return err
 	}
-	form, err := c.FormParams()
-	if err != nil {
-		return err
-	}
-	editor.Values = typed(form)
+	editor.Values = typed(c.Request().Form)
 	saved, mistake := savedOf(editor.ID, editor.Values)
 	ctx, actor := wire.Caller(c)
 	job := catalog.Job{ID: jobOf(c)}
@@ -157,7 +154,7 @@ func (h *Handlers) show(c echo.Context, editor *view.Editor, jobID int64) (histo
 	*shown = view.Result{Run: h.runOf(job.Job), Doing: cmp.Or(job.WaitReason, job.Progress.Doing), Failure: kit.Sentence(job.Error), Notes: report.Notes}
 	if into := query.OrderOf(job.Work).Into; into != nil && report.Entry != nil {
 		shown.Written = fmt.Sprintf("Wrote %s to %s, which then had %s.", kit.Plural(report.Entry.Counts.Loaded, "row"), into, kit.Count(report.Entry.RowsAfter))
-		shown.WrittenPath = "/databases/" + into.Database + "/" + into.Table
+		shown.WrittenPath = pages.TablePath(into.Database, into.Table)
 	}
 	if job.Status != catalog.Success {
 		return job, nil

@@ -4,7 +4,6 @@ package respond
 
 import (
 	"mime"
-	"net"
 	"net/http"
 	"net/url"
 	"strings"
@@ -25,9 +24,12 @@ func SetFrame(c echo.Context, frame kit.Frame) { c.Set(frameKey, frame) }
 // Page renders a page.
 func Page(c echo.Context, page templ.Component) error { return Status(c, http.StatusOK, page) }
 
-// Form renders a form again beside its mistakes. An error that was not worded
-// for people gets the error page instead.
+// Form renders a form, with the status of its mistakes if it has any. An error
+// that was not worded for people gets the error page instead.
 func Form(c echo.Context, err error, page templ.Component) error {
+	if err == nil {
+		return Page(c, page)
+	}
 	if fault.KindOf(err) == fault.Internal {
 		return err
 	}
@@ -111,26 +113,12 @@ func Download(c echo.Context, name, contentType string) {
 	c.Response().Header().Set(echo.HeaderContentDisposition, mime.FormatMediaType("attachment", map[string]string{"filename": name}))
 }
 
-// Cookie returns one of the console's cookies, or "".
-func Cookie(c echo.Context, name string) string {
-	cookie, err := c.Cookie(cookieName(c, name))
-	if err != nil {
-		return ""
+// Outcome is for a page that shows its own failure. It returns the status for
+// err, and if there is one, words it in failure.
+func Outcome(c echo.Context, err error, failure *string) (status int) {
+	if err == nil {
+		return http.StatusOK
 	}
-	return cookie.Value
-}
-
-// SetCookie stores a cookie that scripts cannot read. A negative age removes it.
-func SetCookie(c echo.Context, name, value string, maxAge int) {
-	c.SetCookie(&http.Cookie{
-		Name: cookieName(c, name), Value: value, Path: "/", MaxAge: maxAge,
-		HttpOnly: true, SameSite: http.SameSiteLaxMode, Secure: c.Scheme() == "https",
-	})
-}
-
-// cookieName includes the port, since browsers share cookies among a host's
-// ports and a demo may run beside the real thing.
-func cookieName(c echo.Context, name string) string {
-	_, port, _ := net.SplitHostPort(c.Request().Host)
-	return "sluice" + port + "_" + name
+	status, *failure = wire.Explain(c, err)
+	return status
 }

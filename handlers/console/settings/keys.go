@@ -1,7 +1,6 @@
 package settings
 
 import (
-	"github.com/a-h/templ"
 	"github.com/labstack/echo/v4"
 
 	"sluice/handlers/console/respond"
@@ -11,43 +10,31 @@ import (
 	view "sluice/views/pages/settings"
 )
 
-func (h *Handlers) keysPage(c echo.Context, page view.Keys) (templ.Component, error) {
+func (h *Handlers) keysPage(c echo.Context, page view.Keys, refusal error) error {
 	ctx, actor := wire.Caller(c)
 	page.MayImport = actor.Can(access.Write, access.Object{})
 	keys, err := h.Accounts.Keys(ctx, actor)
+	if err != nil {
+		return err
+	}
 	for _, key := range keys {
 		page.Keys = append(page.Keys, view.Key{
 			ID: key.ID, Name: key.Name, User: key.User, ImportOnly: key.ImportOnly, Created: key.CreatedAt, LastUsed: key.LastUsedAt,
 		})
 	}
-	return view.KeysPage(page), err
+	return respond.Form(c, refusal, view.KeysPage(page))
 }
 
-func (h *Handlers) showKeys(c echo.Context) error {
-	page, err := h.keysPage(c, view.Keys{})
-	if err != nil {
-		return err
-	}
-	return respond.Page(c, page)
-}
+func (h *Handlers) showKeys(c echo.Context) error { return h.keysPage(c, view.Keys{}, nil) }
 
 func (h *Handlers) createKey(c echo.Context) error {
 	ctx, actor := wire.Caller(c)
 	order := access.KeyOrder{Name: c.FormValue("name"), ImportOnly: c.FormValue("import_only") == "true"}
-	key, refusal := h.Accounts.CreateKey(ctx, actor, order)
-	outcome := view.Keys{Created: key}
-	if refusal != nil {
-		outcome = view.Keys{Name: order.Name, ImportOnly: order.ImportOnly, Errors: kit.ErrorsOf(refusal, "")}
+	key, err := h.Accounts.CreateKey(ctx, actor, order)
+	if err != nil {
+		return h.keysPage(c, view.Keys{Name: order.Name, ImportOnly: order.ImportOnly, Errors: kit.ErrorsOf(err, "")}, err)
 	}
-	page, err := h.keysPage(c, outcome)
-	switch {
-	case err != nil:
-		return err
-	case refusal != nil:
-		return respond.Form(c, refusal, page)
-	default:
-		return respond.Page(c, page)
-	}
+	return h.keysPage(c, view.Keys{Created: key}, nil)
 }
 
 func (h *Handlers) revokeKey(c echo.Context) error {

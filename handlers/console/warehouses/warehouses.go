@@ -81,11 +81,7 @@ func (h *Handlers) update(c echo.Context) error {
 		return err
 	}
 	w := shown(saved)
-	sent, err := c.FormParams()
-	if err != nil {
-		return err
-	}
-	credentials.Read(&w.Form, sent)
+	credentials.Read(&w.Form, c.Request().PostForm)
 	if err := h.Warehouses.Update(ctx, actor, w.Name, w.Form.Values); err != nil {
 		w.Form.Errors = kit.ErrorsOf(err, "")
 		return respond.Form(c, err, view.Page(w))

@@ -9,6 +9,7 @@ import (
 	"sluice/handlers/console/respond"
 	"sluice/handlers/wire"
 	"sluice/jobs/undo"
+	"sluice/views/pages"
 	"sluice/views/pages/workbench"
 )
 
@@ -43,7 +44,7 @@ func (h *Handlers) createDatabase(c echo.Context) error {
 	if err != nil {
 		return h.databasesPage(c, refuse(c, "name", err))
 	}
-	return respond.Done(c, workbench.DatabasePath(name), "Database created.", nil)
+	return respond.Done(c, pages.DatabasePath(name), "Database created.", nil)
 }
 
 func (h *Handlers) setUndoDays(c echo.Context) error {
@@ -110,7 +111,7 @@ func (h *Handlers) renameDatabase(c echo.Context) error {
 	if err := h.Tables.RenameDatabase(ctx, actor, c.Param("db"), name); err != nil {
 		return h.databaseSettingsPage(c, refuse(c, "name", err))
 	}
-	return respond.Done(c, workbench.DatabasePath(name), "Database renamed.", nil)
+	return respond.Done(c, pages.DatabasePath(name), "Database renamed.", nil)
 }
 
 func (h *Handlers) deleteDatabase(c echo.Context) error {

@@ -3,11 +3,9 @@ package workbench
 import (
 	"cmp"
 	"fmt"
-	"strconv"
 
 	"github.com/labstack/echo/v4"
 
-	"sluice/db/record"
 	"sluice/db/warehouse"
 	"sluice/handlers/console/respond"
 	"sluice/handlers/wire"
@@ -18,16 +16,11 @@ import (
 
 const changesAPage = 50
 
-var (
-	changeTitles = map[warehouse.Change]string{
-		warehouse.Created: "Created", warehouse.Deleted: "Deleted", warehouse.Altered: "Columns changed", warehouse.CursorSet: "Cursor set",
-		warehouse.Renamed: "Renamed", warehouse.Moved: "Moved", warehouse.Configured: "Settings changed", warehouse.Indexed: "Index changed",
-		warehouse.Expired: "Rows expired", warehouse.Erased: "Rows erased", warehouse.Reversed: "Undo",
-	}
-	modeTitles = map[record.Mode]string{
-		record.Append: "Append", record.Replace: "Replace", record.ReplaceOnNewData: "Replace on new data", record.Truncate: "Truncate", record.Merge: "Merge",
-	}
-)
+var changeTitles = map[warehouse.Change]string{
+	warehouse.Created: "Created", warehouse.Deleted: "Deleted", warehouse.Altered: "Columns changed", warehouse.CursorSet: "Cursor set",
+	warehouse.Renamed: "Renamed", warehouse.Moved: "Moved", warehouse.Configured: "Settings changed", warehouse.Indexed: "Index changed",
+	warehouse.Expired: "Rows expired", warehouse.Erased: "Rows erased", warehouse.Reversed: "Undo",
+}
 
 func (h *Handlers) loads(c echo.Context) error {
 	shown, err := h.table(c)
@@ -36,8 +29,7 @@ func (h *Handlers) loads(c echo.Context) error {
 	}
 	ctx, actor := wire.Caller(c)
 	paging := kit.Paging{Address: c.Request().URL, Size: changesAPage}
-	before, _ := strconv.ParseInt(paging.After(), 10, 64)
-	steps, keptBytes, historyErr := h.Tables.Ledger(ctx, actor, shown.Database, shown.Name, before, paging.Size+1)
+	steps, keptBytes, historyErr := h.Tables.Ledger(ctx, actor, shown.Database, shown.Name, paging.AfterID(), paging.Size+1)
 	undoDays, daysErr := h.Undo.Days(ctx)
 	if err := cmp.Or(historyErr, daysErr); err != nil {
 		return err
@@ -64,7 +56,10 @@ func stepTitle(step table.Step) string {
 	if step.Chunks > 0 {
 		return kit.Plural(step.Chunks, "streaming import")
 	}
-	return cmp.Or(modeTitles[step.Mode], changeTitles[step.Change])
+	if step.Mode != "" {
+		return kit.MethodName(step.Mode)
+	}
+	return changeTitles[step.Change]
 }
 
 func details(e warehouse.Entry) (parts []string) {

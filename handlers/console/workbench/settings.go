@@ -7,6 +7,7 @@ import (
 
 	"sluice/handlers/console/respond"
 	"sluice/handlers/wire"
+	"sluice/views/pages"
 	"sluice/views/pages/workbench"
 )
 
@@ -56,5 +57,5 @@ func (h *Handlers) renameTable(c echo.Context) error {
 func (h *Handlers) deleteTable(c echo.Context) error {
 	ctx, actor := wire.Caller(c)
 	at := placeOf(c)
-	return respond.Done(c, workbench.DatabasePath(at.Database), "Table deleted.", h.Tables.DeleteTable(ctx, actor, at.Database, at.Name))
+	return respond.Done(c, pages.DatabasePath(at.Database), "Table deleted.", h.Tables.DeleteTable(ctx, actor, at.Database, at.Name))
 }

@@ -10,7 +10,7 @@ import (
 	"sluice/handlers/console/respond"
 	"sluice/handlers/wire"
 	"sluice/jobs/undo"
-	"sluice/views/pages/activity"
+	"sluice/views/pages"
 	"sluice/views/pages/workbench"
 )
 
@@ -42,9 +42,9 @@ func (h *Handlers) undoPage(c echo.Context, refused refusal) error {
 	}
 	switch job := wire.PathID(c, "id"); {
 	case job != 0:
-		page.Title, page.Back = fmt.Sprint("Undo job ", job), activity.JobPath(job)
+		page.Title, page.Back = fmt.Sprint("Undo job ", job), pages.JobPath(job)
 	case page.Restores:
-		page.Title, page.Back = "Restore "+plan.Table, workbench.DatabasePath(plan.Database)
+		page.Title, page.Back = "Restore "+plan.Table, pages.DatabasePath(plan.Database)
 	default:
 		page.Back = page.Path("/loads")
 	}
@@ -69,7 +69,7 @@ func (h *Handlers) undo(c echo.Context) error {
 	at := workbench.Place{Database: done.Database, Name: done.Table}
 	next := at.Path("/loads")
 	if done.RemovesTable {
-		next = workbench.DatabasePath(at.Database)
+		next = pages.DatabasePath(at.Database)
 	} else if done.Change == warehouse.Deleted {
 		next = at.Rows(nil)
 	}

@@ -116,19 +116,15 @@ type refusal struct {
 
 // refuse blames a field for an error that names none.
 func refuse(c echo.Context, field string, err error) refusal {
-	values, _ := c.FormParams() // a form that cannot be read is shown empty
 	problems := kit.ErrorsOf(err, "")
 	if problem, ok := errors.AsType[*fault.Error](err); ok && problem.Field == "" {
 		problems = kit.Errors{field: problems[""]}
 	}
-	return refusal{workbench.Form{Values: values, Errors: problems}, err}
+	return refusal{workbench.Form{Values: c.Request().Form, Errors: problems}, err}
 }
 
 func (r refusal) show(c echo.Context, page templ.Component) error {
-	if r.err != nil {
-		return respond.Form(c, r.err, page)
-	}
-	return respond.Page(c, page)
+	return respond.Form(c, r.err, page)
 }
 
 // days reads a field, and gives a number that every setting refuses for what is none.

@@ -3,10 +3,9 @@ package workflows
 
 import (
 	"fmt"
-	"strconv"
+	"net/url"
 	"strings"
 
-	"github.com/a-h/templ"
 	"github.com/jonboulle/clockwork"
 	"github.com/labstack/echo/v4"
 
@@ -69,50 +68,47 @@ func (h *Handlers) project(project workflow.Project) view.Project {
 	return shown
 }
 
-// runs returns the page of a project's runs, or of everyone's, that ?before= names.
+// runs returns the page of a project's runs, or of everyone's, that the request asks for.
 func (h *Handlers) runs(c echo.Context, path string, projectID int64) (page view.Runs, err error) {
-	before, _ := strconv.ParseInt(c.QueryParam("before"), 10, 64) // anything else is the first page
+	// A refused form is at another address than the list.
+	address, err := url.Parse(path + "?" + c.QueryParams().Encode())
+	if err != nil {
+		return page, err
+	}
+	paging := kit.Paging{Address: address, Size: runsPerPage}
 	ctx, actor := wire.Caller(c)
-	runs, err := h.Workflows.Runs(ctx, actor, catalog.WorkflowRunFilter{ProjectID: projectID, Before: before, Limit: runsPerPage + 1})
-	if before != 0 {
-		page.Newer = path
-	}
-	if len(runs) > runsPerPage {
-		runs = runs[:runsPerPage]
-		page.Older = fmt.Sprintf("%s?before=%d", path, runs[runsPerPage-1].ID)
-	}
+	runs, err := h.Workflows.Runs(ctx, actor, catalog.WorkflowRunFilter{ProjectID: projectID, Before: paging.AfterID(), Limit: runsPerPage + 1})
+	runs, page.Pager = kit.Cut(paging, runs, 0, func(run catalog.WorkflowRun) string { return fmt.Sprint(run.ID) })
 	for _, run := range runs {
 		page.Rows = append(page.Rows, h.row(run))
 	}
 	return page, err
 }
 
-func (h *Handlers) showProject(c echo.Context) error {
-	page, err := h.projectPage(c, view.SecretForm{})
-	if err != nil {
-		return err
-	}
-	return respond.Page(c, page)
-}
+func (h *Handlers) showProject(c echo.Context) error { return h.projectPage(c, "", nil) }
 
-func (h *Handlers) projectPage(c echo.Context, form view.SecretForm) (templ.Component, error) {
+func (h *Handlers) projectPage(c echo.Context, secretKey string, refusal error) error {
 	ctx, actor := wire.Caller(c)
 	project, err := h.Workflows.Project(ctx, actor, wire.PathText(c, "project"))
 	if err != nil {
-		return nil, err
+		return err
 	}
 	var secrets []view.Secret
 	if project.Manageable {
 		stored, err := h.Workflows.Secrets(ctx, actor, project.Name)
 		if err != nil {
-			return nil, err
+			return err
 		}
 		for _, secret := range stored {
 			secrets = append(secrets, view.Secret{Key: secret.Name, Address: secret.Address, SetAt: secret.SetAt})
 		}
 	}
 	runs, err := h.runs(c, view.ProjectPath(project.Name), project.ID)
-	return view.ProjectPage(h.project(project), runs, secrets, form), err
+	if err != nil {
+		return err
+	}
+	form := view.SecretForm{Key: secretKey, Errors: kit.ErrorsOf(refusal, "")}
+	return respond.Form(c, refusal, view.ProjectPage(h.project(project), runs, secrets, form))
 }
 
 func (h *Handlers) deleteProject(c echo.Context) error {
@@ -124,15 +120,10 @@ func (h *Handlers) deleteProject(c echo.Context) error {
 func (h *Handlers) setSecret(c echo.Context) error {
 	ctx, actor := wire.Caller(c)
 	name, key := wire.PathText(c, "project"), strings.TrimSpace(c.FormValue("key"))
-	refusal := h.Workflows.SetSecret(ctx, actor, name, key, c.FormValue("value"))
-	if refusal == nil {
-		return respond.Done(c, view.ProjectPath(name), "Secret "+key+" is set.", nil)
+	if err := h.Workflows.SetSecret(ctx, actor, name, key, c.FormValue("value")); err != nil {
+		return h.projectPage(c, key, err)
 	}
-	page, err := h.projectPage(c, view.SecretForm{Key: key, Errors: kit.ErrorsOf(refusal, "")})
-	if err != nil {
-		return err
-	}
-	return respond.Form(c, refusal, page)
+	return respond.Done(c, view.ProjectPath(name), "Secret "+key+" is set.", nil)
 }
 
 func (h *Handlers) deleteSecret(c echo.Context) error {

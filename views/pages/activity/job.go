@@ -10,6 +10,7 @@ import (
 
 	"sluice/db/record"
 	"sluice/views/kit"
+	"sluice/views/pages"
 )
 
 // Job is a job with all that its page shows.
@@ -73,10 +74,10 @@ func (j Job) page() kit.Page {
 // actions are the buttons at the top of the page.
 func (j Job) actions() (actions []kit.Action) {
 	if !j.Finished && j.Cancellable {
-		actions = append(actions, kit.Action{Label: "Cancel Job", Icon: kit.IconClose, Look: kit.Danger, Post: JobPath(j.ID) + "/cancel"})
+		actions = append(actions, kit.Action{Label: "Cancel Job", Icon: kit.IconClose, Look: kit.Danger, Post: pages.JobPath(j.ID) + "/cancel"})
 	}
 	if j.Undoable {
-		actions = append(actions, kit.Action{Label: "Undo", Icon: kit.IconUndo, Href: JobPath(j.ID) + "/undo"})
+		actions = append(actions, kit.Action{Label: "Undo", Icon: kit.IconUndo, Href: pages.JobPath(j.ID) + "/undo"})
 	}
 	if j.Repeatable {
 		actions = append(actions, j.runAgain())
@@ -88,7 +89,7 @@ func (j Job) actions() (actions []kit.Action) {
 }
 
 func (j Job) runAgain() kit.Action {
-	action := kit.Action{Label: "Run Again", Icon: kit.IconPlay, Post: JobPath(j.ID) + "/again"}
+	action := kit.Action{Label: "Run Again", Icon: kit.IconPlay, Post: pages.JobPath(j.ID) + "/again"}
 	switch {
 	case j.Query != nil && j.Table != "":
 		action.Confirm = kit.Confirm{Question: "Run this query again?", Loss: "Its result will be written to " + j.Link().Label + " again."}
@@ -107,13 +108,13 @@ var namesSetting = regexp.MustCompile(`(^|: )[a-z_.]+: |\b(out|in\.parser)\.[a-z
 // waysOut are the buttons beside the job's error.
 func (j Job) waysOut() (actions []kit.Action) {
 	if j.Remedy != "" {
-		actions = append(actions, kit.Action{Label: j.Remedy, Look: kit.Primary, Post: JobPath(j.ID) + "/again", Fields: url.Values{"remedy": {"true"}}})
+		actions = append(actions, kit.Action{Label: j.Remedy, Look: kit.Primary, Post: pages.JobPath(j.ID) + "/again", Fields: url.Values{"remedy": {"true"}}})
 	}
 	if j.SourceID != 0 && j.Repeatable && (j.Remedy != "" || namesSetting.MatchString(j.Note)) {
 		actions = append(actions, StartWizard("Edit Source", kit.IconEdit, "edit", fmt.Sprint(j.SourceID)))
 	}
 	if j.RetryID != 0 {
-		actions = append(actions, kit.Action{Label: fmt.Sprint("See the retry, job ", j.RetryID), Href: JobPath(j.RetryID)})
+		actions = append(actions, kit.Action{Label: fmt.Sprint("See the retry, job ", j.RetryID), Href: pages.JobPath(j.RetryID)})
 	}
 	return actions
 }

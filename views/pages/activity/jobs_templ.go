@@ -255,7 +255,7 @@ func JobTable(label string, jobs []JobRow) templ.Component {
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}
-				templ_7745c5c3_Err = kit.RowLink(cmp.Or(job.Title, job.Kind), JobPath(job.ID)).Render(ctx, templ_7745c5c3_Buffer)
+				templ_7745c5c3_Err = kit.RowLink(cmp.Or(job.Title, job.Kind), pages.JobPath(job.ID)).Render(ctx, templ_7745c5c3_Buffer)
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}

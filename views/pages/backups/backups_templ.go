@@ -16,7 +16,7 @@ import (
 	"time"
 
 	"sluice/views/kit"
-	"sluice/views/pages/activity"
+	"sluice/views/pages"
 	"sluice/views/pages/settings"
 )
 
@@ -300,7 +300,7 @@ func lastJob(job Job) templ.Component {
 				}
 				return nil
 			})
-			templ_7745c5c3_Err = kit.Notice(kit.Error, "The last backup failed.", kit.Action{Label: "Open Job", Href: activity.JobPath(job.ID)}).Render(templ.WithChildren(ctx, templ_7745c5c3_Var8), templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = kit.Notice(kit.Error, "The last backup failed.", kit.Action{Label: "Open Job", Href: pages.JobPath(job.ID)}).Render(templ.WithChildren(ctx, templ_7745c5c3_Var8), templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}

@@ -61,7 +61,7 @@ func (s Source) bars(measure func(activity.JobRow) int64) (bars []kit.Bar) {
 	for _, run := range slices.Backward(s.Runs) {
 		if run.Finished {
 			label := fmt.Sprintf("Job %d, %s", run.ID, kit.ExactTime(run.Created))
-			bars = append(bars, kit.Bar{Label: label, Href: activity.JobPath(run.ID), Value: measure(run), Failed: run.Status != "success"})
+			bars = append(bars, kit.Bar{Label: label, Href: pages.JobPath(run.ID), Value: measure(run), Failed: run.Status != "success"})
 		}
 	}
 	return bars
@@ -221,7 +221,7 @@ func sourceNews(source Source) templ.Component {
 		}
 		if len(source.Runs) > 0 {
 			last := source.Runs[0]
-			view := kit.Action{Label: "View Job", Href: activity.JobPath(last.ID)}
+			view := kit.Action{Label: "View Job", Href: pages.JobPath(last.ID)}
 			if !last.Finished {
 				templ_7745c5c3_Err = kit.Notice(kit.Info, fmt.Sprintf("Job %d is %s. %s", last.ID, last.Status, last.Note), view).Render(ctx, templ_7745c5c3_Buffer)
 				if templ_7745c5c3_Err != nil {
@@ -400,12 +400,12 @@ func placement(source Source) templ.Component {
 					}()
 				}
 				ctx = templ.InitializeContext(ctx)
-				templ_7745c5c3_Err = activity.TextFact("Connector", source.Connector.Name).Render(ctx, templ_7745c5c3_Buffer)
+				templ_7745c5c3_Err = kit.TextFact("Connector", source.Connector.Name).Render(ctx, templ_7745c5c3_Buffer)
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}
 				if a := source.Authentication; a.ID != 0 {
-					templ_7745c5c3_Err = activity.LinkFact("Authentication", a.link()).Render(ctx, templ_7745c5c3_Buffer)
+					templ_7745c5c3_Err = kit.LinkFact("Authentication", a.link()).Render(ctx, templ_7745c5c3_Buffer)
 					if templ_7745c5c3_Err != nil {
 						return templ_7745c5c3_Err
 					}
@@ -414,16 +414,16 @@ func placement(source Source) templ.Component {
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}
-				templ_7745c5c3_Err = activity.LinkFact("Table", source.Link()).Render(ctx, templ_7745c5c3_Buffer)
+				templ_7745c5c3_Err = kit.LinkFact("Table", source.Link()).Render(ctx, templ_7745c5c3_Buffer)
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}
-				templ_7745c5c3_Err = activity.TextFact("Method", activity.MethodName(source.Mode)).Render(ctx, templ_7745c5c3_Buffer)
+				templ_7745c5c3_Err = kit.TextFact("Method", kit.MethodName(source.Mode)).Render(ctx, templ_7745c5c3_Buffer)
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}
 				if source.MergeKeys != "" {
-					templ_7745c5c3_Err = activity.TextFact("Merge keys", source.MergeKeys).Render(ctx, templ_7745c5c3_Buffer)
+					templ_7745c5c3_Err = kit.TextFact("Merge keys", source.MergeKeys).Render(ctx, templ_7745c5c3_Buffer)
 					if templ_7745c5c3_Err != nil {
 						return templ_7745c5c3_Err
 					}
@@ -512,7 +512,7 @@ func schedule(source Source) templ.Component {
 				var templ_7745c5c3_Var16 string
 				templ_7745c5c3_Var16, templ_7745c5c3_Err = templ.JoinStringErrs(source.Schedule)
 				if templ_7745c5c3_Err != nil {
-					return templ.Error{Err: templ_7745c5c3_Err, FileName: `views/pages/hub/source.templ`, Line: 168, Col: 23}
+					return templ.Error{Err: templ_7745c5c3_Err, FileName: `views/pages/hub/source.templ`, Line: 170, Col: 23}
 				}
 				_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ.EscapeString(templ_7745c5c3_Var16))
 				if templ_7745c5c3_Err != nil {
@@ -534,7 +534,7 @@ func schedule(source Source) templ.Component {
 				var templ_7745c5c3_Var17 string
 				templ_7745c5c3_Var17, templ_7745c5c3_Err = templ.JoinStringErrs(source.Schedule)
 				if templ_7745c5c3_Err != nil {
-					return templ.Error{Err: templ_7745c5c3_Err, FileName: `views/pages/hub/source.templ`, Line: 172, Col: 23}
+					return templ.Error{Err: templ_7745c5c3_Err, FileName: `views/pages/hub/source.templ`, Line: 174, Col: 23}
 				}
 				_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ.EscapeString(templ_7745c5c3_Var17))
 				if templ_7745c5c3_Err != nil {
@@ -552,7 +552,7 @@ func schedule(source Source) templ.Component {
 					var templ_7745c5c3_Var18 string
 					templ_7745c5c3_Var18, templ_7745c5c3_Err = templ.JoinStringErrs(inZone(at))
 					if templ_7745c5c3_Err != nil {
-						return templ.Error{Err: templ_7745c5c3_Err, FileName: `views/pages/hub/source.templ`, Line: 175, Col: 21}
+						return templ.Error{Err: templ_7745c5c3_Err, FileName: `views/pages/hub/source.templ`, Line: 177, Col: 21}
 					}
 					_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ.EscapeString(templ_7745c5c3_Var18))
 					if templ_7745c5c3_Err != nil {

@@ -43,7 +43,7 @@ func (s SourceRow) unlessLocked(action kit.Action) kit.Action {
 	return action
 }
 
-func (s SourceRow) path() string { return activity.SourcePath(s.ID) }
+func (s SourceRow) path() string { return pages.SourcePath(s.ID) }
 
 func (s SourceRow) runNow() kit.Action {
 	return s.unlessLocked(kit.Action{Label: "Run Now", Icon: kit.IconPlay, Post: s.path() + "/run"})

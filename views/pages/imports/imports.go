@@ -4,12 +4,12 @@ package imports
 import (
 	"net/url"
 	"regexp"
-	"strconv"
 	"strings"
 	"time"
 
 	"sluice/db/record"
 	"sluice/views/kit"
+	"sluice/views/pages"
 )
 
 // Session is a bulk import as it stands.
@@ -70,12 +70,9 @@ var stages = map[string]stage{
 // Path is a session's page.
 func Path(name string) string { return "/imports/" + url.PathEscape(name) }
 
-func jobPath(id int64) string { return "/jobs/" + strconv.FormatInt(id, 10) }
-
-func (s Session) target() string    { return s.Database + "." + s.Table }
-func (s Session) tablePath() string { return "/databases/" + s.Database + "/" + s.Table }
-func (s Session) busy() bool        { return s.Status == "performing" || s.Status == "committing" }
-func (s Session) open() bool        { return s.Status == "uploading" && !s.Frozen }
+func (s Session) target() string { return s.Database + "." + s.Table }
+func (s Session) busy() bool     { return s.Status == "performing" || s.Status == "committing" }
+func (s Session) open() bool     { return s.Status == "uploading" && !s.Frozen }
 
 func (s Session) nextStep() string {
 	switch {
@@ -113,7 +110,7 @@ func (d Detail) actions() (main, more []kit.Action) {
 	switch {
 	case d.Status == "committed":
 		remove.Confirm.Loss = "Only the session goes. Its rows stay in " + d.target() + "."
-		main, more = []kit.Action{{Label: "Open table", Icon: kit.IconTable, Look: kit.Primary, Href: d.tablePath()}}, []kit.Action{remove}
+		main, more = []kit.Action{{Label: "Open table", Icon: kit.IconTable, Look: kit.Primary, Href: pages.TablePath(d.Database, d.Table)}}, []kit.Action{remove}
 		if !d.MayChange {
 			more = nil
 		}

@@ -161,7 +161,7 @@ func List(sessions []Session, piles []Pile) templ.Component {
 								if templ_7745c5c3_Err != nil {
 									return templ_7745c5c3_Err
 								}
-								templ_7745c5c3_Err = kit.RowLink(pile.Database+"."+pile.Table, jobPath(pile.JobID)).Render(ctx, templ_7745c5c3_Buffer)
+								templ_7745c5c3_Err = kit.RowLink(pile.Database+"."+pile.Table, pages.JobPath(pile.JobID)).Render(ctx, templ_7745c5c3_Buffer)
 								if templ_7745c5c3_Err != nil {
 									return templ_7745c5c3_Err
 								}

@@ -62,7 +62,7 @@ func Show(d Detail) templ.Component {
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}
-				templ_7745c5c3_Err = kit.Notice(kit.Error, d.Failure, kit.Action{Label: "Open job", Href: jobPath(d.JobID)}).Render(ctx, templ_7745c5c3_Buffer)
+				templ_7745c5c3_Err = kit.Notice(kit.Error, d.Failure, kit.Action{Label: "Open job", Href: pages.JobPath(d.JobID)}).Render(ctx, templ_7745c5c3_Buffer)
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}
@@ -129,7 +129,7 @@ func guidance(d Detail) templ.Component {
 		}
 		ctx = templ.InitializeContext(ctx)
 		ctx = templ.ClearChildren(ctx)
-		job := kit.Action{Label: "Open job", Href: jobPath(d.JobID)}
+		job := kit.Action{Label: "Open job", Href: pages.JobPath(d.JobID)}
 		switch {
 		case d.busy():
 			templ_7745c5c3_Var5 := templruntime.GeneratedTemplate(func(templ_7745c5c3_Input templruntime.GeneratedComponentInput) (templ_7745c5c3_Err error) {
@@ -348,7 +348,7 @@ func errorRecords(d Detail) templ.Component {
 			}
 			return nil
 		})
-		templ_7745c5c3_Err = kit.Panel("Error records", kit.Action{Label: "Download all", Icon: kit.IconDownload, Href: jobPath(d.RejectsJobID) + "/rejects.csv"}).Render(templ.WithChildren(ctx, templ_7745c5c3_Var8), templ_7745c5c3_Buffer)
+		templ_7745c5c3_Err = kit.Panel("Error records", kit.Action{Label: "Download all", Icon: kit.IconDownload, Href: pages.JobPath(d.RejectsJobID) + "/rejects.csv"}).Render(templ.WithChildren(ctx, templ_7745c5c3_Var8), templ_7745c5c3_Buffer)
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}

@@ -47,14 +47,6 @@ const (
 	Cancel = "cancel"
 )
 
-var modes = []option.Item{
-	{Value: string(record.Append), Label: "Append"},
-	{Value: string(record.Replace), Label: "Always Replace"},
-	{Value: string(record.ReplaceOnNewData), Label: "Replace on New Data"},
-	{Value: string(record.Truncate), Label: "Truncate"},
-	{Value: string(record.Merge), Label: "Merge"},
-}
-
 // Editor is a query being written. ID and Name are those of the saved one, if any.
 type Editor struct {
 	ID        int64
@@ -169,7 +161,7 @@ func EditorPage(e Editor) templ.Component {
 					var templ_7745c5c3_Var5 string
 					templ_7745c5c3_Var5, templ_7745c5c3_Err = templruntime.NewAttributeExpression(ButtonField).Resolve(ctx)
 					if templ_7745c5c3_Err != nil {
-						return templ.Error{Err: templ_7745c5c3_Err, FileName: `views/pages/queries/editor.templ`, Line: 97, Col: 37}
+						return templ.Error{Err: templ_7745c5c3_Err, FileName: `views/pages/queries/editor.templ`, Line: 89, Col: 37}
 					}
 					_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ_7745c5c3_Var5)
 					if templ_7745c5c3_Err != nil {
@@ -182,7 +174,7 @@ func EditorPage(e Editor) templ.Component {
 					var templ_7745c5c3_Var6 string
 					templ_7745c5c3_Var6, templ_7745c5c3_Err = templruntime.NewAttributeExpression(Save).Resolve(ctx)
 					if templ_7745c5c3_Err != nil {
-						return templ.Error{Err: templ_7745c5c3_Err, FileName: `views/pages/queries/editor.templ`, Line: 97, Col: 52}
+						return templ.Error{Err: templ_7745c5c3_Err, FileName: `views/pages/queries/editor.templ`, Line: 89, Col: 52}
 					}
 					_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ_7745c5c3_Var6)
 					if templ_7745c5c3_Err != nil {
@@ -426,7 +418,7 @@ func destination(e Editor) templ.Component {
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
-			templ_7745c5c3_Err = kit.Select(e.field(ModeField, "Method", ""), modes).Render(ctx, templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = kit.Select(e.field(ModeField, "Method", ""), kit.Methods).Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}

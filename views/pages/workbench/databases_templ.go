@@ -285,7 +285,7 @@ func databaseTable(databases []Database) templ.Component {
 					if templ_7745c5c3_Err != nil {
 						return templ_7745c5c3_Err
 					}
-					templ_7745c5c3_Err = kit.RowLink(db.Name, DatabasePath(db.Name)+"/-/settings").Render(ctx, templ_7745c5c3_Buffer)
+					templ_7745c5c3_Err = kit.RowLink(db.Name, pages.DatabasePath(db.Name)+"/-/settings").Render(ctx, templ_7745c5c3_Buffer)
 					if templ_7745c5c3_Err != nil {
 						return templ_7745c5c3_Err
 					}
@@ -310,7 +310,7 @@ func databaseTable(databases []Database) templ.Component {
 					if templ_7745c5c3_Err != nil {
 						return templ_7745c5c3_Err
 					}
-					templ_7745c5c3_Err = kit.RowLink(db.Name, DatabasePath(db.Name)).Render(ctx, templ_7745c5c3_Buffer)
+					templ_7745c5c3_Err = kit.RowLink(db.Name, pages.DatabasePath(db.Name)).Render(ctx, templ_7745c5c3_Buffer)
 					if templ_7745c5c3_Err != nil {
 						return templ_7745c5c3_Err
 					}

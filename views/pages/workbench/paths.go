@@ -6,16 +6,14 @@ import (
 	"net/url"
 
 	"sluice/views/kit"
-	"sluice/views/pages/activity"
+	"sluice/views/pages"
 )
 
 const Root = "/databases"
 
-func DatabasePath(database string) string { return activity.Placement{Database: database}.Link().Href }
-
 // UndoPath is the page of a ledger entry. No table can be named "-".
 func UndoPath(database string, entryID int64) string {
-	return fmt.Sprint(DatabasePath(database), "/-/undo/", entryID)
+	return fmt.Sprint(pages.DatabasePath(database), "/-/undo/", entryID)
 }
 
 // Place names a table.
@@ -25,7 +23,7 @@ func (p Place) String() string { return p.Database + "." + p.Name }
 
 // Path is one of the table's pages.
 func (p Place) Path(page string) string {
-	return DatabasePath(p.Database) + "/" + url.PathEscape(p.Name) + page
+	return pages.TablePath(p.Database, p.Name) + page
 }
 
 // Rows is the table's first page, with a query that may be empty.
@@ -43,7 +41,7 @@ func crumbs(more ...kit.Link) []kit.Link {
 }
 
 func databaseLink(database string) kit.Link {
-	return kit.Link{Label: database, Href: DatabasePath(database)}
+	return kit.Link{Label: database, Href: pages.DatabasePath(database)}
 }
 
 func (p Place) crumbs() []kit.Link {

@@ -17,7 +17,6 @@ import (
 	"sluice/db/record"
 	"sluice/views/kit"
 	"sluice/views/pages"
-	"sluice/views/pages/activity"
 )
 
 // Table is what every page of a table shows.
@@ -51,7 +50,7 @@ func (t Table) page(view url.Values) kit.Page {
 	}
 	offered := false
 	for _, source := range t.Sources {
-		upload := kit.Action{Label: "Upload new file", Icon: kit.IconUpload, Look: kit.Primary, Href: activity.SourcePath(source.ID) + "/upload"}
+		upload := kit.Action{Label: "Upload new file", Icon: kit.IconUpload, Look: kit.Primary, Href: pages.SourcePath(source.ID) + "/upload"}
 		if source.TakesUploads && !offered {
 			page.Actions, offered = append(page.Actions, upload), true
 		} else if source.TakesUploads {

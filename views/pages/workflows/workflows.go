@@ -8,6 +8,8 @@ import (
 	"strings"
 	"time"
 
+	"github.com/a-h/templ"
+
 	"sluice/views/kit"
 )
 
@@ -16,7 +18,6 @@ const Path = "/workflows"
 
 func ProjectPath(name string) string { return Path + "/projects/" + url.PathEscape(name) }
 func RunPath(id int64) string        { return fmt.Sprintf("%s/runs/%d", Path, id) }
-func jobPath(id int64) string        { return fmt.Sprintf("/jobs/%d", id) }
 
 var crumb = kit.Link{Label: "Workflows", Href: Path}
 
@@ -61,10 +62,10 @@ type RunRow struct {
 	Took                   time.Duration
 }
 
-// Runs is one page of runs. Newer and Older are the neighbouring pages, if any.
+// Runs is one page of runs.
 type Runs struct {
-	Rows         []RunRow
-	Newer, Older string
+	Rows  []RunRow
+	Pager templ.Component
 }
 
 func (r Runs) underWay() bool {

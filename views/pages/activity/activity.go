@@ -2,25 +2,21 @@
 package activity
 
 import (
-	"fmt"
 	"net/url"
 
 	"sluice/views/kit"
+	"sluice/views/pages"
 )
-
-func JobPath(id int64) string    { return fmt.Sprint("/jobs/", id) }
-func SourcePath(id int64) string { return fmt.Sprint("/sources/", id) }
 
 // Placement is where a job or a source writes. A query has only a database.
 type Placement struct{ Database, Table string }
 
 // Link leads to the table, or else the database.
 func (p Placement) Link() kit.Link {
-	link := kit.Link{Label: p.Database, Href: "/databases/" + url.PathEscape(p.Database)}
-	if p.Table != "" {
-		link = kit.Link{Label: link.Label + "." + p.Table, Href: link.Href + "/" + url.PathEscape(p.Table)}
+	if p.Table == "" {
+		return kit.Link{Label: p.Database, Href: pages.DatabasePath(p.Database)}
 	}
-	return link
+	return kit.Link{Label: p.Database + "." + p.Table, Href: pages.TablePath(p.Database, p.Table)}
 }
 
 // StartWizard opens the source wizard. how is type, authentication, edit or clone.

@@ -1,0 +1,16 @@
+package pages
+
+import (
+	"fmt"
+	"net/url"
+)
+
+// The pages that other areas link to.
+
+func JobPath(id int64) string    { return fmt.Sprint("/jobs/", id) }
+func SourcePath(id int64) string { return fmt.Sprint("/sources/", id) }
+
+func DatabasePath(database string) string { return "/databases/" + url.PathEscape(database) }
+func TablePath(database, table string) string {
+	return DatabasePath(database) + "/" + url.PathEscape(table)
+}
