@@ -5,6 +5,7 @@ import (
 	"errors"
 	"net"
 	"net/http"
+	"runtime/debug"
 	"sync"
 	"time"
 )
@@ -32,6 +33,8 @@ func (a *App) Serve(ctx context.Context, listeners ...net.Listener) error {
 	logging, stopLogging := context.WithCancel(context.WithoutCancel(ctx))
 	defer stopLogging()
 	background.Go(func() { logJobs(logging) })
+	// The runtime would keep a load's buffers for minutes.
+	background.Go(func() { whenAtRest(ctx, a.queue.Changed, debug.FreeOSMemory) })
 	a.queue.Start()
 	for _, run := range a.background {
 		background.Go(func() { run(ctx) })
