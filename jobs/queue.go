@@ -97,9 +97,14 @@ func (q *Queue) Stop() {
 // Submit stores a job and returns it as queued. A scheduler passes the tick
 // that the job is for; others pass nil.
 func (q *Queue) Submit(ctx context.Context, work catalog.Work, tick *catalog.Tick) (catalog.Job, error) {
+	return q.SubmitWith(work, func(job *catalog.Job) error { return q.catalog.CreateJob(ctx, job, tick) })
+}
+
+// SubmitWith is Submit for a job that a function stores together with something else.
+func (q *Queue) SubmitWith(work catalog.Work, store func(*catalog.Job) error) (catalog.Job, error) {
 	work.Attempt, work.CreatedAt = 1, q.clock.Now()
 	job := catalog.Job{Work: work, State: catalog.State{Status: catalog.Queued}}
-	if err := q.catalog.CreateJob(ctx, &job, tick); err != nil {
+	if err := store(&job); err != nil {
 		return catalog.Job{}, err
 	}
 	return job, q.offer(job)

@@ -120,7 +120,7 @@ func (f *features) build(box *secret.Box) {
 	}
 
 	f.warehouse.Cluster, f.warehouse.UndoPeriod = f.warehouses.Cluster, f.undo.Period
-	scheduler.Add(f.sources)
+	scheduler.Add(f.sources.Book())
 	f.transfers.Register()
 	f.queries.Register()
 	f.bulk.Register()

@@ -89,6 +89,7 @@ func TestEraseLeavesNoTraceInTheFiles(t *testing.T) {
 	}
 	rejected := s.succeeded(load(client.Params{"stop_on_invalid_record": false}, "zero,"+email+","+phone+"4"))
 	result := s.succeeded(s.issue("/v3/job/issue/presto/db", client.Params{"query": "SELECT phone FROM people WHERE email = '" + email + "'"}))
+	s.succeeded(s.issue("/v3/job/issue/presto/db", client.Params{"query": "SELECT 1 WHERE instr('to " + email + ", cc', 'x') -- " + email}))
 	unrelated := s.succeeded(s.issue("/v3/job/issue/presto/db", client.Params{"query": "SELECT 1"}))
 	s.must(os.MkdirAll(s.dir.Backups(), 0o700))
 	s.must(os.WriteFile(filepath.Join(s.dir.Backups(), "monday.tar"), nil, 0o600))
@@ -99,7 +100,7 @@ func TestEraseLeavesNoTraceInTheFiles(t *testing.T) {
 	for _, confirm := range []bool{false, true} {
 		report, err := client.Post[erase.Report](s.Context(), s.Client, "/api/tables/db/people/erase",
 			client.Params{"column": "email", "value": email, "confirm": confirm})
-		if s.must(err); fmt.Sprint(report) != "{1 2 false 1 2 [the backup monday.tar]}" {
+		if s.must(err); fmt.Sprint(report) != "{1 2 false 1 3 [the backup monday.tar]}" {
 			t.Errorf("got %+v", report)
 		}
 	}

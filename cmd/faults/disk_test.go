@@ -80,6 +80,29 @@ func TestFullDisk(t *testing.T) {
 	}
 }
 
+func TestStartOnAFullDisk(t *testing.T) {
+	t.Parallel()
+	s := onSmallDisk(t).stock()
+	empty := s.fillDisk(0)
+	s.start()
+	if got, want := s.run("query", "-d", "other", "-w", "-f", "csv", digestSQL+"it"), s.held["other"].digest(); got != want {
+		t.Errorf("read %s, want %s", got, want)
+	}
+	s.run("db:delete", "hurt", "-f")
+	delete(s.held, "hurt")
+	s.stop(syscall.SIGTERM)
+
+	// The reserve is spent until a start finds room for it.
+	empty()
+	empty = s.fillDisk(0)
+	s.refused(second(s.try(t.Context(), "db:list")), `is full. Free a few megabytes`)
+	empty()
+	s.recovered()
+	s.stop(syscall.SIGTERM)
+	defer s.fillDisk(0)()
+	s.run("db:list")
+}
+
 // This is the full disk that needs no right to mount.
 func TestLimitOnFileSize(t *testing.T) {
 	t.Parallel()

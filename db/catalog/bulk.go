@@ -49,7 +49,7 @@ func (c *Catalog) SaveBulkImport(ctx context.Context, b BulkImport) error {
 // so that a crash leaves no job that its session does not know.
 func (c *Catalog) CreateBulkJob(ctx context.Context, job *Job, b BulkImport) error {
 	return c.transact(ctx, func(tx *sql.Tx) error {
-		if err := insertJob(ctx, tx, job, false); err != nil {
+		if err := insertJob(ctx, tx, job, nil); err != nil {
 			return err
 		}
 		if job.Kind == PerformJob {
@@ -89,8 +89,7 @@ func (p *BulkPart) columns() columns {
 
 // SaveBulkPart adds a part, or replaces the one of its name.
 func (c *Catalog) SaveBulkPart(ctx context.Context, part BulkPart) error {
-	cs := part.columns()
-	return c.exec(ctx, "REPLACE INTO bulk_parts ("+cs.names()+") VALUES ("+cs.marks()+")", cs.fields()...)
+	return c.replace(ctx, "bulk_parts", part.columns())
 }
 
 func (c *Catalog) BulkPart(ctx context.Context, importID int64, name string) (BulkPart, error) {

@@ -53,17 +53,11 @@ func (c *Catalog) CatchUp(ctx context.Context, live *Catalog) error {
 // nobody signed in. Every unfinished job is left as a crash would leave it, for
 // start-up to settle from the ledgers. It returns how many schedules are paused.
 func (c *Catalog) Halt(ctx context.Context) (paused int, err error) {
-	scheduled, err := list[value[string]](ctx, c.reads,
-		"(SELECT t.name AS value FROM sqlite_schema t, pragma_table_info(t.name) c WHERE t.type = 'table' AND c.name = 'due_at')")
-	if err != nil {
-		return 0, err
-	}
-	for _, table := range values(scheduled) {
-		result, err := c.writes.ExecContext(ctx, "UPDATE "+table+" SET paused = true, due_at = NULL, stale_at = NULL WHERE cron != '' OR due_at IS NOT NULL")
+	for _, book := range books {
+		changed, err := change(ctx, c.writes, "UPDATE "+book.table+" SET paused = true, due_at = NULL, stale_at = NULL WHERE cron != '' OR due_at IS NOT NULL")
 		if err != nil {
 			return 0, err
 		}
-		changed, _ := result.RowsAffected()
 		paused += int(changed)
 	}
 	return paused, c.exec(ctx, `
@@ -77,9 +71,4 @@ func (c *Catalog) Halt(ctx context.Context) (paused int, err error) {
 func (c *Catalog) Abandon(ctx context.Context, job Job, now time.Time, why string) error {
 	job.State = State{Status: Interrupted, StartedAt: job.StartedAt, EndedAt: now, Error: why, Phases: job.Phases}
 	return c.SaveJob(ctx, &job)
-}
-
-// DeleteUpload forgets an upload.
-func (c *Catalog) DeleteUpload(ctx context.Context, id string) error {
-	return c.exec(ctx, `DELETE FROM uploads WHERE id = ?`, id)
 }

@@ -19,8 +19,7 @@ func (d *Draft) columns() columns {
 }
 
 func (c *Catalog) SaveDraft(ctx context.Context, draft Draft) error {
-	cs := draft.columns()
-	return c.exec(ctx, "INSERT OR REPLACE INTO drafts ("+cs.names()+") VALUES ("+cs.marks()+")", cs.fields()...)
+	return c.replace(ctx, "drafts", draft.columns())
 }
 
 func (c *Catalog) Draft(ctx context.Context, id string) (Draft, error) {

@@ -1,6 +1,7 @@
 package catalog
 
 import (
+	"cmp"
 	"context"
 	"time"
 )
@@ -25,18 +26,22 @@ func (c *Catalog) OldestKeptJob(ctx context.Context, since time.Time) (id int64,
 	return id, err
 }
 
-// ExpireJobDetails removes the logs and rejects of the jobs below an id, a few
-// at a time so that other writers get their turn.
+// ExpireJobDetails removes the logs and rejects of the jobs below an id.
 func (c *Catalog) ExpireJobDetails(ctx context.Context, below int64) error {
-	for _, table := range []string{"job_logs", "rejects"} {
-		for removed := int64(1); removed > 0; {
-			result, err := c.writes.ExecContext(ctx,
-				"DELETE FROM "+table+" WHERE id IN (SELECT id FROM "+table+" WHERE job_id < ? LIMIT 5000)", below)
-			if err != nil {
-				return err
-			}
-			removed, _ = result.RowsAffected()
+	return cmp.Or(c.expire(ctx, "job_logs", "job_id < ?", below), c.expire(ctx, "rejects", "job_id < ?", below))
+}
+
+// ExpireAudit removes the entries from before a time.
+func (c *Catalog) ExpireAudit(ctx context.Context, before time.Time) error {
+	return c.expire(ctx, "audit", "at < ?", at(before))
+}
+
+// expire removes a few rows at a time, so that other writers get their turn.
+func (c *Catalog) expire(ctx context.Context, table, condition string, args ...any) error {
+	for {
+		removed, err := change(ctx, c.writes, "DELETE FROM "+table+" WHERE id IN (SELECT id FROM "+table+" WHERE "+condition+" LIMIT 5000)", args...)
+		if err != nil || removed == 0 {
+			return err
 		}
 	}
-	return nil
 }

@@ -57,7 +57,7 @@ func (c *Catalog) AddRejects(ctx context.Context, jobID int64, rejects []record.
 	return c.transact(ctx, func(tx *sql.Tx) error {
 		stored := Reject{JobID: jobID}
 		cs := stored.columns()[1:]
-		statement, err := tx.PrepareContext(ctx, "INSERT INTO rejects ("+cs.names()+") VALUES ("+cs.marks()+")")
+		statement, err := tx.PrepareContext(ctx, "INSERT"+cs.into("rejects"))
 		if err != nil {
 			return err
 		}

@@ -137,11 +137,7 @@ func (s State) Duration(now time.Time) time.Duration {
 }
 
 func (c *Catalog) Job(ctx context.Context, id int64) (Job, error) {
-	return findJob(ctx, c.reads, id)
-}
-
-func findJob(ctx context.Context, db executor, id int64) (Job, error) {
-	return find[Job](ctx, db, fmt.Sprint("Job ", id), "jobs WHERE id = ?", id)
+	return find[Job](ctx, c.reads, fmt.Sprint("Job ", id), "jobs WHERE id = ?", id)
 }
 
 func (c *Catalog) JobByDomainKey(ctx context.Context, key string) (Job, error) {

@@ -6,9 +6,6 @@ import (
 	"encoding/json"
 	"fmt"
 	"slices"
-	"time"
-
-	"sluice/db/fault"
 )
 
 // SavedQuery is SQL under a name, with where its result goes and when it runs.
@@ -22,8 +19,6 @@ type SavedQuery struct {
 	SavedBy Principal
 	Timing
 	LastJobID int64
-	// LastTick is what the newest scheduled run was for.
-	LastTick time.Time
 }
 
 func (q *SavedQuery) definition() columns {
@@ -34,7 +29,7 @@ func (q *SavedQuery) definition() columns {
 }
 
 func (q *SavedQuery) columns() columns {
-	return slices.Concat(q.definition(), q.Timing.columns(), columns{{"id", &q.ID}, {"last_job_id", &q.LastJobID}, {"last_tick", instant{&q.LastTick}}})
+	return slices.Concat(q.definition(), q.Timing.columns(), columns{{"id", &q.ID}, {"last_job_id", &q.LastJobID}})
 }
 
 // SaveQuery stores a query, as a new one if its ID is 0. Unless retimed it
@@ -76,24 +71,16 @@ func (c *Catalog) CreateQueryRun(ctx context.Context, id int64, job *Job, tick *
 		if err != nil {
 			return err
 		}
-		if last, err := findJob(ctx, tx, q.LastJobID); err == nil && !last.Status.Finished() {
-			return fault.New(fault.Conflict, "%w", &BusyError{Job: last})
-		} else if err != nil && fault.KindOf(err) != fault.NotFound {
+		if err := refuseBusy(ctx, tx, "jobs WHERE id = ? AND "+unfinished, q.LastJobID); err != nil {
 			return err
 		}
-		if tick != nil {
-			if !q.DueAt.Equal(tick.From) {
-				return fault.New(fault.Conflict, "the schedule of '%s' has changed", q.Name)
-			}
-			q.DueAt, q.LastTick = tick.To, job.ScheduledAt
-		}
-		if err := insertJob(ctx, tx, job, tick != nil); err != nil {
+		if err := insertJob(ctx, tx, job, tick); err != nil {
 			return err
 		}
 		if _, err := insert(ctx, tx, "saved_query_runs", columns{{"job_id", job.ID}, {"query_id", id}}); err != nil {
 			return err
 		}
-		return update(ctx, tx, "saved_queries", columns{{"last_job_id", job.ID}, {"due_at", at(q.DueAt)}, {"last_tick", at(q.LastTick)}}, id)
+		return update(ctx, tx, "saved_queries", columns{{"last_job_id", job.ID}}, id)
 	})
 }
 
@@ -102,22 +89,4 @@ func (c *Catalog) QueryRuns(ctx context.Context, id int64, most int) (ids []int6
 	err = c.reads.QueryRowContext(ctx, `SELECT json_group_array(job_id)
 		FROM (SELECT job_id FROM saved_query_runs WHERE query_id = ? ORDER BY job_id DESC LIMIT ?)`, id, most).Scan(document{&ids})
 	return ids, err
-}
-
-// DueQueries returns the queries that are due by now, soonest first, and the first due time after now.
-func (c *Catalog) DueQueries(ctx context.Context, now time.Time) (due []Scheduled, next time.Time, err error) {
-	err = c.reads.QueryRowContext(ctx, `SELECT min(due_at) FROM saved_queries WHERE due_at > ?`, at(now)).Scan(instant{&next})
-	if err == nil {
-		due, err = list[Scheduled](ctx, c.reads, "saved_queries WHERE due_at <= ? AND NOT "+sourceIsBusy+" ORDER BY due_at", at(now))
-	}
-	return due, next, err
-}
-
-func (c *Catalog) QueriesDueAfter(ctx context.Context, t time.Time) ([]Scheduled, error) {
-	return list[Scheduled](ctx, c.reads, "saved_queries WHERE due_at > ?", at(t))
-}
-
-// MoveQueryDue moves a due time without a job, unless it has changed meanwhile.
-func (c *Catalog) MoveQueryDue(ctx context.Context, id int64, tick Tick) error {
-	return c.exec(ctx, `UPDATE saved_queries SET due_at = ? WHERE id = ? AND due_at = ?`, at(tick.To), id, at(tick.From))
 }

@@ -14,55 +14,51 @@ import (
 // unfinished is spelt out, so that SQLite plans with the index on status.
 const unfinished = "status IN ('queued', 'running', 'waiting')"
 
-// BusyError says that a source already has a job under way.
+// BusyError says that a source, a saved query, a workflow or backups already have a job under way.
 type BusyError struct{ Job Job }
 
 func (e *BusyError) Error() string {
 	return fmt.Sprintf("'%s' already has job %d, which is %s; wait for it or cancel it", e.Job.Title, e.Job.ID, e.Job.Status)
 }
 
-// Tick moves a source's due time together with the job that it fires, so that
-// a crash neither loses a tick nor repeats one.
-type Tick struct{ From, To time.Time }
-
-// CreateJob stores a job. A source never has two unfinished ones: that is a
-// fault.Conflict holding a *BusyError.
+// CreateJob stores a job, with the tick that it is for if there is one. A source
+// never has two unfinished ones, nor do backups: that is a fault.Conflict holding a *BusyError.
 func (c *Catalog) CreateJob(ctx context.Context, job *Job, tick *Tick) error {
-	err := c.transact(ctx, func(tx *sql.Tx) error {
-		if tick != nil {
-			result, err := tx.ExecContext(ctx, `UPDATE sources SET due_at = ? WHERE id = ? AND due_at = ?`,
-				at(tick.To), job.SourceID, at(tick.From))
-			if err != nil {
-				return err
-			}
-			if moved, _ := result.RowsAffected(); moved == 0 {
-				return fault.New(fault.Conflict, "the schedule of '%s' has changed", job.Title)
-			}
-		}
-		return insertJob(ctx, tx, job, tick != nil)
-	})
+	err := c.transact(ctx, func(tx *sql.Tx) error { return insertJob(ctx, tx, job, tick) })
 	if violates(err, sqlite3.SQLITE_CONSTRAINT_UNIQUE) {
 		return fault.New(fault.Conflict, "a job with domain key '%s' already exists", job.DomainKey)
 	}
 	return err
 }
 
-func insertJob(ctx context.Context, tx *sql.Tx, job *Job, scheduled bool) (err error) {
+func insertJob(ctx context.Context, tx *sql.Tx, job *Job, tick *Tick) (err error) {
 	if job.SourceID != 0 {
-		busy, err := list[Job](ctx, tx, "jobs WHERE source_id = ? AND "+unfinished, job.SourceID)
-		if err != nil {
-			return err
-		}
-		if len(busy) > 0 {
-			return fault.New(fault.Conflict, "%w", &BusyError{Job: busy[0]})
-		}
+		err = refuseBusy(ctx, tx, "jobs WHERE source_id = ? AND "+unfinished, job.SourceID)
+	} else if job.Kind == BackupJob {
+		err = refuseBusy(ctx, tx, "jobs WHERE kind = 'backup' AND "+unfinished)
+	}
+	if err != nil {
+		return err
 	}
 	if job.ID, err = insert(ctx, tx, "jobs", job.columns()[1:]); err != nil {
 		return err
 	}
-	_, err = tx.ExecContext(ctx, `UPDATE sources SET last_job_id = ? WHERE id = ?`, job.ID, job.SourceID)
-	if err == nil && scheduled {
-		err = auditScheduled(ctx, tx, job)
+	if _, err := tx.ExecContext(ctx, `UPDATE sources SET last_job_id = ? WHERE id = ?`, job.ID, job.SourceID); err != nil || tick == nil {
+		return err
+	}
+	if moved, err := books[job.Kind].move(ctx, tx, *tick); err != nil {
+		return err
+	} else if moved == 0 {
+		return fault.New(fault.Conflict, "the schedule of '%s' has changed", job.Title)
+	}
+	return auditScheduled(ctx, tx, job)
+}
+
+// refuseBusy fails if a query finds a job.
+func refuseBusy(ctx context.Context, tx *sql.Tx, from string, args ...any) error {
+	busy, err := list[Job](ctx, tx, from, args...)
+	if len(busy) > 0 {
+		return fault.New(fault.Conflict, "%w", &BusyError{Job: busy[0]})
 	}
 	return err
 }
@@ -98,26 +94,19 @@ func saveJob(ctx context.Context, db executor, job *Job) error {
 }
 
 // FinishJob stores a job's end, its retry if it has one, and what that means
-// for its source, all at once.
+// for whatever it is a run of, all at once.
 func (c *Catalog) FinishJob(ctx context.Context, job, retry *Job) error {
 	return c.transact(ctx, func(tx *sql.Tx) error {
 		if err := saveJob(ctx, tx, job); err != nil {
 			return err
 		}
-		var err error
-		switch {
-		case retry != nil:
-			if err := insertJob(ctx, tx, retry, false); err != nil {
-				return err
-			}
-			job.RetryID = retry.ID
-			err = saveJob(ctx, tx, job)
-		case job.Status == Success:
-			_, err = tx.ExecContext(ctx, `UPDATE sources SET failures = 0, last_success_at = ?1,
-				stale_at = iif(stale_at IS NULL, NULL, ?1 + stale_after) WHERE id = ?2`, at(job.EndedAt), job.SourceID)
-		case job.Status != Killed:
-			_, err = tx.ExecContext(ctx, `UPDATE sources SET failures = failures + 1 WHERE id = ?`, job.SourceID)
+		if retry == nil {
+			return recordOutcome(ctx, tx, job)
 		}
-		return err
+		if err := insertJob(ctx, tx, retry, nil); err != nil {
+			return err
+		}
+		job.RetryID = retry.ID
+		return saveJob(ctx, tx, job)
 	})
 }

@@ -20,7 +20,7 @@ func (c *Catalog) Restrictions(ctx context.Context) ([]Restriction, error) {
 }
 
 func (c *Catalog) SaveRestriction(ctx context.Context, r Restriction) error {
-	return c.exec(ctx, `INSERT OR REPLACE INTO restrictions (database, members) VALUES (?, ?)`, r.columns().fields()...)
+	return c.replace(ctx, "restrictions", r.columns())
 }
 
 // ExtendRestriction keeps a name from whoever is kept from another. Nobody who

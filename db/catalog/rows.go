@@ -43,6 +43,11 @@ func (cs columns) fields() []any {
 
 func (cs columns) marks() string { return strings.Repeat(", ?", len(cs))[2:] }
 
+// into is the rest of a statement that adds these columns as a row.
+func (cs columns) into(table string) string {
+	return " INTO " + table + " (" + cs.names() + ") VALUES (" + cs.marks() + ")"
+}
+
 // row is a pointer to a type that can be read from the catalog.
 type row[T any] interface {
 	*T
@@ -85,8 +90,30 @@ func find[T any, P row[T]](ctx context.Context, db executor, what, from string, 
 	return items[0], nil
 }
 
+type text struct{ value string }
+
+func (t *text) columns() columns { return columns{{"value", &t.value}} }
+
+// texts reads a query of one column, named value.
+func texts(ctx context.Context, db executor, query string, args ...any) (values []string, err error) {
+	rows, err := list[text](ctx, db, "("+query+")", args...)
+	for _, row := range rows {
+		values = append(values, row.value)
+	}
+	return values, err
+}
+
+// change returns the number of rows that a statement wrote.
+func change(ctx context.Context, db executor, statement string, args ...any) (int64, error) {
+	result, err := db.ExecContext(ctx, statement, args...)
+	if err != nil {
+		return 0, explain(err)
+	}
+	return result.RowsAffected()
+}
+
 func insert(ctx context.Context, db executor, table string, cs columns) (int64, error) {
-	result, err := db.ExecContext(ctx, "INSERT INTO "+table+" ("+cs.names()+") VALUES ("+cs.marks()+")", cs.fields()...)
+	result, err := db.ExecContext(ctx, "INSERT"+cs.into(table), cs.fields()...)
 	if err != nil {
 		return 0, explain(err)
 	}
@@ -96,6 +123,11 @@ func insert(ctx context.Context, db executor, table string, cs columns) (int64, 
 func update(ctx context.Context, db executor, table string, cs columns, id int64) error {
 	_, err := db.ExecContext(ctx, "UPDATE "+table+" SET ("+cs.names()+") = ("+cs.marks()+") WHERE id = ?", append(cs.fields(), id)...)
 	return explain(err)
+}
+
+// replace adds a row, in the place of any with its key.
+func (c *Catalog) replace(ctx context.Context, table string, cs columns) error {
+	return c.exec(ctx, "REPLACE"+cs.into(table), cs.fields()...)
 }
 
 // filter gathers the conditions of a WHERE clause.
@@ -188,4 +220,12 @@ func (d document) Scan(src any) error {
 		return fmt.Errorf("%T is not JSON text", src)
 	}
 	return json.Unmarshal([]byte(text), d.v)
+}
+
+// limit returns a LIMIT clause, or none for 0.
+func limit(n int) string {
+	if n == 0 {
+		return ""
+	}
+	return fmt.Sprint(" LIMIT ", n)
 }

@@ -12,12 +12,12 @@ import (
 // password since they were read.
 func (c *Catalog) CreateSession(ctx context.Context, hash []byte, user User, now, expires time.Time) error {
 	return c.transact(ctx, func(tx *sql.Tx) error {
-		result, err := tx.ExecContext(ctx, `UPDATE users SET signed_in_at = ? WHERE id = ? AND state = ? AND password_hash = ?`,
+		found, err := change(ctx, tx, `UPDATE users SET signed_in_at = ? WHERE id = ? AND state = ? AND password_hash = ?`,
 			at(now), user.ID, Active, user.PasswordHash)
 		if err != nil {
 			return err
 		}
-		if found, _ := result.RowsAffected(); found == 0 {
+		if found == 0 {
 			return fault.New(fault.Forbidden, "the account of %s is not in use; ask an admin", user.Email)
 		}
 		_, err = tx.ExecContext(ctx, `INSERT INTO sessions (hash, user_id, expires_at) VALUES (?, ?, ?)`, hash, user.ID, at(expires))

@@ -37,21 +37,6 @@ type Source struct {
 	Failures int
 }
 
-// Timing is a source's schedule and where it stands.
-type Timing struct {
-	// Cron is empty for a source that runs only when asked.
-	Cron     string
-	Timezone string
-	Delay    time.Duration
-	Paused   bool
-	// DueAt is the next tick plus the delay; zero if there is none.
-	DueAt time.Time
-	// StaleAfter is how long the schedule may go without a success. Each success
-	// moves StaleAt, which is zero while no run is due.
-	StaleAfter time.Duration
-	StaleAt    time.Time
-}
-
 // Principal is who a stored piece of work acts as.
 type Principal struct {
 	UserID int64
@@ -66,13 +51,6 @@ func (s *Source) definition() columns {
 		{"database", &s.Database}, {"table_name", &s.Table},
 		{"owner_id", &s.OwnerID}, {"saved_by", &s.SavedBy.UserID}, {"saved_locally", &s.SavedBy.Local},
 		{"created_at", instant{&s.CreatedAt}}, {"updated_at", instant{&s.UpdatedAt}},
-	}
-}
-
-func (t *Timing) columns() columns {
-	return columns{
-		{"cron", &t.Cron}, {"timezone", &t.Timezone}, {"delay", span{&t.Delay}}, {"paused", &t.Paused},
-		{"due_at", instant{&t.DueAt}}, {"stale_after", span{&t.StaleAfter}}, {"stale_at", instant{&t.StaleAt}},
 	}
 }
 
@@ -171,12 +149,4 @@ func (c *Catalog) CountSources(ctx context.Context, f SourceFilter) (count int, 
 	where := f.where()
 	err = c.reads.QueryRowContext(ctx, "SELECT count(*) FROM sources"+where.String(), where.args...).Scan(&count)
 	return count, err
-}
-
-// limit returns a LIMIT clause, or none for 0.
-func limit(n int) string {
-	if n == 0 {
-		return ""
-	}
-	return fmt.Sprint(" LIMIT ", n)
 }

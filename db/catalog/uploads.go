@@ -39,3 +39,8 @@ func (c *Catalog) DeleteUnusedUploads(ctx context.Context, before time.Time) err
 		AND NOT EXISTS (SELECT 1 FROM drafts WHERE instr(state, uploads.id))
 		AND NOT EXISTS (SELECT 1 FROM jobs WHERE `+unfinished+` AND instr(spec, uploads.id))`, at(before))
 }
+
+// DeleteUpload forgets an upload.
+func (c *Catalog) DeleteUpload(ctx context.Context, id string) error {
+	return c.exec(ctx, `DELETE FROM uploads WHERE id = ?`, id)
+}

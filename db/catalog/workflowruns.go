@@ -88,30 +88,27 @@ type NewWorkflowRun struct {
 	// RerunOf is the run that this one goes on from. A run has one rerun at most.
 	RerunOf int64
 	// Tick is how a scheduled run moves its workflow's due time.
-	Tick Tick
+	Tick *Tick
 }
 
 // CreateWorkflowRun stores a run. A pushed workflow never starts beside another
 // run of itself: that is a fault.Conflict holding a *BusyError.
 func (c *Catalog) CreateWorkflowRun(ctx context.Context, run *NewWorkflowRun) error {
 	return c.transact(ctx, func(tx *sql.Tx) error {
-		busy, err := list[WorkflowRun](ctx, tx, unfinishedRuns+" AND project_id = ? AND workflow = ?", run.ProjectID, run.Workflow)
-		if err != nil {
-			return err
+		if run.Pushed {
+			if err := refuseBusy(ctx, tx, unfinishedRuns+" AND project_id = ? AND workflow = ?", run.ProjectID, run.Workflow); err != nil {
+				return err
+			}
 		}
-		if run.Pushed && len(busy) > 0 {
-			return fault.New(fault.Conflict, "%w", &BusyError{Job: busy[0].Job})
-		}
-		if err := insertJob(ctx, tx, &run.Job, run.Scheduled); err != nil {
-			return err
-		}
-		if err := run.claim(ctx, tx); err != nil {
+		if err := insertJob(ctx, tx, &run.Job, run.Tick); err != nil {
 			return err
 		}
 		if run.RerunOf == 0 {
 			run.SessionID = run.ID
+		} else if err := run.claim(ctx, tx); err != nil {
+			return err
 		}
-		_, err = insert(ctx, tx, "workflow_runs", slices.Concat(run.own(), run.Bundle.columns()))
+		_, err := insert(ctx, tx, "workflow_runs", slices.Concat(run.own(), run.Bundle.columns()))
 		for i := 0; err == nil && i < len(run.Tasks); i++ {
 			run.Tasks[i].RunID = run.ID
 			_, err = insert(ctx, tx, "workflow_tasks", run.Tasks[i].columns()[1:])
@@ -120,26 +117,13 @@ func (c *Catalog) CreateWorkflowRun(ctx context.Context, run *NewWorkflowRun) er
 	})
 }
 
-// claim takes the tick or the failed run that the run is for, which only one run can.
-func (run *NewWorkflowRun) claim(ctx context.Context, tx *sql.Tx) (err error) {
-	var result sql.Result
-	switch {
-	case run.Scheduled:
-		result, err = tx.ExecContext(ctx, `UPDATE workflows SET due_at = ? WHERE project_id = ? AND name = ? AND due_at = ?`,
-			at(run.Tick.To), run.ProjectID, run.Workflow, at(run.Tick.From))
-	case run.RerunOf != 0:
-		result, err = tx.ExecContext(ctx, `UPDATE workflow_runs SET rerun_id = ?, files = NULL, params = NULL WHERE job_id = ? AND rerun_id = 0`,
-			run.ID, run.RerunOf)
-	default:
-		return nil
-	}
-	if err != nil {
-		return err
-	}
-	if claimed, _ := result.RowsAffected(); claimed == 0 {
+// claim takes the failed run that a rerun goes on from, which only one can.
+func (run *NewWorkflowRun) claim(ctx context.Context, tx *sql.Tx) error {
+	claimed, err := change(ctx, tx, `UPDATE workflow_runs SET rerun_id = ?, files = NULL, params = NULL WHERE job_id = ? AND rerun_id = 0`, run.ID, run.RerunOf)
+	if err == nil && claimed == 0 {
 		return fault.New(fault.Conflict, "this run of '%s' has just been started elsewhere", run.Title)
 	}
-	return nil
+	return err
 }
 
 func (c *Catalog) WorkflowRun(ctx context.Context, id int64) (WorkflowRun, error) {

@@ -67,7 +67,7 @@ func (s *ProjectSecret) columns() columns {
 // EnsureProject returns the project of a name, which it makes for an owner if there is none.
 func (c *Catalog) EnsureProject(ctx context.Context, name string, ownerID int64) (Project, error) {
 	cs := (&Project{Name: name, OwnerID: ownerID}).columns()[1:]
-	if err := c.exec(ctx, "INSERT OR IGNORE INTO workflow_projects ("+cs.names()+") VALUES ("+cs.marks()+")", cs.fields()...); err != nil {
+	if err := c.exec(ctx, "INSERT OR IGNORE"+cs.into("workflow_projects"), cs.fields()...); err != nil {
 		return Project{}, err
 	}
 	return c.ProjectByName(ctx, name)
@@ -98,7 +98,7 @@ func (c *Catalog) PushProject(ctx context.Context, project Project, workflows []
 		for i, w := range workflows {
 			names[i], w.ProjectID = w.Name, project.ID
 			cs := w.definition()
-			if _, err := tx.ExecContext(ctx, "INSERT INTO workflows ("+cs.names()+") VALUES ("+cs.marks()+`)
+			if _, err := tx.ExecContext(ctx, "INSERT"+cs.into("workflows")+`
 				ON CONFLICT (project_id, name) DO UPDATE SET cron = excluded.cron, timezone = excluded.timezone, delay = excluded.delay,
 				due_at = CASE WHEN paused THEN NULL
 					WHEN (cron, timezone, delay) = (excluded.cron, excluded.timezone, excluded.delay)
@@ -133,32 +133,12 @@ func (c *Catalog) PauseWorkflow(ctx context.Context, id int64, paused bool, dueA
 	return c.exec(ctx, `UPDATE workflows SET paused = ?1, due_at = iif(?1, NULL, ?2) WHERE id = ?3 AND paused != ?1`, paused, at(dueAt), id)
 }
 
-// DueWorkflows is DueSources for workflows.
-func (c *Catalog) DueWorkflows(ctx context.Context, now time.Time) (due []Scheduled, next time.Time, err error) {
-	if err := c.reads.QueryRowContext(ctx, `SELECT min(due_at) FROM workflows WHERE due_at > ?`, at(now)).Scan(instant{&next}); err != nil {
-		return nil, next, err
-	}
-	due, err = list[Scheduled](ctx, c.reads, "workflows WHERE due_at <= ? AND NOT EXISTS (SELECT 1 FROM "+unfinishedRuns+
-		" AND project_id = workflows.project_id AND workflow = workflows.name) ORDER BY due_at", at(now))
-	return due, next, err
-}
-
-func (c *Catalog) WorkflowsDueAfter(ctx context.Context, t time.Time) ([]Scheduled, error) {
-	return list[Scheduled](ctx, c.reads, "workflows WHERE due_at > ?", at(t))
-}
-
-// MoveWorkflowDue moves a due time without a run, unless it has changed meanwhile.
-func (c *Catalog) MoveWorkflowDue(ctx context.Context, id int64, tick Tick) error {
-	return c.exec(ctx, `UPDATE workflows SET due_at = ? WHERE id = ? AND due_at = ?`, at(tick.To), id, at(tick.From))
-}
-
 func (c *Catalog) ProjectSecrets(ctx context.Context, projectID int64) ([]ProjectSecret, error) {
 	return list[ProjectSecret](ctx, c.reads, "workflow_secrets WHERE project_id = ? ORDER BY name", projectID)
 }
 
 func (c *Catalog) SetProjectSecret(ctx context.Context, secret ProjectSecret) error {
-	cs := secret.columns()
-	return c.exec(ctx, "INSERT OR REPLACE INTO workflow_secrets ("+cs.names()+") VALUES ("+cs.marks()+")", cs.fields()...)
+	return c.replace(ctx, "workflow_secrets", secret.columns())
 }
 
 // BindProjectSecret gives a secret its address, unless it has one or has been set again.

@@ -96,7 +96,7 @@ func prepare(path string) (Dir, error) {
 }
 
 func isForeign(entry os.DirEntry) bool {
-	own := []string{"catalog.sqlite", "databases", "work", "backups", "demo", "secret.key", lockFile, holderFile, "restore.", asidePrefix}
+	own := []string{"catalog.sqlite", "databases", "work", "backups", "demo", "secret.key", lockFile, holderFile, reserveFile, "restore.", asidePrefix}
 	return !slices.ContainsFunc(own, func(name string) bool {
 		return entry.Name() == name || strings.ContainsAny(name, ".-") && strings.HasPrefix(entry.Name(), name)
 	})

@@ -68,7 +68,11 @@ func (d Dir) Lock(command string) (*Lock, error) {
 		return nil, held
 	}
 	lock := &Lock{dir: d, file: file, holder: Holder{PID: os.Getpid(), Command: command}}
+	full := d.tendReserve()
 	if err := lock.Announce(Server{}); err != nil {
+		if full {
+			err = fmt.Errorf("the disk that holds %s is full. Free a few megabytes on it, and Sluice can start: %w", d, err)
+		}
 		return nil, errors.Join(err, lock.Release())
 	}
 	return lock, nil

@@ -1,6 +1,6 @@
-// Package alert tells people when a source fails, recovers, goes stale or
-// empties its table. The catalog raises each alert with the change behind it;
-// this package sends them.
+// Package alert tells people when scheduled work fails or recovers, and when a
+// source goes stale or empties its table. The catalog raises each alert with
+// the change behind it; this package sends them.
 package alert
 
 import (

@@ -49,7 +49,9 @@ func newBench(t *testing.T, sourceName string) *bench {
 	box, err := secret.Load("", "a key for these tests")
 	b.must(err)
 	b.Service = &Service{Catalog: store, Queue: jobs.New(store, b.clock), Box: box, Clock: b.clock, BaseURL: "http://sluice.test/"}
-	b.Queue.Handle(catalog.LoadJob, jobs.Handler{Workers: 1, Run: func(_ context.Context, run *jobs.Run) error { return b.load(run) }})
+	for _, kind := range []catalog.JobKind{catalog.LoadJob, catalog.QueryJob, catalog.WorkflowJob, catalog.BackupJob} {
+		b.Queue.Handle(kind, jobs.Handler{Workers: 1, Run: func(_ context.Context, run *jobs.Run) error { return b.load(run) }})
+	}
 	b.hook = httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		var p payload
 		if b.tries.Add(1); b.down.Load() || json.NewDecoder(r.Body).Decode(&p) != nil {
@@ -139,6 +141,45 @@ func TestOneAlertForAStreakAndOneForItsEnd(t *testing.T) {
 	b.expect("")
 }
 
+func TestScheduledQueriesWorkflowsAndBackupsAlertToo(t *testing.T) {
+	b, ctx := newBench(t, "orders"), t.Context()
+	saved := catalog.SavedQuery{Name: "daily", SavedBy: access.Owner.Principal}
+	b.must(b.Catalog.SaveQuery(ctx, &saved, true))
+	project, err := b.Catalog.EnsureProject(ctx, "etl", catalog.OwnerUserID)
+	b.must(errors.Join(err, b.Catalog.PushProject(ctx, project, []catalog.Workflow{{Scheduled: catalog.Scheduled{Name: "night"}}})))
+	for _, c := range []struct {
+		kind           catalog.JobKind
+		title, subject string
+		store          func(*catalog.Job) error
+	}{
+		{catalog.QueryJob, "daily", "Query 'daily'", func(job *catalog.Job) error { return b.Catalog.CreateQueryRun(ctx, saved.ID, job, nil) }},
+		{catalog.BackupJob, "Backup", "The backup", func(job *catalog.Job) error { return b.Catalog.CreateJob(ctx, job, nil) }},
+		{catalog.WorkflowJob, "etl/night", "Workflow 'etl/night'", func(job *catalog.Job) error {
+			run := catalog.NewWorkflowRun{WorkflowRun: catalog.WorkflowRun{Job: *job, ProjectID: project.ID, Workflow: "night", SessionTime: job.CreatedAt, Pushed: true}}
+			defer func() { job.ID = run.ID }()
+			return b.Catalog.CreateWorkflowRun(ctx, &run)
+		}},
+	} {
+		run := func(scheduledAt time.Time, outcome error) {
+			b.load = func(*jobs.Run) error { return outcome }
+			job, err := b.Queue.SubmitWith(catalog.Work{Kind: c.kind, Title: c.title, Owner: access.Owner.Principal, ScheduledAt: scheduledAt}, c.store)
+			b.must(err)
+			b.await(job.ID)
+		}
+		var byHand time.Time
+		run(byHand, errKey)
+		b.expect("")
+		run(b.clock.Now(), errKey)
+		run(b.clock.Now(), errKey)
+		run(byHand, nil)
+		run(b.clock.Now(), nil)
+		got := b.expect("failed recovered")
+		if got[0].Title != c.subject+" failed" || got[0].Kind != string(c.kind) || !strings.Contains(got[0].Detail, "failed: "+errKey.Error()) {
+			t.Errorf("%+v", got[0])
+		}
+	}
+}
+
 func TestNoAlertWhileRetriesRemain(t *testing.T) {
 	b := newBench(t, "orders")
 	job := b.run(fault.New(fault.Temporary, "503"))
@@ -173,7 +214,7 @@ func TestRunSendsWhatWaitedAndWhatFollows(t *testing.T) {
 	b.background(b.Run)
 	first := <-b.posted
 	b.run(nil)
-	if second := <-b.posted; first.Event != catalog.SourceFailed || second.Event != catalog.SourceRecovered {
+	if second := <-b.posted; first.Event != catalog.RunFailed || second.Event != catalog.RunRecovered {
 		t.Errorf("%s, then %s", first.Event, second.Event)
 	}
 }
@@ -256,7 +297,7 @@ func TestAWakingLaptopGetsTimeToCatchUp(t *testing.T) {
 		finish := make(chan error)
 		b.load = func(*jobs.Run) error { return <-finish }
 		job := b.submit()
-		b.must(b.Catalog.MoveSourceDue(t.Context(), b.source.ID, catalog.Tick{From: b.source.DueAt, To: b.clock.Now().Add(time.Hour)}))
+		b.must(b.Catalog.Book(catalog.LoadJob).Move(t.Context(), catalog.Tick{ID: b.source.ID, From: b.source.DueAt, To: b.clock.Now().Add(time.Hour)}))
 		pass(runTime, time.Minute)
 		close(finish)
 		b.await(job.ID)

@@ -22,6 +22,8 @@ type message struct {
 	At       time.Time          `json:"at"`
 	Title    string             `json:"title"`
 	Detail   string             `json:"detail"`
+	Kind     string             `json:"kind,omitempty"`
+	Name     string             `json:"name,omitempty"`
 	Source   string             `json:"source,omitempty"`
 	Database string             `json:"database,omitempty"`
 	Table    string             `json:"table,omitempty"`
@@ -34,44 +36,58 @@ func (m message) text() string { return strings.TrimSpace(m.Title + "\n" + m.Det
 func (s *Service) testMessage() message {
 	return message{
 		Event: "test", At: s.Clock.Now().UTC(), URL: s.link("/"), Title: "This is a test",
-		Detail: "Alerts from Sluice will arrive here when a source fails, recovers, goes stale or loses most of its rows.",
+		Detail: "Alerts from Sluice will arrive here when scheduled work fails or recovers, and when a source goes stale or loses most of its rows.",
 	}
 }
 
 func (s *Service) compose(ctx context.Context, alert catalog.Alert) (message, error) {
-	source, err := s.Catalog.Source(ctx, alert.SourceID)
-	if err != nil {
-		return message{}, err
-	}
-	m := message{ID: alert.ID, Event: alert.Event, At: alert.RaisedAt, Source: source.Name, Database: source.Database, Table: source.Table}
+	m := message{ID: alert.ID, Event: alert.Event, At: alert.RaisedAt}
 	history := "It has never succeeded."
 	if !alert.LastSuccessAt.IsZero() {
 		history = "It last succeeded at " + moment(alert.LastSuccessAt) + "."
 	}
+	if alert.SourceID != 0 {
+		source, err := s.Catalog.Source(ctx, alert.SourceID)
+		if err != nil {
+			return m, err
+		}
+		m.Kind, m.Name, m.Source, m.Database, m.Table = "source", source.Name, source.Name, source.Database, source.Table
+	}
 	if alert.Event == catalog.SourceStale {
-		m.Title, m.URL = "Source '"+source.Name+"' is stale", s.link(fmt.Sprint("/sources/", source.ID))
+		m.Title, m.URL = m.subject()+" is stale", s.link(fmt.Sprint("/sources/", alert.SourceID))
 		m.Detail = fmt.Sprintf("Its schedule should have loaded %s.%s by %s. %s", m.Database, m.Table, moment(m.At), history)
 		return m, nil
 	}
 
 	job, err := s.Catalog.Job(ctx, alert.JobID)
+	if err != nil {
+		return m, err
+	}
 	m.Database, m.Table, m.JobID, m.URL = job.Database, job.Table, job.ID, s.link(fmt.Sprint("/jobs/", job.ID))
-	subject := fmt.Sprintf("At %s, job %d", moment(m.At), job.ID)
-	table := job.Database + "." + job.Table
+	run, table := fmt.Sprintf("At %s, job %d", moment(m.At), job.ID), job.Database+"."+job.Table
+	failed, succeeded := "could not load "+table, fmt.Sprintf("loaded %s. Rows loaded: %s", table, humanize.Comma(job.Counts.Loaded))
+	if alert.SourceID == 0 {
+		m.Kind, m.Name, failed, succeeded = string(job.Kind), job.Title, "failed", "succeeded"
+	}
 	switch alert.Event {
-	case catalog.SourceFailed:
-		m.Title = "Source '" + source.Name + "' failed"
-		m.Detail = fmt.Sprintf("%s could not load %s: %.*s\n%s", subject, table, longestError, job.Error, history)
-	case catalog.SourceRecovered:
-		m.Title = "Source '" + source.Name + "' has recovered"
-		m.Detail = fmt.Sprintf("%s loaded %s. Rows loaded: %s.", subject, table, humanize.Comma(job.Counts.Loaded))
+	case catalog.RunFailed:
+		m.Title, m.Detail = m.subject()+" failed", fmt.Sprintf("%s %s: %.*s\n%s", run, failed, longestError, job.Error, history)
+	case catalog.RunRecovered:
+		m.Title, m.Detail = m.subject()+" has recovered", run+" "+succeeded+"."
 	case catalog.SourceShrank:
 		entry := transfer.ReportOf(job).Entry
-		m.Title = "Source '" + source.Name + "' removed most of its table's rows"
-		m.Detail = fmt.Sprintf("%s replaced %s, which went from %s rows to %s.",
-			subject, table, humanize.Comma(entry.RowsBefore), humanize.Comma(entry.RowsAfter))
+		m.Title = m.subject() + " removed most of its table's rows"
+		m.Detail = fmt.Sprintf("%s replaced %s, which went from %s rows to %s.", run, table, humanize.Comma(entry.RowsBefore), humanize.Comma(entry.RowsAfter))
 	}
-	return m, err
+	return m, nil
+}
+
+// subject starts a title.
+func (m message) subject() string {
+	if m.Kind == string(catalog.BackupJob) {
+		return "The backup"
+	}
+	return strings.ToUpper(m.Kind[:1]) + m.Kind[1:] + " '" + m.Name + "'"
 }
 
 func (s *Service) link(path string) string {

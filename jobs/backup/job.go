@@ -13,8 +13,6 @@ import (
 	"sluice/jobs/access"
 )
 
-const title = "Backup"
-
 // spec is what a backup job is told. The rest it takes from the plan when it runs.
 type spec struct {
 	// Notes open the job's log.
@@ -30,13 +28,9 @@ func (s *Service) Start(ctx context.Context, actor access.Actor) (catalog.Job, e
 }
 
 func (s *Service) submit(ctx context.Context, work catalog.Work, notes []string, tick *catalog.Tick) (catalog.Job, error) {
-	work.Kind, work.Title, work.Attempt, work.CreatedAt = catalog.BackupJob, title, 1, s.Clock.Now()
+	work.Kind, work.Title = catalog.BackupJob, "Backup"
 	work.Spec, _ = json.Marshal(spec{Notes: notes}) // plain values
-	job := catalog.Job{Work: work, State: catalog.State{Status: catalog.Queued}}
-	if err := s.Catalog.CreateBackupJob(ctx, &job, tick); err != nil {
-		return catalog.Job{}, err
-	}
-	return s.Queue.Hasten(context.WithoutCancel(ctx), job.ID)
+	return s.Queue.Submit(ctx, work, tick)
 }
 
 func (s *Service) run(ctx context.Context, run *jobs.Run) error {

@@ -106,36 +106,14 @@ func (s *Service) checkFolder(path string) error {
 }
 
 // book shows the plan to the scheduler, as its one entry.
-type book struct{ *Service }
+type book struct {
+	catalog.Book
+	*Service
+}
 
-func (b book) Due(ctx context.Context, now time.Time) ([]catalog.Scheduled, time.Time, error) {
+func (b book) Prepare(ctx context.Context, firing *schedule.Firing) (schedule.Start, error) {
 	plan, err := b.Catalog.BackupPlan(ctx)
-	if plan.DueAt.IsZero() || plan.DueAt.After(now) {
-		return nil, plan.DueAt, err
-	}
-	return entries(plan), time.Time{}, err
-}
-
-func (b book) DueAfter(ctx context.Context, t time.Time) ([]catalog.Scheduled, error) {
-	plan, err := b.Catalog.BackupPlan(ctx)
-	if !plan.DueAt.After(t) {
-		return nil, err
-	}
-	return entries(plan), err
-}
-
-func entries(plan catalog.BackupPlan) []catalog.Scheduled {
-	return []catalog.Scheduled{{Name: title, Timing: plan.Timing}}
-}
-
-func (b book) Move(ctx context.Context, _ int64, tick catalog.Tick) error {
-	return b.Catalog.MoveBackupDue(ctx, tick)
-}
-
-func (b book) Fire(ctx context.Context, _ int64, firing schedule.Firing) error {
-	plan, err := b.Catalog.BackupPlan(ctx)
-	if err == nil {
-		_, err = b.submit(ctx, catalog.Work{Owner: plan.SavedBy, ScheduledAt: firing.ScheduledAt}, firing.Notes, &firing.Tick)
-	}
-	return err
+	return func() (catalog.Job, error) {
+		return b.submit(ctx, catalog.Work{Owner: plan.SavedBy, ScheduledAt: firing.ScheduledAt}, firing.Notes, &firing.Tick)
+	}, err
 }

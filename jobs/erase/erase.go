@@ -11,8 +11,6 @@ import (
 	"os"
 	"path/filepath"
 	"regexp"
-	"strconv"
-	"strings"
 
 	"sluice/db/catalog"
 	"sluice/db/datadir"
@@ -20,8 +18,6 @@ import (
 	"sluice/jobs/access"
 	"sluice/jobs/table"
 )
-
-const redacted = "[erased]"
 
 type Service struct {
 	Catalog   *catalog.Catalog
@@ -95,23 +91,14 @@ func (s *Service) Erase(ctx context.Context, actor access.Actor, order Order) (R
 	for _, path := range found.results {
 		err = errors.Join(err, os.Remove(path))
 	}
+	for _, place := range erasure.Places {
+		err = errors.Join(err, s.Catalog.RedactQueries(ctx, place.Database, redactor(order.Value)))
+	}
 	return report, errors.Join(err,
 		s.dropPreviewSpools(ctx),
 		s.Catalog.DeleteRejects(ctx, found.rejects),
-		s.Catalog.RedactFeed(ctx, found.feed, strconv.Quote(order.Value), redacted),
-		s.redactQueries(ctx, erasure.Places, order.Value),
+		s.Catalog.RedactFeed(ctx, found.feed, logRedactor(order.Value)),
 		s.Catalog.Scrub(ctx))
-}
-
-// redactQueries takes the value out of SQL that compares with it or searches for it.
-func (s *Service) redactQueries(ctx context.Context, places []warehouse.Place, value string) (err error) {
-	value = strings.ReplaceAll(value, "'", "''")
-	for _, place := range places {
-		for _, literal := range []string{"'%s'", "'%%%s%%'", "'%s%%'", "'%%%s'"} {
-			err = cmp.Or(err, s.Catalog.RedactQueries(ctx, place.Database, fmt.Sprintf(literal, value), fmt.Sprintf(literal, redacted)))
-		}
-	}
-	return err
 }
 
 func (s *Service) open(ctx context.Context, actor access.Actor, order Order) (*warehouse.Database, error) {
@@ -133,20 +120,6 @@ func (s *Service) trace(ctx context.Context, order Order, erasure warehouse.Eras
 	report.Elsewhere, listErr = s.elsewhere(ctx, order, found.feed)
 	report.Rejects, report.Results = len(found.rejects), len(found.results)
 	return report, found, cmp.Or(rejectsErr, resultsErr, listErr)
-}
-
-// mention matches any of some texts where it is not part of a longer word or number, also as CSV and JSON quote it.
-func mention(texts ...string) *regexp.Regexp {
-	var spellings []string
-	for _, text := range texts {
-		text = strings.ToValidUTF8(text, "\uFFFD")
-		inJSON := strconv.Quote(text)
-		spellings = append(spellings, text, strings.ReplaceAll(text, `"`, `""`), inJSON[1:len(inJSON)-1])
-	}
-	for i, spelling := range spellings {
-		spellings[i] = regexp.QuoteMeta(spelling)
-	}
-	return regexp.MustCompile(`(?i)(^|[^\pL\pN_]|\\[nrt])(` + strings.Join(spellings, "|") + `)($|[^\pL\pN_])`)
 }
 
 func (s *Service) rejects(ctx context.Context, feed catalog.Feed, value *regexp.Regexp) (ids []int64, err error) {

@@ -179,7 +179,7 @@ func TestASavedQueryNeverOverlapsItself(t *testing.T) {
 	id := must(d.Save(t.Context(), access.Owner, Saved{Name: "endless", Order: endless, Schedule: schedule.Plan{Cron: "@hourly"}}))
 	must(d.Run(t.Context(), access.Owner, id))
 	_, err := d.Run(t.Context(), access.Owner, id)
-	due, _, dueErr := book{d.Service}.Due(t.Context(), evening.Add(time.Hour))
+	due, _, dueErr := d.Catalog.Book(catalog.QueryJob).Due(t.Context(), evening.Add(time.Hour))
 	if fault.KindOf(err) != fault.Conflict || len(due) > 0 || dueErr != nil {
 		t.Errorf("a second run gave %v, and %v are due (%v)", err, due, dueErr)
 	}

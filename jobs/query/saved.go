@@ -118,10 +118,7 @@ func (s *Service) Runs(ctx context.Context, actor access.Actor, id int64, most i
 }
 
 func (s *Service) submit(ctx context.Context, saved Saved, owner catalog.Principal, tick *catalog.Tick) (catalog.Job, error) {
-	job := catalog.Job{Work: saved.work(owner), State: catalog.State{Status: catalog.Queued}}
-	job.Title, job.Attempt, job.CreatedAt = saved.Name, 1, s.Clock.Now()
-	if err := s.Catalog.CreateQueryRun(ctx, saved.ID, &job, tick); err != nil {
-		return catalog.Job{}, err
-	}
-	return s.Queue.Hasten(context.WithoutCancel(ctx), job.ID)
+	work := saved.work(owner)
+	work.Title = saved.Name
+	return s.Queue.SubmitWith(work, func(job *catalog.Job) error { return s.Catalog.CreateQueryRun(ctx, saved.ID, job, tick) })
 }

@@ -22,19 +22,20 @@ const (
 	correction = 3 * time.Hour
 )
 
-// Book keeps one kind of scheduled thing.
+// Book keeps one kind of scheduled thing. A catalog.Book has all but Prepare.
 type Book interface {
-	// Due returns the entries that are due by now, soonest first, and the first
-	// due time after now, if any. It may leave out entries that are busy.
 	Due(ctx context.Context, now time.Time) (due []catalog.Scheduled, next time.Time, err error)
-	// DueAfter returns the entries that fall due after a time.
 	DueAfter(ctx context.Context, t time.Time) ([]catalog.Scheduled, error)
-	// Fire starts a run and moves the entry's due time, both or neither. A
-	// fault.Conflict says that the entry is busy or has just been changed.
-	Fire(ctx context.Context, id int64, firing Firing) error
-	// Move changes an entry's due time without a run, unless it has changed meanwhile.
-	Move(ctx context.Context, id int64, tick catalog.Tick) error
+	HasRun(ctx context.Context, id int64, scheduledAt time.Time) (bool, error)
+	Move(ctx context.Context, tick catalog.Tick) error
+	// Prepare returns how to start an entry's run, or nil if it owes none. It may
+	// change the firing, to make up an earlier tick.
+	Prepare(ctx context.Context, firing *Firing) (Start, error)
 }
+
+// Start queues a run and stores its firing's tick, both or neither. A
+// fault.Conflict says that the entry is busy or has just been changed.
+type Start func() (catalog.Job, error)
 
 // Firing is one run that has fallen due.
 type Firing struct {
@@ -155,11 +156,22 @@ func (s *Scheduler) fire(ctx context.Context, book Book, entry catalog.Scheduled
 	first := entry.DueAt.Add(-entry.Delay).In(table.zone)
 	reached := first.Add(max(s.now().Sub(entry.DueAt), 0))
 	ticks, last := table.count(first, reached)
-	firing := Firing{Tick: catalog.Tick{From: entry.DueAt}, ScheduledAt: last, Notes: lateWords(ticks, first, last, reached.Sub(last))}
+	firing := Firing{Tick: catalog.Tick{ID: entry.ID, From: entry.DueAt}, ScheduledAt: last, Notes: lateWords(ticks, first, last, reached.Sub(last))}
 	if next := table.next(last); !next.IsZero() {
 		firing.Tick.To = next.Add(entry.Delay)
 	}
-	return book.Fire(ctx, entry.ID, firing)
+	start, err := book.Prepare(ctx, &firing)
+	if err != nil {
+		return err
+	}
+	// A tick comes round again if the delay is lengthened, or the clock set back, after its run.
+	if ran, err := book.HasRun(ctx, entry.ID, firing.ScheduledAt); err != nil {
+		return err
+	} else if ran || start == nil {
+		return book.Move(ctx, firing.Tick)
+	}
+	_, err = start()
+	return err
 }
 
 // rewind brings back the due times that were set while the clock was far
@@ -171,7 +183,7 @@ func rewind(ctx context.Context, book Book, now time.Time) error {
 		if latest := plan.Upcoming(now.Add(correction), 1); len(latest) == 0 || !entry.DueAt.After(latest[0]) {
 			continue
 		}
-		if err := book.Move(ctx, entry.ID, catalog.Tick{From: entry.DueAt, To: plan.Upcoming(now, 1)[0]}); err != nil {
+		if err := book.Move(ctx, catalog.Tick{ID: entry.ID, From: entry.DueAt, To: plan.Upcoming(now, 1)[0]}); err != nil {
 			return err
 		}
 	}

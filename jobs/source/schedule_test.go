@@ -69,7 +69,7 @@ func (s *scheduled) start() {
 		return nil
 	}})
 	s.Transfers, s.Scheduler = &transfer.Service{Queue: s.Queue}, schedule.New(s.clock, s.Queue)
-	s.Scheduler.Add(s)
+	s.Scheduler.Add(counted{s.Book(), &s.looks})
 	s.Queue.Start()
 	ctx, cancel := context.WithCancel(s.t.Context())
 	done := make(chan struct{})
@@ -78,9 +78,15 @@ func (s *scheduled) start() {
 	synctest.Wait()
 }
 
-func (s *scheduled) Due(ctx context.Context, now time.Time) ([]catalog.Scheduled, time.Time, error) {
-	s.looks.Add(1)
-	return s.Service.Due(ctx, now)
+// counted is a book that counts the scheduler's looks.
+type counted struct {
+	schedule.Book
+	looks *atomic.Int64
+}
+
+func (c counted) Due(ctx context.Context, now time.Time) ([]catalog.Scheduled, time.Time, error) {
+	c.looks.Add(1)
+	return c.Book.Due(ctx, now)
 }
 
 func (s *scheduled) add(name string, plan schedule.Plan, config string) int64 {
@@ -155,7 +161,7 @@ func TestScheduleRunsOnceADayForAYear(t *testing.T) {
 			zones[s.schedule(schedule.Plan{Cron: cron, Timezone: zone})] = zone
 		}
 		for {
-			_, next, err := s.Catalog.DueSources(t.Context(), s.clock.Now())
+			_, next, err := s.Book().Due(t.Context(), s.clock.Now())
 			if s.must(err); next.After(evening.AddDate(1, 0, 0)) {
 				break
 			}
@@ -281,7 +287,7 @@ func BenchmarkIdleLookAt10000Schedules(b *testing.B) {
 		s.add(fmt.Sprint(i), schedule.Plan{Cron: fmt.Sprintf("%d 3 * * *", i%60)}, "{}")
 	}
 	for b.Loop() {
-		_, _, err := s.Due(b.Context(), evening)
+		_, _, err := s.Book().Due(b.Context(), evening)
 		s.must(err)
 		s.must(s.Catalog.RaiseStaleAlerts(b.Context(), evening, false))
 	}

@@ -31,6 +31,8 @@ const (
 	retentionSetting     = "retention_days"
 	defaultRetentionDays = 30
 	longestRetentionDays = 36500
+	// auditDays is how long the audit log is kept, unless jobs' logs are kept longer.
+	auditDays = 3 * 366
 )
 
 type Service struct {
@@ -88,6 +90,7 @@ func (s *Service) Sweep(ctx context.Context, before time.Time) error {
 		s.Catalog.ExpireDrafts(ctx, now.Add(-draftLifetime)),
 		s.Catalog.DeleteUnusedUploads(ctx, now.Add(-scratchLifetime)),
 		s.Catalog.ExpireJobDetails(ctx, oldestJob),
+		s.Catalog.ExpireAudit(ctx, now.AddDate(0, 0, -max(days, auditDays))),
 	); err != nil {
 		return err
 	}

@@ -13,54 +13,41 @@ import (
 )
 
 // book shows the pushed workflows to the scheduler.
-type book struct{ *Service }
-
-func (b book) Due(ctx context.Context, now time.Time) ([]catalog.Scheduled, time.Time, error) {
-	return b.Catalog.DueWorkflows(ctx, now)
+type book struct {
+	catalog.Book
+	*Service
 }
 
-func (b book) DueAfter(ctx context.Context, t time.Time) ([]catalog.Scheduled, error) {
-	return b.Catalog.WorkflowsDueAfter(ctx, t)
-}
-
-func (b book) Move(ctx context.Context, id int64, tick catalog.Tick) error {
-	s, err := b.session(ctx, id)
+// Move goes on to a time at which the workflow runs, since it may have a first and a last day.
+func (b book) Move(ctx context.Context, tick catalog.Tick) error {
+	s, err := b.session(ctx, tick.ID)
 	if err != nil || s.workflow.Schedule == nil {
 		return err
 	}
-	tick.To = s.workflow.Schedule.RunFrom(tick.To)
-	return b.Catalog.MoveWorkflowDue(ctx, id, tick)
+	if !tick.To.IsZero() {
+		tick.To = s.workflow.Schedule.RunFrom(tick.To)
+	}
+	return b.Book.Move(ctx, tick)
 }
 
-func (b book) Fire(ctx context.Context, id int64, firing schedule.Firing) error {
-	s, err := b.session(ctx, id)
+// Prepare has the firing be for a session, which has one run even if its time of day is moved.
+func (b book) Prepare(ctx context.Context, firing *schedule.Firing) (schedule.Start, error) {
+	s, err := b.session(ctx, firing.Tick.ID)
 	if err != nil || s.workflow.Schedule == nil {
-		return err
+		return nil, err
 	}
 	plan, now := s.workflow.Schedule, b.Clock.Now()
-	earliest, notes, err := s.owedFrom(ctx, firing)
-	if err != nil {
-		return err
-	}
+	earliest, notes, err := s.owedFrom(ctx, *firing)
 	start := plan.RunFrom(earliest)
-	if start.IsZero() || start.After(now) {
-		return b.Catalog.MoveWorkflowDue(ctx, id, catalog.Tick{From: firing.Tick.From, To: start})
+	if firing.Tick.To = start; err != nil || start.IsZero() || start.After(now) {
+		return nil, err
 	}
-	tick := catalog.Tick{From: firing.Tick.From, To: plan.RunFrom(start.Add(time.Second))}
-	s.run.Scheduled, s.run.ScheduledAt, s.run.SessionTime = true, start, plan.SessionAt(start)
-	// A session comes round again if its time of day is moved later, or the clock set back, after its run.
-	last, err := b.Catalog.LastScheduledSession(ctx, s.project.ID, s.workflow.Name, s.run.SessionTime)
-	if err != nil {
-		return err
-	}
-	if last.Equal(s.run.SessionTime) {
-		return b.Catalog.MoveWorkflowDue(ctx, id, tick)
-	}
+	firing.Tick.To, firing.ScheduledAt = plan.RunFrom(start.Add(time.Second)), plan.SessionAt(start)
+	s.run.Scheduled, s.run.ScheduledAt, s.run.SessionTime = true, start, firing.ScheduledAt
 	if late := now.Sub(start).Truncate(time.Minute); late > 0 && notes == nil {
 		notes = []string{fmt.Sprintf("This run was due at %s; every session gets its run, in order", start.Format("2006-01-02 15:04 MST"))}
 	}
-	_, err = s.submit(ctx, catalog.NewWorkflowRun{Tick: tick}, notes)
-	return err
+	return func() (catalog.Job, error) { return s.submit(ctx, catalog.NewWorkflowRun{Tick: &firing.Tick}, notes) }, nil
 }
 
 func (b book) session(ctx context.Context, id int64) (*session, error) {

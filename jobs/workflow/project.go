@@ -41,7 +41,7 @@ type Service struct {
 // Register has the queue run workflows, and the scheduler start them.
 func (s *Service) Register() {
 	s.Queue.Handle(catalog.WorkflowJob, jobs.Handler{Workers: workers, Run: s.execute, Recover: s.recoverRun, Done: s.trim})
-	s.Scheduler.Add(book{s})
+	s.Scheduler.Add(book{s.Catalog.Book(catalog.WorkflowJob), s})
 }
 
 // Folder is a project's files, with the variables given beside them.

@@ -173,15 +173,16 @@ func (s *session) submit(ctx context.Context, run catalog.NewWorkflowRun, notes 
 		return catalog.Job{}, err
 	}
 	run.WorkflowRun, run.Bundle, run.Tasks = s.run, s.seal(s.folder), carryOver(s.workflow, run.Tasks)
-	run.ProjectID, run.Workflow, run.Status = s.project.ID, s.workflow.Name, catalog.Queued
-	run.Work = catalog.Work{
-		Kind: catalog.WorkflowJob, Title: s.project.Name + "/" + s.workflow.Name, Owner: s.actor.Principal,
-		Spec: spec, Attempt: 1, CreatedAt: s.Clock.Now(), ScheduledAt: s.run.ScheduledAt,
+	run.ProjectID, run.Workflow = s.project.ID, s.workflow.Name
+	work := catalog.Work{
+		Kind: catalog.WorkflowJob, Title: s.project.Name + "/" + s.workflow.Name, Owner: s.actor.Principal, Spec: spec, ScheduledAt: s.run.ScheduledAt,
 	}
-	if err := s.Catalog.CreateWorkflowRun(ctx, &run); err != nil {
-		return catalog.Job{}, err
-	}
-	return s.Queue.Hasten(context.WithoutCancel(ctx), run.ID)
+	return s.Queue.SubmitWith(work, func(job *catalog.Job) error {
+		run.Job = *job
+		err := s.Catalog.CreateWorkflowRun(ctx, &run)
+		job.ID = run.ID
+		return err
+	})
 }
 
 // carryOver lists a workflow's tasks, each with what it did in an earlier run.
