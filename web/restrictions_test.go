@@ -4,6 +4,7 @@ import (
 	"net/url"
 	"os"
 	"path/filepath"
+	"strings"
 	"testing"
 
 	"sluice/web"
@@ -84,7 +85,7 @@ func TestASourceThatLeavesARestrictedDatabaseLeavesItsErrorThere(t *testing.T) {
 	outsider := join(t, server, "outsider", "editor")
 	restrict(t, server, "shop")
 	server.SaveCSVSource(t, "feed", "", "id,note\n1,a\n2,b\n3,c,"+classified+"\n")
-	failure := server.RunSource(t, "feed").Error
+	failure, _, _ := strings.Cut(server.RunSource(t, "feed").Error, ". Nothing was loaded")
 	server.Call(t, server.OwnerKey, "PUT /v3/bulk_loads/feed", object{"database": "open"}).Expect(t, 200)
 	server.Admin(t).Get("/").Expect(t, 200, "feed", failure)
 	outsider.Get("/").Expect(t, 200, "feed", "!"+failure)

@@ -25,10 +25,10 @@ import (
 func (f *features) addConsole(root *echo.Echo, pages *console.Handlers) {
 	signedIn := pages.Register(root)
 	(&console.Entrance{Handlers: pages, SSO: f.sso}).Register(root, signedIn)
-	(&activity.Handlers{History: f.history, Sources: f.sources, Queries: f.queries, Tables: f.tables, Clock: f.Clock}).Register(signedIn)
+	(&activity.Handlers{History: f.history, Sources: f.sources, Queries: f.queries, Clock: f.Clock}).Register(signedIn)
 	(&hub.Handlers{
 		Connectors: f.Connectors, Authentications: f.authentications, Sources: f.sources,
-		History: f.history, Tables: f.tables, Uploads: f.uploads, Clock: f.Clock,
+		History: f.history, Uploads: f.uploads, Clock: f.Clock,
 	}).Register(signedIn)
 	(&wizard.Handlers{
 		Connectors: f.Connectors, Authentications: f.authentications, Sources: f.sources, Transfers: f.transfers,

@@ -87,7 +87,7 @@ func (td *tdCaller) object(call, body string, headers ...string) map[string]any 
 func (td *tdCaller) finish(call, body string, headers ...string) map[string]any {
 	td.Helper()
 	id := td.object(call, body, headers...)["job_id"]
-	td.ok(fmt.Sprintf("GET /api/jobs/%s?wait_ms=60000", id), "")
+	td.server.Await(td, fmt.Sprint(id))
 	return td.object(fmt.Sprint("GET /v3/job/show/", id), "")
 }
 

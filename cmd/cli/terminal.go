@@ -27,39 +27,6 @@ func RowsOut() io.Writer {
 	return os.Stdout
 }
 
-// ProgressBar redraws one line of a terminal. Elsewhere it shows nothing.
-type ProgressBar struct {
-	width int
-	drawn bool
-}
-
-func NewProgressBar() *ProgressBar {
-	width, _, _ := term.GetSize(int(os.Stderr.Fd())) // 0 when it is no terminal
-	return &ProgressBar{width: width}
-}
-
-func (p *ProgressBar) Show(doing string, done, total int64) {
-	const cells = 24
-	if p.width == 0 {
-		return
-	}
-	line := "  " + output.Printable(doing)
-	if total > 0 {
-		done = min(done, total)
-		filled := int(done * cells / total)
-		line = fmt.Sprintf("  [%s%s] %3d%%%s", strings.Repeat("=", filled), strings.Repeat(" ", cells-filled), done*100/total, line)
-	}
-	fmt.Fprintf(os.Stderr, "\r%-*.*s\r", p.width-1, p.width-1, line)
-	p.drawn = true
-}
-
-func (p *ProgressBar) Clear() {
-	if p.drawn {
-		p.Show("", 0, 0)
-		p.drawn = false
-	}
-}
-
 // Agrees asks a question; an interrupt or no answer is a no.
 func Agrees(cmd *cobra.Command, question string) bool {
 	fmt.Fprint(os.Stderr, question, " [y/N]: ")

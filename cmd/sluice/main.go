@@ -81,7 +81,7 @@ func newRoot() *cobra.Command {
 	group("Databases and tables", tables.Commands(g))
 	group("Warehouses", warehouses.Commands(g))
 	group("Bulk imports", imports.Commands(g))
-	group("Workflows", workflows.Commands(g))
+	group("Workflows", []*cobra.Command{workflows.Command(g)})
 	group("Jobs", jobs.Commands(g), undo.Commands(g))
 	group("Administration", admin.Commands(g), []*cobra.Command{server.StatusCommand(g), versionCommand()})
 	explainCompletion(root)

@@ -1,7 +1,9 @@
 package webtest
 
 import (
+	"encoding/json"
 	"html"
+	"net/http"
 	"strings"
 	"testing"
 )
@@ -23,4 +25,14 @@ func (p Page) Expect(t testing.TB, status int, texts ...string) Page {
 		}
 	}
 	return p
+}
+
+// Field returns the text or number under a key of a reply that succeeded.
+func (p Page) Field(t testing.TB, key string) string {
+	t.Helper()
+	var fields map[string]json.RawMessage
+	if err := json.Unmarshal([]byte(p.Expect(t, http.StatusOK).Body), &fields); err != nil || fields[key] == nil {
+		t.Fatalf("%s has no %s: %s", p.Path, key, p.Body)
+	}
+	return strings.Trim(string(fields[key]), `"`)
 }

@@ -1,7 +1,6 @@
 package webtest
 
 import (
-	"bytes"
 	"encoding/json"
 	"fmt"
 	"net/http"
@@ -15,22 +14,17 @@ import (
 
 // Source is a source to save. It loads into the table of its name in the database "shop".
 type Source struct {
-	Name string `json:"name"`
-	Cron string `json:"cron"`
+	Name string
+	Cron string
 	// Config is a load config in YAML.
-	Config string `json:"config"`
+	Config string
 }
 
 // SaveSource saves a source as the data directory's owner. Ids count from 1.
 func (s *Server) SaveSource(t testing.TB, source Source) {
 	t.Helper()
-	body, err := json.Marshal(struct {
-		Source
-		Database string `json:"database"`
-		Table    string `json:"table"`
-	}{source, "shop", source.Name})
-	must(t, err)
-	s.asOwner(t, http.MethodPost, "/v3/bulk_loads", body)
+	body := Object{"name": source.Name, "cron": source.Cron, "config": source.Config, "database": "shop", "table": source.Name}
+	s.Call(t, s.OwnerKey, "POST /v3/bulk_loads", body).Expect(t, http.StatusOK)
 }
 
 // SaveCSVSource saves a source that reads a new file, and returns the file's path.
@@ -45,23 +39,17 @@ func (s *Server) SaveCSVSource(t testing.TB, name, cron, content string) string 
 // RunSource runs a source, and returns its job once that has ended.
 func (s *Server) RunSource(t testing.TB, name string) api.Job {
 	t.Helper()
-	var issued struct {
-		JobID json.Number `json:"job_id"`
-	}
-	must(t, json.Unmarshal(s.asOwner(t, http.MethodPost, "/v3/bulk_loads/"+url.PathEscape(name)+"/jobs", nil), &issued))
-	id, err := issued.JobID.Int64()
-	must(t, err)
-	return s.AwaitJob(t, id)
+	return jobOf(t, s.Await(t, s.Call(t, s.OwnerKey, "POST /v3/bulk_loads/"+url.PathEscape(name)+"/jobs", nil).Field(t, "job_id")))
 }
 
 // AwaitJob returns a job once it has ended.
-func (s *Server) AwaitJob(t testing.TB, id int64) (job api.Job) {
+func (s *Server) AwaitJob(t testing.TB, id int64) api.Job {
 	t.Helper()
-	must(t, json.Unmarshal(s.asOwner(t, http.MethodGet, fmt.Sprintf("/api/jobs/%d?wait_ms=60000", id), nil), &job))
-	return job
+	return jobOf(t, s.Await(t, fmt.Sprint(id)))
 }
 
-func (s *Server) asOwner(t testing.TB, method, path string, body []byte) []byte {
+func jobOf(t testing.TB, page Page) (job api.Job) {
 	t.Helper()
-	return []byte(s.Visitor(t).Do(method, path, http.Header{"Authorization": {"TD1 " + s.OwnerKey}}, bytes.NewReader(body)).Expect(t, http.StatusOK).Body)
+	must(t, json.Unmarshal([]byte(page.Body), &job))
+	return job
 }

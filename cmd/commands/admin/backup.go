@@ -45,18 +45,19 @@ func backupCommand(g *cli.Globals) *cobra.Command {
 }
 
 func saveBackup(s *cli.Session, path string, withKey bool) error {
-	var saved progressFile
+	var saved savedFile
 	var manifest backup.Manifest
 	err := datadir.StreamFile(path, func(file io.Writer) error {
-		saved = progressFile{file: file, bar: cli.NewProgressBar()}
-		defer saved.bar.Clear()
-		saved.bar.Show("Copying databases", 0, 0)
+		saved.file = file
+		bar := cli.NewProgressBar()
+		defer bar.Clear()
+		bar.Show("Copying databases", 0, 0)
 		archive, err := s.Download(s.Ctx, fmt.Sprint("/api/backup?with_key=", withKey))
 		if err != nil {
 			return err
 		}
 		defer archive.Close()
-		manifest, err = backup.Verify(s.Ctx, io.TeeReader(archive, &saved))
+		manifest, err = backup.Verify(s.Ctx, io.TeeReader(bar.Watch("Writing", archive, 0), &saved))
 		return cmp.Or(saved.err, err)
 	})
 	if err != nil {
@@ -71,22 +72,17 @@ func saveBackup(s *cli.Session, path string, withKey bool) error {
 	return nil
 }
 
-// progressFile shows how much has been written, and keeps a failure of the disk
-// from passing for one of the download.
-type progressFile struct {
+// savedFile keeps a failure of the disk from passing for one of the download.
+type savedFile struct {
 	file io.Writer
-	bar  *cli.ProgressBar
 	size uint64
 	err  error
 }
 
-func (p *progressFile) Write(data []byte) (n int, err error) {
-	const step = 8 << 20
-	n, p.err = p.file.Write(data)
-	if p.size += uint64(n); p.size%step < uint64(n) {
-		p.bar.Show(humanize.Bytes(p.size)+" written", 0, 0)
-	}
-	return n, p.err
+func (s *savedFile) Write(data []byte) (n int, err error) {
+	n, s.err = s.file.Write(data)
+	s.size += uint64(n)
+	return n, s.err
 }
 
 func restoreCommand(g *cli.Globals) *cobra.Command {

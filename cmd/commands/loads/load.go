@@ -4,7 +4,6 @@ package loads
 import (
 	"errors"
 	"fmt"
-	"io"
 	"net/http"
 	"net/url"
 	"os"
@@ -15,6 +14,7 @@ import (
 
 	"sluice/cmd/cli"
 	"sluice/cmd/client"
+	"sluice/cmd/output"
 	"sluice/connectors/file"
 	"sluice/connectors/option"
 	"sluice/handlers/api"
@@ -101,7 +101,7 @@ func rehearse(s *cli.Session, params client.Params, target string) error {
 	}
 	fmt.Printf("Loading into %s:\n", target)
 	for _, change := range dryRun.Changes {
-		fmt.Printf("  %s\n", change.Text)
+		fmt.Printf("  %s\n", output.Printable(change.Text))
 	}
 	fmt.Println("Nothing was changed.")
 	if dryRun.Refusal != "" {
@@ -120,7 +120,7 @@ func uploadFiles(s *cli.Session, files cli.Inputs) ([]string, error) {
 			return nil, err
 		}
 		name := filepath.Base(in.Name)
-		body := &watchedReader{Reader: content, report: func(sent int64) { bar.Show("Sending "+name, sent, in.Size) }}
+		body := bar.Watch("Sending "+name, content, in.Size)
 		upload, err := client.Send[wire.Upload](s.Ctx, s.Client, http.MethodPost, "/api/uploads?name="+url.QueryEscape(name), body)
 		_ = content.Close() // it was only read
 		if err != nil {
@@ -129,22 +129,6 @@ func uploadFiles(s *cli.Session, files cli.Inputs) ([]string, error) {
 		ids[i] = upload.ID
 	}
 	return ids, nil
-}
-
-// watchedReader reports each few megabytes that pass.
-type watchedReader struct {
-	io.Reader
-	read   int64
-	report func(read int64)
-}
-
-func (w *watchedReader) Read(buffer []byte) (int, error) {
-	const step = 4 << 20
-	n, err := w.Reader.Read(buffer)
-	if w.read += int64(n); w.read%step < int64(n) {
-		w.report(w.read)
-	}
-	return n, err
 }
 
 func title(all cli.Inputs) string {

@@ -4,7 +4,6 @@ package warehouses
 import (
 	"errors"
 	"net/http"
-	"os"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -12,6 +11,7 @@ import (
 	"sluice/cmd/cli"
 	"sluice/cmd/client"
 	"sluice/handlers/api"
+	"sluice/handlers/wire"
 )
 
 func Commands(g *cli.Globals) []*cobra.Command {
@@ -45,11 +45,11 @@ func saveWarehouseCommand(g *cli.Globals, verb, short, method string) *cobra.Com
 			"For a staging_location such as s3://bucket/sluice, add access_key_id, secret_access_key, and region or endpoint.",
 		Example: "  sluice warehouse:" + verb + " lake trino.yml", Args: cli.Arguments(2, 2),
 		RunE: g.Run(func(s *cli.Session, args []string) error {
-			config, err := os.ReadFile(args[1])
+			config, err := cli.ReadText(args[1], wire.MaxBodyBytes)
 			if err != nil {
 				return err
 			}
-			return s.ChangeBy(method, client.Path("/api/warehouses/%s", args[0]), client.Params{"yaml": string(config)},
+			return s.ChangeBy(method, client.Path("/api/warehouses/%s", args[0]), client.Params{"yaml": config},
 				"Warehouse '%s' is saved. Check it with `sluice warehouse:test %[1]s`.", args[0])
 		}),
 	}

@@ -20,7 +20,7 @@ import (
 	"sluice/jobs/workflow/dig"
 )
 
-func Commands(g *cli.Globals) []*cobra.Command {
+func Command(g *cli.Globals) *cobra.Command {
 	cmd := &cobra.Command{
 		Use: "workflow", Aliases: []string{"wf"}, Short: "Run loads and queries in order, from Digdag files",
 		Example: `  sluice workflow run shop/daily.dig -p city=Paris
@@ -32,7 +32,7 @@ func Commands(g *cli.Globals) []*cobra.Command {
 	cmd.AddCommand(runWorkflowCommand(g), pushCommand(g), startWorkflowCommand(g), rerunCommand(g), showRunCommand(g),
 		listWorkflowsCommand(g), secretsCommand(g), pauseWorkflowCommand(g, "pause", "Stop a workflow's schedule"),
 		pauseWorkflowCommand(g, "resume", "Start a paused schedule again"), deleteProjectCommand(g))
-	return []*cobra.Command{cmd}
+	return cmd
 }
 
 // variables is the flag -p, which may be repeated.

@@ -8,14 +8,12 @@ import (
 	"sluice/jobs/history"
 	"sluice/jobs/query"
 	"sluice/jobs/source"
-	"sluice/jobs/table"
 )
 
 type Handlers struct {
 	History *history.Service
 	Sources *source.Service
 	Queries *query.Service
-	Tables  *table.Service
 	Clock   clockwork.Clock
 }
 

@@ -129,8 +129,7 @@ func TestAQueryJobShowsItsSQLAndRows(t *testing.T) {
 	server.SaveCSVSource(t, "stock", "", "sku\nlamp\n")
 	server.RunSource(t, "stock")
 	admin := server.Admin(t)
-	admin.Do(http.MethodPost, "/v3/job/issue/presto/shop", http.Header{"Authorization": {"TD1 " + server.OwnerKey}},
-		strings.NewReader(`{"query": "SELECT upper(sku) FROM stock"}`)).Expect(t, 200)
+	server.Call(t, server.OwnerKey, "POST /v3/job/issue/presto/shop", webtest.Object{"query": "SELECT upper(sku) FROM stock"}).Expect(t, 200)
 	server.AwaitJob(t, 2)
 	admin.Get("/jobs/2").Expect(t, 200, "SELECT upper(sku) FROM stock", "LAMP")
 

@@ -11,7 +11,6 @@ import (
 	"sluice/jobs/history"
 	"sluice/jobs/source"
 	"sluice/jobs/spool"
-	"sluice/jobs/table"
 )
 
 type Handlers struct {
@@ -19,7 +18,6 @@ type Handlers struct {
 	Authentications *authentication.Service
 	Sources         *source.Service
 	History         *history.Service
-	Tables          *table.Service
 	Uploads         *spool.Uploads
 	Clock           clockwork.Clock
 }
