@@ -102,6 +102,10 @@ func (s *span) result(key []string) connectors.Result {
 	if s.field == "" {
 		return connectors.Result{}
 	}
-	s.run.Logf("Records are kept whose %s is from %s", s.field, s.Range)
+	if s.Start.IsZero() {
+		s.run.Logf("Records are kept whose %s is before %s", s.field, s.End.Format(time.RFC3339))
+	} else {
+		s.run.Logf("Records are kept whose %s is from %s", s.field, s.Range)
+	}
 	return window.Result(s.run, s.knownBy(), s.Range, s.field, key...)
 }

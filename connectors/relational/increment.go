@@ -147,7 +147,7 @@ func (i *increment) tellLimits(job connectors.Job) {
 		job.Logf("No key is known, so rows are told apart by all their values, and one that is edited while runs still reread it is loaded again. "+
 			"To prevent that, set %s and reset the cursor", keyOption)
 	} else {
-		job.Logf("Rows are known by %s, so an edit to other columns alone is not loaded", strings.Join(i.identity, ", "))
+		job.Logf("Rows are known by %s. An edit to other columns alone is loaded only by a merge, and only while runs still reread the row", strings.Join(i.identity, ", "))
 	}
 	if i.nulls > 0 {
 		job.Logf("Rows whose %s is NULL (%s) are read by every run, and loaded again only if they change", i.column, humanize.Comma(i.nulls))

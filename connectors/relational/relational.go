@@ -53,7 +53,7 @@ func (d Dialect) Spec() connectors.Spec {
 		Setup: []string{
 			"Create a user for Sluice on the server, and let it only read: " + d.Grant,
 			"Let that user connect over TCP from the machine that runs Sluice.",
-			"If the server's certificate is not from a public authority, paste its authority's certificate under CA Certificate.",
+			"If the server's certificate is not from a public authority, paste its authority's certificate under Advanced, CA Certificate.",
 		},
 		Authentication: serverOptions(d.Port), CheckAuthentication: checkServer,
 		Source: sourceOptions(d.SchemaHelp), CheckSource: checkSource,

@@ -33,7 +33,7 @@ func serverOptions(port int) option.Set {
 			Help: "The server's TCP port.",
 		},
 		{Name: "database", Label: "Database", Required: true, Address: true, Help: "The database on the server to read from."},
-		{Name: "user", Label: "User", Required: true, Address: true, Help: "Best a user that can only read."},
+		{Name: "user", Label: "User", Required: true, Address: true, Help: "The account on the server. Choose one that can only read."},
 		{Name: "password", Label: "Password", Kind: option.Secret, Help: "Leave it empty if the server asks for none."},
 		{
 			Name: sslOption, Label: "TLS", Kind: option.Choice, Default: "auto", Address: true,

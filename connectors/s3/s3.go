@@ -27,7 +27,7 @@ var withKeys = []option.Condition{option.When(methodOption, "basic", "session")}
 var authentication = option.Set{{
 	Name: remote.EndpointOption, Label: "Endpoint", Address: true, Example: "https://storage.example.com",
 	Pattern: regexp.MustCompile(`^(https?://)?([\w.-]+|\[[\da-fA-F:.]+\])(:\d+)?(/[\w./-]*)?$`), Rule: "give a host name or an address, without the bucket",
-	Help: "The address of a store other than Amazon's. A bare host name means https.",
+	Help: "Leave it empty for Amazon. For another store, its address; a bare host name means https.",
 }, {
 	Name: "region", Label: "Region", Default: "us-east-1", Address: true,
 	Pattern: regexp.MustCompile(`^[A-Za-z0-9-]+$`), Rule: "a region looks like eu-west-1",
@@ -37,7 +37,7 @@ var authentication = option.Set{{
 	Choices: []option.Item{{Value: "basic", Label: "Access key"}, {Value: "session", Label: "Temporary credentials"}, {Value: anonymous, Label: "Nothing (public bucket)"}},
 	Help:    "Only the credentials given here are used, never those of the machine.",
 }, {
-	Name: "access_key_id", Label: "Access Key ID", Required: true, ShownWhen: withKeys, Help: "The name of the key.",
+	Name: "access_key_id", Label: "Access Key ID", Required: true, ShownWhen: withKeys, Help: "The public half of the key. Amazon's start with AKIA or ASIA.",
 }, {
 	Name: "secret_access_key", Label: "Secret Access Key", Kind: option.Secret, Required: true, ShownWhen: withKeys, Help: "It signs requests, and is never sent.",
 }, {

@@ -43,7 +43,7 @@ var authentication = option.Set{{
 }, {
 	Name: hostKeyOption, Label: "Host Key Fingerprint", Kind: option.List, Address: true, Example: "SHA256:…",
 	Pattern: regexp.MustCompile(`^SHA256:[A-Za-z0-9+/]{43}$`), Rule: "a fingerprint is SHA256: and 43 more characters",
-	Help: "Sluice signs in only to a server with one of these keys. Test the connection without one to see the server's.",
+	Help: "Sluice signs in only to a server with one of these keys. Leave it empty, and the connection test shows the server's.",
 }}
 
 type connector struct{}
@@ -58,7 +58,7 @@ func (connector) Spec() connectors.Spec {
 		Setup: []string{
 			"Ask the server's owner for an account that can read the files, and for the fingerprint of the server's host key.",
 			"To sign in with a key, make one with ssh-keygen -t ed25519, and send them the file that ends in .pub.",
-			"Test the connection. Without a fingerprint the test shows the server's, which you compare and then enter.",
+			"Continue, which tests the connection. Without a fingerprint the test shows the server's, which you compare and then enter.",
 		},
 		ReadsFiles: true, Authentication: authentication, CheckAuthentication: checkAuthentication,
 		Source: fileset.Options("the account's home folder"), CheckSource: fileset.Check,

@@ -38,7 +38,7 @@ func newIntake(ctx context.Context, request Request, held []warehouse.LoadedFile
 	in := &intake{
 		// It never moves, so byHash can point into it.
 		described: make([]warehouse.LoadedFile, 0, len(request.Files)),
-		request: request, byHash: map[warehouse.Identity]*warehouse.LoadedFile{}, sizes: map[int64]int{}, heldVersions: map[string]bool{},
+		request:   request, byHash: map[warehouse.Identity]*warehouse.LoadedFile{}, sizes: map[int64]int{}, heldVersions: map[string]bool{},
 	}
 	admit, mode := in.admitOnce, request.Output.mode()
 	if request.SkipHeld {
@@ -157,6 +157,9 @@ func doubling(file format.File, earlier warehouse.LoadedFile, table string) erro
 		cause = fmt.Sprintf("Table %s already holds the rows of %s: job %d loaded the same content from %s at %s UTC",
 			table, file.Name, earlier.JobID, earlier.Name, earlier.At.UTC().Format(time.DateTime))
 		redo = fmt.Sprintf(" To load it with other settings, first take that load back: `sluice job:undo %d`.", earlier.JobID)
+		if file.Version != "" {
+			redo = " To load only the new files, set incremental: true." + redo
+		}
 	}
 	return fault.New(fault.Unconfirmed, "%s. Nothing was loaded.%s To have these rows twice, use --force (out.force: true)", cause, redo).
 		WithRemedy(fault.Remedy{Label: "Load it anyway", Key: "out.force", Value: "true", Once: true})

@@ -17,6 +17,8 @@ type Standing struct {
 	// Cursor is nil before the first incremental run and after a reset.
 	Cursor      record.Cursor
 	Incremental bool
+	// ReadsFiles says that the table remembers files, in place of a cursor.
+	ReadsFiles bool
 	// Windowed says that the source can be backfilled.
 	Windowed bool
 	// ResetWarning and BackfillWarning say what would become of the rows that
@@ -45,6 +47,7 @@ func (s *Service) standing(ctx context.Context, saved catalog.Source) (Standing,
 	checked.Options = resolved(checked, definition.Config)
 	position, err := s.Transfers.Position(ctx, saved.Database, saved.Table, saved.Key)
 	standing := Standing{Cursor: position.Cursor, Incremental: checked.Incremental(), Windowed: checked.Shape().Windowed}
+	standing.ReadsFiles = checked.Connector.For(checked.Options).ReadsFiles
 
 	mode := definition.Config.Out.Mode
 	if doubles := doubling(mode); doubles != "" {

@@ -6,7 +6,9 @@ import (
 	"github.com/labstack/echo/v4"
 
 	"sluice/connectors"
+	"sluice/connectors/option"
 	"sluice/db/catalog"
+	"sluice/db/fault"
 	"sluice/handlers/console/credentials"
 	"sluice/handlers/console/respond"
 	"sluice/handlers/wire"
@@ -93,8 +95,7 @@ func (h *Handlers) submitAuthentication(c echo.Context) error {
 	}
 	if step != view.SkipTest {
 		if err := h.Authentications.Try(ctx, actor, e.filled()); err != nil {
-			// A mistake that the test pins on a field is shown there too.
-			e.TestError = err.Error()
+			e.TestError = e.summarize(err)
 			return e.refuse(c, err)
 		}
 	}
@@ -103,6 +104,15 @@ func (h *Handlers) submitAuthentication(c echo.Context) error {
 	}
 	e.Naming, e.Connected = true, step != view.SkipTest
 	return respond.Page(c, view.AuthenticationPage(e.AuthenticationForm))
+}
+
+// summarize points to the field that a failed test blames, which shows the message itself.
+func (e editing) summarize(err error) string {
+	blamed := fault.All(err)[0].Field
+	if fields := e.spec.Authentication.Where(func(f option.Field) bool { return f.Name == blamed }); len(fields) > 0 {
+		return "See " + fields[0].Label + ", above."
+	}
+	return err.Error()
 }
 
 func (e editing) refuse(c echo.Context, err error) error {

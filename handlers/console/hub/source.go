@@ -71,5 +71,6 @@ func (h *Handlers) showSource(c echo.Context) error {
 		_, page.CursorFailure = wire.Explain(c, err)
 	}
 	page.Incremental, page.Windowed, page.Cursor, page.ResetWarning = standing.Incremental, standing.Windowed, standing.Cursor, standing.ResetWarning
+	page.ReadsFiles = standing.ReadsFiles
 	return respond.Page(c, view.SourcePage(page))
 }
