@@ -99,8 +99,8 @@ func (f *features) build(box *secret.Box) {
 	f.bulk = &bulk.Service{Catalog: f.catalog, Warehouse: f.warehouse, Queue: f.queue, Accounts: f.Accounts, Dir: f.Dir, Clock: f.Clock}
 
 	f.tables = &table.Service{Warehouse: f.warehouse, Catalog: f.catalog, Clock: f.Clock}
-	f.undo = &undo.Service{Catalog: f.catalog, Warehouse: f.warehouse, Sources: f.sources, Clock: f.Clock}
-	f.erase = &erase.Service{Catalog: f.catalog, Warehouse: f.warehouse, Tables: f.tables, Dir: f.Dir}
+	f.undo = &undo.Service{Catalog: f.catalog, Warehouse: f.warehouse, Tables: f.tables, Sources: f.sources, Clock: f.Clock}
+	f.erase = &erase.Service{Catalog: f.catalog, Tables: f.tables, Dir: f.Dir}
 	f.queries = &query.Service{
 		Catalog: f.catalog, Warehouse: f.warehouse, Queue: f.queue, Accounts: f.Accounts, Scheduler: scheduler, Dir: f.Dir, Clock: f.Clock,
 	}

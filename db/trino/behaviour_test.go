@@ -10,6 +10,7 @@ import (
 	"sluice/connectors/conformance/store"
 	"sluice/db/prereq"
 	"sluice/db/record"
+	"sluice/db/record/recordtest"
 	"sluice/db/trino"
 	"sluice/db/trino/testserver"
 	"sluice/db/warehouse"
@@ -58,14 +59,14 @@ func keepsValuesExactly(s *shop) {
 		row{nil, math.Copysign(0, -1), nil, nil, nil, nil, nil, nil, 1},
 		row{0, 5e-324, nil, " 007 ", nil, nil, nil, nil, 4102444800}))
 	page := must(s.db().Browse(s.Context(), "t", browse.View{Sort: "time"}))
-	s.equal(render(page.Rows[0]), "9223372036854775807,0.1,true,it's \"é\"\x00😀\n,2026-09-21 14:13:20.123456789,0001-01-01,{\"a\":1.10},null,-86401")
-	s.equal(render(page.Rows[1]), "-9223372036854775808,1.7976931348623157e+308,false,,null,null,null,null,0")
-	s.equal(render(page.Rows[2]), "null,0.0,null,null,null,null,null,null,1")
-	s.equal(render(page.Rows[3]), "0,5e-324,null, 007 ,null,null,null,null,4102444800")
+	s.equal(recordtest.Render(page.Rows[0]), "9223372036854775807,0.1,true,it's \"é\"\x00😀\n,2026-09-21 14:13:20.123456789,0001-01-01,{\"a\":1.10},null,-86401")
+	s.equal(recordtest.Render(page.Rows[1]), "-9223372036854775808,1.7976931348623157e+308,false,,null,null,null,null,0")
+	s.equal(recordtest.Render(page.Rows[2]), "null,0.0,null,null,null,null,null,null,1")
+	s.equal(recordtest.Render(page.Rows[3]), "0,5e-324,null, 007 ,null,null,null,null,4102444800")
 	s.equal(page.Rows[0][6].Kind == record.Nested, "true")
 	_, types, err := s.try(s.Context(), "SELECT * FROM t")
 	s.ok(err)
-	s.equal(spec(types[:7])+" none", columns)
+	s.equal(recordtest.Spec(types[:7])+" none", columns)
 
 	_, err = s.tryLoad(into(record.Append), warehouse.Outcome{}, rows("n:double", row{0.5, 1}))
 	_, inexact := errors.AsType[*warehouse.InexactError](err)
@@ -124,7 +125,7 @@ func changesTables(s *shop) {
 	}))
 	s.load(into(record.Append), rows("a:long", row{7, 1}))
 	s.ok(s.write(func(w *warehouse.Writer) error {
-		s.ok(w.SetColumns(ctx, "t", rows("a:long b:date").columns()))
+		s.ok(w.SetColumns(ctx, "t", recordtest.Columns("a:long b:date")))
 		s.ok(w.Retype(ctx, "t", "a", record.String))
 		return w.DeleteTable(ctx, "t")
 	}))

@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"sluice/db/record"
+	"sluice/db/record/recordtest"
 	"sluice/db/warehouse"
 	"sluice/db/warehouse/sandbox"
 )
@@ -56,7 +57,7 @@ func settlesWhatWasCutShort(s *shop) {
 	last, want := rows("id:long", row{3, 3}), "2,2,x;3,3,null"
 	if err := s.write(func(w *warehouse.Writer) error {
 		load := must(w.Begin(ctx, into(record.Append)))
-		s.ok(load.Write(ctx, last.columns(), last.batch()))
+		s.ok(load.Write(ctx, recordtest.Columns(last.spec), recordtest.Batch(last.rows...)))
 		return errorOf(load.Commit(ctx, warehouse.Outcome{Counts: record.Counts{Loaded: 1}}))
 	}); err != nil {
 		s.equal(err, "context canceled")

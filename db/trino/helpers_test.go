@@ -15,6 +15,7 @@ import (
 
 	"sluice/db/fault"
 	"sluice/db/record"
+	"sluice/db/record/recordtest"
 	"sluice/db/trino"
 	"sluice/db/warehouse"
 	"sluice/db/warehouse/sandbox"
@@ -150,35 +151,6 @@ type chunk struct {
 
 func rows(spec string, rows ...row) chunk { return chunk{spec, rows} }
 
-func (c chunk) columns() (parsed []record.Column) {
-	for field := range strings.FieldsSeq(c.spec + " time:long") {
-		name, columnType, _ := strings.Cut(field, ":")
-		parsed = append(parsed, record.Column{Name: name, Type: record.Type(columnType)})
-	}
-	return parsed
-}
-
-func (c chunk) batch() *record.Batch {
-	batch := &record.Batch{Vectors: make([]record.Vector, len(c.columns())), Lines: make([]int64, len(c.rows))}
-	for _, values := range c.rows {
-		for i, value := range values {
-			var cell record.Cell
-			switch v := value.(type) {
-			case int:
-				cell = record.IntCell(int64(v))
-			case float64:
-				cell = record.FloatCell(v)
-			case bool:
-				cell = record.BoolCell(v)
-			case string:
-				cell = batch.Store(record.Text, []byte(v))
-			}
-			batch.Vectors[i].Cells = append(batch.Vectors[i].Cells, cell)
-		}
-	}
-	return batch
-}
-
 // into is a plan for the table t.
 func into(mode record.Mode, keys ...string) warehouse.Plan {
 	return warehouse.Plan{Table: "t", Mode: mode, MergeKeys: keys}
@@ -189,7 +161,7 @@ func (s *shop) tryLoad(plan warehouse.Plan, outcome warehouse.Outcome, chunks ..
 		load, err := writer.Begin(s.Context(), plan)
 		for _, c := range chunks {
 			if outcome.Counts.Loaded += int64(len(c.rows)); err == nil {
-				err = load.Write(s.Context(), c.columns(), c.batch())
+				err = load.Write(s.Context(), recordtest.Columns(c.spec), recordtest.Batch(c.rows...))
 			}
 		}
 		if err == nil && plan.Source != "" {
@@ -210,25 +182,7 @@ func (s *shop) load(plan warehouse.Plan, chunks ...chunk) warehouse.Entry {
 }
 
 func (s *shop) undo(entry warehouse.Entry) error {
-	return s.write(func(w *warehouse.Writer) error { return errorOf(w.Undo(s.Context(), entry.ID)) })
-}
-
-func render(values []record.Value) string {
-	cells := make([]string, len(values))
-	for i, value := range values {
-		if cells[i] = value.Text; value.Kind == record.Null {
-			cells[i] = "null"
-		}
-	}
-	return strings.Join(cells, ",")
-}
-
-func spec(columns []record.Column) string {
-	var parts []string
-	for _, column := range columns {
-		parts = append(parts, strings.TrimSuffix(column.Name+":"+string(column.Type), ":"))
-	}
-	return strings.Join(parts, " ")
+	return s.write(func(w *warehouse.Writer) error { return errorOf(w.Undo(s.Context(), entry.ID, "")) })
 }
 
 // try returns a query's rows as "1,a;2,null", sorted.
@@ -241,7 +195,7 @@ func (s *shop) try(ctx context.Context, sql string) (string, []record.Column, er
 		return nil
 	}}, func(batch *record.Batch) error {
 		for i := range batch.Len() {
-			lines = append(lines, render(batch.Row(i)))
+			lines = append(lines, recordtest.Render(batch.Row(i)))
 		}
 		return nil
 	})
@@ -260,7 +214,7 @@ func (s *shop) query(sql string) string {
 func (s *shop) holds(columns, want string) {
 	s.Helper()
 	table := must(s.db().Table(s.Context(), "t"))
-	s.equal(spec(table.Columns), columns)
+	s.equal(recordtest.Spec(table.Columns), columns)
 	s.equal(s.query("SELECT * FROM t"), want)
 	s.equal(table.Rows, fmt.Sprint(len(strings.FieldsFunc(want, func(r rune) bool { return r == ';' }))))
 }
@@ -270,7 +224,7 @@ func (s *shop) outside(sql string) (lines []string) {
 	s.Helper()
 	s.ok(s.cluster.Read(s.Context(), sql, func(batch *record.Batch) error {
 		for i := range batch.Len() {
-			lines = append(lines, render(batch.Row(i)))
+			lines = append(lines, recordtest.Render(batch.Row(i)))
 		}
 		return nil
 	}))

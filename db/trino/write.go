@@ -95,7 +95,7 @@ func (s Schema) create(table string, replace bool, f Forecast, query string) str
 }
 
 func names(columns []record.Column) string {
-	return list(columns, func(column record.Column) string { return Quote(column.Name) })
+	return Quote(record.ColumnNames(columns)...)
 }
 
 // inPlace reports whether the kept rows can stay where they are. Iceberg adds

@@ -69,3 +69,8 @@ type Entry struct {
 	// KeptBytes estimates the space taken by what is kept to undo the entry.
 	KeptBytes int64
 }
+
+// Replaced reports whether the entry is a load that removed the table's earlier rows.
+func (e Entry) Replaced() bool {
+	return e.Mode.Replaces() && (e.Mode != record.ReplaceOnNewData || e.Counts.Loaded > 0)
+}

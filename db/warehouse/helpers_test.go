@@ -11,6 +11,7 @@ import (
 
 	"sluice/db/fault"
 	"sluice/db/record"
+	"sluice/db/record/recordtest"
 	"sluice/db/sqlite"
 	"sluice/db/warehouse/sandbox"
 )
@@ -25,6 +26,10 @@ type shop struct {
 }
 
 type row = []any
+
+var columns, spec, batchOf = recordtest.Columns, recordtest.Spec, recordtest.Batch
+
+func render(rows [][]record.Value) string { return recordtest.Render(rows...) }
 
 func newShop(t testing.TB) *shop {
 	s := &shop{TB: t, clock: clockwork.NewFakeClockAt(time.Date(2026, 9, 21, 0, 0, 0, 0, time.UTC))}
@@ -78,49 +83,6 @@ func (s *shop) refused(err error, kind fault.Kind, message string) {
 	}
 }
 
-// columns parses "id:long note" and adds time.
-func columns(spec string) []record.Column {
-	var parsed []record.Column
-	for field := range strings.FieldsSeq(spec + " time:long") {
-		name, columnType, _ := strings.Cut(field, ":")
-		parsed = append(parsed, record.Column{Name: name, Type: record.Type(columnType)})
-	}
-	return parsed
-}
-
-func spec(columns []record.Column) string {
-	var parts []string
-	for _, column := range columns {
-		parts = append(parts, strings.TrimSuffix(column.Name+":"+string(column.Type), ":"))
-	}
-	return strings.Join(parts, " ")
-}
-
-func batchOf(rows ...row) *record.Batch {
-	batch := new(record.Batch)
-	for n, values := range rows {
-		for i, value := range values {
-			if n == 0 {
-				batch.AddVector(record.Field{})
-			}
-			var cell record.Cell
-			switch v := value.(type) {
-			case int:
-				cell = record.IntCell(int64(v))
-			case float64:
-				cell = record.FloatCell(v)
-			case bool:
-				cell = record.BoolCell(v)
-			case string:
-				cell = batch.Store(record.Text, []byte(v))
-			}
-			batch.Vectors[i].Cells = append(batch.Vectors[i].Cells, cell)
-		}
-		batch.Lines = append(batch.Lines, int64(n))
-	}
-	return batch
-}
-
 func loaded(rows int) Outcome {
 	return Outcome{Counts: record.Counts{Read: int64(rows), Loaded: int64(rows)}}
 }
@@ -151,21 +113,6 @@ func (s *shop) load(plan Plan, spec string, rows ...row) Entry {
 }
 
 func (s *shop) table() Table { return must(s.db.Table(s.Context(), "t")) }
-
-// render writes rows as "1,a;2,null".
-func render(rows [][]record.Value) string {
-	lines := make([]string, len(rows))
-	for i, values := range rows {
-		cells := make([]string, len(values))
-		for j, value := range values {
-			if cells[j] = value.Text; value.Kind == record.Null {
-				cells[j] = "null"
-			}
-		}
-		lines[i] = strings.Join(cells, ",")
-	}
-	return strings.Join(lines, ";")
-}
 
 func (s *shop) try(q sandbox.Query) (rows, columns string, err error) {
 	q.Database = "shop"

@@ -179,7 +179,7 @@ func TestRandomLoadsAndUndosMatchAModel(t *testing.T) {
 						steps = nil
 						break
 					}
-					must(s.writer.Undo(ctx, last.entryID))
+					must(s.writer.Undo(ctx, last.entryID, ""))
 					want, steps, undone = last.before, steps[:len(steps)-1], undone+1
 					s.equal(s.columnTypes(), last.types)
 				case action == 15 && want.columns != nil:

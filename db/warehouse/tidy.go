@@ -3,8 +3,6 @@ package warehouse
 import (
 	"fmt"
 	"time"
-
-	"sluice/db/record"
 )
 
 const (
@@ -132,7 +130,7 @@ func (t *transaction) finalize(entryID int64) {
 		t.exec("DELETE FROM _sluice_seen"+earlier+" AND source = ?3 AND newest < (SELECT remember_from FROM _sluice_ledger WHERE id = ?2)",
 			e.TableID, e.ID, e.Source)
 	}
-	if e.Mode.Replaces() && (e.Mode != record.ReplaceOnNewData || e.Counts.Loaded > 0) {
+	if e.Replaced() {
 		t.exec("DELETE FROM _sluice_files"+earlier, e.TableID, e.ID-1)
 	}
 	t.exec("DROP TABLE IF EXISTS "+keptName(e.ID)+"; UPDATE _sluice_ledger SET undo = NULL, kept = NULL, kept_bytes = 0 WHERE id = ?", e.ID)

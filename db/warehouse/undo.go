@@ -99,13 +99,9 @@ func (e Entry) title() string {
 }
 
 // Undo takes back a table's newest change in one transaction: its rows and
-// columns, its cursor, and the identities and files that it recorded.
-func (w *Writer) Undo(ctx context.Context, entryID int64) (Entry, error) {
-	return w.Restore(ctx, entryID, "")
-}
-
-// Restore is Undo that gives a deleted table a name; "" is the one it had.
-func (w *Writer) Restore(ctx context.Context, entryID int64, name string) (Entry, error) {
+// columns, its cursor, and the identities and files that it recorded. A deleted
+// table returns under name, or with "" the one it had.
+func (w *Writer) Undo(ctx context.Context, entryID int64, name string) (Entry, error) {
 	c, err := w.apply(ctx, Reversed, "", func(c *change) {
 		r := c.reversal(w.database, entryID)
 		if c.fail(r.Obstacle); c.err == nil {

@@ -10,7 +10,7 @@ import (
 )
 
 func (s *shop) undo(entryID int64) error {
-	_, err := s.writer.Undo(s.Context(), entryID)
+	_, err := s.writer.Undo(s.Context(), entryID, "")
 	return err
 }
 
@@ -81,7 +81,7 @@ func TestRestoreUnderAnotherName(t *testing.T) {
 	s.ok(s.writer.RenameTable(ctx, "u", "t", true))
 	deleted := must(s.db.DeletedTables(ctx))[0]
 	s.refused(s.undo(deleted.ID), fault.Conflict, "already exists")
-	must(s.writer.Restore(ctx, deleted.ID, "old"))
+	must(s.writer.Undo(ctx, deleted.ID, "old"))
 	s.ok(s.writer.SwapTables(ctx, "old", "t"))
 	s.equal(row{s.query("SELECT * FROM t, old"), spec(s.table().Columns), s.table().Rows}, "[2026-09-21,1,2,2 a:date time:long 1]")
 	s.refused(s.writer.SwapTables(ctx, "t", "none"), fault.NotFound, "shop.none")

@@ -104,16 +104,3 @@ func (s *Service) checkFolder(path string) error {
 	}
 	return errors.Join(trial.Close(), os.Remove(trial.Name()))
 }
-
-// book shows the plan to the scheduler, as its one entry.
-type book struct {
-	catalog.Book
-	*Service
-}
-
-func (b book) Prepare(ctx context.Context, firing *schedule.Firing) (schedule.Start, error) {
-	plan, err := b.Catalog.BackupPlan(ctx)
-	return func() (catalog.Job, error) {
-		return b.submit(ctx, catalog.Work{Owner: plan.SavedBy, ScheduledAt: firing.ScheduledAt}, firing.Notes, &firing.Tick)
-	}, err
-}

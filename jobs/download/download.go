@@ -44,7 +44,7 @@ func (s *Service) Table(ctx context.Context, actor access.Actor, database, name 
 		return err
 	}
 	var knownRows int64
-	if len(view.Filters) == 0 && view.Search == "" && view.Range == (record.Range{}) {
+	if !view.Narrowed() {
 		knownRows = described.Rows
 	}
 	return s.send(database+"."+name, request, knownRows, described.Columns, to, func(write export.Writer) error {

@@ -20,10 +20,9 @@ import (
 )
 
 type Service struct {
-	Catalog   *catalog.Catalog
-	Warehouse *warehouse.Warehouse
-	Tables    *table.Service
-	Dir       datadir.Dir
+	Catalog *catalog.Catalog
+	Tables  *table.Service
+	Dir     datadir.Dir
 }
 
 // Order picks the rows in which a column equals a value.
@@ -53,7 +52,7 @@ type copies struct {
 
 // Find says what Erase would remove.
 func (s *Service) Find(ctx context.Context, actor access.Actor, order Order) (Report, error) {
-	db, err := s.open(ctx, actor, order)
+	db, err := s.Tables.Open(ctx, actor, access.Write, order.Database)
 	if err != nil {
 		return Report{}, err
 	}
@@ -67,7 +66,7 @@ func (s *Service) Find(ctx context.Context, actor access.Actor, order Order) (Re
 
 // Erase removes the rows for good. After a failure, the same order finishes the work.
 func (s *Service) Erase(ctx context.Context, actor access.Actor, order Order) (Report, error) {
-	db, err := s.open(ctx, actor, order)
+	db, err := s.Tables.Open(ctx, actor, access.Write, order.Database)
 	if err != nil {
 		return Report{}, err
 	}
@@ -99,13 +98,6 @@ func (s *Service) Erase(ctx context.Context, actor access.Actor, order Order) (R
 		s.Catalog.DeleteRejects(ctx, found.rejects),
 		s.Catalog.RedactFeed(ctx, found.feed, logRedactor(order.Value)),
 		s.Catalog.Scrub(ctx))
-}
-
-func (s *Service) open(ctx context.Context, actor access.Actor, order Order) (*warehouse.Database, error) {
-	if err := actor.May(access.Write, access.Database(order.Database)); err != nil {
-		return nil, err
-	}
-	return s.Warehouse.Database(ctx, order.Database)
 }
 
 func (s *Service) trace(ctx context.Context, order Order, erasure warehouse.Erasure) (Report, copies, error) {

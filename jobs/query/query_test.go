@@ -201,5 +201,9 @@ func TestMissedTicksAreMadeUpOnlyWhereTheyWouldLeaveAGap(t *testing.T) {
 		<-stopped
 		d.await(catalog.Job{ID: must(d.Find(t.Context(), access.Owner, id)).LastJobID}, nil)
 		d.expect("SELECT hour FROM t", "hour:string | "+want)
+		// Were the clock set back, not only the newest tick would be passed over.
+		if ran := must(d.Catalog.Book(catalog.QueryJob).HasRun(t.Context(), id, evening.Add(30*time.Minute))); ran != (mode == record.Append) {
+			t.Errorf("in mode %s, the first tick has run: %v", mode, ran)
+		}
 	}
 }

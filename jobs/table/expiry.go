@@ -16,7 +16,7 @@ const expiryInterval = time.Hour
 
 // Expiring counts the rows that some settings would remove at once.
 func (s *Service) Expiring(ctx context.Context, actor access.Actor, database, name string, settings warehouse.TableSettings) (int64, error) {
-	db, err := s.open(ctx, actor, access.Read, database)
+	db, err := s.Open(ctx, actor, access.Read, database)
 	if err != nil || settings.ExpireDays <= 0 {
 		return 0, err
 	}

@@ -23,7 +23,7 @@ type Step struct {
 // Ledger returns a table's steps, newest first, from before an entry if one is
 // given, and the size of its undo data.
 func (s *Service) Ledger(ctx context.Context, actor access.Actor, database, name string, before int64, limit int) (steps []Step, keptBytes int64, err error) {
-	db, err := s.open(ctx, actor, access.Read, database)
+	db, err := s.Open(ctx, actor, access.Read, database)
 	if err != nil {
 		return nil, 0, err
 	}

@@ -42,7 +42,7 @@ type profiling struct {
 
 // Profiles returns at once, and works on what is missing or old in the background.
 func (s *Service) Profiles(ctx context.Context, actor access.Actor, database, name string) (Profiles, error) {
-	db, err := s.open(ctx, actor, access.Read, database)
+	db, err := s.Open(ctx, actor, access.Read, database)
 	if err != nil {
 		return Profiles{}, err
 	}

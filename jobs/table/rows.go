@@ -21,7 +21,7 @@ func whileWaiting(ctx context.Context) (context.Context, context.CancelFunc) {
 
 // Browse returns one page of a table's rows.
 func (s *Service) Browse(ctx context.Context, actor access.Actor, database, name string, view browse.View) (browse.Page, error) {
-	db, err := s.open(ctx, actor, access.Read, database)
+	db, err := s.Open(ctx, actor, access.Read, database)
 	if err != nil {
 		return browse.Page{}, err
 	}
@@ -32,7 +32,7 @@ func (s *Service) Browse(ctx context.Context, actor access.Actor, database, name
 
 // Timeline counts a view's rows by their time.
 func (s *Service) Timeline(ctx context.Context, actor access.Actor, database, name string, view browse.View) ([]browse.Period, error) {
-	db, err := s.open(ctx, actor, access.Read, database)
+	db, err := s.Open(ctx, actor, access.Read, database)
 	if err != nil {
 		return nil, err
 	}
@@ -53,7 +53,7 @@ func (s *Service) Tail(ctx context.Context, actor access.Actor, database, name s
 
 // Scan streams all rows of a view, as warehouse.Database.Scan does.
 func (s *Service) Scan(ctx context.Context, actor access.Actor, database, name string, view browse.View, emit func(*record.Batch) error) error {
-	db, err := s.open(ctx, actor, access.Read, database)
+	db, err := s.Open(ctx, actor, access.Read, database)
 	if err != nil {
 		return err
 	}
@@ -63,7 +63,7 @@ func (s *Service) Scan(ctx context.Context, actor access.Actor, database, name s
 // Copy writes a consistent copy of a database's file, without its undo data, to a
 // path that is not yet in use.
 func (s *Service) Copy(ctx context.Context, actor access.Actor, database, path string) error {
-	db, err := s.open(ctx, actor, access.Read, database)
+	db, err := s.Open(ctx, actor, access.Read, database)
 	if err != nil {
 		return err
 	}

@@ -34,7 +34,7 @@ func (s *Service) RenameColumn(ctx context.Context, actor access.Actor, database
 
 // Indexes says which columns have an index.
 func (s *Service) Indexes(ctx context.Context, actor access.Actor, database, name string) ([]warehouse.Index, error) {
-	db, err := s.open(ctx, actor, access.Read, database)
+	db, err := s.Open(ctx, actor, access.Read, database)
 	if err != nil {
 		return nil, err
 	}

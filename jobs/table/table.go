@@ -58,7 +58,7 @@ func (s *Service) DeleteDatabase(ctx context.Context, actor access.Actor, name s
 }
 
 func (s *Service) Tables(ctx context.Context, actor access.Actor, database string) ([]warehouse.Table, error) {
-	db, err := s.open(ctx, actor, access.Read, database)
+	db, err := s.Open(ctx, actor, access.Read, database)
 	if err != nil {
 		return nil, err
 	}
@@ -66,7 +66,7 @@ func (s *Service) Tables(ctx context.Context, actor access.Actor, database strin
 }
 
 func (s *Service) Table(ctx context.Context, actor access.Actor, database, name string) (warehouse.Table, error) {
-	db, err := s.open(ctx, actor, access.Read, database)
+	db, err := s.Open(ctx, actor, access.Read, database)
 	if err != nil {
 		return warehouse.Table{}, err
 	}
@@ -99,7 +99,8 @@ func (s *Service) DeleteTable(ctx context.Context, actor access.Actor, database,
 	return s.change(ctx, actor, database, func(writer *warehouse.Writer) error { return writer.DeleteTable(ctx, name) })
 }
 
-func (s *Service) open(ctx context.Context, actor access.Actor, action access.Action, database string) (*warehouse.Database, error) {
+// Open returns a database in which the actor may do an action.
+func (s *Service) Open(ctx context.Context, actor access.Actor, action access.Action, database string) (*warehouse.Database, error) {
 	if err := actor.May(action, access.Database(database)); err != nil {
 		return nil, err
 	}
@@ -108,7 +109,7 @@ func (s *Service) open(ctx context.Context, actor access.Actor, action access.Ac
 
 // change waits for the database's writer, behind any load.
 func (s *Service) change(ctx context.Context, actor access.Actor, database string, apply func(*warehouse.Writer) error) error {
-	db, err := s.open(ctx, actor, access.Write, database)
+	db, err := s.Open(ctx, actor, access.Write, database)
 	if err != nil {
 		return err
 	}

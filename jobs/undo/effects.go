@@ -24,16 +24,13 @@ func (p Plan) Effects() (effects []string) {
 		say(true, "The table %s returns with its %s, its cursors and its history.", table, rows(p.RowsBefore))
 	case p.RemovesTable:
 		say(true, "This change made %s, so the table goes, with its %s.", table, rows(p.RowsAfter))
-	case p.Mode.Replaces() && (p.Mode != record.ReplaceOnNewData || p.Counts.Loaded > 0):
+	case p.Replaced():
 		say(true, "%s loses the %s of this load, and gets back the %s and the columns that it had.", table, rows(p.RowsAfter), rows(p.RowsBefore))
 	default:
 		say(loaded, "%s loses the %s that this load added.", table, rows(p.RowsAfter-p.RowsBefore))
 		say(p.Updated > 0, "Earlier values return to the %s that it updated.", rows(p.Updated))
 		say(p.Change == warehouse.Altered, "The columns of %s go back to what they were.", table)
-		var added []string
-		for _, column := range p.Added {
-			added = append(added, column.Name)
-		}
+		added := record.ColumnNames(p.Added)
 		say(len(added) > 0, "It loses the %s %s.", english.PluralWord(len(added), "column", ""), english.WordSeries(added, "and"))
 		for _, column := range p.Widened {
 			say(true, "The column %s is no longer a %s.", column.Name, column.Type)

@@ -15,11 +15,13 @@ import (
 	"sluice/jobs/access"
 	"sluice/jobs/query"
 	"sluice/jobs/source"
+	"sluice/jobs/table"
 )
 
 type Service struct {
 	Catalog   *catalog.Catalog
 	Warehouse *warehouse.Warehouse
+	Tables    *table.Service
 	Sources   *source.Service
 	Clock     clockwork.Clock
 }
@@ -78,7 +80,7 @@ func (s *Service) ChangeOf(ctx context.Context, actor access.Actor, jobID int64)
 
 // Plan says what Undo would do.
 func (s *Service) Plan(ctx context.Context, actor access.Actor, change Change) (Plan, error) {
-	db, err := s.open(ctx, actor, access.Read, change.Database)
+	db, err := s.Tables.Open(ctx, actor, access.Read, change.Database)
 	if err != nil {
 		return Plan{}, err
 	}
@@ -95,7 +97,7 @@ func (s *Service) Plan(ctx context.Context, actor access.Actor, change Change) (
 
 // Undo takes a change back. A deleted table returns under name, or with "" its own.
 func (s *Service) Undo(ctx context.Context, actor access.Actor, change Change, name string) (Result, error) {
-	db, err := s.open(ctx, actor, access.Write, change.Database)
+	db, err := s.Tables.Open(ctx, actor, access.Write, change.Database)
 	if err != nil {
 		return Result{}, err
 	}
@@ -118,7 +120,7 @@ func (s *Service) Undo(ctx context.Context, actor access.Actor, change Change, n
 	if err := pause(true); err != nil {
 		return Result{}, err
 	}
-	entry, err := writer.Restore(ctx, change.EntryID, name)
+	entry, err := writer.Undo(ctx, change.EntryID, name)
 	if err != nil {
 		return Result{}, errors.Join(err, pause(plan.Pauses.Paused))
 	}
@@ -134,7 +136,7 @@ func (s *Service) Undo(ctx context.Context, actor access.Actor, change Change, n
 
 // Deleted returns a database's deleted tables that can be restored, newest first.
 func (s *Service) Deleted(ctx context.Context, actor access.Actor, database string) ([]warehouse.Reversal, error) {
-	db, err := s.open(ctx, actor, access.Read, database)
+	db, err := s.Tables.Open(ctx, actor, access.Read, database)
 	if err != nil {
 		return nil, err
 	}
@@ -142,21 +144,14 @@ func (s *Service) Deleted(ctx context.Context, actor access.Actor, database stri
 }
 
 // Restore brings back the table that was last deleted under a name, under another unless that is "".
-func (s *Service) Restore(ctx context.Context, actor access.Actor, database, table, as string) (Result, error) {
+func (s *Service) Restore(ctx context.Context, actor access.Actor, database, name, as string) (Result, error) {
 	deleted, err := s.Deleted(ctx, actor, database)
 	if err != nil {
 		return Result{}, err
 	}
-	i := slices.IndexFunc(deleted, func(r warehouse.Reversal) bool { return r.Table == table })
+	i := slices.IndexFunc(deleted, func(r warehouse.Reversal) bool { return r.Table == name })
 	if i < 0 {
-		return Result{}, fault.New(fault.NotFound, "Database '%s' keeps no deleted table '%s'", database, table)
+		return Result{}, fault.New(fault.NotFound, "Database '%s' keeps no deleted table '%s'", database, name)
 	}
 	return s.Undo(ctx, actor, Change{database, deleted[i].ID}, as)
-}
-
-func (s *Service) open(ctx context.Context, actor access.Actor, action access.Action, database string) (*warehouse.Database, error) {
-	if err := actor.May(action, access.Database(database)); err != nil {
-		return nil, err
-	}
-	return s.Warehouse.Database(ctx, database)
 }

@@ -62,7 +62,7 @@ func (b book) session(ctx context.Context, id int64) (*session, error) {
 	return b.pushed(ctx, project, workflow.Name)
 }
 
-var sessionTimeUse = regexp.MustCompile(`(?i)\$\{\s*(last_|next_)?session_(time|date|local|unix)|TD_SCHEDULED_TIME`)
+var sessionTimeUse = regexp.MustCompile(`(?i)\$\{\s*(last_|next_)?session_(time|date|local|unix)|TD_SCHEDULED_TIME|TD_INTERVAL`)
 
 // owedFrom returns the time from which runs are still owed. Where the session time
 // may choose the data, a skipped session would leave a gap, so each has its run;

@@ -63,6 +63,7 @@ func TestMissedSessions(t *testing.T) {
 	const daily, usesSession = "schedule:\n  daily>: 07:00:30\n", "echo>: ${session_date}"
 	for workflow, want := range map[string]string{
 		daily + usesSession:                                              "2T00 3T00 4T00 5T00",
+		daily + "echo>: TD_INTERVAL(time, '-1d')":                        "2T00 3T00 4T00 5T00",
 		daily + "echo>: any time":                                        "5T00",
 		daily + "  skip_delayed_by: 1d 6h\n" + usesSession:               "4T00 5T00",
 		daily + "  skip_delayed_by: 1h\n" + usesSession:                  "",

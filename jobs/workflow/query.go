@@ -123,10 +123,7 @@ func firstRow(grid record.Grid) (map[string]string, error) {
 }
 
 func previewText(grid record.Grid) string {
-	cells := make([]string, len(grid.Columns))
-	for i, column := range grid.Columns {
-		cells[i] = column.Name
-	}
+	cells := record.ColumnNames(grid.Columns)
 	lines := []string{strings.Join(cells, " | ")}
 	for _, row := range grid.Rows {
 		for i, value := range row {
