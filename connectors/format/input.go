@@ -11,6 +11,7 @@ import (
 	"sync/atomic"
 
 	"github.com/klauspost/compress/gzip"
+	"github.com/klauspost/compress/s2"
 	"github.com/klauspost/compress/zstd"
 
 	"sluice/connectors/format/relay"
@@ -33,6 +34,9 @@ type input struct {
 	compressed bool
 	release    func()
 }
+
+// GzipMagic and S2Magic start the parts of imports.
+const GzipMagic, S2Magic = "\x1f\x8b", "\xff\x06\x00\x00S2sTwO"
 
 var bzip2Magic = regexp.MustCompile(`^BZh[1-9](1AY&SY|\x17rE8P)`)
 
@@ -59,8 +63,10 @@ func openChecked(file File, lookAhead func() error) (*input, error) {
 	in.Reader = bufio.NewReaderSize(in.stored, in.fit(64<<10))
 	var plain io.Reader
 	switch head := in.head(); {
-	case bytes.HasPrefix(head, []byte("\x1f\x8b")):
+	case bytes.HasPrefix(head, []byte(GzipMagic)):
 		plain, err = gzip.NewReader(in.Reader)
+	case bytes.HasPrefix(head, []byte(S2Magic)):
+		plain = s2.NewReader(in.Reader)
 	case bytes.HasPrefix(head, []byte("\x28\xb5\x2f\xfd")), len(head) > 3 && head[0]&0xf0 == 0x50 && string(head[1:4]) == "\x2a\x4d\x18":
 		var decoder *zstd.Decoder
 		if decoder, err = zstd.NewReader(in.Reader, zstd.WithDecoderConcurrency(1), zstd.WithDecoderMaxWindow(maxZstdWindow)); err == nil {

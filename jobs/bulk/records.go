@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"io"
 	"slices"
+	"strings"
 
 	"sluice/connectors/format"
 	"sluice/db/fault"
@@ -48,19 +49,18 @@ func checkTimes(b *record.Batch, required bool) {
 	invalid.RemoveFrom(b)
 }
 
-var errNotGzip = fault.New(fault.Invalid, "the data is not compressed with gzip")
-
-// checkGzip tells a part from other files, which the parser would take too.
-func checkGzip(file format.File) error {
+// checkCompressed tells a part from other files, which the parser would take too.
+func checkCompressed(file format.File) error {
 	content, err := file.Open()
 	if err != nil {
 		return err
 	}
 	defer content.Close()
-	if head, err := io.ReadAll(io.LimitReader(content, 2)); err != nil || string(head) == "\x1f\x8b" {
+	head, err := io.ReadAll(io.LimitReader(content, int64(len(format.S2Magic))))
+	if err != nil || strings.HasPrefix(string(head), format.GzipMagic) || string(head) == format.S2Magic {
 		return err
 	}
-	return errNotGzip
+	return fault.New(fault.Invalid, "the data is not compressed with gzip")
 }
 
 // checkRecords reads a part to its end, and returns what stopped that.

@@ -70,7 +70,9 @@ func (s *Service) Stream(ctx context.Context, actor access.Actor, chunk Chunk) (
 	if err != nil {
 		return receipt, err
 	}
-	if empty, err := isEmpty(io.NewSectionReader(temporary, 0, size)); err != nil || empty {
+	file := spool.LocalFile(temporary.Name(), "chunk "+id, size)
+	file.MaxPlain = maxPlainChunkBytes
+	if err := checkCompressed(file); err != nil || isEmpty(io.NewSectionReader(temporary, 0, size)) {
 		return receipt, err
 	}
 
@@ -84,8 +86,6 @@ func (s *Service) Stream(ctx context.Context, actor access.Actor, chunk Chunk) (
 	if err != nil {
 		return receipt, err
 	}
-	file := spool.LocalFile(temporary.Name(), "chunk "+id, size)
-	file.MaxPlain = maxPlainChunkBytes
 	r := request([]format.File{file}, chunk.Table, fmt.Sprintf("stream %d %s", table.ID, id), false)
 	r.Start = s.Clock.Now()
 	aside := &rejectPile{ctx: context.WithoutCancel(ctx), service: s, owner: actor.Principal, chunk: chunk}
@@ -107,11 +107,10 @@ func (s *Service) Stream(ctx context.Context, actor access.Actor, chunk Chunk) (
 }
 
 // isEmpty leaves damage for the load to find.
-func isEmpty(stored io.Reader) (bool, error) {
+func isEmpty(stored io.Reader) bool {
 	plain, err := gzip.NewReader(stored)
-	if err != nil {
-		return false, errNotGzip
+	if err == nil {
+		_, err = io.ReadFull(plain, make([]byte, 1))
 	}
-	_, err = io.ReadFull(plain, make([]byte, 1))
-	return errors.Is(err, io.EOF), nil
+	return errors.Is(err, io.EOF)
 }

@@ -52,7 +52,7 @@ A FILE of - is standard input.`,
 			return err
 		}
 		defer remove()
-		options.Folder = folder
+		options.Folder, options.Temporary = folder, true
 		results, err := prepareFiles(cmd.Context(), files, options)
 		if err != nil {
 			return errors.New(strings.Replace(err.Error(), "--error-records-handling skip", "sluice load --skip-invalid", 1))

@@ -88,7 +88,7 @@ func newPartsUpload(g *cli.Globals, cmd *cobra.Command) *partsUpload {
 				return err
 			}
 			defer remove()
-			u.prepare.options.Folder = folder
+			u.prepare.options.Folder, u.prepare.options.Temporary = folder, true
 		}
 		if err := u.findParts(cmd.Context(), files); err != nil {
 			return err

@@ -32,7 +32,7 @@ type conversion struct {
 }
 
 func (c *conversion) run(ctx context.Context, file format.File, run string) (err error) {
-	c.writer, c.met = part.Writer{Run: run, Size: c.plan.PartBytes, Next: c.nextPart}, map[string]bool{}
+	c.writer, c.met = part.Writer{Run: run, Size: c.plan.PartBytes, Private: c.plan.Temporary, Next: c.nextPart}, map[string]bool{}
 	request := c.plan.request
 	request.Files = []format.File{file}
 	if err := c.Restart(); err != nil {

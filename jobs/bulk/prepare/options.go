@@ -35,6 +35,8 @@ type Options struct {
 
 	Folder    string
 	PartBytes int64
+	// Temporary says that no other program will see the parts.
+	Temporary bool
 	// Apart says that each part will be committed by itself, so that the first
 	// has to know which columns the whole file makes text.
 	Apart bool

@@ -6,12 +6,8 @@ package part
 
 import (
 	"bufio"
-	"bytes"
-	"encoding/binary"
 	"encoding/json"
 	"math"
-
-	"github.com/klauspost/compress/gzip"
 
 	"sluice/connectors/format"
 	"sluice/db/fault"
@@ -42,36 +38,24 @@ type field struct {
 	Numbers bool `json:"numbers,omitempty"`
 }
 
-// subfield is the label's id among a gzip header's extra fields (RFC 1952).
-const subfield = "Sl"
-
 func (l Label) encode() ([]byte, error) {
 	text, _ := json.Marshal(l) // plain values
 	if len(text) > math.MaxUint16-len(subfield)-2 {
 		return nil, fault.New(fault.TooLarge, "a part cannot describe %d columns with a type of their own; load the file with `sluice load`", len(l.Fields))
 	}
-	return append(binary.LittleEndian.AppendUint16([]byte(subfield), uint16(len(text))), text...), nil
+	return text, nil
 }
 
 // LabelOf returns a file's label, which is zero unless a Writer made the file.
 func LabelOf(file format.File) (Label, error) {
-	const gzipWithExtra = "\x1f\x8b\x08\x04"
 	var label Label
 	content, err := file.Open()
 	if err != nil {
 		return label, err
 	}
 	defer content.Close()
-	in := bufio.NewReaderSize(content, 256)
-	if head, _ := in.Peek(len(gzipWithExtra)); string(head) != gzipWithExtra {
-		return label, nil
-	}
-	// Damage is for whoever reads the rows to report.
-	unzipped, err := gzip.NewReader(in)
-	if err != nil || !bytes.HasPrefix(unzipped.Extra, []byte(subfield)) {
-		return label, nil
-	}
-	if json.Unmarshal(unzipped.Extra[min(len(subfield)+2, len(unzipped.Extra)):], &label) != nil || !label.valid() {
+	text := findLabel(bufio.NewReaderSize(content, 256))
+	if text != nil && (json.Unmarshal(text, &label) != nil || !label.valid()) {
 		return Label{}, fault.New(fault.Invalid, "the part's header is damaged; prepare it again")
 	}
 	return label, nil

@@ -7,8 +7,6 @@ import (
 	"slices"
 	"sync/atomic"
 
-	"github.com/klauspost/compress/gzip"
-
 	"sluice/connectors/format/msgpackfile"
 	"sluice/connectors/format/relay"
 	"sluice/db/record"
@@ -44,12 +42,14 @@ type Writer struct {
 	Run string
 	// Size is about how many compressed bytes make a part.
 	Size int64
+	// Private parts are for Sluice alone, and so take S2, which needs under half of gzip's time.
+	Private bool
 	// Next opens each part in turn.
 	Next func() (io.WriteCloser, error)
 
 	file   io.WriteCloser
 	stored counter
-	zipped *gzip.Writer
+	zipped compressor
 	// behind compresses a part so large that knowing its size late does no harm.
 	behind         *relay.Writer
 	plain, flushed int64
@@ -89,7 +89,7 @@ func (w *Writer) Write(rows Rows) error {
 
 func (w *Writer) open(rows Rows) error {
 	w.label = labelFor(rows, w.Run)
-	extra, err := w.label.encode()
+	label, err := w.label.encode()
 	if err != nil {
 		return err
 	}
@@ -99,8 +99,11 @@ func (w *Writer) open(rows Rows) error {
 	}
 	w.file, w.stored, w.plain, w.flushed = file, counter{Writer: file}, 0, 0
 	w.encoder.Encoder = msgpackfile.NewEncoder()
-	w.zipped, err = gzip.NewWriterLevel(&w.stored, gzip.BestSpeed)
-	if w.zipped.Extra = extra; w.Size >= 4*relay.BufferBytes {
+	compress := labelledGzip
+	if w.Private {
+		compress = labelledS2
+	}
+	if w.zipped, err = compress(&w.stored, label); w.Size >= 4*relay.BufferBytes {
 		w.behind = relay.NewWriter(w.zipped)
 	}
 	return err
@@ -112,7 +115,7 @@ func (w *Writer) drain() error {
 		return err
 	}
 	_, err := w.encoder.WriteTo(w.zipped)
-	// A small part would otherwise fit in what gzip holds back.
+	// A small part would otherwise fit in what the compressor holds back.
 	if err == nil && w.plain-w.flushed >= w.Size {
 		w.flushed, err = w.plain, w.zipped.Flush()
 	}
