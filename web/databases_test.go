@@ -297,12 +297,12 @@ func (d databaseServer) mergesEdits(t *testing.T) {
 		"INSERT INTO products VALUES (1, 5, 1, '2027-02-01 08:00'), (2, 9, 1, '2099-01-01')")
 	s.save(in, client.Params{"mode": "merge", "merge_keys": "id"})
 	s.succeeded(s.run())
-	for i, edit := range []string{"price = 6, version = 2", "price = 7, updated_at = '2027-02-01 09:00'"} {
+	for i, edit := range []string{"price = 6, version = 2", "price = 7, updated_at = '2027-02-01 09:00'", "price = 6", "price = 7"} {
 		sql("UPDATE products SET " + edit + " WHERE id = 1")
 		if counts := s.succeeded(s.run()).Counts; counts.Loaded != 1 {
 			t.Errorf("after %s a run counts %+v", edit, counts)
 		}
-		s.expectRows("SELECT id, price FROM it ORDER BY id", fmt.Sprint("1,", 6+i), "2,9")
+		s.expectRows("SELECT id, price FROM it ORDER BY id", fmt.Sprint("1,", 6+i%2), "2,9")
 	}
 }
 

@@ -64,11 +64,14 @@ func (o *overlap) skip(c *chunk) (skipped int64) {
 			vectors = key
 		}
 		ids := append(make([]warehouse.Identity, 0, 2), o.identity(b, vectors, row))
+		wanted := ids[0]
 		if keyed && o.merging {
-			// Both are remembered, in case the source goes on to append.
-			ids = append(ids, o.identity(b, all, row))
+			// Only the key's last version counts as loaded, since an edit may bring back an earlier one.
+			// The key is remembered with each, which numbers them and lets the source go on to append.
+			values, versions := o.identity(b, all, row), o.count(ids[0])
+			wanted, ids = version(values, versions), append(ids, version(values, versions+1))
 		}
-		loaded := o.use(ids[len(ids)-1], keyed)
+		loaded := o.use(wanted, keyed)
 		if o.keep = append(o.keep, !loaded); loaded {
 			skipped++
 			continue
@@ -116,6 +119,17 @@ func (o *overlap) identity(b *record.Batch, vectors []record.Vector, row int) wa
 		o.text = binary.BigEndian.AppendUint32(o.text, uint32(len(o.text)-start))
 	}
 	return xxh3.Hash128(o.text).Bytes()
+}
+
+func version(values warehouse.Identity, n uint64) warehouse.Identity {
+	return xxh3.Hash128Seed(values[:], n).Bytes()
+}
+
+func (o *overlap) count(id warehouse.Identity) (n uint64) {
+	for i, _ := slices.BinarySearchFunc(o.seen, id, compareIdentities); i < len(o.seen) && o.seen[i] == id; i++ {
+		n++
+	}
+	return n
 }
 
 // use reports whether an identity was loaded. Without a key each occurrence
