@@ -3,10 +3,8 @@ package source
 import (
 	"context"
 	"crypto/rand"
-	"crypto/sha256"
 	"encoding/json"
 	"errors"
-	"fmt"
 	"hash/crc32"
 	"net/url"
 	"strconv"
@@ -15,7 +13,6 @@ import (
 	"sluice/db/catalog"
 	"sluice/db/fault"
 	"sluice/jobs/access"
-	"sluice/jobs/transfer"
 )
 
 // Draft is a source on its way through the wizard. It holds no secret.
@@ -154,49 +151,4 @@ func (s *Service) FinishDraft(ctx context.Context, actor access.Actor, draft *Dr
 		draft.JobID = job.ID
 	}
 	return errors.Join(err, s.SaveDraft(ctx, actor, draft))
-}
-
-// Trial is a preview job, with a digest of the settings that it was given.
-type Trial struct {
-	JobID  int64  `json:"job_id"`
-	Digest string `json:"digest"`
-}
-
-// Shows reports whether the trial was made with the settings of a change.
-func (t Trial) Shows(change Change) bool { return t.Digest == digest(change) }
-
-func digest(change Change) string {
-	return fmt.Sprintf("%x", sha256.Sum256(fmt.Appendf(change.Config.JSON(), "%q %q", change.Database, change.Table)))
-}
-
-// Try replaces one of a draft's trials with a preview of a change. Records are
-// fetched once for a draft, and again only when what it reads changes.
-func (s *Service) Try(ctx context.Context, actor access.Actor, draft *Draft, trial *Trial, change Change) error {
-	previous, err := s.previous(ctx, actor, change)
-	if err != nil {
-		return err
-	}
-	order := transfer.PreviewOrder{Config: change.Config, Previous: previous.secrets(), InferTime: change.InferTime, Session: draft.ID}
-	if transfer.CheckPlacement(actor, change.Database, change.Table) == nil {
-		order.Database, order.Table = change.Database, change.Table
-	}
-	job, err := s.Transfers.Preview(context.WithoutCancel(ctx), actor, order)
-	if err == nil && job.ID != trial.JobID {
-		err = s.stop(ctx, *trial)
-	}
-	if err != nil {
-		return err
-	}
-	*trial = Trial{JobID: job.ID, Digest: digest(change)}
-	return s.SaveDraft(ctx, actor, draft)
-}
-
-// stop cancels the trials that are still under way.
-func (s *Service) stop(ctx context.Context, trials ...Trial) error {
-	for _, trial := range trials {
-		if _, err := s.Queue.Kill(ctx, trial.JobID); err != nil && fault.KindOf(err) != fault.NotFound {
-			return err
-		}
-	}
-	return nil
 }

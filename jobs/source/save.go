@@ -171,4 +171,3 @@ func (s *Service) checkName(ctx context.Context, change Change) error {
 	}
 	return nil
 }
-

@@ -7,7 +7,6 @@ import (
 
 	"sluice/connectors"
 	"sluice/connectors/format"
-	"sluice/db/fault"
 	"sluice/db/record"
 	"sluice/db/warehouse"
 	"sluice/jobs"
@@ -61,7 +60,7 @@ func (s *Service) fetch(ctx context.Context, a *attempt, sample int) (connectors
 	run.Disk.Upload = func(ctx context.Context, id string) (format.File, error) { return s.Uploads.File(ctx, a.actor, id) }
 	var held []warehouse.LoadedFile
 	if sample == 0 && a.skipsHeld() {
-		if held, err = s.heldFiles(ctx, a); err != nil && fault.KindOf(err) != fault.NotFound {
+		if held, err = s.heldFiles(ctx, a.Database, a.Table); err != nil {
 			return connectors.Result{}, err
 		}
 	}
@@ -71,14 +70,6 @@ func (s *Service) fetch(ctx context.Context, a *attempt, sample int) (connectors
 }
 
 func (a *attempt) skipsHeld() bool { return a.checked.Connector.ReadsFiles && a.checked.Incremental() }
-
-func (s *Service) heldFiles(ctx context.Context, a *attempt) ([]warehouse.LoadedFile, error) {
-	db, err := s.Warehouse.Database(ctx, a.Database)
-	if err != nil {
-		return nil, err
-	}
-	return db.Files(ctx, a.Table)
-}
 
 // request describes the load of what was fetched.
 func (a *attempt) request(fetched connectors.Result) load.Request {

@@ -9,7 +9,6 @@ import (
 	"github.com/dustin/go-humanize"
 
 	"sluice/db/catalog"
-	"sluice/db/fault"
 	"sluice/db/warehouse"
 	"sluice/jobs"
 	"sluice/jobs/access"
@@ -21,7 +20,7 @@ func (s *Service) load(ctx context.Context, run *jobs.Run) error {
 	if err != nil {
 		return err
 	}
-	if entry, done, err := s.committed(ctx, run.Work); err != nil || done {
+	if entry, done, err := s.Committed(ctx, run.Database, run.LoadID); err != nil || done {
 		if done {
 			run.Logf("An earlier attempt had already committed this load")
 			conclude(run, Report{Entry: entry})
@@ -78,32 +77,8 @@ func (s *Service) commit(ctx context.Context, run *jobs.Run, request load.Reques
 	return load.Commit(ctx, writer, request, run)
 }
 
-// Position returns a source's cursor in a table; it is zero if either is missing.
-func (s *Service) Position(ctx context.Context, database, table, source string) (warehouse.Position, error) {
-	db, err := s.Warehouse.Database(ctx, database)
-	if source == "" || fault.KindOf(err) == fault.NotFound {
-		return warehouse.Position{}, nil
-	}
-	if err != nil {
-		return warehouse.Position{}, err
-	}
-	return db.Position(ctx, table, source)
-}
-
-// committed asks the ledger, which is the truth, whether a load took effect.
-func (s *Service) committed(ctx context.Context, work catalog.Work) (warehouse.Entry, bool, error) {
-	db, err := s.Warehouse.Database(ctx, work.Database)
-	if fault.KindOf(err) == fault.NotFound {
-		return warehouse.Entry{}, false, nil
-	}
-	if err != nil {
-		return warehouse.Entry{}, false, err
-	}
-	return db.Committed(ctx, work.LoadID)
-}
-
 func (s *Service) recoverLoad(ctx context.Context, job *catalog.Job) (bool, error) {
-	entry, done, err := s.committed(ctx, job.Work)
+	entry, done, err := s.Committed(ctx, job.Database, job.LoadID)
 	if done {
 		job.Counts, job.Report = entry.Counts, Report{Entry: entry}.encode()
 	}

@@ -121,7 +121,7 @@ func (s *Service) preview(ctx context.Context, run *jobs.Run) error {
 	scope := load.Scope{
 		Rows: PreviewRows, Whole: spec.Whole, Sampled: !spec.Whole && spec.Config.In.Type != file.UploadType, Reading: run.Reading,
 	}
-	if err := s.locate(ctx, run.Work, &scope); err != nil && fault.KindOf(err) != fault.NotFound {
+	if err := unlessMissing(s.locate(ctx, run.Work, &scope)); err != nil {
 		return err
 	}
 	run.Phase("Read")
