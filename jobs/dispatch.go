@@ -30,17 +30,39 @@ func Nap(ctx context.Context, clock clockwork.Clock, until time.Time, signal <-c
 	}
 }
 
+func (q *Queue) dispatching() bool {
+	q.mu.Lock()
+	defer q.mu.Unlock()
+	return q.dispatches
+}
+
 // offer gets a queued job started.
 func (q *Queue) offer(job catalog.Job) error {
-	q.mu.Lock()
-	dispatches := q.dispatches
-	q.mu.Unlock()
-	q.announce()
-	if dispatches {
+	if q.announce(); q.dispatching() {
 		return nil
 	}
 	q.lanes[job.Kind].workers <- struct{}{}
 	return q.launch(job)
+}
+
+// admit stores a new job and gets it started. A command's own job is stored as
+// running: were it left queued, by a full disk or a kill, the next server would
+// do what the command had reported as failed.
+func (q *Queue) admit(job *catalog.Job, store func(*catalog.Job) error) error {
+	if !q.dispatching() {
+		select {
+		case q.lanes[job.Kind].workers <- struct{}{}:
+			q.moving.Lock()
+			defer q.moving.Unlock()
+			defer q.announce()
+			return q.start(job, store)
+		default:
+		}
+	}
+	if err := store(job); err != nil {
+		return err
+	}
+	return q.offer(*job)
 }
 
 // dispatch starts the jobs of one kind, oldest first, as workers come free.
@@ -80,11 +102,21 @@ func (q *Queue) launch(job catalog.Job) error {
 		<-lane.workers
 		return err
 	}
+	return q.start(&job, func(job *catalog.Job) error { return q.catalog.SaveJob(context.WithoutCancel(q.ctx), job) })
+}
+
+// start stores a job as running, and runs it. The caller holds moving, and has taken a worker.
+func (q *Queue) start(job *catalog.Job, store func(*catalog.Job) error) error {
+	lane := q.lanes[job.Kind]
 	job.State = catalog.State{Status: catalog.Running, StartedAt: q.clock.Now(), Flagged: job.Flagged}
 	if job.FirstStartedAt.IsZero() {
 		job.FirstStartedAt = job.StartedAt
 	}
-	if err := q.catalog.SaveJob(context.WithoutCancel(q.ctx), &job); err != nil {
+	err := context.Cause(q.ctx)
+	if err == nil {
+		err = store(job)
+	}
+	if err != nil {
 		<-lane.workers
 		return err
 	}

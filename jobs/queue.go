@@ -94,7 +94,7 @@ func (q *Queue) Stop() {
 	q.working.Wait()
 }
 
-// Submit stores a job and returns it as queued. A scheduler passes the tick
+// Submit stores a job and gets it started. A scheduler passes the tick
 // that the job is for; others pass nil.
 func (q *Queue) Submit(ctx context.Context, work catalog.Work, tick *catalog.Tick) (catalog.Job, error) {
 	return q.SubmitWith(work, func(job *catalog.Job) error { return q.catalog.CreateJob(ctx, job, tick) })
@@ -104,10 +104,10 @@ func (q *Queue) Submit(ctx context.Context, work catalog.Work, tick *catalog.Tic
 func (q *Queue) SubmitWith(work catalog.Work, store func(*catalog.Job) error) (catalog.Job, error) {
 	work.Attempt, work.CreatedAt = 1, q.clock.Now()
 	job := catalog.Job{Work: work, State: catalog.State{Status: catalog.Queued}}
-	if err := store(&job); err != nil {
+	if err := q.admit(&job, store); err != nil {
 		return catalog.Job{}, err
 	}
-	return job, q.offer(job)
+	return job, nil
 }
 
 // Hasten lets a queued retry start now.

@@ -215,3 +215,21 @@ func TestUnstartedQueueRunsOnlyItsOwnJobs(t *testing.T) {
 	b.Stop()
 	b.reach(other.ID, catalog.Queued)
 }
+
+// Left queued by a failed write, it would be run by the next server.
+func TestACommandsJobIsNeverStoredAsQueued(t *testing.T) {
+	b := newBench(t)
+	b.Stop()
+	command := New(b.store, b.clock)
+	defer command.Stop()
+	command.Handle(catalog.LoadJob, Handler{Workers: 1, Run: b.scripts["quick"]})
+	var stored catalog.Status
+	job, err := command.SubmitWith(work("quick", 0), func(job *catalog.Job) error {
+		stored = job.Status
+		return b.store.CreateJob(t.Context(), job, nil)
+	})
+	b.must(err)
+	if job, err = command.Await(t.Context(), job.ID); err != nil || stored != catalog.Running || job.Status != catalog.Success {
+		t.Errorf("it was stored as %s, and ended as %s: %v", stored, job.Status, err)
+	}
+}

@@ -91,9 +91,11 @@ func (s soak) run() {
 	for minute := 1; minute <= s.minutes; minute++ {
 		arrive(minute)
 		s.tick()
+		// Nudges add up to ticks of their own, so the jobs are not simply counted.
+		tick := s.now().Truncate(time.Minute).UnixMilli()
 		eventually(s, func() error {
 			s.nudge()
-			if s.value(s.catalog(), `SELECT count(*) >= ? AND min(status = 'success') FROM jobs`, minute*4*s.copies) != "1" {
+			if s.value(s.catalog(), `SELECT sum(scheduled_at >= ?) >= ? AND min(status = 'success') FROM jobs`, tick, 4*s.copies) != "1" {
 				return fmt.Errorf("in minute %d the jobs are %s", minute, s.list(s.catalog(), `SELECT DISTINCT status || ' ' || error FROM jobs`))
 			}
 			return nil

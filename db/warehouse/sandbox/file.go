@@ -128,11 +128,12 @@ func (q *fileQuery) compile(ctx context.Context) (err error) {
 			return err
 		}
 		d, problem := q.admit(ctx, missing[1])
-		if fault.KindOf(problem) == fault.NotFound {
+		switch {
+		case fault.KindOf(problem) == fault.NotFound:
 			return err
-		} else if problem != nil {
+		case problem != nil:
 			return problem
-		} else if d.Cluster != "" {
+		case d.Cluster != "":
 			return trino.Unsupported("Being read by a query on a SQLite database", d.Name)
 		}
 		q.databases[d.Name] = d
