@@ -77,6 +77,12 @@ var files = []excess{
 	{"wide.csv", func() string { csv, _ := wideRows(); return csv }, "1,?998"},
 	{"page.parquet", func() string { return parquetWith(format.Snappy, 2<<30-1, 1, "\x01\x00x") }, "512 MiB"},
 	{"values.parquet", func() string { return parquetWith(format.Uncompressed, 8, 2<<30-1, "12345678") }, "512 MiB"},
+	{"runs.parquet", func() string {
+		return parquetIn(format.RLEDictionary, format.Uncompressed, 7, 1, "\x01\xfe\xff\xff\xff\x0f\x00")
+	}, "more values than it declares"},
+	{"deltas.parquet", func() string {
+		return parquetIn(format.DeltaBinaryPacked, format.Uncompressed, 9, 1, "\x80\x01\x04\xff\xff\xff\xff\x07\x00")
+	}, "more values than it declares"},
 	{"bomb.parquet", func() string { return parquetWith(format.Zstd, 8, 1, strings.Repeat(zstdBomb(blanks), 2000)) }, "larger than it declares"},
 	{"lz4.parquet", func() string { return parquetWith(format.Lz4Raw, 8, 1, "\xff\xff\xff\xff") }, "damaged"},
 	{"list.parquet", func() string { return withFooter("", "\x15\x02\x19\xfc\xff\xff\xff\xff\x07\x00") }, "damaged"},
@@ -127,12 +133,16 @@ func zipBomb(name string, declared uint64) string {
 
 // parquetWith is one column of one page, whose header declares a size and a count of values.
 func parquetWith(codec format.CompressionCodec, size, values int32, page string) string {
+	return parquetIn(format.Plain, codec, size, values, page)
+}
+
+func parquetIn(encoding format.Encoding, codec format.CompressionCodec, size, values int32, page string) string {
 	marshal := func(value any) string {
 		encoded, _ := thrift.Marshal(new(thrift.CompactProtocol), value) // the library's own types
 		return string(encoded)
 	}
 	chunk := marshal(&format.PageHeader{
-		UncompressedPageSize: size, CompressedPageSize: int32(len(page)), DataPageHeader: thrift.New(format.DataPageHeader{NumValues: values}),
+		UncompressedPageSize: size, CompressedPageSize: int32(len(page)), DataPageHeader: thrift.New(format.DataPageHeader{NumValues: values, Encoding: encoding}),
 	}) + page
 	return withFooter(chunk, marshal(&format.FileMetaData{
 		Version: 1, NumRows: 1,

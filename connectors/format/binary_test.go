@@ -93,6 +93,13 @@ func TestWorkbooks(t *testing.T) {
 	})
 }
 
+func TestCellsMergedDownAColumnArePointedOut(t *testing.T) {
+	rows := `<row><c t="str"><v>a</v></c></row><row><c><v>1</v></c></row><mergeCell ref="A1:B1"/><mergeCell ref="A2:A3"/>`
+	if got := mustRead(t, inMemory("data", []byte(sheetOf(t, rows))), Settings{}); len(got.notes) != 1 || !strings.Contains(got.notes[0].Text, "A2:A3") {
+		t.Errorf("notes = %v", got.notes)
+	}
+}
+
 type parquetPart struct {
 	Name  string  `parquet:"name"`
 	Sizes []int32 `parquet:"sizes,list"`

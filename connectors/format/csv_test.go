@@ -141,10 +141,10 @@ func TestRejectKeepsLineAndText(t *testing.T) {
 func TestTotalsRowAtAnyPlaceInABatch(t *testing.T) {
 	for rows := 4093; rows < 4099; rows++ {
 		file := inMemory("data", []byte("a,b\n"+strings.Repeat("x,1\n", rows)+"Total,8\nTotal,9\n"))
-		if got := mustRead(t, file, Settings{TotalsRow: "skip"}); len(got.rows) != rows+1 || got.skipped != 1 {
+		if got := mustRead(t, file, Settings{TotalsRow: "skip"}); len(got.rows) != rows || got.skipped != 2 {
 			t.Errorf("%d rows: got %d and %d skipped", rows, len(got.rows), got.skipped)
 		}
-		if _, notes, _ := Guess(file, Settings{}); len(notes) != 1 || !notes[0].Ask || !strings.Contains(notes[0].Text, fmt.Sprint(rows+3)) {
+		if _, notes, _ := Guess(file, Settings{}); len(notes) != 1 || !notes[0].Ask || !strings.Contains(notes[0].Text, fmt.Sprint(rows+2)) {
 			t.Errorf("%d rows: notes = %v", rows, notes)
 		}
 	}

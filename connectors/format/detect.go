@@ -109,5 +109,5 @@ func (r *Reader) openJSON(window *text.Window, kind string) parser {
 			s.Type = JSONLines
 		}
 	}
-	return jsonfile.NewReader(window, layout)
+	return jsonfile.NewReader(window, layout, &r.notes)
 }

@@ -25,11 +25,7 @@ func (r *Reader) openParquet() (parser, error) {
 	if err != nil {
 		return nil, err
 	}
-	ahead := content
-	if stored, ok := content.(*counted); ok {
-		ahead = stored.Content
-	}
-	p, err := parquetfile.Open(content, ahead, size)
+	p, err := parquetfile.Open(content, size)
 	if err != nil {
 		return nil, err
 	}
@@ -56,9 +52,9 @@ func (r *Reader) openWorkbook() (parser, error) {
 	if err != nil {
 		return nil, err
 	}
-	layout, skip := r.tableLayout()
+	layout := r.tableLayout()
 	layout.Sheet = true
-	rows, err := book.Rows(sheet, skip)
+	rows, err := book.Rows(sheet, &r.notes)
 	if err != nil {
 		return nil, err
 	}

@@ -50,7 +50,7 @@ func Guess(file File, given Settings) (Settings, []Note, error) {
 	defer r.Close()
 	// A totals row shows only at the end, which a file of modest size soon reaches.
 	const batches = 16
-	if slices.Contains([]string{CSV, TSV, Excel}, r.settings.Type) && given.TotalsRow == "" {
+	if slices.Contains([]string{CSV, TSV, Excel}, r.settings.Type) {
 		var b record.Batch
 		for n := 0; n < batches && r.Read(&b) == nil; n++ {
 			continue

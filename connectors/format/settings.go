@@ -47,6 +47,9 @@ type Settings struct {
 	Header               *bool  `json:"header,omitempty" yaml:"header,omitempty"`
 	TotalsRow            string `json:"totals_row,omitempty" yaml:"totals_row,omitempty"`
 	SecondHeaderRow      string `json:"second_header_row,omitempty" yaml:"second_header_row,omitempty"`
+	RepeatedHeader       string `json:"repeated_header,omitempty" yaml:"repeated_header,omitempty"`
+	Footer               string `json:"footer,omitempty" yaml:"footer,omitempty"`
+	LaterTables          string `json:"later_tables,omitempty" yaml:"later_tables,omitempty"`
 	AllowOptionalColumns bool   `json:"allow_optional_columns,omitempty" yaml:"allow_optional_columns,omitempty"`
 	AllowExtraColumns    bool   `json:"allow_extra_columns,omitempty" yaml:"allow_extra_columns,omitempty"`
 
@@ -113,13 +116,22 @@ func (s Settings) Check() error {
 // respellChoices gives each setting that is one of a list its standard spelling.
 func (s *Settings) respellChoices() error {
 	var problems []error
-	bindings := s.bindings()
-	for _, name := range []string{"type", "totals_row", "second_header_row", "invalid_string_escapes"} {
-		value, err := resolve(name, bindings[name].get())
+	respell := func(name string, setting *string) {
+		if *setting == "" {
+			return
+		}
+		value, err := resolve(name, *setting)
 		if problems = append(problems, err); err == nil {
-			bindings[name].set(value)
+			*setting = value
 		}
 	}
+	respell("type", &s.Type)
+	respell("totals_row", &s.TotalsRow)
+	respell("second_header_row", &s.SecondHeaderRow)
+	respell("repeated_header", &s.RepeatedHeader)
+	respell("footer", &s.Footer)
+	respell("later_tables", &s.LaterTables)
+	respell("invalid_string_escapes", &s.InvalidStringEscapes)
 	return errors.Join(problems...)
 }
 

@@ -15,12 +15,13 @@ var impliedDelimiters = map[string]string{TSV: "\t"}
 
 func (r *Reader) openDelimited(window *text.Window) (parser, error) {
 	r.settings.Type = cmp.Or(r.settings.Type, CSV)
-	layout, skip := r.tableLayout()
+	layout := r.tableLayout()
 	hint := delimited.Hint(window)
 	if hint != "" && layout.HeaderLine == 1 {
 		layout.HeaderLine++
 	}
-	if err := delimited.SkipLines(window, skip); err != nil {
+	var err error
+	if layout.Skipped, err = delimited.SkipLines(window, layout.SkipLines); err != nil {
 		return nil, err
 	}
 	dialect, err := r.settleDialect(window, hint)
@@ -84,27 +85,29 @@ func markByte(setting *string, unset byte) byte {
 	return (mark(*setting) + "\x00")[0]
 }
 
-// tableLayout returns what the settings say of the table, and how many lines to pass unread.
-func (r *Reader) tableLayout() (layout table.Layout, skip int64) {
+// tableLayout returns what the settings say of the table.
+func (r *Reader) tableLayout() table.Layout {
 	s := r.settings.withoutHeaderCount()
 	names := make([]string, len(s.Columns))
 	for i, column := range s.Columns {
 		names[i] = plainName(column.Name)
 	}
-	layout = table.Layout{
-		Header: s.Header, Totals: s.TotalsRow, SecondHeader: s.SecondHeaderRow, AllowShort: s.AllowOptionalColumns, AllowLong: s.AllowExtraColumns,
+	bindings := s.bindings()
+	layout := table.Layout{
+		Header: s.Header, AllowShort: s.AllowOptionalColumns, AllowLong: s.AllowExtraColumns,
 		Width: len(names), Declares: func(name string) bool { return slices.Contains(names, plainName(name)) },
+		Choice: func(option string) string { return bindings[option].get() },
 	}
 	if s.SkipLines != nil {
-		skip = int64(*s.SkipLines)
+		layout.SkipLines = int64(*s.SkipLines)
 	}
 	headed := s.Header == nil || *s.Header
 	layout.FindTitles = headed && s.SkipLines == nil
 	if r.settings.SkipHeaderLines != nil && headed {
 		// With columns the count is exact. Without, names must come from somewhere below.
-		layout.FindTitles, layout.HeaderLine, layout.Header = len(names) == 0, skip+1, r.settings.Header
+		layout.FindTitles, layout.HeaderLine, layout.Header = len(names) == 0, layout.SkipLines+1, r.settings.Header
 	}
-	return layout, skip
+	return layout
 }
 
 func (r *Reader) openTable(rows table.Rows, layout table.Layout) (parser, error) {

@@ -19,6 +19,9 @@ var delimiters = []string{"\t", ",", ";", "|"}
 
 var hintLine = regexp.MustCompile(`^(?i)"?sep=([^\r\n])"?[,;\t ]*(\r\n|\r|\n|$)`)
 
+// remark matches comments, rules and counts of rows, which say nothing of the dialect.
+var remark = regexp.MustCompile(`^(#( |$)[^\t]*$|[-+=]{4,}$|\(\d+ rows?\)$)`)
+
 // Hint consumes a first line such as "sep=;" and returns the delimiter it names.
 func Hint(window *text.Window) string {
 	found := hintLine.FindSubmatch(window.Bytes())
@@ -61,6 +64,10 @@ func try(window *text.Window, dialect Dialect) fit {
 				f.errors++
 			}
 			break
+		}
+		if remark.Match(row.Source) {
+			f.rows--
+			continue
 		}
 		f.escaped += len(s.escaped)
 		f.multiline += s.lineEnds

@@ -54,13 +54,13 @@ func NewScanner(window *text.Window, dialect Dialect) *Scanner {
 
 // Next reads the next row that is not blank or a comment.
 func (s *Scanner) Next(b *record.Batch, row *table.Row) error {
-	for {
+	for row.Apart = false; ; {
 		in := s.window.Bytes()
 		if s.window.AtEnd() && (len(in) == 0 || string(in) == endOfFileMark) {
 			return io.EOF
 		}
 		if s.dialect.Comment != "" && startsWith(in, s.dialect.Comment) {
-			if err := SkipLines(s.window, s.window.Line); err != nil {
+			if _, err := SkipLines(s.window, s.window.Line); err != nil {
 				return err
 			}
 			continue
@@ -89,22 +89,26 @@ func (s *Scanner) Next(b *record.Batch, row *table.Row) error {
 		if !row.Blank(b) || len(row.Cells) == 1 && len(row.Source) > 0 && row.Source[0] == s.dialect.Quote {
 			return nil
 		}
-		b.Data = b.Data[:base]
+		b.Data, row.Apart = b.Data[:base], true
 	}
 }
 
-// SkipLines passes over the lines up to and including last, whatever they hold.
-func SkipLines(window *text.Window, last int64) error {
+// SkipLines passes over the lines up to and including last, whatever they hold,
+// and counts those that are not blank.
+func SkipLines(window *text.Window, last int64) (filled int64, err error) {
 	for window.Line <= last {
-		_, size, err := window.PeekLine()
+		line, size, err := window.PeekLine()
 		if errors.Is(err, io.EOF) {
 			break
 		} else if err != nil {
-			return err
+			return 0, err
+		}
+		if len(bytes.Trim(line, " \t,;|\"")) > 0 {
+			filled++
 		}
 		window.Advance(size, 1)
 	}
-	return nil
+	return filled, nil
 }
 
 // scan splits the first row of in, which will be copied to Data[base:], and

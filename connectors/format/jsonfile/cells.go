@@ -46,7 +46,7 @@ func (c *cursor) members(b *record.Batch, members []object.Member) ([]object.Mem
 // cell reads the value at the cursor.
 func (c *cursor) cell(b *record.Batch) (record.Cell, error) {
 	first := c.peek()
-	start, stored, spaces := c.at, len(b.Data), c.spaces
+	start, stored, spaces, unreal := c.at, len(b.Data), c.spaces, c.unreal
 	if first == '"' {
 		escaped, err := c.skipString()
 		if err != nil {
@@ -62,17 +62,21 @@ func (c *cursor) cell(b *record.Batch) (record.Cell, error) {
 		return record.Cell{}, err
 	}
 	switch first {
-	case 'n':
+	case 'n', 'N':
 		return record.Cell{}, nil
 	case 't', 'f':
 		return record.BoolCell(first == 't'), nil
 	case '{', '[':
-		if c.spaces == spaces {
+		if c.spaces == spaces && c.unreal == unreal {
 			return b.Store(record.Nested, c.in[start:c.at]), nil
 		}
 		b.Data = appendCompact(b.Data, c.in[start:c.at])
 		return record.Span(record.Nested, stored, len(b.Data)), nil
 	default:
+		if c.unreal > unreal {
+			infinity, err := strconv.ParseFloat(string(c.in[start:c.at]), 64)
+			return record.FloatCell(infinity), err
+		}
 		return b.Store(record.Digits, c.in[start:c.at]), nil
 	}
 }

@@ -90,17 +90,23 @@ func mendEscapes(in []byte, how string) []byte {
 	})
 }
 
-// appendCompact appends a checked value without its white space.
+// appendCompact appends a checked value without its white space, and with NaN
+// and Infinity spelled as SQLite spells them in JSON.
 func appendCompact(dst, in []byte) []byte {
 	c := cursor{in: in, anyEscape: true}
 	for c.peek() != 0 {
 		start := c.at
-		if in[start] == '"' {
+		switch in[start] {
+		case 'N':
+			dst, c.at = append(dst, "null"...), start+len("NaN")
+		case 'I':
+			dst, c.at = append(dst, "9e999"...), start+len("Infinity")
+		case '"':
 			_, _ = c.skipString() // checked
-		} else {
-			c.at++
+			dst = append(dst, in[start:c.at]...)
+		default:
+			dst, c.at = append(dst, in[start]), start+1
 		}
-		dst = append(dst, in[start:c.at]...)
 	}
 	return dst
 }

@@ -65,14 +65,17 @@ func GuessRoot(sample []byte, notes *note.List) Path {
 	case len(filled) == 1 && (filled[0].items > 1 || e.others == 0):
 		root = filled[0].path
 	}
-	if root != nil {
+	switch {
+	case root != nil:
 		notes.Tell("root", "The records are those at %s; what is around them is left out. Set root to / to load the whole object as one row.", root)
-	} else if len(filled) > 0 {
+	case len(filled) > 0:
 		paths := make([]string, min(len(filled), 5))
 		for i := range paths {
 			paths[i] = filled[i].path.String()
 		}
 		notes.Ask("root", "The file is one object, and is loaded as one row. If the records are those at %s, set root to that.", strings.Join(paths, " or "))
+	case e.members > 1 && e.nested == e.members:
+		notes.Tell("root", `The file is one object, and is loaded as one row. For a row each, write the records as an array of objects (orient="records" in pandas).`)
 	}
 	return root
 }
@@ -81,7 +84,9 @@ func GuessRoot(sample []byte, notes *note.List) Path {
 type envelope struct {
 	lists  []list
 	others int
-	hasID  bool
+	// members counts those of the object itself, and nested the objects and arrays among them.
+	members, nested int
+	hasID           bool
 }
 
 // search walks the object at the cursor, and reports whether it reached its end.
@@ -97,6 +102,11 @@ func (e *envelope) search(c *cursor, path Path) bool {
 			return false
 		}
 		e.hasID = e.hasID || len(path) == 0 && strings.EqualFold(name, "id")
+		if len(path) == 0 {
+			if e.members++; c.peek() == '{' || c.peek() == '[' {
+				e.nested++
+			}
+		}
 		here := append(slices.Clone(path), name)
 		if c.peek() == '{' && len(here) < deepest {
 			if !e.search(c, here) {

@@ -8,6 +8,7 @@ import (
 	"errors"
 	"io"
 
+	"sluice/connectors/format/note"
 	"sluice/connectors/format/object"
 	"sluice/connectors/format/text"
 	"sluice/db/fault"
@@ -35,6 +36,8 @@ type Reader struct {
 	open []container
 	// rootMissing is set from the start of a document until its root is found.
 	rootMissing bool
+	notes       *note.List
+	toldUnreal  bool
 }
 
 type container struct {
@@ -42,8 +45,8 @@ type container struct {
 	items   int
 }
 
-func NewReader(window *text.Window, layout Layout) *Reader {
-	return &Reader{window: window, layout: layout}
+func NewReader(window *text.Window, layout Layout, notes *note.List) *Reader {
+	return &Reader{window: window, layout: layout, notes: notes}
 }
 
 // Fill adds rows to an empty batch, and returns io.EOF with the last of them.
@@ -140,7 +143,8 @@ func (r *Reader) record(b *record.Batch, c *cursor) error {
 	line := r.window.Line + int64(before)
 	var err error
 	cause := ""
-	if c.peek() == '{' {
+	switch c.peek() {
+	case '{':
 		r.members, err = c.members(b, r.members[:0])
 		if (err == nil || errors.Is(err, errSurrogate)) && c.badEscapes > 0 {
 			mended := cursor{in: mendEscapes(c.in[start:c.at], r.layout.Escapes)}
@@ -149,7 +153,9 @@ func (r *Reader) record(b *record.Batch, c *cursor) error {
 		if errors.Is(err, errSurrogate) {
 			cause, err = err.Error(), nil
 		}
-	} else {
+	case '[':
+		cause, err = `is an array, not an object that names its values; write each record as {"name": value}, or export CSV`, r.skip(c)
+	default:
 		cause, err = "is not a JSON object", r.skip(c)
 	}
 	if err == nil && r.layout.Lines {
@@ -161,6 +167,10 @@ func (r *Reader) record(b *record.Batch, c *cursor) error {
 	case cause != "":
 		reject(b, line, cause, c.in[start:c.at])
 		return nil
+	}
+	if c.unreal > 0 && !r.toldUnreal {
+		r.toldUnreal = true
+		r.notes.Tell("", "Line %d has NaN or Infinity, which JSON lacks. NaN is read as null, and Infinity as a double.", line)
 	}
 	return r.fields.Add(b, line, r.members)
 }
@@ -176,6 +186,8 @@ func (r *Reader) checkLine(c cursor, before int) error {
 	switch next := c.peek(); {
 	case c.lineEnds > before, next == '{':
 		return nil
+	case next == ',':
+		return errors.New("a comma follows the record; remove the commas between lines, or put [ and ] around the file")
 	case c.at < len(c.in):
 		return errTrailing
 	case !r.window.AtEnd():

@@ -11,13 +11,14 @@ import (
 	"testing"
 	"unicode/utf8"
 
+	"sluice/connectors/format/note"
 	"sluice/connectors/format/text"
 	"sluice/db/record"
 )
 
 func read(data string, layout Layout, window int) (*record.Batch, error) {
 	b := new(record.Batch)
-	return b, NewReader(text.NewWindow(strings.NewReader(data), window), layout).Fill(b)
+	return b, NewReader(text.NewWindow(strings.NewReader(data), window), layout, new(note.List)).Fill(b)
 }
 
 func trace(data string, layout Layout, window int) string {
@@ -42,7 +43,7 @@ func checkEveryWindow(t *testing.T, data string) {
 
 func TestWindowSizeNeverMatters(t *testing.T) {
 	random := rand.New(rand.NewPCG(1, 1))
-	pieces := []string{`{"a":12}`, `{"b":"\ud83d\ude00é"}`, `{"a":[{"c":true}, {"d":"\q"}]}`, "\n", "\n", "\r\n", "\r", " ", "[", "]", ",", `{"a":`, "}", "-1.5e3", "null", `"`}
+	pieces := []string{`{"a":12}`, `{"b":"\ud83d\ude00é"}`, `{"a":[{"c":true}, {"d":"\q"}]}`, "\n", "\n", "\r\n", "\r", " ", "[", "]", ",", `{"a":`, "}", "-1.5e3", "null", `"`, `{"e":[NaN],"f":-Infinity}`}
 	for range 1000 {
 		data := ""
 		for range random.IntN(8) {
@@ -57,7 +58,7 @@ func FuzzReader(f *testing.F) {
 		f.Add(seed)
 	}
 	f.Fuzz(func(t *testing.T, value string) {
-		if !utf8.ValidString(value) || len(value) > 900 {
+		if !utf8.ValidString(value) || len(value) > 900 || strings.Contains(value, "NaN") || strings.Contains(value, "Infinity") {
 			return
 		}
 		data := `{"a":` + value + `}`

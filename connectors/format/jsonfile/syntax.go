@@ -1,8 +1,10 @@
 package jsonfile
 
 import (
+	"bytes"
 	"errors"
 	"fmt"
+	"strings"
 	"unicode/utf8"
 
 	"sluice/connectors/format/object"
@@ -28,6 +30,8 @@ type cursor struct {
 	// anyEscape lets invalid escapes pass, and badEscapes counts them.
 	anyEscape  bool
 	badEscapes int
+	// unreal counts NaN and Infinity, which are not JSON, though Python writes them.
+	unreal int
 }
 
 // peek passes white space and returns the next byte, or 0 at the end.
@@ -59,6 +63,17 @@ func (c *cursor) expected(what string) error {
 		return errCutShort
 	}
 	found, _ := utf8.DecodeRune(c.in[c.at:])
+	before := bytes.TrimRight(c.in[:c.at], " \t\r\n")
+	switch {
+	case found == '/' || found == '#':
+		return errors.New("JSON has no comments; remove this one")
+	case (found == '}' || found == ']') && bytes.HasSuffix(before, []byte(",")):
+		return fmt.Errorf("a comma comes right before %c; remove it", found)
+	case found == '\'' || what == "a value" && strings.ContainsRune("NTF", found):
+		return errors.New("JSON has double quotes, true, false and null; if Python printed this, write it with json.dump")
+	case found == '“' || found == '”':
+		return errors.New(`it has curly quotes; replace them with "`)
+	}
 	return fmt.Errorf("found %q in place of %s", found, what)
 }
 
@@ -92,6 +107,12 @@ func (c *cursor) skipValue(depth int) error {
 		return c.skipWord("false")
 	case 'n':
 		return c.skipWord("null")
+	case 'N':
+		if bytes.HasPrefix(c.in[c.at:], []byte("No")) {
+			return c.expected("a value")
+		}
+		c.unreal++
+		return c.skipWord("NaN")
 	default:
 		return c.skipNumber()
 	}
@@ -166,6 +187,10 @@ func (c *cursor) skipWord(word string) error {
 func (c *cursor) skipNumber() error {
 	c.take('-')
 	if !c.take('0') && !c.takeDigits() {
+		if c.at < len(c.in) && c.in[c.at] == 'I' {
+			c.unreal++
+			return c.skipWord("Infinity")
+		}
 		return c.expected("a value")
 	}
 	if c.take('.') && !c.takeDigits() {

@@ -7,6 +7,7 @@ import (
 	"io"
 
 	"github.com/parquet-go/parquet-go"
+	"github.com/parquet-go/parquet-go/format"
 
 	"sluice/db/fault"
 	"sluice/db/record"
@@ -14,44 +15,49 @@ import (
 
 // Reader turns a Parquet file into batches. A row's line is its number.
 type Reader struct {
-	file   *parquet.File
-	groups []parquet.RowGroup
-	rows   parquet.Rows
-	pages  pageChecker
+	content io.ReaderAt
+	// index is as the file has it; file sees it without compression.
+	index format.FileMetaData
+	file  *parquet.File
+	// begun counts the row groups, of which group and rows are the last.
+	begun   int
+	group   group
+	rows    parquet.Rows
+	buffers buffers
 	// buffer holds a few rows, of which those in unread are yet to be added.
-	buffer, unread []parquet.Row
-	values         values
-	number         int64
+	buffer, unread   []parquet.Row
+	values           values
+	number, declared int64
 }
 
-// Open reads the file's index. ahead is the same content, for the checks that
-// run ahead of the rows and so are no measure of progress.
-func Open(content, ahead io.ReaderAt, size int64) (r *Reader, err error) {
+// Open reads the file's index.
+func Open(content io.ReaderAt, size int64) (_ *Reader, err error) {
 	defer explain(&err)
-	if err := checkIndex(ahead, size); err != nil {
+	r := &Reader{content: content, buffer: make([]parquet.Row, 64)}
+	if r.index, err = readIndex(content, size); err != nil {
 		return nil, err
 	}
-	file, err := parquet.OpenFile(content, size, parquet.SkipPageIndex(true), parquet.SkipBloomFilters(true))
-	if err != nil {
+	if r.file, err = openPlain(r.index); err != nil {
 		return nil, err
 	}
-	if len(file.Root().Columns()) > record.MaxColumns {
+	if len(r.file.Root().Columns()) > record.MaxColumns {
 		return nil, fault.New(fault.TooLarge, "the file has more than the limit of %d columns", record.MaxColumns)
 	}
-	return &Reader{
-		file: file, groups: file.RowGroups(), pages: pageChecker{content: ahead},
-		buffer: make([]parquet.Row, 64), values: make(values, len(file.Schema().Columns())),
-	}, nil
+	r.values = make(values, len(r.file.Schema().Columns()))
+	for _, group := range r.index.RowGroups {
+		r.declared += min(max(group.NumRows, 0), 1<<40)
+	}
+	return r, nil
 }
 
-// PlainSize is the size that the file declares for its data once decompressed.
+// PlainSize is the size that the file declares for its data once decompressed, at a byte or more a row.
 func (r *Reader) PlainSize() (size uint64) {
-	for _, group := range r.file.Metadata().RowGroups {
+	for _, group := range r.index.RowGroups {
 		for _, column := range group.Columns {
 			size += min(uint64(column.MetaData.TotalUncompressedSize), 1<<40)
 		}
 	}
-	return size
+	return max(size, uint64(r.declared))
 }
 
 // explain words the library's errors, and the panics that a damaged file can cause in it.
@@ -91,15 +97,12 @@ func (r *Reader) Fill(b *record.Batch) (err error) {
 func (r *Reader) next() error {
 	for len(r.unread) == 0 {
 		if r.rows == nil {
-			if len(r.groups) == 0 {
+			if r.begun == len(r.index.RowGroups) {
 				return r.end()
 			}
-			all := r.file.Metadata().RowGroups
-			if err := r.pages.checkGroup(all[len(all)-len(r.groups)]); err != nil {
-				return err
-			}
-			r.rows, r.groups = r.groups[0].Rows(), r.groups[1:]
+			r.beginGroup()
 		}
+		r.group.rowValues = 0
 		n, err := r.rows.ReadRows(r.buffer)
 		if err != nil && !errors.Is(err, io.EOF) {
 			return err
@@ -115,17 +118,26 @@ func (r *Reader) next() error {
 		r.values[column] = values
 	}
 	r.unread = r.unread[1:]
-	r.number++
+	if r.number++; r.number > r.declared {
+		return errors.New("it has more rows than it declares")
+	}
 	return nil
 }
 
-func (r *Reader) end() error {
-	var declared int64
-	for _, group := range r.file.RowGroups() {
-		declared += group.NumRows()
+func (r *Reader) beginGroup() {
+	r.group = group{RowGroup: r.file.RowGroups()[r.begun], buffers: &r.buffers}
+	for _, column := range r.index.RowGroups[r.begun].Columns {
+		if added := r.group.add(r.content, column.MetaData); added.leaf.MaxRepetitionLevel > 0 {
+			r.buffer = r.buffer[:1] // a row with lists may be large
+		}
 	}
-	if r.number != declared {
-		return fmt.Errorf("it has %d of the %d rows that it declares", r.number, declared)
+	r.rows = parquet.NewRowGroupRowReader(&r.group)
+	r.begun++
+}
+
+func (r *Reader) end() error {
+	if r.number != r.declared {
+		return fmt.Errorf("it has %d of the %d rows that it declares", r.number, r.declared)
 	}
 	return io.EOF
 }

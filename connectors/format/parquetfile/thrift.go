@@ -12,22 +12,17 @@ import (
 // maxNesting is far above that of the format's own structures.
 const maxNesting = 64
 
-// checkStruct reads past one Thrift structure. It fails if that is deep enough to
+// readStruct reads one Thrift structure. It fails if that is deep enough to
 // overflow the library's stack, or declares more items than it holds.
-func checkStruct(from io.Reader) error {
-	err := pass(new(thrift.CompactProtocol).NewReader(from), thrift.STRUCT, 0)
+func readStruct[T format.PageHeader | format.FileMetaData](from io.Reader, into *T) error {
+	var encoded bytes.Buffer
+	err := pass(new(thrift.CompactProtocol).NewReader(io.TeeReader(from, &encoded)), thrift.STRUCT, 0)
 	if errors.Is(err, io.EOF) {
 		return io.ErrUnexpectedEOF
+	} else if err != nil {
+		return err
 	}
-	return err
-}
-
-func readPageHeader(from io.Reader) (page format.PageHeader, err error) {
-	var header bytes.Buffer
-	if err = checkStruct(io.TeeReader(from, &header)); err == nil {
-		err = thrift.Unmarshal(new(thrift.CompactProtocol), header.Bytes(), &page)
-	}
-	return page, err
+	return thrift.Unmarshal(new(thrift.CompactProtocol), encoded.Bytes(), into)
 }
 
 func pass(r thrift.Reader, kind thrift.Type, depth int) (err error) {

@@ -9,11 +9,32 @@ const maxTitleRows = 30
 
 // titles counts the rows above the table.
 func (s sample) titles() int {
-	if n := s.titleOfOneColumn(); n > 0 {
-		return n
+	n := s.comments()
+	if title := s[n:].titleOfOneColumn(); title > 0 {
+		return n + title
 	}
-	lone := s.loneTitles()
-	return lone + s[lone:].detailRows()
+	n += s[n:].loneTitles()
+	return n + s[n:].detailRows()
+}
+
+// comments counts the leading rows that start with #, unless they are as wide as the
+// table and so may be its header or its data.
+func (s sample) comments() int {
+	marked := slices.IndexFunc(s, func(r sampleRow) bool { return !strings.HasPrefix(r.texts[0], "#") })
+	width := s[max(marked, 0):].width()
+	n := slices.IndexFunc(s, func(r sampleRow) bool {
+		return !strings.HasPrefix(r.texts[0], "#") || len(r.Cells) == width && (r.filled > 1 || width == 1) && !strings.Contains(r.texts[0], ": ")
+	})
+	if n < 0 {
+		return len(s) - 1
+	}
+	// A comment's commas may make it as wide as the table, but the header is below the last comment.
+	for last := marked - 1; last > n; last-- {
+		if len(s[last].Cells) < width && strings.HasPrefix(s[last].texts[0], "# ") {
+			return last + 1
+		}
+	}
+	return n
 }
 
 // titleOfOneColumn counts a title and an empty row above a named column of numbers or dates.
@@ -25,37 +46,27 @@ func (s sample) titleOfOneColumn() int {
 	return 0
 }
 
-// loneTitles counts leading comments and rows of one cell, above a wider table.
+// loneTitles counts leading rows of one cell, above a wider table.
 func (s sample) loneTitles() int {
-	width := s.width()
-	n, comments := 0, 0
-	for ; n < min(len(s), maxTitleRows); n++ {
-		row := s[n]
-		isComment := strings.HasPrefix(row.texts[0], "#") && (len(row.Cells) != width || row.filled == 1 && width > 1 || strings.Contains(row.texts[0], ": "))
-		if isComment && comments == n {
-			comments++
-		} else if row.filled > 1 {
-			break
-		}
-	}
-	if n == comments || n == len(s) || n == maxTitleRows {
-		return min(comments, max(len(s)-1, 0))
+	n := slices.IndexFunc(s, func(r sampleRow) bool { return r.filled > 1 })
+	if n < 1 || n >= maxTitleRows {
+		return 0
 	}
 	last, next := s[n-1], s[n]
 	// One column whose values hold the delimiter, or a header such as ",name", is no title.
 	if len(next.Cells) < s[n:].width() && !s[n:].couldBeHeader() && s[n:].detailRows() == 0 || next.extent < len(last.Cells) && last.class(0) == empty {
-		return comments
+		return 0
 	}
 	if next.Line > last.Line+1 && s[n:].width() > 1 || s[n:].detailRows() > 0 {
 		return n
 	}
 	if next.filled == 2 && (last.class(0) == empty || strings.HasPrefix(next.texts[1], " ")) || s[n:].width() == 1 {
-		return comments
+		return 0
 	}
 	if s[n:].couldBeHeader() || len(last.Cells) == 1 && next.filled > 2 && s[n:].contrasts() {
 		return n
 	}
-	return comments
+	return 0
 }
 
 // detailRows counts sparse rows, such as "Exported:,today" or group names,

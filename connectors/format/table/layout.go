@@ -2,7 +2,6 @@ package table
 
 import (
 	"slices"
-	"strings"
 
 	"sluice/connectors/format/note"
 	"sluice/db/fault"
@@ -11,6 +10,8 @@ import (
 
 // Layout is what is known about a table; the rest is guessed.
 type Layout struct {
+	// SkipLines is the last line above the table, and Skipped counts the rows there that the source has passed.
+	SkipLines, Skipped int64
 	// FindTitles looks for rows above the table.
 	FindTitles bool
 	Header     *bool
@@ -23,23 +24,27 @@ type Layout struct {
 	Sheet                 bool
 	AllowShort, AllowLong bool
 	Null                  *string
-	Totals, SecondHeader  string
+	// Choice returns Keep, Skip or "" for the option on a kind of row that is not data.
+	Choice func(option string) string
 }
 
 // Open reads the first rows and settles where the table starts.
 func Open(rows Rows, layout Layout, notes *note.List) (*Reader, error) {
-	s, err := readSample(rows)
+	s, above, err := readSample(rows, layout.SkipLines)
 	if err != nil {
 		return nil, err
 	}
-	r := &Reader{rows: rows, layout: layout, notes: notes, Header: true}
+	r := &Reader{rows: rows, layout: layout, notes: notes, Header: true, seen: map[aside]*sighting{}}
 	if len(s) == 0 {
 		return r, nil
 	}
+	r.skipped = layout.Skipped + above
 	if layout.FindTitles {
 		if n := s.titles(); n > 0 {
-			notes.Tell("skip_lines", "The table starts on line %d; what is above it (%.40q) is left out. Set skip_lines to start it elsewhere.", s[n].Line, strings.TrimSpace(strings.Join(s[0].texts, " ")))
-			s, r.Titled = s[n:], true
+			notes.Tell("skip_lines", "The table starts on line %d; what is above it (%.40q) is left out. Set skip_lines to start it elsewhere.", s[n].Line, s[0].text())
+			r.titles, s, r.Titled, r.skipped = s[:n], s[n:], true, r.skipped+int64(n)
+		} else if len(s) > 2 && s[1].Apart && !s[1:].isSpacedOut() && slices.Max(s[1].classes) == word {
+			notes.Tell("skip_lines", "Line %d (%.40q) is taken for the header, though a blank line follows it. Set skip_lines to %d if it is a title.", s[0].Line, s[0].text(), s[1].Line-1)
 		}
 	}
 	if r.Header = r.findHeader(s); r.Header && s[0].Flaw != "" {
@@ -47,8 +52,10 @@ func Open(rows Rows, layout Layout, notes *note.List) (*Reader, error) {
 	}
 	r.findColumns(s)
 	if r.Header {
-		r.settleSecondHeader()
+		r.header = newHeader(s[0])
+		r.settleTop()
 	}
+	r.first, r.subtotal, r.spacedOut = r.pending, r.pending.firstSubtotal(), r.pending.isSpacedOut()
 	if len(r.shown) > record.MaxColumns {
 		return nil, TooWide(s[0].Line)
 	}
@@ -101,7 +108,8 @@ func (r *Reader) findColumns(s sample) {
 			last = max(last, row.extent)
 		}
 	}
-	for r.layout.Sheet && (r.Header || r.layout.Width == 0) && first < last && s.class(first) == empty {
+	wide := slices.DeleteFunc(slices.Clone(s), func(row sampleRow) bool { return len(row.Cells) < r.least && !r.layout.Sheet })
+	for (r.layout.Sheet && r.Header || (r.layout.Sheet || r.Header) && r.layout.Width == 0) && first < last && wide.class(first) == empty {
 		first++
 	}
 	r.hidden = nil

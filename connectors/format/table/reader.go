@@ -32,6 +32,20 @@ type Reader struct {
 	shown, hidden []int
 	// A well-formed row has from least to most cells.
 	least, most int
+
+	// What tells data from other rows: the titles, the header, the first rows below it, and their first subtotal.
+	titles, first sample
+	header        header
+	subtotal      *sampleRow
+	spacedOut     bool
+	seen          map[aside]*sighting
+	// misfits are the batch's last rejects, and gaps the lines of its last rows that are set apart.
+	misfits sample
+	gaps    []int64
+	// partLine is where the last page ended.
+	partLine int64
+	// afterGap holds from a blank row to the next that is no remark. filled says that a batch was, and ended that the table has.
+	afterGap, filled, ended bool
 }
 
 // Fields returns the columns so far.
@@ -48,23 +62,60 @@ func (r *Reader) Fill(b *record.Batch) error {
 	for _, column := range r.shown {
 		b.AddVector(record.Field{Name: r.names[column]})
 	}
-	b.Skipped, r.skipped = r.skipped, 0
-	// A row of totals is one only if it is the last, so a few rows after it are read too.
-	for extra := 0; !b.Full() || extra < 4 && endsInTotals(b); {
+	b.Skipped, r.skipped, r.misfits = r.skipped, 0, nil
+	// Totals and footers are known by what follows them, so a batch does not end among them.
+	for extra, size := 0, 0; !b.Full() || extra < endingRows && len(b.Data)-size < endingBytes && r.mayEnd(b); {
 		if b.Full() {
 			extra++
 		}
 		if err := r.next(b); errors.Is(err, io.EOF) {
-			r.settleTotals(b)
+			r.settleEnding(b, true)
 			return io.EOF
 		} else if err != nil {
 			return err
 		}
-		if err := r.add(b); err != nil {
+		if extra == 0 {
+			size = len(b.Data)
+		}
+		if skip, err := r.isAside(b); err != nil {
+			return err
+		} else if skip {
+			b.Skipped++
+		} else if err := r.add(b); err != nil {
 			return err
 		}
 	}
+	r.filled = true
 	return nil
+}
+
+// isAside reports whether the row just read is left out for what it is, wherever it stands.
+func (r *Reader) isAside(b *record.Batch) (bool, error) {
+	if r.row.Apart = r.row.Apart && !r.spacedOut; r.row.Apart {
+		r.afterGap, r.gaps = true, append(r.gaps[max(0, len(r.gaps)-endingRows):], r.row.Line)
+	}
+	if r.ended {
+		return true, nil
+	}
+	if r.header.mayBe(b, r.row.Cells) {
+		if again, err := r.isHeaderAgain(b); again || err != nil {
+			r.afterGap = false
+			return again, err
+		}
+	}
+	if r.afterGap && r.Header {
+		row := describe(b, r.row)
+		if r.afterGap = r.isRemark(row); r.startsTable(row, r.misfit(b) != "") {
+			r.settleEnding(b, true)
+			r.ended = r.leavesOut(laterTable, row)
+			return r.ended, nil
+		}
+	}
+	if r.subtotal != nil && r.hasLabel(b) {
+		row := describe(b, r.row)
+		return r.isSubtotal(row) && r.leavesOut(totalsRow, row), nil
+	}
+	return false, nil
 }
 
 func (r *Reader) next(b *record.Batch) error {
@@ -78,7 +129,7 @@ func (r *Reader) next(b *record.Batch) error {
 func (r *Reader) add(b *record.Batch) error {
 	row := &r.row
 	if cause := cmp.Or(row.Flaw, r.misfit(b)); cause != "" {
-		b.Rejects = append(b.Rejects, record.Reject{Line: row.Line, Cause: cause, Record: r.source(b)})
+		r.reject(b, cause)
 		return nil
 	}
 	if r.layout.Sheet && r.layout.Width == 0 {
@@ -101,6 +152,18 @@ func (r *Reader) add(b *record.Batch) error {
 	}
 	b.Lines = append(b.Lines, row.Line)
 	return nil
+}
+
+func (r *Reader) reject(b *record.Batch, cause string) {
+	if r.mayEnd(b) {
+		row := describe(b, r.row)
+		if r.isComment(row) && r.leavesOut(comment, row) {
+			b.Skipped++
+			return
+		}
+		r.misfits = append(r.misfits[max(0, len(r.misfits)-endingRows):], row)
+	}
+	b.Rejects = append(b.Rejects, record.Reject{Line: r.row.Line, Cause: cause, Record: r.source(b)})
 }
 
 // misfit says why the row has too few or too many cells, or returns "".

@@ -5,6 +5,9 @@ package table
 import (
 	"bytes"
 	"regexp"
+	"strings"
+	"unicode"
+	"unicode/utf8"
 
 	"sluice/db/fault"
 	"sluice/db/record"
@@ -25,6 +28,8 @@ type Row struct {
 	Cells []record.Cell // at least one
 	// Source is the row's text, if it has one, valid until the next row.
 	Source []byte
+	// Apart says that a blank row is above it.
+	Apart bool
 	// Flaw says why the row is malformed, if it is.
 	Flaw string
 }
@@ -62,6 +67,8 @@ type class int
 const (
 	empty class = iota
 	word
+	// link is an email address or a URL.
+	link
 	year
 	number
 	date
@@ -71,13 +78,17 @@ var (
 	yearPattern   = regexp.MustCompile(`^\s*(19|20)\d\d\s*$`)
 	datePattern   = regexp.MustCompile(`^\s*(\d{1,4}[-/.]\d{1,2}[-/.]\d{1,4}([T ].*)?|\d{4}-\d\d|\d\d?:\d\d.*)\s*$`)
 	numberPattern = regexp.MustCompile(`^\s*[-+(]?\p{Sc}?\.?\d[\d.,' \x{A0}]*([eE][-+]?\d+)?[%)\p{Sc}]?\s*$`)
-	blankPattern  = regexp.MustCompile(`^\s*$`)
+	linkPattern   = regexp.MustCompile(`^\s*(https?://\S+|[^\s@]+@[^\s@]+\.[^\s@]+)\s*$`)
 )
 
 func classify(text string) class {
-	switch {
-	case blankPattern.MatchString(text):
+	switch first, size := utf8.DecodeRuneInString(strings.TrimSpace(text)); {
+	case size == 0:
 		return empty
+	case strings.ContainsAny(text, "@:") && linkPattern.MatchString(text):
+		return link
+	case unicode.IsLetter(first):
+		return word
 	case yearPattern.MatchString(text):
 		return year
 	case datePattern.MatchString(text):

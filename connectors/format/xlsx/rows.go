@@ -8,6 +8,7 @@ import (
 	"strconv"
 	"strings"
 
+	"sluice/connectors/format/note"
 	"sluice/connectors/format/table"
 	"sluice/db/fault"
 	"sluice/db/record"
@@ -15,27 +16,35 @@ import (
 
 // Rows reads one sheet. A row's line is its number.
 type Rows struct {
-	book       *Workbook
-	part       part
-	line, skip int64
-	text       []byte
+	book *Workbook
+	part part
+	line int64
+	text []byte
+	// last is the line of the last row that was not blank.
+	last   int64
+	notes  *note.List
+	merged bool
 }
 
-// Rows starts on a sheet, below its first skip rows.
-func (w *Workbook) Rows(sheet Sheet, skip int64) (*Rows, error) {
+// Rows starts on a sheet.
+func (w *Workbook) Rows(sheet Sheet, notes *note.List) (*Rows, error) {
 	p, err := w.open(sheet.part)
 	if err != nil {
 		return nil, unreadable(err)
 	}
-	return &Rows{book: w, part: p, skip: skip}, nil
+	return &Rows{book: w, part: p, notes: notes}, nil
 }
 
 // Next reads the next row that is not blank.
 func (r *Rows) Next(b *record.Batch, row *table.Row) error {
 	for {
-		start, err := r.part.seek("row")
+		start, err := r.part.seek("row", "mergeCell")
 		if errors.Is(err, io.EOF) {
 			return io.EOF
+		}
+		if start.Name.Local == "mergeCell" {
+			r.noteMerge(attribute(start, "ref"))
+			continue
 		}
 		r.line++
 		if number, err := strconv.ParseInt(attribute(start, "r"), 10, 64); err == nil {
@@ -49,10 +58,19 @@ func (r *Rows) Next(b *record.Batch, row *table.Row) error {
 		if err != nil {
 			return unreadable(err)
 		}
-		if r.line > r.skip && (!row.Blank(b) || row.Flaw != "") {
+		if !row.Blank(b) || row.Flaw != "" {
+			row.Apart, r.last = r.line > r.last+1, r.line
 			return nil
 		}
 		b.Data = b.Data[:stored]
+	}
+}
+
+// noteMerge points out the first range that is merged down one column, since it shows a value in rows that have none.
+func (r *Rows) noteMerge(cells string) {
+	if from, to, _ := strings.Cut(cells, ":"); from != to && columnNumber(from) == columnNumber(to) && !r.merged {
+		r.merged = true
+		r.notes.Tell("", "The cells %.20s are merged, and only the first has the value; the others are null. To repeat it, unmerge and fill them in the workbook.", cells)
 	}
 }
 
@@ -157,7 +175,7 @@ func (w *Workbook) rank(sheet Sheet) int {
 		row  table.Row
 		rank int
 	)
-	rows, err := w.Rows(sheet, 0)
+	rows, err := w.Rows(sheet, new(note.List))
 	for n := 0; err == nil && n < 40 && rank < 2; n++ {
 		b.Reset()
 		if err = rows.Next(&b, &row); err == nil {

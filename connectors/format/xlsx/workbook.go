@@ -11,6 +11,7 @@ import (
 	"io/fs"
 	"path"
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -127,12 +128,12 @@ func (w *Workbook) decode(name string, into any) error {
 	return p.Decode(into)
 }
 
-// seek passes on to the next element of a name, and renews the limit.
-func (p part) seek(name string) (xml.StartElement, error) {
+// seek passes on to the next element of some names, and renews the limit.
+func (p part) seek(names ...string) (xml.StartElement, error) {
 	for {
 		p.limit.N = record.MaxRecordBytes
 		token, err := p.token()
-		if start, ok := token.(xml.StartElement); err != nil || ok && start.Name.Local == name {
+		if start, ok := token.(xml.StartElement); err != nil || ok && slices.Contains(names, start.Name.Local) {
 			return start, err
 		}
 	}

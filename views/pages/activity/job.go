@@ -130,7 +130,7 @@ func (j Job) accounting() []kit.Stat {
 	}
 	return []kit.Stat{
 		{Label: "Read", Value: kit.Count(j.Counts.Read), Note: "Rows from the source"}, loaded, rejected,
-		{Label: "Skipped", Value: kit.Count(j.Counts.Skipped), Note: "Already loaded, or repeated"},
+		{Label: "Skipped", Value: kit.Count(j.Counts.Skipped), Note: "Already loaded, repeated, or not data"},
 	}
 }
 
