@@ -1,6 +1,7 @@
 package load
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -177,5 +178,5 @@ func (c *commit) check(p *pass) error {
 	if p.counts.Rejected > 0 && p.counts.Loaded+p.repeats == 0 {
 		return fault.New(fault.Invalid, "Every row is invalid, so nothing was loaded. The first of %d: %s", p.counts.Rejected, c.firstReject)
 	}
-	return p.checkEmpty()
+	return cmp.Or(p.checkEmpty(), p.checkOptions())
 }

@@ -134,7 +134,7 @@ func (f *forecast) finish(p *pass, columns []record.Column) error {
 	switch {
 	case table == nil:
 		f.say(false, "creates the table, with %s", count(int64(len(columns)), "column"))
-	case mode == record.ReplaceOnNewData && p.counts.Read == 0:
+	case mode == record.ReplaceOnNewData && p.counts.Loaded+p.counts.Rejected == 0:
 		f.say(false, "leaves the table as it is, since there are no rows")
 		return nil
 	case mode.Replaces() && table.Rows > 0:

@@ -8,6 +8,7 @@ import (
 	"slices"
 
 	"sluice/connectors/format"
+	"sluice/jobs/load/convert"
 	"sluice/jobs/load/part"
 )
 
@@ -65,6 +66,7 @@ func (p *pass) parseFile(ctx context.Context, line *pipeline, index int, parsed 
 		return fmt.Errorf("%s: %w", file.Name, err)
 	}
 	defer p.closeFile(file, reader)
+	var habit convert.Habit
 	for batches := 0; ; batches++ {
 		c, err := line.take(ctx)
 		if err != nil {
@@ -88,7 +90,10 @@ func (p *pass) parseFile(ctx context.Context, line *pipeline, index int, parsed 
 		if label.Restore(&c.source, p.schema.zone); p.request.Amend != nil {
 			p.request.Amend(&c.source)
 		}
-		c.file = index
+		if batches == 0 {
+			habit = convert.HabitOf(&c.source, c.semicolons)
+		}
+		c.file, c.habit = index, habit
 		parsed <- c
 	}
 }

@@ -7,6 +7,7 @@ import (
 
 	"sluice/db/record"
 	"sluice/db/warehouse"
+	"sluice/jobs/load/convert"
 	"sluice/jobs/load/filter"
 )
 
@@ -18,6 +19,7 @@ type chunk struct {
 	file       int
 	fields     []*field
 	semicolons bool
+	habit      convert.Habit
 	// stored has the valid rows; its Vectors[i] fills columns[i].
 	stored  record.Batch
 	columns []record.Column

@@ -50,6 +50,10 @@ type SampleField struct {
 	Guessed record.Type `json:"guessed"`
 	Type    record.Type `json:"type"`
 	Format  string      `json:"format,omitempty"`
+	// Spelling is the date order or number format that the values settled, if they are not as programs write them.
+	Spelling string `json:"spelling,omitempty"`
+	// Remarks say what was decided of the values, each to follow the field's name.
+	Remarks []string `json:"remarks,omitempty"`
 	// Examples are a few values as the input spells them.
 	Examples []string `json:"examples,omitempty"`
 	// Choices, if any, are the ways to read a field that no value settles.
@@ -90,6 +94,9 @@ func Preview(ctx context.Context, request Request, scope Scope) (Sample, error) 
 	p, err := r.run(ctx, s)
 	if err == nil {
 		err = p.checkEmpty()
+	}
+	if err == nil && scope.Whole {
+		err = p.checkOptions()
 	}
 	if err != nil {
 		return Sample{}, err
@@ -191,7 +198,10 @@ func (s *sampler) finish(p *pass) {
 		} else {
 			stored := f.column.stored()
 			described.Column, described.Type, described.Format = nameOf(f.column), stored.Type, stored.Format
-			described.Choices = f.column.values.Choices()
+			described.Choices, described.Spelling = f.column.values.Choices(), f.column.values.Spelling()
+			for _, remark := range p.remarks(f.column) {
+				described.Remarks = append(described.Remarks, remark.Fact)
+			}
 			if f.column != p.time.absorbed && !slices.Contains(s.Grid.Columns, stored) {
 				s.Grid.Columns = append(s.Grid.Columns, stored)
 			}

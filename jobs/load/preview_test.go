@@ -23,11 +23,12 @@ func TestPreviewAgreesWithTheTable(t *testing.T) {
 		t.Errorf("preview %+v\ntable %+v, %+v", sample, table, entry.Counts)
 	}
 	want := []SampleField{
-		{Key: "Size", Column: "size", Guessed: record.String, Type: record.String, Examples: []string{"8.50", "XL"}},
+		{Key: "Size", Column: "size", Guessed: record.String, Type: record.String, Examples: []string{"8.50", "XL"},
+			Remarks: []string{`is kept as text: "XL" on line 4203 is not like the values around it`}},
 		{Key: "due", Column: "due", Guessed: record.String, Type: record.String, Examples: []string{"01/02/2024"}, Choices: []convert.Choice{
 			{Type: record.Date, Format: record.DayFirst, Label: "01/02/2024 is 2024-02-01"},
 			{Type: record.Date, Format: record.MonthFirst, Label: "01/02/2024 is 2024-01-02"},
-		}},
+		}, Remarks: []string{`is kept as text: "01/02/2024" may be 2024-02-01 or 2024-01-02, and no value settles it`}},
 		{Key: "zip", Column: "postcode", Guessed: record.Long, Type: record.String, Examples: []string{"12345", "7"}},
 		{Key: "secret", Column: "secret", Dropped: true, Guessed: record.Boolean, Type: record.Boolean, Examples: []string{"true", "false"}},
 		{Key: "time", Column: "time", Guessed: record.Long, Type: record.Long, Examples: []string{"1700000000", "1700000001"}},

@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
 	"slices"
 
 	"sluice/connectors/format"
@@ -114,6 +115,22 @@ func (p *pass) checkMergedFiles() error {
 		}
 	}
 	return nil
+}
+
+// unusedOptions returns the keys of column_options that no field took.
+func (p *pass) unusedOptions() []string {
+	return slices.DeleteFunc(slices.Sorted(maps.Keys(p.request.Output.ColumnOptions)), func(key string) bool {
+		return slices.ContainsFunc(p.schema.fields, func(f *field) bool { return f.optionKey == key })
+	})
+}
+
+// checkOptions refuses a mistyped name. A saved source or a connector may lack a field in one run and have it in the next.
+func (p *pass) checkOptions() error {
+	unused := p.unusedOptions()
+	if len(unused) == 0 || len(p.schema.fields) == 0 || p.request.Source != "" || p.request.Records {
+		return nil
+	}
+	return p.schema.noColumn("out.column_options", unused[0])
 }
 
 // checkEmpty refuses to take a file without content for a table without rows.

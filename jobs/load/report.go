@@ -3,7 +3,7 @@ package load
 import (
 	"cmp"
 	"fmt"
-	"maps"
+	"regexp"
 	"slices"
 
 	"github.com/dustin/go-humanize"
@@ -47,9 +47,8 @@ func (p *pass) tellColumns(log logger) {
 		return
 	}
 	var respelled, renames []string
-	told, used := map[*column]bool{}, nameSet{}
+	told := map[*column]bool{}
 	for _, f := range fields {
-		used[f.optionKey] = true
 		if f.column == nil {
 			continue
 		}
@@ -62,7 +61,9 @@ func (p *pass) tellColumns(log logger) {
 		}
 		if !told[f.column] {
 			told[f.column] = true
-			p.tellColumn(log, f.column)
+			for _, remark := range p.remarks(f.column) {
+				log.Logf("Column %s %s.", f.column.Name, remark)
+			}
 		}
 	}
 	if len(respelled) > 0 {
@@ -71,10 +72,8 @@ func (p *pass) tellColumns(log logger) {
 	for some := range slices.Chunk(renames, 25) {
 		log.Logf("Renamed: %s.", list(some))
 	}
-	for _, key := range slices.Sorted(maps.Keys(p.request.Output.ColumnOptions)) {
-		if !used[key] {
-			log.Logf("out.column_options names the field %q, which this input does not have.", key)
-		}
+	for _, key := range p.unusedOptions() {
+		log.Logf("out.column_options names the field %q, which this input does not have.", key)
 	}
 	if err := p.chain.Unmatched(); err != nil && !p.partial {
 		log.Logf("In this run %s.", err)
@@ -91,23 +90,51 @@ func (p *pass) tellColumns(log logger) {
 	p.tellTime(log)
 }
 
-func (p *pass) tellColumn(log logger, c *column) {
+// remarks returns what was decided of a column's values, each to follow its name.
+func (p *pass) remarks(c *column) (remarks []convert.Remark) {
+	add := func(format string, args ...any) {
+		remarks = append(remarks, convert.Remark{Fact: fmt.Sprintf(format, args...)})
+	}
 	verdict := c.values.Verdict()
-	if why := c.values.WhyText(); why != "" {
-		log.Logf("Column %s is kept as text: %s.", c.Name, why)
+	if why := c.values.WhyText(); why.Fact != "" {
+		why.Fact = "is kept as text: " + why.Fact
+		remarks = append(remarks, why)
 	}
 	if declared := c.first.declared().Type; declared != record.Untyped && declared != verdict.Type {
-		log.Logf("Column %s stays a %s, as the table has it, though its field is declared as a %s.", c.Name, verdict.Type, declared)
+		add("stays a %s, as the table has it, though its field is declared as a %s", verdict.Type, declared)
 	}
-	if spelling, ok := spellings[verdict.Format]; ok {
-		log.Logf("Column %s is read with %s.", c.Name, spelling)
+	if spelling, ok := spellings[c.values.Spelling()]; ok {
+		if why := c.values.WhySpelling(); why.Fact != "" {
+			why.Fact = "is read with " + spelling + ": " + why.Fact
+			remarks = append(remarks, why)
+		} else {
+			add("is read with %s", spelling)
+		}
 	}
 	if n := p.markers[c]; n > 0 {
-		log.Logf("Column %s has %s such as N/A, stored as null.", c.Name, count(n, "null marker"))
+		add("has %s such as N/A, stored as null", count(n, "null marker"))
 	}
+	if c.mayBeDayCounts() {
+		remarks = append(remarks, convert.Remark{
+			Fact:   "may hold a spreadsheet's day counts, which the type date or timestamp reads in the format " + convert.DayCount,
+			Remedy: "to load them so, give the column both in out.column_options",
+		})
+	}
+	return remarks
 }
 
-var spellings = map[string]string{record.DayFirst: "the day first", record.MonthFirst: "the month first", record.DecimalComma: "a decimal comma"}
+var spellings = map[string]string{
+	record.DayFirst: "the day first", record.MonthFirst: "the month first",
+	record.DecimalComma: "a decimal comma", record.DecimalPoint: "commas between thousands",
+}
+
+var dateName = regexp.MustCompile(`(^|_)(date|datetime|datum|fecha|day|timestamp|created|updated|ordered|due)(_|$)|_(at|on)$`)
+
+// mayBeDayCounts reports numbers that would be days from 1954 to 2064, under a name for dates.
+func (c *column) mayBeDayCounts() bool {
+	least, most := c.values.Sizes()
+	return c.is(record.Long, record.Double) && c.first.declared().Type == record.Untyped && most > 0 && least >= 20_000 && most <= 60_000 && dateName.MatchString(c.Name)
+}
 
 func (p *pass) tellTime(log logger) {
 	from := p.time.from

@@ -46,7 +46,7 @@ func (c *chunk) input(f *field, at int) convert.Input {
 			return convert.Input{}
 		}
 	}
-	return convert.Input{Batch: &c.source, Cells: c.source.Vectors[at].Cells, Declared: f.declared().Type, Semicolons: c.semicolons}
+	return convert.Input{Batch: &c.source, Cells: c.source.Vectors[at].Cells, Declared: f.declared().Type, Habit: c.habit}
 }
 
 func (p *pass) convertField(c *chunk, f *field, in convert.Input, out []record.Cell, invalid *filter.Rejection) {

@@ -235,13 +235,17 @@ func (s *schema) find(key, name string) (*column, error) {
 			return nil, fault.Field(key, "the column %q is dropped by column_options", name)
 		}
 	}
+	return nil, s.noColumn(key, name)
+}
+
+func (s *schema) noColumn(key, name string) error {
 	var known []string
-	for _, f := range fields {
+	for _, f := range s.fields {
 		if f.column != nil {
 			known = append(known, f.column.Name)
 		}
 	}
-	return nil, fault.Field(key, "the input has no column %q%s; it has %s", name, fault.Suggest(normalise(name), known), list(known))
+	return fault.Field(key, "the input has no column %q%s; it has %s", name, fault.Suggest(normalise(name), known), list(known))
 }
 
 func list(names []string) string {

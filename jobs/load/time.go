@@ -122,7 +122,7 @@ func (c *column) holdsTimes() bool {
 
 func (c *column) notTime() error {
 	advice := "If it holds times, give its type and format in out.column_options"
-	if why := c.values.WhyText(); why != "" {
+	if why := c.values.WhyText().String(); why != "" {
 		advice = why
 	}
 	return fault.Field("time_column", "column %s is a %s, not a timestamp, a date or a Unix time: %s", c.Name, c.values.Verdict().Type, advice)

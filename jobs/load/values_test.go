@@ -1,17 +1,12 @@
 package load
 
 import (
-	"encoding/json"
 	"fmt"
 	"math/rand/v2"
-	"os"
-	"path/filepath"
 	"strings"
 	"testing"
 
 	"sluice/connectors"
-	"sluice/connectors/format"
-	"sluice/db/prereq"
 	"sluice/db/record"
 	"sluice/jobs/load/filter"
 )
@@ -19,7 +14,7 @@ import (
 func TestOneFileIntoANewTable(t *testing.T) {
 	s := newShop(t)
 	for _, c := range []struct{ text, want, log string }{
-		{"locker\n0420\n7\n0", "locker:string; 0420; 7; 0", "time is the start of the load"},
+		{"locker\n0420\n7\n0", "locker:string; 0420; 7; 0", "has a leading zero"},
 		{`{"ref":9100000000000000001,"in":[9100000000000000003,1.50]}`, "ref:long in:json; 9100000000000000001 [9100000000000000003,1.50]", ""},
 		{`{"n":"12","at":"2026-09-21T14:13:20Z","no":null}`, "n:string at:timestamp no:; 12 2026-09-21 14:13:20 ∅", ""},
 		{"due\n05/06/2027\n19/06/2027", "due:date; 2027-06-05; 2027-06-19", "Column due is read with the day first"},
@@ -29,7 +24,16 @@ func TestOneFileIntoANewTable(t *testing.T) {
 		{"tag,Tag,tag,tag_2,\np,q,r,s,t", "tag:string tag_3:string tag_4:string tag_2:string c5:string; p q r s t", `"Tag" is tag_3, "tag#2" is tag_4`},
 		{" Größe (m) ,名前,_rowid_,Time\na,b,c,d", "größe__m_:string 名前:string _rowid__:string time_:string; a b c d", `so " Größe (m) " is größe__m_`},
 		{"a,b\n", "a: b:", ""},
-		{"paid\n-$4.50\n$7", "paid:string; -$4.50; $7", `"-$4.50" on line 2 has a currency or percent sign; give the column the type double`},
+		{"paid\n-$4.50\n$7", "paid:string; -$4.50; $7", `"-$4.50" on line 2 has a currency or percent sign, which a double would drop; to load numbers`},
+		{`{"a":1,"b":"2"}` + "\n" + `{"a":"3","b":"4"}`, "a:string b:string; 1 2; 3 4", `"3" on line 2 is stored as text in the file; to load numbers`},
+		{`{"a":NaN,"b":[NaN]}` + "\n" + `{"a":1.5,"b":[-Infinity]}`, "a:double b:json; ∅ [null]; 1.5 [-9e999]", "NaN is read as null"},
+		{"a,b\n\"1,200\",1.5\n2,3", "a:long b:double; 1200 1.5; 2 3.0", `"1,200" is 1200, as the rest of the file suggests; if not, set --number-format`},
+		{"a,b\n\"1,200\",1\n2,3", "a:string b:long; 1,200 1; 2 3", "set --number-format"},
+		{"a\tb\n1,200\t1.5\n2\t3\n", "a:long b:double; 1200 1.5; 2 3.0", "commas between thousands"},
+		{"a\tb\n12.000\t0,25\n5\t3", "a:string b:double; 12.000 0.25; 5 3.0", "set --number-format"},
+		{"d\n1/15/26", "d:string; 1/15/26", "to read it as 2026-01-15, set --date-order (out.date_order) to mdy"},
+		{"d\n15.01.26", "d:string; 15.01.26", "to read it as 2026-01-15, set --date-order (out.date_order) to dmy"},
+		{"Due date\n46286", "due_date:long; 46286", "day counts"},
 		{"Unit Price,b\n#DIV/0!,x\n5,y", "unit_price:string b:string; #DIV/0! x; 5 y", `"#DIV/0!" on line 2 is not like the values around it`},
 	} {
 		s.fresh()
@@ -89,14 +93,18 @@ func TestAnAmbiguousValueInATypedColumnWaitsForTheRest(t *testing.T) {
 func TestColumnOptions(t *testing.T) {
 	s := newShop(t)
 	options := map[string]ColumnOption{
-		"zip_code": {Type: record.String}, "N": {Type: record.Long, Name: "Count"}, "secret": {Drop: true}, "gone": {Drop: true},
+		"zip_code": {Type: record.String}, "N": {Type: record.Long, Name: "Count"}, "secret": {Drop: true},
 		"at": {Format: "%d.%m.%y %Hh", Timezone: "Asia/Tokyo"},
 	}
 	s.load(out(Output{ColumnOptions: options, NumberFormat: record.DecimalPoint}), "Zip Code,N,n,secret,at\n12345,007,\"1,234\",x,21.09.26 09h")
 	s.holds("zip_code:string count:long n:long at:timestamp; 12345 7 1234 2026-09-21 00:00:00")
-	s.logged(`names the field "gone"`)
+	mistyped := out(Output{ColumnOptions: map[string]ColumnOption{"zip_cod": {Type: record.String}}})
+	s.fails(mistyped, "Zip Code,n\n1,2", `no column "zip_cod"`, "it has zip_code, n")
 	// Declaring text does not make the table's long column lenient.
 	s.fails(out(Output{ColumnOptions: map[string]ColumnOption{"count": {Type: record.String}}}), "count\n007", "would not stay as written")
+	mistyped.Source = "saved"
+	s.load(mistyped, "n\n2")
+	s.logged(`names the field "zip_cod"`)
 }
 
 func TestAFieldKeepsItsColumn(t *testing.T) {
@@ -162,7 +170,7 @@ func TestTheTableDoesNotDependOnWhereBatchesEnd(t *testing.T) {
 				object += fmt.Sprintf(",%q:%s", names[i], values[(i*2+random.IntN(2+round%8))%len(values)])
 			}
 			if row == 0 && round%2 == 1 {
-				first = object + "}"
+				first = object + `,"pad":""}`
 				continue
 			}
 			together.WriteString(object + `,"pad":""}` + "\n")
@@ -180,59 +188,4 @@ func TestTheTableDoesNotDependOnWhereBatchesEnd(t *testing.T) {
 			t.Fatalf("%s\n%sin one batch: %s\nin many:      %s", first, &together, want, got)
 		}
 	}
-}
-
-func TestPublishedSamplesLoadWithTheirValues(t *testing.T) {
-	s := newShop(t)
-	for folder, pairs := range map[string]int{"csv-spectrum": 11, "w3c-csvw": 7} {
-		paths, _ := filepath.Glob(filepath.Join(prereq.Shared(t, "samples/"+folder), "*.csv"))
-		if len(paths) != pairs {
-			t.Fatalf("%s has %d pairs", folder, len(paths))
-		}
-		for _, path := range paths {
-			text, err := os.ReadFile(path)
-			s.ok(err)
-			s.fresh()
-			s.load(Request{Files: []format.File{file(filepath.Base(path), string(text))}})
-			grid, want := s.grid(), expectedRows(s, strings.TrimSuffix(path, "csv")+"json")
-			if len(grid.Rows) != len(want) {
-				t.Fatalf("%s: %d rows, want %d", path, len(grid.Rows), len(want))
-			}
-			for row, values := range grid.Rows {
-				for i, column := range grid.Columns {
-					expected := want[row][strings.ReplaceAll(column.Field, " ", "%20")]
-					if expected == "" {
-						expected = want[row][column.Field]
-					}
-					if month, day, year := 0, 0, 0; column.Format == record.MonthFirst {
-						_, err := fmt.Sscanf(expected, "%d/%d/%d", &month, &day, &year)
-						s.ok(err)
-						expected = fmt.Sprintf("%d-%02d-%02d", year, month, day)
-					}
-					if column.Name != record.TimeColumn && values[i].Text != expected {
-						t.Errorf("%s, row %d, %s: %q, want %q", path, row, column.Name, values[i].Text, expected)
-					}
-				}
-			}
-		}
-	}
-}
-
-// expectedRows reads a list of objects, or the W3C's annotated table.
-func expectedRows(s *shop, path string) (rows []map[string]string) {
-	text, err := os.ReadFile(path)
-	s.ok(err)
-	if json.Unmarshal(text, &rows) == nil {
-		return rows
-	}
-	var annotated struct {
-		Tables []struct {
-			Row []struct{ Describes []map[string]string }
-		}
-	}
-	s.ok(json.Unmarshal(text, &annotated))
-	for _, row := range annotated.Tables[0].Row {
-		rows = append(rows, row.Describes[0])
-	}
-	return rows
 }

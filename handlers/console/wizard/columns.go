@@ -10,9 +10,11 @@ import (
 	"strconv"
 	"strings"
 
+	"sluice/connectors/option"
 	"sluice/db/fault"
 	"sluice/db/record"
 	"sluice/jobs/load"
+	"sluice/jobs/load/convert"
 	"sluice/views/kit"
 	view "sluice/views/pages/wizard"
 )
@@ -72,7 +74,7 @@ func (v *visit) applyColumns() {
 	options := map[string]load.ColumnOption{}
 	maps.Copy(options, v.draft.Base.Config.Out.ColumnOptions)
 	typed := v.typed(view.SettingsStep)
-	for _, part := range []view.ColumnPart{view.ColumnKeep, view.ColumnName, view.ColumnType, view.ColumnFormat} {
+	for _, part := range []view.ColumnPart{view.ColumnKeep, view.ColumnName, view.ColumnType, view.ColumnSpelling, view.ColumnFormat} {
 		for name := range typed {
 			escaped, ok := strings.CutPrefix(name, string(part))
 			if key, err := url.QueryUnescape(escaped); ok && err == nil {
@@ -98,7 +100,13 @@ func (v *visit) applyColumns() {
 		if _, saved := v.draft.Base.Config.Out.ColumnOptions[sampled.Column]; saved && !keys[sampled.Column] {
 			key = sampled.Column
 		}
-		v.fields = append(v.fields, field{SampleField: sampled, optionKey: key, chosen: options[key]})
+		f := field{SampleField: sampled, optionKey: key, chosen: options[key]}
+		// A later file may have no value that settles it.
+		if f.chosen.Format == "" && suits(f.chosen.Type, f.Spelling) && v.connector.ReadsFiles && !v.leftAsSaved() {
+			f.chosen.Format = f.Spelling
+			options[key] = f.chosen
+		}
+		v.fields = append(v.fields, f)
 	}
 	if !v.leftAsSaved() {
 		v.checkColumns()
@@ -115,6 +123,10 @@ func choose(chosen load.ColumnOption, part view.ColumnPart, value string) load.C
 		if chosen.Type == record.Timestamp || chosen.Type == record.Date {
 			chosen.Format = value
 		}
+	case part == view.ColumnSpelling:
+		if suits(chosen.Type, value) {
+			chosen.Format = value
+		}
 	case formatNames[value] != "":
 		// An answer fixes the format alone: the type is still that of the whole input.
 		if chosen.Format = value; chosen.Type == record.String {
@@ -124,6 +136,35 @@ func choose(chosen load.ColumnOption, part view.ColumnPart, value string) load.C
 		chosen.Type, chosen.Format = record.Type(value), ""
 	}
 	return chosen
+}
+
+// suits reports whether a type can be read in a date order or number format.
+func suits(t record.Type, spelling string) bool {
+	_, err := convert.CheckField(record.Field{Type: t, Format: spelling})
+	return formatNames[spelling] != "" && err == nil
+}
+
+// spellings returns both readings of a field whose values settled one.
+func (f field) spellings() (items []option.Item) {
+	for _, pair := range [][]string{convert.DateOrders, convert.NumberFormats} {
+		for _, format := range pair {
+			if slices.Contains(pair, f.Spelling) {
+				items = append(items, option.Item{Value: format, Label: formatNames[format]})
+			}
+		}
+	}
+	return items
+}
+
+// remarks returns what the sample decided, unless a choice or a question takes its place.
+func (f field) remarks() (sentences []string) {
+	if f.chosen.Type != record.Untyped || len(f.Choices) > 0 || f.chosen.Format != f.Spelling {
+		return nil
+	}
+	for _, remark := range f.Remarks {
+		sentences = append(sentences, "It "+remark+".")
+	}
+	return sentences
 }
 
 // plainName matches the names that a load stores as they are written.
@@ -162,13 +203,14 @@ func (v *visit) loaded() []field {
 func columnMistake(problem *fault.Error) *fault.Error {
 	path := strings.TrimPrefix(problem.Field, "out.column_options.")
 	if key, ok := strings.CutSuffix(path, ".format"); ok {
-		return fault.Field(view.ColumnFormat.Field(key), "Write dmy, mdy or a pattern such as %%d/%%m/%%Y %%H:%%M.")
+		return fault.Field(view.ColumnFormat.Field(key), "Write dmy, mdy, excel or a pattern such as %%d/%%m/%%Y %%H:%%M.")
 	}
 	return fault.New(fault.Invalid, "%w", problem)
 }
 
 // columnsPage returns the page of columns that was asked for, or else the first with a mistake.
-func (v *visit) columnsPage(mistakes kit.Errors) view.Columns {
+func (v *visit) columnsPage(frame view.Frame) view.Columns {
+	mistakes := frame.Errors
 	list := view.Columns{Total: len(v.fields), Paged: len(v.fields) > columnsPerPage, Find: v.c.QueryParam(view.FindParam)}
 	find := strings.ToLower(strings.TrimSpace(list.Find))
 	found := slices.DeleteFunc(slices.Clone(v.fields), func(f field) bool {
@@ -195,9 +237,13 @@ func (v *visit) columnsPage(mistakes kit.Errors) view.Columns {
 		list.Summary = fmt.Sprintf("%s to %s of %s", kit.Count(int64(from+1)), kit.Count(int64(to)), kit.Count(int64(len(found))))
 	}
 	for _, f := range found[from:to] {
+		if f.Spelling != "" && v.draft.Base.Config.Out.ColumnOptions[f.optionKey].Format == "" {
+			frame.Suggested.Set(view.ColumnSpelling.Field(f.optionKey), f.Spelling)
+		}
 		list.Rows = append(list.Rows, view.Column{
 			Key: f.optionKey, Title: f.Key, Examples: f.Examples, Natural: f.Column, Guessed: f.Type, Asked: len(f.Choices) > 0,
 			Dropped: f.chosen.Drop, Name: f.chosen.Name, Type: f.chosen.Type, Format: f.chosen.Format,
+			Remarks: f.remarks(), Spellings: f.spellings(), Spelling: cmp.Or(f.chosen.Format, f.Spelling),
 		})
 	}
 	return list

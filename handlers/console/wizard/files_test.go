@@ -106,6 +106,22 @@ func TestWhatTheFileDoesNotSettleMustBeAnswered(t *testing.T) {
 	}
 }
 
+func TestWhatTheFileSettlesIsShownAndSaved(t *testing.T) {
+	p := arrive(t, web.Config{})
+	const header = "day,sold,grams,price,paid\n"
+	p.startWithFile("sales.csv", header+"19/02/2026,\"1,200\",\"1,250\",8.5,$4\n"+header+"01/03/2026,2,3,N/A,$5\n\nSource: the till\n")
+	p.sees("the header again", "Set “Footer” to “Load it”", `"1,200" is 1200`, "1 null marker", "currency or percent sign")
+	p.holds(fields{"column.spelling.day": "dmy", "column.spelling.grams": "1,234.5"})
+	p.press("next", fields{"column.spelling.grams": "1.234,5", "column.type.paid": "double"})
+	p.press("next", nil)
+	p.run(nil)
+	p.finds("uploads", "SELECT day, sold, grams, paid FROM sales", "2026-02-19,1200,1.25,4.0\n2026-03-01,2,3.0,5.0")
+	want := map[string]load.ColumnOption{"day": {Format: "dmy"}, "sold": {Format: "1,234.5"}, "grams": {Format: "1.234,5"}, "paid": {Type: "double"}}
+	if _, c := p.saved("sales"); !reflect.DeepEqual(c.Out.ColumnOptions, want) {
+		t.Errorf("saved %s", c.JSON())
+	}
+}
+
 func TestAnUnreadableFileIsMendedInPlace(t *testing.T) {
 	p := arrive(t, web.Config{})
 	p.startWithFile("cafes.csv", "name,seats\nCaf\xe9,4\n")

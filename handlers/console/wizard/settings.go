@@ -105,12 +105,20 @@ func (v *visit) settingsPage(frame view.Frame) templ.Component {
 			page.Questions = append(page.Questions, f.question())
 		}
 	}
-	page.Columns = v.columnsPage(frame.Errors)
+	page.Columns = v.columnsPage(frame)
 	mode := v.change.Config.Out.Mode
 	if table, _ := v.place.table(v.change.Table); len(table.Columns) > 1 && (!mode.Replaces() || mode == record.Truncate) {
 		page.Columns.Existing = v.change.Database + "." + v.change.Table
 	}
 	return view.SettingsPage(frame, page)
+}
+
+// inFormTerms names a setting and its choices as the form labels them.
+func inFormTerms(text string, field option.Field) string {
+	for _, choice := range field.Choices {
+		text = strings.Replace(text, "Set "+field.Name+" to "+choice.Value, "Set "+field.Name+" to “"+choice.Label+"”", 1)
+	}
+	return strings.Replace(text, "Set "+field.Name, "Set “"+field.Label+"”", 1)
 }
 
 func (v *visit) describeParser(page *view.Settings, frame view.Frame) {
@@ -133,8 +141,12 @@ func (v *visit) describeParser(page *view.Settings, frame view.Frame) {
 	}
 	for _, note := range v.sample.found.Notes {
 		at := slices.IndexFunc(set, func(f option.Field) bool { return f.Name == note.Option })
-		if !note.Ask || at < 0 {
+		if at < 0 {
 			page.Notes = append(page.Notes, note.Text)
+			continue
+		} else if !note.Ask {
+			// The setting that overrides a decision is in view.
+			page.Notes, set[at].Advanced = append(page.Notes, inFormTerms(note.Text, set[at])), false
 			continue
 		}
 		// The rest of the note says what a command does when nobody can be asked.

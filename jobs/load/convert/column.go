@@ -18,9 +18,9 @@ type Column struct {
 	least, most float64
 	// spoiler made a typed column text; puzzle left it ambiguous or in doubt.
 	spoiler, puzzle Example
-	// amount is a first value with a currency or percent sign.
-	amount      Example
-	puzzleSides [2]value
+	// amount is a first value with a currency or percent sign, and quoted a number that its file holds as text.
+	amount, quoted Example
+	puzzleSides    [2]value
 
 	verdict Verdict
 	side    int
@@ -50,8 +50,7 @@ type Input struct {
 	// Declared is the type that a person, a connector or the file gave the
 	// cells. If the column has it too, they are read leniently.
 	Declared record.Type
-	// Semicolons marks a file in which 1.234 may well be a thousand and more.
-	Semicolons bool
+	Habit    Habit
 }
 
 // text returns a cell's text without the spaces around it.

@@ -59,34 +59,69 @@ func (v value) show(t record.Type) string {
 	return b.Value(v.cell(&b, t)).Text
 }
 
-// WhyText says why a guessed column is text although values in it look typed,
-// or returns "".
-func (c *Column) WhyText() string {
+// Remark is something to tell of a column, and the setting that changes it.
+type Remark struct{ Fact, Remedy string }
+
+func (r Remark) String() string { return strings.TrimSuffix(r.Fact+"; "+r.Remedy, "; ") }
+
+// WhyText says why a guessed column is text although values in it look typed, if it is.
+func (c *Column) WhyText() Remark {
+	const asNumbers = "to load numbers, give the column the type long or double in out.column_options"
+	at := func(e Example, fact string) string { return fmt.Sprintf("%q on line %d %s", e.Text, e.Line, fact) }
 	switch {
 	case !c.guessed() || c.verdict.Type != record.String:
-		return ""
 	case c.verdict.Ambiguous:
 		return c.question(c.puzzle.Text, c.puzzleSides)
 	case c.mayBeCodes():
-		return fmt.Sprintf("%q on line %d may be a code; give the column a type in out.column_options if it is a number", c.puzzle.Text, c.puzzle.Line)
+		return Remark{at(c.puzzle, "may be a code"), asNumbers}
 	case c.amount.Text != "":
-		return fmt.Sprintf("%q on line %d has a currency or percent sign; give the column the type double in out.column_options to load numbers", c.amount.Text, c.amount.Line)
+		return Remark{at(c.amount, "has a currency or percent sign, which a double would drop"), "to load numbers, give the column that type in out.column_options"}
+	case c.quoted.Text != "":
+		return Remark{at(c.quoted, "is stored as text in the file"), asNumbers}
+	case len(c.spoiler.Text) > 1 && c.spoiler.Text[0] == '0' && strings.Trim(c.spoiler.Text, "0123456789") == "":
+		return Remark{at(c.spoiler, "has a leading zero, which a number would drop"), asNumbers}
 	case c.spoiler.Text != "":
-		return fmt.Sprintf("%q on line %d is not like the values around it", c.spoiler.Text, c.spoiler.Line)
+		return Remark{Fact: at(c.spoiler, "is not like the values around it")}
 	}
-	return ""
+	return Remark{}
 }
 
 // question names the readings of a value and the option that chooses one.
-func (c *Column) question(text string, sides [2]value) string {
+func (c *Column) question(text string, sides [2]value) Remark {
 	var readings []string
 	for side, alive := range c.alive {
 		if fits := alive & sides[side].fits; fits != 0 {
 			readings = append(readings, sides[side].show(fits.first()))
 		}
 	}
-	return fmt.Sprintf("%q may be %s, and no value settles it; %s",
-		text, strings.Join(slices.Compact(readings), " or "), (c.alive[0] | c.alive[1]).option())
+	alive := c.alive[0] | c.alive[1]
+	if readings = slices.Compact(readings); len(readings) == 1 && c.doubtful && alive&times != 0 {
+		return Remark{
+			fmt.Sprintf("%q has a year of two digits", text),
+			fmt.Sprintf("to read it as %s, set --date-order (out.date_order) to %s", readings[0], DateOrders[c.side]),
+		}
+	}
+	return Remark{fmt.Sprintf("%q may be %s, and no value settles it", text, strings.Join(readings, " or ")), alive.option()}
+}
+
+// Spelling returns the date order or number format that the values were read in,
+// unless they are written as programs write them.
+func (c *Column) Spelling() string {
+	if c.pattern != nil || c.verdict.Format == record.DecimalPoint && !c.commas {
+		return ""
+	}
+	return c.verdict.Format
+}
+
+// WhySpelling says what rests on the file's habit alone, if anything does.
+func (c *Column) WhySpelling() Remark {
+	if c.Spelling() != record.DecimalPoint || c.alive[1] == 0 || c.rule.NumberFormat != "" {
+		return Remark{}
+	}
+	return Remark{
+		fmt.Sprintf("%q is %s, as the rest of the file suggests", c.puzzle.Text, c.puzzleSides[0].show(c.verdict.Type)),
+		fmt.Sprintf("if not, set --number-format (out.number_format) to %q", record.DecimalComma),
+	}
 }
 
 func (t types) option() string {
@@ -104,7 +139,7 @@ func (c *Column) cause(in *Input, row int, sides [2]value) string {
 	lenient.Declared = c.rule.Type
 	switch {
 	case c.verdict.Ambiguous && c.puzzles(sides):
-		return c.question(text, sides)
+		return c.question(text, sides).String()
 	case c.pattern != nil:
 		return fmt.Sprintf("%q is not a %s in the format %s", text, c.verdict.Type, c.rule.Format)
 	case sides[c.side].fits&own.family() != 0, own&numbers != 0 && sides[c.side].double != 0:

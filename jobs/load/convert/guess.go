@@ -31,6 +31,8 @@ type evidence struct {
 	twoWays, contested bool
 	// doubtful and marked gather the flags of the same name in value.
 	doubtful, marked bool
+	// commas says that a number was written with one.
+	commas bool
 }
 
 // observe narrows the evidence by one cell that is not null, and returns its
@@ -59,9 +61,12 @@ func (c *Column) observe(in *Input, row int) (sides [2]value, blank bool) {
 			c.alive = [2]types{c.alive[0] &^ isJSON, c.alive[1] &^ isJSON}
 		}
 	case c.guessed():
-		if !c.values && isAmount(in.text(cell)) {
+		switch {
+		case !c.values && isAmount(in.text(cell)):
 			c.amount = in.example(row)
-		} else if c.values || c.typedAfter(*in, row) {
+		case c.isQuotedNumber(*in, row):
+			c.quoted = in.example(row)
+		case c.values || c.typedAfter(*in, row):
 			c.spoiler = in.example(row)
 		}
 		c.alive, c.values = fits, true
@@ -72,14 +77,35 @@ func (c *Column) observe(in *Input, row int) (sides [2]value, blank bool) {
 	return sides, blank
 }
 
+// isQuotedNumber reports whether a cell and the next few would be numbers, had their file not marked them as text.
+func (c *Column) isQuotedNumber(in Input, row int) bool {
+	if in.Cells[row].Kind != record.Text || c.values && (c.alive[0]|c.alive[1])&numbers == 0 {
+		return false
+	}
+	in.Cells = slices.Clone(in.Cells[row:min(len(in.Cells), row+lookAhead)])
+	for i, cell := range in.Cells {
+		if cell.Kind == record.Text {
+			in.Cells[i].Kind = record.Bare
+		}
+	}
+	return c.trial(in)&numbers != 0
+}
+
+// lookAhead is how many cells show what a column would have been.
+const lookAhead = 20
+
+// trial returns the types that some cells fit on their own.
+func (c *Column) trial(in Input) types {
+	rest := NewColumn(c.rule)
+	rest.Convert(in, make([]record.Cell, len(in.Cells)))
+	return when(rest.values && (rest.verdict.Type != record.String || rest.verdict.Ambiguous), rest.alive[0]|rest.alive[1])
+}
+
 // typedAfter reports whether the cells after a column's first value have a type
 // of their own, which makes that value worth pointing out.
 func (c *Column) typedAfter(in Input, row int) bool {
-	const enough = 20
-	in.Cells = in.Cells[row+1 : min(len(in.Cells), row+1+enough)]
-	rest := NewColumn(c.rule)
-	rest.Convert(in, make([]record.Cell, len(in.Cells)))
-	return rest.verdict.Type != record.Untyped && rest.verdict.Type != record.String
+	in.Cells = in.Cells[row+1 : min(len(in.Cells), row+1+lookAhead)]
+	return c.trial(in) != 0
 }
 
 func (c *Column) accept(in *Input, row int, sides [2]value, fits [2]types) {
@@ -91,10 +117,12 @@ func (c *Column) accept(in *Input, row int, sides [2]value, fits [2]types) {
 	if twoWays && !c.twoWays || v.doubtful && !c.doubtful {
 		c.puzzle, c.puzzleSides = in.example(row), sides
 	}
+	comma := v.sided && v.fits&numbers != 0 && bytes.IndexByte(in.text(in.Cells[row]), ',') >= 0
 	if twoWays {
 		c.twoWays = true
-		c.contested = c.contested || v.fits&times != 0 || in.Semicolons || c.rule.Unsure || bytes.IndexByte(in.text(in.Cells[row]), ',') >= 0
+		c.contested = c.contested || v.fits&times != 0 || in.Habit == Commas || c.rule.Unsure || comma && in.Habit != Points
 	}
+	c.commas = c.commas || comma
 	c.alive, c.values = fits, true
 	c.doubtful = c.doubtful || v.doubtful
 	c.marked = c.marked || v.marked

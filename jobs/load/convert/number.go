@@ -5,6 +5,8 @@ import (
 	"math"
 	"strconv"
 
+	"golang.org/x/text/width"
+
 	"sluice/db/record"
 )
 
@@ -22,7 +24,7 @@ var powersOfTen = [...]float64{1e0, 1e1, 1e2, 1e3, 1e4, 1e5, 1e6, 1e7, 1e8, 1e9,
 type numberStyle struct {
 	// comma makes the comma the decimal mark, and the point a thousands mark.
 	comma bool
-	// lenient takes padded zeros, any plus sign, any exponent, and a currency or percent sign.
+	// lenient takes padded zeros, full-width digits, any plus sign, any exponent, and a currency or percent sign.
 	lenient bool
 	// wholeIsLong lets 5.0 be a long.
 	wholeIsLong bool
@@ -37,6 +39,9 @@ func parseNumber(text []byte, style numberStyle) value {
 	}
 	scale := 0
 	if style.lenient {
+		if bytes.IndexByte(text, "１"[0]) >= 0 {
+			text = width.Narrow.Bytes(text)
+		}
 		text, scale = withoutUnit(text)
 	}
 	s := scanner{text}
@@ -75,7 +80,7 @@ func parseNumber(text []byte, style numberStyle) value {
 	if negative && v.double != 0 {
 		v.double = -v.double
 	}
-	v.doubtful = integer && (accountants || mark == " " || mark == "." && isAddress(text))
+	v.doubtful = integer && (accountants || mark == " " || mark == "." && isAddress(text) || mark == "," && hasLakhs(text))
 	v.marked = !v.doubtful && (pointed || mark != "")
 	return v
 }
@@ -101,9 +106,17 @@ func (s *scanner) groupedDigits(dst []byte, thousands string) (digits []byte, ma
 		return dst, "", true
 	}
 	ok = len(dst) >= 1 && len(dst) <= 3
-	for more := true; ok && more; more = s.take(mark) {
+	// India groups all but the last three digits in twos: 12,34,567.
+	lakhs := mark == "," && len(dst) <= 2
+	for more, first := true, true; ok && more; first = false {
 		group := s.digits()
-		dst, ok = append(dst, group...), len(group) == 3
+		more = s.take(mark)
+		if lakhs = lakhs && (!first || more && len(group) == 2); lakhs && more {
+			ok = len(group) == 2
+		} else {
+			ok = len(group) == 3
+		}
+		dst = append(dst, group...)
 	}
 	return dst, mark, ok
 }
@@ -124,6 +137,12 @@ func (s *scanner) exponent() (power int, signed, found bool) {
 		power = -power
 	}
 	return power, sign != "", true
+}
+
+// hasLakhs reports whether a whole number has a group of two digits, as a list of numbers may too.
+func hasLakhs(text []byte) bool {
+	last := bytes.LastIndexByte(text, ',')
+	return last >= 3 && text[last-3] == ','
 }
 
 // isAddress reports whether digits grouped by points could be an IPv4 address.

@@ -1,7 +1,9 @@
 package convert
 
 import (
+	"math"
 	"regexp"
+	"strconv"
 	"strings"
 	"time"
 
@@ -12,8 +14,8 @@ import (
 type pattern struct {
 	layout string
 	// unit is set if the pattern is just a Unix time.
-	unit                  Unit
-	unix, fraction, zoned bool
+	unit                        Unit
+	days, unix, fraction, zoned bool
 }
 
 var (
@@ -26,7 +28,7 @@ var (
 )
 
 func newPattern(format string) *pattern {
-	p := &pattern{unit: map[string]Unit{"%s": Seconds, "%Q": Milliseconds}[format]}
+	p := &pattern{days: format == DayCount, unit: map[string]Unit{"%s": Seconds, "%Q": Milliseconds}[format]}
 	p.layout = directive.ReplaceAllStringFunc(format, func(d string) string {
 		letter := d[len(d)-1:]
 		switch letter {
@@ -45,6 +47,9 @@ func newPattern(format string) *pattern {
 func (p *pattern) read(text []byte) (moment, bool) {
 	if p.unit != "" {
 		return readUnix(text, p.unit)
+	}
+	if p.days {
+		return readDayCount(text)
 	}
 	source, nanos := string(text), 0
 	if p.zoned {
@@ -65,6 +70,19 @@ func (p *pattern) read(text []byte) (moment, bool) {
 		wall: t.Unix() + int64(offset), nanos: int32(t.Nanosecond() + nanos),
 		offset: int32(offset), zoned: p.unix || t.Location() != noZone,
 	}, true
+}
+
+// DayCount is the format of a spreadsheet's dates once they have lost theirs, such as 46286.5.
+const DayCount = "excel"
+
+// readDayCount reads days since 1900, to the second. Before March of that year, spreadsheets disagree.
+func readDayCount(text []byte) (moment, bool) {
+	const march1900, lastDay = 61, 2958465
+	days, err := strconv.ParseFloat(strings.Replace(string(text), ",", ".", 1), 64)
+	if err != nil || !(days >= march1900 && days <= lastDay) {
+		return moment{}, false
+	}
+	return moment{wall: midnight(1899, 12, 30) + int64(math.Round(days*secondsADay))}, true
 }
 
 // rolledOver reports whether timefmt made 30 February a day in March. Read with

@@ -85,7 +85,7 @@ var (
 	DateOrders    = []string{record.DayFirst, record.MonthFirst}
 )
 
-func isPattern(format string) bool { return strings.Contains(format, "%") }
+func isPattern(format string) bool { return strings.Contains(format, "%") || format == DayCount }
 
 // preference returns the rule's default format for a family.
 func (r Rule) preference(t types) string {
@@ -140,6 +140,6 @@ func CheckField(field record.Field) (key string, err error) {
 		may&times != 0 && (slices.Contains(DateOrders, field.Format) || isPattern(field.Format)):
 		return "", nil
 	}
-	return "format", fmt.Errorf("%q does not suit the type: numbers take %q or %q, and times %s, %s or a pattern such as %%Y-%%m-%%d",
-		field.Format, record.DecimalPoint, record.DecimalComma, record.DayFirst, record.MonthFirst)
+	return "format", fmt.Errorf("%q does not suit the type: numbers take %q or %q, and times %s, %s, %s or a pattern such as %%Y-%%m-%%d",
+		field.Format, record.DecimalPoint, record.DecimalComma, record.DayFirst, record.MonthFirst, DayCount)
 }

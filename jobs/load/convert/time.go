@@ -58,11 +58,11 @@ func (style timeStyle) date(s *scanner, found *spelling) (year, month, day int) 
 		word = s.letters()
 	}
 	if len(word) > 0 { // Jan 31, 2024
-		s.take(".")
+		s.takeAny(".", "-", "/")
 		s.spaces()
 		day = s.small()
 		s.takeAny("st", "nd", "rd", "th")
-		s.take(",")
+		s.takeAny(",", "-", "/")
 		s.spaces()
 		return s.year(found), monthNamed(word), day
 	}
@@ -78,19 +78,29 @@ func (style timeStyle) date(s *scanner, found *spelling) (year, month, day int) 
 	}
 	s.takeAny("st", "nd", "rd", "th")
 	mark := s.takeAny("-", "/", ". ", ".", " ")
-	if mark == "" || len(first) > 2 && len(first) != 4 {
+	if len(first) == 0 || len(first) > 2 && len(first) != 4 {
 		return 0, 0, 0
 	}
-	if word = s.letters(); len(word) > 0 && len(first) <= 2 { // 31 Jan 2024, 31-Jan-24
+	if word = s.letters(); len(word) > 0 {
 		s.takeAny("-", "/", ". ", ", ", " ")
-		return s.year(found), monthNamed(word), atoi[int](first)
+		if len(first) == 4 && mark != "" { // 2024-Jan-31
+			return atoi[int](first), monthNamed(word), s.small()
+		}
+		// 31 Jan 2024, 31-Jan-24, 31JAN2024
+		if year = s.year(found); found.shortYear && mark == "" {
+			return 0, 0, 0
+		}
+		return year, monthNamed(word), atoi[int](first)
 	}
 	before := len(s.rest)
-	if month = s.small(); len(word) > 0 || mark == " " || !s.take(mark) {
+	if month = s.small(); mark == "" || mark == " " || !s.take(mark) {
 		return 0, 0, 0
 	}
 	if len(first) == 4 { // 2024-01-31
 		day = s.small()
+		if mark == ". " {
+			s.take(".") // 2024. 1. 31.
+		}
 		if mark == "." && before-len(s.rest) < len("01.31") && !style.lenient {
 			return 0, 0, 0 // 2024.1.5 is a version
 		}
@@ -98,7 +108,8 @@ func (style timeStyle) date(s *scanner, found *spelling) (year, month, day int) 
 	}
 
 	year, day = s.year(found), atoi[int](first)
-	if found.shortYear && mark != "/" && !style.lenient && style.format == "" {
+	padded := mark == "." && len(first) == 2 && before-len(s.rest) == len("01.24")
+	if found.shortYear && mark != "/" && !padded && !style.lenient && style.format == "" {
 		return 0, 0, 0 // 1.2.10 and 12-10-11 are versions and codes
 	}
 	found.ordered = mark[0] != '.' || style.format == record.MonthFirst
@@ -149,7 +160,7 @@ func nameIndex(word []byte, count int, name func(int) string) int {
 func (s *scanner) clock(m *moment) bool {
 	iso := s.takeAny("T", "t") != ""
 	if !iso {
-		s.take(",")
+		s.takeAny(",", ":", " at")
 		s.spaces()
 	}
 	var hour, minute, second int
@@ -164,10 +175,10 @@ func (s *scanner) clock(m *moment) bool {
 		}
 	}
 	s.spaces()
-	switch half := s.takeAny("AM", "PM", "am", "pm"); half {
-	case "AM", "am":
+	switch half := s.takeAny("AM", "PM", "am", "pm", "a.m.", "p.m."); half {
+	case "AM", "am", "a.m.":
 		hour, ok = hour%12, ok && hour <= 12
-	case "PM", "pm":
+	case "PM", "pm", "p.m.":
 		hour, ok = hour%12+12, ok && hour <= 12
 	}
 	m.wall += int64(hour*3600 + minute*60 + second)
@@ -214,6 +225,9 @@ func (s *scanner) offset(m *moment) bool {
 	if m.zoned, m.offset = true, int32(hours*3600+minutes*60); sign == "-" {
 		m.offset = -m.offset
 	}
-	s.take(" UTC") // as Go prints a time
+	s.take(" UTC")                                                                          // as Go prints a time
+	if bytes.HasPrefix(s.rest, []byte(" (")) && bytes.HasSuffix(s.rest, []byte(" Time)")) { // as JavaScript does
+		s.rest = nil
+	}
 	return ok && hours < 24 && minutes < 60
 }

@@ -131,7 +131,7 @@ func equalFold(text []byte, word string) bool {
 }
 
 // nullMarkers are what people and programs write for a missing value.
-var nullMarkers = []string{"", "NA", "N/A", "#N/A", "NULL", "(null)", "None", "NaN", `\N`, "-", "--", "–", "—", "0000-00-00", "0000-00-00 00:00:00"}
+var nullMarkers = []string{"", "NA", "N/A", "#N/A", "NULL", "(null)", "None", "NaN", "NaT", "<NA>", `\N`, "-", "--", "–", "—", "0000-00-00", "0000-00-00 00:00:00"}
 
 // IsBlank reports whether a cell holds empty text or a null marker.
 func IsBlank(b *record.Batch, cell record.Cell) bool {

@@ -1,0 +1,78 @@
+package convert
+
+import (
+	"bytes"
+
+	"sluice/db/record"
+)
+
+// Habit is what a file as a whole says of how it writes numbers. It is weaker
+// than a column's own values, and decides only 1,234 and 1.234.
+type Habit uint8
+
+const (
+	// NoHabit takes 1.234 for a decimal, as programs write it, and leaves 1,234 open.
+	NoHabit Habit = iota
+	// Points takes the point for the decimal mark in both.
+	Points
+	// Commas leaves both open, since such files often have columns with points too.
+	Commas
+)
+
+const (
+	habitRows = 200
+	// enoughGroups is how many values such as 1,234 it takes to show a pattern.
+	enoughGroups = 5
+)
+
+// HabitOf judges a file by its first batch.
+func HabitOf(b *record.Batch, semicolons bool) Habit {
+	if semicolons {
+		return Commas
+	}
+	habit := NoHabit
+	for _, vector := range b.Vectors {
+		switch habitOf(b, vector.Cells[:min(len(vector.Cells), habitRows)]) {
+		case Commas:
+			return Commas
+		case Points:
+			habit = Points
+		}
+	}
+	return habit
+}
+
+// habitOf returns what a column proves, if it holds only numbers.
+func habitOf(b *record.Batch, cells []record.Cell) Habit {
+	point, comma, marked := true, true, false
+	groups, whole, round := 0, false, false
+	for _, cell := range cells {
+		if cell.Kind != record.Bare {
+			continue
+		}
+		if _, _, decimals, plain := plainNumber(b.Bytes(cell)); plain && decimals != len("234") {
+			comma, marked, whole = comma && decimals == 0, marked || decimals > 0, whole || decimals == 0
+			continue
+		} else if IsBlank(b, cell) {
+			continue
+		}
+		text, _ := withoutUnit(bytes.TrimSpace(b.Bytes(cell)))
+		sides := [2]value{parseNumber(text, numberStyle{}), parseNumber(text, numberStyle{comma: true})}
+		if point, comma = point && sides[0].fits != 0, comma && sides[1].fits != 0; !point && !comma {
+			return NoHabit
+		}
+		marked, whole = marked || sides[0].sided && (sides[0].marked || sides[1].marked), whole || !sides[0].sided
+		if bytes.IndexByte(text, ',') >= 0 {
+			groups, round = groups+1, round || text[len(text)-1] == '0'
+		}
+	}
+	switch {
+	case !point && !comma:
+	case marked && !point:
+		return Commas
+	// As decimals, 2,010 would have a fixed three places, and then 776 would be 776,000.
+	case marked && !comma, groups >= enoughGroups && whole && round:
+		return Points
+	}
+	return NoHabit
+}
