@@ -194,6 +194,16 @@ func TestDamagedDatabase(t *testing.T) {
 	}
 }
 
+func TestEmptiedCatalog(t *testing.T) {
+	t.Parallel()
+	s := newSite(t).stock()
+	catalog := filepath.Join(filepath.Dir(s.database("hurt")), "..", "catalog.sqlite")
+	must(t, os.Truncate(catalog, 0))
+	s.refused(s.load("hurt", "append", 10), `catalog.sqlite has been emptied`)
+	must(t, os.Remove(catalog))
+	s.whole("hurt")
+}
+
 func TestMissingDatabase(t *testing.T) {
 	t.Parallel()
 	s := newSite(t).stock()

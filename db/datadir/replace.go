@@ -75,10 +75,14 @@ func removeEmpty(folder string) bool {
 	return os.Remove(folder) == nil
 }
 
-// CheckWhole refuses a directory in which a Replace was cut short.
+// CheckWhole refuses a directory in which a Replace was cut short, or whose catalog would pass for a new one.
 func (d Dir) CheckWhole() error {
-	if _, err := os.Stat(d.join(swapMark)); errors.Is(err, fs.ErrNotExist) {
-		return nil
+	if _, err := os.Stat(d.join(swapMark)); !errors.Is(err, fs.ErrNotExist) {
+		return fmt.Errorf("a restore into %s was cut short; run `sluice restore` again. The earlier data is kept in its %s* folders", d, asidePrefix)
 	}
-	return fmt.Errorf("a restore into %s was cut short; run `sluice restore` again. The earlier data is kept in its %s* folders", d, asidePrefix)
+	databases, _ := os.ReadDir(d.Databases())
+	if catalog, err := os.Stat(d.Catalog()); err == nil && catalog.Size() == 0 && len(databases) > 0 {
+		return fmt.Errorf("%s has been emptied. Put it back or run `sluice restore`; or delete it, to keep the databases and start over without people, sources and jobs", d.Catalog())
+	}
+	return nil
 }

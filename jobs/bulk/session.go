@@ -226,14 +226,8 @@ func (s *Service) stopPerform(ctx context.Context, session Session) (err error) 
 
 // submit queues a job, whose title is how it finds its session.
 func (s *Service) submit(ctx context.Context, actor access.Actor, kind catalog.JobKind, session Session) (catalog.Job, error) {
-	job := catalog.Job{State: catalog.State{Status: catalog.Queued}, Work: catalog.Work{
-		Kind: kind, Title: session.Name, Owner: actor.Principal, Database: session.Database, Table: session.Table, LoadID: session.LoadID,
-		Attempt: 1, CreatedAt: s.Clock.Now(),
-	}}
-	if err := s.Catalog.CreateBulkJob(ctx, &job, session.BulkImport); err != nil {
-		return catalog.Job{}, err
-	}
-	return s.Queue.Hasten(ctx, job.ID)
+	work := catalog.Work{Kind: kind, Title: session.Name, Owner: actor.Principal, Database: session.Database, Table: session.Table, LoadID: session.LoadID}
+	return s.Queue.SubmitWith(work, func(job *catalog.Job) error { return s.Catalog.CreateBulkJob(ctx, job, session.BulkImport) })
 }
 
 func (s *Service) table(ctx context.Context, database, name string) (*warehouse.Database, warehouse.Table, error) {
