@@ -8,6 +8,8 @@ import (
 	"slices"
 	"time"
 
+	"github.com/zeebo/xxh3"
+
 	"sluice/connectors"
 	"sluice/connectors/format"
 	"sluice/connectors/remote"
@@ -60,10 +62,10 @@ func (s *Selection) Fetch(ctx context.Context, connect Connect) (result connecto
 	return result, s.download(ctx, store, entries)
 }
 
-// spooled is the checkpoint: the path and version of each part, in order.
-type spooled []string
+// spooled is the checkpoint: a hash of each part's path and version, in order.
+type spooled []uint64
 
-func mark(entry Entry) string { return entry.Path + "\x00" + entry.version() }
+func mark(entry Entry) uint64 { return xxh3.HashString(entry.Path + "\x00" + entry.version()) }
 
 func (s *Selection) download(ctx context.Context, store Store, entries []Entry) error {
 	done, rest, err := s.resume(entries)
@@ -103,7 +105,7 @@ func (s *Selection) resume(entries []Entry) (done spooled, rest []Entry, err err
 	if _, err := s.run.Spool.Resume(&done); err != nil || len(done) == 0 {
 		return nil, entries, err
 	}
-	has := make(map[string]bool, len(done))
+	has := make(map[uint64]bool, len(done))
 	for _, file := range done {
 		has[file] = true
 	}

@@ -68,7 +68,9 @@ func (s *Spool) Create(name string) (connectors.Part, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &part{Writer: bufio.NewWriterSize(file, 64<<10), file: file, name: name, spool: s}, nil
+	buffer := buffers.Get().(*bufio.Writer)
+	buffer.Reset(file)
+	return &part{buffer: buffer, file: file, name: name, spool: s}, nil
 }
 
 func (s *Spool) Checkpoint(state any) error {
@@ -113,8 +115,9 @@ func (s *Spool) Files() []format.File {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	files := make([]format.File, len(s.manifest.Parts))
-	for i, part := range s.manifest.Parts {
-		files[i] = LocalFile(filepath.Join(s.dir, part.File), part.Name, part.Size)
+	for i := range files {
+		part := &s.manifest.Parts[i]
+		files[i] = format.File{Name: part.Name, Size: part.Size, Open: func() (format.Content, error) { return os.Open(filepath.Join(s.dir, part.File)) }}
 	}
 	return files
 }
@@ -148,38 +151,4 @@ func (s *Spool) save(edit func(*manifest)) error {
 		return err
 	}
 	return datadir.WriteFile(filepath.Join(s.dir, manifestFile), data)
-}
-
-type part struct {
-	*bufio.Writer
-	file  *os.File
-	name  string
-	spool *Spool
-	ended bool
-}
-
-func (p *part) Close() error {
-	if p.ended {
-		return os.ErrClosed
-	}
-	if err := p.Flush(); err != nil {
-		return err
-	}
-	info, err := p.file.Stat()
-	if err = errors.Join(err, p.file.Close()); err != nil {
-		return err
-	}
-	p.ended = true
-	p.spool.mu.Lock()
-	defer p.spool.mu.Unlock()
-	p.spool.manifest.Parts = append(p.spool.manifest.Parts, storedPart{File: info.Name(), Name: p.name, Size: info.Size()})
-	return nil
-}
-
-func (p *part) Discard() {
-	if !p.ended {
-		p.ended = true
-		_ = p.file.Close()
-		_ = os.Remove(p.file.Name()) // whatever stays goes with the folder
-	}
 }
