@@ -66,6 +66,7 @@ type commit struct {
 	// load begins with the first chunk, which knows the merge keys' columns.
 	load        *warehouse.Load
 	firstReject *record.Reject
+	restarted   bool
 }
 
 // prepare reads what the table knows of earlier loads.
@@ -157,7 +158,10 @@ func (c *commit) reject(chunk *chunk) error {
 func (c *commit) restart() error {
 	c.rollback()
 	c.firstReject = nil
-	c.observer.Logf("Later rows changed how a column is read, so the input is read again.")
+	if !c.restarted {
+		c.observer.Logf("Later rows changed how a column is read, so the input is read again.")
+	}
+	c.restarted = true
 	return c.observer.Restart()
 }
 

@@ -2,6 +2,7 @@ package load
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 
@@ -37,8 +38,10 @@ type chunk struct {
 	rows, bytes int64
 }
 
-// pass is one reading of the input. It writes by the guesses so far; if one
-// falls, it reads on to settle the rest, and the load starts over.
+var errStartOver = errors.New("a guess fell early in the input")
+
+// pass is one reading of the input. It writes by the guesses so far; if one falls, the
+// load starts over: at once if little is lost, else after reading on to settle the rest.
 type pass struct {
 	*reading
 	chain *filter.Chain
@@ -89,7 +92,8 @@ func (p *pass) read(ctx context.Context, line *pipeline) error {
 
 // send takes a batch from its parser to the pipeline.
 func (p *pass) send(line *pipeline, c *chunk, l *layout, file string) error {
-	b := &c.source
+	b, wasVoid := &c.source, p.void
+	p.void = false
 	p.counts.Read += int64(b.Len()+len(b.Rejects)) + b.Skipped
 	p.repeats += p.overlap.skip(c)
 	if err := p.chain.Apply(b); err != nil {
@@ -101,6 +105,12 @@ func (p *pass) send(line *pipeline, c *chunk, l *layout, file string) error {
 	if err := p.convert(c); err != nil {
 		return err
 	}
+	// One batch by which the new guesses hold is a sign that the rest will.
+	if wasVoid && !p.void && !p.settled && !p.schema.stale && c.bytes <= p.spare {
+		p.spare -= max(c.bytes, p.spare/2) + 1
+		return errStartOver
+	}
+	p.void = p.void || wasVoid
 	for i := range b.Rejects {
 		b.Rejects[i].File = file
 	}

@@ -25,6 +25,8 @@ type reading struct {
 	overlap *overlap
 	// limit, if positive, is about how many bytes of values are read.
 	limit int64
+	// spare is how many more bytes may be read in vain, by passes that end early.
+	spare int64
 }
 
 // sink is where rows end.
@@ -63,6 +65,7 @@ func (r *reading) size() (bytes int64) {
 
 // run reads the input until one pass holds from end to end, and returns that pass.
 func (r *reading) run(ctx context.Context, to sink) (*pass, error) {
+	r.spare = r.size() / 2
 	for settled, forgotten := false, false; ; {
 		chain, err := filter.NewChain(r.request.Filters, filter.Input{Fields: r.request.Shape.Fields, Start: r.request.Start, Zone: r.schema.zone})
 		if err != nil {
@@ -80,6 +83,7 @@ func (r *reading) run(ctx context.Context, to sink) (*pass, error) {
 		case isInexact && r.schema.narrow.claim(inexact.Column):
 			r.schema.forget()
 			settled = false
+		case errors.Is(err, errStartOver):
 		case err != nil || !p.void:
 			return p, err
 		case settled || r.schema.stale && forgotten:

@@ -65,6 +65,23 @@ func TestALateValueSettlesTheWholeColumn(t *testing.T) {
 	}
 }
 
+func TestAnEarlyMisfitStartsOverAtOnce(t *testing.T) {
+	s := newShop(t)
+	const rest = 100_000
+	parsed := 0
+	count := func(b *record.Batch) { parsed += b.Len() }
+	s.load(Request{Amend: count}, "day,n\n"+many("05/06/2027,1\n")+strings.Repeat("06/19/2027,1\n", rest))
+	if rows := manyRows + rest; s.passes != 2 || parsed > rows*3/2 {
+		t.Errorf("%d passes parsed %d rows, of %d", s.passes, parsed, rows)
+	}
+	s.holds("day:date n:long" + many("; 2027-05-06 1") + strings.Repeat("; 2027-06-19 1", rest))
+
+	// A second misfit, too late for that, still settles its whole column.
+	s.fresh()
+	s.load(Request{}, "day,n\n"+many("05/06/2027,1\n")+strings.Repeat("06/19/2027,1\n", rest)+"06/20/2027,x")
+	s.says(s.show()[:40], "day:date n:string")
+}
+
 func TestAppendingKeepsTypesAndFormats(t *testing.T) {
 	s := newShop(t)
 	s.load(Request{}, "\xEF\xBB\xBF\"sku\",qty,due,note\nk9,2,19/06/2027,")

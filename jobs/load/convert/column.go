@@ -98,28 +98,32 @@ func (c *Column) Convert(in Input, out []record.Cell) Result {
 
 func (c *Column) convert(in *Input, out []record.Cell) (result Result) {
 	for row := c.convertPlain(in, out, 0); row < len(out); row = c.convertPlain(in, out, row+1) {
-		cell := in.Cells[row]
-		out[row] = record.Cell{}
-		if cell.Kind == record.Null {
-			continue
-		}
-		sides, blank := c.observe(in, row)
-		switch {
-		case c.verdict.Type == record.String:
-			out[row] = asText(in.Batch, cell)
-		case c.verdict.Type == record.JSON && cell.Kind == record.Text:
-			out[row] = asJSON(in, cell)
-		case blank:
-			if !cell.HasText() || len(in.text(cell)) > 0 {
-				result.Markers++
-			}
-		case c.verdict.Ambiguous && c.puzzles(sides), sides[c.side].fits&typeSet(c.verdict.Type) == 0:
-			result.Invalid = append(result.Invalid, Invalid{Row: row, Cause: c.cause(in, row, sides)})
-		default:
-			out[row] = c.store(in, cell, sides[c.side])
-		}
+		out[row] = c.convertCell(in, row, &result)
 	}
 	return result
+}
+
+func (c *Column) convertCell(in *Input, row int, result *Result) record.Cell {
+	cell := in.Cells[row]
+	if cell.Kind == record.Null {
+		return record.Cell{}
+	}
+	sides, blank := c.observe(in, row)
+	switch {
+	case c.verdict.Type == record.String:
+		return asText(in.Batch, cell)
+	case c.verdict.Type == record.JSON && cell.Kind == record.Text:
+		return asJSON(in, cell)
+	case blank:
+		if !cell.HasText() || len(in.text(cell)) > 0 {
+			result.Markers++
+		}
+	case c.verdict.Ambiguous && c.puzzles(sides), sides[c.side].fits&typeSet(c.verdict.Type) == 0:
+		result.Invalid = append(result.Invalid, Invalid{Row: row, Cause: c.cause(in, row, sides)})
+	default:
+		return c.store(in, cell, sides[c.side])
+	}
+	return record.Cell{}
 }
 
 // puzzles reports whether a value is one of those that make a column ambiguous.

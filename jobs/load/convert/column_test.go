@@ -275,8 +275,37 @@ func TestTheShortcutKeepsOnlyDigitsThatADoubleKeeps(t *testing.T) {
 		point := 1 + random.IntN(len(digits)-1)
 		text := []byte("-"[:random.IntN(2)] + digits[:point] + "." + digits[point:])
 		full := parseNumber(text, numberStyle{})
-		if _, f, _, ok := plainNumber(text); ok && (full.fits != isDouble || full.double != f) {
+		if _, f, _, ok := plainNumber(text, '.'); ok && (full.fits != isDouble || full.double != f) {
 			t.Fatalf("%s is %v by the shortcut, and %+v in full", text, f, full)
+		}
+	}
+}
+
+func TestTheShortcutsAgreeWithObservingEachCell(t *testing.T) {
+	random := rand.New(rand.NewPCG(7, 8))
+	families := [][]string{
+		{"7", "-12", "0", "1,5", "-0,25", "1,234", "1.234", "1.5", "1.234,5", "1,234.5", ",5", "0,1234567890123456", "n:2.5", "N/A"},
+		{"2024-01-02", "2024-01-02 03:04:05", "01/02/2024", "25/12/2024", "12/25/2024", "05/05/2024", "3/4/24", "25.12.2024 10:30", "12/25/2024 1:02 PM", "s:Jan 5, 2024", "20240131", "N/A"},
+	}
+	for range 20000 {
+		family := families[random.IntN(len(families))]
+		few := []string{family[random.IntN(len(family))], family[random.IntN(len(family))], family[random.IntN(len(family))]}
+		values := make([]string, 8)
+		for i := range values {
+			values[i] = few[random.IntN(len(few))]
+		}
+		kind := []record.Type{record.Untyped, record.Untyped, record.Double, record.Date, record.Timestamp}[random.IntN(5)]
+		in := input(strings.Join(values, "|"))
+		in.Declared = []record.Type{record.Untyped, kind}[random.IntN(2)]
+		quick, slow, out := newColumn(Rule{Type: kind}), newColumn(Rule{Type: kind}), make([]record.Cell, len(values))
+		quick.convert(&in, out)
+		for row := range out {
+			if want, got := in.Batch.Value(slow.convertCell(&in, row, &Result{})), in.Batch.Value(out[row]); got != want {
+				t.Fatalf("%q as %q: row %d is %v, want %v", values, kind, row, got, want)
+			}
+		}
+		if quick.alive != [2]types{} && quick.evidence != slow.evidence || quick.verdict != slow.verdict {
+			t.Fatalf("%q as %q: learnt %+v, want %+v", values, kind, quick.evidence, slow.evidence)
 		}
 	}
 }

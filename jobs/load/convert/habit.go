@@ -50,7 +50,7 @@ func habitOf(b *record.Batch, cells []record.Cell) Habit {
 		if cell.Kind != record.Bare {
 			continue
 		}
-		if _, _, decimals, plain := plainNumber(b.Bytes(cell)); plain && decimals != len("234") {
+		if _, _, decimals, plain := plainNumber(b.Bytes(cell), '.'); plain && decimals != len("234") {
 			comma, marked, whole = comma && decimals == 0, marked || decimals > 0, whole || decimals == 0
 			continue
 		} else if IsBlank(b, cell) {

@@ -30,9 +30,9 @@ func (c *Column) convertPlain(in *Input, out []record.Cell, row int) int {
 	case record.Boolean:
 		return plainBooleans(in, out, row)
 	case record.Date:
-		return plainDates(in, out, row)
+		return c.settledTimes(in, out, plainDates(in, out, row))
 	case record.Timestamp:
-		return c.plainTimestamps(in, out, row)
+		return c.settledTimes(in, out, c.plainTimestamps(in, out, row))
 	}
 	return row
 }
@@ -64,9 +64,12 @@ func (c *Column) plainNumbers(in *Input, out []record.Cell, row int) int {
 		case record.Bare, record.Digits:
 			var decimals int
 			var ok bool
-			n, f, decimals, ok = plainNumber(in.Batch.Bytes(cell))
-			pointSettled := noLongs && c.marked && (c.alive[1] == 0 || cell.Kind == record.Digits)
-			if !ok || decimals > 0 && !pointSettled {
+			mark, settled := byte('.'), c.alive[1] == 0 || cell.Kind == record.Digits
+			if !settled && c.alive[0] == 0 && c.commas {
+				mark, settled = ',', true
+			}
+			n, f, decimals, ok = plainNumber(in.Batch.Bytes(cell), mark)
+			if !ok || decimals > 0 && !(settled && noLongs && c.marked) {
 				return row
 			}
 		case record.Int:
@@ -90,13 +93,13 @@ func (c *Column) plainNumbers(in *Input, out []record.Cell, row int) int {
 
 // plainNumber reads -123.45 as the digits -12345, the double, and 2 decimals.
 // It fails unless the double plainly keeps every digit.
-func plainNumber(text []byte) (n int64, f float64, decimals int, ok bool) {
+func plainNumber(text []byte, mark byte) (n int64, f float64, decimals int, ok bool) {
 	digits := text
 	negative := len(text) > 0 && text[0] == '-'
 	if negative {
 		digits = text[1:]
 	}
-	if len(digits) == 0 || len(digits) > longDigits || digits[0] == '0' && len(digits) > 1 && digits[1] != '.' {
+	if len(digits) == 0 || len(digits) > longDigits || digits[0] == '0' && len(digits) > 1 && digits[1] != mark {
 		return 0, 0, 0, false
 	}
 	var size uint64
@@ -104,7 +107,7 @@ func plainNumber(text []byte) (n int64, f float64, decimals int, ok bool) {
 		switch {
 		case isDigit(b):
 			size = size*10 + uint64(b-'0')
-		case b == '.' && decimals == 0 && i < len(digits)-1:
+		case b == mark && decimals == 0 && i < len(digits)-1:
 			decimals = len(digits) - 1 - i
 		default:
 			return 0, 0, 0, false
@@ -118,7 +121,7 @@ func plainNumber(text []byte) (n int64, f float64, decimals int, ok bool) {
 		return n, float64(n), 0, true
 	case size < 1e15:
 		return n, float64(n) / powersOfTen[decimals], decimals, true
-	case size >= 1e17 || decimals == 0:
+	case size >= 1e17 || decimals == 0 || mark != '.':
 		return 0, 0, 0, false
 	}
 	// The last digit is kept if the double is off by less than half of it.
@@ -202,6 +205,25 @@ func (c *Column) plainTimestamps(in *Input, out []record.Cell, row int) int {
 			start, _ = cell.Bounds()
 		}
 		out[row] = record.Span(record.Text, start, start+length)
+	}
+	return row
+}
+
+// settledTimes takes the other spellings of times, at half the cost of observing them.
+func (c *Column) settledTimes(in *Input, out []record.Cell, row int) int {
+	alive, ordered, lenient := c.alive[0]|c.alive[1], c.alive[1-c.side] == 0, c.lenient(in)
+	for ; row < len(out) && !c.verdict.Ambiguous; row++ {
+		cell := in.Cells[row]
+		if cell.Kind == record.Bare || cell.Kind == record.Text {
+			v := c.parseTime(in.text(cell), c.side, lenient)
+			if v.fits&alive != alive || v.sided && !ordered || v.doubtful && !c.doubtful {
+				return row
+			}
+			cell = v.cell(in.Batch, c.verdict.Type)
+		} else if cell.Kind != record.Null {
+			return row
+		}
+		out[row] = cell
 	}
 	return row
 }

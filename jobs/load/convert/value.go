@@ -49,8 +49,7 @@ func (c *Column) parse(in *Input, cell record.Cell, side int, among types) value
 	if c.rule.Type == record.JSON {
 		return value{fits: fitsJSON(in, cell)}
 	}
-	lenient := typeSet(in.Declared).family()&typeSet(c.rule.Type) != 0
-	text := in.text(cell)
+	text, lenient := in.text(cell), c.lenient(in)
 	var v value
 	switch cell.Kind {
 	case record.Nested:
@@ -81,6 +80,10 @@ func (c *Column) parse(in *Input, cell record.Cell, side int, among types) value
 		}
 	}
 	return v
+}
+
+func (c *Column) lenient(in *Input) bool {
+	return typeSet(in.Declared).family()&typeSet(c.rule.Type) != 0
 }
 
 func when(condition bool, t types) types {
