@@ -33,14 +33,13 @@ func (m *partMaker) Restart() error {
 }
 
 // parts streams each file by itself into parts, knowing nothing of the table.
-func (s *shop) parts(writer part.Writer, output Output, texts ...string) (all []format.File) {
+func (s *shop) parts(size int64, private bool, output Output, texts ...string) (all []format.File) {
 	for _, source := range files(texts...) {
-		m := &partMaker{shop: s, writer: writer}
-		m.writer.Run = "test"
-		m.writer.Next = func() (io.WriteCloser, error) {
+		m := &partMaker{shop: s}
+		m.writer = part.Writer{Run: "test", Size: size, Private: private, Next: func() (io.WriteCloser, error) {
 			m.made = append(m.made, &partBuffer{})
 			return m.made[len(m.made)-1], nil
-		}
+		}}
 		_, err := Stream(s.Context(), Request{Files: []format.File{source}, Output: output, Start: loadStart}, nil, m, m.writer.Write)
 		s.ok(err)
 		s.ok(m.writer.Close())
@@ -85,7 +84,7 @@ func TestPartsLoadAsTheirFilesDo(t *testing.T) {
 		}
 		want := fill(out(c.output), c.texts...)
 		for _, private := range []bool{false, true} {
-			fill(Request{Files: s.parts(part.Writer{Size: 256, Private: private}, c.output, c.texts...), Untracked: true})
+			fill(Request{Files: s.parts(256, private, c.output, c.texts...), Untracked: true})
 			s.holds(want)
 		}
 	}
@@ -93,7 +92,7 @@ func TestPartsLoadAsTheirFilesDo(t *testing.T) {
 
 func TestAPartIsPlainMessagePack(t *testing.T) {
 	s := newShop(t)
-	content, err := s.parts(part.Writer{Size: 256}, Output{}, "n,price,ok,zip,none\n7,1.5,true,0420,")[0].Open()
+	content, err := s.parts(256, false, Output{}, "n,price,ok,zip,none\n7,1.5,true,0420,")[0].Open()
 	s.ok(err)
 	plain, err := gzip.NewReader(content)
 	s.ok(err)
@@ -113,11 +112,11 @@ func BenchmarkParts(b *testing.B) {
 		n := i * 7919 % 50_000
 		fmt.Fprintf(&text, "%d,Customer %d,user%[2]d@example.com,%05[2]d,%d,%.2f,%t,2026-09-%02d 10:%02d:00,order note %d\n", i, n, n%20, float64(n)/100, n%3 == 0, 1+n%28, n%60, i%997)
 	}
-	oneLargePart := part.Writer{Size: 1 << 30}
-	parts := s.parts(oneLargePart, Output{}, text.String())
+	const oneLargePart = 1 << 30
+	parts := s.parts(oneLargePart, false, Output{}, text.String())
 	b.Run("write", func(b *testing.B) {
 		for b.Loop() {
-			s.parts(oneLargePart, Output{}, text.String())
+			s.parts(oneLargePart, false, Output{}, text.String())
 		}
 	})
 	b.Run("read", func(b *testing.B) {
