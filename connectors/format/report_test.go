@@ -15,6 +15,7 @@ func TestWhatIsAroundAReportsRowsIsLeftOut(t *testing.T) {
 	check(t, []example{
 		{name: "joined files", data: stock + stock, want: stockRead + " / a|1|2.5 / b|2|4"},
 		{name: "joined files with marks", data: "\uFEFF\"a\",b\n1,2\n\uFEFF\"a\",b\n3,4", want: "a|b / 1|2 / 3|4"},
+		{name: "joined files with sep lines", data: "sep=;\na;b\n1;2\nsep=;\na;b\n3;4", want: "a|b / 1|2 / 3|4"},
 		{name: "joined files in another order", data: "a,b\nx,y\nb,a\np,q", want: "error: line 3 has the header's names in another order"},
 		{name: "header kept as data", data: "a,b\nx,y\na,b", want: "a|b / x|y / a|b", settings: Settings{RepeatedHeader: "keep"}},
 		{name: "a name in a list of words", data: "word\nx\nword", want: "word / x / word"},

@@ -87,6 +87,9 @@ func TestWrittenRowsReadBack(t *testing.T) {
 func FuzzScanner(f *testing.F) {
 	f.Add("a,\"b\"\"\n\",c\r\n\"x\" y|||\t\"\\\"\"")
 	f.Fuzz(func(t *testing.T, data string) {
+		if strings.HasSuffix(data, endOfFileMark) {
+			return // encoding/csv takes it for a value
+		}
 		checkEveryWindow(t, data)
 		reader := csv.NewReader(strings.NewReader(data))
 		reader.FieldsPerRecord = -1

@@ -71,6 +71,8 @@ func (c *cursor) expected(what string) error {
 		return fmt.Errorf("a comma comes right before %c; remove it", found)
 	case found == '\'' || what == "a value" && strings.ContainsRune("NTF", found):
 		return errors.New("JSON has double quotes, true, false and null; if Python printed this, write it with json.dump")
+	case found == '\uFEFF':
+		return errors.New("it has a byte order mark, as joined files do; load them as separate files")
 	case found == '“' || found == '”':
 		return errors.New(`it has curly quotes; replace them with "`)
 	}

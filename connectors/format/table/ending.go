@@ -17,7 +17,7 @@ const endingRows, endingBytes = 30, 64 << 10
 var footerPhrase = regexp.MustCompile(`(?i)^\s*(` +
 	`(data )?(sources?|notes?|quelle|stand|fuente|fonte|disclaimer|filters?|applied filters|totals?|records?|rows?|count)\s*:|` +
 	`(report |data |last )?(generated|exported|printed|created|downloaded|extracted|updated|prepared|run)(:| (on|at|by|from|date|time)\b)|` +
-	`(end of (report|file|data|statement)|page \d+|copyright|confidential)\b|©|[*#]+ |` +
+	`(end of (report|file|data|statement)|page \d+|copyright|confidential)\b|©|sep=|[*#]+ |` +
 	`\(?\d+ (rows?|records?)\b|(grand )?totals?\s*$)`)
 
 // mayEnd tells cheaply whether the row just read could be part of an ending.
@@ -119,8 +119,7 @@ func (r *Reader) settleEnding(b *record.Batch, whole bool) {
 func (r *Reader) footerKind(rows sample, above aside) aside {
 	row := rows[0]
 	data := r.first.above(row.Line)
-	words := len(strings.Fields(row.text()))
-	prose := words >= 3
+	prose, oneWord := len(strings.Fields(row.text())) >= 3, !strings.ContainsAny(row.text(), " =")
 	misfit := slices.ContainsFunc(r.misfits, func(m sampleRow) bool { return m.Line == row.Line })
 	switch {
 	case len(r.names) == 1:
@@ -128,7 +127,7 @@ func (r *Reader) footerKind(rows sample, above aside) aside {
 			return likelyFooter
 		}
 	case above == footer, row.Apart && slices.ContainsFunc(rows, r.isKnownRemark),
-		r.isKnownRemark(row) && (misfit || words > 1 && !slices.ContainsFunc(data, r.isKnownRemark)),
+		r.isKnownRemark(row) && (misfit || !oneWord && !slices.ContainsFunc(data, r.isKnownRemark)),
 		prose && (row.Apart && misfit || data.class(row.indent()) > link):
 		return footer
 	case above == likelyFooter, (row.Apart || prose) && !slices.ContainsFunc(data, r.isRemark) && (!misfit || r.layout.Choice(footer.option) == Skip):
