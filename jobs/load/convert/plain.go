@@ -69,7 +69,7 @@ func (c *Column) plainNumbers(in *Input, out []record.Cell, row int) int {
 				mark, settled = ',', true
 			}
 			n, f, decimals, ok = plainNumber(in.Batch.Bytes(cell), mark)
-			if !ok || decimals > 0 && !(settled && noLongs && c.marked) {
+			if !ok || decimals > 0 && (!settled || !noLongs || !c.marked) {
 				return row
 			}
 		case record.Int:
