@@ -45,6 +45,7 @@ var rules = map[rank]string{
 
 		GET /metrics  GET /api/openapi.yaml  POST /api/keys  POST /api/queries  *GET /api/jobs/:job  GET /api/jobs/:job/rejects  GET /api/jobs/:job/export
 		GET /api/databases/:database/-/export  GET /api/databases/:database/:table/export  GET /api/projects  GET /api/workflow_runs/:run
+		*GET /api/tables/:database/:table/columns
 		GET /v3/account/show  *GET /v3/database/list  *GET /v3/database/show/:database  *GET /v3/table/list/:database  *GET /v3/table/show/:database/:table
 		GET /v3/table/tail/:database/:table  POST /v3/table/tail/:database/:table  POST /v3/job/issue/:engine/:database
 		GET /v3/job/list  *GET /v3/job/show/:job  *GET /v3/job/status/:job  GET /v3/job/status_by_domain_key/:key  GET /v3/job/result/:job

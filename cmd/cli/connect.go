@@ -4,7 +4,9 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"log/slog"
+	"net/http"
 	"os"
 	"slices"
 	"strings"
@@ -29,9 +31,9 @@ type Globals struct {
 // NewGlobals adds them to the root command, whose version the application reports.
 func NewGlobals(root *cobra.Command) *Globals {
 	g := &Globals{version: root.Version}
-	root.PersistentFlags().StringVar(&g.data, "data", "", "data directory (or SLUICE_DATA; default: your own data folder)")
-	root.Flags().StringVarP(&g.endpoint, "endpoint", "e", "", "address of a Sluice server (or SLUICE_ENDPOINT)")
-	root.Flags().StringVarP(&g.key, "apikey", "k", "", "API key for that server (or SLUICE_API_KEY)")
+	root.PersistentFlags().StringVar(&g.data, "data", "", "data `directory` (or SLUICE_DATA; default: your own data folder)")
+	root.Flags().StringVarP(&g.endpoint, "endpoint", "e", "", "`URL` of a Sluice server (or SLUICE_ENDPOINT)")
+	root.Flags().StringVarP(&g.key, "apikey", "k", "", "API `key` for that server (or SLUICE_API_KEY)")
 	root.Flags().BoolVar(&g.insecure, "insecure", false, "use HTTP for an endpoint that names no scheme")
 	IgnoreFlag(root, "import-endpoint", "")
 	IgnoreFlag(root, "verbose", "v").NoOptDefVal = "true"
@@ -54,8 +56,19 @@ func (g *Globals) With(cmd *cobra.Command, part func(*Session) error) error {
 		return err
 	}
 	s.Reword = strings.Clone
-	err = part(s)
-	return errors.Join(err, disconnect())
+	return errors.Join(withReachHint(part(s)), disconnect())
+}
+
+// withReachHint names the option that a failure to get in calls for.
+func withReachHint(err error) error {
+	switch {
+	case errors.Is(err, http.ErrSchemeMismatch):
+		return fmt.Errorf("%w\nStart the endpoint with http:// if the server has no certificate.", err)
+	case client.HasStatus(err, http.StatusUnauthorized):
+		return fmt.Errorf("%w\nGive it with -k KEY before the command, or in SLUICE_API_KEY.", err)
+	default:
+		return err
+	}
 }
 
 func (g *Globals) connect(ctx context.Context, command string) (s *Session, disconnect func() error, err error) {
@@ -68,7 +81,9 @@ func (g *Globals) connect(ctx context.Context, command string) (s *Session, disc
 	if err != nil {
 		return nil, nil, err
 	}
-	if slices.ContainsFunc(os.Environ(), isTreasureDataSetting) {
+	if g.key != "" {
+		Notef("-k has no effect without -e; using the data directory %s", dir)
+	} else if slices.ContainsFunc(os.Environ(), isTreasureDataSetting) {
 		Notef("Sluice does not read TD_* variables; using the data directory %s", dir)
 	}
 	lock, server, err := LockOrFindServer(ctx, dir, command)

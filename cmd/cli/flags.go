@@ -83,16 +83,6 @@ func (c *Choice) Set(value string) error {
 	return nil
 }
 
-// Arguments accepts from least to most arguments, or any more if most is negative.
-func Arguments(least, most int) cobra.PositionalArgs {
-	return func(cmd *cobra.Command, args []string) error {
-		if len(args) < least || (most >= 0 && len(args) > most) {
-			return fmt.Errorf("usage: sluice %s; see `%s --help`", cmd.Use, cmd.CommandPath())
-		}
-		return nil
-	}
-}
-
 // WaitSwitch adds a -w that takes no time limit.
 func WaitSwitch(cmd *cobra.Command) *bool {
 	return cmd.Flags().BoolP("wait", "w", false, "wait for the job, and fail if it does")

@@ -81,6 +81,9 @@ func (s *Session) FollowWithin(id string, own bool, limit time.Duration) (api.Jo
 	}
 }
 
+// Ended reports whether following a job saw its end. A refused request or a lost server gives no job at all.
+func Ended(job api.Job) bool { return job.ID != 0 && job.Status.Finished() }
+
 // Until words the end of a wait, to follow its reason.
 func Until(end time.Time) string {
 	if end.IsZero() {
@@ -113,7 +116,7 @@ func (s *Session) Queue(path string, params client.Params, wait bool) error {
 		return nil
 	}
 	job, err := s.Follow(id, s.Reach == InMemory)
-	if job.Status.Finished() {
+	if Ended(job) {
 		fmt.Printf("Status     : %s\n", job.Status)
 	}
 	if err != nil && job.Kind == catalog.LoadJob && job.Remedy != nil {

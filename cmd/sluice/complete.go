@@ -20,7 +20,7 @@ const completionPatience = 2 * time.Second
 
 // addCompletion completes a command's arguments and flags by what its usage calls them.
 func addCompletion(g *cli.Globals, cmd *cobra.Command) {
-	placeholders := strings.Fields(strings.NewReplacer("[", "", "]", "").Replace(cmd.Use))[1:]
+	placeholders := cli.Placeholders(cmd)
 	if cmd.ValidArgsFunction == nil && cmd.ValidArgs == nil && !cmd.HasSubCommands() {
 		cmd.ValidArgsFunction = func(cmd *cobra.Command, args []string, _ string) ([]string, cobra.ShellCompDirective) {
 			if len(args) >= len(placeholders) {
@@ -70,7 +70,7 @@ func namesFor(command string, placeholders, args []string) nameSource {
 		return sources.Names
 	case placeholder == "NAME" && strings.HasPrefix(command, "import:") && command != "import:create":
 		return imports.Names
-	case strings.HasSuffix(placeholder, "ID") && strings.HasPrefix(command, "job:"):
+	case placeholder == "ID" && strings.HasPrefix(command, "job:"):
 		return jobs.IDs
 	}
 	return nil

@@ -3,6 +3,7 @@ package main
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"os"
 	"os/signal"
@@ -12,6 +13,7 @@ import (
 	"syscall"
 
 	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
 
 	"sluice/cmd/cli"
 	"sluice/cmd/commands/admin"
@@ -40,7 +42,7 @@ func main() {
 }
 
 func newRoot() *cobra.Command {
-	root := &cobra.Command{
+	root := cli.Family(&cobra.Command{
 		Use:   "sluice",
 		Short: "Load data from files and services into SQLite, on a schedule, and see it in a browser",
 		Example: `  sluice serve
@@ -51,20 +53,12 @@ func newRoot() *cobra.Command {
 		SilenceErrors: true,
 		// -e and -k come before the command's name, since they mean other things after it.
 		TraverseChildren: true,
-		Args: func(cmd *cobra.Command, args []string) error {
-			if len(args) == 0 {
-				return nil
-			}
-			if near := cmd.SuggestionsFor(args[0]); len(near) > 0 {
-				return fmt.Errorf("there is no command %q; did you mean %s?", args[0], strings.Join(near, " or "))
-			}
-			return fmt.Errorf("there is no command %q; `sluice --help` lists them", args[0])
-		},
-		SuggestionsMinimumDistance: 2,
-		RunE:                       func(cmd *cobra.Command, _ []string) error { return cmd.Help() },
-	}
+	})
 	g := cli.NewGlobals(root)
 	root.SetFlagErrorFunc(func(cmd *cobra.Command, err error) error {
+		if unknown, ok := errors.AsType[*pflag.NotExistError](err); ok && slices.Contains([]string{"e", "endpoint", "k", "apikey"}, unknown.GetSpecifiedName()) {
+			return fmt.Errorf("%w; it goes before the command, as in: sluice -e URL -k KEY db:list", err)
+		}
 		return fmt.Errorf("%w; see `%s --help`", err, cmd.CommandPath())
 	})
 

@@ -6,6 +6,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"regexp"
+	"strings"
 	"testing"
 
 	"github.com/rogpeppe/go-internal/testscript"
@@ -34,6 +35,7 @@ func TestScripts(t *testing.T) {
 					server, url, err := startServer(data)
 					if err == nil {
 						env.Setenv("URL", url)
+						env.Setenv("HOST", strings.TrimPrefix(url, "http://"))
 						env.Defer(func() { stop(server, os.Kill) })
 					}
 					return err

@@ -208,6 +208,22 @@ paths:
                 force: {type: boolean, description: Go ahead although rows may be doubled or replaced}
       responses: *issued
 
+  /tables/{database}/{table}/columns:
+    parameters: [{$ref: "#/components/parameters/database"}, {$ref: "#/components/parameters/table"}]
+    get:
+      summary: A table's columns, in Sluice's own types
+      responses:
+        "200":
+          description: One that has held only nulls has no type
+          content:
+            application/json:
+              schema:
+                type: array
+                items:
+                  type: object
+                  properties: {name: {type: string}, type: {$ref: "#/components/schemas/Type"}}
+        default: {$ref: "#/components/responses/Failure"}
+
   /tables/{database}/{table}/retype:
     parameters: [{$ref: "#/components/parameters/database"}, {$ref: "#/components/parameters/table"}]
     post:

@@ -11,7 +11,7 @@ import (
 	"sluice/jobs/undo"
 )
 
-// Tables serves changes to tables.
+// Tables serves tables' columns, and changes to tables.
 type Tables struct {
 	Tables *table.Service
 	Undo   *undo.Service
@@ -20,10 +20,27 @@ type Tables struct {
 
 // Register adds the routes.
 func (h *Tables) Register(api *echo.Group) {
+	api.GET("/tables/:database/:table/columns", h.listColumns)
 	api.POST("/tables/:database/:table/retype", wire.WithParams(h.retypeColumn))
 	api.POST("/tables/:database/:table/restore", wire.WithParams(h.restoreTable))
 	api.POST("/tables/:database/:table/erase", wire.WithParams(h.eraseRows))
 	api.POST("/jobs/:job/undo", h.undoJob)
+}
+
+// Column has a column's true name and type, which /v3 cannot always show.
+type Column struct {
+	Name string      `json:"name"`
+	Type record.Type `json:"type,omitempty"`
+}
+
+func (h *Tables) listColumns(c echo.Context) error {
+	ctx, actor := wire.Caller(c)
+	table, err := h.Tables.Table(ctx, actor, c.Param("database"), c.Param("table"))
+	columns := make([]Column, len(table.Columns))
+	for i, column := range table.Columns {
+		columns[i] = Column{Name: column.Name, Type: column.Type}
+	}
+	return wire.Reply(c, columns, err)
 }
 
 func (h *Tables) retypeColumn(c echo.Context, p *wire.Params) error {

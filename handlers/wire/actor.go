@@ -46,12 +46,13 @@ var importRoutes = []string{
 	"/v3/bulk_import/list", "/v3/bulk_import/list_parts/", "/v3/bulk_import/show/", "/v3/bulk_import/create/", "/v3/bulk_import/delete/",
 	"/v3/bulk_import/upload_part/", "/v3/bulk_import/delete_part/", "/v3/bulk_import/freeze/", "/v3/bulk_import/unfreeze/",
 	"/v3/bulk_import/perform/", "/v3/bulk_import/commit/", "/v3/job/show/", "/v3/job/status/",
+	"/api/jobs/:job", "/api/tables/:database/:table/columns",
 }
 
 // MarkImports is the middleware that says which calls an import-only key is for.
 func MarkImports(next echo.HandlerFunc) echo.HandlerFunc {
 	return func(c echo.Context) error {
-		if fixed, _, _ := strings.Cut(c.Path(), ":"); slices.Contains(importRoutes, fixed) || c.Path() == "/api/jobs/:job" {
+		if fixed, _, _ := strings.Cut(c.Path(), ":"); slices.Contains(importRoutes, fixed) || slices.Contains(importRoutes, c.Path()) {
 			c.SetRequest(c.Request().WithContext(access.ForImport(c.Request().Context())))
 		}
 		return next(c)

@@ -53,7 +53,7 @@ func (a *Accounts) holder(ctx context.Context, actor Actor, email string) (Actor
 		return Actor{}, err
 	}
 	if user.State != catalog.Active {
-		return Actor{}, fault.New(fault.Conflict, "%s is %s, and only an account in use can have keys", user.Email, user.State)
+		return Actor{}, fault.New(fault.Conflict, "%s is %s; only someone who has accepted an invitation and is enabled can have keys", user.Email, user.State)
 	}
 	return a.actorOf(ctx, user, false)
 }

@@ -80,7 +80,7 @@ func jobShowCommand(g *cli.Globals) *cobra.Command {
 			if s.Reach == cli.InMemory {
 				return errors.New("this job is queued, and no server is running to start it; run `sluice serve`")
 			}
-			if state, err = s.FollowWithin(args[0], false, wait.Limit); state.Status.Finished() {
+			if state, err = s.FollowWithin(args[0], false, wait.Limit); cli.Ended(state) {
 				err = nil
 			}
 		}
@@ -111,6 +111,9 @@ func findJob(s *cli.Session, id string) (tdapi.Job, error) {
 
 func describeJob(job tdapi.Job, state api.Job, verbose bool) error {
 	const width = 12
+	if state.Kind == catalog.PreviewJob {
+		job.Type = string(state.Kind) // td's name for it is that of a load
+	}
 	cli.Details(width, "JobID", job.JobID, "Status", string(state.Status), "Type", job.Type, "Database", job.Database,
 		"Start At", cli.LocalTime(job.StartAt.Time), "End At", cli.LocalTime(job.EndAt.Time))
 	if state.WaitReason != "" {
@@ -119,7 +122,7 @@ func describeJob(job tdapi.Job, state api.Job, verbose bool) error {
 	if state.Error != "" {
 		cli.Details(width, "Error", state.Error)
 	}
-	if counts := state.Counts; counts.Read > 0 && state.Kind != catalog.QueryJob {
+	if counts := state.Counts; counts.Read > 0 && state.Kind != catalog.QueryJob && state.Kind != catalog.PreviewJob {
 		cli.Details(width, "Rows", fmt.Sprintf("%d read, %d loaded, %d rejected, %d skipped", counts.Read, counts.Loaded, counts.Rejected, counts.Skipped))
 	}
 	switch state.Kind {

@@ -61,7 +61,7 @@ func QueryCommand(g *cli.Globals) *cobra.Command {
 			}
 			cli.Notef("Job %s is queued.\nUse 'sluice job:show %[1]s' to show the status.", id)
 			job, err := s.FollowWithin(id, true, wait.Limit)
-			if job.Status.Finished() {
+			if cli.Ended(job) {
 				cli.Notef("Status      : %s", job.Status)
 			}
 			if err != nil {

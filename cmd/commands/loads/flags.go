@@ -28,7 +28,7 @@ const columnTypeFlag = "column-type"
 
 var loadFlags = slices.Concat([]loadFlag{
 	{name: "mode", key: "out.mode", usage: "append (default), replace, replace_on_new_data, truncate or merge"},
-	{name: "merge-keys", key: "out.merge_keys", usage: "columns that identify a row, for --mode merge: a,b"},
+	{name: "merge-keys", key: "out.merge_keys", usage: "columns that identify a row, as a,b; it implies --mode merge"},
 	{name: "time-column", key: "out.time_column", usage: "long or timestamp column that fills the table's time"},
 	{name: "unix-timestamp-unit", key: "out.unix_timestamp_unit", usage: "sec, milli, micro or nano, for a time column of numbers (default: by size)"},
 	{name: "timezone", key: "out.default_timezone", usage: "IANA zone in which a new table stores timestamps (default UTC)"},
@@ -66,7 +66,7 @@ func parserFlags(except ...string) (flags []loadFlag) {
 
 func addLoadFlags(cmd *cobra.Command) {
 	cmd.Flags().SortFlags = false
-	cmd.Flags().StringArray(columnTypeFlag, nil, "one column's type, as NAME:TYPE or NAME:TYPE:FORMAT; can be repeated")
+	cmd.Flags().StringArray(columnTypeFlag, nil, "one column's type, as `NAME:TYPE` or NAME:TYPE:FORMAT; can be repeated")
 	for _, flag := range loadFlags {
 		if flag.sets == "" {
 			cmd.Flags().String(flag.name, "", flag.usage)

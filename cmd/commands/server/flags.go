@@ -47,12 +47,16 @@ func addServeFlags(cmd *cobra.Command) *serveFlags {
 }
 
 func (f *serveFlags) read() (serveOptions, error) {
+	var listenErr error
+	if _, _, err := net.SplitHostPort(f.listen); err != nil {
+		listenErr = fmt.Errorf("--listen is an address and a port, such as 127.0.0.1:8080, not %q", f.listen)
+	}
 	baseURL, baseErr := f.readBaseURL()
 	proxies, proxiesErr := f.readProxies()
 	secure, tlsErr := f.readTLS()
 	log, logErr := f.readLog()
 	return serveOptions{listen: f.listen, baseURL: baseURL, proxies: proxies, tls: secure, log: log, demo: f.demo},
-		errors.Join(baseErr, proxiesErr, tlsErr, logErr)
+		errors.Join(listenErr, baseErr, proxiesErr, tlsErr, logErr)
 }
 
 func (f *serveFlags) readBaseURL() (string, error) {

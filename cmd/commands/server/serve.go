@@ -95,6 +95,9 @@ func serve(ctx context.Context, config web.Config, lock *datadir.Lock, options s
 		return err
 	}
 	fmt.Printf("Data directory: %s\n", config.Dir)
+	if options.demo {
+		fmt.Println("This is the demo, which commands reach with that --data. Its accounts are under Integrations Hub > Authentications.")
+	}
 	if options.baseURL != "" {
 		fmt.Printf("Listening on %s%s\n", scheme, public.Addr())
 	}

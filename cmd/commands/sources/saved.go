@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"net/http"
 	"slices"
+	"strings"
 
 	"github.com/spf13/cobra"
 	"go.yaml.in/yaml/v3"
@@ -58,7 +59,7 @@ func createSourceCommand(g *cli.Globals) *cobra.Command {
 	cmd.Flags().StringP("timezone", "t", "", "IANA zone of the schedule (default UTC)")
 	cmd.Flags().IntP("delay", "D", 0, "seconds to wait after each tick")
 	cmd.Flags().String("time-column", "", "long or timestamp column that fills the table's time")
-	cmd.Flags().Bool("force", false, "save an incremental source with a replacing mode")
+	cmd.Flags().Bool("force", false, "save a source whose runs would replace or double rows")
 	cmd.RunE = g.Run(func(s *cli.Session, args []string) error {
 		params, err := configParams(s, args[4])
 		if err != nil {
@@ -133,11 +134,19 @@ func listSourcesCommand(g *cli.Globals) *cobra.Command {
 		if err != nil {
 			return err
 		}
+		var paused []string
 		for _, c := range sources {
 			list.Add(c.Name, cronOf(c), c.Timezone, c.Delay, c.Database, c.Table)
+			if c.Paused {
+				paused = append(paused, c.Name)
+			}
 		}
-		defer noteUnfired(s, sources...)
-		return list.Print()
+		err = list.Print()
+		if len(paused) > 0 {
+			cli.Notef("Paused: %s. `sluice connector:resume NAME` starts one again.", strings.Join(paused, ", "))
+		}
+		noteUnfired(s, sources...)
+		return err
 	})
 	return cmd
 }

@@ -79,6 +79,7 @@ func updateTableCommand(g *cli.Globals) *cobra.Command {
 func expireTableCommand(g *cli.Globals) *cobra.Command {
 	return &cobra.Command{
 		Use: "table:expire DB TABLE DAYS", Short: "Keep only the rows whose time is within DAYS; 0 keeps them all",
+		Long:    "Remove the rows whose time is over DAYS old: now, and every hour while a server runs.\nIt cannot be undone. A DAYS of 0 keeps all rows from then on.",
 		Example: "  sluice table:expire web events 90", Args: cli.Arguments(3, 3),
 		RunE: g.Run(func(s *cli.Session, args []string) error {
 			days, err := strconv.Atoi(args[2])

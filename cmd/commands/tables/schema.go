@@ -23,11 +23,11 @@ A change that would lose a stored value is refused.`
 			Example: "  sluice schema:show shop orders", Args: cli.Arguments(2, 2),
 			RunE: g.Run(func(s *cli.Session, args []string) error {
 				table, err := Find(s, args[0], args[1])
-				if err == nil {
-					fmt.Printf("%s.%s (\n", args[0], args[1])
-					printColumns(table, "  ")
+				if err != nil {
+					return err
 				}
-				return err
+				fmt.Printf("%s.%s (\n", args[0], args[1])
+				return printColumns(s, args[0], table, "  ")
 			}),
 		},
 		{

@@ -13,6 +13,7 @@ import (
 	"sluice/cmd/cli"
 	"sluice/cmd/client"
 	"sluice/cmd/output"
+	"sluice/handlers/api"
 	"sluice/handlers/tdapi"
 )
 
@@ -91,17 +92,28 @@ func showTableCommand(g *cli.Globals) *cobra.Command {
 				"Created", cli.LocalTime(table.CreatedAt.Time), "Last import", cli.LocalTime(table.CounterUpdatedAt.Time))
 		}
 		cli.Details(width, "Schema", "(")
-		printColumns(table, "    ")
-		return nil
+		return printColumns(s, args[0], table, "    ")
 	})
 	return cmd
 }
 
-func printColumns(table tdapi.Table, indent string) {
+// printColumns prints them in td's types, and then tells the person which are truly another.
+func printColumns(s *cli.Session, database string, table tdapi.Table, indent string) error {
 	for _, column := range table.Schema {
 		fmt.Println(indent + output.Printable(column.String()))
 	}
 	fmt.Println(")")
+	columns, err := cli.Get[[]api.Column](s, client.Path("/api/tables/%s/%s/columns", database, table.Name))
+	var others []string
+	for _, column := range columns {
+		if i := table.Schema.Index(column.Name); i >= 0 && column.Type != "" && string(column.Type) != table.Schema[i].Type {
+			others = append(others, fmt.Sprint(column.Name, ":", column.Type))
+		}
+	}
+	if len(others) > 0 {
+		cli.Notef("Those are td's types. Sluice has %s.", strings.Join(others, ", "))
+	}
+	return err
 }
 
 func tailCommand(g *cli.Globals) *cobra.Command {

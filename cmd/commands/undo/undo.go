@@ -12,7 +12,7 @@ import (
 func Commands(g *cli.Globals) []*cobra.Command {
 	return []*cobra.Command{
 		{
-			Use: "job:undo JOB_ID", Short: "Take back a load, and pause its source",
+			Use: "job:undo ID", Short: "Take back a load, and pause its source",
 			Long: "Take back a load: its rows, its columns and its source's cursor. The source is paused.\n" +
 				"Only a table's newest change can be undone; repeat to go further back.",
 			Example: "  sluice job:undo 42", Args: cli.Arguments(1, 1),

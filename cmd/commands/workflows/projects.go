@@ -21,14 +21,12 @@ import (
 )
 
 func Command(g *cli.Globals) *cobra.Command {
-	cmd := &cobra.Command{
+	cmd := cli.Family(&cobra.Command{
 		Use: "workflow", Aliases: []string{"wf"}, Short: "Run loads and queries in order, from Digdag files",
 		Example: `  sluice workflow run shop/daily.dig -p city=Paris
   sluice workflow secrets --project shop --set shop.apikey
   sluice workflow push shop`,
-		Args: cobra.NoArgs,
-		RunE: func(cmd *cobra.Command, _ []string) error { return cmd.Help() },
-	}
+	})
 	cmd.AddCommand(runWorkflowCommand(g), pushCommand(g), startWorkflowCommand(g), rerunCommand(g), showRunCommand(g),
 		listWorkflowsCommand(g), secretsCommand(g), pauseWorkflowCommand(g, "pause", "Stop a workflow's schedule"),
 		pauseWorkflowCommand(g, "resume", "Start a paused schedule again"), deleteProjectCommand(g))

@@ -85,7 +85,7 @@ func rerunCommand(g *cli.Globals) *cobra.Command {
 func runFolder(s *cli.Session, path string, params client.Params, folder projectFolder, file string) error {
 	job, err := s.Complete(path, params)
 	id := strconv.FormatInt(job.ID, 10)
-	if err != nil && job.Status.Finished() {
+	if err != nil && cli.Ended(job) {
 		return fmt.Errorf("%w\n`sluice workflow rerun %s %s` goes on from there.", err, id, file)
 	} else if err != nil {
 		return err
