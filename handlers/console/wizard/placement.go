@@ -89,6 +89,9 @@ func (v *visit) applyMethod() {
 			mode = record.Merge
 		}
 	}
+	if table, _ := v.place.table(v.change.Table); v.draft.Base.Name == "" && v.reads.Shape().Whole && table.Rows == 0 {
+		mode = record.Replace
+	}
 	if chosen := record.Mode(v.suggest(view.ModeField, string(mode))); chosen != cmp.Or(out.Mode, record.Append) {
 		out.Mode = chosen
 	}

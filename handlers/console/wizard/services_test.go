@@ -1,7 +1,10 @@
 package wizard_test
 
 import (
+	"fmt"
 	"net/http"
+	"net/http/httptest"
+	"net/url"
 	"strings"
 	"testing"
 	"time"
@@ -46,6 +49,26 @@ func TestNothingCostlyIsFetchedUnasked(t *testing.T) {
 	if saved, _ := p.saved("Copy of it"); *saved.Cron != "@daily" || saved.Delay != 3600 || saved.Timezone != "Asia/Tokyo" {
 		t.Errorf("saved %+v", saved)
 	}
+}
+
+func TestAWholeReadingReplacesATableWithoutRows(t *testing.T) {
+	p := arrive(t, web.Config{})
+	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) { fmt.Fprint(w, `[{"n":1}]`) }))
+	defer server.Close()
+	p.Post("/authentications/new?type=http", url.Values{"step": {"done"}, "name": {"API"}, "endpoint": {server.URL}}).Expect(t, http.StatusOK, "Saved API")
+	place := func(name string) {
+		p.start("authentication", "1")
+		p.press("next", fields{"name": name})
+		p.press("next", fields{"in.content": "api"})
+		p.open("placement")
+	}
+	place("first")
+	p.holds(fields{"out.mode": "replace"})
+	p.run(fields{"table": "filled"})
+	place("second")
+	p.press("back", fields{"table": "filled"})
+	p.open("placement")
+	p.holds(fields{"table": "filled", "out.mode": "append"})
 }
 
 // createProducts saves an incremental source with settings that the wizard has no field for.
