@@ -5,13 +5,14 @@ import (
 	"fmt"
 
 	"sluice/db/fault"
+	"sluice/db/record"
 	"sluice/db/sqlite"
 )
 
 const (
 	// applicationID is "Slce", in the header of every file that Sluice made.
 	applicationID = 0x536c6365
-	formatVersion = 1
+	formatVersion = 2
 	pageSize      = 16 << 10
 	walSuffix     = "-wal"
 )
@@ -57,6 +58,10 @@ func (d *Database) adopt(conn *sqlite.Conn) error {
 		tx.fail(d.recognize(createdAt))
 	}
 	tx.exec(writerSettings)
+	if headers[0].version == 1 {
+		// Its marks of counters are on another scale, so what it remembers is kept for good.
+		tx.exec("BEGIN IMMEDIATE; UPDATE _sluice_seen SET newest = ?; PRAGMA user_version = 2; COMMIT", int64(record.LastMark))
+	}
 	return tx.err
 }
 

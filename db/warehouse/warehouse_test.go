@@ -65,7 +65,7 @@ func TestBadFilesAreRefusedUntouched(t *testing.T) {
 	s.close()
 	s.ok(os.WriteFile(s.path("damaged"), bytes.Repeat([]byte("junk"), 5000), 0o600))
 	s.ok(os.WriteFile(s.path("plain"), nil, 0o600))
-	for name, sql := range map[string]string{"newer": "PRAGMA user_version = 2", "plain": "CREATE TABLE mine (a)"} {
+	for name, sql := range map[string]string{"newer": "PRAGMA user_version = 99", "plain": "CREATE TABLE mine (a)"} {
 		conn := must(sqlite.Open(s.path(name), sqlite.ReadWrite))
 		s.ok(conn.Exec(sql))
 		conn.Abandon()
