@@ -5,6 +5,7 @@ import (
 	"compress/gzip"
 	"crypto/md5"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"io"
 	"net/http"
@@ -19,8 +20,10 @@ import (
 
 	"sluice/cmd/client"
 	"sluice/db/catalog"
+	"sluice/db/record"
 	"sluice/handlers/api"
 	"sluice/handlers/tdapi"
+	"sluice/jobs/load/part"
 	"sluice/web"
 	"sluice/web/webtest"
 )
@@ -295,6 +298,33 @@ func TestStreamingImports(t *testing.T) {
 	m.call("POST table/create/shop/logs/log", nil, http.StatusOK)
 	m.call("PUT table/import_with_id/shop/logs/a1/msgpack.gz", chunk, http.StatusOK)
 	m.holds(2, 0)
+}
+
+func TestAChunkThatIsCutAnywhereLoadsNothing(t *testing.T) {
+	var named bytes.Buffer
+	zipped := gzip.NewWriter(&named)
+	zipped.Name, zipped.Comment, zipped.Extra = "name", "comment", []byte("extra")
+	if err := errors.Join(msgpack.NewEncoder(zipped).Encode(event{"n": 1}), zipped.Close()); err != nil {
+		t.Fatal(err)
+	}
+	own, err := os.Create(filepath.Join(t.TempDir(), "part"))
+	if err != nil {
+		t.Fatal(err)
+	}
+	writer := part.Writer{Run: "test", Size: 1 << 10, Private: true, Next: func() (io.WriteCloser, error) { return own, nil }}
+	if err := errors.Join(writer.Write(part.Rows{Batch: new(record.Batch), Time: []record.Cell{record.IntCell(5)}}), writer.Close()); err != nil {
+		t.Fatal(err)
+	}
+	private, _ := os.ReadFile(own.Name())
+	m := newImporter(t)
+	for loaded, chunk := range [][]byte{named.Bytes(), private} {
+		for size := range len(chunk) {
+			m.call(fmt.Sprintf("PUT table/import_with_id/shop/logs/%d-%d/msgpack.gz", loaded, size), chunk[:size], http.StatusUnprocessableEntity)
+		}
+		m.holds(loaded, 0)
+		m.call("PUT table/import/shop/logs/msgpack.gz", chunk, http.StatusOK)
+		m.holds(loaded+1, 0)
+	}
 }
 
 func TestTheLoadsTabJoinsStreamingImports(t *testing.T) {

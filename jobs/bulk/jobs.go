@@ -87,7 +87,7 @@ func (a *attempt) conclude(format string, args ...any) {
 // survey has read go through the parts, and again without the damaged ones if it meets any.
 func (a *attempt) survey(ctx context.Context, read func() error) error {
 	a.outcome.ErrorParts = map[string]string{}
-	if err := a.setAside(checkCompressed); err != nil {
+	if err := a.setAside(part.CheckEnvelope); err != nil {
 		return err
 	}
 	// Damage is rare, so the parts are read one by one only once some has shown.

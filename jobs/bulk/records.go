@@ -5,10 +5,8 @@ import (
 	"fmt"
 	"io"
 	"slices"
-	"strings"
 
 	"sluice/connectors/format"
-	"sluice/db/fault"
 	"sluice/db/record"
 	"sluice/jobs/load"
 	"sluice/jobs/load/filter"
@@ -47,20 +45,6 @@ func checkTimes(b *record.Batch, required bool) {
 		}
 	}
 	invalid.RemoveFrom(b)
-}
-
-// checkCompressed tells a part from other files, which the parser would take too.
-func checkCompressed(file format.File) error {
-	content, err := file.Open()
-	if err != nil {
-		return err
-	}
-	defer content.Close()
-	head, err := io.ReadAll(io.LimitReader(content, int64(len(format.S2Magic))))
-	if err != nil || strings.HasPrefix(string(head), format.GzipMagic) || string(head) == format.S2Magic {
-		return err
-	}
-	return fault.New(fault.Invalid, "the data is not compressed with gzip")
 }
 
 // checkRecords reads a part to its end, and returns what stopped that.

@@ -17,6 +17,7 @@ import (
 	"sluice/db/record"
 	"sluice/jobs/access"
 	"sluice/jobs/load"
+	"sluice/jobs/load/part"
 	"sluice/jobs/spool"
 )
 
@@ -72,7 +73,7 @@ func (s *Service) Stream(ctx context.Context, actor access.Actor, chunk Chunk) (
 	}
 	file := spool.LocalFile(temporary.Name(), "chunk "+id, size)
 	file.MaxPlain = maxPlainChunkBytes
-	if err := checkCompressed(file); err != nil || isEmpty(io.NewSectionReader(temporary, 0, size)) {
+	if err := part.CheckEnvelope(file); err != nil || isEmpty(io.NewSectionReader(temporary, 0, size)) {
 		return receipt, err
 	}
 
