@@ -159,6 +159,38 @@ func TestAnIncrementalFileSourceLoadsEachFileOnce(t *testing.T) {
 	}
 }
 
+func TestARotatedLogIsNotAppendedAgain(t *testing.T) {
+	s := newShop(t)
+	offer := func(mode Output, name, text string) {
+		s.load(Request{SkipHeld: true, Output: mode, Files: []format.File{file(name, text)}})
+	}
+	offer(Output{}, "empty.csv", "")
+	offer(Output{}, "started.csv", "n\n")
+	offer(Output{}, "app.csv", "n\n1\n")
+	offer(Output{}, "open.csv", "n\n2")
+	for was, text := range map[string]string{"app.csv": "n\n1\n3\n", "open.csv": "n\n2\r\n4"} {
+		offer(Output{}, "old-"+was, text)
+		s.logged("! Changed since it was loaded, and not loaded again", "old-"+was+" (once "+was+")")
+	}
+	offer(Output{}, "other.csv", "n\n25\n")
+	s.holds("n:long; 1; 2; 25")
+	offer(Output{Mode: record.Merge, MergeKeys: []string{"n"}}, "old-app.csv", "n\n1\n3\n")
+	s.holds("n:long; 1; 2; 25; 3")
+}
+
+func TestADryRunForeseesARepeatedReading(t *testing.T) {
+	s, r := newShop(t), Request{Records: true, Shape: connectors.Shape{Whole: true}, Files: files(`{"n":1}`), Table: "t"}
+	s.load(r)
+	table, err := s.db.Table(t.Context(), s.table)
+	s.ok(err)
+	for _, whole := range []bool{true, false} {
+		sample, err := Preview(t.Context(), r, Scope{Database: s.db, Table: &table, Whole: whole})
+		if s.ok(err); strings.Contains(sample.Effect.Refusal, "already holds") != whole {
+			t.Errorf("with Whole %t the refusal is %q", whole, sample.Effect.Refusal)
+		}
+	}
+}
+
 func TestATableKnowsTheVersionsOfItsFiles(t *testing.T) {
 	s := newShop(t)
 	offer := func(name, version, text string) {

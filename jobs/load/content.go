@@ -1,10 +1,13 @@
 package load
 
 import (
+	"bufio"
 	"bytes"
+	"cmp"
 	"context"
 	"fmt"
 	"io"
+	"slices"
 
 	"github.com/zeebo/xxh3"
 
@@ -60,18 +63,54 @@ func hasRows(file format.File, settings format.Settings) bool {
 // wasRowless reports whether a file has only grown from an earlier content
 // without rows, as one does that was first seen just after it was created.
 func wasRowless(ctx context.Context, file format.File, earlier warehouse.LoadedFile, settings format.Settings) bool {
-	start := format.File{Name: file.Name, Size: earlier.Size, Open: func() (format.Content, error) {
-		content, err := file.Open()
-		return struct {
-			*io.SectionReader
-			io.Closer
-		}{io.NewSectionReader(content, 0, earlier.Size), content}, err
-	}}
+	start := startOf(file, earlier.Size)
 	if hasRows(start, settings) {
 		return false
 	}
 	described, err := describe(ctx, start, true)
 	return err == nil && described.Hash == earlier.Hash
+}
+
+func startOf(file format.File, size int64) format.File {
+	return format.File{Name: file.Name, Size: size, Open: func() (format.Content, error) {
+		content, err := file.Open()
+		return struct {
+			*io.SectionReader
+			io.Closer
+		}{io.NewSectionReader(content, 0, size), content}, err
+	}}
+}
+
+// grownFrom returns the held file whose whole lines, with rows, a file starts with, or nil.
+func (in *intake) grownFrom(ctx context.Context, file format.File) (*warehouse.LoadedFile, error) {
+	smaller, _ := slices.BinarySearch(in.heldSizes, file.Size)
+	if smaller == 0 {
+		return nil, nil
+	}
+	content, err := file.Open()
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w", file.Name, err)
+	}
+	defer content.Close()
+	hash, buffer, read := xxh3.New(), make([]byte, min(file.Size, 64<<10)), int64(0)
+	buffered := bufio.NewReaderSize(content, len(buffer))
+	for _, size := range in.heldSizes[:smaller] {
+		if _, err := io.CopyBuffer(hash, io.LimitReader(buffered, size-read), buffer); err != nil || ctx.Err() != nil {
+			return nil, cmp.Or(ctx.Err(), fmt.Errorf("%s: %w", file.Name, err))
+		}
+		read = size
+		if earlier := in.byHash[hash.Sum128().Bytes()]; earlier != nil && endsLine(content, size) && hasRows(startOf(file, size), in.request.Parser) {
+			return earlier, nil
+		}
+	}
+	return nil, nil
+}
+
+// endsLine reports whether a line break is on either side of an offset.
+func endsLine(content io.ReaderAt, offset int64) bool {
+	var around [2]byte
+	n, _ := content.ReadAt(around[:], offset-1) // the load meets the same fault
+	return bytes.ContainsAny(around[:n], "\r\n")
 }
 
 // readIfSmall holds a file in memory if opening it again would cost more than reading it.

@@ -44,7 +44,8 @@ type forecast struct {
 
 // checkFiles finds out, as a commit does, which files the table already holds.
 func (f *forecast) checkFiles(log logger) error {
-	if f.request.Records {
+	// A sample of records is not the content that a load would compare.
+	if !f.request.tracksFiles() || f.request.Records && !f.scope.Whole {
 		return nil
 	}
 	var held []warehouse.LoadedFile

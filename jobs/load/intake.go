@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"maps"
 	"slices"
 	"time"
 
@@ -28,6 +29,8 @@ type intake struct {
 	byHash  map[warehouse.Identity]*warehouse.LoadedFile
 	// heldVersions tells a file that has moved, which keeps its version, from a new one with the same content.
 	heldVersions map[string]bool
+	// heldSizes ascends.
+	heldSizes []int64
 	// sizes counts files, since only one of the same size as another has to be hashed.
 	sizes                      map[int64]int
 	unchanged, changed, copies []string
@@ -57,6 +60,7 @@ func newIntake(ctx context.Context, request Request, held []warehouse.LoadedFile
 		// Later entries with this content may only note a new name or version.
 		in.byHash[file.Hash] = cmp.Or(in.byHash[file.Hash], &held[i])
 	}
+	in.heldSizes = slices.Sorted(maps.Keys(in.sizes))
 	for _, file := range request.Files {
 		in.sizes[file.Size]++
 	}
@@ -72,7 +76,7 @@ func newIntake(ctx context.Context, request Request, held []warehouse.LoadedFile
 	}
 	in.tell(observer)
 	// These are large for many files, and of no more use.
-	in.byName, in.byHash, in.heldVersions, in.request.Files = nil, nil, nil, nil
+	in.byName, in.byHash, in.heldVersions, in.heldSizes, in.request.Files = nil, nil, nil, nil, nil
 	if len(in.files) == 0 {
 		in.kept = nil // nothing is replaced
 	}
@@ -111,8 +115,15 @@ func (in *intake) admitNew(ctx context.Context, file format.File) error {
 		in.copies, described.SetAside = append(in.copies, fmt.Sprintf("%s (as %s)", file.Name, twin.Name)), true
 	case guarded && known && (!wasRowless(ctx, file, *earlier, in.request.Parser) || copied && hasRows(file, in.request.Parser)):
 		in.changed, described.SetAside = append(in.changed, file.Name), true
+	case guarded:
+		start, err := in.grownFrom(ctx, file)
+		if start == nil {
+			in.take(described)
+			return err
+		}
+		in.changed, described.SetAside = append(in.changed, fmt.Sprintf("%s (once %s)", file.Name, start.Name)), true
 	default:
-		if !guarded && earlier.Name != "" {
+		if earlier.Name != "" {
 			in.changed = append(in.changed, file.Name)
 		}
 		in.take(described)
