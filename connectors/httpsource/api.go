@@ -56,7 +56,7 @@ func (c *client) readPages(ctx context.Context, address *url.URL, header http.He
 	if err := remote.WritePart(c.Run.Spool, fileName(address), func(part io.Writer) error { return r.read(ctx, part) }); err != nil {
 		return connectors.Result{}, err
 	}
-	c.Run.Logf("Pages read: %d, with %d records, of which %d are kept", r.pages, r.received, r.written)
+	c.Run.Logf("Pages read: %d. Records received: %d, kept: %d", r.pages, r.received, r.written)
 	if len(key) == 0 {
 		return span.result(nil), nil
 	}

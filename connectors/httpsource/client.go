@@ -67,8 +67,11 @@ func (c *client) get(ctx context.Context, address *url.URL, header http.Header, 
 			return err
 		}
 		err := c.Do(ctx, remote.Request{URL: address.String(), Header: header}, handle)
-		if !renewable || remote.StatusOf(err) != http.StatusUnauthorized {
+		if remote.StatusOf(err) != http.StatusUnauthorized {
 			return err
+		}
+		if !renewable {
+			return fault.New(fault.KindOf(err), "%w. Check %s and its credentials", err, methodOption)
 		}
 		c.Credentials = nil
 	}

@@ -62,7 +62,8 @@ func TestBasicCredentialsAreSentAndHidden(t *testing.T) {
 		t.Errorf("got %q", got)
 	}
 	h.Inject(conformance.Between(0, math.MaxInt, conformance.Echo(http.StatusUnauthorized)))
-	if err := h.Test(t.Context()); err == nil || strings.Contains(err.Error(), basic("sk_live", "pa:ss")) {
+	err := h.Test(t.Context())
+	if err == nil || strings.Contains(err.Error(), basic("sk_live", "pa:ss")) || !strings.HasSuffix(err.Error(), "Check auth_method and its credentials") {
 		t.Errorf("got %v", err)
 	}
 }
