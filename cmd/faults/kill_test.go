@@ -63,14 +63,15 @@ type watched struct {
 func newHarness(t *testing.T, seed uint64) *harness {
 	h := &harness{site: newSite(t), dice: newDice(seed, 0), counts: map[string]int{}}
 	h.start()
-	for _, path := range []string{"database/create/a", "database/create/b", "table/create/a/streamed/log", "table/create/b/bulk/log"} {
+	for _, path := range []string{"database/create/a", "database/create/b", "table/create/a/streamed/log", "table/create/a/imported/log", "table/create/b/bulk/log"} {
 		must(t, h.post(t.Context(), "/v3/"+path, nil))
 	}
 	in := func(db string) place { return place{h.site, newDice(seed, h.Uint64()), db} }
-	h.alone = []lane{&fileLane{in("a"), newModel("first"), true}, &fileLane{in("b"), newModel("second"), true}}
+	h.alone = []lane{&fileLane{in("a"), newModel("first"), true}, &fileLane{in("b"), newModel("second"), true}, &importLane{in("a"), newModel("imported")}}
 	h.tables = []watched{
 		{h.alone[0], "a", "first", ""},
 		{h.alone[1], "b", "second", ""},
+		{h.alone[2], "a", "imported", ""},
 		{&fileLane{in("a"), newModel("third"), false}, "a", "third", ""},
 		{&fileLane{in("b"), newModel("fourth"), false}, "b", "fourth", ""},
 		{&streamLane{place: in("a"), model: newModel("streamed")}, "a", "streamed", ""},

@@ -65,7 +65,7 @@ func (s *site) write(name, content string) string {
 // command is killed with SIGKILL when ctx ends.
 func (s *site) command(ctx context.Context, args ...string) *exec.Cmd {
 	cmd := exec.CommandContext(ctx, *program, args...)
-	cmd.Dir, cmd.Env = s.folder, []string{"SLUICE_DATA=" + s.data, "TZ=UTC"}
+	cmd.Dir, cmd.Env = s.folder, []string{"SLUICE_DATA=" + s.data, "TMPDIR=" + s.folder, "TZ=UTC"}
 	cmd.SysProcAttr = &syscall.SysProcAttr{Credential: s.user}
 	return cmd
 }

@@ -166,8 +166,24 @@ func (l *bulkLane) step(ctx context.Context) error {
 		return err
 	case !session.Frozen:
 		return l.post(ctx, route+"freeze/it", nil)
-	case session.Status == bulk.Uploading:
+	case session.Status == bulk.Uploading && l.IntN(2) == 0:
 		return l.complete(ctx, route+"perform/it", nil)
+	case session.Status == bulk.Uploading:
+		return l.change(l.want, func() error { return l.complete(ctx, route+"perform/it"+tdapi.AndCommit, nil) })
 	}
 	return l.change(l.want, func() error { return l.complete(ctx, route+"commit/it?details=true", nil) })
+}
+
+// importLane runs table:import on files of one chunk, which is all or nothing.
+type importLane struct {
+	place
+	model
+}
+
+func (l *importLane) step(ctx context.Context) error {
+	input := l.someRows()
+	return l.change(state{rows: l.now.rows.loaded("append", input)}, func() error {
+		_, err := l.try(ctx, "table:import", l.db, l.table, l.write(l.table+".csv", input.csv()))
+		return err
+	})
 }
