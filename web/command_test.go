@@ -93,7 +93,12 @@ func (s *sluice) issue(path string, params client.Params) api.Job {
 		JobID json.Number `json:"job_id"`
 	}](s.Context(), s.Client, path, params)
 	s.must(err)
-	job, err := client.Get[api.Job](s.Context(), s.Client, fmt.Sprintf("/api/jobs/%s?wait_ms=60000", issued.JobID))
+	return s.await(issued.JobID.String())
+}
+
+func (s *sluice) await(id string) api.Job {
+	s.Helper()
+	job, err := client.Get[api.Job](s.Context(), s.Client, "/api/jobs/"+id+"?wait_ms=60000")
 	s.must(err)
 	return job
 }

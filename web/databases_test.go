@@ -324,6 +324,11 @@ func (d databaseServer) asksBeforeDoubling(t *testing.T) {
 	s.refused(create("it", "it", whole), "a second run doubles them")
 	s.refused(create("it", "copy", incremental), again)
 	s.must(create("others", "copy", incremental.With(option.Values{"where": "id > 2"})))
+	s.succeeded(s.issue("/api/loads", client.Params{"in": incremental, "database": "db", "table": "tried"}))
+	s.must(create("heir", "tried", incremental))
+	s.refused(create("second heir", "tried", incremental), again)
+	s.succeeded(s.issue("/v3/bulk_loads/heir/jobs", nil))
+	s.expectRows("SELECT id FROM tried ORDER BY id", "1", "2")
 
 	s.save(whole, client.Params{"mode": "replace"})
 	s.succeeded(s.run())

@@ -15,11 +15,15 @@ import (
 	"sluice/jobs/transfer"
 )
 
-// doubles says how a change would have rows appended twice, or returns "". Files
-// need no asking, since a load knows them by their content.
-func (s *Service) doubles(ctx context.Context, change Change, checked transfer.Checked, previous stored) (string, error) {
+// appendsRecords leaves out files, since a load knows them by their content.
+func appendsRecords(change Change, checked transfer.Checked) bool {
 	out := change.Config.Out
-	if doubling(out.Mode) == "" || out.Force || change.ModeConfirmed || checked.Connector.For(checked.Options).ReadsFiles {
+	return doubling(out.Mode) != "" && !out.Force && !checked.Connector.For(checked.Options).ReadsFiles
+}
+
+// doubles says how a change would have rows appended twice, or returns "".
+func (s *Service) doubles(ctx context.Context, change Change, checked transfer.Checked, previous stored) (string, error) {
+	if change.ModeConfirmed || !appendsRecords(change, checked) {
 		return "", nil
 	}
 	wasIncremental := resolved(checked, previous.Config).Bool(connectors.Incremental)
@@ -30,6 +34,8 @@ func (s *Service) doubles(ctx context.Context, change Change, checked transfer.C
 	case !sameWay && checked.Shape().Whole:
 		return "each run reads all rows and appends them, so a second run doubles them. Choose the mode replace or merge, " +
 			"or load incrementally. If each run's rows are meant to be added, confirm this or set out.force: true", nil
+	case change.ID == 0 && (!checked.Incremental() || previous.inherited != ""):
+		return "", nil
 	}
 	held, err := s.heldRows(ctx, change, checked, previous.saved.Key, wasIncremental && checked.Incremental())
 	if fault.KindOf(err) == fault.NotFound {
@@ -53,7 +59,7 @@ func (s *Service) heldRows(ctx context.Context, change Change, checked transfer.
 	}
 	if change.ID == 0 {
 		// Several sources may well fill one table, so a new one is suspect only for reading the same.
-		if same, err := s.loadedBefore(ctx, db, change.Table, checked); !same {
+		if same, err := s.loadedBefore(ctx, change, checked); !same {
 			return 0, err
 		}
 	} else if position, err := db.Position(ctx, change.Table, key); err != nil || position.Cursor != nil && keepsCursor {
@@ -62,20 +68,37 @@ func (s *Service) heldRows(ctx context.Context, change Change, checked transfer.
 	return table.Rows, nil
 }
 
-// loadedBefore reports whether one of a table's recent loads read what a config does.
-func (s *Service) loadedBefore(ctx context.Context, db *warehouse.Database, table string, checked transfer.Checked) (bool, error) {
+// standingLoads returns the jobs of the chosen recent loads whose rows a change's table holds.
+func (s *Service) standingLoads(ctx context.Context, change Change, chosen func(*warehouse.Database, warehouse.Entry) (bool, error)) ([]catalog.Job, error) {
 	const recent = 200
-	history, err := db.Ledger(ctx, table, 0, recent)
+	db, err := s.Warehouse.Database(ctx, change.Database)
 	if err != nil {
-		return false, err
+		return nil, err
+	}
+	history, err := db.Ledger(ctx, change.Table, 0, recent)
+	if err != nil {
+		return nil, err
 	}
 	ids := []int64{}
 	for _, entry := range history.Entries {
-		if entry.State != warehouse.Undone {
+		if entry.State == warehouse.Undone {
+			continue
+		}
+		if wanted, err := chosen(db, entry); err != nil {
+			return nil, err
+		} else if wanted {
 			ids = append(ids, entry.JobID)
 		}
+		if entry.Replaced() {
+			break
+		}
 	}
-	loads, err := s.Catalog.Jobs(ctx, catalog.JobFilter{IDs: ids, Kind: catalog.LoadJob})
+	return s.Catalog.Jobs(ctx, catalog.JobFilter{IDs: ids, Kind: catalog.LoadJob})
+}
+
+// loadedBefore reports whether one of a table's recent loads read what a config does.
+func (s *Service) loadedBefore(ctx context.Context, change Change, checked transfer.Checked) (bool, error) {
+	loads, err := s.standingLoads(ctx, change, func(*warehouse.Database, warehouse.Entry) (bool, error) { return true, nil })
 	// How a source keeps its place does not change which records it starts with.
 	selects := func(f option.Field) bool {
 		return !f.Tuning && f.Name != connectors.Incremental &&

@@ -2,6 +2,7 @@ package source
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"crypto/rand"
 	"errors"
@@ -56,6 +57,9 @@ func (s *Service) Save(ctx context.Context, actor access.Actor, change Change) (
 	}
 	checked, err := s.check(ctx, actor, change, previous)
 	if err == nil {
+		previous.inherited, err = s.inheritedKey(ctx, change, checked)
+	}
+	if err == nil {
 		err = s.confirm(ctx, change, checked, previous)
 	}
 	if err != nil {
@@ -64,7 +68,7 @@ func (s *Service) Save(ctx context.Context, actor access.Actor, change Change) (
 
 	now, saved := s.Clock.Now(), previous.saved
 	if change.ID == 0 {
-		saved = catalog.Source{Key: rand.Text(), OwnerID: actor.UserID, CreatedAt: now, Timing: change.Schedule.Timing(now, false)}
+		saved = catalog.Source{Key: cmp.Or(previous.inherited, rand.Text()), OwnerID: actor.UserID, CreatedAt: now, Timing: change.Schedule.Timing(now, false)}
 	}
 	saved.Name, _ = catalog.CleanName(change.Name)
 	saved.Type, saved.AuthenticationID = checked.Connector.Type, checked.AuthenticationID
@@ -110,6 +114,8 @@ type stored struct {
 	saved catalog.Source
 	Definition
 	cursor record.Cursor
+	// inherited is the key of a cursor that a new source takes over, if it does.
+	inherited string
 }
 
 func (p stored) secrets() transfer.Checked {

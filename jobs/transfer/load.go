@@ -9,6 +9,7 @@ import (
 	"github.com/dustin/go-humanize"
 
 	"sluice/db/catalog"
+	"sluice/db/record"
 	"sluice/db/warehouse"
 	"sluice/jobs"
 	"sluice/jobs/access"
@@ -39,7 +40,8 @@ func (s *Service) load(ctx context.Context, run *jobs.Run) error {
 		return err
 	}
 	if a.checked.Incremental() && spec.Source == "" && !a.checked.Connector.ReadsFiles {
-		run.Logf("A one-off load keeps no cursor, so each one reads the configured window. Save it with connector:create to load only what is new")
+		run.Logf("Each one-off load reads the configured window. Save it with connector:create, for the same table, to go on from where this one stops")
+		spec.Source = run.LoadID
 	}
 	fetched, err := s.fetch(ctx, a, 0)
 	if err != nil {
@@ -49,11 +51,17 @@ func (s *Service) load(ctx context.Context, run *jobs.Run) error {
 	if spec.Source != "" {
 		request.Source, request.CursorVersion, request.Cursor = spec.Source, position.Version, fetched.Cursor
 	}
+	// A workflow has nobody to ask, and may well append a snapshot on a day when nothing has changed.
+	request.Untracked = spec.Task && request.Records
 	entry, err := s.commit(ctx, run, request)
 	if err != nil {
 		return err
 	}
 	report.Entry = entry
+	if request.Untracked && request.Shape.Whole && entry.Mode == record.Append && !request.Output.Force && entry.RowsBefore > 0 {
+		run.Flagf("All rows were read and appended to a table that had some, so those of earlier runs are there again. " +
+			"Choose the mode replace or merge, or load incrementally; if this is meant, set out.force: true")
+	}
 	if !run.ScheduledAt.IsZero() && !a.checked.Incremental() && entry.Mode.Replaces() && entry.RowsAfter*2 < entry.RowsBefore {
 		report.Shrank = true
 		run.Flagf("The source came back with far fewer rows than before: %s.%s went from %s rows to %s",

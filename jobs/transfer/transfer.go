@@ -82,7 +82,8 @@ type Order struct {
 	DomainKey string
 }
 
-// Issue queues a load that belongs to no saved source, and so keeps no cursor.
+// Issue queues a load that belongs to no saved source, and so starts from no cursor.
+// It leaves one under its load id, for a source to take over.
 func (s *Service) Issue(ctx context.Context, actor access.Actor, order Order) (catalog.Job, error) {
 	if err := CheckPlacement(actor, order.Database, order.Table); err != nil {
 		return catalog.Job{}, err

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"io/fs"
 	"net/http"
+	"net/http/httptest"
 	"os"
 	"strings"
 	"testing"
@@ -33,6 +34,21 @@ func TestEachTaskAndTableHasItsOwnCursor(t *testing.T) {
 	s.setToken()
 	s.ends(s.begin(files, texts{"into": "one"}), catalog.Success)
 	s.selects("SELECT id FROM one", "1 2")
+}
+
+func TestASnapshotIsAppendedEvenIfNothingChanged(t *testing.T) {
+	s := start(t, web.Config{})
+	service := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) { fmt.Fprint(w, `[{"n":1}]`) }))
+	defer service.Close()
+	files := texts{"w.dig": "+a: {td_load>: api.yml, database: db, table: t}", "api.yml": "in: {type: http, content: api, endpoint: '" + service.URL + "'}"}
+	for _, again := range []bool{false, true} {
+		id := s.begin(files, nil)
+		s.ends(id, catalog.Success)
+		if log := s.ends(s.run(id).Tasks[1].JobID, catalog.Success); strings.Contains(log, "are there again") != again {
+			t.Errorf("the log is %s", log)
+		}
+	}
+	s.selects("SELECT n FROM t", "1 1")
 }
 
 func TestSecretsGoOnlyWhereTheyBelong(t *testing.T) {

@@ -86,7 +86,7 @@ func issueCommand(g *cli.Globals) *cobra.Command {
 	var create bool
 	cmd := &cobra.Command{
 		Use: "connector:issue CONFIG --database DB --table TABLE", Short: "Run a load config once",
-		Long:    "Run a load config once. It keeps no cursor; connector:create saves a source that does.",
+		Long:    "Run a load config once. It starts from no cursor; connector:create saves a source that goes on from one.",
 		Example: "  sluice connector:issue load.yml --database shop --table orders --time-column created_at --auto-create-table -w",
 		Args:    cli.Arguments(1, 1),
 	}
