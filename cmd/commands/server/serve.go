@@ -96,7 +96,7 @@ func serve(ctx context.Context, config web.Config, lock *datadir.Lock, options s
 	}
 	fmt.Printf("Data directory: %s\n", config.Dir)
 	if options.demo {
-		fmt.Println("This is the demo, which commands reach with that --data. Its accounts are under Integrations Hub > Authentications.")
+		fmt.Println("Demo: the made-up services are under Integrations Hub > Authentications. Give commands that directory as --data.")
 	}
 	if options.baseURL != "" {
 		fmt.Printf("Listening on %s%s\n", scheme, public.Addr())
