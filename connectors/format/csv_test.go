@@ -24,6 +24,14 @@ func TestDialects(t *testing.T) {
 		{name: "spaces", data: "item, qty\nnail, \"4\"\nnut , 5\n", want: plain},
 		{name: "comments", data: "item,qty\n#a,\"b\nnail,4\nnut,5\n#", want: plain, settings: Settings{CommentLineMarker: "#"}},
 		{name: "end-of-file mark", data: "item,qty\r\nnail,4\r\nnut,5\r\n\x1a", want: plain},
+		{name: "aligned", data: "item      qty\nnail        4   \n nut        5\n", want: plain},
+		{name: "aligned, with commas", data: "who        paid\nLee, Ann   1,5\nEk, Bo     2,5", want: "who|paid / Lee, Ann|1,5 / Ek, Bo|2,5"},
+		{name: "aligned, with a hole", data: "a    b    c\nx    1    2\ny         3", want: "a|b|c / x|1|2 !3", settings: Settings{Delimiter: "spaces"}},
+		{name: "wide spaces in one column", data: "note\nStop.  Go.\nRun.  Rest.", want: "note / Stop.  Go. / Run.  Rest."},
+		{name: "text guards", data: "a,b,c\n=\"01\",\"=\"\"\"\"\",\"=\"\"a\"\"&\"\"b\"\"\"", want: `a|b|c / 01||="a"&"b"`},
+		{name: "text guards kept", data: "a,b\n=\"01\",=1", want: `a|b / ="01"|=1`, settings: Settings{TextGuards: "keep"}},
+		{name: "paths", data: "a\tb\nC:\\new\t\\N", want: `a|b / C:\new|\N`},
+		{name: "a dump", data: "a\tb\n\"x\\ty\\\\\t\\N\np\\\tq\\\nr\t\\\\N", want: "a|b / \"x\ty\\|~ / p\tq\nr|\\N", settings: Settings{BackslashEscapes: "decode"}},
 		{name: "a lone space is kept", data: "a,b\nx, y\np,q\nr,s", want: "a|b / x| y / p|q / r|s"},
 		{name: "decimal commas", data: "a;b\n1,5;2,5\n3,5;4,5", want: "a|b / 1,5|2,5 / 3,5|4,5"},
 		{name: "decimal commas without header", data: "1,5;2,5\n3,5;4,5", want: "c0|c1 / 1,5|2,5 / 3,5|4,5"},
@@ -53,6 +61,27 @@ func TestDialects(t *testing.T) {
 		{name: "code fence", data: "```csv\nname\nnail\n```\n", want: "error: Markdown code fence"},
 		{name: "web page", data: "<!DOCTYPE html>\n<p>Log in", want: "error: a web page"},
 	})
+}
+
+func TestWhatIsLoadedAsWrittenButMayMeanMoreIsPointedOut(t *testing.T) {
+	for data, want := range map[string]string{
+		"a\tb\nx\\ny\t1":                     "backslash_escapes",
+		"a\tb\nC:\\new\\data\t1":             "",
+		"item qty\nnail 4\nnut 5":            "delimiter",
+		"a    b    c\nx    1    2\ny      3": "delimiter",
+		"full name\nAnn Lee\nBo Ek":          "",
+		"Stock\nMay\nitem,kind\nnail,steel":  "skip_lines",
+	} {
+		got := ""
+		for _, note := range mustRead(t, inMemory("data", []byte(data)), Settings{}).notes {
+			if strings.Contains(note.Text, "Set ") {
+				got += note.Option
+			}
+		}
+		if got != want {
+			t.Errorf("%q has notes on %q, want %q", data, got, want)
+		}
+	}
 }
 
 func TestTableShapes(t *testing.T) {

@@ -7,6 +7,7 @@ import (
 	"strconv"
 	"strings"
 
+	"sluice/connectors/format/delimited"
 	"sluice/connectors/format/jsonfile"
 	"sluice/connectors/format/table"
 	"sluice/connectors/option"
@@ -34,7 +35,7 @@ var Options = option.Set{
 			"ISO-8859-2", "ISO-8859-15", "Windows-1250", "Windows-1251", "Windows-1253", "Windows-1254", "Windows-1255", "Windows-1256",
 			"Windows-1257", "Windows-1258", "Windows-874", "KOI8-R", "Macintosh")},
 	{Name: "sheet", Label: "Sheet", Help: "The name of the sheet to load.", ShownWhen: []option.Condition{option.When("type", Excel)}},
-	{Name: "delimiter", Label: "Delimiter", Help: "What separates fields: a character, tab, space, or none for one column.", ShownWhen: forCSV},
+	{Name: "delimiter", Label: "Delimiter", Help: "What separates fields: a character, tab, space, spaces for aligned columns, or none for one column.", ShownWhen: forCSV},
 	{Name: "header", Label: "Header row", Kind: option.Choice, Choices: yesOrNo, Help: "Whether the table's first row names its columns.", ShownWhen: forTables},
 	{Name: "skip_lines", Label: "Lines above the table", Kind: option.Int, Help: "Left empty, titles are found in each file.", ShownWhen: forTables},
 	{Name: "totals_row", Label: "Totals row", Kind: option.Choice, Help: "What to do with rows of totals and subtotals.", ShownWhen: forTables, Choices: keepOrSkip},
@@ -46,6 +47,10 @@ var Options = option.Set{
 	{Name: "escape", Label: "Escape", Help: "What comes before a quote within quotes. A doubled quote always works.", ShownWhen: forCSV, Advanced: true},
 	{Name: "trim_if_not_quoted", Label: "Trim spaces", Kind: option.Choice, Choices: yesOrNo, Help: "Drop the spaces around unquoted values.", ShownWhen: forCSV, Advanced: true},
 	{Name: "null_string", Label: "Null text", Help: "The one text that stands for null, in place of an empty field.", Example: `\N`, ShownWhen: forCSV, Advanced: true},
+	{Name: "text_guards", Label: "Text guards", Kind: option.Choice, Help: `What to do with the marks in ="0123", which keep a spreadsheet from making it a number.`, ShownWhen: forCSV, Advanced: true,
+		Choices: []option.Item{{Value: delimited.Remove, Label: "Remove them"}, {Value: delimited.Keep, Label: "Keep them"}}},
+	{Name: "backslash_escapes", Label: "Backslash escapes", Kind: option.Choice, Help: `What to do with \N, \t and \n, as in a text dump of PostgreSQL or MySQL.`, ShownWhen: forCSV, Advanced: true,
+		Choices: []option.Item{{Value: delimited.Keep, Label: "Keep it as written"}, {Value: delimited.Decode, Label: "Decode it"}}},
 	{Name: "comment_line_marker", Label: "Comment marker", Help: "Lines that start with it are left out.", Example: "#", ShownWhen: forCSV, Advanced: true},
 	{Name: "allow_optional_columns", Label: "Allow short rows", Kind: option.Bool, Help: "Fill missing fields with nulls.", ShownWhen: forCSV, Advanced: true},
 	{Name: "allow_extra_columns", Label: "Allow long rows", Kind: option.Bool, Help: "Drop the fields past the last column.", ShownWhen: forCSV, Advanced: true},
@@ -124,6 +129,8 @@ func (s *Settings) bindings() map[string]binding {
 		"escape":                 bindOptional(&s.Escape, markName, verbatim),
 		"trim_if_not_quoted":     yesNo(&s.TrimIfNotQuoted),
 		"null_string":            bindOptional(&s.NullString, strings.Clone, verbatim),
+		"text_guards":            bindText(&s.TextGuards),
+		"backslash_escapes":      bindText(&s.BackslashEscapes),
 		"comment_line_marker":    bindText(&s.CommentLineMarker),
 		"allow_optional_columns": bindFlag(&s.AllowOptionalColumns),
 		"allow_extra_columns":    bindFlag(&s.AllowExtraColumns),
@@ -137,7 +144,7 @@ func (s *Settings) bindings() map[string]binding {
 
 // markName spells a mark so that a form can show it.
 func markName(text string) string {
-	for _, name := range []string{"tab", "space", none} {
+	for _, name := range []string{"tab", "space", "spaces", none} {
 		if markNames[name] == text {
 			return name
 		}

@@ -21,8 +21,9 @@ func TestWhatIsAroundAReportsRowsIsLeftOut(t *testing.T) {
 		{name: "a name in a list of words", data: "word\nx\nword", want: "word / x / word"},
 		{name: "pages", data: "Stock\nTo:,May\n\n" + stock + "\nPage 1\nStock\nTo:,June\n\nitem,qty,cost\nc,3,1", want: stockRead + " / c|3|1"},
 		{name: "prose below", data: stock + "\nPrices include tax, where due\nAcme", want: stockRead},
-		{name: "padded footer", data: stock + "Source: the till,,\n* provisional,,", want: stockRead},
-		{name: "footer kept", data: stock + "Source: the till,,", want: stockRead + " / Source: the till|~|~", settings: Settings{Footer: "keep"}},
+		{name: "padded footer", data: stock + ",,\nSource: the till,,\n* provisional,,", want: stockRead},
+		{name: "a footer among numbers", data: "id,n\n1,2\n3,4\nSource: the till,", want: "id|n / 1|2 / 3|4"},
+		{name: "footer kept", data: stock + "\nSource: the till,,", want: stockRead + " / Source: the till|~|~", settings: Settings{Footer: "keep"}},
 		{name: "a name alone is data", data: stock + "\nMary Jane Watson,,", want: stockRead + " / Mary Jane Watson|~|~"},
 		{name: "unless told", data: stock + "\nMary Jane Watson,,", want: stockRead, settings: Settings{Footer: "skip"}},
 		{name: "so is one like those above", data: "page,hits\nPage 1,5\nPage 2,", want: "page|hits / Page 1|5 / Page 2|~"},
@@ -38,8 +39,35 @@ func TestWhatIsAroundAReportsRowsIsLeftOut(t *testing.T) {
 	})
 }
 
+func TestNoRowThatMayBeDataIsLeftOut(t *testing.T) {
+	for _, data := range []string{
+		stock + "Copyright Clearance Center,,", stock + "Note: call the bank,,", stock + "* buy milk,,", stock + "Page 3 Media,,",
+		stock + "\nMary Jane Watson", stock + "Total", stock + "\nTotal,,", stock + ",did not attend,", stock + "Note: x, 5, 6",
+		stock + "Total,3,6.5\nEni,,\nRepsol,,", stock + "Source: web,,\nDee,,",
+		"sku,qty\n1001,3\n1002,4\nto be assigned,", "title,hits\nHome,5\nAbout,4\n\nPage 2,7", "key,value\nName:,Ann\nNotes:,likes tea",
+		"task,owner\nNote: a,\nwrite,Bo\n\nNote: b,",
+		"a,b\n---,---\nx,1\ny,2", "code,label\n---,\nA,one", "op,alt\n===,==\n<,lt",
+		"source,target\ncat,chat\nsource,target", "A,B,C\nA,A,C\nA,B,C\nC,B,A", "word\nword\nTotal\nPage 2\n# x",
+		"#Ref: order,qty\n#A: 1,5\n#B: 2,6", "#id,name,qty\n#1,a,2\n#2,b,3\n# 3\n4,c,4", "#tags\n#go\nplain",
+		"name,\nAnn,\nBo,\nCy,a note\nDee,", "name\nAnn\nBo\nSmith,John\nDoe,Jane\nLi,Wu\nKo,An",
+	} {
+		if got := mustRead(t, inMemory("data", []byte(data)), Settings{}); got.skipped > 0 {
+			t.Errorf("%q: %v", data, got.notes)
+		}
+	}
+	check(t, []example{
+		{name: "a short row among marked ones", data: "# export\nrank,name,qty\n# 1,a,2\n# 2,b\n# 3,c,4", want: "rank|name|qty / # 1|a|2 / # 3|c|4 !4"},
+		{name: "a name above a footer", data: stock + "\nDee,,\nSource: the till", want: stockRead + " / Dee|~|~"},
+		{name: "a name that is the title", data: "Acme Corp\n\n" + stock + "Acme Corp,,", want: stockRead + " / Acme Corp|~|~"},
+	})
+}
+
 func TestTotalsAreAskedAboutAndSkippedWhenTold(t *testing.T) {
 	long := "item,qty,cost\n" + strings.Repeat("a,1,2.5\n", 5000)
+	numbered := "name,id\n"
+	for id := range 5000 {
+		numbered += fmt.Sprintf("a,%d\n", id)
+	}
 	for _, c := range []struct {
 		data   string
 		totals int
@@ -57,6 +85,7 @@ func TestTotalsAreAskedAboutAndSkippedWhenTold(t *testing.T) {
 		{"area,item,qty\nN,a,1\nN,b,2\nN Total,,3\nS,a,4\nS Total,,4\nGrand Total,,7", 3},
 		{long + ",5000,12500", 1},
 		{long + ",1,2.5", 0},
+		{numbered + "Total Energies,5001", 0},
 		{stock + "Total Energies,9,1", 0},
 		{stock + ",4,1", 0},
 		{"item,qty\na,1\nb,2\nc,3\nd,6", 0},
@@ -88,7 +117,7 @@ func TestAReportReadsAsItsBareTable(t *testing.T) {
 	for round := range 40 {
 		const header = "item,qty,note\n"
 		title := pick("", "Stock\n\n", "Stock,,\nPrinted:,today,\n,,\n", "# Stock, May\n# \n")
-		footer := pick("", "(7 rows)\n", "\nGenerated on Monday, by us\n", "Page 1,,\n", ",,\nSource: the till,,\n* provisional,,\n")
+		footer := pick("", "(7 rows)\n", "\nGenerated on Monday, by us\n", "\nPage 1,,\n", ",,\nSource: the till,,\n* provisional,,\n")
 		bare, report, line := header, "", 0
 		for range 1 + random.IntN(3) {
 			var rows strings.Builder

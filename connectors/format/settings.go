@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"sluice/connectors/format/delimited"
 	"sluice/connectors/format/text"
 	"sluice/db/fault"
 	"sluice/db/record"
@@ -38,6 +39,8 @@ type Settings struct {
 	TrimIfNotQuoted   *bool   `json:"trim_if_not_quoted,omitempty" yaml:"trim_if_not_quoted,omitempty"`
 	CommentLineMarker string  `json:"comment_line_marker,omitempty" yaml:"comment_line_marker,omitempty"`
 	NullString        *string `json:"null_string,omitempty" yaml:"null_string,omitempty"`
+	TextGuards        string  `json:"text_guards,omitempty" yaml:"text_guards,omitempty"`
+	BackslashEscapes  string  `json:"backslash_escapes,omitempty" yaml:"backslash_escapes,omitempty"`
 
 	Sheet string `json:"sheet,omitempty" yaml:"sheet,omitempty"`
 	// SkipHeaderLines counts the lines above the data, the header among them.
@@ -90,7 +93,7 @@ func (s Settings) Check() error {
 	checkZone("default_timezone", s.DefaultTimezone)
 
 	delimiter := mark(s.Delimiter)
-	check(len(delimiter) <= 8 && !strings.ContainsAny(delimiter, "\r\n"), "delimiter", "must be a few characters on one line, such as a comma, or tab, space or none")
+	check(len(delimiter) <= 8 && !strings.ContainsAny(delimiter, "\r\n"), "delimiter", "must be a few characters on one line, such as a comma, or tab, space, spaces or none")
 	for i, value := range []*string{s.Quote, s.Escape} {
 		if value != nil {
 			m := mark(*value)
@@ -126,6 +129,8 @@ func (s *Settings) respellChoices() error {
 		}
 	}
 	respell("type", &s.Type)
+	respell("text_guards", &s.TextGuards)
+	respell("backslash_escapes", &s.BackslashEscapes)
 	respell("totals_row", &s.TotalsRow)
 	respell("second_header_row", &s.SecondHeaderRow)
 	respell("repeated_header", &s.RepeatedHeader)
@@ -136,7 +141,7 @@ func (s *Settings) respellChoices() error {
 }
 
 // markNames are the names of marks that are hard to type or to see.
-var markNames = map[string]string{"tab": "\t", `\t`: "\t", "space": " ", none: ""}
+var markNames = map[string]string{"tab": "\t", `\t`: "\t", "space": " ", "spaces": delimited.Aligned, none: ""}
 
 // mark returns the text that a delimiter, quote or escape setting stands for.
 func mark(setting string) string {

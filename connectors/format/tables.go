@@ -29,13 +29,19 @@ func (r *Reader) openDelimited(window *text.Window) (parser, error) {
 		return nil, err
 	}
 	layout.Null = r.settings.NullString
-	return r.openTable(delimited.NewScanner(window, dialect), layout)
+	return r.openTable(&delimited.Unwrapper{
+		Scanner: delimited.NewScanner(window, dialect), Notes: &r.notes, Null: layout.Null,
+		Guards: r.settings.TextGuards != delimited.Keep, AskOfBackslashes: r.settings.BackslashEscapes == "" && dialect.Delimiter == "\t",
+	}, layout)
 }
 
 // settleDialect guesses what the settings leave open, and saves what the file gave evidence of.
 func (r *Reader) settleDialect(window *text.Window, hint string) (delimited.Dialect, error) {
 	s := &r.settings
 	d := delimited.Dialect{Quote: markByte(s.Quote, '"'), Escape: markByte(s.Escape, 0), Comment: s.CommentLineMarker}
+	if d.Backslashes = s.BackslashEscapes == delimited.Decode; d.Backslashes && s.Quote == nil {
+		d.Quote = 0 // a dump quotes nothing
+	}
 	given := cmp.Or(s.Delimiter, impliedDelimiters[s.Type])
 	d.Delimiter = cmp.Or(hint, mark(given))
 	switch {
@@ -44,6 +50,8 @@ func (r *Reader) settleDialect(window *text.Window, hint string) (delimited.Dial
 		d.Delimiter = cmp.Or(found, impliedDelimiters[r.ending()], ",")
 		if s.Delimiter = found; found != "" && found != "," {
 			r.notes.Tell("delimiter", "The delimiter is %q.", markName(found))
+		} else if found == "" && delimited.SeemsSpaced(window) {
+			r.notes.Tell("delimiter", "The file is read as one column. Set delimiter to space if one separates its fields, or to spaces if two or more do.")
 		}
 	case hint != "":
 		s.Delimiter = cmp.Or(s.Delimiter, hint)
@@ -56,11 +64,14 @@ func (r *Reader) settleDialect(window *text.Window, hint string) (delimited.Dial
 
 	if s.TrimIfNotQuoted != nil {
 		d.Trim = *s.TrimIfNotQuoted
-	} else if d.Trim = delimited.GuessTrim(window, d); d.Trim {
+	} else if d.Trim = d.Delimiter != delimited.Aligned && delimited.GuessTrim(window, d); d.Trim {
 		s.TrimIfNotQuoted = new(true)
 		r.notes.Tell("trim_if_not_quoted", "Spaces around values are dropped.")
 	}
 
+	if d.Backslashes {
+		return d, nil
+	}
 	quote, escape := delimited.GuessQuoting(window, d)
 	if s.Quote == nil {
 		// That quotes are ordinary text is not saved: the next file may use them.

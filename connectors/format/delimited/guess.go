@@ -131,7 +131,28 @@ func GuessDelimiter(window *text.Window, dialect Dialect) string {
 			best, bestScore = dialect.Delimiter, score
 		}
 	}
+	// In aligned columns a comma is part of a value, so it splits no header.
+	if dialect.Delimiter = best; best == "" || !splitsFirstRow(window, dialect) {
+		dialect.Delimiter = Aligned
+		if f := try(window, dialect); f.rows > 1 && f.regular == f.rows && f.named {
+			return Aligned
+		}
+	}
 	return best
+}
+
+// SeemsSpaced reports whether what was taken for one column starts with several names above several values.
+func SeemsSpaced(window *text.Window) bool {
+	lines := bytes.SplitN(bytes.TrimSpace(window.Bytes()), []byte("\n"), 3)
+	if len(lines) < 2 {
+		return false
+	}
+	names, values := bytes.TrimSpace(lines[0]), bytes.TrimSpace(lines[1])
+	if bytes.Contains(names, []byte(Aligned)) && bytes.Contains(values, []byte(Aligned)) {
+		return true
+	}
+	f := try(window, Dialect{Delimiter: " ", Quote: '"'})
+	return f.regular == f.rows && f.named && bytes.ContainsAny(values, "0123456789")
 }
 
 func splitsFirstRow(window *text.Window, dialect Dialect) bool {

@@ -8,7 +8,6 @@ import (
 
 	"sluice/connectors/format/table"
 	"sluice/connectors/format/text"
-	"sluice/db/fault"
 	"sluice/db/record"
 )
 
@@ -21,7 +20,12 @@ type Dialect struct {
 	// Trim drops the spaces around fields, but not those within quotes.
 	Trim    bool
 	Comment string
+	// Backslashes make a delimiter or a line end part of an unquoted field.
+	Backslashes bool
 }
+
+// Aligned is the delimiter of columns that are lined up with two spaces or more.
+const Aligned = "  "
 
 // Scanner reads rows.
 type Scanner struct {
@@ -45,6 +49,7 @@ func NewScanner(window *text.Window, dialect Dialect) *Scanner {
 	if dialect.Escape == 0 {
 		dialect.Escape = dialect.Quote
 	}
+	dialect.Trim = dialect.Trim || dialect.Delimiter == Aligned
 	delimiter := (dialect.Delimiter + "\n")[0]
 	return &Scanner{
 		dialect: dialect, window: window,
@@ -119,6 +124,9 @@ func (s *Scanner) scan(in []byte, base int, row *table.Row) (int, error) {
 	d := &s.dialect
 	for i := 0; ; i += len(d.Delimiter) {
 		if d.Trim {
+			for d.Delimiter == Aligned && startsWith(in[i:], " ") {
+				i++
+			}
 			i = s.skipSpaces(in, i)
 		}
 		var cell record.Cell
@@ -133,6 +141,9 @@ func (s *Scanner) scan(in []byte, base int, row *table.Row) (int, error) {
 			if i = s.plain.Next(in, i); !s.endsField(in, i) {
 				i = s.fieldEnd(in, i)
 			}
+			if d.Backslashes {
+				i = s.escapedFieldEnd(in, start, i)
+			}
 			end := i
 			for d.Trim && end > start && isSpace(in[end-1]) {
 				end--
@@ -142,6 +153,9 @@ func (s *Scanner) scan(in []byte, base int, row *table.Row) (int, error) {
 			}
 		}
 		row.Cells = append(row.Cells, cell)
+		if d.Trim && d.Delimiter == Aligned {
+			i = lastGap(in, i)
+		}
 		switch {
 		case i+1 >= len(in) && !s.window.AtEnd():
 			return 0, errCutShort
@@ -164,75 +178,30 @@ func (s *Scanner) fieldEnd(in []byte, i int) int {
 	return i
 }
 
+// escapedFieldEnd moves a field's end past each delimiter and line end that follows a backslash.
+func (s *Scanner) escapedFieldEnd(in []byte, start, end int) int {
+	for end < len(in) && (end-start-len(bytes.TrimRight(in[start:end], `\`)))%2 == 1 {
+		if in[end] == '\n' {
+			s.lineEnds++
+		}
+		end = s.fieldEnd(in, end+1)
+	}
+	return end
+}
+
+// lastGap passes over spaces if they end the line, and so separate nothing.
+func lastGap(in []byte, i int) int {
+	if rest := bytes.TrimLeft(in[i:], " "); len(rest) == 0 || rest[0] == '\n' || rest[0] == '\r' {
+		return len(in) - len(rest)
+	}
+	return i
+}
+
 func (s *Scanner) skipSpaces(in []byte, i int) int {
 	for i < len(in) && isSpace(in[i]) && !s.endsField(in, i) {
 		i++
 	}
 	return i
-}
-
-// quotedField returns the bounds of the text of a field that opens with a
-// quote, and where the field ends.
-func (s *Scanner) quotedField(in []byte, open int, row *table.Row) (start, end, next int, err error) {
-	line := s.window.Line + int64(s.lineEnds)
-	end, lineEnds, escaped := s.closingQuote(in, open+1)
-	if end == len(in) && s.window.AtEnd() {
-		return 0, 0, 0, fault.Field("quote", "the quote that opens on line %d is never closed; the file may be cut off. If quotes are ordinary text in it, set this to none", line)
-	} else if end == len(in) {
-		return 0, 0, 0, errCutShort
-	}
-	if next = s.skipSpaces(in, end+1); s.endsField(in, next) {
-		s.lineEnds += lineEnds
-		s.quotedFields++
-		if escaped {
-			s.escaped = append(s.escaped, len(row.Cells))
-		}
-		return open + 1, end, next, nil
-	}
-	next = s.fieldEnd(in, next)
-	switch {
-	case next == len(in) && !s.window.AtEnd():
-		return 0, 0, 0, errCutShort
-	case lineEnds > 0:
-		return 0, 0, 0, fault.Field("quote", "the quote that opens on line %d is not closed at the end of a field. If quotes are ordinary text in this file, set this to none", line)
-	case in[next-1] == s.dialect.Quote || in[end-1] == '\\' || s.fieldEnd(in, open) < end:
-		row.Flaw = "a quoted field has text after its closing quote; double the quotes within it, or set escape or quote"
-	}
-	// Otherwise it is plain text that starts with a quoted word, as in: "Big" Jim
-	s.strayQuotes++
-	return open, next, next, nil
-}
-
-func (s *Scanner) closingQuote(in []byte, i int) (at, lineEnds int, escaped bool) {
-	quote, escape := s.dialect.Quote, s.dialect.Escape
-	for ; ; i++ {
-		if i = s.quoted.Next(in, i); i == len(in) {
-			return i, lineEnds, escaped
-		}
-		switch c := in[i]; {
-		case i+1 < len(in) && (c == quote || c == escape) && (in[i+1] == quote || in[i+1] == c):
-			escaped = true
-			i++
-		case c == quote:
-			return i, lineEnds, escaped
-		case c == '\r', c == '\n' && in[i-1] != '\r':
-			lineEnds++
-		}
-	}
-}
-
-// unescape rewrites a quoted cell in place.
-func (s *Scanner) unescape(data []byte, cell record.Cell) record.Cell {
-	start, end := cell.Bounds()
-	out := start
-	for i := start; i < end; i++ {
-		if c := data[i]; (c == s.dialect.Quote || c == s.dialect.Escape) && i+1 < end && (data[i+1] == s.dialect.Quote || data[i+1] == c) {
-			i++
-		}
-		data[out] = data[i]
-		out++
-	}
-	return record.Span(record.Bare, start, out)
 }
 
 func isSpace(c byte) bool { return c == ' ' || c == '\t' }

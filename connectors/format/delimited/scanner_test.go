@@ -39,6 +39,7 @@ func scanAll(data string, dialect Dialect, window int) (rows [][]string, trace s
 
 var dialects = []Dialect{
 	{Delimiter: ",", Quote: '"'}, {Delimiter: "\t", Quote: '"', Escape: '\\', Trim: true}, {Delimiter: "|||", Quote: '"', Comment: "##"}, {},
+	{Delimiter: "\t", Backslashes: true}, {Delimiter: Aligned, Quote: '"'},
 }
 
 func checkEveryWindow(t *testing.T, data string) {
@@ -54,7 +55,7 @@ func checkEveryWindow(t *testing.T, data string) {
 
 func randomText(random *rand.Rand, pieces int) (text string) {
 	for range random.IntN(pieces) {
-		all := []string{"a", "long word", "é", ",", `"`, `"`, "\n", "\r\n", "\r", "\t", " ", `\`, "|", "|||", "##"}
+		all := []string{"a", "long word", "é", ",", `"`, `"`, "\n", "\r\n", "\r", "\t", " ", "  ", `\`, "|", "|||", "##"}
 		text += all[random.IntN(len(all))]
 	}
 	return text

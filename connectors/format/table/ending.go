@@ -2,9 +2,7 @@ package table
 
 import (
 	"bytes"
-	"regexp"
 	"slices"
-	"strings"
 
 	"sluice/db/record"
 )
@@ -12,13 +10,6 @@ import (
 // An ending is the totals and remarks below a table, or below one page of it.
 // These bound it, and so how far a batch is overfilled to hold all of it.
 const endingRows, endingBytes = 30, 64 << 10
-
-// footerPhrase is how the lines below reports start.
-var footerPhrase = regexp.MustCompile(`(?i)^\s*(` +
-	`(data )?(sources?|notes?|quelle|stand|fuente|fonte|disclaimer|filters?|applied filters|totals?|records?|rows?|count)\s*:|` +
-	`(report |data |last )?(generated|exported|printed|created|downloaded|extracted|updated|prepared|run)(:| (on|at|by|from|date|time)\b)|` +
-	`(end of (report|file|data|statement)|page \d+|copyright|confidential)\b|©|sep=|[*#]+ |` +
-	`\(?\d+ (rows?|records?)\b|(grand )?totals?\s*$)`)
 
 // mayEnd tells cheaply whether the row just read could be part of an ending.
 func (r *Reader) mayEnd(b *record.Batch) bool {
@@ -30,35 +21,6 @@ func (r *Reader) mayEnd(b *record.Batch) bool {
 	rest := cells[first+1:]
 	return len(r.names) > 1 && blank(b, rest) || len(rest) > 0 && len(r.names) != 2 && blank(b, rest[1:]) ||
 		len(rest) > 0 && rest[0].HasText() && bytes.HasPrefix(b.Bytes(rest[0]), []byte(" ")) || r.hasLabel(b)
-}
-
-// isRemark reports whether a row is a line of text, and not values in the table's columns.
-func (r *Reader) isRemark(row sampleRow) bool {
-	first := row.indent()
-	switch {
-	case row.filled == 0 || len(r.names) == 1 && !row.Apart:
-		return false
-	case row.filled == 1:
-		return row.class(first) == word
-	}
-	odd := row.Apart || len(row.Cells) < r.least
-	// An unquoted sentence falls apart at its commas.
-	if !slices.ContainsFunc(row.texts[first+1:row.extent], func(text string) bool { return !strings.HasPrefix(text, " ") }) {
-		return row.class(first) == word && (odd || r.isKnownRemark(row))
-	}
-	// So does a detail such as "Printed:,today".
-	return row.filled == 2 && (odd || strings.HasSuffix(row.texts[first], ":")) && r.isKnownRemark(row) && !row.isLabelled()
-}
-
-func (r *Reader) isKnownRemark(row sampleRow) bool {
-	text := row.texts[row.indent()]
-	return footerPhrase.MatchString(text) || row.isRule() ||
-		slices.ContainsFunc(r.titles, func(title sampleRow) bool { return title.texts[title.indent()] == text })
-}
-
-// isComment reports whether a row is marked as the lines above the table are.
-func (r *Reader) isComment(row sampleRow) bool {
-	return len(r.titles) > 0 && strings.HasPrefix(r.titles[0].texts[0], "#") && strings.HasPrefix(row.texts[0]+" ", "# ")
 }
 
 // ending returns the batch's last totals and remarks, and the row above them.
@@ -100,38 +62,26 @@ func (r *Reader) settleEnding(b *record.Batch, whole bool) {
 	for from > 0 && (r.isRemark(rows[from-1]) || totals >= 0 && from > totals) {
 		from--
 	}
-	kind := aside{}
+	if from < len(rows) {
+		// From here on the first rows are data alone, which later pages are compared with.
+		r.first = r.first.above(rows[from].Line)
+	}
+	// The end of a page sets its last rows off, as a blank row does.
+	var above aside
+	setOff := !whole
 	for i, row := range rows[from:] {
-		if !r.isRemark(row) {
-			kind = footer
-			if !r.isSubtotal(row) && r.leavesOut(totalsRow, row) {
-				takeBack(b, row.Line)
-			}
-		} else if kind = r.footerKind(rows[from+i:], kind); kind != (aside{}) && r.leavesOut(kind, row) {
+		setOff = setOff || row.Apart
+		kind := totalsRow
+		if r.isRemark(row) {
+			kind = r.footerKind(rows[from+i:], above, setOff)
+		}
+		if above = kind; kind != (aside{}) && !r.isSubtotal(row) && r.leavesOut(kind, row) {
 			takeBack(b, row.Line)
+			setOff = true
+		} else if kind != totalsRow {
+			setOff = setOff && row.Apart
+			r.suggestFooter(b, row)
 		}
 	}
 	r.partLine = r.row.Line
-}
-
-// footerKind judges the first of some last rows, given the kind of the one above. A
-// row of data may have only a name in it, so it takes more than that to leave one out.
-func (r *Reader) footerKind(rows sample, above aside) aside {
-	row := rows[0]
-	data := r.first.above(row.Line)
-	prose, oneWord := len(strings.Fields(row.text())) >= 3, !strings.ContainsAny(row.text(), " =")
-	misfit := slices.ContainsFunc(r.misfits, func(m sampleRow) bool { return m.Line == row.Line })
-	switch {
-	case len(r.names) == 1:
-		if r.isKnownRemark(row) {
-			return likelyFooter
-		}
-	case above == footer, row.Apart && slices.ContainsFunc(rows, r.isKnownRemark),
-		r.isKnownRemark(row) && (misfit || !oneWord && !slices.ContainsFunc(data, r.isKnownRemark)),
-		prose && (row.Apart && misfit || data.class(row.indent()) > link):
-		return footer
-	case above == likelyFooter, (row.Apart || prose) && !slices.ContainsFunc(data, r.isRemark) && (!misfit || r.layout.Choice(footer.option) == Skip):
-		return likelyFooter
-	}
-	return aside{}
 }

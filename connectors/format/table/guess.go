@@ -20,21 +20,29 @@ func (s sample) titles() int {
 // comments counts the leading rows that start with #, unless they are as wide as the
 // table and so may be its header or its data.
 func (s sample) comments() int {
-	marked := slices.IndexFunc(s, func(r sampleRow) bool { return !strings.HasPrefix(r.texts[0], "#") })
+	marked := slices.IndexFunc(s, func(r sampleRow) bool { return !r.isMarked() })
 	width := s[max(marked, 0):].width()
 	n := slices.IndexFunc(s, func(r sampleRow) bool {
-		return !strings.HasPrefix(r.texts[0], "#") || len(r.Cells) == width && (r.filled > 1 || width == 1) && !strings.Contains(r.texts[0], ": ")
+		remark := r.startsAsComment() && (r.filled == 1 && width > 1 || strings.Contains(r.texts[0], ": "))
+		return !r.isMarked() || len(r.Cells) == width && !remark
 	})
 	if n < 0 {
-		return len(s) - 1
+		return 0
 	}
 	// A comment's commas may make it as wide as the table, but the header is below the last comment.
-	for last := marked - 1; last > n; last-- {
-		if len(s[last].Cells) < width && strings.HasPrefix(s[last].texts[0], "# ") {
-			return last + 1
+	for at := n; at < marked && s[at].startsAsComment(); at++ {
+		if len(s[at].Cells) < width {
+			n = at + 1
 		}
 	}
 	return n
+}
+
+func (r sampleRow) isMarked() bool { return strings.HasPrefix(r.texts[0], "#") }
+
+// startsAsComment tells "# note" and "## note" from "#1001" and "#fff".
+func (r sampleRow) startsAsComment() bool {
+	return r.isMarked() && strings.HasPrefix(strings.TrimLeft(r.texts[0], "#")+" ", " ")
 }
 
 // titleOfOneColumn counts a title and an empty row above a named column of numbers or dates.
@@ -63,7 +71,8 @@ func (s sample) loneTitles() int {
 	if next.filled == 2 && (last.class(0) == empty || strings.HasPrefix(next.texts[1], " ")) || s[n:].width() == 1 {
 		return 0
 	}
-	if s[n:].couldBeHeader() || len(last.Cells) == 1 && next.filled > 2 && s[n:].contrasts() {
+	// Several lone cells above rows of words are as likely a list, in which some rows say more.
+	if s[n:].couldBeHeader() && (n == 1 || s[n:].contrasts()) || len(last.Cells) == 1 && next.filled > 2 && s[n:].contrasts() {
 		return n
 	}
 	return 0

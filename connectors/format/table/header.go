@@ -9,43 +9,6 @@ import (
 	"sluice/db/record"
 )
 
-// settleTop looks at the rows right below the header.
-func (r *Reader) settleTop() {
-	drop := func(kind aside, found bool) {
-		if found && r.leavesOut(kind, r.pending[0]) {
-			r.pending, r.skipped = r.pending[1:], r.skipped+1
-		}
-	}
-	drop(headerRule, len(r.names) > 1 && len(r.pending) > 0 && r.pending[0].isRule())
-	drop(secondHeader, r.pending.startsWithLabels())
-	drop(totalsRow, r.pending.startsWithTotals())
-}
-
-// isRule reports whether the row is a line such as ---+---, which programs draw in tables.
-func (r sampleRow) isRule() bool {
-	text := r.text()
-	return strings.Trim(text, "-=+:| ") == "" && (strings.Contains(text, "---") || strings.Contains(text, "==="))
-}
-
-// startsWithLabels reports whether the first row has only words, such as units,
-// above columns that otherwise hold only numbers or dates.
-func (s sample) startsWithLabels() bool {
-	if len(s) < 3 || slices.Max(s[0].classes) > word {
-		return false
-	}
-	labelled := false
-	for column, class := range s[0].classes {
-		if class == word && s[1:].class(column) > link {
-			if slices.ContainsFunc(s[1:], func(r sampleRow) bool { return r.class(column) == word && r.filled > 1 && !r.isLabelled() }) {
-				return false
-			}
-			// A dash is a unit only in a row that has nothing else.
-			labelled = labelled || !isNullMarker(s[0].texts[column]) || s[0].class(0) == empty
-		}
-	}
-	return labelled
-}
-
 // header knows a table's names again, where files were joined or a report starts a page.
 type header struct {
 	// names are trimmed, and end with the last that is not blank.
@@ -54,20 +17,43 @@ type header struct {
 	column int
 	// lengths has, for each first byte, a bit for the length of each name. It rules out nearly every row.
 	lengths [256]uint64
+	// contrasts says that a name is unlike its column's values, and asValues that some value is one of the names.
+	contrasts, asValues bool
 }
 
 // Joined files keep their byte order marks, and one hides the quote after it.
 const aroundName = "\uFEFF\"' \t"
 
-func newHeader(row sampleRow) (h header) {
-	h.column = row.indent()
+func newHeader(s sample) (h header) {
+	row := s[0]
+	h.column, h.contrasts = row.indent(), s.contrasts()
 	for _, text := range row.texts[:row.extent] {
 		if h.names = append(h.names, strings.Trim(text, aroundName)); text != "" {
 			h.lengths[text[0]] |= 1 << (len(text) % 64)
 		}
 	}
 	h.lengths[aroundName[0]] = 1<<64 - 1
+	h.asValues = !h.contrasts && slices.ContainsFunc(s[1:], h.isAmongValues)
 	return h
+}
+
+// isAmongValues reports whether a row has some of the names, but not each of them.
+func (h *header) isAmongValues(row sampleRow) bool {
+	values := map[string]bool{}
+	for _, text := range row.texts {
+		values[strings.Trim(text, aroundName)] = true
+	}
+	found, missing := false, false
+	for _, name := range h.names {
+		found, missing = found || values[name] && name != "", missing || !values[name]
+	}
+	return found && missing
+}
+
+// mayBeData reports whether a row of data could have just the header's words, as in a glossary.
+func (h *header) mayBeData() bool {
+	named := len(h.names) - h.column
+	return named == 1 || h.asValues || named == 2 && !h.contrasts
 }
 
 func (h *header) mayBe(b *record.Batch, cells []record.Cell) bool {
@@ -103,13 +89,12 @@ func (r *Reader) isHeaderAgain(b *record.Batch) (bool, error) {
 	case names == nil || r.layout.Choice(headerAgain.option) == Keep:
 		return false, nil
 	case !slices.Equal(names, r.header.names):
-		if !slices.Equal(slices.Sorted(slices.Values(names)), slices.Sorted(slices.Values(r.header.names))) {
+		if r.header.asValues || !slices.Equal(slices.Sorted(slices.Values(names)), slices.Sorted(slices.Values(r.header.names))) {
 			return false, nil
 		}
 		return false, fault.Field(headerAgain.option, "line %d has the header's names in another order, so the values below it would land in the wrong columns; "+
 			"load the parts as separate files, or set this to keep if the line is data", r.row.Line)
-	case len(names) == r.header.column+1:
-		// In a list of words, one may be the list's name.
+	case r.header.mayBeData():
 		return r.leavesOut(nameAgain, describe(b, r.row)), nil
 	}
 	r.settleEnding(b, false)

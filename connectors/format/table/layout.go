@@ -45,6 +45,8 @@ func Open(rows Rows, layout Layout, notes *note.List) (*Reader, error) {
 			r.titles, s, r.Titled, r.skipped = s[:n], s[n:], true, r.skipped+int64(n)
 		} else if len(s) > 2 && s[1].Apart && !s[1:].isSpacedOut() && slices.Max(s[1].classes) == word {
 			notes.Tell("skip_lines", "Line %d (%.40q) is taken for the header, though a blank line follows it. Set skip_lines to %d if it is a title.", s[0].Line, s[0].text(), s[1].Line-1)
+		} else if wide := slices.IndexFunc(s, func(r sampleRow) bool { return r.filled > 1 }); wide > 1 && wide < maxTitleRows {
+			notes.Tell("skip_lines", "Line %d (%.40q) is taken for the header, though line %d has more cells. Set skip_lines to %d if the table starts there.", s[0].Line, s[0].text(), s[wide].Line, s[wide].Line-1)
 		}
 	}
 	if r.Header = r.findHeader(s); r.Header && s[0].Flaw != "" {
@@ -52,8 +54,8 @@ func Open(rows Rows, layout Layout, notes *note.List) (*Reader, error) {
 	}
 	r.findColumns(s)
 	if r.Header {
-		r.header = newHeader(s[0])
-		r.settleTop()
+		r.header = newHeader(s)
+		r.settleTop(s[0])
 	}
 	r.first, r.subtotal, r.spacedOut = r.pending, r.pending.firstSubtotal(), r.pending.isSpacedOut()
 	if len(r.shown) > record.MaxColumns {

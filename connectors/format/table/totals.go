@@ -63,8 +63,9 @@ func (r *Reader) isTotals(b *record.Batch, row sampleRow, last bool) bool {
 	}
 	page, all := r.sumsAbove(b, row.Line, r.partLine), r.sumsAbove(b, row.Line, 0)
 	addsUp := func() bool {
-		if r.filled && above.sums().isPassedBy(row) {
-			return true // the rows of earlier batches are gone
+		// The rows of earlier batches are gone. A running number passes the sum of the first rows, but not of the last.
+		if r.filled && above.sums().isPassedBy(row) && (all() == nil || all().isPassedBy(row)) {
+			return true
 		}
 		return page().columnsEqualTo(row) > 0 || all().columnsEqualTo(row) > 0
 	}
