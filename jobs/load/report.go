@@ -128,7 +128,8 @@ var spellings = map[string]string{
 	record.DecimalComma: "a decimal comma", record.DecimalPoint: "commas between thousands",
 }
 
-var dateName = regexp.MustCompile(`(^|_)(date|datetime|datum|fecha|day|timestamp|created|updated|ordered|due)(_|$)|_(at|on)$`)
+// dateName matches words for dates, and those for what happened on one, such as opened.
+var dateName = regexp.MustCompile(`dat(e|um)s?(_|$)|(^|_)(datetime|fecha|day|tag|jour|month|week|period|time|timestamp|due|dob|birthday|born|start|end|from|to|until|since|expiry|expires|deadline|when|paid|sent)(_|$)|\pL{3}ed$|_(at|on|dt)$|日`)
 
 // mayBeDayCounts reports numbers that would be days from 1954 to 2064, under a name for dates.
 func (c *column) mayBeDayCounts() bool {

@@ -21,8 +21,8 @@ const (
 
 const (
 	habitRows = 200
-	// enoughGroups is how many values such as 1,234 it takes to show a pattern.
-	enoughGroups = 5
+	// enoughValues is how many such as 1,234, and such as 776, it takes to show a pattern.
+	enoughValues = 5
 )
 
 // HabitOf judges a file by its first batch.
@@ -42,16 +42,20 @@ func HabitOf(b *record.Batch, semicolons bool) Habit {
 	return habit
 }
 
-// habitOf returns what a column proves, if it holds only numbers.
+// habitOf returns what a column proves, if it holds only numbers. 8.50 proves nothing of
+// commas: versions and coordinates have points in files whose amounts have decimal commas.
 func habitOf(b *record.Batch, cells []record.Cell) Habit {
 	point, comma, marked := true, true, false
-	groups, whole, round := 0, false, false
+	groups, hundreds, round := 0, 0, false
 	for _, cell := range cells {
 		if cell.Kind != record.Bare {
 			continue
 		}
-		if _, _, decimals, plain := plainNumber(b.Bytes(cell), '.'); plain && decimals != len("234") {
-			comma, marked, whole = comma && decimals == 0, marked || decimals > 0, whole || decimals == 0
+		if n, _, decimals, plain := plainNumber(b.Bytes(cell), '.'); plain && decimals != len("234") {
+			if comma = comma && decimals == 0; decimals == 0 && 100 <= n && n < 1000 {
+				hundreds++
+			}
+			marked = marked || decimals > 0
 			continue
 		} else if IsBlank(b, cell) {
 			continue
@@ -61,7 +65,7 @@ func habitOf(b *record.Batch, cells []record.Cell) Habit {
 		if point, comma = point && sides[0].fits != 0, comma && sides[1].fits != 0; !point && !comma {
 			return NoHabit
 		}
-		marked, whole = marked || sides[0].sided && (sides[0].marked || sides[1].marked), whole || !sides[0].sided
+		marked = marked || sides[0].sided && (sides[0].marked || sides[1].marked)
 		if bytes.IndexByte(text, ',') >= 0 {
 			groups, round = groups+1, round || text[len(text)-1] == '0'
 		}
@@ -71,7 +75,7 @@ func habitOf(b *record.Batch, cells []record.Cell) Habit {
 	case marked && !point:
 		return Commas
 	// As decimals, 2,010 would have a fixed three places, and then 776 would be 776,000.
-	case marked && !comma, groups >= enoughGroups && whole && round:
+	case marked && !comma && groups > 0, min(groups, hundreds) >= enoughValues && round:
 		return Points
 	}
 	return NoHabit
