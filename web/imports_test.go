@@ -48,6 +48,19 @@ func (m *importer) start(config web.Config) {
 	m.Client = client.New(m.server.URL, m.server.OwnerKey)
 }
 
+// restartWith has a job forget how it ended.
+func (m *importer) restartWith(id int64, status catalog.Status) {
+	m.server.Stop()
+	store, err := catalog.Open(m.Context(), m.server.Config.Dir.Catalog())
+	if err == nil {
+		err = errors.Join(store.SaveJob(m.Context(), &catalog.Job{ID: id, State: catalog.State{Status: status}}), store.Close())
+	}
+	if err != nil {
+		m.Fatal(err)
+	}
+	m.start(m.server.Config)
+}
+
 // call expects a status of "METHOD route", and returns the reply.
 func (m *importer) call(route string, body []byte, status int) string {
 	m.Helper()
@@ -235,19 +248,20 @@ func TestTheLedgerSettlesACommitThatACrashCutShort(t *testing.T) {
 		m.call("PUT bulk_import/upload_part/s/p", packed(event{"time": 1}), http.StatusOK)
 		id := commit(m).ID
 		m.stands("committed", counts)
-		m.server.Stop()
-		store, err := catalog.Open(t.Context(), m.server.Config.Dir.Catalog())
-		if err != nil {
-			t.Fatal(err)
-		}
-		if err := store.SaveJob(t.Context(), &catalog.Job{ID: id, State: catalog.State{Status: catalog.Running}}); err != nil || store.Close() != nil {
-			t.Fatal(err)
-		}
-		m.start(m.server.Config)
+		m.restartWith(id, catalog.Running)
 		m.stands("committed", counts)
 		m.expect(string(m.run("commit").Status), "success")
 		m.holds(1, 0)
 	}
+}
+
+func TestACommitThatOnlyTheLedgerKnowsIsShown(t *testing.T) {
+	m := newImporter(t)
+	m.call("POST bulk_import/create/s/shop/logs", nil, http.StatusOK)
+	m.call("PUT bulk_import/upload_part/s/p", packed(event{"time": 1}), http.StatusOK)
+	m.restartWith(m.performAndCommit().ID, catalog.Interrupted)
+	m.stands("committed", `"job_id":"1","valid_records":1,"error_records":0,"valid_parts":1,"error_parts":0`)
+	m.server.Admin(t).Get("/imports/s").Expect(t, http.StatusOK, "Added 1 row")
 }
 
 func TestAnImportOnlyKeyKeepsToItsUsersSessions(t *testing.T) {

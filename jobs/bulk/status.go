@@ -1,6 +1,7 @@
 package bulk
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"slices"
@@ -84,13 +85,14 @@ func (s *Service) describeCommit(ctx context.Context, session *Session) (err err
 	if session.Job, err = s.Catalog.Job(ctx, session.CommitJobID); err != nil {
 		return err
 	}
-	done := session.Job.Status == catalog.Success
-	if !done && session.Job.Status.Finished() {
-		_, done, err = s.committed(ctx, session.Job.Work)
+	job := session.Job
+	done := job.Status == catalog.Success
+	if !done && job.Status.Finished() {
+		done, err = s.recoverCommit(ctx, &job)
 	}
 	switch recount := outcomeOf(session.Job); {
 	case done:
-		session.Status = Committed
+		session.Status, session.Outcome = Committed, cmp.Or(session.Outcome, outcomeOf(job))
 	case !session.Job.Status.Finished():
 		session.Status = Committing
 	case recount != nil:
