@@ -155,6 +155,9 @@ func (h *Handlers) listJobs(c echo.Context, p *wire.Params) error {
 		if err != nil {
 			return err
 		}
+		if wantsDetails(c) && job.Kind == catalog.LoadJob {
+			reply.Query = jsonText(job.Table + " from " + job.Title) // the starts of configs all look alike
+		}
 		list.Jobs = append(list.Jobs, reply)
 	}
 	list.Count = len(list.Jobs)

@@ -61,7 +61,7 @@ func jobListCommand(g *cli.Globals) *cobra.Command {
 func listJobs(s *cli.Session, filter url.Values, from, count int) ([]tdapi.Job, error) {
 	var jobs []tdapi.Job
 	for at := from; at < from+count; at += tdapi.LongestJobList {
-		page, err := cli.Get[tdapi.JobList](s, fmt.Sprintf("/v3/job/list?from=%d&to=%d&%s", at, from+count-1, filter.Encode()))
+		page, err := cli.Get[tdapi.JobList](s, fmt.Sprintf("/v3/job/list%s&from=%d&to=%d&%s", tdapi.WithDetails, at, from+count-1, filter.Encode()))
 		if jobs = append(jobs, page.Jobs...); err != nil || len(page.Jobs) == 0 {
 			return jobs, err
 		}
