@@ -332,7 +332,7 @@ func TestAChunkThatIsCutAnywhereLoadsNothing(t *testing.T) {
 	private, _ := os.ReadFile(own.Name())
 	m := newImporter(t)
 	for loaded, chunk := range [][]byte{named.Bytes(), private} {
-		for size := range len(chunk) {
+		for size := range chunk {
 			m.call(fmt.Sprintf("PUT table/import_with_id/shop/logs/%d-%d/msgpack.gz", loaded, size), chunk[:size], http.StatusUnprocessableEntity)
 		}
 		m.holds(loaded, 0)
