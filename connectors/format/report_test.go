@@ -15,6 +15,9 @@ func TestWhatIsAroundAReportsRowsIsLeftOut(t *testing.T) {
 	check(t, []example{
 		{name: "joined files", data: stock + stock, want: stockRead + " / a|1|2.5 / b|2|4"},
 		{name: "joined files with marks", data: "\uFEFF\"a\",b\n1,2\n\uFEFF\"a\",b\n3,4", want: "a|b / 1|2 / 3|4"},
+		{name: "joined words with marks", data: "\uFEFFa,b\nx,y\n\uFEFFa,b\np,q", want: "a|b / x|y / p|q"},
+		{name: "two titles above words", data: "Stock,,\nMay,,\na,b,c\nx,y,z", want: "a|b|c / x|y|z"},
+		{name: "comments without a space", data: "#Exported: today, noon\n#By: us\na,b\nx,1", want: "a|b / x|1"},
 		{name: "joined files with sep lines", data: "sep=;\na;b\n1;2\nsep=;\na;b\n3;4", want: "a|b / 1|2 / 3|4"},
 		{name: "joined files in another order", data: "a,b\nx,y\nb,a\np,q", want: "error: line 3 has the header's names in another order"},
 		{name: "header kept as data", data: "a,b\nx,y\na,b", want: "a|b / x|y / a|b", settings: Settings{RepeatedHeader: "keep"}},

@@ -106,8 +106,7 @@ func (p *pass) send(line *pipeline, c *chunk, l *layout, file string) error {
 		return err
 	}
 	// One batch by which the new guesses hold is a sign that the rest will.
-	if wasVoid && !p.void && !p.settled && !p.schema.stale && c.bytes <= p.spare {
-		p.spare -= max(c.bytes, p.spare/2) + 1
+	if wasVoid && !p.void && !p.settled && !p.schema.stale && p.spend(c.bytes) {
 		return errStartOver
 	}
 	p.void = p.void || wasVoid

@@ -5,12 +5,10 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"maps"
 	"slices"
 
 	"sluice/connectors/format"
 	"sluice/db/fault"
-	"sluice/db/record"
 	"sluice/db/warehouse"
 	"sluice/jobs/load/filter"
 )
@@ -28,6 +26,9 @@ type reading struct {
 	// spare is how many more bytes may be read in vain, by passes that end early.
 	spare int64
 }
+
+// spareShare is the part of the input that passes which end early may read between them.
+var spareShare = 0.5
 
 // sink is where rows end.
 type sink interface {
@@ -63,9 +64,19 @@ func (r *reading) size() (bytes int64) {
 	return bytes
 }
 
+// spend reports whether a pass may end after some bytes. Each takes half of
+// what is spare at least, so that there are few.
+func (r *reading) spend(bytes int64) bool {
+	if bytes > r.spare {
+		return false
+	}
+	r.spare -= max(bytes, r.spare/2) + 1
+	return true
+}
+
 // run reads the input until one pass holds from end to end, and returns that pass.
 func (r *reading) run(ctx context.Context, to sink) (*pass, error) {
-	r.spare = r.size() / 2
+	r.spare = int64(spareShare * float64(r.size()))
 	for settled, forgotten := false, false; ; {
 		chain, err := filter.NewChain(r.request.Filters, filter.Input{Fields: r.request.Shape.Fields, Start: r.request.Start, Zone: r.schema.zone})
 		if err != nil {
@@ -76,7 +87,7 @@ func (r *reading) run(ctx context.Context, to sink) (*pass, error) {
 		err = flow(ctx, p.read, to.take)
 		// A connector's records may lack a field in one run and have it in the next.
 		if err == nil && !p.partial && !r.request.Records {
-			err = cmp.Or(chain.Unmatched(), p.checkMergedFiles())
+			err = cmp.Or(chain.Unmatched(), p.checkMergedFiles(), p.checkNumberFormats())
 		}
 		inexact, isInexact := errors.AsType[*warehouse.InexactError](err)
 		switch {
@@ -98,51 +109,4 @@ func (r *reading) run(ctx context.Context, to sink) (*pass, error) {
 			return p, err
 		}
 	}
-}
-
-// checkMergedFiles refuses a merge that would empty a column of the table in
-// the rows of one file, only because another file has that column.
-func (p *pass) checkMergedFiles() error {
-	if p.request.Output.Mode != record.Merge || !slices.Contains([]string{format.CSV, format.TSV, format.Excel, format.Parquet}, p.parser.Type) {
-		return nil
-	}
-	for i, file := range p.files {
-		filled := map[*column]bool{}
-		for _, f := range p.schema.layout(i).fields {
-			filled[f.column] = true
-		}
-		for _, c := range p.schema.columns {
-			if c.Type != record.Untyped && c.first != nil && !filled[c] && !slices.Contains(p.empty, file.Name) && len(filled) > 0 {
-				return fault.New(fault.Invalid, "%s lacks the column %s, which another of the files has. Merged together, they would empty it "+
-					"in this file's rows, so nothing was loaded. Merge them one at a time", file.Name, c.Name)
-			}
-		}
-	}
-	return nil
-}
-
-// unusedOptions returns the keys of column_options that no field took.
-func (p *pass) unusedOptions() []string {
-	return slices.DeleteFunc(slices.Sorted(maps.Keys(p.request.Output.ColumnOptions)), func(key string) bool {
-		return slices.ContainsFunc(p.schema.fields, func(f *field) bool { return f.optionKey == key })
-	})
-}
-
-// checkOptions refuses a mistyped name. A saved source or a connector may lack a field in one run and have it in the next.
-func (p *pass) checkOptions() error {
-	unused := p.unusedOptions()
-	if len(unused) == 0 || len(p.schema.fields) == 0 || p.request.Source != "" || p.request.Records {
-		return nil
-	}
-	return p.schema.noColumn("out.column_options", unused[0])
-}
-
-// checkEmpty refuses to take a file without content for a table without rows.
-func (p *pass) checkEmpty() error {
-	mode := p.request.Output.mode()
-	if len(p.empty) == 0 || p.counts.Read > 0 || p.request.Records || mode != record.Replace && mode != record.Truncate {
-		return nil
-	}
-	return fault.New(fault.Invalid, "%s is empty, without even a header, so it may not have been written yet. The table is as it was. "+
-		"To empty it, load a file that has a header and no rows", p.empty[0])
 }

@@ -69,6 +69,16 @@ func TestALateValueSettlesTheWholeColumn(t *testing.T) {
 	}
 }
 
+func TestOneFilesNumberFormatChangesNoValueOfAnother(t *testing.T) {
+	s := newShop(t)
+	for _, pair := range [][2]string{{"k,kg\nx,1.234", "k;kg\ny;1,5"}, {"k;kg\nx;1,234", "k,kg\ny,8.50"}} {
+		s.fails(Request{Files: files(pair[0])}, pair[1], "different formats", "234\" on line 2", "--number-format")
+		s.fails(Request{Files: files(pair[1])}, pair[0], "different formats")
+	}
+	s.load(Request{}, "k;kg\nx;1.234", "k;kg\ny;1,5", "k,kg\nz,7")
+	s.holds("k:string kg:double; x 1234.0; y 1.5; z 7.0")
+}
+
 func TestAnEarlyMisfitStartsOverAtOnce(t *testing.T) {
 	s := newShop(t)
 	const rest = 100_000

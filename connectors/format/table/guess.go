@@ -23,7 +23,8 @@ func (s sample) comments() int {
 	marked := slices.IndexFunc(s, func(r sampleRow) bool { return !r.isMarked() })
 	width := s[max(marked, 0):].width()
 	n := slices.IndexFunc(s, func(r sampleRow) bool {
-		remark := r.startsAsComment() && (r.filled == 1 && width > 1 || strings.Contains(r.texts[0], ": "))
+		sentence := r.startsAsComment() || width > 1 && len(r.texts) > 1 && strings.HasPrefix(r.texts[1], " ")
+		remark := r.filled == 1 && width > 1 || sentence && strings.Contains(r.texts[0], ": ")
 		return !r.isMarked() || len(r.Cells) == width && !remark
 	})
 	if n < 0 {
@@ -71,8 +72,9 @@ func (s sample) loneTitles() int {
 	if next.filled == 2 && (last.class(0) == empty || strings.HasPrefix(next.texts[1], " ")) || s[n:].width() == 1 {
 		return 0
 	}
-	// Several lone cells above rows of words are as likely a list, in which some rows say more.
-	if s[n:].couldBeHeader() && (n == 1 || s[n:].contrasts()) || len(last.Cells) == 1 && next.filled > 2 && s[n:].contrasts() {
+	// Several lone cells above rows of words may be a list, in which some rows say more.
+	list := n > 1 && !s[n:].contrasts() && (next.filled == 2 || slices.ContainsFunc(s[n:], func(r sampleRow) bool { return r.filled == 1 }))
+	if s[n:].couldBeHeader() && !list || len(last.Cells) == 1 && next.filled > 2 && s[n:].contrasts() {
 		return n
 	}
 	return 0

@@ -22,7 +22,7 @@ type header struct {
 }
 
 // Joined files keep their byte order marks, and one hides the quote after it.
-const aroundName = "\uFEFF\"' \t"
+const byteOrderMark, aroundName = "\uFEFF", "\uFEFF\"' \t"
 
 func newHeader(s sample) (h header) {
 	row := s[0]
@@ -94,7 +94,7 @@ func (r *Reader) isHeaderAgain(b *record.Batch) (bool, error) {
 		}
 		return false, fault.Field(headerAgain.option, "line %d has the header's names in another order, so the values below it would land in the wrong columns; "+
 			"load the parts as separate files, or set this to keep if the line is data", r.row.Line)
-	case r.header.mayBeData():
+	case r.header.mayBeData() && !bytes.HasPrefix(r.row.Source, []byte(byteOrderMark)):
 		return r.leavesOut(nameAgain, describe(b, r.row)), nil
 	}
 	r.settleEnding(b, false)

@@ -21,6 +21,7 @@ type Column struct {
 	// amount is a first value with a currency or percent sign, and quoted a number that its file holds as text.
 	amount, quoted Example
 	puzzleSides    [2]value
+	dispute        dispute
 
 	verdict Verdict
 	side    int
@@ -82,7 +83,7 @@ type Invalid struct {
 // stored. New text is added to the input's batch; its cells stay as they were.
 func (c *Column) Convert(in Input, out []record.Cell) Result {
 	size := len(in.Batch.Data)
-	c.changed = false
+	c.changed, c.dispute.met[in.Habit.side()] = false, true
 	result := c.convert(&in, out)
 	if c.changed {
 		in.Batch.Data = in.Batch.Data[:size]

@@ -120,7 +120,10 @@ func (c *Column) accept(in *Input, row int, sides [2]value, fits [2]types) {
 	comma := v.sided && v.fits&numbers != 0 && bytes.IndexByte(in.text(in.Cells[row]), ',') >= 0
 	if twoWays {
 		c.twoWays = true
-		c.contested = c.contested || v.fits&times != 0 || in.Habit == Commas || c.rule.Unsure || comma && in.Habit != Points
+		c.contested = c.contested || v.fits&times != 0 || in.Habit >= Commas || c.rule.Unsure || comma && in.Habit != Points
+	}
+	if v.sided && v.fits&numbers != 0 {
+		c.dispute.observe(in, row)
 	}
 	c.commas = c.commas || comma
 	c.alive, c.values = fits, true

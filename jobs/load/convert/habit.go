@@ -17,6 +17,8 @@ const (
 	Points
 	// Commas leaves both open, since such files often have columns with points too.
 	Commas
+	// Semicolons is Commas, in a file that has semicolons between its fields.
+	Semicolons
 )
 
 const (
@@ -28,7 +30,7 @@ const (
 // HabitOf judges a file by its first batch.
 func HabitOf(b *record.Batch, semicolons bool) Habit {
 	if semicolons {
-		return Commas
+		return Semicolons
 	}
 	habit := NoHabit
 	for _, vector := range b.Vectors {
