@@ -196,6 +196,19 @@ func TestNothingDoublesRowsWithoutSayingSo(t *testing.T) {
 	expect("new", "new", "old")
 }
 
+func TestAppendingAFixedWindowAgainIsFlagged(t *testing.T) {
+	s := open(t)
+	service := batch.New(s.clock.Now)
+	service.AddEvents(click("one", s.clock.Now().Add(-time.Hour)))
+	in := s.batchEvents(service).With(option.Values{"incremental": "false", "end_date": "now"})
+	s.save(in, nil)
+	flags := []bool{s.succeeded(s.run()).Flagged, s.succeeded(s.run()).Flagged}
+	s.must(s.update(client.Params{"in": in, "out": client.Params{"force": true}}))
+	if flags = append(flags, s.succeeded(s.run()).Flagged); !slices.Equal(flags, []bool{false, true, false}) {
+		t.Errorf("the runs were flagged as %v", flags)
+	}
+}
+
 func TestCursorCanBeSetByHand(t *testing.T) {
 	s := open(t)
 	service := batch.New(s.clock.Now)

@@ -58,8 +58,11 @@ func (s *Service) load(ctx context.Context, run *jobs.Run) error {
 		return err
 	}
 	report.Entry = entry
-	if request.Untracked && request.Shape.Whole && entry.Mode == record.Append && !request.Output.Force && entry.RowsBefore > 0 {
-		run.Flagf("All rows were read and appended to a table that had some, so those of earlier runs are there again. " +
+	// Saving a source that reads all there is has asked already; one that reads a fixed window has not.
+	repeats := request.Untracked && request.Shape.Whole ||
+		run.SourceID != 0 && request.Records && !request.Shape.Whole && !a.checked.Incremental() && spec.Backfill == nil
+	if repeats && entry.Mode == record.Append && !request.Output.Force && entry.RowsBefore > 0 {
+		run.Flagf("Each run reads from the start, and this one appended to a table that had rows, so those of earlier runs are there again. " +
 			"Choose the mode replace or merge, or load incrementally; if this is meant, set out.force: true")
 	}
 	if !run.ScheduledAt.IsZero() && !a.checked.Incremental() && entry.Mode.Replaces() && entry.RowsAfter*2 < entry.RowsBefore {
