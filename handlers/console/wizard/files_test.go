@@ -116,7 +116,7 @@ func TestWhatTheFileSettlesIsShownAndSaved(t *testing.T) {
 	p.press("next", nil)
 	p.run(nil)
 	p.finds("uploads", "SELECT day, sold, grams, paid FROM sales", "2026-02-19,1200,1.25,4.0\n2026-03-01,2,3.0,5.0")
-	want := map[string]load.ColumnOption{"day": {Format: "dmy"}, "sold": {Format: "1,234.5"}, "grams": {Format: "1.234,5"}, "paid": {Type: "double"}}
+	want := map[string]load.ColumnOption{"day": {Format: "dmy"}, "sold": {Format: "1,234.5"}, "grams": {Format: "1.234,5"}, "price": {Format: "1,234.5"}, "paid": {Type: "double"}}
 	if _, c := p.saved("sales"); !reflect.DeepEqual(c.Out.ColumnOptions, want) {
 		t.Errorf("saved %s", c.JSON())
 	}
