@@ -131,12 +131,12 @@ func (s *Stmt) AppendRow(batch *record.Batch, line int64) error {
 	tls := s.conn.tls
 	for i := range batch.Vectors {
 		var cell record.Cell
-		column := int32(i)
-		switch stored := lib.Xsqlite3_column_type(tls, s.handle, column); stored {
+		column := s.column(int32(i))
+		switch stored := lib.Xsqlite3_value_type(tls, column); stored {
 		case lib.SQLITE_INTEGER:
-			cell = record.IntCell(lib.Xsqlite3_column_int64(tls, s.handle, column))
+			cell = record.IntCell(lib.Xsqlite3_value_int64(tls, column))
 		case lib.SQLITE_FLOAT:
-			cell = record.FloatCell(lib.Xsqlite3_column_double(tls, s.handle, column))
+			cell = record.FloatCell(lib.Xsqlite3_value_double(tls, column))
 		case lib.SQLITE_TEXT, lib.SQLITE_BLOB:
 			value := s.bytes(column)
 			if value == nil && lib.Xsqlite3_errcode(tls, s.conn.db) == lib.SQLITE_NOMEM {

@@ -146,14 +146,14 @@ func (s *Stmt) each(args []any, visit func() error) error {
 // or JSON destinations, or into a []byte of fixed size.
 func (s *Stmt) Scan(destinations ...any) error {
 	for i, destination := range destinations {
-		column := int32(i)
+		column := s.column(int32(i))
 		switch d := destination.(type) {
 		case *int64:
-			*d = lib.Xsqlite3_column_int64(s.conn.tls, s.handle, column)
+			*d = lib.Xsqlite3_value_int64(s.conn.tls, column)
 		case *bool:
-			*d = lib.Xsqlite3_column_int64(s.conn.tls, s.handle, column) != 0
+			*d = lib.Xsqlite3_value_int64(s.conn.tls, column) != 0
 		case *time.Time:
-			*d = time.UnixMicro(lib.Xsqlite3_column_int64(s.conn.tls, s.handle, column)).UTC()
+			*d = time.UnixMicro(lib.Xsqlite3_value_int64(s.conn.tls, column)).UTC()
 		case *string:
 			*d = string(s.bytes(column))
 		case *[]byte:
@@ -173,13 +173,16 @@ func (s *Stmt) Scan(destinations ...any) error {
 	return nil
 }
 
+// column returns a value of the current row, which is safe to read since one goroutine has the connection.
+func (s *Stmt) column(i int32) uintptr { return lib.Xsqlite3_column_value(s.conn.tls, s.handle, i) }
+
 // bytes is valid until the next step.
-func (s *Stmt) bytes(column int32) []byte {
-	p := lib.Xsqlite3_column_blob(s.conn.tls, s.handle, column)
+func (s *Stmt) bytes(column uintptr) []byte {
+	p := lib.Xsqlite3_value_blob(s.conn.tls, column)
 	if p == 0 {
 		return nil
 	}
-	return libc.GoBytes(p, int(lib.Xsqlite3_column_bytes(s.conn.tls, s.handle, column)))
+	return libc.GoBytes(p, int(lib.Xsqlite3_value_bytes(s.conn.tls, column)))
 }
 
 // ReadOnly reports whether the statement leaves every file as it is.
