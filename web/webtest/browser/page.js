@@ -10,8 +10,19 @@
     window.leaving = false;
     navigation.addEventListener("navigate", (event) => (leaving = !event.destination.sameDocument && event.downloadRequest === null));
     addEventListener("pageshow", () => (leaving = false));
+    // The page may move between aiming and clicking. What misses its aim must press nothing else.
+    for (const type of ["mousedown", "click"]) {
+      addEventListener(type, (event) => {
+        if (window.aim && !aim.contains(event.target)) {
+          event.preventDefault();
+          event.stopImmediatePropagation();
+        } else if (type === "click") {
+          window.aim = null;
+        }
+      }, true);
+    }
   }
-  if (leaving || document.readyState !== "complete" || document.querySelector("form[aria-busy], [data-checking]")) fail("the page is still loading");
+  if (leaving || document.readyState !== "complete" || document.querySelector("[aria-busy], [data-checking]")) fail("the page is still loading");
 
   // An open dialog or menu covers the page, and the page's own content comes before the sidebar.
   function find(selector, words, row = "") {
@@ -38,8 +49,10 @@
       if (!target.closest(".menu-items")) target.scrollIntoView({ block: "nearest", inline: "nearest" });
       const { x, y, width, height } = target.getClientRects()[0];
       const point = { X: x + width / 2, Y: y + height / 2 };
-      return target.contains(document.elementFromPoint(point.X, point.Y)) ? point : fail("something covers it");
+      window.aim = target.contains(document.elementFromPoint(point.X, point.Y)) ? target : fail("something covers it");
+      return point;
     },
+    landed: () => !window.aim,
 
     select(label) {
       field(label).focus();

@@ -19,6 +19,8 @@ import (
 const (
 	patience = 45 * time.Second
 	interval = 25 * time.Millisecond
+	// mostMisses bounds the clicks at something that moves as the page updates.
+	mostMisses = 5
 )
 
 //go:embed page.js
@@ -44,8 +46,14 @@ func (tab *Tab) Click(words string) {
 // ClickIn is Click within the table row, list item or card that holds some text.
 func (tab *Tab) ClickIn(row, words string) {
 	tab.t.Helper()
-	point := ask[struct{ X, Y float64 }](tab, nil, "point", words, row)
-	run(tab, chromedp.MouseClickXY(point.X, point.Y))
+	for range mostMisses {
+		point := ask[struct{ X, Y float64 }](tab, nil, "point", words, row)
+		run(tab, chromedp.MouseClickXY(point.X, point.Y))
+		if ask[bool](tab, nil, "landed") {
+			return
+		}
+	}
+	tab.t.Fatalf("%q kept moving from under the pointer", words)
 }
 
 // Fill replaces the text of the field with a label.

@@ -1,6 +1,6 @@
 // Sends an unfinished form to the server: to keep it, and to have it checked.
 // Attributes are read by getAttribute, since an input named "dataset" would hide form.dataset.
-import { all, on, say } from "./page.js";
+import { all, on, released, say } from "./page.js";
 
 const post = (url, fields, keepalive) => fetch(url, { method: "POST", body: new URLSearchParams(fields), keepalive });
 
@@ -40,14 +40,6 @@ function showError(field, message = "") {
 
 const edited = new WeakSet();
 on("input", "[data-field]", (field) => edited.add(field));
-
-// A message that appears in mid-click would move the button from under the pointer.
-let released = Promise.resolve();
-addEventListener("pointerdown", () => {
-  released = new Promise((resolve) => {
-    for (const type of ["pointerup", "pointercancel"]) addEventListener(type, () => setTimeout(resolve), { once: true });
-  });
-});
 
 let latestCheck = 0;
 // The answer to a submission must not be overwritten by an earlier check.

@@ -1,5 +1,5 @@
 // Guards submission, and leads to what needs mending.
-import { all, on, say } from "./page.js";
+import { all, on, postInPlace, say } from "./page.js";
 
 on("submit", "form[method=post]", (form, event) => {
   if (form.querySelector(".upload progress")) {
@@ -26,9 +26,8 @@ leadToMistake(document);
 async function submitInPlace(form, event) {
   event.preventDefault();
   const region = form.closest("[data-in-place]");
-  const request = { method: "POST", headers: { "HX-Request": "true" }, body: new URLSearchParams(new FormData(form, event.submitter)) };
   try {
-    const reply = await fetch(form.getAttribute("action"), request);
+    const reply = await postInPlace(form.getAttribute("action"), new FormData(form, event.submitter));
     if (reply.headers.has("HX-Redirect")) return location.assign(reply.headers.get("HX-Redirect"));
     const page = new DOMParser().parseFromString(await reply.text(), "text/html");
     const fresh = page.getElementById(region.id);

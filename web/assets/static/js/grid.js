@@ -1,5 +1,5 @@
 // Opens the rows of lists and data grids.
-import { all, byId, on } from "./page.js";
+import { all, byId, element, on } from "./page.js";
 
 on("click", "tbody tr", (row, event) => {
   if (event.target.closest("a, button, input, select, label, .menu") || String(getSelection())) return;
@@ -8,19 +8,15 @@ on("click", "tbody tr", (row, event) => {
   opener?.dispatchEvent(new MouseEvent("click", event));
 });
 
-function element(tag, ...children) {
-  const made = document.createElement(tag);
-  made.append(...children.map((child) => child.cloneNode(true)));
-  return made;
-}
+const copy = (node) => node.cloneNode(true);
 
 on("click", ".grid [data-row]", (button) => {
   const headings = all("th", button.closest("table")).slice(1);
   const cells = all("td", button.closest("tr")).slice(1);
   const list = byId("row-panel").querySelector("dl");
   list.replaceChildren(...cells.flatMap((cell, i) => [
-    element("dt", ...all("span", headings[i])),
-    element("dd", cell.querySelector("template")?.content ?? cell.firstElementChild),
+    element("dt", {}, ...all("span", headings[i]).map(copy)),
+    element("dd", {}, copy(cell.querySelector("template")?.content ?? cell.firstElementChild)),
   ]));
   byId("row-panel-title").textContent = `Row ${button.textContent}`;
   byId("row-panel").showModal();

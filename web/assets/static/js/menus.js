@@ -21,5 +21,6 @@ on("click", ".menu > summary", (button, event) => {
 
 // Captured, so that focus is back on the menu's button before an item opens a dialog.
 addEventListener("click", (event) => closeMenus(event.target.closest("summary")?.parentElement), true);
+addEventListener("keyup", (event) => closeMenus(event.target.closest(".menu"))); // the focus has moved on
 addEventListener("scroll", () => closeMenus(), true);
 addEventListener("keydown", (event) => event.key === "Escape" && closeMenus());

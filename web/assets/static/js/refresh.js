@@ -1,6 +1,6 @@
 // Sends a form as part of it changes, and takes one region from the reply.
 // A reply is used only if nothing was typed meanwhile, since it would undo that.
-import { byId, on, say } from "./page.js";
+import { byId, on, postInPlace, released, say } from "./page.js";
 
 let edits = 0;
 for (const type of ["input", "change"]) on(type, "form", () => edits++);
@@ -14,9 +14,9 @@ async function refresh(form, id) {
   let reply, page, sent;
   while (sent !== edits && !form.ariaBusy) {
     sent = edits;
-    const request = { method: "POST", headers: { "HX-Request": "true" }, body: new URLSearchParams(new FormData(form)) };
-    reply = await fetch(location.href, request).catch(() => null);
+    reply = await postInPlace(location.href, new FormData(form)).catch(() => null);
     page = reply?.ok && (await reply.text().catch(() => null));
+    await released;
   }
   underWay.delete(id);
   const region = byId(id);

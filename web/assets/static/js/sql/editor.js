@@ -1,7 +1,7 @@
 // kit.SQLEditor: a real text area, with its text drawn in colour behind it.
-import { all, byId } from "../page.js";
+import { all, byId, element } from "../page.js";
 import { tokenize } from "./language.js";
-import { candidates, element, listTables } from "./schema.js";
+import { candidates, listTables } from "./schema.js";
 
 const mostColoured = 50_000;
 const mostSuggested = 8;

@@ -1,20 +1,15 @@
 // The tables of a database: fetched once, suggested, and listed beside the editor.
+import { element } from "../page.js";
 import { functions, keywords, quote } from "./language.js";
 
 const fetched = new Map();
 
-export function tablesOf(database) {
+function tablesOf(database) {
   if (!fetched.has(database)) {
     const request = fetch(`/queries/tables?${new URLSearchParams({ database })}`).then((reply) => (reply.ok ? reply.json() : Promise.reject()));
     fetched.set(database, request.catch(() => void fetched.delete(database)));
   }
   return fetched.get(database);
-}
-
-export function element(tag, properties, ...children) {
-  const made = Object.assign(document.createElement(tag), properties);
-  made.append(...children);
-  return made;
 }
 
 const named = (name, detail) => ({ name, detail, text: quote(name) });
