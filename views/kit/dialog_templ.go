@@ -134,7 +134,7 @@ func confirmDialog() templ.Component {
 				}()
 			}
 			ctx = templ.InitializeContext(ctx)
-			templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 8, "<p id=\"confirm-loss\"></p><footer><button type=\"button\" class=\"button\" data-close autofocus aria-describedby=\"confirm-loss\">Go back</button><div id=\"confirm-form\"></div></footer>")
+			templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 8, "<p id=\"confirm-loss\"></p><footer><button type=\"button\" class=\"button\" data-close autofocus aria-describedby=\"confirm-loss\">Go Back</button><div id=\"confirm-form\"></div></footer>")
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}

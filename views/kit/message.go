@@ -18,6 +18,7 @@ var consoleTerms = []struct {
 	{regexp.MustCompile(`--(date|number)-(order|format) \((out\.\w+)\)`), "the $1 $2 in Data Settings (`$3`)"},
 	{regexp.MustCompile(`\bin out\.column_options\b`), "in Data Settings (`out.column_options`)"},
 	{regexp.MustCompile(`\bout\.force(: true)?|\bin\.parser\.\w+|\bschema:add\b`), "`$0`"},
+	{regexp.MustCompile(`\. The job's page and .sluice job:rejects \d+. show \w+`), ". See Rejected rows"},
 	{regexp.MustCompile("`sluice job:undo (\\d+)`"), "press Undo on the page of job $1"},
 	{regexp.MustCompile("with `sluice table:update [^`]*--detect-schema true`"), "on the table's Settings tab"},
 	{regexp.MustCompile("with `sluice workflow secrets [^`]*`"), "on the project's page"},

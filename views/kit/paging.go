@@ -34,7 +34,7 @@ func (p Paging) AfterID() int64 {
 }
 
 // Cut takes the result of asking for Size+1 items, and returns the page and its
-// Pager. total is 0 if it is not known.
+// Pager, which is nothing if there is no other page. total is 0 if it is not known.
 func Cut[T any](p Paging, found []T, total int, key func(T) string) ([]T, templ.Component) {
 	var previous, next string
 	trail := p.trail()
@@ -44,6 +44,9 @@ func Cut[T any](p Paging, found []T, total int, key func(T) string) ([]T, templ.
 	if len(found) > p.Size {
 		found = found[:p.Size]
 		next = p.at(append(trail, key(found[p.Size-1])))
+	}
+	if previous == "" && next == "" {
+		return found, templ.NopComponent
 	}
 	skipped := int64(len(trail) * p.Size)
 	summary := fmt.Sprintf("%s–%s", Count(skipped+1), Count(skipped+int64(len(found))))

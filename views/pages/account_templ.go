@@ -55,7 +55,7 @@ func SignIn(form Account) templ.Component {
 				return templ_7745c5c3_Err
 			}
 			if form.SSO != "" {
-				templ_7745c5c3_Err = kit.Button(kit.Action{Label: "Use single sign-on", Icon: kit.IconKey, Href: form.SSO}).Render(ctx, templ_7745c5c3_Buffer)
+				templ_7745c5c3_Err = kit.Button(kit.Action{Label: "Use Single Sign-On", Icon: kit.IconKey, Href: form.SSO}).Render(ctx, templ_7745c5c3_Buffer)
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}

@@ -15,17 +15,23 @@ import templruntime "github.com/a-h/templ/runtime"
 
 import "sluice/views/kit"
 
+// The sidebar's headings, which begin the breadcrumbs.
+var (
+	Hub       = kit.Link{Label: "Integrations Hub"}
+	Workbench = kit.Link{Label: "Data Workbench"}
+)
+
 var nav = kit.Nav{
 	SignOut: "/logout",
 	Groups: []kit.NavGroup{
 		{Items: []kit.NavItem{{Label: "Home", Href: "/", Icon: kit.IconHome, Key: "h"}}},
-		{Label: "Integrations Hub", Items: []kit.NavItem{
+		{Label: Hub.Label, Items: []kit.NavItem{
 			{Label: "Catalog", Href: "/catalog", Icon: kit.IconCatalog, Key: "c"},
 			{Label: "Authentications", Href: "/authentications", Icon: kit.IconKey, Key: "a"},
-			{Label: "Sources", Href: "/sources", Icon: kit.IconSource, Key: "s"},
+			{Label: "Sources", Href: "/sources", Icon: kit.IconSource, Key: "s", Also: "/wizard"},
 			{Label: "Bulk Imports", Href: "/imports", Icon: kit.IconUpload, Key: "b"},
 		}},
-		{Label: "Data Workbench", Items: []kit.NavItem{
+		{Label: Workbench.Label, Items: []kit.NavItem{
 			{Label: "Databases", Href: "/databases", Icon: kit.IconDatabase, Key: "d"},
 			{Label: "Queries", Href: "/queries", Icon: kit.IconSearch, Key: "q"},
 			{Label: "Workflows", Href: "/workflows", Icon: kit.IconPlay, Key: "w"},

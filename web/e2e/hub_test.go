@@ -72,11 +72,11 @@ func TestASourceIsRunPausedAndDeletedFromTheList(t *testing.T) {
 	tab.WaitGone("shop.prices")
 
 	tab.Click("stock")
-	tab.WaitText("Rows per run")
+	tab.WaitText("#1 · load")
 	tab.Click("More actions")
 	tab.Click("Delete")
 	tab.Click("Delete")
-	tab.WaitText("1–1 of 1")
+	tab.WaitPath("/sources")
 	tab.WaitText("shop.prices")
 }
 

@@ -46,7 +46,7 @@ func TestABulkImportIsReviewedAndCommitted(t *testing.T) {
 	tab.WaitText("cut off or damaged")
 	tab.Click("Commit")
 	tab.WaitText("Added 1 row to shop.logs.")
-	tab.Click("Open table")
+	tab.Click("View Table")
 	tab.WaitPath("/databases/shop/logs")
 	tab.Open("/imports")
 	tab.WaitText("Delete the session")

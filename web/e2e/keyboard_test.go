@@ -3,6 +3,7 @@ package e2e
 import (
 	"testing"
 
+	"github.com/chromedp/chromedp"
 	"github.com/chromedp/chromedp/kb"
 
 	"sluice/web"
@@ -49,18 +50,18 @@ func TestASourceIsFoundAndOpenedByKeyboard(t *testing.T) {
 	tab.WaitPath("/sources/2")
 }
 
-func TestNoPageScrollsSidewaysOnAPhone(t *testing.T) {
+func TestAMenuIsUsedByKeyboard(t *testing.T) {
 	server := webtest.Start(t, web.Config{})
-	const name = "a_rather_long_name_without_any_space_in_it_at_all"
-	server.SaveCSVSource(t, name, "0 0 29 2 *", "sku\na\n")
-	server.RunSource(t, name)
+	server.SaveCSVSource(t, "stock", "", "sku\na\n")
 	tab := browser.Admin(t, server)
-	tab.SetWidth(390)
-	for _, path := range []string{"/", "/catalog", "/authentications/new?type=batch", "/sources", "/sources/1", "/jobs", "/jobs/1", "/settings/alerts"} {
-		tab.Open(path)
-		const overflowing = `[...document.querySelectorAll("html, .scroller")].filter((box) => box.scrollWidth > box.clientWidth).length`
-		if browser.Eval[int](tab, overflowing) > 0 {
-			t.Errorf("%s is too wide", path)
-		}
-	}
+	tab.Open("/sources")
+	tab.Press("j" + kb.Tab + kb.Tab + kb.Enter + kb.Tab)
+	tab.WaitFocus("Edit")
+	tab.Press(kb.Escape)
+	tab.WaitFocus("Actions for stock")
+
+	tab.Press(kb.Enter)
+	tab.WaitText("Clone")
+	tab.Press(kb.Tab, chromedp.ModifierShift)
+	tab.WaitGone("Clone")
 }

@@ -65,6 +65,11 @@ func TestAQueryIsWrittenAndRunByKeyboard(t *testing.T) {
 	tab.WaitText("The query was cancelled.")
 	tab.Click("SELECT city, sum(amount) FROM sales GROUP BY 1")
 	tab.WaitText("Oslo 630")
+
+	tab.Open("/jobs/2")
+	tab.Click("Open in Editor")
+	tab.WaitText("Oslo 630")
+	fieldHolds(t, tab, "SQL", "SELECT city, sum(amount) FROM sales GROUP BY 1")
 }
 
 func TestAQueryIsSavedScheduledAndWritesATable(t *testing.T) {

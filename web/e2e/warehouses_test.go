@@ -30,6 +30,6 @@ func TestAWarehouseIsAddedTestedAndOffered(t *testing.T) {
 	tab.Open("/databases")
 	tab.Fill("Name", "events")
 	tab.Choose("Stored in", "lake")
-	tab.Click("Create database")
+	tab.Click("Create Database")
 	tab.WaitText("Warehouse 'lake' answered 404")
 }

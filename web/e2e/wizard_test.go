@@ -25,9 +25,6 @@ func uploadInWizard(tab *browser.Tab, file string) {
 	nextTo(tab, "source")
 	tab.Attach(file)
 	tab.WaitText(filepath.Base(file))
-	for browser.Eval[bool](tab, `!!document.querySelector(".upload progress")`) {
-		continue
-	}
 	nextTo(tab, "settings")
 }
 
@@ -144,6 +141,13 @@ func TestTheTablesFollowTheDatabase(t *testing.T) {
 	tab.Fill("New Table", "recount")
 	tab.Press(kb.Tab)
 	tab.WaitText("shop.recount")
+
+	// A choice that is only half made is not tried.
+	tab.Click("Merge")
+	tab.WaitGone("Working out what a run will do")
+	if summary := tab.Text("#effect"); summary != "" {
+		t.Errorf("before any key is ticked, the summary says %q", summary)
+	}
 }
 
 // connectInConsole creates an authentication for a fake service, and goes to Source Table.
@@ -159,8 +163,8 @@ func connectInConsole(t *testing.T, connector string, service http.Handler, cred
 	for label, value := range credentials {
 		tab.Fill(label, value)
 	}
-	// Messages come and go as fields are left, and move the buttons.
-	tab.Press(kb.Enter)
+	tab.Click("Continue")
+	tab.WaitText("Connected to " + connector)
 	tab.Fill("Name", "Ours")
 	tab.Click("Done")
 	tab.WaitPath("/authentications")

@@ -120,7 +120,7 @@ func TestAnInterruptedRunLinksItsRetry(t *testing.T) {
 	server.Stop()
 
 	admin := webtest.Start(t, server.Config).Admin(t)
-	admin.Get("/jobs/1").Expect(t, 200, "See the retry, job 2")
+	admin.Get("/jobs/1").Expect(t, 200, "View the Retry, Job 2")
 	admin.Get("/jobs/2").Expect(t, 200, "Trying job 1 again", "2027-02-01 12:00:15 UTC")
 }
 

@@ -96,7 +96,7 @@ func (h *Handlers) queryOf(c echo.Context, job catalog.Job) *view.Query {
 	result, err := h.Queries.Result(ctx, actor, job.ID)
 	if err == nil {
 		defer result.Close()
-		shown.Rows, err = result.Head(shownRows)
+		shown.Rows, err = result.Head(kit.GridRows(shownRows, len(result.Columns)))
 	}
 	if err != nil {
 		_, shown.Failure = wire.Explain(c, err)

@@ -27,12 +27,12 @@ func TestSourcesAreFilteredAndPaged(t *testing.T) {
 	}
 	admin.Get("/sources").Expect(t, 200, "1–50 of 51", "shop.s50", "!shop.s51", `href="/sources?after=s50"`)
 	admin.Get("/sources?after=s50").Expect(t, 200, "51–51 of 51", "shop.s51", "!shop.s50")
-	admin.Get("/sources?q=S07").Expect(t, 200, "1–1 of 1", "shop.s07")
+	admin.Get("/sources?q=S07").Expect(t, 200, "shop.s07", "!shop.s08", `!class="pager"`)
 	admin.Get("/sources?show=paused").Expect(t, 200, "No sources match")
 	admin.Get("/sources?authentication=9").Expect(t, 404, "Sources could not be shown")
 
 	admin.Post("/sources/2/pause", nil)
-	admin.Get("/sources?show=paused").Expect(t, 200, "1–1 of 1", "shop.s02", "Resume")
+	admin.Get("/sources?show=paused").Expect(t, 200, "shop.s02", "!shop.s01", "Resume")
 	admin.Post("/sources/2/resume", nil)
 	admin.Get("/sources/2").Expect(t, 200, "No runs yet", "The first is due", "29 Feb", "Pause")
 }
@@ -45,6 +45,7 @@ func TestFailingAndStaleSourcesStandOut(t *testing.T) {
 	}
 	server.SaveCSVSource(t, "sound", "", "a\n1\n")
 	failed := server.RunSource(t, "broken")
+	server.RunSource(t, "broken")
 	server.RunSource(t, "sound")
 
 	admin := server.Admin(t)

@@ -23,10 +23,8 @@ import (
 
 const (
 	// patience is how long a request waits for a job, so that a quick one needs no progress bar.
-	patience = 500 * time.Millisecond
-	// shownRows and shownCells keep a result quick to draw.
-	shownRows  = 500
-	shownCells = 10_000
+	patience  = 500 * time.Millisecond
+	shownRows = 500
 )
 
 // open starts the editor of the saved query in the path, or of a new one.
@@ -162,7 +160,7 @@ func (h *Handlers) show(c echo.Context, editor *view.Editor, jobID int64) (histo
 	result, err := h.Queries.Result(ctx, actor, jobID)
 	if err == nil {
 		defer result.Close()
-		shown.Grid, err = result.Head(min(shownRows, shownCells/len(result.Columns)))
+		shown.Grid, err = result.Head(kit.GridRows(shownRows, len(result.Columns)))
 	}
 	respond.Outcome(c, err, &shown.Failure)
 	return job, nil

@@ -42,9 +42,11 @@ func (m mistakes) before(step view.Step) (view.Step, bool) {
 	return "", false
 }
 
-// spareUnanswered forgets the errors of the fields that someone has yet to fill in.
-func (m mistakes) spareUnanswered(step view.Step, typed url.Values) {
-	maps.DeleteFunc(m[step], func(name, _ string) bool { return typed.Get(name) == "" })
+// ofAnswered leaves out the errors of the fields that someone has yet to fill in.
+func (m mistakes) ofAnswered(step view.Step, typed url.Values) kit.Errors {
+	shown := m.on(step)
+	maps.DeleteFunc(shown, func(name, _ string) bool { return typed.Get(name) == "" })
+	return shown
 }
 
 // blame puts an error of the change beside its field. One that has no field in

@@ -12,15 +12,12 @@ import (
 	"sluice/handlers/wire"
 	"sluice/jobs/load"
 	"sluice/jobs/source"
+	"sluice/views/kit"
 	view "sluice/views/pages/wizard"
 )
 
-const (
-	// patience is how long a request waits for a job, so that a quick one needs no progress bar.
-	patience = 1500 * time.Millisecond
-	// mostCells keeps the preview of a very wide table quick to draw.
-	mostCells = 20_000
-)
+// patience is how long a request waits for a job, so that a quick one needs no progress bar.
+const patience = 1500 * time.Millisecond
 
 // trial is a sample or a preview of the settings as they are now.
 type trial struct {
@@ -102,7 +99,7 @@ func (v *visit) previewPage(frame view.Frame) templ.Component {
 		Partial: t.found.Partial || !v.connector.ReadsFiles, SkipsInvalid: change.Config.SkipsInvalid(),
 	}
 	grid := &page.Grid
-	grid.Rows = grid.Rows[:min(len(grid.Rows), mostCells/max(len(grid.Columns), 1))]
+	grid.Rows = grid.Rows[:kit.GridRows(len(grid.Rows), len(grid.Columns))]
 	for _, note := range t.found.Notes {
 		page.Notes = append(page.Notes, note.Text)
 	}

@@ -27,7 +27,7 @@ func TestNothingCostlyIsFetchedUnasked(t *testing.T) {
 	p.create(service, batch.Credentials().With(option.Values{"type": "batch", "profile_source": "ATTRIBUTES"}), nil)
 	p.start("clone", "1")
 	p.open("settings")
-	p.sees("email_address", "Fetch a sample", "orders a whole export")
+	p.sees("email_address", "Fetch a Sample", "orders a whole export")
 	p.open("placement")
 	p.holds(fields{"database": "db", "table": "it_2"})
 	p.press("back", fields{"repeat": "true", "frequency": "custom", "cron": "30 9 * * mon", "delay": "15m", "timezone": "Asia/Tokyo"})
@@ -37,7 +37,7 @@ func TestNothingCostlyIsFetchedUnasked(t *testing.T) {
 
 	p.Post(p.page.Path, p.filled("try", nil))
 	p.page = p.Get(p.page.Path)
-	p.sees("Cancel preview")
+	p.sees("Cancel Preview")
 	p.press("stop", nil)
 	p.sees("The preview was cancelled")
 

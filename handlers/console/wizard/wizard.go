@@ -6,6 +6,7 @@ package wizard
 
 import (
 	"fmt"
+	"maps"
 	"net/http"
 
 	"github.com/jonboulle/clockwork"
@@ -21,6 +22,7 @@ import (
 	"sluice/jobs/spool"
 	"sluice/jobs/table"
 	"sluice/jobs/transfer"
+	"sluice/views/kit"
 	view "sluice/views/pages/wizard"
 )
 
@@ -68,7 +70,10 @@ func (v *visit) show() error {
 	if step, found := v.mistakes.before(v.step); found {
 		return v.mend(step)
 	}
-	return v.render(v.c.QueryParams().Has(checkParam), nil)
+	if v.c.QueryParams().Has(checkParam) {
+		return v.render(v.mistakes.on(v.step), nil)
+	}
+	return v.render(nil, nil)
 }
 
 func (v *visit) submit() error {
@@ -96,8 +101,7 @@ func (v *visit) submit() error {
 	case pressed == view.StopTrial:
 		return respond.Done(v.c, v.step.Path(v.draft.ID), "", v.stopTrial())
 	case respond.IsPartial(v.c):
-		v.mistakes.spareUnanswered(v.step, v.typed(v.step))
-		return v.render(true, nil)
+		return v.render(v.mistakes.ofAnswered(v.step, v.typed(v.step)), nil)
 	case len(v.mistakes[v.step]) > 0:
 		return v.mend(v.step)
 	case finishing:
@@ -133,7 +137,7 @@ func (v *visit) finish(run bool) error {
 	err := v.Sources.FinishDraft(v.ctx, v.actor, v.draft, v.change, run)
 	switch {
 	case v.draft.SourceID == 0:
-		return v.render(true, err)
+		return v.render(nil, err)
 	case err != nil:
 		return respond.Done(v.c, v.outcome(), "", fmt.Errorf("The source is saved, but did not start: %w", err))
 	case run:
@@ -142,12 +146,10 @@ func (v *visit) finish(run bool) error {
 	return respond.Done(v.c, v.outcome(), fmt.Sprintf("Saved %s.", v.change.Name), nil)
 }
 
-// render shows the step. refusal is why the source could not be saved.
-func (v *visit) render(checked bool, refusal error) error {
+// render shows the step with some of its mistakes. refusal is why the source could not be saved.
+func (v *visit) render(shown kit.Errors, refusal error) error {
 	frame := v.frame()
-	if checked {
-		frame.Errors = v.mistakes.on(v.step)
-	}
+	maps.Copy(frame.Errors, shown)
 	switch v.step {
 	case view.NameStep:
 		return respond.Page(v.c, v.namePage(frame))

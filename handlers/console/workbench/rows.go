@@ -14,6 +14,8 @@ import (
 	"sluice/views/pages/workbench"
 )
 
+const pageRows = 100
+
 // address returns that of a view, after a change to it.
 func address(at workbench.Place, view browse.View, change func(*browse.View)) string {
 	change(&view)
@@ -33,6 +35,7 @@ func (h *Handlers) browse(c echo.Context) error {
 	}
 	var page browse.Page
 	if ctx, actor := wire.Caller(c); err == nil {
+		view.Limit = kit.GridRows(pageRows, len(shown.Columns))
 		page, err = h.Tables.Browse(ctx, actor, at.Database, at.Name, view)
 	}
 	view.After, view.Before = "", ""

@@ -8,9 +8,12 @@ import (
 	"strings"
 	"time"
 
+	"github.com/a-h/templ"
+
 	"sluice/db/record"
 	"sluice/views/kit"
 	"sluice/views/pages"
+	"sluice/views/pages/queries"
 )
 
 // Job is a job with all that its page shows.
@@ -67,7 +70,7 @@ type Query struct {
 func (j Job) page() kit.Page {
 	return kit.Page{
 		Title: fmt.Sprint("Job ", j.ID), Summary: j.Title, Badge: jobStatus(j.JobRow), Actions: j.actions(),
-		Crumbs: []kit.Link{{Label: "Data Workbench"}, {Label: "Jobs", Href: "/jobs"}},
+		Crumbs: []kit.Link{pages.Workbench, {Label: "Jobs", Href: "/jobs"}},
 	}
 }
 
@@ -79,6 +82,9 @@ func (j Job) actions() (actions []kit.Action) {
 	if j.Undoable {
 		actions = append(actions, kit.Action{Label: "Undo", Icon: kit.IconUndo, Href: pages.JobPath(j.ID) + "/undo"})
 	}
+	if j.Query != nil {
+		actions = append(actions, kit.Action{Label: "Open in Editor", Icon: kit.IconEdit, Href: queries.RunPath(0, j.ID)})
+	}
 	if j.Repeatable {
 		actions = append(actions, j.runAgain())
 	}
@@ -86,6 +92,10 @@ func (j Job) actions() (actions []kit.Action) {
 		actions = append(actions, kit.Action{Label: "View Table", Icon: kit.IconTable, Look: kit.Primary, Href: j.Link().Href})
 	}
 	return actions
+}
+
+func (j Job) download(path string) kit.Action {
+	return kit.Action{Label: "Download CSV", Icon: kit.IconDownload, Href: pages.JobPath(j.ID) + path, Attrs: templ.Attributes{"download": true}}
 }
 
 func (j Job) runAgain() kit.Action {
@@ -114,7 +124,7 @@ func (j Job) waysOut() (actions []kit.Action) {
 		actions = append(actions, StartWizard("Edit Source", kit.IconEdit, "edit", fmt.Sprint(j.SourceID)))
 	}
 	if j.RetryID != 0 {
-		actions = append(actions, kit.Action{Label: fmt.Sprint("See the retry, job ", j.RetryID), Href: pages.JobPath(j.RetryID)})
+		actions = append(actions, kit.Action{Label: fmt.Sprint("View the Retry, Job ", j.RetryID), Href: pages.JobPath(j.RetryID)})
 	}
 	return actions
 }
@@ -130,23 +140,8 @@ func (j Job) accounting() []kit.Stat {
 	}
 	return []kit.Stat{
 		{Label: "Read", Value: kit.Count(j.Counts.Read), Note: "Rows from the source"}, loaded, rejected,
-		{Label: "Skipped", Value: kit.Count(j.Counts.Skipped), Note: "Already loaded, repeated, or not data"},
+		{Label: "Skipped", Value: kit.Count(j.Counts.Skipped), Note: "Seen before, or not data"},
 	}
-}
-
-func (j Job) rejectsGrid() record.Grid {
-	grid := record.Grid{Columns: []record.Column{
-		{Name: "line", Type: record.Long}, {Name: "column", Type: record.String}, {Name: "cause", Type: record.String},
-		{Name: "record", Type: record.String}, {Name: "file", Type: record.String},
-	}}
-	for _, reject := range j.Rejects {
-		var row []record.Value
-		for _, text := range []string{fmt.Sprint(reject.Line), reject.Column, reject.Cause, reject.Record, reject.File} {
-			row = append(row, record.Value{Kind: record.Text, Text: text})
-		}
-		grid.Rows = append(grid.Rows, row)
-	}
-	return grid
 }
 
 func firstOf(shown int, total int64) string {

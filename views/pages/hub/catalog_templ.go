@@ -46,7 +46,7 @@ func (c Connector) createAuthentication() kit.Action {
 }
 
 func hubCrumbs(links ...kit.Link) []kit.Link {
-	return append([]kit.Link{{Label: "Integrations Hub"}}, links...)
+	return append([]kit.Link{pages.Hub}, links...)
 }
 
 // Catalog is the connectors that match a search and a category.

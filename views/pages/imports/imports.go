@@ -101,7 +101,7 @@ func (s Session) action(label, verb string) kit.Action {
 
 // actions returns the next step, and the other moves that the status allows.
 func (d Detail) actions() (main, more []kit.Action) {
-	perform, commit, remove := d.action("Perform", "perform"), d.action("Commit", "commit"), d.action("Delete session", "delete")
+	perform, commit, remove := d.action("Perform", "perform"), d.action("Commit", "commit"), d.action("Delete Session", "delete")
 	perform.Look, perform.Icon, perform.Disabled = kit.Primary, kit.IconPlay, len(d.Parts) == 0
 	commit.Look, commit.Icon = kit.Primary, kit.IconCheck
 	remove.Look, remove.Icon = kit.Danger, kit.IconTrash
@@ -110,7 +110,7 @@ func (d Detail) actions() (main, more []kit.Action) {
 	switch {
 	case d.Status == "committed":
 		remove.Confirm.Loss = "Only the session goes. Its rows stay in " + d.target() + "."
-		main, more = []kit.Action{{Label: "Open table", Icon: kit.IconTable, Look: kit.Primary, Href: pages.TablePath(d.Database, d.Table)}}, []kit.Action{remove}
+		main, more = []kit.Action{{Label: "View Table", Icon: kit.IconTable, Look: kit.Primary, Href: pages.TablePath(d.Database, d.Table)}}, []kit.Action{remove}
 		if !d.MayChange {
 			more = nil
 		}
@@ -119,7 +119,7 @@ func (d Detail) actions() (main, more []kit.Action) {
 		more = []kit.Action{remove}
 	case d.Status == "ready":
 		commit.Disabled = d.Counts.Loaded == 0
-		main, more = []kit.Action{unfreeze, commit}, []kit.Action{d.action("Perform again", "perform"), remove}
+		main, more = []kit.Action{unfreeze, commit}, []kit.Action{d.action("Perform Again", "perform"), remove}
 	case d.Frozen:
 		main, more = []kit.Action{unfreeze, perform}, []kit.Action{remove}
 	default:
@@ -129,7 +129,7 @@ func (d Detail) actions() (main, more []kit.Action) {
 }
 
 func (d Detail) page() kit.Page {
-	page := kit.Page{Title: d.Name, Summary: "Into " + d.target(), Crumbs: []kit.Link{{Label: "Bulk Imports", Href: "/imports"}}, Badge: badges(d.Session)}
+	page := kit.Page{Title: d.Name, Summary: "Into " + d.target(), Crumbs: []kit.Link{pages.Hub, {Label: "Bulk Imports", Href: "/imports"}}, Badge: badges(d.Session)}
 	page.Actions, page.More = d.actions()
 	return page
 }
@@ -153,7 +153,7 @@ func (d Detail) stats() []kit.Stat {
 }
 
 func (d Detail) deletePart(part Part) kit.Action {
-	action := d.action("Delete part", "delete_part")
+	action := d.action("Delete Part", "delete_part")
 	action.Fields, action.Look, action.Icon = url.Values{"part": {part.Name}}, kit.Danger, kit.IconTrash
 	action.Confirm = kit.Confirm{Question: "Delete " + part.Name + "?", Loss: "Its rows will not be imported unless it is uploaded again."}
 	return action

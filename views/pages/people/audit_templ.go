@@ -233,7 +233,7 @@ func entryRow(entry Entry) templ.Component {
 			return templ_7745c5c3_Err
 		}
 		if tone := outcomeTones[entry.Outcome]; tone != "" {
-			templ_7745c5c3_Err = kit.Badge(tone, entry.Outcome).Render(ctx, templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = kit.State(tone, entry.Outcome).Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}

@@ -66,7 +66,7 @@ func (e Editor) field(name, label, help string) kit.Field {
 }
 
 func (e Editor) page() kit.Page {
-	page := kit.Page{Title: cmp.Or(e.Name, "New Query"), Summary: e.Schedule, Crumbs: []kit.Link{{Label: "Data Workbench"}, {Label: "Queries", Href: ListPath}}}
+	page := kit.Page{Title: cmp.Or(e.Name, "New Query"), Summary: e.Schedule, Crumbs: []kit.Link{pages.Workbench, {Label: "Queries", Href: ListPath}}}
 	if e.ID != 0 {
 		page.More = []kit.Action{deletion(e.ID, e.Name)}
 	}

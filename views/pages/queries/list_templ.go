@@ -117,7 +117,7 @@ func List(saved []Saved, recent []Run) templ.Component {
 					ctx = templ.InitializeContext(ctx)
 					if len(saved) == 0 {
 						templ_7745c5c3_Err = kit.Empty(kit.IconSearch, "No saved queries yet", "A saved query can run on a schedule and write its result to a table.",
-							kit.Action{Label: "Write a query", Href: Path(0)}).Render(ctx, templ_7745c5c3_Buffer)
+							kit.Action{Label: "Write a Query", Href: Path(0)}).Render(ctx, templ_7745c5c3_Buffer)
 						if templ_7745c5c3_Err != nil {
 							return templ_7745c5c3_Err
 						}
@@ -145,7 +145,7 @@ func List(saved []Saved, recent []Run) templ.Component {
 			}
 			return nil
 		})
-		templ_7745c5c3_Err = pages.Shell(kit.Page{Title: "Queries", Summary: "Ask in SQL, save what you ask often, and schedule it.", Crumbs: []kit.Link{{Label: "Data Workbench"}}, Actions: []kit.Action{newQuery}}).Render(templ.WithChildren(ctx, templ_7745c5c3_Var2), templ_7745c5c3_Buffer)
+		templ_7745c5c3_Err = pages.Shell(kit.Page{Title: "Queries", Summary: "Ask in SQL, save what you ask often, and schedule it.", Crumbs: []kit.Link{pages.Workbench}, Actions: []kit.Action{newQuery}}).Render(templ.WithChildren(ctx, templ_7745c5c3_Var2), templ_7745c5c3_Buffer)
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}

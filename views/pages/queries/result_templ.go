@@ -97,7 +97,7 @@ func result(e Editor, r Result) templ.Component {
 				return templ_7745c5c3_Err
 			}
 		}
-		templ_7745c5c3_Err = kit.Notice(kit.Success, r.Written, kit.Action{Label: "Open Table", Href: r.WrittenPath}).Render(ctx, templ_7745c5c3_Buffer)
+		templ_7745c5c3_Err = kit.Notice(kit.Success, r.Written, kit.Action{Label: "View Table", Href: r.WrittenPath}).Render(ctx, templ_7745c5c3_Buffer)
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}

@@ -135,7 +135,7 @@ func SettingsPage(f Frame, s Settings) templ.Component {
 					return templ_7745c5c3_Err
 				}
 				if s.Sample.Running {
-					templ_7745c5c3_Err = trialProgress(s.Sample, "Reading a sample", "Cancel sample").Render(ctx, templ_7745c5c3_Buffer)
+					templ_7745c5c3_Err = trialProgress(s.Sample, "Reading a sample", "Cancel Sample").Render(ctx, templ_7745c5c3_Buffer)
 					if templ_7745c5c3_Err != nil {
 						return templ_7745c5c3_Err
 					}
@@ -266,7 +266,7 @@ func sampleNotice(sample Trial) templ.Component {
 		ctx = templ.InitializeContext(ctx)
 		ctx = templ.ClearChildren(ctx)
 		if sample.Problem != "" {
-			templ_7745c5c3_Err = kit.Notice(kit.Error, kit.Sentence(sample.Problem), button("Try again", StartTrial)).Render(ctx, templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = kit.Notice(kit.Error, kit.Sentence(sample.Problem), button("Try Again", StartTrial)).Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
@@ -304,7 +304,7 @@ func sampleNotice(sample Trial) templ.Component {
 				}
 				return nil
 			})
-			templ_7745c5c3_Err = kit.Notice(kit.Info, "Nothing has been fetched. A sample shows every column, with examples.", button("Fetch a sample", StartTrial)).Render(templ.WithChildren(ctx, templ_7745c5c3_Var10), templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = kit.Notice(kit.Info, "Nothing has been fetched. A sample shows every column, with examples.", button("Fetch a Sample", StartTrial)).Render(templ.WithChildren(ctx, templ_7745c5c3_Var10), templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}

@@ -80,7 +80,7 @@ type Frame struct {
 func (f Frame) page() kit.Page {
 	page := kit.Page{
 		Title: "New Source", Badge: kit.Badge(kit.Neutral, f.Connector),
-		Crumbs: []kit.Link{{Label: "Integrations Hub"}, {Label: "Sources", Href: "/sources"}},
+		Crumbs: []kit.Link{pages.Hub, {Label: "Sources", Href: "/sources"}},
 	}
 	if f.Editing != "" {
 		page.Title = "Edit " + f.Editing

@@ -157,7 +157,7 @@ func DatabasePage(db Contents) templ.Component {
 						if templ_7745c5c3_Err != nil {
 							return templ_7745c5c3_Err
 						}
-						templ_7745c5c3_Err = kit.Button(kit.Action{Label: "Create table", Icon: kit.IconPlus}).Render(ctx, templ_7745c5c3_Buffer)
+						templ_7745c5c3_Err = kit.Button(kit.Action{Label: "Create Table", Icon: kit.IconPlus}).Render(ctx, templ_7745c5c3_Buffer)
 						if templ_7745c5c3_Err != nil {
 							return templ_7745c5c3_Err
 						}
@@ -210,7 +210,7 @@ func DatabasePage(db Contents) templ.Component {
 			Actions: []kit.Action{{Label: "Query", Icon: kit.IconSearch, Href: withQuery("/queries/new", url.Values{"database": {db.Name}})}},
 			More: []kit.Action{
 				{Label: "Download SQLite file", Icon: kit.IconDownload, Href: path + "/-/export"},
-				{Label: "Rename or delete", Icon: kit.IconSettings, Href: path + "/-/settings"},
+				{Label: "Rename or Delete", Icon: kit.IconSettings, Href: path + "/-/settings"},
 			},
 		}).Render(templ.WithChildren(ctx, templ_7745c5c3_Var2), templ_7745c5c3_Buffer)
 		if templ_7745c5c3_Err != nil {
@@ -572,7 +572,7 @@ func DatabaseSettings(db Contents) templ.Component {
 					if templ_7745c5c3_Err != nil {
 						return templ_7745c5c3_Err
 					}
-					templ_7745c5c3_Err = kit.Button(kit.Action{Label: "Rename database"}).Render(ctx, templ_7745c5c3_Buffer)
+					templ_7745c5c3_Err = kit.Button(kit.Action{Label: "Rename Database"}).Render(ctx, templ_7745c5c3_Buffer)
 					if templ_7745c5c3_Err != nil {
 						return templ_7745c5c3_Err
 					}
@@ -618,7 +618,7 @@ func DatabaseSettings(db Contents) templ.Component {
 					return templ_7745c5c3_Err
 				}
 				templ_7745c5c3_Err = kit.Button(kit.Action{
-					Label: "Delete database", Icon: kit.IconTrash, Look: kit.Danger, Post: path + "/-/delete",
+					Label: "Delete Database", Icon: kit.IconTrash, Look: kit.Danger, Post: path + "/-/delete",
 					Confirm: kit.Confirm{Question: "Delete " + db.Name + "?", Loss: db.loss()},
 				}).Render(ctx, templ_7745c5c3_Buffer)
 				if templ_7745c5c3_Err != nil {

@@ -67,7 +67,7 @@ func Erase(e Erasing) templ.Component {
 				return templ_7745c5c3_Err
 			}
 			if e.Done {
-				templ_7745c5c3_Err = kit.Notice(kit.Success, "Erased "+kit.Plural(e.Found.Rows, "row")+" from "+e.String()+".", kit.Action{Label: "See the table", Href: e.Rows(nil)}).Render(ctx, templ_7745c5c3_Buffer)
+				templ_7745c5c3_Err = kit.Notice(kit.Success, "Erased "+kit.Plural(e.Found.Rows, "row")+" from "+e.String()+".", kit.Action{Label: "View Table", Href: e.Rows(nil)}).Render(ctx, templ_7745c5c3_Buffer)
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}
@@ -104,7 +104,7 @@ func Erase(e Erasing) templ.Component {
 						if templ_7745c5c3_Err != nil {
 							return templ_7745c5c3_Err
 						}
-						templ_7745c5c3_Err = kit.Button(kit.Action{Label: "Count rows", Icon: kit.IconSearch}).Render(ctx, templ_7745c5c3_Buffer)
+						templ_7745c5c3_Err = kit.Button(kit.Action{Label: "Count Rows", Icon: kit.IconSearch}).Render(ctx, templ_7745c5c3_Buffer)
 						if templ_7745c5c3_Err != nil {
 							return templ_7745c5c3_Err
 						}
@@ -219,7 +219,7 @@ func findings(e Erasing, found Erasure) templ.Component {
 		}
 		if !e.Done {
 			templ_7745c5c3_Err = kit.Button(kit.Action{
-				Label: "Erase " + kit.Plural(found.Rows, "row"), Icon: kit.IconTrash, Look: kit.Danger, Post: e.Path("/erase"),
+				Label: "Erase " + kit.Plural(found.Rows, "Row"), Icon: kit.IconTrash, Look: kit.Danger, Post: e.Path("/erase"),
 				Fields:  url.Values{"column": e.Values["column"], "value": e.Values["value"], "confirmed": {"true"}},
 				Confirm: kit.Confirm{Question: "Erase for good?", Loss: "This cannot be undone. The database's file is rewritten, and loads wait meanwhile."},
 			}).Render(ctx, templ_7745c5c3_Buffer)

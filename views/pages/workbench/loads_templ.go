@@ -196,7 +196,7 @@ func changeRow(database string, change Change) templ.Component {
 			return templ_7745c5c3_Err
 		}
 		if change.Undone {
-			templ_7745c5c3_Err = kit.Badge(kit.Neutral, "undone").Render(ctx, templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = kit.Badge(kit.Neutral, "Undone").Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
@@ -407,7 +407,7 @@ func Undo(u Undoing) templ.Component {
 		}
 		ctx = templ.InitializeContext(ctx)
 		ctx = templ.ClearChildren(ctx)
-		back := kit.Action{Label: "Go back", Href: u.Back}
+		back := kit.Action{Label: "Go Back", Href: u.Back}
 		templ_7745c5c3_Var18 := templruntime.GeneratedTemplate(func(templ_7745c5c3_Input templruntime.GeneratedComponentInput) (templ_7745c5c3_Err error) {
 			templ_7745c5c3_W, ctx := templ_7745c5c3_Input.Writer, templ_7745c5c3_Input.Context
 			templ_7745c5c3_Buffer, templ_7745c5c3_IsBuffer := templruntime.GetBuffer(templ_7745c5c3_W)
@@ -425,7 +425,7 @@ func Undo(u Undoing) templ.Component {
 				return templ_7745c5c3_Err
 			}
 			if u.Later != "" {
-				templ_7745c5c3_Err = kit.Notice(kit.Warning, u.Obstacle, kit.Action{Label: "See that change", Href: u.Later}, back).Render(ctx, templ_7745c5c3_Buffer)
+				templ_7745c5c3_Err = kit.Notice(kit.Warning, u.Obstacle, kit.Action{Label: "View That Change", Href: u.Later}, back).Render(ctx, templ_7745c5c3_Buffer)
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}
@@ -491,7 +491,7 @@ func Undo(u Undoing) templ.Component {
 							if templ_7745c5c3_Err != nil {
 								return templ_7745c5c3_Err
 							}
-							templ_7745c5c3_Err = kit.FormBar(kit.Action{Label: "Restore table", Icon: kit.IconUndo}, back).Render(ctx, templ_7745c5c3_Buffer)
+							templ_7745c5c3_Err = kit.FormBar(kit.Action{Label: "Restore Table", Icon: kit.IconUndo}, back).Render(ctx, templ_7745c5c3_Buffer)
 							if templ_7745c5c3_Err != nil {
 								return templ_7745c5c3_Err
 							}

@@ -37,7 +37,7 @@ func withQuery(path string, query url.Values) string {
 }
 
 func crumbs(more ...kit.Link) []kit.Link {
-	return append([]kit.Link{{Label: "Data Workbench"}, {Label: "Databases", Href: Root}}, more...)
+	return append([]kit.Link{pages.Workbench, {Label: "Databases", Href: Root}}, more...)
 }
 
 func databaseLink(database string) kit.Link {

@@ -63,7 +63,7 @@ func SettingsPage(s Settings) templ.Component {
 			ctx = templ.InitializeContext(ctx)
 			if s.Expiring > 0 {
 				templ_7745c5c3_Err = kit.Notice(kit.Warning, "Not saved yet: this removes "+kit.Plural(s.Expiring, "row")+" now, for good.", kit.Action{
-					Label: "Remove them and save", Look: kit.Danger, Post: s.Path("/settings"),
+					Label: "Remove Them and Save", Look: kit.Danger, Post: s.Path("/settings"),
 					Fields: url.Values{"expire_days": s.Values["expire_days"], "fixed_schema": s.Values["fixed_schema"], "confirmed": {"true"}},
 				}).Render(ctx, templ_7745c5c3_Buffer)
 				if templ_7745c5c3_Err != nil {
@@ -150,7 +150,7 @@ func SettingsPage(s Settings) templ.Component {
 					if templ_7745c5c3_Err != nil {
 						return templ_7745c5c3_Err
 					}
-					templ_7745c5c3_Err = kit.Button(kit.Action{Label: "Rename table"}).Render(ctx, templ_7745c5c3_Buffer)
+					templ_7745c5c3_Err = kit.Button(kit.Action{Label: "Rename Table"}).Render(ctx, templ_7745c5c3_Buffer)
 					if templ_7745c5c3_Err != nil {
 						return templ_7745c5c3_Err
 					}
@@ -196,7 +196,7 @@ func SettingsPage(s Settings) templ.Component {
 					return templ_7745c5c3_Err
 				}
 				templ_7745c5c3_Err = kit.Button(kit.Action{
-					Label: "Delete table", Icon: kit.IconTrash, Look: kit.Danger, Post: s.Path("/delete"),
+					Label: "Delete Table", Icon: kit.IconTrash, Look: kit.Danger, Post: s.Path("/delete"),
 					Confirm: kit.Confirm{Question: "Delete " + s.String() + "?", Loss: s.loss()},
 				}).Render(ctx, templ_7745c5c3_Buffer)
 				if templ_7745c5c3_Err != nil {

@@ -58,7 +58,7 @@ func (t Table) page(view url.Values) kit.Page {
 			page.More = append(page.More, upload)
 		}
 	}
-	page.More = append(page.More, kit.Action{Label: "Erase a person's rows", Icon: kit.IconTrash, Href: t.Path("/erase")})
+	page.More = append(page.More, kit.Action{Label: "Erase a Person's Rows", Icon: kit.IconTrash, Href: t.Path("/erase")})
 	return page
 }
 

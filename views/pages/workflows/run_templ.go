@@ -20,14 +20,14 @@ import (
 func (r Run) page() kit.Page {
 	page := kit.Page{
 		Title: r.Workflow, Summary: fmt.Sprintf("Run %d", r.ID), Badge: runStatus(r.RunRow),
-		Crumbs: []kit.Link{crumb, {Label: r.Project, Href: ProjectPath(r.Project)}},
+		Crumbs: crumbs(kit.Link{Label: r.Project, Href: ProjectPath(r.Project)}),
 	}
 	switch {
 	case !r.Manageable:
 	case !r.Finished:
-		page.Actions = []kit.Action{{Label: "Cancel run", Icon: kit.IconClose, Post: RunPath(r.ID) + "/cancel"}}
+		page.Actions = []kit.Action{{Label: "Cancel Run", Icon: kit.IconClose, Look: kit.Danger, Post: RunPath(r.ID) + "/cancel"}}
 	case r.Rerunnable:
-		page.Actions = []kit.Action{{Label: "Rerun from failed task", Icon: kit.IconPlay, Look: kit.Primary, Post: RunPath(r.ID) + "/rerun"}}
+		page.Actions = []kit.Action{{Label: "Rerun from Failed Task", Icon: kit.IconPlay, Look: kit.Primary, Post: RunPath(r.ID) + "/rerun"}}
 	}
 	return page
 }
@@ -196,7 +196,7 @@ func runNews(run Run) templ.Component {
 			}
 		}
 		if run.RerunID != 0 {
-			templ_7745c5c3_Err = kit.Notice(kit.Info, "This run has been rerun.", kit.Action{Label: fmt.Sprint("Open run ", run.RerunID), Href: RunPath(run.RerunID)}).Render(ctx, templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = kit.Notice(kit.Info, "This run has been rerun.", kit.Action{Label: fmt.Sprint("View Run ", run.RerunID), Href: RunPath(run.RerunID)}).Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
@@ -550,7 +550,7 @@ func runFacts(run Run) templ.Component {
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}
-				templ_7745c5c3_Err = kit.TextFact("Took", kit.Duration(run.Took)).Render(ctx, templ_7745c5c3_Buffer)
+				templ_7745c5c3_Err = kit.TextFact("Duration", kit.Duration(run.Took)).Render(ctx, templ_7745c5c3_Buffer)
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}
@@ -617,7 +617,7 @@ func runFacts(run Run) templ.Component {
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}
-				templ_7745c5c3_Err = kit.TextFact("Acts as", run.Owner).Render(ctx, templ_7745c5c3_Buffer)
+				templ_7745c5c3_Err = kit.TextFact("Run as", run.Owner).Render(ctx, templ_7745c5c3_Buffer)
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}

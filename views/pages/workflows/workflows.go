@@ -11,6 +11,7 @@ import (
 	"github.com/a-h/templ"
 
 	"sluice/views/kit"
+	"sluice/views/pages"
 )
 
 // Path is the list of all projects.
@@ -19,7 +20,9 @@ const Path = "/workflows"
 func ProjectPath(name string) string { return Path + "/projects/" + url.PathEscape(name) }
 func RunPath(id int64) string        { return fmt.Sprintf("%s/runs/%d", Path, id) }
 
-var crumb = kit.Link{Label: "Workflows", Href: Path}
+func crumbs(more ...kit.Link) []kit.Link {
+	return append([]kit.Link{pages.Workbench, {Label: "Workflows", Href: Path}}, more...)
+}
 
 // Project is a folder of workflows. PushedAt is zero if it has only secrets and runs.
 type Project struct {
@@ -37,19 +40,19 @@ type Workflow struct {
 	LastRun           RunRow
 }
 
-func (p Project) actions(w Workflow) []kit.Action {
-	if !p.Manageable {
-		return nil
-	}
-	path := ProjectPath(p.Name) + "/workflows/" + url.PathEscape(w.Name)
-	actions := []kit.Action{{Label: "Run now", Icon: kit.IconPlay, Post: path + "/start"}}
+func (p Project) action(w Workflow, label, verb string, icon kit.Icon) kit.Action {
+	return kit.Action{Label: label, Icon: icon, Post: ProjectPath(p.Name) + "/workflows/" + url.PathEscape(w.Name) + "/" + verb, Withheld: !p.Manageable}
+}
+
+// actions are the buttons in a workflow's row.
+func (p Project) actions(w Workflow) (actions []kit.Action) {
 	switch {
 	case w.Paused:
-		actions = append(actions, kit.Action{Label: "Resume schedule", Icon: kit.IconClock, Post: path + "/resume"})
+		actions = append(actions, p.action(w, "Resume Schedule", "resume", kit.IconClock))
 	case w.Scheduled:
-		actions = append(actions, kit.Action{Label: "Pause schedule", Icon: kit.IconPause, Post: path + "/pause"})
+		actions = append(actions, p.action(w, "Pause Schedule", "pause", kit.IconPause))
 	}
-	return actions
+	return append(actions, p.action(w, "Run Now", "start", kit.IconPlay))
 }
 
 // RunRow is a run in a list.

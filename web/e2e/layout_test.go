@@ -1,0 +1,41 @@
+package e2e
+
+import (
+	"net/http"
+	"strings"
+	"testing"
+
+	"sluice/cmd/client"
+	"sluice/web"
+	"sluice/web/webtest"
+	"sluice/web/webtest/browser"
+)
+
+func TestALongNameWidensNeitherPageNorList(t *testing.T) {
+	server := webtest.Start(t, web.Config{})
+	call := func(route string, body client.Params) webtest.Page {
+		return server.Call(t, server.OwnerKey, route, body).Expect(t, http.StatusOK)
+	}
+	name := strings.Repeat("long_name_", 6)
+	server.SaveCSVSource(t, name, "0 0 29 2 *", name+"\na\n")
+	server.RunSource(t, name)
+	call("POST /v3/database/create/"+name, nil)
+	call("POST /v3/bulk_import/create/"+name+"/shop/"+name, nil)
+	call("PUT /api/projects/"+name, client.Params{"files": map[string]string{name + ".dig": "+greet:\n  echo>: hello\n"}})
+	server.Await(t, call("POST /api/projects/"+name+"/workflows/"+name+"/start", nil).Field(t, "job_id"))
+
+	tab, table := browser.Admin(t, server), "/databases/shop/"+name
+	for _, path := range []string{
+		"/", "/catalog", "/authentications/new?type=batch", "/sources", "/sources/1", "/jobs", "/jobs/1", "/jobs/2", "/imports", "/imports/" + name,
+		"/databases", "/databases/shop", table, table + "/schema", table + "/loads", "/workflows", "/workflows/projects/" + name,
+		"/team/access", "/team/audit", "/settings/alerts",
+	} {
+		tab.Open(path)
+		for _, width := range []int64{390, 1280} {
+			tab.SetWidth(width)
+			if browser.Eval[bool](tab, `[...document.querySelectorAll("html, .scroller:has(.list)")].some((box) => box.scrollWidth > box.clientWidth)`) {
+				t.Errorf("%s is wider than %d pixels", path, width)
+			}
+		}
+	}
+}
