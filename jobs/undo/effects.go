@@ -9,6 +9,9 @@ import (
 	"sluice/db/warehouse"
 )
 
+// mostNamed keeps a list of columns readable.
+const mostNamed = 8
+
 func rows(n int64) string { return english.Plural(int(n), "row", "") }
 
 // Effects says in sentences what undoing the change does.
@@ -31,6 +34,9 @@ func (p Plan) Effects() (effects []string) {
 		say(p.Updated > 0, "Earlier values return to the %s that it updated.", rows(p.Updated))
 		say(p.Change == warehouse.Altered, "The columns of %s go back to what they were.", table)
 		added := record.ColumnNames(p.Added)
+		if len(added) > mostNamed+1 {
+			added = append(added[:mostNamed], fmt.Sprint(len(added)-mostNamed, " more"))
+		}
 		say(len(added) > 0, "It loses the %s %s.", english.PluralWord(len(added), "column", ""), english.WordSeries(added, "and"))
 		for _, column := range p.Widened {
 			say(true, "The column %s is no longer a %s.", column.Name, column.Type)
