@@ -21,7 +21,7 @@ import (
 	"sluice/jobs/export"
 )
 
-const maxResultBytes = 4 << 30
+const maxResultBytes = 10 << 30
 
 // execution is one query job under way.
 type execution struct {
@@ -41,7 +41,12 @@ func (s *Service) run(ctx context.Context, run *jobs.Run) (err error) {
 	}
 	defer e.publish()
 	path := s.Dir.Result(run.ID)
-	e.report.Size, err = writeZipped(path, func(out io.Writer) error { return s.execute(ctx, e, export.MessagePackArrays(out)) })
+	// A command on the data directory reads its result back at once, over no network, so compressing would only double its time.
+	level := gzip.BestSpeed
+	if run.Owner.Local && run.ScheduledAt.IsZero() {
+		level = gzip.NoCompression
+	}
+	e.report.Size, err = writeZipped(path, level, func(out io.Writer) error { return s.execute(ctx, e, export.MessagePackArrays(out)) })
 	if err == nil && e.order.Into != nil {
 		err = s.writeTable(ctx, e)
 	}
@@ -92,13 +97,13 @@ func (r Report) encode() json.RawMessage {
 }
 
 // writeZipped fills a new file and returns its size.
-func writeZipped(path string, fill func(io.Writer) error) (int64, error) {
+func writeZipped(path string, level int, fill func(io.Writer) error) (int64, error) {
 	file, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_TRUNC, 0o600)
 	if err != nil {
 		return 0, err
 	}
 	bounded := &boundedFile{file: file}
-	zipped, _ := gzip.NewWriterLevel(bounded, gzip.BestSpeed) // a valid level
+	zipped, _ := gzip.NewWriterLevel(bounded, level) // a valid level
 	behind := relay.NewWriter(zipped)
 	if err = cmp.Or(fill(behind), behind.Close()); err == nil {
 		err = zipped.Close()
@@ -114,7 +119,7 @@ type boundedFile struct {
 
 func (f *boundedFile) Write(data []byte) (int, error) {
 	if f.size += int64(len(data)); f.size > maxResultBytes {
-		return 0, fault.New(fault.TooLarge, "the result is larger than %s, compressed; select fewer rows or columns", humanize.IBytes(maxResultBytes))
+		return 0, fault.New(fault.TooLarge, "the result is larger than %s, as it is stored; select fewer rows or columns", humanize.IBytes(maxResultBytes))
 	}
 	return f.file.Write(data)
 }

@@ -11,6 +11,7 @@ import (
 	"strings"
 
 	"github.com/dustin/go-humanize"
+	"github.com/klauspost/compress/gzip"
 
 	"sluice/connectors/format"
 	"sluice/db/catalog"
@@ -99,7 +100,7 @@ func (s *Service) stage(e *execution, path string) (load.Request, error) {
 		keys[i] = strconv.Itoa(i)
 		parser.Columns = append(parser.Columns, format.Column{Name: keys[i]})
 	}
-	size, err := writeZipped(path, func(out io.Writer) error { return result.Each(export.MessagePackMaps(out, keys)) })
+	size, err := writeZipped(path, gzip.BestSpeed, func(out io.Writer) error { return result.Each(export.MessagePackMaps(out, keys)) })
 	file := format.File{Name: "The result", Size: size, Open: func() (format.Content, error) { return os.Open(path) }}
 	return load.Request{
 		Files: []format.File{file}, Parser: parser, Untracked: true, Amend: result.describe, Output: e.order.Into.output(),
