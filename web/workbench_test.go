@@ -53,11 +53,14 @@ func TestAnUndoneRunIsReadAgainExactlyOnce(t *testing.T) {
 func (s *sluice) holders(text string) (names []string) {
 	s.must(fs.WalkDir(os.DirFS(string(s.dir)), ".", func(name string, entry fs.DirEntry, err error) error {
 		// Closing the shared-memory file, which has no rows, would drop SQLite's locks.
-		if err != nil || entry.IsDir() || strings.HasSuffix(name, "-shm") {
+		if err != nil || entry.IsDir() || strings.HasSuffix(name, "-shm") || strings.HasSuffix(name, "-wal") {
 			return err
 		}
-		data, err := os.ReadFile(filepath.Join(string(s.dir), name))
-		if bytes.Contains(data, []byte(text)) {
+		// A checkpoint may be moving pages out of a file's log, so that is read first.
+		path := filepath.Join(string(s.dir), name)
+		logged, _ := os.ReadFile(path + "-wal") // most files have none
+		data, err := os.ReadFile(path)
+		if bytes.Contains(append(logged, data...), []byte(text)) {
 			names = append(names, name)
 		}
 		return err
