@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"os"
+	"path/filepath"
 	"regexp"
 	"strings"
 	"time"
@@ -164,6 +165,7 @@ func (tab *Tab) SetColorScheme(scheme string) {
 func (tab *Tab) Screenshot(path string) {
 	tab.t.Helper()
 	tab.Path() // waits for the page
+	tab.must(os.MkdirAll(filepath.Dir(path), 0o750))
 	tab.must(os.WriteFile(path, run(tab, chromedp.FullScreenshot(100)), 0o600))
 }
 
