@@ -6,6 +6,7 @@ import (
 	"math"
 	"slices"
 
+	"sluice/db/fault"
 	"sluice/db/record"
 	"sluice/db/sqlite"
 )
@@ -56,6 +57,18 @@ func (d *Database) Committed(ctx context.Context, loadID string) (Entry, bool, e
 		return Entry{}, false, err
 	}
 	return found[0], true, nil
+}
+
+// Committed asks a database's ledger, which is the truth, whether a load took effect. In a missing database none has.
+func (w *Warehouse) Committed(ctx context.Context, database, loadID string) (entry Entry, done bool, err error) {
+	d, err := w.Database(ctx, database)
+	if err == nil {
+		entry, done, err = d.Committed(ctx, loadID)
+	}
+	if fault.KindOf(err) == fault.NotFound {
+		err = nil
+	}
+	return entry, done, err
 }
 
 // History is some of a table's ledger, newest first.

@@ -102,22 +102,11 @@ func (r *restoration) halt(ctx context.Context) (err error) {
 			continue
 		}
 		var loaded bool
-		if loaded, err = r.committed(ctx, job.Database, job.LoadID); err == nil && !loaded {
+		if _, loaded, err = r.warehouse.Committed(ctx, job.Database, job.LoadID); err == nil && !loaded {
 			err = r.catalog.Abandon(ctx, job, r.Now, "Sluice was restored from a backup that was made before this job had loaded anything")
 		}
 	}
 	return err
-}
-
-func (r *restoration) committed(ctx context.Context, database, loadID string) (bool, error) {
-	db, err := r.warehouse.Database(ctx, database)
-	if fault.KindOf(err) == fault.NotFound {
-		return false, nil
-	} else if err != nil {
-		return false, err
-	}
-	_, done, err := db.Committed(ctx, loadID)
-	return done, err
 }
 
 func (r *restoration) dropUploads(ctx context.Context) error {
@@ -141,7 +130,7 @@ func (r *restoration) dropSessions(ctx context.Context) error {
 		if err != nil {
 			return err
 		}
-		loaded, err := r.committed(ctx, session.Database, session.LoadID)
+		_, loaded, err := r.warehouse.Committed(ctx, session.Database, session.LoadID)
 		if err != nil {
 			return err
 		}

@@ -190,7 +190,7 @@ func (a *attempt) refuse(counts record.Counts, format string, args ...any) error
 }
 
 func (s *Service) recoverCommit(ctx context.Context, job *catalog.Job) (bool, error) {
-	entry, done, err := s.committed(ctx, job.Work)
+	entry, done, err := s.Warehouse.Committed(ctx, job.Database, job.LoadID)
 	if job.Counts = entry.Counts; done && err == nil {
 		job.Report, err = s.cleanReport(ctx, job.Title)
 	}

@@ -9,7 +9,6 @@ import (
 	"sluice/db/catalog"
 	"sluice/db/fault"
 	"sluice/db/record"
-	"sluice/db/warehouse"
 	"sluice/jobs"
 )
 
@@ -99,18 +98,6 @@ func (s *Service) describeCommit(ctx context.Context, session *Session) (err err
 		session.Outcome = recount
 	}
 	return err
-}
-
-// committed asks the ledger, which is the truth, whether a commit took effect.
-func (s *Service) committed(ctx context.Context, work catalog.Work) (entry warehouse.Entry, done bool, err error) {
-	db, err := s.Warehouse.Database(ctx, work.Database)
-	if err == nil {
-		entry, done, err = db.Committed(ctx, work.LoadID)
-	}
-	if fault.KindOf(err) == fault.NotFound {
-		err = nil
-	}
-	return entry, done, err
 }
 
 var waysOn = map[Status]string{

@@ -41,7 +41,7 @@ func (s *Service) run(ctx context.Context, run *jobs.Run) (err error) {
 	}
 	defer e.publish()
 	path := s.Dir.Result(run.ID)
-	// A command on the data directory reads its result back at once, over no network, so compressing would only double its time.
+	// A command on the data directory reads its result back at once, over no network, so compressing would only cost time.
 	level := gzip.BestSpeed
 	if run.Owner.Local && run.ScheduledAt.IsZero() {
 		level = gzip.NoCompression

@@ -114,13 +114,7 @@ func (s *Service) recoverWrite(ctx context.Context, job *catalog.Job) (bool, err
 	if into == nil {
 		return false, nil
 	}
-	db, err := s.Warehouse.Database(ctx, into.Database)
-	if fault.KindOf(err) == fault.NotFound {
-		return false, nil
-	} else if err != nil {
-		return false, err
-	}
-	entry, done, err := db.Committed(ctx, job.LoadID)
+	entry, done, err := s.Warehouse.Committed(ctx, into.Database, job.LoadID)
 	if done {
 		report := ReportOf(*job)
 		report.Entry = &entry

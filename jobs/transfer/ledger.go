@@ -7,15 +7,6 @@ import (
 	"sluice/db/warehouse"
 )
 
-// Committed asks the ledger, which is the truth, whether a load took effect.
-func (s *Service) Committed(ctx context.Context, database, loadID string) (warehouse.Entry, bool, error) {
-	db, err := s.Warehouse.Database(ctx, database)
-	if err != nil {
-		return warehouse.Entry{}, false, unlessMissing(err)
-	}
-	return db.Committed(ctx, loadID)
-}
-
 // Position returns a source's cursor in a table; it is zero if either is missing.
 func (s *Service) Position(ctx context.Context, database, table, source string) (warehouse.Position, error) {
 	if source == "" {

@@ -21,7 +21,7 @@ func (s *Service) load(ctx context.Context, run *jobs.Run) error {
 	if err != nil {
 		return err
 	}
-	if entry, done, err := s.Committed(ctx, run.Database, run.LoadID); err != nil || done {
+	if entry, done, err := s.Warehouse.Committed(ctx, run.Database, run.LoadID); err != nil || done {
 		if done {
 			run.Logf("An earlier attempt had already committed this load")
 			conclude(run, Report{Entry: entry})
@@ -89,7 +89,7 @@ func (s *Service) commit(ctx context.Context, run *jobs.Run, request load.Reques
 }
 
 func (s *Service) recoverLoad(ctx context.Context, job *catalog.Job) (bool, error) {
-	entry, done, err := s.Committed(ctx, job.Database, job.LoadID)
+	entry, done, err := s.Warehouse.Committed(ctx, job.Database, job.LoadID)
 	if done {
 		job.Counts, job.Report = entry.Counts, Report{Entry: entry}.encode()
 	}

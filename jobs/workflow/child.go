@@ -62,7 +62,7 @@ func (r *running) settle(ctx context.Context, job catalog.Job) (catalog.Job, err
 	if job.Status == catalog.Success {
 		return job, nil
 	}
-	entry, committed, err := r.Transfers.Committed(ctx, r.state.Database, job.LoadID)
+	entry, committed, err := r.Transfers.Warehouse.Committed(ctx, r.state.Database, job.LoadID)
 	if committed {
 		job.Status, job.Counts = catalog.Success, entry.Counts
 	}
