@@ -50,6 +50,7 @@ func (b *bench) all() {
 		}
 	}
 	b.compare("many files, csv", input{}, b.sized(orders, "csv", 0.05), load, b.folder())
+	b.features(csv)
 	b.console(csv)
 }
 
