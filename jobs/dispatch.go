@@ -14,9 +14,9 @@ import (
 // the wall clock is read again at least this often.
 const longestNap = 20 * time.Second
 
-// Nap pauses until a time, a signal or the end of ctx, but never for long:
+// SleepUntil pauses until a time, a signal or the end of ctx, but never for long:
 // callers loop and look at the clock. A zero time means no time.
-func Nap(ctx context.Context, clock clockwork.Clock, until time.Time, signal <-chan struct{}) {
+func SleepUntil(ctx context.Context, clock clockwork.Clock, until time.Time, signal <-chan struct{}) {
 	pause := longestNap
 	if !until.IsZero() {
 		pause = min(pause, until.Round(0).Sub(clock.Now()))
@@ -38,7 +38,8 @@ func (q *Queue) dispatching() bool {
 
 // offer gets a queued job started.
 func (q *Queue) offer(job catalog.Job) error {
-	if q.announce(); q.dispatching() {
+	q.announce()
+	if q.dispatching() {
 		return nil
 	}
 	q.lanes[job.Kind].workers <- struct{}{}
@@ -87,7 +88,7 @@ func (q *Queue) dispatch(kind catalog.JobKind) {
 		if err != nil {
 			job.WaitUntil = time.Time{}
 		}
-		Nap(q.ctx, q.clock, job.WaitUntil, changed)
+		SleepUntil(q.ctx, q.clock, job.WaitUntil, changed)
 	}
 }
 
@@ -148,7 +149,7 @@ func (q *Queue) work(ctx context.Context, run *Run) {
 		}
 		run.unrecorded.Store(new(q.ended(run.job(), err)))
 		q.announce()
-		Nap(q.ctx, q.clock, time.Time{}, nil)
+		SleepUntil(q.ctx, q.clock, time.Time{}, nil)
 	}
 	q.mu.Lock()
 	delete(q.active, run.ID)

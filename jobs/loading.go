@@ -7,11 +7,11 @@ import (
 	"github.com/dustin/go-humanize"
 
 	"sluice/db/record"
-	"sluice/db/warehouse"
+	"sluice/db/storage"
 )
 
 // Writer takes a database's writer, and holds no worker while another change has it.
-func (r *Run) Writer(ctx context.Context, db *warehouse.Database) (*warehouse.Writer, error) {
+func (r *Run) Writer(ctx context.Context, db *storage.Database) (*storage.Writer, error) {
 	writer, free := db.TryWriter()
 	if free {
 		return writer, nil

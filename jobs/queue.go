@@ -110,8 +110,8 @@ func (q *Queue) SubmitWith(work catalog.Work, store func(*catalog.Job) error) (c
 	return job, nil
 }
 
-// Hasten lets a queued retry start now.
-func (q *Queue) Hasten(ctx context.Context, id int64) (catalog.Job, error) {
+// StartNow lets a queued retry start now.
+func (q *Queue) StartNow(ctx context.Context, id int64) (catalog.Job, error) {
 	q.moving.Lock()
 	job, err := q.catalog.Job(ctx, id)
 	if err == nil && job.Status == catalog.Queued {

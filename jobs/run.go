@@ -83,7 +83,7 @@ func (r *Run) Wait(ctx context.Context, reason string, until time.Time) error {
 	until = until.Round(0)
 	sleep := func() error {
 		for r.Now().Before(until) && ctx.Err() == nil {
-			Nap(ctx, r.queue.clock, until, nil)
+			SleepUntil(ctx, r.queue.clock, until, nil)
 		}
 		return ctx.Err()
 	}

@@ -12,11 +12,11 @@ import (
 	"sluice/connectors"
 	"sluice/db/catalog"
 	"sluice/db/datadir"
-	"sluice/db/warehouse"
+	"sluice/db/storage"
 	"sluice/jobs"
-	"sluice/jobs/access"
-	"sluice/jobs/authentication"
-	"sluice/jobs/monitor"
+	"sluice/jobs/health/monitor"
+	"sluice/jobs/source/authentication"
+	"sluice/jobs/team/access"
 )
 
 // Config is what Sluice takes from outside.
@@ -44,7 +44,7 @@ type App struct {
 	Accounts *access.Accounts
 
 	catalog         *catalog.Catalog
-	warehouse       *warehouse.Warehouse
+	storage         *storage.Storage
 	queue           *jobs.Queue
 	authentications *authentication.Service
 	monitor         *monitor.Service
@@ -62,15 +62,15 @@ func Open(ctx context.Context, config Config) (*App, error) {
 	if err != nil {
 		return nil, err
 	}
-	databases, err := warehouse.Open(config.Dir.Databases(), config.Dir.Temp(), config.Clock.Now)
+	databases, err := storage.Open(config.Dir.Databases(), config.Dir.Temp(), config.Clock.Now)
 	if err != nil {
 		return nil, errors.Join(err, store.Close())
 	}
 	app := &App{
-		catalog: store, warehouse: databases, demo: config.Demo,
+		catalog: store, storage: databases, demo: config.Demo,
 		queue: jobs.New(store, config.Clock), Accounts: access.NewAccounts(store, config.Clock),
 	}
-	if err := app.wire(ctx, config); err != nil {
+	if err := app.assemble(ctx, config); err != nil {
 		return nil, errors.Join(err, app.Close())
 	}
 	return app, nil
@@ -79,5 +79,5 @@ func Open(ctx context.Context, config Config) (*App, error) {
 // Close interrupts the running jobs and closes the stores.
 func (a *App) Close() error {
 	a.queue.Stop()
-	return errors.Join(a.warehouse.Close(), a.catalog.Close())
+	return errors.Join(a.storage.Close(), a.catalog.Close())
 }

@@ -11,8 +11,8 @@ import (
 	"sluice/connectors/option"
 	"sluice/connectors/remote"
 	shopify "sluice/connectors/shopify/fake"
-	"sluice/jobs/access"
-	"sluice/jobs/authentication"
+	"sluice/jobs/source/authentication"
+	"sluice/jobs/team/access"
 )
 
 var demoServices = []struct {

@@ -8,26 +8,26 @@ import (
 	"sluice/connectors/remote"
 	"sluice/db/secret"
 	"sluice/handlers/console"
-	"sluice/jobs/alert"
-	"sluice/jobs/audit"
-	"sluice/jobs/authentication"
-	"sluice/jobs/backup"
 	"sluice/jobs/bulk"
-	"sluice/jobs/download"
-	"sluice/jobs/erase"
+	"sluice/jobs/export/download"
+	"sluice/jobs/health/alert"
+	"sluice/jobs/health/monitor"
 	"sluice/jobs/history"
-	"sluice/jobs/monitor"
-	"sluice/jobs/people"
+	"sluice/jobs/maintenance/backup"
+	"sluice/jobs/maintenance/cleanup"
 	"sluice/jobs/query"
 	"sluice/jobs/schedule"
 	"sluice/jobs/source"
-	"sluice/jobs/spool"
-	"sluice/jobs/sso"
-	"sluice/jobs/sweep"
+	"sluice/jobs/source/authentication"
+	"sluice/jobs/source/runner"
+	"sluice/jobs/source/spool"
 	"sluice/jobs/table"
-	"sluice/jobs/transfer"
-	"sluice/jobs/undo"
-	"sluice/jobs/warehouses"
+	"sluice/jobs/table/erase"
+	"sluice/jobs/table/undo"
+	"sluice/jobs/table/warehouses"
+	"sluice/jobs/team"
+	"sluice/jobs/team/audit"
+	"sluice/jobs/team/sso"
 	"sluice/jobs/workflow"
 )
 
@@ -43,22 +43,22 @@ type features struct {
 	downloads  *download.Service
 	erase      *erase.Service
 	history    *history.Service
-	people     *people.Service
+	team       *team.Service
 	queries    *query.Service
 	sources    *source.Service
 	sso        *sso.Service
-	sweeper    *sweep.Service
+	cleanup    *cleanup.Service
 	tables     *table.Service
-	transfers  *transfer.Service
+	runner     *runner.Service
 	undo       *undo.Service
 	uploads    *spool.Uploads
 	warehouses *warehouses.Service
 	workflows  *workflow.Service
 }
 
-// wire builds the features on the stores and the handlers on the features, and
+// assemble builds the features on the stores and the handlers on the features, and
 // then puts right what the last process left unfinished.
-func (a *App) wire(ctx context.Context, config Config) error {
+func (a *App) assemble(ctx context.Context, config Config) error {
 	box, err := secret.Load(config.Dir.SecretKey(), config.SecretKey)
 	if err != nil {
 		return err
@@ -73,7 +73,7 @@ func (a *App) wire(ctx context.Context, config Config) error {
 	if err := f.queue.Recover(ctx); err != nil {
 		return err
 	}
-	return f.sweeper.Sweep(ctx, time.Time{})
+	return f.cleanup.Sweep(ctx, time.Time{})
 }
 
 // build makes each feature after those that it needs.
@@ -81,50 +81,50 @@ func (f *features) build(box *secret.Box) {
 	scheduler := schedule.New(f.Clock, f.queue)
 	f.monitor = monitor.New(f.catalog, f.queue, f.Clock)
 	f.history = &history.Service{Catalog: f.catalog, Queue: f.queue}
-	f.sweeper = &sweep.Service{Catalog: f.catalog, Dir: f.Dir, Clock: f.Clock}
+	f.cleanup = &cleanup.Service{Catalog: f.catalog, Dir: f.Dir, Clock: f.Clock}
 	f.warehouses = &warehouses.Service{
-		Catalog: f.catalog, Warehouse: f.warehouse, Box: box, Clock: f.Clock, TempDir: f.Dir.Temp(),
+		Catalog: f.catalog, Storage: f.storage, Box: box, Clock: f.Clock, TempDir: f.Dir.Temp(),
 		HTTP: remote.NewHTTPClient(remote.Dialer{AllowPrivate: true}.DialContext),
 	}
 
 	f.uploads = &spool.Uploads{Dir: f.Dir.Uploads(), Catalog: f.catalog, Clock: f.Clock}
 	f.authentications = &authentication.Service{Catalog: f.catalog, Connectors: f.Connectors, Box: box, Clock: f.Clock, DataDir: string(f.Dir)}
-	f.transfers = &transfer.Service{
-		Catalog: f.catalog, Warehouse: f.warehouse, Queue: f.queue, Connectors: f.Connectors,
+	f.runner = &runner.Service{
+		Catalog: f.catalog, Storage: f.storage, Queue: f.queue, Connectors: f.Connectors,
 		Accounts: f.Accounts, Authentications: f.authentications, Uploads: f.uploads, Dir: f.Dir, Clock: f.Clock,
 	}
 	f.sources = &source.Service{
-		Catalog: f.catalog, Warehouse: f.warehouse, Queue: f.queue, Transfers: f.transfers, Scheduler: scheduler, Clock: f.Clock,
+		Catalog: f.catalog, Storage: f.storage, Queue: f.queue, Runner: f.runner, Scheduler: scheduler, Clock: f.Clock,
 	}
-	f.bulk = &bulk.Service{Catalog: f.catalog, Warehouse: f.warehouse, Queue: f.queue, Accounts: f.Accounts, Dir: f.Dir, Clock: f.Clock}
+	f.bulk = &bulk.Service{Catalog: f.catalog, Storage: f.storage, Queue: f.queue, Accounts: f.Accounts, Dir: f.Dir, Clock: f.Clock}
 
-	f.tables = &table.Service{Warehouse: f.warehouse, Catalog: f.catalog, Clock: f.Clock}
-	f.undo = &undo.Service{Catalog: f.catalog, Warehouse: f.warehouse, Tables: f.tables, Sources: f.sources, Clock: f.Clock}
+	f.tables = &table.Service{Storage: f.storage, Catalog: f.catalog, Clock: f.Clock}
+	f.undo = &undo.Service{Catalog: f.catalog, Storage: f.storage, Tables: f.tables, Sources: f.sources, Clock: f.Clock}
 	f.erase = &erase.Service{Catalog: f.catalog, Tables: f.tables, Dir: f.Dir}
 	f.queries = &query.Service{
-		Catalog: f.catalog, Warehouse: f.warehouse, Queue: f.queue, Accounts: f.Accounts, Scheduler: scheduler, Dir: f.Dir, Clock: f.Clock,
+		Catalog: f.catalog, Storage: f.storage, Queue: f.queue, Accounts: f.Accounts, Scheduler: scheduler, Dir: f.Dir, Clock: f.Clock,
 	}
 	f.downloads = &download.Service{Tables: f.tables, Queries: f.queries, Dir: f.Dir}
 	f.workflows = &workflow.Service{
 		Catalog: f.catalog, Queue: f.queue, Scheduler: scheduler, Accounts: f.Accounts, Box: box, Clock: f.Clock,
-		Transfers: f.transfers, Sources: f.sources, Queries: f.queries, Tables: f.tables,
+		Runner: f.runner, Sources: f.sources, Queries: f.queries, Tables: f.tables,
 	}
 
-	f.people = &people.Service{Catalog: f.catalog, Warehouse: f.warehouse, Accounts: f.Accounts, Queue: f.queue, Clock: f.Clock}
+	f.team = &team.Service{Catalog: f.catalog, Storage: f.storage, Accounts: f.Accounts, Queue: f.queue, Clock: f.Clock}
 	f.sso = &sso.Service{Catalog: f.catalog, Accounts: f.Accounts, Box: box, Clock: f.Clock, RedirectURL: f.BaseURL + console.CallbackPath}
 	f.audit = &audit.Service{Catalog: f.catalog, Clock: f.Clock}
 	f.alerts = &alert.Service{Catalog: f.catalog, Queue: f.queue, Box: box, Clock: f.Clock, BaseURL: f.BaseURL}
 	f.backups = &backup.Service{
-		Catalog: f.catalog, Warehouse: f.warehouse, Queue: f.queue, Scheduler: scheduler, Accounts: f.Accounts,
+		Catalog: f.catalog, Storage: f.storage, Queue: f.queue, Scheduler: scheduler, Accounts: f.Accounts,
 		Dir: f.Dir, Clock: f.Clock, SecretKey: f.SecretKey, Version: f.Version,
 	}
 
-	f.warehouse.Cluster, f.warehouse.UndoPeriod = f.warehouses.Cluster, f.undo.Period
+	f.storage.Cluster, f.storage.UndoPeriod = f.warehouses.Cluster, f.undo.Period
 	scheduler.Add(f.sources.Book())
-	f.transfers.Register()
+	f.runner.Register()
 	f.queries.Register()
 	f.bulk.Register()
 	f.workflows.Register()
 	f.backups.Register()
-	f.background = append(f.background, scheduler.Run, f.sweeper.Run, f.tables.RunExpiry, f.alerts.Run)
+	f.background = append(f.background, scheduler.Run, f.cleanup.Run, f.tables.RunExpiry, f.alerts.Run)
 }

@@ -116,7 +116,8 @@ func TestEveryRowArrivesExactlyOnce(t *testing.T) {
 				}
 				got := s.query(c.sql)
 				slices.Sort(got)
-				if slices.Sort(want); !slices.Equal(got, want) || failures == 0 {
+				slices.Sort(want)
+				if !slices.Equal(got, want) || failures == 0 {
 					t.Errorf("after %d failed runs:\n got %v\nwant %v", failures, got, want)
 				}
 			})
@@ -204,7 +205,8 @@ func TestAppendingAFixedWindowAgainIsFlagged(t *testing.T) {
 	s.save(in, nil)
 	flags := []bool{s.succeeded(s.run()).Flagged, s.succeeded(s.run()).Flagged}
 	s.must(s.update(client.Params{"in": in, "out": client.Params{"force": true}}))
-	if flags = append(flags, s.succeeded(s.run()).Flagged); !slices.Equal(flags, []bool{false, true, false}) {
+	flags = append(flags, s.succeeded(s.run()).Flagged)
+	if !slices.Equal(flags, []bool{false, true, false}) {
 		t.Errorf("the runs were flagged as %v", flags)
 	}
 }

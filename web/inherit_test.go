@@ -39,7 +39,8 @@ func TestAConfigThatWasIssuedIsSavedUnasked(t *testing.T) {
 			})
 			add(1)
 			issued, err := client.Post[api.Issued](t.Context(), s.Client, "/api/loads", client.Params{"in": in, "database": "db", "table": "it"})
-			if s.must(err); c.underWay {
+			s.must(err)
+			if c.underWay {
 				s.save(in, nil)
 			}
 			close(held)

@@ -22,7 +22,7 @@ func layerOf(pkg string) string { return strings.Split(pkg, "/")[0] }
 func forbidden(from, to string) string {
 	leaf := slices.Contains(leafTypes, to)
 	switch {
-	case to == "db/prereq": // for packages that serve tests
+	case to == "web/webtest/prereq": // for packages that serve tests
 	case slices.Index(layers, layerOf(to)) < slices.Index(layers, layerOf(from)):
 		return "imports must point down the layers"
 	case from == "jobs" && layerOf(to) == "jobs":

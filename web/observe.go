@@ -7,8 +7,8 @@ import (
 
 	"github.com/labstack/echo/v4"
 
-	"sluice/handlers/wire"
-	"sluice/jobs/monitor"
+	"sluice/handlers/httpio"
+	"sluice/jobs/health/monitor"
 )
 
 // observe logs and times each request. It names the route's pattern and never
@@ -21,7 +21,7 @@ func observe(monitor *monitor.Service) echo.MiddlewareFunc {
 			defer func() {
 				took, response := time.Since(start), c.Response()
 				monitor.CountRequest(c.Path(), response.Status, took)
-				ctx, actor := wire.Caller(c)
+				ctx, actor := httpio.Caller(c)
 				slog.InfoContext(ctx, "request", "method", c.Request().Method, "route", c.Path(), "status", response.Status,
 					"bytes", response.Size, "ms", took.Milliseconds(), "client", c.RealIP(), "user", actor.Email)
 			}()

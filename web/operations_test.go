@@ -13,7 +13,7 @@ import (
 	"time"
 
 	"sluice/db/datadir"
-	"sluice/jobs/backup"
+	"sluice/jobs/maintenance/backup"
 	"sluice/web"
 	"sluice/web/webtest"
 )

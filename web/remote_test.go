@@ -15,9 +15,9 @@ import (
 	"sluice/connectors/conformance/store"
 	"sluice/connectors/option"
 	"sluice/db/catalog"
-	"sluice/db/prereq"
 	"sluice/handlers/api"
-	"sluice/handlers/wire"
+	"sluice/handlers/httpio"
+	"sluice/web/webtest/prereq"
 )
 
 // dropFolder is a source of files, with the folder behind it.
@@ -85,8 +85,9 @@ func TestFileSources(t *testing.T) {
 
 func appendsEachFileOnce(d *dropFolder) {
 	d.put("m.csv", "id,v\n1,a\n")
-	preview, err := client.Post[wire.Preview](d.Context(), d.Client, "/v3/bulk_loads/preview", client.Params{"in": d.in})
-	if d.must(err); len(preview.Records) != 1 {
+	preview, err := client.Post[httpio.Preview](d.Context(), d.Client, "/v3/bulk_loads/preview", client.Params{"in": d.in})
+	d.must(err)
+	if len(preview.Records) != 1 {
 		d.Errorf("the preview is %v", preview)
 	}
 	d.save(d.in, nil)

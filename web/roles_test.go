@@ -346,7 +346,8 @@ func TestEveryRouteHasARuleAndKeepsIt(t *testing.T) {
 				}
 			}
 			// The editor has shown that each route finds its object, so the admin goes on with the remains.
-			if spoilt = allowed && spoils.MatchString(route); spoilt && caller.rank != admins {
+			spoilt = allowed && spoils.MatchString(route)
+			if spoilt && caller.rank != admins {
 				e, spoilt = estate{}, false
 			}
 		}

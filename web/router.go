@@ -10,10 +10,10 @@ import (
 	"github.com/labstack/echo/v4/middleware"
 
 	"sluice/handlers/api"
+	"sluice/handlers/auditlog"
 	"sluice/handlers/console"
+	"sluice/handlers/httpio"
 	"sluice/handlers/tdapi"
-	"sluice/handlers/trail"
-	"sluice/handlers/wire"
 	"sluice/web/assets"
 )
 
@@ -30,17 +30,17 @@ func (f *features) router() *echo.Echo {
 	e.Use(middleware.RecoverWithConfig(middleware.RecoverConfig{LogErrorFunc: logPanic}), middleware.SecureWithConfig(middleware.SecureConfig{
 		ContentSecurityPolicy: contentSecurityPolicy, ContentTypeNosniff: "nosniff", XFrameOptions: "DENY", ReferrerPolicy: "same-origin",
 	}), takeTurns(2*runtime.GOMAXPROCS(0)))
-	e.Use(wire.MarkImports, trail.Record(f.audit), limitOpenPages())
+	e.Use(httpio.MarkImports, auditlog.Record(f.audit), limitOpenPages())
 	e.HTTPErrorHandler = func(err error, c echo.Context) {
 		if c.Response().Committed {
 			// Dropping the connection is the only way left to say that the body is not whole.
-			wire.Explain(c, err)
+			httpio.Explain(c, err)
 			panic(http.ErrAbortHandler)
 		}
 		c.Response().Header().Del(echo.HeaderContentType)
 		c.Response().Header().Del(echo.HeaderContentDisposition)
 		if isAPI(c.Request().URL.Path) {
-			_ = c.JSON(wire.FailureOf(c, err)) // the client may have gone
+			_ = c.JSON(httpio.FailureOf(c, err)) // the client may have gone
 		} else {
 			pages.ShowError(c, err)
 		}

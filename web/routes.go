@@ -31,7 +31,7 @@ func (f *features) addConsole(root *echo.Echo, pages *console.Handlers) {
 		History: f.history, Uploads: f.uploads, Clock: f.Clock,
 	}).Register(signedIn)
 	(&wizard.Handlers{
-		Connectors: f.Connectors, Authentications: f.authentications, Sources: f.sources, Transfers: f.transfers,
+		Connectors: f.Connectors, Authentications: f.authentications, Sources: f.sources, Runner: f.runner,
 		History: f.history, Tables: f.tables, Uploads: f.uploads, Clock: f.Clock,
 	}).Register(signedIn)
 	(&imports.Handlers{Bulk: f.bulk}).Register(signedIn)
@@ -39,8 +39,8 @@ func (f *features) addConsole(root *echo.Echo, pages *console.Handlers) {
 	(&queries.Handlers{Queries: f.queries, History: f.history, Tables: f.tables, Clock: f.Clock}).Register(signedIn)
 	(&workflows.Handlers{Workflows: f.workflows, History: f.history, Clock: f.Clock}).Register(signedIn)
 	(&download.Handlers{Downloads: f.downloads, ForSpreadsheets: true}).Register(signedIn)
-	(&people.Handlers{Team: f.people, SSO: f.sso, Audit: f.audit, JoinURL: f.joinURL}).Register(signedIn)
-	(&settings.Handlers{Accounts: f.Accounts, Alerts: f.alerts, Sweeper: f.sweeper, Clock: f.Clock}).Register(signedIn)
+	(&people.Handlers{Team: f.team, SSO: f.sso, Audit: f.audit, JoinURL: f.joinURL}).Register(signedIn)
+	(&settings.Handlers{Accounts: f.Accounts, Alerts: f.alerts, Cleanup: f.cleanup, Clock: f.Clock}).Register(signedIn)
 	(&warehouses.Handlers{Warehouses: f.warehouses}).Register(signedIn)
 	(&backups.Handlers{Backups: f.backups}).Register(signedIn)
 }
@@ -48,18 +48,18 @@ func (f *features) addConsole(root *echo.Echo, pages *console.Handlers) {
 func (f *features) addV3(root *echo.Echo) {
 	v3 := tdapi.Mount(root, f.Accounts)
 	(&tdapi.Handlers{
-		History: f.history, Queries: f.queries, Sources: f.sources, Tables: f.tables, Transfers: f.transfers, Clock: f.Clock,
+		History: f.history, Queries: f.queries, Sources: f.sources, Tables: f.tables, Runner: f.runner, Clock: f.Clock,
 	}).Register(v3)
 	(&tdapi.Imports{Bulk: f.bulk, Clock: f.Clock}).Register(v3)
 }
 
 func (f *features) addAPI(root *echo.Echo) {
 	group := api.Mount(root, f.Accounts)
-	(&api.Handlers{History: f.history, Queries: f.queries, Sources: f.sources, Transfers: f.transfers, Uploads: f.uploads}).Register(group)
+	(&api.Handlers{History: f.history, Queries: f.queries, Sources: f.sources, Runner: f.runner, Uploads: f.uploads}).Register(group)
 	(&api.Tables{Tables: f.tables, Undo: f.undo, Erase: f.erase}).Register(group)
 	(&api.Warehouses{Warehouses: f.warehouses}).Register(group)
 	(&api.Workflows{Workflows: f.workflows}).Register(group)
-	(&api.People{Accounts: f.Accounts, Team: f.people, Audit: f.audit, JoinURL: f.joinURL}).Register(group)
+	(&api.People{Accounts: f.Accounts, Team: f.team, Audit: f.audit, JoinURL: f.joinURL}).Register(group)
 	(&api.Operations{Accounts: f.Accounts, Backups: f.backups, Monitor: f.monitor}).Register(root, group)
 	(&download.Handlers{Downloads: f.downloads}).Register(group)
 }

@@ -14,9 +14,9 @@ import (
 
 	"github.com/vmihailenco/msgpack/v5"
 
-	"sluice/db/prereq"
 	"sluice/web"
 	"sluice/web/webtest"
+	"sluice/web/webtest/prereq"
 )
 
 // tdRecords returns the body of an import.

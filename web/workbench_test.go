@@ -15,7 +15,7 @@ import (
 	batch "sluice/connectors/batch/fake"
 	"sluice/db/catalog"
 	"sluice/handlers/api"
-	"sluice/jobs/erase"
+	"sluice/jobs/table/erase"
 )
 
 func (s *sluice) undo(job api.Job) (api.Undone, error) {
@@ -36,7 +36,8 @@ func TestAnUndoneRunIsReadAgainExactlyOnce(t *testing.T) {
 	s.refused(err, fmt.Sprint("First undo job ", runs[2].ID))
 	for _, run := range []api.Job{runs[2], runs[1]} {
 		undone, err := s.undo(run)
-		if s.must(err); undone.Paused != "it" {
+		s.must(err)
+		if undone.Paused != "it" {
 			t.Errorf("paused %q", undone.Paused)
 		}
 	}
@@ -76,7 +77,8 @@ func TestEraseLeavesNoTraceInTheFiles(t *testing.T) {
 		var text strings.Builder
 		text.WriteString("id,email,phone\n")
 		for i := 1; i < 3000; i++ {
-			if fmt.Fprintf(&text, "%d,p%[1]d@example.com,tel-%[1]d\n", i); i == 20 {
+			fmt.Fprintf(&text, "%d,p%[1]d@example.com,tel-%[1]d\n", i)
+			if i == 20 {
 				text.WriteString(ann + "\n")
 			}
 		}
@@ -103,7 +105,8 @@ func TestEraseLeavesNoTraceInTheFiles(t *testing.T) {
 	for _, confirm := range []bool{false, true} {
 		report, err := client.Post[erase.Report](s.Context(), s.Client, "/api/tables/db/people/erase",
 			client.Params{"column": "email", "value": email, "confirm": confirm})
-		if s.must(err); fmt.Sprint(report) != "{1 2 false 1 3 [the backup monday.tar]}" {
+		s.must(err)
+		if fmt.Sprint(report) != "{1 2 false 1 3 [the backup monday.tar]}" {
 			t.Errorf("got %+v", report)
 		}
 	}

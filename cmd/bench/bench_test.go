@@ -11,7 +11,7 @@ import (
 	"strings"
 	"testing"
 
-	"sluice/db/prereq"
+	"sluice/web/webtest/prereq"
 )
 
 // recentShell refuses a sqlite3 whose .import would try to fill a computed column.

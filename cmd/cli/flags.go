@@ -55,11 +55,13 @@ func (w *WaitFlag) String() string { return "" }
 func (w *WaitFlag) Type() string   { return "SEC" }
 
 func (w *WaitFlag) Set(value string) error {
-	if w.Asked = true; value == forever {
+	w.Asked = true
+	if value == forever {
 		return nil
 	}
 	seconds, err := strconv.ParseInt(value, 10, 32)
-	if w.Limit = time.Duration(seconds) * time.Second; err != nil || seconds < 1 {
+	w.Limit = time.Duration(seconds) * time.Second
+	if err != nil || seconds < 1 {
 		return errors.New("must be a number of seconds, above 0")
 	}
 	return nil

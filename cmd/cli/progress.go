@@ -60,7 +60,8 @@ type watched struct {
 func (w *watched) Read(buffer []byte) (int, error) {
 	const step = 4 << 20
 	n, err := w.Reader.Read(buffer)
-	if w.read += int64(n); w.read%step < int64(n) {
+	w.read += int64(n)
+	if w.read%step < int64(n) {
 		w.show(w.read)
 	}
 	return n, err

@@ -13,7 +13,7 @@ import (
 	"net/url"
 	"strings"
 
-	"sluice/handlers/wire"
+	"sluice/handlers/httpio"
 )
 
 // Client talks to one Sluice as one user.
@@ -36,7 +36,7 @@ type Params map[string]any
 // Error is the server's refusal.
 type Error struct {
 	Status int
-	wire.Failure
+	httpio.Failure
 }
 
 func (e *Error) Error() string { return e.Message }
@@ -112,7 +112,7 @@ func (c *Client) open(ctx context.Context, method, path string, body io.Reader) 
 	}
 	defer response.Body.Close()
 	refusal := &Error{Status: response.StatusCode}
-	if json.NewDecoder(io.LimitReader(response.Body, wire.MaxBodyBytes)).Decode(&refusal.Failure) != nil || refusal.Message == "" {
+	if json.NewDecoder(io.LimitReader(response.Body, httpio.MaxBodyBytes)).Decode(&refusal.Failure) != nil || refusal.Message == "" {
 		refusal.Message = fmt.Sprintf("%s answered %s; is that Sluice's address?", c.endpoint, response.Status)
 	}
 	return nil, refusal

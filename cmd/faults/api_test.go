@@ -18,7 +18,7 @@ import (
 	shopify "sluice/connectors/shopify/fake"
 	"sluice/db/catalog"
 	"sluice/handlers/api"
-	"sluice/handlers/wire"
+	"sluice/handlers/httpio"
 )
 
 var errJobFailed = errors.New("the job failed")
@@ -70,7 +70,7 @@ func (s *site) complete(ctx context.Context, path string, params client.Params) 
 
 // upload sends a file and loads it, as the console does.
 func (s *site) upload(ctx context.Context, name, content, database, table string, out client.Params) error {
-	sent, err := client.Send[wire.Upload](ctx, s.api, http.MethodPost, "/api/uploads?name="+name, strings.NewReader(content))
+	sent, err := client.Send[httpio.Upload](ctx, s.api, http.MethodPost, "/api/uploads?name="+name, strings.NewReader(content))
 	if err != nil {
 		return err
 	}

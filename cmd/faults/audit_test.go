@@ -78,7 +78,8 @@ func (s *site) whileQuiet(look func()) {
 		if jobs := s.value(s.catalog(), busy); jobs != "" {
 			return errors.New("job " + jobs)
 		}
-		if look(); s.value(s.catalog(), all) != before {
+		look()
+		if s.value(s.catalog(), all) != before {
 			return errors.New("jobs keep starting")
 		}
 		return nil
@@ -117,7 +118,8 @@ func (s *site) strays() error {
 		UNION ALL SELECT 'spool/' || load_id FROM jobs WHERE status IN ('queued', 'running', 'waiting') OR kind = 'preview'`)
 	found, err := fs.Glob(os.DirFS(filepath.Join(s.data, "work")), "*/*")
 	must(s, err)
-	if found = slices.DeleteFunc(found, func(name string) bool { return slices.Contains(owned, name) }); len(found) > 0 {
+	found = slices.DeleteFunc(found, func(name string) bool { return slices.Contains(owned, name) })
+	if len(found) > 0 {
 		return fmt.Errorf("nothing owns these in work/: %q", found)
 	}
 	return nil

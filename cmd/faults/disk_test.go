@@ -59,7 +59,8 @@ func TestFullDisk(t *testing.T) {
 	s := onSmallDisk(t).stock()
 	failures := 0
 	attempt := func(err error) {
-		if t.Helper(); err != nil {
+		t.Helper()
+		if err != nil {
 			failures++
 			s.refused(err, diskFull)
 		}
@@ -75,7 +76,8 @@ func TestFullDisk(t *testing.T) {
 	attempt(s.acknowledge("hurt", "append", chunk, s.put(t.Context(), "/v3/table/import/hurt/it/msgpack.gz", chunk.part())))
 	attempt(s.load("hurt", "append", 2000))
 	empty()
-	if s.recovered(); failures < 4 {
+	s.recovered()
+	if failures < 4 {
 		t.Errorf("only %d attempts failed", failures)
 	}
 }

@@ -87,7 +87,8 @@ func (l *sourceLane) runOnce(ctx context.Context) (fresh bool, err error) {
 	}
 	l.runs++
 	attempt, err := read(l.catalog(), `SELECT attempt FROM jobs WHERE id = ?`, id)
-	if fresh = err == nil && attempt[0] == "1"; fresh {
+	fresh = err == nil && attempt[0] == "1"
+	if fresh {
 		l.acknowledged = len(l.added)
 	}
 	return fresh, err

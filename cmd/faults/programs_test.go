@@ -12,7 +12,7 @@ import (
 	"syscall"
 	"testing"
 
-	"sluice/db/prereq"
+	"sluice/web/webtest/prereq"
 )
 
 // shell is the sqlite3 program, with a file open.

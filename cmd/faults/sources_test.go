@@ -89,7 +89,8 @@ func TestSourceThatStalls(t *testing.T) {
 	input, stalled := s.rows(100), make(chan struct{}, 2)
 	var requests atomic.Int64
 	url := s.serve(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		if fmt.Fprint(w, input.csv()); requests.Add(1) <= int64(cap(stalled)) {
+		fmt.Fprint(w, input.csv())
+		if requests.Add(1) <= int64(cap(stalled)) {
 			_ = http.NewResponseController(w).Flush()
 			stalled <- struct{}{}
 			<-r.Context().Done()

@@ -10,13 +10,13 @@ import (
 	"github.com/vmihailenco/msgpack/v5"
 
 	"sluice/db/record"
-	"sluice/jobs/export"
+	"sluice/jobs/export/encode"
 )
 
 // PrintResult prints a query's result, which has one MessagePack array a row.
 // A limit of 0 is none.
 func (p *Printer) PrintResult(result io.Reader, limit int) error {
-	arrays := export.NewArrays(result, make([]record.Column, len(p.titles)))
+	arrays := encode.NewArrays(result, make([]record.Column, len(p.titles)))
 	var batch record.Batch
 	for {
 		if err := arrays.Fill(&batch, cmp.Or(limit, math.MaxInt)-p.count); err != nil {
@@ -46,7 +46,7 @@ func EachObject(maps io.Reader, visit func(object []byte) error) error {
 		var batch record.Batch
 		object := []byte{'{'}
 		for i := range 2 * members {
-			cell, err := export.DecodeCell(decoder, &batch)
+			cell, err := encode.DecodeCell(decoder, &batch)
 			if err != nil {
 				return cutShort(err)
 			}

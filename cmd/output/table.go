@@ -14,7 +14,8 @@ import (
 func (p *Printer) texts(b *record.Batch, row int) []string {
 	texts := make([]string, len(b.Vectors))
 	for i, value := range b.Row(row) {
-		if texts[i] = value.Text; value.Kind == record.Null {
+		texts[i] = value.Text
+		if value.Kind == record.Null {
 			texts[i] = p.style.Null
 		}
 	}

@@ -123,7 +123,7 @@ func TestEventsKeepTheStartAndLeaveOutTheEnd(t *testing.T) {
 
 func TestReachability(t *testing.T) {
 	h, service := setup(t, ofEvents.With(option.Values{"profile_source": "reachability"}))
-	service.AddChanges(fake.Change{Identity: fake.Identity{CustomID: "u1", InstallationID: "i1"}, At: epoch.Add(-time.Second), Channel: "push", Reason: "UNSUBSCRIBED"})
+	service.AddChanges(fake.Reachability{Identity: fake.Identity{CustomID: "u1", InstallationID: "i1"}, At: epoch.Add(-time.Second), Channel: "push", Reason: "UNSUBSCRIBED"})
 	equal(t, h.MustFetch().Lines,
 		`{"custom_id":"u1","installation_id":"i1","event_date":"2026-11-04T05:59:59Z","channel":"push","reasons":["UNSUBSCRIBED"]}`)
 	equal(t, []string{service.Orders()[0].Body},

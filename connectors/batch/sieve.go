@@ -94,7 +94,8 @@ func (s *sieve) inWindow(flat *flattener, seen *tally) bool {
 	case at.Before(askedFrom(s.window)):
 		// Batch chose it by some other time, such as its arrival, so the run
 		// that read the record's own time has not seen it.
-		if seen.Early++; seen.Early == 1 || at.Before(seen.Earliest) {
+		seen.Early++
+		if seen.Early == 1 || at.Before(seen.Earliest) {
 			seen.Earliest = at
 		}
 		return true

@@ -98,7 +98,8 @@ func (s Suite) previews(t *testing.T) {
 func (s Suite) readsOnce(t *testing.T) {
 	h := s.harness(t, s.Many)
 	for range 3 {
-		if h.MustFetch(); len(h.Table.Lines) != s.Many {
+		h.MustFetch()
+		if len(h.Table.Lines) != s.Many {
 			t.Fatalf("the table has %d records, want %d", len(h.Table.Lines), s.Many)
 		}
 		h.Clock.Advance(time.Minute)

@@ -54,7 +54,8 @@ func locate(disk connectors.Disk, path string) (*place, error) {
 		return p, nil
 	}
 	for _, folder := range disk.Folders {
-		if folder = filepath.Clean(folder); strings.HasPrefix(path, strings.TrimSuffix(folder, separator)+separator) {
+		folder = filepath.Clean(folder)
+		if strings.HasPrefix(path, strings.TrimSuffix(folder, separator)+separator) {
 			p.root = folder
 			return p, nil
 		}

@@ -51,7 +51,8 @@ func (s *Selection) Fetch(ctx context.Context, connect Connect) (result connecto
 		return result, err
 	}
 	if s.run.Sample > 0 {
-		if entries = sample(entries); len(entries) > 0 && entries[0].Size > largestSpooledSample {
+		entries = sample(entries)
+		if len(entries) > 0 && entries[0].Size > largestSpooledSample {
 			return connectors.Result{Files: []format.File{s.inPlace(ctx, connect, entries[0])}}, nil
 		}
 	}

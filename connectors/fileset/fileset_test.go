@@ -76,7 +76,8 @@ func TestChoiceAndOrder(t *testing.T) {
 		"":                                {"path_prefix": "a/5", "incremental": "true"},
 	} {
 		_, h := open(t, paths...)
-		if h.Set(options); strings.Join(h.MustFetch().Names, " ") != want {
+		h.Set(options)
+		if strings.Join(h.MustFetch().Names, " ") != want {
 			t.Errorf("%v: got %q", options, h.MustFetch().Names)
 		}
 	}
@@ -100,7 +101,8 @@ func TestOnlyNewAndFreshFilesAreFetched(t *testing.T) {
 	s.entries[1].Size++
 	h.Clock.Advance(time.Hour)
 	for _, want := range [][]string{{"a", "fresh", "n"}, nil} {
-		if h.MustFetch(); !slices.Equal(s.copied, want) {
+		h.MustFetch()
+		if !slices.Equal(s.copied, want) {
 			t.Errorf("fetched %q, want %q", s.copied, want)
 		}
 	}
@@ -133,7 +135,8 @@ func TestARetryKeepsWhatStillHolds(t *testing.T) {
 func TestAPreviewFetchesLittle(t *testing.T) {
 	s, h := open(t, "a", "b", "c")
 	h.Sample, s.entries[1].Size = 100, 1<<40
-	if h.MustFetch(); !slices.Equal(s.copied, []string{"a"}) {
+	h.MustFetch()
+	if !slices.Equal(s.copied, []string{"a"}) {
 		t.Errorf("fetched %q", s.copied)
 	}
 

@@ -23,7 +23,8 @@ const (
 func sample(entries []Entry) []Entry {
 	var total int64
 	for i, entry := range entries {
-		if total += entry.Size; i > 0 && total > sampleBytes {
+		total += entry.Size
+		if i > 0 && total > sampleBytes {
 			return entries[:i]
 		}
 	}

@@ -63,7 +63,8 @@ func (s *Selection) Name(entry Entry) string { return s.base + entry.Path }
 
 // Wants counts a listed file, and reports whether the options ask for it.
 func (s *Selection) Wants(path string) bool {
-	if s.listed++; s.listed%1000 == 0 {
+	s.listed++
+	if s.listed%1000 == 0 {
 		s.run.Progress(humanize.Comma(int64(s.listed))+" files listed", 0, 0)
 	}
 	if !strings.HasPrefix(path, s.Prefix) || path <= s.After || !s.pattern.MatchString(path) {

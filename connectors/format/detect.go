@@ -98,14 +98,16 @@ func (r *Reader) openJSON(window *text.Window, kind string) parser {
 		Flatten: s.FlattenJSONArray == nil || *s.FlattenJSONArray,
 	}
 	if s.Root == "" && kind == JSON && len(s.Columns) == 0 {
-		if layout.Root = jsonfile.GuessRoot(window.Bytes(), &r.notes); layout.Root != nil {
+		layout.Root = jsonfile.GuessRoot(window.Bytes(), &r.notes)
+		if layout.Root != nil {
 			s.Root = layout.Root.String()
 		}
 	}
 	layout.Lines = len(layout.Root) == 0 && jsonfile.IsLines(window.Bytes(), kind == JSONLines)
 	if s.Type == "" {
 		// Saved as JSON Lines, a later file of one record is not taken for an envelope.
-		if s.Type = kind; layout.Lines && text.LineEnds(bytes.TrimSpace(window.Bytes())) > 0 {
+		s.Type = kind
+		if layout.Lines && text.LineEnds(bytes.TrimSpace(window.Bytes())) > 0 {
 			s.Type = JSONLines
 		}
 	}

@@ -82,7 +82,8 @@ func openChecked(file File, lookAhead func() error) (*input, error) {
 		return nil, damaged(err)
 	}
 	in.compressed = true
-	if plain = (&inflating{Reader: plain, stored: in.stored, unread: in.Reader, most: file.MaxPlain, lookAhead: lookAhead}); file.Size > relay.BufferBytes {
+	plain = (&inflating{Reader: plain, stored: in.stored, unread: in.Reader, most: file.MaxPlain, lookAhead: lookAhead})
+	if file.Size > relay.BufferBytes {
 		ahead, release := relay.NewReader(plain), in.release
 		in.Reader, in.release = ahead.Reader, func() { ahead.Stop(); release() }
 	} else {
@@ -153,7 +154,8 @@ func (r *inflating) Read(p []byte) (n int, err error) {
 	}
 	n, err = r.Reader.Read(p)
 	r.written += int64(n)
-	if r.err = r.check(); r.err == nil {
+	r.err = r.check()
+	if r.err == nil {
 		r.err = damaged(err)
 	}
 	return n, r.err

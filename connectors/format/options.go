@@ -69,7 +69,8 @@ func resolve(name, value string) (string, error) {
 		_, err := Options.Resolve(option.Values{name: value})
 		return "", err
 	}
-	if set[0].ShownWhen = nil; name == "charset" {
+	set[0].ShownWhen = nil
+	if name == "charset" {
 		set[0].Choices = nil // the form lists only the common ones
 	}
 	values, err := set.Resolve(option.Values{name: value})
@@ -177,7 +178,8 @@ func (s Settings) WithValues(values option.Values) (Settings, error) {
 			value = markName(value)
 		}
 		value, err := resolve(name, value)
-		if problems = append(problems, err); err != nil || value == before[name] {
+		problems = append(problems, err)
+		if err != nil || value == before[name] {
 			continue
 		}
 		if name == "header" || name == "skip_lines" {

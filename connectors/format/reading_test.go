@@ -46,7 +46,8 @@ func readAll(file File, settings Settings) (got reading, err error) {
 		}
 		got.fields = nil
 		for _, vector := range b.Vectors {
-			if got.fields = append(got.fields, vector.Field); len(vector.Cells) != b.Len() {
+			got.fields = append(got.fields, vector.Field)
+			if len(vector.Cells) != b.Len() {
 				panic(fmt.Sprintf("%q has %d cells for %d rows", vector.Name, len(vector.Cells), b.Len()))
 			}
 		}
@@ -76,7 +77,8 @@ func (r reading) String() string {
 	for _, row := range r.rows {
 		texts := make([]string, len(r.fields))
 		for i := range texts {
-			if texts[i] = "~"; i < len(row) && row[i].Kind != record.Null {
+			texts[i] = "~"
+			if i < len(row) && row[i].Kind != record.Null {
 				texts[i] = row[i].Text
 			}
 		}

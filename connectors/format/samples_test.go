@@ -11,7 +11,7 @@ import (
 
 	"go.yaml.in/yaml/v3"
 
-	"sluice/db/prereq"
+	"sluice/web/webtest/prereq"
 )
 
 func sample(t *testing.T, name string) File {
@@ -69,7 +69,8 @@ func TestW3C(t *testing.T) {
 			t.Fatalf("%d rows, want %d", len(got), len(rows))
 		}
 		for i, row := range rows {
-			if maps.DeleteFunc(got[i], func(_, value string) bool { return value == "" }); !maps.Equal(got[i], row.Describes[0]) {
+			maps.DeleteFunc(got[i], func(_, value string) bool { return value == "" })
+			if !maps.Equal(got[i], row.Describes[0]) {
 				t.Errorf("got %q, want %q", got[i], row.Describes[0])
 			}
 		}

@@ -124,7 +124,8 @@ func (s *Settings) respellChoices() error {
 			return
 		}
 		value, err := resolve(name, *setting)
-		if problems = append(problems, err); err == nil {
+		problems = append(problems, err)
+		if err == nil {
 			*setting = value
 		}
 	}
@@ -163,7 +164,8 @@ func (s Settings) withoutHeaderCount() Settings {
 	if *s.Header {
 		lines--
 	}
-	if s.SkipHeaderLines = nil; lines > 0 {
+	s.SkipHeaderLines = nil
+	if lines > 0 {
 		s.SkipLines = &lines
 	}
 	return s

@@ -39,7 +39,8 @@ func (r *Reader) openDelimited(window *text.Window) (parser, error) {
 func (r *Reader) settleDialect(window *text.Window, hint string) (delimited.Dialect, error) {
 	s := &r.settings
 	d := delimited.Dialect{Quote: markByte(s.Quote, '"'), Escape: markByte(s.Escape, 0), Comment: s.CommentLineMarker}
-	if d.Backslashes = s.BackslashEscapes == delimited.Decode; d.Backslashes && s.Quote == nil {
+	d.Backslashes = s.BackslashEscapes == delimited.Decode
+	if d.Backslashes && s.Quote == nil {
 		d.Quote = 0 // a dump quotes nothing
 	}
 	given := cmp.Or(s.Delimiter, impliedDelimiters[s.Type])
@@ -48,7 +49,8 @@ func (r *Reader) settleDialect(window *text.Window, hint string) (delimited.Dial
 	case given == "" && hint == "":
 		found := delimited.GuessDelimiter(window, d)
 		d.Delimiter = cmp.Or(found, impliedDelimiters[r.ending()], ",")
-		if s.Delimiter = found; found != "" && found != "," {
+		s.Delimiter = found
+		if found != "" && found != "," {
 			r.notes.Tell("delimiter", "The delimiter is %q.", markName(found))
 		} else if found == "" && delimited.SeemsSpaced(window) {
 			r.notes.Tell("delimiter", "The file is read as one column. Set delimiter to space if one separates its fields, or to spaces if two or more do.")
@@ -75,7 +77,8 @@ func (r *Reader) settleDialect(window *text.Window, hint string) (delimited.Dial
 	quote, escape := delimited.GuessQuoting(window, d)
 	if s.Quote == nil {
 		// That quotes are ordinary text is not saved: the next file may use them.
-		if d.Quote = quote; quote != 0 {
+		d.Quote = quote
+		if quote != 0 {
 			s.Quote = new(string(quote))
 		}
 		if quote != '"' {

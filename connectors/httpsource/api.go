@@ -84,7 +84,8 @@ func (r *reading) read(ctx context.Context, part io.Writer) error {
 		sampled := r.Run.Sample > 0 && (r.written >= r.Run.Sample || r.pages >= samplePages)
 		// A feed that has run dry gives back the cursor that it was asked with.
 		dry := len(records) == 0 && next != nil && next.String() == address.String() && r.Run.Options[moreOption] == ""
-		if address = next; err != nil || sampled || dry {
+		address = next
+		if err != nil || sampled || dry {
 			return err
 		}
 	}
@@ -113,7 +114,8 @@ func (r *reading) page(ctx context.Context, address *url.URL) (page reply, err e
 
 // checkProgress refuses paging that goes round in a circle, or never ends.
 func (r *reading) checkProgress(records []gjson.Result) error {
-	if r.emptyInARow++; len(records) > 0 {
+	r.emptyInARow++
+	if len(records) > 0 {
 		r.emptyInARow = 0
 		hash := xxh3.New()
 		for _, record := range records {
@@ -143,7 +145,8 @@ func (r *reading) write(part io.Writer, records []gjson.Result) error {
 		if len(r.key) > 0 {
 			// A record that arrives during the run pushes the last of a page onto the next.
 			hash := xxh3.HashString128(record.Raw)
-			if r.previous[hash] = true; previous[hash] {
+			r.previous[hash] = true
+			if previous[hash] {
 				continue
 			}
 		}

@@ -177,7 +177,8 @@ func TestEachRecordArrivesOnce(t *testing.T) {
 			h.MustFetch()
 		}
 		ids := h.Table.Lines.Column(t, "id")
-		if slices.Sort(ids); len(ids) != len(times) || len(slices.Compact(ids)) != len(times) {
+		slices.Sort(ids)
+		if len(ids) != len(times) || len(slices.Compact(ids)) != len(times) {
 			t.Errorf("%s: got the ids %q of %d records", format, ids, len(times))
 		}
 	}

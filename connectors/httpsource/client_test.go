@@ -74,7 +74,8 @@ type provider struct{ issued, uses atomic.Int32 }
 func (p *provider) attach(h *conformance.Harness, records int, place string) {
 	tokens := h.Listen(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		_, secret, _ := r.BasicAuth()
-		if secret, _ = url.QueryUnescape(secret); place == "body" {
+		secret, _ = url.QueryUnescape(secret)
+		if place == "body" {
 			secret = r.PostFormValue("client_secret")
 		}
 		if secret != "s3c+ret" || r.PostFormValue("grant_type") != "client_credentials" || r.PostFormValue("scope") != "a b" {
@@ -110,7 +111,8 @@ func TestOAuth2(t *testing.T) {
 
 func TestRequestsArePaced(t *testing.T) {
 	h := open(t, paged(9), option.Values{"records_path": "data.items", "requests_per_minute": "6"})
-	if h.MustFetch(); h.Clock.Since(conformance.Epoch).Round(time.Second) != 20*time.Second {
+	h.MustFetch()
+	if h.Clock.Since(conformance.Epoch).Round(time.Second) != 20*time.Second {
 		t.Errorf("three pages took the waits %v", h.Waits)
 	}
 }

@@ -41,7 +41,8 @@ func (p *pager) next(r reply, records int) (*url.URL, error) {
 	options, told := p.Run.Options, false
 	if path := options[moreOption]; path != "" {
 		more := at(r.body, path)
-		if told = isSet(more); more.Exists() && !told {
+		told = isSet(more)
+		if more.Exists() && !told {
 			return nil, nil
 		}
 	}
@@ -76,7 +77,8 @@ func (p *pager) next(r reply, records int) (*url.URL, error) {
 			p.pages, p.Quote(value.Raw), path)
 	case p.pages == 1 && records > 0:
 		// A total may count records that a filter leaves out, so an explicit end outranks it.
-		if sign = r.signOfMore(); sign == "" && !value.Exists() && at(r.body, options[recordsOption]).IsArray() {
+		sign = r.signOfMore()
+		if sign == "" && !value.Exists() && at(r.body, options[recordsOption]).IsArray() {
 			sign = r.totalAbove(records)
 		}
 	}

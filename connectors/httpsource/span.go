@@ -52,7 +52,8 @@ func (s *span) ask(address url.URL) url.URL {
 }
 
 func spell(t time.Time, format string) string {
-	switch t = t.UTC(); format {
+	t = t.UTC()
+	switch format {
 	case "datetime":
 		return t.Format(time.DateTime)
 	case "date":

@@ -17,7 +17,8 @@ var placeholder = regexp.MustCompile(`^(\{[\w -]+\}|<[\w -]+>)$`)
 
 // resolve returns the standard spelling of a value. Its errors never quote a secret.
 func (f Field) resolve(value string) (string, error) {
-	if value = strings.TrimSpace(value); value == "" {
+	value = strings.TrimSpace(value)
+	if value == "" {
 		value = f.Default
 	}
 	switch {

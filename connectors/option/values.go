@@ -48,7 +48,8 @@ func (v Values) With(other Values) Values {
 func splitList(value, separator string) []string {
 	var items []string
 	for item := range strings.SplitSeq(value, separator) {
-		if item = strings.TrimSpace(item); item != "" {
+		item = strings.TrimSpace(item)
+		if item != "" {
 			items = append(items, item)
 		}
 	}

@@ -29,7 +29,8 @@ func (a *array) toJSON(text []byte) []byte {
 			a.json, text = append(a.json, ','), text[1:]
 		default:
 			var item []byte
-			if item, text = a.cutItem(text); item != nil && a.respell != nil {
+			item, text = a.cutItem(text)
+			if item != nil && a.respell != nil {
 				item = a.respell(item)
 			}
 			a.json = a.kind.AppendJSON(a.json, item)

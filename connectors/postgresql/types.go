@@ -75,7 +75,8 @@ func scalar(name, category string, modifier int32) (kind relational.Kind, respel
 // numeric reads a type modifier: after 4 is taken off, the precision is in the
 // upper half and the scale, which may be negative, in the lowest 11 bits.
 func numeric(modifier int32) relational.Kind {
-	if modifier -= 4; modifier < 0 {
+	modifier -= 4
+	if modifier < 0 {
 		return relational.WideDecimal
 	}
 	return relational.Decimal(int(modifier>>16), int(modifier<<21>>21))

@@ -122,7 +122,8 @@ func (f *fetch) copy(part io.Writer, rows Rows, fields []record.Field) error {
 				f.run.Logf("Column %s holds %s, which only text can store. Give it type: string in out.column_options, or select nullif(%[1]s, '%[2]s')", fields[i].Name, value)
 			}
 		}
-		if line = append(line, '}', '\n'); len(line) > record.MaxRecordBytes {
+		line = append(line, '}', '\n')
+		if len(line) > record.MaxRecordBytes {
 			return ErrRowTooLarge
 		}
 		if _, err := part.Write(line); err != nil {

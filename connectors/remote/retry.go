@@ -58,7 +58,8 @@ func (c *Client) retry(ctx context.Context, attempt func() error) error {
 		reason := fmt.Sprintf("Trying %s again (try %d of %d)", c.Service, try+1, policy.Tries)
 		asked, wasAsked := errors.AsType[*askedWait](err)
 		if wasAsked {
-			if wait = asked.wait; wait > longestAskedWait {
+			wait = asked.wait
+			if wait > longestAskedWait {
 				return fault.New(fault.Temporary, "%s asks for a wait of %s: %s", c.Service, wait.Round(time.Second), err.Error())
 			}
 		}

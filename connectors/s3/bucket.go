@@ -67,7 +67,8 @@ func newBucket(run *connectors.Run) (*bucket, error) {
 	default:
 		address.Path += "/" + name
 	}
-	if b.Origin = address.String(); options[methodOption] != anonymous {
+	b.Origin = address.String()
+	if options[methodOption] != anonymous {
 		b.Sign = b.sign
 	}
 	return b, nil

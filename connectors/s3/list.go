@@ -47,7 +47,8 @@ func (b *bucket) List(ctx context.Context, selection *fileset.Selection) error {
 			return b.advise(err)
 		}
 		skipped, err := p.offer(selection, b.Run.Options.Bool(skipGlacierOption))
-		if archived += skipped; err != nil {
+		archived += skipped
+		if err != nil {
 			return err
 		}
 		if !p.IsTruncated || selection.Full() {

@@ -39,7 +39,8 @@ func (b *bucket) Copy(ctx context.Context, to io.Writer, listed fileset.Entry, s
 		if sent := response.Header.Get("Content-Range"); sent != "" {
 			_, _ = fmt.Sscanf(sent, "bytes %d-%d/%d", &first, &last, &size) // checked below
 		}
-		if changed = !isListed(entryOf(listed.Path, size, response.Header), listed); changed {
+		changed = !isListed(entryOf(listed.Path, size, response.Header), listed)
+		if changed {
 			return nil
 		}
 		if first != start {

@@ -16,7 +16,7 @@ import (
 	"sluice/connectors/conformance/store"
 	"sluice/connectors/option"
 	"sluice/db/fault"
-	"sluice/db/prereq"
+	"sluice/web/webtest/prereq"
 )
 
 // server is a real store, reached through the harness so that faults can be injected.
@@ -88,7 +88,8 @@ func (s server) listsManyFiles(t *testing.T) {
 		conformance.WriteFile(t, filepath.Join(folder, fmt.Sprintf("%04d.csv", n)), fmt.Sprint(n))
 	}
 	h.Sample = 100
-	if h.MustFetch(); len(h.Requests()) != 11 {
+	h.MustFetch()
+	if len(h.Requests()) != 11 {
 		t.Errorf("a preview made %d requests, want one page and ten files", len(h.Requests()))
 	}
 	h.Sample, h.Options["path_match_pattern"] = 0, `00[12]\.`
@@ -96,7 +97,8 @@ func (s server) listsManyFiles(t *testing.T) {
 		t.Errorf("got %q", got)
 	}
 	before := len(h.Requests())
-	if h.MustFetch(); len(h.Requests()) != before+2 {
+	h.MustFetch()
+	if len(h.Requests()) != before+2 {
 		t.Errorf("a run without new files made the requests %q, want two pages", h.Requests()[before:])
 	}
 }
@@ -120,7 +122,8 @@ func (s server) goesOnAfterABreak(t *testing.T) {
 		return conformance.Between(1, 2, conformance.CutOff)(n, r)
 	})
 	got := h.MustFetch().Lines
-	if h.Inject(nil); got[0] != "0123456789abcdef" || !slices.Equal(asked, []string{"", "", "bytes=8-15", "bytes=12-15"}) {
+	h.Inject(nil)
+	if got[0] != "0123456789abcdef" || !slices.Equal(asked, []string{"", "", "bytes=8-15", "bytes=12-15"}) {
 		t.Errorf("got %q after asking for %q", got, asked)
 	}
 }

@@ -28,7 +28,7 @@ import (
 	"sluice/connectors/conformance/store"
 	"sluice/connectors/option"
 	"sluice/db/fault"
-	"sluice/db/prereq"
+	"sluice/web/webtest/prereq"
 )
 
 func must(t testing.TB, err error) {
@@ -155,7 +155,8 @@ func oneFile() sftp.Handlers {
 func TestAPasswordGoesOnlyToThePinnedServer(t *testing.T) {
 	var received atomic.Int32
 	check := func(password string) (*ssh.Permissions, error) {
-		if received.Add(1); password != "correct horse" {
+		received.Add(1)
+		if password != "correct horse" {
 			return nil, errors.New("wrong")
 		}
 		return new(ssh.Permissions), nil
@@ -175,7 +176,8 @@ func TestAPasswordGoesOnlyToThePinnedServer(t *testing.T) {
 		h.Set(option.Values{"host": "127.0.0.1", "port": listen(t, func(conn net.Conn) { serveSFTP(conn, config) }), "user": "u", "password": "correct horse"})
 		h.MustRefuse(fault.Invalid, "is needed before signing in")
 		h.Options["host_key"] = "SHA256:" + strings.Repeat("A", 43)
-		if h.MustRefuse(fault.Invalid, "is not a key of this server"); received.Load() != 0 {
+		h.MustRefuse(fault.Invalid, "is not a key of this server")
+		if received.Load() != 0 {
 			t.Error("the password was sent to a server that is not pinned")
 		}
 		h.Options["host_key"] = ssh.FingerprintSHA256(hostKey.PublicKey())
@@ -255,7 +257,8 @@ func TestASilentServerIsGivenUp(t *testing.T) {
 			if _, err = New().Fetch(t.Context(), run); err == nil {
 				break
 			}
-			if waits[time.Since(start).Round(time.Second)] = true; fault.KindOf(err) != fault.Temporary {
+			waits[time.Since(start).Round(time.Second)] = true
+			if fault.KindOf(err) != fault.Temporary {
 				t.Fatalf("silence after %d bytes gave %v, want a temporary fault", after, err)
 			}
 		}

@@ -72,7 +72,8 @@ func (c *client) ask(ctx context.Context, call request) (reply, error) {
 		case got.tooCostly() && canShrink:
 			c.shrink(1, "The query costs more than the store allows")
 		case got.has("THROTTLED") && !got.tooCostly():
-			if throttles++; throttles == mostThrottles {
+			throttles++
+			if throttles == mostThrottles {
 				return reply{}, fault.New(fault.Temporary, "Shopify stays throttled: something else is using up this app's rate limit")
 			}
 		default:

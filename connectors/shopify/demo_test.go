@@ -25,7 +25,8 @@ func TestTheDemoFillsEveryTargetAndAddsUp(t *testing.T) {
 	tables := map[string]conformance.Lines{}
 	for name := range rowsOfSampleStore {
 		h.Set(targetNamed(name).With(option.Values{"to_date": epoch.Format(time.RFC3339)}))
-		if tables[name] = h.MustFetch().Lines; len(tables[name]) == 0 || len(h.Flags) > 0 {
+		tables[name] = h.MustFetch().Lines
+		if len(tables[name]) == 0 || len(h.Flags) > 0 {
 			t.Errorf("%s: got %d rows and the flags %q", name, len(tables[name]), h.Flags)
 		}
 	}

@@ -119,7 +119,8 @@ func (r *reader) take(ctx context.Context, listed node) error {
 		if err := r.part.Encode(row); err != nil {
 			return err
 		}
-		if r.written++; r.written == int64(r.run.Sample) {
+		r.written++
+		if r.written == int64(r.run.Sample) {
 			return errSampled
 		}
 	}

@@ -14,7 +14,7 @@ import (
 
 	"sluice/connectors/option"
 	"sluice/connectors/shopify/fake"
-	"sluice/db/prereq"
+	"sluice/web/webtest/prereq"
 )
 
 func shopifySchema(t *testing.T) *ast.Schema {

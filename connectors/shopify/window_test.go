@@ -100,7 +100,8 @@ func TestABackfillOfYearsIsSplitAndResumed(t *testing.T) {
 	var searches []string
 	s.onQuery(func(query fake.Query) {
 		if strings.Contains(query.Text, "orders(") {
-			if searches = append(searches, fmt.Sprint(query.Variables["search"])); len(searches) == 4 {
+			searches = append(searches, fmt.Sprint(query.Variables["search"]))
+			if len(searches) == 4 {
 				s.Inject(conformance.Between(0, 999, conformance.Answer(http.StatusServiceUnavailable, "")))
 			}
 		}

@@ -102,7 +102,8 @@ func (c *Catalog) redact(ctx context.Context, table, name string, edit Edit, con
 		for err == nil && rows.Next() {
 			var id int64
 			var text string
-			if err = rows.Scan(&id, &text); edit(text) != text {
+			err = rows.Scan(&id, &text)
+			if edit(text) != text {
 				err = update(ctx, tx, table, columns{{name, edit(text)}}, id)
 			}
 		}

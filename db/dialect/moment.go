@@ -30,7 +30,8 @@ func (c *clock) zoneAt(args []value, i int) (*time.Location, error) {
 }
 
 func (c *clock) zone(name string) (zone *time.Location, err error) {
-	if zone = c.zones[name]; zone != nil {
+	zone = c.zones[name]
+	if zone != nil {
 		return zone, nil
 	}
 	if zone, err = findZone(name); err == nil {

@@ -33,7 +33,8 @@ func parse(sql string, lexeme *regexp.Regexp) Statement {
 	for at := 0; at < len(sql); {
 		found := lexeme.FindStringSubmatchIndex(sql[at:])
 		t := token{text: sql[at : at+found[1]], start: at, end: at + found[1]}
-		if at = t.end; found[2] >= 0 {
+		at = t.end
+		if found[2] >= 0 {
 			continue
 		}
 		if t.text == "(" {

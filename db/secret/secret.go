@@ -39,7 +39,8 @@ func Load(keyFile, key string) (*Box, error) {
 			return nil, fmt.Errorf("secret key: %w", err)
 		}
 	}
-	if material = bytes.TrimSpace(material); len(material) < shortestKey {
+	material = bytes.TrimSpace(material)
+	if len(material) < shortestKey {
 		return nil, fmt.Errorf("the secret key (SLUICE_SECRET_KEY, or %s) must have at least %d characters", keyFile, shortestKey)
 	}
 	sum := sha256.Sum256(material)

@@ -72,7 +72,8 @@ func (g *gatherer) original() *lib.Tsqlite3_io_methods { return at[lib.Tsqlite3_
 
 func (g *gatherer) flush(tls *libc.TLS, file uintptr) int32 {
 	size := g.size
-	if g.size = 0; size == 0 {
+	g.size = 0
+	if size == 0 {
 		return lib.SQLITE_OK
 	}
 	block := at[lib.Tsqlite3_file](file).FpMethods + unsafe.Offsetof(g.block)

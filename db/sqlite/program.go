@@ -31,7 +31,8 @@ func (p *parameter) set(cell record.Cell, text uintptr, size int) bool {
 		p.Fflags = lib.MEM_Int
 		setInteger(&p.Fu, cell.Int())
 	case record.Float:
-		if p.Fflags, p.Fu.Fr = lib.MEM_Real, cell.Float(); math.IsNaN(p.Fu.Fr) {
+		p.Fflags, p.Fu.Fr = lib.MEM_Real, cell.Float()
+		if math.IsNaN(p.Fu.Fr) {
 			p.Fflags = lib.MEM_Null
 		}
 	default:
@@ -49,7 +50,8 @@ func (s *Stmt) packIndex(rootPage int64) {
 	steps := array[lib.TVdbeOp](program.FaOp, int(program.FnOp))
 	for i := range steps {
 		if step := &steps[i]; step.Fopcode == lib.OP_OpenWrite {
-			if step.Fp5 &^= lib.OPFLAG_BULKCSR; int64(step.Fp2) == rootPage {
+			step.Fp5 &^= lib.OPFLAG_BULKCSR
+			if int64(step.Fp2) == rootPage {
 				step.Fp5 |= lib.OPFLAG_BULKCSR
 			}
 		}

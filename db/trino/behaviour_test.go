@@ -8,14 +8,14 @@ import (
 	"time"
 
 	"sluice/connectors/conformance/store"
-	"sluice/db/prereq"
 	"sluice/db/record"
 	"sluice/db/record/recordtest"
+	"sluice/db/storage"
+	"sluice/db/storage/browse"
+	"sluice/db/storage/sandbox"
 	"sluice/db/trino"
 	"sluice/db/trino/testserver"
-	"sluice/db/warehouse"
-	"sluice/db/warehouse/browse"
-	"sluice/db/warehouse/sandbox"
+	"sluice/web/webtest/prereq"
 )
 
 // behaviour is what a database does, wherever its rows live.
@@ -68,8 +68,8 @@ func keepsValuesExactly(s *shop) {
 	s.ok(err)
 	s.equal(recordtest.Spec(types[:7])+" none", columns)
 
-	_, err = s.tryLoad(into(record.Append), warehouse.Outcome{}, rows("n:double", row{0.5, 1}))
-	_, inexact := errors.AsType[*warehouse.InexactError](err)
+	_, err = s.tryLoad(into(record.Append), storage.Outcome{}, rows("n:double", row{0.5, 1}))
+	_, inexact := errors.AsType[*storage.InexactError](err)
 	s.equal(inexact, "true")
 }
 
@@ -93,7 +93,7 @@ func loadsAndUndoes(s *shop) {
 	s.holds("y:long time:long", "")
 
 	s.refused(s.undo(widened), "First undo")
-	for _, entry := range []warehouse.Entry{emptied, renewed, truncated, unchanged, widened} {
+	for _, entry := range []storage.Entry{emptied, renewed, truncated, unchanged, widened} {
 		s.ok(s.undo(entry))
 	}
 	s.holds("a:long u time:long", "1,null,10")
@@ -104,7 +104,7 @@ func loadsAndUndoes(s *shop) {
 
 func merges(s *shop) {
 	s.load(into(record.Append), rows("id:long a:string n:long", row{1, "old", 1, 10}, row{1, "twin", 2, 11}, row{2, "stays", 3, 12}))
-	merged, err := s.tryLoad(into(record.Merge, "id"), warehouse.Outcome{KeepTime: true},
+	merged, err := s.tryLoad(into(record.Merge, "id"), storage.Outcome{KeepTime: true},
 		rows("id:long a:string b:long", row{1, "first", 5, 99}, row{3, "new", 6, 20}, row{1, nil, 7, 99}))
 	s.ok(err)
 	s.equal([]int64{merged.Counts.Loaded, merged.Counts.Skipped, merged.Updated, merged.RowsAfter}, "[2 1 1 4]")
@@ -114,17 +114,17 @@ func merges(s *shop) {
 	s.load(into(record.Merge, "id"), rows("id:long n:double", row{2, 0.5, 1}, row{4, 1.5, 2}))
 	s.holds("id:long a:string n:double time:long", "1,old,1.0,10;1,twin,2.0,11;2,stays,0.5,1;4,null,1.5,2")
 	s.equal(must(s.db().Table(s.Context(), "t")).NewestTime.Unix(), "11")
-	s.refused(errorOf(s.tryLoad(into(record.Merge, "key"), warehouse.Outcome{}, rows("id:long", row{1, 1}))), `no column "key"`)
+	s.refused(errorOf(s.tryLoad(into(record.Merge, "key"), storage.Outcome{}, rows("id:long", row{1, 1}))), `no column "key"`)
 }
 
 func changesTables(s *shop) {
 	ctx := s.Context()
-	s.ok(s.write(func(w *warehouse.Writer) error {
+	s.ok(s.write(func(w *storage.Writer) error {
 		must(w.CreateTable(ctx, "first", ""))
 		return w.RenameTable(ctx, "first", "t", false)
 	}))
 	s.load(into(record.Append), rows("a:long", row{7, 1}))
-	s.ok(s.write(func(w *warehouse.Writer) error {
+	s.ok(s.write(func(w *storage.Writer) error {
 		s.ok(w.SetColumns(ctx, "t", recordtest.Columns("a:long b:date")))
 		s.ok(w.Retype(ctx, "t", "a", record.String))
 		return w.DeleteTable(ctx, "t")
@@ -132,7 +132,7 @@ func changesTables(s *shop) {
 	s.refused(errorOf(s.db().Table(ctx, "t")), "does not exist")
 	s.ok(s.undo(must(s.db().DeletedTables(ctx))[0].Entry))
 	s.holds("a:string time:long b:date", "7,1,null")
-	s.ok(s.undo(warehouse.Entry{ID: must(s.db().Ledger(ctx, "t", 0, 1)).Newest}))
+	s.ok(s.undo(storage.Entry{ID: must(s.db().Ledger(ctx, "t", 0, 1)).Newest}))
 	s.holds("a:long time:long b:date", "7,1,null")
 	s.ok(s.Delete(ctx, s.name))
 	s.create(s.name)
@@ -140,13 +140,14 @@ func changesTables(s *shop) {
 
 // commitsOnceThroughACrash stops Sluice once the rows are published. On Trino that is before the entry is settled.
 func commitsOnceThroughACrash(s *shop) {
-	first := warehouse.Plan{LoadID: "one", Table: "t", Mode: record.Append, Source: "feed"}
-	entry, err := s.tryLoad(first, warehouse.Outcome{Cursor: record.Cursor{"id": "1"}}, rows("id:long", row{1, 1}))
+	first := storage.Plan{LoadID: "one", Table: "t", Mode: record.Append, Source: "feed"}
+	entry, err := s.tryLoad(first, storage.Outcome{Cursor: record.Cursor{"id": "1"}}, rows("id:long", row{1, 1}))
 	s.ok(err)
-	second, next := first, warehouse.Outcome{Cursor: record.Cursor{"id": "2"}, Files: []warehouse.LoadedFile{{Name: "b.csv"}}}
+	second, next := first, storage.Outcome{Cursor: record.Cursor{"id": "2"}, Files: []storage.LoadedFile{{Name: "b.csv"}}}
 	second.LoadID, second.CursorVersion = "two", entry.ID
 	s.line.armedBy, s.line.cutAt = "INSERT", "SELECT"
-	if _, err = s.tryLoad(second, next, rows("id:long late:string", row{2, "x", 2})); s.cluster != nil {
+	_, err = s.tryLoad(second, next, rows("id:long late:string", row{2, "x", 2}))
+	if s.cluster != nil {
 		s.refused(err, "not yet known")
 		s.refused(errorOf(s.Database(s.Context(), s.name)), "not yet known")
 	}
@@ -157,7 +158,7 @@ func commitsOnceThroughACrash(s *shop) {
 	s.equal(must(s.db().Position(s.Context(), "t", "feed")).Cursor, "map[id:2]")
 	s.equal(len(must(s.db().Seen(s.Context(), "t", "feed", 0))), "2")
 	s.equal(must(s.db().Files(s.Context(), "t"))[0].Name, "b.csv")
-	s.equal(errors.Is(errorOf(s.tryLoad(second, next, rows("id:long", row{2, 2}))), warehouse.ErrCommitted), "true")
+	s.equal(errors.Is(errorOf(s.tryLoad(second, next, rows("id:long", row{2, 2}))), storage.ErrCommitted), "true")
 	s.holds("id:long time:long late:string", "1,1,null;2,2,x")
 	s.ok(s.undo(entry))
 	s.equal(must(s.db().Position(s.Context(), "t", "feed")).Cursor, "map[id:1]")

@@ -75,7 +75,8 @@ func (s *statement) follow(ctx context.Context, each func(page) error) (err erro
 	for s.NextURI != "" && s.Error == nil && err == nil {
 		var next page
 		if err = s.cluster.call(ctx, http.MethodGet, s.NextURI, s.session, "", &next); err == nil {
-			if s.page = next; each != nil && s.Error == nil {
+			s.page = next
+			if each != nil && s.Error == nil {
 				err = each(next)
 			}
 		}

@@ -1,5 +1,5 @@
 // Package trino keeps rows in Iceberg tables, through a Trino cluster. It knows
-// the statements and how to tell whether one took effect; db/warehouse keeps the ledger.
+// the statements and how to tell whether one took effect; db/storage keeps the ledger.
 package trino
 
 import (

@@ -10,8 +10,8 @@ import (
 
 	"sluice/db/record"
 	"sluice/db/record/recordtest"
-	"sluice/db/warehouse"
-	"sluice/db/warehouse/sandbox"
+	"sluice/db/storage"
+	"sluice/db/storage/sandbox"
 )
 
 func filesIn(dir string) (found []string) {
@@ -33,7 +33,7 @@ func settlesWhatWasCutShort(s *shop) {
 
 	// The column is added, and the statement never starts.
 	s.line.armedBy, s.line.cutAt = "ALTER", "ALTER"
-	s.refused(errorOf(s.tryLoad(plan, warehouse.Outcome{}, more)), "not yet known")
+	s.refused(errorOf(s.tryLoad(plan, storage.Outcome{}, more)), "not yet known")
 	s.equal(len(filesIn(staging)), "1")
 	s.restart()
 	s.holds("id:long time:long", "1,1")
@@ -42,7 +42,7 @@ func settlesWhatWasCutShort(s *shop) {
 	// The statement is left running. Whichever way that ends, trying again loads its rows once.
 	plan.Mode = record.Truncate
 	s.line.armedBy, s.line.polls = "CREATE OR REPLACE", 3
-	s.refused(errorOf(s.tryLoad(plan, warehouse.Outcome{}, more)), "not yet known")
+	s.refused(errorOf(s.tryLoad(plan, storage.Outcome{}, more)), "not yet known")
 	s.restart()
 	if _, committed, _ := s.db().Committed(s.Context(), plan.LoadID); !committed {
 		s.holds("id:long time:long", "1,1")
@@ -55,10 +55,10 @@ func settlesWhatWasCutShort(s *shop) {
 	defer cancel()
 	s.line.armedBy, s.line.polls, s.line.instead = "INSERT", 6, cancel
 	last, want := rows("id:long", row{3, 3}), "2,2,x;3,3,null"
-	if err := s.write(func(w *warehouse.Writer) error {
+	if err := s.write(func(w *storage.Writer) error {
 		load := must(w.Begin(ctx, into(record.Append)))
 		s.ok(load.Write(ctx, recordtest.Columns(last.spec), recordtest.Batch(last.rows...)))
-		return errorOf(load.Commit(ctx, warehouse.Outcome{Counts: record.Counts{Loaded: 1}}))
+		return errorOf(load.Commit(ctx, storage.Outcome{Counts: record.Counts{Loaded: 1}}))
 	}); err != nil {
 		s.equal(err, "context canceled")
 		want = "2,2,x"
@@ -74,7 +74,7 @@ func movesAfterAFailedTry(s *shop) {
 	must(s.Create(s.Context(), s.name))
 	plan := into(record.Append)
 	plan.Source = "feed"
-	entry, err := s.tryLoad(plan, warehouse.Outcome{Cursor: record.Cursor{"id": "1"}}, rows("id:long ok:boolean j:json none", row{1, true, "[1]", nil, 1}))
+	entry, err := s.tryLoad(plan, storage.Outcome{Cursor: record.Cursor{"id": "1"}}, rows("id:long ok:boolean j:json none", row{1, true, "[1]", nil, 1}))
 	s.ok(err)
 	s.line.armedBy, s.line.cutAt = `CREATE TABLE "iceberg"`, "SELECT"
 	s.refused(errorOf(s.Move(s.Context(), s.name, "lake")), "cannot be reached")
@@ -126,12 +126,12 @@ func confinesQueries(s *shop) {
 	s.equal(s.query("SELECT secret FROM t WHERE TD_TIME_RANGE(time, '1970-01-02', '1970-01-03')"), "2")
 
 	s.refused(errorOf(s.db().Profile(ctx, "t", "secret")), "not supported on Trino")
-	s.refused(errorOf(s.db().FindErasure(ctx, warehouse.Subject{Table: "t", Column: "secret", Value: "1"})), "not supported on Trino")
+	s.refused(errorOf(s.db().FindErasure(ctx, storage.Subject{Table: "t", Column: "secret", Value: "1"})), "not supported on Trino")
 	s.refused(s.db().Export(ctx, filepath.Join(s.TempDir(), "copy")), "not supported on Trino")
 	s.refused(s.Rename(ctx, s.name, "other"), "not supported on Trino")
-	s.ok(s.write(func(w *warehouse.Writer) error {
+	s.ok(s.write(func(w *storage.Writer) error {
 		s.refused(w.RenameColumn(ctx, "t", "secret", "open"), "not supported on Trino")
-		s.refused(w.Configure(ctx, "t", warehouse.TableSettings{ExpireDays: 1}), "not supported on Trino")
+		s.refused(w.Configure(ctx, "t", storage.TableSettings{ExpireDays: 1}), "not supported on Trino")
 		s.refused(w.AddIndex(ctx, "t", "secret"), "not supported on Trino")
 		return nil
 	}))
@@ -151,9 +151,9 @@ func followsOtherWriters(s *shop) {
 	s.refused(s.undo(entry), "another program")
 	s.equal(s.load(into(record.Append), rows("", row{2})).RowsAfter, "4")
 	s.outside("ALTER TABLE iceberg.others.t ADD COLUMN theirs bigint")
-	s.refused(errorOf(s.tryLoad(into(record.Append), warehouse.Outcome{}, rows("theirs:long", row{1, 4}))), "changed the columns")
+	s.refused(errorOf(s.tryLoad(into(record.Append), storage.Outcome{}, rows("theirs:long", row{1, 4}))), "changed the columns")
 	s.outside("INSERT INTO iceberg.others.t VALUES (3, 3)")
-	s.refused(errorOf(s.tryLoad(into(record.Append), warehouse.Outcome{}, rows("", row{4}))), "5 rows in Trino, but its ledger knows of 4")
+	s.refused(errorOf(s.tryLoad(into(record.Append), storage.Outcome{}, rows("", row{4}))), "5 rows in Trino, but its ledger knows of 4")
 }
 
 func stagesOnS3(s *shop, buckets string) {
@@ -164,5 +164,5 @@ func stagesOnS3(s *shop, buckets string) {
 	s.holds("id:long time:long", "1,1")
 	s.equal(filesIn(buckets), "[]")
 	own.S3.SecretAccessKey = "mistyped"
-	s.refused(errorOf(s.tryLoad(into(record.Append), warehouse.Outcome{}, rows("id:long", row{2, 2}))), "S3 answered 403")
+	s.refused(errorOf(s.tryLoad(into(record.Append), storage.Outcome{}, rows("id:long", row{2, 2}))), "S3 answered 403")
 }

@@ -16,9 +16,9 @@ import (
 	"sluice/db/fault"
 	"sluice/db/record"
 	"sluice/db/record/recordtest"
+	"sluice/db/storage"
+	"sluice/db/storage/sandbox"
 	"sluice/db/trino"
-	"sluice/db/warehouse"
-	"sluice/db/warehouse/sandbox"
 )
 
 var now = time.Date(2026, 9, 21, 0, 0, 0, 0, time.UTC)
@@ -26,7 +26,7 @@ var now = time.Date(2026, 9, 21, 0, 0, 0, 0, time.UTC)
 // shop is one database, in its file or in a cluster.
 type shop struct {
 	*testing.T
-	*warehouse.Warehouse
+	*storage.Storage
 	name, dir string
 	// cluster is nil for SQLite.
 	cluster *trino.Cluster
@@ -50,7 +50,7 @@ func (s *shop) create(name string) {
 }
 
 func (s *shop) start() {
-	s.Warehouse = must(warehouse.Open(s.dir, filepath.Join(s.dir, "temp"), func() time.Time { return now }))
+	s.Storage = must(storage.Open(s.dir, filepath.Join(s.dir, "temp"), func() time.Time { return now }))
 	s.Cluster = func(context.Context, string) (*trino.Cluster, error) {
 		tapped := *s.cluster
 		tapped.HTTP = &http.Client{Transport: s.line}
@@ -133,9 +133,9 @@ func (s *shop) refused(err error, message string) {
 	}
 }
 
-func (s *shop) db() *warehouse.Database { return must(s.Database(s.Context(), s.name)) }
+func (s *shop) db() *storage.Database { return must(s.Database(s.Context(), s.name)) }
 
-func (s *shop) write(change func(*warehouse.Writer) error) error {
+func (s *shop) write(change func(*storage.Writer) error) error {
 	writer := must(s.db().Writer(s.Context()))
 	defer writer.Release()
 	return change(writer)
@@ -152,20 +152,21 @@ type chunk struct {
 func rows(spec string, rows ...row) chunk { return chunk{spec, rows} }
 
 // into is a plan for the table t.
-func into(mode record.Mode, keys ...string) warehouse.Plan {
-	return warehouse.Plan{Table: "t", Mode: mode, MergeKeys: keys}
+func into(mode record.Mode, keys ...string) storage.Plan {
+	return storage.Plan{Table: "t", Mode: mode, MergeKeys: keys}
 }
 
-func (s *shop) tryLoad(plan warehouse.Plan, outcome warehouse.Outcome, chunks ...chunk) (entry warehouse.Entry, err error) {
-	return entry, s.write(func(writer *warehouse.Writer) error {
+func (s *shop) tryLoad(plan storage.Plan, outcome storage.Outcome, chunks ...chunk) (entry storage.Entry, err error) {
+	return entry, s.write(func(writer *storage.Writer) error {
 		load, err := writer.Begin(s.Context(), plan)
 		for _, c := range chunks {
-			if outcome.Counts.Loaded += int64(len(c.rows)); err == nil {
+			outcome.Counts.Loaded += int64(len(c.rows))
+			if err == nil {
 				err = load.Write(s.Context(), recordtest.Columns(c.spec), recordtest.Batch(c.rows...))
 			}
 		}
 		if err == nil && plan.Source != "" {
-			err = load.Remember(s.Context(), []warehouse.Identity{{byte(plan.CursorVersion)}}, 1)
+			err = load.Remember(s.Context(), []storage.Identity{{byte(plan.CursorVersion)}}, 1)
 		}
 		if err == nil {
 			entry, err = load.Commit(s.Context(), outcome)
@@ -174,15 +175,15 @@ func (s *shop) tryLoad(plan warehouse.Plan, outcome warehouse.Outcome, chunks ..
 	})
 }
 
-func (s *shop) load(plan warehouse.Plan, chunks ...chunk) warehouse.Entry {
+func (s *shop) load(plan storage.Plan, chunks ...chunk) storage.Entry {
 	s.Helper()
-	entry, err := s.tryLoad(plan, warehouse.Outcome{}, chunks...)
+	entry, err := s.tryLoad(plan, storage.Outcome{}, chunks...)
 	s.ok(err)
 	return entry
 }
 
-func (s *shop) undo(entry warehouse.Entry) error {
-	return s.write(func(w *warehouse.Writer) error { return errorOf(w.Undo(s.Context(), entry.ID, "")) })
+func (s *shop) undo(entry storage.Entry) error {
+	return s.write(func(w *storage.Writer) error { return errorOf(w.Undo(s.Context(), entry.ID, "")) })
 }
 
 // try returns a query's rows as "1,a;2,null", sorted.

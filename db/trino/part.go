@@ -84,7 +84,8 @@ func parquetValue(batch *record.Batch, cell record.Cell, to record.Type) parquet
 
 // endBatch follows the writes of all fields.
 func (p *part) endBatch(batch *record.Batch) error {
-	if p.taken += len(batch.Data); p.taken-p.flushed < groupBytes {
+	p.taken += len(batch.Data)
+	if p.taken-p.flushed < groupBytes {
 		return nil
 	}
 	p.flushed = p.taken

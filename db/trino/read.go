@@ -44,7 +44,8 @@ func (c *Cluster) read(ctx context.Context, session http.Header, sql string, emi
 				vector.Cells = append(vector.Cells, cell)
 			}
 			line++
-			if batch.Lines = append(batch.Lines, line); batch.Full() {
+			batch.Lines = append(batch.Lines, line)
+			if batch.Full() {
 				if err := emit(&batch); err != nil {
 					return err
 				}

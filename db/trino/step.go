@@ -96,7 +96,8 @@ func (s Schema) Publish(ctx context.Context, step *Step, store func() error) (er
 // Settle makes sure that a step has ended, and leaves its table wholly before
 // or wholly after it. It returns the table's snapshot, or 0 after a rename.
 func (s Schema) Settle(ctx context.Context, step Step) (tookEffect bool, snapshot int64, err error) {
-	if tookEffect = step.succeeded; !tookEffect && step.Query != "" {
+	tookEffect = step.succeeded
+	if !tookEffect && step.Query != "" {
 		if err = s.stop(ctx, step.Query); err == nil {
 			tookEffect, err = s.tookEffect(ctx, step)
 		}

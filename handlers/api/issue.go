@@ -6,9 +6,9 @@ import (
 	"github.com/labstack/echo/v4"
 
 	"sluice/db/record"
-	"sluice/handlers/wire"
+	"sluice/handlers/httpio"
 	"sluice/jobs/query"
-	"sluice/jobs/transfer"
+	"sluice/jobs/source/runner"
 )
 
 // Issued names a job that was queued.
@@ -16,20 +16,20 @@ type Issued struct {
 	JobID int64 `json:"job_id"`
 }
 
-func (h *Handlers) issueLoad(c echo.Context, p *wire.Params) error {
-	order := transfer.Order{
+func (h *Handlers) issueLoad(c echo.Context, p *httpio.Params) error {
+	order := runner.Order{
 		Config: p.Config(), Database: p.String("database"), Table: p.String("table"), Create: true,
 		Title: p.String("title"), DomainKey: p.String("domain_key"),
 	}
 	if err := p.Err(); err != nil {
 		return err
 	}
-	ctx, actor := wire.Caller(c)
-	job, err := h.Transfers.Issue(ctx, actor, order)
-	return wire.Reply(c, Issued{JobID: job.ID}, err)
+	ctx, actor := httpio.Caller(c)
+	job, err := h.Runner.Issue(ctx, actor, order)
+	return httpio.Reply(c, Issued{JobID: job.ID}, err)
 }
 
-func (h *Handlers) issueQuery(c echo.Context, p *wire.Params) error {
+func (h *Handlers) issueQuery(c echo.Context, p *httpio.Params) error {
 	order := query.Order{
 		Spec: query.Spec{SQL: p.String("query")}, Database: p.String("database"),
 		DomainKey: p.String("domain_key"), ScheduledAt: p.UnixTime("scheduled_time"),
@@ -43,7 +43,7 @@ func (h *Handlers) issueQuery(c echo.Context, p *wire.Params) error {
 	if err := p.Err(); err != nil {
 		return err
 	}
-	ctx, actor := wire.Caller(c)
+	ctx, actor := httpio.Caller(c)
 	job, err := h.Queries.Issue(ctx, actor, order)
-	return wire.Reply(c, Issued{JobID: job.ID}, err)
+	return httpio.Reply(c, Issued{JobID: job.ID}, err)
 }

@@ -9,9 +9,9 @@ import (
 	"sluice/db/catalog"
 	"sluice/db/fault"
 	"sluice/db/record"
-	"sluice/handlers/wire"
+	"sluice/handlers/httpio"
 	"sluice/jobs"
-	"sluice/jobs/export"
+	"sluice/jobs/export/encode"
 )
 
 const longestWait = time.Minute
@@ -40,15 +40,15 @@ type LogLine struct {
 }
 
 // followJob answers as soon as the job ends, or after wait_ms.
-func (h *Handlers) followJob(c echo.Context, p *wire.Params) error {
+func (h *Handlers) followJob(c echo.Context, p *httpio.Params) error {
 	wait, after := min(max(p.Int("wait_ms", 0), 0), longestWait.Milliseconds()), p.Int("after", 0)
 	if err := p.Err(); err != nil {
 		return err
 	}
-	ctx, actor := wire.Caller(c)
+	ctx, actor := httpio.Caller(c)
 	waiting, cancel := context.WithTimeout(ctx, time.Duration(wait)*time.Millisecond)
 	defer cancel()
-	job, err := h.History.Await(waiting, actor, wire.PathID(c, "job"))
+	job, err := h.History.Await(waiting, actor, httpio.PathID(c, "job"))
 	if err != nil {
 		return err
 	}
@@ -58,24 +58,24 @@ func (h *Handlers) followJob(c echo.Context, p *wire.Params) error {
 	for i, line := range lines {
 		log[i] = LogLine{ID: line.ID, At: line.At, Level: line.Level, Text: line.Text}
 	}
-	return wire.Reply(c, Job{
+	return httpio.Reply(c, Job{
 		ID: job.ID, Kind: job.Kind, Status: job.Status, Progress: job.Progress, WaitReason: job.WaitReason, WaitUntil: job.WaitUntil,
 		Counts: job.Counts, Flagged: job.Flagged, Error: job.Error, Remedy: job.Remedy, RetryID: job.RetryID, Log: log,
 	}, err)
 }
 
-func (h *Handlers) rerunJob(c echo.Context, p *wire.Params) error {
+func (h *Handlers) rerunJob(c echo.Context, p *httpio.Params) error {
 	remedy := p.Bool("remedy")
 	if err := p.Err(); err != nil {
 		return err
 	}
-	ctx, actor := wire.Caller(c)
-	job, err := h.Sources.RunAgain(ctx, actor, wire.PathID(c, "job"), remedy)
-	return wire.Reply(c, Issued{JobID: job.ID}, err)
+	ctx, actor := httpio.Caller(c)
+	job, err := h.Sources.RunAgain(ctx, actor, httpio.PathID(c, "job"), remedy)
+	return httpio.Reply(c, Issued{JobID: job.ID}, err)
 }
 
 func (h *Handlers) jobRejects(c echo.Context) error {
-	ctx, actor := wire.Caller(c)
+	ctx, actor := httpio.Caller(c)
 	c.Response().Header().Set(echo.HeaderContentType, "text/csv; charset=utf-8")
-	return h.History.ExportRejects(ctx, actor, wire.PathID(c, "job"), export.Delimited(c.Response(), ','))
+	return h.History.ExportRejects(ctx, actor, httpio.PathID(c, "job"), encode.Delimited(c.Response(), ','))
 }

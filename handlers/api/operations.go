@@ -5,10 +5,10 @@ import (
 
 	"github.com/labstack/echo/v4"
 
-	"sluice/handlers/wire"
-	"sluice/jobs/access"
-	"sluice/jobs/backup"
-	"sluice/jobs/monitor"
+	"sluice/handlers/httpio"
+	"sluice/jobs/health/monitor"
+	"sluice/jobs/maintenance/backup"
+	"sluice/jobs/team/access"
 )
 
 // MetricsPath is outside Prefix, since that is where Prometheus looks.
@@ -24,30 +24,30 @@ type Operations struct {
 // Register adds the routes.
 func (h *Operations) Register(root *echo.Echo, api *echo.Group) {
 	root.GET("/healthz", h.showHealth)
-	root.GET(MetricsPath, h.showMetrics, wire.RequireKey(h.Accounts))
-	api.GET("/backup", wire.WithParams(h.sendBackup))
+	root.GET(MetricsPath, h.showMetrics, httpio.RequireKey(h.Accounts))
+	api.GET("/backup", httpio.WithParams(h.sendBackup))
 }
 
 func (h *Operations) showHealth(c echo.Context) error {
 	if err := h.Monitor.Check(c.Request().Context()); err != nil {
-		_, message := wire.Explain(c, err)
+		_, message := httpio.Explain(c, err)
 		return c.String(http.StatusServiceUnavailable, message+"\n")
 	}
 	return c.String(http.StatusOK, "ok\n")
 }
 
 func (h *Operations) showMetrics(c echo.Context) error {
-	ctx, actor := wire.Caller(c)
+	ctx, actor := httpio.Caller(c)
 	c.Response().Header().Set(echo.HeaderContentType, "text/plain; version=0.0.4; charset=utf-8")
 	return h.Monitor.WriteMetrics(ctx, actor, c.Response())
 }
 
-func (h *Operations) sendBackup(c echo.Context, p *wire.Params) error {
+func (h *Operations) sendBackup(c echo.Context, p *httpio.Params) error {
 	withKey := p.Bool("with_key")
 	if err := p.Err(); err != nil {
 		return err
 	}
-	ctx, actor := wire.Caller(c)
+	ctx, actor := httpio.Caller(c)
 	c.Response().Header().Set(echo.HeaderContentType, "application/gzip")
 	c.Response().Header().Set(echo.HeaderCacheControl, "no-store")
 	return h.Backups.Stream(ctx, actor, withKey, c.Response())

@@ -9,16 +9,16 @@ import (
 
 	"sluice/db/catalog"
 	"sluice/db/fault"
-	"sluice/handlers/wire"
-	"sluice/jobs/access"
-	"sluice/jobs/audit"
-	"sluice/jobs/people"
+	"sluice/handlers/httpio"
+	"sluice/jobs/team"
+	"sluice/jobs/team/access"
+	"sluice/jobs/team/audit"
 )
 
 // People serves users, their keys, restricted databases and the audit log.
 type People struct {
 	Accounts *access.Accounts
-	Team     *people.Service
+	Team     *team.Service
 	Audit    *audit.Service
 	// JoinURL returns the one-time link for a token.
 	JoinURL func(token string) string
@@ -26,12 +26,12 @@ type People struct {
 
 // Register adds the routes.
 func (h *People) Register(api *echo.Group) {
-	api.POST("/keys", wire.WithParams(h.createKey))
+	api.POST("/keys", httpio.WithParams(h.createKey))
 	api.GET("/users", h.listUsers)
-	api.POST("/users", wire.WithParams(h.createUser))
-	api.POST("/users/reset_password", wire.WithParams(h.resetPassword))
-	api.POST("/databases/:database/access", wire.WithParams(h.setAccess))
-	api.GET("/audit", wire.WithParams(h.searchAudit))
+	api.POST("/users", httpio.WithParams(h.createUser))
+	api.POST("/users/reset_password", httpio.WithParams(h.resetPassword))
+	api.POST("/databases/:database/access", httpio.WithParams(h.setAccess))
+	api.GET("/audit", httpio.WithParams(h.searchAudit))
 }
 
 // Key is a new API key. It is never sent again.
@@ -39,14 +39,14 @@ type Key struct {
 	Key string `json:"key"`
 }
 
-func (h *People) createKey(c echo.Context, p *wire.Params) error {
+func (h *People) createKey(c echo.Context, p *httpio.Params) error {
 	order := access.KeyOrder{Name: p.String("name"), User: p.String("user"), ImportOnly: p.Bool("import_only")}
 	if err := p.Err(); err != nil {
 		return err
 	}
-	ctx, actor := wire.Caller(c)
+	ctx, actor := httpio.Caller(c)
 	key, err := h.Accounts.CreateKey(ctx, actor, order)
-	return wire.Reply(c, Key{Key: key}, err)
+	return httpio.Reply(c, Key{Key: key}, err)
 }
 
 type User struct {
@@ -57,12 +57,12 @@ type User struct {
 }
 
 func (h *People) listUsers(c echo.Context) error {
-	found, err := h.Team.List(wire.Caller(c))
+	found, err := h.Team.List(httpio.Caller(c))
 	users := make([]User, len(found))
 	for i, user := range found {
 		users[i] = User{Email: user.Email, Role: user.Role, State: user.State, SignedInAt: user.SignedInAt}
 	}
-	return wire.Reply(c, users, err)
+	return httpio.Reply(c, users, err)
 }
 
 // Invitation has the one-time link, unless a password was given.
@@ -74,23 +74,23 @@ func (h *People) invited(c echo.Context, token string, err error) error {
 	if token == "" {
 		return done(c, err)
 	}
-	return wire.Reply(c, Invitation{Link: h.JoinURL(token)}, err)
+	return httpio.Reply(c, Invitation{Link: h.JoinURL(token)}, err)
 }
 
-func (h *People) createUser(c echo.Context, p *wire.Params) error {
-	ctx, actor := wire.Caller(c)
+func (h *People) createUser(c echo.Context, p *httpio.Params) error {
+	ctx, actor := httpio.Caller(c)
 	token, err := h.Team.Invite(ctx, actor, p.String("email"), catalog.Role(p.String("role")), p.String("password"))
 	return h.invited(c, token, err)
 }
 
-func (h *People) resetPassword(c echo.Context, p *wire.Params) error {
-	ctx, actor := wire.Caller(c)
+func (h *People) resetPassword(c echo.Context, p *httpio.Params) error {
+	ctx, actor := httpio.Caller(c)
 	token, err := h.Team.ResetPassword(ctx, actor, p.String("email"), p.String("password"))
 	return h.invited(c, token, err)
 }
 
-func (h *People) setAccess(c echo.Context, p *wire.Params) error {
-	ctx, actor := wire.Caller(c)
+func (h *People) setAccess(c echo.Context, p *httpio.Params) error {
+	ctx, actor := httpio.Caller(c)
 	var members []string
 	p.Decode("members", &members, "a list of emails")
 	switch {
@@ -104,7 +104,7 @@ func (h *People) setAccess(c echo.Context, p *wire.Params) error {
 	return done(c, h.Team.Restrict(ctx, actor, c.Param("database"), members))
 }
 
-func (h *People) searchAudit(c echo.Context, p *wire.Params) error {
+func (h *People) searchAudit(c echo.Context, p *httpio.Params) error {
 	filter := catalog.AuditFilter{
 		Words: strings.Fields(p.String("q")), Kind: catalog.AuditKind(p.String("kind")), Before: p.Int("before", 0), Limit: int(p.IntIn("limit", 100, 1, 1000)),
 	}
@@ -114,7 +114,7 @@ func (h *People) searchAudit(c echo.Context, p *wire.Params) error {
 	if filter.Kind != "" && !slices.Contains(catalog.AuditKinds, filter.Kind) {
 		return fault.Field("kind", "must be one of %v", catalog.AuditKinds)
 	}
-	ctx, actor := wire.Caller(c)
+	ctx, actor := httpio.Caller(c)
 	entries, err := h.Audit.Search(ctx, actor, filter)
-	return wire.Reply(c, append([]catalog.AuditEntry{}, entries...), err)
+	return httpio.Reply(c, append([]catalog.AuditEntry{}, entries...), err)
 }

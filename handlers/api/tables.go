@@ -4,11 +4,11 @@ import (
 	"github.com/labstack/echo/v4"
 
 	"sluice/db/record"
-	"sluice/db/warehouse"
-	"sluice/handlers/wire"
-	"sluice/jobs/erase"
+	"sluice/db/storage"
+	"sluice/handlers/httpio"
 	"sluice/jobs/table"
-	"sluice/jobs/undo"
+	"sluice/jobs/table/erase"
+	"sluice/jobs/table/undo"
 )
 
 // Tables serves tables' columns, and changes to tables.
@@ -21,9 +21,9 @@ type Tables struct {
 // Register adds the routes.
 func (h *Tables) Register(api *echo.Group) {
 	api.GET("/tables/:database/:table/columns", h.listColumns)
-	api.POST("/tables/:database/:table/retype", wire.WithParams(h.retypeColumn))
-	api.POST("/tables/:database/:table/restore", wire.WithParams(h.restoreTable))
-	api.POST("/tables/:database/:table/erase", wire.WithParams(h.eraseRows))
+	api.POST("/tables/:database/:table/retype", httpio.WithParams(h.retypeColumn))
+	api.POST("/tables/:database/:table/restore", httpio.WithParams(h.restoreTable))
+	api.POST("/tables/:database/:table/erase", httpio.WithParams(h.eraseRows))
 	api.POST("/jobs/:job/undo", h.undoJob)
 }
 
@@ -34,17 +34,17 @@ type Column struct {
 }
 
 func (h *Tables) listColumns(c echo.Context) error {
-	ctx, actor := wire.Caller(c)
+	ctx, actor := httpio.Caller(c)
 	table, err := h.Tables.Table(ctx, actor, c.Param("database"), c.Param("table"))
 	columns := make([]Column, len(table.Columns))
 	for i, column := range table.Columns {
 		columns[i] = Column{Name: column.Name, Type: column.Type}
 	}
-	return wire.Reply(c, columns, err)
+	return httpio.Reply(c, columns, err)
 }
 
-func (h *Tables) retypeColumn(c echo.Context, p *wire.Params) error {
-	ctx, actor := wire.Caller(c)
+func (h *Tables) retypeColumn(c echo.Context, p *httpio.Params) error {
+	ctx, actor := httpio.Caller(c)
 	return done(c, h.Tables.Retype(ctx, actor, c.Param("database"), c.Param("table"), p.String("column"), record.Type(p.String("type"))))
 }
 
@@ -62,32 +62,32 @@ func undone(r undo.Result) Undone {
 }
 
 func (h *Tables) undoJob(c echo.Context) error {
-	ctx, actor := wire.Caller(c)
-	change, err := h.Undo.ChangeOf(ctx, actor, wire.PathID(c, "job"))
+	ctx, actor := httpio.Caller(c)
+	change, err := h.Undo.ChangeOf(ctx, actor, httpio.PathID(c, "job"))
 	if err != nil {
 		return err
 	}
 	result, err := h.Undo.Undo(ctx, actor, change, "")
-	return wire.Reply(c, undone(result), err)
+	return httpio.Reply(c, undone(result), err)
 }
 
-func (h *Tables) restoreTable(c echo.Context, p *wire.Params) error {
-	ctx, actor := wire.Caller(c)
+func (h *Tables) restoreTable(c echo.Context, p *httpio.Params) error {
+	ctx, actor := httpio.Caller(c)
 	result, err := h.Undo.Restore(ctx, actor, c.Param("database"), c.Param("table"), p.String("as"))
-	return wire.Reply(c, undone(result), err)
+	return httpio.Reply(c, undone(result), err)
 }
 
 // eraseRows only counts, unless it is confirmed.
-func (h *Tables) eraseRows(c echo.Context, p *wire.Params) error {
+func (h *Tables) eraseRows(c echo.Context, p *httpio.Params) error {
 	act := h.Erase.Find
 	if p.Bool("confirm") {
 		act = h.Erase.Erase
 	}
-	subject := warehouse.Subject{Table: c.Param("table"), Column: p.String("column"), Value: p.String("value")}
+	subject := storage.Subject{Table: c.Param("table"), Column: p.String("column"), Value: p.String("value")}
 	if err := p.Err(); err != nil {
 		return err
 	}
-	ctx, actor := wire.Caller(c)
+	ctx, actor := httpio.Caller(c)
 	report, err := act(ctx, actor, erase.Order{Database: c.Param("database"), Subject: subject})
-	return wire.Reply(c, report, err)
+	return httpio.Reply(c, report, err)
 }

@@ -6,9 +6,9 @@ import (
 	"github.com/labstack/echo/v4"
 
 	"sluice/connectors/option"
-	"sluice/handlers/wire"
-	"sluice/jobs/access"
-	"sluice/jobs/warehouses"
+	"sluice/handlers/httpio"
+	"sluice/jobs/table/warehouses"
+	"sluice/jobs/team/access"
 )
 
 // Warehouses serves the Trino warehouses, and puts databases in them.
@@ -39,37 +39,37 @@ type WarehouseList struct {
 }
 
 func (h *Warehouses) list(c echo.Context) error {
-	all, err := h.Warehouses.List(wire.Caller(c))
+	all, err := h.Warehouses.List(httpio.Caller(c))
 	list := WarehouseList{Warehouses: []Warehouse{}}
 	for _, w := range all {
 		list.Warehouses = append(list.Warehouses, Warehouse{w.Name, w.Options, append([]string{}, w.Databases...)})
 	}
-	return wire.Reply(c, list, err)
+	return httpio.Reply(c, list, err)
 }
 
 func saveWarehouse(save func(context.Context, access.Actor, string, option.Values) error) echo.HandlerFunc {
-	return wire.WithParams(func(c echo.Context, p *wire.Params) error {
+	return httpio.WithParams(func(c echo.Context, p *httpio.Params) error {
 		values, err := warehouses.ParseConfig(p.String("yaml"))
 		if err != nil {
 			return err
 		}
-		ctx, actor := wire.Caller(c)
+		ctx, actor := httpio.Caller(c)
 		return done(c, save(ctx, actor, c.Param("name"), values))
 	})
 }
 
 func (h *Warehouses) delete(c echo.Context) error {
-	ctx, actor := wire.Caller(c)
+	ctx, actor := httpio.Caller(c)
 	return done(c, h.Warehouses.Delete(ctx, actor, c.Param("name")))
 }
 
 func (h *Warehouses) test(c echo.Context) error {
-	ctx, actor := wire.Caller(c)
+	ctx, actor := httpio.Caller(c)
 	return done(c, h.Warehouses.Test(ctx, actor, c.Param("name")))
 }
 
 func (h *Warehouses) createDatabase(c echo.Context) error {
-	ctx, actor := wire.Caller(c)
+	ctx, actor := httpio.Caller(c)
 	return done(c, h.Warehouses.CreateDatabase(ctx, actor, c.Param("database"), c.Param("name")))
 }
 
@@ -79,12 +79,12 @@ type Moved struct {
 }
 
 func (h *Warehouses) moveDatabase(c echo.Context) error {
-	ctx, actor := wire.Caller(c)
+	ctx, actor := httpio.Caller(c)
 	old, err := h.Warehouses.Move(ctx, actor, c.Param("database"), c.Param("name"))
-	return wire.Reply(c, Moved{old}, err)
+	return httpio.Reply(c, Moved{old}, err)
 }
 
 func (h *Warehouses) deleteOldFile(c echo.Context) error {
-	_, actor := wire.Caller(c)
+	_, actor := httpio.Caller(c)
 	return done(c, h.Warehouses.DeleteOldFile(actor, c.Param("database")))
 }

@@ -6,7 +6,7 @@ import (
 	"github.com/labstack/echo/v4"
 
 	"sluice/db/catalog"
-	"sluice/handlers/wire"
+	"sluice/handlers/httpio"
 	"sluice/jobs/workflow"
 )
 
@@ -22,7 +22,7 @@ func (h *Workflows) Register(api *echo.Group) {
 	api.DELETE("/projects/:project", h.deleteProject)
 
 	api.GET("/projects/:project/secrets", h.listSecrets)
-	api.PUT("/projects/:project/secrets/:key", wire.WithParams(h.setSecret))
+	api.PUT("/projects/:project/secrets/:key", httpio.WithParams(h.setSecret))
 	api.DELETE("/projects/:project/secrets/:key", h.deleteSecret)
 
 	api.POST("/projects/:project/workflows/:workflow/start", h.start)
@@ -93,11 +93,11 @@ func projectOf(project workflow.Project) Project {
 
 // readOrder reads what a push, a start and a rerun may send.
 func readOrder(c echo.Context) (workflow.Order, error) {
-	p, err := wire.ReadParams(c)
+	p, err := httpio.ReadParams(c)
 	if err != nil {
 		return workflow.Order{}, err
 	}
-	order := workflow.Order{Project: wire.PathText(c, "project"), Workflow: p.String("workflow"), Session: p.String("session")}
+	order := workflow.Order{Project: httpio.PathText(c, "project"), Workflow: p.String("workflow"), Session: p.String("session")}
 	order.Directory = p.String("directory")
 	const shape = "a JSON object whose values are strings"
 	p.Decode("files", &order.Files, shape)
@@ -106,12 +106,12 @@ func readOrder(c echo.Context) (workflow.Order, error) {
 }
 
 func (h *Workflows) listProjects(c echo.Context) error {
-	projects, err := h.Workflows.Projects(wire.Caller(c))
+	projects, err := h.Workflows.Projects(httpio.Caller(c))
 	shown := make([]Project, len(projects))
 	for i, project := range projects {
 		shown[i] = projectOf(project)
 	}
-	return wire.Reply(c, shown, err)
+	return httpio.Reply(c, shown, err)
 }
 
 func (h *Workflows) push(c echo.Context) error {
@@ -119,38 +119,38 @@ func (h *Workflows) push(c echo.Context) error {
 	if err != nil {
 		return err
 	}
-	ctx, actor := wire.Caller(c)
+	ctx, actor := httpio.Caller(c)
 	unset, err := h.Workflows.Push(ctx, actor, order.Project, order.Folder)
 	if err != nil {
 		return err
 	}
 	project, err := h.Workflows.Project(ctx, actor, order.Project)
-	return wire.Reply(c, Pushed{Project: projectOf(project), UnsetSecrets: unset}, err)
+	return httpio.Reply(c, Pushed{Project: projectOf(project), UnsetSecrets: unset}, err)
 }
 
 func (h *Workflows) deleteProject(c echo.Context) error {
-	ctx, actor := wire.Caller(c)
-	return done(c, h.Workflows.Delete(ctx, actor, wire.PathText(c, "project")))
+	ctx, actor := httpio.Caller(c)
+	return done(c, h.Workflows.Delete(ctx, actor, httpio.PathText(c, "project")))
 }
 
 func (h *Workflows) listSecrets(c echo.Context) error {
-	ctx, actor := wire.Caller(c)
-	secrets, err := h.Workflows.Secrets(ctx, actor, wire.PathText(c, "project"))
+	ctx, actor := httpio.Caller(c)
+	secrets, err := h.Workflows.Secrets(ctx, actor, httpio.PathText(c, "project"))
 	shown := make([]ProjectSecret, len(secrets))
 	for i, secret := range secrets {
 		shown[i] = ProjectSecret{Key: secret.Name, SetAt: secret.SetAt}
 	}
-	return wire.Reply(c, shown, err)
+	return httpio.Reply(c, shown, err)
 }
 
-func (h *Workflows) setSecret(c echo.Context, p *wire.Params) error {
-	ctx, actor := wire.Caller(c)
-	return done(c, h.Workflows.SetSecret(ctx, actor, wire.PathText(c, "project"), wire.PathText(c, "key"), p.String("value")))
+func (h *Workflows) setSecret(c echo.Context, p *httpio.Params) error {
+	ctx, actor := httpio.Caller(c)
+	return done(c, h.Workflows.SetSecret(ctx, actor, httpio.PathText(c, "project"), httpio.PathText(c, "key"), p.String("value")))
 }
 
 func (h *Workflows) deleteSecret(c echo.Context) error {
-	ctx, actor := wire.Caller(c)
-	return done(c, h.Workflows.DeleteSecret(ctx, actor, wire.PathText(c, "project"), wire.PathText(c, "key")))
+	ctx, actor := httpio.Caller(c)
+	return done(c, h.Workflows.DeleteSecret(ctx, actor, httpio.PathText(c, "project"), httpio.PathText(c, "key")))
 }
 
 func (h *Workflows) start(c echo.Context) error {
@@ -158,22 +158,22 @@ func (h *Workflows) start(c echo.Context) error {
 	if err != nil {
 		return err
 	}
-	ctx, actor := wire.Caller(c)
-	order.Workflow = wire.PathText(c, "workflow")
+	ctx, actor := httpio.Caller(c)
+	order.Workflow = httpio.PathText(c, "workflow")
 	job, err := h.Workflows.Start(ctx, actor, order)
-	return wire.Reply(c, Issued{JobID: job.ID}, err)
+	return httpio.Reply(c, Issued{JobID: job.ID}, err)
 }
 
 func (h *Workflows) pause(paused bool) echo.HandlerFunc {
 	return func(c echo.Context) error {
-		ctx, actor := wire.Caller(c)
-		return done(c, h.Workflows.SetPaused(ctx, actor, wire.PathText(c, "project"), wire.PathText(c, "workflow"), paused))
+		ctx, actor := httpio.Caller(c)
+		return done(c, h.Workflows.SetPaused(ctx, actor, httpio.PathText(c, "project"), httpio.PathText(c, "workflow"), paused))
 	}
 }
 
 func (h *Workflows) showRun(c echo.Context) error {
-	ctx, actor := wire.Caller(c)
-	run, err := h.Workflows.Run(ctx, actor, wire.PathID(c, "run"))
+	ctx, actor := httpio.Caller(c)
+	run, err := h.Workflows.Run(ctx, actor, httpio.PathID(c, "run"))
 	shown := WorkflowRun{
 		ID: run.ID, Project: run.Project.Name, Workflow: run.Workflow, Status: run.Status, SessionTime: run.SessionTime, RerunID: run.RerunID,
 	}
@@ -182,7 +182,7 @@ func (h *Workflows) showRun(c echo.Context) error {
 			Name: task.Name, Operator: task.Operator, Status: task.Status, JobID: task.JobID, Error: task.Error, DownloadFile: task.Download,
 		})
 	}
-	return wire.Reply(c, shown, err)
+	return httpio.Reply(c, shown, err)
 }
 
 func (h *Workflows) rerun(c echo.Context) error {
@@ -190,7 +190,7 @@ func (h *Workflows) rerun(c echo.Context) error {
 	if err != nil {
 		return err
 	}
-	ctx, actor := wire.Caller(c)
-	job, err := h.Workflows.Rerun(ctx, actor, wire.PathID(c, "run"), order)
-	return wire.Reply(c, Issued{JobID: job.ID}, err)
+	ctx, actor := httpio.Caller(c)
+	job, err := h.Workflows.Rerun(ctx, actor, httpio.PathID(c, "run"), order)
+	return httpio.Reply(c, Issued{JobID: job.ID}, err)
 }

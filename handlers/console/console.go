@@ -14,8 +14,8 @@ import (
 
 	"sluice/db/fault"
 	"sluice/handlers/console/respond"
-	"sluice/handlers/wire"
-	"sluice/jobs/access"
+	"sluice/handlers/httpio"
+	"sluice/jobs/team/access"
 	"sluice/views/kit"
 	"sluice/views/pages"
 )
@@ -42,8 +42,8 @@ func (h *Handlers) guard(next echo.HandlerFunc) echo.HandlerFunc {
 		if origins.Check(request) != nil {
 			return fault.New(fault.Forbidden, "another site sent this request, so it was refused")
 		}
-		if c.Path() != wire.ConsoleUploadPath {
-			request.Body = http.MaxBytesReader(c.Response(), request.Body, wire.MaxBodyBytes)
+		if c.Path() != httpio.ConsoleUploadPath {
+			request.Body = http.MaxBytesReader(c.Response(), request.Body, httpio.MaxBodyBytes)
 			// Left to the handlers, a form that cannot be read would pass for an empty one.
 			if _, err := c.FormParams(); err != nil {
 				return fault.New(fault.Invalid, "the form could not be read: %v", err)
@@ -73,7 +73,7 @@ func (h *Handlers) requireSession(next echo.HandlerFunc) echo.HandlerFunc {
 		if request.Method != http.MethodGet && !hmac.Equal([]byte(sent), []byte(frame.CSRF)) {
 			return fault.New(fault.Forbidden, "this page is from an earlier sign-in; go back, reload it and try again")
 		}
-		wire.SetActor(c, actor)
+		httpio.SetActor(c, actor)
 		if err := mayOpen(actor, request); err != nil {
 			return err
 		}
@@ -94,7 +94,7 @@ func (h *Handlers) frame(c echo.Context) kit.Frame {
 
 // ShowError answers a request that failed with a page.
 func (h *Handlers) ShowError(c echo.Context, err error) {
-	status, message := wire.Explain(c, err)
+	status, message := httpio.Explain(c, err)
 	title := "That did not work"
 	if status == http.StatusNotFound {
 		title = "Not found"

@@ -8,9 +8,9 @@ import (
 
 	"sluice/db/fault"
 	"sluice/handlers/console/respond"
-	"sluice/handlers/wire"
-	"sluice/jobs/access"
-	"sluice/jobs/sso"
+	"sluice/handlers/httpio"
+	"sluice/jobs/team/access"
+	"sluice/jobs/team/sso"
 	"sluice/views/kit"
 	"sluice/views/pages"
 )
@@ -90,7 +90,8 @@ func (h *Entrance) signInPage(c echo.Context, refusal error) error {
 	if next := c.QueryParam("next"); next != "" {
 		query = "?next=" + url.QueryEscape(next)
 	}
-	if form.Action = "/login" + query; on {
+	form.Action = "/login" + query
+	if on {
 		form.SSO = ssoPath + query
 	}
 	return respond.Form(c, refusal, pages.SignIn(form))
@@ -147,7 +148,7 @@ func (h *Entrance) enter(c echo.Context, session, next string) error {
 	if err != nil {
 		return err
 	}
-	wire.SetActor(c, actor)
+	httpio.SetActor(c, actor)
 	KeepSession(c, session)
 	return respond.Redirect(c, respond.LocalPath(next, "/"))
 }

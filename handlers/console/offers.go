@@ -5,7 +5,7 @@ import (
 	"regexp"
 	"strings"
 
-	"sluice/jobs/access"
+	"sluice/jobs/team/access"
 )
 
 // These only keep pages from offering what would be refused; jobs refuses the deeds themselves.

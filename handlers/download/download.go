@@ -9,9 +9,9 @@ import (
 	"github.com/labstack/echo/v4"
 
 	"sluice/handlers/console/respond"
-	"sluice/handlers/wire"
-	"sluice/jobs/download"
-	"sluice/jobs/export"
+	"sluice/handlers/httpio"
+	"sluice/jobs/export/download"
+	"sluice/jobs/export/encode"
 	"sluice/jobs/table"
 )
 
@@ -30,7 +30,7 @@ func (h *Handlers) Register(group *echo.Group) {
 }
 
 func (h *Handlers) sendDatabase(c echo.Context) error {
-	ctx, actor := wire.Caller(c)
+	ctx, actor := httpio.Caller(c)
 	return h.Downloads.Database(ctx, actor, c.Param("database"), receiver(c))
 }
 
@@ -39,17 +39,17 @@ func (h *Handlers) sendTable(c echo.Context) error {
 	if err != nil {
 		return err
 	}
-	ctx, actor := wire.Caller(c)
+	ctx, actor := httpio.Caller(c)
 	return h.Downloads.Table(ctx, actor, c.Param("database"), c.Param("table"), view, h.request(c), receiver(c))
 }
 
 func (h *Handlers) sendResult(c echo.Context) error {
-	ctx, actor := wire.Caller(c)
-	return h.Downloads.Result(ctx, actor, wire.PathID(c, "job"), h.request(c), receiver(c))
+	ctx, actor := httpio.Caller(c)
+	return h.Downloads.Result(ctx, actor, httpio.PathID(c, "job"), h.request(c), receiver(c))
 }
 
 func (h *Handlers) request(c echo.Context) download.Request {
-	return download.Request{Format: cmp.Or(export.Format(c.QueryParam("format")), export.CSV), ForSpreadsheets: h.ForSpreadsheets}
+	return download.Request{Format: cmp.Or(encode.Format(c.QueryParam("format")), encode.CSV), ForSpreadsheets: h.ForSpreadsheets}
 }
 
 // receiver relies on the router, which drops the connection if an error follows the first byte.

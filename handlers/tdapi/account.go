@@ -5,7 +5,7 @@ import (
 
 	"github.com/labstack/echo/v4"
 
-	"sluice/handlers/wire"
+	"sluice/handlers/httpio"
 )
 
 // Account is the whole of one Sluice, as far as the caller may read it.
@@ -21,7 +21,7 @@ type Account struct {
 }
 
 func (h *Handlers) showAccount(c echo.Context) error {
-	databases, err := h.Tables.Databases(wire.Caller(c))
+	databases, err := h.Tables.Databases(httpio.Caller(c))
 	if err != nil {
 		return err
 	}

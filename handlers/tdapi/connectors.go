@@ -11,7 +11,7 @@ import (
 	"sluice/db/catalog"
 	"sluice/db/fault"
 	"sluice/db/record"
-	"sluice/handlers/wire"
+	"sluice/handlers/httpio"
 	"sluice/jobs/source"
 )
 
@@ -46,7 +46,7 @@ func (h *Handlers) connectorOf(c echo.Context, saved catalog.Source) (Connector,
 	if err != nil {
 		return Connector{}, err
 	}
-	ctx, actor := wire.Caller(c)
+	ctx, actor := httpio.Caller(c)
 	// A source is still listed when its database cannot be read.
 	standing, _ := h.Sources.Standing(ctx, actor, saved.ID)
 	return Connector{
@@ -64,18 +64,18 @@ func orNull(text string) *string {
 }
 
 func (h *Handlers) namedSource(c echo.Context) (catalog.Source, error) {
-	ctx, actor := wire.Caller(c)
-	return h.Sources.ByName(ctx, actor, wire.PathText(c, "name"))
+	ctx, actor := httpio.Caller(c)
+	return h.Sources.ByName(ctx, actor, httpio.PathText(c, "name"))
 }
 
 func (h *Handlers) replyWithConnector(c echo.Context, saved catalog.Source, warnings []string) error {
 	connector, err := h.connectorOf(c, saved)
 	connector.Warnings = warnings
-	return wire.Reply(c, connector, err)
+	return httpio.Reply(c, connector, err)
 }
 
 func (h *Handlers) listConnectors(c echo.Context) error {
-	ctx, actor := wire.Caller(c)
+	ctx, actor := httpio.Caller(c)
 	sources, err := h.Sources.List(ctx, actor, catalog.SourceFilter{})
 	if err != nil {
 		return err
@@ -97,11 +97,11 @@ func (h *Handlers) showConnector(c echo.Context) error {
 	return h.replyWithConnector(c, saved, nil)
 }
 
-func (h *Handlers) createConnector(c echo.Context, p *wire.Params) error {
-	return h.saveConnector(c, p, source.Change{Definition: source.Definition{InferTime: true}})
+func (h *Handlers) createConnector(c echo.Context, p *httpio.Params) error {
+	return h.saveConnector(c, p, source.Edit{Definition: source.Definition{InferTime: true}})
 }
 
-func (h *Handlers) updateConnector(c echo.Context, p *wire.Params) error {
+func (h *Handlers) updateConnector(c echo.Context, p *httpio.Params) error {
 	saved, err := h.namedSource(c)
 	if err != nil {
 		return err
@@ -110,14 +110,14 @@ func (h *Handlers) updateConnector(c echo.Context, p *wire.Params) error {
 	if err != nil {
 		return err
 	}
-	return h.saveConnector(c, p, source.Change{ID: saved.ID, Definition: definition})
+	return h.saveConnector(c, p, source.Edit{ID: saved.ID, Definition: definition})
 }
 
-func (h *Handlers) saveConnector(c echo.Context, p *wire.Params, change source.Change) error {
+func (h *Handlers) saveConnector(c echo.Context, p *httpio.Params, change source.Edit) error {
 	if err := applyParams(p, &change); err != nil {
 		return err
 	}
-	ctx, actor := wire.Caller(c)
+	ctx, actor := httpio.Caller(c)
 	saved, err := h.Sources.Save(ctx, actor, change)
 	if err != nil {
 		return err
@@ -131,7 +131,7 @@ func (h *Handlers) saveConnector(c echo.Context, p *wire.Params, change source.C
 }
 
 // applyParams lays the parameters that were sent over a change.
-func applyParams(p *wire.Params, change *source.Change) error {
+func applyParams(p *httpio.Params, change *source.Edit) error {
 	if p.HasConfig() || change.ID == 0 {
 		timeColumn := change.Config.Out.TimeColumn
 		change.Config = p.Config()
@@ -177,7 +177,7 @@ func (h *Handlers) deleteConnector(c echo.Context) error {
 	if err != nil {
 		return err
 	}
-	ctx, actor := wire.Caller(c)
+	ctx, actor := httpio.Caller(c)
 	err = h.Sources.Delete(ctx, actor, saved.ID)
-	return wire.Reply(c, connector, err)
+	return httpio.Reply(c, connector, err)
 }

@@ -4,9 +4,9 @@ import (
 	"github.com/labstack/echo/v4"
 
 	"sluice/db/fault"
-	"sluice/db/warehouse"
-	"sluice/handlers/wire"
-	"sluice/jobs/access"
+	"sluice/db/storage"
+	"sluice/handlers/httpio"
+	"sluice/jobs/team/access"
 )
 
 type Database struct {
@@ -27,13 +27,13 @@ type DatabaseName struct {
 	Database string `json:"database"`
 }
 
-func (h *Handlers) databaseOf(c echo.Context, info warehouse.DatabaseInfo) Database {
+func (h *Handlers) databaseOf(c echo.Context, info storage.DatabaseInfo) Database {
 	// The clients fail on a null time, and a damaged file has none.
 	if info.CreatedAt.IsZero() || info.UpdatedAt.IsZero() {
 		info.CreatedAt, info.UpdatedAt = h.Clock.Now(), h.Clock.Now()
 	}
 	permission := "query_only"
-	if _, actor := wire.Caller(c); actor.Can(access.Write, access.Database(info.Name)) {
+	if _, actor := httpio.Caller(c); actor.Can(access.Write, access.Database(info.Name)) {
 		permission = "administrator"
 	}
 	return Database{
@@ -43,7 +43,7 @@ func (h *Handlers) databaseOf(c echo.Context, info warehouse.DatabaseInfo) Datab
 }
 
 func (h *Handlers) listDatabases(c echo.Context) error {
-	all, err := h.Tables.Databases(wire.Caller(c))
+	all, err := h.Tables.Databases(httpio.Caller(c))
 	if err != nil {
 		return err
 	}
@@ -55,7 +55,7 @@ func (h *Handlers) listDatabases(c echo.Context) error {
 }
 
 func (h *Handlers) showDatabase(c echo.Context) error {
-	all, err := h.Tables.Databases(wire.Caller(c))
+	all, err := h.Tables.Databases(httpio.Caller(c))
 	if err != nil {
 		return err
 	}
@@ -68,13 +68,13 @@ func (h *Handlers) showDatabase(c echo.Context) error {
 }
 
 func (h *Handlers) createDatabase(c echo.Context) error {
-	ctx, actor := wire.Caller(c)
+	ctx, actor := httpio.Caller(c)
 	err := h.Tables.CreateDatabase(ctx, actor, c.Param("database"))
-	return wire.Reply(c, DatabaseName{Database: c.Param("database")}, err)
+	return httpio.Reply(c, DatabaseName{Database: c.Param("database")}, err)
 }
 
 func (h *Handlers) deleteDatabase(c echo.Context) error {
-	ctx, actor := wire.Caller(c)
+	ctx, actor := httpio.Caller(c)
 	err := h.Tables.DeleteDatabase(ctx, actor, c.Param("database"))
-	return wire.Reply(c, DatabaseName{Database: c.Param("database")}, err)
+	return httpio.Reply(c, DatabaseName{Database: c.Param("database")}, err)
 }

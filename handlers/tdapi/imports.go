@@ -7,9 +7,9 @@ import (
 	"github.com/jonboulle/clockwork"
 	"github.com/labstack/echo/v4"
 
-	"sluice/handlers/wire"
-	"sluice/jobs/access"
+	"sluice/handlers/httpio"
 	"sluice/jobs/bulk"
+	"sluice/jobs/team/access"
 )
 
 // Imports serves bulk import sessions and streaming imports.
@@ -88,7 +88,7 @@ const AndCommit = "?commit=true"
 
 func wantsDetails(c echo.Context) bool { return c.QueryParam("details") == "true" }
 
-func sessionName(c echo.Context) string { return wire.PathText(c, "name") }
+func sessionName(c echo.Context) string { return httpio.PathText(c, "name") }
 
 func sessionChanged(c echo.Context, jobID int64, err error) error {
 	if err != nil {
@@ -99,7 +99,7 @@ func sessionChanged(c echo.Context, jobID int64, err error) error {
 
 func moveSession(move func(context.Context, access.Actor, string) error) echo.HandlerFunc {
 	return func(c echo.Context) error {
-		ctx, actor := wire.Caller(c)
+		ctx, actor := httpio.Caller(c)
 		return sessionChanged(c, 0, move(ctx, actor, sessionName(c)))
 	}
 }
@@ -118,7 +118,7 @@ func bulkImportOf(session bulk.Session) BulkImport {
 }
 
 func (h *Imports) list(c echo.Context) error {
-	sessions, err := h.Bulk.List(wire.Caller(c))
+	sessions, err := h.Bulk.List(httpio.Caller(c))
 	if err != nil {
 		return err
 	}
@@ -130,7 +130,7 @@ func (h *Imports) list(c echo.Context) error {
 }
 
 func (h *Imports) show(c echo.Context) error {
-	ctx, actor := wire.Caller(c)
+	ctx, actor := httpio.Caller(c)
 	session, err := h.Bulk.Get(ctx, actor, sessionName(c))
 	if err != nil {
 		return err
@@ -139,7 +139,7 @@ func (h *Imports) show(c echo.Context) error {
 }
 
 func (h *Imports) listParts(c echo.Context) error {
-	ctx, actor := wire.Caller(c)
+	ctx, actor := httpio.Caller(c)
 	name := sessionName(c)
 	parts, err := h.Bulk.Parts(ctx, actor, name)
 	if err != nil {
@@ -153,7 +153,7 @@ func (h *Imports) listParts(c echo.Context) error {
 }
 
 func (h *Imports) create(c echo.Context) error {
-	ctx, actor := wire.Caller(c)
+	ctx, actor := httpio.Caller(c)
 	return sessionChanged(c, 0, h.Bulk.Create(ctx, actor, sessionName(c), c.Param("database"), c.Param("table")))
 }
 
@@ -162,17 +162,17 @@ func importBody(c echo.Context) bulk.Body {
 }
 
 func (h *Imports) uploadPart(c echo.Context) error {
-	ctx, actor := wire.Caller(c)
-	return sessionChanged(c, 0, h.Bulk.Upload(ctx, actor, sessionName(c), wire.PathText(c, "part"), importBody(c)))
+	ctx, actor := httpio.Caller(c)
+	return sessionChanged(c, 0, h.Bulk.Upload(ctx, actor, sessionName(c), httpio.PathText(c, "part"), importBody(c)))
 }
 
 func (h *Imports) deletePart(c echo.Context) error {
-	ctx, actor := wire.Caller(c)
-	return sessionChanged(c, 0, h.Bulk.DeletePart(ctx, actor, sessionName(c), wire.PathText(c, "part")))
+	ctx, actor := httpio.Caller(c)
+	return sessionChanged(c, 0, h.Bulk.DeletePart(ctx, actor, sessionName(c), httpio.PathText(c, "part")))
 }
 
 func (h *Imports) perform(c echo.Context) error {
-	ctx, actor := wire.Caller(c)
+	ctx, actor := httpio.Caller(c)
 	perform := h.Bulk.Perform
 	if c.QueryParam("commit") == "true" {
 		perform = h.Bulk.PerformAndCommit
@@ -182,7 +182,7 @@ func (h *Imports) perform(c echo.Context) error {
 }
 
 func (h *Imports) commit(c echo.Context) error {
-	ctx, actor := wire.Caller(c)
+	ctx, actor := httpio.Caller(c)
 	job, err := h.Bulk.Commit(ctx, actor, sessionName(c))
 	if !wantsDetails(c) {
 		job.ID = 0
@@ -191,9 +191,9 @@ func (h *Imports) commit(c echo.Context) error {
 }
 
 func (h *Imports) stream(c echo.Context) error {
-	ctx, actor := wire.Caller(c)
+	ctx, actor := httpio.Caller(c)
 	start := h.Clock.Now()
-	chunk := bulk.Chunk{Database: c.Param("database"), Table: c.Param("table"), UniqueID: wire.PathText(c, "unique_id"), Body: importBody(c)}
+	chunk := bulk.Chunk{Database: c.Param("database"), Table: c.Param("table"), UniqueID: httpio.PathText(c, "unique_id"), Body: importBody(c)}
 	receipt, err := h.Bulk.Stream(ctx, actor, chunk)
 	if err != nil {
 		return err

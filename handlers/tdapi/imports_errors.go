@@ -11,12 +11,12 @@ import (
 	"github.com/vmihailenco/msgpack/v5"
 
 	"sluice/db/record"
-	"sluice/handlers/wire"
+	"sluice/handlers/httpio"
 )
 
 // errorRecords sends gzip without saying so, since the clients unzip it themselves.
 func (h *Imports) errorRecords(c echo.Context) error {
-	ctx, actor := wire.Caller(c)
+	ctx, actor := httpio.Caller(c)
 	c.Response().Header().Set(echo.HeaderContentType, echo.MIMEOctetStream)
 	zipped := gzip.NewWriter(c.Response())
 	encoder := msgpack.NewEncoder(zipped).SetSortMapKeys(true)

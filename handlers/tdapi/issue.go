@@ -9,9 +9,9 @@ import (
 
 	"sluice/db/catalog"
 	"sluice/db/fault"
-	"sluice/handlers/wire"
+	"sluice/handlers/httpio"
 	"sluice/jobs/query"
-	"sluice/jobs/transfer"
+	"sluice/jobs/source/runner"
 )
 
 // Issued is the reply to a request that queued a job.
@@ -21,7 +21,7 @@ type Issued struct {
 	Database string `json:"database"`
 }
 
-func (h *Handlers) issueQuery(c echo.Context, p *wire.Params) error {
+func (h *Handlers) issueQuery(c echo.Context, p *httpio.Params) error {
 	order := query.Order{
 		Spec: query.Spec{
 			SQL: p.String("query"), Engine: c.Param("engine"),
@@ -39,21 +39,21 @@ func (h *Handlers) issueQuery(c echo.Context, p *wire.Params) error {
 	if order.Into, err = destinationOf(p.String("result")); err != nil {
 		return err
 	}
-	ctx, actor := wire.Caller(c)
+	ctx, actor := httpio.Caller(c)
 	job, err := h.Queries.Issue(ctx, actor, order)
 	return h.issued(c, job, order.DomainKey, err)
 }
 
-func (h *Handlers) issueLoad(c echo.Context, p *wire.Params) error {
-	order := transfer.Order{
+func (h *Handlers) issueLoad(c echo.Context, p *httpio.Params) error {
+	order := runner.Order{
 		Config: p.Config(), Database: c.Param("database"), Table: p.String("table"),
 		Create: p.Bool("auto_create_table"), InferTime: true, DomainKey: p.String("domain_key"),
 	}
 	if err := p.Err(); err != nil {
 		return err
 	}
-	ctx, actor := wire.Caller(c)
-	job, err := h.Transfers.Issue(ctx, actor, order)
+	ctx, actor := httpio.Caller(c)
+	job, err := h.Runner.Issue(ctx, actor, order)
 	return h.issued(c, job, order.DomainKey, err)
 }
 
@@ -62,13 +62,13 @@ func (h *Handlers) issued(c echo.Context, job catalog.Job, domainKey string, err
 	if err == nil {
 		return ok(c, Issued{Job: idText(job.ID), JobID: idText(job.ID), Database: job.Database})
 	}
-	ctx, actor := wire.Caller(c)
+	ctx, actor := httpio.Caller(c)
 	if fault.KindOf(err) != fault.Conflict || domainKey == "" {
 		return err
 	}
-	status, failure := wire.FailureOf(c, err)
+	status, failure := httpio.FailureOf(c, err)
 	if first, err := h.History.ByDomainKey(ctx, actor, domainKey); err == nil {
-		failure.Details = &wire.FailureDetails{ConflictsWith: idText(first.ID)}
+		failure.Details = &httpio.FailureDetails{ConflictsWith: idText(first.ID)}
 	}
 	return c.JSON(status, failure)
 }

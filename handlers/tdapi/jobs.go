@@ -12,10 +12,10 @@ import (
 	"sluice/db/catalog"
 	"sluice/db/fault"
 	"sluice/db/record"
-	"sluice/handlers/wire"
+	"sluice/handlers/httpio"
 	"sluice/jobs/history"
 	"sluice/jobs/query"
-	"sluice/jobs/transfer"
+	"sluice/jobs/source/runner"
 )
 
 // LongestJobList is the most jobs that one reply holds.
@@ -106,7 +106,7 @@ func jobOf(c echo.Context, job history.Job) (Job, error) {
 	}
 	switch job.Kind {
 	case catalog.LoadJob, catalog.PreviewJob:
-		spec, err := transfer.SpecOf(job.Work)
+		spec, err := runner.SpecOf(job.Work)
 		reply.Type, reply.Query = "bulkload", spec.Config.JSON()
 		return reply, err
 	case catalog.PerformJob:
@@ -126,7 +126,7 @@ func jobOf(c echo.Context, job history.Job) (Job, error) {
 
 func jsonText(text string) json.RawMessage { return record.Value{Kind: record.Text, Text: text}.JSON() }
 
-func (h *Handlers) listJobs(c echo.Context, p *wire.Params) error {
+func (h *Handlers) listJobs(c echo.Context, p *httpio.Params) error {
 	list := JobList{Jobs: []Job{}, From: p.IntIn("from", 0, 0, math.MaxInt32)}
 	list.To = min(p.Int("to", list.From+19), list.From+LongestJobList-1)
 	filter := catalog.JobFilter{Offset: int(list.From), Limit: int(list.To-list.From) + 1}
@@ -145,7 +145,7 @@ func (h *Handlers) listJobs(c echo.Context, p *wire.Params) error {
 	if list.To < list.From {
 		return fault.Field("to", "must not be before from")
 	}
-	ctx, actor := wire.Caller(c)
+	ctx, actor := httpio.Caller(c)
 	found, err := h.History.List(ctx, actor, filter)
 	if err != nil {
 		return err
@@ -165,8 +165,8 @@ func (h *Handlers) listJobs(c echo.Context, p *wire.Params) error {
 }
 
 func (h *Handlers) showJob(c echo.Context) error {
-	ctx, actor := wire.Caller(c)
-	job, err := h.History.Get(ctx, actor, wire.PathID(c, "job"))
+	ctx, actor := httpio.Caller(c)
+	job, err := h.History.Get(ctx, actor, httpio.PathID(c, "job"))
 	if err != nil {
 		return err
 	}
@@ -187,19 +187,19 @@ func (h *Handlers) showJob(c echo.Context) error {
 }
 
 func (h *Handlers) jobStatus(c echo.Context) error {
-	ctx, actor := wire.Caller(c)
-	job, err := h.History.Get(ctx, actor, wire.PathID(c, "job"))
-	return wire.Reply(c, statusOf(job.Job), err)
+	ctx, actor := httpio.Caller(c)
+	job, err := h.History.Get(ctx, actor, httpio.PathID(c, "job"))
+	return httpio.Reply(c, statusOf(job.Job), err)
 }
 
 func (h *Handlers) jobStatusByDomainKey(c echo.Context) error {
-	ctx, actor := wire.Caller(c)
-	job, err := h.History.ByDomainKey(ctx, actor, wire.PathText(c, "key"))
-	return wire.Reply(c, statusOf(job.Job), err)
+	ctx, actor := httpio.Caller(c)
+	job, err := h.History.ByDomainKey(ctx, actor, httpio.PathText(c, "key"))
+	return httpio.Reply(c, statusOf(job.Job), err)
 }
 
 func (h *Handlers) killJob(c echo.Context) error {
-	ctx, actor := wire.Caller(c)
-	former, err := h.History.Kill(ctx, actor, wire.PathID(c, "job"))
-	return wire.Reply(c, Killed{JobID: c.Param("job"), FormerStatus: shown(former)}, err)
+	ctx, actor := httpio.Caller(c)
+	former, err := h.History.Kill(ctx, actor, httpio.PathID(c, "job"))
+	return httpio.Reply(c, Killed{JobID: c.Param("job"), FormerStatus: shown(former)}, err)
 }

@@ -9,10 +9,10 @@ import (
 
 	"sluice/connectors"
 	"sluice/db/catalog"
-	"sluice/handlers/wire"
-	"sluice/jobs/config"
+	"sluice/handlers/httpio"
 	"sluice/jobs/load"
-	"sluice/jobs/transfer"
+	"sluice/jobs/source/config"
+	"sluice/jobs/source/runner"
 )
 
 // Guessed is a config with its parser filled in.
@@ -20,22 +20,22 @@ type Guessed struct {
 	Config json.RawMessage `json:"config"`
 	// Schema is what the sample would be stored as. It stays out of the config,
 	// where it would force later values into its types and leave new fields out.
-	Schema   []wire.PreviewColumn `json:"schema"`
-	Warnings []string             `json:"warnings,omitempty"`
+	Schema   []httpio.PreviewColumn `json:"schema"`
+	Warnings []string               `json:"warnings,omitempty"`
 }
 
-func (h *Handlers) preview(c echo.Context, p *wire.Params) error {
+func (h *Handlers) preview(c echo.Context, p *httpio.Params) error {
 	given := p.Config()
 	if err := p.Err(); err != nil {
 		return err
 	}
 	_, sample, err := h.sample(c, given)
-	return wire.Reply(c, wire.PreviewOf(sample), err)
+	return httpio.Reply(c, httpio.PreviewOf(sample), err)
 }
 
 // guess answers with the request's own config, so it holds the credentials
 // that were sent and none that are stored.
-func (h *Handlers) guess(c echo.Context, p *wire.Params) error {
+func (h *Handlers) guess(c echo.Context, p *httpio.Params) error {
 	given := p.Config()
 	if err := p.Err(); err != nil {
 		return err
@@ -44,13 +44,13 @@ func (h *Handlers) guess(c echo.Context, p *wire.Params) error {
 	if err != nil {
 		return err
 	}
-	spec, err := transfer.SpecOf(job.Work)
+	spec, err := runner.SpecOf(job.Work)
 	if err != nil {
 		return err
 	}
 	// A config that names an authentication may leave its type out.
 	given.In.Type = spec.Config.In.Type
-	connector, err := h.Transfers.Connectors.Find(given.In.Type)
+	connector, err := h.Runner.Connectors.Find(given.In.Type)
 	if err != nil {
 		return err
 	}
@@ -62,13 +62,13 @@ func (h *Handlers) guess(c echo.Context, p *wire.Params) error {
 	if p.Has("directory") && given.In.Options[connectors.Folder] == p.String("directory") {
 		delete(given.In.Options, connectors.Folder)
 	}
-	return ok(c, Guessed{Config: given.JSON(), Schema: wire.PreviewOf(sample).Schema, Warnings: given.Warnings})
+	return ok(c, Guessed{Config: given.JSON(), Schema: httpio.PreviewOf(sample).Schema, Warnings: given.Warnings})
 }
 
 // sample runs a preview job and waits for it.
 func (h *Handlers) sample(c echo.Context, given config.Config) (catalog.Job, load.Sample, error) {
-	ctx, actor := wire.Caller(c)
-	job, err := h.Transfers.Preview(ctx, actor, transfer.PreviewOrder{Config: given, InferTime: true})
+	ctx, actor := httpio.Caller(c)
+	job, err := h.Runner.Preview(ctx, actor, runner.PreviewOrder{Config: given, InferTime: true})
 	if err != nil {
 		return job, load.Sample{}, err
 	}
@@ -78,6 +78,6 @@ func (h *Handlers) sample(c echo.Context, given config.Config) (catalog.Job, loa
 	} else if err != nil {
 		return job, load.Sample{}, err
 	}
-	sample, err := h.Transfers.Sample(ctx, actor, job.ID)
+	sample, err := h.Runner.Sample(ctx, actor, job.ID)
 	return job, sample, err
 }

@@ -17,13 +17,13 @@ import (
 
 	"sluice/db/fault"
 	"sluice/db/record"
-	"sluice/handlers/wire"
-	"sluice/jobs/export"
+	"sluice/handlers/httpio"
+	"sluice/jobs/export/encode"
 	"sluice/jobs/query"
 )
 
 func (h *Handlers) jobResult(c echo.Context) error {
-	p, err := wire.ReadParams(c)
+	p, err := httpio.ReadParams(c)
 	if err != nil {
 		return err
 	}
@@ -31,32 +31,32 @@ func (h *Handlers) jobResult(c echo.Context) error {
 	if err := p.Err(); err != nil {
 		return err
 	}
-	ctx, actor := wire.Caller(c)
-	result, err := h.Queries.Result(ctx, actor, wire.PathID(c, "job"))
+	ctx, actor := httpio.Caller(c)
+	result, err := h.Queries.Result(ctx, actor, httpio.PathID(c, "job"))
 	if err != nil {
 		return err
 	}
 	defer result.Close()
 
-	var write export.Writer
+	var write encode.Writer
 	contentType := echo.MIMETextPlainCharsetUTF8
 	switch format {
 	case "msgpack", "msgpack.gz":
 		return sendStored(c, result, format)
 	case "json":
-		write, contentType, header = export.JSONArrays(c.Response()), echo.MIMEApplicationJSON, false
+		write, contentType, header = encode.JSONArrays(c.Response()), echo.MIMEApplicationJSON, false
 	case "csv":
-		write = export.Delimited(c.Response(), ',')
+		write = encode.Delimited(c.Response(), ',')
 	case "tsv":
-		write = export.Delimited(c.Response(), '\t')
+		write = encode.Delimited(c.Response(), '\t')
 	default:
 		return fault.Field("format", "must be tsv, csv, json, msgpack or msgpack.gz")
 	}
 	c.Response().Header().Set(echo.HeaderContentType, contentType)
 	if header {
-		job, err := h.History.Get(ctx, actor, wire.PathID(c, "job"))
+		job, err := h.History.Get(ctx, actor, httpio.PathID(c, "job"))
 		if err == nil {
-			err = write(export.Header(resultColumns(query.SpecOf(job.Work).SQL, result.Columns)))
+			err = write(encode.Header(resultColumns(query.SpecOf(job.Work).SQL, result.Columns)))
 		}
 		if err != nil {
 			return err

@@ -6,9 +6,9 @@ import (
 	"github.com/labstack/echo/v4"
 
 	"sluice/db/catalog"
-	"sluice/handlers/wire"
+	"sluice/handlers/httpio"
 	"sluice/jobs/source"
-	"sluice/jobs/transfer"
+	"sluice/jobs/source/runner"
 )
 
 // Run is one job of a saved source. Unlike a Job, it has Unix times.
@@ -35,7 +35,7 @@ func (h *Handlers) connectorHistory(c echo.Context) error {
 	if err != nil {
 		return err
 	}
-	ctx, actor := wire.Caller(c)
+	ctx, actor := httpio.Caller(c)
 	found, err := h.History.List(ctx, actor, catalog.JobFilter{SourceID: saved.ID, Limit: LongestJobList})
 	if err != nil {
 		return err
@@ -44,7 +44,7 @@ func (h *Handlers) connectorHistory(c echo.Context) error {
 	for i, job := range found {
 		runs[i] = Run{
 			JobID: idText(job.ID), Status: shown(job.Status), Records: job.Counts.Loaded,
-			Database: Named{Name: job.Database}, Table: Named{ID: transfer.ReportOf(job.Job).Entry.TableID, Name: job.Table},
+			Database: Named{Name: job.Database}, Table: Named{ID: runner.ReportOf(job.Job).Entry.TableID, Name: job.Table},
 			CreatedAt: job.CreatedAt.Unix(), UpdatedAt: updatedAt(job.Job).Unix(), StartAt: unix(job.StartedAt), EndAt: unix(job.EndedAt),
 		}
 	}
@@ -58,7 +58,7 @@ func unix(t time.Time) *int64 {
 	return new(t.Unix())
 }
 
-func (h *Handlers) runConnector(c echo.Context, p *wire.Params) error {
+func (h *Handlers) runConnector(c echo.Context, p *httpio.Params) error {
 	saved, err := h.namedSource(c)
 	if err != nil {
 		return err
@@ -67,7 +67,7 @@ func (h *Handlers) runConnector(c echo.Context, p *wire.Params) error {
 	if err := p.Err(); err != nil {
 		return err
 	}
-	ctx, actor := wire.Caller(c)
+	ctx, actor := httpio.Caller(c)
 	job, err := h.Sources.Run(ctx, actor, saved.ID, order)
 	return h.issued(c, job, order.DomainKey, err)
 }

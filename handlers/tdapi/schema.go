@@ -25,7 +25,8 @@ func (s Schema) Index(name string) int {
 func (s Schema) MarshalJSON() ([]byte, error) {
 	entries := make([][]string, len(s))
 	for i, column := range s {
-		if entries[i] = []string{column.Name, column.Type}; column.Alias != "" {
+		entries[i] = []string{column.Name, column.Type}
+		if column.Alias != "" {
 			entries[i] = append(entries[i], column.Alias)
 		}
 	}

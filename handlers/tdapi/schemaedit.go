@@ -12,9 +12,9 @@ import (
 
 	"sluice/db/fault"
 	"sluice/db/record"
-	"sluice/handlers/wire"
-	"sluice/jobs/access"
+	"sluice/handlers/httpio"
 	"sluice/jobs/load"
+	"sluice/jobs/team/access"
 )
 
 func (h *Handlers) updateSchema(c echo.Context) error {
@@ -36,7 +36,7 @@ func (h *Handlers) appendSchema(c echo.Context) error {
 }
 
 func sentSchema(c echo.Context) (schema Schema, err error) {
-	p, err := wire.ReadParamsOrBare(c, "schema")
+	p, err := httpio.ReadParamsOrBare(c, "schema")
 	if err != nil {
 		return nil, err
 	}
@@ -65,7 +65,7 @@ func (h *Handlers) applySchema(c echo.Context, schema Schema, apply func(context
 		}
 		columns[i] = record.Column{Name: storedName(sent, table.Columns), Type: kind, Field: sent.Name}
 	}
-	ctx, actor := wire.Caller(c)
+	ctx, actor := httpio.Caller(c)
 	return changedTable(c, apply(ctx, actor, c.Param("database"), table.Name, columns))
 }
 

@@ -4,8 +4,8 @@ import (
 	"github.com/labstack/echo/v4"
 
 	"sluice/db/fault"
-	"sluice/db/warehouse"
-	"sluice/handlers/wire"
+	"sluice/db/storage"
+	"sluice/handlers/httpio"
 )
 
 // tableType is the only type of table there is.
@@ -39,7 +39,7 @@ type TableName struct {
 	Type     string `json:"type"`
 }
 
-func tableOf(table warehouse.Table) Table {
+func tableOf(table storage.Table) Table {
 	reply := Table{
 		ID: table.ID, Name: table.Name, Type: tableType, Count: table.Rows, EstimatedStorageSize: table.Bytes,
 		CreatedAt: Time{table.CreatedAt}, UpdatedAt: Time{table.UpdatedAt}, CounterUpdatedAt: Time{table.LastImport},
@@ -52,7 +52,7 @@ func tableOf(table warehouse.Table) Table {
 }
 
 func (h *Handlers) listTables(c echo.Context) error {
-	ctx, actor := wire.Caller(c)
+	ctx, actor := httpio.Caller(c)
 	tables, err := h.Tables.Tables(ctx, actor, c.Param("database"))
 	if err != nil {
 		return err
@@ -64,33 +64,33 @@ func (h *Handlers) listTables(c echo.Context) error {
 	return ok(c, list)
 }
 
-func (h *Handlers) namedTable(c echo.Context) (warehouse.Table, error) {
-	ctx, actor := wire.Caller(c)
+func (h *Handlers) namedTable(c echo.Context) (storage.Table, error) {
+	ctx, actor := httpio.Caller(c)
 	return h.Tables.Table(ctx, actor, c.Param("database"), c.Param("table"))
 }
 
 func (h *Handlers) showTable(c echo.Context) error {
 	table, err := h.namedTable(c)
-	return wire.Reply(c, tableOf(table), err)
+	return httpio.Reply(c, tableOf(table), err)
 }
 
-func (h *Handlers) createTable(c echo.Context, p *wire.Params) error {
+func (h *Handlers) createTable(c echo.Context, p *httpio.Params) error {
 	if c.Param("type") != tableType {
 		return fault.Field("type", "must be log, the only type of table")
 	}
-	settings, err := sentSettings(p, warehouse.TableSettings{})
+	settings, err := sentSettings(p, storage.TableSettings{})
 	if err != nil {
 		return err
 	}
-	ctx, actor := wire.Caller(c)
+	ctx, actor := httpio.Caller(c)
 	err = h.Tables.CreateTable(ctx, actor, c.Param("database"), c.Param("table"), "")
-	if err == nil && settings != (warehouse.TableSettings{}) {
+	if err == nil && settings != (storage.TableSettings{}) {
 		err = h.Tables.Configure(ctx, actor, c.Param("database"), c.Param("table"), settings)
 	}
 	return changedTable(c, err)
 }
 
-func (h *Handlers) updateTable(c echo.Context, p *wire.Params) error {
+func (h *Handlers) updateTable(c echo.Context, p *httpio.Params) error {
 	table, err := h.namedTable(c)
 	if err != nil {
 		return err
@@ -99,13 +99,13 @@ func (h *Handlers) updateTable(c echo.Context, p *wire.Params) error {
 	if err != nil {
 		return err
 	}
-	ctx, actor := wire.Caller(c)
+	ctx, actor := httpio.Caller(c)
 	return changedTable(c, h.Tables.Configure(ctx, actor, c.Param("database"), table.Name, settings))
 }
 
 // sentSettings lays the settings that were sent over a table's.
-func sentSettings(p *wire.Params, settings warehouse.TableSettings) (warehouse.TableSettings, error) {
-	settings.ExpireDays = int(p.IntIn("expire_days", int64(settings.ExpireDays), 0, warehouse.MaxExpireDays))
+func sentSettings(p *httpio.Params, settings storage.TableSettings) (storage.TableSettings, error) {
+	settings.ExpireDays = int(p.IntIn("expire_days", int64(settings.ExpireDays), 0, storage.MaxExpireDays))
 	if p.String("include_v") != "" {
 		settings.IncludeV = p.Bool("include_v")
 	}
@@ -116,35 +116,35 @@ func sentSettings(p *wire.Params, settings warehouse.TableSettings) (warehouse.T
 }
 
 func (h *Handlers) swapTables(c echo.Context) error {
-	ctx, actor := wire.Caller(c)
+	ctx, actor := httpio.Caller(c)
 	return changedTable(c, h.Tables.Swap(ctx, actor, c.Param("database"), c.Param("table"), c.Param("other")))
 }
 
-func (h *Handlers) renameTable(c echo.Context, p *wire.Params) error {
+func (h *Handlers) renameTable(c echo.Context, p *httpio.Params) error {
 	overwrite := p.Bool("overwrite")
 	if err := p.Err(); err != nil {
 		return err
 	}
-	ctx, actor := wire.Caller(c)
+	ctx, actor := httpio.Caller(c)
 	err := h.Tables.Rename(ctx, actor, c.Param("database"), c.Param("table"), c.Param("other"), overwrite)
-	return wire.Reply(c, TableName{Database: c.Param("database"), Table: c.Param("other"), Type: tableType}, err)
+	return httpio.Reply(c, TableName{Database: c.Param("database"), Table: c.Param("other"), Type: tableType}, err)
 }
 
-func (h *Handlers) moveTable(c echo.Context, p *wire.Params) error {
+func (h *Handlers) moveTable(c echo.Context, p *httpio.Params) error {
 	to := p.String("dest_database_name")
 	if to == "" {
 		return fault.Field("dest_database_name", "is required")
 	}
-	ctx, actor := wire.Caller(c)
+	ctx, actor := httpio.Caller(c)
 	err := h.Tables.Move(ctx, actor, c.Param("database"), c.Param("table"), to)
-	return wire.Reply(c, TableName{Database: to, Table: c.Param("table"), Type: tableType}, err)
+	return httpio.Reply(c, TableName{Database: to, Table: c.Param("table"), Type: tableType}, err)
 }
 
 func (h *Handlers) deleteTable(c echo.Context) error {
-	ctx, actor := wire.Caller(c)
+	ctx, actor := httpio.Caller(c)
 	return changedTable(c, h.Tables.DeleteTable(ctx, actor, c.Param("database"), c.Param("table")))
 }
 
 func changedTable(c echo.Context, err error) error {
-	return wire.Reply(c, TableName{Database: c.Param("database"), Table: c.Param("table"), Type: tableType}, err)
+	return httpio.Reply(c, TableName{Database: c.Param("database"), Table: c.Param("table"), Type: tableType}, err)
 }

@@ -10,11 +10,11 @@ import (
 
 	"sluice/db/fault"
 	"sluice/db/record"
-	"sluice/db/warehouse/browse"
-	"sluice/handlers/wire"
+	"sluice/db/storage/browse"
+	"sluice/handlers/httpio"
 )
 
-func (h *Handlers) tailTable(c echo.Context, p *wire.Params) error {
+func (h *Handlers) tailTable(c echo.Context, p *httpio.Params) error {
 	count := p.IntIn("count", 10, 0, browse.MaxPageRows)
 	if err := p.Err(); err != nil {
 		return err
@@ -22,7 +22,7 @@ func (h *Handlers) tailTable(c echo.Context, p *wire.Params) error {
 	if format := p.String("format"); format != "" && format != "msgpack" {
 		return fault.Field("format", "must be msgpack")
 	}
-	ctx, actor := wire.Caller(c)
+	ctx, actor := httpio.Caller(c)
 	grid, err := h.Tables.Tail(ctx, actor, c.Param("database"), c.Param("table"), int(count))
 	if err != nil {
 		return err

@@ -12,12 +12,12 @@ import (
 	"sluice/db/catalog"
 	"sluice/db/fault"
 	"sluice/db/record"
-	"sluice/db/warehouse"
+	"sluice/db/storage"
 	"sluice/jobs"
-	"sluice/jobs/access"
 	"sluice/jobs/load"
 	"sluice/jobs/load/part"
-	"sluice/jobs/spool"
+	"sluice/jobs/source/spool"
+	"sluice/jobs/team/access"
 )
 
 // attempt is a job at work on a session. It observes the load.
@@ -141,7 +141,7 @@ func (s *Service) commit(ctx context.Context, run *jobs.Run) error {
 	}
 	defer writer.Release()
 	run.Phase("Load")
-	var entry warehouse.Entry
+	var entry storage.Entry
 	commitIf := func(approve func(record.Counts) error) (err error) {
 		r := a.request()
 		r.Approve = approve
@@ -190,8 +190,9 @@ func (a *attempt) refuse(counts record.Counts, format string, args ...any) error
 }
 
 func (s *Service) recoverCommit(ctx context.Context, job *catalog.Job) (bool, error) {
-	entry, done, err := s.Warehouse.Committed(ctx, job.Database, job.LoadID)
-	if job.Counts = entry.Counts; done && err == nil {
+	entry, done, err := s.Storage.Committed(ctx, job.Database, job.LoadID)
+	job.Counts = entry.Counts
+	if done && err == nil {
 		job.Report, err = s.cleanReport(ctx, job.Title)
 	}
 	return done, err
@@ -232,7 +233,8 @@ func (s *Service) ErrorRecords(ctx context.Context, actor access.Actor, name str
 			return err
 		}
 		for _, reject := range page {
-			if after = reject.ID; !visit(reject.Reject) {
+			after = reject.ID
+			if !visit(reject.Reject) {
 				return nil
 			}
 		}

@@ -16,8 +16,8 @@ import (
 
 	"sluice/db/catalog"
 	"sluice/db/fault"
-	"sluice/jobs/access"
-	"sluice/jobs/spool"
+	"sluice/jobs/source/spool"
+	"sluice/jobs/team/access"
 )
 
 // Body is gzipped MessagePack on its way in.

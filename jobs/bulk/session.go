@@ -16,9 +16,9 @@ import (
 	"sluice/db/catalog"
 	"sluice/db/datadir"
 	"sluice/db/fault"
-	"sluice/db/warehouse"
+	"sluice/db/storage"
 	"sluice/jobs"
-	"sluice/jobs/access"
+	"sluice/jobs/team/access"
 )
 
 const (
@@ -27,12 +27,12 @@ const (
 )
 
 type Service struct {
-	Catalog   *catalog.Catalog
-	Warehouse *warehouse.Warehouse
-	Queue     *jobs.Queue
-	Accounts  *access.Accounts
-	Dir       datadir.Dir
-	Clock     clockwork.Clock
+	Catalog  *catalog.Catalog
+	Storage  *storage.Storage
+	Queue    *jobs.Queue
+	Accounts *access.Accounts
+	Dir      datadir.Dir
+	Clock    clockwork.Clock
 
 	// moving is held from the look at a session's status to the change that it allows.
 	moving sync.Mutex
@@ -170,7 +170,7 @@ func (s *Service) Commit(ctx context.Context, actor access.Actor, name string) (
 	err = s.move(ctx, actor, name, func(ctx context.Context, session Session) error {
 		if session.Status == Committing || session.Status == Committed {
 			// A stopped server may have left the job queued.
-			job, err = s.Queue.Hasten(ctx, session.CommitJobID)
+			job, err = s.Queue.StartNow(ctx, session.CommitJobID)
 			return err
 		}
 		if err := session.require("committed", Ready); err != nil {
@@ -230,10 +230,10 @@ func (s *Service) submit(ctx context.Context, actor access.Actor, kind catalog.J
 	return s.Queue.SubmitWith(work, func(job *catalog.Job) error { return s.Catalog.CreateBulkJob(ctx, job, session.BulkImport) })
 }
 
-func (s *Service) table(ctx context.Context, database, name string) (*warehouse.Database, warehouse.Table, error) {
-	db, err := s.Warehouse.Database(ctx, database)
+func (s *Service) table(ctx context.Context, database, name string) (*storage.Database, storage.Table, error) {
+	db, err := s.Storage.Database(ctx, database)
 	if err != nil {
-		return nil, warehouse.Table{}, err
+		return nil, storage.Table{}, err
 	}
 	table, err := db.Table(ctx, name)
 	return db, table, err

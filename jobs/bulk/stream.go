@@ -15,10 +15,10 @@ import (
 
 	"sluice/connectors/format"
 	"sluice/db/record"
-	"sluice/jobs/access"
 	"sluice/jobs/load"
 	"sluice/jobs/load/part"
-	"sluice/jobs/spool"
+	"sluice/jobs/source/spool"
+	"sluice/jobs/team/access"
 )
 
 // The limits of one streaming import, as sent and once decompressed.
@@ -89,7 +89,7 @@ func (s *Service) Stream(ctx context.Context, actor access.Actor, chunk Chunk) (
 	}
 	r := request([]format.File{file}, chunk.Table, fmt.Sprintf("stream %d %s", table.ID, id), false)
 	r.Start = s.Clock.Now()
-	aside := &rejectPile{ctx: context.WithoutCancel(ctx), service: s, owner: actor.Principal, chunk: chunk}
+	aside := &streamRejects{ctx: context.WithoutCancel(ctx), service: s, owner: actor.Principal, chunk: chunk}
 	allInvalid := false
 	r.Approve = func(counts record.Counts) error {
 		allInvalid = counts.Loaded == 0 && counts.Rejected > 0

@@ -6,7 +6,7 @@ import (
 
 	"sluice/db/catalog"
 	"sluice/jobs"
-	"sluice/jobs/access"
+	"sluice/jobs/team/access"
 )
 
 type Service struct {

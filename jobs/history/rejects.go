@@ -5,8 +5,8 @@ import (
 
 	"sluice/db/catalog"
 	"sluice/db/record"
-	"sluice/jobs/access"
-	"sluice/jobs/export"
+	"sluice/jobs/export/encode"
+	"sluice/jobs/team/access"
 )
 
 // Rejects returns the first of a job's invalid rows.
@@ -18,13 +18,13 @@ func (s *Service) Rejects(ctx context.Context, actor access.Actor, id int64, cou
 }
 
 // ExportRejects writes a header and all of a job's invalid rows.
-func (s *Service) ExportRejects(ctx context.Context, actor access.Actor, id int64, write export.Writer) error {
+func (s *Service) ExportRejects(ctx context.Context, actor access.Actor, id int64, write encode.Writer) error {
 	const pageSize = 500
 	if _, err := s.Get(ctx, actor, id); err != nil {
 		return err
 	}
 	columns := []record.Column{{Name: "file"}, {Name: "line"}, {Name: "column"}, {Name: "cause"}, {Name: "record"}}
-	if err := write(export.Header(columns)); err != nil {
+	if err := write(encode.Header(columns)); err != nil {
 		return err
 	}
 	for after := int64(0); ; {

@@ -7,8 +7,8 @@ import (
 
 	"sluice/db/catalog"
 	"sluice/db/fault"
-	"sluice/jobs/access"
 	"sluice/jobs/query"
+	"sluice/jobs/team/access"
 )
 
 // mayRead decides who sees a job, and so its log and rejects: those who may
@@ -73,7 +73,8 @@ func (s *Service) visible(ctx context.Context, actor access.Actor, filter catalo
 			case skip > 0:
 				skip--
 			default:
-				if seen = append(seen, job); len(seen) == wanted {
+				seen = append(seen, job)
+				if len(seen) == wanted {
 					return seen, nil
 				}
 			}

@@ -8,17 +8,17 @@ import (
 
 	"sluice/db/fault"
 	"sluice/db/record"
-	"sluice/db/warehouse"
+	"sluice/db/storage"
 )
 
 // Commit loads the request's files in one transaction. The same LoadID again
 // returns the first result.
-func Commit(ctx context.Context, writer *warehouse.Writer, request Request, observer Observer) (warehouse.Entry, error) {
+func Commit(ctx context.Context, writer *storage.Writer, request Request, observer Observer) (storage.Entry, error) {
 	if entry, done, err := writer.Database().Committed(ctx, request.LoadID); done || err != nil {
 		return entry, err
 	}
 	if err := request.Output.Check(); err != nil {
-		return warehouse.Entry{}, err
+		return storage.Entry{}, err
 	}
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
@@ -26,7 +26,7 @@ func Commit(ctx context.Context, writer *warehouse.Writer, request Request, obse
 	defer c.rollback()
 	r, err := c.prepare()
 	if err != nil {
-		return warehouse.Entry{}, err
+		return storage.Entry{}, err
 	}
 	hashed := start(func() error { return c.intake.hashRest(ctx) })
 	defer func() {
@@ -45,10 +45,10 @@ func Commit(ctx context.Context, writer *warehouse.Writer, request Request, obse
 		err = hashed()
 	}
 	if err != nil {
-		return warehouse.Entry{}, err
+		return storage.Entry{}, err
 	}
 	p.tellColumns(observer)
-	outcome := warehouse.Outcome{Counts: p.counts, Cursor: request.Cursor, Files: c.intake.loaded(), KeepTime: p.time.from == nil}
+	outcome := storage.Outcome{Counts: p.counts, Cursor: request.Cursor, Files: c.intake.loaded(), KeepTime: p.time.from == nil}
 	if request.Overlap != nil {
 		outcome.RememberFrom = request.Overlap.Remember
 	}
@@ -58,13 +58,13 @@ func Commit(ctx context.Context, writer *warehouse.Writer, request Request, obse
 // commit is the sink that writes to a table.
 type commit struct {
 	ctx      context.Context
-	writer   *warehouse.Writer
+	writer   *storage.Writer
 	request  Request
 	observer Observer
 	intake   *intake
 	bytes    int64
 	// load begins with the first chunk, which knows the merge keys' columns.
-	load        *warehouse.Load
+	load        *storage.Load
 	firstReject *record.Reject
 	restarted   bool
 }
@@ -72,9 +72,9 @@ type commit struct {
 // prepare reads what the table knows of earlier loads.
 func (c *commit) prepare() (*reading, error) {
 	database, request := c.writer.Database(), &c.request
-	var existing *warehouse.Table
-	var held []warehouse.LoadedFile
-	var seen []warehouse.Identity
+	var existing *storage.Table
+	var held []storage.LoadedFile
+	var seen []storage.Identity
 	table, err := database.Table(c.ctx, request.Table)
 	if err == nil {
 		existing = &table
@@ -93,7 +93,8 @@ func (c *commit) prepare() (*reading, error) {
 		if c.intake, err = newIntake(c.ctx, *request, held, c.observer); err != nil {
 			return nil, err
 		}
-		if request.Files = c.intake.files; request.SkipHeld && len(request.Files) == 0 {
+		request.Files = c.intake.files
+		if request.SkipHeld && len(request.Files) == 0 {
 			c.observer.Logf("No file is new, so the table stays as it is.")
 			request.Output, request.Filters = Output{DefaultTimezone: request.Output.DefaultTimezone}, nil
 		}
@@ -118,7 +119,7 @@ func (c *commit) take(chunk *chunk) (err error) {
 		return err
 	}
 	if r := c.request; c.load == nil {
-		c.load, err = c.writer.Begin(c.ctx, warehouse.Plan{
+		c.load, err = c.writer.Begin(c.ctx, storage.Plan{
 			LoadID: r.LoadID, JobID: r.JobID, Table: r.Table, Mode: r.Output.mode(), MergeKeys: slices.Clone(chunk.keys),
 			Timezone: r.Output.DefaultTimezone, Source: r.Source, CursorVersion: r.CursorVersion,
 			ExpectedRows: int64(float64(chunk.rows) * float64(c.bytes) / float64(max(chunk.bytes, 1))),

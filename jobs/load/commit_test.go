@@ -123,7 +123,8 @@ func TestInvalidRows(t *testing.T) {
 func TestTheSameLoadCommitsOnce(t *testing.T) {
 	s := newShop(t)
 	first, again := s.load(Request{LoadID: "x"}, "a\n1"), s.load(Request{LoadID: "x"}, "a\n1")
-	if s.holds("a:long; 1"); first.ID != again.ID || first.Counts != again.Counts {
+	s.holds("a:long; 1")
+	if first.ID != again.ID || first.Counts != again.Counts {
 		t.Errorf("%+v, then %+v", first, again)
 	}
 }
@@ -185,7 +186,8 @@ func TestADryRunForeseesARepeatedReading(t *testing.T) {
 	s.ok(err)
 	for _, whole := range []bool{true, false} {
 		sample, err := Preview(t.Context(), r, Scope{Database: s.db, Table: &table, Whole: whole})
-		if s.ok(err); strings.Contains(sample.Effect.Refusal, "already holds") != whole {
+		s.ok(err)
+		if strings.Contains(sample.Effect.Refusal, "already holds") != whole {
 			t.Errorf("with Whole %t the refusal is %q", whole, sample.Effect.Refusal)
 		}
 	}
@@ -201,7 +203,8 @@ func TestATableKnowsTheVersionsOfItsFiles(t *testing.T) {
 	knows := func(output Output, name, version string, want bool) {
 		t.Helper()
 		held, err := s.db.Files(t.Context(), s.table)
-		if s.ok(err); Known(held, output)(name, version) != want {
+		s.ok(err)
+		if Known(held, output)(name, version) != want {
 			t.Errorf("%s at %s is known: %t; the table has %+v", name, version, !want, held)
 		}
 	}

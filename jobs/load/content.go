@@ -13,11 +13,11 @@ import (
 
 	"sluice/connectors/format"
 	"sluice/db/record"
-	"sluice/db/warehouse"
+	"sluice/db/storage"
 )
 
-func describe(ctx context.Context, file format.File, hashed bool) (warehouse.LoadedFile, error) {
-	described := warehouse.LoadedFile{Name: file.Name, Size: file.Size, Version: file.Version}
+func describe(ctx context.Context, file format.File, hashed bool) (storage.LoadedFile, error) {
+	described := storage.LoadedFile{Name: file.Name, Size: file.Size, Version: file.Version}
 	if !hashed {
 		return described, nil
 	}
@@ -25,7 +25,7 @@ func describe(ctx context.Context, file format.File, hashed bool) (warehouse.Loa
 	return described, err
 }
 
-func hashFile(ctx context.Context, file format.File, loaded *warehouse.LoadedFile) error {
+func hashFile(ctx context.Context, file format.File, loaded *storage.LoadedFile) error {
 	content, err := file.Open()
 	if err != nil {
 		return fmt.Errorf("%s: %w", file.Name, err)
@@ -62,7 +62,7 @@ func hasRows(file format.File, settings format.Settings) bool {
 
 // wasRowless reports whether a file has only grown from an earlier content
 // without rows, as one does that was first seen just after it was created.
-func wasRowless(ctx context.Context, file format.File, earlier warehouse.LoadedFile, settings format.Settings) bool {
+func wasRowless(ctx context.Context, file format.File, earlier storage.LoadedFile, settings format.Settings) bool {
 	start := startOf(file, earlier.Size)
 	if hasRows(start, settings) {
 		return false
@@ -82,7 +82,7 @@ func startOf(file format.File, size int64) format.File {
 }
 
 // grownFrom returns the held file whose whole lines, with rows, a file starts with, or nil.
-func (in *intake) grownFrom(ctx context.Context, file format.File) (*warehouse.LoadedFile, error) {
+func (in *intake) grownFrom(ctx context.Context, file format.File) (*storage.LoadedFile, error) {
 	smaller, _ := slices.BinarySearch(in.heldSizes, file.Size)
 	if smaller == 0 {
 		return nil, nil

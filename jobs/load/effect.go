@@ -8,18 +8,18 @@ import (
 
 	"sluice/db/fault"
 	"sluice/db/record"
-	"sluice/db/warehouse"
+	"sluice/db/storage"
 )
 
 // Effect is what a load would do to its table, in words that follow "This load".
 type Effect struct {
-	Changes []Change `json:"changes"`
+	Changes []Consequence `json:"changes"`
 	// Refusal is why the load would fail and change nothing, if it would.
 	Refusal string `json:"refusal,omitempty"`
 }
 
-// Change is one thing that a load would do. A Loss removes rows or columns, or leaves some out.
-type Change struct {
+// Consequence is one thing that a load would do. A Loss removes rows or columns, or leaves some out.
+type Consequence struct {
 	Text string `json:"text"`
 	Loss bool   `json:"loss,omitempty"`
 }
@@ -48,7 +48,7 @@ func (f *forecast) checkFiles(log logger) error {
 	if !f.request.tracksFiles() || f.request.Records && !f.scope.Whole {
 		return nil
 	}
-	var held []warehouse.LoadedFile
+	var held []storage.LoadedFile
 	var err error
 	if f.scope.Table != nil && f.scope.Database != nil {
 		if held, err = f.scope.Database.Files(f.ctx, f.scope.Table.Name); err != nil {
@@ -84,7 +84,8 @@ func (f *forecast) take(c *chunk) error {
 			f.firstReject = &reject
 		}
 		if _, mistyped := slices.BinarySearch(c.mistyped, reject.Line); mistyped {
-			if f.misfitCounts[reject.Column]++; f.misfitCounts[reject.Column] == 1 {
+			f.misfitCounts[reject.Column]++
+			if f.misfitCounts[reject.Column] == 1 {
 				f.misfits = append(f.misfits, reject.Column)
 			}
 		}
@@ -96,7 +97,7 @@ func (f *forecast) take(c *chunk) error {
 		if exact, err := f.scope.Database.CanWiden(f.ctx, f.scope.Table.Name, column.Name); err != nil {
 			return err
 		} else if !exact {
-			return &warehouse.InexactError{Column: column.Name}
+			return &storage.InexactError{Column: column.Name}
 		}
 	}
 	return nil
@@ -120,7 +121,7 @@ func named(columns []record.Column, name string) record.Column {
 }
 
 func (f *forecast) say(loss bool, format string, args ...any) {
-	f.Changes = append(f.Changes, Change{Text: fmt.Sprintf(format, args...), Loss: loss})
+	f.Changes = append(f.Changes, Consequence{Text: fmt.Sprintf(format, args...), Loss: loss})
 }
 
 func (f *forecast) refuse(format string, args ...any) {
@@ -203,7 +204,8 @@ func (f *forecast) tellColumns(columns []record.Column) {
 		}
 	}
 	if len(added) > 0 {
-		if f.say(false, "adds %s: %s", count(int64(len(added)), "column"), list(added)); table.Settings.FixedSchema {
+		f.say(false, "adds %s: %s", count(int64(len(added)), "column"), list(added))
+		if table.Settings.FixedSchema {
 			f.refuse("The table has a fixed schema, without %s", list(added))
 		}
 	}

@@ -4,14 +4,14 @@ import (
 	"github.com/zeebo/xxh3"
 
 	"sluice/db/record"
-	"sluice/db/warehouse"
+	"sluice/db/storage"
 )
 
 // latest is the last that a table knows of one name: the content that it loaded,
 // which may be nil, and the version that it saw, which may be that content.
-type latest struct{ content, seen *warehouse.LoadedFile }
+type latest struct{ content, seen *storage.LoadedFile }
 
-func latestByName(held []warehouse.LoadedFile) map[string]latest {
+func latestByName(held []storage.LoadedFile) map[string]latest {
 	byName := make(map[string]latest, len(held))
 	for i := range held {
 		file := &held[i]
@@ -26,7 +26,7 @@ func latestByName(held []warehouse.LoadedFile) map[string]latest {
 
 // Known returns connectors.Run's Known for a table's files. A file that was set
 // aside is fetched again once the output would take it.
-func Known(held []warehouse.LoadedFile, output Output) func(name, version string) bool {
+func Known(held []storage.LoadedFile, output Output) func(name, version string) bool {
 	// Only hashes are kept, since a table may hold millions of files.
 	hash := func(name, version string) xxh3.Uint128 { return xxh3.HashString128(name + "\x00" + version) }
 	known := make(map[xxh3.Uint128]struct{}, len(held))
@@ -44,7 +44,7 @@ func Known(held []warehouse.LoadedFile, output Output) func(name, version string
 func appendsOnce(output Output) bool { return output.mode() == record.Append && !output.Force }
 
 // current returns what must be recorded again for a table to know its files as it does now.
-func current(held []warehouse.LoadedFile) (files []warehouse.LoadedFile) {
+func current(held []storage.LoadedFile) (files []storage.LoadedFile) {
 	for _, last := range latestByName(held) {
 		if last.content != nil && last.content != last.seen {
 			files = append(files, *last.content)

@@ -11,8 +11,8 @@ import (
 
 	"sluice/connectors/format"
 	"sluice/db/record"
-	"sluice/db/warehouse"
-	"sluice/db/warehouse/browse"
+	"sluice/db/storage"
+	"sluice/db/storage/browse"
 )
 
 var loadStart = time.Unix(1790000000, 0)
@@ -20,8 +20,8 @@ var loadStart = time.Unix(1790000000, 0)
 // shop is a database with one table, t, and the observer of its last load.
 type shop struct {
 	testing.TB
-	db      *warehouse.Database
-	writer  *warehouse.Writer
+	db      *storage.Database
+	writer  *storage.Writer
 	table   string
 	loads   int64
 	log     []string
@@ -33,7 +33,7 @@ type shop struct {
 func newShop(t testing.TB) *shop {
 	s := &shop{TB: t, table: "t"}
 	dir := t.TempDir()
-	house, err := warehouse.Open(filepath.Join(dir, "databases"), filepath.Join(dir, "temp"), func() time.Time { return loadStart })
+	house, err := storage.Open(filepath.Join(dir, "databases"), filepath.Join(dir, "temp"), func() time.Time { return loadStart })
 	s.ok(err)
 	s.db, err = house.Ensure(t.Context(), "shop")
 	s.ok(err)
@@ -85,7 +85,7 @@ func files(texts ...string) (all []format.File) {
 	return all
 }
 
-func (s *shop) try(r Request, texts ...string) (warehouse.Entry, error) {
+func (s *shop) try(r Request, texts ...string) (storage.Entry, error) {
 	s.loads++
 	s.log, s.rejects, s.passes = nil, nil, 1
 	r.Files, r.Table, r.Start, r.JobID = append(r.Files, files(texts...)...), s.table, loadStart, s.loads
@@ -99,7 +99,7 @@ func (s *shop) try(r Request, texts ...string) (warehouse.Entry, error) {
 	return entry, err
 }
 
-func (s *shop) load(r Request, texts ...string) warehouse.Entry {
+func (s *shop) load(r Request, texts ...string) storage.Entry {
 	s.Helper()
 	entry, err := s.try(r, texts...)
 	s.ok(err)
@@ -154,7 +154,8 @@ func (s *shop) grid() (grid record.Grid) {
 			return grid
 		}
 		grid.Columns, grid.Rows = page.Columns, append(grid.Rows, page.Rows...)
-		if view.After = page.Next; page.Next == "" {
+		view.After = page.Next
+		if page.Next == "" {
 			return grid
 		}
 	}

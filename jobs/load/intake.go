@@ -11,22 +11,22 @@ import (
 	"sluice/connectors/format"
 	"sluice/db/fault"
 	"sluice/db/record"
-	"sluice/db/warehouse"
+	"sluice/db/storage"
 )
 
 // intake decides which of a request's files are loaded, by their content.
 type intake struct {
 	files []format.File
 	// described[i] describes files[i]; its Hash is zero until it is needed.
-	described []warehouse.LoadedFile
+	described []storage.LoadedFile
 	// noted has the files that are recorded without being loaded.
-	noted []warehouse.LoadedFile
+	noted []storage.LoadedFile
 	// kept has the files that a replacing load would make the table forget, and an incremental source then take for new.
-	kept []warehouse.LoadedFile
+	kept []storage.LoadedFile
 
 	request Request
 	byName  map[string]latest
-	byHash  map[warehouse.Identity]*warehouse.LoadedFile
+	byHash  map[storage.Identity]*storage.LoadedFile
 	// heldVersions tells a file that has moved, which keeps its version, from a new one with the same content.
 	heldVersions map[string]bool
 	// heldSizes ascends.
@@ -37,15 +37,16 @@ type intake struct {
 }
 
 // newIntake refuses, or passes over, the files whose rows would be doubled.
-func newIntake(ctx context.Context, request Request, held []warehouse.LoadedFile, observer logger) (*intake, error) {
+func newIntake(ctx context.Context, request Request, held []storage.LoadedFile, observer logger) (*intake, error) {
 	in := &intake{
 		// It never moves, so byHash can point into it.
-		described: make([]warehouse.LoadedFile, 0, len(request.Files)),
-		request:   request, byHash: map[warehouse.Identity]*warehouse.LoadedFile{}, sizes: map[int64]int{}, heldVersions: map[string]bool{},
+		described: make([]storage.LoadedFile, 0, len(request.Files)),
+		request:   request, byHash: map[storage.Identity]*storage.LoadedFile{}, sizes: map[int64]int{}, heldVersions: map[string]bool{},
 	}
 	admit, mode := in.admitOnce, request.Output.mode()
 	if request.SkipHeld {
-		if admit, in.byName = in.admitNew, latestByName(held); mode.Replaces() {
+		admit, in.byName = in.admitNew, latestByName(held)
+		if mode.Replaces() {
 			in.kept = current(held)
 		}
 	} else if mode != record.Append {
@@ -106,7 +107,7 @@ func (in *intake) admitNew(ctx context.Context, file format.File) error {
 		return err
 	}
 	last, known := in.byName[file.Name]
-	earlier := cmp.Or(last.content, &warehouse.LoadedFile{})
+	earlier := cmp.Or(last.content, &storage.LoadedFile{})
 	twin, copied := in.byHash[described.Hash]
 	switch guarded := appendsOnce(in.request.Output); {
 	case copied && earlier.Hash == described.Hash, copied && !known && in.heldVersions[file.Version]:
@@ -135,9 +136,9 @@ func (in *intake) admitNew(ctx context.Context, file format.File) error {
 	return nil
 }
 
-func (in *intake) take(described warehouse.LoadedFile) {
+func (in *intake) take(described storage.LoadedFile) {
 	in.described = append(in.described, described)
-	if _, doubled := in.byHash[described.Hash]; !doubled && described.Hash != (warehouse.Identity{}) {
+	if _, doubled := in.byHash[described.Hash]; !doubled && described.Hash != (storage.Identity{}) {
 		in.byHash[described.Hash] = &in.described[len(in.described)-1]
 	}
 }
@@ -161,7 +162,7 @@ func (in *intake) tell(observer logger) {
 	}
 }
 
-func doubling(file format.File, earlier warehouse.LoadedFile, table string) error {
+func doubling(file format.File, earlier storage.LoadedFile, table string) error {
 	cause := fmt.Sprintf("%s has the same content as %s in this load", file.Name, earlier.Name)
 	redo := ""
 	if !earlier.At.IsZero() {
@@ -179,7 +180,7 @@ func doubling(file format.File, earlier warehouse.LoadedFile, table string) erro
 // hashRest hashes the files that newIntake had no need to.
 func (in *intake) hashRest(ctx context.Context) error {
 	for i, file := range in.files {
-		if in.described[i].Hash == (warehouse.Identity{}) {
+		if in.described[i].Hash == (storage.Identity{}) {
 			if err := hashFile(ctx, file, &in.described[i]); err != nil {
 				return err
 			}
@@ -189,7 +190,7 @@ func (in *intake) hashRest(ctx context.Context) error {
 }
 
 // loaded returns the files to record.
-func (in *intake) loaded() []warehouse.LoadedFile {
+func (in *intake) loaded() []storage.LoadedFile {
 	if len(in.kept) > 0 {
 		return slices.Concat(in.kept, in.described, in.noted)
 	}

@@ -6,8 +6,8 @@ import (
 	"slices"
 
 	"sluice/db/record"
-	"sluice/db/warehouse"
-	"sluice/db/warehouse/browse"
+	"sluice/db/storage"
+	"sluice/db/storage/browse"
 )
 
 // mostKeys bounds the memory that forecasting a merge takes.
@@ -35,7 +35,7 @@ func (k *mergeKeys) take(c *chunk) {
 }
 
 // match counts the table's rows that have one of the keys, and the keys that no row has.
-func (k *mergeKeys) match(ctx context.Context, db *warehouse.Database, table *warehouse.Table) (updated, added int64, err error) {
+func (k *mergeKeys) match(ctx context.Context, db *storage.Database, table *storage.Table) (updated, added int64, err error) {
 	added = int64(len(k.inTable))
 	err = db.Scan(ctx, table.Name, browse.View{}, func(batch *record.Batch) error {
 		columns := make([]record.Column, len(batch.Vectors))
@@ -44,7 +44,8 @@ func (k *mergeKeys) match(ctx context.Context, db *warehouse.Database, table *wa
 		}
 		k.each(batch, columns, func(hash uint64) {
 			if found, sent := k.inTable[hash]; sent {
-				if updated++; !found {
+				updated++
+				if !found {
 					k.inTable[hash] = true
 					added--
 				}

@@ -35,7 +35,8 @@ func ColumnName(field string) string {
 func fieldNames(vectors []record.Vector) []string {
 	names := make([]string, len(vectors))
 	for i, vector := range vectors {
-		if names[i] = vector.Name; strings.TrimSpace(vector.Name) == "" {
+		names[i] = vector.Name
+		if strings.TrimSpace(vector.Name) == "" {
 			names[i] = fmt.Sprint("c", i+1)
 		}
 	}

@@ -12,7 +12,7 @@ import (
 
 	"sluice/connectors"
 	"sluice/db/record"
-	"sluice/db/warehouse"
+	"sluice/db/storage"
 	"sluice/jobs/load/convert"
 )
 
@@ -23,19 +23,19 @@ type overlap struct {
 	// after two edits in one second. A merge cannot double it.
 	merging bool
 	// seen is sorted, with repeats. used[i] counts the rows that matched the run starting at i.
-	seen  []warehouse.Identity
+	seen  []storage.Identity
 	used  []int32
 	times *convert.TimeReader
 	text  []byte
 	keep  []bool
 }
 
-func newOverlap(described connectors.Overlap, seen []warehouse.Identity, merging bool) *overlap {
+func newOverlap(described connectors.Overlap, seen []storage.Identity, merging bool) *overlap {
 	slices.SortFunc(seen, compareIdentities)
 	return &overlap{Overlap: described, merging: merging, seen: seen, used: make([]int32, len(seen)), times: convert.NewTimeReader("", time.UTC, "")}
 }
 
-func compareIdentities(a, b warehouse.Identity) int { return bytes.Compare(a[:], b[:]) }
+func compareIdentities(a, b storage.Identity) int { return bytes.Compare(a[:], b[:]) }
 
 func (o *overlap) rewind() {
 	if o != nil {
@@ -63,7 +63,7 @@ func (o *overlap) skip(c *chunk) (skipped int64) {
 		if keyed {
 			vectors = key
 		}
-		ids := append(make([]warehouse.Identity, 0, 2), o.identity(b, vectors, row))
+		ids := append(make([]storage.Identity, 0, 2), o.identity(b, vectors, row))
 		wanted := ids[0]
 		if keyed && o.merging {
 			// Only the key's last version counts as loaded, since an edit may bring back an earlier one.
@@ -72,7 +72,8 @@ func (o *overlap) skip(c *chunk) (skipped int64) {
 			wanted, ids = version(values, versions), append(ids, version(values, versions+1))
 		}
 		loaded := o.use(wanted, keyed)
-		if o.keep = append(o.keep, !loaded); loaded {
+		o.keep = append(o.keep, !loaded)
+		if loaded {
 			skipped++
 			continue
 		}
@@ -106,7 +107,7 @@ func (o *overlap) mark(b *record.Batch, cell record.Cell) record.Mark {
 
 // identity hashes the names, kinds and texts of a row's values. Identities are
 // stored, so this must not change.
-func (o *overlap) identity(b *record.Batch, vectors []record.Vector, row int) warehouse.Identity {
+func (o *overlap) identity(b *record.Batch, vectors []record.Vector, row int) storage.Identity {
 	o.text = o.text[:0]
 	for _, vector := range vectors {
 		cell := vector.Cells[row]
@@ -121,11 +122,11 @@ func (o *overlap) identity(b *record.Batch, vectors []record.Vector, row int) wa
 	return xxh3.Hash128(o.text).Bytes()
 }
 
-func version(values warehouse.Identity, n uint64) warehouse.Identity {
+func version(values storage.Identity, n uint64) storage.Identity {
 	return xxh3.Hash128Seed(values[:], n).Bytes()
 }
 
-func (o *overlap) count(id warehouse.Identity) (n uint64) {
+func (o *overlap) count(id storage.Identity) (n uint64) {
 	for i, _ := slices.BinarySearchFunc(o.seen, id, compareIdentities); i < len(o.seen) && o.seen[i] == id; i++ {
 		n++
 	}
@@ -134,7 +135,7 @@ func (o *overlap) count(id warehouse.Identity) (n uint64) {
 
 // use reports whether an identity was loaded. Without a key each occurrence
 // answers for one row, so that two identical events stay two.
-func (o *overlap) use(id warehouse.Identity, keyed bool) bool {
+func (o *overlap) use(id storage.Identity, keyed bool) bool {
 	first, found := slices.BinarySearchFunc(o.seen, id, compareIdentities)
 	if !found || keyed {
 		return found

@@ -32,7 +32,8 @@ var errEnough = errors.New("the sample is full")
 func (p *pass) parse(ctx context.Context, line *pipeline, parsed chan<- *chunk) error {
 	for i, file := range p.files {
 		err := p.parseFile(ctx, line, i, parsed)
-		if p.partial = errors.Is(err, errEnough); p.partial {
+		p.partial = errors.Is(err, errEnough)
+		if p.partial {
 			return nil
 		} else if err != nil {
 			return err
@@ -66,7 +67,7 @@ func (p *pass) parseFile(ctx context.Context, line *pipeline, index int, parsed 
 		return fmt.Errorf("%s: %w", file.Name, err)
 	}
 	defer p.closeFile(file, reader)
-	var habit convert.Habit
+	var habit convert.FileNumberStyle
 	for batches := 0; ; batches++ {
 		c, err := line.take(ctx)
 		if err != nil {
@@ -87,7 +88,8 @@ func (p *pass) parseFile(ctx context.Context, line *pipeline, index int, parsed 
 		}
 		p.parsed += int64(max(len(c.source.Data), c.source.Len()*len(c.source.Vectors)))
 		c.bytes, c.semicolons = p.doneBytes+reader.Position(), reader.Settings().Delimiter == ";" || label.Semicolons
-		if label.Restore(&c.source, p.schema.zone); p.request.Amend != nil {
+		label.Restore(&c.source, p.schema.zone)
+		if p.request.Amend != nil {
 			p.request.Amend(&c.source)
 		}
 		if batches == 0 {

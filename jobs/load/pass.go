@@ -7,7 +7,7 @@ import (
 	"slices"
 
 	"sluice/db/record"
-	"sluice/db/warehouse"
+	"sluice/db/storage"
 	"sluice/jobs/load/convert"
 	"sluice/jobs/load/filter"
 )
@@ -20,7 +20,7 @@ type chunk struct {
 	file       int
 	fields     []*field
 	semicolons bool
-	habit      convert.Habit
+	habit      convert.FileNumberStyle
 	// stored has the valid rows; its Vectors[i] fills columns[i].
 	stored  record.Batch
 	columns []record.Column
@@ -31,7 +31,7 @@ type chunk struct {
 	// mistyped has the lines of the rejects that an existing column's type caused.
 	mistyped []int64
 	// remember has the identities that later runs may meet again.
-	remember []warehouse.Identity
+	remember []storage.Identity
 	newest   record.Mark
 	// void marks a chunk that is only worth its progress: another pass will follow.
 	void        bool

@@ -8,7 +8,7 @@ import (
 
 	"sluice/connectors/format"
 	"sluice/db/record"
-	"sluice/db/warehouse"
+	"sluice/db/storage"
 	"sluice/jobs/load/convert"
 )
 
@@ -63,8 +63,8 @@ type SampleField struct {
 // Scope is where a preview's load would go, and how much of it to look at.
 type Scope struct {
 	// Database and Table are nil if they do not exist yet.
-	Database *warehouse.Database
-	Table    *warehouse.Table
+	Database *storage.Database
+	Table    *storage.Table
 	// Rows is how many rows to show.
 	Rows int
 	// Whole reads all of the files, and Sampled says that they may not be all of the input.

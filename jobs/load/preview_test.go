@@ -19,7 +19,8 @@ func TestPreviewAgreesWithTheTable(t *testing.T) {
 	sample, err := Preview(t.Context(), r, Scope{Rows: 2})
 	s.ok(err)
 	entry, table := s.load(r), s.grid()
-	if table.Rows = table.Rows[:2]; !reflect.DeepEqual(sample.Grid, table) || sample.Counts != entry.Counts || !reflect.DeepEqual(sample.Rejects, s.rejects) {
+	table.Rows = table.Rows[:2]
+	if !reflect.DeepEqual(sample.Grid, table) || sample.Counts != entry.Counts || !reflect.DeepEqual(sample.Rejects, s.rejects) {
 		t.Errorf("preview %+v\ntable %+v, %+v", sample, table, entry.Counts)
 	}
 	want := []SampleField{
@@ -39,7 +40,8 @@ func TestPreviewAgreesWithTheTable(t *testing.T) {
 	encoded, err := json.Marshal(sample)
 	s.ok(err)
 	var decoded Sample
-	if s.ok(json.Unmarshal(encoded, &decoded)); !reflect.DeepEqual(decoded, sample) {
+	s.ok(json.Unmarshal(encoded, &decoded))
+	if !reflect.DeepEqual(decoded, sample) {
 		t.Errorf("after JSON: %+v", decoded)
 	}
 }

@@ -9,14 +9,14 @@ import (
 
 	"sluice/connectors/format"
 	"sluice/db/fault"
-	"sluice/db/warehouse"
+	"sluice/db/storage"
 	"sluice/jobs/load/filter"
 )
 
 // reading is the path that Commit and Preview share.
 type reading struct {
 	request Request
-	table   *warehouse.Table
+	table   *storage.Table
 	// files has the members of archives in their place.
 	files   []format.File
 	schema  *schema
@@ -37,7 +37,7 @@ type sink interface {
 	restart() error
 }
 
-func newReading(request Request, table *warehouse.Table) (*reading, error) {
+func newReading(request Request, table *storage.Table) (*reading, error) {
 	r := &reading{request: request, table: table, files: request.Files}
 	copied := false // the list is shared until an archive changes it
 	for i, file := range request.Files {
@@ -89,7 +89,7 @@ func (r *reading) run(ctx context.Context, to sink) (*pass, error) {
 		if err == nil && !p.partial && !r.request.Records {
 			err = cmp.Or(chain.Unmatched(), p.checkMergedFiles(), p.checkNumberFormats())
 		}
-		inexact, isInexact := errors.AsType[*warehouse.InexactError](err)
+		inexact, isInexact := errors.AsType[*storage.InexactError](err)
 		switch {
 		case isInexact && r.schema.narrow.claim(inexact.Column):
 			r.schema.forget()

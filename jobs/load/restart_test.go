@@ -89,14 +89,16 @@ func TestStartingOverEarlyChangesNoResult(t *testing.T) {
 		var results [2]string
 		var parsed [2]int
 		for i, share := range []float64{-1, 0.5} {
-			if s.fresh(); existing != "" {
+			s.fresh()
+			if existing != "" {
 				s.load(Request{}, existing)
 			}
 			spareShare, request.Amend = share, func(b *record.Batch) { parsed[i] += b.Len() }
 			entry, err := s.try(request, texts...)
 			// A failing load may name either of two faults, and a late column may stand on either side of time.
 			columns := slices.DeleteFunc(s.grid().Columns, func(c record.Column) bool { return c == timeColumn })
-			if results[i] = fmt.Sprint(entry.Counts, columns, s.show()); err == nil {
+			results[i] = fmt.Sprint(entry.Counts, columns, s.show())
+			if err == nil {
 				results[i] += fmt.Sprint(s.rejects)
 			}
 		}

@@ -42,7 +42,8 @@ func (p *pass) convert(c *chunk) error {
 // most likely at the given place.
 func (c *chunk) input(f *field, at int) convert.Input {
 	if at >= len(c.fields) || c.fields[at] != f {
-		if at = slices.Index(c.fields, f); at < 0 {
+		at = slices.Index(c.fields, f)
+		if at < 0 {
 			return convert.Input{}
 		}
 	}

@@ -16,8 +16,8 @@ import (
 	"golang.org/x/text/encoding/charmap"
 
 	"sluice/connectors/format"
-	"sluice/db/prereq"
 	"sluice/db/record"
+	"sluice/web/webtest/prereq"
 )
 
 func TestPublishedSamplesLoadWithTheirValues(t *testing.T) {
@@ -146,7 +146,8 @@ func TestRealSamplesMatchAnotherReaderCellByCell(t *testing.T) {
 			answer = "csvkit/" + c.answer + "_converted.csv"
 		}
 		grid, want := s.grid(), s.rowsOf(answer, c.charset)[1:]
-		if s.says(show(record.Grid{Columns: grid.Columns}), c.typed); len(grid.Rows) != len(want) {
+		s.says(show(record.Grid{Columns: grid.Columns}), c.typed)
+		if len(grid.Rows) != len(want) {
 			t.Fatalf("%s: %d rows, want %d", c.name, len(grid.Rows), len(want))
 		}
 		for row, values := range grid.Rows {

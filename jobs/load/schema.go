@@ -8,7 +8,7 @@ import (
 
 	"sluice/db/fault"
 	"sluice/db/record"
-	"sluice/db/warehouse"
+	"sluice/db/storage"
 	"sluice/jobs/load/convert"
 )
 
@@ -41,7 +41,7 @@ type layout struct {
 	columnsBefore, fieldsBefore int
 }
 
-func newSchema(output Output, table *warehouse.Table) (*schema, error) {
+func newSchema(output Output, table *storage.Table) (*schema, error) {
 	s := &schema{output: output, narrow: nameSet{}, alike: map[string]*layout{}}
 	timezone := output.DefaultTimezone
 	if table != nil {

@@ -5,14 +5,14 @@ import (
 	"slices"
 
 	"sluice/db/record"
-	"sluice/db/warehouse"
+	"sluice/db/storage"
 	"sluice/jobs/load/part"
 )
 
 // Stream takes the path of Commit, and hands the valid rows to take in place of
 // a table. They are take's only until it returns, and void once the observer is
 // told to restart. existing is the table that they are meant for, or nil.
-func Stream(ctx context.Context, request Request, existing *warehouse.Table, observer Observer, take func(part.Rows) error) (record.Counts, error) {
+func Stream(ctx context.Context, request Request, existing *storage.Table, observer Observer, take func(part.Rows) error) (record.Counts, error) {
 	if err := request.Output.Check(); err != nil {
 		return record.Counts{}, err
 	}
@@ -59,7 +59,8 @@ func (s *stream) take(c *chunk) error {
 		}
 		i := slices.IndexFunc(c.columns, func(column record.Column) bool { return column.Name == f.column.Name })
 		column := part.Column{Field: f.declared(), Guess: c.columns[i], Source: c.source.Vectors[at].Cells, Converted: converted[i].Cells}
-		if column.Name = f.title(); normalise(column.Name) == record.TimeColumn {
+		column.Name = f.title()
+		if normalise(column.Name) == record.TimeColumn {
 			column.Name = f.column.Name
 		}
 		if f.column == c.time.from {

@@ -68,7 +68,8 @@ func (p *pass) planTime(choice timeChoice) (plan timePlan, err error) {
 		plan.from = p.inferTime(choice.all)
 	}
 	if own := choice.own; own != nil && own.isTime() {
-		if plan.absorbed = own; plan.from == own {
+		plan.absorbed = own
+		if plan.from == own {
 			plan.unit = convert.Seconds
 		}
 	} else if own != nil && !slices.ContainsFunc(p.schema.existing, func(c record.Column) bool { return c.Name == own.Name }) {

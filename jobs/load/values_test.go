@@ -63,7 +63,8 @@ func TestALateValueSettlesTheWholeColumn(t *testing.T) {
 		s.fresh()
 		drop := out(Output{ColumnOptions: map[string]ColumnOption{"k": {Drop: true}}})
 		s.load(drop, "v,k\n"+many(c.early+",k\n")+c.late+",k\n")
-		if s.holds(c.want); s.passes != c.passes {
+		s.holds(c.want)
+		if s.passes != c.passes {
 			t.Errorf("%s then %s took %d passes", c.early, c.late, s.passes)
 		}
 	}
@@ -180,7 +181,8 @@ func TestFiltersRunBeforeConversion(t *testing.T) {
 		{Type: "add_time", ToColumn: &filter.ToColumn{Name: "time"}, FromValue: &filter.FromValue{Value: "60"}},
 	}}
 	s.load(r, `{"j":{"buyer":{"zip":"42"}}}`+"\n"+`{"j":"{"}`)
-	if s.holds("buyer_zip:long; 42 @60"); len(s.rejects) != 1 || s.rejects[0].File != "f1.jsonl" {
+	s.holds("buyer_zip:long; 42 @60")
+	if len(s.rejects) != 1 || s.rejects[0].File != "f1.jsonl" {
 		t.Errorf("rejects = %v", s.rejects)
 	}
 	s.fails(r, "k\n1", `the expand_json filter names the field "j"`)
@@ -209,7 +211,8 @@ func TestTheTableDoesNotDependOnWhereBatchesEnd(t *testing.T) {
 		}
 		r := Request{SkipInvalid: true, InferTime: round%3 == 0, Output: Output{ColumnOptions: map[string]ColumnOption{"pad": {Drop: true}}}}
 		result := func(text string) string {
-			if s.fresh(); first != "" {
+			s.fresh()
+			if first != "" {
 				s.load(r, first)
 			}
 			_, err := s.try(r, text)

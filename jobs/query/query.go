@@ -15,10 +15,10 @@ import (
 	"sluice/db/catalog"
 	"sluice/db/datadir"
 	"sluice/db/fault"
-	"sluice/db/warehouse"
+	"sluice/db/storage"
 	"sluice/jobs"
-	"sluice/jobs/access"
 	"sluice/jobs/schedule"
+	"sluice/jobs/team/access"
 )
 
 const (
@@ -28,7 +28,7 @@ const (
 
 type Service struct {
 	Catalog   *catalog.Catalog
-	Warehouse *warehouse.Warehouse
+	Storage   *storage.Storage
 	Queue     *jobs.Queue
 	Accounts  *access.Accounts
 	Scheduler *schedule.Scheduler
@@ -97,7 +97,7 @@ func (s *Service) check(ctx context.Context, actor access.Actor, order Order) er
 			return err
 		}
 	}
-	if _, err := s.Warehouse.Database(ctx, order.Database); err != nil {
+	if _, err := s.Storage.Database(ctx, order.Database); err != nil {
 		return err
 	}
 	var problem error

@@ -14,10 +14,10 @@ import (
 	"sluice/db/datadir"
 	"sluice/db/fault"
 	"sluice/db/record"
-	"sluice/db/warehouse"
+	"sluice/db/storage"
 	"sluice/jobs"
-	"sluice/jobs/access"
 	"sluice/jobs/schedule"
+	"sluice/jobs/team/access"
 )
 
 var evening = time.Date(2027, 1, 1, 16, 30, 0, 0, time.UTC)
@@ -40,7 +40,7 @@ func newDesk(t *testing.T) *desk {
 	clock, dir := clockwork.NewFakeClockAt(evening), must(datadir.Open(t.TempDir()))
 	store := must(catalog.Open(t.Context(), dir.Catalog()))
 	s := &Service{
-		Catalog: store, Warehouse: must(warehouse.Open(dir.Databases(), dir.Temp(), clock.Now)),
+		Catalog: store, Storage: must(storage.Open(dir.Databases(), dir.Temp(), clock.Now)),
 		Queue: jobs.New(store, clock), Accounts: access.NewAccounts(store, clock), Dir: dir, Clock: clock,
 	}
 	s.Scheduler = schedule.New(clock, s.Queue)
@@ -48,11 +48,11 @@ func newDesk(t *testing.T) *desk {
 	s.Queue.Start()
 	t.Cleanup(func() {
 		s.Queue.Stop()
-		if err := errors.Join(s.Warehouse.Close(), store.Close()); err != nil {
+		if err := errors.Join(s.Storage.Close(), store.Close()); err != nil {
 			t.Error(err)
 		}
 	})
-	must(s.Warehouse.Create(t.Context(), "shop"))
+	must(s.Storage.Create(t.Context(), "shop"))
 	return &desk{s, t, clock}
 }
 
@@ -98,7 +98,7 @@ func TestAResultKeepsItsValuesAndTypesInATable(t *testing.T) {
 	d := newDesk(t)
 	d.succeed(`SELECT 9223372036854775807 n, 0.1 + 0.2 f, '007' code, 'N/A' na, '' blank, '2026-01-01' day, 1 ok, '"a"' j, '2026-01-01 10:00:00' at, NULL none, 5 time`,
 		&Destination{Database: "shop", Table: "t"})
-	writer := must(must(d.Warehouse.Database(t.Context(), "shop")).Writer(t.Context()))
+	writer := must(must(d.Storage.Database(t.Context(), "shop")).Writer(t.Context()))
 	for column, to := range map[string]record.Type{"ok": record.Boolean, "j": record.JSON, "at": record.Timestamp} {
 		if err := writer.Retype(t.Context(), "t", column, to); err != nil {
 			t.Fatal(err)
@@ -109,7 +109,7 @@ func TestAResultKeepsItsValuesAndTypesInATable(t *testing.T) {
 	job := d.succeed("SELECT *, n FROM t", &Destination{Database: "marts", Table: "copy", Mode: record.Replace})
 	const columns = "n:long f:double code:string na:string blank:string day:string ok:boolean j:json at:timestamp none: "
 	d.expect("SELECT * FROM marts.copy", columns+`n_2:long time:long | 9223372036854775807,0.30000000000000004,"007","N/A","","2026-01-01",true,"a","2026-01-01 10:00:00",null,9223372036854775807,5;`)
-	if entry := ReportOf(job).Entry; entry == nil || entry.LoadID != job.LoadID || entry.State != warehouse.Undoable {
+	if entry := ReportOf(job).Entry; entry == nil || entry.LoadID != job.LoadID || entry.State != storage.Undoable {
 		t.Errorf("the commit is %+v", entry)
 	}
 

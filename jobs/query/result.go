@@ -15,10 +15,10 @@ import (
 	"sluice/db/catalog"
 	"sluice/db/fault"
 	"sluice/db/record"
-	"sluice/db/warehouse"
-	"sluice/db/warehouse/value"
-	"sluice/jobs/access"
-	"sluice/jobs/export"
+	"sluice/db/storage"
+	"sluice/db/storage/value"
+	"sluice/jobs/export/encode"
+	"sluice/jobs/team/access"
 )
 
 // Report is what a query job did.
@@ -32,7 +32,7 @@ type Report struct {
 	// Notes warn of answers that may surprise.
 	Notes []string `json:"notes,omitempty"`
 	// Entry is the commit that wrote the result to a table.
-	Entry *warehouse.Entry `json:"entry,omitempty"`
+	Entry *storage.Entry `json:"entry,omitempty"`
 }
 
 // ReportOf returns a query job's report, which has a result only if it has succeeded.
@@ -85,12 +85,12 @@ func (s *Service) open(jobID int64, report Report) (Result, error) {
 }
 
 // Each passes all the rows to a writer.
-func (r Result) Each(write export.Writer) error {
+func (r Result) Each(write encode.Writer) error {
 	unzipped, err := gzip.NewReader(r.File)
 	if err != nil {
 		return err
 	}
-	arrays := export.NewArrays(unzipped, r.Columns)
+	arrays := encode.NewArrays(unzipped, r.Columns)
 	var batch record.Batch
 	for {
 		if err := arrays.Fill(&batch, math.MaxInt); err != nil || batch.Len() == 0 {
@@ -103,7 +103,7 @@ func (r Result) Each(write export.Writer) error {
 }
 
 // Typed is Each with booleans and JSON as a table has them, not as 0, 1 and text.
-func (r Result) Typed(write export.Writer) error {
+func (r Result) Typed(write encode.Writer) error {
 	return r.Each(func(batch *record.Batch) error {
 		r.describe(batch)
 		return write(batch)
@@ -128,7 +128,8 @@ func (r Result) Head(rows int) (record.Grid, error) {
 	err := r.Typed(func(batch *record.Batch) error {
 		size += len(batch.Data)
 		for row := range batch.Len() {
-			if grid.Rows = append(grid.Rows, batch.Row(row)); len(grid.Rows) == rows || size > maxHeadBytes {
+			grid.Rows = append(grid.Rows, batch.Row(row))
+			if len(grid.Rows) == rows || size > maxHeadBytes {
 				return enough
 			}
 		}

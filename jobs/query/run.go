@@ -15,10 +15,10 @@ import (
 	"sluice/connectors/format/relay"
 	"sluice/db/fault"
 	"sluice/db/record"
-	"sluice/db/warehouse/sandbox"
+	"sluice/db/storage/sandbox"
 	"sluice/jobs"
-	"sluice/jobs/access"
-	"sluice/jobs/export"
+	"sluice/jobs/export/encode"
+	"sluice/jobs/team/access"
 )
 
 const maxResultBytes = 10 << 30
@@ -46,7 +46,7 @@ func (s *Service) run(ctx context.Context, run *jobs.Run) (err error) {
 	if run.Owner.Local && run.ScheduledAt.IsZero() {
 		level = gzip.NoCompression
 	}
-	e.report.Size, err = writeZipped(path, level, func(out io.Writer) error { return s.execute(ctx, e, export.MessagePackArrays(out)) })
+	e.report.Size, err = writeZipped(path, level, func(out io.Writer) error { return s.execute(ctx, e, encode.MessagePackArrays(out)) })
 	if err == nil && e.order.Into != nil {
 		err = s.writeTable(ctx, e)
 	}
@@ -56,9 +56,9 @@ func (s *Service) run(ctx context.Context, run *jobs.Run) (err error) {
 	return err
 }
 
-func (s *Service) execute(ctx context.Context, e *execution, write export.Writer) (err error) {
+func (s *Service) execute(ctx context.Context, e *execution, write encode.Writer) (err error) {
 	var rows int64
-	e.report.Columns, err = s.Warehouse.Query(ctx, sandbox.Query{
+	e.report.Columns, err = s.Storage.Query(ctx, sandbox.Query{
 		Database: e.Database, SQL: e.order.SQL, MayRead: e.admit,
 		Now: cmp.Or(e.ScheduledAt, e.CreatedAt), Note: e.note,
 	}, func(batch *record.Batch) error {
@@ -118,7 +118,8 @@ type boundedFile struct {
 }
 
 func (f *boundedFile) Write(data []byte) (int, error) {
-	if f.size += int64(len(data)); f.size > maxResultBytes {
+	f.size += int64(len(data))
+	if f.size > maxResultBytes {
 		return 0, fault.New(fault.TooLarge, "the result is larger than %s, as it is stored; select fewer rows or columns", humanize.IBytes(maxResultBytes))
 	}
 	return f.file.Write(data)

@@ -10,8 +10,8 @@ import (
 
 	"sluice/db/catalog"
 	"sluice/db/fault"
-	"sluice/jobs/access"
 	"sluice/jobs/schedule"
+	"sluice/jobs/team/access"
 )
 
 const maxNameLength = 200
@@ -73,7 +73,8 @@ func (s *Service) Save(ctx context.Context, actor access.Actor, saved Saved) (id
 		}
 	}
 	var badName error
-	if saved.Name = strings.TrimSpace(saved.Name); saved.Name == "" || utf8.RuneCountInString(saved.Name) > maxNameLength {
+	saved.Name = strings.TrimSpace(saved.Name)
+	if saved.Name == "" || utf8.RuneCountInString(saved.Name) > maxNameLength {
 		badName = fault.Field("name", "Give the query a name, of at most %d characters", maxNameLength)
 	}
 	if err := errors.Join(badName, s.check(ctx, actor, saved.Order), saved.Schedule.Check()); err != nil {

@@ -17,10 +17,10 @@ import (
 	"sluice/db/catalog"
 	"sluice/db/fault"
 	"sluice/db/record"
-	"sluice/db/warehouse/naming"
-	"sluice/jobs/access"
-	"sluice/jobs/export"
+	"sluice/db/storage/naming"
+	"sluice/jobs/export/encode"
 	"sluice/jobs/load"
+	"sluice/jobs/team/access"
 )
 
 // Destination is a table that receives a result. It and its database are made if missing.
@@ -69,7 +69,7 @@ func (s *Service) writeTable(ctx context.Context, e *execution) error {
 	if err != nil {
 		return err
 	}
-	db, err := s.Warehouse.Ensure(ctx, into.Database)
+	db, err := s.Storage.Ensure(ctx, into.Database)
 	if err != nil {
 		return err
 	}
@@ -100,7 +100,7 @@ func (s *Service) stage(e *execution, path string) (load.Request, error) {
 		keys[i] = strconv.Itoa(i)
 		parser.Columns = append(parser.Columns, format.Column{Name: keys[i]})
 	}
-	size, err := writeZipped(path, gzip.BestSpeed, func(out io.Writer) error { return result.Each(export.MessagePackMaps(out, keys)) })
+	size, err := writeZipped(path, gzip.BestSpeed, func(out io.Writer) error { return result.Each(encode.MessagePackMaps(out, keys)) })
 	file := format.File{Name: "The result", Size: size, Open: func() (format.Content, error) { return os.Open(path) }}
 	return load.Request{
 		Files: []format.File{file}, Parser: parser, Untracked: true, Amend: result.describe, Output: e.order.Into.output(),
@@ -114,7 +114,7 @@ func (s *Service) recoverWrite(ctx context.Context, job *catalog.Job) (bool, err
 	if into == nil {
 		return false, nil
 	}
-	entry, done, err := s.Warehouse.Committed(ctx, into.Database, job.LoadID)
+	entry, done, err := s.Storage.Committed(ctx, into.Database, job.LoadID)
 	if done {
 		report := ReportOf(*job)
 		report.Entry = &entry

@@ -81,7 +81,8 @@ func (e expression) longestGap(now time.Time) time.Duration {
 	}
 	today, waited := now.UTC().Truncate(day), time.Duration(0)
 	for ahead := time.Duration(0); ahead < horizon; ahead += day {
-		if waited += day; e.firesOn(today.Add(ahead)) {
+		waited += day
+		if e.firesOn(today.Add(ahead)) {
 			longest, waited = max(longest, waited-times[len(times)-1]+times[0]), 0
 		}
 	}

@@ -64,7 +64,8 @@ func (p Plan) Upcoming(now time.Time, n int) []time.Time {
 	table, _ := p.timetable()
 	var starts []time.Time
 	for tick := now.Add(-p.Delay); len(starts) < n; {
-		if tick = table.next(tick); tick.IsZero() {
+		tick = table.next(tick)
+		if tick.IsZero() {
 			break
 		}
 		starts = append(starts, tick.Add(p.Delay))

@@ -113,7 +113,7 @@ func (s *Scheduler) nap(ctx context.Context, until time.Time, changed <-chan str
 		case <-ctx.Done():
 		}
 	}()
-	jobs.Nap(ctx, s.clock, until, s.wake)
+	jobs.SleepUntil(ctx, s.clock, until, s.wake)
 }
 
 // look fires what is due in a book, and returns its next due time.

@@ -56,7 +56,8 @@ func (t timetable) count(first, until time.Time) (n int, last time.Time) {
 // period is ZoneBounds, which on the last day of a leap year can give an end
 // that has already passed.
 func period(t time.Time) (start, end time.Time) {
-	if start, end = t.ZoneBounds(); !end.IsZero() && !end.After(t) {
+	start, end = t.ZoneBounds()
+	if !end.IsZero() && !end.After(t) {
 		end = end.Add(day)
 	}
 	return start, end

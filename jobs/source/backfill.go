@@ -8,8 +8,8 @@ import (
 	"sluice/db/catalog"
 	"sluice/db/fault"
 	"sluice/db/record"
-	"sluice/jobs/access"
-	"sluice/jobs/transfer"
+	"sluice/jobs/source/runner"
+	"sluice/jobs/team/access"
 )
 
 // BackfillOptions declares the range of a backfill.
@@ -53,7 +53,7 @@ func (s *Service) Backfill(ctx context.Context, actor access.Actor, id int64, or
 	if err != nil {
 		return catalog.Job{}, err
 	}
-	return s.submit(ctx, saved, nil, func(_ *catalog.Work, spec *transfer.Spec) error {
+	return s.submit(ctx, saved, nil, func(_ *catalog.Work, spec *runner.Spec) error {
 		spec.Backfill, spec.Notes = &span, []string{"Backfill of " + span.String()}
 		return nil
 	})

@@ -9,8 +9,8 @@ import (
 	"sluice/connectors"
 	"sluice/connectors/option"
 	"sluice/db/fault"
-	"sluice/jobs/config"
-	"sluice/jobs/transfer"
+	"sluice/jobs/source/config"
+	"sluice/jobs/source/runner"
 )
 
 // The fields of the fault.Unconfirmed errors that Save returns.
@@ -20,7 +20,7 @@ const (
 )
 
 // confirm returns the questions that a change raises and does not answer.
-func (s *Service) confirm(ctx context.Context, change Change, checked transfer.Checked, previous stored) error {
+func (s *Service) confirm(ctx context.Context, change Edit, checked runner.Checked, previous stored) error {
 	doubles, err := s.doubles(ctx, change, checked, previous)
 	if err != nil {
 		return err
@@ -31,7 +31,7 @@ func (s *Service) confirm(ctx context.Context, change Change, checked transfer.C
 	return errors.Join(cmp.Or(err, confirmMode(change, checked, previous)), confirmCursor(change, checked, previous))
 }
 
-func confirmMode(change Change, checked transfer.Checked, previous stored) error {
+func confirmMode(change Edit, checked runner.Checked, previous stored) error {
 	mode := change.Config.Out.Mode
 	wasIncremental := resolved(checked, previous.Config).Bool(connectors.Incremental)
 	unchanged := change.ID != 0 && wasIncremental && previous.Config.Out.Mode == mode
@@ -42,7 +42,7 @@ func confirmMode(change Change, checked transfer.Checked, previous stored) error
 		"choose append or merge to keep them all", mode).WithKind(fault.Unconfirmed)
 }
 
-func confirmCursor(change Change, checked transfer.Checked, previous stored) error {
+func confirmCursor(change Edit, checked runner.Checked, previous stored) error {
 	if previous.overwritten(change) {
 		if doubles := doubling(change.Config.Out.Mode); doubles != "" && previous.resumes(change) && !change.ModeConfirmed {
 			return fault.Field(ConfirmMode, "the next run reads from the new cursor%s", doubles).WithKind(fault.Unconfirmed)
@@ -60,7 +60,7 @@ func confirmCursor(change Change, checked transfer.Checked, previous stored) err
 }
 
 // readsAlike reports whether another config has the same address, and agrees in the options that matter.
-func readsAlike(checked transfer.Checked, other config.Config, matters func(option.Field) bool) bool {
+func readsAlike(checked runner.Checked, other config.Config, matters func(option.Field) bool) bool {
 	reading := append(checked.Connector.Source.Where(matters), checked.Connector.Authentication.Where(func(f option.Field) bool { return f.Address })...)
 	before, _ := reading.Split(resolved(checked, other))
 	after, _ := reading.Split(resolved(checked, checked.Config))
@@ -68,7 +68,7 @@ func readsAlike(checked transfer.Checked, other config.Config, matters func(opti
 }
 
 // resolved returns a config's options in their standard spelling.
-func resolved(checked transfer.Checked, c config.Config) option.Values {
+func resolved(checked runner.Checked, c config.Config) option.Values {
 	own, credentials := checked.Connector.Source.Split(c.In.Options)
 	values, _ := checked.Connector.Source.Resolve(own) // a stored config was checked when it was saved
 	return values.With(credentials)

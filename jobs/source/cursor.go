@@ -6,8 +6,8 @@ import (
 	"sluice/db/catalog"
 	"sluice/db/fault"
 	"sluice/db/record"
-	"sluice/jobs/access"
-	"sluice/jobs/transfer"
+	"sluice/jobs/source/runner"
+	"sluice/jobs/team/access"
 )
 
 // Standing is how far a source has read, and what can be done about it.
@@ -37,13 +37,13 @@ func (s *Service) standing(ctx context.Context, saved catalog.Source) (Standing,
 	if err != nil {
 		return Standing{}, err
 	}
-	connector, err := s.Transfers.Connectors.Find(saved.Type)
+	connector, err := s.Runner.Connectors.Find(saved.Type)
 	if err != nil {
 		return Standing{}, err
 	}
-	checked := transfer.Checked{Connector: connector.Spec()}
+	checked := runner.Checked{Connector: connector.Spec()}
 	checked.Options = resolved(checked, definition.Config)
-	position, err := s.Transfers.Position(ctx, saved.Database, saved.Table, saved.Key)
+	position, err := s.Runner.Position(ctx, saved.Database, saved.Table, saved.Key)
 	standing := Standing{Cursor: position.Cursor, Incremental: checked.Incremental(), Windowed: checked.Shape().Windowed}
 	standing.ReadsFiles = checked.Connector.For(checked.Options).ReadsFiles
 
@@ -87,7 +87,7 @@ func (s *Service) setCursor(ctx context.Context, saved catalog.Source, cursor re
 	if err := s.cancelRuns(ctx, saved.ID, catalog.Unfinished...); err != nil {
 		return err
 	}
-	db, err := s.Warehouse.Database(ctx, saved.Database)
+	db, err := s.Storage.Database(ctx, saved.Database)
 	if err == nil {
 		_, err = db.Table(ctx, saved.Table)
 	}

@@ -11,18 +11,18 @@ import (
 	"sluice/connectors/option"
 	"sluice/db/catalog"
 	"sluice/db/fault"
-	"sluice/db/warehouse"
-	"sluice/jobs/transfer"
+	"sluice/db/storage"
+	"sluice/jobs/source/runner"
 )
 
 // appendsRecords leaves out files, since a load knows them by their content.
-func appendsRecords(change Change, checked transfer.Checked) bool {
+func appendsRecords(change Edit, checked runner.Checked) bool {
 	out := change.Config.Out
 	return doubling(out.Mode) != "" && !out.Force && !checked.Connector.For(checked.Options).ReadsFiles
 }
 
 // doubles says how a change would have rows appended twice, or returns "".
-func (s *Service) doubles(ctx context.Context, change Change, checked transfer.Checked, previous stored) (string, error) {
+func (s *Service) doubles(ctx context.Context, change Edit, checked runner.Checked, previous stored) (string, error) {
 	if change.ModeConfirmed || !appendsRecords(change, checked) {
 		return "", nil
 	}
@@ -48,8 +48,8 @@ func (s *Service) doubles(ctx context.Context, change Change, checked transfer.C
 }
 
 // heldRows counts the rows of a change's table, if its next run may read them again.
-func (s *Service) heldRows(ctx context.Context, change Change, checked transfer.Checked, key string, keepsCursor bool) (int64, error) {
-	db, err := s.Warehouse.Database(ctx, change.Database)
+func (s *Service) heldRows(ctx context.Context, change Edit, checked runner.Checked, key string, keepsCursor bool) (int64, error) {
+	db, err := s.Storage.Database(ctx, change.Database)
 	if err != nil {
 		return 0, err
 	}
@@ -69,9 +69,9 @@ func (s *Service) heldRows(ctx context.Context, change Change, checked transfer.
 }
 
 // standingLoads returns the jobs of the chosen recent loads whose rows a change's table holds.
-func (s *Service) standingLoads(ctx context.Context, change Change, chosen func(*warehouse.Database, warehouse.Entry) (bool, error)) ([]catalog.Job, error) {
+func (s *Service) standingLoads(ctx context.Context, change Edit, chosen func(*storage.Database, storage.Entry) (bool, error)) ([]catalog.Job, error) {
 	const recent = 200
-	db, err := s.Warehouse.Database(ctx, change.Database)
+	db, err := s.Storage.Database(ctx, change.Database)
 	if err != nil {
 		return nil, err
 	}
@@ -81,7 +81,7 @@ func (s *Service) standingLoads(ctx context.Context, change Change, chosen func(
 	}
 	ids := []int64{}
 	for _, entry := range history.Entries {
-		if entry.State == warehouse.Undone {
+		if entry.State == storage.Undone {
 			continue
 		}
 		if wanted, err := chosen(db, entry); err != nil {
@@ -97,15 +97,15 @@ func (s *Service) standingLoads(ctx context.Context, change Change, chosen func(
 }
 
 // loadedBefore reports whether one of a table's recent loads read what a config does.
-func (s *Service) loadedBefore(ctx context.Context, change Change, checked transfer.Checked) (bool, error) {
-	loads, err := s.standingLoads(ctx, change, func(*warehouse.Database, warehouse.Entry) (bool, error) { return true, nil })
+func (s *Service) loadedBefore(ctx context.Context, change Edit, checked runner.Checked) (bool, error) {
+	loads, err := s.standingLoads(ctx, change, func(*storage.Database, storage.Entry) (bool, error) { return true, nil })
 	// How a source keeps its place does not change which records it starts with.
 	selects := func(f option.Field) bool {
 		return !f.Tuning && f.Name != connectors.Incremental &&
 			!slices.ContainsFunc(f.ShownWhen, func(c option.Condition) bool { return c.Field == connectors.Incremental })
 	}
 	return slices.ContainsFunc(loads, func(job catalog.Job) bool {
-		spec, err := transfer.SpecOf(job.Work)
+		spec, err := runner.SpecOf(job.Work)
 		return err == nil && readsAlike(checked, spec.Config, selects)
 	}), err
 }

@@ -12,7 +12,7 @@ import (
 
 	"sluice/db/catalog"
 	"sluice/db/fault"
-	"sluice/jobs/access"
+	"sluice/jobs/team/access"
 )
 
 // Draft is a source on its way through the wizard. It holds no secret.
@@ -20,7 +20,7 @@ type Draft struct {
 	ID string `json:"-"`
 	// Base is what the wizard started from: a connector and its authentication,
 	// or a source to edit or clone. It keeps what the wizard has no field for.
-	Base Change `json:"base"`
+	Base Edit `json:"base"`
 	// Typed has each step's fields as they were left, valid or not.
 	Typed map[string]url.Values `json:"typed"`
 	// Sample shows the input as it comes, and Preview as it would be stored.
@@ -49,9 +49,9 @@ func (s *Service) StartDraft(ctx context.Context, actor access.Actor, origin Ori
 	return draft, s.SaveDraft(ctx, actor, draft)
 }
 
-func (s *Service) base(ctx context.Context, actor access.Actor, origin Origin) (Change, error) {
+func (s *Service) base(ctx context.Context, actor access.Actor, origin Origin) (Edit, error) {
 	if origin.Edit != 0 || origin.Clone != 0 {
-		change := Change{ID: origin.Edit}
+		change := Edit{ID: origin.Edit}
 		if change.ID == 0 {
 			change.CloneOf = origin.Clone
 		}
@@ -59,16 +59,17 @@ func (s *Service) base(ctx context.Context, actor access.Actor, origin Origin) (
 		change.Definition = previous.Definition
 		return change, err
 	}
-	var change Change
+	var change Edit
 	in := &change.Config.In
-	if in.Type = origin.Type; origin.Authentication != 0 {
-		saved, err := s.Transfers.Authentications.Get(ctx, actor, origin.Authentication)
+	in.Type = origin.Type
+	if origin.Authentication != 0 {
+		saved, err := s.Runner.Authentications.Get(ctx, actor, origin.Authentication)
 		if err != nil {
 			return change, err
 		}
 		in.Type, in.Authentication = saved.Type, strconv.FormatInt(saved.ID, 10)
 	}
-	connector, err := s.Transfers.Connectors.Find(in.Type)
+	connector, err := s.Runner.Connectors.Find(in.Type)
 	if err != nil {
 		return change, err
 	}
@@ -138,7 +139,7 @@ func (s *Service) DiscardDraft(ctx context.Context, actor access.Actor, draft *D
 
 // FinishDraft saves the change that a draft has become, and runs it if asked.
 // The draft stays, to tell a repeated request what the first one made.
-func (s *Service) FinishDraft(ctx context.Context, actor access.Actor, draft *Draft, change Change, run bool) error {
+func (s *Service) FinishDraft(ctx context.Context, actor access.Actor, draft *Draft, change Edit, run bool) error {
 	ctx = context.WithoutCancel(ctx) // the second click of two cuts the first request off
 	saved, err := s.Save(ctx, actor, change)
 	if err != nil {

@@ -7,14 +7,14 @@ import (
 	"sluice/connectors/option"
 	"sluice/db/catalog"
 	"sluice/db/fault"
-	"sluice/db/warehouse"
-	"sluice/jobs/transfer"
+	"sluice/db/storage"
+	"sluice/jobs/source/runner"
 )
 
 // inheritedKey lets a new source go on where a one-off load of the same records
 // stopped, or will stop, so that trying a config before saving it doubles nothing.
 // It returns the key of that load's cursor, or "".
-func (s *Service) inheritedKey(ctx context.Context, change Change, checked transfer.Checked) (string, error) {
+func (s *Service) inheritedKey(ctx context.Context, change Edit, checked runner.Checked) (string, error) {
 	if change.ID != 0 || !checked.Incremental() || !appendsRecords(change, checked) {
 		return "", nil
 	}
@@ -24,7 +24,7 @@ func (s *Service) inheritedKey(ctx context.Context, change Change, checked trans
 		return "", err
 	}
 	loads = slices.DeleteFunc(loads, func(job catalog.Job) bool { return job.Database != change.Database || job.Table != change.Table })
-	finished, err := s.standingLoads(ctx, change, func(db *warehouse.Database, entry warehouse.Entry) (bool, error) {
+	finished, err := s.standingLoads(ctx, change, func(db *storage.Database, entry storage.Entry) (bool, error) {
 		if entry.Source == "" || entry.Source != entry.LoadID {
 			return false, nil
 		}
@@ -36,7 +36,7 @@ func (s *Service) inheritedKey(ctx context.Context, change Change, checked trans
 	}
 	others, err := s.Catalog.Sources(ctx, catalog.SourceFilter{})
 	for _, job := range append(loads, finished...) {
-		spec, unreadable := transfer.SpecOf(job.Work)
+		spec, unreadable := runner.SpecOf(job.Work)
 		taken := slices.ContainsFunc(others, func(other catalog.Source) bool { return other.Key == job.LoadID })
 		if unreadable == nil && spec.Source == "" && !taken && readsAlike(checked, spec.Config, func(f option.Field) bool { return !f.Tuning }) {
 			return job.LoadID, err

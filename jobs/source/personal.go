@@ -9,9 +9,9 @@ import (
 	"sluice/connectors/option"
 	"sluice/db/catalog"
 	"sluice/db/fault"
-	"sluice/jobs/access"
-	"sluice/jobs/config"
-	"sluice/jobs/transfer"
+	"sluice/jobs/source/config"
+	"sluice/jobs/source/runner"
+	"sluice/jobs/team/access"
 )
 
 // mayChange says whether the actor may edit, clone, run or delete a source. One
@@ -46,7 +46,7 @@ func (s *Service) MayChange(ctx context.Context, actor access.Actor, saved catal
 // MayRunAgain is MayChange for a load job.
 func (s *Service) MayRunAgain(ctx context.Context, actor access.Actor, job catalog.Job) bool {
 	if job.SourceID == 0 {
-		spec, err := transfer.SpecOf(job.Work)
+		spec, err := runner.SpecOf(job.Work)
 		return err == nil && !spec.Task && actor.Can(access.Write, access.Object{}) && actor.Can(access.Use, access.OwnedBy(job.Owner.UserID))
 	}
 	_, err := s.get(ctx, actor, access.Write, job.SourceID)
@@ -56,12 +56,12 @@ func (s *Service) MayRunAgain(ctx context.Context, actor access.Actor, job catal
 // runsAs returns who a changed source is to act as: whoever saves it. An admin
 // who leaves what it reads alone is the exception. They neither lend their
 // rights to an editor's address or path, nor take the directory owner's from theirs.
-func (s *Service) runsAs(ctx context.Context, actor access.Actor, change Change, checked transfer.Checked, previous stored) catalog.Principal {
+func (s *Service) runsAs(ctx context.Context, actor access.Actor, change Edit, checked runner.Checked, previous stored) catalog.Principal {
 	before := previous.saved.SavedBy
 	if change.ID == 0 || !actor.Can(access.Administer, access.Object{}) || previous.saved.Type != checked.Connector.Type {
 		return actor.Principal
 	}
-	saver, gone := s.Transfers.Accounts.ByPrincipal(ctx, before)
+	saver, gone := s.Runner.Accounts.ByPrincipal(ctx, before)
 	reached := reach(checked, change.Config)
 	named := len(reached) > 0 || checked.Connector.Type == file.LocalType
 	switch {
@@ -75,7 +75,7 @@ func (s *Service) runsAs(ctx context.Context, actor access.Actor, change Change,
 }
 
 // reach returns a config's own address, credentials and paths.
-func reach(checked transfer.Checked, c config.Config) option.Values {
+func reach(checked runner.Checked, c config.Config) option.Values {
 	fields := checked.Connector.Authentication
 	if checked.Connector.Type == file.LocalType {
 		fields = append(option.Set{{Name: fileset.PrefixOption}, {Name: file.PathsOption}}, fields...)

@@ -11,10 +11,10 @@ import (
 	"sluice/connectors/file"
 	"sluice/db/catalog"
 	"sluice/db/fault"
-	"sluice/jobs/access"
-	"sluice/jobs/config"
 	"sluice/jobs/query"
-	"sluice/jobs/transfer"
+	"sluice/jobs/source/config"
+	"sluice/jobs/source/runner"
+	"sluice/jobs/team/access"
 )
 
 // RunOrder says how one run differs from the usual.
@@ -32,18 +32,18 @@ func (s *Service) Run(ctx context.Context, actor access.Actor, id int64, order R
 	if err != nil {
 		return catalog.Job{}, err
 	}
-	job, err := s.submit(ctx, saved, nil, func(work *catalog.Work, _ *transfer.Spec) error {
+	job, err := s.submit(ctx, saved, nil, func(work *catalog.Work, _ *runner.Spec) error {
 		work.ScheduledAt, work.DomainKey = order.ScheduledAt, order.DomainKey
 		return nil
 	})
 	if busy, ok := errors.AsType[*catalog.BusyError](err); ok && busy.Job.Status == catalog.Queued {
-		return s.Queue.Hasten(ctx, busy.Job.ID)
+		return s.Queue.StartNow(ctx, busy.Job.ID)
 	}
 	return job, err
 }
 
 // submit queues a run of a source as whoever last saved it, after adjust has had its say.
-func (s *Service) submit(ctx context.Context, saved catalog.Source, tick *catalog.Tick, adjust func(*catalog.Work, *transfer.Spec) error) (catalog.Job, error) {
+func (s *Service) submit(ctx context.Context, saved catalog.Source, tick *catalog.Tick, adjust func(*catalog.Work, *runner.Spec) error) (catalog.Job, error) {
 	c, err := config.Decode(saved.Config)
 	if err != nil {
 		return catalog.Job{}, err
@@ -52,11 +52,11 @@ func (s *Service) submit(ctx context.Context, saved catalog.Source, tick *catalo
 		Title: saved.Name, Owner: saved.SavedBy, SourceID: saved.ID,
 		Database: saved.Database, Table: saved.Table, Secrets: saved.Secrets,
 	}
-	spec := transfer.Spec{Config: c, Source: saved.Key, InferTime: saved.InferTime}
+	spec := runner.Spec{Config: c, Source: saved.Key, InferTime: saved.InferTime}
 	if err := adjust(&work, &spec); err != nil {
 		return catalog.Job{}, err
 	}
-	return s.Transfers.Submit(ctx, work, spec, tick)
+	return s.Runner.Submit(ctx, work, spec, tick)
 }
 
 // RunWithUploads gives an upload source new files and runs it, with the saved
@@ -96,15 +96,16 @@ func (s *Service) RunAgain(ctx context.Context, actor access.Actor, jobID int64,
 	if job.Kind != catalog.LoadJob || !job.Status.Finished() || (remedy && job.Remedy == nil) {
 		return catalog.Job{}, fault.New(fault.Invalid, "job %d cannot be run again in this way", jobID)
 	}
-	earlier, err := transfer.SpecOf(job.Work)
+	earlier, err := runner.SpecOf(job.Work)
 	if err != nil {
 		return catalog.Job{}, err
 	}
 	if earlier.Task {
 		return catalog.Job{}, fault.New(fault.Invalid, "job %d is a task of a workflow; rerun the workflow instead", jobID)
 	}
-	repeat := func(_ *catalog.Work, spec *transfer.Spec) (err error) {
-		if spec.Backfill = earlier.Backfill; remedy {
+	repeat := func(_ *catalog.Work, spec *runner.Spec) (err error) {
+		spec.Backfill = earlier.Backfill
+		if remedy {
 			spec.Config, err = spec.Config.With(job.Remedy.Key, job.Remedy.Value)
 		}
 		return err
@@ -117,7 +118,7 @@ func (s *Service) RunAgain(ctx context.Context, actor access.Actor, jobID int64,
 		if err := repeat(&work, &earlier); err != nil {
 			return catalog.Job{}, err
 		}
-		return s.Transfers.Submit(ctx, work, earlier, nil)
+		return s.Runner.Submit(ctx, work, earlier, nil)
 	}
 
 	saved, err := s.get(ctx, actor, access.Write, job.SourceID)
@@ -144,6 +145,6 @@ func (s *Service) set(ctx context.Context, actor access.Actor, saved catalog.Sou
 	if definition.Config, err = definition.Config.With(key, value); err != nil {
 		return err
 	}
-	_, err = s.Save(ctx, actor, Change{ID: saved.ID, Definition: definition, Cursor: KeepCursor})
+	_, err = s.Save(ctx, actor, Edit{ID: saved.ID, Definition: definition, Cursor: KeepCursor})
 	return err
 }

@@ -11,8 +11,8 @@ import (
 	"sluice/db/catalog"
 	"sluice/db/fault"
 	"sluice/db/record"
-	"sluice/jobs/access"
-	"sluice/jobs/transfer"
+	"sluice/jobs/source/runner"
+	"sluice/jobs/team/access"
 )
 
 // CursorChoice says what becomes of a cursor when what its source reads changes.
@@ -23,8 +23,8 @@ const (
 	ResetCursor CursorChoice = "reset"
 )
 
-// Change creates or edits a source.
-type Change struct {
+// Edit creates or edits a source.
+type Edit struct {
 	// ID is 0 for a new source.
 	ID int64
 	// CloneOf is the source whose inline secrets a new one may keep.
@@ -40,17 +40,17 @@ type Change struct {
 
 // Check reports every mistake in a change, by field: name, database, table, the
 // schedule's fields and the config's key paths. It saves nothing.
-func (s *Service) Check(ctx context.Context, actor access.Actor, change Change) (transfer.Checked, error) {
+func (s *Service) Check(ctx context.Context, actor access.Actor, change Edit) (runner.Checked, error) {
 	previous, err := s.previous(ctx, actor, change)
 	if err != nil {
-		return transfer.Checked{}, err
+		return runner.Checked{}, err
 	}
 	return s.check(ctx, actor, change, previous)
 }
 
 // Save stores a source. It returns fault.Unconfirmed until the change answers
 // each question that it raises.
-func (s *Service) Save(ctx context.Context, actor access.Actor, change Change) (catalog.Source, error) {
+func (s *Service) Save(ctx context.Context, actor access.Actor, change Edit) (catalog.Source, error) {
 	previous, err := s.previous(ctx, actor, change)
 	if err != nil {
 		return catalog.Source{}, err
@@ -85,7 +85,7 @@ func (s *Service) Save(ctx context.Context, actor access.Actor, change Change) (
 	return s.Catalog.Source(ctx, saved.ID)
 }
 
-func (s *Service) update(ctx context.Context, saved catalog.Source, change Change, previous stored) error {
+func (s *Service) update(ctx context.Context, saved catalog.Source, change Edit, previous stored) error {
 	if err := s.Catalog.UpdateSource(ctx, &saved); err != nil {
 		return err
 	}
@@ -118,25 +118,25 @@ type stored struct {
 	inherited string
 }
 
-func (p stored) secrets() transfer.Checked {
-	return transfer.Checked{Config: p.Config, Secrets: p.saved.Secrets}
+func (p stored) secrets() runner.Checked {
+	return runner.Checked{Config: p.Config, Secrets: p.saved.Secrets}
 }
 
-func (p stored) placedAs(change Change) bool {
+func (p stored) placedAs(change Edit) bool {
 	return p.Database == change.Database && p.Table == change.Table
 }
 
 // resumes reports whether the changed source goes on from a cursor. A cursor
 // belongs to a table, so a source that moves to another one starts over.
-func (p stored) resumes(change Change) bool { return p.cursor != nil && p.placedAs(change) }
+func (p stored) resumes(change Edit) bool { return p.cursor != nil && p.placedAs(change) }
 
 // overwritten reports whether a change sets another cursor by hand. Clients send
 // back the one that they were shown.
-func (p stored) overwritten(change Change) bool {
+func (p stored) overwritten(change Edit) bool {
 	return change.ID != 0 && change.NewCursor != nil && !maps.Equal(*change.NewCursor, p.cursor)
 }
 
-func (s *Service) previous(ctx context.Context, actor access.Actor, change Change) (p stored, err error) {
+func (s *Service) previous(ctx context.Context, actor access.Actor, change Edit) (p stored, err error) {
 	if change.ID == 0 && change.CloneOf == 0 {
 		return p, nil
 	}
@@ -149,25 +149,25 @@ func (s *Service) previous(ctx context.Context, actor access.Actor, change Chang
 	if p.Definition, err = DefinitionOf(p.saved); err != nil || change.ID == 0 {
 		return p, err
 	}
-	position, err := s.Transfers.Position(ctx, p.Database, p.Table, p.saved.Key)
+	position, err := s.Runner.Position(ctx, p.Database, p.Table, p.saved.Key)
 	p.cursor = position.Cursor
 	return p, err
 }
 
-func (s *Service) check(ctx context.Context, actor access.Actor, change Change, previous stored) (transfer.Checked, error) {
+func (s *Service) check(ctx context.Context, actor access.Actor, change Edit, previous stored) (runner.Checked, error) {
 	if err := actor.May(access.Write, access.Object{}); err != nil {
-		return transfer.Checked{}, err
+		return runner.Checked{}, err
 	}
-	placement := transfer.CheckPlacement(actor, change.Database, change.Table)
+	placement := runner.CheckPlacement(actor, change.Database, change.Table)
 	if fault.KindOf(placement) == fault.Forbidden {
 		placement = fault.Field("database", "is not a name that you can use; choose another, or ask an admin")
 	}
 	resumed := previous.resumes(change) && change.Cursor != ResetCursor
-	checked, err := s.Transfers.Check(ctx, actor, change.Config, previous.secrets(), resumed)
+	checked, err := s.Runner.Check(ctx, actor, change.Config, previous.secrets(), resumed)
 	return checked, errors.Join(s.checkName(ctx, change), err, placement, change.Schedule.Check())
 }
 
-func (s *Service) checkName(ctx context.Context, change Change) error {
+func (s *Service) checkName(ctx context.Context, change Edit) error {
 	name, err := catalog.CleanName(change.Name)
 	if err != nil {
 		return err

@@ -5,7 +5,7 @@ import (
 
 	"sluice/db/catalog"
 	"sluice/jobs/schedule"
-	"sluice/jobs/transfer"
+	"sluice/jobs/source/runner"
 )
 
 // book shows the sources to the scheduler.
@@ -20,7 +20,7 @@ func (s *Service) Book() schedule.Book { return book{s.Catalog.Book(catalog.Load
 func (b book) Prepare(ctx context.Context, firing *schedule.Firing) (schedule.Start, error) {
 	saved, err := b.sources.Catalog.Source(ctx, firing.Tick.ID)
 	return func() (catalog.Job, error) {
-		return b.sources.submit(ctx, saved, &firing.Tick, func(work *catalog.Work, spec *transfer.Spec) error {
+		return b.sources.submit(ctx, saved, &firing.Tick, func(work *catalog.Work, spec *runner.Spec) error {
 			work.ScheduledAt, spec.Notes = firing.ScheduledAt, firing.Notes
 			return nil
 		})

@@ -16,10 +16,10 @@ import (
 
 	"sluice/db/catalog"
 	"sluice/jobs"
-	"sluice/jobs/access"
 	"sluice/jobs/schedule"
 	"sluice/jobs/source"
-	"sluice/jobs/transfer"
+	"sluice/jobs/source/runner"
+	"sluice/jobs/team/access"
 )
 
 // scheduled is a running scheduler, queue and catalog, whose loads do nothing.
@@ -68,7 +68,7 @@ func (s *scheduled) start() {
 		}
 		return nil
 	}})
-	s.Transfers, s.Scheduler = &transfer.Service{Queue: s.Queue}, schedule.New(s.clock, s.Queue)
+	s.Runner, s.Scheduler = &runner.Service{Queue: s.Queue}, schedule.New(s.clock, s.Queue)
 	s.Scheduler.Add(counted{s.Book(), &s.looks})
 	s.Queue.Start()
 	ctx, cancel := context.WithCancel(s.t.Context())
@@ -126,13 +126,14 @@ func (s *scheduled) expect(id int64, want string) {
 	}
 	saved, err := s.Catalog.Source(s.t.Context(), id)
 	s.must(err)
-	if got += saved.DueAt.Format("next Jan 2 15:04"); got != want {
+	got += saved.DueAt.Format("next Jan 2 15:04")
+	if got != want {
 		s.t.Errorf("got %q, want %q", got, want)
 	}
 }
 
 func (s *scheduled) notes(job catalog.Job) string {
-	spec, err := transfer.SpecOf(job.Work)
+	spec, err := runner.SpecOf(job.Work)
 	s.must(err)
 	return strings.Join(spec.Notes, "\n")
 }
@@ -162,7 +163,8 @@ func TestScheduleRunsOnceADayForAYear(t *testing.T) {
 		}
 		for {
 			_, next, err := s.Book().Due(t.Context(), s.clock.Now())
-			if s.must(err); next.After(evening.AddDate(1, 0, 0)) {
+			s.must(err)
+			if next.After(evening.AddDate(1, 0, 0)) {
 				break
 			}
 			s.pass(next.Sub(s.clock.Now()))
@@ -188,7 +190,8 @@ func TestScheduleCatchesUpOnce(t *testing.T) {
 			if restart {
 				s.stop()
 			}
-			if s.pass(15*time.Hour + 20*time.Minute); restart {
+			s.pass(15*time.Hour + 20*time.Minute)
+			if restart {
 				s.start()
 			}
 			s.expect(id, "17:00 08:00 next Jan 2 09:00")

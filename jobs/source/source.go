@@ -9,19 +9,19 @@ import (
 	"github.com/jonboulle/clockwork"
 
 	"sluice/db/catalog"
-	"sluice/db/warehouse"
+	"sluice/db/storage"
 	"sluice/jobs"
-	"sluice/jobs/access"
-	"sluice/jobs/config"
 	"sluice/jobs/schedule"
-	"sluice/jobs/transfer"
+	"sluice/jobs/source/config"
+	"sluice/jobs/source/runner"
+	"sluice/jobs/team/access"
 )
 
 type Service struct {
 	Catalog   *catalog.Catalog
-	Warehouse *warehouse.Warehouse
+	Storage   *storage.Storage
 	Queue     *jobs.Queue
-	Transfers *transfer.Service
+	Runner    *runner.Service
 	Scheduler *schedule.Scheduler
 	Clock     clockwork.Clock
 }

@@ -6,8 +6,8 @@ import (
 	"fmt"
 
 	"sluice/db/fault"
-	"sluice/jobs/access"
-	"sluice/jobs/transfer"
+	"sluice/jobs/source/runner"
+	"sluice/jobs/team/access"
 )
 
 // Trial is a preview job, with a digest of the settings that it was given.
@@ -17,24 +17,24 @@ type Trial struct {
 }
 
 // Shows reports whether the trial was made with the settings of a change.
-func (t Trial) Shows(change Change) bool { return t.Digest == digest(change) }
+func (t Trial) Shows(change Edit) bool { return t.Digest == digest(change) }
 
-func digest(change Change) string {
+func digest(change Edit) string {
 	return fmt.Sprintf("%x", sha256.Sum256(fmt.Appendf(change.Config.JSON(), "%q %q", change.Database, change.Table)))
 }
 
 // Try replaces one of a draft's trials with a preview of a change. Records are
 // fetched once for a draft, and again only when what it reads changes.
-func (s *Service) Try(ctx context.Context, actor access.Actor, draft *Draft, trial *Trial, change Change) error {
+func (s *Service) Try(ctx context.Context, actor access.Actor, draft *Draft, trial *Trial, change Edit) error {
 	previous, err := s.previous(ctx, actor, change)
 	if err != nil {
 		return err
 	}
-	order := transfer.PreviewOrder{Config: change.Config, Previous: previous.secrets(), InferTime: change.InferTime, Session: draft.ID}
-	if transfer.CheckPlacement(actor, change.Database, change.Table) == nil {
+	order := runner.PreviewOrder{Config: change.Config, Previous: previous.secrets(), InferTime: change.InferTime, Session: draft.ID}
+	if runner.CheckPlacement(actor, change.Database, change.Table) == nil {
 		order.Database, order.Table = change.Database, change.Table
 	}
-	job, err := s.Transfers.Preview(context.WithoutCancel(ctx), actor, order)
+	job, err := s.Runner.Preview(context.WithoutCancel(ctx), actor, order)
 	if err == nil && job.ID != trial.JobID {
 		err = s.stop(ctx, *trial)
 	}

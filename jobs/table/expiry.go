@@ -7,15 +7,15 @@ import (
 	"time"
 
 	"sluice/db/record"
-	"sluice/db/warehouse"
-	"sluice/db/warehouse/browse"
-	"sluice/jobs/access"
+	"sluice/db/storage"
+	"sluice/db/storage/browse"
+	"sluice/jobs/team/access"
 )
 
 const expiryInterval = time.Hour
 
 // Expiring counts the rows that some settings would remove at once.
-func (s *Service) Expiring(ctx context.Context, actor access.Actor, database, name string, settings warehouse.TableSettings) (int64, error) {
+func (s *Service) Expiring(ctx context.Context, actor access.Actor, database, name string, settings storage.TableSettings) (int64, error) {
 	db, err := s.Open(ctx, actor, access.Read, database)
 	if err != nil || settings.ExpireDays <= 0 {
 		return 0, err
@@ -39,13 +39,13 @@ func (s *Service) RunExpiry(ctx context.Context) {
 }
 
 func (s *Service) expire(ctx context.Context) error {
-	databases, err := s.Warehouse.Databases(ctx)
+	databases, err := s.Storage.Databases(ctx)
 	for _, db := range databases {
 		tables, listErr := s.Tables(ctx, access.Owner, db.Name)
 		err = errors.Join(err, listErr)
 		for _, table := range tables {
 			if table.Settings.ExpireDays > 0 {
-				err = errors.Join(err, s.change(ctx, access.Owner, db.Name, func(writer *warehouse.Writer) error { return writer.Expire(ctx, table.Name) }))
+				err = errors.Join(err, s.change(ctx, access.Owner, db.Name, func(writer *storage.Writer) error { return writer.Expire(ctx, table.Name) }))
 			}
 		}
 	}

@@ -3,8 +3,8 @@ package table
 import (
 	"context"
 
-	"sluice/db/warehouse"
-	"sluice/jobs/access"
+	"sluice/db/storage"
+	"sluice/jobs/team/access"
 )
 
 // mostChunks bounds what one step stands for, and so what a page of steps reads.
@@ -13,7 +13,7 @@ const mostChunks = 500
 // Step is an entry of a table's ledger, or streaming imports that came one after
 // another. Those have the time of the newest, the ID of the oldest and the sum of their counts.
 type Step struct {
-	warehouse.Entry
+	storage.Entry
 	// Chunks is the number of streaming imports, or 0 for any other change.
 	Chunks int64
 	// Newest is set on the change that can be undone now, which is never joined with others.
@@ -34,7 +34,8 @@ func (s *Service) Ledger(ctx context.Context, actor access.Actor, database, name
 		}
 		for _, e := range history.Entries {
 			step := Step{Entry: e, Newest: e.ID == history.Newest}
-			if before = e.ID; e.Change == warehouse.Loaded && e.JobID == 0 {
+			before = e.ID
+			if e.Change == storage.Loaded && e.JobID == 0 {
 				step.Chunks = 1
 			}
 			if len(steps) > 0 && steps[len(steps)-1].absorb(step) {

@@ -5,9 +5,9 @@ import (
 	"maps"
 	"sync"
 
-	"sluice/db/warehouse"
-	"sluice/db/warehouse/browse"
-	"sluice/jobs/access"
+	"sluice/db/storage"
+	"sluice/db/storage/browse"
+	"sluice/jobs/team/access"
 )
 
 // maxProfiledTables bounds the memory that profiles take.
@@ -84,14 +84,15 @@ func (c *profiles) find(key profileKey) *profiling {
 	return c.tables[key]
 }
 
-func (c *profiles) fill(ctx context.Context, p *profiling, db *warehouse.Database, table warehouse.Table) {
+func (c *profiles) fill(ctx context.Context, p *profiling, db *storage.Database, table storage.Table) {
 	for i, column := range table.Columns {
 		c.reading.Lock()
 		profile, err := db.Profile(ctx, table.Name, column.Name)
 		c.reading.Unlock()
 
 		c.mu.Lock()
-		if p.Failure, p.Working = err, err == nil && i < len(table.Columns)-1; err == nil {
+		p.Failure, p.Working = err, err == nil && i < len(table.Columns)-1
+		if err == nil {
 			p.Columns[column.Name] = profile
 		}
 		c.mu.Unlock()

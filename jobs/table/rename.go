@@ -7,14 +7,14 @@ import (
 
 	"sluice/db/catalog"
 	"sluice/db/fault"
-	"sluice/db/warehouse"
-	"sluice/db/warehouse/naming"
-	"sluice/jobs/access"
+	"sluice/db/storage"
+	"sluice/db/storage/naming"
+	"sluice/jobs/team/access"
 )
 
 // Rename gives a table another name. Sources keep writing to the old one.
 func (s *Service) Rename(ctx context.Context, actor access.Actor, database, from, to string, overwrite bool) error {
-	return s.change(ctx, actor, database, func(writer *warehouse.Writer) error { return writer.RenameTable(ctx, from, to, overwrite) })
+	return s.change(ctx, actor, database, func(writer *storage.Writer) error { return writer.RenameTable(ctx, from, to, overwrite) })
 }
 
 // RenameWithSources renames a table, and has the sources that write there follow it.
@@ -22,7 +22,7 @@ func (s *Service) RenameWithSources(ctx context.Context, actor access.Actor, dat
 	if err := s.checkIdle(ctx, actor, database, from); err != nil {
 		return err
 	}
-	return s.change(ctx, actor, database, func(writer *warehouse.Writer) error {
+	return s.change(ctx, actor, database, func(writer *storage.Writer) error {
 		if err := writer.RenameTable(ctx, from, to, false); err != nil {
 			return err
 		}
@@ -37,7 +37,7 @@ func (s *Service) RenameDatabase(ctx context.Context, actor access.Actor, from, 
 	}
 	s.renaming.Lock()
 	defer s.renaming.Unlock()
-	if _, err := s.Warehouse.Database(ctx, to); fault.KindOf(err) != fault.NotFound {
+	if _, err := s.Storage.Database(ctx, to); fault.KindOf(err) != fault.NotFound {
 		return cmp.Or[error](err, fault.New(fault.Conflict, "Database '%s' already exists", to))
 	}
 	// The restriction goes first, so that the rows are never under an open name, even after a crash.
@@ -46,7 +46,7 @@ func (s *Service) RenameDatabase(ctx context.Context, actor access.Actor, from, 
 		return err
 	}
 	s.ForgetProfiles(from)
-	if err := s.Warehouse.Rename(ctx, from, to); err != nil {
+	if err := s.Storage.Rename(ctx, from, to); err != nil {
 		return errors.Join(err, revert(context.WithoutCancel(ctx)))
 	}
 	return s.Catalog.FollowDatabase(context.WithoutCancel(ctx), from, to)
@@ -68,7 +68,7 @@ func (s *Service) checkIdle(ctx context.Context, actor access.Actor, database, t
 
 // Swap exchanges the names of two tables. Sources keep writing to their names.
 func (s *Service) Swap(ctx context.Context, actor access.Actor, database, a, b string) error {
-	return s.change(ctx, actor, database, func(writer *warehouse.Writer) error { return writer.SwapTables(ctx, a, b) })
+	return s.change(ctx, actor, database, func(writer *storage.Writer) error { return writer.SwapTables(ctx, a, b) })
 }
 
 // Move takes a table to another database. Sources keep writing to the old one.
@@ -77,8 +77,8 @@ func (s *Service) Move(ctx context.Context, actor access.Actor, database, name, 
 		return fault.New(fault.Invalid, "Table '%s' is already in '%s'", name, database)
 	}
 	// Taking the writers in the order of their names keeps two moves from waiting for each other.
-	return s.change(ctx, actor, min(database, toDatabase), func(first *warehouse.Writer) error {
-		return s.change(ctx, actor, max(database, toDatabase), func(second *warehouse.Writer) error {
+	return s.change(ctx, actor, min(database, toDatabase), func(first *storage.Writer) error {
+		return s.change(ctx, actor, max(database, toDatabase), func(second *storage.Writer) error {
 			if database < toDatabase {
 				return first.MoveTable(ctx, name, second)
 			}

@@ -7,8 +7,8 @@ import (
 
 	"sluice/db/fault"
 	"sluice/db/record"
-	"sluice/db/warehouse/browse"
-	"sluice/jobs/access"
+	"sluice/db/storage/browse"
+	"sluice/jobs/team/access"
 )
 
 // viewTimeout cuts off a search or sort that a person is waiting for.

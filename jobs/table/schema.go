@@ -5,13 +5,13 @@ import (
 	"slices"
 
 	"sluice/db/record"
-	"sluice/db/warehouse"
-	"sluice/jobs/access"
+	"sluice/db/storage"
+	"sluice/jobs/team/access"
 )
 
 // Configure changes a table's settings, and removes the rows that have then expired.
-func (s *Service) Configure(ctx context.Context, actor access.Actor, database, name string, settings warehouse.TableSettings) error {
-	return s.change(ctx, actor, database, func(writer *warehouse.Writer) error {
+func (s *Service) Configure(ctx context.Context, actor access.Actor, database, name string, settings storage.TableSettings) error {
+	return s.change(ctx, actor, database, func(writer *storage.Writer) error {
 		if table, err := writer.Database().Table(ctx, name); err != nil || table.Settings == settings {
 			return err
 		}
@@ -24,16 +24,16 @@ func (s *Service) Configure(ctx context.Context, actor access.Actor, database, n
 
 // Retype gives a column another type, which every value must fit exactly.
 func (s *Service) Retype(ctx context.Context, actor access.Actor, database, name, column string, to record.Type) error {
-	return s.change(ctx, actor, database, func(writer *warehouse.Writer) error { return writer.Retype(ctx, name, column, to) })
+	return s.change(ctx, actor, database, func(writer *storage.Writer) error { return writer.Retype(ctx, name, column, to) })
 }
 
 // RenameColumn gives a column another name. Later loads still fill it.
 func (s *Service) RenameColumn(ctx context.Context, actor access.Actor, database, name, from, to string) error {
-	return s.change(ctx, actor, database, func(writer *warehouse.Writer) error { return writer.RenameColumn(ctx, name, from, to) })
+	return s.change(ctx, actor, database, func(writer *storage.Writer) error { return writer.RenameColumn(ctx, name, from, to) })
 }
 
 // Indexes says which columns have an index.
-func (s *Service) Indexes(ctx context.Context, actor access.Actor, database, name string) ([]warehouse.Index, error) {
+func (s *Service) Indexes(ctx context.Context, actor access.Actor, database, name string) ([]storage.Index, error) {
 	db, err := s.Open(ctx, actor, access.Read, database)
 	if err != nil {
 		return nil, err
@@ -42,11 +42,11 @@ func (s *Service) Indexes(ctx context.Context, actor access.Actor, database, nam
 }
 
 func (s *Service) AddIndex(ctx context.Context, actor access.Actor, database, name, column string) error {
-	return s.change(ctx, actor, database, func(writer *warehouse.Writer) error { return writer.AddIndex(ctx, name, column) })
+	return s.change(ctx, actor, database, func(writer *storage.Writer) error { return writer.AddIndex(ctx, name, column) })
 }
 
 func (s *Service) RemoveIndex(ctx context.Context, actor access.Actor, database, name, column string) error {
-	return s.change(ctx, actor, database, func(writer *warehouse.Writer) error { return writer.RemoveIndex(ctx, name, column) })
+	return s.change(ctx, actor, database, func(writer *storage.Writer) error { return writer.RemoveIndex(ctx, name, column) })
 }
 
 // shownAs is what Treasure Data's clients are told of the types that they lack.
@@ -83,7 +83,7 @@ func (s *Service) AddColumns(ctx context.Context, actor access.Actor, database, 
 
 // reshape records no change if there is none, since that would stand in the way of undoing a load.
 func (s *Service) reshape(ctx context.Context, actor access.Actor, database, name string, edit func([]record.Column) []record.Column) error {
-	return s.change(ctx, actor, database, func(writer *warehouse.Writer) error {
+	return s.change(ctx, actor, database, func(writer *storage.Writer) error {
 		table, err := writer.Database().Table(ctx, name)
 		if err != nil {
 			return err

@@ -10,14 +10,14 @@ import (
 
 	"sluice/db/catalog"
 	"sluice/db/fault"
-	"sluice/db/warehouse"
-	"sluice/jobs/access"
+	"sluice/db/storage"
+	"sluice/jobs/team/access"
 )
 
 type Service struct {
-	Warehouse *warehouse.Warehouse
-	Catalog   *catalog.Catalog
-	Clock     clockwork.Clock
+	Storage *storage.Storage
+	Catalog *catalog.Catalog
+	Clock   clockwork.Clock
 
 	profiles profiles
 	// renaming keeps a failed rename from lifting the restriction that another has set.
@@ -25,16 +25,16 @@ type Service struct {
 }
 
 // Databases lists the databases that the actor may read.
-func (s *Service) Databases(ctx context.Context, actor access.Actor) ([]warehouse.DatabaseInfo, error) {
-	all, err := s.Warehouse.Databases(ctx)
-	return slices.DeleteFunc(all, func(db warehouse.DatabaseInfo) bool { return !actor.Can(access.Read, access.Database(db.Name)) }), err
+func (s *Service) Databases(ctx context.Context, actor access.Actor) ([]storage.DatabaseInfo, error) {
+	all, err := s.Storage.Databases(ctx)
+	return slices.DeleteFunc(all, func(db storage.DatabaseInfo) bool { return !actor.Can(access.Read, access.Database(db.Name)) }), err
 }
 
 func (s *Service) CreateDatabase(ctx context.Context, actor access.Actor, name string) error {
 	if err := actor.May(access.Create, access.Database(name)); err != nil {
 		return err
 	}
-	_, err := s.Warehouse.Create(ctx, name)
+	_, err := s.Storage.Create(ctx, name)
 	return err
 }
 
@@ -44,7 +44,7 @@ func (s *Service) EnsureDatabase(ctx context.Context, actor access.Actor, name s
 	if err := actor.May(access.Create, access.Database(name)); err != nil {
 		return err
 	}
-	_, err := s.Warehouse.Ensure(ctx, name)
+	_, err := s.Storage.Ensure(ctx, name)
 	return err
 }
 
@@ -54,10 +54,10 @@ func (s *Service) DeleteDatabase(ctx context.Context, actor access.Actor, name s
 		return err
 	}
 	s.ForgetProfiles(name)
-	return s.Warehouse.Delete(ctx, name)
+	return s.Storage.Delete(ctx, name)
 }
 
-func (s *Service) Tables(ctx context.Context, actor access.Actor, database string) ([]warehouse.Table, error) {
+func (s *Service) Tables(ctx context.Context, actor access.Actor, database string) ([]storage.Table, error) {
 	db, err := s.Open(ctx, actor, access.Read, database)
 	if err != nil {
 		return nil, err
@@ -65,17 +65,17 @@ func (s *Service) Tables(ctx context.Context, actor access.Actor, database strin
 	return db.Tables(ctx)
 }
 
-func (s *Service) Table(ctx context.Context, actor access.Actor, database, name string) (warehouse.Table, error) {
+func (s *Service) Table(ctx context.Context, actor access.Actor, database, name string) (storage.Table, error) {
 	db, err := s.Open(ctx, actor, access.Read, database)
 	if err != nil {
-		return warehouse.Table{}, err
+		return storage.Table{}, err
 	}
 	return db.Table(ctx, name)
 }
 
 // CreateTable makes an empty table, whose timestamps will be stored in a zone.
 func (s *Service) CreateTable(ctx context.Context, actor access.Actor, database, name, timezone string) error {
-	return s.change(ctx, actor, database, func(writer *warehouse.Writer) error {
+	return s.change(ctx, actor, database, func(writer *storage.Writer) error {
 		_, err := writer.CreateTable(ctx, name, timezone)
 		return err
 	})
@@ -96,19 +96,19 @@ func (s *Service) EnsureTable(ctx context.Context, actor access.Actor, database,
 }
 
 func (s *Service) DeleteTable(ctx context.Context, actor access.Actor, database, name string) error {
-	return s.change(ctx, actor, database, func(writer *warehouse.Writer) error { return writer.DeleteTable(ctx, name) })
+	return s.change(ctx, actor, database, func(writer *storage.Writer) error { return writer.DeleteTable(ctx, name) })
 }
 
 // Open returns a database in which the actor may do an action.
-func (s *Service) Open(ctx context.Context, actor access.Actor, action access.Action, database string) (*warehouse.Database, error) {
+func (s *Service) Open(ctx context.Context, actor access.Actor, action access.Action, database string) (*storage.Database, error) {
 	if err := actor.May(action, access.Database(database)); err != nil {
 		return nil, err
 	}
-	return s.Warehouse.Database(ctx, database)
+	return s.Storage.Database(ctx, database)
 }
 
 // change waits for the database's writer, behind any load.
-func (s *Service) change(ctx context.Context, actor access.Actor, database string, apply func(*warehouse.Writer) error) error {
+func (s *Service) change(ctx context.Context, actor access.Actor, database string, apply func(*storage.Writer) error) error {
 	db, err := s.Open(ctx, actor, access.Write, database)
 	if err != nil {
 		return err

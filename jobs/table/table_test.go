@@ -10,8 +10,8 @@ import (
 	"github.com/jonboulle/clockwork"
 
 	"sluice/db/record"
-	"sluice/db/warehouse"
-	"sluice/jobs/access"
+	"sluice/db/storage"
+	"sluice/jobs/team/access"
 )
 
 func must(t *testing.T, err error) {
@@ -23,10 +23,10 @@ func must(t *testing.T, err error) {
 
 // newShop has a table shop.t without columns.
 func newShop(t *testing.T, clock clockwork.Clock) *Service {
-	store, err := warehouse.Open(t.TempDir(), t.TempDir(), clock.Now)
+	store, err := storage.Open(t.TempDir(), t.TempDir(), clock.Now)
 	must(t, err)
 	t.Cleanup(func() { must(t, store.Close()) })
-	s := &Service{Warehouse: store, Clock: clock}
+	s := &Service{Storage: store, Clock: clock}
 	must(t, s.EnsureTable(t.Context(), access.Owner, "shop", "t", ""))
 	return s
 }
@@ -43,7 +43,8 @@ func TestASchemaSentBackChangesNothing(t *testing.T) {
 	must(t, s.SetColumns(ctx, access.Owner, "shop", "t", shown))
 	must(t, s.AddColumns(ctx, access.Owner, "shop", "t", shown))
 	after, err := s.Table(ctx, access.Owner, "shop", "t")
-	if must(t, err); fmt.Sprint(after) != fmt.Sprint(before) || len(after.Columns) != 5 {
+	must(t, err)
+	if fmt.Sprint(after) != fmt.Sprint(before) || len(after.Columns) != 5 {
 		t.Errorf("%v became %v", before, after)
 	}
 }
@@ -52,16 +53,16 @@ func TestRowsExpireEveryHour(t *testing.T) {
 	clock := clockwork.NewFakeClock()
 	s := newShop(t, clock)
 	ctx, stop := context.WithCancel(t.Context())
-	must(t, s.change(ctx, access.Owner, "shop", func(writer *warehouse.Writer) error {
-		load, err := writer.Begin(ctx, warehouse.Plan{Table: "t", Mode: record.Append})
+	must(t, s.change(ctx, access.Owner, "shop", func(writer *storage.Writer) error {
+		load, err := writer.Begin(ctx, storage.Plan{Table: "t", Mode: record.Append})
 		must(t, err)
 		now := clock.Now().Unix()
 		times := record.Vector{Cells: []record.Cell{record.IntCell(0), record.IntCell(now - 86_000), record.IntCell(now)}}
 		must(t, load.Write(ctx, load.Table().Columns, &record.Batch{Vectors: []record.Vector{times}, Lines: []int64{1, 2, 3}}))
-		_, err = load.Commit(ctx, warehouse.Outcome{Counts: record.Counts{Read: 3, Loaded: 3}})
+		_, err = load.Commit(ctx, storage.Outcome{Counts: record.Counts{Read: 3, Loaded: 3}})
 		return err
 	}))
-	must(t, s.Configure(ctx, access.Owner, "shop", "t", warehouse.TableSettings{ExpireDays: 1}))
+	must(t, s.Configure(ctx, access.Owner, "shop", "t", storage.TableSettings{ExpireDays: 1}))
 	stopped := make(chan struct{})
 	go func() { s.RunExpiry(ctx); close(stopped) }()
 	for _, want := range []int64{2, 1} {
@@ -80,7 +81,8 @@ func TestAViewSurvivesItsAddress(t *testing.T) {
 	query, err := url.ParseQuery(address)
 	must(t, err)
 	view, err := ParseView(query)
-	if must(t, err); ViewQuery(view).Encode() != address {
+	must(t, err)
+	if ViewQuery(view).Encode() != address {
 		t.Errorf("got %s", ViewQuery(view).Encode())
 	}
 	for _, bad := range []url.Values{{"from": {"soon"}}, {"column": {"a"}}} {

@@ -6,8 +6,8 @@ import (
 	"time"
 
 	"sluice/db/fault"
-	"sluice/db/warehouse/browse"
-	"sluice/db/warehouse/value"
+	"sluice/db/storage/browse"
+	"sluice/db/storage/value"
 )
 
 // ParseView reads a view from the query of a URL, such as

@@ -7,8 +7,8 @@ import (
 	"time"
 
 	"sluice/db/catalog"
-	"sluice/jobs/access"
 	"sluice/jobs/schedule"
+	"sluice/jobs/team/access"
 	"sluice/jobs/workflow/dig"
 )
 
@@ -39,7 +39,8 @@ func (b book) Prepare(ctx context.Context, firing *schedule.Firing) (schedule.St
 	plan, now := s.workflow.Schedule, b.Clock.Now()
 	earliest, notes, err := s.owedFrom(ctx, *firing)
 	start := plan.RunFrom(earliest)
-	if firing.Tick.To = start; err != nil || start.IsZero() || start.After(now) {
+	firing.Tick.To = start
+	if err != nil || start.IsZero() || start.After(now) {
 		return nil, err
 	}
 	firing.Tick.To, firing.ScheduledAt = plan.RunFrom(start.Add(time.Second)), plan.SessionAt(start)

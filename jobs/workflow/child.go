@@ -45,7 +45,8 @@ func (r *running) child(ctx context.Context, database, what string, issue issuer
 	if job.Status != catalog.Success {
 		return job, fmt.Errorf("%s (job %d)", job.Error, job.ID)
 	}
-	if r.state.Records = job.Counts.Loaded; job.Flagged {
+	r.state.Records = job.Counts.Loaded
+	if job.Flagged {
 		r.job.Flagf("%s: job %d has a warning in its log", r.state.Name, job.ID)
 	}
 	return job, nil
@@ -54,7 +55,7 @@ func (r *running) child(ctx context.Context, database, what string, issue issuer
 // settle finds out for certain how an earlier job went, and lets it finish if it has not.
 func (r *running) settle(ctx context.Context, job catalog.Job) (catalog.Job, error) {
 	if !job.Status.Finished() {
-		if _, err := r.Queue.Hasten(ctx, job.ID); err != nil {
+		if _, err := r.Queue.StartNow(ctx, job.ID); err != nil {
 			return job, err
 		}
 		return r.await(ctx, job)
@@ -62,7 +63,7 @@ func (r *running) settle(ctx context.Context, job catalog.Job) (catalog.Job, err
 	if job.Status == catalog.Success {
 		return job, nil
 	}
-	entry, committed, err := r.Transfers.Warehouse.Committed(ctx, r.state.Database, job.LoadID)
+	entry, committed, err := r.Runner.Storage.Committed(ctx, r.state.Database, job.LoadID)
 	if committed {
 		job.Status, job.Counts = catalog.Success, entry.Counts
 	}
@@ -94,7 +95,8 @@ func (r *running) await(ctx context.Context, job catalog.Job) (catalog.Job, erro
 
 // jobOf returns the latest attempt at a task's job, whose ID is 0 if it has none.
 func (s *Service) jobOf(ctx context.Context, task catalog.TaskOutcome) (job catalog.Job, err error) {
-	if job.RetryID = task.JobID; task.JobID == 0 && task.JobKey != "" {
+	job.RetryID = task.JobID
+	if task.JobID == 0 && task.JobKey != "" {
 		// Sluice may have died between storing the job and noting it.
 		if job, err = s.Catalog.JobByDomainKey(ctx, task.JobKey); fault.KindOf(err) == fault.NotFound {
 			return job, nil

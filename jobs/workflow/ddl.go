@@ -7,7 +7,7 @@ import (
 	"slices"
 
 	"sluice/db/fault"
-	"sluice/jobs/access"
+	"sluice/jobs/team/access"
 	"sluice/jobs/workflow/dig"
 )
 

@@ -95,7 +95,8 @@ func (e *execution) task(ctx context.Context, task *dig.Task, outer dig.Scope) (
 	if err == nil {
 		left, err = r.retrying(ctx, step)
 	}
-	switch r.state.EndedAt = e.job.Now(); {
+	r.state.EndedAt = e.job.Now()
+	switch {
 	case err == nil:
 		r.state.Status, r.state.Error = catalog.Success, ""
 		return left, r.save(ctx)
@@ -154,7 +155,7 @@ func (r *running) retrying(ctx context.Context, step *dig.Step) (dig.Results, er
 			return left, err
 		}
 		for until := r.job.Now().Round(0).Add(pause); r.job.Now().Before(until) && ctx.Err() == nil; {
-			jobs.Nap(ctx, r.Clock, until, nil)
+			jobs.SleepUntil(ctx, r.Clock, until, nil)
 		}
 		if err := ctx.Err(); err != nil {
 			return left, err

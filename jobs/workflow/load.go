@@ -8,9 +8,9 @@ import (
 
 	"sluice/db/catalog"
 	"sluice/db/fault"
-	"sluice/jobs/access"
 	"sluice/jobs/source"
-	"sluice/jobs/transfer"
+	"sluice/jobs/source/runner"
+	"sluice/jobs/team/access"
 	"sluice/jobs/workflow/dig"
 )
 
@@ -30,7 +30,8 @@ func (s *session) prepareLoad(ctx context.Context, step *dig.Step) action {
 			a.do = s.runSource(ctx, step, given, name.String())
 		default:
 			file, err := dig.ReadYAML(s.folder.Files, given.Place, name.String())
-			if step.Fail(err); err == nil {
+			step.Fail(err)
+			if err == nil {
 				a.do = s.loadConfig(ctx, step, file)
 			}
 		}
@@ -49,7 +50,7 @@ func (s *session) loadConfig(ctx context.Context, step *dig.Step, root *dig.Node
 	cursorKey := "workflow:" + strings.ToLower(s.project.Name) + step.Name
 	var resumed bool
 	if step.Err() == nil {
-		position, err := s.Transfers.Position(ctx, into.database, into.table, cursorKey)
+		position, err := s.Runner.Position(ctx, into.database, into.table, cursorKey)
 		step.FailAt(node, err)
 		resumed = position.Cursor != nil
 	}
@@ -57,7 +58,7 @@ func (s *session) loadConfig(ctx context.Context, step *dig.Step, root *dig.Node
 	checked := s.checkConfig(ctx, t, resumed)
 
 	return func(ctx context.Context, task *running) error {
-		spec := transfer.Spec{
+		spec := runner.Spec{
 			Config: checked.Config, InferTime: true, Task: true, Notes: append([]string{task.origin()}, checked.Config.Warnings...),
 		}
 		if checked.Incremental() {
@@ -70,7 +71,7 @@ func (s *session) loadConfig(ctx context.Context, step *dig.Step, root *dig.Node
 			return err
 		}
 		return task.load(ctx, into, func(key string) (catalog.Job, error) {
-			return s.Transfers.Submit(ctx, catalog.Work{
+			return s.Runner.Submit(ctx, catalog.Work{
 				Title: s.project.Name + "/" + step.Name[1:], Owner: s.actor.Principal, Database: into.database, Table: into.table,
 				Secrets: checked.Secrets, DomainKey: key, ScheduledAt: s.run.ScheduledAt,
 			}, spec, nil)

@@ -3,8 +3,8 @@ package workflow
 import (
 	"strings"
 
-	"sluice/db/warehouse/naming"
-	"sluice/jobs/access"
+	"sluice/db/storage/naming"
+	"sluice/jobs/team/access"
 	"sluice/jobs/workflow/dig"
 )
 

@@ -13,12 +13,12 @@ import (
 	"sluice/db/fault"
 	"sluice/db/secret"
 	"sluice/jobs"
-	"sluice/jobs/access"
 	"sluice/jobs/query"
 	"sluice/jobs/schedule"
 	"sluice/jobs/source"
+	"sluice/jobs/source/runner"
 	"sluice/jobs/table"
-	"sluice/jobs/transfer"
+	"sluice/jobs/team/access"
 	"sluice/jobs/workflow/dig"
 )
 
@@ -30,7 +30,7 @@ type Service struct {
 	Queue     *jobs.Queue
 	Scheduler *schedule.Scheduler
 	Accounts  *access.Accounts
-	Transfers *transfer.Service
+	Runner    *runner.Service
 	Sources   *source.Service
 	Queries   *query.Service
 	Tables    *table.Service

@@ -7,8 +7,8 @@ import (
 
 	"sluice/db/catalog"
 	"sluice/db/record"
-	"sluice/jobs/access"
 	"sluice/jobs/query"
+	"sluice/jobs/team/access"
 	"sluice/jobs/workflow/dig"
 )
 
@@ -112,10 +112,12 @@ func (q queryTask) do(ctx context.Context, task *running) error {
 func firstRow(grid record.Grid) (map[string]string, error) {
 	row, size := map[string]string{}, 0
 	for i, column := range grid.Columns {
-		if row[column.Name] = ""; len(grid.Rows) > 0 && grid.Rows[0][i].Kind != record.Null {
+		row[column.Name] = ""
+		if len(grid.Rows) > 0 && grid.Rows[0][i].Kind != record.Null {
 			row[column.Name] = grid.Rows[0][i].Text
 		}
-		if size += len(row[column.Name]); size > maxRowBytes {
+		size += len(row[column.Name])
+		if size > maxRowBytes {
 			return nil, fmt.Errorf("store_last_results keeps a row of at most %d MiB; select less", maxRowBytes>>20)
 		}
 	}

@@ -6,7 +6,7 @@ import (
 
 	"sluice/db/catalog"
 	"sluice/db/fault"
-	"sluice/jobs/access"
+	"sluice/jobs/team/access"
 	"sluice/jobs/workflow/dig"
 )
 

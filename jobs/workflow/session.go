@@ -11,7 +11,7 @@ import (
 	"github.com/google/uuid"
 
 	"sluice/db/catalog"
-	"sluice/jobs/access"
+	"sluice/jobs/team/access"
 	"sluice/jobs/workflow/dig"
 )
 

@@ -8,8 +8,8 @@ import (
 
 	"sluice/db/catalog"
 	"sluice/jobs"
-	"sluice/jobs/access"
 	"sluice/jobs/schedule"
+	"sluice/jobs/team/access"
 )
 
 // Project is a project with its pushed workflows.

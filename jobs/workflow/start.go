@@ -7,7 +7,7 @@ import (
 
 	"sluice/db/catalog"
 	"sluice/db/fault"
-	"sluice/jobs/access"
+	"sluice/jobs/team/access"
 	"sluice/jobs/workflow/dig"
 )
 
@@ -148,7 +148,8 @@ func (s *Service) resumed(ctx context.Context, actor access.Actor, earlier Run, 
 		return nil, err
 	}
 	// Files and variables from two people get no more rights than the one who asks.
-	if session.folder = session.folder.with(before.Params); len(before.Params) > 0 && session.actor.Principal != earlier.Owner {
+	session.folder = session.folder.with(before.Params)
+	if len(before.Params) > 0 && session.actor.Principal != earlier.Owner {
 		session.actor = actor
 	}
 	return session, nil

@@ -12,8 +12,8 @@ import (
 	"sluice/connectors/file"
 	"sluice/connectors/option"
 	"sluice/db/fault"
-	"sluice/jobs/config"
-	"sluice/jobs/transfer"
+	"sluice/jobs/source/config"
+	"sluice/jobs/source/runner"
 	"sluice/jobs/workflow/dig"
 )
 
@@ -109,26 +109,26 @@ func (t *template) fail(err error) {
 }
 
 // checkConfig fills in a config's secrets and holds it against its connector.
-func (s *session) checkConfig(ctx context.Context, t *template, resumed bool) transfer.Checked {
+func (s *session) checkConfig(ctx context.Context, t *template, resumed bool) runner.Checked {
 	if t.step.Err() != nil {
-		return transfer.Checked{}
+		return runner.Checked{}
 	}
 	c, err := config.Parse(t.json)
 	t.fail(err)
 	var spec connectors.Spec
-	if connector, err := s.Transfers.Connectors.Find(c.In.Type); err == nil {
+	if connector, err := s.Runner.Connectors.Find(c.In.Type); err == nil {
 		spec = connector.Spec()
 	} else if t.keys["in.type"].value.Pending && !t.keys["in.type"].value.Computed() {
-		return transfer.Checked{}
+		return runner.Checked{}
 	}
 	if in := c.In; in.Type == file.LocalType && in.Authentication == "" && in.Options[connectors.Folder] == "" && s.folder.Directory != "" {
 		in.Options[connectors.Folder] = s.folder.Directory
 	}
 	s.fillSecrets(t, c.In, spec)
 	if t.step.Err() != nil {
-		return transfer.Checked{}
+		return runner.Checked{}
 	}
-	checked, err := s.Transfers.Check(ctx, s.actor, c, transfer.Checked{}, resumed)
+	checked, err := s.Runner.Check(ctx, s.actor, c, runner.Checked{}, resumed)
 	t.fail(err)
 	return checked
 }
@@ -165,7 +165,8 @@ func (t *template) address(in config.In, spec connectors.Spec) string {
 	pending := false
 	for _, name := range append(fields.Names(), "type", "td_authentication_id") {
 		k := t.keys["in."+name]
-		if pending = pending || k.value.Pending; k.value.Computed() {
+		pending = pending || k.value.Pending
+		if k.value.Computed() {
 			t.step.Fail(k.node.Errorf("in.%s decides where credentials go, so it cannot come from a query's result or an error", name))
 		}
 	}

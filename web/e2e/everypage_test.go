@@ -14,10 +14,10 @@ import (
 	"github.com/labstack/echo/v4"
 
 	"sluice/cmd/client"
-	"sluice/db/prereq"
 	"sluice/web"
 	"sluice/web/webtest"
 	"sluice/web/webtest/browser"
+	"sluice/web/webtest/prereq"
 )
 
 var screenshots = flag.String("screenshots", "", "save a picture of every page in this folder")

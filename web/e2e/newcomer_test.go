@@ -3,10 +3,10 @@ package e2e
 import (
 	"testing"
 
-	"sluice/db/prereq"
 	"sluice/web"
 	"sluice/web/webtest"
 	"sluice/web/webtest/browser"
+	"sluice/web/webtest/prereq"
 )
 
 func TestANewcomerLoadsAFile(t *testing.T) {

@@ -18,10 +18,10 @@ import (
 	"sluice/connectors/conformance"
 	"sluice/connectors/conformance/store"
 	"sluice/connectors/relational/testserver"
-	"sluice/db/prereq"
 	"sluice/web"
 	"sluice/web/webtest"
 	"sluice/web/webtest/browser"
+	"sluice/web/webtest/prereq"
 )
 
 // sourceWalk is one source's way from its catalog card to a table.
@@ -76,7 +76,8 @@ func httpWalk(t *testing.T) sourceWalk {
 	at := time.Now().Add(-time.Hour).Format(time.RFC3339)
 	api := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		var page int64
-		if _, _ = fmt.Sscan(r.FormValue("page"), &page); r.Header.Get("Authorization") != "Bearer t0ken" {
+		_, _ = fmt.Sscan(r.FormValue("page"), &page)
+		if r.Header.Get("Authorization") != "Bearer t0ken" {
 			w.WriteHeader(http.StatusUnauthorized)
 		} else if page <= orders.Load() {
 			fmt.Fprintf(w, `{"data":[{"id":%d,"item":"mug","updated_at":%q}]}`, page, at)

@@ -61,7 +61,8 @@ func (b bench) run() (jobID int64) {
 	}](b.t.Context(), b.client, "/v3/bulk_loads/feed/jobs", nil)
 	b.must(err)
 	job, err := client.Get[api.Job](b.t.Context(), b.client, fmt.Sprintf("/api/jobs/%d?wait_ms=60000", issued.JobID))
-	if b.must(err); job.Status != catalog.Success {
+	b.must(err)
+	if job.Status != catalog.Success {
 		b.t.Fatal(job.Error)
 	}
 	return job.ID

@@ -15,7 +15,7 @@ import (
 
 	"sluice/cmd/cli"
 	"sluice/db/datadir"
-	"sluice/jobs/backup"
+	"sluice/jobs/maintenance/backup"
 )
 
 func Commands(g *cli.Globals) []*cobra.Command {

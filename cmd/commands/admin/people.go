@@ -40,7 +40,8 @@ func inviting(g *cli.Globals, cmd *cobra.Command, path string, params func() cli
 			return nil
 		}
 		typed, err := io.ReadAll(io.LimitReader(os.Stdin, 1024))
-		if password = strings.TrimRight(string(typed), "\r\n"); err == nil && password == "" {
+		password = strings.TrimRight(string(typed), "\r\n")
+		if err == nil && password == "" {
 			err = errors.New("--password-stdin found no password on standard input")
 		}
 		return err

@@ -19,7 +19,7 @@ import (
 	"sluice/cmd/output"
 	"sluice/connectors/format"
 	"sluice/jobs/bulk/prepare"
-	"sluice/jobs/spool"
+	"sluice/jobs/source/spool"
 )
 
 const (

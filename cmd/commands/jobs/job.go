@@ -14,7 +14,7 @@ import (
 	"sluice/db/catalog"
 	"sluice/handlers/api"
 	"sluice/handlers/tdapi"
-	"sluice/jobs/config"
+	"sluice/jobs/source/config"
 )
 
 func Commands(g *cli.Globals) []*cobra.Command {
@@ -80,7 +80,8 @@ func jobShowCommand(g *cli.Globals) *cobra.Command {
 			if s.Reach == cli.InMemory {
 				return errors.New("this job is queued, and no server is running to start it; run `sluice serve`")
 			}
-			if state, err = s.FollowWithin(args[0], false, wait.Limit); cli.Ended(state) {
+			state, err = s.FollowWithin(args[0], false, wait.Limit)
+			if cli.Ended(state) {
 				err = nil
 			}
 		}

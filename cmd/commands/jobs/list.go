@@ -62,7 +62,8 @@ func listJobs(s *cli.Session, filter url.Values, from, count int) ([]tdapi.Job, 
 	var jobs []tdapi.Job
 	for at := from; at < from+count; at += tdapi.LongestJobList {
 		page, err := cli.Get[tdapi.JobList](s, fmt.Sprintf("/v3/job/list%s&from=%d&to=%d&%s", tdapi.WithDetails, at, from+count-1, filter.Encode()))
-		if jobs = append(jobs, page.Jobs...); err != nil || len(page.Jobs) == 0 {
+		jobs = append(jobs, page.Jobs...)
+		if err != nil || len(page.Jobs) == 0 {
 			return jobs, err
 		}
 	}

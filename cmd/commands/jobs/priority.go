@@ -22,7 +22,8 @@ func (p *priority) Set(value string) error {
 	if err != nil {
 		n = slices.IndexFunc(priorityNames, func(name string) bool { return strings.EqualFold(letters(name), letters(value)) }) - 2
 	}
-	if *p = priority(n); n < -2 || n > 2 {
+	*p = priority(n)
+	if n < -2 || n > 2 {
 		return errors.New("must be from -2 to 2, or one of " + strings.Join(priorityNames, ", "))
 	}
 	return nil

@@ -9,7 +9,7 @@ import (
 
 	"sluice/cmd/cli"
 	"sluice/cmd/client"
-	"sluice/handlers/wire"
+	"sluice/handlers/httpio"
 )
 
 func QueryCommand(g *cli.Globals) *cobra.Command {
@@ -81,9 +81,9 @@ func readSQL(args []string, file string) (string, error) {
 	case (file == "") == (len(args) == 0):
 		return "", errors.New("give the SQL either as one argument, in quotes, or with -q FILE")
 	case file != "":
-		return cli.ReadText(file, wire.MaxBodyBytes)
+		return cli.ReadText(file, httpio.MaxBodyBytes)
 	case args[0] == "-":
-		text, err := io.ReadAll(io.LimitReader(os.Stdin, wire.MaxBodyBytes))
+		text, err := io.ReadAll(io.LimitReader(os.Stdin, httpio.MaxBodyBytes))
 		return string(text), err
 	default:
 		return args[0], nil

@@ -55,7 +55,8 @@ func (r *resultFlags) style() output.Style {
 	if r.output != "" {
 		style.Format = cmp.Or(style.Format, output.TSV)
 	}
-	if style.Format = cmp.Or(style.Format, output.Table); style.Format == output.Table && r.vertical {
+	style.Format = cmp.Or(style.Format, output.Table)
+	if style.Format == output.Table && r.vertical {
 		style.Format = output.Vertical
 	}
 	return style

@@ -13,8 +13,8 @@ import (
 	"sluice/connectors/format"
 	"sluice/connectors/option"
 	"sluice/db/record"
-	"sluice/jobs/config"
 	"sluice/jobs/load"
+	"sluice/jobs/source/config"
 )
 
 // loadFlag is a flag of sluice load, and the key of a load config that it sets.

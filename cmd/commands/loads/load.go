@@ -18,8 +18,8 @@ import (
 	"sluice/connectors/file"
 	"sluice/connectors/option"
 	"sluice/handlers/api"
-	"sluice/handlers/wire"
-	"sluice/jobs/config"
+	"sluice/handlers/httpio"
+	"sluice/jobs/source/config"
 )
 
 func Command(g *cli.Globals) *cobra.Command {
@@ -121,7 +121,7 @@ func uploadFiles(s *cli.Session, files cli.Inputs) ([]string, error) {
 		}
 		name := filepath.Base(in.Name)
 		body := bar.Watch("Sending "+name, content, in.Size)
-		upload, err := client.Send[wire.Upload](s.Ctx, s.Client, http.MethodPost, "/api/uploads?name="+url.QueryEscape(name), body)
+		upload, err := client.Send[httpio.Upload](s.Ctx, s.Client, http.MethodPost, "/api/uploads?name="+url.QueryEscape(name), body)
 		_ = content.Close() // it was only read
 		if err != nil {
 			return nil, err

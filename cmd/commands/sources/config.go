@@ -13,8 +13,8 @@ import (
 	"sluice/cmd/cli"
 	"sluice/cmd/client"
 	"sluice/cmd/output"
-	"sluice/handlers/wire"
-	"sluice/jobs/config"
+	"sluice/handlers/httpio"
+	"sluice/jobs/source/config"
 )
 
 func Commands(g *cli.Globals) []*cobra.Command {
@@ -47,7 +47,7 @@ func previewCommand(g *cli.Globals) *cobra.Command {
 		if err != nil {
 			return err
 		}
-		preview, err := cli.Get[wire.Preview](s, fmt.Sprint("/api/previews/", job.ID))
+		preview, err := cli.Get[httpio.Preview](s, fmt.Sprint("/api/previews/", job.ID))
 		if err != nil {
 			return err
 		}
@@ -56,7 +56,7 @@ func previewCommand(g *cli.Globals) *cobra.Command {
 	return cmd
 }
 
-func printPreview(preview wire.Preview, list *cli.Listing) error {
+func printPreview(preview httpio.Preview, list *cli.Listing) error {
 	for _, note := range preview.Notes {
 		cli.Notef("  %s", note)
 	}

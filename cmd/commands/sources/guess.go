@@ -13,7 +13,7 @@ import (
 	"sluice/cmd/cli"
 	"sluice/cmd/output"
 	"sluice/handlers/tdapi"
-	"sluice/jobs/config"
+	"sluice/jobs/source/config"
 )
 
 func guessCommand(g *cli.Globals) *cobra.Command {

@@ -16,8 +16,8 @@ import (
 	"sluice/cmd/client"
 	"sluice/cmd/output"
 	"sluice/handlers/tdapi"
-	"sluice/jobs/config"
 	"sluice/jobs/source"
+	"sluice/jobs/source/config"
 )
 
 // savedCommands manage the sources that the console shows too.
@@ -103,7 +103,8 @@ func updateSourceCommand(g *cli.Globals) *cobra.Command {
 			}
 		}
 		cli.FlagParams(cmd, params)
-		switch params["cursor"] = "ask"; {
+		params["cursor"] = "ask"
+		switch {
 		case keep:
 			params["cursor"] = source.KeepCursor
 		case reset:

@@ -11,7 +11,7 @@ import (
 	"sluice/cmd/cli"
 	"sluice/cmd/client"
 	"sluice/cmd/output"
-	"sluice/jobs/erase"
+	"sluice/jobs/table/erase"
 )
 
 func eraseCommand(g *cli.Globals) *cobra.Command {

@@ -11,7 +11,7 @@ import (
 	"sluice/cmd/cli"
 	"sluice/cmd/client"
 	"sluice/handlers/api"
-	"sluice/handlers/wire"
+	"sluice/handlers/httpio"
 )
 
 func Commands(g *cli.Globals) []*cobra.Command {
@@ -45,7 +45,7 @@ func saveWarehouseCommand(g *cli.Globals, verb, short, method string) *cobra.Com
 			"For a staging_location such as s3://bucket/sluice, add access_key_id, secret_access_key, and region or endpoint.",
 		Example: "  sluice warehouse:" + verb + " lake trino.yml", Args: cli.Arguments(2, 2),
 		RunE: g.Run(func(s *cli.Session, args []string) error {
-			config, err := cli.ReadText(args[1], wire.MaxBodyBytes)
+			config, err := cli.ReadText(args[1], httpio.MaxBodyBytes)
 			if err != nil {
 				return err
 			}

@@ -147,7 +147,8 @@ func listWorkflowsCommand(g *cli.Globals) *cobra.Command {
 			return err
 		}
 		if len(args) > 0 {
-			if projects = slices.DeleteFunc(projects, func(p api.Project) bool { return !strings.EqualFold(p.Name, args[0]) }); len(projects) == 0 {
+			projects = slices.DeleteFunc(projects, func(p api.Project) bool { return !strings.EqualFold(p.Name, args[0]) })
+			if len(projects) == 0 {
 				return fmt.Errorf("Project '%s' does not exist", args[0])
 			}
 		}

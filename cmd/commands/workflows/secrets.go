@@ -36,7 +36,8 @@ KEY=VALUE works too, but leaves the value in your shell's history.`,
 		values := map[string]string{}
 		for _, given := range *set {
 			key, value, err := readSecret(given)
-			if values[key] = value; err != nil {
+			values[key] = value
+			if err != nil {
 				return err
 			}
 		}

@@ -25,8 +25,8 @@ type Event struct {
 	Type, Orchestration, URL string
 }
 
-// Change is a record of a REACHABILITY export.
-type Change struct {
+// Reachability is a record of a REACHABILITY export.
+type Reachability struct {
 	Identity
 	At              time.Time
 	Channel, Reason string
@@ -39,7 +39,7 @@ func (s *Service) AddProfiles(profiles ...Profile) { add(s, &s.data.profiles, pr
 func (s *Service) AddEvents(events ...Event) { add(s, &s.data.events, events) }
 
 // AddChanges adds to the exports that are ordered from now on.
-func (s *Service) AddChanges(changes ...Change) { add(s, &s.data.changes, changes) }
+func (s *Service) AddChanges(changes ...Reachability) { add(s, &s.data.changes, changes) }
 
 func add[T any](s *Service, list *[]T, items []T) {
 	s.mu.Lock()
@@ -50,7 +50,7 @@ func add[T any](s *Service, list *[]T, items []T) {
 type data struct {
 	profiles  []Profile
 	events    []Event
-	changes   []Change
+	changes   []Reachability
 	generated Generated
 }
 
@@ -75,7 +75,7 @@ func (d data) selection(r request) selection {
 		return selectFrom(d.events, count, func(i int) Event { return d.generated.event(first + int64(i)) }, r.event)
 	default:
 		first, count := ticks(r.from, r.to, d.generated.ChangeEvery)
-		return selectFrom(d.changes, count, func(i int) Change { return d.generated.change(first + int64(i)) }, r.change)
+		return selectFrom(d.changes, count, func(i int) Reachability { return d.generated.change(first + int64(i)) }, r.change)
 	}
 }
 
@@ -145,7 +145,7 @@ func (r request) event(e Event) any {
 	return logRecord{Identifiers: r.identify(e.Identity), Date: e.At.UTC(), Type: e.Type, Orchestration: e.Orchestration, URL: e.URL}
 }
 
-func (r request) change(c Change) any {
+func (r request) change(c Reachability) any {
 	if !r.covers(c.At) || !slices.Contains(r.Channels, c.Channel) {
 		return nil
 	}

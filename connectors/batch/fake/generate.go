@@ -126,9 +126,9 @@ func (g Generated) event(tick int64) Event {
 	return event
 }
 
-func (g Generated) change(tick int64) Change {
+func (g Generated) change(tick int64) Reachability {
 	dice := diceFor(tick, 3)
-	return Change{
+	return Reachability{
 		Identity: g.someone(dice), At: momentIn(tick, g.ChangeEvery, dice),
 		Channel: pick(dice, channelNames...), Reason: pick(dice, "SUBSCRIBED", "SUBSCRIBED", "UNSUBSCRIBED"),
 	}

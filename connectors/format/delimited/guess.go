@@ -79,7 +79,8 @@ func try(window *text.Window, dialect Dialect) fit {
 			f.unsplit++
 		}
 		if n := len(row.Cells); n > 1 && row.Flaw == "" {
-			if widths[n]++; widths[n] == 1 {
+			widths[n]++
+			if widths[n] == 1 {
 				named[n] = !unsplit && row.HasOnlyWords(&b)
 			}
 			if widths[n] > f.regular {
@@ -132,7 +133,8 @@ func GuessDelimiter(window *text.Window, dialect Dialect) string {
 		}
 	}
 	// In aligned columns a comma is part of a value, so it splits no header.
-	if dialect.Delimiter = best; best == "" || !splitsFirstRow(window, dialect) {
+	dialect.Delimiter = best
+	if best == "" || !splitsFirstRow(window, dialect) {
 		dialect.Delimiter = Aligned
 		if f := try(window, dialect); f.rows > 1 && f.regular == f.rows && f.named {
 			return Aligned
@@ -166,7 +168,8 @@ func Rival(window *text.Window, dialect Dialect) string {
 		return ""
 	}
 	rival := dialect
-	if rival.Delimiter = GuessDelimiter(window, dialect); rival.Delimiter == "" || !splitsFirstRow(window, rival) {
+	rival.Delimiter = GuessDelimiter(window, dialect)
+	if rival.Delimiter == "" || !splitsFirstRow(window, rival) {
 		return ""
 	}
 	return rival.Delimiter

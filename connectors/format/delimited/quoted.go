@@ -16,7 +16,8 @@ func (s *Scanner) quotedField(in []byte, open int, row *table.Row) (start, end, 
 	} else if end == len(in) {
 		return 0, 0, 0, errCutShort
 	}
-	if next = s.skipSpaces(in, end+1); s.endsField(in, next) {
+	next = s.skipSpaces(in, end+1)
+	if s.endsField(in, next) {
 		s.lineEnds += lineEnds
 		s.quotedFields++
 		if escaped {
@@ -41,7 +42,8 @@ func (s *Scanner) quotedField(in []byte, open int, row *table.Row) (start, end, 
 func (s *Scanner) closingQuote(in []byte, i int) (at, lineEnds int, escaped bool) {
 	quote, escape := s.dialect.Quote, s.dialect.Escape
 	for ; ; i++ {
-		if i = s.quoted.Next(in, i); i == len(in) {
+		i = s.quoted.Next(in, i)
+		if i == len(in) {
 			return i, lineEnds, escaped
 		}
 		switch c := in[i]; {

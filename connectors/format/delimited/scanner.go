@@ -138,7 +138,8 @@ func (s *Scanner) scan(in []byte, base int, row *table.Row) (int, error) {
 			cell, i = record.Span(record.Bare, base+start, base+end), next
 		} else {
 			start := i
-			if i = s.plain.Next(in, i); !s.endsField(in, i) {
+			i = s.plain.Next(in, i)
+			if !s.endsField(in, i) {
 				i = s.fieldEnd(in, i)
 			}
 			if d.Backslashes {

@@ -100,7 +100,8 @@ func FuzzScanner(f *testing.F) {
 		}
 		got, _ := scanAll(data, dialects[0], 64)
 		blank := func(row []string) bool { return strings.TrimSpace(strings.Join(row, "")) == "" }
-		if got, want = slices.DeleteFunc(got, blank), slices.DeleteFunc(want, blank); !slices.EqualFunc(got, want, slices.Equal) {
+		got, want = slices.DeleteFunc(got, blank), slices.DeleteFunc(want, blank)
+		if !slices.EqualFunc(got, want, slices.Equal) {
 			t.Errorf("got %q, want %q", got, want)
 		}
 	})

@@ -48,8 +48,10 @@ func appendUnescaped(dst, in []byte) ([]byte, error) {
 			continue
 		}
 		r := codeUnit(in)
-		if in = in[min(unicodeEscape, len(in)):]; utf16.IsSurrogate(r) {
-			if r = utf16.DecodeRune(r, codeUnit(in)); r == utf8.RuneError {
+		in = in[min(unicodeEscape, len(in)):]
+		if utf16.IsSurrogate(r) {
+			r = utf16.DecodeRune(r, codeUnit(in))
+			if r == utf8.RuneError {
 				return dst, errSurrogate
 			}
 			in = in[unicodeEscape:]

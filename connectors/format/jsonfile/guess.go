@@ -26,7 +26,8 @@ func IsLines(sample []byte, expected bool) bool {
 	}
 	objects, others := 0, 0
 	for line := range bytes.FieldsFuncSeq(sample, func(r rune) bool { return r == '\n' || r == '\r' }) {
-		if line = bytes.TrimRight(line, " \t"); len(line) > 1 && line[0] == '{' && line[len(line)-1] == '}' {
+		line = bytes.TrimRight(line, " \t")
+		if len(line) > 1 && line[0] == '{' && line[len(line)-1] == '}' {
 			objects++
 		} else if len(line) > 0 && (line[0] == ' ' || line[0] == '\t' || len(line) == 1) {
 			others++
@@ -103,7 +104,8 @@ func (e *envelope) search(c *cursor, path Path) bool {
 		}
 		e.hasID = e.hasID || len(path) == 0 && strings.EqualFold(name, "id")
 		if len(path) == 0 {
-			if e.members++; c.peek() == '{' || c.peek() == '[' {
+			e.members++
+			if c.peek() == '{' || c.peek() == '[' {
 				e.nested++
 			}
 		}

@@ -54,7 +54,8 @@ func (r *Reader) Fill(b *record.Batch) error {
 	r.fields.Start(b)
 	for !b.Full() {
 		c := r.cursor()
-		if c.peek(); c.at == len(c.in) && len(r.open) == 0 && r.window.AtEnd() {
+		c.peek()
+		if c.at == len(c.in) && len(r.open) == 0 && r.window.AtEnd() {
 			return io.EOF
 		}
 		stored := len(b.Data)
@@ -226,7 +227,8 @@ func (r *Reader) rejectLine(b *record.Batch, cause error) error {
 	}
 	// The cause may have been found on a later line, which is not at fault.
 	if alone := (cursor{in: line, anyEscape: c.anyEscape}); errors.Is(alone.skipValue(0), errCutShort) {
-		if cause = errCutShort; size == len(line) {
+		cause = errCutShort
+		if size == len(line) {
 			return cutOff(r.window.Line)
 		}
 	}

@@ -156,7 +156,8 @@ func (c *cursor) key() (name []byte, escaped bool, err error) {
 
 func (c *cursor) skipString() (escaped bool, err error) {
 	for c.at++; ; escaped = true {
-		switch c.at = stringStops.Next(c.in, c.at); {
+		c.at = stringStops.Next(c.in, c.at)
+		switch {
 		case c.at == len(c.in):
 			return false, errCutShort
 		case c.in[c.at] == '"':
@@ -199,7 +200,8 @@ func (c *cursor) skipNumber() error {
 		return c.expected("a digit")
 	}
 	if c.take('e') || c.take('E') {
-		if _ = c.take('+') || c.take('-'); !c.takeDigits() {
+		_ = c.take('+') || c.take('-')
+		if !c.takeDigits() {
 			return c.expected("a digit")
 		}
 	}

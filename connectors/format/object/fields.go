@@ -41,7 +41,8 @@ func (f *Fields) Add(b *record.Batch, line int64, members []Member) error {
 		}
 		at := f.order[i]
 		if at < 0 || f.names[at] != string(member.Name) || len(b.Vectors[at].Cells) > row {
-			if at = f.find(b, member.Name); at >= record.MaxColumns {
+			at = f.find(b, member.Name)
+			if at >= record.MaxColumns {
 				return TooWide(line)
 			}
 			// Only a name's first vector is remembered, so that a lone value always goes there.

@@ -124,7 +124,8 @@ func (c *chunk) nextPage() (err error) {
 
 // reserve counts a page's memory. A data page takes the place of the one before it.
 func (c *chunk) reserve(kind format.PageType, need int64) error {
-	if c.group.pageBytes += need; kind != format.DictionaryPage {
+	c.group.pageBytes += need
+	if kind != format.DictionaryPage {
 		c.group.pageBytes, c.need = c.group.pageBytes-c.need, need
 	}
 	if c.group.pageBytes > maxPageBytes {
@@ -174,7 +175,8 @@ func (p listPage) Values() parquet.ValueReader {
 	values := p.Page.Values()
 	return parquet.ValueReaderFunc(func(into []parquet.Value) (int, error) {
 		n, err := values.ReadValues(into)
-		if p.group.rowValues += int64(n); p.group.rowValues > maxRowValues {
+		p.group.rowValues += int64(n)
+		if p.group.rowValues > maxRowValues {
 			return 0, errLongRow
 		}
 		return n, err

@@ -74,7 +74,8 @@ func (v values) appendEach(dst []byte, repeated *parquet.Column, brackets string
 	for more := !v.skipIfAbsent(repeated); more; {
 		dst = item(dst)
 		rest := v.first(repeated)
-		if more = len(rest) > 0 && rest[0].RepetitionLevel() >= repeated.MaxRepetitionLevel(); more {
+		more = len(rest) > 0 && rest[0].RepetitionLevel() >= repeated.MaxRepetitionLevel()
+		if more {
 			dst = append(dst, ',')
 		}
 	}

@@ -108,7 +108,8 @@ func (r *Reader) next() error {
 			return err
 		}
 		// Closing gives back the memory that rows point into, so it waits for an empty read.
-		if r.unread = r.buffer[:n]; n == 0 {
+		r.unread = r.buffer[:n]
+		if n == 0 {
 			r.rows.Close()
 			r.rows = nil
 		}
@@ -118,7 +119,8 @@ func (r *Reader) next() error {
 		r.values[column] = values
 	}
 	r.unread = r.unread[1:]
-	if r.number++; r.number > r.declared {
+	r.number++
+	if r.number > r.declared {
 		return errors.New("it has more rows than it declares")
 	}
 	return nil

@@ -95,7 +95,8 @@ func decimal(value parquet.Value, scale int) []byte {
 	n := big.NewInt(integer(value))
 	if kind := value.Kind(); kind != parquet.Int32 && kind != parquet.Int64 {
 		data := value.ByteArray()
-		if n.SetBytes(data); len(data) > 0 && data[0] >= 0x80 {
+		n.SetBytes(data)
+		if len(data) > 0 && data[0] >= 0x80 {
 			n.Sub(n, new(big.Int).Lsh(big.NewInt(1), uint(8*len(data))))
 		}
 	}

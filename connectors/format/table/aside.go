@@ -55,7 +55,8 @@ func (r *Reader) leavesOut(kind aside, row sampleRow) bool {
 		r.seen[kind], *r.notes = seen, append(*r.notes, note.Note{})
 	}
 	text := fmt.Sprintf("Line %d (%.40q) looks like %s", seen.row.Line, seen.row.text(), kind.what)
-	if seen.more++; seen.more > 0 {
+	seen.more++
+	if seen.more > 0 {
 		text += fmt.Sprintf(" (as %s %d more)", english.PluralWord(seen.more, "does", "do"), seen.more)
 	}
 	ask := choice != Skip && !kind.certain

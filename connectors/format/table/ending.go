@@ -36,7 +36,8 @@ func (r *Reader) ending(b *record.Batch) (rows sample) {
 		if row.Line <= r.partLine {
 			break
 		}
-		if rows = append(rows, row); !r.isRemark(row) && !row.isLabelled() && !row.isStatistic() {
+		rows = append(rows, row)
+		if !r.isRemark(row) && !row.isLabelled() && !row.isStatistic() {
 			break
 		}
 	}
@@ -75,7 +76,8 @@ func (r *Reader) settleEnding(b *record.Batch, whole bool) {
 		if r.isRemark(row) {
 			kind = r.footerKind(rows[from+i:], above, setOff)
 		}
-		if above = kind; kind != (aside{}) && !r.isSubtotal(row) && r.leavesOut(kind, row) {
+		above = kind
+		if kind != (aside{}) && !r.isSubtotal(row) && r.leavesOut(kind, row) {
 			takeBack(b, row.Line)
 			setOff = true
 		} else if kind != totalsRow {

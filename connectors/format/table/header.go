@@ -28,7 +28,8 @@ func newHeader(s sample) (h header) {
 	row := s[0]
 	h.column, h.contrasts = row.indent(), s.contrasts()
 	for _, text := range row.texts[:row.extent] {
-		if h.names = append(h.names, strings.Trim(text, aroundName)); text != "" {
+		h.names = append(h.names, strings.Trim(text, aroundName))
+		if text != "" {
 			h.lengths[text[0]] |= 1 << (len(text) % 64)
 		}
 	}
@@ -110,7 +111,8 @@ func (r *Reader) startsTable(row sampleRow, misfit bool) bool {
 	above, typed := r.first.above(row.Line), 0
 	for column := range r.names {
 		if above.class(column) > link {
-			if typed++; !misfit && (row.class(column) != word || isNullMarker(row.texts[column])) {
+			typed++
+			if !misfit && (row.class(column) != word || isNullMarker(row.texts[column])) {
 				return false
 			}
 		}

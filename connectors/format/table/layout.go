@@ -49,7 +49,8 @@ func Open(rows Rows, layout Layout, notes *note.List) (*Reader, error) {
 			notes.Tell("skip_lines", "Line %d (%.40q) is taken for the header, though line %d has more cells. Set skip_lines to %d if the table starts there.", s[0].Line, s[0].text(), s[wide].Line, s[wide].Line-1)
 		}
 	}
-	if r.Header = r.findHeader(s); r.Header && s[0].Flaw != "" {
+	r.Header = r.findHeader(s)
+	if r.Header && s[0].Flaw != "" {
 		return nil, fault.New(fault.Invalid, "the header on line %d is malformed: %s", s[0].Line, s[0].Flaw)
 	}
 	r.findColumns(s)

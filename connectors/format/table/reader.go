@@ -91,7 +91,8 @@ func (r *Reader) Fill(b *record.Batch) error {
 
 // isAside reports whether the row just read is left out for what it is, wherever it stands.
 func (r *Reader) isAside(b *record.Batch) (bool, error) {
-	if r.row.Apart = r.row.Apart && !r.spacedOut; r.row.Apart {
+	r.row.Apart = r.row.Apart && !r.spacedOut
+	if r.row.Apart {
 		r.afterGap, r.gaps = true, append(r.gaps[max(0, len(r.gaps)-endingRows):], r.row.Line)
 	}
 	if r.ended {
@@ -105,7 +106,8 @@ func (r *Reader) isAside(b *record.Batch) (bool, error) {
 	}
 	if r.afterGap && r.Header {
 		row := describe(b, r.row)
-		if r.afterGap = r.isRemark(row); r.startsTable(row, r.misfit(b) != "") {
+		r.afterGap = r.isRemark(row)
+		if r.startsTable(row, r.misfit(b) != "") {
 			r.settleEnding(b, true)
 			r.ended = r.leavesOut(laterTable, row)
 			return r.ended, nil

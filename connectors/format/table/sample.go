@@ -119,7 +119,8 @@ func (s sample) usual(measure func(sampleRow) int) int {
 	most, best := 0, 0
 	for _, row := range s {
 		n := measure(row)
-		if counts[n]++; counts[n] > most {
+		counts[n]++
+		if counts[n] > most {
 			most, best = counts[n], n
 		}
 	}

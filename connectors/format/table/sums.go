@@ -27,7 +27,8 @@ func amount(text []byte, decimal byte) (n float64) {
 	for _, c := range text {
 		switch {
 		case c >= '0' && c <= '9':
-			if n = n*10 + float64(c-'0'); fraction {
+			n = n*10 + float64(c-'0')
+			if fraction {
 				scale *= 10
 			}
 		case c == '-' || c == '(':

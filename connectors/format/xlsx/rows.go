@@ -85,7 +85,8 @@ func (r *Rows) readCells(b *record.Batch, row *table.Row) error {
 		if !ok || start.Name.Local != "c" {
 			continue
 		}
-		if column = max(column+1, columnNumber(attribute(start, "r"))); column > table.MaxCells {
+		column = max(column+1, columnNumber(attribute(start, "r")))
+		if column > table.MaxCells {
 			return table.TooWide(r.line)
 		}
 		var hasFormula bool

@@ -198,7 +198,8 @@ func (w *Workbook) readShared(name string) error {
 			break
 		}
 		w.shared, _, err = p.appendText(w.shared, "si")
-		if w.bounds = append(w.bounds, uint32(len(w.shared))); len(w.shared)+4*len(w.bounds) > maxSharedText {
+		w.bounds = append(w.bounds, uint32(len(w.shared)))
+		if len(w.shared)+4*len(w.bounds) > maxSharedText {
 			return fault.New(fault.TooLarge, "the workbook holds more than the limit of %d MiB of text; save the sheet as CSV", maxSharedText>>20)
 		}
 	}

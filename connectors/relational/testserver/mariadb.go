@@ -10,7 +10,7 @@ import (
 
 	_ "github.com/go-sql-driver/mysql" // for sql.Open
 
-	"sluice/db/prereq"
+	"sluice/web/webtest/prereq"
 )
 
 // MariaDB starts a server with an awkward time zone and character set, and a limit on results.

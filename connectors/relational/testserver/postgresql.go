@@ -11,7 +11,7 @@ import (
 
 	"github.com/jackc/pgx/v5/pgconn"
 
-	"sluice/db/prereq"
+	"sluice/web/webtest/prereq"
 )
 
 // PostgreSQL starts a server whose defaults spell values awkwardly.

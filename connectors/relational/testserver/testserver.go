@@ -117,7 +117,8 @@ func (s *Server) serve(t testing.TB, ready string, stop os.Signal, program strin
 	})
 	var said []string
 	for lines := bufio.NewScanner(log); lines.Scan(); {
-		if said = append(said, lines.Text()); strings.Contains(lines.Text(), ready) {
+		said = append(said, lines.Text())
+		if strings.Contains(lines.Text(), ready) {
 			go func() { _, _ = io.Copy(io.Discard, log) }()
 			return
 		}

@@ -62,7 +62,8 @@ func (e *execution) page(field *ast.Field, parent Record, hits []hit) (any, erro
 	for _, h := range hits[:min(first, len(hits))] {
 		nodes, at.After = append(nodes, h.record), h.place
 	}
-	if at.Depth += len(nodes); at.Depth > e.settings.PagingLimit {
+	at.Depth += len(nodes)
+	if at.Depth > e.settings.PagingLimit {
 		return nil, fmt.Errorf("Pagination is limited to %d objects.", e.settings.PagingLimit)
 	}
 	if len(nodes) > 0 {

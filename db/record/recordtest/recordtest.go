@@ -58,7 +58,8 @@ func Render(rows ...[]record.Value) string {
 	for i, values := range rows {
 		cells := make([]string, len(values))
 		for j, value := range values {
-			if cells[j] = value.Text; value.Kind == record.Null {
+			cells[j] = value.Text
+			if value.Kind == record.Null {
 				cells[j] = "null"
 			}
 		}

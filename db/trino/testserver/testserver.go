@@ -15,8 +15,8 @@ import (
 
 	"github.com/cenkalti/backoff/v5"
 
-	"sluice/db/prereq"
 	"sluice/db/trino"
+	"sluice/web/webtest/prereq"
 )
 
 // Start runs conda-forge's trino-server until the test ends, with the catalogs

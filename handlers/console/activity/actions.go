@@ -8,15 +8,15 @@ import (
 
 	"sluice/db/catalog"
 	"sluice/handlers/console/respond"
-	"sluice/handlers/wire"
-	"sluice/jobs/export"
+	"sluice/handlers/httpio"
+	"sluice/jobs/export/encode"
 	"sluice/jobs/query"
 	"sluice/views/pages"
 )
 
 func (h *Handlers) cancel(c echo.Context) error {
-	ctx, actor := wire.Caller(c)
-	id := wire.PathID(c, "id")
+	ctx, actor := httpio.Caller(c)
+	id := httpio.PathID(c, "id")
 	was, err := h.History.Kill(ctx, actor, id)
 	var message string
 	if was.Finished() {
@@ -26,8 +26,8 @@ func (h *Handlers) cancel(c echo.Context) error {
 }
 
 func (h *Handlers) runAgain(c echo.Context) error {
-	ctx, actor := wire.Caller(c)
-	earlier, err := h.History.Get(ctx, actor, wire.PathID(c, "id"))
+	ctx, actor := httpio.Caller(c)
+	earlier, err := h.History.Get(ctx, actor, httpio.PathID(c, "id"))
 	if err != nil {
 		return err
 	}
@@ -53,8 +53,8 @@ func Follow(c echo.Context, job catalog.Job, err error, back string) error {
 }
 
 func (h *Handlers) downloadRejects(c echo.Context) error {
-	ctx, actor := wire.Caller(c)
-	id := wire.PathID(c, "id")
+	ctx, actor := httpio.Caller(c)
+	id := httpio.PathID(c, "id")
 	respond.Download(c, fmt.Sprintf("job-%d-rejects.csv", id), "text/csv; charset=utf-8")
-	return h.History.ExportRejects(ctx, actor, id, export.ForSpreadsheets(export.Delimited(c.Response(), ',')))
+	return h.History.ExportRejects(ctx, actor, id, encode.ForSpreadsheets(encode.Delimited(c.Response(), ',')))
 }

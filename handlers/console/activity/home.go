@@ -9,7 +9,7 @@ import (
 	"sluice/connectors/file"
 	"sluice/db/catalog"
 	"sluice/handlers/console/respond"
-	"sluice/handlers/wire"
+	"sluice/handlers/httpio"
 	"sluice/jobs/schedule"
 	"sluice/jobs/source"
 	view "sluice/views/pages/activity"
@@ -19,7 +19,7 @@ import (
 const glanceLength = 6
 
 func (h *Handlers) showHome(c echo.Context) error {
-	ctx, actor := wire.Caller(c)
+	ctx, actor := httpio.Caller(c)
 	now := h.Clock.Now()
 	var problems []error
 	count := func(filter catalog.SourceFilter) int {

@@ -9,12 +9,12 @@ import (
 
 	"sluice/db/catalog"
 	"sluice/handlers/console/respond"
-	"sluice/handlers/wire"
-	"sluice/jobs/access"
-	"sluice/jobs/config"
+	"sluice/handlers/httpio"
 	"sluice/jobs/history"
 	"sluice/jobs/query"
-	"sluice/jobs/transfer"
+	"sluice/jobs/source/config"
+	"sluice/jobs/source/runner"
+	"sluice/jobs/team/access"
 	"sluice/views/kit"
 	view "sluice/views/pages/activity"
 	"sluice/views/pages/workflows"
@@ -29,8 +29,8 @@ const (
 )
 
 func (h *Handlers) showJob(c echo.Context) error {
-	ctx, actor := wire.Caller(c)
-	job, err := h.History.Get(ctx, actor, wire.PathID(c, "id"))
+	ctx, actor := httpio.Caller(c)
+	job, err := h.History.Get(ctx, actor, httpio.PathID(c, "id"))
 	if err != nil {
 		return err
 	}
@@ -74,12 +74,12 @@ func phasesOf(job history.Job, now time.Time) []kit.Phase {
 }
 
 func loadOf(job catalog.Job) (*view.Load, error) {
-	spec, err := transfer.SpecOf(job.Work)
+	spec, err := runner.SpecOf(job.Work)
 	if err != nil {
 		return nil, err
 	}
 	text, err := config.YAML(spec.Config.JSON())
-	report := transfer.ReportOf(job)
+	report := runner.ReportOf(job)
 	entry := report.Entry
 	return &view.Load{
 		Config: text, Mode: spec.Config.Out.Mode, Window: cmp.Or(report.Window, spec.Backfill), Cursor: entry.Cursor,
@@ -92,20 +92,20 @@ func (h *Handlers) queryOf(c echo.Context, job catalog.Job) *view.Query {
 	if job.Status != catalog.Success {
 		return shown
 	}
-	ctx, actor := wire.Caller(c)
+	ctx, actor := httpio.Caller(c)
 	result, err := h.Queries.Result(ctx, actor, job.ID)
 	if err == nil {
 		defer result.Close()
 		shown.Rows, err = result.Head(kit.GridRows(shownRows, len(result.Columns)))
 	}
 	if err != nil {
-		_, shown.Failure = wire.Explain(c, err)
+		_, shown.Failure = httpio.Explain(c, err)
 	}
 	return shown
 }
 
 func (h *Handlers) addLog(c echo.Context, page *view.Job) error {
-	ctx, actor := wire.Caller(c)
+	ctx, actor := httpio.Caller(c)
 	lines, err := h.History.Log(ctx, actor, page.ID, 0)
 	page.LogOmitted = max(len(lines)-shownLogLines, 0)
 	for i, line := range lines {
@@ -126,7 +126,7 @@ func (h *Handlers) addRejects(c echo.Context, page *view.Job) error {
 	if !page.Finished {
 		return nil
 	}
-	ctx, actor := wire.Caller(c)
+	ctx, actor := httpio.Caller(c)
 	rejects, err := h.History.Rejects(ctx, actor, page.ID, shownRejects)
 	for _, reject := range rejects {
 		page.Rejects = append(page.Rejects, reject.Reject)

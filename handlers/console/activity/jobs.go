@@ -15,7 +15,7 @@ import (
 	"sluice/db/fault"
 	"sluice/db/record"
 	"sluice/handlers/console/respond"
-	"sluice/handlers/wire"
+	"sluice/handlers/httpio"
 	"sluice/jobs/history"
 	"sluice/views/kit"
 	view "sluice/views/pages/activity"
@@ -63,7 +63,7 @@ func (h *Handlers) listJobs(c echo.Context) error {
 }
 
 func (h *Handlers) fillJobs(c echo.Context, list *view.JobList) error {
-	ctx, actor := wire.Caller(c)
+	ctx, actor := httpio.Caller(c)
 	now, paging := h.Clock.Now(), kit.Paging{Address: c.Request().URL, Size: jobsPerPage}
 	filter, unreadable := filterOf(list.Filter, paging.After(), now)
 	var err error
@@ -102,7 +102,7 @@ func (h *Handlers) sourceChoices(c echo.Context, chosen int64) ([]option.Item, e
 	if respond.IsPartial(c) { // the filters are not replaced
 		return choices, nil
 	}
-	ctx, actor := wire.Caller(c)
+	ctx, actor := httpio.Caller(c)
 	sources, err := h.Sources.Labels(ctx, actor, catalog.SourceFilter{Limit: sourceChoices})
 	for _, saved := range sources {
 		choices = append(choices, option.Item{Value: strconv.FormatInt(saved.ID, 10), Label: saved.Name})

@@ -12,8 +12,8 @@ import (
 
 	"sluice/db/fault"
 	"sluice/handlers/console/respond"
-	"sluice/handlers/wire"
-	"sluice/jobs/backup"
+	"sluice/handlers/httpio"
+	"sluice/jobs/maintenance/backup"
 	"sluice/jobs/schedule"
 	"sluice/views/kit"
 	view "sluice/views/pages/backups"
@@ -32,7 +32,7 @@ func (h *Handlers) Register(signedIn *echo.Group) {
 }
 
 func (h *Handlers) page(c echo.Context) (view.Page, error) {
-	state, err := h.Backups.State(wire.Caller(c))
+	state, err := h.Backups.State(httpio.Caller(c))
 	page := view.Page{
 		DefaultFolder: state.DefaultFolder, Unreadable: state.Unreadable, Paused: state.Paused, Next: state.NextAt,
 		Last: view.Job{
@@ -66,7 +66,7 @@ func (h *Handlers) save(c echo.Context) error {
 	typed := func(name string) string { return strings.TrimSpace(c.FormValue(name)) }
 	form := view.Form{Cron: typed(kit.CronField), Zone: typed(kit.ScheduleZoneField), Keep: typed(view.KeepField), Folder: typed(view.FolderField)}
 	keep, _ := strconv.Atoi(form.Keep) // what is no number is out of range too
-	ctx, actor := wire.Caller(c)
+	ctx, actor := httpio.Caller(c)
 	if err := h.Backups.Save(ctx, actor, backup.Plan{Plan: schedule.Plan{Cron: form.Cron, Timezone: form.Zone}, Folder: form.Folder, Keep: keep}); err != nil {
 		form.Errors = kit.ErrorsOf(err, "")
 		page.Form = form
@@ -76,7 +76,7 @@ func (h *Handlers) save(c echo.Context) error {
 }
 
 func (h *Handlers) start(c echo.Context) error {
-	_, err := h.Backups.Start(wire.Caller(c))
+	_, err := h.Backups.Start(httpio.Caller(c))
 	if fault.KindOf(err) == fault.Forbidden {
 		return err // the page would be refused too
 	}
@@ -84,8 +84,8 @@ func (h *Handlers) start(c echo.Context) error {
 }
 
 func (h *Handlers) download(c echo.Context) error {
-	ctx, actor := wire.Caller(c)
-	name := wire.PathText(c, "name")
+	ctx, actor := httpio.Caller(c)
+	name := httpio.PathText(c, "name")
 	file, err := h.Backups.Open(ctx, actor, name)
 	if err != nil {
 		return err

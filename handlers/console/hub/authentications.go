@@ -7,9 +7,9 @@ import (
 
 	"sluice/db/catalog"
 	"sluice/handlers/console/respond"
-	"sluice/handlers/wire"
-	"sluice/jobs/access"
-	"sluice/jobs/authentication"
+	"sluice/handlers/httpio"
+	"sluice/jobs/source/authentication"
+	"sluice/jobs/team/access"
 	view "sluice/views/pages/hub"
 )
 
@@ -26,7 +26,7 @@ func (h *Handlers) listAuthentications(c echo.Context) error {
 }
 
 func (h *Handlers) authentications(c echo.Context, wanted func(catalog.Authentication) bool) (rows []view.Authentication, err error) {
-	ctx, actor := wire.Caller(c)
+	ctx, actor := httpio.Caller(c)
 	all, err := h.Authentications.List(ctx, actor)
 	if err != nil {
 		return nil, err
@@ -39,7 +39,8 @@ func (h *Handlers) authentications(c echo.Context, wanted func(catalog.Authentic
 		row := view.Authentication{ID: saved.ID, Name: saved.Name, Connector: connectors[saved.Type], Shared: saved.Shared}
 		owner := access.OwnedBy(saved.OwnerID)
 		row.Usable, row.Deletable = actor.Can(access.Connect, authentication.Object(saved)), actor.Can(access.Use, owner)
-		if row.Own = actor.Can(access.Connect, owner); row.Own {
+		row.Own = actor.Can(access.Connect, owner)
+		if row.Own {
 			row.TestedAt, row.TestError = saved.TestedAt, saved.TestError
 		}
 		if row.Sources, err = h.Sources.Count(ctx, actor, catalog.SourceFilter{AuthenticationID: saved.ID}); err != nil {
@@ -51,22 +52,22 @@ func (h *Handlers) authentications(c echo.Context, wanted func(catalog.Authentic
 }
 
 func (h *Handlers) testAuthentication(c echo.Context) error {
-	ctx, actor := wire.Caller(c)
-	err := h.Authentications.Test(ctx, actor, wire.PathID(c, "id"))
+	ctx, actor := httpio.Caller(c)
+	err := h.Authentications.Test(ctx, actor, httpio.PathID(c, "id"))
 	return respond.Done(c, respond.Back(c, authenticationsPath), "The connection works.", err)
 }
 
 func (h *Handlers) shareAuthentication(c echo.Context) error {
-	ctx, actor := wire.Caller(c)
+	ctx, actor := httpio.Caller(c)
 	shared, outcome := c.FormValue("shared") == "true", "It is private again."
 	if shared {
 		outcome = "Every editor can now use it. None can read or change it."
 	}
-	return respond.Done(c, respond.Back(c, authenticationsPath), outcome, h.Authentications.Share(ctx, actor, wire.PathID(c, "id"), shared))
+	return respond.Done(c, respond.Back(c, authenticationsPath), outcome, h.Authentications.Share(ctx, actor, httpio.PathID(c, "id"), shared))
 }
 
 func (h *Handlers) deleteAuthentication(c echo.Context) error {
-	ctx, actor := wire.Caller(c)
-	err := h.Authentications.Delete(ctx, actor, wire.PathID(c, "id"))
+	ctx, actor := httpio.Caller(c)
+	err := h.Authentications.Delete(ctx, actor, httpio.PathID(c, "id"))
 	return respond.Done(c, respond.Back(c, authenticationsPath), "The authentication was deleted.", err)
 }

@@ -10,13 +10,13 @@ import (
 	"sluice/db/catalog"
 	"sluice/db/fault"
 	"sluice/handlers/console/respond"
-	"sluice/handlers/wire"
-	"sluice/jobs/access"
+	"sluice/handlers/httpio"
+	"sluice/jobs/team/access"
 	view "sluice/views/pages/hub"
 )
 
 func (h *Handlers) showCatalog(c echo.Context) error {
-	_, actor := wire.Caller(c)
+	_, actor := httpio.Caller(c)
 	if err := actor.May(access.Write, access.Object{}); err != nil {
 		return err
 	}

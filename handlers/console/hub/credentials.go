@@ -11,9 +11,9 @@ import (
 	"sluice/db/fault"
 	"sluice/handlers/console/credentials"
 	"sluice/handlers/console/respond"
-	"sluice/handlers/wire"
-	"sluice/jobs/access"
-	"sluice/jobs/authentication"
+	"sluice/handlers/httpio"
+	"sluice/jobs/source/authentication"
+	"sluice/jobs/team/access"
 	"sluice/views/kit"
 	view "sluice/views/pages/hub"
 )
@@ -28,12 +28,12 @@ type editing struct {
 // edit returns the form that the address names, filled in with what was posted.
 func (h *Handlers) edit(c echo.Context) (e editing, err error) {
 	e.saved.Type = c.QueryParam("type")
-	ctx, actor := wire.Caller(c)
+	ctx, actor := httpio.Caller(c)
 	if err := actor.May(access.Write, access.Object{}); err != nil {
 		return e, err
 	}
 	if c.Param("id") != "new" {
-		if e.saved, err = h.Authentications.Own(ctx, actor, wire.PathID(c, "id")); err != nil {
+		if e.saved, err = h.Authentications.Own(ctx, actor, httpio.PathID(c, "id")); err != nil {
 			return e, err
 		}
 	}
@@ -71,7 +71,7 @@ func (h *Handlers) checkAuthentication(c echo.Context) error {
 }
 
 func (h *Handlers) check(c echo.Context, e editing) error {
-	_, actor := wire.Caller(c)
+	_, actor := httpio.Caller(c)
 	_, err := authentication.Seal(h.Authentications.Box, actor, e.spec, e.Credentials.Values, authentication.Of(e.saved))
 	return err
 }
@@ -81,7 +81,7 @@ func (h *Handlers) submitAuthentication(c echo.Context) error {
 	if err != nil {
 		return err
 	}
-	ctx, actor := wire.Caller(c)
+	ctx, actor := httpio.Caller(c)
 	step := view.Step(c.FormValue(view.StepField))
 	switch step {
 	case view.Back:
@@ -124,7 +124,7 @@ func (e editing) refuse(c echo.Context, err error) error {
 }
 
 func (h *Handlers) save(c echo.Context, e editing) error {
-	ctx, actor := wire.Caller(c)
+	ctx, actor := httpio.Caller(c)
 	saved, err := h.Authentications.Save(ctx, actor, e.filled())
 	if err != nil {
 		return e.refuse(c, err)

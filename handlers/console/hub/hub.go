@@ -6,11 +6,11 @@ import (
 	"github.com/labstack/echo/v4"
 
 	"sluice/connectors"
-	"sluice/handlers/wire"
-	"sluice/jobs/authentication"
+	"sluice/handlers/httpio"
 	"sluice/jobs/history"
 	"sluice/jobs/source"
-	"sluice/jobs/spool"
+	"sluice/jobs/source/authentication"
+	"sluice/jobs/source/spool"
 )
 
 type Handlers struct {
@@ -26,7 +26,7 @@ type Handlers struct {
 func (h *Handlers) Register(signedIn *echo.Group) {
 	signedIn.GET("/catalog", h.showCatalog)
 	signedIn.GET("/catalog/:type", h.showConnector)
-	signedIn.POST(wire.ConsoleUploadPath, wire.ReceiveUpload(h.Uploads))
+	signedIn.POST(httpio.ConsoleUploadPath, httpio.ReceiveUpload(h.Uploads))
 
 	signedIn.GET("/authentications", h.listAuthentications)
 	// The id of one that is not saved yet is "new".

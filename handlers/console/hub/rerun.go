@@ -5,7 +5,7 @@ import (
 
 	"sluice/db/fault"
 	"sluice/handlers/console/respond"
-	"sluice/handlers/wire"
+	"sluice/handlers/httpio"
 	"sluice/jobs/source"
 	"sluice/views/kit"
 	"sluice/views/pages"
@@ -13,8 +13,8 @@ import (
 )
 
 func (h *Handlers) resetCursor(c echo.Context) error {
-	ctx, actor := wire.Caller(c)
-	id := wire.PathID(c, "id")
+	ctx, actor := httpio.Caller(c)
+	id := httpio.PathID(c, "id")
 	standing, err := h.Sources.Standing(ctx, actor, id)
 	if err == nil {
 		err = h.Sources.ResetCursor(ctx, actor, id, c.FormValue(view.SeenField) == standing.ResetWarning)
@@ -29,7 +29,7 @@ type backfillForm struct {
 }
 
 func (h *Handlers) openBackfill(c echo.Context) (backfillForm, error) {
-	ctx, actor := wire.Caller(c)
+	ctx, actor := httpio.Caller(c)
 	s, err := h.open(c)
 	if err != nil {
 		return backfillForm{}, err
@@ -51,7 +51,7 @@ func (h *Handlers) showBackfill(c echo.Context) error {
 }
 
 func (h *Handlers) backfill(c echo.Context) error {
-	ctx, actor := wire.Caller(c)
+	ctx, actor := httpio.Caller(c)
 	form, err := h.openBackfill(c)
 	if err != nil {
 		return err
@@ -68,7 +68,7 @@ func (h *Handlers) backfill(c echo.Context) error {
 
 func (h *Handlers) openUpload(c echo.Context) (view.NewFiles, error) {
 	s, err := h.open(c)
-	form := view.NewFiles{Source: h.rowOf(s), Mode: s.definition.Config.Out.Mode, UploadPath: wire.ConsoleUploadPath}
+	form := view.NewFiles{Source: h.rowOf(s), Mode: s.definition.Config.Out.Mode, UploadPath: httpio.ConsoleUploadPath}
 	if err == nil && !form.Source.TakesUploads {
 		err = fault.New(fault.NotFound, "'%s' does not read uploaded files", s.Name)
 	}
@@ -84,7 +84,7 @@ func (h *Handlers) showUpload(c echo.Context) error {
 }
 
 func (h *Handlers) runWithUploads(c echo.Context) error {
-	ctx, actor := wire.Caller(c)
+	ctx, actor := httpio.Caller(c)
 	form, err := h.openUpload(c)
 	if err != nil {
 		return err

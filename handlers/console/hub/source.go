@@ -8,10 +8,10 @@ import (
 	"sluice/db/catalog"
 	"sluice/handlers/console/activity"
 	"sluice/handlers/console/respond"
-	"sluice/handlers/wire"
-	"sluice/jobs/access"
-	"sluice/jobs/config"
+	"sluice/handlers/httpio"
 	"sluice/jobs/source"
+	"sluice/jobs/source/config"
+	"sluice/jobs/team/access"
 	view "sluice/views/pages/hub"
 )
 
@@ -28,8 +28,8 @@ type opened struct {
 }
 
 func (h *Handlers) open(c echo.Context) (opened, error) {
-	ctx, actor := wire.Caller(c)
-	saved, err := h.Sources.Get(ctx, actor, wire.PathID(c, "id"))
+	ctx, actor := httpio.Caller(c)
+	saved, err := h.Sources.Get(ctx, actor, httpio.PathID(c, "id"))
 	if err != nil {
 		return opened{}, err
 	}
@@ -38,7 +38,7 @@ func (h *Handlers) open(c echo.Context) (opened, error) {
 }
 
 func (h *Handlers) showSource(c echo.Context) error {
-	ctx, actor := wire.Caller(c)
+	ctx, actor := httpio.Caller(c)
 	s, err := h.open(c)
 	if err != nil {
 		return err
@@ -68,7 +68,7 @@ func (h *Handlers) showSource(c echo.Context) error {
 	}
 	standing, err := h.Sources.Standing(ctx, actor, s.ID)
 	if err != nil {
-		_, page.CursorFailure = wire.Explain(c, err)
+		_, page.CursorFailure = httpio.Explain(c, err)
 	}
 	page.Incremental, page.Windowed, page.Cursor, page.ResetWarning = standing.Incremental, standing.Windowed, standing.Cursor, standing.ResetWarning
 	page.ReadsFiles = standing.ReadsFiles

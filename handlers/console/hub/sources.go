@@ -12,7 +12,7 @@ import (
 	"sluice/db/catalog"
 	"sluice/handlers/console/activity"
 	"sluice/handlers/console/respond"
-	"sluice/handlers/wire"
+	"sluice/handlers/httpio"
 	"sluice/jobs/source"
 	"sluice/views/kit"
 	activityview "sluice/views/pages/activity"
@@ -31,7 +31,7 @@ func (h *Handlers) listSources(c echo.Context) error {
 }
 
 func (h *Handlers) fillSources(c echo.Context, list *view.SourceList) error {
-	ctx, actor := wire.Caller(c)
+	ctx, actor := httpio.Caller(c)
 	now := h.Clock.Now()
 	filter := catalog.SourceFilter{Search: strings.TrimSpace(list.Search), Failing: list.Show == view.ShowFailing, Paused: list.Show == view.ShowPaused}
 	if list.Show == view.ShowStale {
@@ -73,9 +73,9 @@ func sourceRow(s source.Summary, connector view.Connector, now time.Time) view.S
 
 // runSource stays on the page, which shows the run; one that is under way leads to its job.
 func (h *Handlers) runSource(c echo.Context) error {
-	ctx, actor := wire.Caller(c)
+	ctx, actor := httpio.Caller(c)
 	back := respond.Back(c, sourcesPath)
-	job, err := h.Sources.Run(ctx, actor, wire.PathID(c, "id"), source.RunOrder{})
+	job, err := h.Sources.Run(ctx, actor, httpio.PathID(c, "id"), source.RunOrder{})
 	if err != nil {
 		return activity.Follow(c, job, err, back)
 	}
@@ -84,12 +84,12 @@ func (h *Handlers) runSource(c echo.Context) error {
 
 func (h *Handlers) setPaused(paused bool, message string) echo.HandlerFunc {
 	return func(c echo.Context) error {
-		ctx, actor := wire.Caller(c)
-		return respond.Done(c, respond.Back(c, sourcesPath), message, h.Sources.SetPaused(ctx, actor, wire.PathID(c, "id"), paused))
+		ctx, actor := httpio.Caller(c)
+		return respond.Done(c, respond.Back(c, sourcesPath), message, h.Sources.SetPaused(ctx, actor, httpio.PathID(c, "id"), paused))
 	}
 }
 
 func (h *Handlers) deleteSource(c echo.Context) error {
-	ctx, actor := wire.Caller(c)
-	return respond.Done(c, sourcesPath, "The source was deleted. Its table is as it was.", h.Sources.Delete(ctx, actor, wire.PathID(c, "id")))
+	ctx, actor := httpio.Caller(c)
+	return respond.Done(c, sourcesPath, "The source was deleted. Its table is as it was.", h.Sources.Delete(ctx, actor, httpio.PathID(c, "id")))
 }

@@ -13,7 +13,7 @@ import (
 	"github.com/jonboulle/clockwork"
 
 	"sluice/db/catalog"
-	"sluice/handlers/wire"
+	"sluice/handlers/httpio"
 	"sluice/web"
 	"sluice/web/webtest"
 )
@@ -103,7 +103,7 @@ func TestAnUploadSourceTakesNewFiles(t *testing.T) {
 	server := webtest.Start(t, web.Config{})
 	admin := server.Admin(t)
 	upload := func(content string) string {
-		var received wire.Upload
+		var received httpio.Upload
 		if err := json.Unmarshal([]byte(admin.Upload("/uploads?name=week.csv", content).Expect(t, 200).Body), &received); err != nil {
 			t.Fatal(err)
 		}

@@ -12,9 +12,9 @@ import (
 	"sluice/db/catalog"
 	"sluice/db/record"
 	"sluice/handlers/console/respond"
-	"sluice/handlers/wire"
-	"sluice/jobs/access"
+	"sluice/handlers/httpio"
 	"sluice/jobs/bulk"
+	"sluice/jobs/team/access"
 	page "sluice/views/pages/imports"
 )
 
@@ -39,12 +39,12 @@ func (h *Handlers) Register(signedIn *echo.Group) {
 	signedIn.POST("/imports/:name/delete", h.delete)
 }
 
-func nameOf(c echo.Context) string { return wire.PathText(c, "name") }
+func nameOf(c echo.Context) string { return httpio.PathText(c, "name") }
 
 // move needs no message, since the session's page says where it now stands.
 func move(change func(context.Context, access.Actor, string) error) echo.HandlerFunc {
 	return func(c echo.Context) error {
-		ctx, actor := wire.Caller(c)
+		ctx, actor := httpio.Caller(c)
 		return respond.Done(c, page.Path(nameOf(c)), "", change(ctx, actor, nameOf(c)))
 	}
 }
@@ -57,12 +57,12 @@ func start(queue func(context.Context, access.Actor, string) (catalog.Job, error
 }
 
 func (h *Handlers) deletePart(c echo.Context) error {
-	ctx, actor := wire.Caller(c)
+	ctx, actor := httpio.Caller(c)
 	return respond.Done(c, page.Path(nameOf(c)), "The part is deleted.", h.Bulk.DeletePart(ctx, actor, nameOf(c), c.FormValue("part")))
 }
 
 func (h *Handlers) delete(c echo.Context) error {
-	ctx, actor := wire.Caller(c)
+	ctx, actor := httpio.Caller(c)
 	return respond.Done(c, "/imports", fmt.Sprintf("Session '%s' is deleted.", nameOf(c)), h.Bulk.Delete(ctx, actor, nameOf(c)))
 }
 
@@ -78,7 +78,7 @@ func summary(actor access.Actor, s bulk.Session) page.Session {
 }
 
 func (h *Handlers) list(c echo.Context) error {
-	ctx, actor := wire.Caller(c)
+	ctx, actor := httpio.Caller(c)
 	sessions, err := h.Bulk.List(ctx, actor)
 	if err != nil {
 		return err
@@ -99,7 +99,7 @@ func (h *Handlers) list(c echo.Context) error {
 }
 
 func (h *Handlers) show(c echo.Context) error {
-	ctx, actor := wire.Caller(c)
+	ctx, actor := httpio.Caller(c)
 	s, err := h.Bulk.Get(ctx, actor, nameOf(c))
 	if err != nil {
 		return err

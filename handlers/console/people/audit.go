@@ -8,8 +8,8 @@ import (
 
 	"sluice/db/catalog"
 	"sluice/handlers/console/respond"
-	"sluice/handlers/wire"
-	"sluice/jobs/export"
+	"sluice/handlers/httpio"
+	"sluice/jobs/export/encode"
 	"sluice/views/kit"
 	view "sluice/views/pages/people"
 )
@@ -21,7 +21,7 @@ func auditFilter(c echo.Context) catalog.AuditFilter {
 }
 
 func (h *Handlers) showAudit(c echo.Context) error {
-	ctx, actor := wire.Caller(c)
+	ctx, actor := httpio.Caller(c)
 	filter, paging := auditFilter(c), kit.Paging{Address: c.Request().URL, Size: auditPageSize}
 	filter.Before, filter.Limit = paging.AfterID(), auditPageSize+1
 	found, err := h.Audit.Search(ctx, actor, filter)
@@ -37,7 +37,7 @@ func (h *Handlers) showAudit(c echo.Context) error {
 }
 
 func (h *Handlers) exportAudit(c echo.Context) error {
-	ctx, actor := wire.Caller(c)
+	ctx, actor := httpio.Caller(c)
 	respond.Download(c, "audit.csv", "text/csv; charset=utf-8")
-	return h.Audit.Export(ctx, actor, auditFilter(c), export.ForSpreadsheets(export.Delimited(c.Response(), ',')))
+	return h.Audit.Export(ctx, actor, auditFilter(c), encode.ForSpreadsheets(encode.Delimited(c.Response(), ',')))
 }

@@ -6,12 +6,12 @@ import (
 	"github.com/labstack/echo/v4"
 
 	"sluice/handlers/console/respond"
-	"sluice/handlers/wire"
+	"sluice/handlers/httpio"
 	view "sluice/views/pages/people"
 )
 
 func (h *Handlers) audiences(c echo.Context) ([]view.Audience, error) {
-	found, err := h.Team.Audiences(wire.Caller(c))
+	found, err := h.Team.Audiences(httpio.Caller(c))
 	audiences := make([]view.Audience, len(found))
 	for i, audience := range found {
 		audiences[i] = view.Audience(audience)
@@ -44,7 +44,7 @@ func (h *Handlers) showAudience(c echo.Context) error {
 }
 
 func (h *Handlers) saveAudience(c echo.Context) error {
-	ctx, actor := wire.Caller(c)
+	ctx, actor := httpio.Caller(c)
 	database := c.Param("database")
 	if c.FormValue("restricted") == "false" {
 		return respond.Done(c, view.AccessPath, "Everyone can see "+database+".", h.Team.Open(ctx, actor, database))

@@ -9,17 +9,17 @@ import (
 
 	"sluice/db/catalog"
 	"sluice/handlers/console/respond"
-	"sluice/handlers/wire"
-	"sluice/jobs/access"
-	"sluice/jobs/audit"
-	"sluice/jobs/people"
-	"sluice/jobs/sso"
+	"sluice/handlers/httpio"
+	"sluice/jobs/team"
+	"sluice/jobs/team/access"
+	"sluice/jobs/team/audit"
+	"sluice/jobs/team/sso"
 	"sluice/views/kit"
 	view "sluice/views/pages/people"
 )
 
 type Handlers struct {
-	Team  *people.Service
+	Team  *team.Service
 	SSO   *sso.Service
 	Audit *audit.Service
 	// JoinURL returns the one-time link for a token.
@@ -49,7 +49,7 @@ func (h *Handlers) Register(signedIn *echo.Group) {
 }
 
 func (h *Handlers) members(c echo.Context) ([]view.Member, error) {
-	ctx, actor := wire.Caller(c)
+	ctx, actor := httpio.Caller(c)
 	users, err := h.Team.List(ctx, actor)
 	members := make([]view.Member, len(users))
 	for i, user := range users {
@@ -72,7 +72,7 @@ func (h *Handlers) teamPage(c echo.Context, page view.Team, refusal error) (err 
 }
 
 func (h *Handlers) invite(c echo.Context) error {
-	ctx, actor := wire.Caller(c)
+	ctx, actor := httpio.Caller(c)
 	email, role := c.FormValue("email"), c.FormValue("role")
 	token, err := h.Team.Invite(ctx, actor, email, catalog.Role(role), "")
 	if err != nil {
@@ -82,7 +82,7 @@ func (h *Handlers) invite(c echo.Context) error {
 }
 
 func (h *Handlers) resetPassword(c echo.Context) error {
-	ctx, actor := wire.Caller(c)
+	ctx, actor := httpio.Caller(c)
 	token, err := h.Team.ResetPassword(ctx, actor, c.FormValue("email"), "")
 	if err != nil {
 		return h.teamPage(c, view.Team{}, err)
@@ -91,7 +91,7 @@ func (h *Handlers) resetPassword(c echo.Context) error {
 }
 
 func (h *Handlers) setRole(c echo.Context) error {
-	ctx, actor := wire.Caller(c)
+	ctx, actor := httpio.Caller(c)
 	email, role, back := c.FormValue("email"), catalog.Role(c.FormValue("role")), view.Path
 	err := h.Team.SetRole(ctx, actor, email, role)
 	if err == nil && email == actor.Email && role != catalog.Admin {
@@ -102,7 +102,7 @@ func (h *Handlers) setRole(c echo.Context) error {
 
 func change(apply func(context.Context, access.Actor, string) error, outcome string) echo.HandlerFunc {
 	return func(c echo.Context) error {
-		ctx, actor := wire.Caller(c)
+		ctx, actor := httpio.Caller(c)
 		return respond.Done(c, view.Path, c.FormValue("email")+outcome, apply(ctx, actor, c.FormValue("email")))
 	}
 }

@@ -5,14 +5,14 @@ import (
 
 	"sluice/handlers/console/credentials"
 	"sluice/handlers/console/respond"
-	"sluice/handlers/wire"
-	"sluice/jobs/sso"
+	"sluice/handlers/httpio"
+	"sluice/jobs/team/sso"
 	"sluice/views/kit"
 	view "sluice/views/pages/people"
 )
 
 func (h *Handlers) ssoForm(c echo.Context) (view.SSO, error) {
-	saved, err := h.SSO.Settings(wire.Caller(c))
+	saved, err := h.SSO.Settings(httpio.Caller(c))
 	return view.SSO{On: saved != nil, RedirectURL: h.SSO.RedirectURL, Form: credentials.Form(sso.Options, "", saved)}, err
 }
 
@@ -29,7 +29,7 @@ func (h *Handlers) saveSSO(c echo.Context) error {
 	if err != nil {
 		return err
 	}
-	ctx, actor := wire.Caller(c)
+	ctx, actor := httpio.Caller(c)
 	credentials.Read(&page.Form, c.Request().PostForm)
 	if err := h.SSO.Save(ctx, actor, page.Form.Values); err != nil {
 		page.Form.Errors = kit.ErrorsOf(err, "")
@@ -39,5 +39,5 @@ func (h *Handlers) saveSSO(c echo.Context) error {
 }
 
 func (h *Handlers) turnOffSSO(c echo.Context) error {
-	return respond.Done(c, view.SSOPath, "Single sign-on is off.", h.SSO.TurnOff(wire.Caller(c)))
+	return respond.Done(c, view.SSOPath, "Single sign-on is off.", h.SSO.TurnOff(httpio.Caller(c)))
 }

@@ -12,10 +12,10 @@ import (
 	"sluice/db/catalog"
 	"sluice/db/fault"
 	"sluice/handlers/console/respond"
-	"sluice/handlers/wire"
-	"sluice/jobs/access"
+	"sluice/handlers/httpio"
 	"sluice/jobs/history"
 	"sluice/jobs/query"
+	"sluice/jobs/team/access"
 	"sluice/views/kit"
 	"sluice/views/pages"
 	view "sluice/views/pages/queries"
@@ -29,9 +29,9 @@ const (
 
 // open starts the editor of the saved query in the path, or of a new one.
 func (h *Handlers) open(c echo.Context) (editor view.Editor, saved query.Saved, err error) {
-	ctx, actor := wire.Caller(c)
+	ctx, actor := httpio.Caller(c)
 	if c.Param("id") != "new" {
-		if saved, err = h.Queries.Find(ctx, actor, wire.PathID(c, "id")); err != nil {
+		if saved, err = h.Queries.Find(ctx, actor, httpio.PathID(c, "id")); err != nil {
 			return editor, saved, err
 		}
 	}
@@ -93,7 +93,7 @@ func (h *Handlers) submit(c echo.Context) error {
 	}
 	editor.Values = typed(c.Request().Form)
 	saved, mistake := savedOf(editor.ID, editor.Values)
-	ctx, actor := wire.Caller(c)
+	ctx, actor := httpio.Caller(c)
 	job := catalog.Job{ID: jobOf(c)}
 	switch pressed := c.FormValue(view.ButtonField); {
 	case pressed == view.Cancel:
@@ -132,7 +132,7 @@ func (h *Handlers) follow(c echo.Context, editor view.Editor, jobID int64) error
 
 // settle gives a job a moment to end.
 func (h *Handlers) settle(c echo.Context, jobID int64) {
-	ctx, actor := wire.Caller(c)
+	ctx, actor := httpio.Caller(c)
 	ctx, cancel := context.WithTimeout(ctx, patience)
 	defer cancel()
 	_, _ = h.History.Await(ctx, actor, jobID) // showing the job reports any error
@@ -140,7 +140,7 @@ func (h *Handlers) settle(c echo.Context, jobID int64) {
 
 // show puts a job in the editor's result.
 func (h *Handlers) show(c echo.Context, editor *view.Editor, jobID int64) (history.Job, error) {
-	ctx, actor := wire.Caller(c)
+	ctx, actor := httpio.Caller(c)
 	job, err := h.History.Get(ctx, actor, jobID)
 	if err == nil && job.Kind != catalog.QueryJob {
 		err = fault.New(fault.NotFound, "job %d is not a query", jobID)
@@ -168,7 +168,7 @@ func (h *Handlers) show(c echo.Context, editor *view.Editor, jobID int64) (histo
 
 // render shows the editor with its history, and with why a request was refused if it was.
 func (h *Handlers) render(c echo.Context, editor view.Editor, refusal error) (err error) {
-	ctx, actor := wire.Caller(c)
+	ctx, actor := httpio.Caller(c)
 	filter := catalog.JobFilter{Limit: listedRuns}
 	if editor.ID != 0 {
 		if filter.IDs, err = h.Queries.Runs(ctx, actor, editor.ID, listedRuns); err != nil {

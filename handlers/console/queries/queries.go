@@ -11,7 +11,7 @@ import (
 	"sluice/db/catalog"
 	"sluice/db/record"
 	"sluice/handlers/console/respond"
-	"sluice/handlers/wire"
+	"sluice/handlers/httpio"
 	"sluice/jobs/history"
 	"sluice/jobs/query"
 	"sluice/jobs/table"
@@ -38,7 +38,7 @@ func (h *Handlers) Register(signedIn *echo.Group) {
 }
 
 func (h *Handlers) list(c echo.Context) error {
-	ctx, actor := wire.Caller(c)
+	ctx, actor := httpio.Caller(c)
 	saved, err := h.Queries.List(ctx, actor)
 	if err != nil {
 		return err
@@ -67,7 +67,7 @@ func (h *Handlers) list(c echo.Context) error {
 }
 
 func (h *Handlers) runs(c echo.Context, filter catalog.JobFilter) ([]view.Run, error) {
-	ctx, actor := wire.Caller(c)
+	ctx, actor := httpio.Caller(c)
 	filter.Kind = catalog.QueryJob
 	jobs, err := h.History.List(ctx, actor, filter)
 	runs := make([]view.Run, len(jobs))
@@ -86,7 +86,7 @@ func (h *Handlers) runOf(job catalog.Job) view.Run {
 
 // listTables gives the editor the names to suggest.
 func (h *Handlers) listTables(c echo.Context) error {
-	ctx, actor := wire.Caller(c)
+	ctx, actor := httpio.Caller(c)
 	tables, err := h.Tables.Tables(ctx, actor, c.QueryParam("database"))
 	if err != nil {
 		return err
@@ -102,10 +102,10 @@ func (h *Handlers) listTables(c echo.Context) error {
 	return c.JSON(http.StatusOK, outlines)
 }
 
-func (h *Handlers) runSaved(c echo.Context) error { return h.run(c, wire.PathID(c, "id")) }
+func (h *Handlers) runSaved(c echo.Context) error { return h.run(c, httpio.PathID(c, "id")) }
 
 func (h *Handlers) run(c echo.Context, id int64) error {
-	ctx, actor := wire.Caller(c)
+	ctx, actor := httpio.Caller(c)
 	job, err := h.Queries.Run(ctx, actor, id)
 	if busy, ok := errors.AsType[*catalog.BusyError](err); ok {
 		return respond.Done(c, view.RunPath(id, busy.Job.ID), "This query is already running, so nothing new was started.", nil)
@@ -117,6 +117,6 @@ func (h *Handlers) run(c echo.Context, id int64) error {
 }
 
 func (h *Handlers) deleteSaved(c echo.Context) error {
-	ctx, actor := wire.Caller(c)
-	return respond.Done(c, view.ListPath, "The query is deleted.", h.Queries.Delete(ctx, actor, wire.PathID(c, "id")))
+	ctx, actor := httpio.Caller(c)
+	return respond.Done(c, view.ListPath, "The query is deleted.", h.Queries.Delete(ctx, actor, httpio.PathID(c, "id")))
 }

@@ -12,7 +12,7 @@ import (
 	"github.com/labstack/echo/v4"
 
 	"sluice/db/fault"
-	"sluice/handlers/wire"
+	"sluice/handlers/httpio"
 	"sluice/views/kit"
 )
 
@@ -34,7 +34,7 @@ func Form(c echo.Context, err error, page templ.Component) error {
 		return err
 	}
 	c.Set(failureKey, err)
-	status, _ := wire.Explain(c, err)
+	status, _ := httpio.Explain(c, err)
 	return Status(c, status, page)
 }
 
@@ -71,7 +71,7 @@ func Done(c echo.Context, path, message string, err error) error {
 	if err != nil {
 		c.Set(failureKey, err)
 		flash.Tone = kit.Error
-		_, flash.Text = wire.Explain(c, err)
+		_, flash.Text = httpio.Explain(c, err)
 	}
 	setFlash(c, flash)
 	return Redirect(c, path)
@@ -119,6 +119,6 @@ func Outcome(c echo.Context, err error, failure *string) (status int) {
 	if err == nil {
 		return http.StatusOK
 	}
-	status, *failure = wire.Explain(c, err)
+	status, *failure = httpio.Explain(c, err)
 	return status
 }

@@ -7,14 +7,14 @@ import (
 
 	"sluice/handlers/console/credentials"
 	"sluice/handlers/console/respond"
-	"sluice/handlers/wire"
-	"sluice/jobs/alert"
+	"sluice/handlers/httpio"
+	"sluice/jobs/health/alert"
 	"sluice/views/kit"
 	view "sluice/views/pages/settings"
 )
 
 func (h *Handlers) channels(c echo.Context) ([]view.Channel, error) {
-	ctx, actor := wire.Caller(c)
+	ctx, actor := httpio.Caller(c)
 	channels := make([]view.Channel, len(alert.Channels))
 	for i, channel := range alert.Channels {
 		saved, err := h.Alerts.Settings(ctx, actor, channel.Type)
@@ -46,7 +46,7 @@ func (h *Handlers) saveChannel(c echo.Context) error {
 	if i < 0 {
 		return echo.ErrNotFound
 	}
-	ctx, actor := wire.Caller(c)
+	ctx, actor := httpio.Caller(c)
 	form := &channels[i].Form
 	credentials.Read(form, c.Request().PostForm)
 	if err := h.Alerts.Save(ctx, actor, channels[i].Type, form.Values); err != nil {
@@ -57,11 +57,11 @@ func (h *Handlers) saveChannel(c echo.Context) error {
 }
 
 func (h *Handlers) testChannel(c echo.Context) error {
-	ctx, actor := wire.Caller(c)
+	ctx, actor := httpio.Caller(c)
 	return respond.Done(c, view.AlertsPath, "The test message was sent.", h.Alerts.Test(ctx, actor, c.Param("type")))
 }
 
 func (h *Handlers) removeChannel(c echo.Context) error {
-	ctx, actor := wire.Caller(c)
+	ctx, actor := httpio.Caller(c)
 	return respond.Done(c, view.AlertsPath, "Those alerts are off.", h.Alerts.Remove(ctx, actor, c.Param("type")))
 }

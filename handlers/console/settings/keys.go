@@ -4,14 +4,14 @@ import (
 	"github.com/labstack/echo/v4"
 
 	"sluice/handlers/console/respond"
-	"sluice/handlers/wire"
-	"sluice/jobs/access"
+	"sluice/handlers/httpio"
+	"sluice/jobs/team/access"
 	"sluice/views/kit"
 	view "sluice/views/pages/settings"
 )
 
 func (h *Handlers) keysPage(c echo.Context, page view.Keys, refusal error) error {
-	ctx, actor := wire.Caller(c)
+	ctx, actor := httpio.Caller(c)
 	page.MayImport = actor.Can(access.Write, access.Object{})
 	keys, err := h.Accounts.Keys(ctx, actor)
 	if err != nil {
@@ -28,7 +28,7 @@ func (h *Handlers) keysPage(c echo.Context, page view.Keys, refusal error) error
 func (h *Handlers) showKeys(c echo.Context) error { return h.keysPage(c, view.Keys{}, nil) }
 
 func (h *Handlers) createKey(c echo.Context) error {
-	ctx, actor := wire.Caller(c)
+	ctx, actor := httpio.Caller(c)
 	order := access.KeyOrder{Name: c.FormValue("name"), ImportOnly: c.FormValue("import_only") == "true"}
 	key, err := h.Accounts.CreateKey(ctx, actor, order)
 	if err != nil {
@@ -38,6 +38,6 @@ func (h *Handlers) createKey(c echo.Context) error {
 }
 
 func (h *Handlers) revokeKey(c echo.Context) error {
-	ctx, actor := wire.Caller(c)
-	return respond.Done(c, view.KeysPath, "The key was revoked.", h.Accounts.RevokeKey(ctx, actor, wire.PathID(c, "id")))
+	ctx, actor := httpio.Caller(c)
+	return respond.Done(c, view.KeysPath, "The key was revoked.", h.Accounts.RevokeKey(ctx, actor, httpio.PathID(c, "id")))
 }

@@ -5,13 +5,13 @@ import (
 
 	"sluice/handlers/console"
 	"sluice/handlers/console/respond"
-	"sluice/handlers/wire"
+	"sluice/handlers/httpio"
 	"sluice/views/kit"
 	view "sluice/views/pages/settings"
 )
 
 func (h *Handlers) showPassword(c echo.Context) error {
-	has, err := h.Accounts.HasPassword(wire.Caller(c))
+	has, err := h.Accounts.HasPassword(httpio.Caller(c))
 	if err != nil {
 		return err
 	}
@@ -19,7 +19,7 @@ func (h *Handlers) showPassword(c echo.Context) error {
 }
 
 func (h *Handlers) changePassword(c echo.Context) error {
-	ctx, actor := wire.Caller(c)
+	ctx, actor := httpio.Caller(c)
 	session, err := h.Accounts.ChangePassword(ctx, actor, c.FormValue("current"), c.FormValue("password"), c.RealIP())
 	if err != nil {
 		return respond.Form(c, err, view.Password(true, kit.ErrorsOf(err, "")))

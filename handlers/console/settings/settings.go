@@ -5,16 +5,16 @@ import (
 	"github.com/jonboulle/clockwork"
 	"github.com/labstack/echo/v4"
 
-	"sluice/jobs/access"
-	"sluice/jobs/alert"
-	"sluice/jobs/sweep"
+	"sluice/jobs/health/alert"
+	"sluice/jobs/maintenance/cleanup"
+	"sluice/jobs/team/access"
 	view "sluice/views/pages/settings"
 )
 
 type Handlers struct {
 	Accounts *access.Accounts
 	Alerts   *alert.Service
-	Sweeper  *sweep.Service
+	Cleanup  *cleanup.Service
 	Clock    clockwork.Clock
 }
 

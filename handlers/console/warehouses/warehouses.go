@@ -7,8 +7,8 @@ import (
 	"sluice/db/fault"
 	"sluice/handlers/console/credentials"
 	"sluice/handlers/console/respond"
-	"sluice/handlers/wire"
-	"sluice/jobs/warehouses"
+	"sluice/handlers/httpio"
+	"sluice/jobs/table/warehouses"
 	"sluice/views/kit"
 	view "sluice/views/pages/warehouses"
 )
@@ -33,7 +33,7 @@ func shown(w warehouses.Saved) view.Warehouse {
 }
 
 func (h *Handlers) listing(c echo.Context) (view.List, error) {
-	all, err := h.Warehouses.List(wire.Caller(c))
+	all, err := h.Warehouses.List(httpio.Caller(c))
 	list := view.List{New: shown(warehouses.Saved{})}
 	for _, w := range all {
 		list.Warehouses = append(list.Warehouses, shown(w))
@@ -54,7 +54,7 @@ func (h *Handlers) add(c echo.Context) error {
 	if err != nil {
 		return err
 	}
-	ctx, actor := wire.Caller(c)
+	ctx, actor := httpio.Caller(c)
 	w := &list.New
 	w.Name = c.FormValue("name")
 	credentials.Read(&w.Form, c.Request().PostForm)
@@ -66,7 +66,7 @@ func (h *Handlers) add(c echo.Context) error {
 }
 
 func (h *Handlers) edit(c echo.Context) error {
-	ctx, actor := wire.Caller(c)
+	ctx, actor := httpio.Caller(c)
 	saved, err := h.Warehouses.Find(ctx, actor, c.Param("name"))
 	if err != nil {
 		return err
@@ -75,7 +75,7 @@ func (h *Handlers) edit(c echo.Context) error {
 }
 
 func (h *Handlers) update(c echo.Context) error {
-	ctx, actor := wire.Caller(c)
+	ctx, actor := httpio.Caller(c)
 	saved, err := h.Warehouses.Find(ctx, actor, c.Param("name"))
 	if err != nil {
 		return err
@@ -90,7 +90,7 @@ func (h *Handlers) update(c echo.Context) error {
 }
 
 func (h *Handlers) test(c echo.Context) error {
-	ctx, actor := wire.Caller(c)
+	ctx, actor := httpio.Caller(c)
 	w := view.Warehouse{Name: c.Param("name")}
 	err := h.Warehouses.Test(ctx, actor, w.Name)
 	if fault.KindOf(err) == fault.Invalid {
@@ -100,6 +100,6 @@ func (h *Handlers) test(c echo.Context) error {
 }
 
 func (h *Handlers) delete(c echo.Context) error {
-	ctx, actor := wire.Caller(c)
+	ctx, actor := httpio.Caller(c)
 	return respond.Done(c, view.Path, "Warehouse removed.", h.Warehouses.Delete(ctx, actor, c.Param("name")))
 }

@@ -129,7 +129,8 @@ func choose(chosen load.ColumnOption, part view.ColumnPart, value string) load.C
 		}
 	case formatNames[value] != "":
 		// An answer fixes the format alone: the type is still that of the whole input.
-		if chosen.Format = value; chosen.Type == record.String {
+		chosen.Format = value
+		if chosen.Type == record.String {
 			chosen.Type = record.Untyped
 		}
 	case record.Type(value) != chosen.Type:
@@ -233,7 +234,8 @@ func (v *visit) columnsPage(frame view.Frame) view.Columns {
 	if to < len(found) {
 		list.Next = link(page + 1)
 	}
-	if list.Summary = "No column has that in its name."; len(found) > 0 {
+	list.Summary = "No column has that in its name."
+	if len(found) > 0 {
 		list.Summary = fmt.Sprintf("%s to %s of %s", kit.Count(int64(from+1)), kit.Count(int64(to)), kit.Count(int64(len(found))))
 	}
 	for _, f := range found[from:to] {

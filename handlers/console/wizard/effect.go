@@ -2,7 +2,7 @@ package wizard
 
 import (
 	"sluice/handlers/console/respond"
-	"sluice/handlers/wire"
+	"sluice/handlers/httpio"
 	"sluice/jobs/source"
 	view "sluice/views/pages/wizard"
 )
@@ -18,13 +18,14 @@ func (v *visit) effect() (effect view.Effect) {
 		try := v.try
 		// A field that has just changed is answered at once, and the page polls for the rest.
 		if respond.IsPartial(v.c) {
-			try = func(made *source.Trial, change source.Change) error {
+			try = func(made *source.Trial, change source.Edit) error {
 				return v.Sources.Try(v.ctx, v.actor, v.draft, made, change)
 			}
 		}
 		err := try(&v.draft.Preview, v.change)
-		if t = v.look(v.draft.Preview, v.change); err != nil {
-			_, t.Problem = wire.Explain(v.c, err)
+		t = v.look(v.draft.Preview, v.change)
+		if err != nil {
+			_, t.Problem = httpio.Explain(v.c, err)
 		}
 	}
 	effect = view.Effect{Running: t.Running, Refusal: t.Problem}
@@ -32,7 +33,7 @@ func (v *visit) effect() (effect view.Effect) {
 		effect.Refusal = t.found.Effect.Refusal
 	}
 	for _, change := range t.found.Effect.Changes {
-		effect.Changes = append(effect.Changes, view.Change(change))
+		effect.Changes = append(effect.Changes, view.Consequence(change))
 	}
 	return effect
 }

@@ -146,7 +146,8 @@ func TestAPreviewIsOfTheSettingsAsTheyAre(t *testing.T) {
 
 	p.press("back", nil)
 	p.press("next", fields{"skip_invalid": "true"})
-	if p.sees("The settings have changed"); strings.Contains(p.page.Body, "lamp") {
+	p.sees("The settings have changed")
+	if strings.Contains(p.page.Body, "lamp") {
 		t.Error("the earlier preview is still shown")
 	}
 	p.press("try", nil)

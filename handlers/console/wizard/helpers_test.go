@@ -19,9 +19,9 @@ import (
 	"sluice/connectors/option"
 	"sluice/db/catalog"
 	"sluice/handlers/api"
+	"sluice/handlers/httpio"
 	"sluice/handlers/tdapi"
-	"sluice/handlers/wire"
-	"sluice/jobs/config"
+	"sluice/jobs/source/config"
 	"sluice/web"
 	"sluice/web/webtest"
 )
@@ -66,8 +66,8 @@ func (p *person) startWithFile(name, content string) {
 
 func (p *person) upload(name, content string) string {
 	p.Helper()
-	var upload wire.Upload
-	p.must(json.Unmarshal([]byte(p.Upload(wire.ConsoleUploadPath+"?name="+url.QueryEscape(name), content).Body), &upload))
+	var upload httpio.Upload
+	p.must(json.Unmarshal([]byte(p.Upload(httpio.ConsoleUploadPath+"?name="+url.QueryEscape(name), content).Body), &upload))
 	return upload.ID
 }
 
@@ -88,7 +88,8 @@ func (p *person) press(button string, changes fields) {
 	p.Helper()
 	p.page = p.Post(p.page.Path, p.filled(button, changes))
 	early := strings.Contains(p.page.Body, "still being read")
-	if p.settle(); early {
+	p.settle()
+	if early {
 		p.press(button, nil)
 	}
 }
@@ -211,7 +212,8 @@ func (p *person) await(jobID string) {
 	for err == nil && !job.Status.Finished() {
 		job, err = client.Get[api.Job](p.Context(), p.api, "/api/jobs/"+jobID+"?wait_ms=60000")
 	}
-	if p.must(err); job.Status != catalog.Success {
+	p.must(err)
+	if job.Status != catalog.Success {
 		p.Fatalf("job %s is %s: %s", jobID, job.Status, job.Error)
 	}
 }
@@ -234,7 +236,8 @@ func (p *person) finds(database, sql, want string) {
 	p.must(err)
 	defer body.Close()
 	got, err := io.ReadAll(body)
-	if p.must(err); strings.TrimSpace(string(got)) != want {
+	p.must(err)
+	if strings.TrimSpace(string(got)) != want {
 		p.Errorf("%s gives %q, want %q", sql, got, want)
 	}
 }

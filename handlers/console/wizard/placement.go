@@ -11,8 +11,8 @@ import (
 	"sluice/connectors/option"
 	"sluice/db/fault"
 	"sluice/db/record"
-	"sluice/db/warehouse"
-	"sluice/handlers/wire"
+	"sluice/db/storage"
+	"sluice/handlers/httpio"
 	"sluice/jobs/source"
 	"sluice/views/kit"
 	view "sluice/views/pages/wizard"
@@ -28,14 +28,14 @@ type place struct {
 	values    option.Values
 	suggested url.Values
 	databases []string
-	tables    []warehouse.Table
+	tables    []storage.Table
 }
 
-func (p place) table(name string) (warehouse.Table, bool) {
-	if i := slices.IndexFunc(p.tables, func(t warehouse.Table) bool { return t.Name == name }); i >= 0 {
+func (p place) table(name string) (storage.Table, bool) {
+	if i := slices.IndexFunc(p.tables, func(t storage.Table) bool { return t.Name == name }); i >= 0 {
 		return p.tables[i], true
 	}
-	return warehouse.Table{}, false
+	return storage.Table{}, false
 }
 
 // placed returns what was typed in a field of Data Placement, or else its default.
@@ -74,7 +74,8 @@ func (v *visit) applyPlacement() error {
 func (v *visit) listTables() error {
 	databases, err := v.Tables.Databases(v.ctx, v.actor)
 	for _, database := range databases {
-		if v.place.databases = append(v.place.databases, database.Name); database.Name == v.change.Database && database.Problem == "" {
+		v.place.databases = append(v.place.databases, database.Name)
+		if database.Name == v.change.Database && database.Problem == "" {
 			v.place.tables, err = v.Tables.Tables(v.ctx, v.actor, database.Name)
 		}
 	}
@@ -85,7 +86,8 @@ func (v *visit) applyMethod() {
 	out := &v.change.Config.Out
 	mode, keys := cmp.Or(out.Mode, record.Append), out.MergeKeys
 	if key := v.reads.Shape().Key; len(keys) == 0 && len(key) > 0 {
-		if keys = key; v.draft.Base.Name == "" && v.reads.Incremental() {
+		keys = key
+		if v.draft.Base.Name == "" && v.reads.Incremental() {
 			mode = record.Merge
 		}
 	}
@@ -100,7 +102,8 @@ func (v *visit) applyMethod() {
 		suggested = append(suggested, v.refer(key))
 	}
 	v.suggest(view.KeysField, strings.Join(suggested, ","))
-	if out.MergeKeys = nil; out.Mode != record.Merge {
+	out.MergeKeys = nil
+	if out.Mode != record.Merge {
 		return
 	}
 	for _, ticked := range v.place.values.List(view.KeysField) {
@@ -114,9 +117,11 @@ func (v *visit) applyMethod() {
 func (v *visit) applyTime() {
 	base, out := v.draft.Base, &v.change.Config.Out
 	chosen := v.placed(view.TimeField, v.refer(out.TimeColumn))
-	if out.TimeColumn = ""; chosen != "" {
+	out.TimeColumn = ""
+	if chosen != "" {
 		f := v.identify(view.TimeField, chosen)
-		if out.TimeColumn = f.identity(); f.storedAs() == record.String {
+		out.TimeColumn = f.identity()
+		if f.storedAs() == record.String {
 			v.mistakes.add(view.PlacementStep, fault.Field(view.TimeField, "%s is text. Choose another column, or change its type in Data Settings.", f.name()))
 		}
 	}
@@ -177,7 +182,7 @@ func (v *visit) placementPage(frame view.Frame, refusal error) templ.Component {
 	if fault.KindOf(refusal) == fault.Unconfirmed {
 		page.Confirm = v.confirm(kit.ErrorsOf(refusal, ""))
 	} else if refusal != nil {
-		_, frame.Errors[""] = wire.Explain(v.c, refusal)
+		_, frame.Errors[""] = httpio.Explain(v.c, refusal)
 	}
 	return view.PlacementPage(frame, page)
 }

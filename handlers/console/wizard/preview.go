@@ -9,7 +9,7 @@ import (
 	"sluice/db/catalog"
 	"sluice/db/fault"
 	"sluice/db/record"
-	"sluice/handlers/wire"
+	"sluice/handlers/httpio"
 	"sluice/jobs/load"
 	"sluice/jobs/source"
 	"sluice/views/kit"
@@ -29,7 +29,7 @@ type trial struct {
 func (t trial) absent() bool { return !t.Running && !t.Done && !t.Cancelled && t.Problem == "" }
 
 // look says how a trial stands, if it was made with the settings of a change.
-func (v *visit) look(made source.Trial, change source.Change) (t trial) {
+func (v *visit) look(made source.Trial, change source.Edit) (t trial) {
 	t.Cost = v.connector.PreviewCost
 	if !made.Shows(change) {
 		t.Outdated = made.JobID != 0
@@ -44,16 +44,16 @@ func (v *visit) look(made source.Trial, change source.Change) (t trial) {
 	case job.Status == catalog.Killed:
 		t.Cancelled = true
 	default:
-		t.found, err = v.Transfers.Sample(v.ctx, v.actor, made.JobID)
+		t.found, err = v.Runner.Sample(v.ctx, v.actor, made.JobID)
 		t.Done = err == nil
 	}
 	if err != nil && fault.KindOf(err) != fault.NotFound {
-		_, t.Problem = wire.Explain(v.c, err)
+		_, t.Problem = httpio.Explain(v.c, err)
 	}
 	return t
 }
 
-func (v *visit) try(made *source.Trial, change source.Change) error {
+func (v *visit) try(made *source.Trial, change source.Edit) error {
 	if err := v.Sources.Try(v.ctx, v.actor, v.draft, made, change); err != nil || v.connector.PreviewCost != "" {
 		return err
 	}
@@ -64,7 +64,7 @@ func (v *visit) try(made *source.Trial, change source.Change) error {
 }
 
 // stepsTrial returns the trial that the step's buttons start and stop, and what it is to show.
-func (v *visit) stepsTrial() (*source.Trial, source.Change) {
+func (v *visit) stepsTrial() (*source.Trial, source.Edit) {
 	if v.step == view.SettingsStep {
 		return &v.draft.Sample, v.sampling
 	}

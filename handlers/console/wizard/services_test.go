@@ -92,7 +92,8 @@ func TestAnEditKeepsWhatItHasNoFieldFor(t *testing.T) {
 		p.start(origin, "1")
 		p.sees("its own credentials", "1 filter", "date_order: dmy")
 		for range 4 {
-			if p.press("next", nil); strings.Contains(p.page.Body, shopify.ClientSecret) {
+			p.press("next", nil)
+			if strings.Contains(p.page.Body, shopify.ClientSecret) {
 				t.Errorf("%s shows the secret", p.page.Path)
 			}
 		}

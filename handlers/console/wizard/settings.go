@@ -12,9 +12,9 @@ import (
 	"sluice/connectors/option"
 	"sluice/db/fault"
 	"sluice/db/record"
-	"sluice/handlers/wire"
-	"sluice/jobs/config"
+	"sluice/handlers/httpio"
 	"sluice/jobs/load"
+	"sluice/jobs/source/config"
 	"sluice/views/kit"
 	view "sluice/views/pages/wizard"
 )
@@ -57,8 +57,9 @@ func (v *visit) applySample(take bool) {
 	v.sample = v.look(v.draft.Sample, v.sampling)
 	if take && v.sample.absent() && v.connector.PreviewCost == "" && len(v.mistakes[view.SettingsStep]) == 0 {
 		err := v.try(&v.draft.Sample, v.sampling)
-		if v.sample = v.look(v.draft.Sample, v.sampling); err != nil {
-			_, v.sample.Problem = wire.Explain(v.c, err)
+		v.sample = v.look(v.draft.Sample, v.sampling)
+		if err != nil {
+			_, v.sample.Problem = httpio.Explain(v.c, err)
 		}
 	}
 	if !v.connector.ReadsFiles || v.leftAsSaved() {

@@ -9,8 +9,8 @@ import (
 	"sluice/connectors/file"
 	"sluice/connectors/option"
 	"sluice/db/fault"
-	"sluice/handlers/wire"
-	"sluice/jobs/transfer"
+	"sluice/handlers/httpio"
+	"sluice/jobs/source/runner"
 	"sluice/views/kit"
 	view "sluice/views/pages/wizard"
 )
@@ -31,8 +31,9 @@ func (v *visit) applySource() {
 	}
 	own, _ := set.Split(in.Options)
 	resolved, err := set.Resolve(own)
-	if v.connector = v.connector.For(resolved); err == nil {
-		v.reads = transfer.Checked{Connector: v.connector, Options: resolved}
+	v.connector = v.connector.For(resolved)
+	if err == nil {
+		v.reads = runner.Checked{Connector: v.connector, Options: resolved}
 	}
 }
 
@@ -40,7 +41,7 @@ func (v *visit) sourcePage(frame view.Frame) templ.Component {
 	own, _ := v.connector.Source.Split(v.change.Config.In.Options)
 	page := view.Source{Options: kit.Options{Set: v.connector.Source, Prefix: view.OptionPrefix, Values: own, Errors: frame.Errors}}
 	if v.readsUploads() {
-		page.DropZone = &view.DropZone{Field: uploadsField, URL: wire.ConsoleUploadPath, Files: v.uploads()}
+		page.DropZone = &view.DropZone{Field: uploadsField, URL: httpio.ConsoleUploadPath, Files: v.uploads()}
 		for i, upload := range page.DropZone.Files {
 			page.DropZone.Files[i].Name = cmp.Or(upload.Name, "A file that is no longer kept")
 		}
@@ -61,10 +62,12 @@ func (v *visit) uploads() (files []kit.Upload) {
 }
 
 func (v *visit) applyName() (err error) {
-	if v.change.Name = strings.TrimSpace(v.typed(view.NameStep).Get(view.NameField)); v.change.Name != "" {
+	v.change.Name = strings.TrimSpace(v.typed(view.NameStep).Get(view.NameField))
+	if v.change.Name != "" {
 		return nil
 	}
-	if v.change.Name = v.draft.Base.Name; v.change.ID != 0 {
+	v.change.Name = v.draft.Base.Name
+	if v.change.ID != 0 {
 		return nil
 	}
 	v.change.Name = unused(v.suggestedName(), " ", func(name string) bool {

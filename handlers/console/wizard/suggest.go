@@ -8,7 +8,7 @@ import (
 	"strings"
 
 	"sluice/connectors/option"
-	"sluice/db/warehouse/naming"
+	"sluice/db/storage/naming"
 )
 
 // longestSuggestion leaves room for a number within the limits of names.

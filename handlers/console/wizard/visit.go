@@ -13,10 +13,10 @@ import (
 	"sluice/connectors"
 	"sluice/db/fault"
 	"sluice/handlers/console/respond"
-	"sluice/handlers/wire"
-	"sluice/jobs/access"
+	"sluice/handlers/httpio"
 	"sluice/jobs/source"
-	"sluice/jobs/transfer"
+	"sluice/jobs/source/runner"
+	"sluice/jobs/team/access"
 	"sluice/views/kit"
 	view "sluice/views/pages/wizard"
 )
@@ -32,12 +32,12 @@ type visit struct {
 	connector connectors.Spec
 
 	// prepare fills in the rest.
-	change   source.Change
+	change   source.Edit
 	mistakes mistakes
 	// reads has the connector's resolved options, once they are valid.
-	reads transfer.Checked
+	reads runner.Checked
 	// sampling is the change with only what decides how the input is read.
-	sampling source.Change
+	sampling source.Edit
 	sample   trial
 	fields   []field
 	place    place
@@ -50,13 +50,14 @@ func (h *Handlers) serve(handle func(*visit) error) echo.HandlerFunc {
 		if v.step.Index() < 0 {
 			return echo.ErrNotFound
 		}
-		v.ctx, v.actor = wire.Caller(c)
+		v.ctx, v.actor = httpio.Caller(c)
 		draft, release, err := h.Sources.HoldDraft(v.ctx, v.actor, c.Param("draft"))
 		if err != nil {
 			return err
 		}
 		defer release()
-		if v.draft = draft; draft.SourceID != 0 {
+		v.draft = draft
+		if draft.SourceID != 0 {
 			return respond.Redirect(c, v.outcome())
 		}
 		connector, err := h.Connectors.Find(draft.Base.Config.In.Type)
@@ -90,7 +91,8 @@ func (v *visit) keep(final bool) error {
 		case v.step != view.SourceStep:
 			sent = []string{kit.Chosen(sent)}
 		}
-		if typed[name] = sent; !final && slices.Equal(sent, form[view.SuggestedPrefix+name]) {
+		typed[name] = sent
+		if !final && slices.Equal(sent, form[view.SuggestedPrefix+name]) {
 			typed[name] = nil
 		}
 	}

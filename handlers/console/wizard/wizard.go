@@ -15,13 +15,13 @@ import (
 	"sluice/connectors"
 	"sluice/db/fault"
 	"sluice/handlers/console/respond"
-	"sluice/handlers/wire"
-	"sluice/jobs/authentication"
+	"sluice/handlers/httpio"
 	"sluice/jobs/history"
 	"sluice/jobs/source"
-	"sluice/jobs/spool"
+	"sluice/jobs/source/authentication"
+	"sluice/jobs/source/runner"
+	"sluice/jobs/source/spool"
 	"sluice/jobs/table"
-	"sluice/jobs/transfer"
 	"sluice/views/kit"
 	view "sluice/views/pages/wizard"
 )
@@ -30,7 +30,7 @@ type Handlers struct {
 	Connectors      connectors.Registry
 	Authentications *authentication.Service
 	Sources         *source.Service
-	Transfers       *transfer.Service
+	Runner          *runner.Service
 	History         *history.Service
 	Tables          *table.Service
 	Uploads         *spool.Uploads
@@ -50,7 +50,7 @@ func (h *Handlers) Register(signedIn *echo.Group) {
 }
 
 func (h *Handlers) start(c echo.Context) error {
-	ctx, actor := wire.Caller(c)
+	ctx, actor := httpio.Caller(c)
 	var origin source.Origin
 	if err := c.Bind(&origin); err != nil {
 		return fault.New(fault.Invalid, "an authentication or a source is named by its number")

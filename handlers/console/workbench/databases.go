@@ -7,8 +7,8 @@ import (
 
 	"sluice/db/fault"
 	"sluice/handlers/console/respond"
-	"sluice/handlers/wire"
-	"sluice/jobs/undo"
+	"sluice/handlers/httpio"
+	"sluice/jobs/table/undo"
 	"sluice/views/pages"
 	"sluice/views/pages/workbench"
 )
@@ -16,7 +16,7 @@ import (
 func (h *Handlers) listDatabases(c echo.Context) error { return h.databasesPage(c, refusal{}) }
 
 func (h *Handlers) databasesPage(c echo.Context, refused refusal) error {
-	ctx, actor := wire.Caller(c)
+	ctx, actor := httpio.Caller(c)
 	databases, listErr := h.Tables.Databases(ctx, actor)
 	undoDays, daysErr := h.Undo.Days(ctx)
 	warehouses, namesErr := h.Warehouses.Names(ctx, actor)
@@ -33,7 +33,7 @@ func (h *Handlers) databasesPage(c echo.Context, refused refusal) error {
 }
 
 func (h *Handlers) createDatabase(c echo.Context) error {
-	ctx, actor := wire.Caller(c)
+	ctx, actor := httpio.Caller(c)
 	name := c.FormValue("name")
 	var err error
 	if warehouse := c.FormValue("warehouse"); warehouse != "" {
@@ -48,7 +48,7 @@ func (h *Handlers) createDatabase(c echo.Context) error {
 }
 
 func (h *Handlers) setUndoDays(c echo.Context) error {
-	ctx, actor := wire.Caller(c)
+	ctx, actor := httpio.Caller(c)
 	if err := h.Undo.SetDays(ctx, actor, days(c, undo.DaysSetting)); err != nil {
 		return h.databasesPage(c, refuse(c, undo.DaysSetting, err))
 	}
@@ -56,7 +56,7 @@ func (h *Handlers) setUndoDays(c echo.Context) error {
 }
 
 func (h *Handlers) contents(c echo.Context, refused refusal) (workbench.Contents, error) {
-	ctx, actor := wire.Caller(c)
+	ctx, actor := httpio.Caller(c)
 	db := workbench.Contents{Name: c.Param("db"), Form: refused.Form}
 	var sourcesErr error
 	db.Sources, sourcesErr = h.sources(c, placeOf(c))
@@ -82,7 +82,7 @@ func (h *Handlers) databasePage(c echo.Context, refused refusal) error {
 }
 
 func (h *Handlers) createTable(c echo.Context) error {
-	ctx, actor := wire.Caller(c)
+	ctx, actor := httpio.Caller(c)
 	at := workbench.Place{Database: c.Param("db"), Name: c.FormValue("name")}
 	if err := h.Tables.CreateTable(ctx, actor, at.Database, at.Name, c.FormValue("timezone")); err != nil {
 		return h.databasePage(c, refuse(c, "name", err))
@@ -106,7 +106,7 @@ func (h *Handlers) databaseSettingsPage(c echo.Context, refused refusal) error {
 }
 
 func (h *Handlers) renameDatabase(c echo.Context) error {
-	ctx, actor := wire.Caller(c)
+	ctx, actor := httpio.Caller(c)
 	name := c.FormValue("name")
 	if err := h.Tables.RenameDatabase(ctx, actor, c.Param("db"), name); err != nil {
 		return h.databaseSettingsPage(c, refuse(c, "name", err))
@@ -115,6 +115,6 @@ func (h *Handlers) renameDatabase(c echo.Context) error {
 }
 
 func (h *Handlers) deleteDatabase(c echo.Context) error {
-	ctx, actor := wire.Caller(c)
+	ctx, actor := httpio.Caller(c)
 	return respond.Done(c, workbench.Root, "Database deleted.", h.Tables.DeleteDatabase(ctx, actor, c.Param("db")))
 }

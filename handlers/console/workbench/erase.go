@@ -3,10 +3,10 @@ package workbench
 import (
 	"github.com/labstack/echo/v4"
 
-	"sluice/db/warehouse"
+	"sluice/db/storage"
 	"sluice/handlers/console/respond"
-	"sluice/handlers/wire"
-	"sluice/jobs/erase"
+	"sluice/handlers/httpio"
+	"sluice/jobs/table/erase"
 	"sluice/views/pages/workbench"
 )
 
@@ -29,8 +29,8 @@ func (h *Handlers) erase(c echo.Context) error {
 	if confirmed {
 		act = h.Erase.Erase
 	}
-	ctx, actor := wire.Caller(c)
-	subject := warehouse.Subject{Table: shown.Name, Column: c.FormValue("column"), Value: c.FormValue("value")}
+	ctx, actor := httpio.Caller(c)
+	subject := storage.Subject{Table: shown.Name, Column: c.FormValue("column"), Value: c.FormValue("value")}
 	report, err := act(ctx, actor, erase.Order{Database: shown.Database, Subject: subject})
 	sent := refuse(c, "value", err)
 	page := workbench.Erasing{Table: shown, Form: sent.Form}

@@ -6,9 +6,9 @@ import (
 
 	"github.com/labstack/echo/v4"
 
-	"sluice/db/warehouse"
+	"sluice/db/storage"
 	"sluice/handlers/console/respond"
-	"sluice/handlers/wire"
+	"sluice/handlers/httpio"
 	"sluice/jobs/table"
 	"sluice/views/kit"
 	"sluice/views/pages/workbench"
@@ -16,10 +16,10 @@ import (
 
 const changesAPage = 50
 
-var changeTitles = map[warehouse.Change]string{
-	warehouse.Created: "Created", warehouse.Deleted: "Deleted", warehouse.Altered: "Columns changed", warehouse.CursorSet: "Cursor set",
-	warehouse.Renamed: "Renamed", warehouse.Moved: "Moved", warehouse.Configured: "Settings changed", warehouse.Indexed: "Index changed",
-	warehouse.Expired: "Rows expired", warehouse.Erased: "Rows erased", warehouse.Reversed: "Undo",
+var changeTitles = map[storage.EntryKind]string{
+	storage.Created: "Created", storage.Deleted: "Deleted", storage.Altered: "Columns changed", storage.CursorSet: "Cursor set",
+	storage.Renamed: "Renamed", storage.Moved: "Moved", storage.Configured: "Settings changed", storage.Indexed: "Index changed",
+	storage.Expired: "Rows expired", storage.Erased: "Rows erased", storage.Reversed: "Undo",
 }
 
 func (h *Handlers) loads(c echo.Context) error {
@@ -27,7 +27,7 @@ func (h *Handlers) loads(c echo.Context) error {
 	if err != nil {
 		return err
 	}
-	ctx, actor := wire.Caller(c)
+	ctx, actor := httpio.Caller(c)
 	paging := kit.Paging{Address: c.Request().URL, Size: changesAPage}
 	steps, keptBytes, historyErr := h.Tables.Ledger(ctx, actor, shown.Database, shown.Name, paging.AfterID(), paging.Size+1)
 	undoDays, daysErr := h.Undo.Days(ctx)
@@ -37,10 +37,10 @@ func (h *Handlers) loads(c echo.Context) error {
 	entries, pager := kit.Cut(paging, steps, 0, func(e table.Step) string { return fmt.Sprint(e.ID) })
 	ledger := workbench.Ledger{Table: shown, Pager: pager, KeptBytes: keptBytes, UndoDays: undoDays}
 	for _, e := range entries {
-		change := workbench.Change{
+		change := workbench.LedgerEntry{
 			ID: e.ID, JobID: e.JobID, At: e.At, Title: stepTitle(e), Details: details(e.Entry),
 			Rows: e.RowsAfter, Growth: e.RowsAfter - e.RowsBefore, KeptBytes: e.KeptBytes,
-			Newest: e.Newest, Undone: e.State == warehouse.Undone,
+			Newest: e.Newest, Undone: e.State == storage.Undone,
 		}
 		for _, source := range shown.Sources {
 			if source.Key == e.Source {
@@ -62,14 +62,14 @@ func stepTitle(step table.Step) string {
 	return changeTitles[step.Change]
 }
 
-func details(e warehouse.Entry) (parts []string) {
+func details(e storage.Entry) (parts []string) {
 	say := func(applies bool, text string) {
 		if applies {
 			parts = append(parts, text)
 		}
 	}
 	say(e.Detail != "", e.Detail)
-	say(e.Change == warehouse.Loaded, kit.Plural(e.Counts.Loaded, "row")+" loaded")
+	say(e.Change == storage.Loaded, kit.Plural(e.Counts.Loaded, "row")+" loaded")
 	say(e.Updated > 0, kit.Count(e.Updated)+" of them updates")
 	say(e.Counts.Rejected > 0, kit.Count(e.Counts.Rejected)+" rejected")
 	say(e.Counts.Skipped > 0, kit.Count(e.Counts.Skipped)+" skipped")

@@ -6,9 +6,9 @@ import (
 	"github.com/labstack/echo/v4"
 
 	"sluice/db/fault"
-	"sluice/db/warehouse/browse"
+	"sluice/db/storage/browse"
 	"sluice/handlers/console/respond"
-	"sluice/handlers/wire"
+	"sluice/handlers/httpio"
 	"sluice/jobs/table"
 	"sluice/views/kit"
 	"sluice/views/pages/workbench"
@@ -34,7 +34,7 @@ func (h *Handlers) browse(c echo.Context) error {
 		return respond.Redirect(c, at.Rows(table.ViewQuery(view)))
 	}
 	var page browse.Page
-	if ctx, actor := wire.Caller(c); err == nil {
+	if ctx, actor := httpio.Caller(c); err == nil {
 		view.Limit = kit.GridRows(pageRows, len(shown.Columns))
 		page, err = h.Tables.Browse(ctx, actor, at.Database, at.Name, view)
 	}
@@ -59,7 +59,7 @@ func (h *Handlers) browse(c echo.Context) error {
 
 // timeline is asked for apart from the rows, since it has to count them all.
 func (h *Handlers) timeline(c echo.Context) error {
-	ctx, actor := wire.Caller(c)
+	ctx, actor := httpio.Caller(c)
 	at := placeOf(c)
 	view, err := table.ParseView(c.QueryParams())
 	if err != nil {

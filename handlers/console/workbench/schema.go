@@ -7,10 +7,10 @@ import (
 
 	"sluice/db/fault"
 	"sluice/db/record"
-	"sluice/db/warehouse"
-	"sluice/db/warehouse/browse"
+	"sluice/db/storage"
+	"sluice/db/storage/browse"
 	"sluice/handlers/console/respond"
-	"sluice/handlers/wire"
+	"sluice/handlers/httpio"
 	"sluice/views/pages/workbench"
 )
 
@@ -19,11 +19,11 @@ func (h *Handlers) columns(c echo.Context) (workbench.Schema, error) {
 	if err != nil {
 		return workbench.Schema{}, err
 	}
-	ctx, actor := wire.Caller(c)
+	ctx, actor := httpio.Caller(c)
 	indexes, err := h.Tables.Indexes(ctx, actor, shown.Database, shown.Name)
 	schema := workbench.Schema{Table: shown}
 	for _, column := range shown.Columns {
-		i := slices.IndexFunc(indexes, func(index warehouse.Index) bool { return index.Column == column.Name })
+		i := slices.IndexFunc(indexes, func(index storage.Index) bool { return index.Column == column.Name })
 		schema.Profiled = append(schema.Profiled, workbench.Column{Column: column, Indexed: i >= 0, IndexRemovable: i >= 0 && indexes[i].Removable})
 	}
 	return schema, err
@@ -34,13 +34,14 @@ func (h *Handlers) schema(c echo.Context) error {
 	if err != nil {
 		return err
 	}
-	ctx, actor := wire.Caller(c)
+	ctx, actor := httpio.Caller(c)
 	profiles, err := h.Tables.Profiles(ctx, actor, schema.Database, schema.Name)
 	if err != nil {
 		return err
 	}
-	if schema.Working = profiles.Working; profiles.Failure != nil {
-		_, schema.Failure = wire.Explain(c, profiles.Failure)
+	schema.Working = profiles.Working
+	if profiles.Failure != nil {
+		_, schema.Failure = httpio.Explain(c, profiles.Failure)
 	}
 	for i, column := range schema.Profiled {
 		if p, known := profiles.Columns[column.Name]; known {
@@ -76,7 +77,7 @@ func (h *Handlers) columnPage(c echo.Context, refused refusal) error {
 }
 
 func (h *Handlers) renameColumn(c echo.Context) error {
-	ctx, actor := wire.Caller(c)
+	ctx, actor := httpio.Caller(c)
 	at := placeOf(c)
 	if err := h.Tables.RenameColumn(ctx, actor, at.Database, at.Name, c.QueryParam("column"), c.FormValue("name")); err != nil {
 		return h.columnPage(c, refuse(c, "name", err))
@@ -85,7 +86,7 @@ func (h *Handlers) renameColumn(c echo.Context) error {
 }
 
 func (h *Handlers) retypeColumn(c echo.Context) error {
-	ctx, actor := wire.Caller(c)
+	ctx, actor := httpio.Caller(c)
 	at := placeOf(c)
 	if err := h.Tables.Retype(ctx, actor, at.Database, at.Name, c.QueryParam("column"), record.Type(c.FormValue("type"))); err != nil {
 		return h.columnPage(c, refuse(c, "type", err))
@@ -94,13 +95,13 @@ func (h *Handlers) retypeColumn(c echo.Context) error {
 }
 
 func (h *Handlers) addIndex(c echo.Context) error {
-	ctx, actor := wire.Caller(c)
+	ctx, actor := httpio.Caller(c)
 	at := placeOf(c)
 	return respond.Done(c, at.Path("/schema"), "Index added.", h.Tables.AddIndex(ctx, actor, at.Database, at.Name, c.QueryParam("column")))
 }
 
 func (h *Handlers) removeIndex(c echo.Context) error {
-	ctx, actor := wire.Caller(c)
+	ctx, actor := httpio.Caller(c)
 	at := placeOf(c)
 	return respond.Done(c, at.Path("/schema"), "Index removed.", h.Tables.RemoveIndex(ctx, actor, at.Database, at.Name, c.QueryParam("column")))
 }

@@ -6,7 +6,7 @@ import (
 	"github.com/labstack/echo/v4"
 
 	"sluice/handlers/console/respond"
-	"sluice/handlers/wire"
+	"sluice/handlers/httpio"
 	"sluice/views/pages"
 	"sluice/views/pages/workbench"
 )
@@ -23,7 +23,7 @@ func (h *Handlers) settingsPage(c echo.Context, refused refusal, expiring int64)
 }
 
 func (h *Handlers) configureTable(c echo.Context) error {
-	ctx, actor := wire.Caller(c)
+	ctx, actor := httpio.Caller(c)
 	at := placeOf(c)
 	stored, err := h.Tables.Table(ctx, actor, at.Database, at.Name)
 	if err != nil {
@@ -45,7 +45,7 @@ func (h *Handlers) configureTable(c echo.Context) error {
 }
 
 func (h *Handlers) renameTable(c echo.Context) error {
-	ctx, actor := wire.Caller(c)
+	ctx, actor := httpio.Caller(c)
 	at, name := placeOf(c), c.FormValue("name")
 	if err := h.Tables.RenameWithSources(ctx, actor, at.Database, at.Name, name); err != nil {
 		return h.settingsPage(c, refuse(c, "name", err), 0)
@@ -55,7 +55,7 @@ func (h *Handlers) renameTable(c echo.Context) error {
 }
 
 func (h *Handlers) deleteTable(c echo.Context) error {
-	ctx, actor := wire.Caller(c)
+	ctx, actor := httpio.Caller(c)
 	at := placeOf(c)
 	return respond.Done(c, pages.DatabasePath(at.Database), "Table deleted.", h.Tables.DeleteTable(ctx, actor, at.Database, at.Name))
 }

@@ -6,21 +6,21 @@ import (
 	"github.com/labstack/echo/v4"
 
 	"sluice/db/fault"
-	"sluice/db/warehouse"
+	"sluice/db/storage"
 	"sluice/handlers/console/respond"
-	"sluice/handlers/wire"
-	"sluice/jobs/undo"
+	"sluice/handlers/httpio"
+	"sluice/jobs/table/undo"
 	"sluice/views/pages"
 	"sluice/views/pages/workbench"
 )
 
 // change finds the one that the address names, by its entry or by its job.
-func (h *Handlers) change(c echo.Context) (undo.Change, error) {
+func (h *Handlers) change(c echo.Context) (undo.EntryRef, error) {
 	if c.Param("db") != "" {
-		return undo.Change{Database: c.Param("db"), EntryID: wire.PathID(c, "entry")}, nil
+		return undo.EntryRef{Database: c.Param("db"), EntryID: httpio.PathID(c, "entry")}, nil
 	}
-	ctx, actor := wire.Caller(c)
-	return h.Undo.ChangeOf(ctx, actor, wire.PathID(c, "id"))
+	ctx, actor := httpio.Caller(c)
+	return h.Undo.ChangeOf(ctx, actor, httpio.PathID(c, "id"))
 }
 
 func (h *Handlers) planUndo(c echo.Context) error { return h.undoPage(c, refusal{}) }
@@ -28,7 +28,7 @@ func (h *Handlers) planUndo(c echo.Context) error { return h.undoPage(c, refusal
 func (h *Handlers) undoPage(c echo.Context, refused refusal) error {
 	var plan undo.Plan
 	change, err := h.change(c)
-	if ctx, actor := wire.Caller(c); err == nil {
+	if ctx, actor := httpio.Caller(c); err == nil {
 		plan, err = h.Undo.Plan(ctx, actor, change)
 	}
 	if fault.KindOf(err) == fault.Conflict {
@@ -38,9 +38,9 @@ func (h *Handlers) undoPage(c echo.Context, refused refusal) error {
 	}
 	page := workbench.Undoing{
 		Place: workbench.Place{Database: plan.Database, Name: plan.Table}, Title: "Undo a change to " + plan.Table, Effects: plan.Effects(),
-		Restores: plan.Change == warehouse.Deleted, Action: c.Request().URL.Path, Form: refused.Form,
+		Restores: plan.Change == storage.Deleted, Action: c.Request().URL.Path, Form: refused.Form,
 	}
-	switch job := wire.PathID(c, "id"); {
+	switch job := httpio.PathID(c, "id"); {
 	case job != 0:
 		page.Title, page.Back = fmt.Sprint("Undo job ", job), pages.JobPath(job)
 	case page.Restores:
@@ -60,7 +60,7 @@ func (h *Handlers) undoPage(c echo.Context, refused refusal) error {
 func (h *Handlers) undo(c echo.Context) error {
 	var done undo.Result
 	change, err := h.change(c)
-	if ctx, actor := wire.Caller(c); err == nil {
+	if ctx, actor := httpio.Caller(c); err == nil {
 		done, err = h.Undo.Undo(ctx, actor, change, c.FormValue("name"))
 	}
 	if err != nil {
@@ -70,7 +70,7 @@ func (h *Handlers) undo(c echo.Context) error {
 	next := at.Path("/loads")
 	if done.RemovesTable {
 		next = pages.DatabasePath(at.Database)
-	} else if done.Change == warehouse.Deleted {
+	} else if done.Change == storage.Deleted {
 		next = at.Rows(nil)
 	}
 	return respond.Done(c, next, done.Summary(), nil)

@@ -12,14 +12,14 @@ import (
 	"sluice/connectors/file"
 	"sluice/db/catalog"
 	"sluice/db/fault"
-	"sluice/db/warehouse"
+	"sluice/db/storage"
 	"sluice/handlers/console/respond"
-	"sluice/handlers/wire"
-	"sluice/jobs/erase"
+	"sluice/handlers/httpio"
 	"sluice/jobs/source"
 	"sluice/jobs/table"
-	"sluice/jobs/undo"
-	"sluice/jobs/warehouses"
+	"sluice/jobs/table/erase"
+	"sluice/jobs/table/undo"
+	"sluice/jobs/table/warehouses"
 	"sluice/views/kit"
 	"sluice/views/pages/workbench"
 )
@@ -73,7 +73,7 @@ func placeOf(c echo.Context) workbench.Place {
 
 // table describes the request's table.
 func (h *Handlers) table(c echo.Context) (workbench.Table, error) {
-	ctx, actor := wire.Caller(c)
+	ctx, actor := httpio.Caller(c)
 	at := placeOf(c)
 	stored, err := h.Tables.Table(ctx, actor, at.Database, at.Name)
 	if err != nil {
@@ -85,7 +85,7 @@ func (h *Handlers) table(c echo.Context) (workbench.Table, error) {
 
 // sources returns those that write to a table, or with no name to a database.
 func (h *Handlers) sources(c echo.Context, at workbench.Place) ([]workbench.Source, error) {
-	ctx, actor := wire.Caller(c)
+	ctx, actor := httpio.Caller(c)
 	saved, err := h.Sources.Labels(ctx, actor, catalog.SourceFilter{Database: at.Database, Table: at.Name})
 	sources := make([]workbench.Source, len(saved))
 	for i, s := range saved {
@@ -94,7 +94,7 @@ func (h *Handlers) sources(c echo.Context, at workbench.Place) ([]workbench.Sour
 	return sources, err
 }
 
-func tableOf(database string, t warehouse.Table, sources []workbench.Source) workbench.Table {
+func tableOf(database string, t storage.Table, sources []workbench.Source) workbench.Table {
 	shown := workbench.Table{
 		Place: workbench.Place{Database: database, Name: t.Name}, Columns: t.Columns, Timezone: t.Timezone,
 		RowCount: t.Rows, Bytes: t.Bytes, LastImport: t.LastImport, UpdatedAt: t.UpdatedAt,

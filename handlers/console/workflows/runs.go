@@ -7,7 +7,7 @@ import (
 
 	"sluice/db/catalog"
 	"sluice/handlers/console/respond"
-	"sluice/handlers/wire"
+	"sluice/handlers/httpio"
 	"sluice/jobs/workflow"
 	"sluice/views/kit"
 	view "sluice/views/pages/workflows"
@@ -35,8 +35,8 @@ func (h *Handlers) row(run catalog.WorkflowRun) view.RunRow {
 }
 
 func (h *Handlers) showRun(c echo.Context) error {
-	ctx, actor := wire.Caller(c)
-	run, err := h.Workflows.Run(ctx, actor, wire.PathID(c, "run"))
+	ctx, actor := httpio.Caller(c)
+	run, err := h.Workflows.Run(ctx, actor, httpio.PathID(c, "run"))
 	if err != nil {
 		return err
 	}
@@ -63,14 +63,14 @@ func (h *Handlers) showRun(c echo.Context) error {
 }
 
 func (h *Handlers) start(c echo.Context) error {
-	ctx, actor := wire.Caller(c)
-	job, err := h.Workflows.Start(ctx, actor, workflow.Order{Project: wire.PathText(c, "project"), Workflow: wire.PathText(c, "workflow")})
+	ctx, actor := httpio.Caller(c)
+	job, err := h.Workflows.Start(ctx, actor, workflow.Order{Project: httpio.PathText(c, "project"), Workflow: httpio.PathText(c, "workflow")})
 	return started(c, job, err)
 }
 
 func (h *Handlers) rerun(c echo.Context) error {
-	ctx, actor := wire.Caller(c)
-	job, err := h.Workflows.Rerun(ctx, actor, wire.PathID(c, "run"), workflow.Order{})
+	ctx, actor := httpio.Caller(c)
+	job, err := h.Workflows.Rerun(ctx, actor, httpio.PathID(c, "run"), workflow.Order{})
 	return started(c, job, err)
 }
 
@@ -82,7 +82,7 @@ func started(c echo.Context, job catalog.Job, err error) error {
 }
 
 func (h *Handlers) cancel(c echo.Context) error {
-	ctx, actor := wire.Caller(c)
-	id := wire.PathID(c, "run")
+	ctx, actor := httpio.Caller(c)
+	id := httpio.PathID(c, "run")
 	return respond.Done(c, view.RunPath(id), "", h.Workflows.Cancel(ctx, actor, id))
 }

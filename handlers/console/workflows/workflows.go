@@ -11,7 +11,7 @@ import (
 
 	"sluice/db/catalog"
 	"sluice/handlers/console/respond"
-	"sluice/handlers/wire"
+	"sluice/handlers/httpio"
 	"sluice/jobs/history"
 	"sluice/jobs/workflow"
 	"sluice/views/kit"
@@ -43,7 +43,7 @@ func (h *Handlers) Register(console *echo.Group) {
 }
 
 func (h *Handlers) list(c echo.Context) error {
-	projects, err := h.Workflows.Projects(wire.Caller(c))
+	projects, err := h.Workflows.Projects(httpio.Caller(c))
 	if err != nil {
 		return err
 	}
@@ -76,7 +76,7 @@ func (h *Handlers) runs(c echo.Context, path string, projectID int64) (page view
 		return page, err
 	}
 	paging := kit.Paging{Address: address, Size: runsPerPage}
-	ctx, actor := wire.Caller(c)
+	ctx, actor := httpio.Caller(c)
 	runs, err := h.Workflows.Runs(ctx, actor, catalog.WorkflowRunFilter{ProjectID: projectID, Before: paging.AfterID(), Limit: runsPerPage + 1})
 	runs, page.Pager = kit.Cut(paging, runs, 0, func(run catalog.WorkflowRun) string { return fmt.Sprint(run.ID) })
 	for _, run := range runs {
@@ -88,8 +88,8 @@ func (h *Handlers) runs(c echo.Context, path string, projectID int64) (page view
 func (h *Handlers) showProject(c echo.Context) error { return h.projectPage(c, "", nil) }
 
 func (h *Handlers) projectPage(c echo.Context, secretKey string, refusal error) error {
-	ctx, actor := wire.Caller(c)
-	project, err := h.Workflows.Project(ctx, actor, wire.PathText(c, "project"))
+	ctx, actor := httpio.Caller(c)
+	project, err := h.Workflows.Project(ctx, actor, httpio.PathText(c, "project"))
 	if err != nil {
 		return err
 	}
@@ -112,14 +112,14 @@ func (h *Handlers) projectPage(c echo.Context, secretKey string, refusal error) 
 }
 
 func (h *Handlers) deleteProject(c echo.Context) error {
-	ctx, actor := wire.Caller(c)
-	name := wire.PathText(c, "project")
+	ctx, actor := httpio.Caller(c)
+	name := httpio.PathText(c, "project")
 	return respond.Done(c, view.Path, "Deleted project "+name+".", h.Workflows.Delete(ctx, actor, name))
 }
 
 func (h *Handlers) setSecret(c echo.Context) error {
-	ctx, actor := wire.Caller(c)
-	name, key := wire.PathText(c, "project"), strings.TrimSpace(c.FormValue("key"))
+	ctx, actor := httpio.Caller(c)
+	name, key := httpio.PathText(c, "project"), strings.TrimSpace(c.FormValue("key"))
 	if err := h.Workflows.SetSecret(ctx, actor, name, key, c.FormValue("value")); err != nil {
 		return h.projectPage(c, key, err)
 	}
@@ -127,15 +127,15 @@ func (h *Handlers) setSecret(c echo.Context) error {
 }
 
 func (h *Handlers) deleteSecret(c echo.Context) error {
-	ctx, actor := wire.Caller(c)
-	name, key := wire.PathText(c, "project"), c.FormValue("key")
+	ctx, actor := httpio.Caller(c)
+	name, key := httpio.PathText(c, "project"), c.FormValue("key")
 	return respond.Done(c, view.ProjectPath(name), "Deleted secret "+key+".", h.Workflows.DeleteSecret(ctx, actor, name, key))
 }
 
 func (h *Handlers) pause(paused bool, message string) echo.HandlerFunc {
 	return func(c echo.Context) error {
-		ctx, actor := wire.Caller(c)
-		err := h.Workflows.SetPaused(ctx, actor, wire.PathText(c, "project"), wire.PathText(c, "workflow"), paused)
+		ctx, actor := httpio.Caller(c)
+		err := h.Workflows.SetPaused(ctx, actor, httpio.PathText(c, "project"), httpio.PathText(c, "workflow"), paused)
 		return respond.Done(c, respond.Back(c, view.Path), message, err)
 	}
 }

@@ -83,7 +83,8 @@ func (c *conversion) errorPath() string {
 }
 
 func (c *conversion) Reject(rejects []record.Reject) (err error) {
-	if c.firstReject = cmp.Or(c.firstReject, rejects[0]); !c.plan.SkipInvalid {
+	c.firstReject = cmp.Or(c.firstReject, rejects[0])
+	if !c.plan.SkipInvalid {
 		return fault.New(fault.Invalid, "%s. To set invalid rows aside and go on, use --error-records-handling skip", c.firstReject)
 	}
 	if c.rejects == nil {

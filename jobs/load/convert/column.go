@@ -33,7 +33,8 @@ type Column struct {
 func NewColumn(rule Rule) *Column {
 	rule = rule.resolved()
 	c := &Column{rule: rule, storage: newZone(rule.Storage), least: math.Inf(1)}
-	if c.zone = c.storage; rule.Zone != nil && rule.Zone.String() != rule.Storage.String() {
+	c.zone = c.storage
+	if rule.Zone != nil && rule.Zone.String() != rule.Storage.String() {
 		c.zone = newZone(rule.Zone)
 	}
 	if isPattern(rule.Format) && typeSet(rule.Type)&times != 0 {
@@ -51,7 +52,7 @@ type Input struct {
 	// Declared is the type that a person, a connector or the file gave the
 	// cells. If the column has it too, they are read leniently.
 	Declared record.Type
-	Habit    Habit
+	Habit    FileNumberStyle
 }
 
 // text returns a cell's text without the spaces around it.

@@ -46,7 +46,8 @@ func stored(c *Column, in Input) (string, Result) {
 	result := c.Convert(in, out)
 	texts := make([]string, len(out))
 	for i, cell := range out {
-		if texts[i] = in.Batch.Value(cell).Text; cell.Kind == record.Null {
+		texts[i] = in.Batch.Value(cell).Text
+		if cell.Kind == record.Null {
 			texts[i] = "∅"
 		}
 	}
@@ -253,7 +254,8 @@ func TestNumbersAndTimesAgreeWithTheStandardLibrary(t *testing.T) {
 			text = fmt.Sprintf("%.*f", 1+random.IntN(6), random.NormFloat64()*1e4)
 		}
 		want, _ := strconv.ParseFloat(text, 64)
-		if doubles.Convert(input(text), out); out[0].Kind != record.Float || out[0].Float() != want {
+		doubles.Convert(input(text), out)
+		if out[0].Kind != record.Float || out[0].Float() != want {
 			t.Fatalf("%s became %+v", text, out[0])
 		}
 

@@ -10,7 +10,7 @@ type dispute struct {
 	against [2]Example
 }
 
-func (h Habit) side() int {
+func (h FileNumberStyle) side() int {
 	if h == Semicolons {
 		return 1
 	}

@@ -95,7 +95,8 @@ func (c *Column) question(text string, sides [2]value) Remark {
 		}
 	}
 	alive := c.alive[0] | c.alive[1]
-	if readings = slices.Compact(readings); len(readings) == 1 && c.doubtful && alive&times != 0 {
+	readings = slices.Compact(readings)
+	if len(readings) == 1 && c.doubtful && alive&times != 0 {
 		return Remark{
 			fmt.Sprintf("%q has a year of two digits", text),
 			fmt.Sprintf("to read it as %s, set --date-order (out.date_order) to %s", readings[0], DateOrders[c.side]),

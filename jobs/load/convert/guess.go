@@ -46,7 +46,8 @@ func (c *Column) observe(in *Input, row int) (sides [2]value, blank bool) {
 	}
 	if v := &sides[c.side]; v.fits&among == 0 || v.doubtful {
 		sides[0] = c.parse(in, cell, 0, among)
-		if sides[1] = sides[0]; sides[0].sided {
+		sides[1] = sides[0]
+		if sides[0].sided {
 			sides[1] = c.parse(in, cell, 1, among)
 		}
 	}

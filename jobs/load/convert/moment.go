@@ -109,7 +109,8 @@ func (z *zone) pin(m moment) moment {
 // place returns a time as this zone stores it, reading a zoneless one in from.
 func (z *zone) place(m moment, from *zone) moment {
 	keepsClock := !m.zoned && from == z
-	if m = from.pin(m); !keepsClock {
+	m = from.pin(m)
+	if !keepsClock {
 		offset := z.offsetAt(m.unix())
 		m.wall, m.offset = m.unix()+int64(offset), offset
 	}

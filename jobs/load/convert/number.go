@@ -55,7 +55,8 @@ func parseNumber(text []byte, style numberStyle) value {
 	whole := len(digits)
 	pointed := s.take(decimal)
 	if pointed {
-		if digits = append(digits, s.digits()...); len(digits) == whole && !style.lenient {
+		digits = append(digits, s.digits()...)
+		if len(digits) == whole && !style.lenient {
 			return v
 		}
 	}
@@ -102,7 +103,8 @@ func (s *scanner) sign(plus bool) (negative, accountants bool) {
 // groupedDigits appends the digits of a whole number, and returns its thousands mark.
 func (s *scanner) groupedDigits(dst []byte, thousands string) (digits []byte, mark string, ok bool) {
 	dst = append(dst, s.digits()...)
-	if mark = s.takeAny(thousands, "\u00a0", "\u202f", "'", "’", " "); mark == "" {
+	mark = s.takeAny(thousands, "\u00a0", "\u202f", "'", "’", " ")
+	if mark == "" {
 		return dst, "", true
 	}
 	ok = len(dst) >= 1 && len(dst) <= 3
@@ -111,7 +113,8 @@ func (s *scanner) groupedDigits(dst []byte, thousands string) (digits []byte, ma
 	for more, first := true, true; ok && more; first = false {
 		group := s.digits()
 		more = s.take(mark)
-		if lakhs = lakhs && (!first || more && len(group) == 2); lakhs && more {
+		lakhs = lakhs && (!first || more && len(group) == 2)
+		if lakhs && more {
 			ok = len(group) == 2
 		} else {
 			ok = len(group) == 3
@@ -133,7 +136,8 @@ func (s *scanner) exponent() (power int, signed, found bool) {
 		return 0, false, false
 	}
 	*s = ahead
-	if power = atoi[int](digits); sign == "-" {
+	power = atoi[int](digits)
+	if sign == "-" {
 		power = -power
 	}
 	return power, sign != "", true
@@ -149,7 +153,8 @@ func hasLakhs(text []byte) bool {
 func isAddress(text []byte) bool {
 	groups := 0
 	for group := range bytes.SplitSeq(text, []byte(".")) {
-		if groups++; atoi[int](group) > math.MaxUint8 {
+		groups++
+		if atoi[int](group) > math.MaxUint8 {
 			return false
 		}
 	}

@@ -73,17 +73,20 @@ func (c *Column) plainNumbers(in *Input, out []record.Cell, row int) int {
 				return row
 			}
 		case record.Int:
-			if n, f = cell.Int(), float64(cell.Int()); math.Abs(f) >= maxExact {
+			n, f = cell.Int(), float64(cell.Int())
+			if math.Abs(f) >= maxExact {
 				return row
 			}
 		case record.Float:
-			if f = cell.Float(); !noLongs || math.IsNaN(f) {
+			f = cell.Float()
+			if !noLongs || math.IsNaN(f) {
 				return row
 			}
 		default:
 			return row
 		}
-		if out[row] = record.IntCell(n); double {
+		out[row] = record.IntCell(n)
+		if double {
 			out[row] = record.FloatCell(f)
 		}
 		c.measure(f)
@@ -113,7 +116,8 @@ func plainNumber(text []byte, mark byte) (n int64, f float64, decimals int, ok b
 			return 0, 0, 0, false
 		}
 	}
-	if n = int64(size); negative {
+	n = int64(size)
+	if negative {
 		n = -n
 	}
 	switch {
@@ -190,10 +194,12 @@ func (c *Column) plainTimestamps(in *Input, out []record.Cell, row int) int {
 		inUTC := string(s.rest) == "Z" || s.done() && c.zone.utc
 		switch {
 		case !inUTC || !c.storage.utc || m.nanos != 0 && text[timestampLength] != '.':
-			if m.wall = isoWall(text); !s.offset(&m) || !s.done() {
+			m.wall = isoWall(text)
+			if !s.offset(&m) || !s.done() {
 				return row
 			}
-			if m = c.storage.place(m, c.zone); !m.inRange() {
+			m = c.storage.place(m, c.zone)
+			if !m.inRange() {
 				return row
 			}
 			b.Data = m.appendTimestamp(b.Data)

@@ -35,7 +35,8 @@ func (style timeStyle) read(text []byte) (m moment, found spelling) {
 	}
 	s := scanner{text}
 	year, month, day := style.date(&s, &found)
-	if found.ok = validDate(year, month, day); found.ok {
+	found.ok = validDate(year, month, day)
+	if found.ok {
 		m.wall = midnight(year, month, day)
 		found.clock = !s.done()
 		found.ok = !found.clock || s.clock(&m) && s.offset(&m) && s.done()
@@ -81,19 +82,22 @@ func (style timeStyle) date(s *scanner, found *spelling) (year, month, day int) 
 	if len(first) == 0 || len(first) > 2 && len(first) != 4 {
 		return 0, 0, 0
 	}
-	if word = s.letters(); len(word) > 0 {
+	word = s.letters()
+	if len(word) > 0 {
 		s.takeAny("-", "/", ". ", ", ", " ")
 		if len(first) == 4 && mark != "" { // 2024-Jan-31
 			return atoi[int](first), monthNamed(word), s.small()
 		}
 		// 31 Jan 2024, 31-Jan-24, 31JAN2024
-		if year = s.year(found); found.shortYear && mark == "" {
+		year = s.year(found)
+		if found.shortYear && mark == "" {
 			return 0, 0, 0
 		}
 		return year, monthNamed(word), atoi[int](first)
 	}
 	before := len(s.rest)
-	if month = s.small(); mark == "" || mark == " " || !s.take(mark) {
+	month = s.small()
+	if mark == "" || mark == " " || !s.take(mark) {
 		return 0, 0, 0
 	}
 	if len(first) == 4 { // 2024-01-31
@@ -222,7 +226,8 @@ func (s *scanner) offset(m *moment) bool {
 	} else if ok && s.take(":") {
 		minutes, ok = s.pair()
 	}
-	if m.zoned, m.offset = true, int32(hours*3600+minutes*60); sign == "-" {
+	m.zoned, m.offset = true, int32(hours*3600+minutes*60)
+	if sign == "-" {
 		m.offset = -m.offset
 	}
 	s.take(" UTC")                                                                          // as Go prints a time

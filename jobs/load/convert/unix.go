@@ -114,7 +114,8 @@ func (c *Column) UnixSeconds(b *record.Batch, stored, out []record.Cell, unit Un
 			}
 		case record.Float:
 			seconds := math.Floor(cell.Float() / float64(unit.perSecond(cell.Float())))
-			if cell = (record.Cell{}); math.Abs(seconds) <= maxExact {
+			cell = (record.Cell{})
+			if math.Abs(seconds) <= maxExact {
 				cell = record.IntCell(int64(seconds))
 			}
 		default:

@@ -20,7 +20,8 @@ func (b *builder) addTime(s Spec) step {
 	to := *s.ToColumn
 	b.require("to_column.name", to.Name)
 	unit := b.unit("to_column.", to.UnixTimestampUnit)
-	switch to.Type = cmp.Or(to.Type, record.Timestamp); {
+	to.Type = cmp.Or(to.Type, record.Timestamp)
+	switch {
 	case to.Type != record.Timestamp && to.Type != record.Long:
 		b.refuse("to_column.type", "must be timestamp or long")
 	case to.Type == record.Timestamp && to.Name == record.TimeColumn:
@@ -127,7 +128,8 @@ func (b *builder) fromValue(from FromValue) timeSource {
 		first = read("value", from.Value)
 		last = first
 	case "incremental_time":
-		if first, last = read("from", from.From), read("to", from.To); !last.IsZero() && last.Before(first) {
+		first, last = read("from", from.From), read("to", from.To)
+		if !last.IsZero() && last.Before(first) {
 			b.refuse("from_value.to", "is before from")
 		}
 	default:
@@ -137,7 +139,8 @@ func (b *builder) fromValue(from FromValue) timeSource {
 	return func(batch *record.Batch, set func(int, time.Time), _ *Rejection) {
 		for row := range batch.Len() {
 			set(row, next)
-			if next = next.Add(time.Second); next.After(last) {
+			next = next.Add(time.Second)
+			if next.After(last) {
 				next = first
 			}
 		}

@@ -26,7 +26,8 @@ func (b *builder) removeColumns(s Spec) step {
 func (b *builder) column(s Spec) step {
 	var kept []Column
 	if s.Columns != nil {
-		if kept = s.Columns.List; kept == nil {
+		kept = s.Columns.List
+		if kept == nil {
 			b.refuse("columns", "must be a list such as [{name: id}]")
 		}
 	}

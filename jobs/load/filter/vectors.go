@@ -58,7 +58,8 @@ func declare(b *record.Batch, fields []record.Field) {
 	}
 	first := make([]int, len(fields))
 	for i, field := range fields {
-		if first[i] = find(b, field.Name); first[i] < 0 {
+		first[i] = find(b, field.Name)
+		if first[i] < 0 {
 			first[i] = b.AddVector(field)
 		}
 		b.Vectors[first[i]].Field = field

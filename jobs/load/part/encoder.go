@@ -55,7 +55,8 @@ func (e *encoder) choose(b *record.Batch, source, converted record.Cell) record.
 			return source // a thousand and more, in a column with decimal commas
 		}
 	}
-	if e.scratch = b.AppendText(e.scratch[:0], converted); bytes.Equal(e.scratch, text) {
+	e.scratch = b.AppendText(e.scratch[:0], converted)
+	if bytes.Equal(e.scratch, text) {
 		return converted
 	}
 	return source

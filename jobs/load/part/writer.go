@@ -73,7 +73,8 @@ func (w *Writer) Write(rows Rows) error {
 		if opens || row == 0 {
 			w.encoder.start(rows, w.label)
 		}
-		if w.encoder.add(&rows, row); int64(w.encoder.Len()) < min(bufferBytes, w.Size) {
+		w.encoder.add(&rows, row)
+		if int64(w.encoder.Len()) < min(bufferBytes, w.Size) {
 			continue
 		}
 		err := w.drain()
@@ -103,14 +104,16 @@ func (w *Writer) open(rows Rows) error {
 	if w.Private {
 		compress = labelledS2
 	}
-	if w.zipped, err = compress(&w.stored, label); w.Size >= 4*relay.BufferBytes {
+	w.zipped, err = compress(&w.stored, label)
+	if w.Size >= 4*relay.BufferBytes {
 		w.behind = relay.NewWriter(w.zipped)
 	}
 	return err
 }
 
 func (w *Writer) drain() error {
-	if w.plain += int64(w.encoder.Len()); w.behind != nil {
+	w.plain += int64(w.encoder.Len())
+	if w.behind != nil {
 		_, err := w.encoder.WriteTo(w.behind)
 		return err
 	}

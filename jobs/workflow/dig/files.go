@@ -45,7 +45,8 @@ func (f Files) Names() []string { return slices.Sorted(maps.Keys(f)) }
 func (f Files) Check() error {
 	total := 0
 	for name, text := range f {
-		switch total += len(text); {
+		total += len(text)
+		switch {
 		case !fs.ValidPath(name):
 			return fault.New(fault.Invalid, "%q is not a path inside the project", name)
 		case len(text) > maxFileBytes:

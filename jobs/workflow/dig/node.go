@@ -100,7 +100,8 @@ func (r *yamlReader) file(from Place, name string, depth int) (*Node, error) {
 	if err != nil {
 		return nil, err
 	}
-	if name = text.File; slices.Contains(r.open, name) {
+	name = text.File
+	if slices.Contains(r.open, name) {
 		return nil, from.Errorf("%s includes itself, through %s", name, strings.Join(r.open, " and "))
 	}
 	r.open = append(r.open, name)
@@ -128,7 +129,8 @@ func (r *yamlReader) node(file string, source *yaml.Node, depth int) (*Node, err
 	if source.Kind == yaml.AliasNode {
 		source = source.Alias
 	}
-	switch r.nodes++; {
+	r.nodes++
+	switch {
 	case r.nodes > maxNodes:
 		return nil, node.Errorf("with its includes and aliases, the file has more than %d values", maxNodes)
 	case depth > maxNesting:

@@ -74,7 +74,8 @@ func (s *Schedule) set(key, text string, zone *time.Location) (err error) {
 			return errors.New("must be true or false")
 		}
 	case "skip_delayed_by":
-		if s.SkipDelayedBy = parseSpan(text); s.SkipDelayedBy <= 0 {
+		s.SkipDelayedBy = parseSpan(text)
+		if s.SkipDelayedBy <= 0 {
 			return errors.New("must be a length of time, such as 90s, 15m, 2h or 1d 12h")
 		}
 	case "start", "end":

@@ -117,7 +117,8 @@ func (s Scope) After(r Results) Scope {
 // AfterError returns the scope of an _error task. Without an error, its message is pending.
 func (s Scope) AfterError(err error) Scope {
 	s = s.clone()
-	if s.values["error.message"] = computed("", true); err != nil {
+	s.values["error.message"] = computed("", true)
+	if err != nil {
 		s.values["error.message"] = computed(err.Error(), false)
 	}
 	return s
@@ -129,7 +130,8 @@ func (s Scope) define(node *Node) error {
 		return nil
 	}
 	value, err := s.expand(node, maxVariableBytes)
-	if s.values[node.Key] = value; err != nil {
+	s.values[node.Key] = value
+	if err != nil {
 		s.values[node.Key] = unknown // so that one mistake is reported once
 	}
 	return err
@@ -147,7 +149,8 @@ func (s Scope) expand(node *Node, limit int) (Value, error) {
 	for _, match := range reference.FindAllStringSubmatchIndex(node.Text, -1) {
 		before := node.Text[done:match[0]]
 		place.Line += strings.Count(before, "\n")
-		if done = match[1]; strings.HasSuffix(before, "$") { // $${ is a plain ${
+		done = match[1]
+		if strings.HasSuffix(before, "$") { // $${ is a plain ${
 			value.add(written(before + node.Text[match[0]+1:done]))
 			continue
 		}
@@ -159,7 +162,8 @@ func (s Scope) expand(node *Node, limit int) (Value, error) {
 			return Value{}, err
 		}
 		value.add(written(before))
-		if value.add(filling); value.size > limit {
+		value.add(filling)
+		if value.size > limit {
 			return Value{}, place.Errorf("with its variables, the text is longer than %d KiB", limit>>10)
 		}
 	}

@@ -45,7 +45,8 @@ func (w *Workflow) TimeVariables(session, lastExecuted time.Time) map[string]str
 			"time": local.Format(sessionTimeLayout), "date": local.Format(time.DateOnly), "date_compact": local.Format("20060102"),
 			"local_time": local.Format(time.DateTime), "tz_offset": local.Format("-0700"), "unixtime": strconv.FormatInt(t.Unix(), 10),
 		} {
-			if variables[prefix+name] = text; t.IsZero() {
+			variables[prefix+name] = text
+			if t.IsZero() {
 				variables[prefix+name] = ""
 			}
 		}

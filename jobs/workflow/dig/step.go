@@ -137,7 +137,8 @@ func (s *Step) OneOf(names ...string) *Node {
 	for _, name := range names {
 		given = append(given, s.params.Member(name))
 	}
-	if given = slices.DeleteFunc(given, func(n *Node) bool { return n == nil || n.Kind == Null }); len(given) != 1 {
+	given = slices.DeleteFunc(given, func(n *Node) bool { return n == nil || n.Kind == Null })
+	if len(given) != 1 {
 		s.Fail(s.Command.Errorf("%s needs exactly one of a value of its own, %s", s.Operator, strings.Join(names, " and ")))
 		return nil
 	}

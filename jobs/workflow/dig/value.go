@@ -98,7 +98,8 @@ func (v Value) SQL() string {
 	var skeleton strings.Builder
 	offsets := make([]int, len(v.parts))
 	for i, p := range v.parts {
-		if offsets[i] = skeleton.Len(); p.origin != fromFile {
+		offsets[i] = skeleton.Len()
+		if p.origin != fromFile {
 			p.text = "?"
 		}
 		skeleton.WriteString(p.text)

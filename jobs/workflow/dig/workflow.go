@@ -232,7 +232,8 @@ func (p *parser) operator(task *Task, member *Node) {
 func flatten(prefix string, members []*Node) (flat []*Node) {
 	for _, member := range members {
 		named := *member
-		if named.Key = prefix + member.Key; member.Kind == Block {
+		named.Key = prefix + member.Key
+		if member.Kind == Block {
 			flat = append(flat, flatten(named.Key+".", member.Items)...)
 		} else {
 			flat = append(flat, &named)

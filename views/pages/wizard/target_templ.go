@@ -27,12 +27,12 @@ type Target struct {
 // Effect is what a run would do now. It is zero while that is not known.
 type Effect struct {
 	Running bool
-	Changes []Change
+	Changes []Consequence
 	Refusal string
 }
 
-// Change follows the words "A run". A Loss removes something or leaves it out.
-type Change struct {
+// Consequence follows the words "A run". A Loss removes something or leaves it out.
+type Consequence struct {
 	Text string
 	Loss bool
 }

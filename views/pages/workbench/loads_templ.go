@@ -16,8 +16,8 @@ import (
 	"sluice/views/pages"
 )
 
-// Change is an entry of a table's ledger.
-type Change struct {
+// LedgerEntry is an entry of a table's ledger.
+type LedgerEntry struct {
 	ID, JobID    int64
 	At           time.Time
 	Title        string
@@ -32,7 +32,7 @@ type Change struct {
 // Ledger is a table's Loads tab.
 type Ledger struct {
 	Table
-	Changes   []Change
+	Changes   []LedgerEntry
 	Pager     templ.Component
 	KeptBytes int64
 	UndoDays  int
@@ -161,7 +161,7 @@ func Loads(l Ledger) templ.Component {
 	})
 }
 
-func changeRow(database string, change Change) templ.Component {
+func changeRow(database string, change LedgerEntry) templ.Component {
 	return templruntime.GeneratedTemplate(func(templ_7745c5c3_Input templruntime.GeneratedComponentInput) (templ_7745c5c3_Err error) {
 		templ_7745c5c3_W, ctx := templ_7745c5c3_Input.Writer, templ_7745c5c3_Input.Context
 		if templ_7745c5c3_CtxErr := ctx.Err(); templ_7745c5c3_CtxErr != nil {

@@ -13,8 +13,8 @@ import (
 
 	"github.com/chromedp/chromedp"
 
-	"sluice/db/prereq"
 	"sluice/web/webtest"
+	"sluice/web/webtest/prereq"
 )
 
 // chromium is the one browser of a test binary, started when first needed.

@@ -1,0 +1,76 @@
+package storage
+
+import (
+	"slices"
+	"time"
+
+	"sluice/db/record"
+)
+
+// EntryKind is the kind of a ledger entry.
+type EntryKind string
+
+// These are undone newest first.
+const (
+	Loaded    EntryKind = "load"
+	Created   EntryKind = "create"
+	Deleted   EntryKind = "delete"
+	Altered   EntryKind = "schema"
+	CursorSet EntryKind = "cursor"
+)
+
+// These cannot be undone, and stay in force when an earlier change is.
+const (
+	Renamed    EntryKind = "rename"
+	Moved      EntryKind = "move"
+	Configured EntryKind = "settings"
+	Indexed    EntryKind = "index"
+	Expired    EntryKind = "expire"
+	Erased     EntryKind = "erase"
+	Reversed   EntryKind = "undo"
+)
+
+var reversibleChanges = []EntryKind{Loaded, Created, Deleted, Altered, CursorSet}
+
+func (c EntryKind) reversible() bool { return slices.Contains(reversibleChanges, c) }
+
+// State says what undo can do with an entry.
+type State string
+
+const (
+	// Undoable entries can be undone, once all later ones of their table are.
+	Undoable State = "undoable"
+	Undone   State = "undone"
+	Final    State = "final"
+)
+
+// Entry is one change to a table.
+type Entry struct {
+	ID      int64
+	TableID int64
+	Change  EntryKind
+	State   State
+	At      time.Time
+	LoadID  string
+	JobID   int64
+	Source  string
+	Mode    record.Mode
+	// Detail says in a few words what a change other than a load did.
+	Detail string
+	Counts record.Counts
+	// Updated is how many of a merge's loaded rows replaced earlier ones.
+	Updated    int64
+	RowsBefore int64
+	RowsAfter  int64
+	// Added and Widened are the columns that the change made, or gave a type to.
+	Added   []record.Column
+	Widened []record.Column
+	Cursor  record.Cursor
+	// KeptBytes estimates the space taken by what is kept to undo the entry.
+	KeptBytes int64
+}
+
+// Replaced reports whether the entry is a load that removed the table's earlier rows.
+func (e Entry) Replaced() bool {
+	return e.Mode.Replaces() && (e.Mode != record.ReplaceOnNewData || e.Counts.Loaded > 0)
+}

@@ -1,0 +1,255 @@
+package storage
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"slices"
+
+	"sluice/db/fault"
+	"sluice/db/record"
+	"sluice/db/sqlite"
+	"sluice/db/storage/naming"
+)
+
+// Load is an open transaction that fills a table. Nobody sees any of it before
+// Commit. After an error, other than an InexactError, it can only be rolled back.
+type Load struct {
+	*change
+	plan   Plan
+	start  Table
+	intake intake
+	// columns are those of the last Write, and inserter fills them.
+	columns  []record.Column
+	inserter *sqlite.Inserter
+	// staged names the columns of a merge's input.
+	staged  []string
+	written int64
+	order   timeOrder
+}
+
+// Begin starts a load, and creates its table if need be.
+func (w *Writer) Begin(ctx context.Context, plan Plan) (*Load, error) {
+	if !slices.Contains(record.Modes, plan.Mode) {
+		return nil, fault.Field("mode", "%q is not one of %v", plan.Mode, record.Modes)
+	}
+	if plan.Mode == record.Merge && len(plan.MergeKeys) == 0 {
+		return nil, fault.Field("merge_keys", "a merge needs at least one key column")
+	}
+	c, err := w.begin(ctx, Loaded, plan.Table)
+	if err != nil {
+		return nil, err
+	}
+	c.entry.LoadID, c.entry.JobID, c.entry.Source, c.entry.Mode = plan.LoadID, plan.JobID, plan.Source, plan.Mode
+	l := &Load{change: c, plan: plan}
+	if err := l.run(ctx, func() { l.checkPlan(); l.prepare() }); err != nil {
+		l.Rollback()
+		return nil, err
+	}
+	w.load = l
+	return l, nil
+}
+
+func (l *Load) checkPlan() {
+	if l.number("SELECT 1 FROM _sluice_ledger WHERE load_id = ?", l.plan.LoadID) != 0 {
+		l.fail(ErrCommitted)
+	}
+	if l.plan.Source == "" {
+		return
+	}
+	current, err := position(l.conn, l.table.id, l.plan.Source)
+	l.fail(err)
+	if current.Version != l.plan.CursorVersion {
+		l.fail(fault.New(fault.Conflict, "The source's cursor in '%s.%s' changed during this run, so nothing was loaded. Run it again",
+			l.database.name, l.plan.Table))
+	}
+}
+
+func (l *Load) prepare() {
+	switch mode := l.plan.Mode; {
+	case !l.table.exists():
+		l.register(l.plan.Timezone)
+		l.build()
+	case mode.Replaces():
+		if mode != record.Truncate {
+			l.table.Columns = []record.Column{timeColumn}
+		}
+		l.table.Rows, l.table.Bytes, l.table.Emptied = 0, 0, l.entry.ID
+		l.build()
+	case len(l.table.Columns) == 1 && l.table.Rows == 0 && l.highestRow() == 0:
+		// A table that was created and never filled is as good as new.
+		l.build()
+	default:
+		l.table.LastRow = max(l.table.LastRow, l.highestRow())
+		l.order.newest = l.table.NewestTime
+	}
+	l.order.missesBefore = l.conn.CacheMisses()
+	l.intake = l.database.store.receive(l)
+	l.start = l.table.public()
+}
+
+func (l *Load) highestRow() int64 {
+	return l.number("SELECT max(_rowid_) FROM main." + sqlite.Quote(l.target))
+}
+
+// Table is the table as the load found it, or as it emptied it.
+func (l *Load) Table() Table { return l.start }
+
+// Write adds converted rows, in which batch.Vectors[i] fills columns[i]. It
+// first grows the table to fit the columns.
+func (l *Load) Write(ctx context.Context, columns []record.Column, batch *record.Batch) error {
+	var inexact error
+	err := l.run(ctx, func() {
+		if l.columns == nil || !slices.Equal(columns, l.columns) {
+			inexact = l.checkColumns(columns)
+			if inexact != nil {
+				return
+			}
+			l.grow(columns)
+			l.intake.use(columns)
+		}
+		switch {
+		case l.err != nil || batch == nil || batch.Len() == 0:
+		case len(batch.Vectors) != len(l.columns):
+			l.fail(fmt.Errorf("a batch has %d vectors for %d columns", len(batch.Vectors), len(l.columns)))
+		default:
+			l.intake.take(batch)
+		}
+	})
+	return cmp.Or(err, inexact)
+}
+
+func (l *Load) useColumns(columns []record.Column) {
+	table := "main." + sqlite.Quote(l.target)
+	if l.plan.Mode == record.Merge {
+		table = stageTable
+		l.growStage(columns)
+	}
+	l.inserter.Close()
+	l.columns, l.inserter = slices.Clone(columns), l.conn.NewInserter(table, record.ColumnNames(columns))
+}
+
+func (l *Load) insert(batch *record.Batch) {
+	l.order.observe(batch.Vectors[slices.IndexFunc(l.columns, isTime)].Cells)
+	if l.plan.Mode != record.Merge {
+		l.deferTimeIndex(l.written+int64(batch.Len()), l.conn.CacheMisses()-l.order.missesBefore)
+		l.packTimeIndex()
+		if l.written == 0 && l.highestRow() < l.table.LastRow {
+			l.insertNumbered(batch)
+			return
+		}
+	}
+	if l.err == nil {
+		l.err = l.inserter.Insert(batch)
+	}
+	l.written += int64(batch.Len())
+}
+
+// insertNumbered gives the first rows their ids, from which SQLite counts on.
+func (l *Load) insertNumbered(batch *record.Batch) {
+	ids := make([]record.Cell, batch.Len())
+	for i := range ids {
+		l.written++
+		ids[i] = record.IntCell(l.table.LastRow + l.written)
+	}
+	numbered := *batch
+	numbered.Vectors = append(slices.Clip(batch.Vectors), record.Vector{Cells: ids})
+	inserter := l.conn.NewInserter("main."+sqlite.Quote(l.target), append(record.ColumnNames(l.columns), naming.RowID))
+	defer inserter.Close()
+	if l.err == nil {
+		l.err = inserter.Insert(&numbered)
+	}
+}
+
+// Remember records identities that the plan's source has now loaded. newest is
+// the greatest mark among their rows.
+func (l *Load) Remember(ctx context.Context, ids []Identity, newest record.Mark) error {
+	return l.run(ctx, func() {
+		if len(ids) == 0 {
+			return
+		}
+		chunk := make([]byte, 0, len(ids)*len(Identity{}))
+		for _, id := range ids {
+			chunk = append(chunk, id[:]...)
+		}
+		l.exec("INSERT INTO _sluice_seen VALUES (?, ?, ?, ?, ?)", l.table.id, l.plan.Source, l.entry.ID, int64(newest), chunk)
+	})
+}
+
+// Commit makes the whole load durable and visible, or none of it.
+func (l *Load) Commit(ctx context.Context, outcome Outcome) (Entry, error) {
+	defer l.Rollback()
+	if err := l.run(ctx, func() { l.finish(outcome) }); err != nil {
+		return Entry{}, err
+	}
+	if err := l.commit(); err != nil {
+		return Entry{}, err
+	}
+	return l.entry, nil
+}
+
+func (l *Load) finish(outcome Outcome) {
+	if outcome.Counts.Loaded != l.written {
+		l.fail(fmt.Errorf("the load counts %d rows but wrote %d", outcome.Counts.Loaded, l.written))
+	}
+	l.entry.Counts, l.entry.Cursor, l.rememberFrom = outcome.Counts, outcome.Cursor, outcome.RememberFrom
+	if l.plan.Mode == record.ReplaceOnNewData && l.written == 0 && l.before.exists() {
+		l.exec("DROP TABLE " + unpublished)
+		l.table = l.before
+		l.usedBefore = l.usedSpace() - l.table.Bytes
+	} else {
+		l.finishRows(outcome.KeepTime)
+	}
+	for _, file := range outcome.Files {
+		l.exec("INSERT INTO _sluice_files VALUES (?, ?, ?, ?, ?, ?, ?)",
+			l.table.id, l.entry.ID, file.Name, file.Size, file.Hash[:], file.Version, file.SetAside)
+	}
+	l.checkSpace()
+}
+
+func (l *Load) finishRows(keepTime bool) {
+	added := l.written
+	if l.plan.Mode == record.Merge && l.written > 0 {
+		l.checkKeys()
+		added = l.intake.mergeRows(keepTime)
+	}
+	if l.table.Settings.FixedSchema {
+		unfilled, _ := compareColumns(l.table.Columns, l.before.Columns)
+		l.addColumns(unfilled)
+	}
+	l.restoreTimeIndex()
+	if added > 0 {
+		l.undo.FirstRow, l.undo.LastRow = l.table.LastRow+1, l.highestRow()
+		l.table.LastRow = l.undo.LastRow
+		l.table.Rows += added
+	}
+	if l.target == unpublished {
+		l.publish()
+	}
+	l.entry.Added, l.entry.Widened = compareColumns(l.start.Columns, l.table.Columns)
+}
+
+// checkSpace refuses a commit whose log could not be copied into the file. The
+// log would then fill the disk, and even deleting rows would fail.
+func (l *Load) checkSpace() {
+	d := l.database
+	growth := l.number("PRAGMA main.page_count")*pageSize - fileSize(d.path)
+	// What is not in the log yet is still in the cache, and is written twice.
+	needed := growth + max(growth-fileSize(d.path+walSuffix), 0)
+	free, err := d.storage.freeSpace(d.storage.dir)
+	l.fail(err)
+	if free < needed {
+		l.fail(d.diskFull())
+	}
+}
+
+// Rollback leaves everything as it was. It does nothing after Commit.
+func (l *Load) Rollback() {
+	if l.intake != nil {
+		l.intake.close()
+	}
+	if l.order.deferred && !l.closed {
+		_ = l.conn.Exec(cacheSettings) // without them, later loads are only slower
+	}
+	l.close()
+}

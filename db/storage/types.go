@@ -1,0 +1,127 @@
+// Package storage keeps users' databases: their tables, and the ledger of
+// every change to them. It speaks in logical types; no connection, transaction
+// or rowid leaves it. This package has all that writes, since rows and ledger
+// commit together. What only reads is in browse and sandbox.
+package storage
+
+import (
+	"errors"
+	"fmt"
+	"time"
+
+	"sluice/db/record"
+)
+
+// DatabaseInfo describes a database without scanning it.
+type DatabaseInfo struct {
+	Name string
+	// Cluster names the Trino warehouse that has the rows, if one does.
+	Cluster string
+	Tables  int
+	Rows    int64
+	Bytes   int64
+	// KeptBytes estimates how much of that is kept for undo.
+	KeptBytes int64
+	CreatedAt time.Time
+	UpdatedAt time.Time
+	// Problem says why the file cannot be opened; other databases still work.
+	Problem string
+}
+
+// Table describes a table without scanning it.
+type Table struct {
+	// ID stays the same through renames and replaces.
+	ID int64
+	// Version changes whenever its rows or columns may have.
+	Version int64
+	Name    string
+	// Columns ends with, or at least holds, the time column.
+	Columns []record.Column
+	// Timezone is the storage zone, fixed when the table is made; "" is UTC.
+	Timezone string
+	Rows     int64
+	// Bytes is an estimate.
+	Bytes      int64
+	CreatedAt  time.Time
+	UpdatedAt  time.Time
+	LastImport time.Time
+	// NewestTime is the highest value of the time column; zero without rows.
+	NewestTime time.Time
+	Settings   TableSettings
+}
+
+// TableSettings are a person's choices for a table. No load or undo changes them.
+type TableSettings struct {
+	// ExpireDays removes the rows whose time is older than this; 0 keeps all.
+	ExpireDays int `json:"expire_days,omitempty"`
+	// IncludeV is only kept and reported, for Treasure Data's clients.
+	IncludeV bool `json:"include_v,omitempty"`
+	// FixedSchema refuses a load that would add a column.
+	FixedSchema bool `json:"fixed_schema,omitempty"`
+}
+
+// Plan says what a load is about to do.
+type Plan struct {
+	// LoadID makes the commit happen at most once.
+	LoadID    string
+	JobID     int64
+	Table     string
+	Mode      record.Mode
+	MergeKeys []string
+	// Timezone applies if the table has to be made.
+	Timezone string
+	// Source is the permanent key of whoever keeps a cursor here, or "".
+	Source string
+	// CursorVersion is the Position.Version that the run started from.
+	CursorVersion int64
+	// ExpectedRows is a guess, or 0. It changes only how fast the load is.
+	ExpectedRows int64
+}
+
+// Outcome is what only the end of a load knows.
+type Outcome struct {
+	Counts record.Counts
+	// Cursor replaces the source's cursor; nil leaves it standing.
+	Cursor record.Cursor
+	Files  []LoadedFile
+	// KeepTime makes a merge leave the time of the rows it updates, since no
+	// column supplies one.
+	KeepTime bool
+	// RememberFrom is the least mark that a run from Cursor on reads again.
+	// Identities below it may be forgotten.
+	RememberFrom record.Mark
+}
+
+// LoadedFile is a person's file whose rows a table holds, unless it was set aside.
+type LoadedFile struct {
+	Name string
+	Size int64
+	Hash Identity
+	// Version is the one that the file's source gave it, if any.
+	Version string
+	// SetAside marks a version that was seen and not appended, since it would double rows.
+	SetAside bool
+	JobID    int64
+	At       time.Time
+}
+
+// Identity is the hash by which a row or a file is known again.
+type Identity [16]byte
+
+// Position is a source's cursor in one table.
+type Position struct {
+	Cursor record.Cursor
+	// Version changes whenever the cursor does; 0 means there never was one.
+	Version int64
+}
+
+// ErrCommitted says that the ledger already has a load's id.
+var ErrCommitted = errors.New("this load is already committed")
+
+// InexactError says that a long column cannot become a double, since one of its
+// values would change. The load is as it was, and can go on.
+type InexactError struct{ Column string }
+
+func (e *InexactError) Error() string {
+	return fmt.Sprintf("column %s holds whole numbers with more digits than a double keeps", e.Column)
+}

@@ -1,0 +1,116 @@
+// Package download turns tables, results and databases into files to save.
+package download
+
+import (
+	"context"
+	"crypto/rand"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+	"slices"
+
+	"sluice/db/datadir"
+	"sluice/db/fault"
+	"sluice/db/record"
+	"sluice/db/storage/browse"
+	"sluice/jobs/export/encode"
+	"sluice/jobs/query"
+	"sluice/jobs/table"
+	"sluice/jobs/team/access"
+)
+
+type Service struct {
+	Tables  *table.Service
+	Queries *query.Service
+	Dir     datadir.Dir
+}
+
+// Request is how rows are wanted.
+type Request struct {
+	Format          encode.Format
+	ForSpreadsheets bool
+}
+
+// Receiver is told what file is coming, and returns where to write it. The size
+// is 0 for a file that is streamed as it is made, and so may yet fail.
+type Receiver func(name, contentType string, size int64) io.Writer
+
+// Table sends the rows of a view, from one snapshot.
+func (s *Service) Table(ctx context.Context, actor access.Actor, database, name string, view browse.View, request Request, to Receiver) error {
+	described, err := s.Tables.Table(ctx, actor, database, name)
+	if err != nil {
+		return err
+	}
+	var knownRows int64
+	if !view.Narrowed() {
+		knownRows = described.Rows
+	}
+	return s.send(database+"."+name, request, knownRows, described.Columns, to, func(write encode.Writer) error {
+		return s.Tables.Scan(ctx, actor, database, name, view, func(batch *record.Batch) error {
+			if !slices.EqualFunc(batch.Vectors, described.Columns, func(v record.Vector, c record.Column) bool { return v.Name == c.Name }) {
+				return fault.New(fault.Conflict, "The columns of %s.%s have just changed. Download it again", database, name)
+			}
+			return write(batch)
+		})
+	})
+}
+
+// Result sends the rows that a query found.
+func (s *Service) Result(ctx context.Context, actor access.Actor, jobID int64, request Request, to Receiver) error {
+	result, err := s.Queries.Result(ctx, actor, jobID)
+	if err != nil {
+		return err
+	}
+	defer result.Close()
+	return s.send(fmt.Sprint("result-", jobID), request, result.Rows, result.Columns, to, func(write encode.Writer) error {
+		return result.Typed(func(batch *record.Batch) error { return errors.Join(ctx.Err(), write(batch)) })
+	})
+}
+
+// Database sends a consistent copy of a database's file.
+func (s *Service) Database(ctx context.Context, actor access.Actor, database string, to Receiver) error {
+	return s.sendWhole(database+".sqlite", "application/vnd.sqlite3", to, func(path string) error {
+		return s.Tables.Copy(ctx, actor, database, path)
+	})
+}
+
+func (s *Service) send(name string, request Request, knownRows int64, columns []record.Column, to Receiver, rows func(encode.Writer) error) error {
+	format := request.Format
+	if err := format.Check(knownRows); err != nil {
+		return err
+	}
+	file := encode.File{Format: format, Columns: columns, ForSpreadsheets: request.ForSpreadsheets, Rows: rows}
+	name += "." + string(format)
+	if format != encode.Excel {
+		return file.Stream(to(name, format.ContentType(), 0))
+	}
+	// Any row may pass one of Excel's limits, and a refusal can only be read before the first byte.
+	return s.sendWhole(name, format.ContentType(), to, func(path string) error {
+		out, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o600)
+		if err != nil {
+			return err
+		}
+		return errors.Join(file.Stream(out), out.Close())
+	})
+}
+
+// sendWhole sends a file once it has been made.
+func (s *Service) sendWhole(name, contentType string, to Receiver, create func(path string) error) error {
+	path := filepath.Join(s.Dir.Temp(), rand.Text())
+	defer os.Remove(path)
+	if err := create(path); err != nil {
+		return err
+	}
+	file, err := os.Open(path)
+	if err != nil {
+		return err
+	}
+	defer file.Close()
+	info, err := file.Stat()
+	if err == nil {
+		_, err = io.Copy(to(name, contentType, info.Size()), file)
+	}
+	return err
+}

@@ -1,0 +1,140 @@
+// Package cleanup removes what has expired, and the files in the work folder that
+// no catalog row owns.
+package cleanup
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"log/slog"
+	"os"
+	"path/filepath"
+	"strconv"
+	"time"
+
+	"github.com/jonboulle/clockwork"
+
+	"sluice/db/catalog"
+	"sluice/db/datadir"
+	"sluice/db/fault"
+	"sluice/db/record"
+	"sluice/jobs/team/access"
+)
+
+const (
+	day = 24 * time.Hour
+	// scratchLifetime is how long previews and unused uploads are kept.
+	scratchLifetime = day
+	draftLifetime   = 7 * day
+	interval        = time.Hour
+
+	retentionSetting     = "retention_days"
+	defaultRetentionDays = 30
+	longestRetentionDays = 36500
+	// auditDays is how long the audit log is kept, unless jobs' logs are kept longer.
+	auditDays = 3 * 366
+)
+
+type Service struct {
+	Catalog *catalog.Catalog
+	Dir     datadir.Dir
+	Clock   clockwork.Clock
+}
+
+// RetentionDays is how long jobs' logs, rejects and results are kept.
+func (s *Service) RetentionDays(ctx context.Context) (int, error) {
+	days := defaultRetentionDays
+	err := s.Catalog.Setting(ctx, retentionSetting, &days)
+	return days, err
+}
+
+func (s *Service) SetRetentionDays(ctx context.Context, actor access.Actor, days int) error {
+	if err := actor.May(access.Administer, access.Object{}); err != nil {
+		return err
+	}
+	if days < 1 || days > longestRetentionDays {
+		return fault.Field(retentionSetting, "must be a number of days from 1 to %d", longestRetentionDays)
+	}
+	return s.Catalog.SaveSetting(ctx, retentionSetting, days)
+}
+
+// Run sweeps every hour until ctx ends.
+func (s *Service) Run(ctx context.Context) {
+	for {
+		select {
+		case <-s.Clock.After(interval):
+		case <-ctx.Done():
+			return
+		}
+		// A file that is still being written has no row yet, so only old ones are strays.
+		if err := s.Sweep(ctx, s.Clock.Now().Add(-interval)); err != nil && ctx.Err() == nil {
+			slog.Error("remove expired data", "error", err)
+		}
+	}
+}
+
+// Sweep expires rows, then removes the ownerless files last changed before a
+// time. A zero time, for start-up, removes them all.
+func (s *Service) Sweep(ctx context.Context, before time.Time) error {
+	now := s.Clock.Now()
+	days, err := s.RetentionDays(ctx)
+	if err != nil {
+		return err
+	}
+	oldestJob, err := s.Catalog.OldestKeptJob(ctx, now.Add(-time.Duration(days)*day))
+	if err != nil {
+		return err
+	}
+	if err := cmp.Or(
+		s.Catalog.ExpireSessions(ctx, now),
+		s.Catalog.ExpireDrafts(ctx, now.Add(-draftLifetime)),
+		s.Catalog.DeleteUnusedUploads(ctx, now.Add(-scratchLifetime)),
+		s.Catalog.ExpireJobDetails(ctx, oldestJob),
+		s.Catalog.ExpireAudit(ctx, now.AddDate(0, 0, -max(days, auditDays))),
+	); err != nil {
+		return err
+	}
+	owned, err := s.owned(ctx, now)
+	if err != nil {
+		return err
+	}
+	keptResult := func(name string) bool {
+		id, _ := strconv.ParseInt(name, 10, 64)
+		return id >= oldestJob
+	}
+	return errors.Join(
+		removeStrays(s.Dir.Uploads(), before, func(name string) bool { return owned[name] }),
+		removeStrays(s.Dir.Spools(), before, func(name string) bool { return owned[name] }),
+		removeStrays(s.Dir.Results(), before, keptResult),
+		removeStrays(s.Dir.Temp(), before, func(string) bool { return !before.IsZero() }),
+	)
+}
+
+// owned returns the ids of the uploads and spools that are still wanted.
+func (s *Service) owned(ctx context.Context, now time.Time) (map[string]bool, error) {
+	uploads, uploadsErr := s.Catalog.Uploads(ctx)
+	unfinished, unfinishedErr := s.Catalog.UnfinishedJobs(ctx)
+	previews, previewsErr := s.Catalog.Jobs(ctx,
+		catalog.JobFilter{Kind: catalog.PreviewJob, Created: record.Range{Start: now.Add(-scratchLifetime)}})
+	owned := map[string]bool{}
+	for _, upload := range uploads {
+		owned[upload.ID] = true
+	}
+	for _, job := range append(unfinished, previews...) {
+		owned[job.LoadID] = true
+	}
+	return owned, errors.Join(uploadsErr, unfinishedErr, previewsErr)
+}
+
+func removeStrays(folder string, before time.Time, keep func(name string) bool) error {
+	entries, err := os.ReadDir(folder)
+	for _, entry := range entries {
+		if keep(entry.Name()) {
+			continue
+		}
+		if info, gone := entry.Info(); gone == nil && (before.IsZero() || info.ModTime().Before(before)) {
+			err = errors.Join(err, os.RemoveAll(filepath.Join(folder, entry.Name())))
+		}
+	}
+	return err
+}

@@ -1,0 +1,43 @@
+package runner
+
+import (
+	"encoding/json"
+
+	"github.com/dustin/go-humanize"
+
+	"sluice/db/catalog"
+	"sluice/db/record"
+	"sluice/db/storage"
+	"sluice/jobs"
+)
+
+// Report is what a load job did.
+type Report struct {
+	Entry  storage.Entry `json:"entry"`
+	Window *record.Range `json:"window,omitempty"`
+	// Shrank marks a scheduled replace that removed most of the table's rows.
+	Shrank bool `json:"shrank,omitempty"`
+}
+
+// ReportOf returns a load job's report, which is zero until it has succeeded.
+func ReportOf(job catalog.Job) Report {
+	var report Report
+	_ = json.Unmarshal(job.Report, &report)
+	return report
+}
+
+func (r Report) encode() json.RawMessage {
+	data, _ := json.Marshal(r) // plain values
+	return data
+}
+
+func conclude(run *jobs.Run, report Report) {
+	counts := report.Entry.Counts
+	run.Report(counts, report.encode())
+	if counts.Rejected > 0 {
+		run.Flagf("Invalid rows set aside: %s. The job's page and `sluice job:rejects %d` show them", humanize.Comma(counts.Rejected), run.ID)
+	}
+	run.Logf("Rows: %s read, %s loaded, %s rejected, %s skipped; %s.%s now has %s",
+		humanize.Comma(counts.Read), humanize.Comma(counts.Loaded), humanize.Comma(counts.Rejected), humanize.Comma(counts.Skipped),
+		run.Database, run.Table, humanize.Comma(report.Entry.RowsAfter))
+}

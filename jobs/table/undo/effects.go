@@ -1,0 +1,63 @@
+package undo
+
+import (
+	"fmt"
+
+	"github.com/dustin/go-humanize/english"
+
+	"sluice/db/record"
+	"sluice/db/storage"
+)
+
+// mostNamed keeps a list of columns readable.
+const mostNamed = 8
+
+func rows(n int64) string { return english.Plural(int(n), "row", "") }
+
+// Effects says in sentences what undoing the change does.
+func (p Plan) Effects() (effects []string) {
+	say := func(applies bool, format string, args ...any) {
+		if applies {
+			effects = append(effects, fmt.Sprintf(format, args...))
+		}
+	}
+	table, loaded := p.Database+"."+p.Table, p.Change == storage.Loaded
+	switch {
+	case p.Change == storage.Deleted:
+		say(true, "The table %s returns with its %s, its cursors and its history.", table, rows(p.RowsBefore))
+	case p.RemovesTable:
+		say(true, "This change made %s, so the table goes, with its %s.", table, rows(p.RowsAfter))
+	case p.Replaced():
+		say(true, "%s loses the %s of this load, and gets back the %s and the columns that it had.", table, rows(p.RowsAfter), rows(p.RowsBefore))
+	default:
+		say(loaded, "%s loses the %s that this load added.", table, rows(p.RowsAfter-p.RowsBefore))
+		say(p.Updated > 0, "Earlier values return to the %s that it updated.", rows(p.Updated))
+		say(p.Change == storage.Altered, "The columns of %s go back to what they were.", table)
+		added := record.ColumnNames(p.Added)
+		if len(added) > mostNamed+1 {
+			added = append(added[:mostNamed], fmt.Sprint(len(added)-mostNamed, " more"))
+		}
+		say(len(added) > 0, "It loses the %s %s.", english.PluralWord(len(added), "column", ""), english.WordSeries(added, "and"))
+		for _, column := range p.Widened {
+			say(true, "The column %s is no longer a %s.", column.Name, column.Type)
+		}
+	}
+	say(p.Cursor != nil || p.Change == storage.CursorSet, "The source's cursor goes back to where it was.")
+	say(p.Pauses.ID != 0, "The source %s is paused, so that its next run does not redo the load.", p.Pauses.Name)
+	return effects
+}
+
+// Summary says what came of it.
+func (r Result) Summary() string {
+	table := r.Database + "." + r.Table
+	summary := fmt.Sprintf("Undone: %s has %s.", table, rows(r.Rows))
+	if r.RemovesTable {
+		summary = fmt.Sprintf("Undone: the table %s is gone.", table)
+	} else if r.Change == storage.Deleted {
+		summary = fmt.Sprintf("Restored: %s has %s.", table, rows(r.Rows))
+	}
+	if r.Pauses.ID != 0 {
+		summary += fmt.Sprintf(" The source %s is paused; resume it when it should load again.", r.Pauses.Name)
+	}
+	return summary
+}

@@ -1,0 +1,157 @@
+// Package undo takes back loads and other changes to tables.
+package undo
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/jonboulle/clockwork"
+
+	"sluice/db/catalog"
+	"sluice/db/fault"
+	"sluice/db/storage"
+	"sluice/jobs/query"
+	"sluice/jobs/source"
+	"sluice/jobs/table"
+	"sluice/jobs/team/access"
+)
+
+type Service struct {
+	Catalog *catalog.Catalog
+	Storage *storage.Storage
+	Tables  *table.Service
+	Sources *source.Service
+	Clock   clockwork.Clock
+}
+
+// EntryRef names an entry in a database's ledger.
+type EntryRef struct {
+	Database string
+	EntryID  int64
+}
+
+// Plan says what undoing a change would do, or in Obstacle why it cannot.
+type Plan struct {
+	Database string
+	storage.Reversal
+	// Pauses is the source that made the load; its ID is 0 if there is none.
+	Pauses catalog.Source
+}
+
+// Result is what was undone, and the table that it left.
+type Result struct {
+	Plan
+	Rows int64
+}
+
+// ChangeOf finds the change that a job committed.
+func (s *Service) ChangeOf(ctx context.Context, actor access.Actor, jobID int64) (EntryRef, error) {
+	job, err := s.Catalog.Job(ctx, jobID)
+	if err != nil {
+		return EntryRef{}, err
+	}
+	if err := query.MayRead(actor, job); err != nil {
+		return EntryRef{}, access.Hide(err, fmt.Sprint("Job ", jobID))
+	}
+	if !job.Status.Finished() {
+		return EntryRef{}, fault.New(fault.Conflict, "Job %d has not ended. Cancel it instead: a cancelled load changes nothing", jobID)
+	}
+	// A query may write to another database than its own.
+	databases, err := s.Storage.Databases(ctx)
+	for _, info := range databases {
+		if info.Name != job.Database && (job.Kind == catalog.LoadJob || info.Problem != "") {
+			continue
+		}
+		db, err := s.Storage.Database(ctx, info.Name)
+		if err != nil {
+			return EntryRef{}, err
+		}
+		if entry, done, err := db.Committed(ctx, job.LoadID); done || err != nil {
+			return EntryRef{info.Name, entry.ID}, err
+		}
+	}
+	if err == nil {
+		err = fault.New(fault.Conflict, "Job %d changed no table that is still there, so there is nothing to undo", jobID)
+	}
+	return EntryRef{}, err
+}
+
+// Plan says what Undo would do.
+func (s *Service) Plan(ctx context.Context, actor access.Actor, change EntryRef) (Plan, error) {
+	db, err := s.Tables.Open(ctx, actor, access.Read, change.Database)
+	if err != nil {
+		return Plan{}, err
+	}
+	plan := Plan{Database: change.Database}
+	if plan.Reversal, err = db.Reversal(ctx, change.EntryID); err != nil || plan.Change != storage.Loaded {
+		return plan, err
+	}
+	sources, err := s.Catalog.Sources(ctx, catalog.SourceFilter{Database: change.Database})
+	if i := slices.IndexFunc(sources, func(saved catalog.Source) bool { return saved.Key == plan.Source }); i >= 0 {
+		plan.Pauses = sources[i]
+	}
+	return plan, err
+}
+
+// Undo takes a change back. A deleted table returns under name, or with "" its own.
+func (s *Service) Undo(ctx context.Context, actor access.Actor, change EntryRef, name string) (Result, error) {
+	db, err := s.Tables.Open(ctx, actor, access.Write, change.Database)
+	if err != nil {
+		return Result{}, err
+	}
+	writer, err := db.Writer(ctx)
+	if err != nil {
+		return Result{}, err
+	}
+	defer writer.Release()
+	plan, err := s.Plan(ctx, actor, change)
+	if err := errors.Join(err, plan.Obstacle); err != nil {
+		return Result{}, err
+	}
+	// The pause comes first, so that no crash leaves the source free to redo the load.
+	pause := func(paused bool) error {
+		if plan.Pauses.ID == 0 {
+			return nil
+		}
+		return s.Sources.SetPaused(context.WithoutCancel(ctx), actor, plan.Pauses.ID, paused)
+	}
+	if err := pause(true); err != nil {
+		return Result{}, err
+	}
+	entry, err := writer.Undo(ctx, change.EntryID, name)
+	if err != nil {
+		return Result{}, errors.Join(err, pause(plan.Pauses.Paused))
+	}
+	if name != "" && plan.Change == storage.Deleted {
+		plan.Table = name
+	}
+	if plan.JobID != 0 {
+		line := catalog.LogLine{JobID: plan.JobID, At: s.Clock.Now(), Level: catalog.Info, Text: "Undone by " + actor.Email}
+		_ = s.Catalog.AppendLog(ctx, line) // the ledger has it, so the undo stands
+	}
+	return Result{Plan: plan, Rows: entry.RowsAfter}, nil
+}
+
+// Deleted returns a database's deleted tables that can be restored, newest first.
+func (s *Service) Deleted(ctx context.Context, actor access.Actor, database string) ([]storage.Reversal, error) {
+	db, err := s.Tables.Open(ctx, actor, access.Read, database)
+	if err != nil {
+		return nil, err
+	}
+	return db.DeletedTables(ctx)
+}
+
+// Restore brings back the table that was last deleted under a name, under another unless that is "".
+func (s *Service) Restore(ctx context.Context, actor access.Actor, database, name, as string) (Result, error) {
+	deleted, err := s.Deleted(ctx, actor, database)
+	if err != nil {
+		return Result{}, err
+	}
+	i := slices.IndexFunc(deleted, func(r storage.Reversal) bool { return r.Table == name })
+	if i < 0 {
+		return Result{}, fault.New(fault.NotFound, "Database '%s' keeps no deleted table '%s'", database, name)
+	}
+	return s.Undo(ctx, actor, EntryRef{database, deleted[i].ID}, as)
+}
