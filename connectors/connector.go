@@ -41,6 +41,8 @@ type Spec struct {
 	// Anonymous says that a load config may leave all of Authentication out.
 	Anonymous bool
 	Source    option.Set
+	// Tables is set if the connector is a Lister.
+	Tables *TablesSpec
 	// ReadsFiles says that the records are in people's files, so that a parser applies.
 	ReadsFiles bool
 	// FilesWhen narrows ReadsFiles to the sources that meet these conditions; see For.

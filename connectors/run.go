@@ -36,6 +36,9 @@ type Run struct {
 	Dial func(ctx context.Context, network, address string) (net.Conn, error)
 	// Spool takes the records.
 	Spool Spool
+	// Keys is nil unless the source follows deletions and the run reads only part
+	// of the records. It takes JSON Lines for Result.Listed, and shares Spool's checkpoint.
+	Keys  Spool
 	Slots Slots
 	Disk  Disk
 }
@@ -100,6 +103,13 @@ type Result struct {
 	Versions map[string]string
 	// Fields are declared types that only the fetch can tell. They follow Shape.Fields.
 	Fields []record.Field
+	// Key identifies a record, where only the fetch can tell. It stands in for Shape.Key.
+	Key []string
+	// Listed names the fields of the records in Run.Keys: the key, or a parent's
+	// key where rows go only with their parent. Setting it promises that the
+	// listing is complete, since each row whose values it lacks is deleted, unless
+	// this run brought it. A connector that cannot promise that leaves it nil.
+	Listed []string
 	// Window is the time that was read, if the source reads by time.
 	Window *record.Range
 	// Cursor is committed with the rows. Nil leaves the old one standing.

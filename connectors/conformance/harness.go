@@ -34,6 +34,8 @@ type Harness struct {
 	Backfill *record.Range
 	Sample   int
 	Disk     connectors.Disk
+	// FollowDeletes has the next run ask for keys.
+	FollowDeletes bool
 
 	Spool *Spool
 	Slots *Slots
@@ -74,6 +76,9 @@ func (h *Harness) Run() (*connectors.Run, error) {
 		run.Start = h.start
 	}
 	run.Cursor, run.Backfill, run.Sample = h.Cursor, h.Backfill, h.Sample
+	if h.FollowDeletes {
+		run.Keys = section{h.Spool, keysSection}
+	}
 	run.Known = func(name, version string) bool {
 		return run.Options.Bool(connectors.Incremental) && run.Sample == 0 && version != "" && h.versions[name] == version
 	}
@@ -124,19 +129,24 @@ func (h *Harness) Fetch(ctx context.Context) (Output, error) {
 	if err != nil {
 		return Output{}, err
 	}
-	output := readOutput(h.T, h.Spool, result)
+	output := readOutput(h.T, section{Spool: h.Spool}, result)
 	h.Abandon()
-	if h.Sample == 0 {
-		h.Table.commit(h.T, output)
-		maps.Copy(h.versions, result.Versions)
-		for _, file := range result.Files {
-			h.versions[file.Name] = file.Version
-		}
-		if result.Cursor != nil {
-			h.Cursor = result.Cursor
-		}
-	}
+	h.commit(output)
 	return output, nil
+}
+
+func (h *Harness) commit(output Output) {
+	if h.Sample > 0 {
+		return
+	}
+	h.Table.commit(h.T, output)
+	maps.Copy(h.versions, output.Versions)
+	for _, file := range output.Files {
+		h.versions[file.Name] = file.Version
+	}
+	if output.Cursor != nil {
+		h.Cursor = output.Cursor
+	}
 }
 
 // MustFetch is Fetch that ends the test on an error.

@@ -22,6 +22,8 @@ type Output struct {
 	Names []string
 	// Lines are the lines of them all, in that order.
 	Lines Lines
+	// Keys are the lines of the listing of keys.
+	Keys Lines
 }
 
 // Lines are records as they were written.
@@ -56,21 +58,31 @@ func (l Lines) Column(t testing.TB, field string) []string {
 	return values
 }
 
-func readOutput(t testing.TB, spool *Spool, result connectors.Result) Output {
+func readOutput(t testing.TB, records section, result connectors.Result) Output {
 	output := Output{Result: result}
 	add := func(name, content string) {
 		output.Names = append(output.Names, name)
-		for line := range strings.Lines(content) {
-			output.Lines = append(output.Lines, strings.TrimRight(line, "\r\n"))
-		}
+		output.Lines = append(output.Lines, linesOf(content)...)
 	}
-	for _, part := range spool.parts {
-		add(part.name, part.content.String())
+	for _, part := range records.parts {
+		switch part.section {
+		case records.name:
+			add(part.name, part.content.String())
+		case records.name + keysSection:
+			output.Keys = append(output.Keys, linesOf(part.content.String())...)
+		}
 	}
 	for _, file := range result.Files {
 		add(file.Name, readFile(t, file))
 	}
 	return output
+}
+
+func linesOf(content string) (lines Lines) {
+	for line := range strings.Lines(content) {
+		lines = append(lines, strings.TrimRight(line, "\r\n"))
+	}
+	return lines
 }
 
 func readFile(t testing.TB, file format.File) string {

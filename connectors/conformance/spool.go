@@ -43,8 +43,22 @@ func (s *Spool) Clear() error {
 // rewind drops what a failed attempt wrote after its last checkpoint.
 func (s *Spool) rewind() { s.parts = s.parts[:s.kept] }
 
+// section is the parts of one table, or of its keys, in a spool that others share.
+type section struct {
+	*Spool
+	name string
+}
+
+// keysSection follows the name of a table's section in that of its keys.
+const keysSection = "/keys"
+
+func (s section) Create(name string) (connectors.Part, error) {
+	return &part{spool: s.Spool, section: s.name, name: name}, nil
+}
+
 type part struct {
 	spool   *Spool
+	section string
 	name    string
 	content bytes.Buffer
 	ended   bool
