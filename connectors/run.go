@@ -9,6 +9,7 @@ import (
 
 	"sluice/connectors/format"
 	"sluice/connectors/option"
+	"sluice/db/fault"
 	"sluice/db/record"
 )
 
@@ -49,6 +50,9 @@ type Job interface {
 	Logf(format string, args ...any)
 	// Flagf logs a line and marks the job, for a result that is knowingly incomplete.
 	Flagf(format string, args ...any)
+	// Log and Flag do the same for a line that has remedies.
+	Log(note fault.Note)
+	Flag(note fault.Note)
 	// Progress says what is going on; total is 0 when it is not known.
 	Progress(doing string, done, total int64)
 	// Wait pauses until a time. The job shows the reason and frees its worker.

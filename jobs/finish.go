@@ -44,7 +44,7 @@ func (q *Queue) ended(job catalog.Job, outcome error) catalog.Job {
 	job.Status, job.EndedAt = statusAfter(outcome), q.clock.Now()
 	job.WaitReason, job.WaitUntil = "", time.Time{}
 	if outcome != nil {
-		job.Error, job.Remedy = outcome.Error(), fault.RemedyOf(outcome)
+		job.Error, job.Problems = outcome.Error(), fault.NotesOf(outcome)
 	}
 	return job
 }

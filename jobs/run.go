@@ -3,12 +3,12 @@ package jobs
 import (
 	"context"
 	"encoding/json"
-	"fmt"
 	"sync"
 	"sync/atomic"
 	"time"
 
 	"sluice/db/catalog"
+	"sluice/db/fault"
 	"sluice/db/record"
 )
 
@@ -44,17 +44,23 @@ type Run struct {
 
 func (r *Run) Now() time.Time { return r.queue.clock.Now() }
 
-// Logf adds a line to the job's log.
-func (r *Run) Logf(format string, args ...any) { r.log(catalog.Info, format, args...) }
+// Log adds a line, with any remedies, to the job's log.
+func (r *Run) Log(note fault.Note) { r.log(catalog.Info, note) }
 
-// Flagf logs a warning and marks the job, so that lists point to it.
-func (r *Run) Flagf(format string, args ...any) {
-	r.log(catalog.Warning, format, args...)
+// Flag logs a warning and marks the job, so that lists point to it.
+func (r *Run) Flag(note fault.Note) {
+	r.log(catalog.Warning, note)
 	r.change(func(s *catalog.State) { s.Flagged = true })
 }
 
-func (r *Run) log(level catalog.Level, format string, args ...any) {
-	line := catalog.LogLine{JobID: r.ID, At: r.Now(), Level: level, Text: fmt.Sprintf(format, args...)}
+// Logf is Log for a line without remedies.
+func (r *Run) Logf(format string, args ...any) { r.Log(fault.Notef(format, args...)) }
+
+// Flagf is Flag for a line without remedies.
+func (r *Run) Flagf(format string, args ...any) { r.Flag(fault.Notef(format, args...)) }
+
+func (r *Run) log(level catalog.Level, note fault.Note) {
+	line := catalog.LogLine{JobID: r.ID, At: r.Now(), Level: level, Text: note.String(), Remedies: note.Remedies}
 	logFailure("write a job's log", r.ID, r.queue.catalog.AppendLog(context.Background(), line))
 }
 

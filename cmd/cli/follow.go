@@ -119,8 +119,8 @@ func (s *Session) Queue(path string, params client.Params, wait bool) error {
 	if Ended(job) {
 		fmt.Printf("Status     : %s\n", job.Status)
 	}
-	if err != nil && job.Kind == catalog.LoadJob && job.Remedy != nil {
-		return fmt.Errorf("%w\n%s: `sluice job:rerun %d --remedy`", err, job.Remedy.Label, job.ID)
+	if err != nil && job.Kind == catalog.LoadJob && len(job.Problems) > 0 && len(job.Problems[0].Remedies) > 0 {
+		return fmt.Errorf("%w\n%s: `sluice job:rerun %d --remedy`", err, job.Problems[0].Remedies[0].Label, job.ID)
 	}
 	return err
 }

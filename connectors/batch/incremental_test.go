@@ -68,12 +68,12 @@ func TestCursorOlderThanNinetyDays(t *testing.T) {
 	service.AddEvents(sent("lost", epoch.Add(day)), sent("kept", epoch.Add(11*day)))
 	h.Clock.Advance(epoch.Add(100 * day).Sub(h.Now()))
 
-	remedy := fault.RemedyOf(fails(t, h, fault.Invalid, "2026-11-04T06:00:00Z to 2026-11-14T06:05:00Z can no longer be read"))
-	if remedy == nil || remedy.Key != "in.allow_partial_history" || !remedy.Once {
+	remedy := fault.RemediesOf(fails(t, h, fault.Invalid, "2026-11-04T06:00:00Z to 2026-11-14T06:05:00Z can no longer be read"))[0]
+	if remedy.Settings[0].Key != "in.allow_partial_history" || !remedy.Once {
 		t.Fatalf("remedy = %+v", remedy)
 	}
 	h.Abandon()
-	h.Options["allow_partial_history"] = remedy.Value
+	h.Options["allow_partial_history"] = remedy.Settings[0].Value
 	h.MustFetch()
 	delete(h.Options, "allow_partial_history")
 	h.MustFetch()

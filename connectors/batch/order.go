@@ -113,7 +113,7 @@ func planWindow(run *connectors.Run) (order, error) {
 	}
 	return order{}, fault.New(fault.Invalid,
 		"Batch keeps 90 days, so %s can no longer be read; run once with %s to go on without it", kept.Lost, partialOption,
-	).WithRemedy(fault.Remedy{Label: "Go on from the oldest available time", Key: "in." + partialOption, Value: "true", Once: true})
+	).WithRemedy(fault.Set("Go on from the oldest available time", "in."+partialOption, "true").ForOneRun())
 }
 
 // bounds asks for a second more on each side, since whether Batch includes the

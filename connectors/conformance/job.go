@@ -7,6 +7,8 @@ import (
 	"time"
 
 	"github.com/jonboulle/clockwork"
+
+	"sluice/db/fault"
 )
 
 // Job records what a run reports. Its Wait moves the clock and returns at once.
@@ -38,6 +40,10 @@ func (j *Job) Flagf(format string, args ...any) {
 	j.Logf(format, args...)
 	j.note(&j.Flags, fmt.Sprintf(format, args...))
 }
+
+func (j *Job) Log(note fault.Note) { j.Logf("%s", note.InConfigTerms()) }
+
+func (j *Job) Flag(note fault.Note) { j.Flagf("%s", note.InConfigTerms()) }
 
 func (j *Job) Progress(doing string, _, _ int64) { j.note(&j.Steps, doing) }
 

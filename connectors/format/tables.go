@@ -60,7 +60,7 @@ func (r *Reader) settleDialect(window *text.Window, hint string) (delimited.Dial
 	case d.Delimiter != "" && len(s.Columns) != 1:
 		if other := delimited.Rival(window, d); other != "" {
 			return d, fault.Field("delimiter", "is %q, but this file's fields are separated by %q; change it, or set it to none for one column", markName(d.Delimiter), markName(other)).
-				WithRemedy(fault.Remedy{Label: "Use this file's delimiter", Key: "in.parser.delimiter", Value: markName(other)})
+				WithRemedy(fault.Set("Use this file's delimiter", "in.parser.delimiter", markName(other)))
 		}
 	}
 

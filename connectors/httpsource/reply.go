@@ -73,7 +73,7 @@ func (c *client) records(r reply) ([]gjson.Result, error) {
 		return nil, fault.Field(recordsOption, "the reply is not a list; to load it as one record, give the path $")
 	}
 	return nil, fault.Field(recordsOption, "the reply has no list at %q: %s. If that is how the API says that there are no records, set %s", path, c.Quote(r.body.Raw), absentOption).
-		WithRemedy(fault.Remedy{Label: "Take an absent list as empty", Key: "in." + absentOption, Value: "true"})
+		WithRemedy(fault.Set("Take an absent list as empty", "in."+absentOption, "true"))
 }
 
 // listsIn returns the paths of the arrays in the top levels of a value.

@@ -189,8 +189,8 @@ func TestSecretsAreBlanked(t *testing.T) {
 		t.Errorf("logged %s", logged)
 	}
 
-	err := client.RedactError(fault.Field("key", "%s is wrong", secret).WithRemedy(fault.Remedy{Key: "in.x"}))
-	if shown := fault.All(err)[0]; shown.Message() != "key: [hidden] is wrong" || shown.Kind != fault.Invalid || fault.RemedyOf(err) == nil {
+	err := client.RedactError(fault.Field("key", "%s is wrong", secret).WithRemedy(fault.Choose("Try x", "in.x")))
+	if shown := fault.All(err)[0]; shown.Message() != "key: [hidden] is wrong" || shown.Kind != fault.Invalid || len(fault.RemediesOf(err)) != 1 {
 		t.Errorf("got %+v", shown)
 	}
 

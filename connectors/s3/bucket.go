@@ -143,7 +143,7 @@ func (b *bucket) advise(err error) error {
 		return fault.New(fault.Invalid, "the bucket is in the region %s, not %s; set region in the authentication", b.Quote(region), given)
 	case code == "InvalidObjectState":
 		return fault.New(fault.Invalid, "%w. Restore it from the archive, or set %s", err, skipGlacierOption).
-			WithRemedy(fault.Remedy{Label: "Skip archived files", Key: "in." + skipGlacierOption, Value: "true"})
+			WithRemedy(fault.Set("Skip archived files", "in."+skipGlacierOption, "true"))
 	case b.Sign == nil && refused.Status == http.StatusForbidden:
 		return fault.New(fault.Invalid, "%w. Give an access key or, for a public file in a bucket that cannot be listed, its exact path", err)
 	case advice[code] != "":

@@ -100,7 +100,7 @@ func (r *reader) partialHistory(problem string) error {
 		return nil
 	}
 	return fault.New(fault.Forbidden, "%s. Request that scope for the app, or set %s to load what is visible", problem, allowPartialHistory).
-		WithRemedy(fault.Remedy{Label: "Load the last 60 days of orders", Key: "in." + allowPartialHistory, Value: "true"})
+		WithRemedy(fault.Set("Load the last 60 days of orders", "in."+allowPartialHistory, "true"))
 }
 
 // protectedError is Shopify's refusal to show customer data.
@@ -145,7 +145,7 @@ func (r *reader) skipProtected(refusal *protectedError) error {
 		return fault.New(fault.Forbidden, "%w: %s", refusal, enableProtected)
 	case !r.run.Options.Bool(skipProtectedFields):
 		return fault.New(fault.Forbidden, "%w (%s): %s, or set %s to leave these fields empty", refusal, fields, enableProtected, skipProtectedFields).
-			WithRemedy(fault.Remedy{Label: "Load without the protected fields", Key: "in." + skipProtectedFields, Value: "true"})
+			WithRemedy(fault.Set("Load without the protected fields", "in."+skipProtectedFields, "true"))
 	default:
 		r.run.Flagf("Left empty, since the app is not approved to read them: %s", fields)
 		return nil

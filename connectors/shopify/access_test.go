@@ -13,12 +13,12 @@ import (
 	"sluice/db/fault"
 )
 
-func (s shop) takeRemedy(remedy *fault.Remedy, wantKey string) {
+func (s shop) takeRemedy(remedies []fault.Remedy, wantKey string) {
 	s.T.Helper()
-	if remedy == nil || remedy.Key != wantKey {
-		s.T.Fatalf("got the remedy %+v, want %s", remedy, wantKey)
+	if len(remedies) != 1 || remedies[0].Settings[0].Key != wantKey {
+		s.T.Fatalf("got the remedy %+v, want %s", remedies, wantKey)
 	}
-	s.Set(option.Values{strings.TrimPrefix(remedy.Key, "in."): remedy.Value})
+	s.Set(option.Values{strings.TrimPrefix(wantKey, "in."): remedies[0].Settings[0].Value})
 }
 
 func (s shop) exchanges() int {

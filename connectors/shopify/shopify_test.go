@@ -93,15 +93,15 @@ func (s shop) wantIDs(want ...int) {
 	wantColumn(s.T, s.MustFetch().Lines, "id", want...)
 }
 
-// wantFault returns the remedy that the fault offers, if any.
-func (s shop) wantFault(kind fault.Kind, parts ...string) *fault.Remedy {
+// wantFault returns the remedies that the fault offers.
+func (s shop) wantFault(kind fault.Kind, parts ...string) []fault.Remedy {
 	s.T.Helper()
 	_, err := s.Fetch(s.T.Context())
 	if err == nil || fault.KindOf(err) != kind {
 		s.T.Fatalf("got %v, want a fault of kind %d", err, kind)
 	}
 	wantLine(s.T, []string{err.Error()}, parts...)
-	return fault.RemedyOf(err)
+	return fault.RemediesOf(err)
 }
 
 func wantColumn[V any](t testing.TB, lines conformance.Lines, name string, want ...V) {

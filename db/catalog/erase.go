@@ -56,6 +56,7 @@ type Edit func(text string) string
 func (c *Catalog) RedactFeed(ctx context.Context, feed Feed, edit Edit) error {
 	return cmp.Or(
 		c.redact(ctx, "job_logs", "text", edit, "job_id IN "+feedJobs, feed.args()...),
+		c.redact(ctx, "jobs", "problems", edit.ofProblems, "id IN "+feedJobs, feed.args()...),
 		c.redact(ctx, "jobs", "error", edit, "id IN "+feedJobs, feed.args()...))
 }
 
@@ -67,6 +68,7 @@ func (c *Catalog) RedactQueries(ctx context.Context, database string, edit Edit)
 		c.redact(ctx, "audit", "target", edit.ofAudited, "instr(lower(target), ?)", database),
 		c.redact(ctx, "jobs", "title", edit, queries, database),
 		c.redact(ctx, "jobs", "error", edit, queries, database),
+		c.redact(ctx, "jobs", "problems", edit.ofProblems, queries, database),
 		c.redact(ctx, "jobs", "spec", edit.ofSpec, queries, database))
 }
 
@@ -78,6 +80,18 @@ func (edit Edit) ofAudited(target string) string {
 		return parts[1] + edit(parts[2]) + parts[3]
 	}
 	return target
+}
+
+func (edit Edit) ofProblems(stored string) string {
+	var problems []fault.Note
+	if json.Unmarshal([]byte(stored), &problems) != nil {
+		return stored
+	}
+	for i := range problems {
+		problems[i].Text = edit(problems[i].Text)
+	}
+	edited, _ := json.Marshal(problems) // What was decoded always encodes.
+	return string(edited)
 }
 
 func (edit Edit) ofSpec(spec string) string {

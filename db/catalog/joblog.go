@@ -5,6 +5,7 @@ import (
 	"database/sql"
 	"time"
 
+	"sluice/db/fault"
 	"sluice/db/record"
 )
 
@@ -23,10 +24,17 @@ type LogLine struct {
 	At    time.Time
 	Level Level
 	Text  string
+	// Remedies are the alternatives to what the line reports.
+	Remedies []fault.Remedy
 }
 
+func (l LogLine) Note() fault.Note { return fault.Note{Text: l.Text, Remedies: l.Remedies} }
+
 func (l *LogLine) columns() columns {
-	return columns{{"id", &l.ID}, {"job_id", &l.JobID}, {"at", instant{&l.At}}, {"level", &l.Level}, {"text", &l.Text}}
+	return columns{
+		{"id", &l.ID}, {"job_id", &l.JobID}, {"at", instant{&l.At}}, {"level", &l.Level}, {"text", &l.Text},
+		{"remedies", document{&l.Remedies}},
+	}
 }
 
 func (c *Catalog) AppendLog(ctx context.Context, line LogLine) error {

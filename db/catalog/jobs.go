@@ -83,7 +83,8 @@ type State struct {
 	WaitReason string
 	WaitUntil  time.Time
 	Error      string
-	Remedy     *fault.Remedy
+	// Problems is Error as data, with its settings and remedies.
+	Problems []fault.Note
 	// Flagged marks a job whose log has a warning that should be read.
 	Flagged bool
 	Counts  record.Counts
@@ -92,6 +93,15 @@ type State struct {
 	Report json.RawMessage
 	// RetryID is the job that tries this one's work again.
 	RetryID int64
+}
+
+// Remedies returns the ways out that the job's error offers.
+func (s State) Remedies() []fault.Remedy {
+	var remedies []fault.Remedy
+	for _, problem := range s.Problems {
+		remedies = append(remedies, problem.Remedies...)
+	}
+	return remedies
 }
 
 // Phase is a stage of a job, which lasts until the next one or the job's end.
@@ -114,7 +124,7 @@ func (s *State) columns() columns {
 	return columns{
 		{"status", &s.Status}, {"started_at", instant{&s.StartedAt}}, {"ended_at", instant{&s.EndedAt}},
 		{"wait_reason", &s.WaitReason}, {"wait_until", instant{&s.WaitUntil}},
-		{"error", &s.Error}, {"remedy", document{&s.Remedy}}, {"flagged", &s.Flagged},
+		{"error", &s.Error}, {"problems", document{&s.Problems}}, {"flagged", &s.Flagged},
 		{"counts", document{&s.Counts}}, {"phases", document{&s.Phases}}, {"report", document{&s.Report}},
 		{"retry_id", &s.RetryID},
 	}

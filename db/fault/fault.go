@@ -26,24 +26,38 @@ const (
 	Unconfirmed
 )
 
-// Error names a cause and, where there is one, the way out.
+// Error names a cause. Its message never names a flag, a command or a button:
+// the ways out are its Remedies, which each front end words in its own terms.
 type Error struct {
 	Kind Kind
 	// Field is the option or form field at fault, if one is.
-	Field  string
-	Remedy *Remedy
-	err    error
+	Field    string
+	Position Position
+	Remedies []Remedy
+	err      error
 }
 
-// Remedy is a change of one setting that gets a failed load going again. The
-// job's page offers it as a button.
-type Remedy struct {
-	Label string `json:"label"`
-	// Key is a path in the load config, such as "in.allow_partial_history".
-	Key   string `json:"key"`
-	Value string `json:"value"`
-	// Once applies the change to one run, leaving the saved source as it is.
-	Once bool `json:"once,omitempty"`
+// Position is a place in a config, a workflow or a SQL statement. Lines and
+// columns count from 1, columns in characters, and 0 means unknown.
+type Position struct {
+	File   string `json:"file,omitempty"`
+	Line   int    `json:"line,omitempty"`
+	Column int    `json:"column,omitempty"`
+}
+
+// String gives "daily.dig:3:14", or "line 3:14" without a file.
+func (p Position) String() string {
+	if p.Line == 0 {
+		return p.File
+	}
+	place := fmt.Sprintf("line %d", p.Line)
+	if p.File != "" {
+		place = fmt.Sprintf("%s:%d", p.File, p.Line)
+	}
+	if p.Column != 0 {
+		place += fmt.Sprintf(":%d", p.Column)
+	}
+	return place
 }
 
 // New formats its message as fmt.Errorf does, so %w keeps a cause.
@@ -63,20 +77,23 @@ func (e *Error) WithKind(kind Kind) *Error {
 	return e
 }
 
-// WithRemedy attaches the way out to e.
-func (e *Error) WithRemedy(remedy Remedy) *Error {
-	e.Remedy = &remedy
+// WithRemedy adds ways out to e, the likeliest first.
+func (e *Error) WithRemedy(remedies ...Remedy) *Error {
+	e.Remedies = append(e.Remedies, remedies...)
 	return e
 }
 
-// Message is the error without its field's name.
+// At says where in a text the mistake is.
+func (e *Error) At(position Position) *Error {
+	e.Position = position
+	return e
+}
+
+// Message is the error without its position and its field's name.
 func (e *Error) Message() string { return e.err.Error() }
 
 func (e *Error) Error() string {
-	if e.Field == "" {
-		return e.Message()
-	}
-	return e.Field + ": " + e.Message()
+	return Note{Text: e.Message(), Field: e.Field, Position: e.Position}.String()
 }
 
 func (e *Error) Unwrap() error { return e.err }
@@ -89,17 +106,14 @@ func KindOf(err error) Kind {
 	return Internal
 }
 
-// RemedyOf returns the first remedy in err's chain, or nil.
-func RemedyOf(err error) *Remedy {
+// RemediesOf returns the remedies of every fault in err's tree, the outermost first.
+func RemediesOf(err error) []Remedy {
+	var remedies []Remedy
 	for _, e := range All(err) {
-		if remedy := e.Remedy; remedy != nil {
-			return remedy
-		}
-		if remedy := RemedyOf(e.err); remedy != nil {
-			return remedy
-		}
+		remedies = append(remedies, e.Remedies...)
+		remedies = append(remedies, RemediesOf(e.err)...)
 	}
-	return nil
+	return remedies
 }
 
 // All returns each fault that errors.Join gathered in err.

@@ -4,17 +4,18 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"reflect"
 	"testing"
 )
 
 func TestKindAndRemedySurviveWrapping(t *testing.T) {
-	inner := New(Temporary, "page 3: %w", io.ErrUnexpectedEOF).WithRemedy(Remedy{Key: "in.x"})
+	inner := New(Temporary, "page 3: %w", io.ErrUnexpectedEOF).WithRemedy(Set("Try x", "in.x", "1"))
 	err := fmt.Errorf("fetch: %w", New(Invalid, "gave up: %w", inner))
 	if KindOf(err) != Invalid || KindOf(io.EOF) != Internal {
 		t.Errorf("kinds = %v, %v", KindOf(err), KindOf(io.EOF))
 	}
-	if remedy := RemedyOf(err); remedy == nil || remedy.Key != "in.x" {
-		t.Errorf("remedy = %v", remedy)
+	if remedies := RemediesOf(err); len(remedies) != 1 || remedies[0].Label != "Try x" {
+		t.Errorf("remedies = %v", remedies)
 	}
 	if !errors.Is(err, io.ErrUnexpectedEOF) {
 		t.Error("the cause was lost")
@@ -25,6 +26,19 @@ func TestAllFindsEachJoinedField(t *testing.T) {
 	all := All(fmt.Errorf("config: %w", errors.Join(Field("a", "is required"), io.EOF, Field("b", "is too long"))))
 	if len(all) != 2 || all[0].Error() != "a: is required" || all[1].Message() != "is too long" {
 		t.Errorf("All = %v", all)
+	}
+}
+
+func TestNotesOfKeepsEachProblemWithItsFields(t *testing.T) {
+	skip := Set("Skip them", "out.a", "true").And("out.b", "2")
+	position := Position{File: "daily.dig", Line: 3}
+	got := NotesOf(errors.Join(
+		Field("a", "is required").At(position),
+		fmt.Errorf("%w, then %w", io.EOF, New(Invalid, "bad rows").WithRemedy(skip)),
+	))
+	want := []Note{{Text: "is required", Field: "a", Position: position}, {Text: "EOF, then bad rows", Remedies: []Remedy{skip}}}
+	if !reflect.DeepEqual(got, want) || got[0].String() != "daily.dig:3: a: is required" {
+		t.Errorf("NotesOf = %#v", got)
 	}
 }
 

@@ -27,7 +27,7 @@ type Job struct {
 	Counts     record.Counts   `json:"counts"`
 	Flagged    bool            `json:"flagged"`
 	Error      string          `json:"error,omitempty"`
-	Remedy     *fault.Remedy   `json:"remedy,omitempty"`
+	Problems   []fault.Note    `json:"problems,omitempty"`
 	RetryID    int64           `json:"retry_id,omitempty"`
 	Log        []LogLine       `json:"log"`
 }
@@ -60,7 +60,7 @@ func (h *Handlers) followJob(c echo.Context, p *httpio.Params) error {
 	}
 	return httpio.Reply(c, Job{
 		ID: job.ID, Kind: job.Kind, Status: job.Status, Progress: job.Progress, WaitReason: job.WaitReason, WaitUntil: job.WaitUntil,
-		Counts: job.Counts, Flagged: job.Flagged, Error: job.Error, Remedy: job.Remedy, RetryID: job.RetryID, Log: log,
+		Counts: job.Counts, Flagged: job.Flagged, Error: job.Error, Problems: job.Problems, RetryID: job.RetryID, Log: log,
 	}, err)
 }
 

@@ -153,7 +153,7 @@ func (c *commit) reject(chunk *chunk) error {
 	}
 	return fault.New(fault.Invalid, "%s. Nothing was loaded.%s To load the other rows and keep the invalid ones aside, "+
 		"use --skip-invalid (out.stop_on_invalid_record: false)", first, retype).
-		WithRemedy(fault.Remedy{Label: "Skip invalid rows", Key: "out.stop_on_invalid_record", Value: "false"})
+		WithRemedy(fault.Set("Skip invalid rows", "out.stop_on_invalid_record", "false"))
 }
 
 func (c *commit) restart() error {

@@ -103,7 +103,7 @@ func TestInvalidRows(t *testing.T) {
 	const ragged = "item,qty\nnail,4\nbolt,zinc,6\nnut"
 	s.fails(Request{}, ragged, "f1.csv, line 3")
 	err := s.failure
-	if remedy := fault.RemedyOf(err); remedy == nil || remedy.Key != "out.stop_on_invalid_record" || strings.Contains(err.Error(), "retype") {
+	if remedy := fault.RemediesOf(err)[0]; remedy.Settings[0].Key != "out.stop_on_invalid_record" || strings.Contains(err.Error(), "retype") {
 		t.Errorf("remedy %v in %v", remedy, err)
 	}
 	skip := Request{SkipInvalid: true}
@@ -134,7 +134,7 @@ func TestAFileIsNotAppendedTwiceUnasked(t *testing.T) {
 	s.load(Request{}, "a\n1", "a\n2", "a\n", "a\n")
 	s.fails(Request{}, "a\n2", "job 1", "f2.csv", "--force")
 	err := s.failure
-	if remedy := fault.RemedyOf(err); fault.KindOf(err) != fault.Unconfirmed || remedy.Key != "out.force" || !remedy.Once {
+	if remedy := fault.RemediesOf(err)[0]; fault.KindOf(err) != fault.Unconfirmed || remedy.Settings[0].Key != "out.force" || !remedy.Once {
 		t.Errorf("remedy %v in %v", remedy, err)
 	}
 	s.fails(Request{Files: files("a\n3")}, "a\n3", "in this load")

@@ -174,7 +174,7 @@ func doubling(file format.File, earlier storage.LoadedFile, table string) error 
 		}
 	}
 	return fault.New(fault.Unconfirmed, "%s. Nothing was loaded.%s To have these rows twice, use --force (out.force: true)", cause, redo).
-		WithRemedy(fault.Remedy{Label: "Load it anyway", Key: "out.force", Value: "true", Once: true})
+		WithRemedy(fault.Set("Load it anyway", "out.force", "true").ForOneRun())
 }
 
 // hashRest hashes the files that newIntake had no need to.

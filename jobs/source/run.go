@@ -93,7 +93,7 @@ func (s *Service) RunAgain(ctx context.Context, actor access.Actor, jobID int64,
 	if err := cmp.Or(query.MayRead(actor, job), actor.May(access.Write, access.Database(job.Database))); err != nil {
 		return catalog.Job{}, access.Hide(err, fmt.Sprint("Job ", jobID))
 	}
-	if job.Kind != catalog.LoadJob || !job.Status.Finished() || (remedy && job.Remedy == nil) {
+	if job.Kind != catalog.LoadJob || !job.Status.Finished() || (remedy && len(job.Remedies()) == 0) {
 		return catalog.Job{}, fault.New(fault.Invalid, "job %d cannot be run again in this way", jobID)
 	}
 	earlier, err := runner.SpecOf(job.Work)
@@ -106,7 +106,7 @@ func (s *Service) RunAgain(ctx context.Context, actor access.Actor, jobID int64,
 	repeat := func(_ *catalog.Work, spec *runner.Spec) (err error) {
 		spec.Backfill = earlier.Backfill
 		if remedy {
-			spec.Config, err = spec.Config.With(job.Remedy.Key, job.Remedy.Value)
+			spec.Config, err = spec.Config.With(job.Remedies()[0].Settings[0].Key, job.Remedies()[0].Settings[0].Value)
 		}
 		return err
 	}
@@ -128,8 +128,8 @@ func (s *Service) RunAgain(ctx context.Context, actor access.Actor, jobID int64,
 	if !remedy && earlier.Backfill == nil {
 		return s.Run(ctx, actor, saved.ID, RunOrder{})
 	}
-	if remedy && !job.Remedy.Once {
-		if err := s.set(ctx, actor, saved, job.Remedy.Key, job.Remedy.Value); err != nil {
+	if remedy && !job.Remedies()[0].Once {
+		if err := s.set(ctx, actor, saved, job.Remedies()[0].Settings[0].Key, job.Remedies()[0].Settings[0].Value); err != nil {
 			return catalog.Job{}, err
 		}
 	}

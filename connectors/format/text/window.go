@@ -57,7 +57,7 @@ func (w *Window) More() error {
 	case errors.Is(w.err, errInvalidBytes):
 		return fault.Field("charset", "line %d has bytes that are not valid in this charset (UTF-8 unless set); "+
 			"set the one that the file was saved in, such as Windows-1252 or Shift_JIS", w.Line+int64(LineEnds(held))).
-			WithRemedy(fault.Remedy{Label: "Read as Windows-1252", Key: "in.parser.charset", Value: "Windows-1252"})
+			WithRemedy(fault.Set("Read as Windows-1252", "in.parser.charset", "Windows-1252"))
 	case w.err != nil:
 		return w.err
 	case len(held) > record.MaxRecordBytes:

@@ -50,8 +50,8 @@ func (h *Handlers) showJob(c echo.Context) error {
 	case catalog.LoadJob:
 		page.Repeatable = page.Finished && h.Sources.MayRunAgain(ctx, actor, job.Job)
 		page.Load, err = loadOf(job.Job)
-		if job.Remedy != nil && page.Repeatable {
-			page.Remedy, page.RemedyIsSaved = job.Remedy.Label, job.SourceID != 0 && !job.Remedy.Once
+		if remedies := job.Remedies(); len(remedies) > 0 && page.Repeatable {
+			page.Remedy, page.RemedyIsSaved = remedies[0].Label, job.SourceID != 0 && !remedies[0].Once
 		}
 	case catalog.QueryJob:
 		page.Repeatable, page.Query = page.Finished, h.queryOf(c, job.Job)

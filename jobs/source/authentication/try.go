@@ -76,6 +76,8 @@ type impatient struct{ clockwork.Clock }
 
 func (impatient) Logf(string, ...any)           {}
 func (impatient) Flagf(string, ...any)          {}
+func (impatient) Log(fault.Note)                {}
+func (impatient) Flag(fault.Note)               {}
 func (impatient) Progress(string, int64, int64) {}
 
 func (i impatient) Wait(ctx context.Context, reason string, until time.Time) error {
