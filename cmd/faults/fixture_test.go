@@ -6,6 +6,7 @@ import (
 	"archive/zip"
 	"bytes"
 	"context"
+	"errors"
 	"net/http"
 	"net/url"
 	"os"
@@ -121,6 +122,13 @@ func writeFixture(t *testing.T, path string) {
 	e.remote("workflow", "secrets", "--project", "flow", "--set", "token=@"+e.write("token.txt", fake.AccessToken))
 	e.remote("workflow", "push", "flow")
 	e.remote("workflow", "start", "flow", "daily", "-w")
+
+	e.storeRenames(admin)
+	e.storeOpenSessions()
+	e.storeSavedQuery(admin)
+	e.storeFailedLoad()
+	e.storeBackup(admin)
+	e.storeWaitingAlert(admin)
 	e.server.Stop()
 
 	var packed bytes.Buffer
@@ -130,3 +138,61 @@ func writeFixture(t *testing.T, path string) {
 	must(t, os.MkdirAll(filepath.Dir(path), 0o755))
 	must(t, os.WriteFile(path, packed.Bytes(), 0o644))
 }
+
+// storeRenames leaves tables whose earlier jobs know them by other names.
+func (e era) storeRenames(admin *webtest.Visitor) {
+	e.remote("load", e.write("people.csv", "email,town\nann@example.com,Oslo\nbob@example.com,Bern\nann@example.com\n"), "crm.leads", "--skip-invalid")
+	e.remote("table:rename", "crm", "leads", "people")
+	admin.Post("/databases/crm/people/column/rename?column=town", url.Values{"name": {"city"}}).Expect(e, http.StatusOK, "Column renamed")
+	e.remote("load", e.write("left.csv", "side\nleft\n"), "crm.blue")
+	e.remote("load", e.write("right.csv", "side\nright\n"), "crm.green")
+	e.remote("table:swap", "crm", "blue", "green")
+}
+
+// storeOpenSessions leaves two sessions whose parts the command made, one of them performed.
+func (e era) storeOpenSessions() {
+	visits := e.write("visits.csv", "id,code,price,sold,day,seen\n1,0420,8.50,true,31/01/2026,2026-09-21 14:13:20\n2,7,,false,01/02/2026,2026-09-22 09:00:00\n")
+	for _, name := range []string{"uploaded", "performed"} {
+		e.remote("import:create", name, "shop", name)
+		e.remote("import:upload", name, visits, "--time-column", "seen", "-o", e.path(name))
+	}
+	e.remote("import:freeze", "performed")
+	e.remote("import:perform", "performed", "-w")
+}
+
+func (e era) storeSavedQuery(admin *webtest.Visitor) {
+	admin.Post("/queries/new", url.Values{
+		"name": {"Daily tally"}, "database": {"shop"}, "query": {"SELECT count(*) AS kinds FROM types"},
+		"writes": {"true"}, "into_database": {"shop"}, "into_table": {"tally"}, "mode": {"append"},
+		"frequency": {"custom"}, "cron": {"30 4 * * *"}, "timezone": {"Asia/Tokyo"}, "delay": {"5m"},
+	}).Expect(e, http.StatusOK, "Saved Daily tally")
+	admin.Post("/queries/1/run", nil)
+	must(e, e.await(e.Context(), e.newestJob()))
+}
+
+func (e era) storeFailedLoad() {
+	_, err := e.try(e.Context(), "-e", e.url, "-k", e.key, "load", e.write("ragged.csv", "id,name\n1,mug\n2,jug\nragged\n"), "shop.ragged")
+	e.refused(err, "--skip-invalid")
+}
+
+func (e era) storeBackup(admin *webtest.Visitor) {
+	admin.Post("/settings/backups", url.Values{"cron": {"0 2 * * *"}, "timezone": {"UTC"}, "keep": {"3"}}).Expect(e, http.StatusOK, "were saved")
+	admin.Post("/settings/backups/start", nil)
+	must(e, e.await(e.Context(), e.newestJob()))
+}
+
+// storeWaitingAlert leaves a failed source, and its alert that the webhook did not take.
+func (e era) storeWaitingAlert(admin *webtest.Visitor) {
+	down := e.serve(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) { w.WriteHeader(http.StatusServiceUnavailable) }))
+	admin.Post("/settings/alerts/webhook", url.Values{"webhook.url": {down}}).Expect(e, http.StatusOK, "alerts are on")
+	e.remote("connector:create", "broken", "", "shop", "broken", e.write("broken.yml", "in: {"+store+", access_token: shpat_wrong, "+products+"}"))
+	e.refused(e.complete(e.Context(), "/v3/bulk_loads/broken/jobs", nil), "")
+	eventually(e, func() error {
+		if e.value(e.catalog(), `SELECT failures FROM alert_channels`) == "0" {
+			return errors.New("the alert has not been tried")
+		}
+		return nil
+	})
+}
+
+func (e era) newestJob() string { return e.value(e.catalog(), `SELECT max(id) FROM jobs`) }

@@ -4,8 +4,12 @@ package faults
 
 import (
 	"archive/zip"
+	"errors"
 	"flag"
 	"fmt"
+	"io"
+	"net/http"
+	"net/url"
 	"os"
 	"path/filepath"
 	"strings"
@@ -13,15 +17,16 @@ import (
 	"time"
 
 	fake "sluice/connectors/shopify/fake"
+	"sluice/web/webtest"
 )
 
-var update = flag.Bool("update", false, "write testdata/newest.zip with this build")
+var newFixture = flag.String("write-fixture", "", "write testdata/NAME.zip with this build")
 
 // A fixture of a released version is never rewritten.
 func TestEveryFixtureOpensWhole(t *testing.T) {
 	t.Parallel()
-	if *update {
-		writeFixture(t, filepath.Join("testdata", "newest.zip"))
+	if *newFixture != "" {
+		writeFixture(t, filepath.Join("testdata", *newFixture+".zip"))
 	}
 	fixtures, err := filepath.Glob(filepath.Join("testdata", "*.zip"))
 	if err != nil || len(fixtures) == 0 {
@@ -29,24 +34,55 @@ func TestEveryFixtureOpensWhole(t *testing.T) {
 	}
 	for _, fixture := range fixtures {
 		t.Run(filepath.Base(fixture), func(t *testing.T) {
-			s := newSite(t)
-			archive, err := zip.OpenReader(fixture)
-			must(t, err)
-			defer archive.Close()
-			must(t, os.CopyFS(s.data, archive))
-			e := openEra(s, fixtureTime.Add(10*time.Minute))
+			e := openEra(unpack(t, fixture), fixtureTime)
+			e.checkWaitingAlert()
+			e.clock.Advance(10 * time.Minute)
 			e.checkPeople()
 			e.checkTables()
 			e.checkJobs()
 			e.checkUndo()
 			e.checkImports()
+			e.checkOpenSessions()
+			e.checkRenames()
+			e.checkAudit()
+			e.checkFailedLoad()
 			e.checkSourcesAndWorkflows()
+			e.checkSavedQuery()
+			e.checkBackupPlan()
 			e.server.Stop()
 			e.checkFiles()
 			e.checkRowCounts("shop")
 			must(t, e.strays())
 		})
+		t.Run("the backup in "+filepath.Base(fixture), func(t *testing.T) {
+			s := unpack(t, fixture)
+			archives, err := filepath.Glob(filepath.Join(s.data, "backups", "*.tar.gz"))
+			if err != nil || len(archives) != 1 {
+				t.Fatalf("the archives are %q: %v", archives, err)
+			}
+			s.run("restore", archives[0])
+			e := openEra(s, fixtureTime.Add(10*time.Minute))
+			e.checkPeople()
+			e.checkTables()
+			e.checkUndo()
+			e.checkRenames()
+			e.checkAudit()
+			e.expect(e.remote("connector:show", "inline"), "0 3 * * *", "Europe/Paris")
+			must(t, e.complete(t.Context(), "/v3/bulk_loads/saved/jobs", nil))
+			e.selects("SELECT count(*) FROM saved", "2")
+			e.server.Stop()
+			e.checkFiles()
+		})
 	}
+}
+
+func unpack(t *testing.T, fixture string) *site {
+	s := newSite(t)
+	archive, err := zip.OpenReader(fixture)
+	must(t, err)
+	defer archive.Close()
+	must(t, os.CopyFS(s.data, archive))
+	return s
 }
 
 func (e era) expect(got string, wants ...string) {
@@ -119,12 +155,99 @@ func (e era) checkSourcesAndWorkflows() {
 	must(e, e.complete(e.Context(), "/v3/bulk_loads/saved/jobs", nil))
 	e.clock.Advance(20 * time.Hour)
 	for _, table := range []string{"saved", "inline", "flowed"} {
-		eventually(e, func() error {
-			e.clock.Advance(time.Second)
-			if ids := e.value(e.database("shop"), `SELECT group_concat(id, ' ' ORDER BY id) FROM `+table); ids != "1 2 3" {
-				return fmt.Errorf("%s has the products %s", table, ids)
-			}
-			return nil
-		})
+		e.eventuallyHolds(e.database("shop"), `SELECT group_concat(id, ' ' ORDER BY id) FROM `+table, "1 2 3")
 	}
+}
+
+// jobOf returns the id of a table's first job that has a status.
+func (e era) jobOf(table, status string) string {
+	return e.value(e.catalog(), `SELECT min(id) FROM jobs WHERE table_name = ? AND status = ?`, table, status)
+}
+
+// The stored webhook is replaced before its next try is due, since its server is gone.
+func (e era) checkWaitingAlert() {
+	admin := e.server.Admin(e)
+	admin.Get("/settings/alerts").Expect(e, http.StatusOK, "503")
+	received := make(chan string, 100)
+	hook := e.serve(http.HandlerFunc(func(_ http.ResponseWriter, r *http.Request) {
+		body, _ := io.ReadAll(r.Body) // a short body fails the check below
+		received <- string(body)
+	}))
+	admin.Post("/settings/alerts/webhook", url.Values{"webhook.url": {hook}}).Expect(e, http.StatusOK, "alerts are on")
+	eventually(e, func() error {
+		if len(received) == 0 {
+			e.clock.Advance(time.Second)
+			return errors.New("the waiting alert was not sent")
+		}
+		return nil
+	})
+	e.expect(<-received, `"event":"failed"`, "broken")
+}
+
+func (e era) checkOpenSessions() {
+	e.remote("import:freeze", "uploaded")
+	e.remote("import:perform", "uploaded", "-w")
+	for _, name := range []string{"uploaded", "performed"} {
+		e.remote("import:commit", name, "-w")
+		e.selects("SELECT id, code, price, sold, day, seen, time FROM "+name+" ORDER BY id",
+			"1\t0420\t8.5\t1\t2026-01-31\t2026-09-21 14:13:20\t1790000000\n2\t7\tnull\t0\t2026-02-01\t2026-09-22 09:00:00\t1790067600")
+	}
+}
+
+func (e era) checkRenames() {
+	e.selects("SELECT side FROM crm.blue", "right")
+	e.remote("job:undo", e.jobOf("green", "success"))
+	e.selects("SELECT side FROM crm.green", "left")
+
+	// The renamed column still takes the field that it was made for.
+	e.remote("load", e.write("people.csv", "email,town\ncy@example.com,Graz\n"), "crm.people")
+	e.selects("SELECT city FROM crm.people ORDER BY email", "Oslo\nBern\nGraz")
+
+	// Erasing finds the rejects of a job that knew the table by its former name.
+	job := e.jobOf("leads", "success")
+	e.expect(e.remote("job:rejects", job), "ann@example.com")
+	e.remote("table:erase", "crm", "people", "--where", "email=ann@example.com", "-f")
+	if rejects := e.remote("job:rejects", job); strings.Contains(rejects, "ann@example.com") {
+		e.Errorf("an erased address is still among the rejects:\n%s", rejects)
+	}
+}
+
+func (e era) checkAudit() {
+	entries, err := e.get(e.Context(), "/api/audit?limit=1000")
+	must(e, err)
+	e.expect(entries, webtest.AdminEmail, "viewer@example.com", "leads")
+}
+
+func (e era) checkFailedLoad() {
+	page := "/jobs/" + e.jobOf("ragged", "error")
+	admin := e.server.Admin(e)
+	admin.Get(page).Expect(e, http.StatusOK, "ragged.csv", "Skip invalid rows")
+	admin.Post(page+"/again", url.Values{"remedy": {"true"}})
+	must(e, e.await(e.Context(), e.newestJob()))
+	e.selects("SELECT name FROM ragged ORDER BY id", "mug\njug")
+}
+
+// The clock has passed the query's tick by now.
+func (e era) checkSavedQuery() {
+	e.eventuallyHolds(e.database("shop"), `SELECT group_concat(kinds || ' at ' || time, ', ' ORDER BY time) FROM tally`, "1 at 1801483200, 2 at 1801510200")
+	first := e.value(e.catalog(), `SELECT min(id) FROM jobs WHERE title = 'Daily tally'`)
+	e.server.Admin(e).Get("/queries/1").Expect(e, http.StatusOK, "Daily tally", "30 4 * * *", "Asia/Tokyo", "5m", "job="+first)
+}
+
+// The clock has passed the plan's tick by now.
+func (e era) checkBackupPlan() {
+	e.eventuallyHolds(e.catalog(), `SELECT count(*) FROM jobs WHERE kind = 'backup' AND status = 'success'`, "2")
+	e.server.Admin(e).Get("/settings/backups").Expect(e, http.StatusOK, "0 2 * * *", `value="3"`, "20270201", "20270202")
+}
+
+func (e era) eventuallyHolds(file, query, want string) {
+	e.Helper()
+	eventually(e, func() error {
+		got := e.value(file, query)
+		if got != want {
+			e.clock.Advance(time.Second)
+			return fmt.Errorf("%s:\n got %q\nwant %q", query, got, want)
+		}
+		return nil
+	})
 }
