@@ -11,7 +11,7 @@ import (
 
 	"github.com/jonboulle/clockwork"
 
-	"sluice/db/catalog"
+	"sluice/handlers/api"
 	"sluice/web"
 	"sluice/web/webtest"
 )
@@ -44,43 +44,42 @@ func TestTheAuditLogTellsWhoDidWhat(t *testing.T) {
 	admin.Get("/jobs")
 	viewer.Post("/logout", nil)
 
-	var entries []catalog.AuditEntry
+	var entries []api.AuditEntry
 	if err := json.Unmarshal([]byte(server.Call(t, server.OwnerKey, "GET /api/audit", nil).Body), &entries); err != nil {
 		t.Fatal(err)
 	}
 	var lines []string
 	for _, e := range slices.Backward(entries) {
-		lines = append(lines, fmt.Sprintf("%s %s %s: %s [%s] %s", strings.TrimSuffix(e.Who, "@example.com"), e.Via, e.Kind, e.Action, e.Target, e.Outcome))
+		lines = append(lines, fmt.Sprintf("%s %s %s: %s [%s]", strings.TrimSuffix(e.Who, "@example.com"), e.Via, e.Kind, e.Sentence, e.Outcome))
 	}
-	const want = `admin console login: set up [] done
-owner command change: people invite [email=viewer@example.com role=viewer] done
-viewer console login: sign in [] done
-owner command change: keys create [name=test user=viewer@example.com import_only=false] done
-viewer console login: sign in [] refused
- console login: sign in [] refused
-admin console change: databases create [name=shop] done
-viewer console change: databases delete [shop] refused
-owner command change: table create [shop events log] done
-owner command run: table import_with_id [shop events] done
-owner command run: table import_with_id [shop events] done
-owner command change: sources create [name=feed database=shop table=feed] done
-admin console run: sources run [1 (feed)] done
-owner command undo: jobs undo [1] done
-admin console change: sources delete [1 (feed)] done
-viewer api query: query [presto shop query=SELECT 1] done
-viewer api export: job result [2] done
-viewer console export: databases export [shop events] done
-admin console change: sources draft [type=upload] done
-viewer console login: sign out [] done`
+	const want = `admin console login: Set up the first account [done]
+owner command change: Invite viewer@example.com: role viewer [done]
+viewer console login: Sign in [done]
+owner command change: Create the API key test: user viewer@example.com, import only false [done]
+viewer console login: Sign in [refused]
+ console login: Sign in [refused]
+admin console change: Create the database shop [done]
+viewer console change: Delete the database shop [refused]
+owner command change: Create the table shop.events [done]
+owner command run: Stream rows into shop.events [done]
+owner command run: Stream rows into shop.events [done]
+owner command change: Create the source feed: database shop, table feed [done]
+admin console run: Run the source feed [done]
+owner command undo: Undo job 1 [done]
+admin console change: Delete the source feed [done]
+viewer api query: Run a query in shop: query “SELECT 1” [done]
+viewer api export: Download the result of job 2 [done]
+viewer console export: Download the table shop.events [done]
+viewer console login: Sign out [done]`
 	if got := strings.Join(lines, "\n"); got != want {
 		t.Errorf("got\n%s\nwant\n%s", got, want)
 	}
 
-	admin.Get("/team/audit?q=VIEWER+refused+2026-09-21").Expect(t, 200, "databases delete", "sign in", "!databases create")
+	admin.Get("/team/audit?q=VIEWER+refused+2026-09-21").Expect(t, 200, "Delete the database shop", "Sign in", "!Create the database")
 	admin.Get("/team/audit?q=2026-09-22").Expect(t, 200, "No entries match")
 	admin.Get("/team/audit/export?kind=query").Expect(t, 200,
-		"at,who,via,client,kind,action,target,outcome\n2026-09-21T16:10:00Z,viewer@example.com,api,127.0.0.1,query,query,presto shop query=SELECT 1,done\n", "!sign in")
-	admin.Get("/team/audit?kind=export").Expect(t, 200, "team audit export")
+		"at,who,via,client,kind,action,target,outcome,sentence\n2026-09-21T16:10:00Z,viewer@example.com,api,127.0.0.1,query,run a query in,shop,done,Run a query in shop: query “SELECT 1”\n", "!sign in")
+	admin.Get("/team/audit?kind=export").Expect(t, 200, "Download the audit log")
 }
 
 func TestTheAuditLogHasScheduledRuns(t *testing.T) {
@@ -91,5 +90,5 @@ func TestTheAuditLogHasScheduledRuns(t *testing.T) {
 	for server.Call(t, server.OwnerKey, "GET /api/jobs/2", nil).Status != 200 {
 		clock.Advance(time.Minute)
 	}
-	server.Admin(t).Get("/team/audit/export?q=scheduled").Expect(t, 200, ",owner,schedule,", ",run,scheduled load,feed job=2,done\n", "!job=1,")
+	server.Admin(t).Get("/team/audit/export?q=scheduled").Expect(t, 200, ",owner,schedule,", ",done,Start the scheduled load feed: job 2\n", "!job 1\n")
 }

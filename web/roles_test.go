@@ -1,6 +1,7 @@
 package web_test
 
 import (
+	"cmp"
 	"fmt"
 	"maps"
 	"net/http"
@@ -12,123 +13,16 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/labstack/echo/v4"
-
+	"sluice/db/catalog"
+	"sluice/handlers/route"
 	"sluice/web"
 	"sluice/web/webtest"
 )
 
 type object = webtest.Object
 
-// rank orders those who call, from the fewest rights to the most.
-type rank int
-
-const (
-	anyone rank = iota
-	viewers
-	editors
-	admins
-)
-
-// rules has every route, under the lowest rank that it answers. A * stands for
-// one route that an import-only key opens too.
-var rules = map[rank]string{
-	anyone: `GET /login  POST /login  GET /login/sso  GET /login/sso/callback  GET /setup  POST /setup  GET /join  POST /join
-		GET /assets/*  GET /healthz  GET /v3/system/server_status`,
-
-	viewers: `GET /  POST /logout  GET /settings  POST /settings  POST /settings/keys/:id/revoke  GET /settings/password  POST /settings/password
-		GET /sources  GET /sources/:id  GET /imports  GET /imports/:name  GET /workflows  GET /workflows/projects/:project  GET /workflows/runs/:run
-		GET /jobs  GET /jobs/:id  GET /jobs/:id/rejects.csv  GET /jobs/:job/export
-		GET /databases  GET /databases/:db  GET /databases/:database/-/export  GET /databases/:database/:table/export
-		GET /databases/:db/:table  GET /databases/:db/:table/timeline  GET /databases/:db/:table/loads
-		GET /databases/:db/:table/schema  GET /queries  GET /queries/tables  GET /queries/:id  POST /queries/:id  POST /queries/:id/run
-
-		GET /metrics  GET /api/openapi.yaml  POST /api/keys  POST /api/queries  *GET /api/jobs/:job  GET /api/jobs/:job/rejects  GET /api/jobs/:job/export
-		GET /api/databases/:database/-/export  GET /api/databases/:database/:table/export  GET /api/projects  GET /api/workflow_runs/:run
-		*GET /api/tables/:database/:table/columns
-		GET /v3/account/show  *GET /v3/database/list  *GET /v3/database/show/:database  *GET /v3/table/list/:database  *GET /v3/table/show/:database/:table
-		GET /v3/table/tail/:database/:table  POST /v3/table/tail/:database/:table  POST /v3/job/issue/:engine/:database
-		GET /v3/job/list  *GET /v3/job/show/:job  *GET /v3/job/status/:job  GET /v3/job/status_by_domain_key/:key  GET /v3/job/result/:job
-		GET /v3/bulk_loads  GET /v3/bulk_loads/:name  GET /v3/bulk_loads/:name/jobs
-		*GET /v3/bulk_import/list  *GET /v3/bulk_import/show/:name  *GET /v3/bulk_import/list_parts/:name  GET /v3/bulk_import/error_records/:name`,
-
-	editors: `GET /catalog  GET /catalog/:type  POST /uploads  GET /authentications  GET /authentications/:id  POST /authentications/:id
-		POST /authentications/:id/check  POST /authentications/:id/test  POST /authentications/:id/share  POST /authentications/:id/delete
-		POST /wizard  GET /wizard/:draft/:step  POST /wizard/:draft/:step  POST /wizard/:draft/:step/keep  POST /wizard/:draft/:step/check
-		POST /sources/:id/run  POST /sources/:id/pause  POST /sources/:id/resume  POST /sources/:id/reset  POST /sources/:id/backfill
-		POST /sources/:id/upload  POST /sources/:id/delete  POST /jobs/:id/again  POST /jobs/:id/cancel  POST /jobs/:id/undo  POST /queries/:id/delete
-		POST /imports/:name/freeze  POST /imports/:name/unfreeze  POST /imports/:name/perform  POST /imports/:name/commit
-		POST /imports/:name/delete_part  POST /imports/:name/delete
-		POST /databases  POST /databases/:db  POST /databases/:db/-/rename  POST /databases/:db/-/delete  POST /databases/:db/-/undo/:entry
-		POST /databases/:db/:table/settings  POST /databases/:db/:table/rename  POST /databases/:db/:table/delete  POST /databases/:db/:table/erase
-		POST /databases/:db/:table/column/rename  POST /databases/:db/:table/column/retype  POST /databases/:db/:table/column/index
-		POST /databases/:db/:table/column/unindex  POST /workflows/projects/:project/delete  POST /workflows/projects/:project/secrets
-		POST /workflows/projects/:project/secrets/delete  POST /workflows/projects/:project/workflows/:workflow/start
-		POST /workflows/projects/:project/workflows/:workflow/pause  POST /workflows/projects/:project/workflows/:workflow/resume
-		POST /workflows/runs/:run/cancel  POST /workflows/runs/:run/rerun
-		GET /databases/:db/-/settings  GET /databases/:db/:table/settings  GET /databases/:db/:table/column  GET /databases/:db/:table/erase
-		GET /databases/:db/-/undo/:entry  GET /jobs/:id/undo  GET /sources/:id/backfill  GET /sources/:id/upload
-
-		POST /api/uploads  POST /api/loads  POST /api/previews  GET /api/previews/:job  POST /api/dry-runs  GET /api/dry-runs/:job  POST /api/jobs/:job/undo
-		POST /api/warehouses/:name/databases/:database
-		POST /api/sources/:name/pause  POST /api/sources/:name/resume  POST /api/sources/:name/backfill  POST /api/jobs/:job/rerun
-		POST /api/tables/:database/:table/retype  POST /api/tables/:database/:table/restore  POST /api/tables/:database/:table/erase
-		PUT /api/projects/:project  DELETE /api/projects/:project  GET /api/projects/:project/secrets  PUT /api/projects/:project/secrets/:key
-		DELETE /api/projects/:project/secrets/:key  POST /api/projects/:project/workflows/:workflow/start
-		POST /api/projects/:project/workflows/:workflow/pause  POST /api/projects/:project/workflows/:workflow/resume  POST /api/workflow_runs/:run/rerun
-
-		*POST /v3/database/create/:database  POST /v3/database/delete/:database  *POST /v3/table/create/:database/:table/:type
-		POST /v3/table/delete/:database/:table  POST /v3/table/swap/:database/:table/:other  POST /v3/table/rename/:database/:table/:other
-		POST /v3/table/change_database/:database/:table  POST /v3/table/update/:database/:table  POST /v3/table/update-schema/:database/:table
-		*POST /v3/table/append-schema/:database/:table  *PUT /v3/table/import/:database/:table/msgpack.gz
-		*PUT /v3/table/import_with_id/:database/:table/:unique_id/msgpack.gz  POST /v3/job/issue/bulkload/:database  POST /v3/job/kill/:job
-		POST /v3/bulk_loads  POST /v3/bulk_loads/guess  POST /v3/bulk_loads/preview  PUT /v3/bulk_loads/:name  DELETE /v3/bulk_loads/:name
-		POST /v3/bulk_loads/:name/jobs  *POST /v3/bulk_import/create/:name/:database/:table  *PUT /v3/bulk_import/upload_part/:name/:part
-		*POST /v3/bulk_import/delete_part/:name/:part  *POST /v3/bulk_import/freeze/:name  *POST /v3/bulk_import/unfreeze/:name
-		*POST /v3/bulk_import/perform/:name  *POST /v3/bulk_import/commit/:name  *POST /v3/bulk_import/delete/:name`,
-
-	admins: `GET /team  POST /team  POST /team/people/reset  POST /team/people/role  POST /team/people/disable  POST /team/people/enable
-		POST /team/people/remove  GET /team/access  GET /team/access/:database  POST /team/access/:database
-		GET /team/sso  POST /team/sso  POST /team/sso/off  GET /team/audit  GET /team/audit/export
-		GET /settings/alerts  POST /settings/alerts/:type  POST /settings/alerts/:type/test  POST /settings/alerts/:type/remove
-		GET /settings/warehouses  POST /settings/warehouses  GET /settings/warehouses/:name  POST /settings/warehouses/:name
-		POST /settings/warehouses/:name/test  POST /settings/warehouses/:name/delete  GET /api/warehouses  POST /api/warehouses/:name
-		PUT /api/warehouses/:name  DELETE /api/warehouses/:name  POST /api/warehouses/:name/test
-		POST /api/warehouses/:name/databases/:database/move  DELETE /api/databases/:database/old_file
-		GET /settings/retention  POST /settings/retention  POST /databases/-/undo
-		GET /settings/backups  POST /settings/backups  POST /settings/backups/start  GET /settings/backups/:name
-		GET /api/users  POST /api/users  POST /api/users/reset_password  POST /api/databases/:database/access  GET /api/audit  GET /api/backup`,
-}
-
-// rule is who may call a route.
-type rule struct {
-	lowest  rank
-	imports bool
-}
-
-func ruleOf(route string) (rule, bool) {
-	for lowest, text := range rules {
-		for pair := range slices.Chunk(strings.Fields(text), 2) {
-			if method, imports := strings.CutPrefix(pair[0], "*"); method+" "+pair[1] == route {
-				return rule{lowest, imports}, true
-			}
-		}
-	}
-	return rule{}, false
-}
-
-func routesOf(server *webtest.Server) (routes []string) {
-	for _, route := range server.App.Handler.(*echo.Echo).Routes() {
-		if route.Method != echo.RouteNotFound {
-			routes = append(routes, route.Method+" "+route.Path)
-		}
-	}
-	slices.Sort(routes)
-	return routes
-}
-
-func takesKey(route string) bool {
-	return regexp.MustCompile(` /(v3/|api/|metrics)`).MatchString(route)
+func routesOf(server *webtest.Server) []route.Route {
+	return server.App.Handler.(*route.Router).Routes()
 }
 
 // person is a member with a browser and a key.
@@ -218,7 +112,7 @@ func capture(t *testing.T, text, pattern string) string {
 // fields fill in any route's form well enough to reach the question of permission.
 func (e estate) fields(route string) object {
 	fields := object{
-		"name": e.name + "_new", "database": e.name, "table": hiddenTable, "config": e.config, "query": "SELECT 1", "do": "try", "step": "back", "frequency": "off",
+		"name": strings.Replace(e.name, "vault", "fresh", 1), "database": e.name, "table": hiddenTable, "config": e.config, "query": "SELECT 1", "do": "try", "step": "back", "frequency": "off",
 		"column": "note", "type": "string", "value": "1", "key": e.name, "part": "first", "schema": `[["id","long"],["note","string"]]`,
 		"dest_database_name": "elsewhere", "from": "2020-01-01", "to": "2020-01-02", "confirmed": e.name, "endpoint": e.ids["endpoint"],
 		"email": "newcomer@example.com", "role": "viewer", "restricted": "true", "retention_days": "30", "days": "7", "uploads": e.ids["upload"],
@@ -236,7 +130,7 @@ func (e estate) fields(route string) object {
 	return fields
 }
 
-// address fills in a route's parameters.
+// address fills in a route's parameters. One that the estate has nothing for gets a value that may name nothing.
 func (e estate) address(route string, importing bool) string {
 	parts := strings.Split(strings.Fields(route)[1], "/")
 	for i, part := range parts {
@@ -244,6 +138,8 @@ func (e estate) address(route string, importing bool) string {
 		case !is:
 		case name == "table" && strings.HasSuffix(route, "/restore"):
 			parts[i] = "gone"
+		case (name == "job" || parts[i-1] == "jobs") && strings.HasPrefix(route, "POST") && e.ids["job to change"] != "":
+			parts[i] = e.ids["job to change"]
 		case name == "job" && importing:
 			parts[i] = e.ids["perform"]
 		case name == "job" && (strings.Contains(route, "/result/") || strings.HasSuffix(route, "/export")):
@@ -253,37 +149,37 @@ func (e estate) address(route string, importing bool) string {
 		case name == "job" || parts[i-1] == "jobs":
 			parts[i] = e.ids["load"]
 		case name == "id" || parts[i-1] == "catalog" || parts[i-1] == "alerts" || parts[i-1] == "warehouses":
-			parts[i] = e.ids[parts[i-1]]
+			parts[i] = cmp.Or(e.ids[parts[i-1]], "1")
 		default:
-			parts[i] = e.ids[name]
+			parts[i] = cmp.Or(e.ids[name], e.name)
 		}
 	}
 	return strings.Join(parts, "/")
 }
 
-func (e estate) visit(t *testing.T, server *webtest.Server, who person, route string, importing bool) webtest.Page {
+func (e estate) visit(t *testing.T, server *webtest.Server, who person, r route.Route, importing bool) webtest.Page {
 	t.Helper()
-	method, _, _ := strings.Cut(route, " ")
-	if strings.Contains(route, "/keys/:id") {
+	method, pattern := r.Method, r.String()
+	if strings.Contains(pattern, "/keys/:id") && who.email != "" {
 		key := who.Post("/settings", url.Values{"name": {"spare"}})
 		e.ids = maps.Clone(e.ids)
 		e.ids["keys"] = capture(t, key.Body, `/settings/keys/(\d+)/revoke`)
 	}
-	address, form := e.address(route, importing), url.Values{}
-	for name, value := range e.fields(route) {
+	address, form := e.address(pattern, importing), url.Values{}
+	for name, value := range e.fields(pattern) {
 		if text, is := value.(string); is {
 			form.Set(name, text)
 		}
 	}
 	switch {
-	case method == http.MethodGet && takesKey(route):
+	case method == http.MethodGet && r.Door == route.API:
 		return server.Call(t, who.key, "GET "+address, nil)
 	case method == http.MethodGet:
 		return who.Get(address + "?column=note&name=note&database=" + e.name)
-	case method == http.MethodPut && strings.Contains(route, "import"):
+	case method == http.MethodPut && strings.Contains(pattern, "import"):
 		return server.Call(t, who.key, method+" "+address, packed(object{"time": 1}))
-	case takesKey(route):
-		return server.Call(t, who.key, method+" "+address+"?name="+form.Get("name"), e.fields(route))
+	case r.Door == route.API:
+		return server.Call(t, who.key, method+" "+address+"?name="+form.Get("name"), e.fields(pattern))
 	default:
 		return who.Post(address+"?column=note&name="+form.Get("name"), form)
 	}
@@ -299,58 +195,99 @@ var spoils = regexp.MustCompile(`^DELETE |^POST .*(/delete|/rename|/swap|/change
 
 var shownLink = regexp.MustCompile(`<a href="(/[^"?]*)`)
 
-// lacking are the routes whose object an estate does not have, so that "not found" is their answer.
-var lacking = []string{"GET /settings/backups/:name", "POST /team/people/reset", "GET /api/dry-runs/:job", "DELETE /api/databases/:database/old_file"}
+// roles are in order, from the fewest rights to the most.
+var roles = []catalog.Role{"", catalog.Viewer, catalog.Editor, catalog.Admin}
 
-func TestEveryRouteHasARuleAndKeepsIt(t *testing.T) {
+func reaches(role, needed catalog.Role) bool {
+	return slices.Index(roles, role) >= slices.Index(roles, needed)
+}
+
+// walk returns the routes behind a sign-in or key, with those that spoil an estate last, so that few estates are needed.
+func walk(server *webtest.Server) []route.Route {
+	var harmless, spoiling []route.Route
+	for _, r := range routesOf(server) {
+		switch {
+		case r.Role == "", r.Action.Kind == catalog.AuditLogin:
+		case spoils.MatchString(r.String()):
+			spoiling = append(spoiling, r)
+		default:
+			harmless = append(harmless, r)
+		}
+	}
+	return append(harmless, spoiling...)
+}
+
+func TestEveryRouteKeepsItsPolicy(t *testing.T) {
 	server := webtest.Start(t, web.Config{})
 	admin, editor, viewer := join(t, server, "admin", "admin"), join(t, server, "editor", "editor"), join(t, server, "viewer", "viewer")
 	shipper := person{key: server.Key(t, editor.email, true)}
 	server.Call(t, admin.key, "POST /v3/database/create/elsewhere", nil)
-	routes := routesOf(server)
-	if listed := len(strings.Fields(strings.Join(slices.Collect(maps.Values(rules)), " "))) / 2; listed != len(routes) {
-		t.Errorf("there are %d rules for %d routes", listed, len(routes))
-	}
-	// What spoils an estate comes last, so that few need to be made.
-	slices.SortStableFunc(routes, func(a, b string) int { return len(spoils.FindAllString(a, 1)) - len(spoils.FindAllString(b, 1)) })
+	router := server.App.Handler.(*route.Router)
 	made := 0
 	for _, caller := range []struct {
 		person
 		maker person
-		rank  rank
-	}{{viewer, editor, viewers}, {shipper, editor, editors}, {editor, editor, editors}, {admin, admin, admins}} {
+		role  catalog.Role
+	}{{viewer, editor, catalog.Viewer}, {shipper, editor, catalog.Editor}, {editor, editor, catalog.Editor}, {admin, admin, catalog.Admin}} {
+		importing := caller.Visitor == nil
 		var e estate
-		var spoilt bool
-		for _, route := range routes {
-			r, known := ruleOf(route)
-			importing := caller.Visitor == nil
-			if !known {
-				t.Errorf("%s has no rule", route)
-			}
-			if !known || r.lowest == anyone || route == "POST /logout" || (importing && !takesKey(route)) {
+		for _, r := range walk(server) {
+			if importing && r.Door != route.API {
 				continue
 			}
 			if e.ids == nil {
 				made++
 				e = newEstate(t, server, caller.maker, made)
-			}
-			page := e.visit(t, server, caller.person, route, importing)
-			allowed := caller.rank >= r.lowest && (r.imports || !importing)
-			lost := page.Status == http.StatusNotFound && !slices.Contains(lacking, route) && !spoilt
-			if refused(page) == allowed || lost || page.Status == http.StatusInternalServerError {
-				t.Errorf("%s as %q: allowed is %t, but the answer is %d %.300s", route, caller.email, allowed, page.Status, alertOf(page))
-			}
-			for _, link := range shownLink.FindAllStringSubmatch(page.Body, -1) {
-				if r, known := ruleOf("GET " + link[1]); known && caller.rank < r.lowest {
-					t.Errorf("%s offers %q a link to %s, which they may not open", route, caller.email, link[1])
+				if caller.role == catalog.Viewer {
+					// The only jobs that a viewer may cancel or rerun are their own queries.
+					e.ids["job to change"] = server.Call(t, viewer.key, "POST /api/queries", e.fields("")).Field(t, "job_id")
 				}
 			}
-			// The editor has shown that each route finds its object, so the admin goes on with the remains.
-			spoilt = allowed && spoils.MatchString(route)
-			if spoilt && caller.rank != admins {
-				e, spoilt = estate{}, false
+			page := e.visit(t, server, caller.person, r, importing)
+			allowed := reaches(caller.role, r.Role) && (r.ImportKeys || !importing)
+			if refused(page) == allowed || page.Status == http.StatusInternalServerError {
+				t.Errorf("%s as %q: allowed is %t, but the answer is %d %.300s", r, caller.email, allowed, page.Status, alertOf(page))
+			}
+			if importing && strings.Contains(page.Body, classified) {
+				t.Errorf("%s shows rows to an import-only key", r)
+			}
+			for _, link := range shownLink.FindAllStringSubmatch(page.Body, -1) {
+				if !reaches(caller.role, router.Find(http.MethodGet, link[1]).Role) {
+					t.Errorf("%s offers %q a link to %s, which they may not open", r, caller.email, link[1])
+				}
+			}
+			// The editor has been through each route with a whole estate, so the admin goes on with the remains.
+			if allowed && spoils.MatchString(r.String()) && caller.role != catalog.Admin {
+				e = estate{}
 			}
 		}
+	}
+}
+
+// This holds whatever the routes declare, so it catches a policy that is too open.
+func TestStrangersAndViewersChangeNothing(t *testing.T) {
+	server := webtest.Start(t, web.Config{})
+	editor, viewer := join(t, server, "editor", "editor"), join(t, server, "viewer", "viewer")
+	stranger := person{Visitor: server.Visitor(t)}
+	e := newEstate(t, server, editor, 1)
+	state := func() (all string) {
+		for _, list := range []string{"/v3/table/list/" + e.name, "/v3/bulk_loads", "/v3/bulk_import/list", "/api/projects", "/api/warehouses"} {
+			all += server.Call(t, server.OwnerKey, "GET "+list, nil).Expect(t, 200).Body
+		}
+		return all
+	}
+	before := state()
+	for _, r := range routesOf(server) {
+		page := e.visit(t, server, stranger, r, false)
+		if strings.Contains(page.Body, classified) || strings.Contains(page.Body, editor.email) {
+			t.Errorf("%s shows a stranger what is inside", r)
+		}
+	}
+	for _, r := range walk(server) {
+		e.visit(t, server, viewer, r, false)
+	}
+	if after := state(); after != before {
+		t.Errorf("it changed from\n%s\nto\n%s", before, after)
 	}
 }
 
@@ -368,11 +305,9 @@ func TestNoRouteShowsARestrictedDatabaseToOthers(t *testing.T) {
 	before := server.Call(t, editor.key, "GET /v3/table/list/"+e.name, nil).Expect(t, 200, hiddenTable).Body
 	// Projects are open to the team, so the name that this one shares with the database is no secret.
 	mayName := regexp.MustCompile(`/queries/tables|workflow|projects|/authentications|/uploads|/keys|/settings|/wizard`)
-	for _, route := range routesOf(server) {
-		if r, _ := ruleOf(route); r.lowest == anyone || route == "POST /logout" {
-			continue
-		}
-		page := e.visit(t, server, outsider, route, false)
+	for _, r := range walk(server) {
+		page := e.visit(t, server, outsider, r, false)
+		route := r.String()
 		address := e.address(route, false)
 		switch {
 		case strings.Contains(page.Body, classified):

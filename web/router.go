@@ -13,6 +13,7 @@ import (
 	"sluice/handlers/auditlog"
 	"sluice/handlers/console"
 	"sluice/handlers/httpio"
+	"sluice/handlers/route"
 	"sluice/handlers/tdapi"
 	"sluice/web/assets"
 )
@@ -20,9 +21,10 @@ import (
 const contentSecurityPolicy = "default-src 'self'; object-src 'none'; base-uri 'none'; form-action 'self'; frame-ancestors 'none'"
 
 // router has the middleware of every request, outermost first, and the three ways in.
-func (f *features) router() *echo.Echo {
-	pages := &console.Handlers{Accounts: f.Accounts, Clock: f.Clock, AssetVersion: assets.Version, Demo: f.Demo}
+func (f *features) router() *route.Router {
 	e := echo.New()
+	router := route.NewRouter(e)
+	pages := &console.Handlers{Router: router, Accounts: f.Accounts, Clock: f.Clock, AssetVersion: assets.Version, Demo: f.Demo}
 	e.Pre(cleanPath)
 	trustProxies(e, f.BaseURL, f.TrustedProxies)
 	// Before the routing, so that it sees panics and unknown addresses too.
@@ -30,7 +32,7 @@ func (f *features) router() *echo.Echo {
 	e.Use(middleware.RecoverWithConfig(middleware.RecoverConfig{LogErrorFunc: logPanic}), middleware.SecureWithConfig(middleware.SecureConfig{
 		ContentSecurityPolicy: contentSecurityPolicy, ContentTypeNosniff: "nosniff", XFrameOptions: "DENY", ReferrerPolicy: "same-origin",
 	}), takeTurns(2*runtime.GOMAXPROCS(0)))
-	e.Use(httpio.MarkImports, auditlog.Record(f.audit), limitOpenPages())
+	e.Use(auditlog.Record(f.audit))
 	e.HTTPErrorHandler = func(err error, c echo.Context) {
 		if c.Response().Committed {
 			// Dropping the connection is the only way left to say that the body is not whole.
@@ -45,11 +47,11 @@ func (f *features) router() *echo.Echo {
 			pages.ShowError(c, err)
 		}
 	}
-	e.GET("/assets/*", echo.WrapHandler(assets.Handler()))
-	f.addConsole(e, pages)
-	f.addV3(e)
-	f.addAPI(e)
-	return e
+	router.Group(route.Console, "").GET("/assets/*", echo.WrapHandler(assets.Handler()), route.Anyone.NotAPage())
+	f.addConsole(pages)
+	f.addV3(router)
+	f.addAPI(router)
+	return router
 }
 
 func isAPI(urlPath string) bool {

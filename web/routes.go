@@ -3,8 +3,6 @@ package web
 import (
 	"cmp"
 
-	"github.com/labstack/echo/v4"
-
 	"sluice/handlers/api"
 	"sluice/handlers/console"
 	"sluice/handlers/console/activity"
@@ -19,12 +17,13 @@ import (
 	"sluice/handlers/console/workbench"
 	"sluice/handlers/console/workflows"
 	"sluice/handlers/download"
+	"sluice/handlers/route"
 	"sluice/handlers/tdapi"
 )
 
-func (f *features) addConsole(root *echo.Echo, pages *console.Handlers) {
-	signedIn := pages.Register(root)
-	(&console.Entrance{Handlers: pages, SSO: f.sso}).Register(root, signedIn)
+func (f *features) addConsole(pages *console.Handlers) {
+	signedIn := pages.Register()
+	(&console.Entrance{Handlers: pages, SSO: f.sso}).Register(signedIn)
 	(&activity.Handlers{History: f.history, Sources: f.sources, Queries: f.queries, Clock: f.Clock}).Register(signedIn)
 	(&hub.Handlers{
 		Connectors: f.Connectors, Authentications: f.authentications, Sources: f.sources,
@@ -45,7 +44,7 @@ func (f *features) addConsole(root *echo.Echo, pages *console.Handlers) {
 	(&backups.Handlers{Backups: f.backups}).Register(signedIn)
 }
 
-func (f *features) addV3(root *echo.Echo) {
+func (f *features) addV3(root *route.Router) {
 	v3 := tdapi.Mount(root, f.Accounts)
 	(&tdapi.Handlers{
 		History: f.history, Queries: f.queries, Sources: f.sources, Tables: f.tables, Runner: f.runner, Clock: f.Clock,
@@ -53,7 +52,7 @@ func (f *features) addV3(root *echo.Echo) {
 	(&tdapi.Imports{Bulk: f.bulk, Clock: f.Clock}).Register(v3)
 }
 
-func (f *features) addAPI(root *echo.Echo) {
+func (f *features) addAPI(root *route.Router) {
 	group := api.Mount(root, f.Accounts)
 	(&api.Handlers{History: f.history, Queries: f.queries, Sources: f.sources, Runner: f.runner, Uploads: f.uploads}).Register(group)
 	(&api.Tables{Tables: f.tables, Undo: f.undo, Erase: f.erase}).Register(group)

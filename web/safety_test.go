@@ -9,6 +9,7 @@ import (
 
 	"github.com/labstack/echo/v4"
 
+	"sluice/handlers/route"
 	"sluice/web"
 	"sluice/web/webtest"
 )
@@ -17,10 +18,9 @@ var pathParameter = regexp.MustCompile(`:\w+|\*`)
 
 // eachRoute visits every route that is not for anyone, with its parameters filled in.
 func eachRoute(server *webtest.Server, visit func(method, path string, api bool)) {
-	for _, route := range routesOf(server) {
-		if r, known := ruleOf(route); !known || r.lowest != anyone {
-			method, path, _ := strings.Cut(route, " ")
-			visit(method, pathParameter.ReplaceAllString(path, "1"), takesKey(route))
+	for _, r := range routesOf(server) {
+		if r.Role != "" {
+			visit(r.Method, pathParameter.ReplaceAllString(r.Path, "1"), r.Door == route.API)
 		}
 	}
 }

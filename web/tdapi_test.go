@@ -24,6 +24,7 @@ import (
 	"sluice/cmd/client"
 	batch "sluice/connectors/batch/fake"
 	"sluice/connectors/option"
+	"sluice/handlers/route"
 	"sluice/web"
 	"sluice/web/webtest"
 )
@@ -377,9 +378,9 @@ func TestOpenAPIDescribesEveryRouteAndNoOther(t *testing.T) {
 			described[strings.ToUpper(method)+" /api"+strings.NewReplacer("{", ":", "}", "").Replace(path)] = true
 		}
 	}
-	for _, route := range td.server.App.Handler.(*echo.Echo).Routes() {
+	for _, route := range td.server.App.Handler.(*route.Router).Routes() {
 		call := route.Method + " " + route.Path
-		if strings.HasPrefix(route.Path, "/api/") && route.Method != echo.RouteNotFound && !described[call] {
+		if strings.HasPrefix(route.Path, "/api/") && !described[call] {
 			t.Errorf("handlers/api/openapi.yaml lacks %s", call)
 		}
 		delete(described, call)

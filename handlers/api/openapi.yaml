@@ -534,7 +534,7 @@ paths:
         - {name: limit, in: query, schema: {type: integer, default: 100, maximum: 1000}}
       responses:
         "200":
-          description: Entries with id, at, who, via, client, kind, action, target and outcome
+          description: Entries with id, at, who, via, client, kind, action, target, outcome, fields (setting, from, to) and the sentence that they make
           content: {application/json: {schema: {type: array, items: {type: object}}}}
         default: {$ref: "#/components/responses/Failure"}
 

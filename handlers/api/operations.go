@@ -6,6 +6,7 @@ import (
 	"github.com/labstack/echo/v4"
 
 	"sluice/handlers/httpio"
+	"sluice/handlers/route"
 	"sluice/jobs/health/monitor"
 	"sluice/jobs/maintenance/backup"
 	"sluice/jobs/team/access"
@@ -22,10 +23,10 @@ type Operations struct {
 }
 
 // Register adds the routes.
-func (h *Operations) Register(root *echo.Echo, api *echo.Group) {
-	root.GET("/healthz", h.showHealth)
-	root.GET(MetricsPath, h.showMetrics, httpio.RequireKey(h.Accounts))
-	api.GET("/backup", httpio.WithParams(h.sendBackup))
+func (h *Operations) Register(router *route.Router, api *route.Group) {
+	router.Group(route.API, "").GET("/healthz", h.showHealth, route.Anyone)
+	router.Group(route.API, "", httpio.RequireKey(h.Accounts)).GET(MetricsPath, h.showMetrics, route.Viewer)
+	api.GET("/backup", httpio.WithParams(h.sendBackup), route.Admin.Export("download a new backup").With("with_key"))
 }
 
 func (h *Operations) showHealth(c echo.Context) error {

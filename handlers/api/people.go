@@ -10,6 +10,7 @@ import (
 	"sluice/db/catalog"
 	"sluice/db/fault"
 	"sluice/handlers/httpio"
+	"sluice/handlers/route"
 	"sluice/jobs/team"
 	"sluice/jobs/team/access"
 	"sluice/jobs/team/audit"
@@ -25,13 +26,14 @@ type People struct {
 }
 
 // Register adds the routes.
-func (h *People) Register(api *echo.Group) {
-	api.POST("/keys", httpio.WithParams(h.createKey))
-	api.GET("/users", h.listUsers)
-	api.POST("/users", httpio.WithParams(h.createUser))
-	api.POST("/users/reset_password", httpio.WithParams(h.resetPassword))
-	api.POST("/databases/:database/access", httpio.WithParams(h.setAccess))
-	api.GET("/audit", httpio.WithParams(h.searchAudit))
+func (h *People) Register(api *route.Group) {
+	api.POST("/keys", httpio.WithParams(h.createKey), route.Viewer.Change("create the API key {name}").With("user", "import_only"))
+	api.GET("/users", h.listUsers, route.Admin)
+	api.POST("/users", httpio.WithParams(h.createUser), route.Admin.Change("invite {email}").With("role"))
+	api.POST("/users/reset_password", httpio.WithParams(h.resetPassword), route.Admin.Change("reset the password of {email}"))
+	api.POST("/databases/:database/access", httpio.WithParams(h.setAccess),
+		route.Admin.Change("change who may see the database {database}").With("restricted", "members"))
+	api.GET("/audit", httpio.WithParams(h.searchAudit), route.Admin)
 }
 
 // Key is a new API key. It is never sent again.
@@ -104,6 +106,12 @@ func (h *People) setAccess(c echo.Context, p *httpio.Params) error {
 	return done(c, h.Team.Restrict(ctx, actor, c.Param("database"), members))
 }
 
+// AuditEntry is an entry's fields, and the sentence that they make.
+type AuditEntry struct {
+	catalog.AuditEntry
+	Sentence string `json:"sentence"`
+}
+
 func (h *People) searchAudit(c echo.Context, p *httpio.Params) error {
 	filter := catalog.AuditFilter{
 		Words: strings.Fields(p.String("q")), Kind: catalog.AuditKind(p.String("kind")), Before: p.Int("before", 0), Limit: int(p.IntIn("limit", 100, 1, 1000)),
@@ -115,6 +123,10 @@ func (h *People) searchAudit(c echo.Context, p *httpio.Params) error {
 		return fault.Field("kind", "must be one of %v", catalog.AuditKinds)
 	}
 	ctx, actor := httpio.Caller(c)
-	entries, err := h.Audit.Search(ctx, actor, filter)
-	return httpio.Reply(c, append([]catalog.AuditEntry{}, entries...), err)
+	found, err := h.Audit.Search(ctx, actor, filter)
+	entries := make([]AuditEntry, len(found))
+	for i, entry := range found {
+		entries[i] = AuditEntry{AuditEntry: entry, Sentence: audit.Sentence(entry)}
+	}
+	return httpio.Reply(c, entries, err)
 }

@@ -3,9 +3,11 @@ package api
 import (
 	"github.com/labstack/echo/v4"
 
+	"sluice/db/catalog"
 	"sluice/db/record"
 	"sluice/db/storage"
 	"sluice/handlers/httpio"
+	"sluice/handlers/route"
 	"sluice/jobs/table"
 	"sluice/jobs/table/erase"
 	"sluice/jobs/table/undo"
@@ -19,12 +21,15 @@ type Tables struct {
 }
 
 // Register adds the routes.
-func (h *Tables) Register(api *echo.Group) {
-	api.GET("/tables/:database/:table/columns", h.listColumns)
-	api.POST("/tables/:database/:table/retype", httpio.WithParams(h.retypeColumn))
-	api.POST("/tables/:database/:table/restore", httpio.WithParams(h.restoreTable))
-	api.POST("/tables/:database/:table/erase", httpio.WithParams(h.eraseRows))
-	api.POST("/jobs/:job/undo", h.undoJob)
+func (h *Tables) Register(api *route.Group) {
+	api.GET("/tables/:database/:table/columns", h.listColumns, route.Viewer.OrImportKey())
+	api.POST("/tables/:database/:table/retype", httpio.WithParams(h.retypeColumn),
+		route.Editor.Change("change the type of the column {database}.{table}.{column} to {type}"))
+	api.POST("/tables/:database/:table/restore", httpio.WithParams(h.restoreTable),
+		route.Editor.Undo("restore the table {database}.{table}").With("as"))
+	api.POST("/tables/:database/:table/erase", httpio.WithParams(h.eraseRows),
+		route.Editor.Change("erase rows of {database}.{table} by {column}"))
+	api.POST("/jobs/:job/undo", h.undoJob, route.Editor.Undo("undo job {job}"))
 }
 
 // Column has a column's true name and type, which /v3 cannot always show.
@@ -79,9 +84,10 @@ func (h *Tables) restoreTable(c echo.Context, p *httpio.Params) error {
 
 // eraseRows only counts, unless it is confirmed.
 func (h *Tables) eraseRows(c echo.Context, p *httpio.Params) error {
-	act := h.Erase.Find
-	if p.Bool("confirm") {
-		act = h.Erase.Erase
+	act := h.Erase.Erase
+	if !p.Bool("confirm") {
+		act = h.Erase.Find
+		route.LogAs(c, catalog.AuditQuery, "count the rows of {database}.{table} that match by {column}")
 	}
 	subject := storage.Subject{Table: c.Param("table"), Column: p.String("column"), Value: p.String("value")}
 	if err := p.Err(); err != nil {

@@ -7,6 +7,7 @@ import (
 
 	"sluice/connectors/option"
 	"sluice/handlers/httpio"
+	"sluice/handlers/route"
 	"sluice/jobs/table/warehouses"
 	"sluice/jobs/team/access"
 )
@@ -15,15 +16,17 @@ import (
 type Warehouses struct{ Warehouses *warehouses.Service }
 
 // Register adds the routes.
-func (h *Warehouses) Register(api *echo.Group) {
-	api.GET("/warehouses", h.list)
-	api.POST("/warehouses/:name", saveWarehouse(h.Warehouses.Add))
-	api.PUT("/warehouses/:name", saveWarehouse(h.Warehouses.Update))
-	api.DELETE("/warehouses/:name", h.delete)
-	api.POST("/warehouses/:name/test", h.test)
-	api.POST("/warehouses/:name/databases/:database", h.createDatabase)
-	api.POST("/warehouses/:name/databases/:database/move", h.moveDatabase)
-	api.DELETE("/databases/:database/old_file", h.deleteOldFile)
+func (h *Warehouses) Register(api *route.Group) {
+	api.GET("/warehouses", h.list, route.Admin)
+	api.POST("/warehouses/:name", saveWarehouse(h.Warehouses.Add), route.Admin.Change("add the warehouse {name}"))
+	api.PUT("/warehouses/:name", saveWarehouse(h.Warehouses.Update), route.Admin.Change("save the warehouse {name}"))
+	api.DELETE("/warehouses/:name", h.delete, route.Admin.Change("delete the warehouse {name}"))
+	api.POST("/warehouses/:name/test", h.test, route.Admin.Run("test the warehouse {name}"))
+	api.POST("/warehouses/:name/databases/:database", h.createDatabase,
+		route.Editor.Change("create the database {database} in the warehouse {name}"))
+	api.POST("/warehouses/:name/databases/:database/move", h.moveDatabase,
+		route.Admin.Change("move the database {database} to the warehouse {name}"))
+	api.DELETE("/databases/:database/old_file", h.deleteOldFile, route.Admin.Change("delete the old file of the database {database}"))
 }
 
 // Warehouse is one of a list. Its Config has a mask in place of each secret.

@@ -7,6 +7,7 @@ import (
 
 	"sluice/db/catalog"
 	"sluice/handlers/httpio"
+	"sluice/handlers/route"
 	"sluice/jobs/workflow"
 )
 
@@ -16,21 +17,25 @@ type Workflows struct {
 }
 
 // Register adds the routes.
-func (h *Workflows) Register(api *echo.Group) {
-	api.GET("/projects", h.listProjects)
-	api.PUT("/projects/:project", h.push)
-	api.DELETE("/projects/:project", h.deleteProject)
+func (h *Workflows) Register(api *route.Group) {
+	api.GET("/projects", h.listProjects, route.Viewer)
+	api.PUT("/projects/:project", h.push, route.Editor.Change("push the project {project}").ReceivesFile())
+	api.DELETE("/projects/:project", h.deleteProject, route.Editor.Change("delete the project {project}"))
 
-	api.GET("/projects/:project/secrets", h.listSecrets)
-	api.PUT("/projects/:project/secrets/:key", httpio.WithParams(h.setSecret))
-	api.DELETE("/projects/:project/secrets/:key", h.deleteSecret)
+	api.GET("/projects/:project/secrets", h.listSecrets, route.Editor)
+	api.PUT("/projects/:project/secrets/:key", httpio.WithParams(h.setSecret),
+		route.Editor.Change("set the secret {key} of the project {project}"))
+	api.DELETE("/projects/:project/secrets/:key", h.deleteSecret, route.Editor.Change("delete the secret {key} of the project {project}"))
 
-	api.POST("/projects/:project/workflows/:workflow/start", h.start)
-	api.POST("/projects/:project/workflows/:workflow/pause", h.pause(true))
-	api.POST("/projects/:project/workflows/:workflow/resume", h.pause(false))
+	api.POST("/projects/:project/workflows/:workflow/start", h.start,
+		route.Editor.Run("start the workflow {workflow} of the project {project}"))
+	api.POST("/projects/:project/workflows/:workflow/pause", h.pause(true),
+		route.Editor.Change("pause the workflow {workflow} of the project {project}"))
+	api.POST("/projects/:project/workflows/:workflow/resume", h.pause(false),
+		route.Editor.Change("resume the workflow {workflow} of the project {project}"))
 
-	api.GET("/workflow_runs/:run", h.showRun)
-	api.POST("/workflow_runs/:run/rerun", h.rerun)
+	api.GET("/workflow_runs/:run", h.showRun, route.Viewer)
+	api.POST("/workflow_runs/:run/rerun", h.rerun, route.Editor.Run("rerun workflow run {run}"))
 }
 
 // Project is a project with its pushed workflows.

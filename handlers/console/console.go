@@ -15,6 +15,7 @@ import (
 	"sluice/db/fault"
 	"sluice/handlers/console/respond"
 	"sluice/handlers/httpio"
+	"sluice/handlers/route"
 	"sluice/jobs/team/access"
 	"sluice/views/kit"
 	"sluice/views/pages"
@@ -23,6 +24,7 @@ import (
 const sessionCookie = "session"
 
 type Handlers struct {
+	Router       *route.Router
 	Accounts     *access.Accounts
 	Clock        clockwork.Clock
 	AssetVersion string
@@ -30,7 +32,11 @@ type Handlers struct {
 }
 
 // Register returns the group for the pages behind the sign-in.
-func (h *Handlers) Register(e *echo.Echo) *echo.Group { return e.Group("", h.guard, h.requireSession) }
+func (h *Handlers) Register() *route.Group {
+	signedIn := h.Router.Group(route.Console, "", h.guard, h.requireSession)
+	signedIn.NotFound(echo.NotFoundHandler)
+	return signedIn
+}
 
 // guard refuses writes that another site started, and bounds forms.
 func (h *Handlers) guard(next echo.HandlerFunc) echo.HandlerFunc {
@@ -42,7 +48,7 @@ func (h *Handlers) guard(next echo.HandlerFunc) echo.HandlerFunc {
 		if origins.Check(request) != nil {
 			return fault.New(fault.Forbidden, "another site sent this request, so it was refused")
 		}
-		if c.Path() != httpio.ConsoleUploadPath {
+		if !route.Of(c).FileBody {
 			request.Body = http.MaxBytesReader(c.Response(), request.Body, httpio.MaxBodyBytes)
 			// Left to the handlers, a form that cannot be read would pass for an empty one.
 			if _, err := c.FormParams(); err != nil {
@@ -64,7 +70,7 @@ func (h *Handlers) requireSession(next echo.HandlerFunc) echo.HandlerFunc {
 			return err
 		}
 		frame := h.frame(c)
-		frame.User, frame.CSRF, frame.Offers = actor.Email, csrfToken(session), offers(actor)
+		frame.User, frame.CSRF, frame.Offers = actor.Email, csrfToken(session), h.offers(actor)
 		respond.SetFrame(c, frame)
 		sent := request.Header.Get(kit.CSRFHeader)
 		if sent == "" {
@@ -74,10 +80,14 @@ func (h *Handlers) requireSession(next echo.HandlerFunc) echo.HandlerFunc {
 			return fault.New(fault.Forbidden, "this page is from an earlier sign-in; go back, reload it and try again")
 		}
 		httpio.SetActor(c, actor)
-		if err := mayOpen(actor, request); err != nil {
-			return err
-		}
 		return next(c)
+	}
+}
+
+// offers returns what kit.Frame asks about each link, button and form.
+func (h *Handlers) offers(actor access.Actor) func(method, address string) bool {
+	return func(method, address string) bool {
+		return h.Router.Find(method, address).Admit(actor) == nil
 	}
 }
 

@@ -9,6 +9,7 @@ import (
 	"sluice/db/fault"
 	"sluice/handlers/console/respond"
 	"sluice/handlers/httpio"
+	"sluice/handlers/route"
 	"sluice/jobs/team/access"
 	"sluice/jobs/team/sso"
 	"sluice/views/kit"
@@ -35,16 +36,17 @@ type Entrance struct {
 }
 
 // Register adds the routes.
-func (h *Entrance) Register(e *echo.Echo, signedIn *echo.Group) {
-	e.GET("/login", h.showSignIn, h.guard)
-	e.POST("/login", h.signIn, h.guard)
-	e.GET(ssoPath, h.beginSSO, h.guard)
-	e.GET(CallbackPath, h.finishSSO, h.guard)
-	e.GET("/setup", h.showSetUp, h.guard)
-	e.POST("/setup", h.setUp, h.guard)
-	e.GET("/join", h.showJoin, h.guard)
-	e.POST("/join", h.join, h.guard)
-	signedIn.POST("/logout", h.signOut)
+func (h *Entrance) Register(signedIn *route.Group) {
+	open := h.Router.Group(route.Console, "", limitStrangers(), h.guard)
+	open.GET("/login", h.showSignIn, route.Anyone)
+	open.POST("/login", h.signIn, route.Anyone.Login("sign in"))
+	open.GET(ssoPath, h.beginSSO, route.Anyone.NotAPage())
+	open.GET(CallbackPath, h.finishSSO, route.Anyone.Login("sign in with single sign-on"))
+	open.GET("/setup", h.showSetUp, route.Anyone)
+	open.POST("/setup", h.setUp, route.Anyone.Login("set up the first account"))
+	open.GET("/join", h.showJoin, route.Anyone)
+	open.POST("/join", h.join, route.Anyone.Login("choose a password with a one-time link"))
+	signedIn.POST("/logout", h.signOut, route.Viewer.Login("sign out"))
 }
 
 func accountForm(c echo.Context, err error) pages.Account {

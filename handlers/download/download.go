@@ -10,6 +10,7 @@ import (
 
 	"sluice/handlers/console/respond"
 	"sluice/handlers/httpio"
+	"sluice/handlers/route"
 	"sluice/jobs/export/download"
 	"sluice/jobs/export/encode"
 	"sluice/jobs/table"
@@ -22,11 +23,11 @@ type Handlers struct {
 }
 
 // Register adds the routes.
-func (h *Handlers) Register(group *echo.Group) {
+func (h *Handlers) Register(group *route.Group) {
 	// No table can be named "-".
-	group.GET("/databases/:database/-/export", h.sendDatabase)
-	group.GET("/databases/:database/:table/export", h.sendTable)
-	group.GET("/jobs/:job/export", h.sendResult)
+	group.GET("/databases/:database/-/export", h.sendDatabase, route.Viewer.Export("download the database {database}"))
+	group.GET("/databases/:database/:table/export", h.sendTable, route.Viewer.Export("download the table {database}.{table}"))
+	group.GET("/jobs/:job/export", h.sendResult, route.Viewer.Export("download the result of job {job}"))
 }
 
 func (h *Handlers) sendDatabase(c echo.Context) error {

@@ -26,6 +26,8 @@ const MaxBodyBytes = 4 << 20
 // LatestUnixTime is the end of the year 9999, past which no client reads a time.
 const LatestUnixTime = 253402300799
 
+const paramsKey = "params"
+
 // Params are a request's parameters from wherever a client put them: the query
 // string, a form, or a JSON object. Getters note a bad value for Err to report.
 type Params struct {
@@ -46,11 +48,14 @@ func WithParams(handle func(echo.Context, *Params) error) echo.HandlerFunc {
 	}
 }
 
-// ReadParams reads the whole request.
+// ReadParams reads the whole request. Called again, it returns the same parameters.
 func ReadParams(c echo.Context) (*Params, error) { return ReadParamsOrBare(c, "") }
 
 // ReadParamsOrBare also takes a JSON body that is no object, as the named parameter.
 func ReadParamsOrBare(c echo.Context, name string) (*Params, error) {
+	if p, read := c.Get(paramsKey).(*Params); read {
+		return p, nil
+	}
 	request := c.Request()
 	request.Body = http.MaxBytesReader(c.Response(), request.Body, MaxBodyBytes)
 	p := &Params{values: map[string]json.RawMessage{}, bare: name}
@@ -63,6 +68,7 @@ func ReadParamsOrBare(c echo.Context, name string) (*Params, error) {
 	if err := p.addEncoded(request.URL.RawQuery); err != nil {
 		return nil, fault.New(fault.Invalid, "the query string is not URL-encoded: %v", err)
 	}
+	c.Set(paramsKey, p)
 	return p, nil
 }
 

@@ -8,6 +8,7 @@ import (
 	"github.com/labstack/echo/v4"
 
 	"sluice/handlers/httpio"
+	"sluice/handlers/route"
 	"sluice/jobs/bulk"
 	"sluice/jobs/team/access"
 )
@@ -19,22 +20,27 @@ type Imports struct {
 }
 
 // Register adds the routes.
-func (h *Imports) Register(v3 *echo.Group) {
-	v3.PUT("/table/import/:database/:table/msgpack.gz", h.stream)
-	v3.PUT("/table/import_with_id/:database/:table/:unique_id/msgpack.gz", h.stream)
+func (h *Imports) Register(v3 *route.Group) {
+	v3.PUT("/table/import/:database/:table/msgpack.gz", h.stream,
+		route.Editor.OrImportKey().Run("stream rows into {database}.{table}").Routine().ReceivesFile())
+	v3.PUT("/table/import_with_id/:database/:table/:unique_id/msgpack.gz", h.stream,
+		route.Editor.OrImportKey().Run("stream rows into {database}.{table}").Routine().ReceivesFile())
 
-	v3.GET("/bulk_import/list", h.list)
-	v3.GET("/bulk_import/show/:name", h.show)
-	v3.GET("/bulk_import/list_parts/:name", h.listParts)
-	v3.GET("/bulk_import/error_records/:name", h.errorRecords)
-	v3.POST("/bulk_import/create/:name/:database/:table", h.create)
-	v3.PUT("/bulk_import/upload_part/:name/:part", h.uploadPart)
-	v3.POST("/bulk_import/delete_part/:name/:part", h.deletePart)
-	v3.POST("/bulk_import/freeze/:name", moveSession(h.Bulk.Freeze))
-	v3.POST("/bulk_import/unfreeze/:name", moveSession(h.Bulk.Unfreeze))
-	v3.POST("/bulk_import/perform/:name", h.perform)
-	v3.POST("/bulk_import/commit/:name", h.commit)
-	v3.POST("/bulk_import/delete/:name", moveSession(h.Bulk.Delete))
+	v3.GET("/bulk_import/list", h.list, route.Viewer.OrImportKey())
+	v3.GET("/bulk_import/show/:name", h.show, route.Viewer.OrImportKey())
+	v3.GET("/bulk_import/list_parts/:name", h.listParts, route.Viewer.OrImportKey())
+	v3.GET("/bulk_import/error_records/:name", h.errorRecords, route.Viewer.Export("read the rejects of the bulk import {name}"))
+	v3.POST("/bulk_import/create/:name/:database/:table", h.create,
+		route.Editor.OrImportKey().Change("create the bulk import {name} for {database}.{table}"))
+	v3.PUT("/bulk_import/upload_part/:name/:part", h.uploadPart,
+		route.Editor.OrImportKey().Run("upload parts to the bulk import {name}").Routine().ReceivesFile())
+	v3.POST("/bulk_import/delete_part/:name/:part", h.deletePart,
+		route.Editor.OrImportKey().Change("delete the part {part} of the bulk import {name}"))
+	v3.POST("/bulk_import/freeze/:name", moveSession(h.Bulk.Freeze), route.Editor.OrImportKey().Change("freeze the bulk import {name}"))
+	v3.POST("/bulk_import/unfreeze/:name", moveSession(h.Bulk.Unfreeze), route.Editor.OrImportKey().Change("unfreeze the bulk import {name}"))
+	v3.POST("/bulk_import/perform/:name", h.perform, route.Editor.OrImportKey().Run("perform the bulk import {name}"))
+	v3.POST("/bulk_import/commit/:name", h.commit, route.Editor.OrImportKey().Run("commit the bulk import {name}"))
+	v3.POST("/bulk_import/delete/:name", moveSession(h.Bulk.Delete), route.Editor.OrImportKey().Change("delete the bulk import {name}"))
 }
 
 // BulkImport is a session. Its job and counts are null until a perform.

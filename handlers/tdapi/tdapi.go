@@ -4,7 +4,6 @@
 package tdapi
 
 import (
-	"net/http"
 	"time"
 
 	"github.com/jonboulle/clockwork"
@@ -12,6 +11,7 @@ import (
 
 	"sluice/db/fault"
 	"sluice/handlers/httpio"
+	"sluice/handlers/route"
 	"sluice/jobs/history"
 	"sluice/jobs/query"
 	"sluice/jobs/source"
@@ -33,51 +33,59 @@ type Handlers struct {
 }
 
 // Mount adds the one public route, and returns the group for those that need a key.
-func Mount(e *echo.Echo, accounts *access.Accounts) *echo.Group {
-	e.GET(Prefix+"/system/server_status", serverStatus)
-	return e.Group(Prefix, httpio.RequireKey(accounts))
+func Mount(router *route.Router, accounts *access.Accounts) *route.Group {
+	router.Group(route.API, Prefix).GET("/system/server_status", serverStatus, route.Anyone)
+	return router.Group(route.API, Prefix, httpio.RequireKey(accounts))
 }
 
 // Register adds the routes.
-func (h *Handlers) Register(v3 *echo.Group) {
-	v3.RouteNotFound("/*", unknownRoute)
-	v3.GET("/account/show", h.showAccount)
+func (h *Handlers) Register(v3 *route.Group) {
+	v3.NotFound(unknownRoute)
+	v3.GET("/account/show", h.showAccount, route.Viewer)
 
-	v3.GET("/database/list", h.listDatabases)
-	v3.GET("/database/show/:database", h.showDatabase)
-	v3.POST("/database/create/:database", h.createDatabase)
-	v3.POST("/database/delete/:database", h.deleteDatabase)
+	v3.GET("/database/list", h.listDatabases, route.Viewer.OrImportKey())
+	v3.GET("/database/show/:database", h.showDatabase, route.Viewer.OrImportKey())
+	v3.POST("/database/create/:database", h.createDatabase, route.Editor.OrImportKey().Change("create the database {database}"))
+	v3.POST("/database/delete/:database", h.deleteDatabase, route.Editor.Change("delete the database {database}"))
 
-	v3.GET("/table/list/:database", h.listTables)
-	v3.GET("/table/show/:database/:table", h.showTable)
-	v3.POST("/table/create/:database/:table/:type", httpio.WithParams(h.createTable))
-	v3.POST("/table/delete/:database/:table", h.deleteTable)
-	v3.POST("/table/swap/:database/:table/:other", h.swapTables)
-	v3.POST("/table/rename/:database/:table/:other", httpio.WithParams(h.renameTable))
-	v3.POST("/table/change_database/:database/:table", httpio.WithParams(h.moveTable))
-	v3.POST("/table/update/:database/:table", httpio.WithParams(h.updateTable))
-	v3.POST("/table/update-schema/:database/:table", h.updateSchema)
-	v3.POST("/table/append-schema/:database/:table", h.appendSchema)
-	v3.Match([]string{http.MethodGet, http.MethodPost}, "/table/tail/:database/:table", httpio.WithParams(h.tailTable))
+	v3.GET("/table/list/:database", h.listTables, route.Viewer.OrImportKey())
+	v3.GET("/table/show/:database/:table", h.showTable, route.Viewer.OrImportKey())
+	v3.POST("/table/create/:database/:table/:type", httpio.WithParams(h.createTable),
+		route.Editor.OrImportKey().Change("create the table {database}.{table}"))
+	v3.POST("/table/delete/:database/:table", h.deleteTable, route.Editor.Change("delete the table {database}.{table}"))
+	v3.POST("/table/swap/:database/:table/:other", h.swapTables, route.Editor.Change("swap the table {database}.{table} with {other}"))
+	v3.POST("/table/rename/:database/:table/:other", httpio.WithParams(h.renameTable),
+		route.Editor.Change("rename the table {database}.{table} to {other}").With("overwrite"))
+	v3.POST("/table/change_database/:database/:table", httpio.WithParams(h.moveTable),
+		route.Editor.Change("move the table {database}.{table} to the database {dest_database_name}"))
+	v3.POST("/table/update/:database/:table", httpio.WithParams(h.updateTable),
+		route.Editor.Change("change the settings of the table {database}.{table}"))
+	v3.POST("/table/update-schema/:database/:table", h.updateSchema, route.Editor.Change("change the columns of {database}.{table}"))
+	v3.POST("/table/append-schema/:database/:table", h.appendSchema, route.Editor.OrImportKey().Change("add columns to {database}.{table}"))
+	tail := route.Viewer.Export("read the last rows of {database}.{table}")
+	v3.GET("/table/tail/:database/:table", httpio.WithParams(h.tailTable), tail)
+	v3.POST("/table/tail/:database/:table", httpio.WithParams(h.tailTable), tail)
 
-	v3.POST("/job/issue/bulkload/:database", httpio.WithParams(h.issueLoad))
-	v3.POST("/job/issue/:engine/:database", httpio.WithParams(h.issueQuery))
-	v3.GET("/job/list", httpio.WithParams(h.listJobs))
-	v3.GET("/job/show/:job", h.showJob)
-	v3.GET("/job/status/:job", h.jobStatus)
-	v3.GET("/job/status_by_domain_key/:key", h.jobStatusByDomainKey)
-	v3.POST("/job/kill/:job", h.killJob)
-	v3.GET("/job/result/:job", h.jobResult)
+	v3.POST("/job/issue/bulkload/:database", httpio.WithParams(h.issueLoad), route.Editor.Run("start a load into {database}.{table}"))
+	v3.POST("/job/issue/:engine/:database", httpio.WithParams(h.issueQuery), route.Viewer.Query("run a query in {database}").With("query"))
+	v3.GET("/job/list", httpio.WithParams(h.listJobs), route.Viewer)
+	v3.GET("/job/show/:job", h.showJob, route.Viewer.OrImportKey())
+	v3.GET("/job/status/:job", h.jobStatus, route.Viewer.OrImportKey())
+	v3.GET("/job/status_by_domain_key/:key", h.jobStatusByDomainKey, route.Viewer)
+	v3.POST("/job/kill/:job", h.killJob, route.Viewer.Change("cancel job {job}"))
+	v3.GET("/job/result/:job", h.jobResult, route.Viewer.Export("download the result of job {job}"))
 
-	v3.POST("/bulk_loads/guess", httpio.WithParams(h.guess))
-	v3.POST("/bulk_loads/preview", httpio.WithParams(h.preview))
-	v3.GET("/bulk_loads", h.listConnectors)
-	v3.POST("/bulk_loads", httpio.WithParams(h.createConnector))
-	v3.GET("/bulk_loads/:name", h.showConnector)
-	v3.PUT("/bulk_loads/:name", httpio.WithParams(h.updateConnector))
-	v3.DELETE("/bulk_loads/:name", h.deleteConnector)
-	v3.GET("/bulk_loads/:name/jobs", h.connectorHistory)
-	v3.POST("/bulk_loads/:name/jobs", httpio.WithParams(h.runConnector))
+	v3.POST("/bulk_loads/guess", httpio.WithParams(h.guess), route.Editor.Run("guess the settings of a load"))
+	v3.POST("/bulk_loads/preview", httpio.WithParams(h.preview), route.Editor.Run("preview a load"))
+	v3.GET("/bulk_loads", h.listConnectors, route.Viewer)
+	v3.POST("/bulk_loads", httpio.WithParams(h.createConnector),
+		route.Editor.Change("create the source {name}").With("database", "table", "cron"))
+	v3.GET("/bulk_loads/:name", h.showConnector, route.Viewer)
+	v3.PUT("/bulk_loads/:name", httpio.WithParams(h.updateConnector),
+		route.Editor.Change("save the source {name}").With("database", "table", "cron"))
+	v3.DELETE("/bulk_loads/:name", h.deleteConnector, route.Editor.Change("delete the source {name}"))
+	v3.GET("/bulk_loads/:name/jobs", h.connectorHistory, route.Viewer)
+	v3.POST("/bulk_loads/:name/jobs", httpio.WithParams(h.runConnector), route.Editor.Run("run the source {name}"))
 }
 
 func unknownRoute(c echo.Context) error {

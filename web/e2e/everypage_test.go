@@ -11,9 +11,8 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/labstack/echo/v4"
-
 	"sluice/cmd/client"
+	"sluice/handlers/route"
 	"sluice/web"
 	"sluice/web/webtest"
 	"sluice/web/webtest/browser"
@@ -22,9 +21,9 @@ import (
 
 var screenshots = flag.String("screenshots", "", "save a picture of every page in this folder")
 
-// notPages matches the GET routes that are downloads, parts of pages, or steps
-// of a sign-in that have no look of their own.
-var notPages = regexp.MustCompile(`^/(v3|api|assets|healthz|metrics|login/sso)|(export|\.csv|/timeline|/rows|/queries/tables|/backups/:name)$`)
+func isPage(r route.Route) bool {
+	return r.Method == http.MethodGet && r.Door == route.Console && r.Action.Kind == "" && !r.NoPage
+}
 
 // serious lists the page's serious faults, once axe-core is loaded.
 const serious = `;axe.run({preload: false, resultTypes: ["violations"]}).then(({violations}) => violations
@@ -35,15 +34,11 @@ const serious = `;axe.run({preload: false, resultTypes: ["violations"]}).then(({
 func TestEveryPageIsAccessible(t *testing.T) {
 	axe := string(prereq.File(t, "AXE_CORE", "axe.min.js of the npm package axe-core"))
 	server := webtest.Start(t, web.Config{Demo: true})
-	router := server.App.Handler.(*echo.Echo)
-	routeOf := func(link string) string {
-		c := router.NewContext(nil, nil)
-		router.Router().Find(http.MethodGet, strings.Split(link, "?")[0], c)
-		return c.Path()
-	}
+	router := server.App.Handler.(*route.Router)
+	routeOf := func(link string) route.Route { return router.Find(http.MethodGet, link) }
 	visited := map[string]bool{}
 	inspect := func(tab *browser.Tab, link string) []string {
-		visited[routeOf(link)] = true
+		visited[routeOf(link).Path] = true
 		tab.Open(link)
 		return inspectPage(t, tab, link, axe)
 	}
@@ -65,13 +60,13 @@ func TestEveryPageIsAccessible(t *testing.T) {
 		links = append(links, inspect(tab, link)...)
 	}
 	for i := 0; i < len(links); i++ {
-		if route := routeOf(links[i]); !visited[route] && !notPages.MatchString(route) {
+		if r := routeOf(links[i]); isPage(r) && !visited[r.Path] {
 			links = append(links, inspect(tab, links[i])...)
 		}
 	}
-	for _, route := range router.Routes() {
-		if route.Method == http.MethodGet && !visited[route.Path] && !notPages.MatchString(route.Path) {
-			t.Errorf("no link leads to %s", route.Path)
+	for _, r := range router.Routes() {
+		if isPage(r) && !visited[r.Path] {
+			t.Errorf("no link leads to %s", r.Path)
 		}
 	}
 }

@@ -3,8 +3,8 @@ package activity
 
 import (
 	"github.com/jonboulle/clockwork"
-	"github.com/labstack/echo/v4"
 
+	"sluice/handlers/route"
 	"sluice/jobs/history"
 	"sluice/jobs/query"
 	"sluice/jobs/source"
@@ -18,11 +18,11 @@ type Handlers struct {
 }
 
 // Register adds the routes.
-func (h *Handlers) Register(signedIn *echo.Group) {
-	signedIn.GET("/", h.showHome)
-	signedIn.GET("/jobs", h.listJobs)
-	signedIn.GET("/jobs/:id", h.showJob)
-	signedIn.GET("/jobs/:id/rejects.csv", h.downloadRejects)
-	signedIn.POST("/jobs/:id/cancel", h.cancel)
-	signedIn.POST("/jobs/:id/again", h.runAgain)
+func (h *Handlers) Register(signedIn *route.Group) {
+	signedIn.GET("/", h.showHome, route.Viewer)
+	signedIn.GET("/jobs", h.listJobs, route.Viewer)
+	signedIn.GET("/jobs/:id", h.showJob, route.Viewer)
+	signedIn.GET("/jobs/:id/rejects.csv", h.downloadRejects, route.Viewer.Export("download the rejects of job {id}"))
+	signedIn.POST("/jobs/:id/cancel", h.cancel, route.Viewer.Change("cancel job {id}"))
+	signedIn.POST("/jobs/:id/again", h.runAgain, route.Viewer.Run("rerun job {id}").With("remedy"))
 }

@@ -13,6 +13,7 @@ import (
 	"sluice/db/fault"
 	"sluice/handlers/console/respond"
 	"sluice/handlers/httpio"
+	"sluice/handlers/route"
 	"sluice/jobs/maintenance/backup"
 	"sluice/jobs/schedule"
 	"sluice/views/kit"
@@ -24,11 +25,12 @@ type Handlers struct {
 }
 
 // Register adds the routes.
-func (h *Handlers) Register(signedIn *echo.Group) {
-	signedIn.GET(view.Path, h.show)
-	signedIn.POST(view.Path, h.save)
-	signedIn.POST(view.StartPath, h.start)
-	signedIn.GET(view.Path+"/:name", h.download)
+func (h *Handlers) Register(signedIn *route.Group) {
+	signedIn.GET(view.Path, h.show, route.Admin)
+	signedIn.POST(view.Path, h.save,
+		route.Admin.Change("change the backup settings").With(kit.CronField, kit.ScheduleZoneField, view.KeepField, view.FolderField))
+	signedIn.POST(view.StartPath, h.start, route.Admin.Run("start a backup"))
+	signedIn.GET(view.Path+"/:name", h.download, route.Admin.Export("download the backup {name}"))
 }
 
 func (h *Handlers) page(c echo.Context) (view.Page, error) {

@@ -12,8 +12,8 @@ import (
 	"sluice/handlers/console/credentials"
 	"sluice/handlers/console/respond"
 	"sluice/handlers/httpio"
+	"sluice/handlers/route"
 	"sluice/jobs/source/authentication"
-	"sluice/jobs/team/access"
 	"sluice/views/kit"
 	view "sluice/views/pages/hub"
 )
@@ -29,9 +29,6 @@ type editing struct {
 func (h *Handlers) edit(c echo.Context) (e editing, err error) {
 	e.saved.Type = c.QueryParam("type")
 	ctx, actor := httpio.Caller(c)
-	if err := actor.May(access.Write, access.Object{}); err != nil {
-		return e, err
-	}
 	if c.Param("id") != "new" {
 		if e.saved, err = h.Authentications.Own(ctx, actor, httpio.PathID(c, "id")); err != nil {
 			return e, err
@@ -85,10 +82,14 @@ func (h *Handlers) submitAuthentication(c echo.Context) error {
 	step := view.Step(c.FormValue(view.StepField))
 	switch step {
 	case view.Back:
+		route.LogNothing(c)
 		return respond.Page(c, view.AuthenticationPage(e.AuthenticationForm))
 	case view.Done:
 		e.Naming = true
 		return h.save(c, e)
+	}
+	if e.ID == 0 {
+		route.LogAs(c, catalog.AuditRun, "try new credentials for the connector {type}")
 	}
 	if err := h.check(c, e); err != nil {
 		return e.refuse(c, err)

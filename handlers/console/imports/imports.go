@@ -13,6 +13,7 @@ import (
 	"sluice/db/record"
 	"sluice/handlers/console/respond"
 	"sluice/handlers/httpio"
+	"sluice/handlers/route"
 	"sluice/jobs/bulk"
 	"sluice/jobs/team/access"
 	page "sluice/views/pages/imports"
@@ -28,15 +29,15 @@ type Handlers struct {
 }
 
 // Register adds the routes.
-func (h *Handlers) Register(signedIn *echo.Group) {
-	signedIn.GET("/imports", h.list)
-	signedIn.GET("/imports/:name", h.show)
-	signedIn.POST("/imports/:name/freeze", move(h.Bulk.Freeze))
-	signedIn.POST("/imports/:name/unfreeze", move(h.Bulk.Unfreeze))
-	signedIn.POST("/imports/:name/perform", start(h.Bulk.Perform))
-	signedIn.POST("/imports/:name/commit", start(h.Bulk.Commit))
-	signedIn.POST("/imports/:name/delete_part", h.deletePart)
-	signedIn.POST("/imports/:name/delete", h.delete)
+func (h *Handlers) Register(signedIn *route.Group) {
+	signedIn.GET("/imports", h.list, route.Viewer)
+	signedIn.GET("/imports/:name", h.show, route.Viewer)
+	signedIn.POST("/imports/:name/freeze", move(h.Bulk.Freeze), route.Editor.Change("freeze the bulk import {name}"))
+	signedIn.POST("/imports/:name/unfreeze", move(h.Bulk.Unfreeze), route.Editor.Change("unfreeze the bulk import {name}"))
+	signedIn.POST("/imports/:name/perform", start(h.Bulk.Perform), route.Editor.Run("perform the bulk import {name}"))
+	signedIn.POST("/imports/:name/commit", start(h.Bulk.Commit), route.Editor.Run("commit the bulk import {name}"))
+	signedIn.POST("/imports/:name/delete_part", h.deletePart, route.Editor.Change("delete the part {part} of the bulk import {name}"))
+	signedIn.POST("/imports/:name/delete", h.delete, route.Editor.Change("delete the bulk import {name}"))
 }
 
 func nameOf(c echo.Context) string { return httpio.PathText(c, "name") }

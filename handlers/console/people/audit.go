@@ -10,6 +10,7 @@ import (
 	"sluice/handlers/console/respond"
 	"sluice/handlers/httpio"
 	"sluice/jobs/export/encode"
+	"sluice/jobs/team/audit"
 	"sluice/views/kit"
 	view "sluice/views/pages/people"
 )
@@ -31,7 +32,7 @@ func (h *Handlers) showAudit(c echo.Context) error {
 	page := view.Audit{Search: c.QueryParam("q"), Kind: string(filter.Kind)}
 	found, page.Pager = kit.Cut(paging, found, 0, func(e catalog.AuditEntry) string { return strconv.FormatInt(e.ID, 10) })
 	for _, e := range found {
-		page.Entries = append(page.Entries, view.Entry{At: e.At, Who: e.Who, Via: e.Via, Client: e.Client, Action: e.Action, Target: e.Target, Outcome: e.Outcome})
+		page.Entries = append(page.Entries, view.Entry{At: e.At, Who: e.Who, Via: e.Via, Client: e.Client, Sentence: audit.Sentence(e), Outcome: string(e.Outcome)})
 	}
 	return respond.Page(c, view.AuditPage(page))
 }

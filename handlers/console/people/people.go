@@ -10,6 +10,7 @@ import (
 	"sluice/db/catalog"
 	"sluice/handlers/console/respond"
 	"sluice/handlers/httpio"
+	"sluice/handlers/route"
 	"sluice/jobs/team"
 	"sluice/jobs/team/access"
 	"sluice/jobs/team/audit"
@@ -27,25 +28,27 @@ type Handlers struct {
 }
 
 // Register adds the routes.
-func (h *Handlers) Register(signedIn *echo.Group) {
-	signedIn.GET(view.Path, h.showTeam)
-	signedIn.POST(view.Path, h.invite)
-	signedIn.POST(view.PersonPath+"/reset", h.resetPassword)
-	signedIn.POST(view.PersonPath+"/role", h.setRole)
-	signedIn.POST(view.PersonPath+"/disable", change(h.Team.Disable, " is disabled. Their sessions and keys have ended."))
-	signedIn.POST(view.PersonPath+"/enable", change(h.Team.Enable, " is enabled."))
-	signedIn.POST(view.PersonPath+"/remove", change(h.Team.Remove, " was removed."))
+func (h *Handlers) Register(signedIn *route.Group) {
+	signedIn.GET(view.Path, h.showTeam, route.Admin)
+	signedIn.POST(view.Path, h.invite, route.Admin.Change("invite {email}").With("role"))
+	signedIn.POST(view.PersonPath+"/reset", h.resetPassword, route.Admin.Change("reset the password of {email}"))
+	signedIn.POST(view.PersonPath+"/role", h.setRole, route.Admin.Change("change the role of {email}").With("role"))
+	signedIn.POST(view.PersonPath+"/disable", change(h.Team.Disable, " is disabled. Their sessions and keys have ended."),
+		route.Admin.Change("disable {email}"))
+	signedIn.POST(view.PersonPath+"/enable", change(h.Team.Enable, " is enabled."), route.Admin.Change("enable {email}"))
+	signedIn.POST(view.PersonPath+"/remove", change(h.Team.Remove, " was removed."), route.Admin.Change("remove {email}"))
 
-	signedIn.GET(view.AccessPath, h.listAudiences)
-	signedIn.GET(view.AccessPath+"/:database", h.showAudience)
-	signedIn.POST(view.AccessPath+"/:database", h.saveAudience)
+	signedIn.GET(view.AccessPath, h.listAudiences, route.Admin)
+	signedIn.GET(view.AccessPath+"/:database", h.showAudience, route.Admin)
+	signedIn.POST(view.AccessPath+"/:database", h.saveAudience,
+		route.Admin.Change("change who may see the database {database}").With("restricted", "members"))
 
-	signedIn.GET(view.SSOPath, h.showSSO)
-	signedIn.POST(view.SSOPath, h.saveSSO)
-	signedIn.POST(view.SSOPath+"/off", h.turnOffSSO)
+	signedIn.GET(view.SSOPath, h.showSSO, route.Admin)
+	signedIn.POST(view.SSOPath, h.saveSSO, route.Admin.Change("save single sign-on").With("issuer", "domains"))
+	signedIn.POST(view.SSOPath+"/off", h.turnOffSSO, route.Admin.Change("turn off single sign-on"))
 
-	signedIn.GET(view.AuditPath, h.showAudit)
-	signedIn.GET(view.AuditPath+"/export", h.exportAudit)
+	signedIn.GET(view.AuditPath, h.showAudit, route.Admin)
+	signedIn.GET(view.AuditPath+"/export", h.exportAudit, route.Admin.Export("download the audit log"))
 }
 
 func (h *Handlers) members(c echo.Context) ([]view.Member, error) {

@@ -13,6 +13,7 @@ import (
 	"sluice/db/fault"
 	"sluice/handlers/console/respond"
 	"sluice/handlers/httpio"
+	"sluice/handlers/route"
 	"sluice/jobs/history"
 	"sluice/jobs/query"
 	"sluice/jobs/team/access"
@@ -97,15 +98,19 @@ func (h *Handlers) submit(c echo.Context) error {
 	job := catalog.Job{ID: jobOf(c)}
 	switch pressed := c.FormValue(view.ButtonField); {
 	case pressed == view.Cancel:
+		route.LogAs(c, catalog.AuditChange, "cancel job {job}")
 		_, err = h.History.Kill(ctx, actor, job.ID)
 	case pressed == view.Try:
+		route.LogAs(c, catalog.AuditQuery, "run a query in {database}", view.SQLField)
 		job, err = h.Queries.Issue(ctx, actor, query.Order{Spec: saved.Spec, Database: saved.Database})
 	case pressed == view.Write && saved.ID == 0:
+		route.LogAs(c, catalog.AuditQuery, "run a query in {database}", view.IntoDatabaseField, view.IntoTableField, view.SQLField)
 		job, err = h.Queries.Issue(ctx, actor, saved.Order)
 	case mistake != nil:
 		err = mistake
 	default:
 		if saved.ID, err = h.Queries.Save(ctx, actor, saved); err == nil && pressed == view.Write {
+			route.LogAs(c, catalog.AuditQuery, "save and run the query {name}", view.SQLField)
 			return h.run(c, saved.ID)
 		} else if err == nil {
 			return respond.Done(c, view.Path(saved.ID), "Saved "+saved.Name+".", nil)

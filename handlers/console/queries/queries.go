@@ -2,6 +2,7 @@
 package queries
 
 import (
+	"context"
 	"errors"
 	"net/http"
 
@@ -12,9 +13,11 @@ import (
 	"sluice/db/record"
 	"sluice/handlers/console/respond"
 	"sluice/handlers/httpio"
+	"sluice/handlers/route"
 	"sluice/jobs/history"
 	"sluice/jobs/query"
 	"sluice/jobs/table"
+	"sluice/jobs/team/access"
 	view "sluice/views/pages/queries"
 )
 
@@ -28,13 +31,13 @@ type Handlers struct {
 }
 
 // Register adds the routes.
-func (h *Handlers) Register(signedIn *echo.Group) {
-	signedIn.GET("/queries", h.list)
-	signedIn.GET("/queries/tables", h.listTables)
-	signedIn.GET("/queries/:id", h.showEditor)
-	signedIn.POST("/queries/:id", h.submit)
-	signedIn.POST("/queries/:id/run", h.runSaved)
-	signedIn.POST("/queries/:id/delete", h.deleteSaved)
+func (h *Handlers) Register(signedIn *route.Group) {
+	signedIn.GET("/queries", h.list, route.Viewer)
+	signedIn.GET("/queries/tables", h.listTables, route.Viewer.NotAPage())
+	signedIn.GET("/queries/:id", h.showEditor, route.Viewer)
+	signedIn.POST("/queries/:id", h.submit, route.Viewer.Change("save the query {name}").With(view.SQLField))
+	signedIn.POST("/queries/:id/run", h.runSaved, route.Viewer.Query("run the saved query {name}").NamedBy(h.queryName))
+	signedIn.POST("/queries/:id/delete", h.deleteSaved, route.Editor.Change("delete the saved query {name}").NamedBy(h.queryName))
 }
 
 func (h *Handlers) list(c echo.Context) error {
@@ -119,4 +122,12 @@ func (h *Handlers) run(c echo.Context, id int64) error {
 func (h *Handlers) deleteSaved(c echo.Context) error {
 	ctx, actor := httpio.Caller(c)
 	return respond.Done(c, view.ListPath, "The query is deleted.", h.Queries.Delete(ctx, actor, httpio.PathID(c, "id")))
+}
+
+func (h *Handlers) queryName(ctx context.Context, actor access.Actor, id int64) string {
+	saved, err := h.Queries.Find(ctx, actor, id)
+	if err != nil {
+		return ""
+	}
+	return saved.Name
 }

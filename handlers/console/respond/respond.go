@@ -77,16 +77,10 @@ func Done(c echo.Context, path, message string, err error) error {
 	return Redirect(c, path)
 }
 
-// Failure returns the error that Form or Done has shown, if any.
+// Failure returns the error that Form, Done or Outcome has shown, if any.
 func Failure(c echo.Context) error {
 	err, _ := c.Get(failureKey).(error)
 	return err
-}
-
-// Destination returns where Redirect has sent the browser, or "".
-func Destination(c echo.Context) string {
-	header := c.Response().Header()
-	return header.Get(echo.HeaderLocation) + header.Get("HX-Redirect")
 }
 
 // Back returns the page that the request came from, or a fallback.
@@ -119,6 +113,7 @@ func Outcome(c echo.Context, err error, failure *string) (status int) {
 	if err == nil {
 		return http.StatusOK
 	}
+	c.Set(failureKey, err)
 	status, *failure = httpio.Explain(c, err)
 	return status
 }

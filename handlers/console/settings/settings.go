@@ -2,9 +2,11 @@
 package settings
 
 import (
-	"github.com/jonboulle/clockwork"
-	"github.com/labstack/echo/v4"
+	"context"
 
+	"github.com/jonboulle/clockwork"
+
+	"sluice/handlers/route"
 	"sluice/jobs/health/alert"
 	"sluice/jobs/maintenance/cleanup"
 	"sluice/jobs/team/access"
@@ -19,19 +21,30 @@ type Handlers struct {
 }
 
 // Register adds the routes.
-func (h *Handlers) Register(signedIn *echo.Group) {
-	signedIn.GET(view.KeysPath, h.showKeys)
-	signedIn.POST(view.KeysPath, h.createKey)
-	signedIn.POST("/settings/keys/:id/revoke", h.revokeKey)
+func (h *Handlers) Register(signedIn *route.Group) {
+	signedIn.GET(view.KeysPath, h.showKeys, route.Viewer)
+	signedIn.POST(view.KeysPath, h.createKey, route.Viewer.Change("create the API key {name}").With("import_only"))
+	signedIn.POST("/settings/keys/:id/revoke", h.revokeKey, route.Viewer.Change("revoke the API key {name}").NamedBy(h.keyName))
 
-	signedIn.GET(view.PasswordPath, h.showPassword)
-	signedIn.POST(view.PasswordPath, h.changePassword)
+	signedIn.GET(view.PasswordPath, h.showPassword, route.Viewer)
+	signedIn.POST(view.PasswordPath, h.changePassword, route.Viewer.Change("change their own password"))
 
-	signedIn.GET(view.AlertsPath, h.showAlerts)
-	signedIn.POST(view.AlertsPath+"/:type", h.saveChannel)
-	signedIn.POST(view.AlertsPath+"/:type/test", h.testChannel)
-	signedIn.POST(view.AlertsPath+"/:type/remove", h.removeChannel)
+	signedIn.GET(view.AlertsPath, h.showAlerts, route.Admin)
+	signedIn.POST(view.AlertsPath+"/:type", h.saveChannel, route.Admin.Change("save the alert channel {type}"))
+	signedIn.POST(view.AlertsPath+"/:type/test", h.testChannel, route.Admin.Run("test the alert channel {type}"))
+	signedIn.POST(view.AlertsPath+"/:type/remove", h.removeChannel, route.Admin.Change("turn off the alert channel {type}"))
 
-	signedIn.GET(view.RetentionPath, h.showRetention)
-	signedIn.POST(view.RetentionPath, h.saveRetention)
+	signedIn.GET(view.RetentionPath, h.showRetention, route.Admin)
+	signedIn.POST(view.RetentionPath, h.saveRetention,
+		route.Admin.Change("change how long logs and results are kept").With(view.RetentionField))
+}
+
+func (h *Handlers) keyName(ctx context.Context, actor access.Actor, id int64) string {
+	keys, _ := h.Accounts.Keys(ctx, actor) // without a name, the entry gives the id
+	for _, key := range keys {
+		if key.ID == id {
+			return key.Name
+		}
+	}
+	return ""
 }

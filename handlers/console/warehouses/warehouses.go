@@ -8,6 +8,7 @@ import (
 	"sluice/handlers/console/credentials"
 	"sluice/handlers/console/respond"
 	"sluice/handlers/httpio"
+	"sluice/handlers/route"
 	"sluice/jobs/table/warehouses"
 	"sluice/views/kit"
 	view "sluice/views/pages/warehouses"
@@ -16,13 +17,13 @@ import (
 type Handlers struct{ Warehouses *warehouses.Service }
 
 // Register adds the routes.
-func (h *Handlers) Register(signedIn *echo.Group) {
-	signedIn.GET(view.Path, h.list)
-	signedIn.POST(view.Path, h.add)
-	signedIn.GET(view.Path+"/:name", h.edit)
-	signedIn.POST(view.Path+"/:name", h.update)
-	signedIn.POST(view.Path+"/:name/test", h.test)
-	signedIn.POST(view.Path+"/:name/delete", h.delete)
+func (h *Handlers) Register(signedIn *route.Group) {
+	signedIn.GET(view.Path, h.list, route.Admin)
+	signedIn.POST(view.Path, h.add, route.Admin.Change("add the warehouse {name}"))
+	signedIn.GET(view.Path+"/:name", h.edit, route.Admin)
+	signedIn.POST(view.Path+"/:name", h.update, route.Admin.Change("save the warehouse {name}"))
+	signedIn.POST(view.Path+"/:name/test", h.test, route.Admin.Run("test the warehouse {name}"))
+	signedIn.POST(view.Path+"/:name/delete", h.delete, route.Admin.Change("delete the warehouse {name}"))
 }
 
 func shown(w warehouses.Saved) view.Warehouse {

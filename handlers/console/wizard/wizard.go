@@ -13,9 +13,11 @@ import (
 	"github.com/labstack/echo/v4"
 
 	"sluice/connectors"
+	"sluice/db/catalog"
 	"sluice/db/fault"
 	"sluice/handlers/console/respond"
 	"sluice/handlers/httpio"
+	"sluice/handlers/route"
 	"sluice/jobs/history"
 	"sluice/jobs/source"
 	"sluice/jobs/source/authentication"
@@ -41,12 +43,12 @@ type Handlers struct {
 const checkParam = "check"
 
 // Register adds the routes.
-func (h *Handlers) Register(signedIn *echo.Group) {
-	signedIn.POST("/wizard", h.start)
-	signedIn.GET("/wizard/:draft/:step", h.serve((*visit).show))
-	signedIn.POST("/wizard/:draft/:step", h.serve((*visit).submit))
-	signedIn.POST("/wizard/:draft/:step/keep", h.serve((*visit).autosave))
-	signedIn.POST("/wizard/:draft/:step/check", h.serve((*visit).validate))
+func (h *Handlers) Register(signedIn *route.Group) {
+	signedIn.POST("/wizard", h.start, route.Editor.Unlogged())
+	signedIn.GET("/wizard/:draft/:step", h.serve((*visit).show), route.Editor)
+	signedIn.POST("/wizard/:draft/:step", h.serve((*visit).submit), route.Editor.Unlogged())
+	signedIn.POST("/wizard/:draft/:step/keep", h.serve((*visit).autosave), route.Editor.Unlogged())
+	signedIn.POST("/wizard/:draft/:step/check", h.serve((*visit).validate), route.Editor.Unlogged())
 }
 
 func (h *Handlers) start(c echo.Context) error {
@@ -130,6 +132,8 @@ func (v *visit) validate() error {
 }
 
 func (v *visit) finish(run bool) error {
+	route.LogAs(v.c, catalog.AuditChange, "save the source {name}", "database", "table")
+	route.Of(v.c).Name = v.change.Name
 	v.change.ModeConfirmed = v.c.FormValue(source.ConfirmMode) == "true"
 	if choice := source.CursorChoice(v.c.FormValue(source.ConfirmCursor)); choice == source.KeepCursor || choice == source.ResetCursor {
 		v.change.Cursor = choice

@@ -3,9 +3,11 @@ package workbench
 import (
 	"github.com/labstack/echo/v4"
 
+	"sluice/db/catalog"
 	"sluice/db/storage"
 	"sluice/handlers/console/respond"
 	"sluice/handlers/httpio"
+	"sluice/handlers/route"
 	"sluice/jobs/table/erase"
 	"sluice/views/pages/workbench"
 )
@@ -21,13 +23,15 @@ func (h *Handlers) startErasing(c echo.Context) error {
 // erase counts, and once confirmed removes. Even the count is a POST, which
 // keeps the value out of addresses and their logs.
 func (h *Handlers) erase(c echo.Context) error {
+	act := h.Erase.Erase
+	confirmed := c.FormValue("confirmed") != ""
+	if !confirmed {
+		act = h.Erase.Find
+		route.LogAs(c, catalog.AuditQuery, "count the rows of {db}.{table} that match by {column}")
+	}
 	shown, err := h.table(c)
 	if err != nil {
 		return err
-	}
-	act, confirmed := h.Erase.Find, c.FormValue("confirmed") != ""
-	if confirmed {
-		act = h.Erase.Erase
 	}
 	ctx, actor := httpio.Caller(c)
 	subject := storage.Subject{Table: shown.Name, Column: c.FormValue("column"), Value: c.FormValue("value")}

@@ -15,6 +15,7 @@ import (
 	"sluice/db/storage"
 	"sluice/handlers/console/respond"
 	"sluice/handlers/httpio"
+	"sluice/handlers/route"
 	"sluice/jobs/source"
 	"sluice/jobs/table"
 	"sluice/jobs/table/erase"
@@ -33,38 +34,38 @@ type Handlers struct {
 }
 
 // Register adds the routes.
-func (h *Handlers) Register(signedIn *echo.Group) {
-	signedIn.GET("/databases", h.listDatabases)
-	signedIn.POST("/databases", h.createDatabase)
-	signedIn.POST("/databases/-/undo", h.setUndoDays)
+func (h *Handlers) Register(signedIn *route.Group) {
+	signedIn.GET("/databases", h.listDatabases, route.Viewer)
+	signedIn.POST("/databases", h.createDatabase, route.Editor.Change("create the database {name}").With("warehouse"))
+	signedIn.POST("/databases/-/undo", h.setUndoDays, route.Admin.Change("change how long changes can be undone").With(undo.DaysSetting))
 
 	const database = "/databases/:db"
-	signedIn.GET(database, h.showDatabase)
-	signedIn.POST(database, h.createTable)
-	signedIn.GET(database+"/-/settings", h.databaseSettings)
-	signedIn.POST(database+"/-/rename", h.renameDatabase)
-	signedIn.POST(database+"/-/delete", h.deleteDatabase)
-	signedIn.GET(database+"/-/undo/:entry", h.planUndo)
-	signedIn.POST(database+"/-/undo/:entry", h.undo)
-	signedIn.GET("/jobs/:id/undo", h.planUndo)
-	signedIn.POST("/jobs/:id/undo", h.undo)
+	signedIn.GET(database, h.showDatabase, route.Viewer)
+	signedIn.POST(database, h.createTable, route.Editor.Change("create the table {db}.{name}"))
+	signedIn.GET(database+"/-/settings", h.databaseSettings, route.Editor)
+	signedIn.POST(database+"/-/rename", h.renameDatabase, route.Editor.Change("rename the database {db} to {name}"))
+	signedIn.POST(database+"/-/delete", h.deleteDatabase, route.Editor.Change("delete the database {db}"))
+	signedIn.GET(database+"/-/undo/:entry", h.planUndo, route.Editor)
+	signedIn.POST(database+"/-/undo/:entry", h.undo, route.Editor.Undo("undo change {entry} in the database {db}"))
+	signedIn.GET("/jobs/:id/undo", h.planUndo, route.Editor)
+	signedIn.POST("/jobs/:id/undo", h.undo, route.Editor.Undo("undo job {id}"))
 
 	const table = database + "/:table"
-	signedIn.GET(table, h.browse)
-	signedIn.GET(table+"/timeline", h.timeline)
-	signedIn.GET(table+"/loads", h.loads)
-	signedIn.GET(table+"/schema", h.schema)
-	signedIn.GET(table+"/column", h.showColumn)
-	signedIn.POST(table+"/column/rename", h.renameColumn)
-	signedIn.POST(table+"/column/retype", h.retypeColumn)
-	signedIn.POST(table+"/column/index", h.addIndex)
-	signedIn.POST(table+"/column/unindex", h.removeIndex)
-	signedIn.GET(table+"/settings", h.tableSettings)
-	signedIn.POST(table+"/settings", h.configureTable)
-	signedIn.POST(table+"/rename", h.renameTable)
-	signedIn.POST(table+"/delete", h.deleteTable)
-	signedIn.GET(table+"/erase", h.startErasing)
-	signedIn.POST(table+"/erase", h.erase)
+	signedIn.GET(table, h.browse, route.Viewer)
+	signedIn.GET(table+"/timeline", h.timeline, route.Viewer.NotAPage())
+	signedIn.GET(table+"/loads", h.loads, route.Viewer)
+	signedIn.GET(table+"/schema", h.schema, route.Viewer)
+	signedIn.GET(table+"/column", h.showColumn, route.Editor)
+	signedIn.POST(table+"/column/rename", h.renameColumn, route.Editor.Change("rename the column {db}.{table}.{column} to {name}"))
+	signedIn.POST(table+"/column/retype", h.retypeColumn, route.Editor.Change("change the type of the column {db}.{table}.{column} to {type}"))
+	signedIn.POST(table+"/column/index", h.addIndex, route.Editor.Change("index the column {db}.{table}.{column}"))
+	signedIn.POST(table+"/column/unindex", h.removeIndex, route.Editor.Change("remove the index of the column {db}.{table}.{column}"))
+	signedIn.GET(table+"/settings", h.tableSettings, route.Editor)
+	signedIn.POST(table+"/settings", h.configureTable, route.Editor.Change("change the settings of the table {db}.{table}"))
+	signedIn.POST(table+"/rename", h.renameTable, route.Editor.Change("rename the table {db}.{table} to {name}"))
+	signedIn.POST(table+"/delete", h.deleteTable, route.Editor.Change("delete the table {db}.{table}"))
+	signedIn.GET(table+"/erase", h.startErasing, route.Editor)
+	signedIn.POST(table+"/erase", h.erase, route.Editor.Change("erase rows of {db}.{table} by {column}"))
 }
 
 func placeOf(c echo.Context) workbench.Place {

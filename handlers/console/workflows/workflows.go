@@ -12,6 +12,7 @@ import (
 	"sluice/db/catalog"
 	"sluice/handlers/console/respond"
 	"sluice/handlers/httpio"
+	"sluice/handlers/route"
 	"sluice/jobs/history"
 	"sluice/jobs/workflow"
 	"sluice/views/kit"
@@ -27,19 +28,21 @@ type Handlers struct {
 }
 
 // Register adds the routes.
-func (h *Handlers) Register(console *echo.Group) {
+func (h *Handlers) Register(console *route.Group) {
 	const project, run = view.Path + "/projects/:project", view.Path + "/runs/:run"
-	console.GET(view.Path, h.list)
-	console.GET(project, h.showProject)
-	console.POST(project+"/delete", h.deleteProject)
-	console.POST(project+"/secrets", h.setSecret)
-	console.POST(project+"/secrets/delete", h.deleteSecret)
-	console.POST(project+"/workflows/:workflow/start", h.start)
-	console.POST(project+"/workflows/:workflow/pause", h.pause(true, "The schedule is paused."))
-	console.POST(project+"/workflows/:workflow/resume", h.pause(false, "The schedule is running again."))
-	console.GET(run, h.showRun)
-	console.POST(run+"/cancel", h.cancel)
-	console.POST(run+"/rerun", h.rerun)
+	console.GET(view.Path, h.list, route.Viewer)
+	console.GET(project, h.showProject, route.Viewer)
+	console.POST(project+"/delete", h.deleteProject, route.Editor.Change("delete the project {project}"))
+	console.POST(project+"/secrets", h.setSecret, route.Editor.Change("set the secret {key} of the project {project}"))
+	console.POST(project+"/secrets/delete", h.deleteSecret, route.Editor.Change("delete the secret {key} of the project {project}"))
+	console.POST(project+"/workflows/:workflow/start", h.start, route.Editor.Run("start the workflow {workflow} of the project {project}"))
+	console.POST(project+"/workflows/:workflow/pause", h.pause(true, "The schedule is paused."),
+		route.Editor.Change("pause the workflow {workflow} of the project {project}"))
+	console.POST(project+"/workflows/:workflow/resume", h.pause(false, "The schedule is running again."),
+		route.Editor.Change("resume the workflow {workflow} of the project {project}"))
+	console.GET(run, h.showRun, route.Viewer)
+	console.POST(run+"/cancel", h.cancel, route.Editor.Change("cancel workflow run {run}"))
+	console.POST(run+"/rerun", h.rerun, route.Editor.Run("rerun workflow run {run}"))
 }
 
 func (h *Handlers) list(c echo.Context) error {

@@ -5,7 +5,6 @@ import (
 	"context"
 	"log/slog"
 	"maps"
-	"strconv"
 	"strings"
 	"sync"
 	"time"
@@ -20,8 +19,8 @@ import (
 
 const (
 	// repeatWindow is how long one entry stands for the repeats of a routine call.
-	repeatWindow  = time.Hour
-	longestTarget = 2000
+	repeatWindow = time.Hour
+	longestText  = 2000
 )
 
 type Service struct {
@@ -30,18 +29,33 @@ type Service struct {
 
 	mu sync.Mutex
 	// recent has the routine calls of the last window, and when each was recorded.
-	recent map[catalog.AuditEntry]time.Time
+	recent map[routine]time.Time
+}
+
+// routine is what the repeats of a call have in common.
+type routine struct {
+	who, client, action, target string
+	outcome                     catalog.AuditOutcome
 }
 
 // Record adds an entry. What it tells of has happened, so a failure is only logged.
 func (s *Service) Record(ctx context.Context, entry catalog.AuditEntry) {
-	if len(entry.Target) > longestTarget {
-		entry.Target = entry.Target[:longestTarget] + "…"
+	entry.At = s.Clock.Now()
+	entry.Target = shorten(entry.Target)
+	for i, field := range entry.Fields {
+		entry.Fields[i].From = shorten(field.From)
+		entry.Fields[i].To = shorten(field.To)
 	}
-	entry.At, entry.Target = s.Clock.Now(), strings.ToValidUTF8(entry.Target, "")
 	if err := s.Catalog.AddAuditEntry(context.WithoutCancel(ctx), entry); err != nil {
 		slog.Error("write the audit log", "who", entry.Who, "action", entry.Action, "error", err)
 	}
+}
+
+func shorten(text string) string {
+	if len(text) > longestText {
+		text = text[:longestText] + "…"
+	}
+	return strings.ToValidUTF8(text, "")
 }
 
 // RecordRoutine is Record for what a program may do every second.
@@ -54,15 +68,16 @@ func (s *Service) RecordRoutine(ctx context.Context, entry catalog.AuditEntry) {
 func (s *Service) firstInWindow(entry catalog.AuditEntry) bool {
 	s.mu.Lock()
 	defer s.mu.Unlock()
+	call := routine{who: entry.Who, client: entry.Client, action: entry.Action, target: entry.Target, outcome: entry.Outcome}
 	now := s.Clock.Now()
-	if now.Sub(s.recent[entry]) < repeatWindow {
+	if now.Sub(s.recent[call]) < repeatWindow {
 		return false
 	}
 	if s.recent == nil {
-		s.recent = map[catalog.AuditEntry]time.Time{}
+		s.recent = map[routine]time.Time{}
 	}
-	maps.DeleteFunc(s.recent, func(_ catalog.AuditEntry, at time.Time) bool { return now.Sub(at) >= repeatWindow })
-	s.recent[entry] = now
+	maps.DeleteFunc(s.recent, func(_ routine, at time.Time) bool { return now.Sub(at) >= repeatWindow })
+	s.recent[call] = now
 	return true
 }
 
@@ -71,23 +86,6 @@ func (s *Service) firstInWindow(entry catalog.AuditEntry) bool {
 func (s *Service) Account(ctx context.Context, typed string) string {
 	user, _ := s.Catalog.UserByEmail(ctx, strings.TrimSpace(typed))
 	return user.Email
-}
-
-// Name returns the name of one of some things, such as sources, or "".
-func (s *Service) Name(ctx context.Context, things, idText string) string {
-	id, _ := strconv.ParseInt(idText, 10, 64)
-	switch things {
-	case "sources":
-		found, _ := s.Catalog.Source(ctx, id)
-		return found.Name
-	case "authentications":
-		found, _ := s.Catalog.Authentication(ctx, id)
-		return found.Name
-	case "keys":
-		found, _ := s.Catalog.APIKey(ctx, id)
-		return found.Name
-	}
-	return ""
 }
 
 func (s *Service) Search(ctx context.Context, actor access.Actor, filter catalog.AuditFilter) ([]catalog.AuditEntry, error) {
@@ -102,7 +100,9 @@ func (s *Service) Export(ctx context.Context, actor access.Actor, filter catalog
 	if err := actor.May(access.Administer, access.Object{}); err != nil {
 		return err
 	}
-	columns := []record.Column{{Name: "at"}, {Name: "who"}, {Name: "via"}, {Name: "client"}, {Name: "kind"}, {Name: "action"}, {Name: "target"}, {Name: "outcome"}}
+	columns := []record.Column{
+		{Name: "at"}, {Name: "who"}, {Name: "via"}, {Name: "client"}, {Name: "kind"}, {Name: "action"}, {Name: "target"}, {Name: "outcome"}, {Name: "sentence"},
+	}
 	if err := write(encode.Header(columns)); err != nil {
 		return err
 	}
@@ -113,7 +113,7 @@ func (s *Service) Export(ctx context.Context, actor access.Actor, filter catalog
 		}
 		batch := record.Batch{Vectors: make([]record.Vector, len(columns)), Lines: make([]int64, len(page))}
 		for _, e := range page {
-			for i, text := range []string{e.At.Format(time.RFC3339), e.Who, e.Via, e.Client, string(e.Kind), e.Action, e.Target, e.Outcome} {
+			for i, text := range []string{e.At.Format(time.RFC3339), e.Who, e.Via, e.Client, string(e.Kind), e.Action, e.Target, string(e.Outcome), Sentence(e)} {
 				batch.Vectors[i].Cells = append(batch.Vectors[i].Cells, batch.Store(record.Text, []byte(text)))
 			}
 		}

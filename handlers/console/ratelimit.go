@@ -1,10 +1,8 @@
-package web
+package console
 
 import (
 	"fmt"
 	"net/http"
-	"slices"
-	"strings"
 
 	"github.com/labstack/echo/v4"
 	"github.com/labstack/echo/v4/middleware"
@@ -16,16 +14,10 @@ const (
 	openRequestsAtOnce    = 100
 )
 
-// openPages start the routes on which a stranger can cause a write or a password's hashing.
-var openPages = []string{"/login", "/setup", "/join"}
-
-// limitOpenPages leaves all else unlimited: members' work is bounded by the
-// queue, and a wrong key or session costs one read.
-func limitOpenPages() echo.MiddlewareFunc {
+// limitStrangers is for the pages on which a stranger can cause a write or a password's hashing.
+// All else is unlimited: members' work is bounded by the queue, and a wrong key or session costs one read.
+func limitStrangers() echo.MiddlewareFunc {
 	return middleware.RateLimiterWithConfig(middleware.RateLimiterConfig{
-		Skipper: func(c echo.Context) bool {
-			return !slices.ContainsFunc(openPages, func(start string) bool { return strings.HasPrefix(c.Path(), start) })
-		},
 		Store: middleware.NewRateLimiterMemoryStoreWithConfig(middleware.RateLimiterMemoryStoreConfig{Rate: openRequestsPerSecond, Burst: openRequestsAtOnce}),
 		DenyHandler: func(c echo.Context, _ string, _ error) error {
 			c.Response().Header().Set(echo.HeaderRetryAfter, "1")
