@@ -192,7 +192,7 @@ func TestDemoHasEverySourceAndKeepsGrowing(t *testing.T) {
 		defer server.Close()
 		h.Set(credentials.With(incremental).With(option.Values{"endpoint": server.URL, "profile_source": source}))
 		first := h.MustFetch().Lines
-		if len(first) < 100 || len(h.Flags) > 0 || strings.Contains(strings.Join(h.Logs, ""), "No record has") {
+		if len(first) < 50 || len(h.Flags) > 0 || strings.Contains(strings.Join(h.Logs, ""), "No record has") {
 			t.Errorf("%s: %d records, log %q", source, len(first), h.Logs)
 		}
 		if source == "ATTRIBUTES" {
@@ -200,9 +200,10 @@ func TestDemoHasEverySourceAndKeepsGrowing(t *testing.T) {
 		}
 		h.Clock.Advance(time.Hour)
 		read := record.Range{Start: epoch.Add(-30 * time.Hour), End: h.MustFetch().Window.End}
-		incrementally := h.Table.Lines
+		incrementally := slices.Sorted(slices.Values(h.Table.Lines))
 		h.Backfill = &read
-		if all := h.MustFetch().Lines; len(all) <= len(first) || !slices.Equal(all, incrementally) {
+		all := slices.Sorted(slices.Values(h.MustFetch().Lines))
+		if len(all) <= len(first) || !slices.Equal(all, incrementally) {
 			t.Errorf("%s: %d records at first, %d after an hour, %d in one export", source, len(first), len(incrementally), len(all))
 		}
 	}

@@ -52,6 +52,8 @@ type data struct {
 	events    []Event
 	changes   []Reachability
 	generated Generated
+	// demo adds what happens to the people of the demo.
+	demo bool
 }
 
 func (d data) hasSegment(code string) bool {
@@ -67,6 +69,9 @@ type selection struct {
 }
 
 func (d data) selection(r request) selection {
+	if d.demo && r.Type != "ATTRIBUTES" {
+		d.events, d.changes = demoEvents(r.from, r.to), demoChanges(r.from, r.to)
+	}
 	switch r.Type {
 	case "ATTRIBUTES":
 		return selectFrom(d.profiles, d.generated.Profiles, d.generated.profile, r.profile)

@@ -3,11 +3,8 @@ package fake
 import (
 	"fmt"
 	"math/rand/v2"
-	"net/http"
 	"strings"
 	"time"
-
-	"sluice/connectors/option"
 )
 
 // GeneratedSegment holds the generated profiles whose loyalty_tier is gold.
@@ -27,16 +24,6 @@ func (s *Service) Generate(generated Generated) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	s.data.generated = generated
-}
-
-// Demo returns a service whose events keep arriving, and an authentication for
-// it, less its endpoint. Profiles have the custom attributes loyalty_tier,
-// orders_count and lifetime_value.
-func Demo(now func() time.Time) (http.Handler, option.Values) {
-	service := New(now)
-	service.Takes = time.Second
-	service.Generate(Generated{Profiles: 2500, EventEvery: 30 * time.Second, ChangeEvery: 10 * time.Minute})
-	return service, Credentials()
 }
 
 // ticks returns the intervals, counted from 1970, that a range touches.
@@ -79,13 +66,15 @@ var places = []struct{ city, region, language, timezone string }{
 	{"Montréal", "CA", "fr", "America/Toronto"}, {"東京", "JP", "ja", "Asia/Tokyo"},
 }
 
-func (Generated) profile(number int) Profile {
+func (Generated) profile(number int) Profile { return newProfile(number, identity(number)) }
+
+func newProfile(number int, who Identity) Profile {
 	dice := diceFor(int64(number), 1)
 	place, tier, orders := pick(dice, places...), pick(dice, "bronze", "bronze", "bronze", "silver", "silver", "gold"), dice.IntN(25)
 	created := time.Date(2024, 1, 1, 0, 0, dice.IntN(600*86400), 0, time.UTC)
 	later := func() time.Time { return created.Add(time.Duration(dice.IntN(200*86400)) * time.Second) }
 	consent := func() string { return pick(dice, "subscribed", "subscribed", "subscribed", "unsubscribed") }
-	profile := Profile{Identity: identity(number), Attributes: map[string]any{
+	profile := Profile{Identity: who, Attributes: map[string]any{
 		"$city": place.city, "$region": place.region, "$language": place.language, "$timezone": place.timezone,
 		"$creation_date": created, "$install_date": created, "$last_activity": later(), "$last_visit_date": later(),
 		"$push_subscriptions": []map[string]string{{"platform": pick(dice, "ios", "android", "web"), "status": consent()}},

@@ -13,12 +13,13 @@ var contentScopes = []string{"content", "online_store_pages"}
 // scopesOf lists, for a type or a field, the subjects of which one must be granted.
 var scopesOf = map[string][]string{
 	"Product": {"products"}, "ProductVariant": {"products"}, "Collection": {"products"}, "MediaImage": {"products"},
-	"Customer": {"customers"}, "Order": {"orders"}, "DraftOrder": {"draft_orders"},
+	"Customer": {"customers"}, "Order": {"orders"}, "DraftOrder": {"draft_orders"}, "AbandonedCheckout": {"orders"},
 	"InventoryItem": {"inventory", "products"}, "InventoryLevel": {"inventory"}, "Location": {"locations", "inventory"},
 	"Blog": contentScopes, "Article": contentScopes, "Page": contentScopes,
 	"QueryRoot.products": {"products"}, "QueryRoot.productsCount": {"products"},
 	"QueryRoot.customers": {"customers"}, "QueryRoot.customersCount": {"customers"},
 	"QueryRoot.orders": {"orders"}, "QueryRoot.ordersCount": {"orders"},
+	"QueryRoot.abandonedCheckouts": {"orders"}, "QueryRoot.abandonedCheckoutsCount": {"orders"}, "QueryRoot.productVariants": {"products"},
 	"Location.name": {"locations"}, "Location.inventoryLevels": {"locations"},
 }
 

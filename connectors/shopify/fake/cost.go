@@ -14,6 +14,8 @@ type bucket struct {
 	used      float64
 	at        time.Time
 	throttled int
+	// spent is all that queries have really cost.
+	spent int
 }
 
 // Drain spends every point, as another program with the same app might.
@@ -28,6 +30,13 @@ func (s *Store) Throttled() int {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	return s.bucket.throttled
+}
+
+// Spent returns the points that all queries so far have cost.
+func (s *Store) Spent() int {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return s.bucket.spent
 }
 
 // charge takes a query's requested cost from the bucket, or returns the refusal.

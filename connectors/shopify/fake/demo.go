@@ -2,28 +2,31 @@ package fake
 
 import (
 	"net/http"
+	"slices"
 	"sync"
 	"time"
 
+	"sluice/connectors/demo"
 	"sluice/connectors/option"
 )
 
 const (
-	day         = 24 * time.Hour
-	demoHistory = 400 * day
-	// An order can arrive in each tick. While the demo runs one does; in its history few did.
-	tick = 2 * time.Minute
+	day = 24 * time.Hour
+	// demoMonths is how many whole months of history the demo has.
+	demoMonths = 13
 )
 
-// demo fills a store when it is first asked, and then as time passes.
-type demo struct {
+// demoShop fills a store when it is first asked, and then as time passes.
+type demoShop struct {
 	store   *Store
 	started time.Time
 
 	mu sync.Mutex
-	// next is the first tick that is not yet generated.
-	next     time.Time
-	accounts [demoCustomers]account
+	// reached is the last tick that is in the store.
+	reached time.Time
+	// unsettled are the sales that are yet to be shipped or refunded.
+	unsettled []*sale
+	bought    [demo.People][]*sale
 }
 
 // Demo returns a pottery shop with over a year of generated sales, where an
@@ -31,35 +34,40 @@ type demo struct {
 func Demo(now func() time.Time) (http.Handler, option.Values) {
 	store := New(now)
 	store.Configure(func(s *Settings) { s.Capacity, s.RestoreRate = 200_000, 20_000 }) // so that nobody waits
-	return &demo{store: store, started: now()}, option.Values{"store_name": Name, "client_id": ClientID, "client_secret": ClientSecret}
+	return &demoShop{store: store, started: now()}, option.Values{"store_name": Name, "client_id": ClientID, "client_secret": ClientSecret}
 }
 
-func (d *demo) ServeHTTP(w http.ResponseWriter, r *http.Request) {
+func (d *demoShop) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	d.catchUp()
 	d.store.ServeHTTP(w, r)
 }
 
-func (d *demo) catchUp() {
+func (d *demoShop) catchUp() {
 	d.mu.Lock()
 	defer d.mu.Unlock()
-	now := d.store.now()
-	if d.next.IsZero() {
-		d.next = d.started.Add(-demoHistory).Truncate(day)
-		d.stock(d.next)
+	if d.reached.IsZero() {
+		year, month, _ := d.started.UTC().Date()
+		d.reached = time.Date(year, month-demoMonths, 1, 12, 0, 0, 0, time.UTC)
+		d.stock(d.reached)
 	}
-	for ; !d.next.After(now); d.next = d.next.Add(tick) {
-		// A tick's order depends on its time alone, so history survives a restart.
-		if random := dice(d.next.Unix()); random.Float64() < demand(d.next) || d.next.After(d.started) {
-			d.sell(newSale(random, d.next, now))
+	present := d.store.now().Truncate(demo.Tick)
+	if !present.After(d.reached) {
+		return
+	}
+	from := d.reached.Add(demo.Tick)
+	for purchase := range demo.Purchases(from, present, d.started) {
+		sold := newSale(purchase)
+		d.unsettled = append(d.unsettled, sold)
+		d.bought[sold.By] = append(d.bought[sold.By], sold)
+		if checkout := abandonedBefore(purchase); checkout != nil {
+			d.store.Add(checkout)
 		}
 	}
-}
-
-// demand is the chance of an order in a tick of the history.
-func demand(at time.Time) float64 {
-	const usual = 0.005
-	if at.UTC().Month() >= time.November {
-		return 2 * usual
+	for _, sold := range d.unsettled {
+		if sold.lastChange(present).After(d.reached) {
+			d.store.Add(sold.order(present), d.customer(sold.By, present))
+		}
 	}
-	return usual
+	d.unsettled = slices.DeleteFunc(d.unsettled, func(sold *sale) bool { return sold.settled(present) })
+	d.reached = present
 }

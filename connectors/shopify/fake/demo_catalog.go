@@ -5,6 +5,8 @@ import (
 	"math/rand/v2"
 	"strings"
 	"time"
+
+	"sluice/connectors/demo"
 )
 
 const demoVendor = "Fern & Kiln"
@@ -22,14 +24,6 @@ var (
 		{"Serving Platter", "Tableware", 7800, 1500}, {"Teapot", "Kitchen", 8900, 950}, {"Butter Dish", "Kitchen", 4200, 560},
 		{"Bud Vase", "Home", 2995, 300}, {"Hanging Planter", "Home", 5400, 880}, {"Candle Holder", "Home", 1800, 220},
 	}
-	glazes = []string{"Moss", "Oat", "Slate"}
-	towns  = []Record{
-		{"city": "Portland", "province": "Oregon", "provinceCode": "OR", "zip": "97205"},
-		{"city": "Austin", "province": "Texas", "provinceCode": "TX", "zip": "78701"},
-		{"city": "Burlington", "province": "Vermont", "provinceCode": "VT", "zip": "05401"},
-		{"city": "Madison", "province": "Wisconsin", "provinceCode": "WI", "zip": "53703"},
-		{"city": "Asheville", "province": "North Carolina", "provinceCode": "NC", "zip": "28801"},
-	}
 	places = []string{"Studio", "Warehouse"}
 )
 
@@ -43,13 +37,15 @@ func productID(ware int) string { return ID("Product", int64(8_100_000_001+ware)
 func variantNumber(ware, glaze int) int64 { return int64(45_000_000_001 + ware*10 + glaze) }
 
 func sku(ware, glaze int) string {
-	return fmt.Sprintf("FK-%03d-%s", ware+1, strings.ToUpper(glazes[glaze]))
+	return fmt.Sprintf("FK-%03d-%s", ware+1, strings.ToUpper(demo.Glazes[glaze]))
 }
 
-func address(n int) Record {
-	return towns[n%len(towns)].With(Record{
-		"address1": fmt.Sprintf("%d Example Street", n%900+1), "country": "United States", "countryCodeV2": "US", "countryCode": "US",
-	})
+func address(person demo.Person) Record {
+	town := person.Town()
+	return Record{
+		"address1": fmt.Sprintf("%d Example Street", person%900+1), "city": town.City, "zip": town.Zip,
+		"province": town.State, "provinceCode": town.StateCode, "country": "United States", "countryCodeV2": "US", "countryCode": "US",
+	}
 }
 
 func textMetafield(number int64, key, value string, at time.Time) []Record {
@@ -60,10 +56,10 @@ func textMetafield(number int64, key, value string, at time.Time) []Record {
 }
 
 // stock adds the catalog and where it is kept.
-func (d *demo) stock(opened time.Time) {
-	d.store.Edit(ShopID, Record{"metafields": textMetafield(1, "tagline", "Stoneware for every day", d.started.Add(-day).Truncate(day))})
+func (d *demoShop) stock(opened time.Time) {
+	d.store.Edit(ShopID, Record{"createdAt": opened, "metafields": textMetafield(1, "tagline", "Stoneware for every day", d.started.Add(-day).Truncate(day))})
 	for i, name := range places {
-		d.store.Add(Record{"id": ID("Location", int64(71+i)), "name": name, "isActive": true, "address": address(i), "createdAt": opened})
+		d.store.Add(Record{"id": ID("Location", int64(71+i)), "name": name, "isActive": true, "address": address(demo.Person(2 + i)), "createdAt": opened})
 	}
 	for w, ware := range wares {
 		handle := strings.ToLower(strings.ReplaceAll(ware.title, " ", "-"))
@@ -73,21 +69,21 @@ func (d *demo) stock(opened time.Time) {
 			"image": Record{"url": "https://cdn.example.com/" + handle + ".jpg", "width": 1600, "height": 1600},
 		})
 		var variants []Record
-		for g := range glazes {
+		for g := range demo.Glazes {
 			variants = append(variants, d.stockVariant(w, g, times))
 		}
 		d.store.Add(times.With(Record{
 			"id": productID(w), "title": ware.title, "handle": handle, "vendor": demoVendor, "productType": ware.kind, "status": "ACTIVE",
 			"descriptionHtml": "<p>A wheel-thrown stoneware " + strings.ToLower(ware.title) + ".</p>", "publishedAt": opened,
 			"tags":     []string{"stoneware", strings.ToLower(ware.kind)},
-			"options":  []Record{{"id": ID("ProductOption", int64(9001+w)), "name": "Glaze", "position": 1, "values": glazes}},
+			"options":  []Record{{"id": ID("ProductOption", int64(9001+w)), "name": "Glaze", "position": 1, "values": demo.Glazes}},
 			"variants": variants, "media": []Record{image}, "featuredMedia": image,
 			"metafields": textMetafield(int64(101+w), "care", "Dishwasher safe", times.time("updatedAt")),
 		}))
 	}
 }
 
-func (d *demo) stockVariant(w, g int, times Record) Record {
+func (d *demoShop) stockVariant(w, g int, times Record) Record {
 	number, ware := variantNumber(w, g), wares[w]
 	item := times.With(Record{
 		"id": ID("InventoryItem", number), "sku": sku(w, g), "tracked": true, "requiresShipping": true, "countryCodeOfOrigin": "US",
@@ -97,7 +93,8 @@ func (d *demo) stockVariant(w, g int, times Record) Record {
 	d.store.Add(item)
 	random, total := dice(number), 0
 	for i := range places {
-		available := random.IntN(60)
+		// A few items are sold out.
+		available := max(0, random.IntN(70)-10)
 		total += available
 		d.store.Add(times.With(Record{
 			"id": fmt.Sprintf("%s?inventory_item_id=%d", ID("InventoryLevel", int64(71+i)), number), "item": item, "isActive": true,
@@ -105,8 +102,8 @@ func (d *demo) stockVariant(w, g int, times Record) Record {
 		}))
 	}
 	return times.With(Record{
-		"id": ID("ProductVariant", number), "product": Record{"id": productID(w)}, "title": glazes[g], "sku": sku(w, g),
+		"id": ID("ProductVariant", number), "product": Record{"id": productID(w)}, "title": demo.Glazes[g], "sku": sku(w, g),
 		"price": dollars(ware.cents), "position": g + 1, "taxable": true, "inventoryPolicy": "DENY", "inventoryQuantity": total,
-		"selectedOptions": []Record{{"value": glazes[g]}}, "inventoryItem": item,
+		"selectedOptions": []Record{{"value": demo.Glazes[g]}}, "inventoryItem": item,
 	})
 }

@@ -1,138 +1,153 @@
 package fake
 
 import (
-	"fmt"
 	"math/rand/v2"
-	"strconv"
+	"slices"
 	"time"
+
+	"sluice/connectors/demo"
 )
 
 const (
-	demoCustomers = 900
 	taxPercent    = 6
 	shippingCents = 695
+	goodwillCents = 500
 )
 
-// sale is a generated order, with what its customer's record needs.
+// sale is the whole story of one order, of which the store shows what has happened so far.
 type sale struct {
-	order    Record
-	customer int
-	// spent is in cents, less any refund.
-	spent int
+	demo.Purchase
+	// number ends the order's id.
+	number int64
+	lines  []line
+	code   string
+	test   bool
+	// shipped is zero if the order is cancelled first.
+	shipped time.Time
+	refund  *refund
 }
 
-func email(customer int) string { return fmt.Sprintf("customer%03d@example.com", customer+1) }
+// line is a quantity of one variant, with amounts in cents for each unit.
+type line struct {
+	ware, glaze, quantity int
+	price, discount       int
+}
 
-func customerID(customer int) string { return ID("Customer", int64(7_200_000_001+customer)) }
+func (l line) net(units int) int { return (l.price - l.discount) * units }
+func (l line) tax(units int) int { return (l.price - l.discount) * taxPercent / 100 * units }
 
-func cents(n int) Record { return Money(dollars(n)) }
+// refund is a cancellation, a return or a gesture of goodwill.
+type refund struct {
+	at time.Time
+	// units has how many of each line it covers.
+	units []int
+	// extra is the cents that it pays besides those lines and their tax.
+	extra         int
+	note, restock string
+}
 
-// newSale returns an order as it stands now: shipped or refunded, if it is old enough.
-func newSale(random *rand.Rand, at, now time.Time) sale {
-	ticks := at.Unix() / int64(tick.Seconds())
-	number, customer := 5_500_000_000+ticks, random.IntN(demoCustomers)
-	discountPercent, codes := 0, []string{}
+// basketSizes is how many of 100 orders have one line, two lines and so on.
+var basketSizes = []int{55, 25, 12, 5, 2, 1}
+
+func newLines(random *rand.Rand, discountPercent int) []line {
+	size, rest := 0, random.IntN(100)
+	for rest >= 0 {
+		rest -= basketSizes[size]
+		size++
+	}
+	var lines []line
+	for _, w := range random.Perm(len(wares))[:size] {
+		price := wares[w].cents
+		lines = append(lines, line{
+			ware: w, glaze: random.IntN(len(demo.Glazes)), quantity: 1 + random.IntN(3), price: price, discount: price * discountPercent / 100,
+		})
+	}
+	return lines
+}
+
+func tickNumber(at time.Time) int64 { return at.Unix() / int64(demo.Tick.Seconds()) }
+
+func newSale(purchase demo.Purchase) *sale {
+	random := dice(purchase.At.Unix())
+	s := &sale{Purchase: purchase, number: 5_500_000_000 + tickNumber(purchase.At), test: random.IntN(100) == 0}
+	discountPercent := 0
 	if random.IntN(6) == 0 {
-		discountPercent, codes = 10, []string{"WELCOME10"}
+		discountPercent, s.code = 10, "WELCOME10"
 	}
-	settled := at.Add(2 * day)
-	isSettled := settled.Before(now)
-	isCancelled := random.IntN(25) == 0 && isSettled
-
-	var lines []Record
-	var subtotal, discounts, grams int
-	for i, w := range random.Perm(len(wares))[:1+random.IntN(3)] {
-		g, quantity := random.IntN(len(glazes)), 1+random.IntN(3)
-		discount := wares[w].cents * quantity * discountPercent / 100
-		net := wares[w].cents*quantity - discount
-		line := newLine(number*10+int64(i), w, g, quantity, discount)
-		if !isCancelled {
-			line["currentQuantity"], line["priceAfterAllDiscountsBeforeTaxesSet"] = quantity, cents(net)
+	s.lines = newLines(random, discountPercent)
+	s.shipped = s.At.Add(2 * day)
+	units := make([]int, len(s.lines))
+	switch luck := random.IntN(100); {
+	case luck < 3:
+		for i, l := range s.lines {
+			units[i] = l.quantity
 		}
-		lines, subtotal, discounts, grams = append(lines, line), subtotal+net, discounts+discount, grams+wares[w].grams*quantity
+		s.shipped = time.Time{}
+		s.refund = &refund{at: s.At.Add(day), units: units, extra: shippingCents, note: "Cancelled by the customer", restock: "CANCEL"}
+	case luck < 11:
+		units[random.IntN(len(units))] = 1
+		s.refund = &refund{at: s.At.AddDate(0, 0, 9+random.IntN(26)), units: units, note: "Returned", restock: "RETURN"}
+	case luck < 12:
+		s.refund = &refund{at: s.At.Add(6 * day), units: units, extra: goodwillCents, note: "Arrived late"}
 	}
-	tax := subtotal * taxPercent / 100
-	total := subtotal + tax + shippingCents
-	payment := Record{
-		"id": ID("OrderTransaction", number*10), "kind": "SALE", "status": "SUCCESS", "gateway": "shopify_payments",
-		"amountSet": cents(total), "createdAt": at, "processedAt": at,
-	}
-	order := Record{
-		"id": ID("Order", number), "name": fmt.Sprint("#", ticks%10_000_000), "number": ticks % 10_000_000, "createdAt": at, "processedAt": at,
-		"customer": Record{"id": customerID(customer)}, "email": email(customer), "customerLocale": "en-US", "confirmed": true, "sourceName": "web",
-		"billingAddress": address(customer), "shippingAddress": address(customer), "statusPageUrl": fmt.Sprint("https://shop.example.com/orders/", number),
-		"lineItems": lines, "discountCodes": codes, "totalWeight": strconv.Itoa(grams), "paymentGatewayNames": []string{"shopify_payments"},
-		"shippingLines":    []Record{{"id": ID("ShippingLine", number), "title": "Standard", "originalPriceSet": cents(shippingCents)}},
-		"taxLines":         []Record{{"title": "Sales Tax", "rate": taxPercent / 100.0, "priceSet": cents(tax)}},
-		"subtotalPriceSet": cents(subtotal), "totalDiscountsSet": cents(discounts), "totalTaxSet": cents(tax),
-		"totalShippingPriceSet": cents(shippingCents), "totalPriceSet": cents(total),
-		"displayFinancialStatus": "PAID", "displayFulfillmentStatus": "UNFULFILLED", "transactions": []Record{payment},
-	}
-	if isCancelled {
-		return sale{order.With(cancellation(number, payment, settled)), customer, 0}
-	}
-	if isSettled {
-		order = order.With(shipment(number, settled))
-	}
-	return sale{order.With(Record{
-		"currentSubtotalPriceSet": cents(subtotal), "currentTotalDiscountsSet": cents(discounts),
-		"currentTotalTaxSet": cents(tax), "currentTotalPriceSet": cents(total),
-	}), customer, total}
+	return s
 }
 
-func newLine(number int64, w, g, quantity, discount int) Record {
-	line := Record{
-		"id": ID("LineItem", number), "title": wares[w].title, "variantTitle": glazes[g], "name": wares[w].title + " - " + glazes[g],
-		"product": Record{"id": productID(w)}, "variant": Record{"id": ID("ProductVariant", variantNumber(w, g))},
-		"sku": sku(w, g), "vendor": demoVendor, "quantity": quantity, "originalUnitPriceSet": cents(wares[w].cents),
-		"taxable": true, "requiresShipping": true,
+// changes lists the times at which the order changes, in order.
+func (s *sale) changes() []time.Time {
+	times := []time.Time{s.At}
+	if !s.shipped.IsZero() {
+		times = append(times, s.shipped)
 	}
-	if discount > 0 {
-		line["discountAllocations"] = []Record{{"allocatedAmountSet": cents(discount)}}
+	if s.refund != nil {
+		times = append(times, s.refund.at)
 	}
-	return line
+	return times
 }
 
-func shipment(number int64, at time.Time) Record {
-	return Record{
-		"updatedAt": at, "closedAt": at, "displayFulfillmentStatus": "FULFILLED",
-		"fulfillments": []Record{{
-			"id": ID("Fulfillment", number), "status": "SUCCESS", "createdAt": at, "updatedAt": at,
-			"trackingInfo": []Record{{"company": "Example Post", "number": fmt.Sprint("EP", number), "url": fmt.Sprint("https://track.example.com/EP", number)}},
-		}},
-	}
+func (s *sale) lastChange(now time.Time) time.Time {
+	past := slices.DeleteFunc(s.changes(), func(at time.Time) bool { return at.After(now) })
+	return past[len(past)-1]
 }
 
-func cancellation(number int64, payment Record, at time.Time) Record {
-	refund := payment.With(Record{
-		"id": ID("OrderTransaction", number*10+1), "kind": "REFUND", "parentTransaction": payment, "createdAt": at, "processedAt": at,
-	})
-	return Record{
-		"updatedAt": at, "closedAt": at, "cancelledAt": at, "cancelReason": "CUSTOMER", "displayFinancialStatus": "REFUNDED",
-		"refunds":      []Record{{"id": ID("Refund", number), "createdAt": at, "totalRefundedSet": payment["amountSet"]}},
-		"transactions": []Record{payment, refund},
-	}
+func (s *sale) settled(now time.Time) bool {
+	return !slices.ContainsFunc(s.changes(), func(at time.Time) bool { return at.After(now) })
 }
 
-// account is what a customer has bought so far.
-type account struct {
-	since         time.Time
-	orders, spent int
+func (s *sale) refunded(now time.Time) bool { return s.refund != nil && !s.refund.at.After(now) }
+
+// amounts are in cents. The subtotal is after discounts.
+type amounts struct{ subtotal, discounts, tax int }
+
+func (s *sale) sum(units func(i int) int) amounts {
+	var sum amounts
+	for i, l := range s.lines {
+		sum.subtotal += l.net(units(i))
+		sum.discounts += l.discount * units(i)
+		sum.tax += l.tax(units(i))
+	}
+	return sum
 }
 
-// sell stores an order and brings its customer up to date.
-func (d *demo) sell(s sale) {
-	at, bought := s.order.time("createdAt"), &d.accounts[s.customer]
-	if bought.orders == 0 {
-		bought.since = at
+func (s *sale) ordered() amounts { return s.sum(func(i int) int { return s.lines[i].quantity }) }
+
+// kept is how many units of a line have not been refunded.
+func (s *sale) kept(i int, now time.Time) int {
+	if s.refunded(now) {
+		return s.lines[i].quantity - s.refund.units[i]
 	}
-	bought.orders, bought.spent = bought.orders+1, bought.spent+s.spent
-	home := address(s.customer).With(Record{"id": ID("MailingAddress", int64(9_300_001+s.customer)) + "?model_name=CustomerAddress"})
-	d.store.Add(s.order, Record{
-		"id": customerID(s.customer), "createdAt": bought.since, "updatedAt": at, "state": "ENABLED", "verifiedEmail": true,
-		"defaultEmailAddress": Record{"emailAddress": email(s.customer), "marketingState": []string{"SUBSCRIBED", "NOT_SUBSCRIBED"}[s.customer%2]},
-		"numberOfOrders":      strconv.Itoa(bought.orders), "amountSpent": Record{"amount": dollars(bought.spent)}, "lastOrder": s.order,
-		"defaultAddress": home, "addressesV2": []Record{home},
-		"metafields": textMetafield(int64(1001+s.customer), "favourite_glaze", glazes[s.customer%len(glazes)], bought.since),
-	})
+	return s.lines[i].quantity
+}
+
+func (s *sale) paid() int {
+	ordered := s.ordered()
+	return ordered.subtotal + ordered.tax + shippingCents
+}
+
+func (s *sale) paidBack(now time.Time) int {
+	if !s.refunded(now) {
+		return 0
+	}
+	returned := s.sum(func(i int) int { return s.refund.units[i] })
+	return returned.subtotal + returned.tax + s.refund.extra
 }

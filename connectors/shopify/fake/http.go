@@ -111,6 +111,7 @@ func (s *Store) answer(query Query, debugSearch bool) reply {
 	data := e.object(Record{}, schema().Query, operation.SelectionSet, nil)
 	actual := min(requested, e.cost(operation.SelectionSet, func(field *ast.Field) int { return e.returned[field] }))
 	s.bucket.used -= float64(requested - actual)
+	s.bucket.spent += actual
 	answer := reply{Data: data, Errors: e.errors, Extensions: s.costReport(requested, actual)}
 	if debugSearch && len(e.warnings) > 0 {
 		answer.Extensions["search"] = []any{map[string]any{"warnings": e.warnings}}

@@ -14,7 +14,7 @@ const largestList = 250
 
 // listed maps each searchable field to the type of its records.
 var listed = map[string]string{
-	"products": "Product", "customers": "Customer", "orders": "Order",
+	"products": "Product", "customers": "Customer", "orders": "Order", "abandonedCheckouts": "AbandonedCheckout",
 	"inventoryItems": "InventoryItem", "locations": "Location", "inventoryLevels": "InventoryLevel",
 }
 
@@ -24,6 +24,8 @@ func (e *execution) resolve(record Record, typeName string, field *ast.Field) (a
 	switch {
 	case isConnection(field) && listed[field.Name] != "":
 		return e.page(field, record, e.search(field, record))
+	case field.Name == "productVariants":
+		return e.page(field, record, e.variants())
 	case isConnection(field):
 		return e.page(field, record, inOrder(children(record, typeName, field.Name)))
 	case typeName == "QueryRoot":
@@ -80,7 +82,7 @@ func (e *execution) resolveRoot(field *ast.Field) (any, error) {
 		}
 		e.returned[field] = len(ids)
 		return found, nil
-	case "productsCount", "customersCount", "ordersCount":
+	case "productsCount", "customersCount", "ordersCount", "abandonedCheckoutsCount":
 		count := len(e.search(field, nil))
 		if limit := given.number("limit"); given["limit"] != nil && count > limit {
 			return Record{"count": limit, "precision": "AT_LEAST"}, nil
@@ -90,13 +92,25 @@ func (e *execution) resolveRoot(field *ast.Field) (any, error) {
 	return nil, errors.New("The fake store does not serve " + field.Name)
 }
 
-// find also looks inside products, which hold their variants and media.
+// variants lists those of all products, in the order of their ids.
+func (s *Store) variants() []hit {
+	var hits []hit
+	for _, e := range s.entries {
+		for _, variant := range e.current.list("variants") {
+			hits = append(hits, hit{place{ID: variant.id()}, variant})
+		}
+	}
+	slices.SortFunc(hits, func(a, b hit) int { return a.compare(b.place) })
+	return hits
+}
+
+// find also looks inside products and orders, which hold their variants, media and refunds.
 func (s *Store) find(id string) Record {
 	if e := s.entries[id]; e != nil && !s.hides(e.current) {
 		return e.current
 	}
 	for _, e := range s.entries {
-		for _, part := range slices.Concat(e.current.list("variants"), e.current.list("media")) {
+		for _, part := range slices.Concat(e.current.list("variants"), e.current.list("media"), e.current.list("refunds")) {
 			if part.id() == id {
 				return part
 			}

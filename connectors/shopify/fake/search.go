@@ -40,16 +40,21 @@ func (e *execution) search(field *ast.Field, parent Record) []hit {
 	return hits
 }
 
-// parse reads terms that are joined by AND. One that it does not know is ignored.
+// parse reads terms that are joined by AND, or ids that are joined by OR. A term
+// that it does not know is ignored.
 func (e *execution) parse(field, typeName, query string) []filter {
 	if typeName == "Product" && !strings.Contains(query, "status:") {
 		query += " status:active"
 	}
 	var filters []filter
+	ids := map[string]bool{}
 	for _, term := range searchTerm.FindAllStringSubmatch(query, -1) {
 		name, comparator, value := term[1], term[2], term[3]
 		var known filter
 		switch {
+		case name == "id" && !e.settings.IgnoresIDs:
+			ids["gid://shopify/"+typeName+"/"+value] = true
+			continue
 		case name == "status":
 			known = statusFilter(typeName, strings.Split(value, ","))
 		case slices.Contains(e.settings.Filters[field], name):
@@ -60,6 +65,9 @@ func (e *execution) parse(field, typeName, query string) []filter {
 			continue
 		}
 		filters = append(filters, known)
+	}
+	if len(ids) > 0 {
+		filters = append(filters, func(r Record) bool { return ids[r.id()] })
 	}
 	return filters
 }

@@ -46,6 +46,8 @@ type Settings struct {
 	IndexLag time.Duration
 	// Filters lists the time filters that each root field knows. Others are ignored.
 	Filters map[string][]string
+	// IgnoresIDs makes a search by id an unknown filter.
+	IgnoresIDs bool
 	// AnswersAs is the API version that replies name.
 	AnswersAs string
 	// OnQuery, if set, is called before each query, and may change the store.
@@ -93,9 +95,10 @@ func New(now func() time.Time) *Store {
 		Filters: map[string][]string{
 			"products": times, "productsCount": times, "orders": times, "ordersCount": times, "inventoryItems": times,
 			"inventoryLevels": times, "customers": {"customer_date", "updated_at"}, "customersCount": times,
+			"abandonedCheckouts": times, "abandonedCheckoutsCount": times,
 		},
 	}}
-	s.Add(Record{"id": ShopID, "name": "Fern & Kiln", "myshopifyDomain": Name + ".myshopify.com"})
+	s.Add(Record{"id": ShopID, "name": "Fern & Kiln", "myshopifyDomain": Name + ".myshopify.com", "ianaTimezone": "America/New_York"})
 	return s
 }
 
