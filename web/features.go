@@ -13,6 +13,7 @@ import (
 	"sluice/jobs/health/alert"
 	"sluice/jobs/health/monitor"
 	"sluice/jobs/history"
+	"sluice/jobs/load"
 	"sluice/jobs/maintenance/backup"
 	"sluice/jobs/maintenance/cleanup"
 	"sluice/jobs/query"
@@ -79,6 +80,7 @@ func (a *App) assemble(ctx context.Context, config Config) error {
 // build makes each feature after those that it needs.
 func (f *features) build(box *secret.Box) {
 	scheduler := schedule.New(f.Clock, f.queue)
+	loader := &load.Loader{Storage: f.storage}
 	f.monitor = monitor.New(f.catalog, f.queue, f.Clock)
 	f.history = &history.Service{Catalog: f.catalog, Queue: f.queue}
 	f.cleanup = &cleanup.Service{Catalog: f.catalog, Dir: f.Dir, Clock: f.Clock}
@@ -90,19 +92,19 @@ func (f *features) build(box *secret.Box) {
 	f.uploads = &spool.Uploads{Dir: f.Dir.Uploads(), Catalog: f.catalog, Clock: f.Clock}
 	f.authentications = &authentication.Service{Catalog: f.catalog, Connectors: f.Connectors, Box: box, Clock: f.Clock, DataDir: string(f.Dir)}
 	f.runner = &runner.Service{
-		Catalog: f.catalog, Storage: f.storage, Queue: f.queue, Connectors: f.Connectors,
+		Catalog: f.catalog, Storage: f.storage, Loader: loader, Queue: f.queue, Connectors: f.Connectors,
 		Accounts: f.Accounts, Authentications: f.authentications, Uploads: f.uploads, Dir: f.Dir, Clock: f.Clock,
 	}
 	f.sources = &source.Service{
 		Catalog: f.catalog, Storage: f.storage, Queue: f.queue, Runner: f.runner, Scheduler: scheduler, Clock: f.Clock,
 	}
-	f.bulk = &bulk.Service{Catalog: f.catalog, Storage: f.storage, Queue: f.queue, Accounts: f.Accounts, Dir: f.Dir, Clock: f.Clock}
+	f.bulk = &bulk.Service{Catalog: f.catalog, Storage: f.storage, Loader: loader, Queue: f.queue, Accounts: f.Accounts, Dir: f.Dir, Clock: f.Clock}
 
 	f.tables = &table.Service{Storage: f.storage, Catalog: f.catalog, Clock: f.Clock}
 	f.undo = &undo.Service{Catalog: f.catalog, Storage: f.storage, Tables: f.tables, Sources: f.sources, Clock: f.Clock}
 	f.erase = &erase.Service{Catalog: f.catalog, Tables: f.tables, Dir: f.Dir}
 	f.queries = &query.Service{
-		Catalog: f.catalog, Storage: f.storage, Queue: f.queue, Accounts: f.Accounts, Scheduler: scheduler, Dir: f.Dir, Clock: f.Clock,
+		Catalog: f.catalog, Storage: f.storage, Loader: loader, Queue: f.queue, Accounts: f.Accounts, Scheduler: scheduler, Dir: f.Dir, Clock: f.Clock,
 	}
 	f.downloads = &download.Service{Tables: f.tables, Queries: f.queries, Dir: f.Dir}
 	f.workflows = &workflow.Service{

@@ -2,7 +2,11 @@
 // wrote it; types are settled later.
 package format
 
-import "io"
+import (
+	"io"
+
+	"sluice/db/record"
+)
 
 // File is input that can be read more than once.
 type File struct {
@@ -15,6 +19,17 @@ type File struct {
 	MaxPlain int64
 	// Open returns the file's bytes as they are stored, compressed or not.
 	Open func() (Content, error)
+	// Batches stands in place of Open for rows that need no parser, such as a
+	// query's result. Size is then the number of rows.
+	Batches func() (BatchReader, error)
+}
+
+// BatchReader reads rows from the first on.
+type BatchReader interface {
+	// Read empties the batch and fills it with the next rows, or returns io.EOF.
+	// If there are no rows at all, it first gives the vectors alone.
+	Read(*record.Batch) error
+	Close() error
 }
 
 // Content is an open file. Formats with an index at their end need ReadAt.

@@ -110,7 +110,7 @@ func (s *Service) perform(ctx context.Context, run *jobs.Run) error {
 	if err != nil {
 		return err
 	}
-	_, table, err := s.table(ctx, run.Database, run.Table)
+	table, err := s.table(ctx, run.Database, run.Table)
 	if err != nil {
 		return err
 	}
@@ -131,21 +131,15 @@ func (s *Service) commit(ctx context.Context, run *jobs.Run) error {
 	if err != nil {
 		return err
 	}
-	db, _, err := s.table(ctx, run.Database, run.Table)
+	table, err := s.table(ctx, run.Database, run.Table)
 	if err != nil {
 		return err
 	}
-	writer, err := run.Writer(ctx, db)
-	if err != nil {
-		return err
-	}
-	defer writer.Release()
-	run.Phase("Load")
 	var entry storage.Entry
 	commitIf := func(approve func(record.Counts) error) (err error) {
 		r := a.request()
 		r.Approve = approve
-		entry, err = load.Commit(ctx, writer, r, a)
+		entry, err = s.Loader.Commit(ctx, load.Place{Database: run.Database, TableID: table.ID}, r, a)
 		return err
 	}
 	if performed := a.session.Outcome; performed == nil {

@@ -18,6 +18,7 @@ import (
 	"sluice/db/fault"
 	"sluice/db/storage"
 	"sluice/jobs"
+	"sluice/jobs/load"
 	"sluice/jobs/team/access"
 )
 
@@ -29,6 +30,7 @@ const (
 type Service struct {
 	Catalog  *catalog.Catalog
 	Storage  *storage.Storage
+	Loader   *load.Loader
 	Queue    *jobs.Queue
 	Accounts *access.Accounts
 	Dir      datadir.Dir
@@ -36,6 +38,8 @@ type Service struct {
 
 	// moving is held from the look at a session's status to the change that it allows.
 	moving sync.Mutex
+	// rejecting is held by the streaming import that is adding invalid rows to a job.
+	rejecting sync.Mutex
 }
 
 // Register has the queue run performs and commits.
@@ -55,7 +59,7 @@ func (s *Service) Create(ctx context.Context, actor access.Actor, name, database
 	if _, err := s.Catalog.BulkImport(ctx, name); err == nil {
 		return fault.New(fault.Conflict, "Bulk import session '%s' already exists", name)
 	}
-	if _, _, err := s.table(ctx, database, table); err != nil {
+	if _, err := s.table(ctx, database, table); err != nil {
 		return err
 	}
 	return s.Catalog.CreateBulkImport(ctx, catalog.BulkImport{
@@ -230,11 +234,10 @@ func (s *Service) submit(ctx context.Context, actor access.Actor, kind catalog.J
 	return s.Queue.SubmitWith(work, func(job *catalog.Job) error { return s.Catalog.CreateBulkJob(ctx, job, session.BulkImport) })
 }
 
-func (s *Service) table(ctx context.Context, database, name string) (*storage.Database, storage.Table, error) {
+func (s *Service) table(ctx context.Context, database, name string) (storage.Table, error) {
 	db, err := s.Storage.Database(ctx, database)
 	if err != nil {
-		return nil, storage.Table{}, err
+		return storage.Table{}, err
 	}
-	table, err := db.Table(ctx, name)
-	return db, table, err
+	return db.Table(ctx, name)
 }

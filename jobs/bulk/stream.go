@@ -67,7 +67,7 @@ func (s *Service) Stream(ctx context.Context, actor access.Actor, chunk Chunk) (
 		return receipt, err
 	}
 	receipt.MD5 = hex.EncodeToString(hash.Sum(nil))
-	db, _, err := s.table(ctx, chunk.Database, chunk.Table)
+	table, err := s.table(ctx, chunk.Database, chunk.Table)
 	if err != nil {
 		return receipt, err
 	}
@@ -77,25 +77,16 @@ func (s *Service) Stream(ctx context.Context, actor access.Actor, chunk Chunk) (
 		return receipt, err
 	}
 
-	writer, err := db.Writer(ctx)
-	if err != nil {
-		return receipt, err
-	}
-	defer writer.Release()
-	// The table may have gone during the wait, and a load would make it anew.
-	table, err := db.Table(ctx, chunk.Table)
-	if err != nil {
-		return receipt, err
-	}
 	r := request([]format.File{file}, chunk.Table, fmt.Sprintf("stream %d %s", table.ID, id), false)
 	r.Start = s.Clock.Now()
 	aside := &streamRejects{ctx: context.WithoutCancel(ctx), service: s, owner: actor.Principal, chunk: chunk}
+	defer aside.release()
 	allInvalid := false
 	r.Approve = func(counts record.Counts) error {
 		allInvalid = counts.Loaded == 0 && counts.Rejected > 0
 		return nil
 	}
-	entry, err := load.Commit(ctx, writer, r, aside)
+	entry, err := s.Loader.Commit(ctx, load.Place{Database: chunk.Database, TableID: table.ID}, r, aside)
 	if err != nil && !allInvalid {
 		return receipt, errors.Join(err, aside.Restart())
 	}

@@ -12,12 +12,12 @@ import (
 	"sluice/jobs/team/access"
 )
 
-// pilePrefix starts the load id of each job that keeps streamed invalid rows.
-const pilePrefix = "rejects "
+// rejectsPrefix starts the load id of each job that keeps streamed invalid rows.
+const rejectsPrefix = "rejects "
 
 // streamRejects observes a streaming import. It adds invalid rows to one finished
 // job for the table and the day, where people see, download and expire them
-// like any others. The database's writer keeps two piles from meeting.
+// like any others.
 type streamRejects struct {
 	ctx     context.Context
 	service *Service
@@ -25,13 +25,28 @@ type streamRejects struct {
 	chunk   Chunk
 	job     catalog.Job
 	added   int64
+	// locked says that it holds the service's lock, from its first invalid row until release.
+	locked bool
 }
 
 func (*streamRejects) Logf(string, ...any)   {}
 func (*streamRejects) Flagf(string, ...any)  {}
 func (*streamRejects) Reading(_, _, _ int64) {}
+func (*streamRejects) Phase(string)          {}
+
+func (*streamRejects) Block(_ context.Context, _ string, wait func() error) error { return wait() }
+
+func (p *streamRejects) release() {
+	if p.locked {
+		p.service.rejecting.Unlock()
+	}
+}
 
 func (p *streamRejects) Reject(rejects []record.Reject) error {
+	if !p.locked {
+		p.service.rejecting.Lock()
+		p.locked = true
+	}
 	if p.job.ID == 0 {
 		if err := p.findJob(); err != nil {
 			return err
@@ -46,7 +61,7 @@ func (p *streamRejects) Reject(rejects []record.Reject) error {
 
 func (p *streamRejects) findJob() error {
 	store, now := p.service.Catalog, p.service.Clock.Now()
-	key := fmt.Sprintf("%s%s.%s %s", pilePrefix, p.chunk.Database, p.chunk.Table, now.UTC().Format(time.DateOnly))
+	key := fmt.Sprintf("%s%s.%s %s", rejectsPrefix, p.chunk.Database, p.chunk.Table, now.UTC().Format(time.DateOnly))
 	found, err := store.CommitJobs(p.ctx, key, 1)
 	if len(found) > 0 {
 		p.job = found[0]
@@ -93,7 +108,7 @@ func (p *streamRejects) count() {
 
 // StreamRejects returns the newest jobs that keep invalid rows of streaming imports.
 func (s *Service) StreamRejects(ctx context.Context, actor access.Actor, count int) ([]catalog.Job, error) {
-	found, err := s.Catalog.CommitJobs(ctx, pilePrefix, count)
+	found, err := s.Catalog.CommitJobs(ctx, rejectsPrefix, count)
 	return slices.DeleteFunc(found, func(job catalog.Job) bool {
 		return job.Counts.Rejected == 0 || !actor.Can(access.Read, access.Database(job.Database))
 	}), err

@@ -45,6 +45,9 @@ func (p *pass) parse(ctx context.Context, line *pipeline, parsed chan<- *chunk) 
 
 func (p *pass) parseFile(ctx context.Context, line *pipeline, index int, parsed chan<- *chunk) error {
 	file, settings := p.files[index], p.request.Parser
+	if file.Batches != nil {
+		return p.readBatches(ctx, line, index, parsed)
+	}
 	if p.request.Records {
 		settings = format.Settings{Type: format.JSONLines}
 	}

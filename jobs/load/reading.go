@@ -41,7 +41,7 @@ func newReading(request Request, table *storage.Table) (*reading, error) {
 	r := &reading{request: request, table: table, files: request.Files}
 	copied := false // the list is shared until an archive changes it
 	for i, file := range request.Files {
-		members, err := format.Expand(file)
+		members, err := membersOf(file)
 		if err != nil {
 			return nil, fmt.Errorf("%s: %w", file.Name, err)
 		}
@@ -55,6 +55,13 @@ func newReading(request Request, table *storage.Table) (*reading, error) {
 	var err error
 	r.schema, err = newSchema(request.Output, table)
 	return r, err
+}
+
+func membersOf(file format.File) ([]format.File, error) {
+	if file.Batches != nil {
+		return []format.File{file}, nil
+	}
+	return format.Expand(file)
 }
 
 func (r *reading) size() (bytes int64) {

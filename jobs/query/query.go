@@ -17,6 +17,7 @@ import (
 	"sluice/db/fault"
 	"sluice/db/storage"
 	"sluice/jobs"
+	"sluice/jobs/load"
 	"sluice/jobs/schedule"
 	"sluice/jobs/team/access"
 )
@@ -29,6 +30,7 @@ const (
 type Service struct {
 	Catalog   *catalog.Catalog
 	Storage   *storage.Storage
+	Loader    *load.Loader
 	Queue     *jobs.Queue
 	Accounts  *access.Accounts
 	Scheduler *schedule.Scheduler

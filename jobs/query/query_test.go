@@ -16,6 +16,7 @@ import (
 	"sluice/db/record"
 	"sluice/db/storage"
 	"sluice/jobs"
+	"sluice/jobs/load"
 	"sluice/jobs/schedule"
 	"sluice/jobs/team/access"
 )
@@ -43,6 +44,7 @@ func newDesk(t *testing.T) *desk {
 		Catalog: store, Storage: must(storage.Open(dir.Databases(), dir.Temp(), clock.Now)),
 		Queue: jobs.New(store, clock), Accounts: access.NewAccounts(store, clock), Dir: dir, Clock: clock,
 	}
+	s.Loader = &load.Loader{Storage: s.Storage}
 	s.Scheduler = schedule.New(clock, s.Queue)
 	s.Register()
 	s.Queue.Start()
@@ -127,6 +129,19 @@ func TestWritingFollowsTheModes(t *testing.T) {
 		t.Errorf("a misfit ended as %s: %s", job.Status, job.Error)
 	}
 	d.expect("SELECT id, v, time - TD_SCHEDULED_TIME() age FROM t", `id:long v:string age:long | 1,"b",0;1,"b",0;2,"c",0;`)
+}
+
+func TestAResultIsLoadedAsBatches(t *testing.T) {
+	d := newDesk(t)
+	const numbers = "WITH RECURSIVE n(i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n WHERE i < 30000) "
+	d.succeed(numbers+"SELECT i, iif(i < 30000, i, 0.5) late FROM n", &Destination{Database: "shop", Table: "t"})
+	d.expect("SELECT count(*) n, sum(i) total, min(late) late FROM t", "n:long total:long late:double | 30000,450015000,0.5;")
+
+	broken := order("SELECT 'a' v UNION ALL SELECT CAST(x'ff' AS TEXT)", &Destination{Database: "shop", Table: "u"})
+	job := d.await(d.Issue(t.Context(), access.Owner, broken))
+	if !strings.Contains(job.Error, "line 2, column v") {
+		t.Errorf("text that is not UTF-8 ended as %s: %s", job.Status, job.Error)
+	}
 }
 
 func TestACrashIsSettledByTheLedger(t *testing.T) {

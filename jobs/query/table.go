@@ -4,21 +4,15 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"io"
-	"os"
-	"path/filepath"
-	"strconv"
 	"strings"
 
 	"github.com/dustin/go-humanize"
-	"github.com/klauspost/compress/gzip"
 
 	"sluice/connectors/format"
 	"sluice/db/catalog"
 	"sluice/db/fault"
 	"sluice/db/record"
 	"sluice/db/storage/naming"
-	"sluice/jobs/export/encode"
 	"sluice/jobs/load"
 	"sluice/jobs/team/access"
 )
@@ -60,52 +54,19 @@ func (s *Service) writeTable(ctx context.Context, e *execution) error {
 	if err := e.actor.May(access.Write, access.Database(into.Database)); err != nil {
 		return err
 	}
-	// Beginning a phase stores the report, which a crash after the commit needs.
+	// The load's phase stores the report, which a crash after the commit needs.
 	e.publish()
-	e.Phase("Write")
-	path := filepath.Join(s.Dir.Temp(), e.LoadID)
-	defer os.Remove(path)
-	request, err := s.stage(e, path)
-	if err != nil {
-		return err
+	request := load.Request{
+		Files: []format.File{s.batches(e.ID, e.report)}, Untracked: true, Output: into.output(),
+		Start: cmp.Or(e.ScheduledAt, e.CreatedAt), LoadID: e.LoadID, JobID: e.ID, Table: into.Table,
 	}
-	db, err := s.Storage.Ensure(ctx, into.Database)
-	if err != nil {
-		return err
-	}
-	writer, err := e.Writer(ctx, db)
-	if err != nil {
-		return err
-	}
-	defer writer.Release()
-	entry, err := load.Commit(ctx, writer, request, e)
+	entry, err := s.Loader.Commit(ctx, load.Place{Database: into.Database}, request, e)
 	if err != nil {
 		return err
 	}
 	e.report.Entry = &entry
 	e.Logf("Rows: %s written; %s now has %s", humanize.Comma(entry.Counts.Loaded), into, humanize.Comma(entry.RowsAfter))
 	return nil
-}
-
-// stage writes the result as records keyed by position, since its names may repeat.
-func (s *Service) stage(e *execution, path string) (load.Request, error) {
-	result, err := s.open(e.ID, e.report)
-	if err != nil {
-		return load.Request{}, err
-	}
-	defer result.Close()
-	parser := format.Settings{Type: format.MessagePack}
-	keys := make([]string, len(result.Columns))
-	for i := range keys {
-		keys[i] = strconv.Itoa(i)
-		parser.Columns = append(parser.Columns, format.Column{Name: keys[i]})
-	}
-	size, err := writeZipped(path, gzip.BestSpeed, func(out io.Writer) error { return result.Each(encode.MessagePackMaps(out, keys)) })
-	file := format.File{Name: "The result", Size: size, Open: func() (format.Content, error) { return os.Open(path) }}
-	return load.Request{
-		Files: []format.File{file}, Parser: parser, Untracked: true, Amend: result.describe, Output: e.order.Into.output(),
-		Start: cmp.Or(e.ScheduledAt, e.CreatedAt), LoadID: e.LoadID, JobID: e.ID, Table: e.order.Into.Table,
-	}, err
 }
 
 // recoverWrite asks the ledger whether a job that a crash cut short had written its table.
@@ -121,9 +82,4 @@ func (s *Service) recoverWrite(ctx context.Context, job *catalog.Job) (bool, err
 		job.Report = report.encode()
 	}
 	return done, err
-}
-
-// Reading measures the load in rows, whose number is known.
-func (e *execution) Reading(rows, _, _ int64) {
-	e.Progress(humanize.Comma(rows)+" rows written", rows, e.report.Rows)
 }

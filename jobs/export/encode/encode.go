@@ -118,22 +118,12 @@ func lines(out io.Writer, start string, separator byte, end string, appendCell f
 }
 
 // MessagePackArrays writes one MessagePack array a row.
-func MessagePackArrays(out io.Writer) Writer { return MessagePackMaps(out, nil) }
-
-// MessagePackMaps writes one MessagePack map a row, or without keys an array.
-func MessagePackMaps(out io.Writer, keys []string) Writer {
+func MessagePackArrays(out io.Writer) Writer {
 	encoder := msgpackfile.NewEncoder()
-	start := encoder.StartMap
-	if keys == nil {
-		start = encoder.StartArray
-	}
 	return func(b *record.Batch) error {
 		for row := range b.Len() {
-			start(len(b.Vectors))
+			encoder.StartArray(len(b.Vectors))
 			for i := range b.Vectors {
-				if keys != nil {
-					encoder.Text([]byte(keys[i]))
-				}
 				encoder.Cell(b, b.Vectors[i].Cells[row])
 			}
 		}

@@ -10,7 +10,6 @@ import (
 
 	"sluice/db/catalog"
 	"sluice/db/record"
-	"sluice/db/storage"
 	"sluice/jobs"
 	"sluice/jobs/load"
 	"sluice/jobs/team/access"
@@ -53,7 +52,7 @@ func (s *Service) load(ctx context.Context, run *jobs.Run) error {
 	}
 	// A workflow has nobody to ask, and may well append a snapshot on a day when nothing has changed.
 	request.Untracked = spec.Task && request.Records
-	entry, err := s.commit(ctx, run, request)
+	entry, err := s.Loader.Commit(ctx, load.Place{Database: run.Database}, request, run)
 	if err != nil {
 		return err
 	}
@@ -72,20 +71,6 @@ func (s *Service) load(ctx context.Context, run *jobs.Run) error {
 	}
 	conclude(run, report)
 	return nil
-}
-
-func (s *Service) commit(ctx context.Context, run *jobs.Run, request load.Request) (storage.Entry, error) {
-	db, err := s.Storage.Ensure(ctx, run.Database)
-	if err != nil {
-		return storage.Entry{}, err
-	}
-	writer, err := run.Writer(ctx, db)
-	if err != nil {
-		return storage.Entry{}, err
-	}
-	defer writer.Release()
-	run.Phase("Load")
-	return load.Commit(ctx, writer, request, run)
 }
 
 func (s *Service) recoverLoad(ctx context.Context, job *catalog.Job) (bool, error) {

@@ -16,6 +16,7 @@ import (
 	"sluice/db/record"
 	"sluice/db/storage"
 	"sluice/jobs"
+	"sluice/jobs/load"
 	"sluice/jobs/source/authentication"
 	"sluice/jobs/source/config"
 	"sluice/jobs/source/spool"
@@ -30,6 +31,7 @@ const (
 type Service struct {
 	Catalog         *catalog.Catalog
 	Storage         *storage.Storage
+	Loader          *load.Loader
 	Queue           *jobs.Queue
 	Connectors      connectors.Registry
 	Accounts        *access.Accounts
