@@ -46,6 +46,9 @@ func (q *Queue) ended(job catalog.Job, outcome error) catalog.Job {
 	if outcome != nil {
 		job.Error, job.Problems = outcome.Error(), fault.NotesOf(outcome)
 	}
+	for i, problem := range job.Problems {
+		job.Problems[i].Remedies = job.Possible(problem.Remedies)
+	}
 	return job
 }
 

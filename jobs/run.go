@@ -60,7 +60,7 @@ func (r *Run) Logf(format string, args ...any) { r.Log(fault.Notef(format, args.
 func (r *Run) Flagf(format string, args ...any) { r.Flag(fault.Notef(format, args...)) }
 
 func (r *Run) log(level catalog.Level, note fault.Note) {
-	line := catalog.LogLine{JobID: r.ID, At: r.Now(), Level: level, Text: note.String(), Remedies: note.Remedies}
+	line := catalog.LogLine{JobID: r.ID, At: r.Now(), Level: level, Text: note.String(), Remedies: r.Possible(note.Remedies)}
 	logFailure("write a job's log", r.ID, r.queue.catalog.AppendLog(context.Background(), line))
 }
 

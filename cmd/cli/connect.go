@@ -55,7 +55,6 @@ func (g *Globals) With(cmd *cobra.Command, part func(*Session) error) error {
 	if err != nil {
 		return err
 	}
-	s.Reword = strings.Clone
 	return errors.Join(withReachHint(part(s)), disconnect())
 }
 

@@ -9,6 +9,7 @@ import (
 
 	"sluice/cmd/client"
 	"sluice/db/catalog"
+	"sluice/db/fault"
 	"sluice/handlers/api"
 	"sluice/handlers/tdapi"
 )
@@ -60,10 +61,12 @@ func (s *Session) FollowWithin(id string, own bool, limit time.Duration) (api.Jo
 		for _, line := range job.Log {
 			bar.Clear()
 			after = line.ID
-			Notef("  %s%s", map[catalog.Level]string{catalog.Warning: "Warning: "}[line.Level], s.Reword(line.Text))
+			if line.Level == catalog.Warning {
+				line.Text = "Warning: " + line.Text
+			}
+			s.Terms.Tell(line.Note)
 		}
 		if job.Status.Finished() {
-			job.Error = s.Reword(job.Error)
 			return job, Outcome(job)
 		}
 		if limit > 0 && time.Since(start) >= limit {
@@ -94,14 +97,25 @@ func Until(end time.Time) string {
 
 // Outcome is the error of a job that has ended, or nil if it succeeded.
 func Outcome(job api.Job) error {
-	switch {
-	case job.Status == catalog.Success:
+	if job.Status == catalog.Success {
 		return nil
-	case job.RetryID != 0:
-		return fmt.Errorf("%s\nA running server will try again, as job %d.", job.Error, job.RetryID)
-	default:
-		return errors.New(job.Error)
 	}
+	err := fault.ErrorOf(fault.Invalid, job.Problems)
+	if err == nil {
+		err = fmt.Errorf("job %d ended as %s", job.ID, job.Status)
+	}
+	if job.RetryID != 0 {
+		return errors.Join(err, fmt.Errorf("A running server will try again, as job %d.", job.RetryID))
+	}
+	return err
+}
+
+// JobTerms are the terms for a job's error.
+func JobTerms(job api.Job) fault.Terms {
+	if job.Kind != catalog.LoadJob {
+		return Terms{}
+	}
+	return RerunTerms{JobID: job.ID, Problems: job.Problems}
 }
 
 // Queue starts a job and announces it. If asked, or if the job would die with
@@ -119,8 +133,8 @@ func (s *Session) Queue(path string, params client.Params, wait bool) error {
 	if Ended(job) {
 		fmt.Printf("Status     : %s\n", job.Status)
 	}
-	if err != nil && job.Kind == catalog.LoadJob && len(job.Problems) > 0 && len(job.Problems[0].Remedies) > 0 {
-		return fmt.Errorf("%w\n%s: `sluice job:rerun %d --remedy`", err, job.Problems[0].Remedies[0].Label, job.ID)
+	if err != nil && Ended(job) {
+		return errors.New(fault.WordError(err, JobTerms(job)))
 	}
 	return err
 }

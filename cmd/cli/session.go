@@ -26,8 +26,8 @@ type Session struct {
 	*client.Client
 	Ctx   context.Context
 	Reach Reach
-	// Reword puts what a job says in the terms of the command that follows it.
-	Reword func(string) string
+	// Terms words the log of a job that the command follows.
+	Terms Terms
 }
 
 // Get reads a JSON reply.

@@ -13,6 +13,7 @@ import (
 	"net/url"
 	"strings"
 
+	"sluice/db/fault"
 	"sluice/handlers/httpio"
 )
 
@@ -39,7 +40,16 @@ type Error struct {
 	httpio.Failure
 }
 
-func (e *Error) Error() string { return e.Message }
+// Error leaves the remedies out, for the command to word.
+func (e *Error) Error() string {
+	if len(e.Problems) == 0 {
+		return e.Message
+	}
+	return e.Unwrap().Error()
+}
+
+// Unwrap returns the refusal's problems as faults, if it has any.
+func (e *Error) Unwrap() error { return fault.ErrorOf(fault.Invalid, e.Problems) }
 
 // HasStatus reports whether err is a refusal with that status.
 func HasStatus(err error, status int) bool {

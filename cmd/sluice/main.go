@@ -27,6 +27,7 @@ import (
 	"sluice/cmd/commands/warehouses"
 	"sluice/cmd/commands/workflows"
 	"sluice/cmd/output"
+	"sluice/db/fault"
 )
 
 func main() {
@@ -36,7 +37,8 @@ func main() {
 	root := newRoot()
 	root.SetArgs(cli.Respell(root, os.Args[1:]))
 	if err := root.ExecuteContext(ctx); err != nil {
-		fmt.Fprintln(os.Stderr, "Error:", output.Printable(strings.ReplaceAll(err.Error(), "\n", "\n       ")))
+		message := fault.WordError(err, cli.Terms{})
+		fmt.Fprintln(os.Stderr, "Error:", output.Printable(strings.ReplaceAll(message, "\n", "\n       ")))
 		os.Exit(1)
 	}
 }

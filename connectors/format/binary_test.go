@@ -89,7 +89,7 @@ func TestWorkbooks(t *testing.T) {
 		{name: "missing sheet", data: workbook(t, false, nil, stock), want: `error: only ["Sheet1"]`, settings: Settings{Sheet: "May"}},
 		{name: "saved as CSV last time", data: workbook(t, false, nil, stock), want: "a|b / x|1", settings: Settings{Type: CSV}},
 		{name: "cut off", data: workbook(t, false, nil, stock)[:900], want: "error: cut off"},
-		{name: "not a workbook", data: "a,b", want: "error: type: ", settings: Settings{Type: Excel}},
+		{name: "not a workbook", data: "a,b", want: "error: in.parser.type", settings: Settings{Type: Excel}},
 	})
 }
 

@@ -59,7 +59,7 @@ func (d *declared) matchHeader(t *table.Reader, s Settings) error {
 		return nil
 	case moved, len(names) < len(d.columns) && !s.AllowOptionalColumns, len(names) > len(d.columns) && !s.AllowExtraColumns:
 		name := d.columns[missing].Name
-		return fault.Field("columns", "the header has no column %q%s, and its %d columns do not line up with the %d declared; make them agree",
+		return fault.New(fault.Invalid, "the header has no column %q%s, and its %d columns do not line up with the %d declared; make them agree",
 			name, fault.Suggest(name, names), len(names), len(d.columns))
 	}
 	for i := range d.from {

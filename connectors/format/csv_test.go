@@ -74,7 +74,7 @@ func TestWhatIsLoadedAsWrittenButMayMeanMoreIsPointedOut(t *testing.T) {
 	} {
 		got := ""
 		for _, note := range mustRead(t, inMemory("data", []byte(data)), Settings{}).notes {
-			if strings.Contains(note.Text, "Set ") {
+			if len(note.Remedies) > 0 {
 				got += note.Option
 			}
 		}
@@ -149,14 +149,14 @@ func TestCharsets(t *testing.T) {
 		{name: "UTF-8 mark", data: "\xEF\xBB\xBF\"sku\",qty\nk9,2", want: "sku|qty / k9|2", settings: Settings{Charset: "Shift_JIS"}},
 		{name: "UTF-8 mark before JSON", data: "\xEF\xBB\xBF{\"a\":1}", want: "a / 1"},
 		{name: "UTF-16 mark", data: "\xFF\xFEa\x00\n\x00\xe9\x00\xfd\xff", want: "a / é\uFFFD"},
-		{name: "UTF-16 without a mark", data: "a\x00\n\x00b\x00", want: "error: charset: "},
-		{name: "broken UTF-16", data: "\xFF\xFEa\x00\n\x00\x00\xd8b\x00", want: "error: charset: line 2"},
+		{name: "UTF-16 without a mark", data: "a\x00\n\x00b\x00", want: "error: in.parser.charset: UTF-16LE"},
+		{name: "broken UTF-16", data: "\xFF\xFEa\x00\n\x00\x00\xd8b\x00", want: "error: line 2"},
 		{name: "Windows-1252", data: "a\n\x80\xe9", want: "a / €é", settings: Settings{Charset: "cp1252"}},
 		{name: "Shift_JIS", data: "a|b\n\x83\x7c|\x95\x5c", want: "a|b / ポ|表", settings: Settings{Charset: "Shift_JIS"}},
-		{name: "invalid Shift_JIS", data: "a\nb\n\x81 ", want: "error: charset: line 3", settings: Settings{Charset: "Shift_JIS"}},
+		{name: "invalid Shift_JIS", data: "a\nb\n\x81 ", want: "error: line 3", settings: Settings{Charset: "Shift_JIS"}},
 		{name: "a replacement character as data", data: "a\n\uFFFD", want: "a / \uFFFD"},
-		{name: "invalid UTF-8, late", data: strings.Repeat("é語\r\n", 100_000) + "\xe9x", want: "error: charset: line 100001 "},
-		{name: "cut-off UTF-8", data: "a\n\xe8\xaa", want: "error: charset: line 2"},
+		{name: "invalid UTF-8, late", data: strings.Repeat("é語\r\n", 100_000) + "\xe9x", want: "error: line 100001 "},
+		{name: "cut-off UTF-8", data: "a\n\xe8\xaa", want: "error: line 2"},
 	})
 }
 

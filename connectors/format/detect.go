@@ -8,6 +8,7 @@ import (
 
 	"sluice/connectors/format/jsonfile"
 	"sluice/connectors/format/msgpackfile"
+	"sluice/connectors/format/note"
 	"sluice/connectors/format/text"
 	"sluice/db/fault"
 )
@@ -46,7 +47,8 @@ func (r *Reader) openParser() (parser, error) {
 		s.Type = Parquet
 		return r.openParquet()
 	case s.Type == Excel, s.Type == Parquet:
-		return nil, fault.Field("type", "is %s, but this file is not; change it, or leave it to be guessed", s.Type)
+		return nil, fault.New(fault.Invalid, "the format is %s, but this file is not; change it, or leave it to be guessed", s.Type).
+			WithRemedy(note.Set("Choose another format", "type", ""))
 	case s.Type == MessagePack, s.Type == "" && (r.ending() == MessagePack || s.Charset == "" && msgpackfile.Opens(head)):
 		s.Type = MessagePack
 		return msgpackfile.NewReader(r.input.Reader), nil
@@ -81,7 +83,8 @@ func (r *Reader) openText() (parser, error) {
 		return nil, fault.New(fault.Invalid, "the file is empty")
 	}
 	if start := sample[:min(len(sample), 16)]; bytes.Count(start, []byte{0})*3 > len(start) {
-		return nil, fault.Field("charset", "the file does not start as text does; if it is UTF-16 without a byte order mark, set this to UTF-16LE")
+		return nil, fault.New(fault.Invalid, "the file does not start as text does; it may be UTF-16 without a byte order mark").
+			WithRemedy(note.Set("Read as UTF-16LE", "charset", "UTF-16LE"))
 	}
 	if kind := cmp.Or(s.Type, r.ending()); kind == JSON || kind == JSONLines {
 		return r.openJSON(window, kind), nil

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"sluice/connectors/format/note"
 	"sluice/connectors/format/parquetfile"
 	"sluice/connectors/format/xlsx"
 	"sluice/db/fault"
@@ -69,7 +70,8 @@ func (r *Reader) settleSheet(book *xlsx.Workbook) (xlsx.Sheet, error) {
 	if wanted := r.settings.Sheet; wanted != "" {
 		i := slices.IndexFunc(names, func(name string) bool { return strings.EqualFold(strings.TrimSpace(name), strings.TrimSpace(wanted)) })
 		if i < 0 {
-			return xlsx.Sheet{}, fault.Field("sheet", "the workbook has no sheet %q, only %q", wanted, names)
+			return xlsx.Sheet{}, fault.New(fault.Invalid, "the workbook has no sheet %q, only %q", wanted, names).
+				WithRemedy(note.Set("Load another sheet", "sheet", ""))
 		}
 		return book.Sheets[i], nil
 	}
@@ -77,7 +79,7 @@ func (r *Reader) settleSheet(book *xlsx.Workbook) (xlsx.Sheet, error) {
 	// A lone sheet is often named after the day of its export, so its name is not saved.
 	if len(names) > 1 {
 		r.settings.Sheet = sheet.Name
-		r.notes.Tell("sheet", "Sheet %q is loaded; the workbook has %q. Set sheet to load another.", sheet.Name, names)
+		r.notes.Tell("sheet", "Sheet %q is loaded; the workbook has %q.", sheet.Name, names).Or("Load another sheet", "")
 	}
 	return sheet, nil
 }

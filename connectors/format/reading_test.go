@@ -104,7 +104,7 @@ func check(t *testing.T, examples []example) {
 			file := inMemory("data", []byte(e.data))
 			got, err := readAll(file, e.settings)
 			if message, fails := strings.CutPrefix(e.want, "error: "); fails {
-				if err == nil || !strings.Contains(err.Error(), message) || fault.KindOf(err) == fault.Internal {
+				if err == nil || !strings.Contains(fault.InConfigTerms(err), message) || fault.KindOf(err) == fault.Internal {
 					t.Fatalf("got %.200s and error %v, want a fault with %q", got, err, message)
 				}
 				return

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"sluice/connectors/format/delimited"
+	"sluice/connectors/format/note"
 	"sluice/connectors/format/table"
 	"sluice/connectors/format/text"
 	"sluice/db/fault"
@@ -53,14 +54,15 @@ func (r *Reader) settleDialect(window *text.Window, hint string) (delimited.Dial
 		if found != "" && found != "," {
 			r.notes.Tell("delimiter", "The delimiter is %q.", markName(found))
 		} else if found == "" && delimited.SeemsSpaced(window) {
-			r.notes.Tell("delimiter", "The file is read as one column. Set delimiter to space if one separates its fields, or to spaces if two or more do.")
+			r.notes.Tell("delimiter", "The file is read as one column.").
+				Or("Split it at each space", "space").Or("Split it at two or more spaces", "spaces")
 		}
 	case hint != "":
 		s.Delimiter = cmp.Or(s.Delimiter, hint)
 	case d.Delimiter != "" && len(s.Columns) != 1:
 		if other := delimited.Rival(window, d); other != "" {
-			return d, fault.Field("delimiter", "is %q, but this file's fields are separated by %q; change it, or set it to none for one column", markName(d.Delimiter), markName(other)).
-				WithRemedy(fault.Set("Use this file's delimiter", "in.parser.delimiter", markName(other)))
+			return d, fault.New(fault.Invalid, "the delimiter is %q, but this file's fields are separated by %q", markName(d.Delimiter), markName(other)).
+				WithRemedy(note.Set("Use this file's delimiter", "delimiter", markName(other)), table.OneColumn)
 		}
 	}
 

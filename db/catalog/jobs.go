@@ -95,6 +95,14 @@ type State struct {
 	RetryID int64
 }
 
+// Possible leaves out the remedies that change a load config, if the work has none.
+func (w Work) Possible(remedies []fault.Remedy) []fault.Remedy {
+	if w.Kind == LoadJob || w.Kind == PreviewJob {
+		return remedies
+	}
+	return slices.DeleteFunc(slices.Clone(remedies), func(r fault.Remedy) bool { return len(r.Settings) > 0 })
+}
+
 // Remedies returns the ways out that the job's error offers.
 func (s State) Remedies() []fault.Remedy {
 	var remedies []fault.Remedy

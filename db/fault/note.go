@@ -59,3 +59,12 @@ func NotesOf(err error) []Note {
 	note := Note{Text: err.Error(), Remedies: RemediesOf(err)}
 	return []Note{note}
 }
+
+// ErrorOf undoes NotesOf, for an error that was stored or sent.
+func ErrorOf(kind Kind, notes []Note) error {
+	faults := make([]error, len(notes))
+	for i, note := range notes {
+		faults[i] = &Error{Kind: kind, Field: note.Field, Position: note.Position, Remedies: note.Remedies, err: errors.New(note.Text)}
+	}
+	return errors.Join(faults...)
+}

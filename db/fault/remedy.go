@@ -1,6 +1,9 @@
 package fault
 
-import "slices"
+import (
+	"slices"
+	"strings"
+)
 
 // Remedy is one way out of a fault, or one alternative to what a note reports.
 // It either changes Settings or takes an Action. A front end that has no way to
@@ -86,4 +89,25 @@ func (r Remedy) ForOneRun() Remedy {
 // Automatic reports whether the load can be run again with r, with nothing more to ask.
 func (r Remedy) Automatic() bool {
 	return len(r.Settings) > 0 && !slices.ContainsFunc(r.Settings, func(s Setting) bool { return s.Value == "" })
+}
+
+const columnKeyPrefix = "out.column_options."
+
+// ColumnKey is the key of one option, such as "type", of an input field.
+func ColumnKey(field, option string) string { return columnKeyPrefix + field + "." + option }
+
+// SplitColumnKey undoes ColumnKey. The field's name may hold dots.
+func SplitColumnKey(key string) (field, option string, ok bool) {
+	rest, ok := strings.CutPrefix(key, columnKeyPrefix)
+	dot := strings.LastIndex(rest, ".")
+	if !ok || dot < 0 {
+		return "", "", false
+	}
+	return rest[:dot], rest[dot+1:], true
+}
+
+// Automatic returns the remedies with which a load can be run again at once.
+// The console and the commands number them from 1, in this order.
+func Automatic(remedies []Remedy) []Remedy {
+	return slices.DeleteFunc(slices.Clone(remedies), func(r Remedy) bool { return !r.Automatic() })
 }

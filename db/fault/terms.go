@@ -33,6 +33,9 @@ func WordAll(notes []Note, terms Terms) string {
 	return strings.Join(lines, "\n")
 }
 
+// WordError words an error with its remedies.
+func WordError(err error, terms Terms) string { return WordAll(NotesOf(err), terms) }
+
 // ConfigTerms are those of a client that can only change a load's config, as
 // Treasure Data's clients can. They offer no action.
 type ConfigTerms struct{}
@@ -57,4 +60,4 @@ func (ConfigTerms) Remedy(remedy Remedy) string {
 func (n Note) InConfigTerms() string { return n.Word(ConfigTerms{}) }
 
 // InConfigTerms words an error, with its remedies, as the API does.
-func InConfigTerms(err error) string { return WordAll(NotesOf(err), ConfigTerms{}) }
+func InConfigTerms(err error) string { return WordError(err, ConfigTerms{}) }

@@ -4,6 +4,8 @@ import (
 	"fmt"
 	"math"
 	"time"
+
+	"sluice/db/fault"
 )
 
 // Mode says what a load does with the rows that a table already has.
@@ -44,6 +46,8 @@ type Reject struct {
 	Cause  string `json:"cause"`
 	// Record is the source text, or the row as a JSON object.
 	Record string `json:"record"`
+	// Remedies are the settings that would make the record valid.
+	Remedies []fault.Remedy `json:"remedies,omitempty"`
 }
 
 func (r Reject) String() string {

@@ -36,7 +36,7 @@ type LogLine struct {
 	ID    int64         `json:"id"`
 	At    time.Time     `json:"at"`
 	Level catalog.Level `json:"level"`
-	Text  string        `json:"text"`
+	fault.Note
 }
 
 // followJob answers as soon as the job ends, or after wait_ms.
@@ -56,7 +56,7 @@ func (h *Handlers) followJob(c echo.Context, p *httpio.Params) error {
 	lines, err := h.History.Log(ctx, actor, job.ID, after)
 	log := make([]LogLine, len(lines))
 	for i, line := range lines {
-		log[i] = LogLine{ID: line.ID, At: line.At, Level: line.Level, Text: line.Text}
+		log[i] = LogLine{ID: line.ID, At: line.At, Level: line.Level, Note: line.Note()}
 	}
 	return httpio.Reply(c, Job{
 		ID: job.ID, Kind: job.Kind, Status: job.Status, Progress: job.Progress, WaitReason: job.WaitReason, WaitUntil: job.WaitUntil,
@@ -65,12 +65,15 @@ func (h *Handlers) followJob(c echo.Context, p *httpio.Params) error {
 }
 
 func (h *Handlers) rerunJob(c echo.Context, p *httpio.Params) error {
-	remedy := p.Bool("remedy")
+	choice := 0
+	if p.Bool("remedy") {
+		choice = int(p.Int("choice", 1))
+	}
 	if err := p.Err(); err != nil {
 		return err
 	}
 	ctx, actor := httpio.Caller(c)
-	job, err := h.Sources.RunAgain(ctx, actor, httpio.PathID(c, "job"), remedy)
+	job, err := h.Sources.RunAgain(ctx, actor, httpio.PathID(c, "job"), choice)
 	return httpio.Reply(c, Issued{JobID: job.ID}, err)
 }
 

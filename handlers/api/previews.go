@@ -3,6 +3,7 @@ package api
 import (
 	"github.com/labstack/echo/v4"
 
+	"sluice/db/fault"
 	"sluice/handlers/httpio"
 	"sluice/jobs/load"
 	"sluice/jobs/source/runner"
@@ -11,6 +12,8 @@ import (
 // DryRun is what a load would do, and what it would log.
 type DryRun struct {
 	load.Effect
+	Log []fault.Note `json:"log"`
+	// Notes is Log in words.
 	Notes []string `json:"notes"`
 }
 
@@ -38,10 +41,13 @@ func (h *Handlers) showPreview(c echo.Context) error {
 func (h *Handlers) showDryRun(c echo.Context) error {
 	ctx, actor := httpio.Caller(c)
 	sample, err := h.Runner.Sample(ctx, actor, httpio.PathID(c, "job"))
-	dryRun := DryRun{Effect: sample.Effect, Notes: []string{}}
+	dryRun := DryRun{Effect: sample.Effect, Log: []fault.Note{}, Notes: []string{}}
 	for _, note := range sample.Notes {
-		dryRun.Notes = append(dryRun.Notes, note.Text)
+		dryRun.Log = append(dryRun.Log, note.Note)
 	}
-	dryRun.Notes = append(dryRun.Notes, sample.Log...)
+	dryRun.Log = append(dryRun.Log, sample.Log...)
+	for _, line := range dryRun.Log {
+		dryRun.Notes = append(dryRun.Notes, line.InConfigTerms())
+	}
 	return httpio.Reply(c, dryRun, err)
 }

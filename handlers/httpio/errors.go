@@ -8,7 +8,7 @@ import (
 	"fmt"
 	"log/slog"
 	"net/http"
-	"strings"
+	"slices"
 
 	"github.com/dustin/go-humanize"
 	"github.com/labstack/echo/v4"
@@ -53,6 +53,8 @@ type Failure struct {
 	Text     string          `json:"text"`
 	Severity string          `json:"severity"`
 	Details  *FailureDetails `json:"details,omitempty"`
+	// Problems is the message as data, if it has remedies or a position.
+	Problems []fault.Note `json:"problems,omitempty"`
 }
 
 type FailureDetails struct {
@@ -65,16 +67,26 @@ type FailureDetails struct {
 // FailureOf returns the status and the body for an error.
 func FailureOf(c echo.Context, err error) (int, Failure) {
 	status, sentence := Explain(c, err)
-	var details *FailureDetails
-	if fault.KindOf(err) == fault.Unconfirmed {
-		details = &FailureDetails{}
-		var questions []string
+	failure := Failure{Severity: "error"}
+	var problems []fault.Note
+	switch fault.KindOf(err) {
+	case fault.Internal:
+		problems = []fault.Note{{Text: sentence}}
+	case fault.Unconfirmed:
+		failure.Details = &FailureDetails{}
 		for _, question := range fault.All(err) {
-			details.Confirm, questions = append(details.Confirm, question.Field), append(questions, question.Message())
+			failure.Details.Confirm = append(failure.Details.Confirm, question.Field)
+			problems = append(problems, fault.Note{Text: question.Message(), Remedies: fault.RemediesOf(question)})
 		}
-		sentence = strings.Join(questions, "\n")
+	default:
+		problems = fault.NotesOf(err)
 	}
-	return status, Failure{Error: sentence, Message: sentence, Text: sentence, Severity: "error", Details: details}
+	sentence = fault.WordAll(problems, fault.ConfigTerms{})
+	failure.Error, failure.Message, failure.Text = sentence, sentence, sentence
+	if slices.ContainsFunc(problems, func(p fault.Note) bool { return len(p.Remedies) > 0 || p.Position != fault.Position{} }) {
+		failure.Problems = problems
+	}
+	return status, failure
 }
 
 // Reply answers with a body unless the call that made it failed. Its status is

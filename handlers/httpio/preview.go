@@ -3,6 +3,7 @@ package httpio
 import (
 	"encoding/json"
 
+	"sluice/db/fault"
 	"sluice/db/record"
 	"sluice/jobs/load"
 )
@@ -22,7 +23,10 @@ type PreviewColumn struct {
 }
 
 func PreviewOf(sample load.Sample) Preview {
-	preview := Preview{Schema: []PreviewColumn{}, Records: [][]json.RawMessage{}, Notes: sample.Log}
+	preview := Preview{Schema: []PreviewColumn{}, Records: [][]json.RawMessage{}}
+	for _, line := range sample.Log {
+		preview.Notes = append(preview.Notes, line.InConfigTerms())
+	}
 	for i, column := range sample.Grid.Columns {
 		if column.Type == record.Untyped {
 			column.Type = record.String
@@ -37,7 +41,7 @@ func PreviewOf(sample load.Sample) Preview {
 		preview.Records = append(preview.Records, values)
 	}
 	for _, reject := range sample.Rejects {
-		preview.Notes = append(preview.Notes, "Invalid row: "+reject.String())
+		preview.Notes = append(preview.Notes, fault.Notef("Invalid row: %s", reject).WithRemedy(reject.Remedies...).InConfigTerms())
 	}
 	return preview
 }

@@ -180,9 +180,9 @@ func (h *Handlers) showJob(c echo.Context) error {
 	}
 	var log strings.Builder
 	for _, line := range lines {
-		log.WriteString(line.Text + "\n")
+		log.WriteString(line.Note().InConfigTerms() + "\n")
 	}
-	reply.Debug = &Debug{Cmdout: log.String(), Stderr: job.Error}
+	reply.Debug = &Debug{Cmdout: log.String(), Stderr: fault.WordAll(job.Problems, fault.ConfigTerms{})}
 	return ok(c, reply)
 }
 

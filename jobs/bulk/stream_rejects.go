@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"sluice/db/catalog"
+	"sluice/db/fault"
 	"sluice/db/record"
 	"sluice/jobs/team/access"
 )
@@ -30,6 +31,8 @@ type streamRejects struct {
 }
 
 func (*streamRejects) Logf(string, ...any)   {}
+func (*streamRejects) Log(fault.Note)        {}
+func (*streamRejects) Flag(fault.Note)       {}
 func (*streamRejects) Flagf(string, ...any)  {}
 func (*streamRejects) Reading(_, _, _ int64) {}
 func (*streamRejects) Phase(string)          {}

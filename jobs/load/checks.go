@@ -38,7 +38,7 @@ func (p *pass) checkNumberFormats() error {
 		}
 		if value, disputed := f.column.values.Disputed(); disputed {
 			return fault.New(fault.Invalid, "The files write the numbers of column %s in different formats, so %q on line %d would be read as a thousand times "+
-				"what its own file suggests. Nothing was loaded. Load them one at a time, each with its --number-format (out.number_format)", f.column.Name, value.Text, value.Line)
+				"what its own file suggests. Nothing was loaded. Load them one at a time, each with its own number format", f.column.Name, value.Text, value.Line)
 		}
 	}
 	return nil

@@ -3,7 +3,6 @@ package load
 import (
 	"cmp"
 	"context"
-	"fmt"
 	"slices"
 
 	"sluice/db/fault"
@@ -48,6 +47,9 @@ func Commit(ctx context.Context, writer *storage.Writer, request Request, observ
 		return storage.Entry{}, err
 	}
 	p.tellColumns(observer)
+	if first := c.firstReject; first != nil && len(first.Remedies) > 0 {
+		observer.Log(fault.Notef("The first invalid row: %s.", first).WithRemedy(first.Remedies...))
+	}
 	outcome := storage.Outcome{Counts: p.counts, Cursor: request.Cursor, Files: c.intake.loaded(), KeepTime: p.time.from == nil}
 	if request.Overlap != nil {
 		outcome.RememberFrom = request.Overlap.Remember
@@ -90,7 +92,11 @@ func (c *commit) prepare() (*reading, error) {
 		return nil, err
 	}
 	if request.tracksFiles() {
-		if c.intake, err = newIntake(c.ctx, *request, held, c.observer); err != nil {
+		c.intake, err = newIntake(c.ctx, *request, held, c.observer)
+		if fault.KindOf(err) == fault.Unconfirmed {
+			return nil, fault.New(fault.Unconfirmed, "%w. Nothing was loaded", err)
+		}
+		if err != nil {
 			return nil, err
 		}
 		request.Files = c.intake.files
@@ -146,15 +152,16 @@ func (c *commit) reject(chunk *chunk) error {
 		}
 		return c.observer.Reject(rejects)
 	}
-	retype := ""
+	stop := fault.New(fault.Invalid, "%s. Nothing was loaded", first).WithRemedy(SkipInvalidRows).WithRemedy(first.Remedies...)
 	if slices.Contains(chunk.mistyped, first.Line) {
-		retype = fmt.Sprintf(" To take any value, make the column text: `sluice table:retype %s %s %s string`, or the table's Schema tab.",
-			c.writer.Database().Name(), c.request.Table, first.Column)
+		column := fault.Target{Database: c.writer.Database().Name(), Table: c.request.Table, Name: first.Column}
+		return stop.WithRemedy(fault.Do("Make the column text", fault.MakeColumnText, column))
 	}
-	return fault.New(fault.Invalid, "%s. Nothing was loaded.%s To load the other rows and keep the invalid ones aside, "+
-		"use --skip-invalid (out.stop_on_invalid_record: false)", first, retype).
-		WithRemedy(fault.Set("Skip invalid rows", "out.stop_on_invalid_record", "false"))
+	return stop
 }
+
+// SkipInvalidRows is the remedy for an invalid row that stops a load.
+var SkipInvalidRows = fault.Set("Skip invalid rows", "out.stop_on_invalid_record", "false")
 
 func (c *commit) restart() error {
 	c.rollback()
@@ -181,7 +188,8 @@ func (c *commit) check(p *pass) error {
 		}
 	}
 	if p.counts.Rejected > 0 && p.counts.Loaded+p.repeats == 0 {
-		return fault.New(fault.Invalid, "Every row is invalid, so nothing was loaded. The first of %d: %s", p.counts.Rejected, c.firstReject)
+		return fault.New(fault.Invalid, "Every row is invalid, so nothing was loaded. The first of %d: %s", p.counts.Rejected, c.firstReject).
+			WithRemedy(c.firstReject.Remedies...)
 	}
 	return cmp.Or(p.checkEmpty(), p.checkOptions())
 }

@@ -8,7 +8,6 @@ import (
 	"io"
 	"math/rand/v2"
 	"reflect"
-	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -85,7 +84,7 @@ func TestMergingSeveralFilesEmptiesNoColumn(t *testing.T) {
 func TestAnExportIsNotReadWithTheTablesDecimalComma(t *testing.T) {
 	s := newShop(t)
 	s.load(Request{}, "n;k\n1,5;a")
-	s.fails(Request{}, "n,k,time\n1.234,b,1790000000", `"1.234" may be 1.234 or 1234`, "--number-format")
+	s.fails(Request{}, "n,k,time\n1.234,b,1790000000", `"1.234" may be 1.234 or 1234`, "out.number_format")
 	s.load(Request{}, "n,k,time\n1.234,b,1790000000\n1.5,c,1790000000")
 	s.load(Request{}, "n;k\n1.234;d")
 	s.holds("n:double k:string; 1.5 a; 1.234 b; 1.5 c; 1234.0 d")
@@ -103,7 +102,7 @@ func TestInvalidRows(t *testing.T) {
 	const ragged = "item,qty\nnail,4\nbolt,zinc,6\nnut"
 	s.fails(Request{}, ragged, "f1.csv, line 3")
 	err := s.failure
-	if remedy := fault.RemediesOf(err)[0]; remedy.Settings[0].Key != "out.stop_on_invalid_record" || strings.Contains(err.Error(), "retype") {
+	if remedy := fault.RemediesOf(err)[0]; remedy.Settings[0].Key != "out.stop_on_invalid_record" || s.offers(fault.MakeColumnText) {
 		t.Errorf("remedy %v in %v", remedy, err)
 	}
 	skip := Request{SkipInvalid: true}
@@ -115,7 +114,7 @@ func TestInvalidRows(t *testing.T) {
 	// The second pass must not list the reject again.
 	s.load(skip, "item,qty,size\nx,some,8.50\n"+many("y,1,8.50\n")+"z,2,XL")
 	want := []record.Reject{{File: "f1.csv", Line: 2, Column: "qty", Cause: `"some" is not a long`, Record: `{"item":"x","qty":"some","size":"8.50"}`}}
-	if !slices.Equal(s.rejects, want) || s.passes != 2 {
+	if !reflect.DeepEqual(s.rejects, want) || s.passes != 2 {
 		t.Errorf("rejects = %v after %d passes", s.rejects, s.passes)
 	}
 }
@@ -132,7 +131,7 @@ func TestTheSameLoadCommitsOnce(t *testing.T) {
 func TestAFileIsNotAppendedTwiceUnasked(t *testing.T) {
 	s := newShop(t)
 	s.load(Request{}, "a\n1", "a\n2", "a\n", "a\n")
-	s.fails(Request{}, "a\n2", "job 1", "f2.csv", "--force")
+	s.fails(Request{}, "a\n2", "job 1", "f2.csv", "out.force: true")
 	err := s.failure
 	if remedy := fault.RemediesOf(err)[0]; fault.KindOf(err) != fault.Unconfirmed || remedy.Settings[0].Key != "out.force" || !remedy.Once {
 		t.Errorf("remedy %v in %v", remedy, err)
@@ -221,7 +220,10 @@ func TestATableKnowsTheVersionsOfItsFiles(t *testing.T) {
 	knows(forced, "a.csv", "changed", false)
 	s.holds("n:long; 1")
 
-	s.fails(Request{}, "n\n1", "job 1 loaded the same content from a.csv", "job:undo 1")
+	s.fails(Request{}, "n\n1", "job 1 loaded the same content from a.csv")
+	if !s.offers(fault.UndoJob) {
+		t.Errorf("no undo among %v", fault.RemediesOf(s.failure))
+	}
 	s.load(Request{}, "n\n2")
 }
 

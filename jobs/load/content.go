@@ -82,8 +82,8 @@ func startOf(file format.File, size int64) format.File {
 }
 
 // grownFrom returns the held file whose whole lines, with rows, a file starts with, or nil.
-func (in *intake) grownFrom(ctx context.Context, file format.File) (*storage.LoadedFile, error) {
-	smaller, _ := slices.BinarySearch(in.heldSizes, file.Size)
+func (s *screening) grownFrom(ctx context.Context, file format.File) (*storage.LoadedFile, error) {
+	smaller, _ := slices.BinarySearch(s.heldSizes, file.Size)
 	if smaller == 0 {
 		return nil, nil
 	}
@@ -94,12 +94,12 @@ func (in *intake) grownFrom(ctx context.Context, file format.File) (*storage.Loa
 	defer content.Close()
 	hash, buffer, read := xxh3.New(), make([]byte, min(file.Size, 64<<10)), int64(0)
 	buffered := bufio.NewReaderSize(content, len(buffer))
-	for _, size := range in.heldSizes[:smaller] {
+	for _, size := range s.heldSizes[:smaller] {
 		if _, err := io.CopyBuffer(hash, io.LimitReader(buffered, size-read), buffer); err != nil || ctx.Err() != nil {
 			return nil, cmp.Or(ctx.Err(), fmt.Errorf("%s: %w", file.Name, err))
 		}
 		read = size
-		if earlier := in.byHash[hash.Sum128().Bytes()]; earlier != nil && endsLine(content, size) && hasRows(startOf(file, size), in.request.Parser) {
+		if earlier := s.byHash[hash.Sum128().Bytes()]; earlier != nil && endsLine(content, size) && hasRows(startOf(file, size), s.request.Parser) {
 			return earlier, nil
 		}
 	}

@@ -4,7 +4,6 @@ import (
 	"context"
 	"fmt"
 	"slices"
-	"strings"
 
 	"sluice/db/fault"
 	"sluice/db/record"
@@ -16,6 +15,8 @@ type Effect struct {
 	Changes []Consequence `json:"changes"`
 	// Refusal is why the load would fail and change nothing, if it would.
 	Refusal string `json:"refusal,omitempty"`
+	// Remedies are the ways out of the refusal.
+	Remedies []fault.Remedy `json:"remedies,omitempty"`
 }
 
 // Consequence is one thing that a load would do. A Loss removes rows or columns, or leaves some out.
@@ -58,7 +59,7 @@ func (f *forecast) checkFiles(log logger) error {
 	in, err := newIntake(f.ctx, f.request, held, log)
 	switch {
 	case fault.KindOf(err) == fault.Unconfirmed:
-		f.Refusal = strings.Replace(err.Error(), " Nothing was loaded.", "", 1)
+		f.refuse(fault.Notef("%s", err).WithRemedy(fault.RemediesOf(err)...))
 	case err != nil:
 		return err
 	default:
@@ -124,9 +125,9 @@ func (f *forecast) say(loss bool, format string, args ...any) {
 	f.Changes = append(f.Changes, Consequence{Text: fmt.Sprintf(format, args...), Loss: loss})
 }
 
-func (f *forecast) refuse(format string, args ...any) {
+func (f *forecast) refuse(why fault.Note) {
 	if f.Refusal == "" {
-		f.Refusal = fmt.Sprintf(format, args...)
+		f.Refusal, f.Remedies = why.Text, why.Remedies
 	}
 }
 
@@ -154,9 +155,9 @@ func (f *forecast) finish(p *pass, columns []record.Column) error {
 	switch {
 	case f.firstReject == nil:
 	case !f.request.SkipInvalid:
-		f.refuse("%s. To load the other rows, skip the invalid ones", f.firstReject)
+		f.refuse(fault.Notef("%s", f.firstReject).WithRemedy(SkipInvalidRows).WithRemedy(f.firstReject.Remedies...))
 	case p.counts.Loaded == 0 && !p.partial:
-		f.refuse("Every row is invalid. The first: %s", f.firstReject)
+		f.refuse(fault.Notef("Every row is invalid. The first: %s", f.firstReject).WithRemedy(f.firstReject.Remedies...))
 	default:
 		f.say(true, "sets aside %s", count(p.counts.Rejected, "invalid row"))
 	}
@@ -206,7 +207,7 @@ func (f *forecast) tellColumns(columns []record.Column) {
 	if len(added) > 0 {
 		f.say(false, "adds %s: %s", count(int64(len(added)), "column"), list(added))
 		if table.Settings.FixedSchema {
-			f.refuse("The table has a fixed schema, without %s", list(added))
+			f.refuse(fault.Notef("The table has a fixed schema, without %s", list(added)))
 		}
 	}
 	if len(removed) > 0 {

@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"sluice/connectors/format"
+	"sluice/db/fault"
 	"sluice/db/record"
 	"sluice/db/storage"
 	"sluice/db/storage/browse"
@@ -47,6 +48,8 @@ func newShop(t testing.TB) *shop {
 }
 
 func (s *shop) Logf(format string, args ...any)  { s.log = append(s.log, fmt.Sprintf(format, args...)) }
+func (s *shop) Log(note fault.Note)              { s.Logf("%s", note.InConfigTerms()) }
+func (s *shop) Flag(note fault.Note)             { s.Flagf("%s", note.InConfigTerms()) }
 func (s *shop) Flagf(format string, args ...any) { s.Logf("! "+format, args...) }
 func (s *shop) Reading(_, _, _ int64)            {}
 
@@ -114,9 +117,14 @@ func (s *shop) fails(r Request, text string, phrases ...string) {
 	if err == nil {
 		s.Fatalf("the load did not fail: %s", s.show())
 	}
-	s.says(err.Error(), phrases...)
+	s.says(fault.InConfigTerms(err), phrases...)
 	s.holds(before)
 	s.failure = err
+}
+
+// offers reports whether the last failure has a remedy with an action.
+func (s *shop) offers(action fault.Action) bool {
+	return slices.ContainsFunc(fault.RemediesOf(s.failure), func(r fault.Remedy) bool { return r.Action == action })
 }
 
 func (s *shop) ok(err error) {

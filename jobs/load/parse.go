@@ -108,7 +108,7 @@ func (p *pass) closeFile(file format.File, reader *format.Reader) {
 		p.parser = reader.Settings()
 	}
 	for _, note := range reader.Notes() {
-		if !slices.ContainsFunc(p.notes, func(n fileNote) bool { return n.Note == note }) {
+		if !slices.ContainsFunc(p.notes, func(n fileNote) bool { return n.Text == note.Text }) {
 			p.notes = append(p.notes, fileNote{file.Name, note})
 		}
 	}

@@ -3,10 +3,11 @@ package load
 import (
 	"cmp"
 	"context"
-	"fmt"
+	"encoding/json"
 	"slices"
 
 	"sluice/connectors/format"
+	"sluice/db/fault"
 	"sluice/db/record"
 	"sluice/db/storage"
 	"sluice/jobs/load/convert"
@@ -29,7 +30,7 @@ type Sample struct {
 	Parser format.Settings `json:"parser"`
 	Notes  []format.Note   `json:"notes,omitempty"`
 	// Log is what the load would say of names, types and time.
-	Log []string `json:"log,omitempty"`
+	Log Log `json:"log,omitempty"`
 	// Rejects are the first few invalid rows.
 	Rejects []record.Reject `json:"rejects,omitempty"`
 	Counts  record.Counts   `json:"counts"`
@@ -88,7 +89,7 @@ func Preview(ctx context.Context, request Request, scope Scope) (Sample, error) 
 	s := &sampler{scope: scope, bytes: r.size(), schema: r.schema, fields: map[string]*sampledField{}}
 	s.forecast = forecast{ctx: ctx, request: request, scope: scope, widens: nameSet{}}
 	s.forecast.restart()
-	if err := s.forecast.checkFiles(s); err != nil {
+	if err := s.forecast.checkFiles(&s.Log); err != nil {
 		return Sample{}, err
 	}
 	p, err := r.run(ctx, s)
@@ -150,7 +151,7 @@ func (s *sampler) take(c *chunk) error {
 func (s *sampler) sampleField(f *field, in convert.Input) {
 	sampled := s.fields[f.key]
 	if sampled == nil {
-		sampled = &sampledField{guess: convert.NewColumn(s.schema.rule(f.input, record.Column{}))}
+		sampled = &sampledField{guess: convert.NewColumn(s.schema.rule(f.key, f.input, record.Column{}))}
 		s.fields[f.key] = sampled
 	}
 	s.scratch = slices.Grow(s.scratch[:0], len(in.Cells))[:len(in.Cells)]
@@ -170,17 +171,32 @@ func (s *sampler) restart() error {
 	return nil
 }
 
-func (s *sampler) Logf(format string, args ...any) {
-	s.Log = append(s.Log, fmt.Sprintf(format, args...))
+// Log is the lines that a load would log.
+type Log []fault.Note
+
+func (l *Log) Log(note fault.Note)              { *l = append(*l, note) }
+func (l *Log) Flag(note fault.Note)             { l.Log(note) }
+func (l *Log) Logf(format string, args ...any)  { l.Log(fault.Notef(format, args...)) }
+func (l *Log) Flagf(format string, args ...any) { l.Logf(format, args...) }
+
+// UnmarshalJSON also reads the previews of the first release, whose lines are plain text.
+func (l *Log) UnmarshalJSON(data []byte) error {
+	var texts []string
+	if json.Unmarshal(data, &texts) != nil {
+		return json.Unmarshal(data, (*[]fault.Note)(l))
+	}
+	for _, text := range texts {
+		l.Log(fault.Note{Text: text})
+	}
+	return nil
 }
-func (s *sampler) Flagf(format string, args ...any) { s.Logf(format, args...) }
 
 func (s *sampler) finish(p *pass) {
 	s.Parser, s.Counts, s.Partial = p.parser, p.counts, p.partial
 	for _, note := range p.notes {
 		s.Notes = append(s.Notes, note.Note)
 	}
-	p.tellColumns(s)
+	p.tellColumns(&s.Log)
 	nameOf := func(c *column) string {
 		if c == p.time.absorbed {
 			return record.TimeColumn
@@ -200,7 +216,7 @@ func (s *sampler) finish(p *pass) {
 			described.Column, described.Type, described.Format = nameOf(f.column), stored.Type, stored.Format
 			described.Choices, described.Spelling = f.column.values.Choices(), f.column.values.Spelling()
 			for _, remark := range p.remarks(f.column) {
-				described.Remarks = append(described.Remarks, remark.Fact)
+				described.Remarks = append(described.Remarks, remark.Text)
 			}
 			if f.column != p.time.absorbed && !slices.Contains(s.Grid.Columns, stored) {
 				s.Grid.Columns = append(s.Grid.Columns, stored)

@@ -9,6 +9,7 @@ import (
 	"github.com/dustin/go-humanize"
 	"github.com/dustin/go-humanize/english"
 
+	"sluice/db/fault"
 	"sluice/db/record"
 	"sluice/jobs/load/convert"
 )
@@ -17,6 +18,8 @@ import (
 type logger interface {
 	Logf(format string, args ...any)
 	Flagf(format string, args ...any)
+	Log(note fault.Note)
+	Flag(note fault.Note)
 }
 
 func count(n int64, noun string) string {
@@ -29,10 +32,11 @@ func (p *pass) tellFiles(log logger) {
 		return
 	}
 	for _, note := range p.notes {
+		line := fault.Notef("%s: %s", note.file, note.Text).WithRemedy(note.Remedies...)
 		if note.Ask {
-			log.Flagf("%s: %s", note.file, note.Text)
+			log.Flag(line)
 		} else {
-			log.Logf("%s: %s", note.file, note.Text)
+			log.Log(line)
 		}
 	}
 	if len(p.empty) > 0 {
@@ -62,7 +66,7 @@ func (p *pass) tellColumns(log logger) {
 		if !told[f.column] {
 			told[f.column] = true
 			for _, remark := range p.remarks(f.column) {
-				log.Logf("Column %s %s.", f.column.Name, remark)
+				log.Log(fault.Notef("Column %s %s.", f.column.Name, remark.Text).WithRemedy(remark.Remedies...))
 			}
 		}
 	}
@@ -73,13 +77,14 @@ func (p *pass) tellColumns(log logger) {
 		log.Logf("Renamed: %s.", list(some))
 	}
 	for _, key := range p.unusedOptions() {
-		log.Logf("out.column_options names the field %q, which this input does not have.", key)
+		log.Logf("The field %q has column options, but this input does not have it.", key)
 	}
 	if err := p.chain.Unmatched(); err != nil && !p.partial {
 		log.Logf("In this run %s.", err)
 	}
 	if asked, err := record.Zone(p.request.Output.DefaultTimezone); err == nil && p.request.Output.DefaultTimezone != "" && asked.String() != p.schema.zone.String() {
-		log.Flagf("The table keeps the time zone that it was made with, %s, not %s. To say which zone the input is in, set in.parser.default_timezone.", p.schema.zone, asked)
+		log.Flag(fault.Notef("The table keeps the time zone that it was made with, %s, not %s.", p.schema.zone, asked).
+			WithRemedy(fault.Set("Read the input's times in "+asked.String(), "in.parser.default_timezone", asked.String())))
 	}
 	if n := len(p.schema.existing); n > 0 && !slices.ContainsFunc(p.schema.columns[:n], func(c *column) bool { return c.first != nil }) {
 		log.Flagf("The input has none of the table's columns, so all of its own are added beside them. Check its header, and that this is the right table.")
@@ -91,21 +96,21 @@ func (p *pass) tellColumns(log logger) {
 }
 
 // remarks returns what was decided of a column's values, each to follow its name.
-func (p *pass) remarks(c *column) (remarks []convert.Remark) {
+func (p *pass) remarks(c *column) (remarks []fault.Note) {
 	add := func(format string, args ...any) {
-		remarks = append(remarks, convert.Remark{Fact: fmt.Sprintf(format, args...)})
+		remarks = append(remarks, fault.Notef(format, args...))
 	}
 	verdict := c.values.Verdict()
-	if why := c.values.WhyText(); why.Fact != "" {
-		why.Fact = "is kept as text: " + why.Fact
+	if why := c.values.WhyText(); why.Text != "" {
+		why.Text = "is kept as text: " + why.Text
 		remarks = append(remarks, why)
 	}
 	if declared := c.first.declared().Type; declared != record.Untyped && declared != verdict.Type {
 		add("stays a %s, as the table has it, though its field is declared as a %s", verdict.Type, declared)
 	}
 	if spelling, ok := spellings[c.values.Spelling()]; ok {
-		if why := c.values.WhySpelling(); why.Fact != "" {
-			why.Fact = "is read with " + spelling + ": " + why.Fact
+		if why := c.values.WhySpelling(); why.Text != "" {
+			why.Text = "is read with " + spelling + ": " + why.Text
 			remarks = append(remarks, why)
 		} else {
 			add("is read with %s", spelling)
@@ -115,10 +120,9 @@ func (p *pass) remarks(c *column) (remarks []convert.Remark) {
 		add("has %s such as N/A, stored as null", count(n, "null marker"))
 	}
 	if c.mayBeDayCounts() {
-		remarks = append(remarks, convert.Remark{
-			Fact:   "may hold a spreadsheet's day counts, which the type date or timestamp reads in the format " + convert.DayCount,
-			Remedy: "to load them so, give the column both in out.column_options",
-		})
+		formatKey := fault.ColumnKey(c.first.key, "format")
+		remarks = append(remarks, fault.Notef("may hold a spreadsheet's day counts, which the type date or timestamp reads in the format %s", convert.DayCount).
+			WithRemedy(c.values.SetType("Load them as dates", record.Date).And(formatKey, convert.DayCount)))
 	}
 	return remarks
 }
@@ -153,7 +157,8 @@ func (p *pass) tellTime(log logger) {
 		log.Logf("time comes from column %s.", from.Name)
 	}
 	if most > 0 && most < convert.EarliestUnix && p.time.unit == "" && from != p.time.absorbed {
-		log.Flagf("Read as Unix seconds, every value of %s is before 1974. If it holds dates such as 20260921, give it the type date in out.column_options.", from.Name)
+		log.Flag(fault.Notef("Read as Unix seconds, every value of %s is before 1974. It may hold dates such as 20260921.", from.Name).
+			WithRemedy(from.values.SetType("Load it as dates", record.Date)))
 	}
 	if p.nullTimes > 0 {
 		log.Logf("time is the start of the load in %s without a value there.", count(p.nullTimes, "row"))

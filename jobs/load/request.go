@@ -7,6 +7,7 @@ import (
 
 	"sluice/connectors"
 	"sluice/connectors/format"
+	"sluice/db/fault"
 	"sluice/db/record"
 	"sluice/jobs/load/filter"
 )
@@ -57,6 +58,9 @@ type Observer interface {
 	Logf(format string, args ...any)
 	// Flagf logs a line and marks the job as worth a look.
 	Flagf(format string, args ...any)
+	// Log and Flag do the same for a line that has remedies.
+	Log(note fault.Note)
+	Flag(note fault.Note)
 	Reading(rows, bytes, totalBytes int64)
 	// Reject keeps invalid rows. The slice is reused after the call.
 	Reject([]record.Reject) error

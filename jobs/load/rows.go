@@ -59,7 +59,8 @@ func (p *pass) convertField(c *chunk, f *field, in convert.Input, out []record.C
 	borrowed := len(result.Invalid) > 0 && f.column.Field != "" && f.column.Field != f.identity()
 	p.void = p.void || result.Misfit || !p.settled && (result.Unsettled || borrowed)
 	for _, cell := range result.Invalid {
-		if invalid.Add(&c.source, cell.Row, f.column.Name, cell.Cause) && f.column.Type != record.Untyped {
+		first := invalid.Add(&c.source, cell.Row, f.column.Name, cell.Cause.Text, cell.Cause.Remedies...)
+		if first && f.column.Type != record.Untyped {
 			c.mistyped = append(c.mistyped, c.source.Lines[cell.Row])
 		}
 	}

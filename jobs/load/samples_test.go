@@ -76,7 +76,7 @@ func expectedRows(s *shop, path string) (rows []map[string]string) {
 }
 
 func (s *shop) sample(name string) string {
-	text, err := os.ReadFile(prereq.Shared(s, "samples/"+name))
+	text, err := os.ReadFile(prereq.Shared(s.TB, "samples/"+name))
 	s.ok(err)
 	return string(text)
 }

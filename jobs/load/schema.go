@@ -172,7 +172,7 @@ func (s *schema) fill(c *column, f *field, before int, export bool) {
 		s.columns = append(s.columns, c)
 	}
 	if c.values == nil {
-		rule := s.rule(f.declared(), c.Column)
+		rule := s.rule(f.key, f.declared(), c.Column)
 		// An export has decimal points, however the table's files spelled their numbers.
 		if export && rule.Kept == record.DecimalComma {
 			rule.Kept, rule.Unsure = "", true
@@ -182,9 +182,9 @@ func (s *schema) fill(c *column, f *field, before int, export bool) {
 }
 
 // rule says how a field is read into a column. The column's type outranks the field's.
-func (s *schema) rule(declared record.Field, existing record.Column) convert.Rule {
+func (s *schema) rule(key string, declared record.Field, existing record.Column) convert.Rule {
 	rule := convert.Rule{
-		Type: cmp.Or(existing.Type, declared.Type), Kept: existing.Format,
+		Field: key, Type: cmp.Or(existing.Type, declared.Type), Kept: existing.Format,
 		Widens:    existing.Type == record.Long && declared.Type != record.Long && !s.narrow[existing.Name],
 		DateOrder: s.output.DateOrder, NumberFormat: s.output.NumberFormat, Storage: s.zone,
 	}
@@ -210,7 +210,7 @@ func (s *schema) find(key, name string) (*column, error) {
 		if i := slices.IndexFunc(fields, matches); i >= 0 && fields[i].column != nil {
 			return fields[i].column, nil
 		} else if i >= 0 {
-			return nil, fault.Field(key, "the column %q is dropped by column_options", name)
+			return nil, fault.Field(key, "the column %q is one that the load drops", name)
 		}
 	}
 	return nil, s.noColumn(key, name)

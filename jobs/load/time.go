@@ -122,11 +122,13 @@ func (c *column) holdsTimes() bool {
 }
 
 func (c *column) notTime() error {
-	advice := "If it holds times, give its type and format in out.column_options"
-	if why := c.values.WhyText().String(); why != "" {
-		advice = why
+	const problem = "column %s is a %s, not a timestamp, a date or a Unix time"
+	verdict := c.values.Verdict()
+	if why := c.values.WhyText(); why.Text != "" {
+		return fault.Field("time_column", problem+": %s", c.Name, verdict.Type, why.Text).WithRemedy(why.Remedies...)
 	}
-	return fault.Field("time_column", "column %s is a %s, not a timestamp, a date or a Unix time: %s", c.Name, c.values.Verdict().Type, advice)
+	asTimes := c.values.SetType("Read it as times, in a format that you give", record.Timestamp).And(fault.ColumnKey(c.first.key, "format"), "")
+	return fault.Field("time_column", problem, c.Name, verdict.Type).WithRemedy(asTimes)
 }
 
 // fillTime gives the stored rows their time, as the last vector. It returns how

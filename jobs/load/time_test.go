@@ -38,7 +38,7 @@ func TestATimeColumnMustExistAndHoldTimes(t *testing.T) {
 	s := newShop(t)
 	s.fails(out(Output{TimeColumn: "creatd"}), "a,created\nx,1", "time_column", `did you mean "created"`)
 	s.fails(out(Output{TimeColumn: "a"}), "a,created\nx,1", "column a is a string")
-	s.fails(out(Output{TimeColumn: "a"}), "a,b\n01/02/2024,1", "--date-order")
+	s.fails(out(Output{TimeColumn: "a"}), "a,b\n01/02/2024,1", "out.date_order")
 }
 
 func TestTheStorageZoneIsFixedWhenTheTableIsMade(t *testing.T) {

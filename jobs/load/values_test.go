@@ -7,6 +7,7 @@ import (
 	"testing"
 
 	"sluice/connectors"
+	"sluice/db/fault"
 	"sluice/db/record"
 	"sluice/jobs/load/filter"
 )
@@ -18,24 +19,24 @@ func TestOneFileIntoANewTable(t *testing.T) {
 		{`{"ref":9100000000000000001,"in":[9100000000000000003,1.50]}`, "ref:long in:json; 9100000000000000001 [9100000000000000003,1.50]", ""},
 		{`{"n":"12","at":"2026-09-21T14:13:20Z","no":null}`, "n:string at:timestamp no:; 12 2026-09-21 14:13:20 ∅", ""},
 		{"due\n05/06/2027\n19/06/2027", "due:date; 2027-06-05; 2027-06-19", "Column due is read with the day first"},
-		{"due\n05/06/2027", "due:string; 05/06/2027", `"05/06/2027" may be 2027-06-05 or 2027-05-06, and no value settles it; set --date-order`},
-		{"a;b\n1.234;1,5\n2;1.000", "a:string b:double; 1.234 1.5; 2 1000.0", "set --number-format"},
+		{"due\n05/06/2027", "due:string; 05/06/2027", `"05/06/2027" may be 2027-06-05 or 2027-05-06, and no value settles it.` + "\n  Read the day first: set out.date_order: dmy"},
+		{"a;b\n1.234;1,5\n2;1.000", "a:string b:double; 1.234 1.5; 2 1000.0", "set out.number_format"},
 		{"n,region\n1,NA\nN/A,EU\n\"\",\"\"", "n:long region:string; 1 NA; ∅ EU", "Column n has 1 null marker"},
 		{"tag,Tag,tag,tag_2,\np,q,r,s,t", "tag:string tag_3:string tag_4:string tag_2:string c5:string; p q r s t", `"Tag" is tag_3, "tag#2" is tag_4`},
 		{" Größe (m) ,名前,_rowid_,Time\na,b,c,d", "größe__m_:string 名前:string _rowid__:string time_:string; a b c d", `so " Größe (m) " is größe__m_`},
 		{"a,b\n", "a: b:", ""},
-		{"paid\n-$4.50\n$7", "paid:string; -$4.50; $7", `"-$4.50" on line 2 has a currency or percent sign, which a double would drop; to load numbers`},
-		{`{"a":1,"b":"2"}` + "\n" + `{"a":"3","b":"4"}`, "a:string b:string; 1 2; 3 4", `"3" on line 2 is stored as text in the file; to load numbers`},
+		{"paid\n-$4.50\n$7", "paid:string; -$4.50; $7", `"-$4.50" on line 2 has a currency or percent sign, which a double would drop`},
+		{`{"a":1,"b":"2"}` + "\n" + `{"a":"3","b":"4"}`, "a:string b:string; 1 2; 3 4", `"3" on line 2 is stored as text in the file.` + "\n  Load it as whole numbers: set out.column_options.a.type: long"},
 		{`{"a":NaN,"b":[NaN]}` + "\n" + `{"a":1.5,"b":[-Infinity]}`, "a:double b:json; ∅ [null]; 1.5 [-9e999]", "NaN is read as null"},
-		{"a,b\n\"1,200\",\"1,001.5\"\n2,3", "a:long b:double; 1200 1001.5; 2 3.0", `"1,200" is 1200, as the rest of the file suggests; if not, set --number-format`},
-		{"a,b\n\"1,200\",1\n2,3", "a:string b:long; 1,200 1; 2 3", "set --number-format"},
-		{"kg\tversion\n1,200\t1.5\n2\t3\n", "kg:string version:double; 1,200 1.5; 2 3.0", "set --number-format"},
-		{"kg\tn\n" + strings.Repeat("1,250\t1\n0\t1\n", 5), "kg:string n:long" + strings.Repeat("; 1,250 1; 0 1", 5), "set --number-format"},
+		{"a,b\n\"1,200\",\"1,001.5\"\n2,3", "a:long b:double; 1200 1001.5; 2 3.0", `"1,200" is 1200, as the rest of the file suggests`},
+		{"a,b\n\"1,200\",1\n2,3", "a:string b:long; 1,200 1; 2 3", "set out.number_format"},
+		{"kg\tversion\n1,200\t1.5\n2\t3\n", "kg:string version:double; 1,200 1.5; 2 3.0", "set out.number_format"},
+		{"kg\tn\n" + strings.Repeat("1,250\t1\n0\t1\n", 5), "kg:string n:long" + strings.Repeat("; 1,250 1; 0 1", 5), "set out.number_format"},
 		{"n\tk\n" + strings.Repeat("2,010\t1\n776\t1\n", 5), "n:long k:long" + strings.Repeat("; 2010 1; 776 1", 5), "commas between thousands"},
-		{"isbn,n\n=\"0123\",1\n=\"456\",2", "isbn:string n:long; 0123 1; 456 2", "Set text_guards to keep"},
-		{"a\tb\n12.000\t0,25\n5\t3", "a:string b:double; 12.000 0.25; 5 3.0", "set --number-format"},
-		{"d\n1/15/26", "d:string; 1/15/26", "to read it as 2026-01-15, set --date-order (out.date_order) to mdy"},
-		{"d\n15.01.26", "d:string; 15.01.26", "to read it as 2026-01-15, set --date-order (out.date_order) to dmy"},
+		{"isbn,n\n=\"0123\",1\n=\"456\",2", "isbn:string n:long; 0123 1; 456 2", "set in.parser.text_guards: keep"},
+		{"a\tb\n12.000\t0,25\n5\t3", "a:string b:double; 12.000 0.25; 5 3.0", "set out.number_format"},
+		{"d\n1/15/26", "d:string; 1/15/26", "Read it as 2026-01-15: set out.date_order: mdy"},
+		{"d\n15.01.26", "d:string; 15.01.26", "Read it as 2026-01-15: set out.date_order: dmy"},
 		{"opened\n46286", "opened:long; 46286", "day counts"},
 		{"Due date\n46286", "due_date:long; 46286", "day counts"},
 		{"Unit Price,b\n#DIV/0!,x\n5,y", "unit_price:string b:string; #DIV/0! x; 5 y", `"#DIV/0!" on line 2 is not like the values around it`},
@@ -73,7 +74,7 @@ func TestALateValueSettlesTheWholeColumn(t *testing.T) {
 func TestOneFilesNumberFormatChangesNoValueOfAnother(t *testing.T) {
 	s := newShop(t)
 	for _, pair := range [][2]string{{"k,kg\nx,1.234", "k;kg\ny;1,5"}, {"k;kg\nx;1,234", "k,kg\ny,8.50"}} {
-		s.fails(Request{Files: files(pair[0])}, pair[1], "different formats", "234\" on line 2", "--number-format")
+		s.fails(Request{Files: files(pair[0])}, pair[1], "different formats", "234\" on line 2", "its own number format")
 		s.fails(Request{Files: files(pair[1])}, pair[0], "different formats")
 	}
 	s.load(Request{}, "k;kg\nx;1.234", "k;kg\ny;1,5", "k,kg\nz,7")
@@ -102,8 +103,11 @@ func TestAppendingKeepsTypesAndFormats(t *testing.T) {
 	s.load(Request{}, "\xEF\xBB\xBF\"sku\",qty,due,note\nk9,2,19/06/2027,")
 	s.load(Request{}, "Due,qty,sku,note,new\n01/02/2027,2.5,007,1,true\n2027-03-04,3,8,,false")
 	s.holds("sku:string qty:double due:date note:long new:boolean; k9 2.0 2027-06-19 ∅ ∅; 007 2.5 2027-02-01 1 true; 8 3.0 2027-03-04 ∅ false")
-	s.fails(Request{}, "sku,due\nx,06/19/2027", "f1.csv, line 2, column due", "--date-order")
-	s.fails(Request{}, "sku,note\nx,0420", `"0420"`, "sluice table:retype shop t note string", "--skip-invalid")
+	s.fails(Request{}, "sku,due\nx,06/19/2027", "f1.csv, line 2, column due", "out.date_order: mdy")
+	s.fails(Request{}, "sku,note\nx,0420", `"0420"`, "out.stop_on_invalid_record: false")
+	if !s.offers(fault.MakeColumnText) {
+		t.Errorf("no change of type among %v", fault.RemediesOf(s.failure))
+	}
 }
 
 func TestALongThatADoubleWouldChangeStaysALong(t *testing.T) {
@@ -136,7 +140,7 @@ func TestColumnOptions(t *testing.T) {
 	s.fails(out(Output{ColumnOptions: map[string]ColumnOption{"count": {Type: record.String}}}), "count\n007", "would not stay as written")
 	mistyped.Source = "saved"
 	s.load(mistyped, "n\n2")
-	s.logged(`names the field "zip_cod"`)
+	s.logged(`The field "zip_cod" has column options`)
 }
 
 func TestAFieldKeepsItsColumn(t *testing.T) {

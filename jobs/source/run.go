@@ -8,7 +8,9 @@ import (
 	"strings"
 	"time"
 
+	"github.com/dustin/go-humanize/english"
 	"sluice/connectors/file"
+
 	"sluice/db/catalog"
 	"sluice/db/fault"
 	"sluice/jobs/query"
@@ -77,15 +79,15 @@ func (s *Service) RunWithUploads(ctx context.Context, actor access.Actor, id int
 	if len(busy) > 0 {
 		return catalog.Job{}, fault.New(fault.Conflict, "%w", &catalog.BusyError{Job: busy[0]})
 	}
-	if err := s.set(ctx, actor, saved, "in."+file.UploadsOption, strings.Join(uploads, ",")); err != nil {
+	if err := s.set(ctx, actor, saved, []fault.Setting{{Key: "in." + file.UploadsOption, Value: strings.Join(uploads, ",")}}); err != nil {
 		return catalog.Job{}, err
 	}
 	return s.Run(ctx, actor, id, RunOrder{})
 }
 
 // RunAgain repeats a finished load: a saved source as it is now, a one-off as it
-// was. With remedy, it first applies the way out that the job's error offered.
-func (s *Service) RunAgain(ctx context.Context, actor access.Actor, jobID int64, remedy bool) (catalog.Job, error) {
+// was. A choice from 1 first applies that one of the job's automatic remedies.
+func (s *Service) RunAgain(ctx context.Context, actor access.Actor, jobID int64, choice int) (catalog.Job, error) {
 	job, err := s.Catalog.Job(ctx, jobID)
 	if err != nil {
 		return job, err
@@ -93,8 +95,12 @@ func (s *Service) RunAgain(ctx context.Context, actor access.Actor, jobID int64,
 	if err := cmp.Or(query.MayRead(actor, job), actor.May(access.Write, access.Database(job.Database))); err != nil {
 		return catalog.Job{}, access.Hide(err, fmt.Sprint("Job ", jobID))
 	}
-	if job.Kind != catalog.LoadJob || !job.Status.Finished() || (remedy && len(job.Remedies()) == 0) {
+	if job.Kind != catalog.LoadJob || !job.Status.Finished() {
 		return catalog.Job{}, fault.New(fault.Invalid, "job %d cannot be run again in this way", jobID)
+	}
+	remedy, err := chosenRemedy(job, choice)
+	if err != nil {
+		return catalog.Job{}, err
 	}
 	earlier, err := runner.SpecOf(job.Work)
 	if err != nil {
@@ -105,9 +111,7 @@ func (s *Service) RunAgain(ctx context.Context, actor access.Actor, jobID int64,
 	}
 	repeat := func(_ *catalog.Work, spec *runner.Spec) (err error) {
 		spec.Backfill = earlier.Backfill
-		if remedy {
-			spec.Config, err = spec.Config.With(job.Remedies()[0].Settings[0].Key, job.Remedies()[0].Settings[0].Value)
-		}
+		spec.Config, err = spec.Config.WithSettings(remedy.Settings)
 		return err
 	}
 	if job.SourceID == 0 {
@@ -125,24 +129,37 @@ func (s *Service) RunAgain(ctx context.Context, actor access.Actor, jobID int64,
 	if err != nil {
 		return catalog.Job{}, err
 	}
-	if !remedy && earlier.Backfill == nil {
+	if choice == 0 && earlier.Backfill == nil {
 		return s.Run(ctx, actor, saved.ID, RunOrder{})
 	}
-	if remedy && !job.Remedies()[0].Once {
-		if err := s.set(ctx, actor, saved, job.Remedies()[0].Settings[0].Key, job.Remedies()[0].Settings[0].Value); err != nil {
+	if choice != 0 && !remedy.Once {
+		if err := s.set(ctx, actor, saved, remedy.Settings); err != nil {
 			return catalog.Job{}, err
 		}
 	}
 	return s.submit(ctx, saved, nil, repeat)
 }
 
-// set changes one key of a source's config, and leaves its cursor standing.
-func (s *Service) set(ctx context.Context, actor access.Actor, saved catalog.Source, key, value string) error {
+// chosenRemedy returns a remedy that changes nothing for the choice 0.
+func chosenRemedy(job catalog.Job, choice int) (fault.Remedy, error) {
+	offered := fault.Automatic(job.Remedies())
+	switch {
+	case choice == 0:
+		return fault.Remedy{}, nil
+	case choice < 0 || choice > len(offered):
+		return fault.Remedy{}, fault.New(fault.Invalid, "job %d cannot be run again in this way: its error offers %s",
+			job.ID, english.Plural(len(offered), "remedy", "remedies"))
+	}
+	return offered[choice-1], nil
+}
+
+// set changes some keys of a source's config, and leaves its cursor standing.
+func (s *Service) set(ctx context.Context, actor access.Actor, saved catalog.Source, settings []fault.Setting) error {
 	definition, err := DefinitionOf(saved)
 	if err != nil {
 		return err
 	}
-	if definition.Config, err = definition.Config.With(key, value); err != nil {
+	if definition.Config, err = definition.Config.WithSettings(settings); err != nil {
 		return err
 	}
 	_, err = s.Save(ctx, actor, Edit{ID: saved.ID, Definition: definition, Cursor: KeepCursor})

@@ -132,7 +132,6 @@ func TestAMessageMarksCodeAndLeavesValuesAlone(t *testing.T) {
 		"run `a <b>` now":                      "run <code>a &lt;b&gt;</code> now",
 		"\"`x` in out.column_options\" is odd": "&#34;`x` in out.column_options&#34; is odd",
 		"a lone \" or ` <i>":                   "a lone &#34; or ` &lt;i&gt;",
-		"set it with `sluice workflow secrets --project p --set k`": "set it on the project&#39;s page",
 	} {
 		if got := render(t, Message(text)); got != want {
 			t.Errorf("%s became %s", text, got)

@@ -3,7 +3,6 @@ package imports
 import (
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -19,6 +18,7 @@ import (
 	"sluice/cmd/output"
 	"sluice/connectors/format"
 	"sluice/jobs/bulk/prepare"
+	"sluice/jobs/load/filter"
 	"sluice/jobs/source/spool"
 )
 
@@ -95,7 +95,7 @@ func (f *prepareFlags) run(ctx context.Context, files cli.Inputs) ([]prepare.Res
 	if f.Changed("escape") {
 		o.Parser.Escape = &f.escape
 	}
-	results, err := prepareFiles(ctx, files, o)
+	results, err := prepareFiles(ctx, files, o, prepareTerms)
 	for _, result := range results {
 		if result.Sample != "" && err == nil {
 			fmt.Println("sample row:", output.Printable(result.Sample))
@@ -111,7 +111,7 @@ func (f *prepareFlags) run(ctx context.Context, files cli.Inputs) ([]prepare.Res
 }
 
 // prepareFiles passes on what was decided about each file.
-func prepareFiles(ctx context.Context, all cli.Inputs, options prepare.Options) ([]prepare.Result, error) {
+func prepareFiles(ctx context.Context, all cli.Inputs, options prepare.Options, terms cli.Terms) ([]prepare.Result, error) {
 	files, seen := make([]format.File, len(all)), map[string]bool{}
 	for i, in := range all {
 		path, err := filepath.Abs(in.Path)
@@ -124,19 +124,37 @@ func prepareFiles(ctx context.Context, all cli.Inputs, options prepare.Options) 
 	results, err := prepare.Files(ctx, files, options)
 	for _, result := range results {
 		for _, note := range result.Notes {
-			cli.Notef("  %s", note)
+			terms.Tell(note)
 		}
 	}
-	if err != nil {
-		err = errors.New(inPrepareTerms.Replace(err.Error()))
-	}
-	return results, err
+	return results, terms.Explain(err)
 }
 
-var inPrepareTerms = strings.NewReplacer(
-	"time_column:", "time column:", "charset:", "--encoding:", "date_order:", "--date-order:", "number_format:", "--number-format:",
-	"type and format in out.column_options", "pattern in --time-format", "out.column_options", "--column-type", "from_column.timestamp_format", "--time-format",
-)
+var prepareTerms = cli.Terms{
+	Flags: []cli.SettingFlag{
+		{Name: "format", Key: "in.parser.type"},
+		{Name: "encoding", Key: "in.parser.charset"},
+		{Name: "delimiter", Key: "in.parser.delimiter"},
+		{Name: "quote NONE", Key: "in.parser.quote", Sets: "none"},
+		{Name: "escape", Key: "in.parser.escape"},
+		{Name: "column-header", Key: "in.parser.header", Sets: "true"},
+		{Name: "date-order", Key: "out.date_order"},
+		{Name: "number-format", Key: "out.number_format"},
+		{Name: "time-column", Key: "out.time_column"},
+		{Name: "time-format", Key: filter.TimeFormatKey},
+		{Name: "error-records-handling skip", Key: "out.stop_on_invalid_record", Sets: "false"},
+	},
+	ColumnFlag: func(field, columnType, format string) string {
+		switch format {
+		case "":
+			return "--column-type " + cli.ShellWord(field+":"+columnType)
+		case cli.Unchosen:
+			// Only the time column is asked for a format.
+			return "--time-format " + cli.Unchosen
+		}
+		return ""
+	},
+}
 
 func localFile(in cli.Input) format.File { return spool.LocalFile(in.Path, in.Name, in.Size) }
 

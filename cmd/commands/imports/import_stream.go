@@ -2,10 +2,8 @@ package imports
 
 import (
 	"crypto/rand"
-	"errors"
 	"fmt"
 	"net/http"
-	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -53,9 +51,9 @@ A FILE of - is standard input.`,
 		}
 		defer remove()
 		options.Folder, options.Temporary = folder, true
-		results, err := prepareFiles(cmd.Context(), files, options)
+		results, err := prepareFiles(cmd.Context(), files, options, streamTerms)
 		if err != nil {
-			return errors.New(strings.Replace(err.Error(), "--error-records-handling skip", "sluice load --skip-invalid", 1))
+			return err
 		}
 		return g.With(cmd, func(s *cli.Session) error {
 			if *create {
@@ -112,4 +110,13 @@ func streamParts(s *cli.Session, database, table string, results []prepare.Resul
 	}
 	fmt.Println("done.")
 	return nil
+}
+
+// streamTerms has the few settings that table:import takes.
+var streamTerms = cli.Terms{
+	Flags: []cli.SettingFlag{
+		{Name: "format", Key: "in.parser.type"},
+		{Name: "time-key", Key: "out.time_column"},
+	},
+	ColumnFlag: func(_, _, _ string) string { return "" },
 }

@@ -12,6 +12,7 @@ import (
 	"sluice/cmd/cli"
 	"sluice/cmd/client"
 	"sluice/db/catalog"
+	"sluice/db/fault"
 	"sluice/handlers/api"
 	"sluice/handlers/tdapi"
 	"sluice/jobs/source/config"
@@ -121,7 +122,7 @@ func describeJob(job tdapi.Job, state api.Job, verbose bool) error {
 		cli.Details(width, "Waiting", state.WaitReason+cli.Until(state.WaitUntil))
 	}
 	if state.Error != "" {
-		cli.Details(width, "Error", state.Error)
+		cli.Details(width, "Error", fault.WordAll(state.Problems, cli.JobTerms(state)))
 	}
 	if counts := state.Counts; counts.Read > 0 && state.Kind != catalog.QueryJob && state.Kind != catalog.PreviewJob {
 		cli.Details(width, "Rows", fmt.Sprintf("%d read, %d loaded, %d rejected, %d skipped", counts.Read, counts.Loaded, counts.Rejected, counts.Skipped))
@@ -155,15 +156,16 @@ func indented(text string) string {
 }
 
 func rerunJobCommand(g *cli.Globals) *cobra.Command {
-	var remedy bool
+	var choice int
 	cmd := &cobra.Command{
 		Use: "job:rerun ID", Short: "Repeat a finished load; a saved source runs as it is now",
 		Example: "  sluice job:rerun 41 --remedy -w", Args: cli.Arguments(1, 1),
 	}
 	wait := cli.WaitSwitch(cmd)
-	cmd.Flags().BoolVar(&remedy, "remedy", false, "first apply the way out that the job's error offered")
+	cmd.Flags().IntVar(&choice, "remedy", 0, "first apply the remedy that the job's error offered, or the `N`th of several")
+	cmd.Flags().Lookup("remedy").NoOptDefVal = "1"
 	cmd.RunE = g.Run(func(s *cli.Session, args []string) error {
-		return s.Queue(client.Path("/api/jobs/%s/rerun", args[0]), client.Params{"remedy": remedy}, *wait)
+		return s.Queue(client.Path("/api/jobs/%s/rerun", args[0]), client.Params{"remedy": choice != 0, "choice": choice}, *wait)
 	})
 	return cmd
 }

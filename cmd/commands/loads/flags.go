@@ -4,12 +4,12 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
 
+	"sluice/cmd/cli"
 	"sluice/connectors/format"
 	"sluice/connectors/option"
 	"sluice/db/record"
@@ -110,25 +110,13 @@ func columnTypes(values []string) (map[string]load.ColumnOption, error) {
 	return options, nil
 }
 
-// settingNamed finds the places where a message names a setting. It also
-// matches what is to be passed over: quoted values, and a key beside its flag.
-var settingNamed = regexp.MustCompile(`"(?:[^"\\]|\\.)*"| \(out\.[^)]*\)|\b(?:[Ss]et )?(?:out|in\.parser)\.[a-z_]+|\b[Ss]et [a-z_]+|(?m:^|: )[a-z_]+:`)
-
-// inFlagTerms names flags where a message names the keys that they set.
-func inFlagTerms(message string) string {
-	return settingNamed.ReplaceAllStringFunc(message, func(found string) string {
-		if strings.HasPrefix(found, " (") {
-			return ""
-		}
-		key := strings.TrimSuffix(found[strings.LastIndex(found, " ")+1:], ":")
-		name := ""
-		if i := slices.IndexFunc(loadFlags, func(f loadFlag) bool { return strings.HasSuffix("."+f.key, "."+key) }); i >= 0 {
-			name = loadFlags[i].name
-		} else if key == "out.column_options" {
-			name = columnTypeFlag
-		} else {
-			return found
-		}
-		return strings.Replace(found, key, "--"+name, 1)
-	})
+// terms words settings and remedies as the flags of sluice load.
+func terms() cli.Terms {
+	t := cli.Terms{ColumnFlag: func(field, columnType, format string) string {
+		return "--" + columnTypeFlag + " " + cli.ShellWord(strings.TrimSuffix(field+":"+columnType+":"+format, ":"))
+	}}
+	for _, flag := range loadFlags {
+		t.Flags = append(t.Flags, cli.SettingFlag{Name: flag.name, Key: flag.key, Sets: flag.sets})
+	}
+	return t
 }

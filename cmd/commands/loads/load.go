@@ -2,7 +2,6 @@
 package loads
 
 import (
-	"errors"
 	"fmt"
 	"net/http"
 	"net/url"
@@ -17,6 +16,7 @@ import (
 	"sluice/cmd/output"
 	"sluice/connectors/file"
 	"sluice/connectors/option"
+	"sluice/db/fault"
 	"sluice/handlers/api"
 	"sluice/handlers/httpio"
 	"sluice/jobs/source/config"
@@ -49,20 +49,21 @@ A FILE of - is standard input. All the files load together or not at all.`,
 		}
 		c, err := configFromFlags(cmd)
 		if err != nil {
-			return errors.New(inFlagTerms(err.Error()))
+			return terms().Explain(err)
 		}
 		files, err := cli.Gather(args[:len(args)-1])
 		defer files.DiscardCopies()
 		if err != nil {
 			return err
 		}
-		return g.With(cmd, func(s *cli.Session) error { return loadFiles(s, c, files, database, table, *dryRun) })
+		err = g.With(cmd, func(s *cli.Session) error { return loadFiles(s, c, files, database, table, *dryRun) })
+		return terms().Explain(err)
 	}
 	return cmd
 }
 
 func loadFiles(s *cli.Session, c config.Config, files cli.Inputs, database, table string, dryRun bool) (err error) {
-	s.Reword = inFlagTerms
+	s.Terms = terms()
 	params := client.Params{"database": database, "table": table, "title": title(files)}
 	if s.Reach != cli.Remote && files.ReadableInPlace() {
 		c.In.Type, c.In.Options = file.LocalType, option.Values{file.PathsOption: strings.Join(cli.NamesOf(files, func(in cli.Input) string { return in.Name }), "\n")}
@@ -96,8 +97,8 @@ func rehearse(s *cli.Session, params client.Params, target string) error {
 	if err != nil {
 		return err
 	}
-	for _, note := range dryRun.Notes {
-		cli.Notef("  %s", s.Reword(note))
+	for _, note := range dryRun.Log {
+		s.Terms.Tell(note)
 	}
 	fmt.Printf("Loading into %s:\n", target)
 	for _, change := range dryRun.Changes {
@@ -105,7 +106,7 @@ func rehearse(s *cli.Session, params client.Params, target string) error {
 	}
 	fmt.Println("Nothing was changed.")
 	if dryRun.Refusal != "" {
-		return fmt.Errorf("the load would fail: %s", s.Reword(dryRun.Refusal))
+		return fault.New(fault.Invalid, "the load would fail: %s", dryRun.Refusal).WithRemedy(dryRun.Remedies...)
 	}
 	return nil
 }

@@ -78,7 +78,7 @@ func try(window *text.Window, dialect Dialect) fit {
 		if unsplit {
 			f.unsplit++
 		}
-		if n := len(row.Cells); n > 1 && row.Flaw == "" {
+		if n := len(row.Cells); n > 1 && row.Flaw == nil {
 			widths[n]++
 			if widths[n] == 1 {
 				named[n] = !unsplit && row.HasOnlyWords(&b)

@@ -1,9 +1,16 @@
 package delimited
 
 import (
+	"sluice/connectors/format/note"
 	"sluice/connectors/format/table"
 	"sluice/db/fault"
 	"sluice/db/record"
+)
+
+var (
+	plainQuotes    = note.Set("Read quotes as ordinary text", "quote", "none")
+	textAfterQuote = fault.Notef("a quoted field has text after its closing quote; double the quotes within it").
+			WithRemedy(note.Set("Name the escape character", "escape", ""), plainQuotes)
 )
 
 // quotedField returns the bounds of the text of a field that opens with a
@@ -12,7 +19,7 @@ func (s *Scanner) quotedField(in []byte, open int, row *table.Row) (start, end, 
 	line := s.window.Line + int64(s.lineEnds)
 	end, lineEnds, escaped := s.closingQuote(in, open+1)
 	if end == len(in) && s.window.AtEnd() {
-		return 0, 0, 0, fault.Field("quote", "the quote that opens on line %d is never closed; the file may be cut off. If quotes are ordinary text in it, set this to none", line)
+		return 0, 0, 0, fault.New(fault.Invalid, "the quote that opens on line %d is never closed; the file may be cut off", line).WithRemedy(plainQuotes)
 	} else if end == len(in) {
 		return 0, 0, 0, errCutShort
 	}
@@ -30,9 +37,9 @@ func (s *Scanner) quotedField(in []byte, open int, row *table.Row) (start, end, 
 	case next == len(in) && !s.window.AtEnd():
 		return 0, 0, 0, errCutShort
 	case lineEnds > 0:
-		return 0, 0, 0, fault.Field("quote", "the quote that opens on line %d is not closed at the end of a field. If quotes are ordinary text in this file, set this to none", line)
+		return 0, 0, 0, fault.New(fault.Invalid, "the quote that opens on line %d is not closed at the end of a field", line).WithRemedy(plainQuotes)
 	case in[next-1] == s.dialect.Quote || in[end-1] == '\\' || s.fieldEnd(in, open) < end:
-		row.Flaw = "a quoted field has text after its closing quote; double the quotes within it, or set escape or quote"
+		row.Flaw = &textAfterQuote
 	}
 	// Otherwise it is plain text that starts with a quoted word, as in: "Big" Jim
 	s.strayQuotes++

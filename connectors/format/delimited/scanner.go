@@ -119,7 +119,7 @@ func SkipLines(window *text.Window, last int64) (filled int64, err error) {
 // scan splits the first row of in, which will be copied to Data[base:], and
 // returns where its line end is.
 func (s *Scanner) scan(in []byte, base int, row *table.Row) (int, error) {
-	row.Cells, row.Flaw = row.Cells[:0], ""
+	row.Cells, row.Flaw = row.Cells[:0], nil
 	s.lineEnds, s.escaped = 0, s.escaped[:0]
 	d := &s.dialect
 	for i := 0; ; i += len(d.Delimiter) {

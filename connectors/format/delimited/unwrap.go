@@ -2,6 +2,7 @@ package delimited
 
 import (
 	"bytes"
+	"fmt"
 	"regexp"
 
 	"sluice/connectors/format/note"
@@ -56,7 +57,8 @@ func (u *Unwrapper) removeGuards(b *record.Batch, row *table.Row) {
 		}
 		if !u.toldOfGuards {
 			u.toldOfGuards = true
-			u.Notes.Tell("text_guards", "Values such as %.40s on line %d are loaded as the text within the quotes. Set text_guards to keep to load them as written.", text, row.Line)
+			u.Notes.Tell("text_guards", "Values such as %.40s on line %d are loaded as the text within the quotes.", text, row.Line).
+				Or("Load them as written", Keep)
 		}
 		start, end := cell.Bounds()
 		row.Cells[i] = record.Span(record.Text, start+len(`="`), end-1)
@@ -73,8 +75,9 @@ func (u *Unwrapper) meetBackslashes(b *record.Batch, row *table.Row) {
 		case u.dialect.Backslashes:
 			row.Cells[i] = decode(b.Data, cell)
 		case dumped.Match(text):
-			u.Notes.Ask("backslash_escapes", "Line %d has %.40s, which looks like a database dump's backslash escape, and is loaded as data. "+
-				"Set backslash_escapes to decode to read what it stands for.", row.Line, text)
+			found := fmt.Sprintf("Line %d has %.40s, which looks like a database dump's backslash escape", row.Line, text)
+			u.Notes.Ask("backslash_escapes", found+". What should become of it?", "%s, and is loaded as data.", found).
+				Or("Read what it stands for", Decode)
 			u.AskOfBackslashes = false
 			return
 		}

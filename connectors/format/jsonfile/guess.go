@@ -68,13 +68,18 @@ func GuessRoot(sample []byte, notes *note.List) Path {
 	}
 	switch {
 	case root != nil:
-		notes.Tell("root", "The records are those at %s; what is around them is left out. Set root to / to load the whole object as one row.", root)
+		notes.Tell("root", "The records are those at %s; what is around them is left out.", root).Or("Load the whole object as one row", "/")
 	case len(filled) > 0:
 		paths := make([]string, min(len(filled), 5))
 		for i := range paths {
 			paths[i] = filled[i].path.String()
 		}
-		notes.Ask("root", "The file is one object, and is loaded as one row. If the records are those at %s, set root to that.", strings.Join(paths, " or "))
+		where := strings.Join(paths, " or ")
+		asked := notes.Ask("root", "The file is one object, with lists at "+where+". Where are the records?",
+			"The file is one object, and is loaded as one row, though the records may be those at %s.", where)
+		for _, path := range paths {
+			asked.Or("Load the records at "+path, path)
+		}
 	case e.members > 1 && e.nested == e.members:
 		notes.Tell("root", `The file is one object, and is loaded as one row. For a row each, write the records as an array of objects (orient="records" in pandas).`)
 	}

@@ -126,7 +126,8 @@ func (r *Reader) step(b *record.Batch, c *cursor) error {
 
 func (r *Reader) checkRoot() error {
 	if r.rootMissing && len(r.open) == 0 {
-		return fault.Field("root", "the JSON that ends on line %d has nothing at %s", r.window.Line, r.layout.Root)
+		return fault.New(fault.Invalid, "the JSON that ends on line %d has nothing at %s", r.window.Line, r.layout.Root).
+			WithRemedy(note.Set("Say where the records are", "root", ""))
 	}
 	return nil
 }
@@ -214,7 +215,14 @@ func (r *Reader) recover(b *record.Batch, c *cursor, cause error) error {
 	case errors.Is(cause, errTooDeep):
 		return fault.New(fault.TooLarge, "line %d: %w", line, cause)
 	}
-	return fault.New(fault.Invalid, "line %d is not valid JSON: %w", line, cause)
+	return fault.New(fault.Invalid, "line %d is not valid JSON: %w", line, cause).WithRemedy(remediesFor(cause)...)
+}
+
+func remediesFor(syntaxError error) []fault.Remedy {
+	if errors.Is(syntaxError, errEscape) {
+		return []fault.Remedy{note.Set("Say what becomes of such escapes", "invalid_string_escapes", "")}
+	}
+	return nil
 }
 
 func (r *Reader) rejectLine(b *record.Batch, cause error) error {
@@ -232,7 +240,7 @@ func (r *Reader) rejectLine(b *record.Batch, cause error) error {
 			return cutOff(r.window.Line)
 		}
 	}
-	reject(b, r.window.Line, "is not valid JSON: "+cause.Error(), bytes.TrimSpace(line))
+	reject(b, r.window.Line, "is not valid JSON: "+cause.Error(), bytes.TrimSpace(line), remediesFor(cause)...)
 	r.window.Advance(size, 1)
 	return nil
 }
@@ -241,7 +249,7 @@ func cutOff(line int64) error {
 	return fault.New(fault.Invalid, "the JSON is cut off on line %d; export or download the file again", line)
 }
 
-func reject(b *record.Batch, line int64, cause string, source []byte) {
+func reject(b *record.Batch, line int64, cause string, source []byte, remedies ...fault.Remedy) {
 	b.Store(record.Text, source) // so that rejects fill the batch too
-	b.Rejects = append(b.Rejects, record.Reject{Line: line, Cause: cause, Record: string(source)})
+	b.Rejects = append(b.Rejects, record.Reject{Line: line, Cause: cause, Record: string(source), Remedies: remedies})
 }

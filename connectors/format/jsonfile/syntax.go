@@ -14,7 +14,7 @@ import (
 var (
 	errCutShort  = errors.New("it ends before the value does")
 	errTooDeep   = fmt.Errorf("values are nested deeper than the limit of %d", object.MaxDepth)
-	errEscape    = errors.New("a string has a backslash that starts no escape; double it, or set invalid_string_escapes")
+	errEscape    = errors.New("a string has a backslash that starts no escape; double it")
 	errControl   = errors.New("a string holds a line break or control character; its closing quote may be missing")
 	errSurrogate = errors.New(`a string has half of a \u surrogate pair, which is no character`)
 

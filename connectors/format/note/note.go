@@ -1,26 +1,42 @@
 // Package note collects what a reader decided about a file.
 package note
 
-import "fmt"
+import "sluice/db/fault"
 
-// Note is a decision worth telling.
+// Note is a decision worth telling. Its remedies are the other ways to decide.
 type Note struct {
+	fault.Note
 	// Option is the parser setting that overrides the decision.
 	Option string `json:"option"`
-	Text   string `json:"text"`
 	// Ask is set if a person should settle it.
 	Ask bool `json:"ask,omitempty"`
+	// Question is put to that person in place of the text, which says what happens if nobody is asked.
+	Question string `json:"question,omitempty"`
+}
+
+// Set is the remedy of giving a parser setting a value. Without a value, the person chooses one.
+func Set(label, option, value string) fault.Remedy {
+	return fault.Set(label, "in.parser."+option, value)
+}
+
+// Or adds another value for the note's option.
+func (n *Note) Or(label, value string) *Note {
+	n.Remedies = append(n.Remedies, Set(label, n.Option, value))
+	return n
 }
 
 // List holds the notes on one file.
 type List []Note
 
-// Tell records a decision.
-func (l *List) Tell(option, format string, args ...any) {
-	*l = append(*l, Note{Option: option, Text: fmt.Sprintf(format, args...)})
+// Tell records a decision. The result is valid until the next note is added.
+func (l *List) Tell(option, format string, args ...any) *Note {
+	*l = append(*l, Note{Note: fault.Notef(format, args...), Option: option})
+	return &(*l)[len(*l)-1]
 }
 
 // Ask records a decision that the file does not settle.
-func (l *List) Ask(option, format string, args ...any) {
-	*l = append(*l, Note{Option: option, Text: fmt.Sprintf(format, args...), Ask: true})
+func (l *List) Ask(option, question, format string, args ...any) *Note {
+	asked := l.Tell(option, format, args...)
+	asked.Ask, asked.Question = true, question
+	return asked
 }

@@ -59,14 +59,16 @@ func (r *Reader) leavesOut(kind aside, row sampleRow) bool {
 	if seen.more > 0 {
 		text += fmt.Sprintf(" (as %s %d more)", english.PluralWord(seen.more, "does", "do"), seen.more)
 	}
-	ask := choice != Skip && !kind.certain
-	if ask {
-		text += fmt.Sprintf(", and is loaded as data. Set %s to skip to leave it out.", kind.option)
+	told := note.Note{Option: kind.option, Ask: choice != Skip && !kind.certain}
+	if told.Ask {
+		told.Text, told.Question = text+", and is loaded as data.", text+". What should become of it?"
+		told.Or("Leave it out", Skip)
 	} else {
-		text += fmt.Sprintf(", and is left out. Set %s to keep if it is data.", kind.option)
+		told.Text = text + ", and is left out."
+		told.Or("Load it as data", Keep)
 	}
-	(*r.notes)[seen.note] = note.Note{Option: kind.option, Text: text, Ask: ask}
-	return !ask
+	(*r.notes)[seen.note] = told
+	return !told.Ask
 }
 
 // takeBack leaves out a row that the batch already has, as a row or as a reject.

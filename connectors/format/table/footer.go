@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"sluice/connectors/format/note"
 	"sluice/db/record"
 )
 
@@ -88,10 +89,10 @@ func (s sample) clashesWith(row sampleRow) bool {
 	return false
 }
 
-// suggestFooter adds the way out to the cause of a remark that stays an invalid row.
+// suggestFooter adds a remedy to a remark that stays an invalid row.
 func (r *Reader) suggestFooter(b *record.Batch, row sampleRow) {
 	at := slices.IndexFunc(b.Rejects, func(reject record.Reject) bool { return reject.Line == row.Line })
 	if at >= 0 && r.layout.Choice(footer.option) == "" && (row.Apart || len(strings.Fields(row.text())) >= 3) {
-		b.Rejects[at].Cause += ", or set footer to skip if it is no row of the table"
+		b.Rejects[at].Remedies = append(slices.Clip(b.Rejects[at].Remedies), note.Set("Leave it out as a footer", footer.option, Skip))
 	}
 }

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"sluice/connectors/format/note"
 	"sluice/db/fault"
 	"sluice/db/record"
 )
@@ -93,8 +94,8 @@ func (r *Reader) isHeaderAgain(b *record.Batch) (bool, error) {
 		if r.header.asValues || !slices.Equal(slices.Sorted(slices.Values(names)), slices.Sorted(slices.Values(r.header.names))) {
 			return false, nil
 		}
-		return false, fault.Field(headerAgain.option, "line %d has the header's names in another order, so the values below it would land in the wrong columns; "+
-			"load the parts as separate files, or set this to keep if the line is data", r.row.Line)
+		return false, fault.New(fault.Invalid, "line %d has the header's names in another order, so the values below it would land in the wrong columns; "+
+			"load the parts as separate files", r.row.Line).WithRemedy(note.Set("Load the line as data", headerAgain.option, Keep))
 	case r.header.mayBeData() && !bytes.HasPrefix(r.row.Source, []byte(byteOrderMark)):
 		return r.leavesOut(nameAgain, describe(b, r.row)), nil
 	}

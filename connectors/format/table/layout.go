@@ -1,6 +1,7 @@
 package table
 
 import (
+	"fmt"
 	"slices"
 
 	"sluice/connectors/format/note"
@@ -41,17 +42,20 @@ func Open(rows Rows, layout Layout, notes *note.List) (*Reader, error) {
 	r.skipped = layout.Skipped + above
 	if layout.FindTitles {
 		if n := s.titles(); n > 0 {
-			notes.Tell("skip_lines", "The table starts on line %d; what is above it (%.40q) is left out. Set skip_lines to start it elsewhere.", s[n].Line, s[0].text())
+			notes.Tell("skip_lines", "The table starts on line %d; what is above it (%.40q) is left out.", s[n].Line, s[0].text()).
+				Or("Start the table elsewhere", "")
 			r.titles, s, r.Titled, r.skipped = s[:n], s[n:], true, r.skipped+int64(n)
 		} else if len(s) > 2 && s[1].Apart && !s[1:].isSpacedOut() && slices.Max(s[1].classes) == word {
-			notes.Tell("skip_lines", "Line %d (%.40q) is taken for the header, though a blank line follows it. Set skip_lines to %d if it is a title.", s[0].Line, s[0].text(), s[1].Line-1)
+			notes.Tell("skip_lines", "Line %d (%.40q) is taken for the header, though a blank line follows it.", s[0].Line, s[0].text()).
+				Or("Leave it out as a title", fmt.Sprint(s[1].Line-1))
 		} else if wide := slices.IndexFunc(s, func(r sampleRow) bool { return r.filled > 1 }); wide > 1 && wide < maxTitleRows {
-			notes.Tell("skip_lines", "Line %d (%.40q) is taken for the header, though line %d has more cells. Set skip_lines to %d if the table starts there.", s[0].Line, s[0].text(), s[wide].Line, s[wide].Line-1)
+			notes.Tell("skip_lines", "Line %d (%.40q) is taken for the header, though line %d has more cells.", s[0].Line, s[0].text(), s[wide].Line).
+				Or("Start the table there", fmt.Sprint(s[wide].Line-1))
 		}
 	}
 	r.Header = r.findHeader(s)
-	if r.Header && s[0].Flaw != "" {
-		return nil, fault.New(fault.Invalid, "the header on line %d is malformed: %s", s[0].Line, s[0].Flaw)
+	if r.Header && s[0].Flaw != nil {
+		return nil, fault.New(fault.Invalid, "the header on line %d is malformed: %s", s[0].Line, s[0].Flaw).WithRemedy(s[0].Flaw.Remedies...)
 	}
 	r.findColumns(s)
 	if r.Header {
@@ -78,7 +82,8 @@ func (r *Reader) findHeader(s sample) bool {
 	case s.hasHeader():
 		return true
 	}
-	r.notes.Tell("header", "Line %d looks like data, so the columns are named c0, c1 and so on. Set header to true if it holds their names.", s[0].Line)
+	r.notes.Tell("header", "Line %d looks like data, so the columns are named c0, c1 and so on.", s[0].Line).
+		Or("Take their names from it", "true")
 	return false
 }
 

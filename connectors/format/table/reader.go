@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"sluice/connectors/format/note"
+	"sluice/db/fault"
 	"sluice/db/record"
 )
 
@@ -107,7 +108,7 @@ func (r *Reader) isAside(b *record.Batch) (bool, error) {
 	if r.afterGap && r.Header {
 		row := describe(b, r.row)
 		r.afterGap = r.isRemark(row)
-		if r.startsTable(row, r.misfit(b) != "") {
+		if r.startsTable(row, r.misfit(b) != nil) {
 			r.settleEnding(b, true)
 			r.ended = r.leavesOut(laterTable, row)
 			return r.ended, nil
@@ -130,7 +131,7 @@ func (r *Reader) next(b *record.Batch) error {
 
 func (r *Reader) add(b *record.Batch) error {
 	row := &r.row
-	if cause := cmp.Or(row.Flaw, r.misfit(b)); cause != "" {
+	if cause := cmp.Or(row.Flaw, r.misfit(b)); cause != nil {
 		r.reject(b, cause)
 		return nil
 	}
@@ -156,7 +157,7 @@ func (r *Reader) add(b *record.Batch) error {
 	return nil
 }
 
-func (r *Reader) reject(b *record.Batch, cause string) {
+func (r *Reader) reject(b *record.Batch, cause *fault.Note) {
 	if r.mayEnd(b) {
 		row := describe(b, r.row)
 		if r.isComment(row) && r.leavesOut(comment, row) {
@@ -165,21 +166,26 @@ func (r *Reader) reject(b *record.Batch, cause string) {
 		}
 		r.misfits = append(r.misfits[max(0, len(r.misfits)-endingRows):], row)
 	}
-	b.Rejects = append(b.Rejects, record.Reject{Line: r.row.Line, Cause: cause, Record: r.source(b)})
+	b.Rejects = append(b.Rejects, record.Reject{Line: r.row.Line, Cause: cause.Text, Remedies: cause.Remedies, Record: r.source(b)})
 }
 
-// misfit says why the row has too few or too many cells, or returns "".
-func (r *Reader) misfit(b *record.Batch) string {
+// OneColumn is the remedy for a file whose delimiter is only text.
+var OneColumn = note.Set("Read the file as one column", "delimiter", "none")
+
+// misfit says why the row has too few or too many cells, or returns nil.
+func (r *Reader) misfit(b *record.Batch) *fault.Note {
 	cells := r.row.Cells
 	switch n := len(cells); {
 	case n < r.least && !r.layout.AllowShort && !r.layout.Sheet:
-		return fmt.Sprintf("has %d of the %d fields expected; set allow_optional_columns to fill the rest with nulls", n, r.least)
+		return new(fault.Notef("has %d of the %d fields expected", n, r.least).
+			WithRemedy(note.Set("Fill short rows with nulls", "allow_optional_columns", "true")))
 	case n <= len(r.names), r.layout.AllowLong, r.layout.Sheet && r.layout.Width == 0, n <= r.most && blank(b, cells[len(r.names):]):
-		return ""
+		return nil
 	case len(r.names) == 1:
-		return fmt.Sprintf("has %d fields where 1 is expected; if the file has one column, set delimiter to none", n)
+		return new(fault.Notef("has %d fields where 1 is expected", n).WithRemedy(OneColumn))
 	default:
-		return fmt.Sprintf("has %d fields where %d are expected; quote the values that hold the delimiter, or set allow_extra_columns to drop the rest", n, len(r.names))
+		return new(fault.Notef("has %d fields where %d are expected; quote the values that hold the delimiter", n, len(r.names)).
+			WithRemedy(note.Set("Drop the extra fields", "allow_extra_columns", "true")))
 	}
 }
 

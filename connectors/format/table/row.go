@@ -31,7 +31,7 @@ type Row struct {
 	// Apart says that a blank row is above it.
 	Apart bool
 	// Flaw says why the row is malformed, if it is.
-	Flaw string
+	Flaw *fault.Note
 }
 
 // Blank reports whether the row holds nothing but spaces.

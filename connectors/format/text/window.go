@@ -5,6 +5,7 @@ import (
 	"errors"
 	"io"
 
+	"sluice/connectors/format/note"
 	"sluice/db/fault"
 	"sluice/db/record"
 )
@@ -55,9 +56,8 @@ func (w *Window) More() error {
 	held := w.Bytes()
 	switch {
 	case errors.Is(w.err, errInvalidBytes):
-		return fault.Field("charset", "line %d has bytes that are not valid in this charset (UTF-8 unless set); "+
-			"set the one that the file was saved in, such as Windows-1252 or Shift_JIS", w.Line+int64(LineEnds(held))).
-			WithRemedy(fault.Set("Read as Windows-1252", "in.parser.charset", "Windows-1252"))
+		return fault.New(fault.Invalid, "line %d has bytes that are not valid in this charset (UTF-8 unless set)", w.Line+int64(LineEnds(held))).
+			WithRemedy(note.Set("Read as Windows-1252", "charset", "Windows-1252"), note.Set("Name the file's charset, such as Shift_JIS", "charset", ""))
 	case w.err != nil:
 		return w.err
 	case len(held) > record.MaxRecordBytes:

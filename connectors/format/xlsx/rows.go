@@ -58,7 +58,7 @@ func (r *Rows) Next(b *record.Batch, row *table.Row) error {
 		if err != nil {
 			return unreadable(err)
 		}
-		if !row.Blank(b) || row.Flaw != "" {
+		if !row.Blank(b) || row.Flaw != nil {
 			row.Apart, r.last = r.line > r.last+1, r.line
 			return nil
 		}
@@ -99,7 +99,7 @@ func (r *Rows) readCells(b *record.Batch, row *table.Row) error {
 		case len(r.text) > 0:
 			cell, err = r.cell(b, kind, attribute(start, "s"))
 		case hasFormula && kind != "str":
-			row.Flaw = "a formula has no saved result; open the workbook in a spreadsheet program and save it"
+			row.Flaw = &fault.Note{Text: "a formula has no saved result; open the workbook in a spreadsheet program and save it"}
 		default:
 			continue
 		}

@@ -3,6 +3,7 @@ package activity
 import (
 	"errors"
 	"fmt"
+	"strconv"
 
 	"github.com/labstack/echo/v4"
 
@@ -35,7 +36,8 @@ func (h *Handlers) runAgain(c echo.Context) error {
 	if earlier.Kind == catalog.QueryJob {
 		job, err = h.Queries.Issue(ctx, actor, query.OrderOf(earlier.Work))
 	} else {
-		job, err = h.Sources.RunAgain(ctx, actor, earlier.ID, c.FormValue("remedy") == "true")
+		choice, _ := strconv.Atoi(c.FormValue("remedy")) // Without a number, no remedy is applied.
+		job, err = h.Sources.RunAgain(ctx, actor, earlier.ID, choice)
 	}
 	return Follow(c, job, err, pages.JobPath(earlier.ID))
 }

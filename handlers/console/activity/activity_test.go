@@ -69,7 +69,7 @@ func TestTheRemedyLoadsTheRestAndKeepsTheRejects(t *testing.T) {
 	server.RunSource(t, "stock")
 	admin.Get("/jobs/2").Expect(t, 200, "“Skip invalid rows” button", "for later runs too", "Edit Source", "!View Table",
 		"<code>sluice table:retype shop stock count string</code>", "!--skip-invalid", "!`")
-	admin.Post("/jobs/2/again", url.Values{"remedy": {"true"}}).Expect(t, 200, "Job 3")
+	admin.Post("/jobs/2/again", url.Values{"remedy": {"1"}}).Expect(t, 200, "Job 3")
 	server.AwaitJob(t, 3)
 
 	page := admin.Get("/jobs/3").Expect(t, 200, "Rejected rows", "Invalid rows set aside: 2", "flagged", "1 → 2", "<b>many</b>")

@@ -50,13 +50,12 @@ func (h *Handlers) showJob(c echo.Context) error {
 	case catalog.LoadJob:
 		page.Repeatable = page.Finished && h.Sources.MayRunAgain(ctx, actor, job.Job)
 		page.Load, err = loadOf(job.Job)
-		if remedies := job.Remedies(); len(remedies) > 0 && page.Repeatable {
-			page.Remedy, page.RemedyIsSaved = remedies[0].Label, job.SourceID != 0 && !remedies[0].Once
-		}
 	case catalog.QueryJob:
 		page.Repeatable, page.Query = page.Finished, h.queryOf(c, job.Job)
 	}
-	if err := errors.Join(err, h.addLog(c, &page), h.addRejects(c, &page)); err != nil {
+	words := h.termsOf(job.Job, page.Repeatable)
+	page.Failure = words.failure(job.Job)
+	if err := errors.Join(err, h.addLog(c, &page, words), h.addRejects(c, &page)); err != nil {
 		return err
 	}
 	return respond.Page(c, view.JobPage(page))
@@ -104,15 +103,15 @@ func (h *Handlers) queryOf(c echo.Context, job catalog.Job) *view.Query {
 	return shown
 }
 
-func (h *Handlers) addLog(c echo.Context, page *view.Job) error {
+func (h *Handlers) addLog(c echo.Context, page *view.Job, words jobTerms) error {
 	ctx, actor := httpio.Caller(c)
 	lines, err := h.History.Log(ctx, actor, page.ID, 0)
 	page.LogOmitted = max(len(lines)-shownLogLines, 0)
 	for i, line := range lines {
-		shown := kit.LogLine{Time: line.At, Text: line.Text}
+		shown := kit.LogLine{Time: line.At, Text: line.Note().Word(words)}
 		if line.Level == catalog.Warning {
 			shown.Tone = kit.Warning
-			page.Flags = append(page.Flags, line.Text)
+			page.Flags = append(page.Flags, view.Flag{Text: shown.Text, Actions: words.links(line.Remedies)})
 		}
 		if i >= page.LogOmitted {
 			page.Log = append(page.Log, shown)

@@ -1,8 +1,8 @@
 package wizard
 
 import (
+	"sluice/db/fault"
 	"sluice/handlers/console/respond"
-	"sluice/handlers/httpio"
 	"sluice/jobs/source"
 	view "sluice/views/pages/wizard"
 )
@@ -25,12 +25,12 @@ func (v *visit) effect() (effect view.Effect) {
 		err := try(&v.draft.Preview, v.change)
 		t = v.look(v.draft.Preview, v.change)
 		if err != nil {
-			_, t.Problem = httpio.Explain(v.c, err)
+			t.Problem = v.explain(err)
 		}
 	}
 	effect = view.Effect{Running: t.Running, Refusal: t.Problem}
 	if t.Done {
-		effect.Refusal = t.found.Effect.Refusal
+		effect.Refusal = fault.Note{Text: t.found.Effect.Refusal, Remedies: t.found.Effect.Remedies}.Word(v.terms())
 	}
 	for _, change := range t.found.Effect.Changes {
 		effect.Changes = append(effect.Changes, view.Consequence(change))

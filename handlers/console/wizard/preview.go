@@ -9,7 +9,6 @@ import (
 	"sluice/db/catalog"
 	"sluice/db/fault"
 	"sluice/db/record"
-	"sluice/handlers/httpio"
 	"sluice/jobs/load"
 	"sluice/jobs/source"
 	"sluice/views/kit"
@@ -48,7 +47,7 @@ func (v *visit) look(made source.Trial, change source.Edit) (t trial) {
 		t.Done = err == nil
 	}
 	if err != nil && fault.KindOf(err) != fault.NotFound {
-		_, t.Problem = httpio.Explain(v.c, err)
+		t.Problem = v.explain(err)
 	}
 	return t
 }
@@ -101,8 +100,10 @@ func (v *visit) previewPage(frame view.Frame) templ.Component {
 	grid := &page.Grid
 	grid.Rows = grid.Rows[:kit.GridRows(len(grid.Rows), len(grid.Columns))]
 	for _, note := range t.found.Notes {
-		page.Notes = append(page.Notes, note.Text)
+		page.Notes = append(page.Notes, note.Word(v.terms()))
 	}
-	page.Notes = append(page.Notes, t.found.Log...)
+	for _, line := range t.found.Log {
+		page.Notes = append(page.Notes, line.Word(v.terms()))
+	}
 	return view.PreviewPage(frame, page)
 }

@@ -1,10 +1,10 @@
 package wizard
 
 import (
+	"cmp"
 	"maps"
 	"slices"
 	"strconv"
-	"strings"
 
 	"github.com/a-h/templ"
 
@@ -12,6 +12,7 @@ import (
 	"sluice/connectors/option"
 	"sluice/db/fault"
 	"sluice/db/record"
+	"sluice/handlers/console/terms"
 	"sluice/handlers/httpio"
 	"sluice/jobs/load"
 	"sluice/jobs/source/config"
@@ -59,7 +60,7 @@ func (v *visit) applySample(take bool) {
 		err := v.try(&v.draft.Sample, v.sampling)
 		v.sample = v.look(v.draft.Sample, v.sampling)
 		if err != nil {
-			_, v.sample.Problem = httpio.Explain(v.c, err)
+			v.sample.Problem = v.explain(err)
 		}
 	}
 	if !v.connector.ReadsFiles || v.leftAsSaved() {
@@ -114,12 +115,15 @@ func (v *visit) settingsPage(frame view.Frame) templ.Component {
 	return view.SettingsPage(frame, page)
 }
 
-// inFormTerms names a setting and its choices as the form labels them.
-func inFormTerms(text string, field option.Field) string {
-	for _, choice := range field.Choices {
-		text = strings.Replace(text, "Set "+field.Name+" to "+choice.Value, "Set "+field.Name+" to “"+choice.Label+"”", 1)
+func (v *visit) terms() terms.Form { return terms.Form{Connector: v.connector} }
+
+// explain words an error, with the remedies that the wizard has settings for.
+func (v *visit) explain(err error) string {
+	if fault.KindOf(err) == fault.Internal {
+		_, message := httpio.Explain(v.c, err)
+		return message
 	}
-	return strings.Replace(text, "Set "+field.Name, "Set “"+field.Label+"”", 1)
+	return fault.WordError(err, v.terms())
 }
 
 func (v *visit) describeParser(page *view.Settings, frame view.Frame) {
@@ -142,20 +146,15 @@ func (v *visit) describeParser(page *view.Settings, frame view.Frame) {
 	}
 	for _, note := range v.sample.found.Notes {
 		at := slices.IndexFunc(set, func(f option.Field) bool { return f.Name == note.Option })
-		if at < 0 {
-			page.Notes = append(page.Notes, note.Text)
-			continue
-		} else if !note.Ask {
-			// The setting that overrides a decision is in view.
-			page.Notes, set[at].Advanced = append(page.Notes, inFormTerms(note.Text, set[at])), false
+		if at < 0 || !note.Ask {
+			page.Notes = append(page.Notes, note.Word(v.terms()))
+			if at >= 0 {
+				// The setting that overrides a decision is in view.
+				set[at].Advanced = false
+			}
 			continue
 		}
-		// The rest of the note says what a command does when nobody can be asked.
-		text, _, cut := strings.Cut(note.Text, ", and is loaded as data.")
-		if cut {
-			text += ". What should become of it?"
-		}
-		question := view.Question{Field: view.ParserPrefix + note.Option, Text: text, Help: set[at].Help}
+		question := view.Question{Field: view.ParserPrefix + note.Option, Text: cmp.Or(note.Question, note.Text), Help: set[at].Help}
 		for _, choice := range set[at].Choices {
 			question.Answers = append(question.Answers, kit.Radio{Value: choice.Value, Label: choice.Label})
 		}

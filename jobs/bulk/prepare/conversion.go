@@ -1,7 +1,6 @@
 package prepare
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -28,7 +27,7 @@ type conversion struct {
 	// met has the names from options that the file has as columns.
 	met         map[string]bool
 	rejects     *os.File
-	firstReject record.Reject
+	firstReject *record.Reject
 }
 
 func (c *conversion) run(ctx context.Context, file format.File, run string) (err error) {
@@ -48,7 +47,8 @@ func (c *conversion) run(ctx context.Context, file format.File, run string) (err
 		}
 	}
 	if err == nil && c.Counts.Loaded == 0 && c.Counts.Rejected > 0 {
-		err = fault.New(fault.Invalid, "Every row is invalid. The first of %d: %s", c.Counts.Rejected, c.firstReject)
+		err = fault.New(fault.Invalid, "Every row is invalid. The first of %d: %s", c.Counts.Rejected, c.firstReject).
+			WithRemedy(c.firstReject.Remedies...)
 	}
 	return errors.Join(err, c.close())
 }
@@ -83,9 +83,11 @@ func (c *conversion) errorPath() string {
 }
 
 func (c *conversion) Reject(rejects []record.Reject) (err error) {
-	c.firstReject = cmp.Or(c.firstReject, rejects[0])
+	if c.firstReject == nil {
+		c.firstReject = new(rejects[0])
+	}
 	if !c.plan.SkipInvalid {
-		return fault.New(fault.Invalid, "%s. To set invalid rows aside and go on, use --error-records-handling skip", c.firstReject)
+		return fault.New(fault.Invalid, "%s", c.firstReject).WithRemedy(load.SkipInvalidRows).WithRemedy(c.firstReject.Remedies...)
 	}
 	if c.rejects == nil {
 		if err := os.MkdirAll(c.plan.ErrorFolder, 0o777); err != nil {
@@ -107,7 +109,7 @@ func (c *conversion) Reject(rejects []record.Reject) (err error) {
 // Restart forgets all that was made. The next parts overwrite those in the draft.
 func (c *conversion) Restart() error {
 	err := c.close()
-	c.Parts, c.Notes, c.Sample, c.ErrorFile, c.firstReject = nil, nil, "", "", record.Reject{}
+	c.Parts, c.Notes, c.Sample, c.ErrorFile, c.firstReject = nil, nil, "", "", nil
 	if c.plan.SkipInvalid {
 		_ = os.Remove(c.errorPath()) // there may be none
 	}
@@ -122,8 +124,13 @@ func (c *conversion) close() error {
 	return err
 }
 
-func (c *conversion) Logf(format string, args ...any) {
-	c.Notes = append(c.Notes, fmt.Sprintf(format, args...))
+func (c *conversion) Log(note fault.Note) { c.Notes = append(c.Notes, note) }
+
+func (c *conversion) Flag(note fault.Note) {
+	note.Text = "Warning: " + note.Text
+	c.Log(note)
 }
-func (c *conversion) Flagf(format string, args ...any) { c.Logf("Warning: "+format, args...) }
+
+func (c *conversion) Logf(format string, args ...any)  { c.Log(fault.Notef(format, args...)) }
+func (c *conversion) Flagf(format string, args ...any) { c.Flag(fault.Notef(format, args...)) }
 func (c *conversion) Reading(_, _, _ int64)            {}

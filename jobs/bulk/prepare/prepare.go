@@ -34,7 +34,7 @@ type Result struct {
 	Parts []string
 	// Sample is its first row, as JSON.
 	Sample string
-	Notes  []string
+	Notes  []fault.Note
 	// ErrorFile has its invalid rows, if there are any.
 	ErrorFile string
 	Err       error

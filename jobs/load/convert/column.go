@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"math"
 
+	"sluice/db/fault"
 	"sluice/db/record"
 )
 
@@ -77,7 +78,7 @@ type Result struct {
 // Invalid is a cell that does not fit a column whose type is fixed.
 type Invalid struct {
 	Row   int
-	Cause string
+	Cause fault.Note
 }
 
 // Convert fills out, which is as long as the input, with the cells as they are

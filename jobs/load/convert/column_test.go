@@ -188,7 +188,7 @@ func TestAmbiguityOffersBothReadings(t *testing.T) {
 	c := newColumn(Rule{})
 	stored(c, in)
 	want := []Choice{{record.Double, record.DecimalPoint, "1.234 is 1.234"}, {record.Long, record.DecimalComma, "1.234 is 1234"}}
-	if !slices.Equal(c.Choices(), want) || !strings.Contains(c.WhyText().String(), "--number-format") {
+	if !slices.Equal(c.Choices(), want) || !strings.Contains(c.WhyText().InConfigTerms(), "out.number_format") {
 		t.Errorf("choices %v; %s", c.Choices(), c.WhyText())
 	}
 }
@@ -199,7 +199,7 @@ func TestCausesNameTheValue(t *testing.T) {
 		"1.5": "cannot hold 1.5 exactly", "1.234.567": "is not in the column's format, 1,234.5",
 	} {
 		_, result := stored(newColumn(Rule{Type: record.Long, Kept: record.DecimalPoint}), input(values))
-		if len(result.Invalid) != 1 || !strings.Contains(result.Invalid[0].Cause, want) {
+		if len(result.Invalid) != 1 || !strings.Contains(result.Invalid[0].Cause.InConfigTerms(), want) {
 			t.Errorf("%s: %v, want %q", values, result.Invalid, want)
 		}
 	}

@@ -1,10 +1,10 @@
 package convert
 
 import (
-	"fmt"
 	"slices"
 	"strings"
 
+	"sluice/db/fault"
 	"sluice/db/record"
 )
 
@@ -59,35 +59,48 @@ func (v value) show(t record.Type) string {
 	return b.Value(v.cell(&b, t)).Text
 }
 
-// Remark is something to tell of a column, and the setting that changes it.
-type Remark struct{ Fact, Remedy string }
-
-func (r Remark) String() string { return strings.TrimSuffix(r.Fact+"; "+r.Remedy, "; ") }
+// SetType is the remedy of giving the column's field a type.
+func (c *Column) SetType(label string, t record.Type) fault.Remedy {
+	return fault.Set(label, fault.ColumnKey(c.rule.Field, "type"), string(t))
+}
 
 // WhyText says why a guessed column is text although values in it look typed, if it is.
-func (c *Column) WhyText() Remark {
-	const asNumbers = "to load numbers, give the column the type long or double in out.column_options"
-	at := func(e Example, fact string) string { return fmt.Sprintf("%q on line %d %s", e.Text, e.Line, fact) }
+func (c *Column) WhyText() fault.Note {
+	at := func(e Example, fact string) fault.Note { return fault.Notef("%q on line %d %s", e.Text, e.Line, fact) }
+	asDouble := c.SetType("Load it as decimal numbers", record.Double)
+	asLong := c.SetType("Load it as whole numbers", record.Long)
 	switch {
 	case !c.guessed() || c.verdict.Type != record.String:
 	case c.verdict.Ambiguous:
 		return c.question(c.puzzle.Text, c.puzzleSides)
 	case c.mayBeCodes():
-		return Remark{at(c.puzzle, "may be a code"), asNumbers}
+		return at(c.puzzle, "may be a code").WithRemedy(asLong, asDouble)
 	case c.amount.Text != "":
-		return Remark{at(c.amount, "has a currency or percent sign, which a double would drop"), "to load numbers, give the column that type in out.column_options"}
+		return at(c.amount, "has a currency or percent sign, which a double would drop").WithRemedy(asDouble)
 	case c.quoted.Text != "":
-		return Remark{at(c.quoted, "is stored as text in the file"), asNumbers}
+		return at(c.quoted, "is stored as text in the file").WithRemedy(asLong, asDouble)
 	case len(c.spoiler.Text) > 1 && c.spoiler.Text[0] == '0' && strings.Trim(c.spoiler.Text, "0123456789") == "":
-		return Remark{at(c.spoiler, "has a leading zero, which a number would drop"), asNumbers}
+		return at(c.spoiler, "has a leading zero, which a number would drop").WithRemedy(asLong, asDouble)
 	case c.spoiler.Text != "":
-		return Remark{Fact: at(c.spoiler, "is not like the values around it")}
+		return at(c.spoiler, "is not like the values around it")
 	}
-	return Remark{}
+	return fault.Note{}
 }
 
-// question names the readings of a value and the option that chooses one.
-func (c *Column) question(text string, sides [2]value) Remark {
+// The remedies that choose a side, in the order of the sides.
+var (
+	dateOrderRemedies = []fault.Remedy{
+		fault.Set("Read the day first", "out.date_order", record.DayFirst),
+		fault.Set("Read the month first", "out.date_order", record.MonthFirst),
+	}
+	numberFormatRemedies = []fault.Remedy{
+		fault.Set("Read commas as between thousands", "out.number_format", record.DecimalPoint),
+		fault.Set("Read commas as decimal commas", "out.number_format", record.DecimalComma),
+	}
+)
+
+// question names the readings of a value, with a remedy for each.
+func (c *Column) question(text string, sides [2]value) fault.Note {
 	var readings []string
 	for side, alive := range c.alive {
 		if fits := alive & sides[side].fits; fits != 0 {
@@ -97,12 +110,10 @@ func (c *Column) question(text string, sides [2]value) Remark {
 	alive := c.alive[0] | c.alive[1]
 	readings = slices.Compact(readings)
 	if len(readings) == 1 && c.doubtful && alive&times != 0 {
-		return Remark{
-			fmt.Sprintf("%q has a year of two digits", text),
-			fmt.Sprintf("to read it as %s, set --date-order (out.date_order) to %s", readings[0], DateOrders[c.side]),
-		}
+		return fault.Notef("%q has a year of two digits", text).
+			WithRemedy(fault.Set("Read it as "+readings[0], "out.date_order", DateOrders[c.side]))
 	}
-	return Remark{fmt.Sprintf("%q may be %s, and no value settles it", text, strings.Join(readings, " or ")), alive.option()}
+	return fault.Notef("%q may be %s, and no value settles it", text, strings.Join(readings, " or ")).WithRemedy(alive.sideRemedies()...)
 }
 
 // Spelling returns the date order or number format that the values were read in,
@@ -115,44 +126,44 @@ func (c *Column) Spelling() string {
 }
 
 // WhySpelling says what rests on the file's habit alone, if anything does.
-func (c *Column) WhySpelling() Remark {
+func (c *Column) WhySpelling() fault.Note {
 	if c.Spelling() != record.DecimalPoint || c.alive[1] == 0 || c.rule.NumberFormat != "" {
-		return Remark{}
+		return fault.Note{}
 	}
-	return Remark{
-		fmt.Sprintf("%q is %s, as the rest of the file suggests", c.puzzle.Text, c.puzzleSides[0].show(c.verdict.Type)),
-		fmt.Sprintf("if not, set --number-format (out.number_format) to %q", record.DecimalComma),
-	}
+	return fault.Notef("%q is %s, as the rest of the file suggests", c.puzzle.Text, c.puzzleSides[0].show(c.verdict.Type)).
+		WithRemedy(numberFormatRemedies[1])
 }
 
-func (t types) option() string {
+func (t types) sideRemedies() []fault.Remedy {
 	if t&numbers != 0 {
-		return fmt.Sprintf("set --number-format (out.number_format) to %q or %q", record.DecimalPoint, record.DecimalComma)
+		return numberFormatRemedies
 	}
-	return fmt.Sprintf("set --date-order (out.date_order) to %s or %s", record.DayFirst, record.MonthFirst)
+	return dateOrderRemedies
 }
 
 // cause says why a cell does not fit a column whose type is fixed.
-func (c *Column) cause(in *Input, row int, sides [2]value) string {
+func (c *Column) cause(in *Input, row int, sides [2]value) fault.Note {
 	cell, own := in.Cells[row], typeSet(c.verdict.Type)
 	text := Excerpt(in.Batch, cell)
 	lenient := *in
 	lenient.Declared = c.rule.Type
 	switch {
 	case c.verdict.Ambiguous && c.puzzles(sides):
-		return c.question(text, sides).String()
+		return c.question(text, sides)
 	case c.pattern != nil:
-		return fmt.Sprintf("%q is not a %s in the format %s", text, c.verdict.Type, c.rule.Format)
+		return fault.Notef("%q is not a %s in the format %s", text, c.verdict.Type, c.rule.Format)
 	case sides[c.side].fits&own.family() != 0, own&numbers != 0 && sides[c.side].double != 0:
-		return fmt.Sprintf("a %s column cannot hold %s exactly", c.verdict.Type, text)
+		return fault.Notef("a %s column cannot hold %s exactly", c.verdict.Type, text)
 	case sides[1-c.side].fits&own.family() != 0:
-		return fmt.Sprintf("%q is not in the column's format, %s; if the whole input is in the other, %s", text, c.verdict.Format, own.option())
+		return fault.Notef("%q is not in the column's format, %s; the whole input may be in the other", text, c.verdict.Format).
+			WithRemedy(own.sideRemedies()[1-c.side])
 	case cell.Kind == record.Text && own&times == 0 && c.parse(&lenient, cell, c.side, own).fits&own != 0:
-		return fmt.Sprintf("%q is quoted text, not a %s", text, c.verdict.Type)
+		return fault.Notef("%q is quoted text, not a %s", text, c.verdict.Type)
 	case c.parse(&lenient, cell, c.side, own).fits&own != 0:
-		return fmt.Sprintf("%q would not stay as written in a %s column; give the column that type in out.column_options to convert it", text, c.verdict.Type)
+		return fault.Notef("%q would not stay as written in a %s column", text, c.verdict.Type).
+			WithRemedy(c.SetType("Convert it all the same", c.verdict.Type))
 	case own == isJSON:
-		return fmt.Sprintf("%q is not JSON", text)
+		return fault.Notef("%q is not JSON", text)
 	}
-	return fmt.Sprintf("%q is not a %s", text, c.verdict.Type)
+	return fault.Notef("%q is not a %s", text, c.verdict.Type)
 }

@@ -14,6 +14,8 @@ import (
 
 // Rule is what is known of a column before its values are seen.
 type Rule struct {
+	// Field is the key of the column's field in the column options, for remedies.
+	Field string
 	// Type is Untyped for a column whose type is guessed.
 	Type record.Type
 	// Widens lets a long become a double.

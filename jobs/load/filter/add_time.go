@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"time"
 
+	"sluice/db/fault"
 	"sluice/db/record"
 	"sluice/jobs/load/convert"
 )
@@ -100,8 +101,8 @@ func (b *builder) fromColumn(from FromColumn) timeSource {
 			if t, ok := reader.Read(batch, cell); ok {
 				set(row, t)
 			} else {
-				invalid.Add(batch, row, from.Name, fmt.Sprintf("add_time cannot read %q as a time; give its pattern in from_column.timestamp_format",
-					convert.Excerpt(batch, cell)))
+				invalid.Add(batch, row, from.Name, fmt.Sprintf("add_time cannot read %q as a time",
+					convert.Excerpt(batch, cell)), givePattern)
 			}
 		}
 	}
@@ -146,3 +147,8 @@ func (b *builder) fromValue(from FromValue) timeSource {
 		}
 	}
 }
+
+// TimeFormatKey is the key of the pattern in which add_time reads a column.
+const TimeFormatKey = "filters[].from_column.timestamp_format"
+
+var givePattern = fault.Choose("Give the pattern of the times", TimeFormatKey)

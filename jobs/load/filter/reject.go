@@ -3,6 +3,7 @@ package filter
 import (
 	"slices"
 
+	"sluice/db/fault"
 	"sluice/db/record"
 )
 
@@ -14,7 +15,7 @@ type Rejection struct {
 
 // Add lists a row among the batch's Rejects, with its values as a JSON object,
 // and reports whether this is the row's first fault.
-func (r *Rejection) Add(b *record.Batch, row int, column, cause string) bool {
+func (r *Rejection) Add(b *record.Batch, row int, column, cause string, remedies ...fault.Remedy) bool {
 	if r.Keep == nil {
 		r.Keep = slices.Repeat([]bool{true}, b.Len())
 	}
@@ -31,7 +32,7 @@ func (r *Rejection) Add(b *record.Batch, row int, column, cause string) bool {
 		object = names.AppendJSON(object, names.Store(record.Text, []byte(vector.Name)))
 		object = b.AppendJSON(append(object, ':'), vector.Cells[row])
 	}
-	b.Rejects = append(b.Rejects, record.Reject{Line: b.Lines[row], Column: column, Cause: cause, Record: string(object) + "}"})
+	b.Rejects = append(b.Rejects, record.Reject{Line: b.Lines[row], Column: column, Cause: cause, Record: string(object) + "}", Remedies: remedies})
 	return true
 }
 

@@ -7,6 +7,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 
 	"go.yaml.in/yaml/v3"
@@ -148,11 +149,27 @@ func (c Config) With(path, value string) (Config, error) {
 		return c, err
 	}
 	node := text(value)
-	for keys := strings.Split(path, "."); len(keys) > 0; keys = keys[:len(keys)-1] {
-		node = &yaml.Node{Kind: yaml.MappingNode, Content: []*yaml.Node{text(keys[len(keys)-1]), node}}
+	keys := strings.Split(path, ".")
+	if field, name, ok := fault.SplitColumnKey(path); ok {
+		keys = []string{"out", "column_options", field, name}
+	}
+	for _, key := range slices.Backward(keys) {
+		node = &yaml.Node{Kind: yaml.MappingNode, Content: []*yaml.Node{text(key), node}}
 	}
 	err = newReader(&changed).readTop(node)
 	return changed, err
+}
+
+// WithSettings returns a copy in which a remedy's settings are made.
+func (c Config) WithSettings(settings []fault.Setting) (Config, error) {
+	for _, setting := range settings {
+		changed, err := c.With(setting.Key, setting.Value)
+		if err != nil {
+			return c, err
+		}
+		c = changed
+	}
+	return c, nil
 }
 
 // JSON is the form in which a config is stored.

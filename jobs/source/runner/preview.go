@@ -173,7 +173,7 @@ func (s *Service) Sample(ctx context.Context, actor access.Actor, jobID int64) (
 		return sample, access.Hide(err, fmt.Sprint("Job ", jobID))
 	}
 	if job.Kind == catalog.PreviewJob && job.Error != "" {
-		return sample, fault.New(fault.Invalid, "%s", job.Error)
+		return sample, fault.ErrorOf(fault.Invalid, job.Problems)
 	}
 	data, err := os.ReadFile(s.Dir.Result(jobID))
 	if job.Kind != catalog.PreviewJob || job.Status != catalog.Success || errors.Is(err, fs.ErrNotExist) {

@@ -3,8 +3,7 @@ package activity
 import (
 	"cmp"
 	"fmt"
-	"net/url"
-	"regexp"
+	"slices"
 	"strings"
 	"time"
 
@@ -27,16 +26,13 @@ type Job struct {
 	WaitUntil time.Time
 	// Done is a part of Total, which is 0 when it is not known.
 	Done, Total int64
-	// Remedy is the label of the way out that the error offers.
-	Remedy string
-	// RemedyIsSaved says that taking it changes the saved source.
-	RemedyIsSaved bool
+	Failure     Failure
 	// Repeatable says that the person can run the job again, and Cancellable that they can stop it.
 	Repeatable, Cancellable bool
 	// Undoable says that the job changed a table that the person may change back.
 	Undoable bool
 	// Flags are the log's warnings.
-	Flags  []string
+	Flags  []Flag
 	Phases []kit.Phase
 	Log    []kit.LogLine
 	// LogOmitted counts the lines before those in Log.
@@ -46,6 +42,20 @@ type Job struct {
 	// Load and Query are nil for jobs of other kinds.
 	Load  *Load
 	Query *Query
+}
+
+// Failure is a job's error, with the buttons of its remedies.
+type Failure struct {
+	Text    string
+	Actions []kit.Action
+	// Saved has the labels of the buttons that also change the saved source.
+	Saved []string
+}
+
+// Flag is a warning, with links to its remedies.
+type Flag struct {
+	Text    string
+	Actions []kit.Action
 }
 
 // Load is what a load job was to do, and did.
@@ -112,17 +122,9 @@ func (j Job) runAgain() kit.Action {
 	return action
 }
 
-// namesSetting matches an error that blames a field, as in "charset: ..." or "set out.date_order".
-var namesSetting = regexp.MustCompile(`(^|: )[a-z_.]+: |\b(out|in\.parser)\.[a-z]+_[a-z]`)
-
 // waysOut are the buttons beside the job's error.
-func (j Job) waysOut() (actions []kit.Action) {
-	if j.Remedy != "" {
-		actions = append(actions, kit.Action{Label: j.Remedy, Look: kit.Primary, Post: pages.JobPath(j.ID) + "/again", Fields: url.Values{"remedy": {"true"}}})
-	}
-	if j.SourceID != 0 && j.Repeatable && (j.Remedy != "" || namesSetting.MatchString(j.Note)) {
-		actions = append(actions, StartWizard("Edit Source", kit.IconEdit, "edit", fmt.Sprint(j.SourceID)))
-	}
+func (j Job) waysOut() []kit.Action {
+	actions := slices.Clone(j.Failure.Actions)
 	if j.RetryID != 0 {
 		actions = append(actions, kit.Action{Label: fmt.Sprint("View the Retry, Job ", j.RetryID), Href: pages.JobPath(j.RetryID)})
 	}

@@ -1,0 +1,192 @@
+package load
+
+import (
+	"context"
+	"fmt"
+	"maps"
+	"slices"
+	"time"
+
+	"sluice/connectors/format"
+	"sluice/db/fault"
+	"sluice/db/record"
+	"sluice/db/storage"
+)
+
+// screening judges each file of a request by its content, against the files that
+// the table holds and those before it in the request.
+type screening struct {
+	request Request
+	// byHash has the first file with each content.
+	byHash map[storage.Identity]*storage.LoadedFile
+	// byName is filled only for an incremental source.
+	byName map[string]latest
+	// heldVersions tells a file that has moved, which keeps its version, from a new one with the same content.
+	heldVersions map[string]bool
+	// heldSizes is in ascending order.
+	heldSizes []int64
+	// sizeCounts counts the files of each size. A file whose size is its own has no twin, and need not be hashed yet.
+	sizeCounts map[int64]int
+
+	// These name the files that the log tells of.
+	unchanged, changed, copies []string
+}
+
+func newScreening(request Request, held []storage.LoadedFile) *screening {
+	s := &screening{
+		request:      request,
+		byHash:       map[storage.Identity]*storage.LoadedFile{},
+		heldVersions: map[string]bool{},
+		sizeCounts:   map[int64]int{},
+	}
+	if request.SkipHeld {
+		s.byName = latestByName(held)
+	}
+	// In the other modes, a file that the table holds can be loaded again without doubling rows.
+	if request.SkipHeld || request.Output.mode() == record.Append {
+		for i := range held {
+			s.hold(&held[i])
+		}
+	}
+	s.heldSizes = slices.Sorted(maps.Keys(s.sizeCounts))
+	for _, file := range request.Files {
+		s.sizeCounts[file.Size]++
+	}
+	return s
+}
+
+func (s *screening) hold(file *storage.LoadedFile) {
+	if file.SetAside {
+		return
+	}
+	s.sizeCounts[file.Size]++
+	if file.Version != "" {
+		s.heldVersions[file.Version] = true
+	}
+	s.remember(file)
+}
+
+// remember keeps the first file with a content, which is the one that brought its rows.
+func (s *screening) remember(file *storage.LoadedFile) {
+	if file.Hash != (storage.Identity{}) && s.byHash[file.Hash] == nil {
+		s.byHash[file.Hash] = file
+	}
+}
+
+// screen describes a file and reports whether the load takes it.
+func (s *screening) screen(ctx context.Context, file format.File) (described storage.LoadedFile, take bool, err error) {
+	if s.request.SkipHeld {
+		return s.screenIncremental(ctx, file)
+	}
+	output := s.request.Output
+	mayDouble := !output.Force && output.mode() != record.Merge
+	described, err = describe(ctx, file, mayDouble && s.sizeCounts[file.Size] > 1)
+	if err != nil {
+		return described, false, err
+	}
+	twin := s.byHash[described.Hash]
+	if twin != nil && hasRows(file, s.request.Parser) {
+		return described, false, doubling(file, *twin, s.request.Table)
+	}
+	return described, true, nil
+}
+
+// screenIncremental passes over a file that has not changed or has only moved, and
+// sets aside one that cannot be appended without doubling rows.
+func (s *screening) screenIncremental(ctx context.Context, file format.File) (described storage.LoadedFile, take bool, err error) {
+	described, err = describe(ctx, file, s.sizeCounts[file.Size] > 1)
+	if err != nil {
+		return described, false, err
+	}
+	if s.isUnchanged(file, described) {
+		s.unchanged = append(s.unchanged, file.Name)
+		return described, false, nil
+	}
+	if !appendsOnce(s.request.Output) {
+		if s.byName[file.Name].content != nil {
+			s.changed = append(s.changed, file.Name)
+		}
+		return described, true, nil
+	}
+	described.SetAside, err = s.wouldDouble(ctx, file, described)
+	return described, !described.SetAside, err
+}
+
+// isUnchanged reports whether the table loaded this very file, under this name or before it moved.
+func (s *screening) isUnchanged(file format.File, described storage.LoadedFile) bool {
+	if s.byHash[described.Hash] == nil {
+		return false
+	}
+	last, nameIsKnown := s.byName[file.Name]
+	if !nameIsKnown {
+		return s.heldVersions[file.Version]
+	}
+	return last.content != nil && last.content.Hash == described.Hash
+}
+
+// wouldDouble reports whether appending the file would add rows that the table has, and notes why.
+func (s *screening) wouldDouble(ctx context.Context, file format.File, described storage.LoadedFile) (bool, error) {
+	last, nameIsKnown := s.byName[file.Name]
+	twin := s.byHash[described.Hash]
+	isCopy := twin != nil && hasRows(file, s.request.Parser)
+	if isCopy && last.content == nil {
+		s.copies = append(s.copies, fmt.Sprintf("%s (as %s)", file.Name, twin.Name))
+		return true, nil
+	}
+
+	var earlier storage.LoadedFile
+	if last.content != nil {
+		earlier = *last.content
+	}
+	// A file that had no rows when it was loaded can be loaded again.
+	if nameIsKnown && (isCopy || !wasRowless(ctx, file, earlier, s.request.Parser)) {
+		s.changed = append(s.changed, file.Name)
+		return true, nil
+	}
+
+	start, err := s.grownFrom(ctx, file)
+	if start == nil {
+		return false, err
+	}
+	s.changed = append(s.changed, fmt.Sprintf("%s (once %s)", file.Name, start.Name))
+	return true, nil
+}
+
+// tell logs the files that were passed over or set aside, or that have changed.
+func (s *screening) tell(log logger) {
+	if len(s.unchanged) > 0 {
+		log.Logf("Passed over %s whose content is already loaded: %s.", count(int64(len(s.unchanged)), "file"), list(s.unchanged))
+	}
+	if len(s.copies) > 0 {
+		log.Flag(fault.Notef("Not loaded, since the same content is loaded under another name: %s.", list(s.copies)).
+			WithRemedy(fault.Set("Have these rows twice", "out.force", "true")))
+	}
+	if len(s.changed) == 0 {
+		return
+	}
+	switch {
+	case appendsOnce(s.request.Output):
+		log.Flag(fault.Notef("Changed since it was loaded, and not loaded again, which would double its rows: %s.", list(s.changed)).WithRemedy(
+			fault.Set("Take the changes by merging on a key", "out.mode", string(record.Merge)).And("out.merge_keys", ""),
+			fault.Set("Append all of it", "out.force", "true")))
+	case s.request.Output.mode() == record.Append:
+		log.Flagf("Changed since it was loaded, and appended again in full, since the load is forced: %s.", list(s.changed))
+	default:
+		log.Logf("Changed since it was loaded, and loaded again: %s.", list(s.changed))
+	}
+}
+
+// doubling is the error for a file with the same content as an earlier one.
+func doubling(file format.File, earlier storage.LoadedFile, table string) error {
+	force := fault.Set("Load it anyway", "out.force", "true").ForOneRun()
+	if earlier.At.IsZero() {
+		return fault.New(fault.Unconfirmed, "%s has the same content as %s in this load", file.Name, earlier.Name).WithRemedy(force)
+	}
+	remedies := []fault.Remedy{force}
+	if file.Version != "" {
+		remedies = append(remedies, fault.Set("Load only the new files", "in.incremental", "true"))
+	}
+	remedies = append(remedies, fault.Do(fmt.Sprintf("Undo job %d first", earlier.JobID), fault.UndoJob, fault.Target{Job: earlier.JobID}))
+	return fault.New(fault.Unconfirmed, "Table %s already holds the rows of %s: job %d loaded the same content from %s at %s UTC",
+		table, file.Name, earlier.JobID, earlier.Name, earlier.At.UTC().Format(time.DateTime)).WithRemedy(remedies...)
+}
