@@ -26,7 +26,7 @@ func TestTheAuditLogTellsWhoDidWhat(t *testing.T) {
 	viewer.Post("/databases/shop/-/delete", url.Values{"confirmed": {"shop"}})
 	server.Call(t, server.OwnerKey, "POST /v3/table/create/shop/events/log", nil)
 	for i := range 5 {
-		server.Call(t, server.OwnerKey, fmt.Sprintf("PUT /v3/table/import_with_id/shop/events/%d/msgpack.gz", i), packed(object{"time": 1})).Expect(t, 200)
+		server.Call(t, server.OwnerKey, fmt.Sprintf("PUT /v3/table/import_with_id/shop/events/%d/msgpack.gz", i), webtest.Packed(object{"time": 1})).Expect(t, 200)
 		clock.Advance(20 * time.Minute)
 	}
 	address, _ := guardedFile(t)

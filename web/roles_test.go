@@ -80,7 +80,7 @@ func newEstate(t *testing.T, server *webtest.Server, maker person, number int) e
 	call("POST /v3/table/create/"+name+"/gone/log", nil)
 	call("POST /v3/table/delete/"+name+"/gone", nil)
 	call("POST /v3/bulk_import/create/"+name+"/"+name+"/"+hiddenTable, nil)
-	call("PUT /v3/bulk_import/upload_part/"+name+"/first", packed(object{"time": 1, "note": classified}))
+	call("PUT /v3/bulk_import/upload_part/"+name+"/first", webtest.Packed(object{"time": 1, "note": classified}))
 	e.ids["perform"] = finish(call("POST /v3/bulk_import/perform/"+name, nil).Field(t, "job_id"))
 	call("PUT /api/projects/"+name, e.fields(""))
 	call("PUT /api/projects/"+name+"/secrets/"+name, object{"value": "a secret"})
@@ -177,7 +177,7 @@ func (e estate) visit(t *testing.T, server *webtest.Server, who person, r route.
 	case method == http.MethodGet:
 		return who.Get(address + "?column=note&name=note&database=" + e.name)
 	case method == http.MethodPut && strings.Contains(pattern, "import"):
-		return server.Call(t, who.key, method+" "+address, packed(object{"time": 1}))
+		return server.Call(t, who.key, method+" "+address, webtest.Packed(object{"time": 1}))
 	case r.Door == route.API:
 		return server.Call(t, who.key, method+" "+address+"?name="+form.Get("name"), e.fields(pattern))
 	default:

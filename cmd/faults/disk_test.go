@@ -12,6 +12,8 @@ import (
 	"testing"
 
 	"golang.org/x/sys/unix"
+
+	"sluice/web/webtest/prereq"
 )
 
 const diskFull = `(?i)disk is (too )?full|no space left|free space|file too large`
@@ -20,7 +22,7 @@ const diskFull = `(?i)disk is (too )?full|no space left|free space|file too larg
 func onSmallDisk(t *testing.T) *site {
 	disk := t.TempDir()
 	if err := unix.Mount("tmpfs", disk, "tmpfs", 0, "size=24m"); err != nil {
-		t.Skipf("cannot mount a small disk: %v", err)
+		prereq.Missing(t, "cannot mount a small disk: "+err.Error())
 	}
 	t.Cleanup(func() { must(t, unix.Unmount(disk, unix.MNT_DETACH)) })
 	s := newSite(t)

@@ -5,7 +5,6 @@ import (
 	"context"
 	"database/sql"
 	"encoding/json"
-	"regexp"
 	"slices"
 
 	"sluice/db/fault"
@@ -65,21 +64,29 @@ func (c *Catalog) RedactFeed(ctx context.Context, feed Feed, edit Edit) error {
 func (c *Catalog) RedactQueries(ctx context.Context, database string, edit Edit) error {
 	const queries = "kind = 'query' AND ended_at IS NOT NULL AND (database = ?1 OR instr(lower(spec), ?1))"
 	return cmp.Or(
-		c.redact(ctx, "audit", "target", edit.ofAudited, "instr(lower(target), ?)", database),
+		c.redact(ctx, "audit", "fields", edit.ofAuditFields, "instr(lower(target || fields), ?)", database),
 		c.redact(ctx, "jobs", "title", edit, queries, database),
 		c.redact(ctx, "jobs", "error", edit, queries, database),
 		c.redact(ctx, "jobs", "problems", edit.ofProblems, queries, database),
 		c.redact(ctx, "jobs", "spec", edit.ofSpec, queries, database))
 }
 
-// auditedSQL leaves out the names and ids around it, which are the log's own.
-var auditedSQL = regexp.MustCompile(`(?s)^(.*?\bquery=)(.*?)((?: job=\d+)?)$`)
+// AuditSQLSetting is the field of an audit entry that holds a query's SQL.
+const AuditSQLSetting = "query"
 
-func (edit Edit) ofAudited(target string) string {
-	if parts := auditedSQL.FindStringSubmatch(target); parts != nil {
-		return parts[1] + edit(parts[2]) + parts[3]
+// ofAuditFields edits only the SQL. The other fields hold names and ids, which are the log's own.
+func (edit Edit) ofAuditFields(stored string) string {
+	var fields []AuditField
+	if json.Unmarshal([]byte(stored), &fields) != nil {
+		return stored
 	}
-	return target
+	for i, field := range fields {
+		if field.Setting == AuditSQLSetting {
+			fields[i].To = edit(field.To)
+		}
+	}
+	edited, _ := json.Marshal(fields) // What was decoded always encodes.
+	return string(edited)
 }
 
 func (edit Edit) ofProblems(stored string) string {

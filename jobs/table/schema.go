@@ -7,14 +7,19 @@ import (
 	"sluice/db/record"
 	"sluice/db/storage"
 	"sluice/jobs/team/access"
+	"sluice/jobs/team/audit"
 )
 
 // Configure changes a table's settings, and removes the rows that have then expired.
 func (s *Service) Configure(ctx context.Context, actor access.Actor, database, name string, settings storage.TableSettings) error {
 	return s.change(ctx, actor, database, func(writer *storage.Writer) error {
-		if table, err := writer.Database().Table(ctx, name); err != nil || table.Settings == settings {
+		table, err := writer.Database().Table(ctx, name)
+		if err != nil || table.Settings == settings {
 			return err
 		}
+		audit.Changed(ctx, "expire_days", table.Settings.ExpireDays, settings.ExpireDays)
+		audit.Changed(ctx, "fixed_schema", table.Settings.FixedSchema, settings.FixedSchema)
+		audit.Changed(ctx, "include_v", table.Settings.IncludeV, settings.IncludeV)
 		if err := writer.Configure(ctx, name, settings); err != nil {
 			return err
 		}

@@ -15,6 +15,7 @@ import (
 	"sluice/db/storage"
 	"sluice/jobs"
 	"sluice/jobs/team/access"
+	"sluice/jobs/team/audit"
 )
 
 type Service struct {
@@ -104,7 +105,9 @@ func chosen(actor access.Actor, password string) (string, error) {
 func (s *Service) SetRole(ctx context.Context, actor access.Actor, email string, role catalog.Role) error {
 	var lowered bool
 	user, err := s.change(ctx, actor, email, func(user *catalog.User) error {
-		lowered, user.Role = slices.Index(roles, role) < slices.Index(roles, user.Role), role
+		audit.Changed(ctx, "role", user.Role, role)
+		lowered = slices.Index(roles, role) < slices.Index(roles, user.Role)
+		user.Role = role
 		return checkRole(role)
 	})
 	if err != nil || !lowered {

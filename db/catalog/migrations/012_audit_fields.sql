@@ -1,5 +1,15 @@
 ALTER TABLE audit ADD COLUMN fields TEXT NOT NULL DEFAULT 'null';
 
+-- A query's SQL was the end of the target. It becomes a field, where erasing looks for it.
+UPDATE audit SET
+    fields = json_array(json_object('setting', 'query', 'to', substr(target, instr(' ' || target, ' query=') + 6))),
+    target = rtrim(substr(target, 1, instr(' ' || target, ' query=') - 1))
+WHERE action = 'query' AND instr(' ' || target, ' query=');
+UPDATE audit SET action = 'run a query in', target = substr(target, instr(target, ' ') + 1)
+WHERE action = 'query' AND substr(target, 1, instr(target, ' ') - 1) IN ('presto', 'trino', 'hive');
+UPDATE audit SET action = 'run a query in', target = substr(target, instr(target, 'database=') + 9)
+WHERE action = 'query' AND (target GLOB 'database=*' OR target GLOB '* do=try *database=*');
+
 -- Earlier entries took their action from the words of an address. They get the wording of today's.
 -- Where "dotted" is 1, the target starts with two names that are now written as one, such as shop.orders.
 CREATE TEMP TABLE wording (old TEXT PRIMARY KEY, new TEXT, dotted INTEGER);

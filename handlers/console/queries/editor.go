@@ -110,7 +110,7 @@ func (h *Handlers) submit(c echo.Context) error {
 		err = mistake
 	default:
 		if saved.ID, err = h.Queries.Save(ctx, actor, saved); err == nil && pressed == view.Write {
-			route.LogAs(c, catalog.AuditQuery, "save and run the query {name}", view.SQLField)
+			route.LogAs(c, catalog.AuditQuery, "save and run the query {name}", view.DatabaseField, view.SQLField)
 			return h.run(c, saved.ID)
 		} else if err == nil {
 			return respond.Done(c, view.Path(saved.ID), "Saved "+saved.Name+".", nil)

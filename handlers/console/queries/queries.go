@@ -35,7 +35,7 @@ func (h *Handlers) Register(signedIn *route.Group) {
 	signedIn.GET("/queries", h.list, route.Viewer)
 	signedIn.GET("/queries/tables", h.listTables, route.Viewer.NotAPage())
 	signedIn.GET("/queries/:id", h.showEditor, route.Viewer)
-	signedIn.POST("/queries/:id", h.submit, route.Viewer.Change("save the query {name}").With(view.SQLField))
+	signedIn.POST("/queries/:id", h.submit, route.Viewer.Change("save the query {name}").With(view.DatabaseField, view.SQLField))
 	signedIn.POST("/queries/:id/run", h.runSaved, route.Viewer.Query("run the saved query {name}").NamedBy(h.queryName))
 	signedIn.POST("/queries/:id/delete", h.deleteSaved, route.Editor.Change("delete the saved query {name}").NamedBy(h.queryName))
 }

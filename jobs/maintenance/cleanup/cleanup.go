@@ -19,6 +19,7 @@ import (
 	"sluice/db/fault"
 	"sluice/db/record"
 	"sluice/jobs/team/access"
+	"sluice/jobs/team/audit"
 )
 
 const (
@@ -55,6 +56,11 @@ func (s *Service) SetRetentionDays(ctx context.Context, actor access.Actor, days
 	if days < 1 || days > longestRetentionDays {
 		return fault.Field(retentionSetting, "must be a number of days from 1 to %d", longestRetentionDays)
 	}
+	previous, err := s.RetentionDays(ctx)
+	if err != nil {
+		return err
+	}
+	audit.Changed(ctx, retentionSetting, previous, days)
 	return s.Catalog.SaveSetting(ctx, retentionSetting, days)
 }
 

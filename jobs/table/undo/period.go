@@ -7,6 +7,7 @@ import (
 	"sluice/db/fault"
 	"sluice/db/storage"
 	"sluice/jobs/team/access"
+	"sluice/jobs/team/audit"
 )
 
 const (
@@ -36,5 +37,10 @@ func (s *Service) SetDays(ctx context.Context, actor access.Actor, days int) err
 	if days < 0 || days > longestDays {
 		return fault.Field(DaysSetting, "must be a number of days from 0 to %d", longestDays)
 	}
+	previous, err := s.Days(ctx)
+	if err != nil {
+		return err
+	}
+	audit.Changed(ctx, DaysSetting, previous, days)
 	return s.Catalog.SaveSetting(ctx, DaysSetting, days)
 }

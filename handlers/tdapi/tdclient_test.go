@@ -1,10 +1,8 @@
-package web_test
+package tdapi_test
 
 import (
 	"bytes"
-	"compress/gzip"
 	"context"
-	"errors"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -12,34 +10,18 @@ import (
 	"testing"
 	"time"
 
-	"github.com/vmihailenco/msgpack/v5"
-
 	"sluice/web"
 	"sluice/web/webtest"
 	"sluice/web/webtest/prereq"
 )
-
-// tdRecords returns the body of an import.
-func tdRecords(t *testing.T, records ...map[string]any) []byte {
-	var body bytes.Buffer
-	zipped := gzip.NewWriter(&body)
-	var err error
-	for _, record := range records {
-		err = errors.Join(err, msgpack.NewEncoder(zipped).SetSortMapKeys(true).Encode(record))
-	}
-	if err := errors.Join(err, zipped.Close()); err != nil {
-		t.Fatal(err)
-	}
-	return body.Bytes()
-}
 
 // .ci/install installs the npm package td, and the program that this test looks for.
 func TestTreasureDatasNodeClient(t *testing.T) {
 	node := prereq.Program(t, "node-with-td")
 	server, folder := webtest.Start(t, web.Config{}), t.TempDir()
 	for name, body := range map[string][]byte{
-		"stream.msgpack.gz": tdRecords(t, map[string]any{"time": 1790000000, "sku": "0420", "qty": 2}),
-		"part.msgpack.gz":   tdRecords(t, map[string]any{"time": 1790000001, "sku": "b", "qty": 3}, map[string]any{"time": 1790000002, "sku": "c"}),
+		"stream.msgpack.gz": webtest.Packed(map[string]any{"time": 1790000000, "sku": "0420", "qty": 2}),
+		"part.msgpack.gz":   webtest.Packed(map[string]any{"time": 1790000001, "sku": "b", "qty": 3}, map[string]any{"time": 1790000002, "sku": "c"}),
 	} {
 		if err := os.WriteFile(filepath.Join(folder, name), body, 0o600); err != nil {
 			t.Fatal(err)

@@ -1,4 +1,4 @@
-package web_test
+package download_test
 
 import (
 	"io"
@@ -6,23 +6,37 @@ import (
 	"os"
 	"strings"
 	"testing"
+
+	"sluice/web"
+	"sluice/web/webtest"
 )
 
+// startShop has the table shop.orders, loaded by job 1. call expects success.
+func startShop(t *testing.T) (server *webtest.Server, call func(route, body string) string) {
+	server = webtest.Start(t, web.Config{})
+	server.SaveCSVSource(t, "orders", "", "paid\ntrue\nfalse\n")
+	server.RunSource(t, "orders")
+	return server, func(route, body string) string {
+		t.Helper()
+		return server.Call(t, server.OwnerKey, route, []byte(body)).Expect(t, http.StatusOK).Body
+	}
+}
+
 func TestDownloads(t *testing.T) {
-	td := startTD(t)
-	td.ok("POST /api/queries", `{"database":"shop","query":"SELECT '=1+1' f, paid FROM orders LIMIT 1","into_table":"made","scheduled_time":7}`)
-	td.ok("GET /api/jobs/2?wait_ms=60000", "")
+	server, call := startShop(t)
+	call("POST /api/queries", `{"database":"shop","query":"SELECT '=1+1' f, paid FROM orders LIMIT 1","into_table":"made","scheduled_time":7}`)
+	call("GET /api/jobs/2?wait_ms=60000", "")
 	for path, want := range map[string]string{
 		"/jobs/2/export": "f,paid\n=1+1,true\n",
 		"/databases/shop/made/export?format=jsonl": `{"f":"=1+1","paid":true,"time":7}` + "\n",
 		"/databases/shop/made/export?q=absent":     "f,paid,time\n",
 	} {
-		if got := td.ok("GET /api"+path, ""); got != want {
+		if got := call("GET /api"+path, ""); got != want {
 			t.Errorf("%s: got %q, want %q", path, got, want)
 		}
 	}
-	admin := td.server.Admin(t)
-	td.ok("POST /v3/table/create/shop/export/log", "")
+	admin := server.Admin(t)
+	call("POST /v3/table/create/shop/export/log", "")
 	admin.Get("/databases/shop/export").Expect(t, http.StatusOK, "No rows yet")
 	for path, start := range map[string]string{
 		"/databases/shop/made/export?format=csv": "f,paid,time\n'=1+1,",
@@ -34,8 +48,8 @@ func TestDownloads(t *testing.T) {
 		}
 	}
 
-	td.ok("POST /api/queries", `{"database":"shop","query":"SELECT 1 n, '' long UNION ALL SELECT 2, hex(zeroblob(20000))"}`)
-	td.ok("GET /api/jobs/3?wait_ms=60000", "")
+	call("POST /api/queries", `{"database":"shop","query":"SELECT 1 n, '' long UNION ALL SELECT 2, hex(zeroblob(20000))"}`)
+	call("GET /api/jobs/3?wait_ms=60000", "")
 	for path, cause := range map[string]string{
 		"/jobs/3/export?format=xlsx":                              "column long has more in row 2",
 		"/jobs/3/export?format=pdf":                               "csv, jsonl or xlsx",
@@ -49,17 +63,17 @@ func TestDownloads(t *testing.T) {
 }
 
 func TestADownloadThatFailsMidwayIsNotWhole(t *testing.T) {
-	td := startTD(t)
-	td.ok("POST /api/queries", `{"database":"shop","query":"WITH RECURSIVE n(i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n LIMIT 50000) SELECT i FROM n"}`)
-	td.ok("GET /api/jobs/2?wait_ms=60000", "")
-	if err := os.Truncate(td.server.Config.Dir.Result(2), 60_000); err != nil {
+	server, call := startShop(t)
+	call("POST /api/queries", `{"database":"shop","query":"WITH RECURSIVE n(i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n LIMIT 50000) SELECT i FROM n"}`)
+	call("GET /api/jobs/2?wait_ms=60000", "")
+	if err := os.Truncate(server.Config.Dir.Result(2), 60_000); err != nil {
 		t.Fatal(err)
 	}
-	request, err := http.NewRequestWithContext(t.Context(), http.MethodGet, td.server.URL+"/api/jobs/2/export", nil)
+	request, err := http.NewRequestWithContext(t.Context(), http.MethodGet, server.URL+"/api/jobs/2/export", nil)
 	if err != nil {
 		t.Fatal(err)
 	}
-	request.Header.Set("Authorization", "TD1 "+td.server.OwnerKey)
+	request.Header.Set("Authorization", "TD1 "+server.OwnerKey)
 	response, err := http.DefaultClient.Do(request)
 	if err != nil {
 		t.Fatal(err)

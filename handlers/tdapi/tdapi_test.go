@@ -1,4 +1,4 @@
-package web_test
+package tdapi_test
 
 import (
 	"bytes"
@@ -6,9 +6,9 @@ import (
 	"encoding/json"
 	"fmt"
 	"io"
-	"maps"
 	"mime/multipart"
 	"net/http"
+	"net/http/httptest"
 	"net/url"
 	"os"
 	"path/filepath"
@@ -19,12 +19,8 @@ import (
 
 	"github.com/labstack/echo/v4"
 	"github.com/vmihailenco/msgpack/v5"
-	"go.yaml.in/yaml/v3"
 
-	"sluice/cmd/client"
-	batch "sluice/connectors/batch/fake"
 	"sluice/connectors/option"
-	"sluice/handlers/route"
 	"sluice/web"
 	"sluice/web/webtest"
 )
@@ -165,7 +161,7 @@ func TestStrictRepliesHaveExactlyTheirKeysAndTypes(t *testing.T) {
 		session  = "name:s bulk_import:s "
 	)
 	td := startTD(t)
-	records := string(tdRecords(t, map[string]any{"time": 1790000000, "n": 1}))
+	records := string(webtest.Packed(map[string]any{"time": 1790000000, "n": 1}))
 	for _, step := range [][3]string{
 		{"GET /v3/system/server_status", "", "status:s"},
 		{"GET /v3/account/show", "", "account:account"},
@@ -344,53 +340,19 @@ func TestCallersMistakesAre4xx(t *testing.T) {
 }
 
 func TestGuessEchoesTheCredentialsThatItWasSentAndNoOthers(t *testing.T) {
-	s := open(t)
-	in := s.batchEvents(batch.New(s.clock.Now))
-	guessed, err := client.Post[struct {
-		Config struct{ In option.Values }
-	}](s.Context(), s.Client, "/v3/bulk_loads/guess", client.Params{"in": in})
-	s.must(err)
-	if !maps.Equal(guessed.Config.In, in) {
-		t.Errorf("guessed %v from %v", guessed.Config.In, in)
+	const token = "a-token-to-keep"
+	service := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
+		_, _ = io.WriteString(w, "id\n1\n")
+	}))
+	t.Cleanup(service.Close)
+	server := webtest.Start(t, web.Config{})
+	in := option.Values{"type": "http", "endpoint": service.URL, "auth_method": "bearer", "token": token}
+	guess := func(in option.Values) webtest.Page {
+		return server.Call(t, server.OwnerKey, "POST /v3/bulk_loads/guess", webtest.Object{"in": in})
 	}
-	if job := s.get("/v3/job/show/1"); strings.Contains(job, in["rest_api_key"]) {
-		t.Errorf("the job shows the key: %s", job)
-	}
-	s.save(in, nil)
-	_, err = client.Post[struct{}](s.Context(), s.Client, "/v3/bulk_loads/guess", client.Params{"in": in.With(option.Values{"rest_api_key": "***"})})
-	s.refused(err, "rest_api_key")
-}
+	guess(in).Expect(t, http.StatusOK, `"token":"`+token+`"`)
+	server.Call(t, server.OwnerKey, "GET /v3/job/show/1", nil).Expect(t, http.StatusOK, "!"+token)
 
-func TestOpenAPIDescribesEveryRouteAndNoOther(t *testing.T) {
-	td := &tdCaller{T: t, server: webtest.Start(t, web.Config{})}
-	text := td.ok("GET /api/openapi.yaml", "")
-	var description struct {
-		Paths      map[string]map[string]any
-		Components map[string]map[string]any
-	}
-	if err := yaml.Unmarshal([]byte(text), &description); err != nil {
-		t.Fatal(err)
-	}
-	described := map[string]bool{}
-	for path, item := range description.Paths {
-		delete(item, "parameters")
-		for method := range item {
-			described[strings.ToUpper(method)+" /api"+strings.NewReplacer("{", ":", "}", "").Replace(path)] = true
-		}
-	}
-	for _, route := range td.server.App.Handler.(*route.Router).Routes() {
-		call := route.Method + " " + route.Path
-		if strings.HasPrefix(route.Path, "/api/") && !described[call] {
-			t.Errorf("handlers/api/openapi.yaml lacks %s", call)
-		}
-		delete(described, call)
-	}
-	for call := range described {
-		t.Errorf("%s is described but not served", call)
-	}
-	for _, ref := range regexp.MustCompile(`#/components/(\w+)/(\w+)`).FindAllStringSubmatch(text, -1) {
-		if description.Components[ref[1]][ref[2]] == nil {
-			t.Errorf("%s leads nowhere", ref[0])
-		}
-	}
+	server.Call(t, server.OwnerKey, "POST /v3/bulk_loads", webtest.Object{"name": "it", "database": "db", "table": "it", "in": in}).Expect(t, http.StatusOK)
+	guess(in.With(option.Values{"token": "***"})).Expect(t, http.StatusUnprocessableEntity, "token", "!"+token)
 }

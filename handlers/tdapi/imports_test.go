@@ -1,4 +1,4 @@
-package web_test
+package tdapi_test
 
 import (
 	"bytes"
@@ -128,16 +128,6 @@ func (m *importer) download(path string) []byte {
 
 type event = map[string]any
 
-func packed(records ...any) []byte {
-	var out bytes.Buffer
-	zipped := gzip.NewWriter(&out)
-	for _, record := range records {
-		_ = msgpack.NewEncoder(zipped).SetSortMapKeys(true).Encode(record)
-	}
-	_ = zipped.Close()
-	return out.Bytes()
-}
-
 func TestASessionMovesThroughItsStates(t *testing.T) {
 	const named, unperformed = `{"name":"s","bulk_import":"s"`, `"job_id":null,"valid_records":null,"error_records":null,"valid_parts":null,"error_parts":null`
 	m := newImporter(t)
@@ -148,7 +138,7 @@ func TestASessionMovesThroughItsStates(t *testing.T) {
 	m.expect(m.call("GET bulk_import/list_parts/s", nil, http.StatusOK), named+`,"parts":[]}`)
 	m.stands("uploading", unperformed)
 
-	good := packed(event{"time": 5, "n": 1}, event{"n": 2}, event{"time": -1}, 7)
+	good := webtest.Packed(event{"time": 5, "n": 1}, event{"n": 2}, event{"time": -1}, 7)
 	for _, name := range []string{"p-10", "p-2", "p-2", "spare"} {
 		m.expect(m.call("PUT bulk_import/upload_part/s/"+name, good, http.StatusOK), named+"}")
 	}
@@ -196,7 +186,7 @@ func TestPartsLoadInTheOrderOfTheirNumbers(t *testing.T) {
 	m := newImporter(t)
 	m.call("POST bulk_import/create/s/shop/logs", nil, http.StatusOK)
 	for _, name := range []string{"a_10_gz", "a_1_gz", "a_0_gz", "a_2_gz"} {
-		m.call("PUT bulk_import/upload_part/s/"+name, packed(), http.StatusOK)
+		m.call("PUT bulk_import/upload_part/s/"+name, webtest.Packed(), http.StatusOK)
 	}
 	m.expect(m.call("GET bulk_import/list_parts/s", nil, http.StatusOK), `{"name":"s","bulk_import":"s","parts":["a_0_gz","a_1_gz","a_2_gz","a_10_gz"]}`)
 }
@@ -204,9 +194,9 @@ func TestPartsLoadInTheOrderOfTheirNumbers(t *testing.T) {
 func TestACommitDoesOnlyWhatWasCounted(t *testing.T) {
 	m := newImporter(t)
 	m.call("POST bulk_import/create/s/shop/logs", nil, http.StatusOK)
-	m.call("PUT bulk_import/upload_part/s/p", packed(event{"time": 1, "n": 1}, event{"time": 2, "n": "many"}), http.StatusOK)
+	m.call("PUT bulk_import/upload_part/s/p", webtest.Packed(event{"time": 1, "n": 1}, event{"time": 2, "n": "many"}), http.StatusOK)
 	m.run("perform")
-	m.call("PUT table/import/shop/logs/msgpack.gz", packed(event{"n": 5}), http.StatusOK)
+	m.call("PUT table/import/shop/logs/msgpack.gz", webtest.Packed(event{"n": 5}), http.StatusOK)
 	if job := m.run("commit"); !strings.Contains(job.Error, "takes 1 of the records, where the perform counted 2") {
 		t.Errorf("the commit ended as %+v", job)
 	}
@@ -217,9 +207,9 @@ func TestACommitDoesOnlyWhatWasCounted(t *testing.T) {
 }
 
 func TestAPerformCommitsOnlyWhatIsAllValid(t *testing.T) {
-	good := packed(event{"time": 1})
+	good := webtest.Packed(event{"time": 1})
 	for counts, other := range map[string][]byte{
-		`"valid_records":1,"error_records":1,"valid_parts":2,"error_parts":0`: packed(event{"n": 1}),
+		`"valid_records":1,"error_records":1,"valid_parts":2,"error_parts":0`: webtest.Packed(event{"n": 1}),
 		`"valid_records":1,"error_records":0,"valid_parts":1,"error_parts":1`: good[:len(good)-4],
 	} {
 		m := newImporter(t)
@@ -245,7 +235,7 @@ func TestTheLedgerSettlesACommitThatACrashCutShort(t *testing.T) {
 		const counts = `"job_id":"1","valid_records":1,"error_records":0,"valid_parts":1,"error_parts":0`
 		m := newImporter(t)
 		m.call("POST bulk_import/create/s/shop/logs", nil, http.StatusOK)
-		m.call("PUT bulk_import/upload_part/s/p", packed(event{"time": 1}), http.StatusOK)
+		m.call("PUT bulk_import/upload_part/s/p", webtest.Packed(event{"time": 1}), http.StatusOK)
 		id := commit(m).ID
 		m.stands("committed", counts)
 		m.restartWith(id, catalog.Running)
@@ -258,7 +248,7 @@ func TestTheLedgerSettlesACommitThatACrashCutShort(t *testing.T) {
 func TestACommitThatOnlyTheLedgerKnowsIsShown(t *testing.T) {
 	m := newImporter(t)
 	m.call("POST bulk_import/create/s/shop/logs", nil, http.StatusOK)
-	m.call("PUT bulk_import/upload_part/s/p", packed(event{"time": 1}), http.StatusOK)
+	m.call("PUT bulk_import/upload_part/s/p", webtest.Packed(event{"time": 1}), http.StatusOK)
 	m.restartWith(m.performAndCommit().ID, catalog.Interrupted)
 	m.stands("committed", `"job_id":"1","valid_records":1,"error_records":0,"valid_parts":1,"error_parts":0`)
 	m.server.Admin(t).Get("/imports/s").Expect(t, http.StatusOK, "Added 1 row")
@@ -270,7 +260,7 @@ func TestAnImportOnlyKeyKeepsToItsUsersSessions(t *testing.T) {
 	m.server.Member(t, "editor@example.com", "editor")
 	m.Client = client.New(m.server.URL, m.server.Key(t, "editor@example.com", true))
 	m.expect(m.call("GET bulk_import/list", nil, http.StatusOK), `{"bulk_imports":[]}`)
-	m.call("PUT bulk_import/upload_part/s/p", packed(), http.StatusForbidden)
+	m.call("PUT bulk_import/upload_part/s/p", webtest.Packed(), http.StatusForbidden)
 	m.call("POST bulk_import/delete/s", nil, http.StatusForbidden)
 	m.call("POST bulk_import/create/own/shop/logs", nil, http.StatusOK)
 	m.call("POST bulk_import/delete/own", nil, http.StatusOK)
@@ -281,9 +271,9 @@ func TestAnImportOnlyKeyKeepsToItsUsersSessions(t *testing.T) {
 func TestStreamingImports(t *testing.T) {
 	const plainRoute = "PUT table/import/shop/logs/msgpack.gz"
 	m := newImporter(t)
-	chunk := packed(event{"time": 5, "n": 1}, event{"n": 2})
-	m.call("PUT table/import/shop/nothing/msgpack.gz", packed(), http.StatusNotFound)
-	m.call(plainRoute, packed(), http.StatusOK)
+	chunk := webtest.Packed(event{"time": 5, "n": 1}, event{"n": 2})
+	m.call("PUT table/import/shop/nothing/msgpack.gz", webtest.Packed(), http.StatusNotFound)
+	m.call(plainRoute, webtest.Packed(), http.StatusOK)
 	var retries sync.WaitGroup
 	for range 4 {
 		retries.Go(func() {
@@ -295,13 +285,13 @@ func TestStreamingImports(t *testing.T) {
 	retries.Wait()
 	m.call(plainRoute, chunk[:len(chunk)-1], http.StatusUnprocessableEntity)
 	m.call(plainRoute, []byte("n\n1"), http.StatusUnprocessableEntity)
-	m.call(plainRoute, bytes.Repeat(packed(strings.Repeat("x", 1<<20)), 257), http.StatusRequestEntityTooLarge)
+	m.call(plainRoute, bytes.Repeat(webtest.Packed(strings.Repeat("x", 1<<20)), 257), http.StatusRequestEntityTooLarge)
 	m.holds(2, 0)
 
 	for range 2 {
-		m.call("PUT table/import_with_id/shop/logs/a2/msgpack.gz", packed(event{"n": 3}, event{"n": "many"}), http.StatusOK)
+		m.call("PUT table/import_with_id/shop/logs/a2/msgpack.gz", webtest.Packed(event{"n": 3}, event{"n": "many"}), http.StatusOK)
 	}
-	m.call(plainRoute, packed(event{"time": "noon"}), http.StatusUnprocessableEntity)
+	m.call(plainRoute, webtest.Packed(event{"time": "noon"}), http.StatusUnprocessableEntity)
 	m.holds(3, 0)
 	m.call("GET job/show/2", nil, http.StatusNotFound)
 	if kept := string(m.download("/api/jobs/1/rejects")); strings.Count(kept, "\n") != 3 || !strings.Contains(kept, "chunk a2") || !strings.Contains(kept, "noon") {
@@ -344,7 +334,7 @@ func TestAChunkThatIsCutAnywhereLoadsNothing(t *testing.T) {
 func TestTheLoadsTabJoinsStreamingImports(t *testing.T) {
 	m := newImporter(t)
 	for range 60 {
-		m.call("PUT table/import/shop/logs/msgpack.gz", packed(event{"n": 1}, event{"n": 2}), http.StatusOK)
+		m.call("PUT table/import/shop/logs/msgpack.gz", webtest.Packed(event{"n": 1}, event{"n": 2}), http.StatusOK)
 	}
 	m.server.Admin(t).Get("/databases/shop/logs/loads").Expect(t, http.StatusOK,
 		"1 streaming import", "Undo", "59 streaming imports", "118 rows loaded", "1 column added", "Created")
@@ -356,7 +346,7 @@ func BenchmarkSmallStreamingImports(b *testing.B) {
 	for i := range 10 {
 		records = append(records, event{"time": 1790000000 + i, "path": "/cart", "status": 200, "took": 0.25})
 	}
-	chunk := packed(records...)
+	chunk := webtest.Packed(records...)
 	for i := 0; b.Loop(); i++ {
 		m.call(fmt.Sprintf("PUT table/import_with_id/shop/logs/%032x/msgpack.gz", i), chunk, http.StatusOK)
 	}
