@@ -72,6 +72,10 @@ const Incremental = "incremental"
 // folder of this machine to sources.
 const Folder = "folder"
 
+// File is the name of the option by which an admin's authentication opens one
+// file of this machine to its own sources.
+const File = "file"
+
 // Shape is what a connector knows about its records.
 type Shape struct {
 	// Fields come first in the table, in this order, even if no record has

@@ -27,6 +27,8 @@ type Run struct {
 	Backfill *record.Range
 	// Sample, if positive, marks a preview: stop after about this many records.
 	Sample int
+	// Merges says that the records will be merged if they have a key, so reading one again does no harm.
+	Merges bool
 	// Known reports whether the table has dealt with this version of a file, so
 	// that it need not be fetched. Only an incremental source knows any.
 	Known func(name, version string) bool
@@ -114,6 +116,10 @@ type Result struct {
 	// listing is complete, since each row whose values it lacks is deleted, unless
 	// this run brought it. A connector that cannot promise that leaves it nil.
 	Listed []string
+	// Whole says that this run read all the records, as Shape.Whole says of every run.
+	Whole bool
+	// Reshaped, with Whole, says that the records' fields have changed since the cursor was made.
+	Reshaped bool
 	// Window is the time that was read, if the source reads by time.
 	Window *record.Range
 	// Cursor is committed with the rows. Nil leaves the old one standing.

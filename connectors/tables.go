@@ -38,6 +38,8 @@ type Table struct {
 	// Name is unique in its listing, spelled as the other system has it, and the
 	// same in every run. Sluice makes a table's name of it.
 	Name string `json:"name"`
+	// FullName is a longer name that also picks the table, such as public.orders. It may be empty.
+	FullName string `json:"full_name,omitempty"`
 	// Options are all the Spec.Source options that read this table by its Method,
 	// as an ordinary source would give them.
 	Options option.Values `json:"options,omitempty"`

@@ -23,6 +23,7 @@ func forbidden(from, to string) string {
 	leaf := slices.Contains(leafTypes, to)
 	switch {
 	case to == "web/webtest/prereq": // for packages that serve tests
+	case from == "connectors/sqlitefile" && to == "db/sqlite": // the binding, for other people's files
 	case slices.Index(layers, layerOf(to)) < slices.Index(layers, layerOf(from)):
 		return "imports must point down the layers"
 	case from == "jobs" && layerOf(to) == "jobs":

@@ -11,6 +11,7 @@ import (
 	"sluice/connectors/s3"
 	"sluice/connectors/sftp"
 	"sluice/connectors/shopify"
+	"sluice/connectors/sqlitefile"
 )
 
 // New returns the connectors in the order of the catalog.
@@ -25,5 +26,6 @@ func New() connectors.Registry {
 		httpsource.New(),
 		postgresql.New(),
 		mysql.New(),
+		sqlitefile.Connector{},
 	}
 }

@@ -4,6 +4,7 @@ import (
 	"flag"
 	"fmt"
 	"os"
+	"slices"
 	"strings"
 	"testing"
 
@@ -37,6 +38,12 @@ func reference() string {
 		fmt.Fprintf(&page, "\n## %s (`type: %s`)\n\n%s\n", spec.Name, spec.Type, spec.Summary)
 		table(&page, "Authentication", spec.Authentication)
 		table(&page, "Source", spec.Source)
+		if spec.Tables != nil {
+			// An option that means the same for one table is described once.
+			table(&page, "Many-table", spec.Tables.Options.Where(func(f option.Field) bool {
+				return !slices.ContainsFunc(spec.Source, func(one option.Field) bool { return one.Name == f.Name && one.Help == f.Help })
+			}))
+		}
 	}
 	return page.String()
 }

@@ -36,6 +36,8 @@ type Harness struct {
 	Disk     connectors.Disk
 	// FollowDeletes has the next run ask for keys.
 	FollowDeletes bool
+	// Merges tells the next run that its records are merged. Table appends them all the same.
+	Merges bool
 
 	Spool *Spool
 	Slots *Slots
@@ -76,6 +78,7 @@ func (h *Harness) Run() (*connectors.Run, error) {
 		run.Start = h.start
 	}
 	run.Cursor, run.Backfill, run.Sample = h.Cursor, h.Backfill, h.Sample
+	run.Merges = h.Merges
 	if h.FollowDeletes {
 		run.Keys = section{h.Spool, keysSection}
 	}

@@ -1,4 +1,4 @@
-// Package mysql reads a table or a query from MySQL or MariaDB.
+// Package mysql reads tables and queries from MySQL or MariaDB.
 package mysql
 
 import (
@@ -12,17 +12,20 @@ import (
 )
 
 func New() connectors.Connector {
-	return relational.Dialect{
-		Type: "mysql", Name: "MySQL", Summary: "A table or the result of a query from MySQL or MariaDB, whole or only what is new.",
-		Port:       3306,
-		Grant:      "GRANT SELECT ON shop.* TO sluice",
-		SchemaHelp: "The database that has the table, if it is not the authentication's.",
-		NameQuote:  "`", Parameter: "?",
-		// To MySQL no TIMESTAMP is less than a date outside its range, not even zero.
-		BeforeYearOne: "%[1]s < '0001-01-01' OR %[1]s = 0",
-		PrimaryKey: `SELECT column_name FROM information_schema.statistics
-			WHERE table_schema = coalesce(nullif(?, ''), database()) AND table_name = ? AND index_name = 'PRIMARY'`,
-		Open: open, Explain: explain,
+	return relational.Engine{
+		Type: "mysql", Name: "MySQL", Summary: "A whole MySQL or MariaDB database kept in step, or one table or query.",
+		Port:                3306,
+		Grant:               "GRANT SELECT ON shop.* TO sluice",
+		SchemaHelp:          "The database that has the table, if it is not the authentication's.",
+		SchemasAreDatabases: true,
+		Open:                open,
+		Dialect: relational.Dialect{
+			NameQuote: "`", Parameter: "?",
+			// To MySQL no TIMESTAMP is less than a date outside its range, not even zero.
+			BeforeYearOne: "%[1]s < '0001-01-01' OR %[1]s = 0",
+			Catalog:       catalog,
+			Explain:       explain,
+		},
 	}
 }
 

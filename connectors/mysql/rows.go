@@ -35,7 +35,7 @@ func newRows(result typedRows, ended func()) *rows {
 	r := &rows{result: result, ended: ended}
 	for i, name := range result.Columns() {
 		kind, spell := describe(result, i)
-		r.columns, r.spellers = append(r.columns, relational.Column{Name: name, Kind: kind}), append(r.spellers, spell)
+		r.columns, r.spellers = append(r.columns, relational.Column{Name: name, Kind: kind, Origin: result.ColumnTypeDatabaseTypeName(i)}), append(r.spellers, spell)
 		r.buffers = append(r.buffers, []byte{}) // not nil, which is NULL
 	}
 	r.values, r.row = make([]driver.Value, len(r.columns)), make([][]byte, len(r.columns))

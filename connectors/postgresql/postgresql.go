@@ -1,4 +1,4 @@
-// Package postgresql reads a table or a query from PostgreSQL.
+// Package postgresql reads tables and queries from PostgreSQL.
 package postgresql
 
 import (
@@ -15,20 +15,19 @@ import (
 )
 
 func New() connectors.Connector {
-	return relational.Dialect{
-		Type: "postgresql", Name: "PostgreSQL", Summary: "A table or the result of a query, whole or only what is new.",
-		Port:       5432,
-		Grant:      "GRANT SELECT ON ALL TABLES IN SCHEMA public TO sluice",
-		SchemaHelp: "The table's schema. By default, the first on the user's search path that has it.",
-		NameQuote:  `"`, Parameter: "$1",
-		BeforeYearOne: "%[1]s < '0001-01-01'",
-		// A key says nothing of the rows in tables that inherit from its own.
-		PrimaryKey: `SELECT a.attname FROM pg_catalog.pg_class c
-			JOIN pg_catalog.pg_constraint k ON k.conrelid = c.oid AND k.contype = 'p'
-			JOIN pg_catalog.pg_attribute a ON a.attrelid = c.oid AND a.attnum = ANY (k.conkey)
-			WHERE c.oid = to_regclass(concat(quote_ident(nullif($1, '')) || '.', quote_ident($2)))
-			AND NOT (c.relkind = 'r' AND c.relhassubclass)`,
-		Open: open, Explain: explain,
+	return relational.Engine{
+		Type: "postgresql", Name: "PostgreSQL", Summary: "A whole database kept in step, or one table or query.",
+		Port:           5432,
+		Grant:          "GRANT SELECT ON ALL TABLES IN SCHEMA public TO sluice",
+		SchemaHelp:     "The table's schema. By default, the first on the user's search path that has it.",
+		HasRowSecurity: true,
+		Open:           open,
+		Dialect: relational.Dialect{
+			NameQuote: `"`, Parameter: "$1",
+			BeforeYearOne: "%[1]s < '0001-01-01'",
+			Catalog:       catalog,
+			Explain:       explain,
+		},
 	}
 }
 
@@ -43,6 +42,11 @@ func explain(err error) error {
 	refusal, ok := errors.AsType[*pgconn.PgError](err)
 	if !ok {
 		return nil
+	}
+	// A policy's refusal has the code of any missing privilege, so only its origin tells it apart.
+	if refusal.Routine == "check_enable_rls" {
+		return fault.New(fault.Forbidden, "PostgreSQL says: %s. The user may see only some of the rows, so none was read. "+
+			"Give it BYPASSRLS on the server to read them all", refusal.Message).WithRemedy(relational.AcceptRowSecurity)
 	}
 	kind, hint := fault.Invalid, refusal.Hint
 	switch code := refusal.Code; {

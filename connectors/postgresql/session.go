@@ -2,6 +2,7 @@ package postgresql
 
 import (
 	"context"
+	"fmt"
 	"strings"
 	"time"
 
@@ -47,7 +48,8 @@ func open(ctx context.Context, server *relational.Server) (relational.Session, e
 		return nil, err
 	}
 	s := session{conn}
-	if err := conn.Exec(ctx, begin).Close(); err != nil {
+	// With row_security off, a query that a policy would filter fails instead, as for pg_dump.
+	if err := conn.Exec(ctx, fmt.Sprint(begin, "; SET LOCAL row_security = ", server.RowSecurity)).Close(); err != nil {
 		s.Close()
 		return nil, err
 	}

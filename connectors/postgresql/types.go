@@ -40,7 +40,9 @@ func (s session) describe(ctx context.Context, fields []pgconn.FieldDescription)
 		if string(isArray) == "t" {
 			kind, respell = relational.JSON, (&array{kind: kind, respell: respell, delimiter: delimiter[0]}).toJSON
 		}
-		r.columns, r.respell = append(r.columns, relational.Column{Name: field.Name, Kind: kind}), append(r.respell, respell)
+		origin := fmt.Sprint(field.TableOID, field.TableAttributeNumber, field.DataTypeOID, field.TypeModifier)
+		r.columns = append(r.columns, relational.Column{Name: field.Name, Kind: kind, Origin: origin})
+		r.respell = append(r.respell, respell)
 	}
 	return r, nil
 }

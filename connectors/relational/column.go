@@ -25,6 +25,8 @@ const (
 	Date
 	Timestamp
 	JSON
+	// Loose is a column whose values each have their own type. They come as JSON, and the load guesses.
+	Loose
 )
 
 // declared leaves the wide numbers to the guess, which never drops a digit.
@@ -51,6 +53,8 @@ func Decimal(precision, scale int) Kind {
 type Column struct {
 	Name string
 	Kind Kind
+	// Origin, if the database tells it, changes when the column is made anew or altered.
+	Origin string
 }
 
 // fields declares columns. The second one named id is id#2, as in a file.
@@ -82,6 +86,8 @@ func (k Kind) AppendJSON(dst, value []byte) []byte {
 		return append(dst, "true"...)
 	case k == Boolean:
 		return append(dst, "false"...)
+	case k == Loose:
+		return append(dst, value...)
 	case k == JSON:
 		// A record is one line, and valid JSON breaks lines only between values.
 		if bytes.ContainsAny(value, "\r\n") {

@@ -20,38 +20,81 @@ type fetch struct {
 	Dialect
 	run     *connectors.Run
 	session Session
-	// increment is nil unless the run moves a cursor.
-	increment *increment
+}
+
+// Read fetches a source's table or query through an open session.
+func (d Dialect) Read(ctx context.Context, run *connectors.Run, session Session) (connectors.Result, error) {
+	f := &fetch{Dialect: d, run: run, session: session}
+	return f.read(ctx)
 }
 
 func (f *fetch) read(ctx context.Context) (result connectors.Result, err error) {
 	f.run.Progress("Waiting for the first row", 0, 0)
-	sql, args := f.statement(), []string(nil)
-	if err := f.check(ctx, sql); err != nil {
+	all := f.statement()
+	if err := f.check(ctx, all); err != nil {
 		return result, err
 	}
-	if f.run.Options.Bool(connectors.Incremental) {
-		increment, err := f.planIncrement(ctx, sql)
-		if err != nil {
-			return result, err
-		}
-		if f.run.Sample == 0 {
-			f.increment = increment
-			sql, args = increment.narrow(f.Dialect, sql)
-		}
-	}
-	rows, err := f.session.Query(ctx, sql, args...)
+	p, err := f.plan(ctx, all)
 	if err != nil {
 		return result, err
 	}
-	result.Fields = fields(rows.Columns())
-	name := cmp.Or(f.run.Options[tableOption], queryOption)
-	err = remote.WritePart(f.run.Spool, name, func(part io.Writer) error { return f.copy(part, rows, result.Fields) })
-	if err == nil && f.increment != nil {
-		f.increment.tellLimits(f.run)
-		result.Cursor, result.Overlap = f.increment.result()
+	var follow *increment
+	if len(p.followed) > 0 {
+		if follow, err = f.planIncrement(p); err != nil {
+			return result, err
+		}
 	}
-	return result, err
+	result = connectors.Result{Key: p.key, Whole: f.run.Sample == 0, Reshaped: p.reshaped}
+	name := cmp.Or(f.run.Options[tableOption], queryOption)
+	if follow == nil || f.run.Sample > 0 {
+		result.Fields, err = f.spool(ctx, f.run.Spool, name, nil, all)
+		if p.layout != "" {
+			result.Cursor = record.Cursor{layoutKey: p.layout}
+		}
+		return result, err
+	}
+	sql, args, whole := follow.narrow(f.Dialect, all)
+	if result.Fields, err = f.spool(ctx, f.run.Spool, name, follow, sql, args...); err != nil {
+		return result, err
+	}
+	follow.tellLimits(f.run)
+	result.Cursor, result.Overlap = follow.result()
+	result.Whole = whole
+	if p.layout != "" {
+		result.Cursor[layoutKey] = p.layout
+	}
+	if f.run.Keys == nil {
+		return result, nil
+	}
+	if len(p.key) == 0 {
+		return result, fault.Field(keyOption, "is required to follow deletions, since no primary key is among the columns")
+	}
+	if whole {
+		return result, nil
+	}
+	result.Listed = p.key
+	return result, f.listKeys(ctx, all, p.key)
+}
+
+// listKeys reads the snapshot that the rows came from, so the two agree.
+func (f *fetch) listKeys(ctx context.Context, all string, key []string) error {
+	f.run.Progress("Listing keys", 0, 0)
+	quoted := make([]string, len(key))
+	for i, name := range key {
+		quoted[i] = f.quote(name)
+	}
+	_, err := f.spool(ctx, f.run.Keys, "keys", nil, "SELECT "+strings.Join(quoted, ", ")+" FROM (\n"+all+"\n) AS source")
+	return err
+}
+
+// spool writes a statement's rows as one part, and shows them to follow if it is set.
+func (f *fetch) spool(ctx context.Context, to connectors.Spool, name string, follow *increment, sql string, args ...string) ([]record.Field, error) {
+	rows, err := f.session.Query(ctx, sql, args...)
+	if err != nil {
+		return nil, err
+	}
+	declared := fields(rows.Columns())
+	return declared, remote.WritePart(to, name, func(part io.Writer) error { return f.copy(part, rows, declared, follow) })
 }
 
 // statement puts each piece of the user's SQL on lines of its own, as it may end in a comment.
@@ -60,11 +103,7 @@ func (f *fetch) statement() string {
 	if query := values[queryOption]; query != "" {
 		return strings.TrimRight(query, "; \t\r\n")
 	}
-	table := f.quote(values[tableOption])
-	if schema := values[schemaOption]; schema != "" {
-		table = f.quote(schema) + "." + table
-	}
-	sql := "SELECT " + cmp.Or(values[selectOption], "*") + "\nFROM " + table
+	sql := "SELECT " + cmp.Or(values[selectOption], "*") + "\nFROM " + f.qualified(values[schemaOption], values[tableOption])
 	if where := values[whereOption]; where != "" {
 		sql += "\nWHERE (" + where + "\n)"
 	}
@@ -96,7 +135,7 @@ func (f *fetch) check(ctx context.Context, sql string) error {
 }
 
 // copy writes rows as JSON Lines.
-func (f *fetch) copy(part io.Writer, rows Rows, fields []record.Field) error {
+func (f *fetch) copy(part io.Writer, rows Rows, fields []record.Field, follow *increment) error {
 	const progressRows = 2000
 	columns := rows.Columns()
 	if len(columns) == 0 {
@@ -119,7 +158,8 @@ func (f *fetch) copy(part io.Writer, rows Rows, fields []record.Field) error {
 			line = columns[i].Kind.AppendJSON(append(line, keys[i]...), value)
 			if columns[i].Kind.infinite(value) && !told[i] {
 				told[i] = true
-				f.run.Logf("Column %s holds %s, which only text can store. Give it type: string in out.column_options, or select nullif(%[1]s, '%[2]s')", fields[i].Name, value)
+				f.run.Log(fault.Notef("Column %s holds %s, which only text can store. To load it as null, select nullif(%[1]s, '%[2]s')", fields[i].Name, value).
+					WithRemedy(fault.Set("Store it as text", "out.column_options."+fields[i].Name+".type", "string")))
 			}
 		}
 		line = append(line, '}', '\n')
@@ -129,8 +169,8 @@ func (f *fetch) copy(part io.Writer, rows Rows, fields []record.Field) error {
 		if _, err := part.Write(line); err != nil {
 			return err
 		}
-		if f.increment != nil {
-			f.increment.see(row)
+		if follow != nil {
+			follow.see(row)
 		}
 		if n%progressRows == 0 {
 			f.run.Progress(humanize.Comma(n)+" rows fetched", n, 0)
@@ -140,20 +180,5 @@ func (f *fetch) copy(part io.Writer, rows Rows, fields []record.Field) error {
 }
 
 // ErrRowTooLarge refuses a row that the load would.
-var ErrRowTooLarge = fault.New(fault.TooLarge, "a row is larger than the limit of %s; leave out its largest column with %s",
-	humanize.IBytes(record.MaxRecordBytes), selectOption)
-
-// small reads a whole result, and returns its columns and the first value of each row.
-func (f *fetch) small(ctx context.Context, sql string, args ...string) (columns []Column, firsts []string, err error) {
-	rows, err := f.session.Query(ctx, sql, args...)
-	if err != nil {
-		return nil, nil, err
-	}
-	for {
-		row, err := rows.Next()
-		if row == nil {
-			return rows.Columns(), firsts, err
-		}
-		firsts = append(firsts, string(row[0]))
-	}
-}
+var ErrRowTooLarge = fault.New(fault.TooLarge, "a row is larger than the limit of %s", humanize.IBytes(record.MaxRecordBytes)).
+	WithRemedy(fault.Choose("Leave out its largest column", "in."+selectOption))

@@ -29,7 +29,7 @@ type scaleFollower struct {
 	limit int64
 }
 
-func newScaleFollower(run *connectors.Run, column string, kind Kind) (*scaleFollower, error) {
+func newScaleFollower(run *connectors.Run, cursor record.Cursor, column string, kind Kind) (*scaleFollower, error) {
 	s := &scaleFollower{
 		column: column, kind: kind, from: unset, position: unset,
 		lookback: run.Options.Duration(timeLookbackOption).Microseconds(), limit: run.Start.UnixMicro(),
@@ -38,9 +38,9 @@ func newScaleFollower(run *connectors.Run, column string, kind Kind) (*scaleFoll
 	if kind.whole() {
 		s.lookback, s.limit, setting = run.Options.Int(idLookbackOption), math.MaxInt64, idLookbackOption
 	}
-	if position, found := run.Cursor[positionKey]; found {
+	if position, found := cursor[positionKey]; found {
 		was, err := s.parse(position)
-		floor, floorErr := s.parse(cmp.Or(run.Cursor[floorKey], position))
+		floor, floorErr := s.parse(cmp.Or(cursor[floorKey], position))
 		if err != nil || floorErr != nil {
 			return nil, fault.New(fault.Invalid, "the cursor %q is not a value of %s; reset the cursor", position, column)
 		}

@@ -15,9 +15,9 @@ type textFollower struct {
 	unique bool
 }
 
-func newTextFollower(run *connectors.Run, column string, unique bool) *textFollower {
+func newTextFollower(run *connectors.Run, cursor record.Cursor, column string, unique bool) *textFollower {
 	t := &textFollower{unique: unique}
-	if position, found := run.Cursor[positionKey]; found {
+	if position, found := cursor[positionKey]; found {
 		t.advance([]byte(position))
 		run.Logf("Reading on from %s %q", column, position)
 	}

@@ -1,7 +1,6 @@
 package relational
 
 import (
-	"context"
 	"slices"
 	"strings"
 
@@ -20,6 +19,8 @@ const (
 	floorKey = "overlap_from"
 	// identityKey keeps the columns by which rows were remembered, in case the table's key changes.
 	identityKey = "known_by"
+	// layoutKey is plan.layout.
+	layoutKey = "layout"
 )
 
 // increment follows one column from a run's cursor to the next.
@@ -45,46 +46,17 @@ type follower interface {
 
 func subquery(sql string) string { return "SELECT * FROM (\n" + sql + "\n) AS source" }
 
-func (f *fetch) planIncrement(ctx context.Context, sql string) (*increment, error) {
-	values := f.run.Options
-	columns, _, err := f.small(ctx, subquery(sql)+" LIMIT 0")
-	if err != nil {
-		return nil, err
-	}
-	var primary []string
-	if values[tableOption] != "" {
-		if _, primary, err = f.small(ctx, f.PrimaryKey, values[schemaOption], values[tableOption]); err != nil {
-			return nil, err
-		}
-	}
-	primary, _ = find(columns, keyOption, primary) // a key that is not selected is of no use
-	key, err := find(columns, keyOption, values.List(keyOption))
-	if err != nil {
-		return nil, err
-	}
-	if len(key) == 0 {
-		key = primary
-	}
-	followed, err := find(columns, columnsOption, values.List(columnsOption))
-	if err != nil {
-		return nil, err
-	}
-	if len(followed) == 0 {
-		if len(primary) != 1 || !columns[indexOf(columns, primary[0])].Kind.whole() {
-			return nil, fault.Field(columnsOption, "is required, since no integer primary key is among the columns; name one that grows, such as updated_at")
-		}
-		followed = primary
-	}
-
+func (f *fetch) planIncrement(p plan) (_ *increment, err error) {
+	columns, primary, key, followed := p.columns, p.primary, p.key, p.followed
 	i := &increment{column: followed[0], index: indexOf(columns, followed[0])}
 	if len(key) > 0 {
 		i.identity = slices.Compact(slices.Sorted(slices.Values(slices.Concat(key, followed))))
 	}
-	if err := i.resume(f.run.Cursor, columns); err != nil {
+	if err := i.resume(p.cursor, columns); err != nil {
 		return nil, err
 	}
 	// Where a key may come twice, a merge must meet its newest version last.
-	if order := values[orderOption]; order != "" {
+	if order := f.run.Options[orderOption]; order != "" {
 		i.order = []string{order}
 	} else if len(key) == 0 || !slices.Equal(key, primary) {
 		for _, name := range followed {
@@ -94,9 +66,9 @@ func (f *fetch) planIncrement(ctx context.Context, sql string) (*increment, erro
 	switch kind := columns[i.index].Kind; {
 	case kind == Text:
 		i.order = slices.Compact(slices.Insert(i.order, 0, f.quote(i.column)))
-		i.follower = newTextFollower(f.run, i.column, slices.Equal(primary, followed[:1]))
+		i.follower = newTextFollower(f.run, p.cursor, i.column, slices.Equal(primary, followed[:1]))
 	case kind.whole(), kind == Timestamp, kind == Date:
-		i.follower, err = newScaleFollower(f.run, i.column, kind)
+		i.follower, err = newScaleFollower(f.run, p.cursor, i.column, kind)
 	default:
 		err = fault.Field(columnsOption, "%s is not an integer, a timestamp, a date or plain text, so a cursor cannot follow it", i.column)
 	}
@@ -121,16 +93,18 @@ func (i *increment) resume(cursor record.Cursor, columns []Column) error {
 	return nil
 }
 
-// narrow sorts on the outside, since MariaDB drops the order of a subquery.
-func (i *increment) narrow(dialect Dialect, sql string) (string, []string) {
+// narrow returns the statement for this run's rows, and whether those are all.
+// It sorts on the outside, since MariaDB drops the order of a subquery.
+func (i *increment) narrow(dialect Dialect, all string) (sql string, args []string, whole bool) {
 	clauses, args := i.where(dialect, dialect.quote(i.column))
+	whole = clauses == ""
 	if len(i.order) > 0 {
 		clauses += " ORDER BY " + strings.Join(i.order, ", ")
 	}
 	if clauses == "" {
-		return sql, nil
+		return all, nil, whole
 	}
-	return subquery(sql) + clauses, args
+	return subquery(all) + clauses, args, whole
 }
 
 func (i *increment) see(row [][]byte) {
@@ -144,8 +118,8 @@ func (i *increment) see(row [][]byte) {
 // tellLimits says which edits a run cannot tell from old rows, or from new ones.
 func (i *increment) tellLimits(job connectors.Job) {
 	if len(i.identity) == 0 {
-		job.Logf("No key is known, so rows are told apart by all their values, and one that is edited while runs still reread it is loaded again. "+
-			"To prevent that, set %s and reset the cursor", keyOption)
+		job.Log(fault.Notef("No key is known, so rows are told apart by all their values, and one that is edited while runs still reread it is loaded again").
+			WithRemedy(fault.Choose("Name the key, and reset the cursor", "in."+keyOption)))
 	} else {
 		job.Logf("Rows are known by %s. An edit to other columns alone is loaded only by a merge, and only while runs still reread the row", strings.Join(i.identity, ", "))
 	}

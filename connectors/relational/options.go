@@ -23,22 +23,31 @@ const (
 	timeLookbackOption = "lookback"
 	idLookbackOption   = "lookback_values"
 	stallOption        = "socket_timeout"
+	rowSecurityOption  = "row_security"
+	schemasOption      = "schemas"
+	viewsOption        = "views"
 )
 
-func sourceOptions(schemaHelp string) option.Set {
-	incremental := []option.Condition{option.When(connectors.Incremental, "true")}
-	return slices.Concat(option.Set{
-		{Name: tableOption, Label: "Table", Example: "orders", Help: "The table or view to read, spelled as the server has it. Give this or a query."},
+// SourceOptions declares the choice of a table or a query. Without schemaHelp there are no schemas.
+func SourceOptions(schemaHelp string) option.Set {
+	options := option.Set{
+		{Name: tableOption, Label: "Table", Example: "orders", Help: "The table or view to read, spelled as the database has it. Give this or a query."},
 		{Name: schemaOption, Label: "Schema", Help: schemaHelp},
 		{Name: selectOption, Label: "Columns", Example: "id, total, updated_at", Help: "What to select from the table, in SQL. By default, every column."},
 		{Name: whereOption, Label: "Where", Example: "status <> 'draft'", Help: "A condition on the table's rows, in SQL."},
 		{Name: orderOption, Label: "Order By", Advanced: true, Tuning: true, Example: "id", Help: "The order of the table's rows, in SQL."},
 		{Name: queryOption, Label: "Query", Kind: option.Lines, Example: "SELECT …", Help: "One SELECT statement, to read in place of a table."},
-	}, window.Options("1h"), option.Set{
+	}
+	return options.Where(func(f option.Field) bool { return f.Help != "" })
+}
+
+func incrementOptions() option.Set {
+	incremental := []option.Condition{option.When(connectors.Incremental, "true")}
+	return slices.Concat(window.Options("1h"), option.Set{
 		{
 			Name: columnsOption, Label: "Incremental Columns", Kind: option.List, ShownWhen: incremental, Example: "updated_at",
 			Help: "The first is an integer, time or text that grows with each new or changed row; any others tell a row's versions apart. " +
-				"By default, an integer primary key, which finds new rows but not edits.",
+				"By default a merge follows the time of last change, or else reads every row, and an append follows an integer primary key.",
 		},
 		{
 			Name: keyOption, Label: "Key Columns", Kind: option.List, ShownWhen: incremental, Example: "id",
@@ -49,14 +58,42 @@ func sourceOptions(schemaHelp string) option.Set {
 			ShownWhen: incremental, Advanced: true, Tuning: true,
 			Help: "How far each run reads below the greatest value of an integer column, for rows that commit late. None is loaded twice.",
 		},
-		{
-			Name: stallOption, Label: "Stall Timeout", Kind: option.Int, Default: "1800", Min: 1, Max: 86400, Advanced: true, Tuning: true,
-			Help: "The seconds that the server may send nothing before the run gives up.",
-		},
 	})
 }
 
-func checkSource(values option.Values, _ time.Time, _ bool) (err error) {
+var stallField = option.Field{
+	Name: stallOption, Label: "Stall Timeout", Kind: option.Int, Default: "1800", Min: 1, Max: 86400, Advanced: true, Tuning: true,
+	Help: "The seconds that the server may send nothing before the run gives up.",
+}
+
+var rowSecurityField = option.Field{
+	Name: rowSecurityOption, Label: "Accept Row-Level Security", Kind: option.Bool, Advanced: true, Tuning: true,
+	Help: "Read only the rows that the server's policies show to the user. Otherwise a table with such a policy fails.",
+}
+
+// AcceptRowSecurity is the way out when a policy would hide rows.
+var AcceptRowSecurity = fault.Set("Load only the visible rows", "in."+rowSecurityOption, "true")
+
+// ViewsField lets patterns pick views.
+var ViewsField = option.Field{
+	Name: viewsOption, Label: "Include Views", Kind: option.Bool,
+	Help: "Let patterns match views too. A view that is named is always read.",
+}
+
+func schemasField(areDatabases bool) option.Field {
+	if areDatabases {
+		return option.Field{Name: schemasOption, Label: "Databases", Kind: option.List, Help: "The databases to list. By default, the authentication's."}
+	}
+	return option.Field{Name: schemasOption, Label: "Schemas", Kind: option.List, Help: "The schemas to list. By default, all but the server's own."}
+}
+
+// Shape is the Spec.Shape of a database connector.
+func Shape(values option.Values) connectors.Shape {
+	return connectors.Shape{Key: values.List(keyOption), Whole: !values.Bool(connectors.Incremental)}
+}
+
+// CheckSource is the Spec.CheckSource of a database connector.
+func CheckSource(values option.Values, _ time.Time, _ bool) (err error) {
 	if values[queryOption] == "" {
 		if values[tableOption] == "" {
 			return fault.Field(tableOption, "is required, unless there is a query")

@@ -1,45 +1,48 @@
-// Package relational reads a table or a query from an SQL server. It is all of
-// a database connector but the server's own protocol and types.
+// Package relational reads tables and queries from SQL databases. It is all of
+// a database connector but the database's own protocol, types and catalog.
 package relational
 
 import (
 	"context"
 	"strings"
-	"time"
-
-	"sluice/connectors"
-	"sluice/connectors/option"
 )
 
-// Dialect is one kind of server. It implements connectors.Connector.
+// Dialect is the SQL that differs between databases.
 type Dialect struct {
-	Type, Name, Summary string
-	Port                int
-	// Grant is the statement that lets a user read, and SchemaHelp says what a schema is here.
-	Grant, SchemaHelp string
 	// NameQuote encloses an identifier, and Parameter stands for a statement's one argument.
 	NameQuote, Parameter string
 	// BeforeYearOne is the condition that the time in column %[1]s is too early to be one.
 	BeforeYearOne string
-	// PrimaryKey selects the names of a key's columns, given a schema, or "", and a table.
-	PrimaryKey string
-	// Open connects and begins a read-only transaction on one snapshot.
-	Open func(ctx context.Context, server *Server) (Session, error)
-	// Explain makes a fault of an error that the server sent, and returns nil for others.
+	Catalog       Catalog
+	// Explain makes a fault of an error that the database sent, and returns nil for others.
 	Explain func(err error) error
 }
 
-// Session is one connection.
+// Catalog is the statements that describe a database. A yes is 1 in their results.
+type Catalog struct {
+	// Tables selects, for every table: its schema, whether that is the usual one,
+	// its name, whether it is a view, whether another table shows its rows, an
+	// estimate of them, whether the user may read it, and whether a policy hides rows.
+	Tables string
+	// Columns selects, for every column and in their order: its schema, table and
+	// name, and whether it is in the primary key, is a timestamp, is set by the
+	// database at each update, and is left out of SELECT *.
+	Columns string
+	// OneTable is Columns for one table, given its schema, or "", and its name.
+	OneTable string
+}
+
+// Session is one connection, in a read-only transaction on one snapshot.
 type Session interface {
-	// Parse has the server check a statement without running it.
+	// Parse has the database check a statement without running it.
 	Parse(ctx context.Context, sql string) error
 	// Query runs one statement. Its rows are read to their end before the next.
 	Query(ctx context.Context, sql string, args ...string) (Rows, error)
-	// Close also stops a statement that the server is still running.
+	// Close also stops a statement that is still running.
 	Close()
 }
 
-// Rows is a result on its way from the server.
+// Rows is a result on its way from the database.
 type Rows interface {
 	Columns() []Column
 	// Next returns a row, valid until the next call, or nil after the last.
@@ -47,54 +50,33 @@ type Rows interface {
 	Next() ([][]byte, error)
 }
 
-func (d Dialect) Spec() connectors.Spec {
-	return connectors.Spec{
-		Type: d.Type, Name: d.Name, Category: "Databases", Summary: d.Summary,
-		Setup: []string{
-			"Create a user for Sluice on the server, and let it only read: " + d.Grant,
-			"Let that user connect over TCP from the machine that runs Sluice.",
-			"If the server's certificate is not from a public authority, paste its authority's certificate under Advanced, CA Certificate.",
-		},
-		Authentication: serverOptions(d.Port), CheckAuthentication: checkServer,
-		Source: sourceOptions(d.SchemaHelp), CheckSource: checkSource,
-		Shape: func(values option.Values) connectors.Shape {
-			return connectors.Shape{Key: values.List(keyOption), Whole: !values.Bool(connectors.Incremental)}
-		},
-	}
-}
-
-func (d Dialect) Test(ctx context.Context, run *connectors.Run) error {
-	return d.inSession(ctx, run, func(Session) error { return nil })
-}
-
-func (d Dialect) Fetch(ctx context.Context, run *connectors.Run) (result connectors.Result, err error) {
-	err = d.inSession(ctx, run, func(session Session) error {
-		result, err = (&fetch{Dialect: d, run: run, session: session}).read(ctx)
-		return err
-	})
-	return result, err
-}
-
-const connectTimeout = 30 * time.Second
-
-func (d Dialect) inSession(ctx context.Context, run *connectors.Run, use func(Session) error) error {
-	server, err := newServer(run)
-	if err != nil {
-		return err
-	}
-	opening, cancel := context.WithTimeout(ctx, connectTimeout)
-	defer cancel()
-	session, err := d.Open(opening, server)
-	if err != nil {
-		return d.failure(ctx, server, err, false)
-	}
-	defer session.Close()
-	if err := use(session); err != nil {
-		return d.failure(ctx, server, err, true)
-	}
-	return nil
-}
-
 func (d Dialect) quote(name string) string {
 	return d.NameQuote + strings.ReplaceAll(name, d.NameQuote, d.NameQuote+d.NameQuote) + d.NameQuote
+}
+
+// qualified quotes a table's name, after its schema if it has one.
+func (d Dialect) qualified(schema, table string) string {
+	if schema == "" {
+		return d.quote(table)
+	}
+	return d.quote(schema) + "." + d.quote(table)
+}
+
+// each calls visit with every row of a small result, as text, and returns its columns.
+func each(ctx context.Context, session Session, visit func(row []string), sql string, args ...string) ([]Column, error) {
+	rows, err := session.Query(ctx, sql, args...)
+	if err != nil {
+		return nil, err
+	}
+	for {
+		row, err := rows.Next()
+		if row == nil {
+			return rows.Columns(), err
+		}
+		texts := make([]string, len(row))
+		for i, value := range row {
+			texts[i] = string(value)
+		}
+		visit(texts)
+	}
 }

@@ -4,10 +4,12 @@ package relational_test
 
 import (
 	"context"
+	"encoding/pem"
 	"errors"
 	"fmt"
 	"io"
 	"net"
+	"net/http/httptest"
 	"os"
 	"path/filepath"
 	"slices"
@@ -48,6 +50,8 @@ func TestPostgreSQL(t *testing.T) {
 		escapes:  []string{"COPY guarded TO 'DIR/escaped'", "WITH gone AS (DELETE FROM guarded RETURNING id) SELECT * FROM gone"},
 	}
 	s.run(t)
+	t.Run("partitions", s.listsPartitionsOnce)
+	t.Run("row-level security", s.refusesHiddenRows)
 	t.Run("the environment is ignored", func(t *testing.T) {
 		h := s.harness(t, option.Values{"query": "SELECT current_setting('search_path') AS path"})
 		passfile := filepath.Join(t.TempDir(), "pgpass")
@@ -66,7 +70,8 @@ func TestPostgreSQL(t *testing.T) {
 	})
 }
 
-func TestMySQL(t *testing.T) {
+func TestMariaDB(t *testing.T) {
+	t.Parallel()
 	s := subject{
 		Server: testserver.MariaDB(t), new: mysql.New,
 		series:   "(SELECT seq AS n FROM seq_0_to_%d WHERE seq > 0) AS series",
@@ -86,12 +91,45 @@ func TestMySQL(t *testing.T) {
 	})
 }
 
+// TestMySQL repeats what may differ from MariaDB.
+func TestMySQL(t *testing.T) {
+	t.Parallel()
+	s := subject{Server: testserver.MySQL(t), new: mysql.New}
+	t.Run("table", s.readsATable)
+	t.Run("increments", s.readsOnFromItsCursor)
+	t.Run("mistakes", s.explainsMistakes)
+	t.Run("listing", s.listsTables)
+	t.Run("changes", s.followsChanges)
+	t.Run("types", func(t *testing.T) {
+		s.Connect(t)(`CREATE TABLE typed (doc json, at timestamp(3), price decimal(6,2), flags bit(10), note varchar(9) COLLATE utf8mb4_bin, none date);
+			INSERT INTO typed VALUES ('{"n": 9100000000000000001}', '2026-09-21 14:13:20.5', 0.5, 513, 'é😀', '0000-00-00')`)
+		expect(t, s.harness(t, option.Values{"table": "typed"}).MustFetch().Lines,
+			`{"doc":{"n": 9100000000000000001},"at":"2026-09-21 14:13:20.500Z","price":0.50,"flags":513,"note":"é😀","none":"0000-00-00"}`)
+	})
+	t.Run("its own certificates", func(t *testing.T) {
+		test := func(options option.Values) error { return s.harness(t, options).Test(t.Context()) }
+		refused(t, test(option.Values{"ssl_ca": s.Certificate}), fault.Invalid, "verify-ca")
+		refused(t, test(option.Values{"ssl": "verify-ca"}), fault.Invalid, "ssl_ca: is required")
+		stranger := httptest.NewTLSServer(nil)
+		stranger.Close()
+		otherAuthority := pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: stranger.Certificate().Raw})
+		refused(t, test(option.Values{"ssl": "verify-ca", "ssl_ca": string(otherAuthority)}), fault.Invalid, "not trusted")
+		for _, options := range []option.Values{{"ssl": "verify-ca", "ssl_ca": s.Certificate}, {"ssl": "disable"}} {
+			if err := test(options); err != nil {
+				t.Errorf("with ssl %s: %v", options["ssl"], err)
+			}
+		}
+	})
+}
+
 func (s subject) run(t *testing.T) {
 	t.Run("conformance", conformance.Suite{New: s.new, Many: 5000, Setup: func(h *conformance.Harness, records int) {
 		h.Set(s.Login.With(s.numbers(records)))
 	}}.Run)
 	t.Run("table", s.readsATable)
 	t.Run("increments", s.readsOnFromItsCursor)
+	t.Run("listing", s.listsTables)
+	t.Run("changes", s.followsChanges)
 	t.Run("mistakes", s.explainsMistakes)
 	t.Run("TLS", s.encrypts)
 	t.Run("read-only", s.onlyReads)
@@ -195,7 +233,7 @@ func (s subject) encrypts(t *testing.T) {
 		"postgresql": "SELECT cipher FROM pg_stat_ssl WHERE pid = pg_backend_pid()",
 		"mysql":      "SELECT variable_value AS cipher FROM information_schema.session_status WHERE variable_name = 'ssl_cipher'",
 	}[s.Type]
-	for _, options := range []option.Values{{}, {"ssl": "require"}, {"ssl": "verify", "ssl_ca": s.Certificate}, {"ssl": "false"}} {
+	for _, options := range []option.Values{{}, {"ssl": "require"}, {"ssl": "verify", "ssl_ca": s.Certificate}, {"ssl": "verify-ca", "ssl_ca": s.Certificate}, {"ssl": "false"}} {
 		h := s.harness(t, options.With(option.Values{"query": cipher}))
 		if got := h.MustFetch().Lines.Column(t, "cipher")[0]; (got == "") != (options["ssl"] == "false") {
 			t.Errorf("with %v the cipher is %q", options, got)
@@ -265,7 +303,7 @@ func (s subject) stopsTheServer(t *testing.T) {
 	}
 	await("0")
 
-	refused(t, s.failure(t, option.Values{"query": s.sleep, "socket_timeout": "1"}), fault.Temporary, "raise socket_timeout")
+	refused(t, s.failure(t, option.Values{"query": s.sleep, "socket_timeout": "1"}), fault.Temporary, "sent nothing for")
 	await("0")
 }
 

@@ -23,6 +23,8 @@ import (
 const (
 	sslOption       = "ssl"
 	authorityOption = "ssl_ca"
+	// verifyAuthority is the TLS mode that checks who signed a certificate, but not whom it names.
+	verifyAuthority = "verify-ca"
 )
 
 func serverOptions(port int) option.Set {
@@ -39,15 +41,16 @@ func serverOptions(port int) option.Set {
 			Name: sslOption, Label: "TLS", Kind: option.Choice, Default: "auto", Address: true,
 			Choices: []option.Item{
 				{Value: "auto", Label: "Verified, unless the server is on this machine"},
-				{Value: "verify", Label: "Verified", Aliases: []string{"true", "verify-full"}},
+				{Value: "verify", Label: "Verified", Aliases: []string{"true", "verify-full", "verify_identity"}},
+				{Value: verifyAuthority, Label: "Verified by its authority, whatever its name", Aliases: []string{"verify_ca"}},
 				{Value: "require", Label: "Encrypted, but not verified", Aliases: []string{"enable"}},
 				{Value: "disable", Label: "Off", Aliases: []string{"false"}},
 			},
-			Help: "Verified TLS encrypts the connection and checks the server's certificate and name.",
+			Help: "Verified TLS encrypts the connection and checks the server's certificate and name. MySQL's own certificates and Cloud SQL's name no host, so check only their authority.",
 		},
 		{
 			Name: authorityOption, Label: "CA Certificate", Kind: option.Lines, Address: true, Advanced: true,
-			ShownWhen: []option.Condition{option.When(sslOption, "auto", "verify")}, Example: "-----BEGIN CERTIFICATE-----",
+			ShownWhen: []option.Condition{option.When(sslOption, "auto", "verify", verifyAuthority)}, Example: "-----BEGIN CERTIFICATE-----",
 			Help: "The PEM text of the authority that signed the server's certificate, to trust in place of the public ones.",
 		},
 	}
@@ -57,6 +60,10 @@ var hostName = regexp.MustCompile(`^[\w.-]+$`)
 
 func checkServer(values option.Values) error {
 	_, err := authorities(values)
+	// Anyone can get a certificate from a public authority, so that alone would prove nothing.
+	if values[sslOption] == verifyAuthority && values[authorityOption] == "" {
+		err = fault.Field(authorityOption, "is required when only the certificate's authority is checked")
+	}
 	if _, notIP := netip.ParseAddr(values["host"]); notIP != nil && !hostName.MatchString(values["host"]) {
 		err = errors.Join(err, fault.Field("host", "must be a name or an IP address alone, without a scheme, port or path"))
 	}
@@ -84,6 +91,8 @@ type Server struct {
 	// TLS is nil for none. If TLSOptional is set, a server that offers none will do.
 	TLS         *tls.Config
 	TLSOptional bool
+	// RowSecurity says that the source wants only the rows that policies let the user see.
+	RowSecurity bool
 
 	dial     func(ctx context.Context, network, address string) (net.Conn, error)
 	patience time.Duration
@@ -96,14 +105,31 @@ func newServer(run *connectors.Run) (*Server, error) {
 	s := &Server{
 		Host: values["host"], Port: uint16(values.Int("port")),
 		User: values["user"], Password: values["password"], Database: values["database"],
-		dial: run.Dial, patience: cmp.Or(time.Duration(values.Int(stallOption))*time.Second, connectTimeout),
+		RowSecurity: values.Bool(rowSecurityOption),
+		dial:        run.Dial, patience: cmp.Or(time.Duration(values.Int(stallOption))*time.Second, connectTimeout),
 	}
 	roots, err := authorities(values)
 	if mode := values[sslOption]; mode != "disable" {
 		s.TLSOptional = mode == "auto" && roots == nil && onThisMachine(s.Host)
 		s.TLS = &tls.Config{ServerName: s.Host, RootCAs: roots, InsecureSkipVerify: s.TLSOptional || mode == "require"}
 	}
+	if values[sslOption] == verifyAuthority {
+		s.TLS.InsecureSkipVerify = true
+		s.TLS.VerifyConnection = func(state tls.ConnectionState) error { return verifyChain(state.PeerCertificates, roots) }
+	}
 	return s, err
+}
+
+// verifyChain is the usual check of a server's certificates, without that of its name.
+func verifyChain(chain []*x509.Certificate, roots *x509.CertPool) error {
+	intermediates := x509.NewCertPool()
+	for _, certificate := range chain[1:] {
+		intermediates.AddCert(certificate)
+	}
+	if _, err := chain[0].Verify(x509.VerifyOptions{Roots: roots, Intermediates: intermediates}); err != nil {
+		return &tls.CertificateVerificationError{UnverifiedCertificates: chain, Err: err}
+	}
+	return nil
 }
 
 func onThisMachine(host string) bool {

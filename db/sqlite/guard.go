@@ -52,9 +52,18 @@ func (c *Conn) Confine(limits Limits, readable func(Column) bool) {
 
 // ExecTrusted runs on a confined connection what its own SQL may not, such as ATTACH.
 func (c *Conn) ExecTrusted(script string, args ...any) error {
-	lib.Xsqlite3_set_authorizer(c.tls, c.db, 0, 0)
-	defer lib.Xsqlite3_set_authorizer(c.tls, c.db, cFunc(authorize), 0)
+	c.Trust(true)
+	defer c.Trust(false)
 	return c.Exec(script, args...)
+}
+
+// Trust lifts or restores what a confined connection's SQL is kept from. The limits stay.
+func (c *Conn) Trust(trusted bool) {
+	authorizer := cFunc(authorize)
+	if trusted {
+		authorizer = 0
+	}
+	lib.Xsqlite3_set_authorizer(c.tls, c.db, authorizer, 0)
 }
 
 func authorize(tls *libc.TLS, _ uintptr, action int32, first, second, database, _ uintptr) int32 {

@@ -38,6 +38,8 @@ type Server struct {
 	Dir string
 
 	connect func(t testing.TB) Session
+	// asCaller runs the server as whoever runs the test, even root.
+	asCaller bool
 }
 
 // Session runs statements on one connection, and returns the first value of
@@ -93,7 +95,7 @@ func handOver(t testing.TB, path string) {
 func (s *Server) command(program string, args ...string) *exec.Cmd {
 	command := exec.Command(program, args...)
 	command.Dir, command.Env = s.Dir, []string{"PATH=/usr/bin:/bin", "LC_ALL=C", "TMPDIR=" + s.Dir}
-	if os.Getuid() == 0 {
+	if os.Getuid() == 0 && !s.asCaller {
 		command.SysProcAttr = &syscall.SysProcAttr{Credential: &syscall.Credential{Uid: nobody, Gid: nobody}}
 	}
 	return command

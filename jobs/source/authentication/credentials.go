@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"maps"
+	"path/filepath"
 
 	"sluice/connectors"
 	"sluice/connectors/option"
@@ -106,12 +107,17 @@ func (s *Service) Connect(ctx context.Context, actor access.Actor, credentials C
 // disk opens the folders that admins have named and the actor may use. One that
 // an editor named gets only what every editor may read, whoever runs it.
 func (s *Service) disk(ctx context.Context, actor access.Actor, credentials Credentials) (connectors.Disk, error) {
-	vouched := credentials.Trusted || credentials.Options[connectors.Folder] == ""
+	file := credentials.Options[connectors.File]
+	vouched := credentials.Trusted || credentials.Options[connectors.Folder] == "" && file == ""
 	plan, err := s.Catalog.BackupPlan(ctx)
 	if err != nil {
 		return connectors.Disk{}, err
 	}
 	disk := connectors.Disk{Anywhere: vouched && actor.Can(access.ReadAnyPath, access.Object{}), DataDir: s.DataDir, BackupPrefix: plan.FilePrefix()}
+	// The run reads that one file, so its folder only keeps a link from leading elsewhere.
+	if file != "" && credentials.Trusted {
+		disk.Folders = append(disk.Folders, filepath.Dir(file))
+	}
 	all, err := s.Catalog.Authentications(ctx)
 	for _, saved := range all {
 		usable := actor.Can(access.Connect, Object(saved)) && (vouched || saved.Shared)

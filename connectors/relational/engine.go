@@ -1,0 +1,89 @@
+package relational
+
+import (
+	"context"
+	"slices"
+	"time"
+
+	"sluice/connectors"
+	"sluice/connectors/option"
+)
+
+// Category is where the catalog lists databases.
+const Category = "Databases"
+
+// Engine is one kind of server. It implements connectors.Lister.
+type Engine struct {
+	Dialect
+	Type, Name, Summary string
+	Port                int
+	// Grant is the statement that lets a user read, and SchemaHelp says what a schema is here.
+	Grant, SchemaHelp string
+	// SchemasAreDatabases keeps a listing to the usual schema, unless it names others.
+	SchemasAreDatabases bool
+	// HasRowSecurity says that the server can hide rows from a user.
+	HasRowSecurity bool
+	// Open connects and begins the session's transaction.
+	Open func(ctx context.Context, server *Server) (Session, error)
+}
+
+func (e Engine) Spec() connectors.Spec {
+	reading := option.Set{stallField}
+	if e.HasRowSecurity {
+		reading = append(reading, rowSecurityField)
+	}
+	return connectors.Spec{
+		Type: e.Type, Name: e.Name, Category: Category, Summary: e.Summary,
+		Setup: []string{
+			"Create a user for Sluice on the server, and let it only read: " + e.Grant,
+			"Let that user connect over TCP from the machine that runs Sluice.",
+			"If the server's certificate is not from a public authority, paste its authority's certificate under Advanced, CA Certificate.",
+		},
+		Authentication:      serverOptions(e.Port),
+		CheckAuthentication: checkServer,
+		Source:              slices.Concat(SourceOptions(e.SchemaHelp), incrementOptions(), reading),
+		CheckSource:         CheckSource,
+		Tables:              &connectors.TablesSpec{Options: slices.Concat(option.Set{schemasField(e.SchemasAreDatabases), ViewsField}, reading)},
+		Shape:               Shape,
+	}
+}
+
+func (e Engine) Test(ctx context.Context, run *connectors.Run) error {
+	return e.inSession(ctx, run, func(Session) error { return nil })
+}
+
+func (e Engine) Fetch(ctx context.Context, run *connectors.Run) (result connectors.Result, err error) {
+	err = e.inSession(ctx, run, func(session Session) error {
+		result, err = e.Read(ctx, run, session)
+		return err
+	})
+	return result, err
+}
+
+func (e Engine) ListTables(ctx context.Context, run *connectors.Run) (listing connectors.Listing, err error) {
+	err = e.inSession(ctx, run, func(session Session) error {
+		listing, err = e.List(ctx, run, session, Policy{FollowChanges: true, OnlyUsualSchema: e.SchemasAreDatabases})
+		return err
+	})
+	return listing, err
+}
+
+const connectTimeout = 30 * time.Second
+
+func (e Engine) inSession(ctx context.Context, run *connectors.Run, use func(Session) error) error {
+	server, err := newServer(run)
+	if err != nil {
+		return err
+	}
+	opening, cancel := context.WithTimeout(ctx, connectTimeout)
+	defer cancel()
+	session, err := e.Open(opening, server)
+	if err != nil {
+		return e.failure(ctx, server, err, false)
+	}
+	defer session.Close()
+	if err := use(session); err != nil {
+		return e.failure(ctx, server, err, true)
+	}
+	return nil
+}
