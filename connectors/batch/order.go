@@ -112,7 +112,7 @@ func planWindow(run *connectors.Run) (order, error) {
 		return kept, nil
 	}
 	return order{}, fault.New(fault.Invalid,
-		"Batch keeps 90 days, so %s can no longer be read; run once with %s to go on without it", kept.Lost, partialOption,
+		"Batch keeps 90 days, so %s can no longer be read", kept.Lost,
 	).WithRemedy(fault.Set("Go on from the oldest available time", "in."+partialOption, "true").ForOneRun())
 }
 

@@ -29,7 +29,7 @@ func absolute(run *connectors.Run, name string) (string, error) {
 		}
 		if base == "" {
 			return "", fault.New(fault.Invalid, "%q is not a full path, and no folder says where it starts; "+
-				"give a full path, or the td_authentication_id of a Server Folder", name)
+				"give a full path, or use the authentication of a Server Folder", name)
 		}
 		path = filepath.Join(base, name)
 	}

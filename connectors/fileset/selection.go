@@ -117,7 +117,8 @@ func (s *Selection) Full() bool {
 func (s *Selection) Entries() ([]Entry, error) {
 	place := s.base + s.Prefix
 	if s.listed > maxListed {
-		return nil, fault.New(fault.TooLarge, "more than the limit of %s files start with %s; give a longer path_prefix", humanize.Comma(maxListed), place)
+		return nil, fault.New(fault.TooLarge, "more than the limit of %s files start with %s", humanize.Comma(maxListed), place).
+			WithRemedy(fault.Choose("Give a longer prefix", "in."+PrefixOption))
 	}
 	if s.hidden > 0 {
 		s.run.Logf("Hidden or unfinished files left out: %d", s.hidden)
@@ -125,9 +126,10 @@ func (s *Selection) Entries() ([]Entry, error) {
 	// A mistyped prefix or an unmounted disk must not pass for "no data" and empty a table.
 	if s.matched == 0 && (s.run.Sample > 0 || !s.run.Options.Bool(connectors.Incremental)) {
 		if s.listed == 0 && s.After == "" {
-			return nil, fault.New(fault.NotFound, "no file's path starts with %s; check path_prefix", place)
+			return nil, fault.New(fault.NotFound, "no file's path starts with %s", place).WithRemedy(fault.Choose("Correct the prefix", "in."+PrefixOption))
 		}
-		return nil, fault.New(fault.NotFound, "no file that starts with %s is left to read; check path_match_pattern and last_path, and note that hidden files are left out", place)
+		return nil, fault.New(fault.NotFound, "no file that starts with %s is left to read; hidden files are left out, and those up to the last path", place).
+			WithRemedy(fault.Choose("Correct the pattern", "in."+patternOption))
 	}
 	if s.run.Sample == 0 {
 		s.run.Logf("Files under %s: %d, of which %d to read", place, s.matched, len(s.chosen))

@@ -107,7 +107,8 @@ func (r *reading) page(ctx context.Context, address *url.URL) (page reply, err e
 	case err == nil:
 		return page, nil
 	case r.pages > 0 && remote.StatusOf(err) == http.StatusNotFound && (paging == "page" || paging == "offset"):
-		return page, fault.New(fault.Invalid, "page %d: %w. If the API answers so after its last page, set %s or follow its links", r.pages+1, err, moreOption)
+		return page, fault.New(fault.Invalid, "page %d: %w. The API may answer so after its last page", r.pages+1, err).
+			WithRemedy(nameLastPage, fault.Choose("Follow its links", "in."+pagingOption))
 	}
 	return page, fmt.Errorf("page %d: %w", r.pages+1, err)
 }
@@ -128,7 +129,7 @@ func (r *reading) checkProgress(records []gjson.Result) error {
 		}
 		if earlier := r.seen[hash.Sum128()]; earlier > 0 {
 			return fault.Field(pagingOption, "page %d repeats page %d, so nothing was loaded. Check the name of the paging parameter; "+
-				"if the API repeats its last page, set %s", r.pages+1, earlier, moreOption)
+				"or else the API repeats its last page", r.pages+1, earlier).WithRemedy(nameLastPage)
 		}
 		r.seen[hash.Sum128()] = r.pages + 1
 	}
@@ -183,3 +184,5 @@ func (r *reading) encode(record gjson.Result) error {
 	r.line.WriteByte('\n')
 	return err
 }
+
+var nameLastPage = fault.Choose("Say how the last page is known", "in."+moreOption)

@@ -106,11 +106,11 @@ func (c *client) authorize(ctx context.Context) error {
 	}, &grant)
 	switch {
 	case remote.StatusOf(err) != 0 && fault.KindOf(err) != fault.Temporary:
-		return fault.New(fault.Invalid, "no token was given: %w. Check the client's id and secret, and try the other client_auth", err)
+		return fault.New(fault.Invalid, "no token was given: %w. Check the client's id and secret, and try sending the secret in the other way", err)
 	case err != nil:
 		return err
 	case grant.Token == "":
-		return fault.New(fault.Invalid, "the reply of %s has no access_token; check token_url", provider.Service)
+		return fault.New(fault.Invalid, "the reply of %s has no access_token; check the token URL", provider.Service)
 	}
 	present(&c.Client, "Authorization", "Bearer ", grant.Token)
 	c.renewAt = time.Time{}

@@ -72,7 +72,7 @@ func (c *client) records(r reply) ([]gjson.Result, error) {
 	if path == "" {
 		return nil, fault.Field(recordsOption, "the reply is not a list; to load it as one record, give the path $")
 	}
-	return nil, fault.Field(recordsOption, "the reply has no list at %q: %s. If that is how the API says that there are no records, set %s", path, c.Quote(r.body.Raw), absentOption).
+	return nil, fault.Field(recordsOption, "the reply has no list at %q: %s. That may be how the API says that there are no records", path, c.Quote(r.body.Raw)).
 		WithRemedy(fault.Set("Take an absent list as empty", "in."+absentOption, "true"))
 }
 

@@ -40,6 +40,8 @@ type Client struct {
 	// Explain picks the message out of an error's body. If it is nil or returns
 	// "", the start of the body is quoted.
 	Explain func(body []byte) string
+	// Code, if set, picks the service's name for the error out of the same body.
+	Code func(body []byte) string
 }
 
 // Request is a call that can be made again.

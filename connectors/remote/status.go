@@ -20,6 +20,8 @@ type StatusError struct {
 	Header http.Header
 	// Message is what the service said, shortened and without secrets.
 	Message string
+	// Code is the service's own name for the error, if the client has a way to find it.
+	Code string
 	// Redirected says that the answer came from a link that the service gave.
 	Redirected bool
 	// MovedTo is the host named by a redirect that was not followed.
@@ -53,7 +55,11 @@ func (c *Client) refusal(request Request, response *http.Response, redirected bo
 	if location, err := response.Location(); err == nil {
 		refused.MovedTo = c.Redact(location.Host)
 	} else if !redirected { // file stores echo a link's signature in their errors
-		refused.Message = c.explain(response.Body)
+		body, _ := io.ReadAll(io.LimitReader(response.Body, maxErrorBytes)) // half an explanation will do
+		refused.Message = c.explain(body)
+		if c.Code != nil {
+			refused.Code = c.Code(body)
+		}
 	}
 	kind := kindOfStatus(refused.Status)
 	if request.Temporary != nil && request.Temporary(refused) {
@@ -66,8 +72,7 @@ func (c *Client) refusal(request Request, response *http.Response, redirected bo
 	return err
 }
 
-func (c *Client) explain(from io.Reader) string {
-	body, _ := io.ReadAll(io.LimitReader(from, maxErrorBytes)) // half an explanation will do
+func (c *Client) explain(body []byte) string {
 	if c.Explain != nil {
 		if message := c.Explain(body); message != "" {
 			return c.Quote(message)

@@ -55,7 +55,7 @@ func newBucket(run *connectors.Run) (*bucket, error) {
 		return nil, fault.Field(remote.EndpointOption, "is not an address: %w", err)
 	}
 	b := &bucket{name: "s3://" + name + "/", Client: remote.Client{
-		Run: run, Service: "S3", Explain: explain, Secrets: []string{options["secret_access_key"], options["session_token"]},
+		Run: run, Service: "S3", Explain: explain, Code: errorCode, Secrets: []string{options["secret_access_key"], options["session_token"]},
 	}}
 	if custom {
 		b.name = "s3://" + address.Host + "/" + name + "/"
@@ -105,10 +105,19 @@ func (b *bucket) xml(ctx context.Context, address string, into any) error {
 	})
 }
 
+type problem struct{ Code, Message string }
+
+func problemIn(body []byte) (found problem) {
+	_ = xml.Unmarshal(body, &found) // A body that is not S3's has no code.
+	return found
+}
+
+func errorCode(body []byte) string { return problemIn(body).Code }
+
 // explain leaves out the rest of an error, which quotes the signed request.
 func explain(body []byte) string {
-	var problem struct{ Code, Message string }
-	if err := xml.Unmarshal(body, &problem); err != nil || problem.Code == "" {
+	problem := problemIn(body)
+	if problem.Code == "" {
 		return ""
 	}
 	return problem.Code + ": " + strings.TrimSuffix(problem.Message, ".")
@@ -119,16 +128,15 @@ func codeOf(err error) string {
 	if !ok {
 		return ""
 	}
-	code, _, _ := strings.Cut(refused.Message, ":")
-	return code
+	return refused.Code
 }
 
 var advice = map[string]string{
 	"AccessDenied":          "The key needs s3:ListBucket on the bucket and s3:GetObject on its files",
-	"InvalidAccessKeyId":    "Check access_key_id, and that the endpoint is the store that issued it",
-	"SignatureDoesNotMatch": "Check secret_access_key",
+	"InvalidAccessKeyId":    "Check the access key ID, and that the endpoint is the store that issued it",
+	"SignatureDoesNotMatch": "Check the secret access key",
 	"RequestTimeTooSkewed":  "Set this machine's clock",
-	"NoSuchBucket":          "Check bucket",
+	"NoSuchBucket":          "Check the bucket's name",
 }
 
 // advise adds the way out to a refusal.
@@ -140,9 +148,9 @@ func (b *bucket) advise(err error) error {
 	given := b.Run.Options["region"]
 	switch region, code := cmp.Or(refused.Header.Get("X-Amz-Bucket-Region"), given), codeOf(err); {
 	case region != given && refused.Status != http.StatusForbidden:
-		return fault.New(fault.Invalid, "the bucket is in the region %s, not %s; set region in the authentication", b.Quote(region), given)
+		return fault.New(fault.Invalid, "the bucket is in the region %s, not %s; change the region in the authentication", b.Quote(region), given)
 	case code == "InvalidObjectState":
-		return fault.New(fault.Invalid, "%w. Restore it from the archive, or set %s", err, skipGlacierOption).
+		return fault.New(fault.Invalid, "%w. Restore it from the archive", err).
 			WithRemedy(fault.Set("Skip archived files", "in."+skipGlacierOption, "true"))
 	case b.Sign == nil && refused.Status == http.StatusForbidden:
 		return fault.New(fault.Invalid, "%w. Give an access key or, for a public file in a bucket that cannot be listed, its exact path", err)

@@ -99,7 +99,7 @@ func (r *reader) partialHistory(problem string) error {
 		r.run.Flagf("Partial history: %s", problem)
 		return nil
 	}
-	return fault.New(fault.Forbidden, "%s. Request that scope for the app, or set %s to load what is visible", problem, allowPartialHistory).
+	return fault.New(fault.Forbidden, "%s. Request that scope for the app", problem).
 		WithRemedy(fault.Set("Load the last 60 days of orders", "in."+allowPartialHistory, "true"))
 }
 
@@ -144,7 +144,7 @@ func (r *reader) skipProtected(refusal *protectedError) error {
 	case fields == "":
 		return fault.New(fault.Forbidden, "%w: %s", refusal, enableProtected)
 	case !r.run.Options.Bool(skipProtectedFields):
-		return fault.New(fault.Forbidden, "%w (%s): %s, or set %s to leave these fields empty", refusal, fields, enableProtected, skipProtectedFields).
+		return fault.New(fault.Forbidden, "%w (%s): %s", refusal, fields, enableProtected).
 			WithRemedy(fault.Set("Load without the protected fields", "in."+skipProtectedFields, "true"))
 	default:
 		r.run.Flagf("Left empty, since the app is not approved to read them: %s", fields)

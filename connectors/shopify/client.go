@@ -163,7 +163,7 @@ func advise(err error) error {
 	}
 	advice := adviceByStatus[refused.Status]
 	if handle, moved := strings.CutSuffix(refused.MovedTo, ".myshopify.com"); moved {
-		advice = "Set store_name to " + handle
+		advice = "The store's name is now " + handle
 	}
 	if advice == "" {
 		return err

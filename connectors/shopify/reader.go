@@ -76,7 +76,7 @@ func (r *reader) describe() string {
 	case "any":
 		return what + ", order status any"
 	default:
-		return what + ", order status " + status + " (order_status: any reads every order)"
+		return what + ", order status " + status + " (the status any reads every order)"
 	}
 }
 

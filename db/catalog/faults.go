@@ -26,7 +26,8 @@ func explain(err error) error {
 	case sqlite3.SQLITE_READONLY, sqlite3.SQLITE_CANTOPEN:
 		return fault.New(fault.Conflict, "Sluice cannot write to its catalog. Check the permissions of the data directory and its catalog.sqlite* files")
 	case sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB:
-		return fault.New(fault.Conflict, "Sluice's catalog is damaged (%w). Restore a backup with `sluice restore`", err)
+		return fault.New(fault.Conflict, "Sluice's catalog is damaged (%w)", err).
+			WithRemedy(fault.Do("Restore a backup", fault.RestoreBackup, fault.Target{}))
 	}
 	return err
 }

@@ -97,7 +97,7 @@ type State struct {
 
 // Possible leaves out the remedies that change a load config, if the work has none.
 func (w Work) Possible(remedies []fault.Remedy) []fault.Remedy {
-	if w.Kind == LoadJob || w.Kind == PreviewJob {
+	if w.Kind == LoadJob || w.Kind == PreviewJob || w.Kind == WorkflowJob {
 		return remedies
 	}
 	return slices.DeleteFunc(slices.Clone(remedies), func(r fault.Remedy) bool { return len(r.Settings) > 0 })

@@ -12,6 +12,8 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+
+	"sluice/db/fault"
 )
 
 // Dir is the absolute path of a data directory, with links resolved.
@@ -52,7 +54,7 @@ func Default() (string, error) {
 	}
 	home, err := os.UserHomeDir()
 	if err != nil {
-		return "", fmt.Errorf("%w; name a data directory with --data", err)
+		return "", fault.New(fault.Invalid, "there is no default data directory: %w", err).WithRemedy(chooseDirectory)
 	}
 	return filepath.Join(home, fallback, "sluice"), nil
 }
@@ -61,7 +63,7 @@ func Default() (string, error) {
 func Open(path string) (Dir, error) {
 	dir, err := prepare(path)
 	if err != nil {
-		return "", fmt.Errorf("cannot use %s as the data directory: %w; name another with --data", path, err)
+		return "", fault.New(fault.Invalid, "cannot use %s as the data directory: %w", path, err).WithRemedy(chooseDirectory)
 	}
 	return dir, nil
 }
@@ -135,3 +137,5 @@ func syncFolder(path string) {
 		_ = folder.Close()
 	}
 }
+
+var chooseDirectory = fault.Do("Name another data directory", fault.ChooseDataDir, fault.Target{})

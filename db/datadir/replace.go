@@ -3,12 +3,13 @@ package datadir
 import (
 	"cmp"
 	"errors"
-	"fmt"
 	"io/fs"
 	"os"
 	"path/filepath"
 	"strings"
 	"time"
+
+	"sluice/db/fault"
 )
 
 const (
@@ -78,11 +79,13 @@ func removeEmpty(folder string) bool {
 // CheckWhole refuses a directory in which a Replace was cut short, or whose catalog would pass for a new one.
 func (d Dir) CheckWhole() error {
 	if _, err := os.Stat(d.join(swapMark)); !errors.Is(err, fs.ErrNotExist) {
-		return fmt.Errorf("a restore into %s was cut short; run `sluice restore` again. The earlier data is kept in its %s* folders", d, asidePrefix)
+		return fault.New(fault.Conflict, "a restore into %s was cut short. The earlier data is kept in its %s* folders", d, asidePrefix).
+			WithRemedy(fault.Do("Restore the backup again", fault.RestoreBackup, fault.Target{}))
 	}
 	databases, _ := os.ReadDir(d.Databases())
 	if catalog, err := os.Stat(d.Catalog()); err == nil && catalog.Size() == 0 && len(databases) > 0 {
-		return fmt.Errorf("%s has been emptied. Put it back or run `sluice restore`; or delete it, to keep the databases and start over without people, sources and jobs", d.Catalog())
+		return fault.New(fault.Conflict, "%s has been emptied. Put it back; or delete it, to keep the databases and start over without people, sources and jobs", d.Catalog()).
+			WithRemedy(fault.Do("Restore a backup", fault.RestoreBackup, fault.Target{}))
 	}
 	return nil
 }

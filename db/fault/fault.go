@@ -45,14 +45,14 @@ type Position struct {
 	Column int    `json:"column,omitempty"`
 }
 
-// String gives "daily.dig:3:14", or "line 3:14" without a file.
+// String gives "daily.dig, line 3:14", or "line 3:14" without a file.
 func (p Position) String() string {
 	if p.Line == 0 {
 		return p.File
 	}
 	place := fmt.Sprintf("line %d", p.Line)
 	if p.File != "" {
-		place = fmt.Sprintf("%s:%d", p.File, p.Line)
+		place = fmt.Sprintf("%s, line %d", p.File, p.Line)
 	}
 	if p.Column != 0 {
 		place += fmt.Sprintf(":%d", p.Column)

@@ -37,7 +37,7 @@ func TestNotesOfKeepsEachProblemWithItsFields(t *testing.T) {
 		fmt.Errorf("%w, then %w", io.EOF, New(Invalid, "bad rows").WithRemedy(skip)),
 	))
 	want := []Note{{Text: "is required", Field: "a", Position: position}, {Text: "EOF, then bad rows", Remedies: []Remedy{skip}}}
-	if !reflect.DeepEqual(got, want) || got[0].String() != "daily.dig:3: a: is required" {
+	if !reflect.DeepEqual(got, want) || got[0].String() != "daily.dig, line 3: a: is required" {
 		t.Errorf("NotesOf = %#v", got)
 	}
 }

@@ -37,7 +37,6 @@ const (
 	AddColumns      Action = "add_columns"       // Database, Table
 	AllowNewColumns Action = "allow_new_columns" // Database, Table
 	MakeColumnText  Action = "make_column_text"  // Database, Table, Name
-	IndexColumn     Action = "index_column"      // Database, Table
 	CreateDatabase  Action = "create_database"   // Database
 	SaveAsSource    Action = "save_as_source"    // Database, Table
 	SetSecret       Action = "set_secret"        // Project, Name

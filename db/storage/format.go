@@ -5,14 +5,13 @@ import (
 	"fmt"
 
 	"sluice/db/fault"
-	"sluice/db/record"
 	"sluice/db/sqlite"
 )
 
 const (
 	// applicationID is "Slce", in the header of every file that Sluice made.
 	applicationID = 0x536c6365
-	formatVersion = 2
+	formatVersion = 3
 	pageSize      = 16 << 10
 	walSuffix     = "-wal"
 )
@@ -52,15 +51,16 @@ func (d *Database) adopt(conn *sqlite.Conn) error {
 		err = fault.New(fault.Conflict, "%s%s is an SQLite file that Sluice did not make. Move it out of the databases folder", d.name, extension)
 	case h.version > formatVersion:
 		err = fault.New(fault.Conflict, "Database '%s' was written by a newer version of Sluice. Upgrade to open it", d.name)
+	case h.version < releasedFormat:
+		err = fault.New(fault.Conflict, "Database '%s' is in format %d, which no release of Sluice wrote", d.name, h.version)
 	}
 	tx := &transaction{conn: conn, err: err}
 	if createdAt := tx.number("SELECT created_at FROM _sluice_database"); tx.err == nil {
 		tx.fail(d.recognize(createdAt))
 	}
 	tx.exec(writerSettings)
-	if headers[0].version == 1 {
-		// Its marks of counters are on another scale, so what it remembers is kept for good.
-		tx.exec("BEGIN IMMEDIATE; UPDATE _sluice_seen SET newest = ?; PRAGMA user_version = 2; COMMIT", int64(record.LastMark))
+	if tx.err == nil && headers[0].version == releasedFormat {
+		return upgrade(conn)
 	}
 	return tx.err
 }

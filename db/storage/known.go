@@ -40,7 +40,8 @@ func (s *Storage) forget(name string) { _ = os.Remove(s.markPath(name)) } // a m
 
 func fileMissing(name string) error {
 	return fault.New(fault.Conflict, "The file of database '%s' is missing. Put it back or restore a backup; "+
-		"or else delete the database, or start it over, empty, with `sluice db:create %[1]s`", name)
+		"or else delete the database", name).
+		WithRemedy(fault.Do("Start it over, empty", fault.CreateDatabase, fault.Target{Database: name}))
 }
 
 func fileEmptied(name string) error {

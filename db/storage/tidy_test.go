@@ -7,7 +7,6 @@ import (
 	"time"
 
 	"sluice/db/record"
-	"sluice/db/sqlite"
 )
 
 var bulky = slices.Repeat([]row{{strings.Repeat("x", 10_000), 1}}, 200)
@@ -54,25 +53,6 @@ func TestIdentitiesLastWhileACursorCanNeedThem(t *testing.T) {
 	s.equal(seen(0), "[1 1 2 2 3 3]")
 	s.clock.Advance(DefaultUndoPeriod)
 	s.equal(seen(0), "[3 3]")
-}
-
-func TestMarksOfTheFirstFormatAreKeptForGood(t *testing.T) {
-	s, ctx := newShop(t), t.Context()
-	remember := func(version int64) {
-		load := s.begin(Plan{Table: "t", Mode: record.Append, Source: "s", CursorVersion: version}, "")
-		s.ok(load.Remember(ctx, []Identity{{1}}, 1e15))
-		s.commit(load, Outcome{Cursor: record.Cursor{"at": "x"}})
-	}
-	remember(0)
-	s.close()
-	conn := must(sqlite.Open(s.path("shop"), sqlite.ReadWrite))
-	s.ok(conn.Exec("PRAGMA user_version = 1"))
-	conn.Close()
-	s.reopen()
-	remember(1)
-	s.close()
-	s.reopen()
-	s.equal(len(must(s.db.Seen(ctx, "t", "s", 1e18))), "1")
 }
 
 func TestALongReaderFailsNoLoad(t *testing.T) {

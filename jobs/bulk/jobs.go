@@ -79,7 +79,8 @@ func (a *attempt) leaveOutErrorParts() {
 func (a *attempt) conclude(format string, args ...any) {
 	a.outcome.report(a.Run)
 	if n := a.outcome.Counts.Rejected; n > 0 {
-		a.Flagf("Error records: %s. The job's page and `sluice job:rejects %d` show why", humanize.Comma(n), a.ID)
+		a.Flag(fault.Notef("Error records: %s.", humanize.Comma(n)).
+			WithRemedy(fault.Do("See why", fault.ShowRejects, fault.Target{Job: a.ID})))
 	}
 	a.Logf(format, args...)
 }

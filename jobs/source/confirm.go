@@ -9,6 +9,7 @@ import (
 	"sluice/connectors"
 	"sluice/connectors/option"
 	"sluice/db/fault"
+	"sluice/jobs/load"
 	"sluice/jobs/source/config"
 	"sluice/jobs/source/runner"
 )
@@ -26,7 +27,7 @@ func (s *Service) confirm(ctx context.Context, change Edit, checked runner.Check
 		return err
 	}
 	if doubles != "" {
-		err = fault.Field(ConfirmMode, "%s", doubles).WithKind(fault.Unconfirmed)
+		err = fault.Field(ConfirmMode, "%s", doubles).WithKind(fault.Unconfirmed).WithRemedy(load.AppendEveryRun)
 	}
 	return errors.Join(cmp.Or(err, confirmMode(change, checked, previous)), confirmCursor(change, checked, previous))
 }

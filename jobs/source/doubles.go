@@ -33,7 +33,7 @@ func (s *Service) doubles(ctx context.Context, change Edit, checked runner.Check
 		return "", nil
 	case !sameWay && checked.Shape().Whole:
 		return "each run reads all rows and appends them, so a second run doubles them. Choose the mode replace or merge, " +
-			"or load incrementally. If each run's rows are meant to be added, confirm this or set out.force: true", nil
+			"or load incrementally. If each run's rows are meant to be added, confirm this", nil
 	case change.ID == 0 && (!checked.Incremental() || previous.inherited != ""):
 		return "", nil
 	}
@@ -44,7 +44,7 @@ func (s *Service) doubles(ctx context.Context, change Edit, checked runner.Check
 		return "", err
 	}
 	return fmt.Sprintf("%s.%s has rows (%s), and the next run reads from the start and appends, so any that came from this source are added a second time. "+
-		"Choose the mode merge, or an empty table. If they are other rows, confirm this or set out.force: true", change.Database, change.Table, humanize.Comma(held)), nil
+		"Choose the mode merge, or an empty table. If they are other rows, confirm this", change.Database, change.Table, humanize.Comma(held)), nil
 }
 
 // heldRows counts the rows of a change's table, if its next run may read them again.

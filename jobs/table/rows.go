@@ -16,7 +16,7 @@ const viewTimeout = time.Minute
 
 func whileWaiting(ctx context.Context) (context.Context, context.CancelFunc) {
 	return context.WithTimeoutCause(ctx, viewTimeout, fault.New(fault.TooLarge,
-		"This view takes more than a minute. Narrow its time range, index the column on the Schema tab, or run a query"))
+		"This view takes more than a minute. Narrow its time range, index the column, or run a query"))
 }
 
 // Browse returns one page of a table's rows.

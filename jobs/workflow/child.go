@@ -4,7 +4,6 @@ import (
 	"context"
 	"crypto/rand"
 	"errors"
-	"fmt"
 
 	"sluice/db/catalog"
 	"sluice/db/fault"
@@ -43,7 +42,7 @@ func (r *running) child(ctx context.Context, database, what string, issue issuer
 		return job, err
 	}
 	if job.Status != catalog.Success {
-		return job, fmt.Errorf("%s (job %d)", job.Error, job.ID)
+		return job, fault.New(fault.Invalid, "%s (job %d)", job.Error, job.ID).WithRemedy(job.Remedies()...)
 	}
 	r.state.Records = job.Counts.Loaded
 	if job.Flagged {

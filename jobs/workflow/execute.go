@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"sluice/db/catalog"
+	"sluice/db/fault"
 	"sluice/db/record"
 	"sluice/jobs"
 	"sluice/jobs/workflow/dig"
@@ -107,7 +108,9 @@ func (e *execution) task(ctx context.Context, task *dig.Task, outer dig.Scope) (
 	r.state.Status = catalog.Failed
 	failure := err
 	if task.Operator != "" {
-		r.state.Error, failure = err.Error(), &taskFailure{task: task.Name, cause: err}
+		r.state.Error = err.Error()
+		// The run fails for good, whatever the kind of the task's error.
+		failure = fault.New(fault.Invalid, "%w", &taskFailure{task: task.Name, cause: err}).WithRemedy(fault.RemediesOf(err)...)
 	}
 	failure = errors.Join(failure, r.save(ctx))
 	if task.OnError != nil {

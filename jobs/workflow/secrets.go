@@ -79,13 +79,14 @@ func (s *session) reveal(name, address string) (string, error) {
 	s.revealing.Lock()
 	defer s.revealing.Unlock()
 	stored, set := s.secrets[name]
-	how := "`sluice workflow secrets --project " + s.project.Name + " --set " + name + "`"
+	secret := fault.Target{Project: s.project.Name, Name: name}
 	switch {
 	case !set:
-		return "", fault.New(fault.NotFound, "project '%s' has no secret %s; set it with %s", s.project.Name, name, how)
+		return "", fault.New(fault.NotFound, "project '%s' has no secret %s", s.project.Name, name).
+			WithRemedy(fault.Do("Set the secret", fault.SetSecret, secret))
 	case address != "" && stored.Address != "" && stored.Address != address:
-		return "", fault.New(fault.Invalid, "secret %s is for %s, not %s; to move it, set it again with %s, or keep it under a second name",
-			name, stored.Address, address, how)
+		return "", fault.New(fault.Invalid, "secret %s is for %s, not %s; to move it, set it again, or keep it under a second name",
+			name, stored.Address, address).WithRemedy(fault.Do("Set the secret again", fault.SetSecret, secret))
 	case address != "":
 		stored.Address = address
 		s.secrets[name] = stored

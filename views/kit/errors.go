@@ -19,7 +19,8 @@ func ErrorsOf(err error, prefix string) Errors {
 		if name != "" {
 			name = prefix + name
 		}
-		messages[name] = strings.TrimSpace(messages[name] + "\n" + Sentence(problem.Message()))
+		message := fault.Note{Text: problem.Message(), Position: problem.Position}.String()
+		messages[name] = strings.TrimSpace(messages[name] + "\n" + Sentence(message))
 	}
 	return messages
 }

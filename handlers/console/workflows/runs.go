@@ -6,7 +6,9 @@ import (
 	"github.com/labstack/echo/v4"
 
 	"sluice/db/catalog"
+	"sluice/db/fault"
 	"sluice/handlers/console/respond"
+	"sluice/handlers/console/terms"
 	"sluice/handlers/httpio"
 	"sluice/jobs/workflow"
 	"sluice/views/kit"
@@ -46,9 +48,11 @@ func (h *Handlers) showRun(c echo.Context) error {
 		return err
 	}
 	page := view.Run{
-		RunRow: h.row(run.WorkflowRun), Project: run.Project.Name, Workflow: run.Workflow, Error: run.Error, Owner: job.OwnerName,
+		RunRow: h.row(run.WorkflowRun), Project: run.Project.Name, Workflow: run.Workflow, Owner: job.OwnerName,
 		FirstID: run.SessionID, RerunID: run.RerunID, Manageable: run.Manageable, Rerunnable: run.Rerunnable(),
 	}
+	// A project's files hold its load configs, so their keys are what people change.
+	page.Error, page.Remedies = fault.WordAll(job.Problems, fault.ConfigTerms{}), terms.Links(job.Remedies())
 	for _, task := range run.Tasks {
 		page.Tasks = append(page.Tasks, view.Task{
 			Name: task.Name, Operator: task.Operator, Status: string(task.Status), Note: cmp.Or(task.Error, task.WaitReason, task.Progress.Doing),

@@ -41,7 +41,8 @@ type field struct {
 func (l Label) encode() ([]byte, error) {
 	text, _ := json.Marshal(l) // plain values
 	if len(text) > math.MaxUint16-len(subfield)-2 {
-		return nil, fault.New(fault.TooLarge, "a part cannot describe %d columns with a type of their own; load the file with `sluice load`", len(l.Fields))
+		return nil, fault.New(fault.TooLarge, "a part cannot describe %d columns with a type of their own", len(l.Fields)).
+			WithRemedy(fault.Do("Load the file without parts", fault.LoadDirectly, fault.Target{}))
 	}
 	return text, nil
 }

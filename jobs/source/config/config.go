@@ -128,18 +128,12 @@ func Under(path string, err error) error {
 
 // Locate adds to each field error the line of its key, if the config was parsed from text.
 func (c Config) Locate(err error) error {
-	problems := fault.All(err)
-	if len(problems) == 0 {
-		return err
-	}
-	located := make([]error, len(problems))
-	for i, problem := range problems {
-		located[i] = problem
+	for _, problem := range fault.All(err) {
 		if line := c.lines[problem.Field]; line != 0 {
-			located[i] = fmt.Errorf("line %d: %w", line, problem)
+			problem.Position.Line = line
 		}
 	}
-	return errors.Join(located...)
+	return err
 }
 
 // With returns a copy in which one key, such as "out.force", has a value.

@@ -9,6 +9,7 @@ import (
 	"github.com/dustin/go-humanize"
 
 	"sluice/db/catalog"
+	"sluice/db/fault"
 	"sluice/db/record"
 	"sluice/jobs"
 	"sluice/jobs/load"
@@ -39,7 +40,8 @@ func (s *Service) load(ctx context.Context, run *jobs.Run) error {
 		return err
 	}
 	if a.checked.Incremental() && spec.Source == "" && !a.checked.Connector.ReadsFiles {
-		run.Logf("Each one-off load reads the configured window. Save it with connector:create, for the same table, to go on from where this one stops")
+		run.Log(fault.Notef("Each one-off load reads the configured window. A saved source for the same table goes on from where this one stops").
+			WithRemedy(fault.Do("Save it as a source", fault.SaveAsSource, fault.Target{Database: run.Database, Table: run.Table})))
 		spec.Source = run.LoadID
 	}
 	fetched, err := s.fetch(ctx, a, 0)
@@ -61,8 +63,9 @@ func (s *Service) load(ctx context.Context, run *jobs.Run) error {
 	repeats := request.Untracked && request.Shape.Whole ||
 		run.SourceID != 0 && request.Records && !request.Shape.Whole && !a.checked.Incremental() && spec.Backfill == nil
 	if repeats && entry.Mode == record.Append && !request.Output.Force && entry.RowsBefore > 0 {
-		run.Flagf("Each run reads from the start, and this one appended to a table that had rows, so those of earlier runs are there again. " +
-			"Choose the mode replace or merge, or load incrementally; if this is meant, set out.force: true")
+		run.Flag(fault.Notef("Each run reads from the start, and this one appended to a table that had rows, so those of earlier runs are there again. "+
+			"Replacing, merging or loading incrementally would avoid that").WithRemedy(
+			fault.Set("Replace the table on each run", "out.mode", string(record.Replace)), load.AppendEveryRun))
 	}
 	if !run.ScheduledAt.IsZero() && !a.checked.Incremental() && entry.Mode.Replaces() && entry.RowsAfter*2 < entry.RowsBefore {
 		report.Shrank = true

@@ -6,6 +6,7 @@ import (
 	"github.com/dustin/go-humanize"
 
 	"sluice/db/catalog"
+	"sluice/db/fault"
 	"sluice/db/record"
 	"sluice/db/storage"
 	"sluice/jobs"
@@ -35,7 +36,8 @@ func conclude(run *jobs.Run, report Report) {
 	counts := report.Entry.Counts
 	run.Report(counts, report.encode())
 	if counts.Rejected > 0 {
-		run.Flagf("Invalid rows set aside: %s. The job's page and `sluice job:rejects %d` show them", humanize.Comma(counts.Rejected), run.ID)
+		run.Flag(fault.Notef("Invalid rows set aside: %s.", humanize.Comma(counts.Rejected)).
+			WithRemedy(fault.Do("See them", fault.ShowRejects, fault.Target{Job: run.ID})))
 	}
 	run.Logf("Rows: %s read, %s loaded, %s rejected, %s skipped; %s.%s now has %s",
 		humanize.Comma(counts.Read), humanize.Comma(counts.Loaded), humanize.Comma(counts.Rejected), humanize.Comma(counts.Skipped),

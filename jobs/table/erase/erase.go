@@ -155,7 +155,7 @@ func (s *Service) elsewhere(ctx context.Context, order Order, feed catalog.Feed)
 	}
 	plan, planErr := s.Catalog.BackupPlan(ctx)
 	if plan.Folder != "" {
-		places = append(places, "the backups in the folder that Settings > Backups names")
+		places = append(places, "the backups in the folder for scheduled backups")
 	}
 	earlier, globErr := fs.Glob(os.DirFS(string(s.Dir)), filepath.Base(s.Dir.Catalog())+".v*")
 	for _, name := range earlier {

@@ -81,7 +81,8 @@ func (s *Service) Cluster(ctx context.Context, name string) (*trino.Cluster, err
 	saved, err := s.Catalog.Warehouse(ctx, name)
 	if fault.KindOf(err) == fault.NotFound {
 		// To a caller, NotFound would mean that the table or the database is missing.
-		return nil, fault.New(fault.Invalid, "There is no warehouse '%s'. An admin can add it with `sluice warehouse:add`", name)
+		return nil, fault.New(fault.Invalid, "There is no warehouse '%s'. An admin can add it", name).
+			WithRemedy(fault.Do("Add the warehouse", fault.AddWarehouse, fault.Target{}))
 	} else if err != nil {
 		return nil, err
 	}

@@ -72,7 +72,8 @@ func (a Actor) May(action Action, object Object) error {
 	case action == ReadAnyPath && !a.Local:
 		return fault.New(fault.Forbidden, "only the data directory's owner may name any local path")
 	case action == Impersonate && !a.Local:
-		return fault.New(fault.Forbidden, "only the data directory's owner may do this for someone else; run the command on the server, without --endpoint")
+		return fault.New(fault.Forbidden, "only the data directory's owner may do this for someone else").
+			WithRemedy(fault.Do("Do it on the server", fault.RunOnServer, fault.Target{}))
 	case action == Administer && !admin:
 		return fault.New(fault.Forbidden, "%s is not allowed to do this; ask an admin", a.Email)
 	case (action == Write || action == Create || action == Connect) && a.Role != catalog.Admin && a.Role != catalog.Editor:

@@ -56,7 +56,7 @@ func (a *Accounts) CheckSetupToken(ctx context.Context, token string) error {
 	case valid == "":
 		return fault.New(fault.Conflict, "Sluice is already set up; sign in instead")
 	case !sameToken(token, valid):
-		return fault.New(fault.Forbidden, "open the set-up link that `sluice serve` printed when it last started")
+		return fault.New(fault.Forbidden, "open the set-up link that the server printed when it last started")
 	}
 	return nil
 }

@@ -101,7 +101,8 @@ func (a *Accounts) ByKey(ctx context.Context, key string) (Actor, error) {
 	}
 	stored, err := a.catalog.APIKeyByHash(ctx, hashToken(key))
 	if fault.KindOf(err) == fault.NotFound {
-		err = fault.New(fault.Unauthenticated, "the API key is missing or not valid; make one with `sluice apikey:create NAME`")
+		err = fault.New(fault.Unauthenticated, "the API key is missing or not valid").
+			WithRemedy(fault.Do("Make a key", fault.CreateAPIKey, fault.Target{}))
 	}
 	if err != nil {
 		return Actor{}, err

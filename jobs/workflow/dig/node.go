@@ -4,7 +4,6 @@ package dig
 
 import (
 	"errors"
-	"fmt"
 	"io"
 	"path"
 	"regexp"
@@ -31,7 +30,7 @@ type Place struct {
 
 // Errorf reports a mistake at the place.
 func (p Place) Errorf(format string, args ...any) error {
-	return fault.New(fault.Invalid, "%s, line %d: %w", p.File, p.Line, fmt.Errorf(format, args...))
+	return fault.New(fault.Invalid, format, args...).At(fault.Position{File: p.File, Line: p.Line})
 }
 
 // Kind is the shape of a node.

@@ -195,5 +195,7 @@ func (s Scope) lookUp(place Place, name string) (Value, error) {
 	case strings.HasPrefix(name, rowPrefix):
 		return Value{}, place.Errorf("${%s} needs an earlier td> with store_last_results: true, whose result has that column", name)
 	}
-	return Value{}, place.Errorf("${%s} is not defined%s; set it under _export, or give -p %[1]s=VALUE", name, fault.Suggest(name, slices.Sorted(maps.Keys(s.values))))
+	undefined := fault.New(fault.Invalid, "${%s} is not defined%s; set it under _export", name, fault.Suggest(name, slices.Sorted(maps.Keys(s.values)))).
+		WithRemedy(fault.Do("Give it a value for this run", fault.SetVariable, fault.Target{Name: name}))
+	return Value{}, place.Errorf("%w", undefined)
 }

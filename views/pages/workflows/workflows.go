@@ -98,6 +98,8 @@ type Run struct {
 	Manageable, Rerunnable bool
 	Tasks                  []Task
 	Log                    []kit.LogLine
+	// Remedies lead to the pages on which the error can be mended.
+	Remedies []kit.Action
 }
 
 // Task is a task under its full name. Status is empty until it starts.
