@@ -166,7 +166,7 @@ func (h *Harness) MustFetch() Output {
 // text. The run is then abandoned.
 func (h *Harness) MustRefuse(kind fault.Kind, text string) {
 	h.T.Helper()
-	if _, err := h.Fetch(h.T.Context()); err == nil || fault.KindOf(err) != kind || !strings.Contains(err.Error(), text) {
+	if _, err := h.Fetch(h.T.Context()); err == nil || fault.KindOf(err) != kind || !strings.Contains(fault.InConfigTerms(err), text) {
 		h.T.Errorf("got %v (kind %d), want %q (kind %d)", err, fault.KindOf(err), text, kind)
 	}
 	h.Abandon()

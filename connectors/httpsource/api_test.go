@@ -82,7 +82,7 @@ func TestNothingPassesForAShortOrEmptyList(t *testing.T) {
 		options    option.Values
 	}{
 		{`{"data":{"rows":[{}]}}`, "it has one at data.rows", nil},
-		{`{"ok":false}`, "set empty_when_absent", option.Values{"records_path": "data"}},
+		{`{"ok":false}`, "set in.empty_when_absent: true", option.Values{"records_path": "data"}},
 		{`{"data":null,"errors":["quota"]}`, "answered with an error", option.Values{"records_path": "data", "empty_when_absent": "true"}},
 		{`{"data":[{}],"has_more":true}`, "says in has_more that there is another", option.Values{"records_path": "data"}},
 		{`{"data":[{}],"next_cursor":"x"}`, "says in next_cursor", option.Values{"records_path": "data", "paging": "cursor", "cursor_path": "typo"}},

@@ -72,12 +72,12 @@ func (s server) signsOddKeys(t *testing.T) {
 
 func (s server) explainsRefusals(t *testing.T) {
 	h, folder := s.open(t)
-	h.MustRefuse(fault.Invalid, "Check bucket")
+	h.MustRefuse(fault.Invalid, "Check the bucket")
 	conformance.WriteRecords(t, folder, 1)
 	h.Set(option.Values{"path_prefix": "typo", "incremental": "false"})
 	h.MustRefuse(fault.NotFound, "no file's path starts with")
 	h.Set(option.Values{"secret_access_key": "mistyped"})
-	if err := h.Test(t.Context()); err == nil || !strings.Contains(err.Error(), "Check secret_access_key") {
+	if err := h.Test(t.Context()); err == nil || !strings.Contains(err.Error(), "Check the secret access key") {
 		t.Errorf("a wrong secret gave %v", err)
 	}
 }

@@ -68,7 +68,7 @@ func TestRefusalsAreFinalAndSayWhatToDo(t *testing.T) {
 	for want, answer := range map[string]conformance.Fault{
 		"bill": conformance.Answer(402, ""), "scopes": conformance.Answer(403, ""), "locked": conformance.Answer(423, ""),
 		"Not Found. Check store_name": conformance.Answer(404, `{"errors":"Not Found"}`), "attack": conformance.Answer(430, ""),
-		"501": conformance.Answer(501, ""), "Set store_name to first-name": moved,
+		"501": conformance.Answer(501, ""), "name is now first-name": moved,
 		"Shop is inactive": conformance.Answer(200, `{"data":{"shop":{}},"errors":[{"message":"Shop is inactive"}]}`),
 	} {
 		s := newShop(t, allOrders)

@@ -112,7 +112,9 @@ paths:
                 properties:
                   changes: {type: array, items: {type: object, properties: {text: {type: string}, loss: {type: boolean}}}}
                   refusal: {type: string, description: Why the load would fail}
-                  notes: {type: array, items: {type: string}}
+                  remedies: {type: array, items: {$ref: "#/components/schemas/Remedy"}}
+                  log: {type: array, items: {$ref: "#/components/schemas/Note"}}
+                  notes: {type: array, items: {type: string}, description: The log in words}
         default: {$ref: "#/components/responses/Failure"}
 
   /queries:
@@ -270,7 +272,8 @@ paths:
             schema:
               type: object
               properties:
-                remedy: {type: boolean, description: First apply the remedy that the job's error offered}
+                remedy: {type: boolean, description: First apply a remedy that the job's error offered}
+                choice: {type: integer, default: 1, description: "Which one, counting the remedies whose settings all have a value"}
       responses: *issued
 
   /jobs/{job}/undo:
@@ -576,6 +579,7 @@ components:
               error: {type: string, description: The same}
               text: {type: string, description: The same}
               severity: {type: string, enum: [error]}
+              problems: {type: array, items: {$ref: "#/components/schemas/Note"}, description: "The message as data, if it has remedies or a position"}
               details:
                 type: object
                 properties:
@@ -591,6 +595,30 @@ components:
         config: {type: [object, string], description: "A load config, as an object or as YAML text"}
         time_column: {type: string, description: Overrides out.time_column}
         directory: {type: string, description: Where the relative paths of a file source start}
+    Note:
+      type: object
+      properties:
+        text: {type: string}
+        field: {type: string, description: The setting at fault}
+        position:
+          type: object
+          properties: {file: {type: string}, line: {type: integer}, column: {type: integer}}
+        remedies: {type: array, items: {$ref: "#/components/schemas/Remedy"}}
+    Remedy:
+      type: object
+      description: A way out, which either changes keys of the load config or is an action
+      properties:
+        label: {type: string}
+        settings:
+          type: array
+          items:
+            type: object
+            properties: {key: {type: string}, value: {type: string, description: Absent if the person has to choose it}}
+        once: {type: boolean, description: The settings hold for one run only}
+        action: {type: string, example: undo_job}
+        target:
+          type: object
+          properties: {job: {type: integer}, database: {type: string}, table: {type: string}, project: {type: string}, name: {type: string}}
     Counts:
       type: object
       description: read = loaded + rejected + skipped
@@ -609,10 +637,7 @@ components:
         counts: {$ref: "#/components/schemas/Counts"}
         flagged: {type: boolean, description: The log has a warning that should be read}
         error: {type: string}
-        remedy:
-          type: object
-          description: A change of one key of the config that gets a failed load going again
-          properties: {label: {type: string}, key: {type: string}, value: {type: string}, once: {type: boolean}}
+        problems: {type: array, items: {$ref: "#/components/schemas/Note"}, description: The error as data}
         retry_id: {type: integer, description: The job that tries this one's work again}
         log:
           type: array
@@ -622,6 +647,7 @@ components:
               id: {type: integer}
               at: {type: string, format: date-time}
               level: {type: string, enum: [info, warning]}
+              remedies: {type: array, items: {$ref: "#/components/schemas/Remedy"}}
               text: {type: string}
     Folder:
       type: object

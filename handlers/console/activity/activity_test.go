@@ -67,8 +67,8 @@ func TestTheRemedyLoadsTheRestAndKeepsTheRejects(t *testing.T) {
 		t.Fatal(err)
 	}
 	server.RunSource(t, "stock")
-	admin.Get("/jobs/2").Expect(t, 200, "“Skip invalid rows” button", "for later runs too", "Edit Source", "!View Table",
-		"<code>sluice table:retype shop stock count string</code>", "!--skip-invalid", "!`")
+	admin.Get("/jobs/2").Expect(t, 200, "“Skip invalid rows” runs it again", "for later runs too", "Edit Source", "!View Table",
+		"Make the column text", `href="/databases/shop/stock/schema"`, "!table:retype", "!--skip-invalid")
 	admin.Post("/jobs/2/again", url.Values{"remedy": {"1"}}).Expect(t, 200, "Job 3")
 	server.AwaitJob(t, 3)
 
@@ -88,16 +88,16 @@ func TestAnErrorPointsToTheConsolesWayOut(t *testing.T) {
 	admin := server.Admin(t)
 	path := server.SaveCSVSource(t, "days", "", "day\n03/04/2026\n")
 	server.RunSource(t, "days")
-	admin.Get("/jobs/1").Expect(t, 200, "the date order in Data Settings", "!--date-order")
+	admin.Get("/jobs/1").Expect(t, 200, "Read the day first: answer", "!--date-order", "!out.date_order")
 	server.RunSource(t, "days")
-	admin.Get("/jobs/2").Expect(t, 200, "press Undo on the page of job 1", "“Load it anyway” button", "!--force")
+	admin.Get("/jobs/2").Expect(t, 200, "Undo job 1 first", `href="/jobs/1/undo"`, "Load it anyway", "!--force", "!out.force")
 
 	server.Call(t, server.OwnerKey, "POST /v3/table/update/shop/days?detect_schema=false", nil).Expect(t, 200)
 	if err := os.WriteFile(path, []byte("day,note\nx,y\n"), 0o600); err != nil {
 		t.Fatal(err)
 	}
 	server.RunSource(t, "days")
-	admin.Get("/jobs/3").Expect(t, 200, "on the table's Settings tab", "!--detect-schema")
+	admin.Get("/jobs/3").Expect(t, 200, "fixed schema")
 
 	server.SaveSource(t, webtest.Source{Name: "sheet", Config: fmt.Sprintf("in: {type: file, path_prefix: %q}\nout: {time_column: absent}", path)})
 	server.RunSource(t, "sheet")

@@ -73,6 +73,10 @@ func (f Form) step(setting fault.Setting) string {
 		}
 		return fmt.Sprintf("set the %s of “%s” to “%s”", part, name, setting.Value)
 	}
+	if setting.Key == "out.date_order" || setting.Key == "out.number_format" {
+		// The wizard settles these for each column.
+		return "answer for the column in Data Settings"
+	}
 	field, found := f.find(setting.Key)
 	switch {
 	case !found:
