@@ -222,7 +222,7 @@ func (e era) checkFailedLoad() {
 	page := "/jobs/" + e.jobOf("ragged", "error")
 	admin := e.server.Admin(e)
 	admin.Get(page).Expect(e, http.StatusOK, "ragged.csv", "Skip invalid rows")
-	admin.Post(page+"/again", url.Values{"remedy": {"true"}})
+	admin.Post(page+"/again", url.Values{"remedy": {"1"}})
 	must(e, e.await(e.Context(), e.newestJob()))
 	e.selects("SELECT name FROM ragged ORDER BY id", "mug\njug")
 }

@@ -123,7 +123,8 @@ func (f *fetch) check(ctx context.Context, sql string) error {
 	if err := f.session.Parse(ctx, sql); err != nil {
 		refusal := f.Explain(err)
 		if fault.KindOf(refusal) == fault.NotFound && values[schemaOption] == "" && strings.Contains(values[tableOption], ".") {
-			return fault.Field(tableOption, "%w. Give the schema's name as %s, and the table's alone here", refusal, schemaOption)
+			return fault.Field(tableOption, "%w. Give the table's name alone here", refusal).
+				WithRemedy(fault.Choose("Name the schema apart", "in."+schemaOption))
 		}
 		return err
 	}
@@ -159,7 +160,7 @@ func (f *fetch) copy(part io.Writer, rows Rows, fields []record.Field, follow *i
 			if columns[i].Kind.infinite(value) && !told[i] {
 				told[i] = true
 				f.run.Log(fault.Notef("Column %s holds %s, which only text can store. To load it as null, select nullif(%[1]s, '%[2]s')", fields[i].Name, value).
-					WithRemedy(fault.Set("Store it as text", "out.column_options."+fields[i].Name+".type", "string")))
+					WithRemedy(fault.Set("Store it as text", fault.ColumnKey(fields[i].Name, "type"), "string")))
 			}
 		}
 		line = append(line, '}', '\n')
