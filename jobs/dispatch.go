@@ -10,14 +10,14 @@ import (
 	"sluice/db/fault"
 )
 
-// longestNap bounds every timer. Timers stand still while a laptop sleeps, so
+// longestSleep bounds every timer. Timers stand still while a laptop sleeps, so
 // the wall clock is read again at least this often.
-const longestNap = 20 * time.Second
+const longestSleep = 20 * time.Second
 
 // SleepUntil pauses until a time, a signal or the end of ctx, but never for long:
 // callers loop and look at the clock. A zero time means no time.
 func SleepUntil(ctx context.Context, clock clockwork.Clock, until time.Time, signal <-chan struct{}) {
-	pause := longestNap
+	pause := longestSleep
 	if !until.IsZero() {
 		pause = min(pause, until.Round(0).Sub(clock.Now()))
 	}
@@ -163,5 +163,23 @@ func safely(ctx context.Context, run *Run) (err error) {
 			err = fault.FromPanic(cause, "job", run.ID)
 		}
 	}()
+	done, err := doneEarlier(ctx, run)
+	if done || err != nil {
+		return err
+	}
 	return run.lane.Run(ctx, run)
+}
+
+// doneEarlier reports whether an earlier attempt took effect after all, and then takes over its result.
+func doneEarlier(ctx context.Context, run *Run) (bool, error) {
+	if run.Attempt == 1 || run.lane.Recover == nil {
+		return false, nil
+	}
+	job := run.job()
+	done, err := run.lane.Recover(ctx, &job)
+	if done {
+		run.Logf("An earlier attempt had already committed this load")
+		run.Report(job.Counts, job.Report)
+	}
+	return done, err
 }

@@ -10,7 +10,7 @@ import (
 	"sluice/db/fault"
 )
 
-// retryDelays are the pauses between the attempts at one run of a saved source.
+// retryDelays are the pauses between the attempts at one run.
 var retryDelays = []time.Duration{15 * time.Second, 2 * time.Minute, 10 * time.Minute, 30 * time.Minute}
 
 // Recover settles the jobs that were under way when the last process died.
@@ -55,7 +55,7 @@ func (q *Queue) ended(job catalog.Job, outcome error) catalog.Job {
 // finish records how a job ended, and queues its retry if it gets one.
 func (q *Queue) finish(job catalog.Job, outcome error) error {
 	job = q.ended(job, outcome)
-	if err := q.catalog.FinishJob(context.WithoutCancel(q.ctx), &job, retryOf(job, outcome)); err != nil {
+	if err := q.catalog.FinishJob(context.WithoutCancel(q.ctx), &job, q.retryOf(job, outcome)); err != nil {
 		return err
 	}
 	if done := q.lanes[job.Kind].Done; done != nil {
@@ -78,11 +78,12 @@ func statusAfter(outcome error) catalog.Status {
 	}
 }
 
-// retryOf returns the next attempt at a job, or nil. Only runs of saved sources
-// are retried: whoever started any other job is there to see it fail.
-func retryOf(job catalog.Job, outcome error) *catalog.Job {
+// retryOf returns the next attempt at a job, or nil. Only unattended jobs are
+// retried: whoever started any other job is there to see it fail.
+func (q *Queue) retryOf(job catalog.Job, outcome error) *catalog.Job {
 	passing := job.Status == catalog.Interrupted || fault.KindOf(outcome) == fault.Temporary
-	if job.SourceID == 0 || !passing || job.Attempt > len(retryDelays) {
+	retried := q.lanes[job.Kind].Retried && job.Unattended()
+	if !retried || !passing || job.Attempt > len(retryDelays) {
 		return nil
 	}
 	retry := &catalog.Job{Work: job.Work}

@@ -22,8 +22,12 @@ type Handler struct {
 	// Run does the work. It must return soon after ctx ends, and return nil if
 	// the work took effect all the same.
 	Run func(ctx context.Context, run *Run) error
-	// Recover, if set, is asked about a job that a crash cut short. It reports
-	// whether the work took effect, and then fills in the job's result.
+	// Retried has an unattended job tried again, under the same load id, after
+	// a fault that may pass or a stop.
+	Retried bool
+	// Recover, if set, is asked about a job that a crash cut short, and before
+	// each retry. It reports whether the work took effect, and then
+	// fills in the job's result.
 	Recover func(ctx context.Context, job *catalog.Job) (bool, error)
 	// Done, if set, is told of each job that has ended.
 	Done func(job catalog.Job)
@@ -108,6 +112,26 @@ func (q *Queue) SubmitWith(work catalog.Work, store func(*catalog.Job) error) (c
 		return catalog.Job{}, err
 	}
 	return job, nil
+}
+
+// StartWaiting takes the error of submitting a run by hand. If that says that a
+// retry is waiting, it starts the retry, which goes on from where the run got to.
+func (q *Queue) StartWaiting(ctx context.Context, refusal error) (catalog.Job, error) {
+	busy, isBusy := errors.AsType[*catalog.BusyError](refusal)
+	if !isBusy || busy.Job.Status != catalog.Queued {
+		return catalog.Job{}, refusal
+	}
+	return q.StartNow(ctx, busy.Job.ID)
+}
+
+// CancelRetry cancels the retry that a schedule has waiting, if it has one.
+func (q *Queue) CancelRetry(ctx context.Context, scheduleID int64) error {
+	waiting, err := q.catalog.Jobs(ctx, catalog.JobFilter{ScheduleID: scheduleID, Statuses: []catalog.Status{catalog.Queued}})
+	if err != nil || len(waiting) == 0 || waiting[0].Attempt == 1 {
+		return err
+	}
+	_, err = q.Kill(ctx, waiting[0].ID)
+	return err
 }
 
 // StartNow lets a queued retry start now.

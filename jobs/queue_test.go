@@ -44,7 +44,7 @@ func newBench(t *testing.T) *bench {
 func (b *bench) restart(settle func(context.Context, *catalog.Job) (bool, error)) {
 	queue := New(b.store, b.clock)
 	run := func(ctx context.Context, r *Run) error { return b.scripts[r.Title](ctx, r) }
-	queue.Handle(catalog.LoadJob, Handler{Workers: 1, Run: run, Recover: settle})
+	queue.Handle(catalog.LoadJob, Handler{Workers: 1, Run: run, Retried: true, Recover: settle})
 	b.Queue = queue
 	b.Cleanup(queue.Stop)
 	b.must(queue.Recover(b.Context()))
@@ -169,10 +169,16 @@ func TestOnlyPassingFailuresOfSourcesAreRetried(t *testing.T) {
 	}
 }
 
-func TestSourceNeverOverlapsItself(t *testing.T) {
+func TestAScheduleNeverOverlapsItself(t *testing.T) {
 	b := newBench(t)
-	first := b.submit("waits", 7)
-	_, err := b.Submit(t.Context(), work("quick", 7), nil)
+	scheduleID, err := b.store.SetTiming(t.Context(), "chore", 1, catalog.Timing{})
+	b.must(err)
+	run := work("waits", 0)
+	run.ScheduleID = scheduleID
+	job, err := b.Submit(t.Context(), run, nil)
+	b.must(err)
+	first := job.ID
+	_, err = b.Submit(t.Context(), run, nil)
 	if busy, ok := errors.AsType[*catalog.BusyError](err); !ok || busy.Job.ID != first || fault.KindOf(err) != fault.Conflict {
 		t.Errorf("second run: %v", err)
 	}

@@ -79,7 +79,7 @@ func (a *App) assemble(ctx context.Context, config Config) error {
 
 // build makes each feature after those that it needs.
 func (f *features) build(box *secret.Box) {
-	scheduler := schedule.New(f.Clock, f.queue)
+	scheduler := schedule.New(f.catalog, f.Clock, f.queue)
 	loader := &load.Loader{Storage: f.storage}
 	f.monitor = monitor.New(f.catalog, f.queue, f.Clock)
 	f.history = &history.Service{Catalog: f.catalog, Queue: f.queue}
@@ -115,14 +115,14 @@ func (f *features) build(box *secret.Box) {
 	f.team = &team.Service{Catalog: f.catalog, Storage: f.storage, Accounts: f.Accounts, Queue: f.queue, Clock: f.Clock}
 	f.sso = &sso.Service{Catalog: f.catalog, Accounts: f.Accounts, Box: box, Clock: f.Clock, RedirectURL: f.BaseURL + console.CallbackPath}
 	f.audit = &audit.Service{Catalog: f.catalog, Clock: f.Clock}
-	f.alerts = &alert.Service{Catalog: f.catalog, Queue: f.queue, Box: box, Clock: f.Clock, BaseURL: f.BaseURL}
+	f.alerts = &alert.Service{Catalog: f.catalog, Queue: f.queue, Scheduler: scheduler, Box: box, Clock: f.Clock, BaseURL: f.BaseURL}
 	f.backups = &backup.Service{
 		Catalog: f.catalog, Storage: f.storage, Queue: f.queue, Scheduler: scheduler, Accounts: f.Accounts,
 		Dir: f.Dir, Clock: f.Clock, SecretKey: f.SecretKey, Version: f.Version,
 	}
 
 	f.storage.Cluster, f.storage.UndoPeriod = f.warehouses.Cluster, f.undo.Period
-	scheduler.Add(f.sources.Book())
+	scheduler.Add(f.sources.Subject())
 	f.runner.Register()
 	f.queries.Register()
 	f.bulk.Register()

@@ -77,7 +77,7 @@ func (l *sourceLane) runOnce(ctx context.Context) (fresh bool, err error) {
 	id, err := l.issue(ctx, "/v3/bulk_loads/"+l.table+"/jobs", nil)
 	if client.HasStatus(err, http.StatusConflict) {
 		// A retry has started by itself.
-		id, err = l.value(l.catalog(), `SELECT last_job_id FROM sources WHERE name = ?`, l.table), nil
+		id, err = l.value(l.catalog(), `SELECT max(id) FROM jobs WHERE source_id = (SELECT id FROM sources WHERE name = ?)`, l.table), nil
 	}
 	if err == nil {
 		err = l.await(ctx, id)

@@ -1,7 +1,6 @@
 package catalog
 
 import (
-	"cmp"
 	"context"
 	"database/sql"
 	"encoding/json"
@@ -56,22 +55,21 @@ func (c *Catalog) AlertChannelFailed(ctx context.Context, channel, cause string,
 		cause, at(retryAt), channel)
 }
 
-// AlertEvent is what happened to something with a schedule. Only sources go stale or shrink.
+// AlertEvent is what happened to something with a schedule.
 type AlertEvent string
 
 const (
 	RunFailed    AlertEvent = "failed"
 	RunRecovered AlertEvent = "recovered"
-	SourceStale  AlertEvent = "stale"
-	SourceShrank AlertEvent = "shrank"
+	TurnedStale  AlertEvent = "stale"
+	TableShrank  AlertEvent = "shrank"
 )
 
 // Alert is an event that one channel has still to tell of.
 type Alert struct {
-	ID    int64
-	Event AlertEvent
-	// SourceID is 0 for a query, a workflow or a backup.
-	SourceID int64
+	ID         int64
+	Event      AlertEvent
+	ScheduleID int64
 	// JobID is the newest run at the time, or 0.
 	JobID    int64
 	RaisedAt time.Time
@@ -81,7 +79,7 @@ type Alert struct {
 
 func (a *Alert) columns() columns {
 	return columns{
-		{"id", &a.ID}, {"event", &a.Event}, {"source_id", nullable[int64]{&a.SourceID}}, {"job_id", &a.JobID},
+		{"id", &a.ID}, {"event", &a.Event}, {"schedule_id", &a.ScheduleID}, {"job_id", &a.JobID},
 		{"raised_at", instant{&a.RaisedAt}}, {"last_success_at", instant{&a.LastSuccessAt}},
 	}
 }
@@ -100,56 +98,66 @@ func (c *Catalog) ExpireAlerts(ctx context.Context, channel string, before time.
 	return c.exec(ctx, `DELETE FROM alerts WHERE channel = ? AND raised_at < ?`, channel, at(before))
 }
 
-// RaiseStaleAlerts raises one alert for each source that has turned stale since
+// RaiseStaleAlerts raises one alert for each schedule that has turned stale since
 // its last success. With patience, it spares those with a run due or under way.
 func (c *Catalog) RaiseStaleAlerts(ctx context.Context, now time.Time, patience bool) error {
-	return c.exec(ctx, `UPDATE sources INDEXED BY sources_not_found_stale SET found_stale_at = ?1
+	return c.exec(ctx, `UPDATE schedules INDEXED BY schedules_not_found_stale SET found_stale_at = ?1
 		WHERE stale_at <= ?1 AND found_stale_at IS NULL AND NOT (?2 AND (due_at <= ?1 OR `+lastJobIsBusy+`))`, at(now), patience)
 }
 
-// standing is how the runs of an entry in a book have gone.
-type standing struct {
-	id                          int64
-	paused                      bool
-	failures                    int
-	lastSuccessAt, foundStaleAt time.Time
-}
-
-func (s *standing) columns() columns {
-	return columns{
-		{"id", &s.id}, {"paused", &s.paused}, {"failures", &s.failures},
-		{"last_success_at", instant{&s.lastSuccessAt}}, {"found_stale_at", instant{&s.foundStaleAt}},
-	}
-}
-
-// recordOutcome notes how a run has ended for good. Its alerts commit with it, so
-// none is lost or doubled, whichever process ran the job.
+// recordOutcome notes on its schedule how a run has ended for good. Its alerts
+// commit with it, so none is lost or doubled, whichever process ran the job.
 func recordOutcome(ctx context.Context, tx *sql.Tx, job *Job) error {
-	book, scheduled := books[job.Kind]
-	if !scheduled || job.Status == Killed {
+	if job.ScheduleID == 0 || job.Status == Killed {
 		return nil
 	}
-	found, err := list[standing](ctx, tx, book.table+" WHERE "+book.owns, job.ID)
+	found, err := list[Schedule](ctx, tx, "schedules WHERE schedule_id = ?", job.ScheduleID)
 	if err != nil || len(found) == 0 {
 		return err
 	}
-	was := found[0]
-	raiseIf := func(applies bool, event AlertEvent) error {
-		_, err := tx.ExecContext(ctx, `INSERT INTO alerts (channel, event, source_id, job_id, raised_at, last_success_at)
-			SELECT type, ?, ?, ?, ?, ? FROM alert_channels WHERE ?`,
-			event, nullable[int64]{&job.SourceID}, job.ID, at(job.EndedAt), at(was.lastSuccessAt), applies)
+	if job.Status == Success {
+		return recordSuccess(ctx, tx, job, found[0])
+	}
+	return recordFailure(ctx, tx, job, found[0])
+}
+
+func recordSuccess(ctx context.Context, tx *sql.Tx, job *Job, before Schedule) error {
+	// A schedule whose first day is still far off is not stale until after that day.
+	_, err := tx.ExecContext(ctx, `UPDATE schedules SET failures = 0, found_stale_at = NULL, last_success_at = ?1,
+		stale_at = iif(stale_at IS NULL, NULL, iif(due_at > ?1 + stale_after, due_at, ?1) + stale_after) WHERE schedule_id = ?2`,
+		at(job.EndedAt), job.ScheduleID)
+	if err != nil {
 		return err
 	}
-	switch {
-	case job.Status == Success:
-		var report struct{ Shrank bool }
-		_ = json.Unmarshal(job.Report, &report) // not every job has one
-		_, err = tx.ExecContext(ctx, "UPDATE "+book.table+` SET failures = 0, found_stale_at = NULL, last_success_at = ?1,
-			stale_at = iif(stale_at IS NULL, NULL, ?1 + stale_after) WHERE id = ?2`, at(job.EndedAt), was.id)
-		return cmp.Or(err, raiseIf(was.failures > 0 || !was.foundStaleAt.IsZero(), RunRecovered), raiseIf(report.Shrank, SourceShrank))
-	case job.SourceID != 0 || !job.ScheduledAt.IsZero() && !was.paused:
-		// Whoever starts anything but a source by hand is there to see it fail.
-		return cmp.Or(update(ctx, tx, book.table, columns{{"failures", was.failures + 1}}, was.id), raiseIf(was.failures == 0, RunFailed))
+	if before.Failures > 0 || !before.FoundStaleAt.IsZero() {
+		if err := raiseAlert(ctx, tx, RunRecovered, job, before); err != nil {
+			return err
+		}
+	}
+	var report struct{ Shrank bool }
+	_ = json.Unmarshal(job.Report, &report) // Not every job has a report.
+	if report.Shrank {
+		return raiseAlert(ctx, tx, TableShrank, job, before)
 	}
 	return nil
+}
+
+func recordFailure(ctx context.Context, tx *sql.Tx, job *Job, before Schedule) error {
+	// A paused source can still be run by a script or a workflow. Anything else that is paused has been seen to.
+	if !job.Unattended() || (before.Paused && job.SourceID == 0) {
+		return nil
+	}
+	if _, err := tx.ExecContext(ctx, `UPDATE schedules SET failures = failures + 1 WHERE schedule_id = ?`, job.ScheduleID); err != nil {
+		return err
+	}
+	if before.Failures > 0 {
+		return nil
+	}
+	return raiseAlert(ctx, tx, RunFailed, job, before)
+}
+
+func raiseAlert(ctx context.Context, tx *sql.Tx, event AlertEvent, job *Job, before Schedule) error {
+	_, err := tx.ExecContext(ctx, `INSERT INTO alerts (channel, event, schedule_id, job_id, raised_at, last_success_at)
+		SELECT type, ?, ?, ?, ?, ? FROM alert_channels`, event, job.ScheduleID, job.ID, at(job.EndedAt), at(before.LastSuccessAt))
+	return err
 }

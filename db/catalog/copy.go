@@ -53,14 +53,12 @@ func (c *Catalog) CatchUp(ctx context.Context, live *Catalog) error {
 // nobody signed in. Every unfinished job is left as a crash would leave it, for
 // start-up to settle from the ledgers. It returns how many schedules are paused.
 func (c *Catalog) Halt(ctx context.Context) (paused int, err error) {
-	for _, book := range books {
-		changed, err := change(ctx, c.writes, "UPDATE "+book.table+" SET paused = true, due_at = NULL, stale_at = NULL WHERE cron != '' OR due_at IS NOT NULL")
-		if err != nil {
-			return 0, err
-		}
-		paused += int(changed)
+	changed, err := change(ctx, c.writes, "UPDATE schedules SET paused = true WHERE cron != ''")
+	if err != nil {
+		return 0, err
 	}
-	return paused, c.exec(ctx, `
+	return int(changed), c.exec(ctx, `
+		UPDATE schedules SET due_at = NULL, stale_at = NULL;
 		DELETE FROM sessions;
 		DELETE FROM alerts;
 		DELETE FROM jobs WHERE kind = 'backup' AND `+unfinished+`;

@@ -57,8 +57,10 @@ type Work struct {
 	Title    string
 	Owner    Principal
 	SourceID int64
-	Database string
-	Table    string
+	// ScheduleID is set for a run of something that has a schedule, whoever started it.
+	ScheduleID int64
+	Database   string
+	Table      string
 	// LoadID names the commit and the spool. A retry has the same one.
 	LoadID string
 	// DomainKey lets a client repeat a request without repeating the job.
@@ -71,6 +73,12 @@ type Work struct {
 	// ScheduledAt is the tick that a scheduled run is for.
 	ScheduledAt    time.Time
 	FirstStartedAt time.Time
+}
+
+// Unattended reports whether nobody may be there to see the job fail: a schedule
+// started it, or it is a run of a saved source, which scripts and workflows start too.
+func (w Work) Unattended() bool {
+	return w.SourceID != 0 || (w.ScheduleID != 0 && !w.ScheduledAt.IsZero())
 }
 
 // State is how a job has gone so far.
@@ -124,7 +132,7 @@ func (w *Work) columns() columns {
 		{"source_id", &w.SourceID}, {"database", &w.Database}, {"table_name", &w.Table}, {"load_id", &w.LoadID},
 		{"domain_key", nullable[string]{&w.DomainKey}}, {"spec", document{&w.Spec}}, {"secrets", &w.Secrets},
 		{"attempt", &w.Attempt}, {"created_at", instant{&w.CreatedAt}}, {"scheduled_at", instant{&w.ScheduledAt}},
-		{"first_started_at", instant{&w.FirstStartedAt}},
+		{"first_started_at", instant{&w.FirstStartedAt}}, {"schedule_id", &w.ScheduleID},
 	}
 }
 
@@ -166,9 +174,11 @@ func (c *Catalog) JobByDomainKey(ctx context.Context, key string) (Job, error) {
 type JobFilter struct {
 	IDs      []int64
 	Statuses []Status
-	// Kind, if empty, selects all but previews, which would crowd out the rest.
-	Kind     JobKind
-	SourceID int64
+	// Kind, if empty, selects all kinds but those in Except.
+	Kind       JobKind
+	Except     []JobKind
+	SourceID   int64
+	ScheduleID int64
 	// Created bounds the time of creation; either end may be zero.
 	Created record.Range
 	// SlowerThan selects the jobs that have run at least that long by Now.
@@ -186,9 +196,11 @@ func (c *Catalog) Jobs(ctx context.Context, f JobFilter) ([]Job, error) {
 	where.addIf(len(f.Statuses) == 1, "status = ? ->> 0", document{f.Statuses})
 	where.addIf(len(f.Statuses) > 1, "status IN (SELECT value FROM json_each(?))", document{f.Statuses})
 	where.addIf(f.Kind == "", "kind != ?", PreviewJob)
+	where.addIf(f.Kind == "" && len(f.Except) > 0, "kind NOT IN (SELECT value FROM json_each(?))", document{f.Except})
 	where.addIf(f.Kind != "" && f.SourceID == 0, "kind = ?", f.Kind)
 	// Only loads have a source. Saying so spares a walk through all its jobs.
 	where.addIf(f.SourceID != 0, "source_id = ? AND ? IN ('', 'load')", f.SourceID, f.Kind)
+	where.addIf(f.ScheduleID != 0, "schedule_id = ?", f.ScheduleID)
 	// Ids rise with time, so a range of time is a range of ids in every index.
 	const firstSince = "coalesce((SELECT id FROM jobs WHERE created_at >= ? ORDER BY created_at LIMIT 1), 1 << 62)"
 	where.addIf(!f.Created.Start.IsZero(), "id >= "+firstSince, at(f.Created.Start))

@@ -14,15 +14,15 @@ import (
 // unfinished is spelt out, so that SQLite plans with the index on status.
 const unfinished = "status IN ('queued', 'running', 'waiting')"
 
-// BusyError says that a source, a saved query, a workflow or backups already have a job under way.
+// BusyError says that something which never overlaps itself already has a job under way.
 type BusyError struct{ Job Job }
 
 func (e *BusyError) Error() string {
 	return fmt.Sprintf("'%s' already has job %d, which is %s; wait for it or cancel it", e.Job.Title, e.Job.ID, e.Job.Status)
 }
 
-// CreateJob stores a job, with the tick that it is for if there is one. A source
-// never has two unfinished ones, nor do backups: that is a fault.Conflict holding a *BusyError.
+// CreateJob stores a job, with the tick that it is for if there is one. A schedule
+// never has two unfinished ones: that is a fault.Conflict holding a *BusyError.
 func (c *Catalog) CreateJob(ctx context.Context, job *Job, tick *Tick) error {
 	err := c.transact(ctx, func(tx *sql.Tx) error { return insertJob(ctx, tx, job, tick) })
 	if violates(err, sqlite3.SQLITE_CONSTRAINT_UNIQUE) {
@@ -32,23 +32,28 @@ func (c *Catalog) CreateJob(ctx context.Context, job *Job, tick *Tick) error {
 }
 
 func insertJob(ctx context.Context, tx *sql.Tx, job *Job, tick *Tick) (err error) {
-	if job.SourceID != 0 {
-		err = refuseBusy(ctx, tx, "jobs WHERE source_id = ? AND "+unfinished, job.SourceID)
-	} else if job.Kind == BackupJob {
-		err = refuseBusy(ctx, tx, "jobs WHERE kind = 'backup' AND "+unfinished)
+	if tick != nil {
+		job.ScheduleID = tick.ScheduleID
 	}
+	if job.ScheduleID != 0 {
+		const lastJob = "jobs WHERE id = (SELECT last_job_id FROM schedules WHERE schedule_id = ?)"
+		if err := refuseBusy(ctx, tx, lastJob+" AND "+unfinished, job.ScheduleID); err != nil {
+			return err
+		}
+	}
+	job.ID, err = insert(ctx, tx, "jobs", job.columns()[1:])
+	if err != nil || job.ScheduleID == 0 {
+		return err
+	}
+	_, err = tx.ExecContext(ctx, `UPDATE schedules SET last_job_id = ? WHERE schedule_id = ?`, job.ID, job.ScheduleID)
+	if err != nil || tick == nil {
+		return err
+	}
+	applied, err := applyTick(ctx, tx, *tick)
 	if err != nil {
 		return err
 	}
-	if job.ID, err = insert(ctx, tx, "jobs", job.columns()[1:]); err != nil {
-		return err
-	}
-	if _, err := tx.ExecContext(ctx, `UPDATE sources SET last_job_id = ? WHERE id = ?`, job.ID, job.SourceID); err != nil || tick == nil {
-		return err
-	}
-	if moved, err := books[job.Kind].move(ctx, tx, *tick); err != nil {
-		return err
-	} else if moved == 0 {
+	if !applied {
 		return fault.New(fault.Conflict, "the schedule of '%s' has changed", job.Title)
 	}
 	return auditScheduled(ctx, tx, job)

@@ -2,12 +2,39 @@ package catalog
 
 import (
 	"context"
+	"fmt"
+	"slices"
 	"time"
 )
 
-// Timing is a schedule and where it stands.
+// Subject is a type of thing that has schedules. Alerts show it as their kind.
+type Subject string
+
+// These subjects are stored in the catalog together with their schedules.
+const (
+	SourceSubject   Subject = "source"
+	QuerySubject    Subject = "query"
+	WorkflowSubject Subject = "workflow"
+	BackupSubject   Subject = "backup"
+)
+
+// Schedule is when one thing runs, and how its runs have gone. Anything that
+// can run by itself has one, even while it runs only when asked.
+type Schedule struct {
+	Subject Subject
+	// SubjectID tells the things of one subject apart.
+	SubjectID int64
+	Timing
+	Standing
+}
+
+func (s *Schedule) columns() columns {
+	return slices.Concat(columns{{"subject", &s.Subject}, {"subject_id", &s.SubjectID}}, s.Timing.columns(), s.Standing.columns())
+}
+
+// Timing is the part of a schedule that says when.
 type Timing struct {
-	// Cron is empty for what runs only when asked.
+	// Cron is empty for what runs only when asked or triggered.
 	Cron     string
 	Timezone string
 	Delay    time.Duration
@@ -27,104 +54,139 @@ func (t *Timing) columns() columns {
 	}
 }
 
-// Scheduled is what the scheduler needs to know of anything with a schedule.
-type Scheduled struct {
-	ID   int64
-	Name string
-	Timing
+// Stale reports whether a run should have succeeded by now, and none has.
+func (t Timing) Stale(now time.Time) bool { return !t.StaleAt.IsZero() && !t.StaleAt.After(now) }
+
+// Standing is the part of a schedule that its runs keep up to date.
+type Standing struct {
+	// ScheduleID is what makes a job one of these runs.
+	ScheduleID int64
+	// LastJobID is the newest run, finished or not.
+	LastJobID     int64
+	LastSuccessAt time.Time
+	// Failures counts the runs that have failed for good since the last success.
+	Failures int
+	// FoundStaleAt is when an alert said that it is stale, until the next success.
+	FoundStaleAt time.Time
 }
 
-func (s *Scheduled) columns() columns {
-	return append(s.Timing.columns(), column{"id", &s.ID}, column{"name", &s.Name})
+func (s *Standing) columns() columns {
+	return columns{
+		{"schedule_id", &s.ScheduleID}, {"last_job_id", &s.LastJobID}, {"last_success_at", instant{&s.LastSuccessAt}},
+		{"failures", &s.Failures}, {"found_stale_at", instant{&s.FoundStaleAt}},
+	}
 }
 
-// Tick moves an entry's due time. It is stored together with the job that it
+// Tick moves a schedule's due time. It is stored together with the job that it
 // fires, so that a crash neither loses a tick nor repeats one.
 type Tick struct {
-	ID       int64
-	From, To time.Time
+	ScheduleID int64
+	From, To   time.Time
 }
 
-// book is a table of things with schedules. Each has the columns of Scheduled and of standing.
-type book struct {
-	table string
-	// busy holds for an entry whose run has not ended, and owns for the one that job ?1 is a run of.
-	busy, owns string
-	// ran finds a run of entry ?1 for the time ?2.
-	ran string
+// withSchedules joins each row of a subject's table to its schedule.
+func withSchedules(table string, subject Subject) string {
+	return fmt.Sprintf("%s JOIN schedules ON subject = '%s' AND subject_id = %[1]s.id", table, subject)
 }
 
 // lastJobIsBusy is enough, since only the newest run can be unfinished.
 const lastJobIsBusy = "EXISTS (SELECT 1 FROM jobs WHERE jobs.id = last_job_id AND " + unfinished + ")"
 
-// books has the one whose runs are jobs of each kind.
-var books = map[JobKind]book{
-	LoadJob: {
-		table: "sources", busy: lastJobIsBusy,
-		owns: "id = (SELECT source_id FROM jobs WHERE id = ?1)",
-		ran:  ranLately("jobs WHERE source_id = ?1 ORDER BY id"),
-	},
-	QueryJob: {
-		table: "saved_queries", busy: lastJobIsBusy,
-		owns: "id = (SELECT query_id FROM saved_query_runs WHERE job_id = ?1)",
-		ran:  ranLately("saved_query_runs CROSS JOIN jobs ON jobs.id = job_id WHERE query_id = ?1 ORDER BY job_id"),
-	},
-	WorkflowJob: {
-		table: "workflows",
-		busy:  "EXISTS (SELECT 1 FROM " + unfinishedRuns + " AND project_id = workflows.project_id AND workflow = workflows.name)",
-		owns:  "(project_id, name) = (SELECT project_id, workflow FROM workflow_runs WHERE job_id = ?1 AND pushed)",
-		ran: `SELECT 1 FROM workflows w CROSS JOIN workflow_runs r
-			WHERE w.id = ?1 AND scheduled AND r.project_id = w.project_id AND workflow = name AND session_time = ?2`,
-	},
-	BackupJob: {
-		table: "backup_plan", busy: "EXISTS (SELECT 1 FROM jobs WHERE kind = 'backup' AND " + unfinished + ")",
-		owns: "?1 != 0",
-		ran:  ranLately("jobs WHERE kind = 'backup' ORDER BY id"),
-	},
+// SetTiming makes or changes the schedule of one thing, and returns its id.
+func (c *Catalog) SetTiming(ctx context.Context, subject Subject, subjectID int64, timing Timing) (int64, error) {
+	return setTiming(ctx, c.writes, subject, subjectID, timing)
 }
 
-// ranLately passes over a job that was asked for ahead of its tick.
-func ranLately(jobsInOrder string) string {
-	return "SELECT 1 FROM (SELECT scheduled_at, created_at FROM " + jobsInOrder + " DESC LIMIT 200) WHERE scheduled_at = ?2 AND created_at >= ?2"
-}
-
-// Book is the schedules of sources, of saved queries, of workflows or of backups.
-type Book struct {
-	catalog *Catalog
-	book
-}
-
-// Book returns the schedules that start a kind of job.
-func (c *Catalog) Book(kind JobKind) Book { return Book{c, books[kind]} }
-
-// Due returns the entries that are due by now and not busy, soonest first, and the first due time after now.
-func (b Book) Due(ctx context.Context, now time.Time) (due []Scheduled, next time.Time, err error) {
-	err = b.catalog.reads.QueryRowContext(ctx, "SELECT min(due_at) FROM "+b.table+" WHERE due_at > ?", at(now)).Scan(instant{&next})
-	if err == nil {
-		due, err = list[Scheduled](ctx, b.catalog.reads, b.table+" WHERE due_at <= ? AND NOT "+b.busy+" ORDER BY due_at", at(now))
+func setTiming(ctx context.Context, db executor, subject Subject, subjectID int64, timing Timing) (int64, error) {
+	changed := timing.columns()
+	all := append(timing.columns(), column{"subject", subject}, column{"subject_id", subjectID})
+	statement := "INSERT" + all.into("schedules") + " ON CONFLICT DO UPDATE SET (" + changed.names() + ") = (" + changed.marks() + ")"
+	if _, err := change(ctx, db, statement, append(all.fields(), changed.fields()...)...); err != nil {
+		return 0, err
 	}
+	stored, err := findScheduleOf(ctx, db, subject, subjectID)
+	return stored.ScheduleID, err
+}
+
+// DeleteSchedule removes a schedule and its waiting alerts. Its jobs stay.
+func (c *Catalog) DeleteSchedule(ctx context.Context, id int64) error {
+	return c.exec(ctx, `DELETE FROM schedules WHERE schedule_id = ?`, id)
+}
+
+func (c *Catalog) Schedule(ctx context.Context, id int64) (Schedule, error) {
+	return find[Schedule](ctx, c.reads, fmt.Sprint("Schedule ", id), "schedules WHERE schedule_id = ?", id)
+}
+
+// ScheduleOf returns the schedule of one thing.
+func (c *Catalog) ScheduleOf(ctx context.Context, subject Subject, subjectID int64) (Schedule, error) {
+	return findScheduleOf(ctx, c.reads, subject, subjectID)
+}
+
+func findScheduleOf(ctx context.Context, db executor, subject Subject, subjectID int64) (Schedule, error) {
+	what := fmt.Sprintf("The schedule of %s %d", subject, subjectID)
+	return find[Schedule](ctx, db, what, "schedules WHERE subject = ? AND subject_id = ?", subject, subjectID)
+}
+
+// DueSchedules returns those that are due by now and have no run under way,
+// soonest first, and the first due time after now.
+func (c *Catalog) DueSchedules(ctx context.Context, now time.Time) (due []Schedule, next time.Time, err error) {
+	err = c.reads.QueryRowContext(ctx, "SELECT min(due_at) FROM schedules WHERE due_at > ?", at(now)).Scan(instant{&next})
+	if err != nil {
+		return nil, next, err
+	}
+	due, err = list[Schedule](ctx, c.reads, "schedules WHERE due_at <= ? AND NOT "+lastJobIsBusy+" ORDER BY due_at", at(now))
 	return due, next, err
 }
 
-// DueAfter returns the entries that fall due after a time.
-func (b Book) DueAfter(ctx context.Context, t time.Time) ([]Scheduled, error) {
-	return list[Scheduled](ctx, b.catalog.reads, b.table+" WHERE due_at > ?", at(t))
+// SchedulesDueAfter returns those that fall due after a time.
+func (c *Catalog) SchedulesDueAfter(ctx context.Context, t time.Time) ([]Schedule, error) {
+	return list[Schedule](ctx, c.reads, "schedules WHERE due_at > ?", at(t))
 }
 
-// HasRun reports whether an entry has had its run for a time.
-func (b Book) HasRun(ctx context.Context, id int64, scheduledAt time.Time) (ran bool, err error) {
-	err = b.catalog.reads.QueryRowContext(ctx, "SELECT EXISTS ("+b.ran+")", id, at(scheduledAt)).Scan(&ran)
+// HasRun reports whether one of a schedule's last 200 jobs was its run for a
+// tick. A job that was asked for ahead of its tick does not count.
+func (c *Catalog) HasRun(ctx context.Context, scheduleID int64, tick time.Time) (ran bool, err error) {
+	err = c.reads.QueryRowContext(ctx, `SELECT EXISTS (
+		SELECT 1 FROM (SELECT scheduled_at, created_at FROM jobs WHERE schedule_id = ?1 ORDER BY id DESC LIMIT 200)
+		WHERE scheduled_at = ?2 AND created_at >= ?2)`, scheduleID, at(tick)).Scan(&ran)
 	return ran, err
 }
 
-// Move changes a due time without a run, unless it has changed meanwhile.
-func (b Book) Move(ctx context.Context, tick Tick) error {
-	_, err := b.move(ctx, b.catalog.writes, tick)
+// MakeDue has a schedule without a cron line fall due, unless it is paused or due already.
+func (c *Catalog) MakeDue(ctx context.Context, scheduleID int64, dueAt time.Time) error {
+	return c.exec(ctx, `UPDATE schedules SET due_at = ? WHERE schedule_id = ? AND cron = '' AND NOT paused AND due_at IS NULL`, at(dueAt), scheduleID)
+}
+
+// WatchForStaleness gives a StaleAfter to a schedule that was stored without one.
+func (c *Catalog) WatchForStaleness(ctx context.Context, scheduleID int64, after time.Duration, now time.Time) error {
+	return c.exec(ctx, `UPDATE schedules SET stale_after = ?1, stale_at = max(due_at, ?2) + ?1 WHERE schedule_id = ?3 AND stale_after = 0`,
+		span{&after}, at(now), scheduleID)
+}
+
+// SkipTick changes a due time without a run, unless it has changed meanwhile.
+func (c *Catalog) SkipTick(ctx context.Context, tick Tick) error {
+	_, err := applyTick(ctx, c.writes, tick)
 	return err
 }
 
-// move brings the time at which the entry turns stale back with its due time.
-func (b book) move(ctx context.Context, db executor, tick Tick) (moved int64, err error) {
-	return change(ctx, db, "UPDATE "+b.table+" SET due_at = ?1, stale_at = min(stale_at, ?1 + stale_after) WHERE id = ?2 AND due_at = ?3",
-		at(tick.To), tick.ID, at(tick.From))
+// applyTick also brings the time of turning stale back, if the due time goes back.
+func applyTick(ctx context.Context, db executor, tick Tick) (applied bool, err error) {
+	changed, err := change(ctx, db, "UPDATE schedules SET due_at = ?1, stale_at = min(stale_at, ?1 + stale_after) WHERE schedule_id = ?2 AND due_at = ?3",
+		at(tick.To), tick.ScheduleID, at(tick.From))
+	return changed > 0, err
+}
+
+// ScheduleTotal counts the schedules of one subject.
+type ScheduleTotal struct {
+	Subject                     Subject
+	All, Failing, Stale, Paused int64
+}
+
+func (t *ScheduleTotal) columns() columns {
+	return columns{{"subject", &t.Subject}, {"total", &t.All}, {"failing", &t.Failing}, {"stale", &t.Stale}, {"paused", &t.Paused}}
+}
+
+func (c *Catalog) ScheduleTotals(ctx context.Context, now time.Time) ([]ScheduleTotal, error) {
+	return list[ScheduleTotal](ctx, c.reads, `(SELECT subject, count(*) AS total, count(*) FILTER (WHERE failures > 0) AS failing,
+		count(*) FILTER (WHERE stale_at <= ?) AS stale, count(*) FILTER (WHERE paused) AS paused FROM schedules GROUP BY subject)`, at(now))
 }

@@ -2,6 +2,7 @@ package catalog
 
 import (
 	"context"
+	"database/sql"
 	"encoding/json"
 	"fmt"
 	"slices"
@@ -29,12 +30,7 @@ type Source struct {
 	CreatedAt time.Time
 	UpdatedAt time.Time
 	Timing
-
-	// LastJobID is the newest run, finished or not.
-	LastJobID     int64
-	LastSuccessAt time.Time
-	// Failures counts the runs that have failed for good since the last success.
-	Failures int
+	Standing
 }
 
 // Principal is who a stored piece of work acts as.
@@ -55,13 +51,21 @@ func (s *Source) definition() columns {
 }
 
 func (s *Source) columns() columns {
-	return slices.Concat(s.definition(), s.Timing.columns(), columns{
-		{"id", &s.ID}, {"last_job_id", &s.LastJobID}, {"last_success_at", instant{&s.LastSuccessAt}}, {"failures", &s.Failures},
-	})
+	return slices.Concat(columns{{"id", &s.ID}}, s.definition(), s.Timing.columns(), s.Standing.columns())
 }
 
-func (c *Catalog) CreateSource(ctx context.Context, s *Source) (err error) {
-	s.ID, err = insert(ctx, c.writes, "sources", slices.Concat(s.definition(), s.Timing.columns()))
+var scheduledSources = withSchedules("sources", SourceSubject)
+
+// CreateSource stores a source and its schedule.
+func (c *Catalog) CreateSource(ctx context.Context, s *Source) error {
+	err := c.transact(ctx, func(tx *sql.Tx) (err error) {
+		s.ID, err = insert(ctx, tx, "sources", s.definition())
+		if err != nil {
+			return err
+		}
+		s.ScheduleID, err = setTiming(ctx, tx, SourceSubject, s.ID, s.Timing)
+		return err
+	})
 	return nameTaken(err, "a source", s.Name)
 }
 
@@ -70,16 +74,12 @@ func (c *Catalog) UpdateSource(ctx context.Context, s *Source) error {
 	return nameTaken(update(ctx, c.writes, "sources", s.definition(), s.ID), "a source", s.Name)
 }
 
-func (c *Catalog) SetSourceTiming(ctx context.Context, id int64, timing Timing) error {
-	return update(ctx, c.writes, "sources", timing.columns(), id)
-}
-
 func (c *Catalog) Source(ctx context.Context, id int64) (Source, error) {
-	return find[Source](ctx, c.reads, fmt.Sprint("Source ", id), "sources WHERE id = ?", id)
+	return find[Source](ctx, c.reads, fmt.Sprint("Source ", id), scheduledSources+" WHERE id = ?", id)
 }
 
 func (c *Catalog) SourceByName(ctx context.Context, name string) (Source, error) {
-	return find[Source](ctx, c.reads, "Source '"+name+"'", "sources WHERE name = ?", name)
+	return find[Source](ctx, c.reads, "Source '"+name+"'", scheduledSources+" WHERE name = ?", name)
 }
 
 func (c *Catalog) DeleteSource(ctx context.Context, id int64) error {
@@ -142,11 +142,11 @@ func listSources[T any, P row[T]](ctx context.Context, c *Catalog, f SourceFilte
 	if f.Upcoming {
 		order = " ORDER BY due_at"
 	}
-	return list[T, P](ctx, c.reads, "sources"+where.String()+order+limit(f.Limit), where.args...)
+	return list[T, P](ctx, c.reads, scheduledSources+where.String()+order+limit(f.Limit), where.args...)
 }
 
 func (c *Catalog) CountSources(ctx context.Context, f SourceFilter) (count int, err error) {
 	where := f.where()
-	err = c.reads.QueryRowContext(ctx, "SELECT count(*) FROM sources"+where.String(), where.args...).Scan(&count)
+	err = c.reads.QueryRowContext(ctx, "SELECT count(*) FROM "+scheduledSources+where.String(), where.args...).Scan(&count)
 	return count, err
 }

@@ -96,7 +96,7 @@ type NewWorkflowRun struct {
 func (c *Catalog) CreateWorkflowRun(ctx context.Context, run *NewWorkflowRun) error {
 	return c.transact(ctx, func(tx *sql.Tx) error {
 		if run.Pushed {
-			if err := refuseBusy(ctx, tx, unfinishedRuns+" AND project_id = ? AND workflow = ?", run.ProjectID, run.Workflow); err != nil {
+			if err := run.joinSchedule(ctx, tx); err != nil {
 				return err
 			}
 		}
@@ -115,6 +115,19 @@ func (c *Catalog) CreateWorkflowRun(ctx context.Context, run *NewWorkflowRun) er
 		}
 		return err
 	})
+}
+
+// joinSchedule makes a run of the pushed files count as one of its workflow's.
+// It also waits for runs of files that were sent along, which the schedule does not know.
+func (run *NewWorkflowRun) joinSchedule(ctx context.Context, tx *sql.Tx) error {
+	if err := refuseBusy(ctx, tx, unfinishedRuns+" AND project_id = ? AND workflow = ?", run.ProjectID, run.Workflow); err != nil {
+		return err
+	}
+	found, err := findWorkflows(ctx, tx, run.ProjectID, run.Workflow)
+	if len(found) > 0 {
+		run.ScheduleID = found[0].ScheduleID
+	}
+	return err
 }
 
 // claim takes the failed run that a rerun goes on from, which only one can.

@@ -40,15 +40,18 @@ func (p *Project) columns() columns {
 
 // Workflow is one of a pushed project's workflows, and where its schedule stands.
 type Workflow struct {
-	Scheduled
+	ID        int64
 	ProjectID int64
+	Name      string
+	Timing
+	Standing
 }
 
-func (w *Workflow) definition() columns {
-	return append(w.Timing.columns(), column{"project_id", &w.ProjectID}, column{"name", &w.Name})
+func (w *Workflow) columns() columns {
+	return slices.Concat(columns{{"id", &w.ID}, {"project_id", &w.ProjectID}, {"name", &w.Name}}, w.Timing.columns(), w.Standing.columns())
 }
 
-func (w *Workflow) columns() columns { return append(w.definition(), column{"id", &w.ID}) }
+var scheduledWorkflows = withSchedules("workflows", WorkflowSubject)
 
 // ProjectSecret is a value that ${secret:name} stands for.
 type ProjectSecret struct {
@@ -96,14 +99,8 @@ func (c *Catalog) PushProject(ctx context.Context, project Project, workflows []
 	return c.transact(ctx, func(tx *sql.Tx) error {
 		names := make([]string, len(workflows))
 		for i, w := range workflows {
-			names[i], w.ProjectID = w.Name, project.ID
-			cs := w.definition()
-			if _, err := tx.ExecContext(ctx, "INSERT"+cs.into("workflows")+`
-				ON CONFLICT (project_id, name) DO UPDATE SET cron = excluded.cron, timezone = excluded.timezone, delay = excluded.delay,
-				due_at = CASE WHEN paused THEN NULL
-					WHEN (cron, timezone, delay) = (excluded.cron, excluded.timezone, excluded.delay)
-					THEN coalesce(min(due_at, excluded.due_at), excluded.due_at)
-					ELSE excluded.due_at END`, cs.fields()...); err != nil {
+			names[i] = w.Name
+			if err := pushWorkflow(ctx, tx, project.ID, w); err != nil {
 				return err
 			}
 		}
@@ -115,22 +112,56 @@ func (c *Catalog) PushProject(ctx context.Context, project Project, workflows []
 	})
 }
 
+func pushWorkflow(ctx context.Context, tx *sql.Tx, projectID int64, pushed Workflow) error {
+	found, err := findWorkflows(ctx, tx, projectID, pushed.Name)
+	if err != nil {
+		return err
+	}
+	if len(found) == 0 {
+		pushed.ID, err = insert(ctx, tx, "workflows", columns{{"project_id", projectID}, {"name", pushed.Name}})
+		if err != nil {
+			return err
+		}
+	} else {
+		pushed.ID = found[0].ID
+		pushed.Timing = timingAfterPush(found[0].Timing, pushed.Timing)
+	}
+	_, err = setTiming(ctx, tx, WorkflowSubject, pushed.ID, pushed.Timing)
+	return err
+}
+
+func timingAfterPush(before, pushed Timing) Timing {
+	if before.Paused {
+		pushed.Paused, pushed.DueAt, pushed.StaleAt = true, time.Time{}, time.Time{}
+		return pushed
+	}
+	unchanged := before.Cron == pushed.Cron && before.Timezone == pushed.Timezone && before.Delay == pushed.Delay
+	if !unchanged || before.DueAt.IsZero() || pushed.DueAt.IsZero() || before.DueAt.After(pushed.DueAt) {
+		return pushed
+	}
+	pushed.DueAt = before.DueAt
+	if !before.StaleAt.IsZero() {
+		pushed.StaleAt = before.StaleAt
+	}
+	return pushed
+}
+
+// findWorkflows returns a project's workflow of a name, or none.
+func findWorkflows(ctx context.Context, db executor, projectID int64, name string) ([]Workflow, error) {
+	return list[Workflow](ctx, db, scheduledWorkflows+" WHERE project_id = ? AND name = ?", projectID, name)
+}
+
 func (c *Catalog) Workflows(ctx context.Context, projectID int64) ([]Workflow, error) {
-	return list[Workflow](ctx, c.reads, "workflows WHERE project_id = ? ORDER BY name", projectID)
+	return list[Workflow](ctx, c.reads, scheduledWorkflows+" WHERE project_id = ? ORDER BY name", projectID)
 }
 
 func (c *Catalog) Workflow(ctx context.Context, id int64) (Workflow, error) {
-	return find[Workflow](ctx, c.reads, fmt.Sprint("Workflow ", id), "workflows WHERE id = ?", id)
+	return find[Workflow](ctx, c.reads, fmt.Sprint("Workflow ", id), scheduledWorkflows+" WHERE id = ?", id)
 }
 
 func (c *Catalog) WorkflowByName(ctx context.Context, project Project, name string) (Workflow, error) {
 	return find[Workflow](ctx, c.reads, fmt.Sprintf("Workflow '%s' of project '%s'", name, project.Name),
-		"workflows WHERE project_id = ? AND name = ?", project.ID, name)
-}
-
-// PauseWorkflow stops or resumes a schedule.
-func (c *Catalog) PauseWorkflow(ctx context.Context, id int64, paused bool, dueAt time.Time) error {
-	return c.exec(ctx, `UPDATE workflows SET paused = ?1, due_at = iif(?1, NULL, ?2) WHERE id = ?3 AND paused != ?1`, paused, at(dueAt), id)
+		scheduledWorkflows+" WHERE project_id = ? AND name = ?", project.ID, name)
 }
 
 func (c *Catalog) ProjectSecrets(ctx context.Context, projectID int64) ([]ProjectSecret, error) {

@@ -40,8 +40,8 @@ type Service struct {
 
 // Register has the queue run queries, and the scheduler start the saved ones.
 func (s *Service) Register() {
-	s.Queue.Handle(catalog.QueryJob, jobs.Handler{Workers: workers, Run: s.run, Recover: s.recoverWrite})
-	s.Scheduler.Add(book{s.Catalog.Book(catalog.QueryJob), s})
+	s.Queue.Handle(catalog.QueryJob, jobs.Handler{Workers: workers, Run: s.run, Retried: true, Recover: s.recoverWrite})
+	s.Scheduler.Add(s.Subject())
 }
 
 // Spec is a query's text.

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"runtime"
 	"strings"
 	"testing"
 	"time"
@@ -45,7 +46,7 @@ func newDesk(t *testing.T) *desk {
 		Queue: jobs.New(store, clock), Accounts: access.NewAccounts(store, clock), Dir: dir, Clock: clock,
 	}
 	s.Loader = &load.Loader{Storage: s.Storage}
-	s.Scheduler = schedule.New(clock, s.Queue)
+	s.Scheduler = schedule.New(store, clock, s.Queue)
 	s.Register()
 	s.Queue.Start()
 	t.Cleanup(func() {
@@ -192,9 +193,12 @@ func TestASavedQueryNeverOverlapsItself(t *testing.T) {
 	d := newDesk(t)
 	endless := order("WITH RECURSIVE n(i) AS (SELECT 1 UNION ALL SELECT i FROM n) SELECT count(*) FROM n", nil)
 	id := must(d.Save(t.Context(), access.Owner, Saved{Name: "endless", Order: endless, Schedule: schedule.Plan{Cron: "@hourly"}}))
-	must(d.Run(t.Context(), access.Owner, id))
+	first := must(d.Run(t.Context(), access.Owner, id))
+	for must(d.Catalog.Job(t.Context(), first.ID)).Status == catalog.Queued {
+		runtime.Gosched()
+	}
 	_, err := d.Run(t.Context(), access.Owner, id)
-	due, _, dueErr := d.Catalog.Book(catalog.QueryJob).Due(t.Context(), evening.Add(time.Hour))
+	due, _, dueErr := d.Catalog.DueSchedules(t.Context(), evening.Add(time.Hour))
 	if fault.KindOf(err) != fault.Conflict || len(due) > 0 || dueErr != nil {
 		t.Errorf("a second run gave %v, and %v are due (%v)", err, due, dueErr)
 	}
@@ -217,7 +221,9 @@ func TestMissedTicksAreMadeUpOnlyWhereTheyWouldLeaveAGap(t *testing.T) {
 		d.await(catalog.Job{ID: must(d.Find(t.Context(), access.Owner, id)).LastJobID}, nil)
 		d.expect("SELECT hour FROM t", "hour:string | "+want)
 		// Were the clock set back, not only the newest tick would be passed over.
-		if ran := must(d.Catalog.Book(catalog.QueryJob).HasRun(t.Context(), id, evening.Add(30*time.Minute))); ran != (mode == record.Append) {
+		scheduleID := must(d.Find(t.Context(), access.Owner, id)).ScheduleID
+		ran := must(d.Catalog.HasRun(t.Context(), scheduleID, evening.Add(30*time.Minute)))
+		if ran != (mode == record.Append) {
 			t.Errorf("in mode %s, the first tick has run: %v", mode, ran)
 		}
 	}

@@ -1,6 +1,7 @@
 package query
 
 import (
+	"bytes"
 	"context"
 	"errors"
 	"fmt"
@@ -23,15 +24,15 @@ type Saved struct {
 	Order
 	Schedule schedule.Plan
 	Paused   bool
-	// DueAt and LastJobID say how it stands, and are not saved from here.
-	DueAt     time.Time
-	LastJobID int64
+	// DueAt and Standing say how it stands, and are not saved from here.
+	DueAt time.Time
+	catalog.Standing
 }
 
 func savedOf(q catalog.SavedQuery) Saved {
 	return Saved{
 		ID: q.ID, Name: q.Name, Order: stored(catalog.Work{Database: q.Database, Spec: q.Spec}),
-		Schedule: schedule.PlanOf(q.Timing), Paused: q.Paused, DueAt: q.DueAt, LastJobID: q.LastJobID,
+		Schedule: schedule.PlanOf(q.Timing), Paused: q.Paused, DueAt: q.DueAt, Standing: q.Standing,
 	}
 }
 
@@ -86,19 +87,31 @@ func (s *Service) Save(ctx context.Context, actor access.Actor, saved Saved) (id
 	}
 	defer s.Scheduler.Wake()
 	err = s.Catalog.SaveQuery(ctx, &q, saved.Schedule != before.Schedule || saved.Paused != before.Paused)
+	if err != nil || saved.ID == 0 {
+		return q.ID, err
+	}
+	// A waiting retry would still run the query as it was.
+	changed := saved.Database != before.Database || !bytes.Equal(q.Spec, before.work(actor.Principal).Spec)
+	if changed || saved.Paused {
+		err = s.Queue.CancelRetry(ctx, before.ScheduleID)
+	}
 	return q.ID, err
 }
 
 // Delete removes a saved query. Its jobs and what they wrote stay.
 func (s *Service) Delete(ctx context.Context, actor access.Actor, id int64) error {
-	if _, err := s.find(ctx, actor, access.Write, id); err != nil {
+	saved, err := s.find(ctx, actor, access.Write, id)
+	if err != nil {
 		return err
 	}
-	return s.Catalog.DeleteSavedQuery(ctx, id)
+	if err := s.Catalog.DeleteSavedQuery(ctx, id); err != nil {
+		return err
+	}
+	return s.Queue.CancelRetry(ctx, saved.ScheduleID)
 }
 
-// Run queues a saved query as the actor. While it has a job under way, the
-// error is a fault.Conflict holding a *catalog.BusyError.
+// Run queues a saved query as the actor, or starts its waiting retry. While it
+// has a job under way, the error is a fault.Conflict holding a *catalog.BusyError.
 func (s *Service) Run(ctx context.Context, actor access.Actor, id int64) (catalog.Job, error) {
 	saved, err := s.Find(ctx, actor, id)
 	if err == nil {
@@ -107,19 +120,29 @@ func (s *Service) Run(ctx context.Context, actor access.Actor, id int64) (catalo
 	if err != nil {
 		return catalog.Job{}, err
 	}
-	return s.submit(ctx, saved, actor.Principal, nil)
+	job, err := s.submit(ctx, saved, actor.Principal, nil)
+	if err != nil {
+		return s.Queue.StartWaiting(ctx, err)
+	}
+	return job, nil
 }
 
 // Runs returns the ids of a saved query's newest jobs.
 func (s *Service) Runs(ctx context.Context, actor access.Actor, id int64, most int) ([]int64, error) {
-	if _, err := s.Find(ctx, actor, id); err != nil {
+	saved, err := s.Find(ctx, actor, id)
+	if err != nil {
 		return nil, err
 	}
-	return s.Catalog.QueryRuns(ctx, id, most)
+	runs, err := s.Catalog.Jobs(ctx, catalog.JobFilter{ScheduleID: saved.ScheduleID, Limit: most})
+	ids := make([]int64, len(runs))
+	for i, run := range runs {
+		ids[i] = run.ID
+	}
+	return ids, err
 }
 
 func (s *Service) submit(ctx context.Context, saved Saved, owner catalog.Principal, tick *catalog.Tick) (catalog.Job, error) {
 	work := saved.work(owner)
-	work.Title = saved.Name
-	return s.Queue.SubmitWith(work, func(job *catalog.Job) error { return s.Catalog.CreateQueryRun(ctx, saved.ID, job, tick) })
+	work.Title, work.ScheduleID = saved.Name, saved.ScheduleID
+	return s.Queue.Submit(ctx, work, tick)
 }

@@ -3,7 +3,6 @@ package source
 import (
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"strings"
 	"time"
@@ -38,10 +37,10 @@ func (s *Service) Run(ctx context.Context, actor access.Actor, id int64, order R
 		work.ScheduledAt, work.DomainKey = order.ScheduledAt, order.DomainKey
 		return nil
 	})
-	if busy, ok := errors.AsType[*catalog.BusyError](err); ok && busy.Job.Status == catalog.Queued {
-		return s.Queue.StartNow(ctx, busy.Job.ID)
+	if err != nil {
+		return s.Queue.StartWaiting(ctx, err)
 	}
-	return job, err
+	return job, nil
 }
 
 // submit queues a run of a source as whoever last saved it, after adjust has had its say.
@@ -51,7 +50,7 @@ func (s *Service) submit(ctx context.Context, saved catalog.Source, tick *catalo
 		return catalog.Job{}, err
 	}
 	work := catalog.Work{
-		Title: saved.Name, Owner: saved.SavedBy, SourceID: saved.ID,
+		Title: saved.Name, Owner: saved.SavedBy, SourceID: saved.ID, ScheduleID: saved.ScheduleID,
 		Database: saved.Database, Table: saved.Table, Secrets: saved.Secrets,
 	}
 	spec := runner.Spec{Config: c, Source: saved.Key, InferTime: saved.InferTime}

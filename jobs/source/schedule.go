@@ -2,27 +2,34 @@ package source
 
 import (
 	"context"
+	"fmt"
 
 	"sluice/db/catalog"
 	"sluice/jobs/schedule"
 	"sluice/jobs/source/runner"
 )
 
-// book shows the sources to the scheduler.
-type book struct {
-	catalog.Book
-	sources *Service
+// Subject shows the sources to the scheduler, and so takes no actor.
+func (s *Service) Subject() schedule.Subject {
+	return schedule.Subject{Name: catalog.SourceSubject, Describe: s.describeSchedule, Prepare: s.prepareRun}
 }
 
-// Book is for the scheduler alone, and so takes no actor.
-func (s *Service) Book() schedule.Book { return book{s.Catalog.Book(catalog.LoadJob), s} }
-
-func (b book) Prepare(ctx context.Context, firing *schedule.Firing) (schedule.Start, error) {
-	saved, err := b.sources.Catalog.Source(ctx, firing.Tick.ID)
-	return func() (catalog.Job, error) {
-		return b.sources.submit(ctx, saved, &firing.Tick, func(work *catalog.Work, spec *runner.Spec) error {
-			work.ScheduledAt, spec.Notes = firing.ScheduledAt, firing.Notes
-			return nil
-		})
+func (s *Service) describeSchedule(ctx context.Context, id int64) (schedule.Description, error) {
+	saved, err := s.Catalog.Source(ctx, id)
+	return schedule.Description{
+		Name: saved.Name, Title: "Source '" + saved.Name + "'", Path: fmt.Sprint("/sources/", id),
+		Database: saved.Database, Table: saved.Table,
 	}, err
+}
+
+func (s *Service) prepareRun(ctx context.Context, firing *schedule.Firing) (schedule.Start, error) {
+	saved, err := s.Catalog.Source(ctx, firing.SubjectID)
+	if err != nil {
+		return nil, err
+	}
+	adjust := func(work *catalog.Work, spec *runner.Spec) error {
+		work.ScheduledAt, spec.Notes = firing.ScheduledAt, firing.Notes
+		return nil
+	}
+	return func() (catalog.Job, error) { return s.submit(ctx, saved, &firing.Tick, adjust) }, nil
 }

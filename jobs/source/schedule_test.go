@@ -68,8 +68,8 @@ func (s *scheduled) start() {
 		}
 		return nil
 	}})
-	s.Runner, s.Scheduler = &runner.Service{Queue: s.Queue}, schedule.New(s.clock, s.Queue)
-	s.Scheduler.Add(counted{s.Book(), &s.looks})
+	s.Runner, s.Scheduler = &runner.Service{Queue: s.Queue}, schedule.New(s.Catalog, counted{s.clock, &s.looks}, s.Queue)
+	s.Scheduler.Add(s.Subject())
 	s.Queue.Start()
 	ctx, cancel := context.WithCancel(s.t.Context())
 	done := make(chan struct{})
@@ -78,15 +78,15 @@ func (s *scheduled) start() {
 	synctest.Wait()
 }
 
-// counted is a book that counts the scheduler's looks.
+// counted is a clock that counts the scheduler's looks, by the sleep that follows each.
 type counted struct {
-	schedule.Book
+	clockwork.Clock
 	looks *atomic.Int64
 }
 
-func (c counted) Due(ctx context.Context, now time.Time) ([]catalog.Scheduled, time.Time, error) {
+func (c counted) NewTimer(d time.Duration) clockwork.Timer {
 	c.looks.Add(1)
-	return c.Book.Due(ctx, now)
+	return c.Clock.NewTimer(d)
 }
 
 func (s *scheduled) add(name string, plan schedule.Plan, config string) int64 {
@@ -162,7 +162,7 @@ func TestScheduleRunsOnceADayForAYear(t *testing.T) {
 			zones[s.schedule(schedule.Plan{Cron: cron, Timezone: zone})] = zone
 		}
 		for {
-			_, next, err := s.Book().Due(t.Context(), s.clock.Now())
+			_, next, err := s.Catalog.DueSchedules(t.Context(), s.clock.Now())
 			s.must(err)
 			if next.After(evening.AddDate(1, 0, 0)) {
 				break
@@ -259,7 +259,8 @@ func TestScheduleRunsATickOnceWhenItsDelayGrows(t *testing.T) {
 		id := s.schedule(hourly)
 		s.pass(30 * time.Minute)
 		later := schedule.Plan{Cron: "@hourly", Delay: 10 * time.Minute}
-		s.must(s.Catalog.SetSourceTiming(t.Context(), id, later.Timing(s.clock.Now(), false)))
+		_, err := s.Catalog.SetTiming(t.Context(), catalog.SourceSubject, id, later.Timing(s.clock.Now(), false))
+		s.must(err)
 		s.pass(10 * time.Minute)
 		s.expect(id, "17:00 next Jan 1 18:10")
 	})
@@ -290,7 +291,7 @@ func BenchmarkIdleLookAt10000Schedules(b *testing.B) {
 		s.add(fmt.Sprint(i), schedule.Plan{Cron: fmt.Sprintf("%d 3 * * *", i%60)}, "{}")
 	}
 	for b.Loop() {
-		_, _, err := s.Book().Due(b.Context(), evening)
+		_, _, err := s.Catalog.DueSchedules(b.Context(), evening)
 		s.must(err)
 		s.must(s.Catalog.RaiseStaleAlerts(b.Context(), evening, false))
 	}

@@ -4,7 +4,6 @@ package source
 import (
 	"context"
 	"fmt"
-	"time"
 
 	"github.com/jonboulle/clockwork"
 
@@ -50,9 +49,6 @@ type Summary struct {
 	catalog.Source
 	LastJob catalog.Job
 }
-
-// Stale reports whether scheduled runs should have succeeded by now, and have not.
-func (s Summary) Stale(now time.Time) bool { return !s.StaleAt.IsZero() && !s.StaleAt.After(now) }
 
 func (s *Service) List(ctx context.Context, actor access.Actor, filter catalog.SourceFilter) ([]Summary, error) {
 	if err := actor.May(access.Read, access.Object{}); err != nil {
@@ -150,7 +146,8 @@ func (s *Service) SetPaused(ctx context.Context, actor access.Actor, id int64, p
 
 func (s *Service) reschedule(ctx context.Context, id int64, plan schedule.Plan, paused bool) error {
 	defer s.Scheduler.Wake()
-	return s.Catalog.SetSourceTiming(ctx, id, plan.Timing(s.Clock.Now(), paused))
+	_, err := s.Catalog.SetTiming(ctx, catalog.SourceSubject, id, plan.Timing(s.Clock.Now(), paused))
+	return err
 }
 
 func (s *Service) cancelRuns(ctx context.Context, id int64, statuses ...catalog.Status) error {

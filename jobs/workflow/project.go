@@ -41,7 +41,7 @@ type Service struct {
 // Register has the queue run workflows, and the scheduler start them.
 func (s *Service) Register() {
 	s.Queue.Handle(catalog.WorkflowJob, jobs.Handler{Workers: workers, Run: s.execute, Recover: s.recoverRun, Done: s.trim})
-	s.Scheduler.Add(book{s.Catalog.Book(catalog.WorkflowJob), s})
+	s.Scheduler.Add(s.Subject())
 }
 
 // Folder is a project's files, with the variables given beside them.
@@ -138,10 +138,7 @@ func (s *Service) Push(ctx context.Context, actor access.Actor, name string, fol
 	workflows := make([]catalog.Workflow, len(parsed))
 	var problems []error
 	for i, workflow := range parsed {
-		workflows[i].Name = workflow.Name
-		if plan := workflow.Schedule; plan != nil {
-			workflows[i].Timing = catalog.Timing{Cron: plan.Runs.Cron, Timezone: plan.Runs.Timezone, Delay: plan.Runs.Delay, DueAt: plan.RunFrom(now.Add(1))}
-		}
+		workflows[i] = catalog.Workflow{Name: workflow.Name, Timing: timingOf(workflow.Schedule, now)}
 		session := &session{Service: s, actor: actor, project: project, folder: folder, workflow: workflow, unset: missing}
 		session.run.SessionTime, _ = workflow.SessionTime("", now) // the default cannot be wrong
 		problems = append(problems, session.check(ctx))

@@ -181,7 +181,7 @@ func (s *session) submit(ctx context.Context, run catalog.NewWorkflowRun, notes 
 	return s.Queue.SubmitWith(work, func(job *catalog.Job) error {
 		run.Job = *job
 		err := s.Catalog.CreateWorkflowRun(ctx, &run)
-		job.ID = run.ID
+		*job = run.Job
 		return err
 	})
 }

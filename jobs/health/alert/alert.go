@@ -17,15 +17,17 @@ import (
 	"sluice/db/fault"
 	"sluice/db/secret"
 	"sluice/jobs"
+	"sluice/jobs/schedule"
 	"sluice/jobs/source/authentication"
 	"sluice/jobs/team/access"
 )
 
 type Service struct {
-	Catalog *catalog.Catalog
-	Queue   *jobs.Queue
-	Box     *secret.Box
-	Clock   clockwork.Clock
+	Catalog   *catalog.Catalog
+	Queue     *jobs.Queue
+	Scheduler *schedule.Scheduler
+	Box       *secret.Box
+	Clock     clockwork.Clock
 	// BaseURL is the console's address, for links.
 	BaseURL string
 

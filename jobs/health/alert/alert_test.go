@@ -21,9 +21,13 @@ import (
 	"sluice/db/secret"
 	"sluice/db/storage"
 	"sluice/jobs"
+	"sluice/jobs/maintenance/backup"
+	"sluice/jobs/query"
 	"sluice/jobs/schedule"
+	"sluice/jobs/source"
 	"sluice/jobs/source/runner"
 	"sluice/jobs/team/access"
+	"sluice/jobs/workflow"
 )
 
 const token = "T0KEN-xyzzy"
@@ -49,8 +53,13 @@ func newBench(t *testing.T, sourceName string) *bench {
 	box, err := secret.Load("", "a key for these tests")
 	b.must(err)
 	b.Service = &Service{Catalog: store, Queue: jobs.New(store, b.clock), Box: box, Clock: b.clock, BaseURL: "http://sluice.test/"}
+	b.Scheduler = schedule.New(store, b.clock, b.Queue)
+	b.Scheduler.Add((&source.Service{Catalog: store}).Subject())
+	b.Scheduler.Add((&query.Service{Catalog: store}).Subject())
+	b.Scheduler.Add((&workflow.Service{Catalog: store}).Subject())
+	b.Scheduler.Add((&backup.Service{Catalog: store}).Subject())
 	for _, kind := range []catalog.JobKind{catalog.LoadJob, catalog.QueryJob, catalog.WorkflowJob, catalog.BackupJob} {
-		b.Queue.Handle(kind, jobs.Handler{Workers: 1, Run: func(_ context.Context, run *jobs.Run) error { return b.load(run) }})
+		b.Queue.Handle(kind, jobs.Handler{Workers: 1, Retried: true, Run: func(_ context.Context, run *jobs.Run) error { return b.load(run) }})
 	}
 	b.hook = httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		var p payload
@@ -81,7 +90,7 @@ func (b *bench) must(err error) {
 }
 
 func (b *bench) submit() catalog.Job {
-	work := catalog.Work{Kind: catalog.LoadJob, Owner: b.source.SavedBy, SourceID: b.source.ID, Database: "shop", Table: "orders"}
+	work := catalog.Work{Kind: catalog.LoadJob, Owner: b.source.SavedBy, SourceID: b.source.ID, ScheduleID: b.source.ScheduleID, Database: "shop", Table: "orders"}
 	job, err := b.Queue.Submit(b.t.Context(), work, nil)
 	b.must(err)
 	return job
@@ -147,17 +156,25 @@ func TestScheduledQueriesWorkflowsAndBackupsAlertToo(t *testing.T) {
 	saved := catalog.SavedQuery{Name: "daily", SavedBy: access.Owner.Principal}
 	b.must(b.Catalog.SaveQuery(ctx, &saved, true))
 	project, err := b.Catalog.EnsureProject(ctx, "etl", catalog.OwnerUserID)
-	b.must(errors.Join(err, b.Catalog.PushProject(ctx, project, []catalog.Workflow{{Scheduled: catalog.Scheduled{Name: "night"}}})))
+	b.must(errors.Join(err, b.Catalog.PushProject(ctx, project, []catalog.Workflow{{Name: "night"}})))
+	plan, err := b.Catalog.BackupPlan(ctx)
+	b.must(err)
+	runOf := func(scheduleID int64) func(*catalog.Job) error {
+		return func(job *catalog.Job) error {
+			job.ScheduleID = scheduleID
+			return b.Catalog.CreateJob(ctx, job, nil)
+		}
+	}
 	for _, c := range []struct {
 		kind           catalog.JobKind
 		title, subject string
 		store          func(*catalog.Job) error
 	}{
-		{catalog.QueryJob, "daily", "Query 'daily'", func(job *catalog.Job) error { return b.Catalog.CreateQueryRun(ctx, saved.ID, job, nil) }},
-		{catalog.BackupJob, "Backup", "The backup", func(job *catalog.Job) error { return b.Catalog.CreateJob(ctx, job, nil) }},
+		{catalog.QueryJob, "daily", "Query 'daily'", runOf(saved.ScheduleID)},
+		{catalog.BackupJob, "Backup", "The backup", runOf(plan.ScheduleID)},
 		{catalog.WorkflowJob, "etl/night", "Workflow 'etl/night'", func(job *catalog.Job) error {
 			run := catalog.NewWorkflowRun{WorkflowRun: catalog.WorkflowRun{Job: *job, ProjectID: project.ID, Workflow: "night", SessionTime: job.CreatedAt, Pushed: true}}
-			defer func() { job.ID = run.ID }()
+			defer func() { *job = run.Job }()
 			return b.Catalog.CreateWorkflowRun(ctx, &run)
 		}},
 	} {
@@ -299,7 +316,7 @@ func TestAWakingLaptopGetsTimeToCatchUp(t *testing.T) {
 		finish := make(chan error)
 		b.load = func(*jobs.Run) error { return <-finish }
 		job := b.submit()
-		b.must(b.Catalog.Book(catalog.LoadJob).Move(t.Context(), catalog.Tick{ID: b.source.ID, From: b.source.DueAt, To: b.clock.Now().Add(time.Hour)}))
+		b.must(b.Catalog.SkipTick(t.Context(), catalog.Tick{ScheduleID: b.source.ScheduleID, From: b.source.DueAt, To: b.clock.Now().Add(time.Hour)}))
 		pass(runTime, time.Minute)
 		close(finish)
 		b.await(job.ID)

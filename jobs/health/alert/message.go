@@ -2,6 +2,7 @@ package alert
 
 import (
 	"context"
+	"encoding/json"
 	"fmt"
 	"strings"
 	"time"
@@ -9,7 +10,8 @@ import (
 	"github.com/dustin/go-humanize"
 
 	"sluice/db/catalog"
-	"sluice/jobs/source/runner"
+	"sluice/db/storage"
+	"sluice/jobs/schedule"
 )
 
 const longestError = 1000
@@ -36,58 +38,71 @@ func (m message) text() string { return strings.TrimSpace(m.Title + "\n" + m.Det
 func (s *Service) testMessage() message {
 	return message{
 		Event: "test", At: s.Clock.Now().UTC(), URL: s.link("/"), Title: "This is a test",
-		Detail: "Alerts from Sluice will arrive here when scheduled work fails or recovers, and when a source goes stale or loses most of its rows.",
+		Detail: "Alerts from Sluice will arrive here when scheduled work fails, goes stale or recovers, and when a source loses most of its rows.",
 	}
 }
 
 func (s *Service) compose(ctx context.Context, alert catalog.Alert) (message, error) {
-	m := message{ID: alert.ID, Event: alert.Event, At: alert.RaisedAt}
-	history := "It has never succeeded."
-	if !alert.LastSuccessAt.IsZero() {
-		history = "It last succeeded at " + moment(alert.LastSuccessAt) + "."
+	stored, err := s.Catalog.Schedule(ctx, alert.ScheduleID)
+	if err != nil {
+		return message{}, err
 	}
-	if alert.SourceID != 0 {
-		source, err := s.Catalog.Source(ctx, alert.SourceID)
-		if err != nil {
-			return m, err
-		}
-		m.Kind, m.Name, m.Source, m.Database, m.Table = "source", source.Name, source.Name, source.Database, source.Table
+	subject, err := s.Scheduler.Describe(ctx, stored)
+	if err != nil {
+		return message{}, err
 	}
-	if alert.Event == catalog.SourceStale {
-		m.Title, m.URL = m.subject()+" is stale", s.link(fmt.Sprint("/sources/", alert.SourceID))
-		m.Detail = fmt.Sprintf("Its schedule should have loaded %s.%s by %s. %s", m.Database, m.Table, moment(m.At), history)
+	m := message{ID: alert.ID, Event: alert.Event, At: alert.RaisedAt, Kind: string(stored.Subject), Name: subject.Name}
+	if stored.Subject == catalog.SourceSubject {
+		m.Source = subject.Name
+	}
+	if alert.Event == catalog.TurnedStale {
+		m.Database, m.Table, m.URL = subject.Database, subject.Table, s.link(subject.Path)
+		m.Title, m.Detail = subject.Title+" is stale", staleDetail(alert, subject)
 		return m, nil
 	}
-
 	job, err := s.Catalog.Job(ctx, alert.JobID)
 	if err != nil {
-		return m, err
+		return message{}, err
 	}
 	m.Database, m.Table, m.JobID, m.URL = job.Database, job.Table, job.ID, s.link(fmt.Sprint("/jobs/", job.ID))
-	run, table := fmt.Sprintf("At %s, job %d", moment(m.At), job.ID), job.Database+"."+job.Table
-	failed, succeeded := "could not load "+table, fmt.Sprintf("loaded %s. Rows loaded: %s", table, humanize.Comma(job.Counts.Loaded))
-	if alert.SourceID == 0 {
-		m.Kind, m.Name, failed, succeeded = string(job.Kind), job.Title, "failed", "succeeded"
-	}
-	switch alert.Event {
-	case catalog.RunFailed:
-		m.Title, m.Detail = m.subject()+" failed", fmt.Sprintf("%s %s: %.*s\n%s", run, failed, longestError, job.Error, history)
-	case catalog.RunRecovered:
-		m.Title, m.Detail = m.subject()+" has recovered", run+" "+succeeded+"."
-	case catalog.SourceShrank:
-		entry := runner.ReportOf(job).Entry
-		m.Title = m.subject() + " removed most of its table's rows"
-		m.Detail = fmt.Sprintf("%s replaced %s, which went from %s rows to %s.", run, table, humanize.Comma(entry.RowsBefore), humanize.Comma(entry.RowsAfter))
-	}
+	m.Title, m.Detail = describeRun(alert, subject, job)
 	return m, nil
 }
 
-// subject starts a title.
-func (m message) subject() string {
-	if m.Kind == string(catalog.BackupJob) {
-		return "The backup"
+func staleDetail(alert catalog.Alert, subject schedule.Description) string {
+	expected := "had a successful run"
+	if subject.Table != "" {
+		expected = "loaded " + subject.Database + "." + subject.Table
 	}
-	return strings.ToUpper(m.Kind[:1]) + m.Kind[1:] + " '" + m.Name + "'"
+	return fmt.Sprintf("Its schedule should have %s by %s. %s", expected, moment(alert.RaisedAt), lastSuccess(alert))
+}
+
+func describeRun(alert catalog.Alert, subject schedule.Description, job catalog.Job) (title, detail string) {
+	run := fmt.Sprintf("At %s, job %d", moment(alert.RaisedAt), job.ID)
+	table := job.Database + "." + job.Table
+	failed, succeeded := "failed", "succeeded"
+	if subject.Table != "" {
+		failed = "could not load " + table
+		succeeded = fmt.Sprintf("loaded %s. Rows loaded: %s", table, humanize.Comma(job.Counts.Loaded))
+	}
+	switch alert.Event {
+	case catalog.RunFailed:
+		return subject.Title + " failed", fmt.Sprintf("%s %s: %.*s\n%s", run, failed, longestError, job.Error, lastSuccess(alert))
+	case catalog.TableShrank:
+		var report struct{ Entry storage.Entry }
+		_ = json.Unmarshal(job.Report, &report) // The same report raised this alert.
+		return subject.Title + " removed most of its table's rows", fmt.Sprintf("%s replaced %s, which went from %s rows to %s.",
+			run, table, humanize.Comma(report.Entry.RowsBefore), humanize.Comma(report.Entry.RowsAfter))
+	default:
+		return subject.Title + " has recovered", run + " " + succeeded + "."
+	}
+}
+
+func lastSuccess(alert catalog.Alert) string {
+	if alert.LastSuccessAt.IsZero() {
+		return "It has never succeeded."
+	}
+	return "It last succeeded at " + moment(alert.LastSuccessAt) + "."
 }
 
 func (s *Service) link(path string) string {

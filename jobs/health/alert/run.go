@@ -58,7 +58,7 @@ func (s *Service) watchStaleness(ctx context.Context) {
 			awakeSince = now
 		}
 		lookedAt = now
-		logFailure(ctx, "look for stale sources", s.Catalog.RaiseStaleAlerts(ctx, now, now.Sub(awakeSince) < catchUpTime))
+		logFailure(ctx, "look for stale schedules", s.Catalog.RaiseStaleAlerts(ctx, now, now.Sub(awakeSince) < catchUpTime))
 		jobs.SleepUntil(ctx, s.Clock, time.Time{}, nil)
 	}
 }
@@ -123,7 +123,7 @@ func (s *Service) send(ctx context.Context, channel Channel, saved catalog.Alert
 	return err
 }
 
-// logFailure passes over NotFound: no alert is waiting, or its source or channel has just gone.
+// logFailure passes over NotFound: no alert is waiting, or its subject or channel has just gone.
 func logFailure(ctx context.Context, what string, err error) {
 	if err != nil && ctx.Err() == nil && fault.KindOf(err) != fault.NotFound {
 		slog.Error(what, "error", err)

@@ -40,8 +40,8 @@ type Progress func(doing string, done, total int64)
 
 // Register has the queue run backups, and the scheduler start them.
 func (s *Service) Register() {
-	s.Queue.Handle(catalog.BackupJob, jobs.Handler{Workers: 1, Run: s.run})
-	s.Scheduler.Add(book{s.Catalog.Book(catalog.BackupJob), s})
+	s.Queue.Handle(catalog.BackupJob, jobs.Handler{Workers: 1, Run: s.run, Retried: true})
+	s.Scheduler.Add(s.Subject())
 }
 
 func mayManage(actor access.Actor) error { return actor.May(access.Administer, access.Object{}) }

@@ -46,7 +46,7 @@ func openSite(t *testing.T, dir datadir.Dir) site {
 	s.ok(err)
 	queue := jobs.New(store, s.clock)
 	s.Service = &Service{
-		Catalog: store, Storage: house, Queue: queue, Scheduler: schedule.New(s.clock, queue),
+		Catalog: store, Storage: house, Queue: queue, Scheduler: schedule.New(store, s.clock, queue),
 		Accounts: access.NewAccounts(store, s.clock), Dir: dir, Clock: s.clock, Version: "v1.0.0",
 	}
 	s.Register()

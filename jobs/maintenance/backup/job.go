@@ -19,12 +19,17 @@ type spec struct {
 	Notes []string `json:"notes,omitempty"`
 }
 
-// Start queues a backup into the plan's folder.
+// Start queues a backup into the plan's folder, or starts the retry that is waiting.
 func (s *Service) Start(ctx context.Context, actor access.Actor) (catalog.Job, error) {
-	if err := mayManage(actor); err != nil {
+	plan, err := s.plan(ctx, actor)
+	if err != nil {
 		return catalog.Job{}, err
 	}
-	return s.submit(ctx, catalog.Work{Owner: actor.Principal}, nil, nil)
+	job, err := s.submit(ctx, catalog.Work{Owner: actor.Principal, ScheduleID: plan.ScheduleID}, nil, nil)
+	if err != nil {
+		return s.Queue.StartWaiting(ctx, err)
+	}
+	return job, nil
 }
 
 func (s *Service) submit(ctx context.Context, work catalog.Work, notes []string, tick *catalog.Tick) (catalog.Job, error) {

@@ -91,22 +91,50 @@ func (r *restoration) openDatabases(ctx context.Context) error {
 	return err
 }
 
-// halt leaves start-up to settle the unfinished jobs, except those that it would retry.
+// halt leaves start-up to settle the unfinished jobs, except those that it might retry.
 func (r *restoration) halt(ctx context.Context) (err error) {
-	if r.Paused, err = r.catalog.Halt(ctx); err != nil {
+	r.Paused, err = r.catalog.Halt(ctx)
+	if err != nil {
 		return err
 	}
 	unfinished, err := r.catalog.UnfinishedJobs(ctx)
+	if err != nil {
+		return err
+	}
 	for _, job := range unfinished {
-		if err != nil || job.SourceID == 0 {
+		if !job.Unattended() {
 			continue
 		}
-		var loaded bool
-		if _, loaded, err = r.storage.Committed(ctx, job.Database, job.LoadID); err == nil && !loaded {
-			err = r.catalog.Abandon(ctx, job, r.Now, "Sluice was restored from a backup that was made before this job had loaded anything")
+		loaded, err := r.committedAnywhere(ctx, job.LoadID)
+		if err == nil && !loaded {
+			err = r.catalog.Abandon(ctx, job, r.Now, "Sluice was restored from a backup that was made before this job had finished")
+		}
+		if err != nil {
+			return err
 		}
 	}
-	return err
+	return nil
+}
+
+// committedAnywhere asks every ledger, since a job may write to another database than its own.
+func (r *restoration) committedAnywhere(ctx context.Context, loadID string) (bool, error) {
+	if loadID == "" {
+		return false, nil
+	}
+	databases, err := r.storage.Databases(ctx)
+	if err != nil {
+		return false, err
+	}
+	for _, database := range databases {
+		if database.Problem != "" {
+			continue
+		}
+		_, committed, err := r.storage.Committed(ctx, database.Name, loadID)
+		if committed || err != nil {
+			return committed, err
+		}
+	}
+	return false, nil
 }
 
 func (r *restoration) dropUploads(ctx context.Context) error {

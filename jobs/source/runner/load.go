@@ -21,13 +21,6 @@ func (s *Service) load(ctx context.Context, run *jobs.Run) error {
 	if err != nil {
 		return err
 	}
-	if entry, done, err := s.Storage.Committed(ctx, run.Database, run.LoadID); err != nil || done {
-		if done {
-			run.Logf("An earlier attempt had already committed this load")
-			conclude(run, Report{Entry: entry})
-		}
-		return err
-	}
 	position, err := s.Position(ctx, run.Database, run.Table, spec.Source)
 	if err != nil {
 		return err

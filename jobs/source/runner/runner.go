@@ -46,7 +46,7 @@ type Service struct {
 
 // Register has the queue run loads and previews.
 func (s *Service) Register() {
-	s.Queue.Handle(catalog.LoadJob, jobs.Handler{Workers: loadWorkers, Run: s.load, Recover: s.recoverLoad, Done: s.dropSpool})
+	s.Queue.Handle(catalog.LoadJob, jobs.Handler{Workers: loadWorkers, Run: s.load, Retried: true, Recover: s.recoverLoad, Done: s.dropSpool})
 	s.Queue.Handle(catalog.PreviewJob, jobs.Handler{Workers: previewWorkers, Run: s.preview})
 }
 

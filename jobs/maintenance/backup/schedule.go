@@ -1,0 +1,26 @@
+package backup
+
+import (
+	"context"
+
+	"sluice/db/catalog"
+	"sluice/jobs/schedule"
+)
+
+// Subject shows the plan to the scheduler, and so takes no actor.
+func (s *Service) Subject() schedule.Subject {
+	return schedule.Subject{Name: catalog.BackupSubject, Describe: describeSchedule, Prepare: s.prepareRun}
+}
+
+func describeSchedule(context.Context, int64) (schedule.Description, error) {
+	return schedule.Description{Name: "Backup", Title: "The backup", Path: "/settings/backups"}, nil
+}
+
+func (s *Service) prepareRun(ctx context.Context, firing *schedule.Firing) (schedule.Start, error) {
+	plan, err := s.Catalog.BackupPlan(ctx)
+	if err != nil {
+		return nil, err
+	}
+	work := catalog.Work{Owner: plan.SavedBy, ScheduledAt: firing.ScheduledAt}
+	return func() (catalog.Job, error) { return s.submit(ctx, work, firing.Notes, &firing.Tick) }, nil
+}

@@ -1,0 +1,42 @@
+package query
+
+import (
+	"context"
+	"fmt"
+	"regexp"
+
+	"sluice/db/catalog"
+	"sluice/jobs/schedule"
+)
+
+// Subject shows the saved queries to the scheduler, and so takes no actor.
+func (s *Service) Subject() schedule.Subject {
+	return schedule.Subject{Name: catalog.QuerySubject, Describe: s.describeSchedule, Prepare: s.prepareRun}
+}
+
+func (s *Service) describeSchedule(ctx context.Context, id int64) (schedule.Description, error) {
+	q, err := s.Catalog.SavedQuery(ctx, id)
+	return schedule.Description{Name: q.Name, Title: "Query '" + q.Name + "'", Path: fmt.Sprint("/queries/", id)}, err
+}
+
+func (s *Service) prepareRun(ctx context.Context, firing *schedule.Firing) (schedule.Start, error) {
+	q, err := s.Catalog.SavedQuery(ctx, firing.SubjectID)
+	if err != nil {
+		return nil, err
+	}
+	saved, tick := savedOf(q), &firing.Tick
+	oldest := tick.From.Add(-q.Delay)
+	if saved.fillsByTick() && oldest.Before(firing.ScheduledAt) && q.Cron != "" {
+		firing.ScheduledAt, tick.To = oldest, saved.Schedule.Upcoming(tick.From, 1)[0]
+		firing.Notes = []string{"This run makes up for a missed one, since the query adds rows by its scheduled time"}
+	}
+	saved.ScheduledAt, saved.Notes = firing.ScheduledAt, firing.Notes
+	return func() (catalog.Job, error) { return s.submit(ctx, saved, q.SavedBy, tick) }, nil
+}
+
+var scheduledTimeUse = regexp.MustCompile(`(?i)TD_SCHEDULED_TIME|TD_INTERVAL`)
+
+// fillsByTick reports whether a tick without a run would leave a gap in a table.
+func (o Order) fillsByTick() bool {
+	return o.Into != nil && !o.Into.Mode.Replaces() && scheduledTimeUse.MatchString(o.SQL)
+}
