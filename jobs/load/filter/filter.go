@@ -39,6 +39,7 @@ var filters = map[string]func(*builder, Spec) step{
 	"add_time":       (*builder).addTime,
 	"column":         (*builder).column,
 	"expand_json":    (*builder).expandJSON,
+	hashType:         (*builder).hash,
 	"remove_columns": (*builder).removeColumns,
 	"rename":         (*builder).rename,
 }
@@ -141,9 +142,17 @@ func (c *Chain) Apply(b *record.Batch) error {
 
 // Unmatched, called at the end of the input, reports the fields that filters
 // name and the input never had.
-func (c *Chain) Unmatched() error {
+func (c *Chain) Unmatched() error { return unmatched(c.stages) }
+
+// Unhashed is Unmatched for the hash filters alone. It holds even for input whose
+// fields come and go, since a mistyped name would store what was meant to be hashed.
+func (c *Chain) Unhashed() error {
+	return unmatched(slices.DeleteFunc(slices.Clone(c.stages), func(s *stage) bool { return s.name != hashType }))
+}
+
+func unmatched(stages []*stage) error {
 	var problems []error
-	for _, stage := range c.stages {
+	for _, stage := range stages {
 		for _, name := range stage.missing {
 			if len(stage.offered) > 0 {
 				problems = append(problems, fault.New(fault.Invalid, "the %s filter names the field %q, which the input does not have%s",

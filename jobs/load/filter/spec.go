@@ -12,7 +12,7 @@ type Spec struct {
 	FromColumn *FromColumn `json:"from_column,omitempty" yaml:"from_column,omitempty" filter:"add_time"`
 	FromValue  *FromValue  `json:"from_value,omitempty" yaml:"from_value,omitempty" filter:"add_time"`
 
-	Columns *Columns `json:"columns,omitempty" yaml:"columns,omitempty" filter:"rename column"`
+	Columns *Columns `json:"columns,omitempty" yaml:"columns,omitempty" filter:"rename column hash"`
 	Rules   []Rule   `json:"rules,omitempty" yaml:"rules,omitempty" filter:"rename"`
 
 	Remove                 []string `json:"remove,omitempty" yaml:"remove,omitempty" filter:"remove_columns"`
@@ -29,6 +29,9 @@ type Spec struct {
 	// StopOnInvalidRecord fails the load on a cell that is not JSON, even one that skips invalid rows.
 	StopOnInvalidRecord bool   `json:"stop_on_invalid_record,omitempty" yaml:"stop_on_invalid_record,omitempty" filter:"expand_json"`
 	DefaultTimezone     string `json:"default_timezone,omitempty" yaml:"default_timezone,omitempty" filter:"expand_json column"`
+
+	// hashKey is the secret behind the hash filter, which no config holds.
+	hashKey []byte
 }
 
 // ToColumn is the column that add_time makes.

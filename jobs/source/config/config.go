@@ -39,6 +39,7 @@ type In struct {
 	// Options are the source's and, with no Authentication, the credentials.
 	Options option.Values
 	Parser  format.Settings
+	Selection
 }
 
 const (
@@ -60,6 +61,10 @@ func (in In) MarshalJSON() ([]byte, error) {
 		out.WriteByte(',')
 		out.Write(options[1 : len(options)-1])
 	}
+	if selection, _ := json.Marshal(in.Selection); string(selection) != "{}" { // plain values
+		out.WriteByte(',')
+		out.Write(selection[1 : len(selection)-1])
+	}
 	parser, err := json.Marshal(in.Parser)
 	if string(parser) != "{}" {
 		fmt.Fprintf(out, `,%q:%s`, parserKey, parser)
@@ -77,7 +82,11 @@ func (in *In) UnmarshalJSON(data []byte) error {
 	var members map[string]json.RawMessage
 	err := json.Unmarshal(data, &members)
 	*in = In{Options: option.Values{}}
+	err = errors.Join(err, json.Unmarshal(data, &in.Selection))
 	for key, raw := range members {
+		if key == tablesKey || key == excludeKey || key == overridesKey {
+			continue
+		}
 		if key == parserKey {
 			err = errors.Join(err, json.Unmarshal(raw, &in.Parser))
 			continue
@@ -111,7 +120,7 @@ func (c Config) SkipsInvalid() bool {
 
 // Check applies the rules that need no connector. Its errors name key paths.
 func (c Config) Check() error {
-	problems := []error{Under("in.parser", c.In.Parser.Check())}
+	problems := []error{Under("in.parser", c.In.Parser.Check()), Under("in", c.In.check())}
 	for i, spec := range c.Filters {
 		problems = append(problems, Under(fmt.Sprintf("filters[%d]", i), spec.Check()))
 	}

@@ -114,6 +114,12 @@ func (r *reader) readIn(block *yaml.Node) {
 		switch key {
 		case parserKey:
 			r.read(value, path, &r.config.In.Parser)
+		case tablesKey:
+			r.read(value, path, &r.config.In.Tables)
+		case excludeKey:
+			r.read(value, path, &r.config.In.Exclude)
+		case overridesKey:
+			r.readOverrides(value, path)
 		case "decoders":
 			r.warn(path)
 		default:

@@ -13,10 +13,10 @@ var buffers = sync.Pool{New: func() any { return bufio.NewWriterSize(nil, 64<<10
 
 type part struct {
 	// buffer is nil once the part has ended.
-	buffer *bufio.Writer
-	file   *os.File
-	name   string
-	spool  *Spool
+	buffer        *bufio.Writer
+	file          *os.File
+	section, name string
+	spool         *Spool
 }
 
 func (p *part) Write(data []byte) (int, error) {
@@ -45,7 +45,7 @@ func (p *part) Close() error {
 	p.end()
 	p.spool.mu.Lock()
 	defer p.spool.mu.Unlock()
-	p.spool.manifest.Parts = append(p.spool.manifest.Parts, storedPart{File: strings.Clone(info.Name()), Name: p.name, Size: info.Size()})
+	p.spool.manifest.Parts = append(p.spool.manifest.Parts, storedPart{File: strings.Clone(info.Name()), Name: p.name, Size: info.Size(), Section: p.section})
 	return nil
 }
 

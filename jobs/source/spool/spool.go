@@ -29,9 +29,10 @@ type manifest struct {
 }
 
 type storedPart struct {
-	File string `json:"file"`
-	Name string `json:"name"`
-	Size int64  `json:"size"`
+	File    string `json:"file"`
+	Name    string `json:"name"`
+	Size    int64  `json:"size"`
+	Section string `json:"section,omitempty"`
 }
 
 // Spool is one folder of parts. It implements connectors.Spool.
@@ -60,7 +61,9 @@ func Open(dir string) (*Spool, error) {
 	return s, err
 }
 
-func (s *Spool) Create(name string) (connectors.Part, error) {
+func (s *Spool) Create(name string) (connectors.Part, error) { return s.create("", name) }
+
+func (s *Spool) create(section, name string) (connectors.Part, error) {
 	if err := os.MkdirAll(s.dir, 0o700); err != nil {
 		return nil, err
 	}
@@ -70,7 +73,7 @@ func (s *Spool) Create(name string) (connectors.Part, error) {
 	}
 	buffer := buffers.Get().(*bufio.Writer)
 	buffer.Reset(file)
-	return &part{buffer: buffer, file: file, name: name, spool: s}, nil
+	return &part{buffer: buffer, file: file, section: section, name: name, spool: s}, nil
 }
 
 func (s *Spool) Checkpoint(state any) error {
@@ -111,13 +114,18 @@ func (s *Spool) Complete() ([]record.Field, bool) {
 }
 
 // Files returns the closed parts, in the order in which they were closed.
-func (s *Spool) Files() []format.File {
+func (s *Spool) Files() []format.File { return s.files("") }
+
+func (s *Spool) files(section string) []format.File {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	files := make([]format.File, len(s.manifest.Parts))
-	for i := range files {
+	files := make([]format.File, 0, len(s.manifest.Parts))
+	for i := range s.manifest.Parts {
 		part := &s.manifest.Parts[i]
-		files[i] = format.File{Name: part.Name, Size: part.Size, Open: func() (format.Content, error) { return os.Open(filepath.Join(s.dir, part.File)) }}
+		if part.Section == section {
+			open := func() (format.Content, error) { return os.Open(filepath.Join(s.dir, part.File)) }
+			files = append(files, format.File{Name: part.Name, Size: part.Size, Open: open})
+		}
 	}
 	return files
 }
