@@ -29,14 +29,6 @@ var Modes = []Mode{Append, Replace, ReplaceOnNewData, Truncate, Merge}
 // Replaces reports whether the mode removes the table's earlier rows.
 func (m Mode) Replaces() bool { return m == Replace || m == ReplaceOnNewData || m == Truncate }
 
-// Counts accounts for every row of a load: Read = Loaded + Rejected + Skipped.
-type Counts struct {
-	Read     int64 `json:"read"`
-	Loaded   int64 `json:"loaded"`
-	Rejected int64 `json:"rejected"`
-	Skipped  int64 `json:"skipped"`
-}
-
 // Reject is a record that could not be loaded.
 type Reject struct {
 	File string `json:"file"`

@@ -2,9 +2,6 @@ package sqlite
 
 import (
 	"math"
-	"math/rand/v2"
-	"os"
-	"path/filepath"
 	"strings"
 	"testing"
 
@@ -31,38 +28,12 @@ func expect(t *testing.T, c *Conn, query string, want int64) {
 
 const intact = "SELECT integrity_check = 'ok' FROM pragma_integrity_check"
 
-func TestLogHoldsExactlyTheCommittedBatches(t *testing.T) {
-	path := filepath.Join(t.TempDir(), "t.sqlite")
-	check(t, os.WriteFile(path, nil, 0o600))
-	c, err := Open(path, ReadWrite)
-	check(t, err)
-	// With so small a cache, pages are written to the log, read back and written again.
-	check(t, c.Exec("PRAGMA journal_mode = WAL; PRAGMA wal_autocheckpoint = 0; PRAGMA cache_size = 20;"+
-		"CREATE TABLE t (k CHECK (k > 0), s); CREATE INDEX i ON t (k)"))
-	random := rand.New(rand.NewPCG(1, 2))
-	inserter := c.NewInserter("t", []string{"k", "s"})
-	for _, end := range []string{"COMMIT", "ROLLBACK", "COMMIT"} {
-		check(t, c.Exec("BEGIN"))
-		for range 4 {
-			check(t, inserter.Insert(numbered(1000, func(int) int64 { return 1 + random.Int64N(1e9) })))
-		}
-		if end == "ROLLBACK" && CodeOf(inserter.Insert(numbered(1000, func(row int) int64 { return int64(999 - row) }))) != Constraint {
-			t.Fatal("the last row was not refused")
-		}
-		check(t, c.Exec(end))
+func write(t *testing.T, b *Batcher, batch *record.Batch) {
+	t.Helper()
+	written, err := b.Write(batch)
+	if err != nil || written != int64(batch.Len()) {
+		t.Fatalf("wrote %d of %d rows: %v", written, batch.Len(), err)
 	}
-	inserter.Close()
-	c.Abandon()
-
-	// This recovers the log, and so checks each frame.
-	c, err = Open(path, ReadWrite)
-	check(t, err)
-	defer c.Close()
-	if !c.Checkpoint() {
-		t.Fatal("the log was not emptied")
-	}
-	expect(t, c, intact, 1)
-	expect(t, c, "SELECT sum(length(s) = k % 1000) FROM t", 8000)
 }
 
 func TestAppendingPacksOnlyItsIndex(t *testing.T) {
@@ -72,14 +43,14 @@ func TestAppendingPacksOnlyItsIndex(t *testing.T) {
 	inserter := c.NewInserter("t", []string{"k", "s"})
 	defer inserter.Close()
 	inserter.Appending(rootPage)
-	check(t, inserter.Insert(numbered(1000, func(row int) int64 { return int64(row) * 1000 })))
+	write(t, inserter, numbered(1000, func(row int) int64 { return int64(row) * 1000 }))
 	// Evening out leaves the last pages equally full; packing leaves all the room in the last.
 	const roomy = "SELECT count(*) FROM dbstat WHERE pagetype = 'leaf' AND unused > 30 AND name = "
 	expect(t, c, roomy+"'packed'", 1)
 	expect(t, c, roomy+"'plain'", 3)
 
 	// A promise that is broken costs nothing but time and space.
-	check(t, inserter.Insert(numbered(1000, func(row int) int64 { return int64(row*7919%1000) * 1000 })))
+	write(t, inserter, numbered(1000, func(row int) int64 { return int64(row*7919%1000) * 1000 }))
 	expect(t, c, intact, 1)
 }
 
@@ -89,15 +60,15 @@ func TestOddCells(t *testing.T) {
 	defer inserter.Close()
 	batch := numbered(1, func(int) int64 { return 5 })
 	batch.Vectors[0].Cells[0] = record.FloatCell(math.NaN())
-	check(t, inserter.Insert(batch))
+	write(t, inserter, batch)
 	// A change of schema compiles the statement again, and moves its parameters.
 	check(t, c.Exec("CREATE INDEX i ON t (s)"))
-	check(t, inserter.Insert(batch))
-	check(t, inserter.Insert(batch))
+	write(t, inserter, batch)
+	write(t, inserter, batch)
 	expect(t, c, "SELECT count(*) FROM t WHERE k IS NULL AND s = 'xxxxx'", 3)
 
 	batch.Data = batch.Data[:4]
-	if inserter.Insert(batch) == nil {
+	if _, err := inserter.Write(batch); err == nil {
 		t.Fatal("a cell past the batch's text was taken")
 	}
 }

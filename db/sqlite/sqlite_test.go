@@ -66,7 +66,7 @@ func TestBatchesRoundTrip(t *testing.T) {
 			batch.Lines = append(batch.Lines, 0)
 			want = append(want, batch.Row(i))
 		}
-		check(t, inserter.Insert(&batch))
+		write(t, inserter, &batch)
 	}
 
 	stmt, err := c.Prepare("SELECT * FROM t")

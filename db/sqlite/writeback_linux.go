@@ -10,7 +10,7 @@ import (
 // writeBack keeps the disk busy with what is written to the main file until stop
 // is called, so that a sync finds little left to do. Errors are left to that sync.
 func (c *Conn) writeBack() (stop func()) {
-	descriptor := int(at[lib.TunixFile](c.file(lib.SQLITE_FCNTL_FILE_POINTER)).Fh)
+	descriptor := c.descriptor()
 	stopped := make(chan struct{})
 	go func() {
 		for tick := time.Tick(5 * time.Millisecond); ; {
@@ -23,4 +23,12 @@ func (c *Conn) writeBack() (stop func()) {
 		}
 	}()
 	return func() { stopped <- struct{}{} }
+}
+
+// descriptor returns that of the main database's file.
+func (c *Conn) descriptor() int {
+	out := c.tls.Alloc(pointerSize)
+	defer c.tls.Free(pointerSize)
+	lib.Xsqlite3_file_control(c.tls, c.db, 0, lib.SQLITE_FCNTL_FILE_POINTER, out)
+	return int(at[lib.TunixFile](*at[uintptr](out)).Fh)
 }

@@ -34,7 +34,9 @@ type change struct {
 	// reversed is the entry that an undo takes back.
 	reversed Reversal
 	attached string
-	closed   bool
+	// announced has the names of the tables that the transaction has changed.
+	announced []string
+	closed    bool
 }
 
 // undo is what it takes to reverse an entry, besides its kept table.
@@ -80,7 +82,7 @@ func (c *change) start(kind EntryKind, table string) {
 		t, c.err = findTable(c.conn, table)
 	}
 	*c = change{
-		transaction: c.transaction, database: c.database, ctx: c.ctx, publication: c.publication, attached: c.attached,
+		transaction: c.transaction, database: c.database, ctx: c.ctx, publication: c.publication, attached: c.attached, announced: c.announced,
 		before: t, table: t, target: table,
 	}
 	c.entry = Entry{ID: c.number("SELECT max(id) FROM _sluice_ledger") + 1, Change: kind}
@@ -117,6 +119,8 @@ func (c *change) requireTable() {
 	}
 }
 
+func (c *change) targetSQL() string { return "main." + sqlite.Quote(c.target) }
+
 func (c *change) usedSpace() int64 {
 	return (c.number("PRAGMA main.page_count") - c.number("PRAGMA main.freelist_count")) * pageSize
 }
@@ -125,6 +129,11 @@ func (c *change) usedSpace() int64 {
 // it says that Trino could not be asked.
 func (c *change) commit() error {
 	c.record()
+	return c.conclude()
+}
+
+// conclude is commit for a change whose last entry is recorded.
+func (c *change) conclude() error {
 	c.fail(c.database.checkFile())
 	c.database.store.commit(c)
 	return c.database.explain(c.err)
@@ -136,21 +145,33 @@ func (c *change) record() {
 	now := c.database.storage.now()
 	c.entry.TableID, c.entry.At = c.table.id, now
 	c.entry.RowsBefore, c.entry.RowsAfter = c.before.Rows, c.table.Rows
-	c.entry.State = Final
-	if c.entry.Change.reversible() {
+	changed := c.changesContent()
+	switch {
+	case c.entry.Change == Loaded && !changed:
+		c.entry.State = Idle
+	case c.entry.Change.reversible():
 		c.entry.State = Undoable
+	default:
+		c.entry.State = Final
 	}
-	if c.entry.Change != CursorSet {
+	if c.entry.Change != CursorSet && c.entry.State != Idle {
 		c.table.UpdatedAt = now
 	}
-	if !slices.Contains([]EntryKind{CursorSet, Configured, Indexed, Renamed}, c.entry.Change) {
+	if changed {
 		c.table.Version = c.entry.ID
+	}
+	if changed || c.entry.Change == Renamed {
+		c.announce()
 	}
 	if c.entry.Change == Loaded {
 		c.table.LastImport = now
 	}
 	if c.before.exists() {
 		c.undo.Name, c.undo.Before = c.before.name, c.before
+		// Only a deleted table needs this back.
+		if c.entry.Change != Deleted {
+			c.undo.Before.Filled = nil
+		}
 		if slices.Equal(c.before.Columns, c.table.Columns) {
 			c.undo.Before.Columns = nil
 		}
@@ -182,4 +203,7 @@ func (c *change) close() {
 	}
 	c.database.writing.Release(1)
 	c.database.tidySoon()
+	if committed {
+		c.database.storage.notify(c.database.name, c.announced...)
+	}
 }

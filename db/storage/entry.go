@@ -42,6 +42,9 @@ const (
 	Undoable State = "undoable"
 	Undone   State = "undone"
 	Final    State = "final"
+	// Idle loads changed no row or column. They stand in no undo's way, and are
+	// undone with the change before them, so that their cursors go back too.
+	Idle State = "idle"
 )
 
 // Entry is one change to a table.
@@ -56,16 +59,16 @@ type Entry struct {
 	Source  string
 	Mode    record.Mode
 	// Detail says in a few words what a change other than a load did.
-	Detail string
-	Counts record.Counts
-	// Updated is how many of a merge's loaded rows replaced earlier ones.
-	Updated    int64
+	Detail     string
+	Counts     record.Counts
 	RowsBefore int64
 	RowsAfter  int64
 	// Added and Widened are the columns that the change made, or gave a type to.
 	Added   []record.Column
 	Widened []record.Column
-	Cursor  record.Cursor
+	// Vanished are the columns that a merge's origin has stopped sending. The ledger does not keep them.
+	Vanished []string `json:",omitempty"`
+	Cursor   record.Cursor
 	// KeptBytes estimates the space taken by what is kept to undo the entry.
 	KeptBytes int64
 }

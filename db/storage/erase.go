@@ -163,8 +163,8 @@ func (t *transaction) search(d *Database, live description, subject Subject) (f 
 
 func (c *change) erase(f finding) {
 	// A merge keeps only the columns that it overwrote, so its rows are known by id.
-	c.attach("", stageDatabase)
-	const ids = stageDatabase + "._sluice_erased"
+	c.attach("", "erasure")
+	const ids = "erasure._sluice_erased"
 	c.exec("CREATE TABLE " + ids + " (table_id, id)")
 	for _, h := range f.holders {
 		if h.from != "" {

@@ -17,8 +17,8 @@ func TestEraseFollowsRenamedAndLostColumns(t *testing.T) {
 	s.ok(s.writer.RenameColumn(ctx, "t", "mail", "email"))
 
 	ann := Subject{Table: "t", Column: "email", Value: "ann@example.com"}
-	s.equal(must(s.db.FindErasure(ctx, ann)), "{1 1 true [] [{shop t}]}")
-	s.equal(must(s.writer.Erase(ctx, ann)), "{1 1 true [] [{shop t}]}")
+	s.equal(must(s.db.FindErasure(ctx, ann)), "{1 2 true [] [{shop t}]}")
+	s.equal(must(s.writer.Erase(ctx, ann)), "{1 2 true [] [{shop t}]}")
 	s.equal(must(s.db.FindErasure(ctx, ann)), "{0 0 false [] [{shop t}]}")
 	s.equal(texts(s.outside(), fmt.Sprint("SELECT phone FROM ", keptName(lost.ID+1))), "[556]")
 	for range 3 {

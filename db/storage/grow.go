@@ -65,7 +65,7 @@ func (l *Load) grow(columns []record.Column) {
 	}
 	// While a new table is empty it can be made again, with time still last.
 	last := len(l.table.Columns) - 1
-	if l.target == unpublished && (l.written == 0 || l.plan.Mode == record.Merge) && (last == 0 || l.plan.Mode != record.Truncate) {
+	if l.target == unpublished && l.written == 0 && (last == 0 || l.plan.Mode != record.Truncate) {
 		l.table.Columns = slices.Insert(l.table.Columns, last, added...)
 		l.build()
 		l.order.deferred = false

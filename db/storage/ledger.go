@@ -14,15 +14,21 @@ import (
 const entryColumns = `id, table_id, change, at, load_id, job_id, source, mode, detail, counts,
 	updated, rows_before, rows_after, added, widened, cursor, kept_bytes`
 
+// idleUndo is all the undo data of an idle load, and isIdle the condition that an entry is one.
+const (
+	idleUndo = `{"idle":true}`
+	isIdle   = "undo IS '" + idleUndo + "'"
+)
+
 func entries(conn *sqlite.Conn, condition string, args ...any) ([]Entry, error) {
 	return sqlite.Collect(conn, func(e *Entry) []any {
 		return []any{
 			&e.ID, &e.TableID, (*string)(&e.Change), &e.At, &e.LoadID, &e.JobID, &e.Source, (*string)(&e.Mode), &e.Detail,
-			sqlite.JSON{Value: &e.Counts}, &e.Updated, &e.RowsBefore, &e.RowsAfter,
+			sqlite.JSON{Value: &e.Counts}, &e.Counts.Changed, &e.RowsBefore, &e.RowsAfter,
 			sqlite.JSON{Value: &e.Added}, sqlite.JSON{Value: &e.Widened}, sqlite.JSON{Value: &e.Cursor},
 			&e.KeptBytes, (*string)(&e.State),
 		}
-	}, "SELECT "+entryColumns+`, CASE WHEN undone THEN 'undone' WHEN undo IS NULL THEN 'final' ELSE 'undoable' END
+	}, "SELECT "+entryColumns+`, CASE WHEN undone THEN 'undone' WHEN undo IS NULL THEN 'final' WHEN `+isIdle+` THEN 'idle' ELSE 'undoable' END
 		FROM _sluice_ledger WHERE `+condition, args...)
 }
 
@@ -39,13 +45,16 @@ func (c *change) appendEntry() {
 	if e.Cursor != nil || e.Change == CursorSet {
 		cursor = sqlite.JSON{Value: e.Cursor}
 	}
-	if e.State == Undoable {
+	switch e.State {
+	case Undoable:
 		undo = sqlite.JSON{Value: c.undo}
+	case Idle:
+		undo = idleUndo
 	}
 	c.exec("INSERT INTO _sluice_ledger ("+entryColumns+`, remember_from, kept, undo)
 		VALUES (?, ?, ?, ?, nullif(?, ''), ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, nullif(?, ''), ?)`,
 		e.ID, e.TableID, string(e.Change), e.At, e.LoadID, e.JobID, e.Source, string(e.Mode), e.Detail,
-		sqlite.JSON{Value: e.Counts}, e.Updated, e.RowsBefore, e.RowsAfter,
+		sqlite.JSON{Value: e.Counts}, e.Counts.Changed, e.RowsBefore, e.RowsAfter,
 		sqlite.JSON{Value: e.Added}, sqlite.JSON{Value: e.Widened}, cursor, e.KeptBytes,
 		int64(c.rememberFrom), string(c.kept), undo)
 }
@@ -85,7 +94,7 @@ func (d *Database) Ledger(ctx context.Context, table string, before int64, limit
 	return inspect(ctx, d, table, func(tx *transaction, t description) History {
 		return History{
 			Entries:   tx.entries("table_id = ? AND id < ? ORDER BY id DESC LIMIT ?", t.id, cmp.Or(before, math.MaxInt64), limit),
-			Newest:    tx.number("SELECT id FROM _sluice_ledger WHERE table_id = ? AND undo IS NOT NULL ORDER BY id DESC LIMIT 1", t.id),
+			Newest:    tx.number("SELECT id FROM _sluice_ledger WHERE table_id = ? AND undo IS NOT NULL AND NOT "+isIdle+" ORDER BY id DESC LIMIT 1", t.id),
 			KeptBytes: tx.number("SELECT sum(kept_bytes) FROM _sluice_ledger WHERE table_id = ? AND kept IS NOT NULL", t.id),
 		}
 	})

@@ -21,11 +21,20 @@ type Load struct {
 	intake intake
 	// columns are those of the last Write, and inserter fills them.
 	columns  []record.Column
-	inserter *sqlite.Inserter
-	// staged names the columns of a merge's input.
-	staged  []string
-	written int64
-	order   timeOrder
+	inserter *sqlite.Batcher
+	// arrived has the columns of every Write.
+	arrived map[string]bool
+	// written counts the rows that the load was given, inserted those that it
+	// appended, and ignored those that a trigger kept it from appending.
+	written, inserted, ignored int64
+	order                      timeOrder
+
+	// merge is set while rows are merged into a table that exists in the file.
+	merge *merge
+	// keysRise says that the first key has only risen so far, up to lastKey.
+	keysRise      bool
+	lastKey       int64
+	deletesAbsent bool
 }
 
 // Begin starts a load, and creates its table if need be.
@@ -36,13 +45,23 @@ func (w *Writer) Begin(ctx context.Context, plan Plan) (*Load, error) {
 	if plan.Mode == record.Merge && len(plan.MergeKeys) == 0 {
 		return nil, fault.Field("merge_keys", "a merge needs at least one key column")
 	}
+	if plan.DeleteAbsent && plan.Mode != record.Merge {
+		return nil, fault.Field("mode", "only a merge can delete the rows that are absent from its source")
+	}
+	if plan.DeleteAbsent && w.database.cluster != "" {
+		return nil, w.database.needsFile("Following deletions")
+	}
 	c, err := w.begin(ctx, Loaded, plan.Table)
 	if err != nil {
 		return nil, err
 	}
 	c.entry.LoadID, c.entry.JobID, c.entry.Source, c.entry.Mode = plan.LoadID, plan.JobID, plan.Source, plan.Mode
-	l := &Load{change: c, plan: plan}
-	if err := l.run(ctx, func() { l.checkPlan(); l.prepare() }); err != nil {
+	l := &Load{change: c, plan: plan, arrived: map[string]bool{}}
+	err = l.run(ctx, func() {
+		l.checkPlan()
+		l.prepare()
+	})
+	if err != nil {
 		l.Rollback()
 		return nil, err
 	}
@@ -89,7 +108,7 @@ func (l *Load) prepare() {
 }
 
 func (l *Load) highestRow() int64 {
-	return l.number("SELECT max(_rowid_) FROM main." + sqlite.Quote(l.target))
+	return l.number("SELECT max(_rowid_) FROM " + l.targetSQL())
 }
 
 // Table is the table as the load found it, or as it emptied it.
@@ -106,6 +125,10 @@ func (l *Load) Write(ctx context.Context, columns []record.Column, batch *record
 				return
 			}
 			l.grow(columns)
+			l.columns = slices.Clone(columns)
+			for _, column := range columns {
+				l.arrived[column.Name] = true
+			}
 			l.intake.use(columns)
 		}
 		switch {
@@ -113,52 +136,52 @@ func (l *Load) Write(ctx context.Context, columns []record.Column, batch *record
 		case len(batch.Vectors) != len(l.columns):
 			l.fail(fmt.Errorf("a batch has %d vectors for %d columns", len(batch.Vectors), len(l.columns)))
 		default:
-			l.intake.take(batch)
+			l.take(batch)
 		}
 	})
 	return cmp.Or(err, inexact)
 }
 
-func (l *Load) useColumns(columns []record.Column) {
-	table := "main." + sqlite.Quote(l.target)
+func (l *Load) take(batch *record.Batch) {
 	if l.plan.Mode == record.Merge {
-		table = stageTable
-		l.growStage(columns)
+		l.checkKeys()
 	}
-	l.inserter.Close()
-	l.columns, l.inserter = slices.Clone(columns), l.conn.NewInserter(table, record.ColumnNames(columns))
+	if l.err == nil {
+		l.intake.take(batch)
+		l.written += int64(batch.Len())
+	}
 }
 
+// insert appends rows to the table in the file.
 func (l *Load) insert(batch *record.Batch) {
 	l.order.observe(batch.Vectors[slices.IndexFunc(l.columns, isTime)].Cells)
-	if l.plan.Mode != record.Merge {
-		l.deferTimeIndex(l.written+int64(batch.Len()), l.conn.CacheMisses()-l.order.missesBefore)
-		l.packTimeIndex()
-		if l.written == 0 && l.highestRow() < l.table.LastRow {
-			l.insertNumbered(batch)
-			return
-		}
+	l.deferTimeIndex(l.inserted+int64(batch.Len()), l.conn.CacheMisses()-l.order.missesBefore)
+	l.packTimeIndex()
+	inserter := l.inserter
+	if l.inserted == 0 && l.highestRow() < l.table.LastRow {
+		// The first rows are given their ids, from which SQLite counts on.
+		batch = numbered(batch, l.table.LastRow+1)
+		inserter = l.conn.NewInserter(l.targetSQL(), append(record.ColumnNames(l.columns), naming.RowID))
+		defer inserter.Close()
 	}
-	if l.err == nil {
-		l.err = l.inserter.Insert(batch)
+	if l.err != nil {
+		return
 	}
-	l.written += int64(batch.Len())
+	inserted, err := inserter.Write(batch)
+	l.fail(err)
+	l.inserted += inserted
+	l.ignored += int64(batch.Len()) - inserted
 }
 
-// insertNumbered gives the first rows their ids, from which SQLite counts on.
-func (l *Load) insertNumbered(batch *record.Batch) {
+// numbered returns a batch with one more vector, which counts up from first.
+func numbered(batch *record.Batch, first int64) *record.Batch {
 	ids := make([]record.Cell, batch.Len())
 	for i := range ids {
-		l.written++
-		ids[i] = record.IntCell(l.table.LastRow + l.written)
+		ids[i] = record.IntCell(first + int64(i))
 	}
-	numbered := *batch
-	numbered.Vectors = append(slices.Clip(batch.Vectors), record.Vector{Cells: ids})
-	inserter := l.conn.NewInserter("main."+sqlite.Quote(l.target), append(record.ColumnNames(l.columns), naming.RowID))
-	defer inserter.Close()
-	if l.err == nil {
-		l.err = inserter.Insert(&numbered)
-	}
+	longer := *batch
+	longer.Vectors = append(slices.Clip(batch.Vectors), record.Vector{Cells: ids})
+	return &longer
 }
 
 // Remember records identities that the plan's source has now loaded. newest is
@@ -182,7 +205,11 @@ func (l *Load) Commit(ctx context.Context, outcome Outcome) (Entry, error) {
 	if err := l.run(ctx, func() { l.finish(outcome) }); err != nil {
 		return Entry{}, err
 	}
-	if err := l.commit(); err != nil {
+	l.record()
+	if l.err == nil && outcome.Approve != nil {
+		l.fail(outcome.Approve(l.entry))
+	}
+	if err := l.conclude(); err != nil {
 		return Entry{}, err
 	}
 	return l.entry, nil
@@ -193,13 +220,14 @@ func (l *Load) finish(outcome Outcome) {
 		l.fail(fmt.Errorf("the load counts %d rows but wrote %d", outcome.Counts.Loaded, l.written))
 	}
 	l.entry.Counts, l.entry.Cursor, l.rememberFrom = outcome.Counts, outcome.Cursor, outcome.RememberFrom
+	l.entry.Counts.Ignore(l.ignored)
+	l.deletesAbsent = l.plan.DeleteAbsent && !outcome.Incomplete
 	if l.plan.Mode == record.ReplaceOnNewData && l.written == 0 && l.before.exists() {
-		l.exec("DROP TABLE " + unpublished)
-		l.table = l.before
-		l.usedBefore = l.usedSpace() - l.table.Bytes
+		l.discardBuilt()
 	} else {
-		l.finishRows(outcome.KeepTime)
+		l.finishRows()
 	}
+	l.noteFilled(outcome)
 	for _, file := range outcome.Files {
 		l.exec("INSERT INTO _sluice_files VALUES (?, ?, ?, ?, ?, ?, ?)",
 			l.table.id, l.entry.ID, file.Name, file.Size, file.Hash[:], file.Version, file.SetAside)
@@ -207,26 +235,47 @@ func (l *Load) finish(outcome Outcome) {
 	l.checkSpace()
 }
 
-func (l *Load) finishRows(keepTime bool) {
-	added := l.written
-	if l.plan.Mode == record.Merge && l.written > 0 {
-		l.checkKeys()
-		added = l.intake.mergeRows(keepTime)
+// discardBuilt leaves the table as it was, in place of the one that the load has built.
+func (l *Load) discardBuilt() {
+	l.exec("DROP TABLE " + unpublished)
+	l.table, l.target = l.before, l.before.name
+	l.usedBefore = l.usedSpace() - l.table.Bytes
+}
+
+func (l *Load) finishRows() {
+	if l.plan.Mode == record.Merge {
+		l.intake.finishMerge()
 	}
 	if l.table.Settings.FixedSchema {
 		unfilled, _ := compareColumns(l.table.Columns, l.before.Columns)
 		l.addColumns(unfilled)
 	}
+	if l.target == unpublished && l.before.exists() && l.intake.builtTheSame() {
+		emptied, columns := l.table.Emptied, l.table.Columns
+		l.discardBuilt()
+		// The table holds the rows of this load's files, and of no others.
+		l.table.Emptied, l.table.Columns = emptied, columns
+		l.entry.Counts.Unchanged = l.entry.Counts.Loaded
+		return
+	}
 	l.restoreTimeIndex()
-	if added > 0 {
+	if l.inserted > 0 {
 		l.undo.FirstRow, l.undo.LastRow = l.table.LastRow+1, l.highestRow()
 		l.table.LastRow = l.undo.LastRow
-		l.table.Rows += added
+		l.table.Rows += l.inserted
 	}
 	if l.target == unpublished {
 		l.publish()
 	}
 	l.entry.Added, l.entry.Widened = compareColumns(l.start.Columns, l.table.Columns)
+}
+
+// isDefaultTime is the condition that a time only stands in for a missing one.
+func (l *Load) isDefaultTime(time string) string {
+	if l.plan.DefaultTime.IsZero() {
+		return "0"
+	}
+	return fmt.Sprintf("%s = %d", time, l.plan.DefaultTime.Unix())
 }
 
 // checkSpace refuses a commit whose log could not be copied into the file. The
@@ -247,9 +296,6 @@ func (l *Load) checkSpace() {
 func (l *Load) Rollback() {
 	if l.intake != nil {
 		l.intake.close()
-	}
-	if l.order.deferred && !l.closed {
-		_ = l.conn.Exec(cacheSettings) // without them, later loads are only slower
 	}
 	l.close()
 }

@@ -138,17 +138,15 @@ func TestFilesFollowTheirRows(t *testing.T) {
 func TestMerge(t *testing.T) {
 	s := newShop(t)
 	s.load(into(record.Append), "target:long input:string v:string", row{1, "a", "old", 1}, row{1, "a", "twin", 1}, row{1, "b", "old", 1})
-	load := s.begin(into(record.Merge, "target", "input"), "target:long input:string v:string",
-		row{1, "a", "first", 9}, row{2, "a", "new", 9}, row{1, "a", "last", 9})
-	outcome := loaded(3)
-	outcome.KeepTime = true
-	entry := s.commit(load, outcome)
-	s.equal(row{entry.Counts, entry.Updated, entry.RowsBefore, entry.RowsAfter}, "[{3 2 0 1} 1 3 4]")
+	plan := into(record.Merge, "target", "input")
+	plan.KeepTime = true
+	entry := s.load(plan, "target:long input:string v:string", row{1, "a", "first", 9}, row{2, "a", "new", 9}, row{1, "a", "last", 9})
+	s.equal(row{entry.Counts.Fates(), entry.Counts.Skipped, entry.RowsBefore, entry.RowsAfter}, "[1 added, 1 changed, 0 unchanged 1 3 4]")
 	s.equal(s.query("SELECT * FROM t"), "1,a,last,1;1,a,last,1;1,b,old,1;2,a,new,9")
 	s.equal(texts(s.outside(), "SELECT _rowid_ || v FROM "+keptName(entry.ID)), "[1old 2twin]")
 
-	_, err := s.begin(into(record.Merge, "targets"), "target:long", row{1, 1}).Commit(t.Context(), loaded(1))
-	s.refused(err, fault.Invalid, `did you mean "target"`)
+	load := must(s.writer.Begin(t.Context(), into(record.Merge, "targets")))
+	s.refused(load.Write(t.Context(), columns("target:long"), batchOf(row{1, 1})), fault.Invalid, `did you mean "target"`)
 }
 
 func TestAFailedLoadLeavesNothing(t *testing.T) {

@@ -20,7 +20,8 @@ type model struct {
 	rows    []map[string]string
 }
 
-func (m model) load(mode record.Mode, input model) model {
+func (m model) load(plan Plan, input model) model {
+	mode := plan.Mode
 	if mode == record.ReplaceOnNewData && len(input.rows) == 0 && m.columns != nil {
 		return m
 	}
@@ -30,7 +31,8 @@ func (m model) load(mode record.Mode, input model) model {
 	}
 	next.columns = slices.Compact(slices.Sorted(slices.Values(append(next.columns, input.columns...))))
 	for _, r := range m.rows {
-		if !mode.Replaces() {
+		arrives := slices.ContainsFunc(input.rows, func(other map[string]string) bool { return other["id"] == r["id"] })
+		if !mode.Replaces() && (arrives || !plan.DeleteAbsent) {
 			next.rows = append(next.rows, maps.Clone(r))
 		}
 	}
@@ -54,15 +56,15 @@ func (m model) load(mode record.Mode, input model) model {
 }
 
 func (m model) String() string {
-	var text strings.Builder
-	fmt.Fprintln(&text, m.columns)
-	for _, r := range m.rows {
+	lines := make([]string, len(m.rows))
+	for i, r := range m.rows {
 		for _, column := range m.columns {
-			text.WriteString(r[column] + ",")
+			lines[i] += r[column] + ","
 		}
-		text.WriteString("\n")
 	}
-	return text.String()
+	// A merge does not say where among its new rows a repeated key goes.
+	slices.Sort(lines)
+	return fmt.Sprintln(m.columns) + strings.Join(lines, "\n")
 }
 
 func (s *shop) stored() model {
@@ -98,7 +100,10 @@ func (s *shop) writeRandom(load *Load, random *rand.Rand) (input model) {
 			r := map[string]string{}
 			for _, column := range written {
 				n := random.IntN(60)
-				value := map[record.Type]any{record.Long: n, record.String: fmt.Sprintf("%03d", n)}[column.Type]
+				if isTime(column) {
+					n %= 2
+				}
+				value := map[record.Type]any{record.Long: n, record.String: fmt.Sprintf("%03d", n%2)}[column.Type]
 				rows[i] = append(rows[i], value)
 				if value != nil {
 					r[column.Name] = fmt.Sprint(value)
@@ -132,23 +137,27 @@ func (s *shop) state(m model) string {
 func (s state) String() string { return fmt.Sprintln(s.cursor, s.seen, s.files, s.model) }
 
 // loadRandom commits or abandons a load, and returns what it should leave.
-func (s *shop) loadRandom(random *rand.Rand, now state) (next state, entryID int64) {
-	plan := into(record.Modes[random.IntN(len(record.Modes))], "id")
+func (s *shop) loadRandom(random *rand.Rand, now state) (next state, entry Entry) {
+	plan := into(record.Modes[min(random.IntN(len(record.Modes)+3), len(record.Modes)-1)], "id")
 	plan.Source, plan.CursorVersion = "s", must(s.db.Position(s.Context(), "t", "s")).Version
+	plan.DeleteAbsent = plan.Mode == record.Merge && random.IntN(3) == 0
 	load := must(s.writer.Begin(s.Context(), plan))
 	input := s.writeRandom(load, random)
 	s.ok(load.Remember(s.Context(), []Identity{{1}}, 1))
 	if random.IntN(6) == 0 {
 		load.Rollback()
-		return now, 0
+		return now, Entry{}
 	}
-	next = state{model: now.load(plan.Mode, input), cursor: record.Cursor{"at": fmt.Sprint(random.Int())}, seen: now.seen + 1, files: now.files + 1}
+	next = state{model: now.load(plan, input), cursor: record.Cursor{"at": fmt.Sprint(random.Int())}, seen: now.seen + 1, files: now.files + 1}
 	if plan.Mode.Replaces() && (plan.Mode != record.ReplaceOnNewData || len(input.rows) > 0) {
 		next.files = 1
 	}
 	outcome := loaded(len(input.rows))
 	outcome.Cursor, outcome.Files = next.cursor, []LoadedFile{{Name: "f"}}
-	return next, s.commit(load, outcome).ID
+	types := s.columnTypes()
+	entry = s.commit(load, outcome)
+	s.equal(entry.State == Idle, fmt.Sprint(next.model.String() == now.model.String() && types == s.columnTypes()))
+	return next, entry
 }
 
 func TestRandomLoadsAndUndosMatchAModel(t *testing.T) {
@@ -172,8 +181,12 @@ func TestRandomLoadsAndUndosMatchAModel(t *testing.T) {
 				}
 				switch action := random.IntN(20); {
 				case action < 9:
-					next, entryID := s.loadRandom(random, want)
-					did(entryID, next)
+					next, entry := s.loadRandom(random, want)
+					if entry.State == Idle {
+						want = next
+					} else {
+						did(entry.ID, next)
+					}
 				case action < 15 && len(steps) > 0:
 					last := steps[len(steps)-1]
 					if must(s.db.Reversal(ctx, last.entryID)).State == Final {

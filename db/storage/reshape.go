@@ -134,7 +134,8 @@ func (c *change) rewrite(columns []record.Column) {
 		if c.err != nil {
 			return c.err
 		}
-		return inserter.Insert(batch)
+		_, err := inserter.Write(batch)
+		return err
 	}
 	if c.err == nil {
 		c.fail(value.Scan(c.conn, query, nil, copied, copyRows))
@@ -188,5 +189,6 @@ func (c *change) renameColumn(i int, to string) {
 	// The index of a merge is named after its keys; the next merge makes it again.
 	c.dropIndexes(column.Name, naming.OwnPrefix+"_keys_*")
 	c.exec(fmt.Sprintf("ALTER TABLE main.%s RENAME COLUMN %s TO %s", sqlite.Quote(c.target), sqlite.Quote(column.Name), sqlite.Quote(to)))
+	c.table.Filled = c.table.Filled.renamed(column.Name, to)
 	column.Name = to
 }

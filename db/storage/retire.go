@@ -48,7 +48,7 @@ func (s *Storage) Rename(ctx context.Context, from, to string) error {
 	if exists(s.path(to)) {
 		return databaseExists(to)
 	}
-	return s.retire(ctx, from, func(d *Database) error { return d.needsFile("Renaming a database") }, func(path string) error {
+	err := s.retire(ctx, from, func(d *Database) error { return d.needsFile("Renaming a database") }, func(path string) error {
 		if exists(s.path(to)) {
 			return databaseExists(to)
 		}
@@ -60,6 +60,10 @@ func (s *Storage) Rename(ctx context.Context, from, to string) error {
 		s.forget(to)
 		return os.Rename(path, s.path(to))
 	})
+	if err == nil {
+		s.notify(to, "")
+	}
+	return err
 }
 
 func stillOpen(name string) error {
@@ -83,7 +87,11 @@ func (s *Storage) retire(ctx context.Context, name string, prepare func(*Databas
 	if err := prepare(d); err != nil {
 		return err
 	}
-	return s.closeAnd(d, noDatabase(name), deal)
+	if err := s.closeAnd(d, noDatabase(name), deal); err != nil {
+		return err
+	}
+	s.notify(name, "")
+	return nil
 }
 
 // closeAnd closes a database and lets a function deal with its file, which nobody can open meanwhile.

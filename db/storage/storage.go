@@ -37,6 +37,9 @@ type Storage struct {
 	// drafts has the names of the databases that are on their way to Trino.
 	drafts sync.Map
 
+	listening sync.Mutex
+	listeners []func(Notice)
+
 	mu sync.Mutex
 	// databases is nil once the warehouse is closed.
 	databases map[string]*Database

@@ -35,8 +35,10 @@ type intake interface {
 	// use names the columns of the batches to come.
 	use(columns []record.Column)
 	take(batch *record.Batch)
-	// mergeRows returns how many of a merge's rows it has found to be new.
-	mergeRows(keepTime bool) int64
+	// finishMerge follows a merge's last batch.
+	finishMerge()
+	// builtTheSame reports whether the table that the load has built is known to equal the one that it would replace.
+	builtTheSame() bool
 	close()
 }
 

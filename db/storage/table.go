@@ -36,6 +36,7 @@ type description struct {
 	Built int64 `json:"built"`
 	// Emptied is the last entry that removed all rows.
 	Emptied int64 `json:"emptied"`
+	Filled  fills `json:"filled,omitempty"`
 	// Snapshot is the one in which Sluice left the Iceberg table, if there is one.
 	Snapshot int64 `json:"snapshot,omitempty"`
 }

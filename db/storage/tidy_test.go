@@ -18,8 +18,8 @@ func TestKeptDataIsBounded(t *testing.T) {
 		s.tidyNow()
 		return texts(other, "SELECT name FROM sqlite_schema WHERE name GLOB '_sluice_kept*' ORDER BY name")
 	}
-	for range 6 {
-		s.load(into(record.Replace), "a:string", bulky...)
+	for i := range 6 {
+		s.load(into(record.Replace), "a:string", append([]row{{"", i}}, bulky[1:]...)...)
 	}
 	s.equal(kept(), "[_sluice_kept_4 _sluice_kept_5 _sluice_kept_6]")
 	s.equal(texts(other, "SELECT id FROM _sluice_ledger WHERE undo IS NOT NULL ORDER BY id"), "[4 5 6]")

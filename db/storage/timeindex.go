@@ -1,9 +1,11 @@
 package storage
 
 import (
+	"fmt"
 	"runtime"
 
 	"sluice/db/record"
+	"sluice/db/sqlite"
 )
 
 // Keeping the time index up is almost free while times rise. When they jump
@@ -15,6 +17,8 @@ const (
 	rowsPerJump  = 3
 	rowsPerMiss  = 16
 	minimumJumps = 256
+	// A row whose time changes leaves the index and enters it again.
+	rowsPerRetime = 3
 	// Once a load is this part of the way, the rest is taken to be alike.
 	sampleFraction = 20
 )
@@ -52,8 +56,20 @@ func (l *Load) deferTimeIndex(added, misses int64) {
 		return
 	}
 	cost := jumps*rowsPerJump + min(misses, 2*jumps)*rowsPerMiss
-	if expected := l.plan.ExpectedRows; l.plan.Mode != record.Merge && added < expected && expected <= added*sampleFraction {
-		cost, added = cost*expected/added, expected
+	l.deferTimeIndexAt(cost, added)
+}
+
+// deferTimeIndexToRetime is deferTimeIndex for a merge that has changed the time of so many rows.
+func (l *Load) deferTimeIndexToRetime(rows int64) {
+	if !l.order.deferred && rows >= minimumJumps {
+		l.deferTimeIndexAt(rows*rowsPerRetime, l.inserted)
+	}
+}
+
+func (l *Load) deferTimeIndexAt(cost, added int64) {
+	taken, expected := max(l.written, added, 1), l.plan.ExpectedRows
+	if taken < expected && expected <= taken*sampleFraction {
+		cost, added = cost*expected/taken, added*expected/taken
 	}
 	if cost > l.table.Rows+added {
 		l.order.deferred = true
@@ -61,14 +77,20 @@ func (l *Load) deferTimeIndex(added, misses int64) {
 	}
 }
 
-// restoreTimeIndex builds a deferred index. SQLite sorts a cache's worth of rows
-// at a time, and a small one is faster. Its threads are tested only on Linux.
-// Rollback, which ends every load, puts both settings back.
-func (l *Load) restoreTimeIndex() {
-	if l.order.deferred && runtime.GOOS == "linux" {
-		l.exec("PRAGMA main.cache_size = -4000; PRAGMA threads = 2")
+// restoreTimeIndex builds the index again, if it was dropped.
+func (l *Load) restoreTimeIndex() { l.buildIndex(l.table.timeIndex(), record.TimeColumn) }
+
+// buildIndex indexes columns, which are SQL, unless that is done. SQLite sorts a
+// cache's worth of rows at a time, and a small one is faster. Its threads are tested only on Linux.
+func (l *Load) buildIndex(name, columns string) {
+	if l.number("SELECT 1 FROM main.sqlite_schema WHERE name = ?", name) != 0 {
+		return
 	}
-	l.indexTime()
+	if runtime.GOOS == "linux" {
+		l.exec("PRAGMA main.cache_size = -4000; PRAGMA threads = 2")
+		defer l.conn.Exec(cacheSettings) //nolint:errcheck // without them, later loads are only slower
+	}
+	l.exec(fmt.Sprintf("CREATE INDEX main.%s ON %s (%s)", name, sqlite.Quote(l.target), columns))
 }
 
 // packTimeIndex spares SQLite leaving room in the index while times only rise.

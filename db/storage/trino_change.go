@@ -100,10 +100,14 @@ func planWrite(c *change) {
 	}
 	step, f, err := p.schema.Plan(c.ctx, w)
 	c.fail(err)
+	counts := &c.entry.Counts
+	counts.Supersede(f.Superseded)
+	counts.Changed, counts.Unchanged = f.Changed, f.Matched-f.Changed
+	if c.keepsRows() && counts.Loaded == counts.Unchanged && sameShape(w.Before, w.After) {
+		c.table.Snapshot, c.table.Rows = c.before.Snapshot, c.before.Rows
+		return
+	}
 	p.step, c.table.Rows, c.table.Bytes, c.table.NewestTime = &step, f.Rows, f.Bytes, f.NewestTime
-	c.entry.Counts.Loaded -= f.Superseded
-	c.entry.Counts.Skipped += f.Superseded
-	c.entry.Updated = f.Updated
 }
 
 // followSnapshot takes in what others have done to the table, such as compacting

@@ -144,8 +144,12 @@ func (s *trinoStore) settle(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	if _, err := s.conclude(ctx, schema, found[0]); err != nil {
+	tookEffect, err := s.conclude(ctx, schema, found[0])
+	if err != nil {
 		return err
+	}
+	if tookEffect {
+		s.storage.notify(s.name, "")
 	}
 	s.nextSweep = time.Time{}
 	s.sweep(ctx, schema)

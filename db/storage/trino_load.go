@@ -1,7 +1,6 @@
 package storage
 
 import (
-	"slices"
 	"time"
 
 	"sluice/db/record"
@@ -25,27 +24,21 @@ func (in trinoIntake) exactAsDouble(column string) bool {
 	return in.stage.ExactAsDouble(column) && keptExactAsDouble(in.load.change, column)
 }
 
-func (in trinoIntake) use(columns []record.Column) {
-	l := in.load
-	l.columns = slices.Clone(columns)
-	for _, column := range columns {
-		if !slices.Contains(l.staged, column.Name) {
-			l.staged = append(l.staged, column.Name)
-		}
-	}
-}
+func (trinoIntake) use([]record.Column) {}
 
 func (in trinoIntake) take(batch *record.Batch) {
 	l := in.load
 	l.fail(in.stage.Write(l.ctx, l.columns, batch))
-	l.written += int64(batch.Len())
 }
 
-func (in trinoIntake) mergeRows(keepTime bool) int64 {
-	w := &in.load.publication.write
-	w.MergeKeys, w.KeepTime = in.load.plan.MergeKeys, keepTime
-	return 0
+func (in trinoIntake) finishMerge() {
+	l := in.load
+	w := &l.publication.write
+	w.MergeKeys, w.KeepTime, w.DefaultTime, w.Cleared = l.plan.MergeKeys, l.plan.KeepTime, l.plan.DefaultTime, l.ownColumns()
 }
+
+// builtTheSame does not compare, which would take Trino as long as replacing.
+func (trinoIntake) builtTheSame() bool { return false }
 
 func (in trinoIntake) close() {
 	// While a step may still be running, its files stay.

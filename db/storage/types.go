@@ -32,7 +32,7 @@ type DatabaseInfo struct {
 type Table struct {
 	// ID stays the same through renames and replaces.
 	ID int64
-	// Version changes whenever its rows or columns may have.
+	// Version rises exactly when Sluice changes its rows or columns. No two tables of a database share one.
 	Version int64
 	Name    string
 	// Columns ends with, or at least holds, the time column.
@@ -68,6 +68,15 @@ type Plan struct {
 	Table     string
 	Mode      record.Mode
 	MergeKeys []string
+	// KeepTime makes a merge leave the time of the rows it updates, since no column supplies one.
+	KeepTime bool
+	// DefaultTime, unless it is zero, stands in for a missing time. It makes no row differ from the table's.
+	DefaultTime time.Time
+	// Origin names where the rows come from, the same in each load from there, or is "".
+	// A merge empties the columns that its origin used to fill, in the rows that arrive without them.
+	Origin string
+	// DeleteAbsent makes a merge delete the rows whose keys neither arrive nor are given to Load.Spare.
+	DeleteAbsent bool
 	// Timezone applies if the table has to be made.
 	Timezone string
 	// Source is the permanent key of whoever keeps a cursor here, or "".
@@ -84,9 +93,14 @@ type Outcome struct {
 	// Cursor replaces the source's cursor; nil leaves it standing.
 	Cursor record.Cursor
 	Files  []LoadedFile
-	// KeepTime makes a merge leave the time of the rows it updates, since no
-	// column supplies one.
-	KeepTime bool
+	// Incomplete says that some of the source's keys may not have been seen, so that no row is deleted as absent.
+	Incomplete bool
+	// Declared are columns that the origin still has, even if no row had a value for them.
+	Declared []string
+	// Sparse says that rows leave out their null fields. A column then counts as vanished only once a row loses a value.
+	Sparse bool
+	// Approve, if set, sees the entry with its final counts, and can refuse the commit.
+	Approve func(Entry) error
 	// RememberFrom is the least mark that a run from Cursor on reads again.
 	// Identities below it may be forgotten.
 	RememberFrom record.Mark

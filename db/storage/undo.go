@@ -67,11 +67,13 @@ func (t *transaction) reversal(d *Database, entryID int64) Reversal {
 	r.Entry, r.Until, r.RemovesTable = found[0], found[0].At.Add(period), found[0].State == Undoable && r.undo.Name == ""
 	dropped := r.Change != Deleted && t.number("SELECT 1 FROM sqlite_schema WHERE name = ?", r.Table) == 0
 	r.Table = cmp.Or(r.Table, r.undo.Name)
-	later := t.entries("table_id = ? AND id > ? AND NOT undone AND change IN (SELECT value FROM json_each(?)) ORDER BY id DESC LIMIT 1",
+	later := t.entries("table_id = ? AND id > ? AND NOT undone AND NOT "+isIdle+" AND change IN (SELECT value FROM json_each(?)) ORDER BY id DESC LIMIT 1",
 		r.TableID, r.ID, sqlite.JSON{Value: reversibleChanges})
 	switch {
 	case r.State == Undone:
 		r.Obstacle = fault.New(fault.Conflict, "This change is already undone")
+	case r.State == Idle:
+		r.Obstacle = fault.New(fault.Conflict, "This load changed nothing, so there is nothing to undo")
 	case !r.Change.reversible():
 		r.Obstacle = fault.New(fault.Conflict, "A change of this kind (%s) cannot be undone", r.Change)
 	case r.State == Final || r.Until.Before(d.storage.now()):
@@ -136,12 +138,13 @@ func (c *change) reverse(r Reversal, name string) {
 	default:
 		c.takeBack(r, columns)
 	}
-	c.table.Columns, c.table.LastImport = columns, r.undo.Before.LastImport
+	c.table.Columns, c.table.LastImport, c.table.Emptied = columns, r.undo.Before.LastImport, r.undo.Before.Emptied
 	c.entry.Detail = r.title()
+	const undone = "SELECT id FROM _sluice_ledger WHERE table_id = ?1 AND (id = ?2 OR id > ?2 AND " + isIdle + ")"
 	c.exec(`DROP TABLE IF EXISTS `+keptName(r.ID)+`;
-		DELETE FROM _sluice_seen WHERE table_id = ?1 AND source = ?3 AND entry_id = ?2;
-		DELETE FROM _sluice_files WHERE table_id = ?1 AND entry_id = ?2;
-		UPDATE _sluice_ledger SET undone = true, undo = NULL, kept = NULL, kept_bytes = 0 WHERE id = ?2`, r.TableID, r.ID, r.Source)
+		DELETE FROM _sluice_seen WHERE table_id = ?1 AND entry_id IN (`+undone+`);
+		DELETE FROM _sluice_files WHERE table_id = ?1 AND entry_id IN (`+undone+`);
+		UPDATE _sluice_ledger SET undone = true, undo = NULL, kept = NULL, kept_bytes = 0 WHERE id IN (`+undone+`)`, r.TableID, r.ID)
 	if r.kept == keptTable {
 		c.usedBefore = c.usedSpace() - r.KeptBytes
 	} else {
@@ -171,7 +174,7 @@ func (c *change) bringBack(r Reversal) {
 			return c.number("SELECT 1 FROM sqlite_schema WHERE name = ? COLLATE NOCASE", o.Name) != 0
 		}))
 	}
-	c.table.Built, c.table.Emptied = r.undo.Before.Built, r.undo.Before.Emptied
+	c.table.Built = r.undo.Before.Built
 	// An erasure may have thinned it out.
 	c.table.Rows = c.number("SELECT count(*) FROM " + table)
 }
@@ -183,8 +186,7 @@ func (c *change) takeBack(r Reversal, earlier []record.Column) {
 		c.table.Rows -= c.exec("DELETE FROM "+table+" WHERE _rowid_ BETWEEN ? AND ?", r.undo.FirstRow, r.undo.LastRow)
 	}
 	if r.kept == keptRows {
-		c.exec(fmt.Sprintf("UPDATE OR FAIL %s AS t SET (%s) = (SELECT %[2]s FROM %s WHERE _rowid_ = t._rowid_) WHERE _rowid_ IN (SELECT _rowid_ FROM %[3]s)",
-			table, sqlite.Quote(c.keptColumns(r.ID)...), keptName(r.ID)))
+		c.restoreRows(r)
 	}
 	present := positions(c.table.Columns)
 	if i, ok := present[r.undo.RenamedTo]; ok {
@@ -204,6 +206,17 @@ func (c *change) takeBack(r Reversal, earlier []record.Column) {
 	for _, column := range r.Added {
 		c.dropIndexes(column.Name, "*")
 		c.exec(fmt.Sprintf("ALTER TABLE %s DROP COLUMN %s", table, sqlite.Quote(column.Name)))
+	}
+}
+
+// restoreRows gives rows back the values that an entry overwrote, and brings back those that it deleted.
+func (c *change) restoreRows(r Reversal) {
+	table, kept, columns := c.targetSQL(), keptName(r.ID), sqlite.Quote(c.keptColumns(r.ID)...)
+	c.exec(fmt.Sprintf("UPDATE OR FAIL %s AS t SET (%s) = (SELECT %[2]s FROM %s WHERE _rowid_ = t._rowid_) WHERE _rowid_ IN (SELECT _rowid_ FROM %[3]s)",
+		table, columns, kept))
+	if r.Counts.Deleted > 0 {
+		c.table.Rows += c.exec(fmt.Sprintf("INSERT OR FAIL INTO %s (_rowid_, %s) SELECT _rowid_, %[2]s FROM %s WHERE _rowid_ NOT IN (SELECT _rowid_ FROM %[1]s)",
+			table, columns, kept))
 	}
 }
 

@@ -104,15 +104,26 @@ func loadsAndUndoes(s *shop) {
 
 func merges(s *shop) {
 	s.load(into(record.Append), rows("id:long a:string n:long", row{1, "old", 1, 10}, row{1, "twin", 2, 11}, row{2, "stays", 3, 12}))
-	merged, err := s.tryLoad(into(record.Merge, "id"), storage.Outcome{KeepTime: true},
+	plan := into(record.Merge, "id")
+	plan.KeepTime = true
+	merged, err := s.tryLoad(plan, storage.Outcome{},
 		rows("id:long a:string b:long", row{1, "first", 5, 99}, row{3, "new", 6, 20}, row{1, nil, 7, 99}))
 	s.ok(err)
-	s.equal([]int64{merged.Counts.Loaded, merged.Counts.Skipped, merged.Updated, merged.RowsAfter}, "[2 1 1 4]")
+	s.equal([]int64{merged.Counts.Loaded, merged.Counts.Skipped, merged.Counts.Changed, merged.RowsAfter}, "[2 1 1 4]")
 	s.holds("id:long a:string n:long time:long b:long", "1,null,1,10,7;1,null,2,11,7;2,stays,3,12,null;3,new,null,20,6")
 	s.ok(s.undo(merged))
 
 	s.load(into(record.Merge, "id"), rows("id:long n:double", row{2, 0.5, 1}, row{4, 1.5, 2}))
 	s.holds("id:long a:string n:double time:long", "1,old,1.0,10;1,twin,2.0,11;2,stays,0.5,1;4,null,1.5,2")
+
+	// A column that its origin stops sending is emptied, and the same rows again change nothing.
+	plan.Origin = "source"
+	s.load(plan, rows("id:long a:string n:double", row{2, "stays", 0.5, 1}))
+	for _, want := range []string{"[1 1 [a] undoable]", "[0 2 [] idle]"} {
+		entry := s.load(plan, rows("id:long n:double", row{2, 0.5, 7}, row{4, 1.5, 7}))
+		s.equal([]any{entry.Counts.Changed, entry.Counts.Unchanged, entry.Vanished, entry.State}, want)
+	}
+	s.holds("id:long a:string n:double time:long", "1,old,1.0,10;1,twin,2.0,11;2,null,0.5,1;4,null,1.5,2")
 	s.equal(must(s.db().Table(s.Context(), "t")).NewestTime.Unix(), "11")
 	s.refused(errorOf(s.tryLoad(into(record.Merge, "key"), storage.Outcome{}, rows("id:long", row{1, 1}))), `no column "key"`)
 }

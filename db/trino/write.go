@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"time"
 
 	"sluice/db/fault"
 	"sluice/db/record"
@@ -23,6 +24,10 @@ type Write struct {
 	// MergeKeys make new rows update the kept ones; KeepTime spares their time.
 	MergeKeys []string
 	KeepTime  bool
+	// DefaultTime, unless it is zero, stands in for a missing time, and makes no row differ.
+	DefaultTime time.Time
+	// Cleared are columns that a merge sets even if the new rows lack them.
+	Cleared []string
 }
 
 // Totals sums up a table's rows. Bytes is an estimate.
@@ -31,9 +36,10 @@ type Totals struct{ Rows, Bytes, NewestTime int64 }
 // Forecast is what a write will come to.
 type Forecast struct {
 	Totals
-	// Superseded counts a merge's rows whose key comes again, and Updated those that match a kept one.
-	Superseded, Updated int64
-	oldestTime          int64
+	// Superseded counts a merge's rows whose key comes again, Matched those that
+	// match a kept one, and Changed those that also differ from it.
+	Superseded, Matched, Changed int64
+	oldestTime                   int64
 }
 
 // Plan works out the one statement that makes a change. It changes no table.
@@ -141,12 +147,13 @@ func (s Schema) forecast(ctx context.Context, w Write, kept string) (Forecast, e
 	}
 	switch {
 	case w.MergeKeys != nil:
-		n, err := s.Numbers(ctx, fmt.Sprintf("SELECT count(*), min(%s), max(%[1]s), count(DISTINCT s.%s), count(DISTINCT if(t.time IS NOT NULL, s.%[2]s))%s",
-			w.merged(record.TimeColumn), Quote(order.Name), w.join(kept)))
+		n, err := s.Numbers(ctx, fmt.Sprintf("SELECT count(*), min(%s), max(%[1]s), count(DISTINCT s.%s), count(DISTINCT if(t.time IS NOT NULL, s.%[2]s)), "+
+			"count(DISTINCT if(t.time IS NOT NULL AND %s, s.%[2]s))%[4]s",
+			w.merged(record.TimeColumn), Quote(order.Name), w.differs(), w.join(kept)))
 		if err != nil {
 			return f, err
 		}
-		f.Rows, f.oldestTime, f.NewestTime, f.Superseded, f.Updated = n[0], n[1], n[2], w.Stage.rows-n[3], n[4]
+		f.Rows, f.oldestTime, f.NewestTime, f.Superseded, f.Matched, f.Changed = n[0], n[1], n[2], w.Stage.rows-n[3], n[4], n[5]
 	case w.inPlace() && (w.Stage == nil || w.Kept.NewestTime > f.NewestTime):
 		f.NewestTime = w.Kept.NewestTime
 	case !w.inPlace() && w.Kept.Rows > 0:
@@ -183,21 +190,41 @@ func (w Write) join(kept string) string {
 }
 
 func (w Write) updates(column string) bool {
-	return w.Stage.has(column) && !slices.Contains(w.MergeKeys, column) && (column != record.TimeColumn || !w.KeepTime)
+	arrives := w.Stage.has(column) || slices.Contains(w.Cleared, column)
+	return arrives && !slices.Contains(w.MergeKeys, column) && (column != record.TimeColumn || !w.KeepTime)
+}
+
+// differs is the condition that s would change t.
+func (w Write) differs() string {
+	cases := "CASE WHEN false THEN false"
+	for _, column := range w.After {
+		if !w.updates(column.Name) {
+			continue
+		}
+		cases += fmt.Sprintf(" WHEN t.%s IS DISTINCT FROM s.%[1]s", Quote(column.Name))
+		if column.Name == record.TimeColumn && !w.DefaultTime.IsZero() {
+			cases += fmt.Sprint(" AND s.time != ", w.DefaultTime.Unix())
+		}
+		cases += " THEN true"
+	}
+	return cases + " ELSE false END"
 }
 
 // merged returns a column's value in the join.
 func (w Write) merged(column string) string {
-	if w.updates(column) {
-		return fmt.Sprintf("if(s.time IS NULL, t.%s, s.%[1]s)", Quote(column))
+	switch {
+	case !w.updates(column):
+		return fmt.Sprintf("if(t.time IS NULL, s.%s, t.%[1]s)", Quote(column))
+	case column == record.TimeColumn:
+		return fmt.Sprintf("if(s.time IS NOT NULL AND (t.time IS NULL OR %s), s.time, t.time)", w.differs())
 	}
-	return fmt.Sprintf("if(t.time IS NULL, s.%s, t.%[1]s)", Quote(column))
+	return fmt.Sprintf("if(s.time IS NULL, t.%s, s.%[1]s)", Quote(column))
 }
 
 func (w Write) merge(table string) string {
 	update := ""
 	if changing := slices.DeleteFunc(slices.Clone(w.After), func(c record.Column) bool { return !w.updates(c.Name) }); len(changing) > 0 {
-		update = " WHEN MATCHED THEN UPDATE SET " + list(changing, func(c record.Column) string { return Quote(c.Name) + " = s." + Quote(c.Name) })
+		update = " WHEN MATCHED AND " + w.differs() + " THEN UPDATE SET " + list(changing, func(c record.Column) string { return Quote(c.Name) + " = s." + Quote(c.Name) })
 	}
 	return fmt.Sprintf("MERGE INTO %s t USING %s ON %s%s WHEN NOT MATCHED THEN INSERT (%s) VALUES (%s)", table, w.source(), w.sameKey(), update,
 		names(w.After), list(w.After, func(c record.Column) string { return "s." + Quote(c.Name) }))

@@ -621,8 +621,19 @@ components:
           properties: {job: {type: integer}, database: {type: string}, table: {type: string}, project: {type: string}, name: {type: string}}
     Counts:
       type: object
-      description: read = loaded + rejected + skipped
-      properties: {read: {type: integer}, loaded: {type: integer}, rejected: {type: integer}, skipped: {type: integer}}
+      description: read = loaded + rejected + skipped. The other counts are left out when they are 0.
+      properties:
+        read: {type: integer}
+        loaded: {type: integer, description: Rows that are neither changed nor unchanged were added.}
+        rejected: {type: integer}
+        skipped: {type: integer}
+        changed: {type: integer, description: Loaded rows that overwrote one of the table's.}
+        unchanged: {type: integer, description: Loaded rows that the table had already.}
+        deleted: {type: integer, description: Rows that a merge removed since the source no longer has them.}
+        not_data: {type: integer, description: Skipped rows such as titles and totals.}
+        seen: {type: integer, description: Skipped rows that an earlier run loaded.}
+        superseded: {type: integer, description: Skipped rows whose key came again.}
+        ignored: {type: integer, description: Skipped rows that a trigger on the table dropped.}
     Job:
       type: object
       properties:

@@ -50,11 +50,50 @@ func Commit(ctx context.Context, writer *storage.Writer, request Request, observ
 	if first := c.firstReject; first != nil && len(first.Remedies) > 0 {
 		observer.Log(fault.Notef("The first invalid row: %s.", first).WithRemedy(first.Remedies...))
 	}
-	outcome := storage.Outcome{Counts: p.counts, Cursor: request.Cursor, Files: c.intake.loaded(), KeepTime: p.time.from == nil}
+	return c.conclude(p)
+}
+
+// conclude commits what a pass has written.
+func (c *commit) conclude(p *pass) (storage.Entry, error) {
+	request := c.request
+	outcome := storage.Outcome{Counts: p.counts, Cursor: request.Cursor, Files: c.intake.loaded()}
+	p.describeFields(&outcome)
 	if request.Overlap != nil {
 		outcome.RememberFrom = request.Overlap.Remember
 	}
-	return c.load.Commit(ctx, outcome)
+	if request.Deletes != nil {
+		complete, err := c.spareListed(p)
+		if err != nil {
+			return storage.Entry{}, err
+		}
+		outcome.Incomplete = !complete
+	}
+	outcome.Approve = func(entry storage.Entry) error { return c.judge(p, entry) }
+	entry, err := c.load.Commit(c.ctx, outcome)
+	if err != nil {
+		return entry, err
+	}
+	if outcome.Incomplete {
+		c.observer.Flagf("No row was deleted, since the keys of the invalid rows are not known.")
+	}
+	if len(entry.Vanished) > 0 {
+		c.observer.Flagf("The source no longer has %s: %s. The rows that arrived have null there, and the others keep their old values.",
+			count(int64(len(entry.Vanished)), "column"), list(entry.Vanished))
+	}
+	return entry, nil
+}
+
+// judge is the last word before the commit.
+func (c *commit) judge(p *pass, entry storage.Entry) error {
+	if entry.Counts.Superseded > 0 && c.request.refusesRepeats() {
+		if err := p.checkRepeats(c.ctx); err != nil {
+			return err
+		}
+	}
+	if c.request.Judge == nil {
+		return nil
+	}
+	return c.request.Judge(entry)
 }
 
 // commit is the sink that writes to a table.
@@ -85,7 +124,8 @@ func (c *commit) prepare() (*reading, error) {
 		held, err = database.Files(c.ctx, request.Table)
 	}
 	overlaps := request.Overlap != nil && request.Source != ""
-	if err == nil && overlaps {
+	// A row that was skipped as seen would be taken for absent.
+	if err == nil && overlaps && !request.Deletes.byWholeRead() {
 		seen, err = database.Seen(c.ctx, request.Table, request.Source, request.Overlap.From)
 	}
 	if err != nil && fault.KindOf(err) != fault.NotFound {
@@ -102,7 +142,7 @@ func (c *commit) prepare() (*reading, error) {
 		request.Files = c.intake.files
 		if request.SkipHeld && len(request.Files) == 0 {
 			c.observer.Logf("No file is new, so the table stays as it is.")
-			request.Output, request.Filters = Output{DefaultTimezone: request.Output.DefaultTimezone}, nil
+			request.Output, request.Filters, request.Deletes = Output{DefaultTimezone: request.Output.DefaultTimezone}, nil, nil
 		}
 	}
 	r, err := newReading(*request, existing)
@@ -127,6 +167,7 @@ func (c *commit) take(chunk *chunk) (err error) {
 	if r := c.request; c.load == nil {
 		c.load, err = c.writer.Begin(c.ctx, storage.Plan{
 			LoadID: r.LoadID, JobID: r.JobID, Table: r.Table, Mode: r.Output.mode(), MergeKeys: slices.Clone(chunk.keys),
+			KeepTime: chunk.time.from == nil, DefaultTime: chunk.time.defaultTime(r.Start), Origin: r.origin(), DeleteAbsent: r.Deletes != nil,
 			Timezone: r.Output.DefaultTimezone, Source: r.Source, CursorVersion: r.CursorVersion,
 			ExpectedRows: int64(float64(chunk.rows) * float64(c.bytes) / float64(max(chunk.bytes, 1))),
 		})
@@ -187,7 +228,7 @@ func (c *commit) check(p *pass) error {
 			return err
 		}
 	}
-	if p.counts.Rejected > 0 && p.counts.Loaded+p.repeats == 0 {
+	if p.counts.Rejected > 0 && p.counts.Loaded+p.counts.Seen == 0 {
 		return fault.New(fault.Invalid, "Every row is invalid, so nothing was loaded. The first of %d: %s", p.counts.Rejected, c.firstReject).
 			WithRemedy(c.firstReject.Remedies...)
 	}

@@ -54,11 +54,11 @@ func TestOnlyACleanReadEmptiesATable(t *testing.T) {
 }
 
 func TestMerge(t *testing.T) {
-	s, merge := newShop(t), out(Output{Mode: record.Merge, MergeKeys: []string{"Order ID"}})
+	s, merge := newShop(t), out(Output{Mode: record.Merge, MergeKeys: []string{"Order ID"}, RepeatedKeys: LastOfRepeats})
 	s.load(merge, "Order ID,v,time\n1,a,1700000000\n2,b,1700000000")
 	entry := s.load(merge, "order_id,v\n2,c\n3,d\n2,e")
 	s.holds("order_id:long v:string; 1 a @1700000000; 2 e @1700000000; 3 d")
-	if entry.Updated != 1 || entry.Counts.Skipped != 1 {
+	if entry.Counts.Changed != 1 || entry.Counts.Skipped != 1 {
 		t.Errorf("entry = %+v", entry)
 	}
 	s.fails(merge, "order_id,v\n,c", "line 2, column order_id: a merge key cannot be null")

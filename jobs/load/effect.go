@@ -5,6 +5,8 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/dustin/go-humanize"
+
 	"sluice/db/fault"
 	"sluice/db/record"
 	"sluice/db/storage"
@@ -39,8 +41,8 @@ type forecast struct {
 	misfitCounts map[string]int64
 	// passedOver counts the files that an incremental source has loaded before.
 	passedOver int
-	// keys is set in a merge into a table that exists.
-	keys *mergeKeys
+	// keys has the rows of a merge.
+	keys keyTally
 }
 
 // checkFiles finds out, as a commit does, which files the table already holds.
@@ -70,14 +72,14 @@ func (f *forecast) checkFiles(log logger) error {
 
 func (f *forecast) restart() {
 	f.firstReject, f.misfits, f.misfitCounts = nil, nil, map[string]int64{}
-	if f.request.Output.Mode == record.Merge && f.scope.Table != nil && f.scope.Database != nil {
-		f.keys = newMergeKeys()
-	}
+	f.keys.close()
 }
 
 func (f *forecast) take(c *chunk) error {
-	if f.keys != nil {
-		f.keys.take(c)
+	if f.request.Output.Mode == record.Merge {
+		if err := f.keys.take(c); err != nil {
+			return err
+		}
 	}
 	slices.Sort(c.mistyped)
 	for _, reject := range c.source.Rejects {
@@ -175,16 +177,34 @@ func (f *forecast) tellRows(p *pass) error {
 	default:
 		whole = true
 	}
-	if output := f.request.Output; output.Mode == record.Merge {
-		f.say(false, "merges %s on %s", rows, list(output.MergeKeys))
-	} else {
+	if f.request.Output.Mode != record.Merge {
 		f.say(false, "adds %s", rows)
-	}
-	if !whole || f.keys == nil || f.keys.tooMany() {
 		return nil
 	}
-	updated, added, err := f.keys.match(f.ctx, f.scope.Database, f.scope.Table)
-	f.say(false, "updates %s and adds %s", count(updated, "row"), count(added, "row"))
+	f.say(false, "merges %s on %s", rows, list(f.request.Output.MergeKeys))
+	return f.tellMerge(p, whole)
+}
+
+// tellMerge also settles the pass's counts, if it has read the whole input.
+func (f *forecast) tellMerge(p *pass, whole bool) (err error) {
+	if f.request.refusesRepeats() {
+		why, err := f.keys.repeat(f.ctx, p.files)
+		if why.Text != "" || err != nil {
+			f.refuse(why)
+			return err
+		}
+	}
+	if !whole {
+		return nil
+	}
+	p.counts, err = f.keys.compare(f.ctx, f.scope, f.request.origin(), p.counts)
+	if p.counts.Superseded > 0 {
+		f.say(true, "skips %s whose key comes again in a later row", count(p.counts.Superseded, "row"))
+	}
+	if f.scope.Table != nil {
+		f.say(false, "adds %s, changes %s and leaves %s unchanged",
+			count(p.counts.Added(), "row"), humanize.Comma(p.counts.Changed), humanize.Comma(p.counts.Unchanged))
+	}
 	return err
 }
 

@@ -18,6 +18,8 @@ type Output struct {
 	MergeKeys         []string    `json:"merge_keys,omitempty" yaml:"merge_keys,omitempty"`
 	TimeColumn        string      `json:"time_column,omitempty" yaml:"time_column,omitempty"`
 	UnixTimestampUnit string      `json:"unix_timestamp_unit,omitempty" yaml:"unix_timestamp_unit,omitempty"`
+	// RepeatedKeys says what a merge does with a key that one file has in rows that differ.
+	RepeatedKeys string `json:"repeated_keys,omitempty" yaml:"repeated_keys,omitempty"`
 	// DefaultTimezone is the storage zone of a table that the load makes.
 	DefaultTimezone string `json:"default_timezone,omitempty" yaml:"default_timezone,omitempty"`
 	// Force appends a file that the table already holds.
@@ -55,6 +57,7 @@ func (o Output) Check() error {
 		}
 	}
 	check("mode", oneOf(o.Mode, record.Modes))
+	check("repeated_keys", oneOf(o.RepeatedKeys, []string{StopOnRepeats, LastOfRepeats}))
 	check("date_order", oneOf(o.DateOrder, convert.DateOrders))
 	check("number_format", oneOf(o.NumberFormat, convert.NumberFormats))
 	check("unix_timestamp_unit", convert.Unit(o.UnixTimestampUnit).Check())

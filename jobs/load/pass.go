@@ -64,7 +64,6 @@ type pass struct {
 	counts    record.Counts
 	markers   map[*column]int64
 	nullTimes int64
-	repeats   int64
 	parsing
 }
 
@@ -95,7 +94,8 @@ func (p *pass) send(line *pipeline, c *chunk, l *layout, file string) error {
 	b, wasVoid := &c.source, p.void
 	p.void = false
 	p.counts.Read += int64(b.Len()+len(b.Rejects)) + b.Skipped
-	p.repeats += p.overlap.skip(c)
+	p.counts.NotData += b.Skipped
+	p.counts.Seen += p.overlap.skip(c)
 	if err := p.chain.Apply(b); err != nil {
 		return fmt.Errorf("%s, %w", file, err)
 	}

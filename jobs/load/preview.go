@@ -87,7 +87,8 @@ func Preview(ctx context.Context, request Request, scope Scope) (Sample, error) 
 		r.limit = sampleBytes
 	}
 	s := &sampler{scope: scope, bytes: r.size(), schema: r.schema, fields: map[string]*sampledField{}}
-	s.forecast = forecast{ctx: ctx, request: request, scope: scope, widens: nameSet{}}
+	s.forecast = forecast{ctx: ctx, request: request, scope: scope, widens: nameSet{}, keys: keyTally{start: request.Start}}
+	defer s.forecast.keys.close()
 	s.forecast.restart()
 	if err := s.forecast.checkFiles(&s.Log); err != nil {
 		return Sample{}, err
@@ -104,7 +105,7 @@ func Preview(ctx context.Context, request Request, scope Scope) (Sample, error) 
 	}
 	s.finish(p)
 	err = s.forecast.finish(p, s.Grid.Columns)
-	s.Effect = s.forecast.Effect
+	s.Effect, s.Counts = s.forecast.Effect, p.counts
 	return s.Sample, err
 }
 
@@ -192,7 +193,7 @@ func (l *Log) UnmarshalJSON(data []byte) error {
 }
 
 func (s *sampler) finish(p *pass) {
-	s.Parser, s.Counts, s.Partial = p.parser, p.counts, p.partial
+	s.Parser, s.Partial = p.parser, p.partial
 	for _, note := range p.notes {
 		s.Notes = append(s.Notes, note.Note)
 	}

@@ -89,8 +89,8 @@ func (p *pass) tellColumns(log logger) {
 	if n := len(p.schema.existing); n > 0 && !slices.ContainsFunc(p.schema.columns[:n], func(c *column) bool { return c.first != nil }) {
 		log.Flagf("The input has none of the table's columns, so all of its own are added beside them. Check its header, and that this is the right table.")
 	}
-	if p.repeats > 0 {
-		log.Logf("Skipped %s that an earlier run loaded.", count(p.repeats, "row"))
+	if p.counts.Seen > 0 {
+		log.Logf("Skipped %s that an earlier run loaded.", count(p.counts.Seen, "row"))
 	}
 	p.tellTime(log)
 }

@@ -9,6 +9,7 @@ import (
 	"sluice/connectors/format"
 	"sluice/db/fault"
 	"sluice/db/record"
+	"sluice/db/storage"
 	"sluice/jobs/load/filter"
 )
 
@@ -29,6 +30,10 @@ type Request struct {
 	Untracked bool
 	// Approve, if set, can refuse the commit once its counts are known.
 	Approve func(record.Counts) error
+	// Judge, if set, sees the entry inside the transaction, with the rows changed and deleted counted, and can refuse it.
+	Judge func(storage.Entry) error
+	// Deletes, if set, has a merge follow the source's deletions.
+	Deletes *Deletes
 	// SkipInvalid hands invalid rows to the Observer and loads the rest.
 	SkipInvalid bool
 	// SkipHeld passes over the files that the table already holds.
@@ -41,7 +46,9 @@ type Request struct {
 	LoadID string
 	JobID  int64
 	Table  string
-	// Source, CursorVersion and Cursor are as in warehouse.Plan and Outcome.
+	// Origin is as in storage.Plan, and by default the Source.
+	Origin string
+	// Source, CursorVersion and Cursor are as in storage.Plan and Outcome.
 	Source        string
 	CursorVersion int64
 	Cursor        record.Cursor

@@ -31,7 +31,10 @@ func SplitKeys(text string) []string { return strings.Fields(strings.ReplaceAll(
 
 func (d *Destination) String() string { return d.Database + "." + d.Table }
 
-func (d *Destination) output() load.Output { return load.Output{Mode: d.Mode, MergeKeys: d.MergeKeys} }
+// output lets the last row of a key win, since a query can put its rows in order.
+func (d *Destination) output() load.Output {
+	return load.Output{Mode: d.Mode, MergeKeys: d.MergeKeys, RepeatedKeys: load.LastOfRepeats}
+}
 
 func (d *Destination) check() error {
 	if d == nil {

@@ -125,7 +125,7 @@ func describeJob(job tdapi.Job, state api.Job, verbose bool) error {
 		cli.Details(width, "Error", fault.WordAll(state.Problems, cli.JobTerms(state)))
 	}
 	if counts := state.Counts; counts.Read > 0 && state.Kind != catalog.QueryJob && state.Kind != catalog.PreviewJob {
-		cli.Details(width, "Rows", fmt.Sprintf("%d read, %d loaded, %d rejected, %d skipped", counts.Read, counts.Loaded, counts.Rejected, counts.Skipped))
+		cli.Details(width, "Rows", counts.Summary())
 	}
 	switch state.Kind {
 	case catalog.QueryJob:

@@ -29,6 +29,7 @@ const columnTypeFlag = "column-type"
 var loadFlags = slices.Concat([]loadFlag{
 	{name: "mode", key: "out.mode", usage: "append (default), replace, replace_on_new_data, truncate or merge"},
 	{name: "merge-keys", key: "out.merge_keys", usage: "columns that identify a row, as a,b; it implies --mode merge"},
+	{name: "repeated-keys", key: "out.repeated_keys", usage: "stop (default) or last, for a key that one file has in rows that differ"},
 	{name: "time-column", key: "out.time_column", usage: "long or timestamp column that fills the table's time"},
 	{name: "unix-timestamp-unit", key: "out.unix_timestamp_unit", usage: "sec, milli, micro or nano, for a time column of numbers (default: by size)"},
 	{name: "timezone", key: "out.default_timezone", usage: "IANA zone in which a new table stores timestamps (default UTC)"},

@@ -81,10 +81,15 @@ func loadFiles(s *cli.Session, c config.Config, files cli.Inputs, database, tabl
 		return rehearse(s, params, database+"."+table)
 	}
 	job, err := s.Complete("/api/loads", params)
-	if err == nil {
-		fmt.Printf("Loaded %s into %s.%s (job %d).\n", cli.RowCount(job.Counts.Loaded), database, table, job.ID)
+	if err != nil {
+		return err
 	}
-	return err
+	fates := ""
+	if job.Counts.Compared() {
+		fates = ": " + job.Counts.Fates()
+	}
+	fmt.Printf("Loaded %s into %s.%s (job %d)%s.\n", cli.RowCount(job.Counts.Loaded), database, table, job.ID, fates)
+	return nil
 }
 
 // rehearse prints what a load would do, and fails if the load would.

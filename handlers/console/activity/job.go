@@ -82,7 +82,7 @@ func loadOf(job catalog.Job) (*view.Load, error) {
 	entry := report.Entry
 	return &view.Load{
 		Config: text, Mode: spec.Config.Out.Mode, Window: cmp.Or(report.Window, spec.Backfill), Cursor: entry.Cursor,
-		Updated: entry.Updated, RowsBefore: entry.RowsBefore, RowsAfter: entry.RowsAfter, Added: entry.Added, Widened: entry.Widened,
+		RowsBefore: entry.RowsBefore, RowsAfter: entry.RowsAfter, Added: entry.Added, Widened: entry.Widened,
 	}, err
 }
 

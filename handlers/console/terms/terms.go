@@ -26,6 +26,7 @@ type Form struct {
 var outputFields = option.Set{
 	{Name: "mode", Label: "Method"},
 	{Name: "merge_keys", Label: "Merge Keys"},
+	{Name: "repeated_keys", Label: "Repeated Keys", Choices: []option.Item{{Value: "last", Label: "Keep the last row"}}},
 	{Name: "time_column", Label: "Timestamp-based Partition Key"},
 	{Name: "default_timezone", Label: "Data Storage Timezone"},
 	{Name: "stop_on_invalid_record", Label: "Invalid rows", Choices: []option.Item{{Value: "false", Label: "Set them aside"}}},

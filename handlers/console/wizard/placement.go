@@ -13,13 +13,14 @@ import (
 	"sluice/db/record"
 	"sluice/db/storage"
 	"sluice/handlers/httpio"
+	"sluice/jobs/load"
 	"sluice/jobs/source"
 	"sluice/views/kit"
 	view "sluice/views/pages/wizard"
 )
 
 var placementFields = []string{
-	view.DatabaseField, view.TableField, view.ModeField, view.KeysField, view.TimeField, view.StorageZoneField,
+	view.DatabaseField, view.TableField, view.ModeField, view.KeysField, view.RepeatsField, view.TimeField, view.StorageZoneField,
 	kit.CronField, kit.DelayField, kit.ScheduleZoneField,
 }
 
@@ -102,10 +103,12 @@ func (v *visit) applyMethod() {
 		suggested = append(suggested, v.refer(key))
 	}
 	v.suggest(view.KeysField, strings.Join(suggested, ","))
-	out.MergeKeys = nil
+	repeats := v.placed(view.RepeatsField, strings.TrimPrefix(out.RepeatedKeys, load.StopOnRepeats))
+	out.MergeKeys, out.RepeatedKeys = nil, ""
 	if out.Mode != record.Merge {
 		return
 	}
+	out.RepeatedKeys = repeats
 	for _, ticked := range v.place.values.List(view.KeysField) {
 		out.MergeKeys = append(out.MergeKeys, v.identify(view.KeysField, ticked).identity())
 	}
@@ -190,7 +193,7 @@ func (v *visit) placementPage(frame view.Frame, refusal error) templ.Component {
 func (v *visit) storage() view.Storage {
 	s := view.Storage{
 		Databases: v.place.databases, Truncates: v.draft.Base.Config.Out.Mode == record.Truncate,
-		Times: []option.Item{{Label: v.defaultTime()}}, Unsampled: !v.sample.Done, Target: v.target(),
+		Times: []option.Item{{Label: v.defaultTime()}}, Unsampled: !v.sample.Done, Target: v.target(), ReadsFiles: v.connector.ReadsFiles,
 	}
 	for _, table := range v.place.tables {
 		s.Tables = append(s.Tables, table.Name)

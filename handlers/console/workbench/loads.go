@@ -70,7 +70,8 @@ func details(e storage.Entry) (parts []string) {
 	}
 	say(e.Detail != "", e.Detail)
 	say(e.Change == storage.Loaded, kit.Plural(e.Counts.Loaded, "row")+" loaded")
-	say(e.Updated > 0, kit.Count(e.Updated)+" of them updates")
+	say(e.Counts.Compared(), e.Counts.Fates())
+	say(e.State == storage.Idle, "nothing to undo")
 	say(e.Counts.Rejected > 0, kit.Count(e.Counts.Rejected)+" rejected")
 	say(e.Counts.Skipped > 0, kit.Count(e.Counts.Skipped)+" skipped")
 	say(len(e.Added) > 0 && !e.Mode.Replaces(), kit.Plural(int64(len(e.Added)), "column")+" added")

@@ -39,7 +39,5 @@ func conclude(run *jobs.Run, report Report) {
 		run.Flag(fault.Notef("Invalid rows set aside: %s.", humanize.Comma(counts.Rejected)).
 			WithRemedy(fault.Do("See them", fault.ShowRejects, fault.Target{Job: run.ID})))
 	}
-	run.Logf("Rows: %s read, %s loaded, %s rejected, %s skipped; %s.%s now has %s",
-		humanize.Comma(counts.Read), humanize.Comma(counts.Loaded), humanize.Comma(counts.Rejected), humanize.Comma(counts.Skipped),
-		run.Database, run.Table, humanize.Comma(report.Entry.RowsAfter))
+	run.Logf("Rows: %s; %s.%s now has %s", counts.Summary(), run.Database, run.Table, humanize.Comma(report.Entry.RowsAfter))
 }

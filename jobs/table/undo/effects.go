@@ -30,8 +30,9 @@ func (p Plan) Effects() (effects []string) {
 	case p.Replaced():
 		say(true, "%s loses the %s of this load, and gets back the %s and the columns that it had.", table, rows(p.RowsAfter), rows(p.RowsBefore))
 	default:
-		say(loaded, "%s loses the %s that this load added.", table, rows(p.RowsAfter-p.RowsBefore))
-		say(p.Updated > 0, "Earlier values return to the %s that it updated.", rows(p.Updated))
+		say(loaded && p.Counts.Added() > 0, "%s loses the %s that this load added.", table, rows(p.Counts.Added()))
+		say(p.Counts.Changed > 0, "Earlier values return to the %s that it changed.", rows(p.Counts.Changed))
+		say(p.Counts.Deleted > 0, "%s gets back the %s that this load deleted.", table, rows(p.Counts.Deleted))
 		say(p.Change == storage.Altered, "The columns of %s go back to what they were.", table)
 		added := record.ColumnNames(p.Added)
 		if len(added) > mostNamed+1 {

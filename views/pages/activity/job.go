@@ -61,12 +61,12 @@ type Flag struct {
 // Load is what a load job was to do, and did.
 type Load struct {
 	// Config is YAML, with secrets masked.
-	Config                         string
-	Mode                           record.Mode
-	Window                         *record.Range
-	Cursor                         record.Cursor
-	Updated, RowsBefore, RowsAfter int64
-	Added, Widened                 []record.Column
+	Config                string
+	Mode                  record.Mode
+	Window                *record.Range
+	Cursor                record.Cursor
+	RowsBefore, RowsAfter int64
+	Added, Widened        []record.Column
 }
 
 // Query is a query job's SQL and first rows.
@@ -137,12 +137,12 @@ func (j Job) accounting() []kit.Stat {
 		rejected.Tone = kit.Warning
 	}
 	loaded := kit.Stat{Label: "Loaded", Value: kit.Count(j.Counts.Loaded), Note: "Written to the table"}
-	if j.Load != nil && j.Load.Updated > 0 {
-		loaded.Note = kit.Count(j.Load.Updated) + " replaced earlier rows"
+	if j.Counts.Compared() {
+		loaded.Note = j.Counts.Fates()
 	}
 	return []kit.Stat{
 		{Label: "Read", Value: kit.Count(j.Counts.Read), Note: "Rows from the source"}, loaded, rejected,
-		{Label: "Skipped", Value: kit.Count(j.Counts.Skipped), Note: "Seen before, or not data"},
+		{Label: "Skipped", Value: kit.Count(j.Counts.Skipped), Note: cmp.Or(j.Counts.WhySkipped(), "Seen before, or not data")},
 	}
 }
 

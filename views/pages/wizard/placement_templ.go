@@ -23,6 +23,7 @@ const (
 	TableField       = "table"
 	ModeField        = "out.mode"
 	KeysField        = "out.merge_keys"
+	RepeatsField     = "out.repeated_keys"
 	TimeField        = "out.time_column"
 	StorageZoneField = "out.default_timezone"
 )
@@ -42,6 +43,7 @@ type Storage struct {
 	Databases, Tables []string
 	// Truncates offers the one method that only load configs can start with.
 	Truncates   bool
+	ReadsFiles  bool
 	Keys, Times []option.Item
 	// Unsampled says that the input may have more columns than are listed.
 	Unsampled bool
@@ -50,6 +52,8 @@ type Storage struct {
 
 // Confirm has the questions that saving raised, each with the answer so far.
 type Confirm struct{ Mode, Cursor Question }
+
+var repeatChoices = []option.Item{{Label: "Stop the load"}, {Value: "last", Label: "Keep the last row"}}
 
 var methods = []kit.Radio{
 	{Value: string(record.Append), Label: "Append", Help: "Add each run's rows to those in the table."},
@@ -245,6 +249,12 @@ func storage(f Frame, values option.Values, s Storage) templ.Component {
 				templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 6, "</div>")
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
+				}
+				if s.ReadsFiles {
+					templ_7745c5c3_Err = kit.Select(field(RepeatsField, "Repeated Keys", "For a key that one file has in rows that differ."), repeatChoices).Render(ctx, templ_7745c5c3_Buffer)
+					if templ_7745c5c3_Err != nil {
+						return templ_7745c5c3_Err
+					}
 				}
 				return nil
 			})
