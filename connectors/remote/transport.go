@@ -20,16 +20,21 @@ const (
 // NewHTTPClient returns a client that connects only through dial: it ignores
 // proxy variables and follows no redirect. A reply may take any time while it
 // keeps coming; a body that stalls or breaks off fails with a fault.Temporary.
+// Features use Proxy.HTTPClient, which adds the admin's proxy.
 func NewHTTPClient(dial func(ctx context.Context, network, address string) (net.Conn, error)) *http.Client {
 	return &http.Client{
 		CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse },
-		Transport: watchedTransport{&http.Transport{
-			DialContext:           dial,
-			ForceAttemptHTTP2:     true,
-			TLSHandshakeTimeout:   connectTimeout,
-			ResponseHeaderTimeout: headerTimeout,
-			IdleConnTimeout:       idleTimeout,
-		}},
+		Transport:     watchedTransport{newTransport(dial)},
+	}
+}
+
+func newTransport(dial func(ctx context.Context, network, address string) (net.Conn, error)) *http.Transport {
+	return &http.Transport{
+		DialContext:           dial,
+		ForceAttemptHTTP2:     true,
+		TLSHandshakeTimeout:   connectTimeout,
+		ResponseHeaderTimeout: headerTimeout,
+		IdleConnTimeout:       idleTimeout,
 	}
 }
 

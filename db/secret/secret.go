@@ -25,6 +25,9 @@ const shortestKey = 16
 // Box seals and opens named secrets with AES-256-GCM.
 type Box struct{ aead cipher.AEAD }
 
+// NewKey returns the contents of a new key file.
+func NewKey() string { return rand.Text() + rand.Text() + "\n" }
+
 // Load uses key if one is given, and otherwise the key file, which it makes
 // the first time.
 func Load(keyFile, key string) (*Box, error) {
@@ -32,7 +35,7 @@ func Load(keyFile, key string) (*Box, error) {
 	if key == "" {
 		var err error
 		if material, err = os.ReadFile(keyFile); errors.Is(err, fs.ErrNotExist) {
-			material = []byte(rand.Text() + rand.Text() + "\n")
+			material = []byte(NewKey())
 			err = datadir.WriteFile(keyFile, material)
 		}
 		if err != nil {
@@ -52,7 +55,8 @@ func Load(keyFile, key string) (*Box, error) {
 	return &Box{aead: aead}, err
 }
 
-// Seal encrypts secrets; none give nil.
+// Seal encrypts secrets; none give nil. Store the result in the catalog, as a column or as
+// a []byte in a JSON document. Anywhere else, a change of key would not find it.
 func (b *Box) Seal(secrets map[string]string) []byte {
 	if len(secrets) == 0 {
 		return nil
@@ -74,4 +78,27 @@ func (b *Box) Open(sealed []byte) (map[string]string, error) {
 	var secrets map[string]string
 	err = json.Unmarshal(plain, &secrets)
 	return secrets, err
+}
+
+// Opens reports whether a value was sealed with this box's key.
+func (b *Box) Opens(sealed []byte) bool {
+	_, err := b.aead.Open(nil, nil, sealed, nil)
+	return err == nil
+}
+
+// ResealFor returns a function that moves a value from this box to another. It gives nil for a value that this box does not open.
+func (b *Box) ResealFor(next *Box) func(sealed []byte) []byte {
+	// Copies of one value stay equal, since features compare them to see whether a secret has changed.
+	moved := map[[sha256.Size]byte][]byte{}
+	return func(sealed []byte) []byte {
+		plain, err := b.aead.Open(nil, nil, sealed, nil)
+		if err != nil {
+			return nil
+		}
+		sum := sha256.Sum256(sealed)
+		if moved[sum] == nil {
+			moved[sum] = next.aead.Seal(nil, nil, plain, nil)
+		}
+		return moved[sum]
+	}
 }

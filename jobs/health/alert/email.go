@@ -8,8 +8,10 @@ import (
 	"net"
 	netmail "net/mail"
 	"regexp"
+	"strings"
 
 	"github.com/wneessen/go-mail"
+	"github.com/wneessen/go-mail/smtp"
 
 	"sluice/connectors/option"
 	"sluice/connectors/remote"
@@ -31,6 +33,7 @@ var email = Channel{
 		{
 			Name: "host", Label: "SMTP server", Required: true, Address: true, Example: "smtp.example.com",
 			Pattern: regexp.MustCompile(`^([\w.-]+|[\da-fA-F]*:[\da-fA-F]*:[\da-fA-F:.]*)$`), Rule: "give a host name or IP address alone, without a port",
+			Help: "Microsoft 365 no longer takes a password for SMTP by default. Use a relay connector or another mail service.",
 		},
 		{
 			Name: "security", Label: "Security", Kind: option.Choice, Default: startTLS, Address: true,
@@ -74,12 +77,22 @@ func (s *Service) mail(ctx context.Context, values option.Values, m message) err
 	letter.Subject("[Sluice] " + m.Title)
 	letter.SetGenHeader("Auto-Submitted", "auto-generated")
 	letter.SetBodyString(mail.TypeTextPlain, m.text())
-	if err := s.submit(ctx, values, letter); err != nil {
-		redactor := remote.Client{Secrets: []string{values["password"]}}
-		return fmt.Errorf("cannot send mail through %s: %s", values["host"], redactor.Quote(err.Error()))
+	err := s.submit(ctx, values, letter)
+	if err == nil {
+		return nil
 	}
-	return nil
+	redactor := remote.Client{Secrets: []string{values["password"]}}
+	cause := redactor.Quote(err.Error())
+	if _, partly := errors.AsType[partlySentError](err); partly {
+		return partlySentError(cause)
+	}
+	return fmt.Errorf("cannot send mail through %s: %s", values["host"], cause)
 }
+
+// partlySentError means that a message reached some of its recipients, and so must not be sent again.
+type partlySentError string
+
+func (e partlySentError) Error() string { return string(e) }
 
 // submit holds the connection itself, since the library neither closes it after
 // a failed login nor gives it up when ctx ends.
@@ -112,9 +125,50 @@ func (s *Service) submit(ctx context.Context, values option.Values, letter *mail
 	if err != nil {
 		return err
 	}
-	// Once the server has taken the letter, a rude goodbye is no reason to send it again.
-	if err := client.DialAndSendWithContext(ctx, letter); !letter.IsDelivered() {
+	session, err := client.DialToSMTPClientWithContext(ctx)
+	if err != nil {
 		return err
+	}
+	// Once the server has taken the letter, a rude goodbye is no reason to send it again.
+	defer func() { _ = session.Quit() }()
+	return transmit(session, letter)
+}
+
+// transmit goes on past a refused recipient, where the library would send to nobody.
+func transmit(session *smtp.Client, letter *mail.Msg) error {
+	sender, err := letter.GetSender(false)
+	if err != nil {
+		return err
+	}
+	recipients, err := letter.GetRecipients()
+	if err != nil {
+		return err
+	}
+	if err := session.Mail(sender); err != nil {
+		return err
+	}
+	var refusals []string
+	for _, recipient := range recipients {
+		if err := session.Rcpt(recipient); err != nil {
+			refusals = append(refusals, fmt.Sprintf("%s (%v)", strings.Trim(recipient, "<>"), err))
+		}
+	}
+	refused := "the mail server refused " + strings.Join(refusals, " and ")
+	if len(refusals) == len(recipients) {
+		return errors.New(refused)
+	}
+	body, err := session.Data()
+	if err != nil {
+		return err
+	}
+	if _, err := letter.WriteTo(body); err != nil {
+		return err
+	}
+	if err := body.Close(); err != nil {
+		return err
+	}
+	if len(refusals) > 0 {
+		return partlySentError("the other recipients got the message, but " + refused)
 	}
 	return nil
 }

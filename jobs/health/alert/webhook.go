@@ -20,29 +20,35 @@ const longestReply = 4 << 10
 var webhook = Channel{
 	Type: "webhook", Name: "Webhook",
 	Options: option.Set{{
+		Name: "format", Label: "Service", Kind: option.Choice, Default: slackFormat,
+		Choices: []option.Item{
+			{Value: slackFormat, Label: "Slack, or your own program"}, {Value: teamsFormat, Label: "Microsoft Teams"}, {Value: discordFormat, Label: "Discord"},
+		},
+		Help: "Each reads a message of its own shape.",
+	}, {
 		Name: "url", Label: "Webhook URL", Kind: option.Secret, Required: true,
-		Help: "A Slack incoming webhook, or any address that takes JSON by POST. It is stored encrypted and never shown again.",
+		Help: "For Teams, the URL of a workflow that starts on a webhook request. It is stored encrypted and never shown again.",
 	}},
 	check: func(values option.Values) error {
-		_, err := option.Set{{Name: "url", Kind: option.URL}}.Resolve(values)
+		_, err := option.Set{{Name: "url", Kind: option.URL}}.Resolve(option.Values{"url": values["url"]})
 		return err
 	},
 	send: (*Service).post,
 }
 
-// inert keeps text from being read as a link or a mention. Slack's own are in
-// angle brackets; its imitators also take a bare @channel, which a zero-width
-// space breaks.
-var inert = strings.NewReplacer("&", "&amp;", "<", "&lt;", ">", "&gt;", "@", "@\u200b")
-
-type payload struct {
-	Text     string `json:"text"`
-	Markdown bool   `json:"mrkdwn"`
-	message
+func bodyOf(format string, m message) ([]byte, error) {
+	switch format {
+	case teamsFormat:
+		return json.Marshal(forTeams(m))
+	case discordFormat:
+		return json.Marshal(forDiscord(m))
+	default:
+		return json.Marshal(forSlack(m))
+	}
 }
 
 func (s *Service) post(ctx context.Context, values option.Values, m message) error {
-	body, err := json.Marshal(payload{Text: inert.Replace(m.text()), message: m})
+	body, err := bodyOf(values["format"], m)
 	if err != nil {
 		return err
 	}

@@ -6,11 +6,13 @@ import (
 	"net/netip"
 	"net/url"
 	"regexp"
+	"slices"
 
 	"github.com/jonboulle/clockwork"
 
 	"sluice/connectors"
 	"sluice/connectors/option"
+	"sluice/connectors/remote"
 	"sluice/db/catalog"
 	"sluice/db/fault"
 	"sluice/db/secret"
@@ -24,6 +26,7 @@ type Service struct {
 	Catalog  *catalog.Catalog
 	Accounts *access.Accounts
 	Box      *secret.Box
+	Proxy    *remote.Proxy
 	Clock    clockwork.Clock
 	// RedirectURL is where the provider sends people back to.
 	RedirectURL string
@@ -33,7 +36,7 @@ type Service struct {
 var Options = option.Set{
 	{
 		Name: "issuer", Label: "Issuer URL", Required: true, Address: true, Example: "https://accounts.google.com",
-		Help: "Exactly as the provider gives it, with or without a final slash.",
+		Help: "Exactly as the provider gives it, with or without a final slash. For Microsoft Entra ID: https://login.microsoftonline.com/TENANT-ID/v2.0",
 	},
 	{Name: "client_id", Label: "Client ID", Required: true},
 	{Name: "client_secret", Label: "Client secret", Kind: option.Secret, Required: true},
@@ -50,6 +53,9 @@ var Options = option.Set{
 }
 
 func checkIssuer(values option.Values) error {
+	if slices.Contains(sharedTenants, entraTenant(values["issuer"])) {
+		return fault.Field("issuer", "must name your own tenant, as in https://login.microsoftonline.com/TENANT-ID/v2.0")
+	}
 	if issuer, err := url.Parse(values["issuer"]); err == nil && issuer.Host != "" && issuer.User == nil {
 		address, _ := netip.ParseAddr(issuer.Hostname())
 		if issuer.Scheme == "https" || (issuer.Scheme == "http" && (address.IsLoopback() || issuer.Hostname() == "localhost")) {
@@ -92,7 +98,7 @@ func (s *Service) Save(ctx context.Context, actor access.Actor, values option.Va
 	if saved, err = authentication.Seal(s.Box, actor, connectors.Spec{Authentication: Options, CheckAuthentication: checkIssuer}, values, saved); err != nil {
 		return err
 	}
-	ctx, done := outbound(ctx)
+	ctx, done := s.outbound(ctx)
 	defer done()
 	if _, err := s.discover(ctx, saved); err != nil {
 		return fault.Field("issuer", "%w", err)

@@ -7,7 +7,6 @@ import (
 	"errors"
 	"log/slog"
 	"net/url"
-	"slices"
 	"strings"
 	"time"
 
@@ -19,7 +18,6 @@ import (
 	"sluice/db/catalog"
 	"sluice/db/fault"
 	"sluice/jobs/source/authentication"
-	"sluice/jobs/team/access"
 )
 
 const (
@@ -36,8 +34,8 @@ type provider struct {
 }
 
 // outbound has the libraries call through the guarded dialer. An admin set the address.
-func outbound(ctx context.Context) (context.Context, func()) {
-	client := remote.NewHTTPClient(remote.Dialer{AllowPrivate: true}.DialContext)
+func (s *Service) outbound(ctx context.Context) (context.Context, func()) {
+	client := s.Proxy.HTTPClient(remote.Dialer{AllowPrivate: true})
 	ctx, cancel := context.WithTimeout(oidc.ClientContext(ctx, client), providerTimeout)
 	return ctx, func() { cancel(); client.CloseIdleConnections() }
 }
@@ -51,9 +49,13 @@ func (s *Service) discover(ctx context.Context, saved authentication.Credentials
 	if err != nil {
 		return provider{}, fault.New(fault.Temporary, "no OpenID Connect provider answered there: %.300s", err.Error())
 	}
+	scopes := []string{oidc.ScopeOpenID, "email"}
+	if isOneTenant(saved.Options["issuer"]) {
+		scopes = append(scopes, "profile") // for the sign-in name
+	}
 	return provider{Provider: found, settings: saved.Options, client: oauth2.Config{
 		ClientID: saved.Options["client_id"], ClientSecret: secrets["client_secret"], Endpoint: found.Endpoint(),
-		RedirectURL: s.RedirectURL, Scopes: []string{oidc.ScopeOpenID, "email"},
+		RedirectURL: s.RedirectURL, Scopes: scopes,
 	}}, nil
 }
 
@@ -77,7 +79,7 @@ func (s *Service) provider(ctx context.Context) (provider, error) {
 // Begin returns the provider's page, and a ticket that the browser must bring
 // back to Finish. next is handed back there.
 func (s *Service) Begin(ctx context.Context, next string) (address, ticket string, err error) {
-	ctx, done := outbound(ctx)
+	ctx, done := s.outbound(ctx)
 	defer done()
 	p, err := s.provider(ctx)
 	if err != nil {
@@ -101,7 +103,7 @@ func (s *Service) Finish(ctx context.Context, ticket string, answer url.Values) 
 	if answer.Has("error") {
 		return "", "", refused("the provider did not sign you in (%.60s)", answer.Get("error"))
 	}
-	ctx, done := outbound(ctx)
+	ctx, done := s.outbound(ctx)
 	defer done()
 	p, err := s.provider(ctx)
 	if err != nil {
@@ -119,15 +121,9 @@ func (s *Service) Finish(ctx context.Context, ticket string, answer url.Values) 
 	return session, begun["next"], err
 }
 
-func refused(format string, args ...any) error {
-	return fault.New(fault.Unauthenticated, format, args...)
-}
-
 // identity is who the provider says someone is.
 type identity struct {
-	subject  string
-	Email    string `json:"email"`
-	Verified bool   `json:"email_verified"`
+	subject, email string
 }
 
 func (s *Service) identify(ctx context.Context, p provider, code string, begun map[string]string) (who identity, err error) {
@@ -149,34 +145,31 @@ func (s *Service) identify(ctx context.Context, p provider, code string, begun m
 	if err != nil {
 		return who, refused("the provider's token is not valid: %.200s", err.Error())
 	}
+	var said claims
+	if err := id.Claims(&said); err != nil {
+		return who, refused("the provider's token is not valid: %.200s", err.Error())
+	}
+	issuer := p.settings["issuer"]
 	// The standard lets a provider keep the email for its UserInfo endpoint.
-	if id.Claims(&who) != nil || !who.Verified {
-		who = identity{}
-		if info, err := p.UserInfo(ctx, oauth2.StaticTokenSource(token)); err == nil && info.Subject == id.Subject {
-			who.Email, who.Verified = info.Email, info.EmailVerified
+	if said.verifiedEmail(issuer) == "" {
+		info, err := p.UserInfo(ctx, oauth2.StaticTokenSource(token))
+		if err == nil && info.Subject == id.Subject && info.EmailVerified {
+			said.Email = info.Email
+			said.EmailVerified = true
 		}
 	}
-	who.subject = id.Issuer + " " + id.Subject
-	return who, nil
+	email, err := said.admittedEmail(issuer, p.settings.List("domains"))
+	return identity{subject: id.Issuer + " " + id.Subject, email: email}, err
 }
 
 // admit returns the user whom an identity is, making one for a newcomer.
 func (s *Service) admit(ctx context.Context, settings option.Values, who identity) (catalog.User, error) {
-	domain := who.Email[strings.LastIndex(who.Email, "@")+1:]
-	// The lengths differ where a letter from outside ASCII folds to one inside.
-	allows := func(allowed string) bool { return len(allowed) == len(domain) && strings.EqualFold(allowed, domain) }
-	if !who.Verified || access.CheckEmail(who.Email) != nil {
-		return catalog.User{}, refused("the provider has not verified an email address of yours")
-	}
-	if !slices.ContainsFunc(settings.List("domains"), allows) {
-		return catalog.User{}, refused("%s is not in a domain that may sign in here; ask an admin", who.Email)
-	}
 	user, err := s.Catalog.UserBySubject(ctx, who.subject)
 	if fault.KindOf(err) == fault.NotFound {
-		user, err = s.Catalog.UserByEmail(ctx, who.Email)
+		user, err = s.Catalog.UserByEmail(ctx, who.email)
 	}
 	if fault.KindOf(err) == fault.NotFound {
-		user = catalog.User{Email: who.Email, Role: catalog.Role(settings["role"]), State: catalog.Active, Subject: who.subject, CreatedAt: s.Clock.Now()}
+		user = catalog.User{Email: who.email, Role: catalog.Role(settings["role"]), State: catalog.Active, Subject: who.subject, CreatedAt: s.Clock.Now()}
 		err = s.Catalog.CreateUser(ctx, &user)
 	}
 	if err != nil {
