@@ -3,6 +3,7 @@
 package main
 
 import (
+	"cmp"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -19,17 +20,15 @@ func (b *bench) sql(file, script string) (string, usage) {
 	return b.execute(script, b.sqlite3, "-bail", "-init", os.DevNull, file)
 }
 
+func declarations(in input) string {
+	declared := map[record.Type]string{record.Long: "INTEGER", record.Boolean: "INTEGER", record.Double: "REAL"}
+	return in.join(func(c column) string { return c.name + " " + cmp.Or(declared[c.kind], "TEXT") })
+}
+
 // shell has it easier than Sluice: it is told the types, and stores booleans
 // and timestamps as the file spells them.
 func (b *bench) shell() tool {
 	run := func(dir string, in input) usage {
-		columns := in.join(func(c column) string {
-			declared := map[record.Type]string{record.Long: "INTEGER", record.Boolean: "INTEGER", record.Double: "REAL"}[c.kind]
-			if declared == "" {
-				declared = "TEXT"
-			}
-			return c.name + " " + declared
-		})
 		read := fmt.Sprintf(".import --csv --skip 1 %q t", in.path)
 		if in.format == "jsonl" {
 			read = fmt.Sprintf("CREATE TEMP TABLE lines (line);\n.mode ascii\n.separator \"\\037\" \"\\n\"\n.import %q lines\nINSERT INTO t SELECT %s FROM lines;",
@@ -37,7 +36,7 @@ func (b *bench) shell() tool {
 		}
 		_, u := b.sql(shellFile(dir), fmt.Sprintf(`PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL; BEGIN;
 			CREATE TABLE IF NOT EXISTS t (%s, time INTEGER AS (unixepoch(%s)) STORED);`+"\n%s\n"+
-			`CREATE INDEX IF NOT EXISTS by_time ON t (time); COMMIT;`, columns, timeField, read))
+			`CREATE INDEX IF NOT EXISTS by_time ON t (time); COMMIT;`, declarations(in), timeField, read))
 		return u
 	}
 	return tool{name: "sqlite3", run: run, digest: func(dir string, in input) string { return b.digestSQLite(shellFile(dir), in) }}

@@ -3,9 +3,9 @@
 package main
 
 import (
-	"fmt"
-
 	"github.com/dustin/go-humanize"
+
+	"sluice/db/record"
 )
 
 // all is the list of what is measured. The first tool of a comparison is its yardstick.
@@ -34,6 +34,8 @@ func (b *bench) all() {
 	late := b.sized(outOfOrder, "csv", 1)
 	late.first = large.rows
 	b.compare("shuffled append to "+humanize.Comma(int64(large.rows)), large, late, shell, load)
+	b.compare("last row makes a double", input{}, endingIn(csv, "0.5", record.Double), shell, load)
+	b.compare("last row makes a string", input{}, endingIn(csv, "XL", record.String), shell, load)
 	b.compare("size: tiny", input{}, input{shape: orders, format: "csv", rows: 100, step: 1}, peers...)
 	b.compare("size: tenfold", input{}, b.sized(orders, "csv", 10), shell, load)
 
@@ -41,14 +43,7 @@ func (b *bench) all() {
 	b.compare("interfaces, jsonl", input{}, lines, load, b.batchExport())
 	b.compare("export, csv", csv, csv, b.shellExport(), b.download(), b.sluiceExport())
 
-	merge, changes := b.sluiceLoad("sluice load --merge-keys", "--merge-keys", "id"), b.sized(orders, "csv", 0.05)
-	changes.first = 1
-	for _, table := range []input{b.sized(orders, "csv", 0.5), large} {
-		for _, step := range []int{1, table.rows / changes.rows} {
-			changes.step = step
-			b.compare(fmt.Sprintf("merge into %s, keys %d apart", humanize.Comma(int64(table.rows)), step), table, changes, merge)
-		}
-	}
+	b.merges()
 	b.compare("many files, csv", input{}, b.sized(orders, "csv", 0.05), load, b.folder())
 	b.features(csv)
 	b.console(csv)
