@@ -129,6 +129,8 @@ func commandFor(action fault.Action, on fault.Target) string {
 		return "sluice db:create " + on.Database
 	case fault.SaveAsSource:
 		return fmt.Sprintf("sluice connector:create NAME CRON %s %s CONFIG", on.Database, on.Table)
+	case fault.CommitImport:
+		return "sluice import:commit " + ShellWord(on.Name)
 	case fault.SetSecret:
 		return fmt.Sprintf("sluice workflow secrets --project %s --set %s", ShellWord(on.Project), ShellWord(on.Name))
 	case fault.SetVariable:

@@ -39,6 +39,7 @@ const (
 	MakeColumnText  Action = "make_column_text"  // Database, Table, Name
 	CreateDatabase  Action = "create_database"   // Database
 	SaveAsSource    Action = "save_as_source"    // Database, Table
+	CommitImport    Action = "commit_import"     // Name
 	SetSecret       Action = "set_secret"        // Project, Name
 	SetVariable     Action = "set_variable"      // Name
 	RenameProject   Action = "rename_project"
@@ -56,7 +57,7 @@ type Target struct {
 	Database string `json:"database,omitempty"`
 	Table    string `json:"table,omitempty"`
 	Project  string `json:"project,omitempty"`
-	// Name is that of a column, a secret or a variable.
+	// Name is that of a column, a secret, a variable or a bulk import.
 	Name string `json:"name,omitempty"`
 }
 

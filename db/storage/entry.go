@@ -49,17 +49,16 @@ const (
 
 // Entry is one change to a table.
 type Entry struct {
-	ID      int64
-	TableID int64
-	Change  EntryKind
-	State   State
-	At      time.Time
-	LoadID  string
-	JobID   int64
-	Source  string
-	Mode    record.Mode
-	// Detail says in a few words what a change other than a load did.
-	Detail     string
+	ID         int64
+	TableID    int64
+	Change     EntryKind
+	State      State
+	At         time.Time
+	LoadID     string
+	JobID      int64
+	Source     string
+	Mode       record.Mode
+	Facts      Facts
 	Counts     record.Counts
 	RowsBefore int64
 	RowsAfter  int64

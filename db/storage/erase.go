@@ -39,10 +39,14 @@ func (t *transaction) places(d *Database, tableID int64, name string) []Place {
 	places := []Place{{d.name, name}}
 	for _, e := range t.entries("table_id = ? AND change IN (?, ?) ORDER BY id DESC", tableID, string(Renamed), string(Moved)) {
 		was := places[len(places)-1]
-		if origin, moved := strings.CutPrefix(e.Detail, movedFrom); moved && e.Change == Moved {
-			was.Database = origin
-		} else if _, err := fmt.Sscanf(e.Detail, "from %s to", &was.Table); err != nil {
+		// A move has further entries for cursors, and one in the database that the table left.
+		if e.Facts.From == "" {
 			continue
+		}
+		if e.Change == Moved {
+			was.Database = e.Facts.From
+		} else {
+			was.Table = e.Facts.From
 		}
 		places = append(places, was)
 	}
@@ -69,7 +73,8 @@ func (w *Writer) Erase(ctx context.Context, subject Subject) (erased Erasure, er
 	}
 	_, err = w.apply(ctx, Erased, subject.Table, func(c *change) {
 		found := c.search(w.database, c.table, subject)
-		erased, c.entry.Detail = found.Erasure, "by "+subject.Column
+		erased = found.Erasure
+		c.entry.Facts.Columns = []string{subject.Column}
 		c.erase(found)
 	})
 	if err != nil {
@@ -100,7 +105,7 @@ func (t *transaction) search(d *Database, live description, subject Subject) (f 
 	kept := collect(t, func(h *holder) []any {
 		return []any{&h.tableID, &h.entryID, (*string)(&h.kept), sqlite.JSON{Value: &h.undo}}
 	}, `SELECT table_id, id, kept, undo FROM _sluice_ledger WHERE undo IS NOT NULL AND (kept IS NOT NULL OR change = ?3)
-		AND (table_id = ?1 OR table_id IN (SELECT table_id FROM _sluice_ledger WHERE kept IS NOT NULL AND change = ?4 AND detail = ?2))
+		AND (table_id = ?1 OR table_id IN (SELECT table_id FROM _sluice_ledger WHERE kept IS NOT NULL AND change = ?4 AND detail ->> 'from' = ?2))
 		ORDER BY table_id, id DESC`, live.id, live.name, string(Altered), string(Deleted))
 	if !live.exists() && len(kept) == 0 {
 		t.fail(d.noTable(live.name))

@@ -26,7 +26,7 @@ func (w *Writer) Expire(ctx context.Context, table string) error {
 	err := w.alter(ctx, Expired, table, func(c *change) {
 		var removed int64
 		if cutoff := c.table.Settings.ExpiredBefore(w.database.storage.now()); !cutoff.IsZero() {
-			c.entry.Detail = "rows from before " + cutoff.Format(time.DateTime) + " UTC"
+			c.entry.Facts.Before = cutoff
 			removed = c.exec("DELETE FROM "+sqlite.Quote(table)+" WHERE time < ?1"+c.unlessBackdated(), cutoff.Unix())
 		}
 		c.table.Rows -= removed

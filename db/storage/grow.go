@@ -27,9 +27,11 @@ func (l *Load) checkColumns(columns []record.Column) error {
 			l.table.name, total, record.MaxColumns))
 	}
 	if unknown, _ := compareColumns(l.before.Columns, columns); l.table.Settings.FixedSchema && len(unknown) > 0 {
-		l.fail(fault.New(fault.Invalid, "Table '%s.%s' has a fixed schema, without %s. Nothing was loaded. Add to it with schema:add, "+
-			"drop fields with a filter, or allow new columns with `sluice table:update %[1]s %[2]s --detect-schema true`",
-			l.database.name, l.table.name, strings.Join(record.ColumnNames(unknown), ", ")))
+		table := fault.Target{Database: l.database.name, Table: l.table.name}
+		l.fail(fault.New(fault.Invalid, "Table '%s.%s' has a fixed schema, without %s. Nothing was loaded",
+			table.Database, table.Table, strings.Join(record.ColumnNames(unknown), ", ")).WithRemedy(
+			fault.Do("Add the columns", fault.AddColumns, table),
+			fault.Do("Allow new columns", fault.AllowNewColumns, table)))
 	}
 	known := positions(l.table.Columns)
 	for _, column := range changed {

@@ -43,7 +43,7 @@ func (w *Writer) AddIndex(ctx context.Context, table, column string) error {
 		if slices.ContainsFunc(c.indexes("main", table), func(i Index) bool { return i.Column == column }) {
 			c.fail(fault.New(fault.Conflict, "Column %s already has an index", column))
 		}
-		c.entry.Detail = "indexed " + column
+		c.entry.Facts.To = column
 		c.addIndex(column)
 	})
 }
@@ -56,7 +56,7 @@ func (c *change) addIndex(column string) {
 // RemoveIndex takes back AddIndex.
 func (w *Writer) RemoveIndex(ctx context.Context, table, column string) error {
 	return w.alter(ctx, Indexed, table, func(c *change) {
-		c.entry.Detail = "removed the index of " + column
+		c.entry.Facts.From = column
 		if c.dropIndexes(column, addedIndex+"*") == 0 {
 			c.fail(fault.New(fault.Invalid, "Column %s has no index that can be removed", column))
 		}

@@ -23,7 +23,7 @@ const (
 func entries(conn *sqlite.Conn, condition string, args ...any) ([]Entry, error) {
 	return sqlite.Collect(conn, func(e *Entry) []any {
 		return []any{
-			&e.ID, &e.TableID, (*string)(&e.Change), &e.At, &e.LoadID, &e.JobID, &e.Source, (*string)(&e.Mode), &e.Detail,
+			&e.ID, &e.TableID, (*string)(&e.Change), &e.At, &e.LoadID, &e.JobID, &e.Source, (*string)(&e.Mode), sqlite.JSON{Value: &e.Facts},
 			sqlite.JSON{Value: &e.Counts}, &e.Counts.Changed, &e.RowsBefore, &e.RowsAfter,
 			sqlite.JSON{Value: &e.Added}, sqlite.JSON{Value: &e.Widened}, sqlite.JSON{Value: &e.Cursor},
 			&e.KeptBytes, (*string)(&e.State),
@@ -53,7 +53,7 @@ func (c *change) appendEntry() {
 	}
 	c.exec("INSERT INTO _sluice_ledger ("+entryColumns+`, remember_from, kept, undo)
 		VALUES (?, ?, ?, ?, nullif(?, ''), ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, nullif(?, ''), ?)`,
-		e.ID, e.TableID, string(e.Change), e.At, e.LoadID, e.JobID, e.Source, string(e.Mode), e.Detail,
+		e.ID, e.TableID, string(e.Change), e.At, e.LoadID, e.JobID, e.Source, string(e.Mode), sqlite.JSON{Value: e.Facts},
 		sqlite.JSON{Value: e.Counts}, e.Counts.Changed, e.RowsBefore, e.RowsAfter,
 		sqlite.JSON{Value: e.Added}, sqlite.JSON{Value: e.Widened}, cursor, e.KeptBytes,
 		int64(c.rememberFrom), string(c.kept), undo)

@@ -44,19 +44,15 @@ func (w *Writer) SwapTables(ctx context.Context, a, b string) error {
 		c.rename(a)
 		c.then(Renamed, unpublished)
 		c.rename(b)
-		c.entry.Detail = renaming(a, b)
+		c.entry.Facts = Facts{From: a, To: b}
 	})
 }
 
 func (c *change) rename(to string) {
 	c.exec(fmt.Sprintf("ALTER TABLE %s RENAME TO %s", sqlite.Quote(c.target), sqlite.Quote(to)))
-	c.entry.Detail = renaming(c.target, to)
+	c.entry.Facts = Facts{From: c.target, To: to}
 	c.table.name, c.target = to, to
 }
-
-func renaming(from, to string) string { return fmt.Sprintf("from %s to %s", from, to) }
-
-const movedFrom = "from database "
 
 // MoveTable takes a table to another writer's database, with its settings,
 // cursors and files, but nothing to undo. A crash can leave it in both
@@ -77,7 +73,7 @@ func (w *Writer) MoveTable(ctx context.Context, table string, to *Writer) error 
 		c.finalizeThrough(c.table.id, c.entry.ID)
 		c.exec("DELETE FROM _sluice_seen WHERE table_id = ?1; DELETE FROM _sluice_files WHERE table_id = ?1", c.table.id)
 		c.drop()
-		c.entry.Detail = "to database " + to.database.name
+		c.entry.Facts.To = to.database.name
 	})
 }
 
@@ -94,7 +90,8 @@ func (c *change) copyFrom(origin *Database, t description) {
 	c.attach(origin.path, "origin")
 	c.table.Rows = c.exec(fmt.Sprintf("INSERT OR FAIL INTO main.%s (%s) SELECT %[2]s FROM origin.%[1]s ORDER BY _rowid_",
 		sqlite.Quote(t.name), sqlite.Quote(record.ColumnNames(t.Columns)...)))
-	c.table.LastRow, c.entry.Detail = c.table.Rows, movedFrom+origin.name
+	c.table.LastRow = c.table.Rows
+	c.entry.Facts.From = origin.name
 	for _, index := range c.indexes("origin", t.name) {
 		if index.Removable {
 			c.addIndex(index.Column)
@@ -107,7 +104,7 @@ func (c *change) copyFrom(origin *Database, t description) {
 		SELECT source, cursor, max(id) FROM origin._sluice_ledger
 		WHERE table_id = ? AND cursor IS NOT NULL AND NOT undone GROUP BY source`, t.id) {
 		c.then(Moved, t.name)
-		c.entry.Source, c.entry.Cursor, c.entry.Detail = e.Source, e.Cursor, "a source's cursor"
+		c.entry.Source, c.entry.Cursor = e.Source, e.Cursor
 		c.exec(`INSERT INTO main._sluice_seen SELECT ?3, source, ?4, newest, identities `+stillSeen("origin"), t.id, e.Source, c.table.id, c.entry.ID)
 	}
 }

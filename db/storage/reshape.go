@@ -5,7 +5,6 @@ import (
 	"context"
 	"fmt"
 	"slices"
-	"strings"
 
 	"sluice/db/fault"
 	"sluice/db/record"
@@ -54,9 +53,7 @@ func (c *change) reshape(wanted []record.Column) {
 		}
 	}
 	c.entry.Added, c.entry.Widened = added, changed
-	if len(removed) > 0 {
-		c.entry.Detail = "removed " + strings.Join(record.ColumnNames(removed), ", ")
-	}
+	c.entry.Facts.Columns = record.ColumnNames(removed)
 	if copies || c.table.Rows == 0 && c.number("SELECT 1 FROM "+sqlite.Quote(c.target)+" LIMIT 1") == 0 {
 		c.rewrite(wanted)
 		return
@@ -178,7 +175,8 @@ func (w *Writer) RenameColumn(ctx context.Context, table, from, to string) error
 		if _, taken := positions(c.table.Columns)[to]; taken {
 			c.fail(fault.New(fault.Conflict, "Table '%s' already has a column %s", table, to))
 		}
-		c.entry.Detail, c.undo.RenamedFrom, c.undo.RenamedTo = fmt.Sprintf("renamed %s to %s", from, to), from, to
+		c.entry.Facts = Facts{From: from, To: to}
+		c.undo.RenamedFrom, c.undo.RenamedTo = from, to
 		c.table.Columns[i].Field = cmp.Or(c.table.Columns[i].Field, from)
 		c.renameColumn(i, to)
 	})

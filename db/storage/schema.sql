@@ -17,8 +17,8 @@ CREATE TABLE _sluice_ledger (
     job_id        INTEGER NOT NULL,
     source        TEXT NOT NULL,
     mode          TEXT NOT NULL,
-    detail        TEXT NOT NULL,
-    counts        TEXT NOT NULL, -- JSON, as are added, widened, cursor and undo
+    detail        TEXT NOT NULL, -- JSON, as are counts, added, widened, cursor and undo
+    counts        TEXT NOT NULL,
     updated       INTEGER NOT NULL,
     rows_before   INTEGER NOT NULL,
     rows_after    INTEGER NOT NULL,

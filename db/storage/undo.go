@@ -80,24 +80,20 @@ func (t *transaction) reversal(d *Database, entryID int64) Reversal {
 		r.Obstacle = fault.New(fault.Conflict, "This change can no longer be undone: what it replaced is no longer kept")
 	case len(later) > 0:
 		r.Later = &later[0]
-		r.Obstacle = fault.New(fault.Conflict, "Only a table's newest change can be undone. First undo %s", later[0].title())
+		r.Obstacle = fault.New(fault.Conflict, "Only a table's newest change can be undone. First undo %s", later[0].reference()).
+			WithRemedy(later[0].undoRemedy(d.name, r.Table))
 	case dropped:
 		r.Obstacle = fault.New(fault.Conflict, "Another program has dropped this table")
 	}
 	return r
 }
 
-// title names an entry in a sentence.
-func (e Entry) title() string {
-	switch {
-	case e.JobID != 0:
-		return fmt.Sprint("job ", e.JobID)
-	case e.Change == Loaded:
-		return fmt.Sprintf("the streaming import of %s UTC, on the table's Loads tab", e.At.Format(time.DateTime))
-	case e.Change == Deleted:
-		return "the deletion of " + e.Detail
+// undoRemedy leads to where an entry of a table is undone.
+func (e Entry) undoRemedy(database, table string) fault.Remedy {
+	if e.JobID != 0 {
+		return fault.Do(fmt.Sprint("Undo job ", e.JobID), fault.UndoJob, fault.Target{Job: e.JobID})
 	}
-	return fmt.Sprintf("the %s change of %s UTC", e.Change, e.At.Format(time.DateTime))
+	return fault.Do("See the table's changes", fault.ShowLoads, fault.Target{Database: database, Table: table})
 }
 
 // Undo takes back a table's newest change in one transaction: its rows and
@@ -139,7 +135,7 @@ func (c *change) reverse(r Reversal, name string) {
 		c.takeBack(r, columns)
 	}
 	c.table.Columns, c.table.LastImport, c.table.Emptied = columns, r.undo.Before.LastImport, r.undo.Before.Emptied
-	c.entry.Detail = r.title()
+	c.entry.Facts.Undone = r.reference()
 	const undone = "SELECT id FROM _sluice_ledger WHERE table_id = ?1 AND (id = ?2 OR id > ?2 AND " + isIdle + ")"
 	c.exec(`DROP TABLE IF EXISTS `+keptName(r.ID)+`;
 		DELETE FROM _sluice_seen WHERE table_id = ?1 AND entry_id IN (`+undone+`);

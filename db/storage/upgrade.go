@@ -15,6 +15,7 @@ const releasedFormat = 2
 func upgrade(conn *sqlite.Conn) error {
 	tx := &transaction{conn: conn}
 	tx.exec("BEGIN IMMEDIATE")
+	tx.upgradeDetails()
 	tx.exec(fmt.Sprintf("PRAGMA user_version = %d; COMMIT", formatVersion))
 	return cmp.Or(tx.err, conn.Rollback())
 }

@@ -67,7 +67,7 @@ func (w *Writer) DeleteTable(ctx context.Context, name string) error {
 
 func (c *change) remove() {
 	c.setAside()
-	c.entry.Detail = c.table.name
+	c.entry.Facts.From = c.table.name
 	c.table.name, c.table.Rows = "", 0
 }
 

@@ -97,7 +97,7 @@ func TestAnErrorPointsToTheConsolesWayOut(t *testing.T) {
 		t.Fatal(err)
 	}
 	server.RunSource(t, "days")
-	admin.Get("/jobs/3").Expect(t, 200, "fixed schema")
+	admin.Get("/jobs/3").Expect(t, 200, "Allow new columns", `href="/databases/shop/days/settings"`, "!--detect-schema")
 
 	server.SaveSource(t, webtest.Source{Name: "sheet", Config: fmt.Sprintf("in: {type: file, path_prefix: %q}\nout: {time_column: absent}", path)})
 	server.RunSource(t, "sheet")

@@ -53,7 +53,7 @@ func (h *Handlers) showJob(c echo.Context) error {
 	case catalog.QueryJob:
 		page.Repeatable, page.Query = page.Finished, h.queryOf(c, job.Job)
 	}
-	words := h.termsOf(job.Job, page.Repeatable)
+	words := h.termsOf(actor, job.Job, page.Repeatable)
 	page.Failure = words.failure(job.Job)
 	if err := errors.Join(err, h.addLog(c, &page, words), h.addRejects(c, &page)); err != nil {
 		return err

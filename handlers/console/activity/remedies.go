@@ -9,6 +9,7 @@ import (
 	"sluice/db/fault"
 	"sluice/handlers/console/terms"
 	"sluice/jobs/source/runner"
+	"sluice/jobs/team/access"
 	"sluice/views/kit"
 	"sluice/views/pages"
 	view "sluice/views/pages/activity"
@@ -17,13 +18,13 @@ import (
 // jobTerms words a job's error and log with the remedies that this person can take.
 type jobTerms struct {
 	terms.Form
-	repeatable bool
+	repeatable, mayWrite bool
 	// sourceID is the saved source that the person can edit, or 0. No form changes a one-off load.
 	sourceID int64
 }
 
-func (h *Handlers) termsOf(job catalog.Job, repeatable bool) jobTerms {
-	t := jobTerms{repeatable: repeatable}
+func (h *Handlers) termsOf(actor access.Actor, job catalog.Job, repeatable bool) jobTerms {
+	t := jobTerms{repeatable: repeatable, mayWrite: actor.Can(access.Write, access.Database(job.Database))}
 	if repeatable {
 		t.sourceID = job.SourceID
 	}
@@ -45,11 +46,19 @@ func (t jobTerms) Remedy(remedy fault.Remedy) string {
 
 // links leads to the pages on which remedies are taken.
 func (t jobTerms) links(remedies []fault.Remedy) []kit.Action {
-	links := terms.Links(remedies)
+	links := t.actions(remedies)
 	if slices.ContainsFunc(remedies, func(r fault.Remedy) bool { return t.Remedy(r) != "" }) {
 		links = append(links, t.editSource())
 	}
 	return links
+}
+
+// actions are for those who may change the job's database.
+func (t jobTerms) actions(remedies []fault.Remedy) []kit.Action {
+	if !t.mayWrite {
+		return nil
+	}
+	return terms.Links(remedies)
 }
 
 func (t jobTerms) editSource() kit.Action {
@@ -79,7 +88,7 @@ func (t jobTerms) failure(job catalog.Job) view.Failure {
 			failure.Saved = append(failure.Saved, remedy.Label)
 		}
 	}
-	failure.Actions = append(failure.Actions, terms.Links(job.Remedies())...)
+	failure.Actions = append(failure.Actions, t.actions(job.Remedies())...)
 	if t.sourceID != 0 && namesSetting {
 		failure.Actions = append(failure.Actions, t.editSource())
 	}

@@ -3,6 +3,8 @@ package workbench
 import (
 	"cmp"
 	"fmt"
+	"strings"
+	"time"
 
 	"github.com/labstack/echo/v4"
 
@@ -68,7 +70,8 @@ func details(e storage.Entry) (parts []string) {
 			parts = append(parts, text)
 		}
 	}
-	say(e.Detail != "", e.Detail)
+	phrase := factsPhrase(e)
+	say(phrase != "", phrase)
 	say(e.Change == storage.Loaded, kit.Plural(e.Counts.Loaded, "row")+" loaded")
 	say(e.Counts.Compared(), e.Counts.Fates())
 	say(e.State == storage.Idle, "nothing to undo")
@@ -79,4 +82,36 @@ func details(e storage.Entry) (parts []string) {
 		say(true, fmt.Sprintf("%s became %s", column.Name, column.Type))
 	}
 	return parts
+}
+
+// factsPhrase says in a few words what a change other than a load did.
+func factsPhrase(e storage.Entry) string {
+	facts := e.Facts
+	switch {
+	case e.Change == storage.Deleted:
+		return facts.From
+	case e.Change == storage.Renamed:
+		return fmt.Sprintf("from %s to %s", facts.From, facts.To)
+	case e.Change == storage.Moved && facts.From != "":
+		return "from database " + facts.From
+	case e.Change == storage.Moved && facts.To != "":
+		return "to database " + facts.To
+	case e.Change == storage.Moved:
+		return "a source's cursor"
+	case e.Change == storage.Indexed && facts.To != "":
+		return "indexed " + facts.To
+	case e.Change == storage.Indexed:
+		return "removed the index of " + facts.From
+	case e.Change == storage.Expired:
+		return "rows from before " + facts.Before.Format(time.DateTime) + " UTC"
+	case e.Change == storage.Erased:
+		return "by " + strings.Join(facts.Columns, ", ")
+	case e.Change == storage.Reversed:
+		return facts.Undone.String()
+	case facts.From != "":
+		return fmt.Sprintf("renamed %s to %s", facts.From, facts.To)
+	case len(facts.Columns) > 0:
+		return "removed " + strings.Join(facts.Columns, ", ")
+	}
+	return ""
 }
