@@ -15,6 +15,9 @@ import (
 	"sluice/db/storage"
 	"sluice/jobs"
 	"sluice/jobs/health/monitor"
+	"sluice/jobs/kind"
+	"sluice/jobs/load"
+	"sluice/jobs/schedule"
 	"sluice/jobs/source/authentication"
 	"sluice/jobs/team/access"
 )
@@ -46,6 +49,9 @@ type App struct {
 	catalog         *catalog.Catalog
 	storage         *storage.Storage
 	queue           *jobs.Queue
+	kinds           *kind.Registry
+	scheduler       *schedule.Scheduler
+	loader          *load.Loader
 	authentications *authentication.Service
 	monitor         *monitor.Service
 	demo            bool

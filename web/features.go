@@ -13,6 +13,7 @@ import (
 	"sluice/jobs/health/alert"
 	"sluice/jobs/health/monitor"
 	"sluice/jobs/history"
+	"sluice/jobs/kind"
 	"sluice/jobs/load"
 	"sluice/jobs/maintenance/backup"
 	"sluice/jobs/maintenance/cleanup"
@@ -79,11 +80,12 @@ func (a *App) assemble(ctx context.Context, config Config) error {
 
 // build makes each feature after those that it needs.
 func (f *features) build(box *secret.Box) {
-	scheduler := schedule.New(f.catalog, f.Clock, f.queue)
-	loader := &load.Loader{Storage: f.storage}
-	f.monitor = monitor.New(f.catalog, f.queue, f.Clock)
-	f.history = &history.Service{Catalog: f.catalog, Queue: f.queue}
-	f.cleanup = &cleanup.Service{Catalog: f.catalog, Dir: f.Dir, Clock: f.Clock}
+	f.kinds = kind.NewRegistry(f.queue, f.storage)
+	f.scheduler = schedule.New(f.catalog, f.Clock, f.queue)
+	f.loader = &load.Loader{Storage: f.storage}
+	f.monitor = monitor.New(f.catalog, f.queue, f.kinds, f.Clock)
+	f.history = &history.Service{Catalog: f.catalog, Kinds: f.kinds, Queue: f.queue}
+	f.cleanup = &cleanup.Service{Catalog: f.catalog, Kinds: f.kinds, Dir: f.Dir, Clock: f.Clock}
 	f.warehouses = &warehouses.Service{
 		Catalog: f.catalog, Storage: f.storage, Box: box, Clock: f.Clock, TempDir: f.Dir.Temp(),
 		HTTP: remote.NewHTTPClient(remote.Dialer{AllowPrivate: true}.DialContext),
@@ -92,41 +94,40 @@ func (f *features) build(box *secret.Box) {
 	f.uploads = &spool.Uploads{Dir: f.Dir.Uploads(), Catalog: f.catalog, Clock: f.Clock}
 	f.authentications = &authentication.Service{Catalog: f.catalog, Connectors: f.Connectors, Box: box, Clock: f.Clock, DataDir: string(f.Dir)}
 	f.runner = &runner.Service{
-		Catalog: f.catalog, Storage: f.storage, Loader: loader, Queue: f.queue, Connectors: f.Connectors,
+		Catalog: f.catalog, Storage: f.storage, Loader: f.loader, Queue: f.queue, Connectors: f.Connectors,
 		Accounts: f.Accounts, Authentications: f.authentications, Uploads: f.uploads, Dir: f.Dir, Clock: f.Clock,
 	}
 	f.sources = &source.Service{
-		Catalog: f.catalog, Storage: f.storage, Queue: f.queue, Runner: f.runner, Scheduler: scheduler, Clock: f.Clock,
+		Catalog: f.catalog, Kinds: f.kinds, Storage: f.storage, Queue: f.queue, Runner: f.runner, Scheduler: f.scheduler, Clock: f.Clock,
 	}
-	f.bulk = &bulk.Service{Catalog: f.catalog, Storage: f.storage, Loader: loader, Queue: f.queue, Accounts: f.Accounts, Dir: f.Dir, Clock: f.Clock}
+	f.bulk = &bulk.Service{Catalog: f.catalog, Kinds: f.kinds, Storage: f.storage, Loader: f.loader, Queue: f.queue, Accounts: f.Accounts, Dir: f.Dir, Clock: f.Clock}
 
 	f.tables = &table.Service{Storage: f.storage, Catalog: f.catalog, Clock: f.Clock}
-	f.undo = &undo.Service{Catalog: f.catalog, Storage: f.storage, Tables: f.tables, Sources: f.sources, Clock: f.Clock}
+	f.undo = &undo.Service{Catalog: f.catalog, Kinds: f.kinds, Storage: f.storage, Tables: f.tables, Sources: f.sources, Clock: f.Clock}
 	f.erase = &erase.Service{Catalog: f.catalog, Tables: f.tables, Dir: f.Dir}
 	f.queries = &query.Service{
-		Catalog: f.catalog, Storage: f.storage, Loader: loader, Queue: f.queue, Accounts: f.Accounts, Scheduler: scheduler, Dir: f.Dir, Clock: f.Clock,
+		Catalog: f.catalog, Kinds: f.kinds, Storage: f.storage, Loader: f.loader, Queue: f.queue, Accounts: f.Accounts, Scheduler: f.scheduler, Dir: f.Dir, Clock: f.Clock,
 	}
 	f.downloads = &download.Service{Tables: f.tables, Queries: f.queries, Dir: f.Dir}
 	f.workflows = &workflow.Service{
-		Catalog: f.catalog, Queue: f.queue, Scheduler: scheduler, Accounts: f.Accounts, Box: box, Clock: f.Clock,
+		Catalog: f.catalog, Kinds: f.kinds, Queue: f.queue, Scheduler: f.scheduler, Accounts: f.Accounts, Box: box, Clock: f.Clock,
 		Runner: f.runner, Sources: f.sources, Queries: f.queries, Tables: f.tables,
 	}
 
 	f.team = &team.Service{Catalog: f.catalog, Storage: f.storage, Accounts: f.Accounts, Queue: f.queue, Clock: f.Clock}
 	f.sso = &sso.Service{Catalog: f.catalog, Accounts: f.Accounts, Box: box, Clock: f.Clock, RedirectURL: f.BaseURL + console.CallbackPath}
 	f.audit = &audit.Service{Catalog: f.catalog, Clock: f.Clock}
-	f.alerts = &alert.Service{Catalog: f.catalog, Queue: f.queue, Scheduler: scheduler, Box: box, Clock: f.Clock, BaseURL: f.BaseURL}
+	f.alerts = &alert.Service{Catalog: f.catalog, Queue: f.queue, Scheduler: f.scheduler, Box: box, Clock: f.Clock, BaseURL: f.BaseURL}
 	f.backups = &backup.Service{
-		Catalog: f.catalog, Storage: f.storage, Queue: f.queue, Scheduler: scheduler, Accounts: f.Accounts,
+		Catalog: f.catalog, Kinds: f.kinds, Storage: f.storage, Queue: f.queue, Scheduler: f.scheduler, Accounts: f.Accounts,
 		Dir: f.Dir, Clock: f.Clock, SecretKey: f.SecretKey, Version: f.Version,
 	}
 
 	f.storage.Cluster, f.storage.UndoPeriod = f.warehouses.Cluster, f.undo.Period
-	scheduler.Add(f.sources.Subject())
-	f.runner.Register()
+	f.sources.Register()
 	f.queries.Register()
 	f.bulk.Register()
 	f.workflows.Register()
 	f.backups.Register()
-	f.background = append(f.background, scheduler.Run, f.cleanup.Run, f.tables.RunExpiry, f.alerts.Run)
+	f.background = append(f.background, f.scheduler.Run, f.cleanup.Run, f.tables.RunExpiry, f.alerts.Run)
 }

@@ -11,7 +11,7 @@ import (
 	"sluice/db/record"
 )
 
-// JobKind says which handler runs a job.
+// JobKind says which handler runs a job. A new kind declares its name in its own package.
 type JobKind string
 
 const (
@@ -195,11 +195,11 @@ func (c *Catalog) Jobs(ctx context.Context, f JobFilter) ([]Job, error) {
 	where.addIf(f.IDs != nil, "id IN (SELECT value FROM json_each(?))", document{f.IDs})
 	where.addIf(len(f.Statuses) == 1, "status = ? ->> 0", document{f.Statuses})
 	where.addIf(len(f.Statuses) > 1, "status IN (SELECT value FROM json_each(?))", document{f.Statuses})
-	where.addIf(f.Kind == "", "kind != ?", PreviewJob)
 	where.addIf(f.Kind == "" && len(f.Except) > 0, "kind NOT IN (SELECT value FROM json_each(?))", document{f.Except})
 	where.addIf(f.Kind != "" && f.SourceID == 0, "kind = ?", f.Kind)
-	// Only loads have a source. Saying so spares a walk through all its jobs.
-	where.addIf(f.SourceID != 0, "source_id = ? AND ? IN ('', 'load')", f.SourceID, f.Kind)
+	// The plus keeps SQLite to the index on the source, which has far fewer jobs than the kind.
+	where.addIf(f.Kind != "" && f.SourceID != 0, "+kind = ?", f.Kind)
+	where.addIf(f.SourceID != 0, "source_id = ?", f.SourceID)
 	where.addIf(f.ScheduleID != 0, "schedule_id = ?", f.ScheduleID)
 	// Ids rise with time, so a range of time is a range of ids in every index.
 	const firstSince = "coalesce((SELECT id FROM jobs WHERE created_at >= ? ORDER BY created_at LIMIT 1), 1 << 62)"

@@ -7,6 +7,7 @@ import (
 
 	"sluice/db/fault"
 	"sluice/db/record"
+	"sluice/jobs/kind"
 	"sluice/jobs/query"
 )
 
@@ -43,7 +44,7 @@ func destinationOf(result string) (*query.Destination, error) {
 	return into, nil
 }
 
-func resultURL(into *query.Destination) string {
+func resultURL(into *kind.Target) string {
 	if into == nil {
 		return ""
 	}

@@ -14,8 +14,7 @@ import (
 	"sluice/db/record"
 	"sluice/handlers/httpio"
 	"sluice/jobs/history"
-	"sluice/jobs/query"
-	"sluice/jobs/source/runner"
+	"sluice/jobs/kind"
 )
 
 // LongestJobList is the most jobs that one reply holds.
@@ -82,7 +81,7 @@ func shown(status catalog.Status) catalog.Status {
 
 func updatedAt(job catalog.Job) time.Time { return cmp.Or(job.EndedAt, job.StartedAt, job.CreatedAt) }
 
-func statusOf(job catalog.Job) JobStatus {
+func statusOf(job catalog.Job, description kind.Description) JobStatus {
 	status := JobStatus{
 		JobID: idText(job.ID), Status: shown(job.Status),
 		CreatedAt: Time{job.CreatedAt}, UpdatedAt: Time{updatedAt(job)}, StartAt: Time{job.StartedAt}, EndAt: Time{job.EndedAt},
@@ -92,36 +91,41 @@ func statusOf(job catalog.Job) JobStatus {
 	}
 	if job.Status == catalog.Success {
 		status.NumRecords, status.ResultSize = &job.Counts.Loaded, new(int64)
-		if job.Kind == catalog.QueryJob {
-			*status.ResultSize = query.ReportOf(job).Size
+		if description.Query != nil {
+			*status.ResultSize = description.Query.Size
 		}
 	}
 	return status
 }
 
-func jobOf(c echo.Context, job history.Job) (Job, error) {
+// jobOf makes the reply for a job. A brief one names a load in place of giving
+// its config, since the starts of configs all look alike.
+func jobOf(c echo.Context, job history.Job, brief bool) (Job, error) {
+	description, err := job.Describe()
+	if err != nil {
+		return Job{}, err
+	}
 	reply := Job{
-		JobStatus: statusOf(job.Job), Type: string(job.Kind), Database: job.Database, Query: jsonText(job.Title), UserName: job.OwnerName,
+		JobStatus: statusOf(job.Job, description), Type: description.Type, Database: job.Database,
+		Query: jsonText(description.Text), UserName: job.OwnerName,
 		URL: c.Scheme() + "://" + c.Request().Host + "/jobs/" + idText(job.ID),
 	}
-	switch job.Kind {
-	case catalog.LoadJob, catalog.PreviewJob:
-		spec, err := runner.SpecOf(job.Work)
-		reply.Type, reply.Query = "bulkload", spec.Config.JSON()
-		return reply, err
-	case catalog.PerformJob:
-		reply.Type, reply.Query = "bulk_import_perform", jsonText(job.Database+"."+job.Table)
-	case catalog.CommitJob:
-		reply.Type, reply.Query = "bulk_import_commit", jsonText(job.Database+"."+job.Table)
-	case catalog.QueryJob:
-		spec := query.SpecOf(job.Work)
-		reply.Type, reply.Priority, reply.RetryLimit, reply.Query = cmp.Or(spec.Engine, "presto"), spec.Priority, spec.RetryLimit, jsonText(spec.SQL)
-		reply.Result = resultURL(query.OrderOf(job.Work).Into)
+	if description.Load != nil && !brief {
+		reply.Query = description.Load.Config
+	}
+	if query := description.Query; query != nil {
+		reply.Query, reply.Priority, reply.RetryLimit = jsonText(query.SQL), query.Priority, query.RetryLimit
+		reply.Result = resultURL(job.Target())
 		if job.Status == catalog.Success {
-			reply.HiveResultSchema = new(resultSchema(resultColumns(spec.SQL, query.ReportOf(job.Job).Columns)))
+			reply.HiveResultSchema = new(resultSchema(resultColumns(query.SQL, query.Columns)))
 		}
 	}
 	return reply, nil
+}
+
+func replyWithStatus(c echo.Context, job history.Job) error {
+	description, err := job.Describe()
+	return httpio.Reply(c, statusOf(job.Job, description), err)
 }
 
 func jsonText(text string) json.RawMessage { return record.Value{Kind: record.Text, Text: text}.JSON() }
@@ -151,12 +155,9 @@ func (h *Handlers) listJobs(c echo.Context, p *httpio.Params) error {
 		return err
 	}
 	for _, job := range found {
-		reply, err := jobOf(c, job)
+		reply, err := jobOf(c, job, wantsDetails(c))
 		if err != nil {
 			return err
-		}
-		if wantsDetails(c) && job.Kind == catalog.LoadJob {
-			reply.Query = jsonText(job.Table + " from " + job.Title) // the starts of configs all look alike
 		}
 		list.Jobs = append(list.Jobs, reply)
 	}
@@ -174,7 +175,7 @@ func (h *Handlers) showJob(c echo.Context) error {
 	if err != nil {
 		return err
 	}
-	reply, err := jobOf(c, job)
+	reply, err := jobOf(c, job, false)
 	if err != nil {
 		return err
 	}
@@ -189,13 +190,19 @@ func (h *Handlers) showJob(c echo.Context) error {
 func (h *Handlers) jobStatus(c echo.Context) error {
 	ctx, actor := httpio.Caller(c)
 	job, err := h.History.Get(ctx, actor, httpio.PathID(c, "job"))
-	return httpio.Reply(c, statusOf(job.Job), err)
+	if err != nil {
+		return err
+	}
+	return replyWithStatus(c, job)
 }
 
 func (h *Handlers) jobStatusByDomainKey(c echo.Context) error {
 	ctx, actor := httpio.Caller(c)
 	job, err := h.History.ByDomainKey(ctx, actor, httpio.PathText(c, "key"))
-	return httpio.Reply(c, statusOf(job.Job), err)
+	if err != nil {
+		return err
+	}
+	return replyWithStatus(c, job)
 }
 
 func (h *Handlers) killJob(c echo.Context) error {

@@ -2,7 +2,6 @@ package bulk
 
 import (
 	"context"
-	"encoding/json"
 	"fmt"
 	"slices"
 
@@ -182,25 +181,6 @@ func (a *attempt) refuse(counts record.Counts, format string, args ...any) error
 	a.outcome.Counts = counts
 	a.outcome.report(a.Run)
 	return fault.New(fault.Conflict, format, args...)
-}
-
-func (s *Service) recoverCommit(ctx context.Context, job *catalog.Job) (bool, error) {
-	entry, done, err := s.Storage.Committed(ctx, job.Database, job.LoadID)
-	job.Counts = entry.Counts
-	if done && err == nil {
-		job.Report, err = s.cleanReport(ctx, job.Title)
-	}
-	return done, err
-}
-
-// cleanReport is that of a job that performed and committed a session, and was cut off before it said so.
-func (s *Service) cleanReport(ctx context.Context, name string) (json.RawMessage, error) {
-	stored, err := s.Catalog.BulkImport(ctx, name)
-	if err != nil || stored.PerformJobID != stored.CommitJobID {
-		return nil, err
-	}
-	parts, err := s.Catalog.BulkParts(ctx, stored.ID)
-	return Outcome{ValidParts: int64(len(parts))}.encode(), err
 }
 
 // dropCommitted frees the disk of parts whose rows the table has. Their names stay listed.

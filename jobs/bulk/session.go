@@ -18,6 +18,7 @@ import (
 	"sluice/db/fault"
 	"sluice/db/storage"
 	"sluice/jobs"
+	"sluice/jobs/kind"
 	"sluice/jobs/load"
 	"sluice/jobs/team/access"
 )
@@ -31,6 +32,7 @@ type Service struct {
 	Catalog  *catalog.Catalog
 	Storage  *storage.Storage
 	Loader   *load.Loader
+	Kinds    *kind.Registry
 	Queue    *jobs.Queue
 	Accounts *access.Accounts
 	Dir      datadir.Dir
@@ -40,12 +42,6 @@ type Service struct {
 	moving sync.Mutex
 	// rejecting is held by the streaming import that is adding invalid rows to a job.
 	rejecting sync.Mutex
-}
-
-// Register has the queue run performs and commits.
-func (s *Service) Register() {
-	s.Queue.Handle(catalog.PerformJob, jobs.Handler{Workers: workers, Run: s.perform})
-	s.Queue.Handle(catalog.CommitJob, jobs.Handler{Workers: workers, Run: s.commit, Recover: s.recoverCommit, Done: s.dropCommitted})
 }
 
 // Create opens a session for a table that exists.

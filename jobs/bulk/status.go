@@ -87,7 +87,7 @@ func (s *Service) describeCommit(ctx context.Context, session *Session) (err err
 	job := session.Job
 	done := job.Status == catalog.Success
 	if !done && job.Status.Finished() {
-		done, err = s.recoverCommit(ctx, &job)
+		done, err = s.Kinds.Recover(ctx, &job)
 	}
 	switch recount := outcomeOf(session.Job); {
 	case done:

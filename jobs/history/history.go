@@ -1,16 +1,19 @@
-// Package history shows people the jobs that they may see, and cancels them.
+// Package history shows people the jobs that they may see, and cancels or repeats them.
 package history
 
 import (
 	"context"
 
 	"sluice/db/catalog"
+	"sluice/db/fault"
 	"sluice/jobs"
+	"sluice/jobs/kind"
 	"sluice/jobs/team/access"
 )
 
 type Service struct {
 	Catalog *catalog.Catalog
+	Kinds   *kind.Registry
 	Queue   *jobs.Queue
 }
 
@@ -20,12 +23,42 @@ type Job struct {
 	Progress jobs.Progress
 	// OwnerName is the email of whoever the job acts as.
 	OwnerName string
+	// Label names its kind to people.
+	Label string
+
+	kinds *kind.Registry
 }
 
+// Describe asks the job's kind what there is to show of it.
+func (j Job) Describe() (kind.Description, error) { return j.kinds.Describe(j.Job) }
+
+// Target returns the table that the job writes, or nil.
+func (j Job) Target() *kind.Target { return j.kinds.Target(j.Job) }
+
+// Offers are what an actor may do with a job.
+type Offers struct {
+	Cancel, RunAgain, Undo bool
+}
+
+func (s *Service) Offers(ctx context.Context, actor access.Actor, job Job) Offers {
+	offers := Offers{Cancel: s.Kinds.MayCancel(actor, job.Job) == nil}
+	its := s.Kinds.Named(job.Kind)
+	if its.RunAgain != nil && job.Status.Finished() {
+		offers.RunAgain = its.MayRunAgain == nil || its.MayRunAgain(ctx, actor, job.Job)
+	}
+	target := job.Target()
+	if target != nil && job.Status == catalog.Success {
+		offers.Undo = actor.Can(access.Write, access.Database(target.Database))
+	}
+	return offers
+}
+
+// List leaves scratch jobs out, unless the filter names their kind.
 func (s *Service) List(ctx context.Context, actor access.Actor, filter catalog.JobFilter) ([]Job, error) {
 	if err := actor.May(access.Read, access.Object{}); err != nil {
 		return nil, err
 	}
+	filter.Except = s.Kinds.Scratch()
 	found, err := s.visible(ctx, actor, filter)
 	if err != nil {
 		return nil, err
@@ -64,7 +97,7 @@ func (s *Service) Log(ctx context.Context, actor access.Actor, id, after int64) 
 func (s *Service) Kill(ctx context.Context, actor access.Actor, id int64) (catalog.Status, error) {
 	job, err := s.Get(ctx, actor, id)
 	if err == nil {
-		err = MayKill(actor, job.Job)
+		err = s.Kinds.MayCancel(actor, job.Job)
 	}
 	if err != nil {
 		return "", err
@@ -72,17 +105,22 @@ func (s *Service) Kill(ctx context.Context, actor access.Actor, id int64) (catal
 	return s.Queue.Kill(ctx, id)
 }
 
-// MayKill lets an editor cancel any job that they see, and a viewer their own queries.
-func MayKill(actor access.Actor, job catalog.Job) error {
-	if job.Kind == catalog.QueryJob && actor.Can(access.Use, access.OwnedBy(job.Owner.UserID)) {
-		return nil
+// RunAgain repeats a job, if its kind can.
+func (s *Service) RunAgain(ctx context.Context, actor access.Actor, id int64, again kind.Again) (catalog.Job, error) {
+	job, err := s.Get(ctx, actor, id)
+	if err != nil {
+		return catalog.Job{}, err
 	}
-	return actor.May(access.Write, access.Database(job.Database))
+	repeat := s.Kinds.Named(job.Kind).RunAgain
+	if repeat == nil {
+		return catalog.Job{}, fault.New(fault.Invalid, "job %d cannot be run again in this way", id)
+	}
+	return repeat(ctx, actor, job.Job, again)
 }
 
 func (s *Service) show(ctx context.Context, actor access.Actor, job catalog.Job, err error) (Job, error) {
 	if err == nil {
-		err = s.mayRead(ctx, actor, job)
+		err = s.Kinds.MayRead(ctx, actor, job)
 	}
 	if err != nil {
 		return Job{}, err
@@ -105,7 +143,10 @@ func (s *Service) describe(ctx context.Context, found ...catalog.Job) ([]Job, er
 			}
 			names[user.ID] = user.Email
 		}
-		described[i] = Job{Job: job, Progress: s.Queue.Progress(job.ID), OwnerName: names[job.Owner.UserID]}
+		described[i] = Job{
+			Job: job, Progress: s.Queue.Progress(job.ID), OwnerName: names[job.Owner.UserID],
+			Label: s.Kinds.Named(job.Kind).Label, kinds: s.Kinds,
+		}
 	}
 	return described, nil
 }

@@ -17,6 +17,7 @@ import (
 	"sluice/db/fault"
 	"sluice/db/storage"
 	"sluice/jobs"
+	"sluice/jobs/kind"
 	"sluice/jobs/load"
 	"sluice/jobs/schedule"
 	"sluice/jobs/team/access"
@@ -31,17 +32,12 @@ type Service struct {
 	Catalog   *catalog.Catalog
 	Storage   *storage.Storage
 	Loader    *load.Loader
+	Kinds     *kind.Registry
 	Queue     *jobs.Queue
 	Accounts  *access.Accounts
 	Scheduler *schedule.Scheduler
 	Dir       datadir.Dir
 	Clock     clockwork.Clock
-}
-
-// Register has the queue run queries, and the scheduler start the saved ones.
-func (s *Service) Register() {
-	s.Queue.Handle(catalog.QueryJob, jobs.Handler{Workers: workers, Run: s.run, Retried: true, Recover: s.recoverWrite})
-	s.Scheduler.Add(s.Subject())
 }
 
 // Spec is a query's text.

@@ -17,6 +17,7 @@ import (
 	"sluice/db/record"
 	"sluice/db/storage"
 	"sluice/jobs"
+	"sluice/jobs/kind"
 	"sluice/jobs/load"
 	"sluice/jobs/schedule"
 	"sluice/jobs/team/access"
@@ -45,6 +46,7 @@ func newDesk(t *testing.T) *desk {
 		Catalog: store, Storage: must(storage.Open(dir.Databases(), dir.Temp(), clock.Now)),
 		Queue: jobs.New(store, clock), Accounts: access.NewAccounts(store, clock), Dir: dir, Clock: clock,
 	}
+	s.Kinds = kind.NewRegistry(s.Queue, s.Storage)
 	s.Loader = &load.Loader{Storage: s.Storage}
 	s.Scheduler = schedule.New(store, clock, s.Queue)
 	s.Register()

@@ -1,7 +1,6 @@
 package query
 
 import (
-	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -42,18 +41,6 @@ func ReportOf(job catalog.Job) Report {
 	return report
 }
 
-// MayRead refuses whoever may not read every database that a job touched.
-func MayRead(actor access.Actor, job catalog.Job) error {
-	if job.Kind != catalog.QueryJob {
-		return actor.May(access.Read, access.Database(job.Database))
-	}
-	err := stored(job.Work).allows(actor, access.Read)
-	for _, database := range ReportOf(job).Others {
-		err = cmp.Or(err, actor.May(access.Read, access.Database(database)))
-	}
-	return err
-}
-
 // Result is a query's rows. Close it after use.
 type Result struct {
 	Report
@@ -67,7 +54,7 @@ func (s *Service) Result(ctx context.Context, actor access.Actor, jobID int64) (
 	if err != nil {
 		return Result{}, err
 	}
-	if err := MayRead(actor, job); err != nil {
+	if err := s.Kinds.MayReadDatabases(actor, job); err != nil {
 		return Result{}, access.Hide(err, fmt.Sprint("Job ", jobID))
 	}
 	if job.Kind != catalog.QueryJob || job.Status != catalog.Success {

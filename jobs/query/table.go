@@ -9,7 +9,6 @@ import (
 	"github.com/dustin/go-humanize"
 
 	"sluice/connectors/format"
-	"sluice/db/catalog"
 	"sluice/db/fault"
 	"sluice/db/record"
 	"sluice/db/storage/naming"
@@ -70,19 +69,4 @@ func (s *Service) writeTable(ctx context.Context, e *execution) error {
 	e.report.Entry = &entry
 	e.Logf("Rows: %s written; %s now has %s", humanize.Comma(entry.Counts.Loaded), into, humanize.Comma(entry.RowsAfter))
 	return nil
-}
-
-// recoverWrite asks the ledger whether a job that a crash cut short had written its table.
-func (s *Service) recoverWrite(ctx context.Context, job *catalog.Job) (bool, error) {
-	into := stored(job.Work).Into
-	if into == nil {
-		return false, nil
-	}
-	entry, done, err := s.Storage.Committed(ctx, into.Database, job.LoadID)
-	if done {
-		report := ReportOf(*job)
-		report.Entry = &entry
-		job.Report = report.encode()
-	}
-	return done, err
 }

@@ -12,7 +12,6 @@ import (
 
 	"sluice/db/catalog"
 	"sluice/db/fault"
-	"sluice/jobs/query"
 	"sluice/jobs/source/config"
 	"sluice/jobs/source/runner"
 	"sluice/jobs/team/access"
@@ -91,7 +90,7 @@ func (s *Service) RunAgain(ctx context.Context, actor access.Actor, jobID int64,
 	if err != nil {
 		return job, err
 	}
-	if err := cmp.Or(query.MayRead(actor, job), actor.May(access.Write, access.Database(job.Database))); err != nil {
+	if err := cmp.Or(s.Kinds.MayReadDatabases(actor, job), actor.May(access.Write, access.Database(job.Database))); err != nil {
 		return catalog.Job{}, access.Hide(err, fmt.Sprint("Job ", jobID))
 	}
 	if job.Kind != catalog.LoadJob || !job.Status.Finished() {

@@ -10,6 +10,7 @@ import (
 	"sluice/db/catalog"
 	"sluice/db/storage"
 	"sluice/jobs"
+	"sluice/jobs/kind"
 	"sluice/jobs/schedule"
 	"sluice/jobs/source/config"
 	"sluice/jobs/source/runner"
@@ -19,6 +20,7 @@ import (
 type Service struct {
 	Catalog   *catalog.Catalog
 	Storage   *storage.Storage
+	Kinds     *kind.Registry
 	Queue     *jobs.Queue
 	Runner    *runner.Service
 	Scheduler *schedule.Scheduler

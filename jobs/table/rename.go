@@ -57,7 +57,7 @@ func (s *Service) checkIdle(ctx context.Context, actor access.Actor, database, t
 	if err := actor.May(access.Write, access.Database(database)); err != nil {
 		return err
 	}
-	unfinished, err := s.Catalog.Jobs(ctx, catalog.JobFilter{Statuses: catalog.Unfinished})
+	unfinished, err := s.Catalog.Jobs(ctx, catalog.JobFilter{Statuses: catalog.Unfinished, Except: []catalog.JobKind{catalog.PreviewJob}})
 	for _, job := range unfinished {
 		if job.Database == database && (table == "" || job.Table == table) {
 			return fault.New(fault.Conflict, "Job %d still uses this name. Wait for it to end, or cancel it", job.ID)

@@ -62,9 +62,9 @@ func (r *running) settle(ctx context.Context, job catalog.Job) (catalog.Job, err
 	if job.Status == catalog.Success {
 		return job, nil
 	}
-	entry, committed, err := r.Runner.Storage.Committed(ctx, r.state.Database, job.LoadID)
+	committed, err := r.Kinds.Recover(ctx, &job)
 	if committed {
-		job.Status, job.Counts = catalog.Success, entry.Counts
+		job.Status = catalog.Success
 	}
 	return job, err
 }

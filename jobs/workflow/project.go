@@ -13,6 +13,7 @@ import (
 	"sluice/db/fault"
 	"sluice/db/secret"
 	"sluice/jobs"
+	"sluice/jobs/kind"
 	"sluice/jobs/query"
 	"sluice/jobs/schedule"
 	"sluice/jobs/source"
@@ -27,6 +28,7 @@ const workers = 2
 
 type Service struct {
 	Catalog   *catalog.Catalog
+	Kinds     *kind.Registry
 	Queue     *jobs.Queue
 	Scheduler *schedule.Scheduler
 	Accounts  *access.Accounts
@@ -36,12 +38,6 @@ type Service struct {
 	Tables    *table.Service
 	Box       *secret.Box
 	Clock     clockwork.Clock
-}
-
-// Register has the queue run workflows, and the scheduler start them.
-func (s *Service) Register() {
-	s.Queue.Handle(catalog.WorkflowJob, jobs.Handler{Workers: workers, Run: s.execute, Recover: s.recoverRun, Done: s.trim})
-	s.Scheduler.Add(s.Subject())
 }
 
 // Folder is a project's files, with the variables given beside them.

@@ -38,6 +38,12 @@ type Server struct {
 // server's Config.
 func Start(t testing.TB, config web.Config) *Server {
 	t.Helper()
+	return StartWith(t, config, func(*web.App) {})
+}
+
+// StartWith is Start for a test that adds to the app before it serves.
+func StartWith(t testing.TB, config web.Config, prepare func(*web.App)) *Server {
+	t.Helper()
 	slog.SetLogLoggerLevel(slog.LevelWarn) // a line for each request would bury a failure
 	listener, err := net.Listen("tcp", "127.0.0.1:0")
 	must(t, err)
@@ -54,6 +60,7 @@ func Start(t testing.TB, config web.Config) *Server {
 	config.BaseURL = "http://" + listener.Addr().String()
 	app, err := web.Open(t.Context(), config)
 	must(t, err)
+	prepare(app)
 
 	ctx, cancel := context.WithCancel(context.Background())
 	served := make(chan error, 1)

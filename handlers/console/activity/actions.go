@@ -11,7 +11,7 @@ import (
 	"sluice/handlers/console/respond"
 	"sluice/handlers/httpio"
 	"sluice/jobs/export/encode"
-	"sluice/jobs/query"
+	"sluice/jobs/kind"
 	"sluice/views/pages"
 )
 
@@ -28,18 +28,13 @@ func (h *Handlers) cancel(c echo.Context) error {
 
 func (h *Handlers) runAgain(c echo.Context) error {
 	ctx, actor := httpio.Caller(c)
-	earlier, err := h.History.Get(ctx, actor, httpio.PathID(c, "id"))
-	if err != nil {
+	id := httpio.PathID(c, "id")
+	if _, err := h.History.Get(ctx, actor, id); err != nil {
 		return err
 	}
-	var job catalog.Job
-	if earlier.Kind == catalog.QueryJob {
-		job, err = h.Queries.Issue(ctx, actor, query.OrderOf(earlier.Work))
-	} else {
-		choice, _ := strconv.Atoi(c.FormValue("remedy")) // Without a number, no remedy is applied.
-		job, err = h.Sources.RunAgain(ctx, actor, earlier.ID, choice)
-	}
-	return Follow(c, job, err, pages.JobPath(earlier.ID))
+	choice, _ := strconv.Atoi(c.FormValue("remedy")) // Without a number, no remedy is applied.
+	job, err := h.History.RunAgain(ctx, actor, id, kind.Again{Remedy: choice})
+	return Follow(c, job, err, pages.JobPath(id))
 }
 
 // Follow leads to the job that was started, or to the one that its source is

@@ -11,13 +11,10 @@ import (
 	"sluice/handlers/console/respond"
 	"sluice/handlers/httpio"
 	"sluice/jobs/history"
-	"sluice/jobs/query"
+	"sluice/jobs/kind"
 	"sluice/jobs/source/config"
-	"sluice/jobs/source/runner"
-	"sluice/jobs/team/access"
 	"sluice/views/kit"
 	view "sluice/views/pages/activity"
-	"sluice/views/pages/workflows"
 )
 
 // How much of each thing a job's page shows.
@@ -34,24 +31,26 @@ func (h *Handlers) showJob(c echo.Context) error {
 	if err != nil {
 		return err
 	}
-	if job.Kind == catalog.WorkflowJob {
-		return respond.Redirect(c, workflows.RunPath(job.ID))
+	description, err := job.Describe()
+	if err != nil {
+		return err
 	}
+	if description.Page != "" {
+		return respond.Redirect(c, description.Page)
+	}
+	offers := h.History.Offers(ctx, actor, job)
 	now := h.Clock.Now()
 	page := view.Job{
 		JobRow: rowOf(job, now), Owner: job.OwnerName, SourceID: job.SourceID, RetryID: job.RetryID, Attempt: job.Attempt,
 		Scheduled: job.ScheduledAt, Started: job.StartedAt, Ended: job.EndedAt, WaitUntil: job.WaitUntil,
 		Done: job.Progress.Done, Total: job.Progress.Total, Phases: phasesOf(job, now),
-		Cancellable: history.MayKill(actor, job.Job) == nil,
-		Undoable: job.Status == catalog.Success && job.Table != "" && job.Kind != catalog.PreviewJob && job.Kind != catalog.PerformJob &&
-			actor.Can(access.Write, access.Database(job.Database)),
+		Cancellable: offers.Cancel, Repeatable: offers.RunAgain, Undoable: offers.Undo,
 	}
-	switch job.Kind {
-	case catalog.LoadJob:
-		page.Repeatable = page.Finished && h.Sources.MayRunAgain(ctx, actor, job.Job)
-		page.Load, err = loadOf(job.Job)
-	case catalog.QueryJob:
-		page.Repeatable, page.Query = page.Finished, h.queryOf(c, job.Job)
+	if description.Load != nil && job.Target() != nil {
+		page.Load, err = loadOf(*description.Load)
+	}
+	if description.Query != nil {
+		page.Query = h.queryOf(c, job.Job, description.Query.SQL)
 	}
 	words := h.termsOf(actor, job.Job, page.Repeatable)
 	page.Failure = words.failure(job.Job)
@@ -72,22 +71,17 @@ func phasesOf(job history.Job, now time.Time) []kit.Phase {
 	return phases
 }
 
-func loadOf(job catalog.Job) (*view.Load, error) {
-	spec, err := runner.SpecOf(job.Work)
-	if err != nil {
-		return nil, err
-	}
-	text, err := config.YAML(spec.Config.JSON())
-	report := runner.ReportOf(job)
-	entry := report.Entry
+func loadOf(load kind.Load) (*view.Load, error) {
+	text, err := config.YAML(load.Config)
+	entry := load.Entry
 	return &view.Load{
-		Config: text, Mode: spec.Config.Out.Mode, Window: cmp.Or(report.Window, spec.Backfill), Cursor: entry.Cursor,
+		Config: text, Mode: load.Mode, Window: load.Window, Cursor: entry.Cursor,
 		RowsBefore: entry.RowsBefore, RowsAfter: entry.RowsAfter, Added: entry.Added, Widened: entry.Widened,
 	}, err
 }
 
-func (h *Handlers) queryOf(c echo.Context, job catalog.Job) *view.Query {
-	shown := &view.Query{SQL: query.SpecOf(job.Work).SQL}
+func (h *Handlers) queryOf(c echo.Context, job catalog.Job, sql string) *view.Query {
+	shown := &view.Query{SQL: sql}
 	if job.Status != catalog.Success {
 		return shown
 	}

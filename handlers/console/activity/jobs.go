@@ -28,22 +28,18 @@ const (
 	unfinished    = "unfinished"
 )
 
-var (
-	kinds = []option.Item{
-		{Label: "Any type"},
-		{Value: string(catalog.LoadJob), Label: "Load"},
-		{Value: string(catalog.QueryJob), Label: "Query"},
-		{Value: string(catalog.PerformJob), Label: "Bulk import perform"},
-		{Value: string(catalog.CommitJob), Label: "Bulk import commit"},
-		{Value: string(catalog.WorkflowJob), Label: "Workflow"},
-		{Value: string(catalog.BackupJob), Label: "Backup"},
-		{Value: string(catalog.PreviewJob), Label: "Preview"},
+var periods = []option.Item{
+	{Label: "Any time"}, {Value: "1h", Label: "Last hour"}, {Value: "24h", Label: "Last 24 hours"},
+	{Value: "7d", Label: "Last 7 days"}, {Value: "30d", Label: "Last 30 days"},
+}
+
+func (h *Handlers) kinds() []option.Item {
+	choices := []option.Item{{Label: "Any type"}}
+	for _, kind := range h.History.Kinds.All() {
+		choices = append(choices, option.Item{Value: string(kind.Name), Label: kind.Label})
 	}
-	periods = []option.Item{
-		{Label: "Any time"}, {Value: "1h", Label: "Last hour"}, {Value: "24h", Label: "Last 24 hours"},
-		{Value: "7d", Label: "Last 7 days"}, {Value: "30d", Label: "Last 30 days"},
-	}
-)
+	return choices
+}
 
 func statuses() []option.Item {
 	choices := []option.Item{{Label: "Any status"}, {Value: unfinished, Label: "In progress"}}
@@ -54,7 +50,7 @@ func statuses() []option.Item {
 }
 
 func (h *Handlers) listJobs(c echo.Context) error {
-	list := view.JobList{Statuses: statuses(), Types: kinds, Periods: periods, Filter: view.JobFilter{
+	list := view.JobList{Statuses: statuses(), Types: h.kinds(), Periods: periods, Filter: view.JobFilter{
 		Status: c.QueryParam("status"), Type: c.QueryParam("type"), Source: c.QueryParam("source"),
 		Within: c.QueryParam("within"), Day: c.QueryParam("day"),
 	}}
@@ -132,7 +128,7 @@ func Rows(jobs []history.Job, now time.Time) []view.JobRow {
 
 func rowOf(job history.Job, now time.Time) view.JobRow {
 	return view.JobRow{
-		ID: job.ID, Title: job.Title, Kind: string(job.Kind), Status: string(job.Status),
+		ID: job.ID, Title: job.Title, Kind: job.Label, Status: string(job.Status),
 		Placement: view.Placement{Database: job.Database, Table: job.Table},
 		Finished:  job.Status.Finished(), Flagged: job.Flagged, Note: cmp.Or(job.Error, job.WaitReason, job.Progress.Doing),
 		Counts: job.Counts, Created: job.CreatedAt, Took: job.Duration(now),

@@ -59,7 +59,7 @@ func (e *ends) look(ctx context.Context) {
 // logEnd leaves out the title and the error, which may quote a query or a row.
 func logEnd(ctx context.Context, job catalog.Job) {
 	level := slog.LevelInfo
-	if job.Status == catalog.Failed && (job.SourceID != 0 || !job.ScheduledAt.IsZero()) {
+	if job.Status == catalog.Failed && job.Unattended() {
 		level = slog.LevelWarn // nobody may be watching this one
 	}
 	slog.Log(ctx, level, "job ended", "job", job.ID, "kind", job.Kind, "status", job.Status,

@@ -14,6 +14,7 @@ import (
 
 	"sluice/db/catalog"
 	"sluice/jobs"
+	"sluice/jobs/kind"
 	"sluice/jobs/team/access"
 )
 
@@ -24,12 +25,13 @@ var secondsBuckets = []float64{0.005, 0.025, 0.1, 0.25, 1, 2.5, 10, 60}
 type Service struct {
 	catalog  *catalog.Catalog
 	queue    *jobs.Queue
+	kinds    *kind.Registry
 	clock    clockwork.Clock
 	requests *metrics.Set
 }
 
-func New(store *catalog.Catalog, queue *jobs.Queue, clock clockwork.Clock) *Service {
-	return &Service{catalog: store, queue: queue, clock: clock, requests: metrics.NewSet()}
+func New(store *catalog.Catalog, queue *jobs.Queue, kinds *kind.Registry, clock clockwork.Clock) *Service {
+	return &Service{catalog: store, queue: queue, kinds: kinds, clock: clock, requests: metrics.NewSet()}
 }
 
 // Check reports whether the catalog can be read. Anyone may ask.
@@ -51,7 +53,7 @@ func (s *Service) WriteMetrics(ctx context.Context, actor access.Actor, out io.W
 		return err
 	}
 	now := metrics.NewSet()
-	if err := cmp.Or(s.measureJobs(ctx, now), s.measureSources(ctx, now), s.measureBackups(ctx, now)); err != nil {
+	if err := cmp.Or(s.measureJobs(ctx, now), s.measureSchedules(ctx, now), s.measureBackups(ctx, now)); err != nil {
 		return err
 	}
 	now.WritePrometheus(out)
@@ -74,32 +76,37 @@ func (s *Service) measureJobs(ctx context.Context, set *metrics.Set) error {
 		switch {
 		case total.Status == catalog.Queued:
 			depth.Add(float64(total.Jobs))
-		case total.Status == catalog.Success && (total.Kind == catalog.LoadJob || total.Kind == catalog.CommitJob):
+		case total.Status == catalog.Success && s.kinds.Named(total.Kind).LoadsRows:
 			loaded.AddInt64(total.Loaded)
 		}
 	}
 	return err
 }
 
-func (s *Service) measureSources(ctx context.Context, set *metrics.Set) error {
-	for name, filter := range map[string]catalog.SourceFilter{
-		"sluice_sources": {}, "sluice_sources_failing": {Failing: true},
-		"sluice_sources_stale": {StaleAt: s.clock.Now()}, "sluice_sources_paused": {Paused: true},
-	} {
-		count, err := s.catalog.CountSources(ctx, filter)
-		if err != nil {
-			return err
+func (s *Service) measureSchedules(ctx context.Context, set *metrics.Set) error {
+	totals, err := s.catalog.ScheduleTotals(ctx, s.clock.Now())
+	var sources catalog.ScheduleTotal
+	for _, total := range totals {
+		setScheduleGauges(set, "sluice_schedules", fmt.Sprintf("{kind=%q}", total.Subject), total)
+		if total.Subject == catalog.SourceSubject {
+			sources = total
 		}
-		set.NewGauge(name, nil).Set(float64(count))
 	}
-	return nil
+	setScheduleGauges(set, "sluice_sources", "", sources)
+	return err
+}
+
+func setScheduleGauges(set *metrics.Set, name, labels string, total catalog.ScheduleTotal) {
+	for ending, count := range map[string]int64{"": total.All, "_failing": total.Failing, "_stale": total.Stale, "_paused": total.Paused} {
+		set.NewGauge(name+ending+labels, nil).Set(float64(count))
+	}
 }
 
 func (s *Service) measureBackups(ctx context.Context, set *metrics.Set) error {
-	newest, err := s.catalog.Jobs(ctx, catalog.JobFilter{Kind: catalog.BackupJob, Statuses: []catalog.Status{catalog.Success}, Limit: 1})
+	plan, err := s.catalog.BackupPlan(ctx)
 	last := set.NewGauge("sluice_last_backup_timestamp_seconds", nil)
-	if len(newest) > 0 {
-		last.Set(float64(newest[0].EndedAt.Unix()))
+	if !plan.LastSuccessAt.IsZero() {
+		last.Set(float64(plan.LastSuccessAt.Unix()))
 	}
 	return err
 }

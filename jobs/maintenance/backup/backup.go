@@ -15,6 +15,7 @@ import (
 	"sluice/db/fault"
 	"sluice/db/storage"
 	"sluice/jobs"
+	"sluice/jobs/kind"
 	"sluice/jobs/schedule"
 	"sluice/jobs/team/access"
 )
@@ -22,6 +23,7 @@ import (
 type Service struct {
 	Catalog   *catalog.Catalog
 	Storage   *storage.Storage
+	Kinds     *kind.Registry
 	Queue     *jobs.Queue
 	Scheduler *schedule.Scheduler
 	Accounts  *access.Accounts
@@ -38,10 +40,21 @@ type Service struct {
 // Progress is told how a backup is getting on.
 type Progress func(doing string, done, total int64)
 
-// Register has the queue run backups, and the scheduler start them.
+// Register adds backups to the kinds of job, and their plan to the scheduler.
 func (s *Service) Register() {
-	s.Queue.Handle(catalog.BackupJob, jobs.Handler{Workers: 1, Run: s.run, Retried: true})
+	s.Kinds.Add(kind.Kind{
+		Name: catalog.BackupJob, Label: "Backup",
+		Handler: jobs.Handler{Workers: 1, Run: s.run, Retried: true},
+		MayRead: mayReadJob,
+	})
 	s.Scheduler.Add(s.Subject())
+}
+
+func mayReadJob(_ context.Context, actor access.Actor, _ catalog.Job) error {
+	if !actor.Can(access.Administer, access.Object{}) {
+		return fault.New(fault.NotFound, "a backup's log may name any database")
+	}
+	return nil
 }
 
 func mayManage(actor access.Actor) error { return actor.May(access.Administer, access.Object{}) }

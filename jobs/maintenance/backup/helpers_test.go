@@ -12,6 +12,7 @@ import (
 	"sluice/db/record"
 	"sluice/db/storage"
 	"sluice/jobs"
+	"sluice/jobs/kind"
 	"sluice/jobs/schedule"
 	"sluice/jobs/team/access"
 )
@@ -46,7 +47,7 @@ func openSite(t *testing.T, dir datadir.Dir) site {
 	s.ok(err)
 	queue := jobs.New(store, s.clock)
 	s.Service = &Service{
-		Catalog: store, Storage: house, Queue: queue, Scheduler: schedule.New(store, s.clock, queue),
+		Catalog: store, Storage: house, Queue: queue, Kinds: kind.NewRegistry(queue, house), Scheduler: schedule.New(store, s.clock, queue),
 		Accounts: access.NewAccounts(store, s.clock), Dir: dir, Clock: s.clock, Version: "v1.0.0",
 	}
 	s.Register()

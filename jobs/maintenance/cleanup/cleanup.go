@@ -18,13 +18,14 @@ import (
 	"sluice/db/datadir"
 	"sluice/db/fault"
 	"sluice/db/record"
+	"sluice/jobs/kind"
 	"sluice/jobs/team/access"
 	"sluice/jobs/team/audit"
 )
 
 const (
 	day = 24 * time.Hour
-	// scratchLifetime is how long previews and unused uploads are kept.
+	// scratchLifetime is how long the spools of scratch jobs and unused uploads are kept.
 	scratchLifetime = day
 	draftLifetime   = 7 * day
 	interval        = time.Hour
@@ -38,6 +39,7 @@ const (
 
 type Service struct {
 	Catalog *catalog.Catalog
+	Kinds   *kind.Registry
 	Dir     datadir.Dir
 	Clock   clockwork.Clock
 }
@@ -118,18 +120,29 @@ func (s *Service) Sweep(ctx context.Context, before time.Time) error {
 
 // owned returns the ids of the uploads and spools that are still wanted.
 func (s *Service) owned(ctx context.Context, now time.Time) (map[string]bool, error) {
-	uploads, uploadsErr := s.Catalog.Uploads(ctx)
-	unfinished, unfinishedErr := s.Catalog.UnfinishedJobs(ctx)
-	previews, previewsErr := s.Catalog.Jobs(ctx,
-		catalog.JobFilter{Kind: catalog.PreviewJob, Created: record.Range{Start: now.Add(-scratchLifetime)}})
+	uploads, err := s.Catalog.Uploads(ctx)
+	if err != nil {
+		return nil, err
+	}
+	jobs, err := s.Catalog.UnfinishedJobs(ctx)
+	if err != nil {
+		return nil, err
+	}
+	for _, name := range s.Kinds.Scratch() {
+		recent, err := s.Catalog.Jobs(ctx, catalog.JobFilter{Kind: name, Created: record.Range{Start: now.Add(-scratchLifetime)}})
+		if err != nil {
+			return nil, err
+		}
+		jobs = append(jobs, recent...)
+	}
 	owned := map[string]bool{}
 	for _, upload := range uploads {
 		owned[upload.ID] = true
 	}
-	for _, job := range append(unfinished, previews...) {
+	for _, job := range jobs {
 		owned[job.LoadID] = true
 	}
-	return owned, errors.Join(uploadsErr, unfinishedErr, previewsErr)
+	return owned, nil
 }
 
 func removeStrays(folder string, before time.Time, keep func(name string) bool) error {

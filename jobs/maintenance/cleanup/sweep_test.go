@@ -8,6 +8,7 @@ import (
 
 	"sluice/db/catalog"
 	"sluice/db/datadir"
+	"sluice/jobs/kind"
 	"sluice/jobs/team/access"
 )
 
@@ -27,7 +28,7 @@ func TestTheAuditLogIsKeptThreeYearsOrAsLongAsLogs(t *testing.T) {
 	for _, years := range []int{10, 4, 3, 0} {
 		must(store.AddAuditEntry(ctx, catalog.AuditEntry{At: now.AddDate(-years, 0, 0)}))
 	}
-	s := &Service{Catalog: store, Dir: dir, Clock: clockwork.NewFakeClockAt(now)}
+	s := &Service{Catalog: store, Kinds: kind.NewRegistry(nil, nil), Dir: dir, Clock: clockwork.NewFakeClockAt(now)}
 	for _, c := range []struct{ days, left int }{{5 * 365, 3}, {1, 2}} {
 		must(s.SetRetentionDays(ctx, access.Owner, c.days))
 		must(s.Sweep(ctx, now))

@@ -69,14 +69,6 @@ func (s *Service) load(ctx context.Context, run *jobs.Run) error {
 	return nil
 }
 
-func (s *Service) recoverLoad(ctx context.Context, job *catalog.Job) (bool, error) {
-	entry, done, err := s.Storage.Committed(ctx, job.Database, job.LoadID)
-	if done {
-		job.Counts, job.Report = entry.Counts, Report{Entry: entry}.encode()
-	}
-	return done, err
-}
-
 // dropSpool removes what a load fetched, unless a retry will go on from it.
 func (s *Service) dropSpool(job catalog.Job) {
 	if job.RetryID != 0 {

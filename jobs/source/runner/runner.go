@@ -23,11 +23,6 @@ import (
 	"sluice/jobs/team/access"
 )
 
-const (
-	loadWorkers    = 4
-	previewWorkers = 2
-)
-
 type Service struct {
 	Catalog         *catalog.Catalog
 	Storage         *storage.Storage
@@ -42,12 +37,6 @@ type Service struct {
 
 	// previewing is held while a preview takes over from the one before it.
 	previewing sync.Mutex
-}
-
-// Register has the queue run loads and previews.
-func (s *Service) Register() {
-	s.Queue.Handle(catalog.LoadJob, jobs.Handler{Workers: loadWorkers, Run: s.load, Retried: true, Recover: s.recoverLoad, Done: s.dropSpool})
-	s.Queue.Handle(catalog.PreviewJob, jobs.Handler{Workers: previewWorkers, Run: s.preview})
 }
 
 // Spec is what a load or preview job is to do.

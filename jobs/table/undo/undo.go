@@ -12,7 +12,7 @@ import (
 	"sluice/db/catalog"
 	"sluice/db/fault"
 	"sluice/db/storage"
-	"sluice/jobs/query"
+	"sluice/jobs/kind"
 	"sluice/jobs/source"
 	"sluice/jobs/table"
 	"sluice/jobs/team/access"
@@ -21,6 +21,7 @@ import (
 type Service struct {
 	Catalog *catalog.Catalog
 	Storage *storage.Storage
+	Kinds   *kind.Registry
 	Tables  *table.Service
 	Sources *source.Service
 	Clock   clockwork.Clock
@@ -52,30 +53,19 @@ func (s *Service) ChangeOf(ctx context.Context, actor access.Actor, jobID int64)
 	if err != nil {
 		return EntryRef{}, err
 	}
-	if err := query.MayRead(actor, job); err != nil {
+	if err := s.Kinds.MayReadDatabases(actor, job); err != nil {
 		return EntryRef{}, access.Hide(err, fmt.Sprint("Job ", jobID))
 	}
 	if !job.Status.Finished() {
 		return EntryRef{}, fault.New(fault.Conflict, "Job %d has not ended. Cancel it instead: a cancelled load changes nothing", jobID)
 	}
-	// A query may write to another database than its own.
-	databases, err := s.Storage.Databases(ctx)
-	for _, info := range databases {
-		if info.Name != job.Database && (job.Kind == catalog.LoadJob || info.Problem != "") {
-			continue
-		}
-		db, err := s.Storage.Database(ctx, info.Name)
-		if err != nil {
-			return EntryRef{}, err
-		}
-		if entry, done, err := db.Committed(ctx, job.LoadID); done || err != nil {
-			return EntryRef{info.Name, entry.ID}, err
+	if target := s.Kinds.Target(job); target != nil {
+		entry, committed, err := s.Storage.Committed(ctx, target.Database, job.LoadID)
+		if committed || err != nil {
+			return EntryRef{target.Database, entry.ID}, err
 		}
 	}
-	if err == nil {
-		err = fault.New(fault.Conflict, "Job %d changed no table that is still there, so there is nothing to undo", jobID)
-	}
-	return EntryRef{}, err
+	return EntryRef{}, fault.New(fault.Conflict, "Job %d changed no table that is still there, so there is nothing to undo", jobID)
 }
 
 // Plan says what Undo would do.

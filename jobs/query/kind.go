@@ -1,0 +1,72 @@
+package query
+
+import (
+	"cmp"
+	"context"
+
+	"sluice/db/catalog"
+	"sluice/db/record"
+	"sluice/db/storage"
+	"sluice/jobs"
+	"sluice/jobs/kind"
+	"sluice/jobs/team/access"
+)
+
+// Register adds queries to the kinds of job, and the saved ones to the scheduler.
+func (s *Service) Register() {
+	s.Kinds.Add(kind.Kind{
+		Name: catalog.QueryJob, Label: "Query",
+		Handler: jobs.Handler{Workers: workers, Run: s.run, Retried: true},
+		Target:  targetOf, Committed: reportCommit, Describe: describe,
+		Databases: otherDatabases, MayRead: mayRead, OwnerCancels: true,
+		RunAgain: s.runAgain,
+	})
+	s.Scheduler.Add(s.Subject())
+}
+
+func targetOf(job catalog.Job) *kind.Target {
+	into := stored(job.Work).Into
+	if into == nil {
+		return nil
+	}
+	return &kind.Target{Database: into.Database, Table: into.Table, Mode: into.Mode, MergeKeys: into.MergeKeys}
+}
+
+func reportCommit(_ context.Context, job *catalog.Job, entry storage.Entry) error {
+	report := ReportOf(*job)
+	report.Entry = &entry
+	job.Report = report.encode()
+	// A query's counts are those of its result, even where a merge loaded fewer.
+	job.Counts = record.Counts{Read: entry.Counts.Read, Loaded: entry.Counts.Read}
+	return nil
+}
+
+func describe(job catalog.Job) (kind.Description, error) {
+	spec, report := SpecOf(job.Work), ReportOf(job)
+	return kind.Description{
+		Type:  cmp.Or(spec.Engine, "presto"),
+		Query: &kind.Query{SQL: spec.SQL, Priority: spec.Priority, RetryLimit: spec.RetryLimit, Columns: report.Columns, Size: report.Size},
+	}, nil
+}
+
+// otherDatabases returns those that a query read or wrote besides its own.
+func otherDatabases(job catalog.Job) []string {
+	databases := ReportOf(job).Others
+	if target := targetOf(job); target != nil {
+		databases = append(databases, target.Database)
+	}
+	return databases
+}
+
+// mayRead hides a query that has not run to its end from those who are shut
+// out of some database, since nobody knows yet which databases its text names.
+func mayRead(_ context.Context, actor access.Actor, job catalog.Job) error {
+	if job.Status == catalog.Success || len(actor.Closed) == 0 {
+		return nil
+	}
+	return kind.MustOwn(actor, job)
+}
+
+func (s *Service) runAgain(ctx context.Context, actor access.Actor, job catalog.Job, _ kind.Again) (catalog.Job, error) {
+	return s.Issue(ctx, actor, OrderOf(job.Work))
+}

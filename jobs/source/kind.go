@@ -1,0 +1,21 @@
+package source
+
+import (
+	"context"
+
+	"sluice/db/catalog"
+	"sluice/jobs/kind"
+	"sluice/jobs/team/access"
+)
+
+// Register adds loads and previews to the kinds of job, and the sources to the scheduler.
+func (s *Service) Register() {
+	loads := s.Runner.LoadKind()
+	loads.MayRunAgain = s.MayRunAgain
+	loads.RunAgain = func(ctx context.Context, actor access.Actor, job catalog.Job, again kind.Again) (catalog.Job, error) {
+		return s.RunAgain(ctx, actor, job.ID, again.Remedy)
+	}
+	s.Kinds.Add(loads)
+	s.Kinds.Add(s.Runner.PreviewKind())
+	s.Scheduler.Add(s.Subject())
+}
