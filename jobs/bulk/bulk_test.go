@@ -1,0 +1,201 @@
+package bulk
+
+import (
+	"bytes"
+	"fmt"
+	"os"
+	"sync"
+	"testing"
+
+	"github.com/klauspost/compress/gzip"
+	"github.com/vmihailenco/msgpack/v5"
+
+	"sluice/db/catalog"
+	"sluice/db/fault"
+	"sluice/db/record"
+	"sluice/jobs/kind/kindtest"
+	"sluice/jobs/team/access"
+)
+
+// bench is the service with an empty table shop.logs, and a session "october" for it.
+type bench struct {
+	*kindtest.Bench
+	bulk *Service
+}
+
+func newBench(t *testing.T) *bench {
+	b := &bench{Bench: kindtest.New(t)}
+	b.bulk = &Service{
+		Catalog: b.Catalog, Storage: b.Storage, Loader: b.Loader, Kinds: b.Kinds, Queue: b.Queue, Accounts: b.Accounts, Dir: b.Dir, Clock: b.Clock,
+	}
+	b.Must(b.bulk.RemoveStrays(t.Context())) // It makes the folder for parts.
+	b.bulk.Register()
+	b.Queue.Start()
+	writer := b.HoldWriter("shop")
+	defer writer.Release()
+	for _, table := range []string{"logs", "other"} {
+		_, err := writer.CreateTable(t.Context(), table, "")
+		b.Must(err)
+	}
+	b.Must(b.bulk.Create(t.Context(), access.Owner, "october", "shop", "logs"))
+	return b
+}
+
+type row struct {
+	ID   int `msgpack:"id"`
+	Time int `msgpack:"time"`
+}
+
+// packed has a record for each id. One with a negative id has a negative time, and so is invalid.
+func (b *bench) packed(ids ...int) Body {
+	var data bytes.Buffer
+	zipped := gzip.NewWriter(&data)
+	for _, id := range ids {
+		b.Must(msgpack.NewEncoder(zipped).Encode(row{ID: id, Time: id}))
+	}
+	b.Must(zipped.Close())
+	return Body{Reader: &data, Size: int64(data.Len())}
+}
+
+func (b *bench) upload(part string, body Body) {
+	b.Helper()
+	b.Must(b.bulk.Upload(b.Context(), access.Owner, "october", part, body))
+}
+
+func (b *bench) perform() {
+	b.Helper()
+	job, err := b.bulk.Perform(b.Context(), access.Owner, "october")
+	b.Must(err)
+	b.Reach(job.ID, catalog.Success)
+}
+
+func (b *bench) commit() int64 {
+	b.Helper()
+	job, err := b.bulk.Commit(b.Context(), access.Owner, "october")
+	b.Must(err)
+	return job.ID
+}
+
+func (b *bench) expectStatus(want Status) Session {
+	b.Helper()
+	session, err := b.bulk.Get(b.Context(), access.Owner, "october")
+	b.Must(err)
+	if session.Status != want {
+		b.Fatalf("the session is %s, want %s", session.Status, want)
+	}
+	return session
+}
+
+func (b *bench) expectIDs(table, want string) {
+	b.Helper()
+	b.ExpectColumn("shop", "SELECT time FROM "+table+" ORDER BY time", want)
+}
+
+func TestASessionLoadsItsValidRecordsOnce(t *testing.T) {
+	b := newBench(t)
+	b.upload("first", b.packed(8, 9))
+	b.upload("first", b.packed(1, 2))
+	b.upload("second", b.packed(3, -4))
+	b.upload("damaged", Body{Reader: bytes.NewReader([]byte("not gzip")), Size: -1})
+	b.perform()
+	outcome := b.expectStatus(Ready).Outcome
+	if outcome.Counts != (record.Counts{Read: 4, Loaded: 3, Rejected: 1}) || outcome.ValidParts != 2 || outcome.ErrorParts["damaged"] == "" {
+		t.Errorf("the perform found %+v", outcome)
+	}
+	b.expectIDs("logs", "")
+	if err := b.bulk.Upload(t.Context(), access.Owner, "october", "late", b.packed(5)); fault.KindOf(err) != fault.Conflict {
+		t.Errorf("an upload after the perform gives %v", err)
+	}
+
+	id := b.commit()
+	b.Reach(id, catalog.Success)
+	if again := b.commit(); again != id {
+		t.Errorf("committing again made job %d", again)
+	}
+	b.expectStatus(Committed)
+	b.expectIDs("logs", "1 2 3")
+
+	b.Queue.Stop() // The parts are removed just after the job's end is stored.
+	parts, err := os.ReadDir(b.Dir.Parts())
+	if err != nil || len(parts) > 0 {
+		t.Errorf("the parts left are %v: %v", parts, err)
+	}
+}
+
+func TestPerformAndCommitStopsAtAnErrorRecord(t *testing.T) {
+	b := newBench(t)
+	b.upload("part", b.packed(1, -2))
+	job, err := b.bulk.PerformAndCommit(t.Context(), access.Owner, "october")
+	b.Must(err)
+	b.Reach(job.ID, catalog.Failed)
+	b.expectStatus(Ready)
+	b.expectIDs("logs", "")
+	b.Reach(b.commit(), catalog.Success)
+	b.expectIDs("logs", "1")
+}
+
+func TestTheLedgerSettlesACommitThatWasCutOff(t *testing.T) {
+	b := newBench(t)
+	b.upload("part", b.packed(1, 2))
+	job, err := b.bulk.PerformAndCommit(t.Context(), access.Owner, "october")
+	b.Must(err)
+	job = b.Reach(job.ID, catalog.Success)
+	job.State = catalog.State{Status: catalog.Running}
+	b.Must(b.Catalog.SaveJob(t.Context(), &job))
+
+	b.Must(b.Queue.Recover(t.Context()))
+	outcome := b.expectStatus(Committed).Outcome
+	if outcome == nil || outcome.Counts.Loaded != 2 || outcome.ValidParts != 1 {
+		t.Errorf("the recovered outcome is %+v", outcome)
+	}
+}
+
+func TestACommitThatWaitedLoadsNoOtherTable(t *testing.T) {
+	b := newBench(t)
+	b.upload("part", b.packed(1))
+	b.perform()
+	writer := b.HoldWriter("shop")
+	id := b.commit()
+	b.Reach(id, catalog.Waiting)
+	b.Must(writer.SwapTables(t.Context(), "logs", "other"))
+	writer.Release()
+	b.Reach(id, catalog.Failed)
+	b.expectStatus(Ready)
+	b.expectIDs("logs", "")
+	b.expectIDs("other", "")
+}
+
+func TestATableTakesEachStreamedChunkOnce(t *testing.T) {
+	b := newBench(t)
+	for _, table := range []string{"logs", "logs", "other"} {
+		_, err := b.bulk.Stream(t.Context(), access.Owner, Chunk{Database: "shop", Table: table, UniqueID: "a", Body: b.packed(1, 2)})
+		b.Must(err)
+	}
+	b.expectIDs("logs", "1 2")
+	b.expectIDs("other", "1 2")
+	_, err := b.bulk.Stream(t.Context(), access.Owner, Chunk{Database: "shop", Table: "missing", Body: b.packed(1)})
+	if fault.KindOf(err) != fault.NotFound {
+		t.Errorf("a chunk for a missing table gives %v", err)
+	}
+}
+
+func TestChunksSentTogetherShareOneJobForTheirInvalidRows(t *testing.T) {
+	const chunks = 8
+	b := newBench(t)
+	var senders sync.WaitGroup
+	for i := 1; i <= chunks; i++ {
+		chunk := Chunk{Database: "shop", Table: "logs", UniqueID: fmt.Sprint(i), Body: b.packed(i, -i)}
+		senders.Go(func() {
+			if _, err := b.bulk.Stream(t.Context(), access.Owner, chunk); err != nil {
+				t.Error(err)
+			}
+		})
+	}
+	senders.Wait()
+	b.expectIDs("logs", "1 2 3 4 5 6 7 8")
+	kept, err := b.bulk.StreamRejects(t.Context(), access.Owner, chunks)
+	b.Must(err)
+	if len(kept) != 1 || kept[0].Counts.Rejected != chunks || b.Kinds.Target(kept[0]) != nil {
+		t.Errorf("the jobs that keep invalid rows are %+v", kept)
+	}
+}
