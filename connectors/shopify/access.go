@@ -2,7 +2,6 @@ package shopify
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -24,53 +23,67 @@ func (s scopes) allow(needed ...string) bool {
 	})
 }
 
-func (s scopes) require(r resource) error {
-	if s.allow(r.scopes...) {
-		return nil
+// missingScope names what the app would need to read a target, or returns "".
+func (t target) missingScope(granted scopes) string {
+	switch {
+	case !granted.allow(t.scopes...):
+		return strings.Join(t.scopes, " or ")
+	case t.is(inventoryLevels) && !granted.allow(locations.scopes...):
+		return strings.Join(locations.scopes, " or ")
 	}
-	return fault.New(fault.Forbidden, "the app may not read %s: give it the %s scope, and approve the change in the store",
-		r.noun, strings.Join(r.scopes, " or "))
+	return ""
 }
 
-// connect checks the credentials and returns the app's scopes.
-func (c *client) connect(ctx context.Context) (scopes, error) {
+// store is what a connection learns.
+type store struct {
+	granted  scopes
+	timezone string
+}
+
+// connect checks the credentials.
+func (c *client) connect(ctx context.Context) (store, error) {
 	got, err := c.ask(ctx, request{query: func(scale) string {
-		return "{ shop { name myshopifyDomain } currentAppInstallation { accessScopes { handle } } }"
+		return "{ shop { name myshopifyDomain ianaTimezone } currentAppInstallation { accessScopes { handle } } }"
 	}})
 	if err != nil {
-		return nil, err
+		return store{}, err
 	}
-	var granted scopes
+	var found store
+	found.timezone, _ = follow(got.Data, "shop", "ianaTimezone").(string)
 	for _, handle := range items(follow(got.Data, "currentAppInstallation", "accessScopes", "handle")) {
-		granted = append(granted, fmt.Sprint(handle))
+		found.granted = append(found.granted, fmt.Sprint(handle))
 	}
 	c.Run.Logf("Connected to %v (%v), with the scopes %s",
-		follow(got.Data, "shop", "name"), follow(got.Data, "shop", "myshopifyDomain"), strings.Join(granted, ", "))
-	return granted, nil
+		follow(got.Data, "shop", "name"), follow(got.Data, "shop", "myshopifyDomain"), strings.Join(found.granted, ", "))
+	return found, nil
 }
 
 // checkAccess finds what Shopify would leave out without an error.
-func (r *reader) checkAccess() error {
-	if err := r.granted.require(r.resource); err != nil {
-		return err
+func (t *table) checkAccess(granted scopes) error {
+	if missing := t.missingScope(granted); missing != "" {
+		return fault.New(fault.Forbidden, "the app may not read %s: give it the %s scope, and approve the change in the store", t.noun, missing)
 	}
-	r.flagUnreadable(r.columns)
+	t.flagUnreadable(granted)
 	switch {
-	case !r.oldOrdersHidden(), r.run.Options["target"] == "metafields":
-	case r.window.Start.Before(r.run.Now().Add(-visibleHistory)):
-		return r.partialHistory("the window starts on " + r.window.Start.UTC().Format(time.DateOnly) + ", so it is not all visible")
-	case r.followed == "updated_at", r.run.Options["target"] == "transactions":
-		r.run.Flagf("Edits and refunds of orders over 60 days old are missing: the app lacks the read_all_orders scope")
+	case !t.oldOrdersHidden(granted):
+	case t.isMetafields() && !t.run.Options.Bool(ownerOf(t.run.Options).allOption()):
+		// The lookup by ids finds out whether any order is hidden.
+	case t.isMetafields():
+		return t.partialHistory("the metafields of old orders are not visible")
+	case t.window.Start.Before(t.run.Now().Add(-visibleHistory)):
+		return t.partialHistory("the window starts over 60 days ago, so it is not all visible")
+	case t.followed == byChange, t.addedToOrders():
+		t.run.Flagf("Edits and refunds of orders over 60 days old are missing from %s: the app lacks the read_all_orders scope", t.name)
 	}
 	return nil
 }
 
-func (r *reader) flagUnreadable(cs columns) {
+func (t *table) flagUnreadable(granted scopes) {
 	var needed []string
 	byScope := map[string][]string{}
-	for _, c := range cs {
+	for _, c := range t.columns {
 		for _, part := range append(columns{c}, c.members...) {
-			if r.granted.allow(part.scopes...) {
+			if granted.allow(part.scopes...) {
 				continue
 			}
 			scope, name := part.scopes[0], c.name
@@ -84,78 +97,21 @@ func (r *reader) flagUnreadable(cs columns) {
 		}
 	}
 	for _, scope := range needed {
-		r.run.Flagf("Left empty, since the app lacks the %s scope: %s", scope, strings.Join(byScope[scope], ", "))
+		t.run.Flagf("Left empty in %s, since the app lacks the %s scope: %s", t.name, scope, strings.Join(byScope[scope], ", "))
 	}
 }
 
-func (r *reader) oldOrdersHidden() bool {
-	return r.typeName == orders.typeName && !r.granted.allow("read_all_orders")
+func (t target) oldOrdersHidden(granted scopes) bool {
+	return t.is(orders) && !granted.allow("read_all_orders")
 }
 
-// partialHistory fails the run for want of old orders, or flags it if that is allowed.
-func (r *reader) partialHistory(problem string) error {
+// partialHistory fails the table for want of old orders, or flags it if that is allowed.
+func (t *table) partialHistory(problem string) error {
 	problem += ": without the read_all_orders scope, orders over 60 days old are hidden"
-	if r.run.Options.Bool(allowPartialHistory) {
-		r.run.Flagf("Partial history: %s", problem)
+	if t.run.Options.Bool(allowPartialHistory) {
+		t.run.Flagf("Partial history in %s: %s", t.name, problem)
 		return nil
 	}
-	return fault.New(fault.Forbidden, "%s. Request that scope for the app", problem).
+	return fault.New(fault.Forbidden, "%s. Shopify grants that scope on request", problem).
 		WithRemedy(fault.Set("Load the last 60 days of orders", "in."+allowPartialHistory, "true"))
-}
-
-// protectedError is Shopify's refusal to show customer data.
-type protectedError struct {
-	// paths lead from a listed record to each refused field. An empty one is the record itself.
-	paths [][]string
-}
-
-const enableProtected = "enable protected customer data, with name, email, phone and address, under the app's Settings, Access requests"
-
-func (*protectedError) Error() string {
-	return "the app is not approved to read protected customer data"
-}
-
-// ask is the client's, except that it stops selecting refused fields if it may.
-// The nulls in a refusal cannot be used: they spread to the objects around them.
-func (r *reader) ask(ctx context.Context, call request) (reply, error) {
-	for {
-		got, err := r.api.ask(ctx, call)
-		refusal, refused := errors.AsType[*protectedError](err)
-		if !refused {
-			return got, err
-		}
-		if err := r.skipProtected(refusal); err != nil {
-			return reply{}, err
-		}
-	}
-}
-
-func (r *reader) skipProtected(refusal *protectedError) error {
-	var names []string
-	for _, path := range refusal.paths {
-		if r.isEssential(path) {
-			return fault.New(fault.Forbidden, "%w, which covers all %s: %s", refusal, r.noun, enableProtected)
-		}
-		if r.selected.drop(path) {
-			names = append(names, strings.Join(path, "."))
-		}
-	}
-	switch fields := strings.Join(names, ", "); {
-	case fields == "":
-		return fault.New(fault.Forbidden, "%w: %s", refusal, enableProtected)
-	case !r.run.Options.Bool(skipProtectedFields):
-		return fault.New(fault.Forbidden, "%w (%s): %s", refusal, fields, enableProtected).
-			WithRemedy(fault.Set("Load without the protected fields", "in."+skipProtectedFields, "true"))
-	default:
-		r.run.Flagf("Left empty, since the app is not approved to read them: %s", fields)
-		return nil
-	}
-}
-
-// isEssential reports whether rows would be lost without a field.
-func (r *reader) isEssential(path []string) bool {
-	if r.rowsIn != nil && len(path) > 0 && path[0] == r.rowsIn.path[0] {
-		path = path[1:]
-	}
-	return len(path) == 0 || slices.Contains([]string{"id", "createdAt", "updatedAt"}, path[0])
 }

@@ -42,9 +42,9 @@ func TestEachKindOfCredentials(t *testing.T) {
 }
 
 func TestATokenThatEndsMidRunIsRenewed(t *testing.T) {
-	s := newShop(t, allOrders.With(clientCredentials), series("Order", 60, noon, 0)...)
+	s := newShop(t, allOrders.With(clientCredentials), series("Order", twoPages, noon, 0)...)
 	s.onSecondPage(s.ExpireTokens)
-	s.wantIDs(upTo(60)...)
+	s.wantIDs(upTo(twoPages)...)
 	if got := s.exchanges(); got != 2 {
 		t.Errorf("got %d exchanges, want 2", got)
 	}
@@ -53,9 +53,9 @@ func TestATokenThatEndsMidRunIsRenewed(t *testing.T) {
 }
 
 func TestATokenIsRenewedEarly(t *testing.T) {
-	s := newShop(t, allOrders.With(clientCredentials), series("Order", 110, noon, 0)...)
+	s := newShop(t, allOrders.With(clientCredentials), series("Order", 2*twoPages, noon, 0)...)
 	s.onSecondPage(func() { s.Clock.Advance(day - 4*time.Minute) })
-	s.wantIDs(upTo(110)...)
+	s.wantIDs(upTo(2 * twoPages)...)
 	if got := s.exchanges(); got != 2 {
 		t.Errorf("got %d exchanges, want 2", got)
 	}

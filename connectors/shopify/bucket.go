@@ -49,9 +49,9 @@ func newBucket(all *remote.Limiters, origin, app string) bucket {
 }
 
 // pay waits for a query's price, which is taken to be the largest until it is known.
-func (b bucket) pay(ctx context.Context, run *connectors.Run, query string) (int, error) {
+func (b bucket) pay(ctx context.Context, run *connectors.Run, reason, query string) (int, error) {
 	price := min(cmp.Or(b.prices[query], largestQueryCost), b.points.Burst())
-	return price, remote.Pace(ctx, run, "Keeping to Shopify's query cost limit", b.points, price)
+	return price, remote.Pace(ctx, run, reason, b.points, price)
 }
 
 // settle returns the points that a query did not use. It then lowers the level

@@ -30,6 +30,8 @@ type client struct {
 	// renewAt is when a token from client credentials must be replaced.
 	renewAt time.Time
 	logged  map[string]bool
+	// timeLeft ends the reason for a wait, which the job shows in place of its progress.
+	timeLeft string
 }
 
 func newClient(run *connectors.Run, buckets *remote.Limiters) *client {
@@ -97,7 +99,7 @@ func (c *client) send(ctx context.Context, call request) (reply, error) {
 	if err != nil {
 		return reply{}, err
 	}
-	paid, err := c.bucket.pay(ctx, c.Run, query)
+	paid, err := c.bucket.pay(ctx, c.Run, "Keeping to Shopify's query cost limit"+c.timeLeft, query)
 	if err != nil {
 		return reply{}, err
 	}

@@ -13,15 +13,19 @@ import (
 	"sluice/db/fault"
 )
 
-// costlyOrders cost about as much as their pages ask for.
-func costlyOrders(count int) objects {
-	orders := series("Order", count, noon, time.Second)
-	orders[0]["lineItems"] = series("LineItem", 20, noon, 0)
-	for i := 50; i < count; i += 50 {
-		orders[i]["lineItems"] = orders[0]["lineItems"]
+// twoPages is more orders than one page holds.
+const twoPages = cheapestPage + 6
+
+// costlyProducts cost about as much as their pages of 100 ask for.
+func costlyProducts(count int) objects {
+	all := series("Product", count, noon, time.Second)
+	for i := 0; i < count; i += 100 {
+		all[i]["variants"], all[i]["media"] = series("ProductVariant", 50, noon, 0), series("MediaImage", 20, noon, 0)
 	}
-	return orders
+	return all
 }
+
+var allProducts = option.Values{"target": "products"}
 
 func (s shop) waited() (total time.Duration) {
 	for _, wait := range s.Waits {
@@ -31,10 +35,10 @@ func (s shop) waited() (total time.Duration) {
 }
 
 func TestQueriesWaitForPointsBeforeTheyAreSent(t *testing.T) {
-	s := newShop(t, allOrders, costlyOrders(300)...)
-	s.wantIDs(upTo(300)...)
-	// Six pages of about 800 points need some 2,800 more than the bucket holds.
-	if s.Throttled() > 0 || s.waited() < 20*time.Second || s.waited() > 35*time.Second {
+	s := newShop(t, allProducts, costlyProducts(600)...)
+	s.wantIDs(upTo(600)...)
+	// Six pages of about 550 points need some 1,300 more than the bucket holds.
+	if s.Throttled() > 0 || s.waited() < 10*time.Second || s.waited() > 20*time.Second {
 		t.Errorf("throttled %d times, with the waits %v", s.Throttled(), s.Waits)
 	}
 }
@@ -50,16 +54,16 @@ func TestUnusedPointsComeBack(t *testing.T) {
 }
 
 func TestALargerPlanIsUsed(t *testing.T) {
-	s := newShop(t, allOrders, costlyOrders(300)...)
+	s := newShop(t, allProducts, costlyProducts(600)...)
 	s.Configure(func(c *fake.Settings) { c.Capacity, c.RestoreRate = 20_000, 1000 })
-	s.wantIDs(upTo(300)...)
+	s.wantIDs(upTo(600)...)
 	if s.waited() > 4*time.Second {
 		t.Errorf("got the waits %v", s.Waits)
 	}
 }
 
 func TestJobsOfOneStoreShareItsPoints(t *testing.T) {
-	first := newShop(t, allOrders, costlyOrders(150)...)
+	first := newShop(t, allProducts, costlyProducts(400)...)
 	second := conformance.New(t, first.Connector)
 	second.Job, second.Options = first.Job, first.Options
 	first.onSecondPage(func() {
@@ -67,17 +71,17 @@ func TestJobsOfOneStoreShareItsPoints(t *testing.T) {
 			t.Error(err)
 		}
 	})
-	first.wantIDs(upTo(150)...)
-	wantColumn(t, second.Table.Lines, "id", upTo(150)...)
+	first.wantIDs(upTo(400)...)
+	wantColumn(t, second.Table.Lines, "id", upTo(400)...)
 	if first.Throttled() > 0 {
 		t.Errorf("throttled %d times", first.Throttled())
 	}
 }
 
 func TestThrottlingCostsNoTry(t *testing.T) {
-	s := newShop(t, allOrders.With(option.Values{"retry_limit": "1"}), series("Order", 60, noon, 0)...)
+	s := newShop(t, allOrders.With(option.Values{"retry_limit": "1"}), series("Order", twoPages, noon, 0)...)
 	s.onSecondPage(s.Drain)
-	s.wantIDs(upTo(60)...)
+	s.wantIDs(upTo(twoPages)...)
 	if s.Throttled() != 1 || len(s.Waits) != 1 || !strings.Contains(s.Waits[0].Reason, "cost limit") {
 		t.Errorf("throttled %d times, with the waits %v", s.Throttled(), s.Waits)
 	}
@@ -90,11 +94,13 @@ func TestACostlyQueryIsMadeSmaller(t *testing.T) {
 		"query limit": func(c *fake.Settings) { c.MaxQueryCost = 300 }, "small bucket": func(c *fake.Settings) { c.Capacity = 300 },
 	} {
 		t.Run(name, func(t *testing.T) {
-			s := newShop(t, allOrders, costlyOrders(20)...)
+			all := series("Order", 20, noon, 0)
+			all[19]["lineItems"] = series("LineItem", 20, noon, 0)
+			s := newShop(t, allOrders, all...)
 			s.Configure(limit)
 			lines := s.MustFetch().Lines
 			wantColumn(t, lines, "id", upTo(20)...)
-			if got := follow(lines.Records(t)[0]["line_items"], "id"); fmt.Sprint(got) != fmt.Sprint(upTo(20)) {
+			if got := follow(lines.Records(t)[19]["line_items"], "id"); fmt.Sprint(got) != fmt.Sprint(upTo(20)) {
 				t.Errorf("got the lines %v", got)
 			}
 			s.Configure(func(c *fake.Settings) { c.MaxQueryCost = 10 })

@@ -22,19 +22,30 @@ type column struct {
 	// path leads from the node to the value. A step is a GraphQL field with any
 	// arguments, or "on Type" for a fragment. Steps through a list give a list.
 	path []string
+	// otherwise, if set, is the path to read where the first leads to null.
+	otherwise []string
 	// convert, if set, is given any value but null.
 	convert conversion
 	// fallback stands in for null.
 	fallback any
 	// members make an object, or each object in a list, into a row.
 	members columns
-	// pageSize is set on a connection: how many nodes come with their parent.
-	pageSize int
+	paging
 	// scopes, if any, are those of which the app needs one to select the column.
 	scopes []string
-	// ofParent starts the path at the record that this one is listed in.
-	ofParent bool
+	// above is where the path starts: 0 at the row's own node, 1 at the object
+	// that lists it, 2 at the one that lists that.
+	above int
 }
+
+// paging is set on a connection, whose list Shopify gives a page at a time.
+type paging struct {
+	// pageSize is how many nodes come with their parent, and secondPage how many
+	// in the second pass, if the list has one.
+	pageSize, secondPage int
+}
+
+func (p paging) isConnection() bool { return p != paging{} }
 
 type columns []column
 
@@ -95,24 +106,52 @@ func (c column) needing(scopes ...string) column {
 	return c
 }
 
+func (c column) orElse(field string) column {
+	c.otherwise = []string{field}
+	return c
+}
+
+func (c column) withSecondPage(size int) column {
+	c.secondPage = size
+	return c
+}
+
+func (c column) of(members ...column) column {
+	c.members = members
+	return c
+}
+
 func (c column) fromParent(path string) column {
-	c.ofParent = true
+	c.above = 1
 	return c.from(path)
+}
+
+// raised returns the columns as those of a row that is some lists below their node.
+func (cs columns) raised(lists int) columns {
+	moved := slices.Clone(cs)
+	for i := range moved {
+		moved[i].above = lists
+	}
+	return moved
+}
+
+func (cs columns) names() []string {
+	names := make([]string, len(cs))
+	for i, c := range cs {
+		names[i] = c.name
+	}
+	return names
 }
 
 func (cs columns) where(test func(column) bool) columns {
 	return slices.DeleteFunc(slices.Clone(cs), func(c column) bool { return !test(c) })
 }
 
-// row converts a node. parent is nil unless the node is listed in another record.
-func (cs columns) row(n, parent node) (row, error) {
+// row converts the first node of a lineage, in which each node is listed by the next.
+func (cs columns) row(lineage ...node) (row, error) {
 	converted := make(row, len(cs))
 	for _, c := range cs {
-		origin := n
-		if c.ofParent {
-			origin = parent
-		}
-		value, err := c.value(c.pick(origin))
+		value, err := c.value(c.pick(lineage[c.above]))
 		if err != nil {
 			return nil, fmt.Errorf("%s: %w", c.name, err)
 		}
@@ -123,10 +162,14 @@ func (cs columns) row(n, parent node) (row, error) {
 
 // pick returns what Shopify sent for the column.
 func (c column) pick(n node) any {
-	if c.pageSize > 0 {
-		return follow(follow(n, c.path...), "nodes")
+	picked := follow(n, c.path...)
+	switch {
+	case c.isConnection():
+		return follow(picked, "nodes")
+	case picked == nil && c.otherwise != nil:
+		return follow(n, c.otherwise...)
 	}
-	return follow(n, c.path...)
+	return picked
 }
 
 func (c column) value(picked any) (any, error) {
@@ -158,7 +201,7 @@ func (c column) value(picked any) (any, error) {
 // member gives nil for an object that no fragment matched, such as a video among images.
 func (c column) member(item any) (any, error) {
 	if n, _ := item.(node); len(n) > 0 {
-		return c.members.row(n, nil)
+		return c.members.row(n)
 	}
 	return nil, nil
 }

@@ -1,6 +1,10 @@
 package shopify
 
-import "slices"
+import (
+	"slices"
+
+	"sluice/db/record"
+)
 
 var (
 	graphQLID = text("admin_graphql_api_id").from("id")
@@ -14,27 +18,32 @@ var imageColumns = within("on MediaImage",
 	text("src").from("image.url"), long("width").from("image.width"), long("height").from("image.height"),
 )
 
-// Inside json columns money stays the decimal string that Shopify sent, as in REST.
-var variantColumns = columns{
-	id("id"), id("product_id").from("product.id"), text("title"), text("price"), text("compare_at_price"),
-	text("sku"), text("barcode"), long("position"), boolean("taxable"), enum("inventory_policy"), long("inventory_quantity"),
-	createdAt, updatedAt,
-	text("option1").from("selectedOptions.value").through(nth(0)),
-	text("option2").from("selectedOptions.value").through(nth(1)),
-	text("option3").from("selectedOptions.value").through(nth(2)),
-	id("inventory_item_id").from("inventoryItem.id"),
-	boolean("requires_shipping").from("inventoryItem.requiresShipping"),
-	nested("weight").from("inventoryItem.measurement.weight.value"),
-	text("weight_unit").from("inventoryItem.measurement.weight.unit").
-		through(renamed(map[string]string{"GRAMS": "g", "KILOGRAMS": "kg", "OUNCES": "oz", "POUNDS": "lb"})),
+// variantColumns describe a variant both inside a product and as a row of its
+// own. Inside json columns money stays the decimal string that Shopify sent, as in REST.
+func variantColumns(amount func(name string) column) columns {
+	return columns{
+		id("id"), id("product_id").from("product.id"), text("title"), amount("price"), amount("compare_at_price"),
+		text("sku"), text("barcode"), long("position"), boolean("taxable"), enum("inventory_policy"), long("inventory_quantity"),
+		createdAt, updatedAt,
+		text("option1").from("selectedOptions.value").through(nth(0)),
+		text("option2").from("selectedOptions.value").through(nth(1)),
+		text("option3").from("selectedOptions.value").through(nth(2)),
+		id("inventory_item_id").from("inventoryItem.id"),
+		boolean("requires_shipping").from("inventoryItem.requiresShipping"),
+		field(record.Double, "weight", nil).from("inventoryItem.measurement.weight.value"),
+		text("weight_unit").from("inventoryItem.measurement.weight.unit").
+			through(renamed(map[string]string{"GRAMS": "g", "KILOGRAMS": "kg", "OUNCES": "oz", "POUNDS": "lb"})),
+	}
 }
+
+var productVariantColumns = append(variantColumns(money), text("product_title").from("product.title"), graphQLID)
 
 var productColumns = columns{
 	id("id"), text("title"), text("body_html").from("descriptionHtml"), text("vendor"), text("product_type"),
 	text("handle"), enum("status"), tags, text("template_suffix"),
 	createdAt, updatedAt, timestamp("published_at"),
 	nested("options", id("id"), text("name"), long("position"), nested("values")),
-	connection("variants", 50, variantColumns...),
+	connection("variants", 50, variantColumns(text)...),
 	connection("images", 20, imageColumns...).from("media"),
 	nested("image", imageColumns...).from("featuredMedia"),
 	graphQLID,
@@ -56,11 +65,12 @@ var locationColumns = slices.Concat(
 	columns{boolean("active").from("isActive"), boolean("legacy").from("isFulfillmentService"), createdAt, updatedAt, graphQLID},
 )
 
-var inventoryLevelColumns = columns{
-	id("inventory_item_id").from("item.id"), id("location_id").from("location.id"),
+var levelKeyColumns = columns{id("inventory_item_id").from("item.id"), id("location_id").from("location.id")}
+
+var inventoryLevelColumns = slices.Concat(levelKeyColumns, columns{
 	long("available").from(`quantities(names: ["available"]).quantity`).through(nth(0)),
 	boolean("active").from("isActive"), createdAt, updatedAt, graphQLID,
-}
+})
 
 var metafieldColumns = columns{
 	id("id"), text("namespace"), text("key"), text("value"), text("type"), text("description").from("definition.description"),

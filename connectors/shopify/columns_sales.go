@@ -42,19 +42,35 @@ var (
 	taxLines         = nested("tax_lines", text("title"), nested("rate"), text("price").inShopMoney())
 )
 
+// longestSecondPage of lines keeps a full page of orders within the cost that one query may have.
+const longestSecondPage = 32
+
+var (
+	// Most orders have one or two lines, and no refund.
+	lineItems       = connection("line_items", 2).withSecondPage(longestSecondPage)
+	refundLineItems = connection("refund_line_items", 0).withSecondPage(longestSecondPage)
+
+	productAndVariant = columns{
+		id("product_id").from("product.id").needing("read_products"),
+		id("variant_id").from("variant.id").needing("read_products"),
+	}
+	trackingColumns = columns{
+		text("tracking_company").from("trackingInfo.company").through(nth(0)),
+		nested("tracking_numbers").from("trackingInfo.number"), nested("tracking_urls").from("trackingInfo.url"),
+	}
+)
+
 // lineColumns describe a line item both inside an order and as a row of its
 // own, which differ in how they hold an amount.
 func lineColumns(amount func(name string) column) columns {
-	return columns{
-		id("product_id").from("product.id").needing("read_products"),
-		id("variant_id").from("variant.id").needing("read_products"),
+	return slices.Concat(productAndVariant, columns{
 		text("title"), text("variant_title"), text("name"), text("sku"), text("vendor"),
 		long("quantity"), long("current_quantity"),
 		amount("price").from("originalUnitPrice").inShopMoney(), amount("total_discount").inShopMoney(),
 		boolean("taxable"), boolean("requires_shipping"), boolean("gift_card").from("isGiftCard"),
 		nested("properties", attributeColumns...).from("customAttributes"), taxLines,
 		nested("discount_allocations", text("amount").from("allocatedAmount").inShopMoney()),
-	}
+	})
 }
 
 var orderColumns = columns{
@@ -79,13 +95,10 @@ var orderColumns = columns{
 	nested("billing_address", orderAddressColumns...), nested("shipping_address", orderAddressColumns...),
 	nested("note_attributes", attributeColumns...).from("customAttributes"),
 	nested("discount_codes"), nested("payment_gateway_names"), taxLines, nested("total_shipping_price_set", moneyBagColumns...),
-	connection("line_items", 20, append(columns{id("id")}, lineColumns(text)...)...),
-	connection("shipping_lines", 5, id("id"), text("title"), text("code"), text("source"), text("price").from("originalPrice").inShopMoney()),
-	nested("fulfillments",
-		id("id"), enum("status"), createdAt, updatedAt,
-		text("tracking_company").from("trackingInfo.company").through(nth(0)),
-		nested("tracking_numbers").from("trackingInfo.number"), nested("tracking_urls").from("trackingInfo.url"),
-	),
+	lineItems.of(append(columns{id("id")}, lineColumns(text)...)...),
+	connection("shipping_lines", 2, id("id"), text("title"), text("code"), text("source"), text("price").from("originalPrice").inShopMoney()).
+		withSecondPage(longestSecondPage),
+	nested("fulfillments", append(columns{id("id"), enum("status"), createdAt, updatedAt}, trackingColumns...)...),
 	nested("refunds", id("id"), createdAt, text("note"), text("total_refunded").inShopMoney()),
 	graphQLID,
 }
@@ -110,7 +123,7 @@ var transactionColumns = columns{
 	money("amount").from("amountSet.presentmentMoney.amount"), text("currency").from("amountSet.presentmentMoney.currencyCode"),
 	money("shop_amount").from("amount").inShopMoney(),
 	createdAt, timestamp("processed_at"), timestamp("authorization_expires_at"),
-	enum("error_code"), text("payment_id"), text("authorization").from("authorizationCode"),
+	enum("error_code"), text("payment_id"),
 	id("location_id").from("location.id").needing("read_locations", "read_inventory"),
 	boolean("test"), boolean("manual_payment_gateway"),
 	nested("receipt").from("receiptJson").through(unquoteJSON),
@@ -124,5 +137,53 @@ var transactionColumns = columns{
 		),
 	)...),
 	nested("total_unsettled_set", moneyBagColumns...),
+	graphQLID,
+}
+
+// aboutTheOrder goes with each of an order's refunds and fulfillments.
+var aboutTheOrder = columns{
+	id("order_id").from("id"), text("order_name").from("name"),
+	timestamp("order_created_at").from("createdAt"), timestamp("order_updated_at").from("updatedAt"),
+	boolean("order_cancelled").from("cancelledAt").whetherSet(), boolean("order_test").from("test"),
+}
+
+// Shopify's schema allows a refund's createdAt to be null.
+var refundColumns = slices.Concat(ownID, aboutTheOrder.raised(1), columns{
+	createdAt.orElse("processedAt"), updatedAt, timestamp("processed_at"), text("note"),
+	money("total_refunded").inShopMoney(), text("currency").fromParent("currencyCode"), graphQLID,
+})
+
+var refundLineItemColumns = slices.Concat(
+	ownID,
+	columns{
+		id("refund_id").from("id"), timestamp("refund_created_at").from("createdAt").orElse("processedAt"),
+		timestamp("refund_processed_at").from("processedAt"),
+	}.raised(1),
+	aboutTheOrder.raised(2),
+	within("lineItem", slices.Concat(
+		columns{id("line_item_id").from("id")}, productAndVariant, columns{text("title"), text("variant_title"), text("sku")},
+	)...),
+	columns{long("quantity"), money("subtotal").inShopMoney(), money("total_tax").inShopMoney()},
+	columns{text("currency").from("currencyCode")}.raised(2),
+	columns{enum("restock_type"), boolean("restocked"), graphQLID},
+)
+
+var fulfillmentColumns = slices.Concat(ownID, aboutTheOrder.raised(1), columns{
+	text("name"), enum("status"), enum("display_status"), createdAt, updatedAt,
+	timestamp("in_transit_at"), timestamp("estimated_delivery_at"), timestamp("delivered_at"),
+	long("total_quantity"), boolean("requires_shipping"),
+}, trackingColumns, columns{graphQLID})
+
+var checkoutColumns = columns{
+	id("id"), text("name"), createdAt, updatedAt, timestamp("completed_at"),
+	id("customer_id").from("customer.id").needing("read_customers"),
+	text("currency").from("totalPriceSet.shopMoney.currencyCode"),
+	money("total_price").inShopMoney(), money("subtotal_price").inShopMoney(), money("total_tax").inShopMoney(),
+	money("total_discounts").from("totalDiscount").inShopMoney(),
+	boolean("taxes_included"), text("note"), text("abandoned_checkout_url"), nested("discount_codes"),
+	nested("billing_address", orderAddressColumns...), nested("shipping_address", orderAddressColumns...),
+	connection("line_items", 20, slices.Concat(productAndVariant, columns{
+		text("title"), text("variant_title"), text("sku"), long("quantity"), text("price").from("originalUnitPrice").inShopMoney(),
+	})...),
 	graphQLID,
 }

@@ -94,6 +94,22 @@ func unquoteJSON(value any) (any, error) {
 	return value, nil
 }
 
+// shortID returns what follows the type in a record's id: 12 for gid://shopify/Order/12.
+func shortID(n node) string { return path.Base(fmt.Sprint(n["id"])) }
+
+// typeOf returns the type in a record's id.
+func typeOf(n node) string { return path.Base(path.Dir(fmt.Sprint(n["id"]))) }
+
+// nodes returns the objects in a list.
+func nodes(list any) []node {
+	var objects []node
+	for _, item := range items(list) {
+		n, _ := item.(node)
+		objects = append(objects, n)
+	}
+	return objects
+}
+
 func items(list any) []any {
 	all, _ := list.([]any)
 	return all

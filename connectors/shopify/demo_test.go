@@ -22,9 +22,10 @@ func newDemo(t *testing.T, options option.Values) *conformance.Harness {
 
 func TestTheDemoFillsEveryTargetAndAddsUp(t *testing.T) {
 	h := newDemo(t, nil)
+	h.Clock.Advance(time.Second)
 	tables := map[string]conformance.Lines{}
 	for name := range rowsOfSampleStore {
-		h.Set(targetNamed(name).With(option.Values{"to_date": epoch.Format(time.RFC3339)}))
+		h.Set(targetNamed(name).With(option.Values{"to_date": epoch.Add(time.Second).Format(time.RFC3339)}))
 		tables[name] = h.MustFetch().Lines
 		if len(tables[name]) == 0 || len(h.Flags) > 0 {
 			t.Errorf("%s: got %d rows and the flags %q", name, len(tables[name]), h.Flags)
@@ -39,6 +40,13 @@ func TestTheDemoFillsEveryTargetAndAddsUp(t *testing.T) {
 	}
 	if lines, orders := cents("order_line_items", "net_sales"), cents("orders", "current_subtotal_price"); lines != orders || lines == 0 {
 		t.Errorf("the lines come to %v cents, the orders to %v", lines, orders)
+	}
+	returned := cents("orders", "subtotal_price") - cents("orders", "current_subtotal_price")
+	if lines := cents("refund_line_items", "subtotal"); lines != returned || lines == 0 {
+		t.Errorf("the refunded lines come to %v cents, the orders lost %v", lines, returned)
+	}
+	if spent, kept := cents("customers", "total_spent"), cents("orders", "total_price")-cents("refunds", "total_refunded"); spent != kept {
+		t.Errorf("the customers spent %v cents, the shop kept %v", spent, kept)
 	}
 }
 

@@ -23,10 +23,15 @@ func newOwner(group, object, label, typeName string, scopes ...string) owner {
 	return owner{resource{noun: noun, typeName: typeName, scopes: scopes}, group, object, label}
 }
 
+const (
+	shopType  = "Shop"
+	imageType = "MediaImage"
+)
+
 var owners = []owner{
-	newOwner("product", "product", "Product", "Product", "read_products"),
+	{products, "product", "product", "Product"},
 	newOwner("product", "product_variant", "Product Variant", "ProductVariant", "read_products"),
-	newOwner("product", "product_image", "Product Image", "MediaImage", "read_products"),
+	newOwner("product", "product_image", "Product Image", imageType, "read_products"),
 	newOwner("product", "collection", "Collection", "Collection", "read_products"),
 	{customers, "customer", "customer", "Customer"},
 	{orders, "order", "order", "Order"},
@@ -34,7 +39,7 @@ var owners = []owner{
 	newOwner("online_store", "blog", "Blog", "Blog", "read_content", "read_online_store_pages"),
 	newOwner("online_store", "article", "Article", "Article", "read_content", "read_online_store_pages"),
 	newOwner("online_store", "page", "Page", "Page", "read_content", "read_online_store_pages"),
-	{resource{noun: "the shop", typeName: "Shop"}, "shop", "shop", "Shop"},
+	{resource{noun: "the shop", typeName: shopType}, "shop", "shop", "Shop"},
 }
 
 var ownerGroups = []option.Item{
@@ -50,24 +55,45 @@ func ownerOf(values option.Values) owner {
 
 func (o owner) idsOption() string { return o.object + "_ids" }
 
+// allOption names the option that reads every owner of the kind, or is "" if there is none.
+func (o owner) allOption() string {
+	if o.field == "" {
+		return ""
+	}
+	return "fetch_all_" + o.noun + "_metafields"
+}
+
 var numericID = regexp.MustCompile(`^[1-9][0-9]{0,18}$`)
 
-func (o owner) idsField(shownWhen []option.Condition) option.Field {
-	return option.Field{
+// fields declares the options that say which owners of the kind to read.
+func (o owner) fields(shownWhen []option.Condition) option.Set {
+	ids := option.Field{
 		Name: o.idsOption(), Label: o.label + " IDs", Kind: option.List, Required: true, ShownWhen: shownWhen,
 		Pattern: numericID, Rule: "ids are numbers, separated by commas", Example: "632910392, 921728736",
 		Help: "The " + o.noun + " whose metafields to load.",
 	}
+	if o.typeName == imageType {
+		ids.Help += " " + imagesUnsupported + "."
+	}
+	if o.allOption() == "" {
+		return option.Set{ids}
+	}
+	ids.ShownWhen = when(o.allOption(), "false")
+	return option.Set{{
+		Name: o.allOption(), Label: "Fetch All " + o.label + "s' Metafields", Kind: option.Bool, ShownWhen: shownWhen,
+		Help: "Read every " + o.object + ", in place of a list of ids.",
+	}, ids}
 }
+
+// imagesUnsupported is what Shopify's schema says of MediaImage.metafields. No other field has them.
+const imagesUnsupported = "Shopify no longer supports the metafields of images, so it may give none; it advises metaobjects in their place"
 
 func metafieldOptions() option.Set {
 	set := option.Set{{
 		Name: "metafield_resource", Label: "Metafield Resource", Kind: option.Choice, Required: true, Choices: ownerGroups,
 		ShownWhen: when("target", "metafields"), Help: "What the metafields belong to.",
-	}, {
-		Name: allCustomers, Label: "Fetch All Customers' Metafields", Kind: option.Bool,
-		ShownWhen: when("metafield_resource", "customer"), Help: "Read every customer, in place of a list of ids.",
-	}, ownerOf(option.Values{"metafield_resource": "customer"}).idsField(when(allCustomers, "false"))}
+	}}
+	set = append(set, ownerOf(option.Values{"metafield_resource": "customer"}).fields(when("metafield_resource", "customer"))...)
 	for _, group := range ownerGroups {
 		objects := option.Field{
 			Name: group.Value + "_objects", Label: group.Label + " Objects", Kind: option.Choice,
@@ -78,10 +104,10 @@ func metafieldOptions() option.Set {
 			if o.group == group.Value {
 				objects.Default = cmp.Or(objects.Default, o.object)
 				objects.Choices = append(objects.Choices, option.Item{Value: o.object, Label: o.label})
-				ids = append(ids, o.idsField(when(objects.Name, o.object)))
+				ids = append(ids, o.fields(when(objects.Name, o.object))...)
 			}
 		}
-		if len(ids) > 1 {
+		if len(objects.Choices) > 1 {
 			set = append(append(set, objects), ids...)
 		}
 	}
@@ -95,14 +121,17 @@ func metafieldOptions() option.Set {
 const idsPerCall = 25
 
 func (r *reader) walkMetafields(ctx context.Context) error {
+	if r.typeName == imageType {
+		r.run.Flagf("%s", imagesUnsupported)
+	}
 	switch {
-	case r.run.Options.Bool(allCustomers):
-		// Editing a metafield need not touch its customer, so every customer is read.
-		return r.scan(ctx, scan{span: r.allTime(), by: "created_at", sortBy: "created_at"})
-	case r.typeName == "Shop":
-		return r.writePart("metafields", func() error { return r.readShop(ctx) })
+	case r.run.Options.Bool(ownerOf(r.run.Options).allOption()):
+		// Editing a metafield need not touch its owner, so every owner is read.
+		return r.scan(ctx, scan{span: r.allTime(), by: byCreation, sortBy: byCreation})
+	case r.typeName == shopType:
+		return r.writeParts(ctx, "metafields", func() error { return r.readShop(ctx) })
 	default:
-		return r.writePart("metafields", func() error { return r.readOwners(ctx) })
+		return r.writeParts(ctx, "metafields", func() error { return r.readOwners(ctx) })
 	}
 }
 
@@ -165,12 +194,12 @@ func (r *reader) lookUp(ctx context.Context, ids []string) ([]any, error) {
 // reportMissing lets a source outlive a deleted owner, but not succeed on nothing but wrong ids.
 func (r *reader) reportMissing(idsOption string, missing []string, noneFound bool) error {
 	problem := "Shopify has no " + r.noun + " with these ids: " + r.api.Quote(strings.Join(missing, ", "))
-	if r.typeName == "MediaImage" {
+	if r.typeName == imageType {
 		problem += " (use the ids in the products table's images column, which differ from REST's image ids)"
 	}
-	switch {
-	case r.oldOrdersHidden():
-		return r.partialHistory(problem + ", or hides them")
+	switch t := r.tables[0]; {
+	case t.oldOrdersHidden(r.granted):
+		return t.partialHistory(problem + ", or hides them")
 	case noneFound:
 		return fault.Field(idsOption, "%s", problem)
 	}

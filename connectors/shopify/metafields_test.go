@@ -17,6 +17,8 @@ var ownerCases = []struct {
 	options            option.Values
 }{
 	{"Product", "product", option.Values{"metafield_resource": "product", "product_ids": "1"}},
+	{"Product", "product", option.Values{"metafield_resource": "product", "fetch_all_products_metafields": "true"}},
+	{"Order", "order", option.Values{"metafield_resource": "order", "fetch_all_orders_metafields": "true"}},
 	{"ProductVariant", "variant", option.Values{"metafield_resource": "product", "product_objects": "product variant", "product_variant_ids": "1"}},
 	{"MediaImage", "product_image", option.Values{"metafield_resource": "product", "product_objects": "product_image", "product_image_ids": "1"}},
 	{"Collection", "collection", option.Values{"metafield_resource": "product", "product_objects": "collection", "collection_ids": "1"}},
@@ -98,4 +100,11 @@ func TestAnOldOrdersMetafieldsAreNotQuietlyMissing(t *testing.T) {
 	s.takeRemedy(s.wantFault(fault.Forbidden, "read_all_orders"), "in.allow_partial_history")
 	s.wantIDs()
 	wantLine(t, s.Flags, "read_all_orders")
+}
+
+func TestTheMetafieldsOfImagesAreSaidToBeUnsupported(t *testing.T) {
+	images := option.Values{"metafield_resource": "product", "product_objects": "product_image", "product_image_ids": "1"}
+	s := newShop(t, metafieldsOf(images), made("MediaImage", 1, noon))
+	s.wantIDs()
+	wantLine(t, s.Flags, "no longer supports the metafields of images")
 }

@@ -15,7 +15,8 @@ import (
 const (
 	allowPartialHistory = "allow_partial_history"
 	skipProtectedFields = "skip_protected_fields"
-	allCustomers        = "fetch_all_customers_metafields"
+	allowShortfall      = "allow_shortfall"
+	defaultLookback     = "1h"
 )
 
 var credentialOptions = option.Set{{
@@ -69,8 +70,10 @@ func when(field string, oneOf ...string) []option.Condition {
 var targetOptions = option.Set{{
 	Name: "target", Label: "Target", Kind: option.Choice, Required: true, Help: "What to load.",
 	Choices: []option.Item{
-		{Value: "products", Label: "Products"}, {Value: "customers", Label: "Customers"}, {Value: "orders", Label: "Orders"},
-		{Value: "order_line_items", Label: "Order line items"}, {Value: "transactions", Label: "Transactions"},
+		{Value: "products", Label: "Products"}, {Value: "product_variants", Label: "Product variants"}, {Value: "customers", Label: "Customers"},
+		{Value: "orders", Label: "Orders"}, {Value: "order_line_items", Label: "Order line items"}, {Value: "transactions", Label: "Transactions"},
+		{Value: "refunds", Label: "Refunds"}, {Value: "refund_line_items", Label: "Refund line items"},
+		{Value: "fulfillments", Label: "Fulfillments"}, {Value: "abandoned_checkouts", Label: "Abandoned checkouts"},
 		{Value: "inventory", Label: "Inventory"}, {Value: "metafields", Label: "Metafields"},
 	},
 }, {
@@ -81,13 +84,12 @@ var targetOptions = option.Set{{
 	},
 	Help: "Items, the places that stock them, or the stock of each item at each place.",
 }, {
-	Name: "order_status", Label: "Order Status", Kind: option.Choice, Default: "open", Preset: "any",
-	ShownWhen: when("target", "orders", "order_line_items"),
+	Name: statusOption, Label: "Order Status", Kind: option.Choice, Preset: anyStatus, ShownWhen: when("target", targetsWithStatus...),
 	Choices: []option.Item{
 		{Value: "any", Label: "Any"}, {Value: "open", Label: "Open"}, {Value: "closed", Label: "Closed"},
 		{Value: "canceled", Label: "Canceled", Aliases: []string{"cancelled"}},
 	},
-	Help: "Which orders to read. With open, the update that closes or cancels an order never arrives.",
+	Help: "Which orders to read. Left out, it is any for an incremental source, and otherwise open. With open, the update that closes or cancels an order never arrives.",
 }}
 
 var windowOptions = option.Set{{
@@ -105,23 +107,27 @@ var windowOptions = option.Set{{
 var incrementalField = option.Set{{
 	Name: "incremental_field", Label: "Incremental Field", Kind: option.Choice, Default: "created_at", Preset: "updated_at",
 	Choices: option.Items("created_at", "updated_at"),
-	ShownWhen: append(when(connectors.Incremental, "true"),
-		option.When("target", "products", "customers", "orders", "order_line_items", "inventory")),
+	ShownWhen: append(when(connectors.Incremental, "true"), option.When("target",
+		"products", "product_variants", "customers", "orders", "order_line_items",
+		"refunds", "refund_line_items", "fulfillments", "abandoned_checkouts", "inventory")),
 	Help: "updated_at also brings edits, and goes with the Merge method. created_at loads each record once and misses later edits.",
 }, {
 	Name: "incremental_field", Label: "Incremental Field", Kind: option.Choice, Default: "created_at",
-	Choices:   option.Items("created_at"),
+	Choices:   option.Items("created_at", "order_updated_at"),
 	ShownWhen: append(when(connectors.Incremental, "true"), option.When("target", "transactions")),
-	Help:      "Transactions have no updated_at.",
+	Help:      "Transactions have no updated_at. order_updated_at brings them again when their order changes, and goes with the Merge method.",
 }}
 
 var permissionOptions = option.Set{{
 	Name: allowPartialHistory, Label: "Allow Partial History", Kind: option.Bool, Advanced: true, Tuning: true,
-	ShownWhen: when("target", "orders", "order_line_items", "transactions", "metafields"),
+	ShownWhen: when("target", "orders", "order_line_items", "transactions", "refunds", "refund_line_items", "fulfillments", "metafields"),
 	Help:      "Load what is visible, and flag the job, when the app lacks read_all_orders and so cannot see orders over 60 days old.",
 }, {
 	Name: skipProtectedFields, Label: "Skip Protected Fields", Kind: option.Bool, Advanced: true, Tuning: true,
 	Help: "Leave empty, and flag the job, the names, addresses, emails and phone numbers that the app is not approved to read.",
+}, {
+	Name: allowShortfall, Label: "Allow a Shortfall", Kind: option.Bool, Advanced: true, Tuning: true,
+	Help: "Load what Shopify lists, and flag the job, when that is fewer records than it counts.",
 }}
 
 const dayInMilliseconds = 86_400_000

@@ -2,7 +2,6 @@ package shopify
 
 import (
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"slices"
@@ -73,8 +72,7 @@ func (r *reader) each(ctx context.Context, l list, after any, visit func(node) e
 			return errGone
 		}
 		page := follow(parent, l.field)
-		for _, item := range items(follow(page, "nodes")) {
-			n, _ := item.(node)
+		for _, n := range nodes(follow(page, "nodes")) {
 			if err := visit(n); err != nil {
 				return err
 			}
@@ -99,48 +97,4 @@ func nextCursor(page any, field string) (string, error) {
 		return cursor, nil
 	}
 	return "", fault.New(fault.Temporary, "Shopify did not say where the list of %s goes on", field)
-}
-
-// complete fetches the rest of each list that came with a record.
-func (r *reader) complete(ctx context.Context, listed node) error {
-	for _, child := range slices.Clone(r.selected.children) {
-		if child.pageSize == 0 {
-			continue
-		}
-		page, _ := listed[child.step].(node)
-		cursor, err := nextCursor(page, child.step)
-		if err != nil {
-			return err
-		}
-		if cursor == "" {
-			continue
-		}
-		rest := list{parent: []string{"shop"}, field: child.step, pageSize: largestPage, nodes: child}
-		if r.typeName != "Shop" {
-			rest.parent, rest.parentID = []string{"node(id: $id)", "on " + r.typeName}, fmt.Sprint(listed["id"])
-		}
-		err = r.each(ctx, rest, cursor, func(n node) error {
-			page["nodes"] = append(items(page["nodes"]), n)
-			return nil
-		})
-		if err != nil {
-			return err
-		}
-	}
-	return checkTransactions(listed)
-}
-
-// checkTransactions guards the one list of rows that has no pages.
-func checkTransactions(order node) error {
-	if got, count := int64(len(items(order["transactions"]))), countOf(order["transactionsCount"]); got < count {
-		return fault.New(fault.Temporary, "Shopify gave %d of the %d transactions of %v", got, count, order["id"])
-	}
-	return nil
-}
-
-// countOf reads a Count, and gives 0 for none.
-func countOf(count any) int64 {
-	number, _ := follow(count, "count").(json.Number)
-	n, _ := number.Int64()
-	return n
 }

@@ -1,136 +1,119 @@
 package shopify
 
 import (
-	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
-	"fmt"
-	"io"
-	"strings"
-	"time"
+	"slices"
 
 	"sluice/connectors"
-	"sluice/connectors/remote"
-	"sluice/connectors/window"
-	"sluice/db/fault"
-	"sluice/db/record"
 )
 
-// reader is one run's reading of one target.
+// reader goes through one kind of record once, and gives each table its rows.
 type reader struct {
-	target
-	run       *connectors.Run
-	api       *client
-	granted   scopes
+	resource
+	// tables all list their records in the same way.
+	tables []*table
+	// run is the first table's. All have the same job, start and sample.
+	run     *connectors.Run
+	api     *client
+	granted scopes
+	// selected is all that the tables ask of each listed record.
 	selected  *selection
 	sliceSize int64
+	// saved is where an earlier attempt stopped. It is nil if the reader takes no checkpoints.
+	saved *checkpoint
 
-	window record.Range
-	// followed is created_at or updated_at, and timeColumn the rows' column for it.
-	followed, timeColumn string
-
-	part *json.Encoder
-	// written and outside count the rows in and out of the window.
-	written, outside int64
+	// queues has one for each nested list that has a second pass.
+	queues []*queue
+	// idSearchFails is set once Shopify has not honoured a search by ids.
+	idSearchFails bool
 }
 
-func newReader(run *connectors.Run, api *client, granted scopes, sliceSize int64) *reader {
-	t := targetOf(run.Options)
-	followed := cmp.Or(run.Options["date_type"], run.Options["incremental_field"], "created_at")
-	return &reader{
-		target: t, run: run, api: api, granted: granted, selected: t.selection(granted), sliceSize: sliceSize,
-		window:   window.Plan(run, followed, configuredWindow(run.Options, run.Start)),
-		followed: followed, timeColumn: t.timePrefix + followed,
+// newReaders puts the tables that can share a reading together.
+func newReaders(tables []*table, api *client, granted scopes, sliceSize int64) []*reader {
+	var readers []*reader
+	for _, t := range tables {
+		i := slices.IndexFunc(readers, func(r *reader) bool { return r.tables[0].listsLike(t) })
+		if i < 0 {
+			i = len(readers)
+			readers = append(readers, &reader{resource: t.resource, run: t.run, api: api, granted: granted, selected: &selection{}, sliceSize: sliceSize})
+		}
+		readers[i].tables = append(readers[i].tables, t)
+		readers[i].selected.add(t.needs(), granted)
 	}
+	return readers
 }
 
-// errSampled ends a preview that has enough rows.
-var errSampled = errors.New("the sample is complete")
+// errFinished ends a reading from which no table wants more.
+var errFinished = errors.New("no table wants more rows")
 
 func (r *reader) read(ctx context.Context) error {
-	r.run.Logf("Reading %s", r.describe())
-	if err := r.checkAccess(); err != nil {
+	r.queues = newQueues(r.selected)
+	err := r.walk(ctx)
+	if err != nil && !errors.Is(err, errFinished) {
 		return err
 	}
-	if err := r.walk(r, ctx); err != nil && !errors.Is(err, errSampled) {
-		return err
-	}
-	r.run.Logf("Rows in the window: %d", r.written)
-	if r.outside > 0 {
-		r.run.Logf("Rows left out because their %s is outside it: %d", r.timeColumn, r.outside)
-	}
-	return nil
-}
-
-func (r *reader) describe() string {
-	values := r.run.Options
-	what := strings.ReplaceAll(cmp.Or(values["inventory_objects"], values["target"]), "_", " ")
-	if values["target"] == "metafields" {
-		what += " of " + r.noun
-	}
-	what += fmt.Sprintf(" with %s from %s (end not included)", r.timeColumn, r.window)
-	switch status := values["order_status"]; status {
-	case "":
-		return what
-	case "any":
-		return what + ", order status any"
-	default:
-		return what + ", order status " + status + " (the status any reads every order)"
-	}
-}
-
-// writePart gathers the rows that read takes into one part of the spool.
-func (r *reader) writePart(name string, read func() error) error {
-	var stopped error
-	err := remote.WritePart(r.run.Spool, name, func(part io.Writer) error {
-		r.part = json.NewEncoder(part)
-		r.part.SetEscapeHTML(false)
-		err := read()
-		if errors.Is(err, errSampled) {
-			stopped, err = err, nil
+	for _, t := range r.tables {
+		if err := r.reportLeftOut(ctx, t); err != nil {
+			return err
 		}
-		return err
-	})
-	return cmp.Or(err, stopped)
+	}
+	return r.listKeys(ctx)
 }
 
-// take writes those rows of a listed record that lie in the window.
-func (r *reader) take(ctx context.Context, listed node) error {
-	if err := r.complete(ctx, listed); errors.Is(err, errGone) {
-		r.run.Logf("Left out %v, which was deleted while it was being read", listed["id"])
+func (r *reader) checkFinished() error {
+	if slices.ContainsFunc(r.tables, (*table).wantsMore) {
 		return nil
-	} else if err != nil {
-		return err
 	}
-	rows, err := r.rows(listed)
-	if err != nil {
-		return fault.New(fault.Invalid, "cannot convert %v: %w", listed["id"], err)
-	}
-	for _, row := range rows {
-		at, err := timeOf(row, r.timeColumn)
+	return errFinished
+}
+
+// writeParts gathers the rows that read takes into one part of each table's spool.
+func (r *reader) writeParts(ctx context.Context, name string, read func() error) error {
+	var parts []connectors.Part
+	for _, t := range r.tables {
+		part, err := t.run.Spool.Create(name)
 		if err != nil {
 			return err
 		}
-		if !r.window.Contains(at) {
-			r.outside++
-			continue
-		}
-		if err := r.part.Encode(row); err != nil {
+		defer part.Discard()
+		parts, t.part = append(parts, part), json.NewEncoder(part)
+		t.part.SetEscapeHTML(false)
+	}
+	stopped := read()
+	if stopped == nil {
+		stopped = r.emptyQueues(ctx)
+	}
+	if stopped != nil && !errors.Is(stopped, errFinished) {
+		return stopped
+	}
+	for _, part := range parts {
+		if err := part.Close(); err != nil {
 			return err
 		}
-		r.written++
-		if r.written == int64(r.run.Sample) {
-			return errSampled
-		}
 	}
-	return nil
+	return stopped
 }
 
-func timeOf(n node, name string) (time.Time, error) {
-	at, err := time.Parse(time.RFC3339, fmt.Sprint(n[name]))
-	if err != nil {
-		return at, fault.New(fault.Invalid, "Shopify gave %v a %s that is not a time: %v", n["id"], name, n[name])
+// take writes a listed record's rows, at once or after a second pass.
+func (r *reader) take(ctx context.Context, listed node) error {
+	return r.enqueue(ctx, listed, r.queues)
+}
+
+func (r *reader) write(ctx context.Context, listed node) error {
+	err := r.complete(ctx, listed)
+	if errors.Is(err, errGone) {
+		r.run.Logf("Left out %v, which was deleted while it was being read", listed["id"])
+		return nil
 	}
-	return at, nil
+	if err != nil {
+		return err
+	}
+	for _, t := range r.tables {
+		if t.wantsMore() {
+			t.failure = t.write(listed)
+		}
+	}
+	return r.checkFinished()
 }

@@ -56,7 +56,10 @@ func (r reply) tooCostly() bool {
 	return r.has("MAX_COST_EXCEEDED") || r.has("THROTTLED") && cost.Requested > cost.Bucket.Capacity
 }
 
-var errInternal = errors.New("Shopify had an internal error")
+var (
+	errInternal = errors.New("Shopify had an internal error")
+	errRefused  = errors.New("Shopify refused the query")
+)
 
 // passingFault returns an error if the same request is worth another try.
 func (r reply) passingFault() error {
@@ -84,7 +87,7 @@ func (r reply) failure() error {
 		case e.Extensions.Code == "ACCESS_DENIED":
 			return fault.New(fault.Forbidden, "Shopify denied access; give the app what it names: %s%s", e.Message, r.reference())
 		default:
-			return fault.New(fault.Invalid, "Shopify refused the query: %s%s", e.Message, r.reference())
+			return fault.New(fault.Invalid, "%w: %s%s", errRefused, e.Message, r.reference())
 		}
 	}
 	return refusal

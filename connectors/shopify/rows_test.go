@@ -3,11 +3,13 @@ package shopify
 import (
 	"fmt"
 	"maps"
+	"net/http"
 	"slices"
 	"strings"
 	"testing"
 	"time"
 
+	"sluice/connectors/conformance"
 	"sluice/connectors/option"
 	"sluice/connectors/shopify/fake"
 	"sluice/db/fault"
@@ -61,12 +63,19 @@ var (
 		"lineItems":     objects{sampleLine},
 		"shippingLines": objects{{"id": fake.ID("ShippingLine", 41), "title": "Post", "code": "std", "source": "shopify", "originalPriceSet": fake.Money("6.95")}},
 		"fulfillments": objects{made("Fulfillment", 51, noon).With(object{
+			"name": "#1001-F1", "displayStatus": "IN_TRANSIT", "inTransitAt": noon, "totalQuantity": 3, "requiresShipping": true,
 			"status": "SUCCESS", "trackingInfo": objects{{"company": "Post", "number": "007", "url": "https://example.com/007"}},
 		})},
-		"refunds": objects{made("Refund", 61, noon).With(object{"note": "Chipped", "totalRefundedSet": fake.Money("18.40")})},
+		"refunds": objects{made("Refund", 61, noon).With(object{
+			"note": "Chipped", "totalRefundedSet": fake.Money("18.40"), "processedAt": noon.Add(time.Second),
+			"refundLineItems": objects{{
+				"id": fake.ID("RefundLineItem", 62), "lineItem": sampleLine, "quantity": 1, "restockType": "NO_RESTOCK",
+				"subtotalSet": fake.Money("17.30"), "totalTaxSet": fake.Money("1.10"),
+			}},
+		})},
 		"transactions": objects{made("OrderTransaction", 82, noon).With(object{
 			"parentTransaction": made("OrderTransaction", 81, noon), "kind": "CAPTURE", "status": "FAILURE", "gateway": "bogus", "amountSet": inEuros,
-			"processedAt": noon, "errorCode": "CARD_DECLINED", "paymentId": "p1", "authorizationCode": "0053", "location": made("Location", 71, noon),
+			"processedAt": noon, "errorCode": "CARD_DECLINED", "paymentId": "p1", "location": made("Location", 71, noon),
 			"test": true, "receiptJson": `{"charge":9100000000000000001}`, "totalUnsettledSet": inEuros,
 			"paymentDetails": object{
 				"__typename": "CardPaymentDetails", "paymentMethodName": "visa", "avsResultCode": "Y", "cvvResultCode": "M", "bin": "424242",
@@ -85,13 +94,18 @@ var (
 
 	sampleStore = objects{
 		sampleOrder, sampleItem,
+		made("AbandonedCheckout", 91, noon).With(object{
+			"name": "#91", "customer": made("Customer", 5, noon), "abandonedCheckoutUrl": "https://example.com/back", "discountCodes": []string{"TEN"},
+			"totalPriceSet": inEuros, "subtotalPriceSet": fake.Money("55.50"), "totalDiscountSet": fake.Money("0.30"), "note": "Later",
+			"shippingAddress": sampleAddress, "lineItems": objects{sampleLine},
+		}),
 		made("Product", 1, noon).With(object{
 			"title": "Mug", "descriptionHtml": "<p>Tea & more</p>", "vendor": "Kiln", "productType": "Drinkware", "handle": "mug", "status": "DRAFT",
 			"tags": []string{"a", "b"}, "templateSuffix": "wide", "publishedAt": noon, "featuredMedia": sampleImage,
 			"media":   objects{made("Video", 14, noon), sampleImage},
 			"options": objects{{"id": fake.ID("ProductOption", 3), "name": "Glaze", "position": 1, "values": []string{"Moss"}}},
 			"variants": objects{made("ProductVariant", 11, noon).With(object{
-				"product": made("Product", 1, noon), "title": "Moss / L", "price": "18.50", "compareAtPrice": "20.00", "sku": "0420", "barcode": "0012",
+				"product": made("Product", 1, noon).With(object{"title": "Mug"}), "title": "Moss / L", "price": "18.50", "compareAtPrice": "20.00", "sku": "0420", "barcode": "0012",
 				"position": 1, "taxable": true, "inventoryPolicy": "DENY", "inventoryQuantity": -2, "inventoryItem": sampleItem,
 				"selectedOptions": objects{{"value": "Moss"}, {"value": "L"}},
 			})},
@@ -116,7 +130,25 @@ func level(location, item, available int, at time.Time) object {
 	}
 }
 
+const aboutTheOrderJSON = `"order_id":9007199254740993,"order_name":"#1001","order_created_at":"2026-11-02T12:00:00Z",
+	"order_updated_at":"2026-11-02T12:00:00Z","order_cancelled":true,"order_test":true`
+
 var rowsOfSampleStore = map[string]string{
+	"product_variants": `{"id":11,"product_id":1,"product_title":"Mug","title":"Moss / L","price":18.5,"compare_at_price":20,"sku":"0420","barcode":"0012",
+		"position":1,"taxable":true,"inventory_policy":"deny","inventory_quantity":-2,"option1":"Moss","option2":"L","option3":null,"inventory_item_id":21,
+		"requires_shipping":true,"weight":0.38,"weight_unit":"kg","admin_graphql_api_id":"gid://shopify/ProductVariant/11",` + noonJSON + `}`,
+	"refunds": `{"id":61,` + aboutTheOrderJSON + `,` + noonJSON + `,"processed_at":"2026-11-02T12:00:01Z","note":"Chipped","total_refunded":18.4,
+		"currency":"USD","admin_graphql_api_id":"gid://shopify/Refund/61"}`,
+	"refund_line_items": `{"id":62,"refund_id":61,"refund_created_at":"2026-11-02T12:00:00Z","refund_processed_at":"2026-11-02T12:00:01Z",
+		` + aboutTheOrderJSON + `,"line_item_id":31,"product_id":1,"variant_id":11,"title":"Mug","variant_title":"Moss","sku":"0420","quantity":1,
+		"subtotal":17.3,"total_tax":1.1,"currency":"USD","restock_type":"no_restock","restocked":false,"admin_graphql_api_id":"gid://shopify/RefundLineItem/62"}`,
+	"fulfillments": `{"id":51,` + aboutTheOrderJSON + `,` + noonJSON + `,"name":"#1001-F1","status":"success","display_status":"in_transit",
+		"in_transit_at":"2026-11-02T12:00:00Z","estimated_delivery_at":null,"delivered_at":null,"total_quantity":3,"requires_shipping":true,
+		"tracking_company":"Post","tracking_numbers":["007"],"tracking_urls":["https://example.com/007"],"admin_graphql_api_id":"gid://shopify/Fulfillment/51"}`,
+	"abandoned_checkouts": `{"id":91,"name":"#91",` + noonJSON + `,"completed_at":null,"customer_id":5,"currency":"USD","total_price":60.1,
+		"subtotal_price":55.5,"total_tax":null,"total_discounts":0.3,"taxes_included":false,"note":"Later","abandoned_checkout_url":"https://example.com/back",
+		"discount_codes":["TEN"],"billing_address":null,"shipping_address":{` + addressJSON + `},"admin_graphql_api_id":"gid://shopify/AbandonedCheckout/91",
+		"line_items":[{"product_id":1,"variant_id":11,"title":"Mug","variant_title":"Moss","sku":"0420","quantity":3,"price":"18.50"}]}`,
 	"products": `{"id":1,"title":"Mug","body_html":"<p>Tea & more</p>","vendor":"Kiln","product_type":"Drinkware","handle":"mug","status":"draft",
 		"tags":"a, b","template_suffix":"wide","published_at":"2026-11-02T12:00:00Z","admin_graphql_api_id":"gid://shopify/Product/1",` + noonJSON + `,
 		"options":[{"id":3,"name":"Glaze","position":1,"values":["Moss"]}],"images":[` + imageJSON + `],"image":` + imageJSON + `,
@@ -151,7 +183,7 @@ var rowsOfSampleStore = map[string]string{
 		"admin_graphql_api_id":"gid://shopify/LineItem/31"}`,
 	"transactions": `{"id":82,"order_id":9007199254740993,"parent_id":81,"kind":"capture","status":"failure","gateway":"bogus","amount":55.25,
 		"currency":"EUR","shop_amount":60.1,"created_at":"2026-11-02T12:00:00Z","processed_at":"2026-11-02T12:00:00Z","authorization_expires_at":null,
-		"error_code":"card_declined","payment_id":"p1","authorization":"0053","location_id":71,"test":true,"manual_payment_gateway":false,
+		"error_code":"card_declined","payment_id":"p1","location_id":71,"test":true,"manual_payment_gateway":false,
 		"receipt":{"charge":9100000000000000001},"total_unsettled_set":` + inEurosJSON + `,"admin_graphql_api_id":"gid://shopify/OrderTransaction/82",
 		"payment_details":{"payment_method_name":"visa","avs_result_code":"Y","cvv_result_code":"M","credit_card_bin":"424242","credit_card_company":"Visa",
 		"credit_card_number":"•••• 4242","credit_card_name":"First Last","credit_card_wallet":"apple_pay","credit_card_expiration_month":4,"credit_card_expiration_year":2030}}`,
@@ -231,7 +263,11 @@ func crowdedStore() objects {
 	return objects{
 		made("Product", 1, noon).With(object{"variants": many("ProductVariant"), "media": many("MediaImage")}),
 		made("Customer", 1, noon).With(object{"addressesV2": many("MailingAddress")}),
-		made("Order", 1, noon).With(object{"lineItems": many("LineItem"), "shippingLines": many("ShippingLine"), "transactions": many("OrderTransaction")}),
+		made("Order", 1, noon).With(object{
+			"lineItems": many("LineItem"), "shippingLines": many("ShippingLine"), "transactions": many("OrderTransaction"),
+			"refunds": objects{made("Refund", 1, noon), made("Refund", 2, noon).With(object{"refundLineItems": many("RefundLineItem")})},
+		}),
+		made("AbandonedCheckout", 1, noon).With(object{"lineItems": many("AbandonedCheckoutLineItem")}),
 		made("InventoryItem", 1, noon).With(object{"countryHarmonizedSystemCodes": codes}),
 		made("Location", 1, noon),
 	}
@@ -248,7 +284,7 @@ func TestNestedListsAreWhole(t *testing.T) {
 			t.Errorf("%v: got %v", test, got)
 		}
 	}
-	for _, name := range []string{"order_line_items", "transactions"} {
+	for _, name := range []string{"order_line_items", "transactions", "refund_line_items"} {
 		newShop(t, targetNamed(name), crowdedStore()...).wantIDs(upTo(310)...)
 	}
 }
@@ -263,4 +299,36 @@ func TestARecordDeletedBetweenItsPagesIsLeftOut(t *testing.T) {
 	s.onSecondPage(func() { s.Delete(fake.ID("Order", 1)) })
 	s.wantIDs(2)
 	wantLine(t, s.Logs, "Order/1", "deleted")
+}
+
+func TestARefundWithoutATimeOfCreationGoesByItsProcessing(t *testing.T) {
+	refund := object{"id": fake.ID("Refund", 2), "processedAt": noon, "refundLineItems": objects{made("RefundLineItem", 3, noon)}}
+	for name, column := range map[string]string{"refunds": "created_at", "refund_line_items": "refund_created_at"} {
+		s := newShop(t, targetNamed(name), made("Order", 1, noon).With(object{"refunds": objects{refund}}))
+		wantColumn(t, s.MustFetch().Lines, column, "2026-11-02T12:00:00Z")
+	}
+}
+
+func TestLongListsAreWholeWhateverBecomesOfTheSearchByIDs(t *testing.T) {
+	for name, spoil := range map[string]func(shop){
+		"honoured": func(shop) {},
+		"ignored":  func(s shop) { s.Configure(func(c *fake.Settings) { c.IgnoresIDs = true }) },
+		"refused": func(s shop) {
+			s.Inject(conformance.Between(3, 3, conformance.Answer(http.StatusOK, `{"errors":[{"message":"Too long"}]}`)))
+		},
+		"empty": func(s shop) {
+			s.Inject(conformance.Between(3, 3, conformance.Answer(http.StatusOK, `{"data":{"orders":{"nodes":[],"pageInfo":{"hasNextPage":false}}}}`)))
+		},
+	} {
+		s := newShop(t, targetNamed("order_line_items"))
+		lines := series("LineItem", 30, noon, 0)
+		for i, order := range series("Order", 10, noon, 0) {
+			s.Add(order.With(object{"lineItems": lines[3*i : 3*i+3]}))
+		}
+		spoil(s)
+		s.wantIDs(upTo(30)...)
+		if oneByOne := len(s.Requests()) > 10; oneByOne == (name == "honoured") {
+			t.Errorf("%s: got %d requests", name, len(s.Requests()))
+		}
+	}
 }

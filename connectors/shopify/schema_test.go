@@ -60,13 +60,18 @@ func TestEveryQueryFitsShopifysSchema(t *testing.T) {
 		read(metafieldsOf(test.options), nil, crowdedOwner(test.typeName))
 	}
 
+	s := newStore(t, nil, crowdedStore()...)
+	s.onQuery(func(query fake.Query) { queries[query.Text] = true })
+	s.FollowDeletes = true
+	s.sync(s.tables())
+
 	for query := range queries {
 		if _, problems := gqlparser.LoadQueryWithRules(schema, query, nil); problems != nil {
 			t.Errorf("%v in %s", problems, query)
 		}
 	}
 	for root := range strings.FieldsSeq(`accessScopes products( productsCount( customers( customersCount( orders( ordersCount( inventoryItems(
-		locations( location( node( nodes( UPDATED_AT CREATED_AT`) {
+		abandonedCheckouts( productVariants( refundLineItems( ianaTimezone locations( location( node( nodes( UPDATED_AT CREATED_AT`) {
 		wantLine(t, slices.Collect(maps.Keys(queries)), root)
 	}
 }

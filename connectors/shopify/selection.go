@@ -9,8 +9,8 @@ import (
 // selection is the part of a query that asks for a field and what is inside
 // it. Columns whose paths start alike share a branch, and so its cost.
 type selection struct {
-	step     string
-	pageSize int
+	step string
+	paging
 	children []*selection
 }
 
@@ -27,8 +27,9 @@ func (s *selection) add(cs columns, granted scopes) {
 	for _, c := range cs {
 		if granted.allow(c.scopes...) {
 			end := s.reach(c.path...)
-			end.pageSize = c.pageSize
+			end.paging = c.paging
 			end.add(c.members, granted)
+			s.reach(c.otherwise...)
 		}
 	}
 }
@@ -75,6 +76,8 @@ func (s *selection) fields(size scale) string {
 		switch {
 		case child.pageSize > 0:
 			parts = append(parts, fmt.Sprintf("%s(first: %d) %s", child.step, size.of(child.pageSize), child.page(size)))
+		case child.isConnection():
+			// It is left to the second pass.
 		case isFragment(child.step):
 			parts = append(parts, "... "+child.step+" "+child.fields(size))
 		case len(child.children) > 0:
@@ -96,6 +99,9 @@ type scale int
 
 const (
 	largestPage = 250
+	// cheapestPage costs the fewest points a record. By the estimated formula the
+	// price of a page rises in steps, and the last step is just above this size.
+	cheapestPage = 244
 	// smallest brings the largest page down to one node.
 	smallest scale = 7
 )

@@ -19,12 +19,12 @@ type connector struct {
 }
 
 // New returns the connector. Jobs that share it share each store's rate limit.
-func New() connectors.Connector { return &connector{sliceSize: 2000} }
+func New() connectors.Connector { return &connector{sliceSize: 20_000} }
 
 func (*connector) Spec() connectors.Spec {
 	return connectors.Spec{
 		Type: "shopify", Name: "Shopify", Category: "E-commerce",
-		Summary: "Products, customers, orders, line items, transactions, inventory and metafields from a Shopify store.",
+		Summary: "Orders with their lines, payments and refunds, and the customers, products, stock and metafields of a Shopify store.",
 		Setup: []string{
 			"In Shopify's Dev Dashboard, create an app in the organization that owns the store.",
 			"Give it the scopes read_products, read_customers, read_orders, read_inventory and read_locations, and release that version.",
@@ -35,7 +35,8 @@ func (*connector) Spec() connectors.Spec {
 		},
 		Authentication: append(slices.Clone(credentialOptions), remote.EndpointField(
 			"https://fern-and-kiln.myshopify.com", "Replaces what comes before /admin in the store's address, for a proxy or a test server.")),
-		Source:              slices.Concat(targetOptions, metafieldOptions(), windowOptions, window.Options("1h"), incrementalField, permissionOptions, retryOptions),
+		Source:              slices.Concat(targetOptions, metafieldOptions(), windowOptions, window.Options(defaultLookback), incrementalField, permissionOptions, retryOptions),
+		Tables:              tablesSpec(),
 		CheckAuthentication: checkCredentials,
 		CheckSource:         checkSource,
 		Shape:               func(values option.Values) connectors.Shape { return targetOf(values).shape() },
@@ -50,14 +51,41 @@ func (c *connector) Test(ctx context.Context, run *connectors.Run) error {
 }
 
 func (c *connector) Fetch(ctx context.Context, run *connectors.Run) (connectors.Result, error) {
-	api := newClient(run, &c.buckets)
-	granted, err := api.connect(ctx)
+	outcomes, err := c.FetchTogether(ctx, []*connectors.Run{run})
 	if err != nil {
 		return connectors.Result{}, err
 	}
-	r := newReader(run, api, granted, c.sliceSize)
-	if err := r.read(ctx); err != nil {
-		return connectors.Result{}, err
+	return outcomes[0].Result, outcomes[0].Err
+}
+
+func (c *connector) FetchTogether(ctx context.Context, runs []*connectors.Run) ([]connectors.Outcome, error) {
+	api := newClient(runs[0], &c.buckets)
+	store, err := api.connect(ctx)
+	if err != nil {
+		return nil, err
 	}
-	return window.Result(run, r.followed, r.window, r.timeColumn, append(slices.Clone(r.key), r.timeColumn)...), nil
+	var tables, allowed []*table
+	for _, run := range runs {
+		t := newTable(run, store.granted)
+		run.Logf("Reading %s", t.describe())
+		t.failure = t.checkAccess(store.granted)
+		tables = append(tables, t)
+		if t.failure == nil {
+			allowed = append(allowed, t)
+		}
+	}
+	readers := newReaders(allowed, api, store.granted, c.sliceSize)
+	if err := prepareCheckpoints(readers); err != nil {
+		return nil, err
+	}
+	for _, r := range readers {
+		if err := r.read(ctx); err != nil {
+			return nil, err
+		}
+	}
+	outcomes := make([]connectors.Outcome, len(tables))
+	for i, t := range tables {
+		outcomes[i] = t.outcome()
+	}
+	return outcomes, nil
 }

@@ -1,107 +1,95 @@
 package shopify
 
 import (
-	"context"
-	"time"
+	"cmp"
+	"slices"
 
 	"sluice/connectors"
 	"sluice/connectors/option"
 	"sluice/db/record"
 )
 
-// resource is a kind of record that Shopify lists.
-type resource struct {
-	// noun is plural, for messages.
-	noun     string
-	typeName string
-	// scopes are those of which the app needs one.
-	scopes []string
-	// field lists the records, with these arguments and this many to a page.
-	field, arguments string
-	pageSize         int
-	// counted says that the field can be sorted by time and has a count beside it.
-	counted bool
-	// createdFilter names the time of creation in the field's searches.
-	createdFilter string
-	// slack widens a search, since Shopify's bounds are not exact.
-	slack time.Duration
+// target is one table's worth of a store.
+type target struct {
+	// name is that of the table, in a source of many.
+	name string
+	resource
+	columns columns
+	// rowsIn is the path of lists that leads from a listed record to the rows.
+	// Without any, the record is the row.
+	rowsIn columns
+	key    []string
+	// created and updated name the columns that windows apply to.
+	created, updated string
+	// existence has the columns by which a listed record shows that its rows
+	// still exist. It is empty where deletions cannot be followed.
+	existence columns
 }
 
 var (
-	products = resource{
-		noun: "products", typeName: "Product", scopes: []string{"read_products"},
-		field: "products", pageSize: 100, counted: true, createdFilter: "created_at", slack: time.Second,
-	}
-	customers = resource{
-		noun: "customers", typeName: "Customer", scopes: []string{"read_customers"},
-		field: "customers", pageSize: 250, counted: true, createdFilter: "customer_date", slack: 24 * time.Hour,
-	}
-	orders = resource{
-		noun: "orders", typeName: "Order", scopes: []string{"read_orders"},
-		field: "orders", pageSize: 50, counted: true, createdFilter: "created_at", slack: time.Second,
-	}
-	inventoryItems = resource{
-		noun: "inventory items", typeName: "InventoryItem", scopes: []string{"read_inventory", "read_products"},
-		field: "inventoryItems", pageSize: 250, createdFilter: "created_at", slack: time.Second,
-	}
-	inventoryLevels = resource{
-		noun: "inventory levels", typeName: "InventoryLevel", scopes: []string{"read_inventory"},
-		field: "inventoryLevels", arguments: "includeInactive: true", pageSize: 250, createdFilter: "created_at", slack: time.Second,
-	}
-	locations = resource{
-		noun: "locations", typeName: "Location", scopes: []string{"read_locations"},
-		field: "locations", arguments: "includeInactive: true, includeLegacy: true, sortKey: ID", pageSize: 250,
-	}
+	ownID   = columns{id("id")}
+	orderID = columns{id("order_id").from("id")}
 )
 
-// target is one table's worth of a store.
-type target struct {
-	resource
-	columns columns
-	// rowsIn, if set, is the list in each record whose items are the rows.
-	rowsIn *column
-	key    []string
-	// timePrefix precedes created_at and updated_at in the names of the columns that windows apply to.
-	timePrefix string
-	walk       func(*reader, context.Context) error
-}
-
 func targetOf(values option.Values) target {
-	t := target{key: []string{"id"}, walk: (*reader).walkWindow}
-	name := values["target"]
-	if name == "inventory" {
-		name = values["inventory_objects"]
-	}
-	switch name {
+	t := target{name: cmp.Or(values["inventory_objects"], values["target"]), key: []string{"id"}, created: byCreation, updated: byChange}
+	switch t.name {
 	case "products":
-		t.resource, t.columns = products, productColumns
+		t.resource, t.columns, t.existence = products, productColumns, ownID
+	case "product_variants":
+		t.resource, t.columns, t.existence = variants, productVariantColumns, ownID
 	case "customers":
-		t.resource, t.columns = customers, customerColumns
+		t.resource, t.columns, t.existence = customers, customerColumns, ownID
 	case "orders":
-		t.resource, t.columns = orders, orderColumns
+		t.resource, t.columns, t.existence = orders, orderColumns, ownID
 	case "order_line_items":
-		t.resource, t.columns, t.rowsIn, t.timePrefix = orders, orderLineItemColumns, new(connection("line_items", 20)), "order_"
+		t.inOrders(orderLineItemColumns, lineItems)
+		t.created = "order_created_at"
 	case "transactions":
-		t.resource, t.columns, t.rowsIn, t.walk = orders, transactionColumns, new(nested("transactions")), (*reader).walkTransactions
+		t.inOrders(transactionColumns, nested("transactions"))
+		if values["incremental_field"] == t.updated {
+			t.columns = append(slices.Clone(t.columns), timestamp(t.updated).fromParent("updatedAt"))
+		}
+	case "refunds":
+		t.inOrders(refundColumns, nested("refunds"))
+	case "refund_line_items":
+		t.inOrders(refundLineItemColumns, nested("refunds"), refundLineItems)
+		t.created = "refund_created_at"
+	case "fulfillments":
+		t.inOrders(fulfillmentColumns, nested("fulfillments"))
+	case "abandoned_checkouts":
+		// Shopify clears old checkouts away, and their history is worth keeping.
+		t.resource, t.columns = checkouts, checkoutColumns
 	case "inventory_items":
-		t.resource, t.columns = inventoryItems, inventoryItemColumns
+		t.resource, t.columns, t.existence = inventoryItems, inventoryItemColumns, ownID
 	case "locations":
-		t.resource, t.columns, t.walk = locations, locationColumns, (*reader).walkLocations
+		t.resource, t.columns, t.existence = locations, locationColumns, ownID
 	case "inventory_levels":
-		t.resource, t.columns, t.walk = inventoryLevels, inventoryLevelColumns, (*reader).walkLevels
-		t.key = []string{"inventory_item_id", "location_id"}
+		t.resource, t.columns, t.existence = inventoryLevels, inventoryLevelColumns, levelKeyColumns
+		t.key = levelKeyColumns.names()
 	case "metafields":
-		t.resource, t.columns, t.rowsIn = ownerOf(values).resource, metafieldColumns, new(connection("metafields", 50))
-		t.walk = (*reader).walkMetafields
+		t.resource, t.columns, t.rowsIn = ownerOf(values).resource, metafieldColumns, columns{connection("metafields", 50)}
 	}
 	return t
 }
 
+// inOrders makes the target's rows the items of a list inside each order.
+func (t *target) inOrders(rows columns, path ...column) {
+	t.resource, t.columns, t.rowsIn, t.existence, t.updated = orders, rows, path, orderID, "order_updated_at"
+}
+
+func (t target) isMetafields() bool { return t.name == "metafields" }
+
+// addedToOrders reports whether rows are created after the order that has them, as a refund is.
+func (t target) addedToOrders() bool {
+	return slices.Contains([]string{"transactions", "refunds", "refund_line_items", "fulfillments"}, t.name)
+}
+
 func (t target) shape() connectors.Shape {
-	shape := connectors.Shape{TimeField: t.timePrefix + "created_at", Key: t.key, Windowed: true}
-	if t.typeName == inventoryLevels.typeName {
+	shape := connectors.Shape{TimeField: t.created, Key: t.key, Windowed: true}
+	if t.is(inventoryLevels) {
 		// A level is the stock at the time of its last change.
-		shape.TimeField = "updated_at"
+		shape.TimeField = t.updated
 	}
 	for _, c := range t.columns {
 		shape.Fields = append(shape.Fields, record.Field{Name: c.name, Type: c.kind})
@@ -109,27 +97,36 @@ func (t target) shape() connectors.Shape {
 	return shape
 }
 
-// selection asks for all that the rows need from one listed record.
-func (t target) selection(granted scopes) *selection {
-	if t.rowsIn == nil {
-		return selectColumns(t.columns, granted)
+// needs returns all that the rows need from one listed record.
+func (t target) needs() columns {
+	own := func(above int) columns { return t.columns.where(func(c column) bool { return c.above == above }) }
+	needed := own(0)
+	for i, list := range slices.Backward(t.rowsIn) {
+		list.members = needed
+		needed = append(own(len(t.rowsIn)-i), list)
 	}
-	rows := *t.rowsIn
-	rows.members = t.columns.where(func(c column) bool { return !c.ofParent })
-	return selectColumns(append(t.columns.where(func(c column) bool { return c.ofParent }), rows), granted)
+	if t.name == "transactions" {
+		needed = append(needed, long("transactions_count").from("transactionsCount.count"))
+	}
+	return needed
 }
 
 // rows converts one listed record.
 func (t target) rows(listed node) ([]row, error) {
-	sources := []any{listed}
-	if t.rowsIn != nil {
-		sources = items(t.rowsIn.pick(listed))
+	lineages := [][]node{{listed}}
+	for _, list := range t.rowsIn {
+		var deeper [][]node
+		for _, lineage := range lineages {
+			for _, item := range nodes(list.pick(lineage[0])) {
+				deeper = append(deeper, append([]node{item}, lineage...))
+			}
+		}
+		lineages = deeper
 	}
-	rows := make([]row, len(sources))
-	for i, source := range sources {
-		n, _ := source.(node)
+	rows := make([]row, len(lineages))
+	for i, lineage := range lineages {
 		var err error
-		if rows[i], err = t.columns.row(n, listed); err != nil {
+		if rows[i], err = t.columns.row(lineage...); err != nil {
 			return nil, err
 		}
 	}

@@ -10,57 +10,70 @@ import (
 	"sluice/db/record"
 )
 
-// walkWindow reads the records whose own time is in the window.
-func (r *reader) walkWindow(ctx context.Context) error {
-	s := scan{span: r.window, by: r.followed, sortBy: r.followed}
-	switch status := r.run.Options["order_status"]; {
-	case r.typeName == products.typeName:
-		s.term = "status:active,archived,draft,unlisted" // the default is active alone
-	case status == "canceled":
-		s.term = "status:cancelled"
-	case status == "open", status == "closed":
-		s.term = "status:" + status
-	}
-	return r.scan(ctx, s)
+// beginning is before any record of any store.
+var beginning = time.Date(1971, 1, 1, 0, 0, 0, 0, time.UTC)
+
+// listsLike reports whether one walk finds the records of both tables.
+func (t *table) listsLike(other *table) bool {
+	return t.is(other.resource) && !t.isMetafields() && !other.isMetafields() &&
+		t.followed == other.followed && t.statusTerm() == other.statusTerm() && t.searchesChangedOrders() == other.searchesChangedOrders()
 }
 
-// walkTransactions reads every order that has changed since the window began,
-// since a refund can belong to an order of any age. It slices by creation,
-// which cannot change, so an order edited meanwhile is in exactly one slice.
-func (r *reader) walkTransactions(ctx context.Context) error {
-	r.selected.reach("transactionsCount", "count")
-	return r.scan(ctx, scan{
-		span: r.allTime(), by: "created_at", sortBy: "updated_at",
-		term: "updated_at:>=" + searchTime(r.window.Start.Add(-time.Minute)),
-	})
+// searchesChangedOrders reports whether the rows of the window can be in an order of any age.
+func (t *table) searchesChangedOrders() bool { return t.addedToOrders() && t.followed == byCreation }
+
+// walk takes every record that may have a row in some table's window.
+func (r *reader) walk(ctx context.Context) error {
+	first, windows := r.tables[0], r.windows()
+	switch {
+	case first.isMetafields():
+		return r.walkMetafields(ctx)
+	case r.createdFilter == "":
+		// Shopify cannot search these by time.
+		return r.writeParts(ctx, r.noun, func() error {
+			return r.each(ctx, r.list(r.selected), nil, func(listed node) error { return r.take(ctx, listed) })
+		})
+	case first.searchesChangedOrders():
+		// The slices go by creation, which cannot change, so an order that is edited meanwhile stays in its slice.
+		changed := byChange + ":>=" + searchTime(windows.Start.Add(-time.Minute))
+		return r.scan(ctx, scan{span: r.allTime(), by: byCreation, sortBy: byChange, term: changed})
+	}
+	return r.scan(ctx, scan{span: windows, by: first.followed, sortBy: first.followed, term: first.statusTerm()})
+}
+
+// windows returns the range that covers the windows of all tables.
+func (r *reader) windows() record.Range {
+	all := r.tables[0].window
+	for _, t := range r.tables {
+		if t.window.Start.Before(all.Start) {
+			all.Start = t.window.Start
+		}
+		if t.window.End.After(all.End) {
+			all.End = t.window.End
+		}
+	}
+	return all
 }
 
 // allTime reaches past the run's start, since a payment can precede its order.
 func (r *reader) allTime() record.Range {
-	return record.Range{Start: time.Date(1971, 1, 1, 0, 0, 0, 0, time.UTC), End: r.run.Start.UTC().Truncate(time.Second).Add(time.Hour)}
+	return record.Range{Start: beginning, End: r.run.Start.UTC().Truncate(time.Second).Add(time.Hour)}
 }
 
-// walkLocations reads them all, since Shopify cannot search them by time.
-func (r *reader) walkLocations(ctx context.Context) error {
-	return r.writePart(r.noun, func() error {
-		return r.each(ctx, r.list(r.selected), nil, func(location node) error { return r.take(ctx, location) })
-	})
-}
-
-// walkLevels goes through locations: a change of stock need not touch its item.
-func (r *reader) walkLevels(ctx context.Context) error {
-	if err := r.granted.require(locations); err != nil {
-		return err
+// eachRecord visits the records of the resource's list. Levels are listed by
+// location, since a change of stock need not touch its item.
+func (r *reader) eachRecord(ctx context.Context, l list, visit func(node) error) error {
+	if !r.is(inventoryLevels) {
+		return r.each(ctx, l, nil, visit)
 	}
-	s := scan{span: r.window, by: r.followed, locations: []string{}}
-	err := r.each(ctx, locations.list(selectColumns(columns{graphQLID}, nil)), nil, func(location node) error {
-		s.locations = append(s.locations, fmt.Sprint(location["id"]))
-		return nil
-	})
-	if err != nil {
+	return r.each(ctx, locations.list(selectColumns(columns{graphQLID}, nil)), nil, func(location node) error {
+		l.parent, l.parentID = []string{"location(id: $id)"}, fmt.Sprint(location["id"])
+		err := r.each(ctx, l, nil, visit)
+		if errors.Is(err, errGone) {
+			return nil
+		}
 		return err
-	}
-	return r.scan(ctx, s)
+	})
 }
 
 // errSearchChanged asks for a list to be read again with another filter.
@@ -72,10 +85,12 @@ func (r *reader) heed(warnings []searchWarning) error {
 	for _, warning := range warnings {
 		r.api.warn("Shopify ignored the filter %s: %s", warning.Field, warning.Message)
 		switch {
-		case warning.Field == "status" && r.typeName == orders.typeName:
-			return fault.Field("order_status", "Shopify ignored this filter, and would give orders of every status; choose any")
+		case warning.Field == "id":
+			return errIDsIgnored
+		case warning.Field == "status" && r.is(orders):
+			return fault.Field(statusOption, "Shopify ignored this filter, and would give orders of every status").WithRemedy(everyStatus)
 		case warning.Field == customers.createdFilter && r.createdFilter == warning.Field:
-			r.createdFilter = "created_at"
+			r.createdFilter = byCreation
 			return errSearchChanged
 		}
 	}

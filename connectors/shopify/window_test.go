@@ -1,7 +1,6 @@
 package shopify
 
 import (
-	"cmp"
 	"fmt"
 	"math/rand/v2"
 	"net/http"
@@ -37,14 +36,49 @@ func TestWindowsAreExactThoughSearchesAreNot(t *testing.T) {
 	}
 }
 
-func TestOrderStatus(t *testing.T) {
-	orders := series("Order", 3, noon, 0)
-	orders[1]["closedAt"], orders[2]["cancelledAt"] = noon, noon
-	for status, want := range map[string][]int{"": {1}, "closed": {2}, "canceled": {3}, "any": {1, 2, 3}} {
-		s := newShop(t, option.Values{"target": "orders", "order_status": status}, orders...)
+// ordersOfEachStatus are open, closed and cancelled.
+func ordersOfEachStatus() objects {
+	all := series("Order", 3, noon, 0)
+	all[1]["closedAt"], all[2]["cancelledAt"] = noon, noon
+	return all
+}
+
+func TestAChosenStatusIsNotFlagged(t *testing.T) {
+	for status, want := range map[string][]int{"open": {1}, "closed": {2}, "canceled": {3}, "any": {1, 2, 3}} {
+		s := newShop(t, option.Values{"target": "orders", "order_status": status}, ordersOfEachStatus()...)
 		s.wantIDs(want...)
-		wantLine(t, s.Logs, "order status "+cmp.Or(status, "open"))
+		wantLine(t, s.Logs, "order status "+status)
+		if len(s.Flags) > 0 {
+			t.Errorf("%s: got the flags %q", status, s.Flags)
+		}
 	}
+}
+
+func TestAOneOffReadsOpenOrdersAndSaysWhatItLeftOut(t *testing.T) {
+	s := newShop(t, option.Values{"target": "orders"}, ordersOfEachStatus()...)
+	s.wantIDs(1)
+	wantLine(t, s.Flags, "Left out 2 of the window's 3 orders", "in.order_status: any")
+}
+
+func TestAnIncrementalLoadReadsEveryStatus(t *testing.T) {
+	s := newShop(t, followingUpdates.With(option.Values{"target": "orders"}), ordersOfEachStatus()...)
+	s.wantIDs(1, 2, 3)
+	s.Edit(fake.ID("Order", 1), object{"closedAt": s.Now()})
+	s.Clock.Advance(time.Minute)
+	s.wantIDs(1)
+}
+
+func TestACursorFromWhenOpenWasTheDefaultKeepsIt(t *testing.T) {
+	s := newShop(t, followingUpdates.With(option.Values{"target": "orders"}), ordersOfEachStatus()...)
+	s.Cursor = record.Cursor{"position": "2026-11-01T00:00:00Z", "overlap_from": "2026-11-01T00:00:00Z", "known_by": "updated_at"}
+	s.wantIDs(1)
+	wantLine(t, s.Flags, "Left out 2")
+	s.Edit(fake.ID("Order", 2), nil)
+	s.Clock.Advance(time.Minute)
+	s.wantIDs()
+
+	s.Cursor = record.Cursor{"position": "2026-11-01T00:00:00Z"}
+	s.wantIDs(1, 3, 2)
 }
 
 func TestAnIgnoredStatusFailsTheRun(t *testing.T) {
@@ -73,15 +107,15 @@ func TestCustomersFallBackToCreatedAt(t *testing.T) {
 }
 
 func TestManyRowsShareOneTimestamp(t *testing.T) {
-	s := open(conformance.New(t, &connector{sliceSize: 30}), allOrders.With(followingUpdates), series("Order", 120, epoch.Add(-time.Minute), 0)...)
+	s := open(conformance.New(t, &connector{sliceSize: 30}), allOrders.With(followingUpdates), series("Order", twoPages, epoch.Add(-time.Minute), 0)...)
 	for range 2 {
 		s.MustFetch()
 		s.Clock.Advance(time.Minute)
 	}
-	wantColumn(t, s.Table.Lines, "id", upTo(120)...)
+	wantColumn(t, s.Table.Lines, "id", upTo(twoPages)...)
 }
 
-func TestAShortfallIsFlagged(t *testing.T) {
+func TestAShortfallStopsTheRun(t *testing.T) {
 	s := newShop(t, allOrders, made("Order", 1, noon))
 	s.Inject(func(n int, _ *http.Request) conformance.Fault {
 		if isCount := n%2 == 1; isCount {
@@ -89,8 +123,44 @@ func TestAShortfallIsFlagged(t *testing.T) {
 		}
 		return nil
 	})
+	s.takeRemedy(s.wantFault(fault.Temporary, "counts 2 orders", "listed 1"), "in.allow_shortfall")
 	s.wantIDs(1)
 	wantLine(t, s.Flags, "counts 2 orders", "listed 1")
+}
+
+// The index knows each product by a time that is up to ten days from its own, and
+// catches up at random while the run reads, breaks off and resumes.
+func TestRecordsThatTheIndexMisplacesArriveOnce(t *testing.T) {
+	for seed := range uint64(4) {
+		random := rand.New(rand.NewPCG(seed, 1))
+		options := followingUpdates.With(option.Values{"target": "products", "from_date": "2026-01-01", "retry_limit": "1"})
+		s := open(conformance.New(t, &connector{sliceSize: 10}), options)
+		for _, product := range series("Product", 100, epoch.Add(-130*day), day) {
+			s.Configure(func(c *fake.Settings) { c.IndexLag = 0 })
+			s.Add(product)
+			s.Configure(func(c *fake.Settings) { c.IndexLag = time.Duration(1+random.IntN(60)) * time.Second })
+			trailed := product["updatedAt"].(time.Time).AddDate(0, 0, random.IntN(10))
+			s.Add(product.With(object{"updatedAt": trailed}))
+		}
+		pages := 0
+		s.onQuery(func(query fake.Query) {
+			if !strings.Contains(query.Text, "products(") {
+				return
+			}
+			s.Clock.Advance(4 * time.Second)
+			pages++
+			if pages == 6 {
+				s.Inject(conformance.Between(0, 999, conformance.Answer(http.StatusServiceUnavailable, "")))
+			}
+		})
+		s.wantFault(fault.Temporary, "503")
+		s.Inject(nil)
+		got := s.MustFetch().Lines.Column(t, "id")
+		wantLine(t, s.Logs, "Going on from")
+		if distinct := len(slices.Compact(slices.Sorted(slices.Values(got)))); len(got) != 100 || distinct != 100 {
+			t.Errorf("seed %d: got %d rows of %d products, want 100", seed, len(got), distinct)
+		}
+	}
 }
 
 func TestABackfillOfYearsIsSplitAndResumed(t *testing.T) {
@@ -112,13 +182,13 @@ func TestABackfillOfYearsIsSplitAndResumed(t *testing.T) {
 	if first := searches[0][:len("created_at:>='2021-12-31")]; strings.Count(strings.Join(searches, " "), first) != 1 {
 		t.Errorf("the retry started again: %q", searches)
 	}
-	wantLine(t, s.Logs, "Rows in the window: 200")
+	wantLine(t, s.Logs, "Rows of orders in the window: 200")
 }
 
 func TestLevelsOfEveryLocationOverYears(t *testing.T) {
 	s := newShop(t, targetNamed("inventory/inventory_levels").With(option.Values{"from_date": "2023-11-02T12:00:00Z"}), series("Location", 2, noon.AddDate(-9, 0, 0), 0)...)
 	s.Add(level(1, 7, 1, noon.AddDate(-3, 0, 0)), level(2, 7, 2, noon.AddDate(-2, 0, 0)), level(1, 8, 3, noon), level(2, 9, 0, noon.AddDate(-4, 0, 0)))
-	wantColumn(t, s.MustFetch().Lines, "available", 1, 2, 3)
+	wantColumn(t, s.MustFetch().Lines, "available", 1, 3, 2)
 }
 
 func TestAPreviewStopsEarly(t *testing.T) {
@@ -145,26 +215,26 @@ func TestARefundOfAnOldOrderArrivesOnce(t *testing.T) {
 
 func TestTransactionsOfOrdersEditedMidRunComeOnce(t *testing.T) {
 	s := newShop(t, targetNamed("transactions").With(option.Values{"to_date": "2026-11-03"}))
-	for i, order := range series("Order", 60, noon, time.Second) {
+	for i, order := range series("Order", twoPages, noon, time.Second) {
 		s.Add(order.With(object{"transactions": objects{made("OrderTransaction", i+1, noon)}}))
 	}
 	s.onSecondPage(func() {
 		s.Edit(fake.ID("Order", 1), nil)
-		s.Edit(fake.ID("Order", 60), nil)
+		s.Edit(fake.ID("Order", twoPages), nil)
 	})
-	s.wantIDs(upTo(60)...)
+	s.wantIDs(upTo(twoPages)...)
 }
 
 func TestAnOrderEditedMidRunArrivesInTheNext(t *testing.T) {
-	s := newShop(t, allOrders.With(followingUpdates), series("Order", 60, noon, time.Second)...)
+	s := newShop(t, allOrders.With(followingUpdates), series("Order", twoPages, noon, time.Second)...)
 	s.onSecondPage(func() {
 		s.Edit(fake.ID("Order", 1), object{"note": "read, then edited"})
-		s.Edit(fake.ID("Order", 60), object{"note": "edited, then read"})
+		s.Edit(fake.ID("Order", twoPages), object{"note": "edited, then read"})
 	})
-	s.wantIDs(upTo(59)...)
+	s.wantIDs(upTo(twoPages - 1)...)
 	s.Clock.Advance(time.Minute)
 	s.MustFetch()
-	wantColumn(t, s.Table.Lines[59:], "note", "read, then edited", "edited, then read")
+	wantColumn(t, s.Table.Lines[twoPages-1:], "note", "read, then edited", "edited, then read")
 	if len(s.Flags) > 0 {
 		t.Errorf("got the flags %q", s.Flags)
 	}

@@ -36,6 +36,9 @@ func Options(lookback string, shownWhen ...option.Condition) option.Set {
 // Position returns how far a cursor has come, or zero if it is not a window's.
 func Position(cursor record.Cursor) time.Time { return cursorTime(cursor, positionKey) }
 
+// FromARun reports whether a cursor was stored by a run, and not written by hand.
+func FromARun(cursor record.Cursor) bool { return cursor[knownByKey] != "" }
+
 // Plan returns the range that a run reads: a backfill's; else, once there is a
 // cursor, from the lookback before it to the present; else the configured one.
 // knownBy spells the options that decide a record's identity.

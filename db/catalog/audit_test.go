@@ -2,29 +2,12 @@ package catalog
 
 import (
 	"fmt"
-	"io/fs"
-	"path/filepath"
 	"slices"
 	"testing"
-	"testing/fstest"
 )
 
 func TestReleasedAuditEntriesAreReworded(t *testing.T) {
-	const releasedVersion = 10
-	names, err := fs.Glob(migrations, "migrations/*.sql")
-	if err != nil {
-		t.Fatal(err)
-	}
-	released := fstest.MapFS{}
-	for _, name := range names[:releasedVersion] {
-		script, _ := fs.ReadFile(migrations, name)
-		released[name] = &fstest.MapFile{Data: script}
-	}
-	path := filepath.Join(t.TempDir(), "catalog.sqlite")
-	old, err := open(t.Context(), path, released)
-	if err != nil {
-		t.Fatal(err)
-	}
+	old, path := openReleased(t)
 	tests := []struct{ action, target, want string }{
 		{"sign in", "", "sign in||[]"},
 		{"databases create", "name=shop", "create the database|shop|[]"},

@@ -71,3 +71,13 @@ func (d *demoShop) catchUp() {
 	d.unsettled = slices.DeleteFunc(d.unsettled, func(sold *sale) bool { return sold.settled(present) })
 	d.reached = present
 }
+
+// DemoOrders returns orders like the demo's, one an hour up to a time.
+func DemoOrders(count int, until time.Time) []Record {
+	orders := make([]Record, count)
+	for i := range orders {
+		at := until.Add(-time.Duration(count-i) * time.Hour)
+		orders[i] = newSale(demo.Purchase{At: at, By: demo.Visitor(at)}).order(until)
+	}
+	return orders
+}

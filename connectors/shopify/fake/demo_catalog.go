@@ -102,7 +102,7 @@ func (d *demoShop) stockVariant(w, g int, times Record) Record {
 		}))
 	}
 	return times.With(Record{
-		"id": ID("ProductVariant", number), "product": Record{"id": productID(w)}, "title": demo.Glazes[g], "sku": sku(w, g),
+		"id": ID("ProductVariant", number), "product": Record{"id": productID(w), "title": ware.title}, "title": demo.Glazes[g], "sku": sku(w, g),
 		"price": dollars(ware.cents), "position": g + 1, "taxable": true, "inventoryPolicy": "DENY", "inventoryQuantity": total,
 		"selectedOptions": []Record{{"value": demo.Glazes[g]}}, "inventoryItem": item,
 	})

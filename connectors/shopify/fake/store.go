@@ -4,6 +4,7 @@ package fake
 
 import (
 	"maps"
+	"math"
 	"slices"
 	"strconv"
 	"strings"
@@ -91,7 +92,7 @@ func New(now func() time.Time) *Store {
 			"read_all_orders", "read_content", "read_customers", "read_draft_orders",
 			"read_inventory", "read_locations", "read_orders", "read_products",
 		},
-		Capacity: 2000, RestoreRate: 100, MaxQueryCost: 1000, PagingLimit: 25_000, TokenLife: 24 * time.Hour, AnswersAs: Version,
+		Capacity: 2000, RestoreRate: 100, MaxQueryCost: 1000, PagingLimit: math.MaxInt, TokenLife: 24 * time.Hour, AnswersAs: Version,
 		Filters: map[string][]string{
 			"products": times, "productsCount": times, "orders": times, "ordersCount": times, "inventoryItems": times,
 			"inventoryLevels": times, "customers": {"customer_date", "updated_at"}, "customersCount": times,
