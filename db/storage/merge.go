@@ -75,34 +75,35 @@ func (m *merge) clear(columns []string) {
 	if len(columns) == 0 {
 		return
 	}
-	names, nulls := sqlite.Quote(columns...), "NULL"+strings.Repeat(", NULL", len(columns)-1)
-	filled := fmt.Sprintf("%s AND (%s) IS NOT (%s)", amongIDs, names, nulls)
+	nulls := "NULL" + strings.Repeat(", NULL", len(columns)-1)
+	filled := fmt.Sprintf("%s WHERE (%s) IS NOT (%s)", m.listedRows(), qualified("t", columns), nulls)
 	for ids := range m.matched.lists() {
 		m.keepRows(filled, ids)
-		m.exec(fmt.Sprintf("UPDATE OR FAIL %s SET (%s) = (%s) WHERE %s", m.targetSQL(), names, nulls, filled), ids)
+		m.exec(fmt.Sprintf("UPDATE OR FAIL %s SET (%s) = (%s) WHERE _rowid_ IN (SELECT t._rowid_ FROM %s)",
+			m.targetSQL(), sqlite.Quote(columns...), nulls, filled), ids)
 		m.unsure = true
 	}
 }
 
 func (m *merge) prepare() {
 	keys := m.plan.MergeKeys
-	var values, arriving, stored []string
+	var values, arriving []string
 	for i, name := range m.merged {
 		if name != record.TimeColumn && !slices.Contains(keys, name) {
 			values = append(values, name)
-			arriving, stored = append(arriving, batchColumn(i)), append(stored, "t."+sqlite.Quote(name))
+			arriving = append(arriving, batchColumn(i))
 		}
 	}
 	verdict := fmt.Sprint(sameValues)
 	if len(values) > 0 {
-		verdict = fmt.Sprintf("(%s) IS NOT (%s)", strings.Join(arriving, ", "), strings.Join(stored, ", "))
+		verdict = fmt.Sprintf("(%s) IS NOT (%s)", strings.Join(arriving, ", "), qualified("t", values))
 		m.update = m.conn.NewUpdater(m.targetSQL(), values)
 	}
 	if !m.plan.KeepTime {
 		// The time that stands in for a missing one makes no row differ, but is written with one that does.
-		verdict = fmt.Sprintf("CASE WHEN %[1]s IS t.time THEN %[2]s WHEN %[3]s AND NOT %[2]s THEN %[4]d ELSE %[5]d END",
-			batchColumn(slices.Index(m.merged, record.TimeColumn)), "("+verdict+")",
-			m.isDefaultTime(batchColumn(slices.Index(m.merged, record.TimeColumn))), sameValues, otherTime)
+		time := batchColumn(slices.Index(m.merged, record.TimeColumn))
+		verdict = fmt.Sprintf("CASE WHEN %s IS t.time THEN %s WHEN %s AND NOT (%[2]s) THEN %[4]d ELSE %d END",
+			time, verdict, m.isDefaultTime(time), sameValues, otherTime)
 		m.updateWithTime = m.conn.NewUpdater(m.targetSQL(), append(values, record.TimeColumn))
 	}
 	m.lookup = m.conn.NewLookup(len(m.merged), "t._rowid_, "+verdict, m.joinByKey(keys, m.merged))
@@ -158,7 +159,7 @@ func (m *merge) take(batch *record.Batch) {
 		into.rows, into.ids = append(into.rows, row), append(into.ids, record.IntCell(id))
 	}))
 	if len(keep) > 0 {
-		m.keepRows(amongIDs, idList(keep))
+		m.keepRows(m.listedRows(), idList(keep))
 	}
 	m.retimed += int64(len(retimed.rows))
 	m.deferTimeIndexToRetime(m.retimed)
@@ -312,18 +313,27 @@ func (m *merge) countChanged() int64 {
 
 func (c *change) keptSQL() string { return "main." + keptName(c.entry.ID) }
 
-// keepRows keeps for undo, whole, the rows that match a condition. One that is kept already stays as it was.
-func (c *change) keepRows(condition string, args ...any) {
-	columns := sqlite.Quote(record.ColumnNames(c.before.Columns)...)
+// keepRows keeps for undo, whole, the rows that a FROM clause has as t. One that is kept already stays as it was.
+func (c *change) keepRows(from string, args ...any) {
+	columns := record.ColumnNames(c.before.Columns)
 	used := c.usedSpace()
 	if c.kept == "" {
 		c.kept = keptRows
-		c.exec(fmt.Sprintf("CREATE TABLE %s (_rowid_ INTEGER PRIMARY KEY, %s)", c.keptSQL(), columns))
+		c.exec(fmt.Sprintf("CREATE TABLE %s (_rowid_ INTEGER PRIMARY KEY, %s)", c.keptSQL(), sqlite.Quote(columns...)))
 	}
-	c.exec(fmt.Sprintf("INSERT OR IGNORE INTO %s SELECT _rowid_, %s FROM %s WHERE %s", c.keptSQL(), columns, c.targetSQL(), condition), args...)
+	c.exec(fmt.Sprintf("INSERT OR IGNORE INTO %s SELECT t._rowid_, %s FROM %s", c.keptSQL(), qualified("t", columns), from), args...)
 	grown := c.usedSpace() - used
 	c.entry.KeptBytes += grown
 	c.usedBefore += grown
+}
+
+// qualified lists columns of the table that a query calls alias.
+func qualified(alias string, columns []string) string {
+	names := make([]string, len(columns))
+	for i, name := range columns {
+		names[i] = alias + "." + sqlite.Quote(name)
+	}
+	return strings.Join(names, ", ")
 }
 
 func setOf(names []string) map[string]bool {

@@ -42,8 +42,8 @@ func (l *Load) deleteAbsent(present rowSet) {
 		}
 	})
 	for ids := range absent.lists() {
-		l.keepRows(amongIDs, ids)
-		l.entry.Counts.Deleted += l.exec("DELETE FROM "+l.targetSQL()+" WHERE "+amongIDs, ids)
+		l.keepRows(l.listedRows(), ids)
+		l.entry.Counts.Deleted += l.exec("DELETE FROM "+l.targetSQL()+" WHERE _rowid_ IN (SELECT t._rowid_ FROM "+l.listedRows()+")", ids)
 	}
 	l.table.Rows -= l.entry.Counts.Deleted
 }

@@ -17,7 +17,7 @@ type rowSet map[int64]uint64
 func (s rowSet) add(id int64)      { s[id>>6] |= 1 << (id & 63) }
 func (s rowSet) has(id int64) bool { return s[id>>6]&(1<<(id&63)) != 0 }
 
-// lists yields the ids in order, some at a time, as JSON arrays.
+// lists yields the ids in order, some at a time, each as an idList.
 func (s rowSet) lists() iter.Seq[string] {
 	return func(yield func(string) bool) {
 		var ids []int64
@@ -37,17 +37,26 @@ func (s rowSet) lists() iter.Seq[string] {
 	}
 }
 
-// idList writes row ids as a JSON array.
+// idList writes row ids as a JSON object from the first of each unbroken run to
+// its last. SQLite reads a run much faster than it finds each of its rows.
 func idList(ids []int64) string {
-	text := []byte{'['}
-	for i, id := range ids {
-		if i > 0 {
+	text := []byte{'{'}
+	for first := 0; first < len(ids); {
+		last := first
+		for last+1 < len(ids) && ids[last+1] == ids[last]+1 {
+			last++
+		}
+		if first > 0 {
 			text = append(text, ',')
 		}
-		text = strconv.AppendInt(text, id, 10)
+		text = strconv.AppendInt(append(text, '"'), ids[first], 10)
+		text = strconv.AppendInt(append(text, `":`...), ids[last], 10)
+		first = last + 1
 	}
-	return string(append(text, ']'))
+	return string(append(text, '}'))
 }
 
-// amongIDs is the condition that a row's id is in the list that ?1 holds.
-const amongIDs = "_rowid_ IN (SELECT value FROM json_each(?1))"
+// listedRows is a FROM clause in which t has the table's rows whose ids are in the idList ?1.
+func (c *change) listedRows() string {
+	return "json_each(?1) run CROSS JOIN " + c.targetSQL() + " t ON t._rowid_ BETWEEN CAST(run.key AS INTEGER) AND run.value"
+}
