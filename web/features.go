@@ -17,6 +17,8 @@ import (
 	"sluice/jobs/load"
 	"sluice/jobs/maintenance/backup"
 	"sluice/jobs/maintenance/cleanup"
+	"sluice/jobs/maintenance/proxy"
+	"sluice/jobs/maintenance/secretkey"
 	"sluice/jobs/query"
 	"sluice/jobs/schedule"
 	"sluice/jobs/source"
@@ -46,6 +48,7 @@ type features struct {
 	erase      *erase.Service
 	history    *history.Service
 	team       *team.Service
+	proxy      *proxy.Service
 	queries    *query.Service
 	sources    *source.Service
 	sso        *sso.Service
@@ -61,12 +64,15 @@ type features struct {
 // assemble builds the features on the stores and the handlers on the features, and
 // then puts right what the last process left unfinished.
 func (a *App) assemble(ctx context.Context, config Config) error {
-	box, err := secret.Load(config.Dir.SecretKey(), config.SecretKey)
+	box, err := secretkey.Open(ctx, a.catalog, config.Dir, config.SecretKey)
 	if err != nil {
 		return err
 	}
 	f := &features{App: a, Config: config}
 	f.build(box)
+	if err := f.proxy.Start(ctx); err != nil {
+		return err
+	}
 	a.Handler = f.router()
 
 	if err := f.bulk.RemoveStrays(ctx); err != nil {
@@ -83,6 +89,8 @@ func (f *features) build(box *secret.Box) {
 	f.kinds = kind.NewRegistry(f.queue, f.storage)
 	f.scheduler = schedule.New(f.catalog, f.Clock, f.queue)
 	f.loader = &load.Loader{Storage: f.storage}
+	outbound := &remote.Proxy{}
+	f.proxy = &proxy.Service{Catalog: f.catalog, Box: box, Proxy: outbound}
 	f.monitor = monitor.New(f.catalog, f.queue, f.kinds, f.Clock)
 	f.history = &history.Service{Catalog: f.catalog, Kinds: f.kinds, Queue: f.queue}
 	f.cleanup = &cleanup.Service{Catalog: f.catalog, Kinds: f.kinds, Dir: f.Dir, Clock: f.Clock}
@@ -92,7 +100,7 @@ func (f *features) build(box *secret.Box) {
 	}
 
 	f.uploads = &spool.Uploads{Dir: f.Dir.Uploads(), Catalog: f.catalog, Clock: f.Clock}
-	f.authentications = &authentication.Service{Catalog: f.catalog, Connectors: f.Connectors, Box: box, Clock: f.Clock, DataDir: string(f.Dir)}
+	f.authentications = &authentication.Service{Catalog: f.catalog, Connectors: f.Connectors, Box: box, Proxy: outbound, Clock: f.Clock, DataDir: string(f.Dir)}
 	f.runner = &runner.Service{
 		Catalog: f.catalog, Storage: f.storage, Loader: f.loader, Queue: f.queue, Connectors: f.Connectors,
 		Accounts: f.Accounts, Authentications: f.authentications, Uploads: f.uploads, Dir: f.Dir, Clock: f.Clock,
@@ -115,9 +123,9 @@ func (f *features) build(box *secret.Box) {
 	}
 
 	f.team = &team.Service{Catalog: f.catalog, Storage: f.storage, Accounts: f.Accounts, Queue: f.queue, Clock: f.Clock}
-	f.sso = &sso.Service{Catalog: f.catalog, Accounts: f.Accounts, Box: box, Clock: f.Clock, RedirectURL: f.BaseURL + console.CallbackPath}
+	f.sso = &sso.Service{Catalog: f.catalog, Accounts: f.Accounts, Box: box, Proxy: outbound, Clock: f.Clock, RedirectURL: f.BaseURL + console.CallbackPath}
 	f.audit = &audit.Service{Catalog: f.catalog, Clock: f.Clock}
-	f.alerts = &alert.Service{Catalog: f.catalog, Queue: f.queue, Scheduler: f.scheduler, Box: box, Clock: f.Clock, BaseURL: f.BaseURL}
+	f.alerts = &alert.Service{Catalog: f.catalog, Queue: f.queue, Scheduler: f.scheduler, Box: box, Proxy: outbound, Clock: f.Clock, BaseURL: f.BaseURL}
 	f.backups = &backup.Service{
 		Catalog: f.catalog, Kinds: f.kinds, Storage: f.storage, Queue: f.queue, Scheduler: f.scheduler, Accounts: f.Accounts,
 		Dir: f.Dir, Clock: f.Clock, SecretKey: f.SecretKey, Version: f.Version,

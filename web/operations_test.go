@@ -106,7 +106,7 @@ func TestARestoreWithoutTheKeyOpensTheDataAndAsksForSecrets(t *testing.T) {
 	}
 	defer func() { _ = lock.Release() }()
 	result, err := backup.Restore(t.Context(), strings.NewReader(archive), backup.Target{Dir: dir, Lock: lock, Now: time.Now()})
-	if err != nil || result.HasKey() || result.Locked != 1 || result.Paused != 2 {
+	if err != nil || result.HasKey() || len(result.Unreadable) != 1 || result.Paused != 2 {
 		t.Fatalf("restored = %+v, %v", result, err)
 	}
 	admin = webtest.Start(t, web.Config{Dir: dir}).Admin(t)

@@ -43,10 +43,10 @@ func (c *Catalog) DeleteAlertChannel(ctx context.Context, channel string) error 
 	return c.exec(ctx, `DELETE FROM alert_channels WHERE type = ?`, channel)
 }
 
-// AlertChannelWorked records a message that was sent.
-func (c *Catalog) AlertChannelWorked(ctx context.Context, channel string, now time.Time) error {
-	return c.exec(ctx, `UPDATE alert_channels SET last_sent_at = ?, last_error = '', failures = 0, retry_at = NULL WHERE type = ?`,
-		at(now), channel)
+// AlertChannelWorked records a message that was sent. warning says whom it did not reach, if anyone.
+func (c *Catalog) AlertChannelWorked(ctx context.Context, channel, warning string, now time.Time) error {
+	return c.exec(ctx, `UPDATE alert_channels SET last_sent_at = ?, last_error = ?, failures = 0, retry_at = NULL WHERE type = ?`,
+		at(now), warning, channel)
 }
 
 // AlertChannelFailed records a try that failed, and when to make the next.

@@ -19,7 +19,7 @@ import (
 )
 
 func Commands(g *cli.Globals) []*cobra.Command {
-	return []*cobra.Command{backupCommand(g), restoreCommand(g), createUserCommand(g), resetPasswordCommand(g), listUsersCommand(g), apikeyCommand(g)}
+	return []*cobra.Command{backupCommand(g), restoreCommand(g), rotateCommand(g), createUserCommand(g), resetPasswordCommand(g), listUsersCommand(g), apikeyCommand(g)}
 }
 
 func backupCommand(g *cli.Globals) *cobra.Command {
@@ -91,22 +91,13 @@ func restoreCommand(g *cli.Globals) *cobra.Command {
 		Example: "  sluice restore sluice.tar.gz\n  sluice restore sluice.tar.gz --data /var/lib/sluice",
 		Args:    cli.Arguments(1, 1),
 		RunE: func(cmd *cobra.Command, args []string) error {
-			if g.RemoteEndpoint() != "" {
-				return errors.New("a restore works on a data directory, not through an endpoint; stop the server, and run it there without -e or SLUICE_ENDPOINT")
-			}
 			archive, err := os.Open(args[0])
 			if err != nil {
 				return err
 			}
 			defer archive.Close()
-			dir, err := g.DataDir()
+			dir, lock, err := lockDirectory(g, cmd)
 			if err != nil {
-				return err
-			}
-			lock, err := dir.Lock(cmd.CommandPath())
-			if _, held := errors.AsType[*datadir.HeldError](err); held {
-				return fmt.Errorf("%w; stop that first", err)
-			} else if err != nil {
 				return err
 			}
 			restored, err := backup.Restore(cmd.Context(), archive, backup.Target{Dir: dir, Lock: lock, SecretKey: cli.SecretKey(), Now: time.Now()})
@@ -126,11 +117,25 @@ func reportRestore(dir datadir.Dir, r backup.Restored) {
 	if r.Paused > 0 {
 		cli.Notef("Paused: %s. Resume each in the console when it should run again.", english.Plural(r.Paused, "schedule", ""))
 	}
-	if r.Locked > 0 {
-		cli.Notef("The secret key does not open %s. Put the old key in %s, or type the credentials again in the console.",
-			english.Plural(r.Locked, "authentication", ""), dir.SecretKey())
+	if len(r.Unreadable) > 0 {
+		cli.Notef("These were encrypted with another secret key, and cannot be read:")
+		listUnreadable(r.Unreadable)
+		cli.Notef("%s", whereTheKeyIs(dir, r))
 	}
 	for _, name := range r.Dropped {
 		cli.Notef("Bulk import session '%s' was changing as the backup was made, and is left out; upload it again.", name)
+	}
+}
+
+func whereTheKeyIs(dir datadir.Dir, r backup.Restored) string {
+	const origin = "That key is secret.key in the data directory that was backed up, or what SLUICE_SECRET_KEY held there. "
+	const otherwise = " Without it, type each secret again, and push each workflow project again."
+	switch {
+	case cli.SecretKey() == "":
+		return origin + "To mend them all, copy it to " + dir.SecretKey() + "." + otherwise
+	case r.HasKey():
+		return "SLUICE_SECRET_KEY is used in place of the backup's own key, which is now in " + dir.SecretKey() + ". Unset the variable to use that."
+	default:
+		return origin + "To mend them all, set SLUICE_SECRET_KEY to it." + otherwise
 	}
 }

@@ -5,9 +5,11 @@ import (
 
 	"github.com/labstack/echo/v4"
 
+	"sluice/db/catalog"
 	"sluice/handlers/console/credentials"
 	"sluice/handlers/console/respond"
 	"sluice/handlers/httpio"
+	"sluice/handlers/route"
 	"sluice/jobs/health/alert"
 	"sluice/views/kit"
 	view "sluice/views/pages/settings"
@@ -23,7 +25,7 @@ func (h *Handlers) channels(c echo.Context) ([]view.Channel, error) {
 		}
 		channels[i] = view.Channel{
 			Type: channel.Type, Name: channel.Name, Form: credentials.Form(channel.Options, channel.Type+".", saved.Values),
-			SetUp: saved.Values != nil, LastError: saved.LastError, LastSent: saved.LastSentAt,
+			SetUp: saved.Values != nil, LastError: saved.LastError, Failing: saved.Failing, LastSent: saved.LastSentAt,
 		}
 	}
 	return channels, nil
@@ -37,6 +39,8 @@ func (h *Handlers) showAlerts(c echo.Context) error {
 	return respond.Page(c, view.Alerts(channels))
 }
 
+// saveChannel answers with the page and no redirect, so that a script can replace
+// this channel's card and leave what is typed in the others.
 func (h *Handlers) saveChannel(c echo.Context) error {
 	channels, err := h.channels(c)
 	if err != nil {
@@ -53,12 +57,22 @@ func (h *Handlers) saveChannel(c echo.Context) error {
 		form.Errors = kit.ErrorsOf(err, form.Prefix)
 		return respond.Form(c, err, view.Alerts(channels))
 	}
-	return respond.Done(c, view.AlertsPath, channels[i].Name+" alerts are on. Send a test to check them.", nil)
-}
 
-func (h *Handlers) testChannel(c echo.Context) error {
-	ctx, actor := httpio.Caller(c)
-	return respond.Done(c, view.AlertsPath, "The test message was sent.", h.Alerts.Test(ctx, actor, c.Param("type")))
+	news := kit.Flash{Tone: kit.Success, Text: channels[i].Name + " alerts are on."}
+	if c.FormValue(view.TestField) != "" {
+		route.LogAs(c, catalog.AuditChange, "save and test the alert channel {type}")
+		news.Text = "Saved. The test message was sent."
+		if err := h.Alerts.Test(ctx, actor, channels[i].Type); err != nil {
+			_, cause := httpio.Explain(c, err)
+			news = kit.Flash{Tone: kit.Error, Text: "Saved, but the test failed: " + cause}
+		}
+	}
+	channels, err = h.channels(c)
+	if err != nil {
+		return err
+	}
+	channels[i].News = news
+	return respond.Page(c, view.Alerts(channels))
 }
 
 func (h *Handlers) removeChannel(c echo.Context) error {

@@ -9,6 +9,7 @@ import (
 	"sluice/handlers/route"
 	"sluice/jobs/health/alert"
 	"sluice/jobs/maintenance/cleanup"
+	"sluice/jobs/maintenance/proxy"
 	"sluice/jobs/team/access"
 	view "sluice/views/pages/settings"
 )
@@ -17,6 +18,7 @@ type Handlers struct {
 	Accounts *access.Accounts
 	Alerts   *alert.Service
 	Cleanup  *cleanup.Service
+	Proxy    *proxy.Service
 	Clock    clockwork.Clock
 }
 
@@ -31,8 +33,11 @@ func (h *Handlers) Register(signedIn *route.Group) {
 
 	signedIn.GET(view.AlertsPath, h.showAlerts, route.Admin)
 	signedIn.POST(view.AlertsPath+"/:type", h.saveChannel, route.Admin.Change("save the alert channel {type}"))
-	signedIn.POST(view.AlertsPath+"/:type/test", h.testChannel, route.Admin.Run("test the alert channel {type}"))
 	signedIn.POST(view.AlertsPath+"/:type/remove", h.removeChannel, route.Admin.Change("turn off the alert channel {type}"))
+
+	signedIn.GET(view.ProxyPath, h.showProxy, route.Admin)
+	signedIn.POST(view.ProxyPath, h.saveProxy, route.Admin.Change("save the outbound proxy"))
+	signedIn.POST(view.ProxyPath+"/off", h.turnOffProxy, route.Admin.Change("turn off the outbound proxy"))
 
 	signedIn.GET(view.RetentionPath, h.showRetention, route.Admin)
 	signedIn.POST(view.RetentionPath, h.saveRetention,

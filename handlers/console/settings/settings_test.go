@@ -38,12 +38,12 @@ func TestAWebhookIsSavedTestedAndNeverShown(t *testing.T) {
 	admin := webtest.Start(t, web.Config{}).Admin(t)
 	const path, hidden = "/settings/alerts/webhook", "!planted-token"
 
-	admin.Post(path, url.Values{"webhook.url": {"planted-token"}}).Expect(t, 422, `aria-invalid="true"`, "!Send Test", hidden)
-	admin.Post(path, url.Values{"webhook.url": {hook.URL + "/planted-token"}}).Expect(t, 200, "Send Test", hidden)
+	admin.Post(path, url.Values{"webhook.url": {"planted-token"}}).Expect(t, 422, `aria-invalid="true"`, "!Turn Off", hidden)
+	admin.Post(path, url.Values{"webhook.url": {hook.URL + "/planted-token"}}).Expect(t, 200, "Turn Off", hidden)
 	admin.Post(path, url.Values{"webhook.url": {""}}).Expect(t, 200, "alerts are on")
-	admin.Post(path+"/test", nil).Expect(t, 200, "The test message was sent", "Last sent", hidden)
-	admin.Post(path+"/test", nil).Expect(t, 200, "410", hidden)
-	admin.Post(path+"/remove", nil).Expect(t, 200, "!Send Test")
+	admin.Post(path, url.Values{"test": {"true"}}).Expect(t, 200, "The test message was sent", "Last sent <time", hidden)
+	admin.Post(path, url.Values{"test": {"true"}}).Expect(t, 200, "410", hidden)
+	admin.Post(path+"/remove", nil).Expect(t, 200, "!Turn Off")
 	admin.Post("/settings/alerts/pigeon", nil).Expect(t, 404)
 }
 
@@ -52,4 +52,14 @@ func TestRetentionTakesOnlyDays(t *testing.T) {
 	admin.Post("/settings/retention", url.Values{"retention_days": {"a week"}}).Expect(t, 422, "number of days", `value="a week"`)
 	admin.Get("/settings/retention").Expect(t, 200, `value="30"`)
 	admin.Post("/settings/retention", url.Values{"retention_days": {"7"}}).Expect(t, 200, "kept for 7 days", `value="7"`)
+}
+
+func TestTheProxysPasswordIsNeverShown(t *testing.T) {
+	admin := webtest.Start(t, web.Config{}).Admin(t)
+	form := url.Values{"url": {"127.0.0.1:3128"}, "username": {"sluice"}, "password": {"planted"}}
+	admin.Post("/settings/proxy", form).Expect(t, 422, "start with http://", "!planted")
+	form.Set("url", "http://127.0.0.1:3128")
+	admin.Post("/settings/proxy", form).Expect(t, 200, "The proxy is on", "!planted")
+	admin.Get("/team/audit").Expect(t, 200, "Save the outbound proxy: url http://127.0.0.1:3128", "!planted")
+	admin.Post("/settings/proxy/off", nil).Expect(t, 200, "connects directly", "!Turn Off")
 }

@@ -13,6 +13,7 @@ import (
 
 	"sluice/connectors"
 	"sluice/connectors/option"
+	"sluice/connectors/remote"
 	"sluice/db/catalog"
 	"sluice/db/fault"
 	"sluice/db/secret"
@@ -20,6 +21,7 @@ import (
 	"sluice/jobs/schedule"
 	"sluice/jobs/source/authentication"
 	"sluice/jobs/team/access"
+	"sluice/jobs/team/audit"
 )
 
 type Service struct {
@@ -27,6 +29,7 @@ type Service struct {
 	Queue     *jobs.Queue
 	Scheduler *schedule.Scheduler
 	Box       *secret.Box
+	Proxy     *remote.Proxy
 	Clock     clockwork.Clock
 	// BaseURL is the console's address, for links.
 	BaseURL string
@@ -52,14 +55,16 @@ var Channels = []Channel{webhook, email}
 // Settings is how a channel is set up, and how it has done.
 type Settings struct {
 	// Values has secret.Mask for each secret, and is nil if the channel is not set up.
-	Values     option.Values
+	Values option.Values
+	// LastError is why the last try failed or, if Failing is false, whom the last message did not reach.
 	LastError  string
+	Failing    bool
 	LastSentAt time.Time
 }
 
 func (s *Service) Settings(ctx context.Context, actor access.Actor, channelType string) (Settings, error) {
 	_, saved, err := s.find(ctx, actor, channelType)
-	return Settings{Values: saved.Options, LastError: saved.LastError, LastSentAt: saved.LastSentAt}, err
+	return Settings{Values: saved.Options, LastError: saved.LastError, Failing: saved.Failures > 0, LastSentAt: saved.LastSentAt}, err
 }
 
 // Save sets a channel up. A secret given as secret.Mask is kept, unless the address has changed.
@@ -72,6 +77,11 @@ func (s *Service) Save(ctx context.Context, actor access.Actor, channelType stri
 		values, authentication.Credentials{Options: saved.Options, Secrets: saved.Secrets})
 	if err != nil {
 		return err
+	}
+	for _, field := range channel.Options {
+		if field.Kind != option.Secret {
+			audit.Changed(ctx, field.Name, saved.Options[field.Name], sealed.Options[field.Name])
+		}
 	}
 	return s.Catalog.SaveAlertChannel(ctx, channelType, sealed.Options, sealed.Secrets)
 }
@@ -94,10 +104,11 @@ func (s *Service) Test(ctx context.Context, actor access.Actor, channelType stri
 	if saved.Options == nil {
 		return fault.New(fault.Invalid, "the %s channel is not set up; save its settings first", channelType)
 	}
-	if err := s.send(ctx, channel, saved, s.testMessage()); err != nil {
+	warning, err := s.send(ctx, channel, saved, s.testMessage())
+	if err != nil {
 		return fault.New(fault.Invalid, "%w", err)
 	}
-	return s.Catalog.AlertChannelWorked(ctx, channelType, s.Clock.Now())
+	return s.Catalog.AlertChannelWorked(ctx, channelType, warning, s.Clock.Now())
 }
 
 // find returns a channel and what is saved of it, which is zero if it is not set up.

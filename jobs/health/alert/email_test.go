@@ -53,6 +53,9 @@ func (e *envelope) Reset()                               {}
 func (e *envelope) Logout() error                        { return nil }
 
 func (e *envelope) Rcpt(to string, _ *smtp.RcptOptions) error {
+	if strings.HasPrefix(to, "gone") {
+		return &smtp.SMTPError{Code: 550, Message: "no such user"}
+	}
 	e.to = append(e.to, to)
 	return nil
 }
@@ -116,6 +119,28 @@ func TestEmail(t *testing.T) {
 				t.Error(got.to)
 			}
 		})
+	}
+}
+
+func TestOneRefusedRecipientStopsNobodyElsesMail(t *testing.T) {
+	b := newBench(t, "orders")
+	values, inbox := b.mailServer(noTLS)
+	b.must(b.Save(t.Context(), access.Owner, "email", values.With(option.Values{"to": "gone@example.com, ops@example.com"})))
+	b.run(errKey, nil)
+	if _, err := b.drain(t.Context(), email); fault.KindOf(err) != fault.NotFound || len(inbox) != 2 {
+		t.Fatalf("%d of the two alerts were sent: %v", len(inbox), err)
+	}
+	if got := <-inbox; !slices.Equal(got.to, []string{"ops@example.com"}) {
+		t.Error(got.to)
+	}
+	settings, err := b.Settings(t.Context(), access.Owner, "email")
+	if err != nil || settings.Failing || !strings.Contains(settings.LastError, "gone@example.com (550") {
+		t.Errorf("got %+v, %v", settings, err)
+	}
+
+	b.must(b.Save(t.Context(), access.Owner, "email", values.With(option.Values{"to": "gone@example.com"})))
+	if err := b.Test(t.Context(), access.Owner, "email"); err == nil || !strings.Contains(err.Error(), "no such user") {
+		t.Errorf("with nobody to send to: %v", err)
 	}
 }
 

@@ -2,6 +2,7 @@ package alert
 
 import (
 	"context"
+	"errors"
 	"log/slog"
 	"sync"
 	"time"
@@ -90,14 +91,14 @@ func (s *Service) deliver(ctx context.Context, channel Channel, saved catalog.Al
 	if err != nil {
 		return err
 	}
-	failure := s.send(ctx, channel, saved, m)
+	warning, failure := s.send(ctx, channel, saved, m)
 	now := s.Clock.Now()
 	if failure == nil {
 		ctx := context.WithoutCancel(ctx) // or it would be sent again
 		if err := s.Catalog.DeleteAlert(ctx, alert.ID); err != nil {
 			return err
 		}
-		return s.Catalog.AlertChannelWorked(ctx, channel.Type, now)
+		return s.Catalog.AlertChannelWorked(ctx, channel.Type, warning, now)
 	}
 	logFailure(ctx, "send an alert", failure)
 	if saved.Failures+1 >= mostTries {
@@ -109,18 +110,22 @@ func (s *Service) deliver(ctx context.Context, channel Channel, saved catalog.Al
 	return s.Catalog.AlertChannelFailed(ctx, channel.Type, failure.Error(), now.Add(wait))
 }
 
-func (s *Service) send(ctx context.Context, channel Channel, saved catalog.AlertChannel, m message) error {
+// send returns a warning if the message reached only some of its recipients.
+func (s *Service) send(ctx context.Context, channel Channel, saved catalog.AlertChannel, m message) (warning string, err error) {
 	secrets, err := s.Box.Open(saved.Secrets)
 	if err != nil {
-		return err
+		return "", err
 	}
 	ctx, cancel := context.WithTimeout(ctx, sendTimeout)
 	defer cancel()
 	err = channel.send(s, ctx, option.Values(saved.Options).With(secrets), m)
-	if err != nil && ctx.Err() != nil {
-		return fault.New(fault.Temporary, "the %s server did not answer within %s", channel.Type, sendTimeout)
+	if _, partly := errors.AsType[partlySentError](err); partly {
+		return err.Error(), nil
 	}
-	return err
+	if err != nil && ctx.Err() != nil {
+		return "", fault.New(fault.Temporary, "the %s server did not answer within %s", channel.Type, sendTimeout)
+	}
+	return "", err
 }
 
 // logFailure passes over NotFound: no alert is waiting, or its subject or channel has just gone.

@@ -57,7 +57,7 @@ func (s *Service) post(ctx context.Context, values option.Values, m message) err
 		return errors.New("the webhook's URL is not valid; save it again")
 	}
 	request.Header.Set("Content-Type", "application/json")
-	client := remote.NewHTTPClient(dialer.DialContext)
+	client := s.Proxy.HTTPClient(dialer)
 	defer client.CloseIdleConnections()
 	redactor := remote.Client{Secrets: partsOf(request.URL)}
 	response, err := client.Do(request)

@@ -16,6 +16,7 @@ import (
 	"sluice/db/fault"
 	"sluice/db/secret"
 	"sluice/db/storage"
+	"sluice/jobs/maintenance/secretkey"
 )
 
 // Restored is what came of a restore.
@@ -25,8 +26,8 @@ type Restored struct {
 	Aside string
 	// Paused counts the schedules.
 	Paused int
-	// Locked counts the authentications whose secrets the key does not open.
-	Locked int
+	// Unreadable names the things whose secrets the key does not open.
+	Unreadable []secretkey.Group
 	// Dropped names the bulk import sessions that lacked a part.
 	Dropped []string
 }
@@ -181,8 +182,8 @@ func missing(folder, name string) bool {
 	return err != nil
 }
 
-// tryKey keeps the directory's key if the backup has none, and marks the
-// authentications that need their secrets again.
+// tryKey keeps the directory's key if the backup has none, and finds what
+// needs its secrets again. Authentications are marked, so that their list shows it.
 func (r *restoration) tryKey(ctx context.Context) error {
 	if !r.HasKey() {
 		if key, err := os.ReadFile(r.Dir.SecretKey()); err == nil {
@@ -195,10 +196,16 @@ func (r *restoration) tryKey(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
+	if err := secretkey.Adopt(ctx, r.catalog, r.Dir, box); err != nil {
+		return err
+	}
+	r.Unreadable, err = secretkey.Unreadable(ctx, r.catalog, box)
+	if err != nil {
+		return err
+	}
 	all, err := r.catalog.Authentications(ctx)
 	for _, saved := range all {
 		if _, locked := box.Open(saved.Secrets); locked != nil {
-			r.Locked++
 			err = cmp.Or(err, r.catalog.RecordAuthenticationTest(ctx, saved.ID, r.Now, locked.Error()))
 		}
 	}

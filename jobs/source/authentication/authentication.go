@@ -11,6 +11,7 @@ import (
 
 	"sluice/connectors"
 	"sluice/connectors/option"
+	"sluice/connectors/remote"
 	"sluice/db/catalog"
 	"sluice/db/fault"
 	"sluice/db/secret"
@@ -21,6 +22,7 @@ type Service struct {
 	Catalog    *catalog.Catalog
 	Connectors connectors.Registry
 	Box        *secret.Box
+	Proxy      *remote.Proxy
 	Clock      clockwork.Clock
 	// DataDir is the folder that no source may read.
 	DataDir string

@@ -92,12 +92,12 @@ func (s *Service) Connect(ctx context.Context, actor access.Actor, credentials C
 	if err != nil {
 		return nil, nil, err
 	}
-	dial := remote.Dialer{AllowPrivate: credentials.Trusted}.DialContext
+	dialer := remote.Dialer{AllowPrivate: credentials.Trusted}
 	run = &connectors.Run{
 		Options: credentials.Options.With(secrets),
 		Start:   s.Clock.Now(),
-		HTTP:    remote.NewHTTPClient(dial),
-		Dial:    dial,
+		HTTP:    s.Proxy.HTTPClient(dialer),
+		Dial:    dialer.DialContext,
 		Slots:   slots{s},
 		Disk:    disk,
 	}

@@ -20,6 +20,7 @@ const (
 	KeysPath      = "/settings"
 	PasswordPath  = "/settings/password"
 	AlertsPath    = "/settings/alerts"
+	ProxyPath     = "/settings/proxy"
 	RetentionPath = "/settings/retention"
 )
 
@@ -27,6 +28,7 @@ var tabs = []kit.Link{
 	{Label: "API Keys", Href: KeysPath},
 	{Label: "Password", Href: PasswordPath},
 	{Label: "Alerts", Href: AlertsPath},
+	{Label: "Proxy", Href: ProxyPath},
 	{Label: "Retention", Href: RetentionPath},
 	{Label: "Warehouses", Href: "/settings/warehouses"},
 	{Label: "Backups", Href: "/settings/backups"},
