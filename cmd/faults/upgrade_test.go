@@ -157,6 +157,10 @@ func (e era) checkSourcesAndWorkflows() {
 	for _, table := range []string{"saved", "inline", "flowed"} {
 		e.eventuallyHolds(e.database("shop"), `SELECT group_concat(id, ' ' ORDER BY id) FROM `+table, "1 2 3")
 	}
+	unwatched := e.value(e.catalog(), `SELECT subject FROM schedules WHERE cron != '' AND stale_at IS NULL`)
+	if unwatched != "" {
+		e.Errorf("these would never turn stale: %s", unwatched)
+	}
 }
 
 // jobOf returns the id of a table's first job that has a status.

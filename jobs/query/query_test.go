@@ -147,6 +147,41 @@ func TestAResultIsLoadedAsBatches(t *testing.T) {
 	}
 }
 
+// As a file, it would be refused for expanding to over 500 times its size.
+func TestALargeResultThatCompressesWellIsLoaded(t *testing.T) {
+	d := newDesk(t)
+	d.succeed("WITH RECURSIVE n(i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n WHERE i < 300) SELECT printf('%.1000000c', 'x') v FROM n",
+		&Destination{Database: "shop", Table: "t"})
+	d.expect("SELECT count(*) n FROM t", "n:long | 300;")
+}
+
+func TestAScheduledRunThatWasCutOffIsRetriedUntilTheQueryChanges(t *testing.T) {
+	d, ctx := newDesk(t), t.Context()
+	id := must(d.Save(ctx, access.Owner, Saved{Name: "one", Order: order("SELECT 1 n", &Destination{Database: "shop", Table: "t"})}))
+	saved := must(d.Find(ctx, access.Owner, id))
+	cutOff := func() (retryID int64) {
+		job := catalog.Job{Work: saved.work(access.Owner.Principal), State: catalog.State{Status: catalog.Running}}
+		job.ScheduleID, job.ScheduledAt, job.CreatedAt, job.Attempt = saved.ScheduleID, evening, evening, 1
+		if err := errors.Join(d.Catalog.CreateJob(ctx, &job, nil), d.Queue.Recover(ctx)); err != nil {
+			t.Fatal(err)
+		}
+		return must(d.Catalog.Job(ctx, job.ID)).RetryID
+	}
+
+	retryID := cutOff()
+	if job := d.await(d.Run(ctx, access.Owner, id)); job.ID != retryID || job.Status != catalog.Success {
+		t.Errorf("running it by hand gave job %d, which is %s; the retry is job %d", job.ID, job.Status, retryID)
+	}
+	d.expect("SELECT n FROM t", "n:long | 1;")
+
+	retryID = cutOff()
+	saved.SQL = "SELECT 2 n"
+	must(d.Save(ctx, access.Owner, saved))
+	if status := must(d.Catalog.Job(ctx, retryID)).Status; status != catalog.Killed {
+		t.Errorf("the retry of the earlier SQL is %s", status)
+	}
+}
+
 func TestACrashIsSettledByTheLedger(t *testing.T) {
 	d := newDesk(t)
 	committed := d.succeed("SELECT 1 a", &Destination{Database: "marts", Table: "t"})
