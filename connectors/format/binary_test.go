@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"math"
 	"reflect"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -84,13 +85,26 @@ func TestWorkbooks(t *testing.T) {
 		{name: "rich text and formulas", want: "東京|a\rb / 3|#N/A !3", data: sheetOf(t,
 			`<row><c t="s"><v>0</v></c><c t="inlineStr"><is><t>a_x000D_b</t></is></c></row>`+
 				`<row><c><f>1+2</f><v>3.0</v></c><c t="e"><v>#N/A</v></c></row><row><c><f>A2</f><v/></c></row>`)},
+		{name: "any spelling of XML", want: "a<b|c\nd / 1|x>y", data: sheetOf(t, `<!-- <row> --><x:row r='1'><x:c t = 'str' note=">"><x:v>a&lt;&#98;</x:v></x:c>`+
+			"<c t=\"inlineStr\"><is><t>c\r\nd</t></is></c></x:row><row/>"+`<row><c><v> 1 </v></c><c t="str"><v><![CDATA[x>]]>y</v></c><c/></row>`)},
+		{name: "totals beside the table", data: workbook(t, false, nil, [][]any{{nil, "a", "b"}, {nil, 1, 2}, {nil, 3, 4}, {"Total", 4, 6}}), want: "a|b / 1|2 / 3|4"},
 		{name: "notes first", data: workbook(t, false, nil, notes, stock), want: "a|b / x|1"},
 		{name: "chosen sheet", data: workbook(t, false, nil, notes, stock), want: "Read me / first", settings: Settings{Sheet: "sheet1"}},
-		{name: "missing sheet", data: workbook(t, false, nil, stock), want: `error: only ["Sheet1"]`, settings: Settings{Sheet: "May"}},
+		{name: "missing sheet", data: workbook(t, false, nil, stock), want: "a|b / x|1 ?sheet", settings: Settings{Sheet: "May"}},
 		{name: "saved as CSV last time", data: workbook(t, false, nil, stock), want: "a|b / x|1", settings: Settings{Type: CSV}},
 		{name: "cut off", data: workbook(t, false, nil, stock)[:900], want: "error: cut off"},
 		{name: "not a workbook", data: "a,b", want: "error: in.parser.type", settings: Settings{Type: Excel}},
 	})
+}
+
+func TestSheets(t *testing.T) {
+	got, err := Sheets(inMemory("data", []byte(workbook(t, false, nil, [][]any{{"a"}}, nil))))
+	if want := []Sheet{{Name: "Sheet1"}, {Name: "Sheet2", Empty: true}}; err != nil || !slices.Equal(got, want) {
+		t.Errorf("got %v, %v", got, err)
+	}
+	if got, err := Sheets(inMemory("data", []byte("a,b"))); err == nil {
+		t.Errorf("a CSV file has %v, %v", got, err)
+	}
 }
 
 func TestCellsMergedDownAColumnArePointedOut(t *testing.T) {

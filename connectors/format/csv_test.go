@@ -1,7 +1,6 @@
 package format
 
 import (
-	"fmt"
 	"reflect"
 	"strings"
 	"testing"
@@ -30,7 +29,12 @@ func TestDialects(t *testing.T) {
 		{name: "wide spaces in one column", data: "note\nStop.  Go.\nRun.  Rest.", want: "note / Stop.  Go. / Run.  Rest."},
 		{name: "text guards", data: "a,b,c\n=\"01\",\"=\"\"\"\"\",\"=\"\"a\"\"&\"\"b\"\"\"", want: `a|b|c / 01||="a"&"b"`},
 		{name: "text guards kept", data: "a,b\n=\"01\",=1", want: `a|b / ="01"|=1`, settings: Settings{TextGuards: "keep"}},
-		{name: "paths", data: "a\tb\nC:\\new\t\\N", want: `a|b / C:\new|\N`},
+		{name: "apostrophes as guards", data: "a,b,c\n'02134,'+1555,'=A1\n''=x,'1E5,'-", want: "a|b|c / 02134|+1555|=A1 / '=x|1E5|-"},
+		{name: "apostrophes as text", data: "a,b,c\n'tis,'90s,'07\n'57 Chevy,',O'Neil", want: "a|b|c / 'tis|'90s|'07 / '57 Chevy|'|O'Neil"},
+		{name: "a picture", data: "\x89PNG\r\n\x1a\n\x00\x00\x00\rIHDR", want: "error: a picture"},
+		{name: "a photo", data: "\xff\xd8\xff\xe0\x00\x10JFIF\x00", want: "error: a picture"},
+		{name: "not a bitmap", data: "BMI,age\n21,30", want: "BMI|age / 21|30"},
+		{name: "paths", data: "a\tb\nC:\\new\t\\N", want: `a|b / C:\new|\N ?backslash_escapes`},
 		{name: "a dump", data: "a\tb\n\"x\\ty\\\\\t\\N\np\\\tq\\\nr\t\\\\N", want: "a|b / \"x\ty\\|~ / p\tq\nr|\\N", settings: Settings{BackslashEscapes: "decode"}},
 		{name: "a lone space is kept", data: "a,b\nx, y\np,q\nr,s", want: "a|b / x| y / p|q / r|s"},
 		{name: "decimal commas", data: "a;b\n1,5;2,5\n3,5;4,5", want: "a|b / 1,5|2,5 / 3,5|4,5"},
@@ -39,7 +43,7 @@ func TestDialects(t *testing.T) {
 		{name: "lists in values", data: "id,tags\n1,a;b;c\n2,d;e;f\n3,g;h;i", want: "id|tags / 1|a;b;c / 2|d;e;f / 3|g;h;i"},
 		{name: "lists without header", data: "1,x,a|b\n2,y,c|d", want: "c0|c1|c2 / 1|x|a|b / 2|y|c|d"},
 		{name: "one column of lists", data: "tags\na;b\nc\nd;e;f\ng", want: "tags / a;b / c / d;e;f / g"},
-		{name: "one column with commas", data: "amount\n1,5\n2,5", want: "amount !2 !3"},
+		{name: "one column with commas", data: "amount\n1,5\n2,5", want: "amount !2 !3 ?skip_lines"},
 		{name: "no delimiter", data: "amount\n1,5\n2,5", want: "amount / 1,5 / 2,5", settings: Settings{Delimiter: "none"}},
 		{name: "null and empty", data: "a,b,c\n,\"\",x", want: "a|b|c / ~||x"},
 		{name: "empty value in one column", data: "a\n\"\"\n\nx", want: "a /  / x"},
@@ -148,12 +152,14 @@ func TestCharsets(t *testing.T) {
 	check(t, []example{
 		{name: "UTF-8 mark", data: "\xEF\xBB\xBF\"sku\",qty\nk9,2", want: "sku|qty / k9|2", settings: Settings{Charset: "Shift_JIS"}},
 		{name: "UTF-8 mark before JSON", data: "\xEF\xBB\xBF{\"a\":1}", want: "a / 1"},
-		{name: "UTF-16 mark", data: "\xFF\xFEa\x00\n\x00\xe9\x00\xfd\xff", want: "a / é\uFFFD"},
+		{name: "UTF-16 mark", data: "\xFF\xFEa\x00\n\x00\xe9\x00", want: "a / é"},
 		{name: "UTF-16 without a mark", data: "a\x00\n\x00b\x00", want: "error: in.parser.charset: UTF-16LE"},
 		{name: "broken UTF-16", data: "\xFF\xFEa\x00\n\x00\x00\xd8b\x00", want: "error: line 2"},
 		{name: "Windows-1252", data: "a\n\x80\xe9", want: "a / €é", settings: Settings{Charset: "cp1252"}},
 		{name: "Shift_JIS", data: "a|b\n\x83\x7c|\x95\x5c", want: "a|b / ポ|表", settings: Settings{Charset: "Shift_JIS"}},
 		{name: "invalid Shift_JIS", data: "a\nb\n\x81 ", want: "error: line 3", settings: Settings{Charset: "Shift_JIS"}},
+		{name: "invalid Shift_JIS that spells U+FFFD in UTF-16", data: "a\nb\n\xfd\xff", want: "error: line 3 has bytes", settings: Settings{Charset: "Shift_JIS"}},
+		{name: "invalid EUC-JP that spells it in UTF-8", data: "a\n\xef\xbf\xbd\n", want: "error: line 2 has bytes", settings: Settings{Charset: "EUC-JP"}},
 		{name: "a replacement character as data", data: "a\n\uFFFD", want: "a / \uFFFD"},
 		{name: "invalid UTF-8, late", data: strings.Repeat("é語\r\n", 100_000) + "\xe9x", want: "error: line 100001 "},
 		{name: "cut-off UTF-8", data: "a\n\xe8\xaa", want: "error: line 2"},
@@ -164,28 +170,6 @@ func TestRejectKeepsLineAndText(t *testing.T) {
 	got := mustRead(t, inMemory("stock.csv", []byte("a,b\n\"x\r\ny\",1\n\"p\"\"q\",2,3\r\n")), Settings{})
 	if r := got.rejects[0]; r.File != "stock.csv" || r.Line != 4 || r.Record != `"p""q",2,3` || !strings.Contains(r.Cause, "3 fields") {
 		t.Errorf("reject = %+v", r)
-	}
-}
-
-func TestTotalsRowAtAnyPlaceInABatch(t *testing.T) {
-	for rows := 4093; rows < 4099; rows++ {
-		file := inMemory("data", []byte("a,b\n"+strings.Repeat("x,1\n", rows)+"Total,8\nTotal,9\n"))
-		if got := mustRead(t, file, Settings{TotalsRow: "skip"}); len(got.rows) != rows || got.skipped != 2 {
-			t.Errorf("%d rows: got %d and %d skipped", rows, len(got.rows), got.skipped)
-		}
-		if _, notes, _ := Guess(file, Settings{}); len(notes) != 1 || !notes[0].Ask || !strings.Contains(notes[0].Text, fmt.Sprint(rows+2)) {
-			t.Errorf("%d rows: notes = %v", rows, notes)
-		}
-	}
-}
-
-func TestUnitsRowIsAskedAboutAndCounted(t *testing.T) {
-	file := inMemory("data", []byte("a,b\n,kg\nx,1\ny,2"))
-	if got := mustRead(t, file, Settings{}); len(got.rows) != 3 || len(got.notes) != 1 || !got.notes[0].Ask {
-		t.Errorf("got %q with notes %v", got, got.notes)
-	}
-	if got := mustRead(t, file, Settings{SecondHeaderRow: "skip"}); got.skipped != 1 {
-		t.Errorf("%d skipped", got.skipped)
 	}
 }
 
@@ -203,9 +187,9 @@ func TestSavedSettingsSuitTheNextFile(t *testing.T) {
 		"a\tb\n\"x\t1":       "a\tb\n\"y\"\t2",
 		`{"data":[{"a":1}]}`: `{"data":[{"a":"y","b":2}]}`,
 	} {
-		saved, _, err := Guess(inMemory("first", []byte(first)), Settings{})
-		if got := mustRead(t, inMemory("next", []byte(next)), saved); err != nil || got.String() != "a|b / y|2" {
-			t.Errorf("after %q got %q, %v", first, got, err)
+		saved := mustRead(t, inMemory("first", []byte(first)), Settings{}).saved
+		if got := mustRead(t, inMemory("next", []byte(next)), saved); got.String() != "a|b / y|2" {
+			t.Errorf("after %q got %q", first, got)
 		}
 	}
 }

@@ -3,8 +3,10 @@ package format
 import (
 	"bytes"
 	"cmp"
+	"net/http"
 	"path"
 	"strings"
+	"unicode/utf8"
 
 	"sluice/connectors/format/jsonfile"
 	"sluice/connectors/format/msgpackfile"
@@ -40,6 +42,8 @@ func (r *Reader) openParser() (parser, error) {
 		}
 	}
 	switch {
+	case isPicture(head):
+		return nil, fault.New(fault.Invalid, "this file is a picture, not data; export the table as CSV or xlsx")
 	case isZip(head):
 		s.Type = Excel
 		return r.openWorkbook()
@@ -56,6 +60,13 @@ func (r *Reader) openParser() (parser, error) {
 	return r.openText()
 }
 
+// isPicture wants a binary start as well as a signature, since a header such as "BMI" starts as a bitmap does.
+func isPicture(head []byte) bool {
+	isPhoto := len(head) > 4 && (bytes.HasPrefix(head[4:], []byte("ftyphei")) || bytes.HasPrefix(head[4:], []byte("ftypavif")))
+	isBinary := !utf8.Valid(head[:min(len(head), 1)]) || bytes.IndexByte(head, 0) >= 0
+	return isPhoto || isBinary && strings.HasPrefix(http.DetectContentType(head), "image/")
+}
+
 // isParquet tells the signature from a header such as "PAR1,PAR2" by the control character after it.
 func isParquet(head []byte) bool {
 	return len(head) > 4 && string(head[:4]) == "PAR1" && head[4] < ' ' && !bytes.ContainsAny(head[4:5], "\t\r\n")
@@ -63,7 +74,7 @@ func isParquet(head []byte) bool {
 
 // ending returns the format that the file's name hints at.
 func (r *Reader) ending() string {
-	name := strings.ToLower(r.name)
+	name := strings.ToLower(r.file.Name)
 	for _, compression := range []string{".gz", ".zst", ".bz2"} {
 		name = strings.TrimSuffix(name, compression)
 	}
@@ -77,7 +88,7 @@ func (r *Reader) openText() (parser, error) {
 	if err != nil {
 		return nil, err
 	}
-	window := text.NewWindow(text.Decode(r.input, charset), r.input.fit(sampleBytes))
+	window := text.Decode(r.input.Reader, charset, r.input.fit(sampleBytes))
 	sample := window.Bytes()
 	if len(bytes.TrimSpace(sample)) == 0 && window.AtEnd() && s.Type == "" {
 		return nil, fault.New(fault.Invalid, "the file is empty")
@@ -87,32 +98,9 @@ func (r *Reader) openText() (parser, error) {
 			WithRemedy(note.Set("Read as UTF-16LE", "charset", "UTF-16LE"))
 	}
 	if kind := cmp.Or(s.Type, r.ending()); kind == JSON || kind == JSONLines {
-		return r.openJSON(window, kind), nil
+		return r.openJSON(window, kind)
 	} else if s.Type == "" && jsonfile.Opens(sample) {
-		return r.openJSON(window, JSON), nil
+		return r.openJSON(window, JSON)
 	}
 	return r.openDelimited(window)
-}
-
-func (r *Reader) openJSON(window *text.Window, kind string) parser {
-	s := &r.settings
-	layout := jsonfile.Layout{
-		Root: jsonfile.ParsePath(s.Root), Escapes: s.InvalidStringEscapes,
-		Flatten: s.FlattenJSONArray == nil || *s.FlattenJSONArray,
-	}
-	if s.Root == "" && kind == JSON && len(s.Columns) == 0 {
-		layout.Root = jsonfile.GuessRoot(window.Bytes(), &r.notes)
-		if layout.Root != nil {
-			s.Root = layout.Root.String()
-		}
-	}
-	layout.Lines = len(layout.Root) == 0 && jsonfile.IsLines(window.Bytes(), kind == JSONLines)
-	if s.Type == "" {
-		// Saved as JSON Lines, a later file of one record is not taken for an envelope.
-		s.Type = kind
-		if layout.Lines && text.LineEnds(bytes.TrimSpace(window.Bytes())) > 0 {
-			s.Type = JSONLines
-		}
-	}
-	return jsonfile.NewReader(window, layout, &r.notes)
 }

@@ -5,7 +5,6 @@ import (
 	"slices"
 	"strings"
 
-	"sluice/connectors/format/note"
 	"sluice/connectors/format/parquetfile"
 	"sluice/connectors/format/xlsx"
 	"sluice/db/fault"
@@ -33,8 +32,10 @@ func (r *Reader) openParquet() (parser, error) {
 	return p, checkGrowth(p.PlainSize(), uint64(size))
 }
 
-func (r *Reader) openWorkbook() (parser, error) {
-	content, size, err := r.input.atAnyOffset()
+var errNestedZip = fault.New(fault.Invalid, "this is a zip within an archive; unpack it and load its files")
+
+func (in *input) workbook() (*xlsx.Workbook, error) {
+	content, size, err := in.atAnyOffset()
 	if err != nil {
 		return nil, err
 	}
@@ -43,9 +44,13 @@ func (r *Reader) openWorkbook() (parser, error) {
 		return nil, err
 	}
 	if !isWorkbook(archive) {
-		return nil, fault.New(fault.Invalid, "this is a zip within an archive; unpack it and load its files")
+		return nil, errNestedZip
 	}
-	book, err := xlsx.Open(archive)
+	return xlsx.Open(archive)
+}
+
+func (r *Reader) openWorkbook() (parser, error) {
+	book, err := r.input.workbook()
 	if err != nil {
 		return nil, err
 	}
@@ -67,13 +72,17 @@ func (r *Reader) settleSheet(book *xlsx.Workbook) (xlsx.Sheet, error) {
 	for i, sheet := range book.Sheets {
 		names[i] = sheet.Name
 	}
+	r.sheets = names
 	if wanted := r.settings.Sheet; wanted != "" {
 		i := slices.IndexFunc(names, func(name string) bool { return strings.EqualFold(strings.TrimSpace(name), strings.TrimSpace(wanted)) })
-		if i < 0 {
-			return xlsx.Sheet{}, fault.New(fault.Invalid, "the workbook has no sheet %q, only %q", wanted, names).
-				WithRemedy(note.Set("Load another sheet", "sheet", ""))
+		if i >= 0 {
+			return book.Sheets[i], nil
 		}
-		return book.Sheets[i], nil
+		question := r.notes.Ask("sheet", "The workbook has no sheet %q. Which one is to be loaded?", wanted)
+		for _, name := range names {
+			question.Or("Load "+name, name)
+		}
+		return book.LikelySheet(), nil
 	}
 	sheet := book.LikelySheet()
 	// A lone sheet is often named after the day of its export, so its name is not saved.

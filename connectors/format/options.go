@@ -47,7 +47,7 @@ var Options = option.Set{
 	{Name: "escape", Label: "Escape", Help: "What comes before a quote within quotes. A doubled quote always works.", ShownWhen: forCSV, Advanced: true},
 	{Name: "trim_if_not_quoted", Label: "Trim spaces", Kind: option.Choice, Choices: yesOrNo, Help: "Drop the spaces around unquoted values.", ShownWhen: forCSV, Advanced: true},
 	{Name: "null_string", Label: "Null text", Help: "The one text that stands for null, in place of an empty field.", Example: `\N`, ShownWhen: forCSV, Advanced: true},
-	{Name: "text_guards", Label: "Text guards", Kind: option.Choice, Help: `What to do with the marks in ="0123", which keep a spreadsheet from making it a number.`, ShownWhen: forCSV, Advanced: true,
+	{Name: "text_guards", Label: "Text guards", Kind: option.Choice, Help: `What to do with the marks in ="0123" and '0123, which keep a spreadsheet from making it a number.`, ShownWhen: forCSV, Advanced: true,
 		Choices: []option.Item{{Value: delimited.Remove, Label: "Remove them"}, {Value: delimited.Keep, Label: "Keep them"}}},
 	{Name: "backslash_escapes", Label: "Backslash escapes", Kind: option.Choice, Help: `What to do with \N, \t and \n, as in a text dump of PostgreSQL or MySQL.`, ShownWhen: forCSV, Advanced: true,
 		Choices: []option.Item{{Value: delimited.Keep, Label: "Keep it as written"}, {Value: delimited.Decode, Label: "Decode it"}}},
@@ -55,9 +55,13 @@ var Options = option.Set{
 	{Name: "allow_optional_columns", Label: "Allow short rows", Kind: option.Bool, Help: "Fill missing fields with nulls.", ShownWhen: forCSV, Advanced: true},
 	{Name: "allow_extra_columns", Label: "Allow long rows", Kind: option.Bool, Help: "Drop the fields past the last column.", ShownWhen: forCSV, Advanced: true},
 	{Name: "root", Label: "Path to the records", Help: "Where the records are within an envelope; / is the whole value.", Example: "/data/items", ShownWhen: forJSON},
+	{Name: "record_shape", Label: "Shape of the records", Kind: option.Choice, Help: "How each record is written.", ShownWhen: forJSON, Advanced: true,
+		Choices: []option.Item{{Value: jsonfile.Objects, Label: "Objects"}, {Value: jsonfile.Arrays, Label: "Arrays"}, {Value: jsonfile.Keyed, Label: "Objects under their ids"}}},
 	{Name: "flatten_json_array", Label: "Array items are records", Kind: option.Choice, Choices: yesOrNo, Help: "Yes unless set.", ShownWhen: forJSON, Advanced: true},
 	{Name: "invalid_string_escapes", Label: "Invalid escapes", Kind: option.Choice, Help: `What becomes of an escape such as \a. Unless set, it is invalid JSON.`, ShownWhen: forJSON, Advanced: true,
 		Choices: []option.Item{{Value: jsonfile.KeepEscapes, Label: "Keep it"}, {Value: jsonfile.SkipEscapes, Label: "Drop it"}, {Value: jsonfile.Unescape, Label: "Drop the backslash"}}},
+	{Name: "folder_columns", Label: "Columns from folders", Kind: option.Choice, Choices: yesOrNo, Help: "Whether a folder such as day=2026-09-21 becomes a column. Yes unless set.", Advanced: true},
+	{Name: "file_name_column", Label: "Column for the file's name", Help: "Adds a column of this name, which says what file each row came from.", Example: "source_file", Advanced: true},
 	{Name: "default_timezone", Label: "Time zone of the file", Help: "The zone of times that name none.", Example: "Asia/Tokyo", Advanced: true},
 	{Name: "stop_on_invalid_record", Label: "Stop on an invalid row", Kind: option.Choice, Choices: yesOrNo, Help: "Yes unless set. With No, the other rows load and the invalid ones are kept to view."},
 }
@@ -136,6 +140,9 @@ func (s *Settings) bindings() map[string]binding {
 		"allow_optional_columns": bindFlag(&s.AllowOptionalColumns),
 		"allow_extra_columns":    bindFlag(&s.AllowExtraColumns),
 		"root":                   bindText(&s.Root),
+		"record_shape":           bindText(&s.RecordShape),
+		"folder_columns":         yesNo(&s.FolderColumns),
+		"file_name_column":       bindText(&s.FileNameColumn),
 		"flatten_json_array":     yesNo(&s.FlattenJSONArray),
 		"invalid_string_escapes": bindText(&s.InvalidStringEscapes),
 		"default_timezone":       bindText(&s.DefaultTimezone),
@@ -155,7 +162,7 @@ func markName(text string) string {
 
 // Values returns the settings as the form shows them.
 func (s Settings) Values() option.Values {
-	s = s.withoutHeaderCount()
+	s = s.WithoutHeaderCount()
 	if s.Delimiter != "" {
 		s.Delimiter = markName(s.Delimiter)
 	}
@@ -183,7 +190,7 @@ func (s Settings) WithValues(values option.Values) (Settings, error) {
 			continue
 		}
 		if name == "header" || name == "skip_lines" {
-			s = s.withoutHeaderCount()
+			s = s.WithoutHeaderCount()
 		}
 		bindings[name].set(value)
 	}

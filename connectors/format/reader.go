@@ -4,9 +4,10 @@ import (
 	"cmp"
 	"errors"
 	"io"
-	"slices"
 
 	"sluice/connectors/format/note"
+	"sluice/connectors/format/table"
+	"sluice/db/fault"
 	"sluice/db/record"
 )
 
@@ -21,10 +22,18 @@ type parser interface {
 
 // Reader turns one file into batches. Its errors leave naming the file to the caller.
 type Reader struct {
-	name     string
-	input    *input
-	parser   parser
-	settings Settings
+	file   File
+	input  *input
+	parser parser
+	// given has the settings as they came, and settings has them with what was guessed.
+	given, settings Settings
+	// table is set if the file has one, and reopened has the other readings of it.
+	table    *table.Reader
+	reopened []*Reader
+	// sheets has the names of a workbook's sheets.
+	sheets []string
+	// fromPath has the columns that the file's path gives each row.
+	fromPath []pathColumn
 	notes    note.List
 	started  bool
 	err      error
@@ -32,38 +41,18 @@ type Reader struct {
 
 // Open starts to read a file, guessing whatever the settings leave open.
 func Open(file File, settings Settings) (*Reader, error) {
-	r := &Reader{name: file.Name, settings: settings}
-	if err := r.open(file); err != nil {
+	r := &Reader{file: file, given: settings, settings: settings}
+	if err := r.open(); err != nil {
 		return nil, err
 	}
 	return r, nil
 }
 
-// Guess fills in what the given settings leave open, as far as that will hold
-// for the next file from the same place. With an error it returns what it
-// settled up to there.
-func Guess(file File, given Settings) (Settings, []Note, error) {
-	r := &Reader{name: file.Name, settings: given}
-	if err := r.open(file); err != nil {
-		return r.settings, r.notes, err
-	}
-	defer r.Close()
-	// A totals row shows only at the end, which a file of modest size soon reaches.
-	const batches = 16
-	if slices.Contains([]string{CSV, TSV, Excel}, r.settings.Type) {
-		var b record.Batch
-		for n := 0; n < batches && r.Read(&b) == nil; n++ {
-			continue
-		}
-	}
-	return r.settings, r.notes, nil
-}
-
-func (r *Reader) open(file File) (err error) {
+func (r *Reader) open() (err error) {
 	if err := cmp.Or(r.settings.Check(), r.settings.respellChoices()); err != nil {
 		return err
 	}
-	if r.input, err = openInput(file); err != nil {
+	if r.input, err = openInput(r.file); err != nil {
 		return err
 	}
 	if r.parser, err = r.openParser(); err == nil && len(r.settings.Columns) > 0 {
@@ -71,8 +60,10 @@ func (r *Reader) open(file File) (err error) {
 	}
 	if err != nil {
 		r.Close()
+		return err
 	}
-	return err
+	r.findPathColumns()
+	return nil
 }
 
 // Read empties the batch and fills it with the next records. It returns io.EOF
@@ -88,11 +79,12 @@ func (r *Reader) Read(b *record.Batch) error {
 		b.Reset()
 		return r.err
 	}
+	r.addPathColumns(b)
 	for i := range b.Vectors {
 		b.Vectors[i].Timezone = cmp.Or(b.Vectors[i].Timezone, r.settings.DefaultTimezone)
 	}
 	for i := range b.Rejects {
-		b.Rejects[i].File = r.name
+		b.Rejects[i].File = r.file.Name
 	}
 	return nil
 }
@@ -100,10 +92,28 @@ func (r *Reader) Read(b *record.Batch) error {
 // Position is how many of the file's stored bytes have been read.
 func (r *Reader) Position() int64 { return r.input.position() }
 
-// Settings returns the settings with what was guessed, as Guess does.
+// Settings returns the settings with what was guessed, as far as that will hold for the next file from the same place.
 func (r *Reader) Settings() Settings { return r.settings }
 
 // Notes returns the decisions so far; there may be more until Read returns io.EOF.
 func (r *Reader) Notes() []Note { return r.notes }
 
-func (r *Reader) Close() error { return r.input.Close() }
+// Question returns the first of the notes that a person has to answer, as the error that stops a load, or nil.
+func (r *Reader) Question() error {
+	for _, note := range r.notes {
+		if note.Ask {
+			return fault.New(fault.Invalid, "%s", note.Text).WithRemedy(note.Remedies...)
+		}
+	}
+	return nil
+}
+
+// Sheets returns the names of all sheets, if the file is a workbook.
+func (r *Reader) Sheets() []string { return r.sheets }
+
+func (r *Reader) Close() error {
+	for _, again := range r.reopened {
+		again.Close()
+	}
+	return r.input.Close()
+}

@@ -28,6 +28,8 @@ type reading struct {
 	rejects []record.Reject
 	skipped int64
 	notes   []Note
+	// saved has the settings that a source would keep.
+	saved Settings
 }
 
 func readAll(file File, settings Settings) (got reading, err error) {
@@ -39,7 +41,7 @@ func readAll(file File, settings Settings) (got reading, err error) {
 	var b record.Batch
 	for {
 		if err := r.Read(&b); errors.Is(err, io.EOF) {
-			got.notes = r.Notes()
+			got.notes, got.saved = r.Notes(), r.Settings()
 			return got, nil
 		} else if err != nil {
 			return got, err
@@ -67,7 +69,7 @@ func mustRead(t *testing.T, file File, settings Settings) reading {
 	return got
 }
 
-// String gives the header and rows as "a|b / 1|~", with ~ for null, and then each rejected line.
+// String gives the header and rows as "a|b / 1|~", with ~ for null, then each rejected line as !3, and each question as ?option.
 func (r reading) String() string {
 	var names []string
 	for _, field := range r.fields {
@@ -86,6 +88,11 @@ func (r reading) String() string {
 	}
 	for _, reject := range r.rejects {
 		out += fmt.Sprint(" !", reject.Line)
+	}
+	for _, note := range r.notes {
+		if note.Ask {
+			out += " ?" + note.Option
+		}
 	}
 	return out
 }
@@ -112,7 +119,7 @@ func check(t *testing.T, examples []example) {
 			if err != nil || got.String() != e.want {
 				t.Fatalf("got  %q, %v\nwant %q", got, err, e.want)
 			}
-			saved, _, _ := Guess(file, e.settings)
+			saved := got.saved
 			viaForm, err := Settings{Columns: saved.Columns}.WithValues(saved.Values())
 			if err != nil {
 				t.Fatal(err)

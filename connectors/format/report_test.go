@@ -3,10 +3,11 @@ package format
 import (
 	"fmt"
 	"math/rand/v2"
-	"reflect"
 	"slices"
 	"strings"
 	"testing"
+
+	"sluice/connectors/option"
 )
 
 const stock, stockRead = "item,qty,cost\na,1,2.5\nb,2,4\n", "item|qty|cost / a|1|2.5 / b|2|4"
@@ -21,85 +22,179 @@ func TestWhatIsAroundAReportsRowsIsLeftOut(t *testing.T) {
 		{name: "joined files with sep lines", data: "sep=;\na;b\n1;2\nsep=;\na;b\n3;4", want: "a|b / 1|2 / 3|4"},
 		{name: "joined files in another order", data: "a,b\nx,y\nb,a\np,q", want: "error: line 3 has the header's names in another order"},
 		{name: "header kept as data", data: "a,b\nx,y\na,b", want: "a|b / x|y / a|b", settings: Settings{RepeatedHeader: "keep"}},
-		{name: "a name in a list of words", data: "word\nx\nword", want: "word / x / word"},
+		{name: "a name in a list of words", data: "word\nx\nword", want: "word / x ?repeated_header"},
 		{name: "pages", data: "Stock\nTo:,May\n\n" + stock + "\nPage 1\nStock\nTo:,June\n\nitem,qty,cost\nc,3,1", want: stockRead + " / c|3|1"},
 		{name: "prose below", data: stock + "\nPrices include tax, where due\nAcme", want: stockRead},
 		{name: "padded footer", data: stock + ",,\nSource: the till,,\n* provisional,,", want: stockRead},
 		{name: "a footer among numbers", data: "id,n\n1,2\n3,4\nSource: the till,", want: "id|n / 1|2 / 3|4"},
 		{name: "footer kept", data: stock + "\nSource: the till,,", want: stockRead + " / Source: the till|~|~", settings: Settings{Footer: "keep"}},
-		{name: "a name alone is data", data: stock + "\nMary Jane Watson,,", want: stockRead + " / Mary Jane Watson|~|~"},
+		{name: "a name alone is data", data: stock + "Mary Jane van Watson,,", want: stockRead + " / Mary Jane van Watson|~|~"},
+		{name: "but in doubt if it is set off", data: stock + "\nMary Jane Watson,,", want: stockRead + " ?footer"},
 		{name: "unless told", data: stock + "\nMary Jane Watson,,", want: stockRead, settings: Settings{Footer: "skip"}},
-		{name: "so is one like those above", data: "page,hits\nPage 1,5\nPage 2,", want: "page|hits / Page 1|5 / Page 2|~"},
-		{name: "and so is one word", data: "level,files\nPublic,5\nConfidential,", want: "level|files / Public|5 / Confidential|~"},
+		{name: "labels and values below", data: stock + "\nClosing balance,6.5\nPrinted:,2026-01-01", want: stockRead},
 		{name: "a cut-off row is no footer", data: stock + "big na", want: stockRead + " !4", settings: Settings{Footer: "skip"}},
 		{name: "comments", data: "# ----\n# Acme, Inc\n# From, to, and by\n# \n# ----\n" + stock + "# note\nc,3,1", want: stockRead + " / c|3|1"},
 		{name: "psql", data: " id | name \n----+------\n  1 | a\n  2 | b\n(2 rows)\n", want: "id|name / 1|a / 2|b"},
 		{name: "mysql", data: "+----+---+\n| id | n |\n+----+---+\n|  1 | a |\n+----+---+\n1 row in set (0.00 sec)\n", want: "id|n / 1|a"},
 		{name: "Markdown", data: "| id | n |\n|---:|:--|\n| 1 | a |\n", want: "id|n / 1|a"},
-		{name: "a later table", data: stock + "\nTowns\ntown,people\nx,100", want: stockRead + " !5 !6 !7"},
+		{name: "a later table", data: stock + "\nTowns\ntown,people\nx,100", want: stockRead + " ?footer ?later_tables"},
 		{name: "a later table skipped", data: stock + "\n# Towns\ntown,people\nx,100", want: stockRead, settings: Settings{LaterTables: "skip"}},
 		{name: "addresses without a header", data: "Ann,ann@example.com\nBo,bo@example.com", want: "c0|c1 / Ann|ann@example.com / Bo|bo@example.com"},
 	})
 }
 
-func TestNoRowThatMayBeDataIsLeftOut(t *testing.T) {
+func TestTheTableIsTheBlockOfRowsThatAgree(t *testing.T) {
+	for _, above := range []string{
+		"Account,Business\n\n",
+		"Account,Business\nIBAN,XX00 1234\n",
+		"Account,Business,\nCurrency,EUR,\n,,\n",
+		"Report,Sales\nFrom,2026-01-01\nTo,2026-02-01\n\n",
+		"Account,Checking\n\nOpening balance:,\"1,204.10\"\n\"\"\n",
+		"Account,123,Currency,EUR\n\n",
+		"Printed:,2026-01-01,by Ann\n",
+		"17,Business,EUR\n\n",
+		"Stock, by kind, in May\n\n",
+		"Shop,Main\n" + strings.Repeat("Setting,on\nLevel,5\n", 3) + "\n",
+	} {
+		if got := mustRead(t, inMemory("data", []byte(above+stock)), Settings{}); got.String() != stockRead {
+			t.Errorf("below %q: %s", above, got)
+		}
+	}
+}
+
+// One of the answers gives the table that was meant.
+func TestARowInDoubtRaisesAQuestion(t *testing.T) {
+	for data, want := range map[string]string{
+		"Account,Business,EUR\n\n" + stock:          stockRead,
+		"Account,Business,EUR\n" + stock:            stockRead,
+		"town,people\nx,100\ny,200\n\n" + stock:     stockRead,
+		stock + "\ntown,people\nx,100":              stockRead,
+		"Owner,Ann\nname,town,job\nBo,Rome,cook":    "name|town|job / Bo|Rome|cook",
+		"item,qty,cost\nName,Pieces,Price\na,1,2.5": "item|qty|cost / a|1|2.5",
+		"item,qty,\n,2025,2026\na,1,2":              "item|qty| / a|1|2",
+		stock + ",3,6.5":                            stockRead,
+		stock + "Total,9,9":                         stockRead,
+		stock + "Note: call the bank,,":             stockRead + " / Note: call the bank|~|~",
+		"word\nx\nword":                             "word / x / word",
+	} {
+		file := inMemory("data", []byte(data))
+		asked := mustRead(t, file, Settings{})
+		at := slices.IndexFunc(asked.notes, func(n Note) bool { return n.Ask })
+		if at < 0 {
+			t.Errorf("%q raised no question: %s", data, asked)
+			continue
+		}
+		var results []string
+		for _, answer := range asked.notes[at].Remedies {
+			setting := answer.Settings[0]
+			settings, err := Settings{}.WithValues(option.Values{strings.TrimPrefix(setting.Key, "in.parser."): setting.Value})
+			must(t, err)
+			results = append(results, mustRead(t, file, settings).String())
+		}
+		if !slices.Contains(results, want) {
+			t.Errorf("%q gives %q", data, results)
+		}
+	}
+}
+
+func TestNoRowThatMayBeDataIsLeftOutUnasked(t *testing.T) {
 	for _, data := range []string{
 		stock + "Copyright Clearance Center,,", stock + "Note: call the bank,,", stock + "* buy milk,,", stock + "Page 3 Media,,",
 		stock + "\nMary Jane Watson", stock + "Total", stock + "\nTotal,,", stock + ",did not attend,", stock + "Note: x, 5, 6",
-		stock + "Total,3,6.5\nEni,,\nRepsol,,", stock + "Source: web,,\nDee,,",
+		stock + "Source: web,,\nDee,,", "Acme Corp\n\n" + stock + "Acme Corp,,", stock + "\nDee,,\nSource: the till",
 		"sku,qty\n1001,3\n1002,4\nto be assigned,", "title,hits\nHome,5\nAbout,4\n\nPage 2,7", "key,value\nName:,Ann\nNotes:,likes tea",
-		"task,owner\nNote: a,\nwrite,Bo\n\nNote: b,",
-		"a,b\n---,---\nx,1\ny,2", "code,label\n---,\nA,one", "op,alt\n===,==\n<,lt",
+		"task,owner\nNote: a,\nwrite,Bo\n\nNote: b,", "page,hits\nPage 1,5\nPage 2,", "level,files\nPublic,5\nConfidential,",
+		"a,b\n---,---\nx,1\ny,2", "code,label\n---,\nA,one", "op,alt\n===,==\n<,lt", "item,size\nshirt,L\nshoe,42",
 		"source,target\ncat,chat\nsource,target", "A,B,C\nA,A,C\nA,B,C\nC,B,A", "word\nword\nTotal\nPage 2\n# x",
 		"#Ref: order,qty\n#A: 1,5\n#B: 2,6", "#id,name,qty\n#1,a,2\n#2,b,3\n# 3\n4,c,4", "#tags\n#go\nplain",
 		"name,\nAnn,\nBo,\nCy,a note\nDee,", "name\nAnn\nBo\nSmith,John\nDoe,Jane\nLi,Wu\nKo,An",
+		"name,note\nAnn,x\n\nBo,y\nCy,5\nDi,6", "Ann,5\nBo,6\n\nCy,unknown\nDi,7", "name,town,\nAnn,Rome,\n,,\nBo,Oslo,moved\nCy,Rome,",
 	} {
-		if got := mustRead(t, inMemory("data", []byte(data)), Settings{}); got.skipped > 0 {
+		got := mustRead(t, inMemory("data", []byte(data)), Settings{})
+		if got.skipped > 0 && !slices.ContainsFunc(got.notes, func(n Note) bool { return n.Ask }) {
 			t.Errorf("%q: %v", data, got.notes)
 		}
 	}
 	check(t, []example{
 		{name: "a short row among marked ones", data: "# export\nrank,name,qty\n# 1,a,2\n# 2,b\n# 3,c,4", want: "rank|name|qty / # 1|a|2 / # 3|c|4 !4"},
-		{name: "a name above a footer", data: stock + "\nDee,,\nSource: the till", want: stockRead + " / Dee|~|~"},
-		{name: "a name that is the title", data: "Acme Corp\n\n" + stock + "Acme Corp,,", want: stockRead + " / Acme Corp|~|~"},
 	})
 }
 
-func TestTotalsAreAskedAboutAndSkippedWhenTold(t *testing.T) {
+func TestTotals(t *testing.T) {
 	long := "item,qty,cost\n" + strings.Repeat("a,1,2.5\n", 5000)
-	numbered := "name,id\n"
+	var numbered strings.Builder
 	for id := range 5000 {
-		numbered += fmt.Sprintf("a,%d\n", id)
+		fmt.Fprintf(&numbered, "a,%d\n", id)
 	}
+	const sure, asked = false, true
 	for _, c := range []struct {
 		data   string
-		totals int
+		totals int64
+		asks   bool
 	}{
-		{stock + "Total (2 items),3,6.5", 1},
-		{stock + "Grand total:,9,9", 1},
-		{"a;b\nx;1.200,5\ny;3\nGesamtsumme;1.203,5", 1},
-		{stock + ",3,6.5", 1},
-		{stock + "Total stock,3,6.5", 1},
-		{stock + "c,4,1\nKaikki,7,7.5", 1},
-		{stock + "All,3,6.5", 1},
-		{stock + "Total,3", 1},
-		{stock + "Total,3,6.5\nAverage,1.5,3.25", 2},
-		{"item,qty\nTotal,3\na,1\nb,2", 1},
-		{"area,item,qty\nN,a,1\nN,b,2\nN Total,,3\nS,a,4\nS Total,,4\nGrand Total,,7", 3},
-		{long + ",5000,12500", 1},
-		{long + ",1,2.5", 0},
-		{numbered + "Total Energies,5001", 0},
-		{stock + "Total Energies,9,1", 0},
-		{stock + ",4,1", 0},
-		{"item,qty\na,1\nb,2\nc,3\nd,6", 0},
-		{"sex,year,n\nTotal,2025,1\nTotal,2026,2", 0},
-		{"day,payee,sum\n2026-01-01,Shell,1\n2026-01-02,Total,5", 0},
+		{stock + "Total (2 items),3,6.5", 1, sure},
+		{"a;b\nx;1.200,5 €\ny;3 €\nGesamtsumme;1.203,5 €", 1, sure},
+		{stock + "Total stock,3,6.5", 1, sure},
+		{stock + "All,3,6.5", 1, sure},
+		{stock + "Total,6.5", 1, sure},
+		{"qty,cost\n1,2.5\n2,4\nTotal,3,6.5", 1, sure},
+		{"qty,cost\n1,2.5\n2,4\n3,6.5,Total", 1, sure},
+		{",qty,cost\n,1,2.5\n,2,4\nTotal,3,6.5", 1, sure},
+		{"a,b,c,d,n\nv,w,x,y,1\nv,w,x,y,2\n,,,Total,3", 1, sure},
+		{"who,hours\nAnn,1:45\nBo,0:30\nTOTAL,2:15", 1, sure},
+		{stock + "Total,3,6.5\nAverage,1.5,3.25", 2, sure},
+		{stock + "Total: Search,3,6.5\nTotal: Account,9,20", 2, sure},
+		{"item,qty\nTotal,3\na,1\nb,2", 1, sure},
+		{"area,item,qty\nN,a,1\nN,b,2\nN Total,,3\nS,a,4\nS Total,,4\nGrand Total,,7", 3, sure},
+		{"firm,n\nEni,10\nTotal,4\nMax,20\nTotal,34", 1, sure},
+		{long + "Total,5000,12500", 1, sure},
+		{long + "Subtotal,5000,12500\n" + strings.Repeat("b,2,1\n", 300) + "Subtotal,600,300\nTotal,5600,12800", 3, sure},
+
+		{stock + "Grand total:,9,9", 1, asked},
+		{stock + ",3,6.5", 1, asked},
+		{stock + "c,4,1\nKaikki,7,7.5", 1, asked},
+		{long + ",5000,12500", 1, asked},
+		{long + "Total,5001,12501", 1, asked},
+		{"firm,n\nEni,10\nBP,20\nTotal,30\nShell,40", 1, asked},
+		{"firm,land,n\nEni,IT,10\nBP,UK,20\nTotal,FR,30", 1, asked},
+
+		{"firm,n\nShell,386\nBP,248\nTotal,218", 0, sure},
+		{"firm,n\nEni,1\nBP,2\nTotal,9\nShell,4", 0, sure},
+		{"firm,n\nTotal,9\nBP,2\nShell,4", 0, sure},
+		{"id,firm,n\n1,Eni,10\n2,BP,20\n3,Total,7", 0, sure},
+		{long + ",1,2.5", 0, sure},
+		{"name,id\n" + numbered.String() + "Total Energies,5001", 0, sure},
+		{stock + "Total Energies,9,1", 0, sure},
+		{stock + ",4,1", 0, sure},
+		{"item,qty\na,1\nb,2\nc,3\nd,6", 0, sure},
+		{"sex,year,n\nTotal,2025,1\nTotal,2026,2", 0, sure},
+		{"day,payee,sum\n2026-01-01,Shell,1\n2026-01-02,Total,5", 0, sure},
 	} {
 		file := inMemory("data", []byte(c.data))
-		asked, skipped := mustRead(t, file, Settings{}), mustRead(t, file, Settings{TotalsRow: "skip"})
-		asks := slices.ContainsFunc(asked.notes, func(n Note) bool { return n.Ask && n.Option == "totals_row" })
-		if asks != (c.totals > 0) || asked.skipped != 0 || skipped.skipped != int64(c.totals) || len(skipped.rejects) > 0 {
-			t.Errorf("%q: notes %v, and %d skipped", c.data[max(0, len(c.data)-80):], asked.notes, skipped.skipped)
+		unset, skipped, kept := mustRead(t, file, Settings{}), mustRead(t, file, Settings{TotalsRow: "skip"}), mustRead(t, file, Settings{TotalsRow: "keep"})
+		if strings.Contains(unset.String(), "?") != c.asks || unset.skipped != c.totals || len(unset.rejects) > 0 ||
+			strings.Contains(skipped.String(), "?") || skipped.skipped != c.totals || kept.skipped != 0 {
+			t.Errorf("%q: notes %v, and %d skipped", c.data[max(0, len(c.data)-80):], unset.notes, unset.skipped)
+		}
+	}
+}
+
+func TestTotalsAtAnyPlaceInABatch(t *testing.T) {
+	for rows := 4093; rows < 4099; rows++ {
+		for _, label := range []string{"Total", ""} {
+			file := inMemory("data", fmt.Appendf(nil, "a,b\n%s%s,%d\n\nSource: us\n", strings.Repeat("x,1\n", rows), label, rows))
+			if got := mustRead(t, file, Settings{TotalsRow: "skip"}); len(got.rows) != rows || got.skipped != 2 {
+				t.Errorf("%d rows: got %d and %d skipped", rows, len(got.rows), got.skipped)
+			}
+		}
+	}
+}
+
+func TestAPlainRowOfUnitsIsLeftOut(t *testing.T) {
+	for _, units := range []string{",pcs,EUR", "-,[St.],(€/kg)", ",kg,", "name,kg,m/s", "Unit,%,°C"} {
+		file := inMemory("data", []byte(strings.Replace(stock, "\n", "\n"+units+"\n", 1)))
+		if got := mustRead(t, file, Settings{}); got.String() != stockRead || got.skipped != 1 {
+			t.Errorf("%s: %s", units, got)
 		}
 	}
 }
@@ -117,21 +212,23 @@ func TestLinesAboveTheTableCountAsSkipped(t *testing.T) {
 func TestAReportReadsAsItsBareTable(t *testing.T) {
 	random := rand.New(rand.NewPCG(7, 1))
 	pick := func(choices ...string) string { return choices[random.IntN(len(choices))] }
-	for round := range 40 {
+	for round := range 24 {
 		const header = "item,qty,note\n"
 		title := pick("", "Stock\n\n", "Stock,,\nPrinted:,today,\n,,\n", "# Stock, May\n# \n")
 		footer := pick("", "(7 rows)\n", "\nGenerated on Monday, by us\n", "\nPage 1,,\n", ",,\nSource: the till,,\n* provisional,,\n")
 		bare, report, line := header, "", 0
 		for range 1 + random.IntN(3) {
 			var rows strings.Builder
+			sum := 0
 			for range []int{2, 150, 4090}[round%3] + random.IntN(8) {
 				line++
+				sum += line
 				fmt.Fprintf(&rows, "%s,%d,%s\n", pick("nail", "item", "Totality"), line, pick("", "qty", `"a, b"`))
 			}
-			bare, report = bare+rows.String(), report+title+header+rows.String()+pick("", "Total,1,\n")+footer
+			bare, report = bare+rows.String(), report+title+header+rows.String()+pick("", fmt.Sprintf("Total,%d,\n", sum))+footer
 		}
-		want, got := mustRead(t, inMemory("bare", []byte(bare)), Settings{}), mustRead(t, inMemory("report", []byte(report)), Settings{TotalsRow: "skip"})
-		if !reflect.DeepEqual(got.rows, want.rows) || len(got.rejects) > 0 || len(want.rows) != line {
+		want, got := mustRead(t, inMemory("bare", []byte(bare)), Settings{}), mustRead(t, inMemory("report", []byte(report)), Settings{})
+		if got.String() != want.String() || len(got.rejects) > 0 || len(want.rows) != line {
 			t.Fatalf("%d rows of %d, with title %q and footer %q: %v", len(got.rows), line, title, footer, got.notes)
 		}
 	}

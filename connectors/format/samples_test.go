@@ -95,7 +95,7 @@ func TestSampleSizesAndLastRows(t *testing.T) {
 		ending        string
 		charset       string
 	}{
-		"real/StarWars.csv":                     {rows: 1187, columns: 38, charset: "Windows-1252"},
+		"real/StarWars.csv":                     {rows: 1186, columns: 38, ending: "?second_header_row", charset: "Windows-1252"},
 		"real/FY09_EDU_Recipients_by_State.csv": {rows: 52, columns: 9, ending: "927|3|4,424"},
 		"real/ne_1033_data.xlsx":                {rows: 1036, columns: 14},
 		"shopify/products.csv":                  {rows: 300, columns: 44},

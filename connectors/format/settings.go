@@ -57,8 +57,14 @@ type Settings struct {
 	AllowExtraColumns    bool   `json:"allow_extra_columns,omitempty" yaml:"allow_extra_columns,omitempty"`
 
 	Root                 string `json:"root,omitempty" yaml:"root,omitempty"`
+	RecordShape          string `json:"record_shape,omitempty" yaml:"record_shape,omitempty"`
 	FlattenJSONArray     *bool  `json:"flatten_json_array,omitempty" yaml:"flatten_json_array,omitempty"`
 	InvalidStringEscapes string `json:"invalid_string_escapes,omitempty" yaml:"invalid_string_escapes,omitempty"`
+
+	// FolderColumns, unless false, makes a column of each name=value folder in a file's path.
+	FolderColumns *bool `json:"folder_columns,omitempty" yaml:"folder_columns,omitempty"`
+	// FileNameColumn names a column for each row's file.
+	FileNameColumn string `json:"file_name_column,omitempty" yaml:"file_name_column,omitempty"`
 
 	DefaultTimezone string   `json:"default_timezone,omitempty" yaml:"default_timezone,omitempty"`
 	Columns         []Column `json:"columns,omitempty" yaml:"columns,omitempty"`
@@ -137,6 +143,7 @@ func (s *Settings) respellChoices() error {
 	respell("repeated_header", &s.RepeatedHeader)
 	respell("footer", &s.Footer)
 	respell("later_tables", &s.LaterTables)
+	respell("record_shape", &s.RecordShape)
 	respell("invalid_string_escapes", &s.InvalidStringEscapes)
 	return errors.Join(problems...)
 }
@@ -152,8 +159,8 @@ func mark(setting string) string {
 	return setting
 }
 
-// withoutHeaderCount restates skip_header_lines as skip_lines and header.
-func (s Settings) withoutHeaderCount() Settings {
+// WithoutHeaderCount restates skip_header_lines as skip_lines and header.
+func (s Settings) WithoutHeaderCount() Settings {
 	if s.SkipHeaderLines == nil {
 		return s
 	}

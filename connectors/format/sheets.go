@@ -1,7 +1,8 @@
 package format
 
 import (
-	"sluice/connectors/format/xlsx"
+	"errors"
+
 	"sluice/db/fault"
 )
 
@@ -23,18 +24,10 @@ func Sheets(file File) ([]Sheet, error) {
 	if !isZip(in.head()) {
 		return nil, errNoWorkbook
 	}
-	content, size, err := in.atAnyOffset()
-	if err != nil {
-		return nil, err
-	}
-	archive, err := openZip(content, size)
-	if err != nil {
-		return nil, err
-	}
-	if !isWorkbook(archive) {
+	book, err := in.workbook()
+	if errors.Is(err, errNestedZip) {
 		return nil, errNoWorkbook
 	}
-	book, err := xlsx.Open(archive)
 	if err != nil {
 		return nil, err
 	}

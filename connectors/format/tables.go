@@ -103,7 +103,7 @@ func markByte(setting *string, unset byte) byte {
 
 // tableLayout returns what the settings say of the table.
 func (r *Reader) tableLayout() table.Layout {
-	s := r.settings.withoutHeaderCount()
+	s := r.settings.WithoutHeaderCount()
 	names := make([]string, len(s.Columns))
 	for i, column := range s.Columns {
 		names[i] = plainName(column.Name)
@@ -112,7 +112,7 @@ func (r *Reader) tableLayout() table.Layout {
 	layout := table.Layout{
 		Header: s.Header, AllowShort: s.AllowOptionalColumns, AllowLong: s.AllowExtraColumns,
 		Width: len(names), Declares: func(name string) bool { return slices.Contains(names, plainName(name)) },
-		Choice: func(option string) string { return bindings[option].get() },
+		Choice: func(option string) string { return bindings[option].get() }, Reopen: r.reopenTable,
 	}
 	if s.SkipLines != nil {
 		layout.SkipLines = int64(*s.SkipLines)
@@ -131,14 +131,15 @@ func (r *Reader) openTable(rows table.Rows, layout table.Layout) (parser, error)
 	if err != nil {
 		return nil, err
 	}
+	r.table = t
 	// The number of title lines is not saved: were the next file to have fewer, rows would be lost.
 	switch s := &r.settings; {
-	case s.Header != nil || len(t.Fields()) == 0 || t.Titled && !t.Header:
+	case s.Header != nil || len(t.Fields()) == 0 || t.Titled() && !t.Header:
 	case s.SkipHeaderLines != nil:
 		if !t.Header && *s.SkipHeaderLines > 0 {
 			s.Header = new(false)
 		}
-	case t.Titled || s.SkipLines != nil || len(s.Columns) > 0:
+	case t.Titled() || s.SkipLines != nil || len(s.Columns) > 0:
 		s.Header = &t.Header
 	case t.Header:
 		s.SkipHeaderLines = new(1)
@@ -146,4 +147,17 @@ func (r *Reader) openTable(rows table.Rows, layout table.Layout) (parser, error)
 		s.SkipHeaderLines = new(0)
 	}
 	return t, nil
+}
+
+// reopenTable reads the file's table again from its start, until the reader is closed.
+func (r *Reader) reopenTable() (*table.Reader, error) {
+	again, err := Open(r.file, r.given)
+	if err != nil {
+		return nil, err
+	}
+	r.reopened = append(r.reopened, again)
+	if again.table == nil {
+		return nil, fault.New(fault.Conflict, "the file changed while it was being read")
+	}
+	return again.table, nil
 }

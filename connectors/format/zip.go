@@ -9,6 +9,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/klauspost/compress/flate"
+
 	"sluice/db/fault"
 )
 
@@ -31,6 +33,7 @@ func openZip(content io.ReaderAt, size int64) (*zip.Reader, error) {
 	if len(archive.File) > maxMembers {
 		return nil, fault.New(fault.TooLarge, "the zip holds more than the limit of %d files", maxMembers)
 	}
+	archive.RegisterDecompressor(zip.Deflate, flate.NewReader)
 	var total uint64
 	for _, member := range archive.File {
 		total += min(member.UncompressedSize64, 1<<48)

@@ -8,6 +8,7 @@ import (
 	"slices"
 
 	"sluice/connectors/format"
+	"sluice/connectors/format/jsonfile"
 	"sluice/jobs/load/convert"
 	"sluice/jobs/load/part"
 )
@@ -15,6 +16,7 @@ import (
 // parsing is the part of a pass that only the parser's goroutine touches until the pass ends.
 type parsing struct {
 	parser            format.Settings
+	sheets            []string
 	notes             []fileNote
 	empty             []string
 	doneBytes, parsed int64
@@ -49,7 +51,7 @@ func (p *pass) parseFile(ctx context.Context, line *pipeline, index int, parsed 
 		return p.readBatches(ctx, line, index, parsed)
 	}
 	if p.request.Records {
-		settings = format.Settings{Type: format.JSONLines}
+		settings = format.Settings{Type: format.JSONLines, RecordShape: jsonfile.Objects, FolderColumns: new(false)}
 	}
 	if file.Size == 0 {
 		p.empty = append(p.empty, file.Name)
@@ -76,7 +78,12 @@ func (p *pass) parseFile(ctx context.Context, line *pipeline, index int, parsed 
 		if err != nil {
 			return err
 		}
-		switch err := reader.Read(&c.source); {
+		err = reader.Read(&c.source)
+		// A sample reads on, so that it can put every question at once.
+		if question := reader.Question(); question != nil && p.limit == 0 {
+			err = question
+		}
+		switch {
 		case errors.Is(err, io.EOF):
 			// A JSON file can say that it has no records: [].
 			if batches == 0 && reader.Settings().Type != format.JSON {
@@ -105,7 +112,7 @@ func (p *pass) parseFile(ctx context.Context, line *pipeline, index int, parsed 
 
 func (p *pass) closeFile(file format.File, reader *format.Reader) {
 	if p.parser.Type == "" {
-		p.parser = reader.Settings()
+		p.parser, p.sheets = reader.Settings(), reader.Sheets()
 	}
 	for _, note := range reader.Notes() {
 		if !slices.ContainsFunc(p.notes, func(n fileNote) bool { return n.Text == note.Text }) {

@@ -32,11 +32,9 @@ func (p *pass) tellFiles(log logger) {
 		return
 	}
 	for _, note := range p.notes {
-		line := fault.Notef("%s: %s", note.file, note.Text).WithRemedy(note.Remedies...)
-		if note.Ask {
-			log.Flag(line)
-		} else {
-			log.Log(line)
+		// A question is the load's error.
+		if !note.Ask {
+			log.Log(fault.Notef("%s: %s", note.file, note.Text).WithRemedy(note.Remedies...))
 		}
 	}
 	if len(p.empty) > 0 {

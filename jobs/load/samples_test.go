@@ -140,7 +140,7 @@ func TestRealSamplesMatchAnotherReaderCellByCell(t *testing.T) {
 		{name: "csvkit/testjson_multiline.json", answer: "testjson_multiline", typed: "a:long b:long d:long"},
 	} {
 		s.fresh()
-		s.load(Request{Parser: format.Settings{Charset: c.charset}, Files: []format.File{file(c.name, s.sample(c.name))}})
+		s.load(Request{Parser: format.Settings{Charset: c.charset, SecondHeaderRow: "keep"}, Files: []format.File{file(c.name, s.sample(c.name))}})
 		answer := c.name
 		if c.answer != "" {
 			answer = "csvkit/" + c.answer + "_converted.csv"

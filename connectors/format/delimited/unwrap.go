@@ -2,7 +2,6 @@ package delimited
 
 import (
 	"bytes"
-	"fmt"
 	"regexp"
 
 	"sluice/connectors/format/note"
@@ -21,9 +20,9 @@ const (
 type Unwrapper struct {
 	*Scanner
 	Notes *note.List
-	// Guards turns ="0123", which makes a spreadsheet keep text as it is, into that text.
+	// Guards turns ="0123" and '0123, which make a spreadsheet keep text as it is, into that text.
 	Guards bool
-	// AskOfBackslashes points out the first value that has a database dump's escapes, unless it is Null.
+	// AskOfBackslashes asks about the first value that has a database dump's escapes, unless it is Null.
 	AskOfBackslashes bool
 	Null             *string
 
@@ -40,7 +39,7 @@ func (u *Unwrapper) Next(b *record.Batch, row *table.Row) error {
 	if (u.dialect.Backslashes || u.AskOfBackslashes) && bytes.IndexByte(row.Source, '\\') >= 0 {
 		u.meetBackslashes(b, row)
 	}
-	if u.Guards && bytes.IndexByte(row.Source, '=') >= 0 {
+	if u.Guards && (bytes.IndexByte(row.Source, '=') >= 0 || bytes.IndexByte(row.Source, '\'') >= 0) {
 		u.removeGuards(b, row)
 	}
 	return nil
@@ -52,16 +51,20 @@ func (u *Unwrapper) removeGuards(b *record.Batch, row *table.Row) {
 			continue
 		}
 		text := b.Bytes(cell)
-		if rest, opens := bytes.CutPrefix(text, []byte(`="`)); !opens || len(rest) == 0 || bytes.IndexByte(rest, '"') != len(rest)-1 {
+		start, end := cell.Bounds()
+		switch {
+		case isQuotedFormula(text):
+			row.Cells[i] = record.Span(record.Text, start+len(`="`), end-len(`"`))
+		case isGuarded(text):
+			row.Cells[i] = record.Span(record.Text, start+len("'"), end)
+		default:
 			continue
 		}
 		if !u.toldOfGuards {
 			u.toldOfGuards = true
-			u.Notes.Tell("text_guards", "Values such as %.40s on line %d are loaded as the text within the quotes.", text, row.Line).
+			u.Notes.Tell("text_guards", "Values such as %.40s on line %d are loaded as the text %.40s.", text, row.Line, b.Bytes(row.Cells[i])).
 				Or("Load them as written", Keep)
 		}
-		start, end := cell.Bounds()
-		row.Cells[i] = record.Span(record.Text, start+len(`="`), end-1)
 	}
 }
 
@@ -75,9 +78,8 @@ func (u *Unwrapper) meetBackslashes(b *record.Batch, row *table.Row) {
 		case u.dialect.Backslashes:
 			row.Cells[i] = decode(b.Data, cell)
 		case dumped.Match(text):
-			found := fmt.Sprintf("Line %d has %.40s, which looks like a database dump's backslash escape", row.Line, text)
-			u.Notes.Ask("backslash_escapes", found+". What should become of it?", "%s, and is loaded as data.", found).
-				Or("Read what it stands for", Decode)
+			u.Notes.Ask("backslash_escapes", "Line %d has %.40s, which looks like a database dump's backslash escape. What should become of it?", row.Line, text).
+				Or("Read what it stands for", Decode).Or("Load it as written", Keep)
 			u.AskOfBackslashes = false
 			return
 		}

@@ -36,19 +36,19 @@ func IsLines(sample []byte, expected bool) bool {
 	return objects > others || expected && others == 0
 }
 
-// list is an array of objects within an envelope.
+// list is some records within an envelope.
 type list struct {
 	path  Path
 	items int
 }
 
-var envelopeKeys = []string{"data", "items", "results", "records", "rows", "value", "features", "entries", "hits"}
+var envelopeKeys = []string{"data", "items", "results", "records", "rows", "value", "values", "features", "entries", "hits"}
 
 // GuessRoot finds the records in a file that is one object around an array of
 // them. It returns nil if the object may as well be a record itself.
 func GuessRoot(sample []byte, notes *note.List) Path {
 	c := cursor{in: sample, anyEscape: true}
-	if c.peek() != '{' {
+	if c.peek() != '{' || readKeyed(c).isCertain() {
 		return nil
 	}
 	var e envelope
@@ -74,14 +74,11 @@ func GuessRoot(sample []byte, notes *note.List) Path {
 		for i := range paths {
 			paths[i] = filled[i].path.String()
 		}
-		where := strings.Join(paths, " or ")
-		asked := notes.Ask("root", "The file is one object, with lists at "+where+". Where are the records?",
-			"The file is one object, and is loaded as one row, though the records may be those at %s.", where)
+		asked := notes.Ask("root", "The file is one object, with lists at %s. Where are the records?", strings.Join(paths, " and "))
 		for _, path := range paths {
 			asked.Or("Load the records at "+path, path)
 		}
-	case e.members > 1 && e.nested == e.members:
-		notes.Tell("root", `The file is one object, and is loaded as one row. For a row each, write the records as an array of objects (orient="records" in pandas).`)
+		asked.Or("Load the whole object as one row", "/")
 	}
 	return root
 }
@@ -90,9 +87,7 @@ func GuessRoot(sample []byte, notes *note.List) Path {
 type envelope struct {
 	lists  []list
 	others int
-	// members counts those of the object itself, and nested the objects and arrays among them.
-	members, nested int
-	hasID           bool
+	hasID  bool
 }
 
 // search walks the object at the cursor, and reports whether it reached its end.
@@ -108,20 +103,19 @@ func (e *envelope) search(c *cursor, path Path) bool {
 			return false
 		}
 		e.hasID = e.hasID || len(path) == 0 && strings.EqualFold(name, "id")
-		if len(path) == 0 {
-			e.members++
-			if c.peek() == '{' || c.peek() == '[' {
-				e.nested++
-			}
-		}
 		here := append(slices.Clone(path), name)
-		if c.peek() == '{' && len(here) < deepest {
+		isEnvelopeKey := slices.Contains(envelopeKeys, name)
+		keyed := readKeyed(*c)
+		holdsRecords := isEnvelopeKey && isListOfRows(*c) || keyed.isCertain() && (isEnvelopeKey || keyed.hasIDs())
+		if c.peek() == '{' && len(here) < deepest && !holdsRecords {
 			if !e.search(c, here) {
 				return false
 			}
 			continue
 		}
-		if items, ok := countObjects(*c); ok {
+		if holdsRecords {
+			e.lists = append(e.lists, list{here, 2})
+		} else if items, ok := countObjects(*c); ok {
 			e.lists = append(e.lists, list{here, items})
 		} else {
 			e.others++

@@ -7,9 +7,11 @@ import (
 	"bytes"
 	"errors"
 	"io"
+	"slices"
 
 	"sluice/connectors/format/note"
 	"sluice/connectors/format/object"
+	"sluice/connectors/format/table"
 	"sluice/connectors/format/text"
 	"sluice/db/fault"
 	"sluice/db/record"
@@ -22,6 +24,8 @@ type Layout struct {
 	Root  Path
 	// Flatten makes each item of an array a record.
 	Flatten bool
+	// IDName, if set, makes each member of an object a record, and names the field for its key.
+	IDName string
 	// Escapes is what becomes of invalid escapes; unless set they spoil the record.
 	Escapes string
 }
@@ -38,6 +42,10 @@ type Reader struct {
 	rootMissing bool
 	notes       *note.List
 	toldUnreal  bool
+	// id is the key of the current record, if records are keyed.
+	id string
+	// row, if set, receives the next record, which is an array.
+	row *table.Row
 }
 
 type container struct {
@@ -53,22 +61,34 @@ func NewReader(window *text.Window, layout Layout, notes *note.List) *Reader {
 func (r *Reader) Fill(b *record.Batch) error {
 	r.fields.Start(b)
 	for !b.Full() {
-		c := r.cursor()
-		c.peek()
-		if c.at == len(c.in) && len(r.open) == 0 && r.window.AtEnd() {
+		if r.atEnd() {
 			return io.EOF
 		}
-		stored := len(b.Data)
-		err := r.step(b, &c)
-		if err == nil {
-			r.window.Advance(c.at, c.lineEnds)
-			continue
-		}
-		b.Data = b.Data[:stored]
-		if err := r.recover(b, &c, err); err != nil {
+		if err := r.advance(b); err != nil {
 			return err
 		}
 	}
+	return nil
+}
+
+func (r *Reader) atEnd() bool {
+	if len(r.open) > 0 || !r.window.AtEnd() {
+		return false
+	}
+	c := r.cursor()
+	c.peek()
+	return c.at == len(c.in)
+}
+
+// advance takes one step, or reads more text so that the next try can.
+func (r *Reader) advance(b *record.Batch) error {
+	c, stored := r.cursor(), len(b.Data)
+	c.peek()
+	if err := r.step(b, &c); err != nil {
+		b.Data = b.Data[:stored]
+		return r.recover(b, &c, err)
+	}
+	r.window.Advance(c.at, c.lineEnds)
 	return nil
 }
 
@@ -89,17 +109,18 @@ func (r *Reader) step(b *record.Batch, c *cursor) error {
 			r.open = r.open[:depth-1]
 			return r.checkRoot()
 		}
-		if depth <= len(root) {
+		if depth <= len(root) || inside.bracket == '{' {
 			name, err := c.itemName(inside.bracket, inside.items)
 			if err != nil {
 				return err
 			}
-			wanted = name == root[depth-1]
+			r.id, wanted = name, depth > len(root) || name == root[depth-1]
 		}
 	}
 	first := c.peek()
 	opens := wanted && (depth < len(root) && (first == '{' || first == '[') ||
-		depth == len(root) && first == '[' && r.layout.Flatten && !r.layout.Lines)
+		depth == len(root) && first == '[' && r.layout.Flatten && !r.layout.Lines ||
+		depth == len(root) && first == '{' && r.layout.IDName != "")
 	var err error
 	switch {
 	case opens:
@@ -141,6 +162,9 @@ func (r *Reader) skip(c *cursor) error {
 }
 
 func (r *Reader) record(b *record.Batch, c *cursor) error {
+	if r.row != nil {
+		return r.readRow(b, c)
+	}
 	start, before := c.at, c.lineEnds
 	line := r.window.Line + int64(before)
 	var err error
@@ -156,7 +180,7 @@ func (r *Reader) record(b *record.Batch, c *cursor) error {
 			cause, err = err.Error(), nil
 		}
 	case '[':
-		cause, err = `is an array, not an object that names its values; write each record as {"name": value}, or export CSV`, r.skip(c)
+		cause, err = "is an array, not an object that names its values", r.skip(c)
 	default:
 		cause, err = "is not a JSON object", r.skip(c)
 	}
@@ -173,6 +197,9 @@ func (r *Reader) record(b *record.Batch, c *cursor) error {
 	if c.unreal > 0 && !r.toldUnreal {
 		r.toldUnreal = true
 		r.notes.Tell("", "Line %d has NaN or Infinity, which JSON lacks. NaN is read as null, and Infinity as a double.", line)
+	}
+	if n := len(r.open); r.layout.IDName != "" && n > 0 && r.open[n-1].bracket == '{' {
+		r.members = slices.Insert(r.members, 0, object.Member{Name: []byte(r.layout.IDName), Value: b.Store(record.Bare, []byte(r.id))})
 	}
 	return r.fields.Add(b, line, r.members)
 }

@@ -8,10 +8,8 @@ type Note struct {
 	fault.Note
 	// Option is the parser setting that overrides the decision.
 	Option string `json:"option"`
-	// Ask is set if a person should settle it.
+	// Ask makes the note a question, and its remedies the answers. A load stops at it.
 	Ask bool `json:"ask,omitempty"`
-	// Question is put to that person in place of the text, which says what happens if nobody is asked.
-	Question string `json:"question,omitempty"`
 }
 
 // Set is the remedy of giving a parser setting a value. Without a value, the person chooses one.
@@ -34,9 +32,9 @@ func (l *List) Tell(option, format string, args ...any) *Note {
 	return &(*l)[len(*l)-1]
 }
 
-// Ask records a decision that the file does not settle.
-func (l *List) Ask(option, question, format string, args ...any) *Note {
+// Ask records a question that the file does not settle.
+func (l *List) Ask(option, format string, args ...any) *Note {
 	asked := l.Tell(option, format, args...)
-	asked.Ask, asked.Question = true, question
+	asked.Ask = true
 	return asked
 }

@@ -7,6 +7,7 @@ import (
 	"github.com/dustin/go-humanize/english"
 
 	"sluice/connectors/format/note"
+	"sluice/db/fault"
 	"sluice/db/record"
 )
 
@@ -16,59 +17,70 @@ const (
 	Skip = "skip"
 )
 
-// aside is a kind of row that does not look like data.
+// aside is a kind of row that does not look like data. The zero value is data.
 type aside struct {
 	option, what string
-	// certain rows are left out unless the option keeps them. Others are loaded
-	// and asked about, unless it says either.
-	certain bool
+	// doubtful rows may be data all the same, so somebody has to say which.
+	doubtful bool
 }
 
 var (
-	totalsRow    = aside{"totals_row", "a row of totals", false}
-	secondHeader = aside{"second_header_row", "units or more of the header", false}
-	headerRule   = aside{"second_header_row", "a rule below the header", true}
-	headerAgain  = aside{"repeated_header", "the header again", true}
-	nameAgain    = aside{"repeated_header", "the header again", false}
-	footer       = aside{"footer", "a footer", true}
-	likelyFooter = aside{"footer", "a footer", false}
-	comment      = aside{"footer", "a comment", true}
-	laterTable   = aside{"later_tables", "the start of another table", false}
+	data         = aside{}
+	totalsRow    = aside{option: "totals_row", what: "a row of totals"}
+	secondHeader = aside{option: "second_header_row", what: "units or more of the header"}
+	headerAgain  = aside{option: "repeated_header", what: "the header again"}
+	footer       = aside{option: "footer", what: "a footer"}
+	laterTable   = aside{option: "later_tables", what: "the start of another table", doubtful: true}
 )
+
+// inDoubt returns the kind for a row that may also be data.
+func (kind aside) inDoubt() aside {
+	kind.doubtful = true
+	return kind
+}
 
 // sighting is where a kind of row was first seen, how often, and the place of its note.
 type sighting struct {
-	row  sampleRow
-	more int
-	note int
+	row   sampleRow
+	times int
+	note  int
 }
 
-// leavesOut reports whether a row is left out, and keeps one note on all of its kind.
-func (r *Reader) leavesOut(kind aside, row sampleRow) bool {
-	choice := r.layout.Choice(kind.option)
-	if choice == Keep {
+// leavesOut reports whether a row is left out, and keeps one note on all of its
+// kind. A doubtful row is left out only for now: its note is a question, with
+// any other answers that are given here, and a load stops at it.
+func (r *Reader) leavesOut(kind aside, row sampleRow, answers ...fault.Remedy) bool {
+	if kind == data || r.layout.Choice(kind.option) == Keep {
 		return false
+	}
+	kind.doubtful = kind.doubtful && r.layout.Choice(kind.option) != Skip
+	at, known := slices.BinarySearch(r.leftOut, row.Line)
+	if !known {
+		r.leftOut = slices.Insert(r.leftOut, at, row.Line)
 	}
 	seen := r.seen[kind]
 	if seen == nil {
-		seen = &sighting{row: row, more: -1, note: len(*r.notes)}
+		seen = &sighting{row: row, note: len(*r.notes)}
 		r.seen[kind], *r.notes = seen, append(*r.notes, note.Note{})
 	}
-	text := fmt.Sprintf("Line %d (%.40q) looks like %s", seen.row.Line, seen.row.text(), kind.what)
-	seen.more++
-	if seen.more > 0 {
-		text += fmt.Sprintf(" (as %s %d more)", english.PluralWord(seen.more, "does", "do"), seen.more)
+	seen.times++
+	(*r.notes)[seen.note] = seen.tell(kind, answers)
+	return true
+}
+
+func (s *sighting) tell(kind aside, answers []fault.Remedy) note.Note {
+	text := fmt.Sprintf("Line %d (%.40q) looks like %s", s.row.Line, s.row.text(), kind.what)
+	if more := s.times - 1; more > 0 {
+		text += fmt.Sprintf(" (as %s %d more)", english.PluralWord(more, "does", "do"), more)
 	}
-	told := note.Note{Option: kind.option, Ask: choice != Skip && !kind.certain}
-	if told.Ask {
-		told.Text, told.Question = text+", and is loaded as data.", text+". What should become of it?"
+	told := note.Note{Option: kind.option, Ask: kind.doubtful}
+	told.Text = text + ", and is left out."
+	if kind.doubtful {
+		told.Text, told.Remedies = text+", but may be data. What should become of it?", answers
 		told.Or("Leave it out", Skip)
-	} else {
-		told.Text = text + ", and is left out."
-		told.Or("Load it as data", Keep)
 	}
-	(*r.notes)[seen.note] = told
-	return !told.Ask
+	told.Or("Load it as data", Keep)
+	return told
 }
 
 // takeBack leaves out a row that the batch already has, as a row or as a reject.
@@ -78,10 +90,7 @@ func takeBack(b *record.Batch, line int64) {
 			b.Vectors[i].Cells = slices.Delete(b.Vectors[i].Cells, at, at+1)
 		}
 		b.Lines = slices.Delete(b.Lines, at, at+1)
-	} else if at := slices.IndexFunc(b.Rejects, func(r record.Reject) bool { return r.Line == line }); at >= 0 {
-		b.Rejects = slices.Delete(b.Rejects, at, at+1)
-	} else {
-		return
 	}
+	b.Rejects = slices.DeleteFunc(b.Rejects, func(r record.Reject) bool { return r.Line == line })
 	b.Skipped++
 }

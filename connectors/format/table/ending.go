@@ -1,8 +1,9 @@
 package table
 
 import (
-	"bytes"
+	"regexp"
 	"slices"
+	"strings"
 
 	"sluice/db/record"
 )
@@ -11,19 +12,52 @@ import (
 // These bound it, and so how far a batch is overfilled to hold all of it.
 const endingRows, endingBytes = 30, 64 << 10
 
-// mayEnd tells cheaply whether the row just read could be part of an ending.
-func (r *Reader) mayEnd(b *record.Batch) bool {
-	cells := r.row.Cells
-	first := slices.IndexFunc(cells, func(cell record.Cell) bool { return !blank(b, []record.Cell{cell}) })
-	if first < 0 || first > r.header.column {
-		return true
+// footerPhrase is how the lines below reports start.
+var footerPhrase = regexp.MustCompile(`(?i)^(` +
+	`(data )?(sources?|notes?|quelle|stand|fuente|fonte|disclaimer|filters?|applied filters|totals?|records?|rows?|count)\s*:|` +
+	`(report |data |last )?(generated|exported|printed|created|downloaded|extracted|updated|prepared|run)(:| (on|at|by|from|date|time)\b)|` +
+	`(opening|closing|ending) balance\b|end of (report|file|data|statement)\b|page \d+\s*($|of |/)|` +
+	`copyright (\d|\(c\)|©)|confidential\s*($|[-–:.])|©|sep=|[*#]+ |\(?\d+ (rows?|records?)\b)`)
+
+// sentenceWords is more words than most names have.
+const sentenceWords = 4
+
+// settleEnding judges the last rows of a page, or of the whole table.
+func (r *Reader) settleEnding(b *record.Batch, pageFollows bool) error {
+	rows := r.ending(b)
+	if len(rows) == 0 || r.ended {
+		return nil
 	}
-	rest := cells[first+1:]
-	return len(r.names) > 1 && blank(b, rest) || len(rest) > 0 && len(r.names) != 2 && blank(b, rest[1:]) ||
-		len(rest) > 0 && rest[0].HasText() && bytes.HasPrefix(b.Bytes(rest[0]), []byte(" ")) || r.hasLabel(b)
+	usual := slices.ContainsFunc(r.first, func(row sampleRow) bool {
+		return row.Line <= rows[0].Line && r.isRemark(row) && !slices.Contains(r.leftOut, row.Line)
+	})
+	setOff, afterFooter := false, false
+	for i, row := range rows {
+		setOff = setOff || i > 0 && (row.Apart || r.totals.last.Line > rows[0].Line && r.totals.last.Line < row.Line)
+		var out bool
+		if r.isRemark(row) {
+			kind := data
+			if i > 0 {
+				kind = r.footerKind(row, footerSigns{setOff, pageFollows, afterFooter, usual})
+			}
+			out, afterFooter = r.leavesOut(kind, row), kind == footer
+		} else {
+			var err error
+			if out, err = r.leavesOutTotals(row, true); err != nil {
+				return err
+			}
+		}
+		if out {
+			takeBack(b, row.Line)
+			setOff = true
+		}
+	}
+	r.checkLoneTotals(b)
+	r.pageStart = r.row.Line
+	return nil
 }
 
-// ending returns the batch's last totals and remarks, and the row above them.
+// ending returns the batch's last remarks and statistics, and the row above them.
 func (r *Reader) ending(b *record.Batch) (rows sample) {
 	last, misfits := b.Len()-1, r.misfits
 	for len(rows) < endingRows {
@@ -33,13 +67,17 @@ func (r *Reader) ending(b *record.Batch) (rows sample) {
 		} else if last >= 0 {
 			row, last = r.rowOf(b, last), last-1
 		}
-		if row.Line <= r.partLine {
+		if row.Line <= r.pageStart {
 			break
 		}
 		rows = append(rows, row)
-		if !r.isRemark(row) && !row.isLabelled() && !row.isStatistic() {
+		if !r.isRemark(row) && !row.isStatistic() {
 			break
 		}
+	}
+	r.beforeLast = sampleRow{}
+	if last >= 0 {
+		r.beforeLast = r.rowOf(b, last)
 	}
 	slices.Reverse(rows)
 	return rows
@@ -54,36 +92,56 @@ func (r *Reader) rowOf(b *record.Batch, i int) sampleRow {
 	return describe(b, row)
 }
 
-// settleEnding judges the last rows of a page, or of the whole table.
-func (r *Reader) settleEnding(b *record.Batch, whole bool) {
-	rows := r.ending(b)
-	totals := slices.IndexFunc(rows, func(row sampleRow) bool { return !r.isRemark(row) && r.isTotals(b, row, whole) })
-	// Only remarks that no data follows are a footer.
-	from := len(rows)
-	for from > 0 && (r.isRemark(rows[from-1]) || totals >= 0 && from > totals) {
-		from--
+// isRemark reports whether a row is a line of text or a label with its value, and not values in the table's columns.
+func (r *Reader) isRemark(row sampleRow) bool {
+	switch {
+	case row.class(row.indent) != word || len(r.shown) == 0:
+		return false
+	case len(r.shown) == 1:
+		return r.isWordedAsFooter(row)
+	case row.isLabelled():
+		return false
+	case row.isText():
+		return true
 	}
-	if from < len(rows) {
-		// From here on the first rows are data alone, which later pages are compared with.
-		r.first = r.first.above(rows[from].Line)
-	}
-	// The end of a page sets its last rows off, as a blank row does.
-	var above aside
-	setOff := !whole
-	for i, row := range rows[from:] {
-		setOff = setOff || row.Apart
-		kind := totalsRow
-		if r.isRemark(row) {
-			kind = r.footerKind(rows[from+i:], above, setOff)
+	sparse := row.filled < len(r.shown) && row.filled <= max(2, len(r.shown)/2)
+	return sparse && (r.isWordedAsFooter(row) || r.isUnlikeData(row))
+}
+
+func (r *Reader) isWordedAsFooter(row sampleRow) bool {
+	text := row.firstText()
+	return footerPhrase.MatchString(text) || row.isRule() || row.filled > 1 && strings.HasSuffix(text, ":") ||
+		slices.ContainsFunc(r.titles, func(title sampleRow) bool { return title.firstText() == text })
+}
+
+// isUnlikeData reports a remark that has the wrong number of cells, or starts where the table has numbers or dates.
+func (r *Reader) isUnlikeData(row sampleRow) bool {
+	return !r.fits(row) || row.indent == r.shown[0] && r.column(row.indent).class.isTyped() && len(r.first) > 2
+}
+
+// footerSigns is what a remark's place says of it.
+type footerSigns struct {
+	// setOff says that a blank row or totals are between it and the data.
+	setOff, pageFollows, afterFooter bool
+	// usual says that the table's own rows look like remarks.
+	usual bool
+}
+
+// footerKind judges a remark below the data. A row of data may hold nothing but
+// a name, and a name may be anything, so one sign alone only raises a question.
+func (r *Reader) footerKind(row sampleRow, signs footerSigns) aside {
+	worded, unlike, fits := r.isWordedAsFooter(row), r.isUnlikeData(row), r.fits(row)
+	sentence := len(strings.Fields(row.text())) >= sentenceWords
+	switch {
+	case fits && (signs.usual || len(r.shown) == 1 && !unlike):
+		if worded && signs.setOff {
+			return footer.inDoubt()
 		}
-		above = kind
-		if kind != (aside{}) && !r.isSubtotal(row) && r.leavesOut(kind, row) {
-			takeBack(b, row.Line)
-			setOff = true
-		} else if kind != totalsRow {
-			setOff = setOff && row.Apart
-			r.suggestFooter(b, row)
-		}
+	case worded && (signs.setOff || signs.pageFollows || unlike), unlike && signs.setOff && (sentence || signs.afterFooter):
+		return footer
+	case worded, signs.setOff, unlike && (fits || sentence):
+		return footer.inDoubt()
 	}
-	r.partLine = r.row.Line
+	// A short row with no other sign stays invalid, since the file may be cut off.
+	return data
 }

@@ -27,7 +27,7 @@ const byteOrderMark, aroundName = "\uFEFF", "\uFEFF\"' \t"
 
 func newHeader(s sample) (h header) {
 	row := s[0]
-	h.column, h.contrasts = row.indent(), s.contrasts()
+	h.column, h.contrasts = row.indent, s.contrasts()
 	for _, text := range row.texts[:row.extent] {
 		h.names = append(h.names, strings.Trim(text, aroundName))
 		if text != "" {
@@ -97,26 +97,8 @@ func (r *Reader) isHeaderAgain(b *record.Batch) (bool, error) {
 		return false, fault.New(fault.Invalid, "line %d has the header's names in another order, so the values below it would land in the wrong columns; "+
 			"load the parts as separate files", r.row.Line).WithRemedy(note.Set("Load the line as data", headerAgain.option, Keep))
 	case r.header.mayBeData() && !bytes.HasPrefix(r.row.Source, []byte(byteOrderMark)):
-		return r.leavesOut(nameAgain, describe(b, r.row)), nil
+		return r.leavesOut(headerAgain.inDoubt(), describe(b, r.row)), nil
 	}
-	r.settleEnding(b, false)
-	return r.leavesOut(headerAgain, describe(b, r.row)), nil
-}
-
-// startsTable reports whether a row after a gap has names where the table has
-// numbers or dates, or has names for another number of columns.
-func (r *Reader) startsTable(row sampleRow, misfit bool) bool {
-	if row.filled < 2 || slices.Max(row.classes) > word || r.isRemark(row) || row.isLabelled() {
-		return false
-	}
-	above, typed := r.first.above(row.Line), 0
-	for column := range r.names {
-		if above.class(column) > link {
-			typed++
-			if !misfit && (row.class(column) != word || isNullMarker(row.texts[column])) {
-				return false
-			}
-		}
-	}
-	return typed > 0
+	err := r.settleEnding(b, true)
+	return r.leavesOut(headerAgain, describe(b, r.row)), err
 }

@@ -27,6 +27,8 @@ type Layout struct {
 	Null                  *string
 	// Choice returns Keep, Skip or "" for the option on a kind of row that is not data.
 	Choice func(option string) string
+	// Reopen starts another reading of the same table, to add up its rows.
+	Reopen func() (*Reader, error)
 }
 
 // Open reads the first rows and settles where the table starts.
@@ -39,35 +41,39 @@ func Open(rows Rows, layout Layout, notes *note.List) (*Reader, error) {
 	if len(s) == 0 {
 		return r, nil
 	}
-	r.skipped = layout.Skipped + above
+	// A blank row says nothing if there is one above every row.
+	r.spacedOut = len(s) > 2 && s[1:].all(func(row sampleRow) bool { return row.Apart })
+	for i := range s {
+		s[i].Apart = s[i].Apart && !r.spacedOut
+	}
 	if layout.FindTitles {
-		if n := s.titles(); n > 0 {
-			notes.Tell("skip_lines", "The table starts on line %d; what is above it (%.40q) is left out.", s[n].Line, s[0].text()).
-				Or("Start the table elsewhere", "")
-			r.titles, s, r.Titled, r.skipped = s[:n], s[n:], true, r.skipped+int64(n)
-		} else if len(s) > 2 && s[1].Apart && !s[1:].isSpacedOut() && slices.Max(s[1].classes) == word {
-			notes.Tell("skip_lines", "Line %d (%.40q) is taken for the header, though a blank line follows it.", s[0].Line, s[0].text()).
-				Or("Leave it out as a title", fmt.Sprint(s[1].Line-1))
-		} else if wide := slices.IndexFunc(s, func(r sampleRow) bool { return r.filled > 1 }); wide > 1 && wide < maxTitleRows {
-			notes.Tell("skip_lines", "Line %d (%.40q) is taken for the header, though line %d has more cells.", s[0].Line, s[0].text(), s[wide].Line).
-				Or("Start the table there", fmt.Sprint(s[wide].Line-1))
-		}
+		start := s.start()
+		r.titles, s = s[:start], s[start:]
+	}
+	r.skipped = layout.Skipped + above + int64(len(r.titles))
+	if r.Titled() {
+		notes.Tell("skip_lines", "The table starts on line %d; what is above it (%.40q) is left out.", s[0].Line, r.titles[0].text()).
+			Or("Start the table elsewhere", "")
 	}
 	r.Header = r.findHeader(s)
 	if r.Header && s[0].Flaw != nil {
-		return nil, fault.New(fault.Invalid, "the header on line %d is malformed: %s", s[0].Line, s[0].Flaw).WithRemedy(s[0].Flaw.Remedies...)
+		return nil, fault.New(fault.Invalid, "the header on line %d is malformed: %s", s[0].Line, s[0].Flaw.Text).WithRemedy(s[0].Flaw.Remedies...)
 	}
 	r.findColumns(s)
-	if r.Header {
-		r.header = newHeader(s)
-		r.settleTop(s[0])
-	}
-	r.first, r.subtotal, r.spacedOut = r.pending, r.pending.firstSubtotal(), r.pending.isSpacedOut()
 	if len(r.shown) > record.MaxColumns {
 		return nil, TooWide(s[0].Line)
 	}
+	if r.Header {
+		r.header = newHeader(s)
+		r.checkStart(s)
+		r.settleSecondHeader(s[0])
+	}
+	r.study(r.pending)
 	return r, nil
 }
+
+// Titled reports whether rows above the table were recognised and left out.
+func (r *Reader) Titled() bool { return len(r.titles) > 0 }
 
 func (r *Reader) findHeader(s sample) bool {
 	switch layout := r.layout; {
@@ -82,42 +88,71 @@ func (r *Reader) findHeader(s sample) bool {
 	case s.hasHeader():
 		return true
 	}
-	r.notes.Tell("header", "Line %d looks like data, so the columns are named c0, c1 and so on.", s[0].Line).
-		Or("Take their names from it", "true")
+	r.notes.Tell("header", "Line %d looks like data, so the columns are named c0, c1 and so on.", s[0].Line).Or("Take it for their names", "true")
 	return false
 }
 
+// checkStart asks where the table starts if the header is too narrow for most rows below it.
+func (r *Reader) checkStart(s sample) {
+	if !r.layout.FindTitles || r.layout.AllowLong || r.layout.Width > 0 {
+		return
+	}
+	header, below := s[0], s.block()[1:]
+	extent := below.extent()
+	tooLong := extent > len(header.Cells) && header.Source != nil
+	wide := slices.DeleteFunc(slices.Clone(below), func(row sampleRow) bool { return row.extent < extent })
+	if len(wide)*2 <= len(below) || !tooLong && extent < header.extent+2 {
+		return
+	}
+	question := r.notes.Ask("skip_lines", "Line %d (%.40q) names %d of the %d columns that most rows fill. Where does the table start?",
+		header.Line, header.text(), header.filled, extent)
+	question.Remedies = []fault.Remedy{startOn(wide[0]), startOn(header)}
+	if len(r.names) == 1 && tooLong {
+		question.Remedies = append(question.Remedies, OneColumn)
+	}
+}
+
+// startOn is the remedy of taking a row for the table's first.
+func startOn(row sampleRow) fault.Remedy {
+	return note.Set(fmt.Sprint("Start the table on line ", row.Line), "skip_lines", fmt.Sprint(row.Line-1))
+}
+
+// findColumns names the columns, and hides the unnamed ones at the table's edges that hold nothing.
 func (r *Reader) findColumns(s sample) {
-	first, last := 0, r.layout.Width
+	declared := r.layout.Width
 	r.pending = s
 	switch {
 	case r.Header:
 		r.pending = s[1:]
-		r.names = s[0].texts
-		r.least = s[0].extent
-		if r.layout.Width > len(r.names) && r.pending.width() == r.layout.Width {
+		r.names, r.least = s[0].texts, s[0].extent
+		if declared > len(r.names) && r.pending.width() == declared {
 			// The skipped line is no header of these columns.
-			r.names = append(r.names, make([]string, r.layout.Width-len(r.names))...)
-			r.least = r.layout.Width
+			r.names = append(r.names, make([]string, declared-len(r.names))...)
+			r.least = declared
 		}
-	case last > 0:
-		r.widen(last)
-		r.least = last
+	case declared > 0:
+		r.widen(declared)
+		r.least = declared
 	default:
 		r.widen(s.width())
 		r.least = len(r.names)
 	}
-	last = r.least
-	if !r.Header && r.layout.Width == 0 {
-		last = 0
+	// Rows may end in a delimiter where the header does not.
+	r.most = r.pending.width()
+
+	// A label beside a row of totals, or a remark, makes no column.
+	filling := slices.DeleteFunc(slices.Clone(s), func(row sampleRow) bool {
+		return row.extent > len(r.names) && !r.layout.Sheet || len(row.Cells) < r.least && !r.layout.Sheet || row.Line != s[0].Line && row.isLabelled()
+	})
+	first, last := 0, 0
+	if r.Header || declared > 0 {
+		last = r.least
 	}
-	for _, row := range s {
-		if row.extent <= len(r.names) {
-			last = max(last, row.extent)
-		}
+	for _, row := range filling {
+		last = max(last, min(row.extent, len(r.names)))
 	}
-	wide := slices.DeleteFunc(slices.Clone(s), func(row sampleRow) bool { return len(row.Cells) < r.least && !r.layout.Sheet })
-	for (r.layout.Sheet && r.Header || (r.layout.Sheet || r.Header) && r.layout.Width == 0) && first < last && wide.class(first) == empty {
+	hidesMargin := r.layout.Sheet && r.Header || (r.layout.Sheet || r.Header) && declared == 0
+	for hidesMargin && first < last && filling.all(func(row sampleRow) bool { return row.indent > first }) {
 		first++
 	}
 	r.hidden = nil
@@ -128,6 +163,36 @@ func (r *Reader) findColumns(s sample) {
 			r.hidden = append(r.hidden, column)
 		}
 	}
-	// Rows may end in a delimiter where the header does not.
-	r.most = r.pending.width()
+}
+
+// column is what the first rows of data have in one of the table's columns.
+type column struct {
+	class        class
+	alwaysFilled bool
+}
+
+// study learns what the table's data looks like, from its first rows.
+func (r *Reader) study(rows sample) {
+	for i, row := range rows {
+		if i > 0 && row.Apart && row.hasOnlyWords() {
+			break // A footer or another table may start here.
+		}
+		if r.fits(row) && !row.isLabelled() {
+			r.first = append(r.first, row)
+		}
+	}
+	full := slices.DeleteFunc(slices.Clone(r.first), func(row sampleRow) bool { return len(r.shown) > 1 && row.filled == 1 })
+	r.columns = make([]column, len(r.names))
+	for i := range r.columns {
+		r.columns[i].class = full.class(i)
+		r.columns[i].alwaysFilled = len(full) > 0 && full.all(func(row sampleRow) bool { return row.class(i) != empty })
+	}
+}
+
+// column returns what is known of a column, which is nothing if the header lacks it.
+func (r *Reader) column(i int) column {
+	if i < len(r.columns) {
+		return r.columns[i]
+	}
+	return column{}
 }

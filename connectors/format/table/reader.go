@@ -17,14 +17,13 @@ import (
 type Reader struct {
 	// Header reports whether a row gave the names.
 	Header bool
-	// Titled reports whether rows above the table were recognised and left out.
-	Titled bool
 
-	rows    Rows
-	layout  Layout
-	notes   *note.List
-	pending sample
+	rows   Rows
+	layout Layout
+	notes  *note.List
+	// row is the current one, and pending has those that were read ahead of it.
 	row     Row
+	pending sample
 	// skipped counts the rows left out before the first batch.
 	skipped int64
 	// names has every column's name, and shown the column of each vector.
@@ -34,19 +33,25 @@ type Reader struct {
 	// A well-formed row has from least to most cells.
 	least, most int
 
-	// What tells data from other rows: the titles, the header, the first rows below it, and their first subtotal.
+	// These tell data from other rows: the rows above the table, its header, its first rows and what they hold.
 	titles, first sample
 	header        header
-	subtotal      *sampleRow
+	columns       []column
 	spacedOut     bool
-	seen          map[aside]*sighting
-	// misfits are the batch's last rejects, and gaps the lines of its last rows that are set apart.
+
+	// leftOut has the lines of the rows that were not data, in order.
+	leftOut []int64
+	seen    map[aside]*sighting
+	totals  totals
+	// lastData is the line of the latest row of data, and pageStart that of the latest header.
+	lastData, pageStart int64
+	// misfits are the batch's last rejects, and gaps the lines of the last rows that have a blank row above them.
 	misfits sample
 	gaps    []int64
-	// partLine is where the last page ended.
-	partLine int64
-	// afterGap holds from a blank row to the next that is no remark. filled says that a batch was, and ended that the table has.
-	afterGap, filled, ended bool
+	// beforeLast is the row above the ending that is being judged.
+	beforeLast sampleRow
+	// afterGap holds from a blank row to the next row of data. ended says that another table has started.
+	afterGap, ended bool
 }
 
 // Fields returns the columns so far.
@@ -64,61 +69,31 @@ func (r *Reader) Fill(b *record.Batch) error {
 		b.AddVector(record.Field{Name: r.names[column]})
 	}
 	b.Skipped, r.skipped, r.misfits = r.skipped, 0, nil
-	// Totals and footers are known by what follows them, so a batch does not end among them.
-	for extra, size := 0, 0; !b.Full() || extra < endingRows && len(b.Data)-size < endingBytes && r.mayEnd(b); {
-		if b.Full() {
-			extra++
+	for extraRows, fullSize := 0, 0; ; {
+		full := b.Full()
+		if !full {
+			fullSize = len(b.Data)
 		}
-		if err := r.next(b); errors.Is(err, io.EOF) {
-			r.settleEnding(b, true)
-			return io.EOF
-		} else if err != nil {
+		err := r.next(b)
+		if errors.Is(err, io.EOF) {
+			return cmp.Or(r.settleEnding(b, false), io.EOF)
+		}
+		if err != nil {
 			return err
 		}
-		if extra == 0 {
-			size = len(b.Data)
+		// An ending is known by what follows it, so a batch ends only before a row of data.
+		if full {
+			row := describe(b, r.row)
+			extraRows++
+			if !r.mayEnd(b, row) || extraRows > endingRows || len(b.Data)-fullSize > endingBytes {
+				r.pending = slices.Insert(r.pending, 0, row)
+				return nil
+			}
 		}
-		if skip, err := r.isAside(b); err != nil {
+		if err := r.take(b); err != nil {
 			return err
-		} else if skip {
-			b.Skipped++
-		} else if err := r.add(b); err != nil {
-			return err
 		}
 	}
-	r.filled = true
-	return nil
-}
-
-// isAside reports whether the row just read is left out for what it is, wherever it stands.
-func (r *Reader) isAside(b *record.Batch) (bool, error) {
-	r.row.Apart = r.row.Apart && !r.spacedOut
-	if r.row.Apart {
-		r.afterGap, r.gaps = true, append(r.gaps[max(0, len(r.gaps)-endingRows):], r.row.Line)
-	}
-	if r.ended {
-		return true, nil
-	}
-	if r.header.mayBe(b, r.row.Cells) {
-		if again, err := r.isHeaderAgain(b); again || err != nil {
-			r.afterGap = false
-			return again, err
-		}
-	}
-	if r.afterGap && r.Header {
-		row := describe(b, r.row)
-		r.afterGap = r.isRemark(row)
-		if r.startsTable(row, r.misfit(b) != nil) {
-			r.settleEnding(b, true)
-			r.ended = r.leavesOut(laterTable, row)
-			return r.ended, nil
-		}
-	}
-	if r.subtotal != nil && r.hasLabel(b) {
-		row := describe(b, r.row)
-		return r.isSubtotal(row) && r.leavesOut(totalsRow, row), nil
-	}
-	return false, nil
 }
 
 func (r *Reader) next(b *record.Batch) error {
@@ -129,12 +104,67 @@ func (r *Reader) next(b *record.Batch) error {
 	return nil
 }
 
-func (r *Reader) add(b *record.Batch) error {
-	row := &r.row
-	if cause := cmp.Or(row.Flaw, r.misfit(b)); cause != nil {
-		r.reject(b, cause)
+func (r *Reader) mayEnd(b *record.Batch, row sampleRow) bool {
+	return r.isRemark(row) || row.isLabelled() || row.isStatistic() || r.header.mayBe(b, row.Cells)
+}
+
+// take makes the current row a row of the batch, a reject, or one that is skipped.
+func (r *Reader) take(b *record.Batch) error {
+	skip, err := r.isAside(b)
+	switch {
+	case err != nil:
+		return err
+	case skip:
+		b.Skipped++
 		return nil
 	}
+	if cause := cmp.Or(r.row.Flaw, r.misfit(b)); cause != nil {
+		r.misfits = append(r.misfits[max(0, len(r.misfits)-endingRows):], describe(b, r.row))
+		b.Rejects = append(b.Rejects, record.Reject{Line: r.row.Line, Cause: cause.Text, Remedies: cause.Remedies, Record: r.source(b)})
+		return nil
+	}
+	return r.add(b)
+}
+
+// isAside reports whether the current row is left out for what it is, wherever it stands.
+func (r *Reader) isAside(b *record.Batch) (bool, error) {
+	row := &r.row
+	row.Apart = row.Apart && !r.spacedOut
+	if r.ended {
+		return true, nil
+	}
+	if row.Apart && (r.Header || r.lastData > 0) {
+		r.afterGap, r.gaps = true, append(r.gaps[max(0, len(r.gaps)-endingRows):], row.Line)
+	}
+	if r.header.mayBe(b, row.Cells) {
+		if again, err := r.isHeaderAgain(b); again || err != nil {
+			r.afterGap = false
+			return again, err
+		}
+	}
+	if r.afterGap {
+		if later, err := r.isLaterTable(b); later || err != nil {
+			return later, err
+		}
+	}
+	oddWidth := len(row.Cells) < r.least && !r.layout.Sheet || len(row.Cells) > max(r.most, len(r.names))
+	if !oddWidth && r.lastData > 0 && !mayHaveLabel(b, row.Cells) {
+		return false, nil
+	}
+	described := describe(b, *row)
+	if oddWidth && r.isComment(described) {
+		return r.leavesOut(footer, described), nil
+	}
+	return r.leavesOutTotals(described, false)
+}
+
+// isComment reports whether a row is marked as the lines above the table are, and as its rows are not.
+func (r *Reader) isComment(row sampleRow) bool {
+	return r.Titled() && r.titles[0].isComment() && row.isComment() && !slices.ContainsFunc(r.first, sampleRow.isComment)
+}
+
+func (r *Reader) add(b *record.Batch) error {
+	row := &r.row
 	if r.layout.Sheet && r.layout.Width == 0 {
 		r.widen(len(row.Cells))
 	}
@@ -154,19 +184,13 @@ func (r *Reader) add(b *record.Batch) error {
 		vector.Cells = append(vector.Cells, row.Cells[column])
 	}
 	b.Lines = append(b.Lines, row.Line)
+	r.lastData = row.Line
 	return nil
 }
 
-func (r *Reader) reject(b *record.Batch, cause *fault.Note) {
-	if r.mayEnd(b) {
-		row := describe(b, r.row)
-		if r.isComment(row) && r.leavesOut(comment, row) {
-			b.Skipped++
-			return
-		}
-		r.misfits = append(r.misfits[max(0, len(r.misfits)-endingRows):], row)
-	}
-	b.Rejects = append(b.Rejects, record.Reject{Line: r.row.Line, Cause: cause.Text, Remedies: cause.Remedies, Record: r.source(b)})
+// fits reports whether a row has as many cells as the table's rows have.
+func (r *Reader) fits(row sampleRow) bool {
+	return row.extent <= len(r.names) && (len(row.Cells) >= r.least || r.layout.Sheet || r.layout.AllowShort)
 }
 
 // OneColumn is the remedy for a file whose delimiter is only text.

@@ -1,13 +1,10 @@
-// Package table finds the table in the rows of a CSV file or a sheet: titles,
-// header, data and totals.
+// Package table finds the table in the rows of a CSV file or a sheet. The table
+// is the block of rows that agree. Another row is left out if two signs say that
+// it is not data, and raises a question if only one does.
 package table
 
 import (
 	"bytes"
-	"regexp"
-	"strings"
-	"unicode"
-	"unicode/utf8"
 
 	"sluice/db/fault"
 	"sluice/db/record"
@@ -59,42 +56,4 @@ func (r *Row) HasOnlyWords(b *record.Batch) bool {
 // TooWide is the error for a row past the column limit.
 func TooWide(line int64) error {
 	return fault.New(fault.TooLarge, "line %d has more than the limit of %d columns", line, record.MaxColumns)
-}
-
-// class is what a cell looks like, which is enough to tell a header from data.
-type class int
-
-const (
-	empty class = iota
-	word
-	// link is an email address or a URL.
-	link
-	year
-	number
-	date
-)
-
-var (
-	yearPattern   = regexp.MustCompile(`^\s*(19|20)\d\d\s*$`)
-	datePattern   = regexp.MustCompile(`^\s*(\d{1,4}[-/.]\d{1,2}[-/.]\d{1,4}([T ].*)?|\d{4}-\d\d|\d\d?:\d\d.*)\s*$`)
-	numberPattern = regexp.MustCompile(`^\s*[-+(]?\p{Sc}?\.?\d[\d.,' \x{A0}]*([eE][-+]?\d+)?[%)\p{Sc}]?\s*$`)
-	linkPattern   = regexp.MustCompile(`^\s*(https?://\S+|[^\s@]+@[^\s@]+\.[^\s@]+)\s*$`)
-)
-
-func classify(text string) class {
-	switch first, size := utf8.DecodeRuneInString(strings.TrimSpace(text)); {
-	case size == 0:
-		return empty
-	case strings.ContainsAny(text, "@:") && linkPattern.MatchString(text):
-		return link
-	case unicode.IsLetter(first):
-		return word
-	case yearPattern.MatchString(text):
-		return year
-	case datePattern.MatchString(text):
-		return date
-	case numberPattern.MatchString(text):
-		return number
-	}
-	return word
 }

@@ -1,127 +1,122 @@
 package table
 
 import (
-	"regexp"
 	"slices"
 	"strings"
 
 	"sluice/db/record"
 )
 
-// labelCells is how far into a row its label may be.
-const labelCells = 3
+// totals is what a reader knows of a table's rows of totals.
+type totals struct {
+	// adder is nil until a row has to be checked.
+	adder *adder
+	// found counts the rows of totals so far, and last is the latest.
+	found int
+	last  sampleRow
+	// plain says that the only one so far is filled in as data is.
+	plain bool
+}
 
-var (
-	// totalStems has the stems of what totals are called, in lower case.
-	totalStems = []string{"total", "totaal", "sum", "gesamt", "razem", "итого", "всего", "計", "计", "합계", "all"}
+// leavesOutTotals judges a row that has a label or is the table's last.
+func (r *Reader) leavesOutTotals(row sampleRow, atEnd bool) (bool, error) {
+	if !row.hasNumber() || len(r.shown) == 0 || row.Line < r.totals.last.Line || r.layout.Choice(totalsRow.option) == Keep {
+		return false, nil
+	}
+	judge := r.judgeLabelled
+	if row.label() < 0 {
+		judge = r.judgeUnlabelled
+	}
+	kind, err := judge(row, atEnd)
+	if err != nil || !r.leavesOut(kind, row) {
+		return false, err
+	}
+	r.totals.found++
+	r.totals.last = row
+	r.totals.plain = r.totals.found == 1 && r.lastData > 0 && !kind.doubtful && !r.standsOut(row)
+	return true, nil
+}
 
-	totalNames = `(grand |sub-?|sous-)?totals?|sum|(gesamt|zwischen|end)?summe|(ins)?gesamt|totale|totaal|totalt|total g[eé]n[eé]ral|summ?a|razem|итого|всего`
-	// These are written without spaces around them.
-	totalSigns = `合計|総計|小計|合计|总计|小计|합계`
-	// totalsLabel is "Total" or "Total (2 items)", which nothing else is called. totalsWord is also in "Total Energies".
-	totalsLabel    = regexp.MustCompile(`(?i)^[\s*]*(` + totalNames + `|` + totalSigns + `)\s*($|[:(*]|[-–] )`)
-	totalsWord     = regexp.MustCompile(`(?i)(^|\PL)(` + totalNames + `)($|\PL)|^(all|alle|overall)$|` + totalSigns)
-	statisticLabel = regexp.MustCompile(`(?i)^\s*(average|avg|mean|median|count|min(imum)?|max(imum)?)\s*:?\s*$`)
-)
+// judgeLabelled leaves out a row that is labelled as totals and adds up. With
+// one other sign it is in doubt, and with none it is a company called Total.
+func (r *Reader) judgeLabelled(row sampleRow, atEnd bool) (aside, error) {
+	label := row.label()
+	named, standsOut := totalsLabel.MatchString(row.texts[label]), r.standsOut(row)
+	if named && r.totals.last.Line > r.lastData && r.lastData > 0 {
+		return totalsRow, nil // One row of totals follows another.
+	}
+	sum, err := r.addUp(row, label)
+	switch {
+	case err != nil:
+		return data, err
+	case sum.columns == 0:
+		if named && (standsOut || r.totals.found > 0 || atEnd && (sum.nearly || r.beforeLast.isStatistic())) || standsOut && atEnd {
+			return totalsRow.inDoubt(), nil
+		}
+		return data, nil
+	case standsOut:
+		return totalsRow, nil
+	case sum.ofGroup || r.hasDetails(row, label):
+		return totalsRow.inDoubt(), nil
+	case sum.columns > 1, sum.rows > 1 && (named || sum.beyondChance), named && r.totals.found > 0:
+		return totalsRow, nil
+	}
+	return totalsRow.inDoubt(), nil
+}
 
-// saysTotal looks for a stem first, which is many times as quick as the pattern.
-func saysTotal(text string) bool {
-	if len(text) > longestLabel {
+// judgeUnlabelled doubts a first or last row that adds up, if it has no name or the sum is too long to be chance.
+func (r *Reader) judgeUnlabelled(row sampleRow, atEnd bool) (aside, error) {
+	if atEnd && row.isStatistic() && r.totals.found > 0 {
+		return totalsRow, nil
+	}
+	nameless := !slices.Contains(row.classes, word) && r.column(r.shown[0]).class != empty && row.class(r.shown[0]) == empty
+	if !atEnd && (!nameless || r.lastData > 0) || !r.mayBeSum(row) {
+		return data, nil
+	}
+	sum, err := r.addUp(row, -1)
+	if sum.rows > 1 && nameless || sum.rows > 2 && (sum.columns > 1 || sum.beyondChance) {
+		return totalsRow.inDoubt(), err
+	}
+	return data, err
+}
+
+// standsOut reports whether a labelled row is written as no row of data is.
+func (r *Reader) standsOut(row sampleRow) bool {
+	label := row.label()
+	if label < 0 {
 		return false
 	}
-	lower := strings.ToLower(text)
-	return slices.ContainsFunc(totalStems, func(stem string) bool { return strings.Contains(lower, stem) }) && totalsWord.MatchString(text)
-}
-
-// hasLabel reports whether the row just read has a word for "total" in its first cells.
-func (r *Reader) hasLabel(b *record.Batch) bool {
-	cells := r.row.Cells[min(r.header.column, len(r.row.Cells)):]
-	return slices.ContainsFunc(cells[:min(labelCells, len(cells))], func(cell record.Cell) bool {
-		return cell.HasText() && saysTotal(string(b.Bytes(cell)))
-	})
-}
-
-func (r sampleRow) isLabelled() bool {
-	texts := r.texts[r.indent():]
-	return r.hasNumber() && slices.ContainsFunc(texts[:min(labelCells, len(texts))], saysTotal)
-}
-
-func (r sampleRow) isStatistic() bool {
-	return r.hasNumber() && statisticLabel.MatchString(r.texts[r.indent()])
-}
-
-func (r sampleRow) hasNumber() bool { return r.count(number)+r.count(year) > 0 }
-
-// isTotals judges one of a table's last rows. The less its label says, the more its numbers must.
-func (r *Reader) isTotals(b *record.Batch, row sampleRow, last bool) bool {
-	above := slices.DeleteFunc(slices.Clone(r.first.above(row.Line)), sampleRow.isLabelled)
-	if len(above) == 0 || !row.hasNumber() {
-		return false
-	}
-	if totalsLabel.MatchString(row.texts[row.indent()]) {
+	if text := strings.TrimSpace(row.texts[label]); row.Apart || !r.fits(row) || reportLabel.MatchString(text) && totalsLabel.MatchString(text) {
 		return true
 	}
-	page, all := r.sumsAbove(b, row.Line, r.partLine), r.sumsAbove(b, row.Line, 0)
-	addsUp := func() bool {
-		// The rows of earlier batches are gone. A running number passes the sum of the first rows, but not of the last.
-		if r.filled && above.sums().isPassedBy(row) && (all() == nil || all().isPassedBy(row)) {
+	unnamed := label >= len(r.names) || r.Header && r.names[label] == "" && r.column(label).class == empty
+	for i, column := range r.columns {
+		if column.alwaysFilled && row.class(i) == empty {
 			return true
 		}
-		return page().columnsEqualTo(row) > 0 || all().columnsEqualTo(row) > 0
 	}
-	switch {
-	case row.isLabelled():
-		return row.count(date) == 0 && above.alwaysFill(row) || addsUp()
-	case row.count(word)+row.count(link) == 0:
-		// In a first column, 1, 2, 3 is more likely a count than a sum.
-		return above.alwaysFill(row) && (row.indent() > above[0].indent() && addsUp() || all().isBeyondChance(row))
-	}
-	// Under any other label, a sum must be too long or too frequent to be chance.
-	return last && !r.filled && row.count(word) == 1 && row.count(date) == 0 && len(above) >= 3 && all().isBeyondChance(row)
+	return unnamed || r.column(label).class.isTyped() || !slices.ContainsFunc(r.columns, func(c column) bool { return c.class.isNumber() }) && len(r.first) > 0
 }
 
-// alwaysFill reports whether the row leaves a column empty that every one of these fills.
-func (s sample) alwaysFill(row sampleRow) bool {
-	for column := range s[0].classes {
-		if row.class(column) == empty && !slices.ContainsFunc(s, func(r sampleRow) bool { return r.class(column) == empty }) {
+// hasDetails reports whether a row has words, dates or years beside its label, as data has.
+func (r *Reader) hasDetails(row sampleRow, label int) bool {
+	for i, class := range row.classes {
+		if i != label && class != empty && class != number && class == r.column(i).class {
 			return true
 		}
 	}
 	return false
 }
 
-// startsWithTotals reports whether the first row is the sum of those below it.
-func (s sample) startsWithTotals() bool {
-	if len(s) < 3 || !s[0].hasNumber() {
-		return false
+// checkLoneTotals doubts a plain row of totals after all, if data and no more totals came after it on its page.
+func (r *Reader) checkLoneTotals(b *record.Batch) {
+	lastData := r.lastData
+	if b.Len() > 0 {
+		lastData = b.Lines[b.Len()-1] // The footer has been taken back.
 	}
-	row, below := s[0], s[1:]
-	if !totalsLabel.MatchString(row.texts[row.indent()]) && (row.count(word) > 0 || row.class(0) != empty || !below.alwaysFill(row)) {
-		return false
+	if r.totals.plain && lastData > r.totals.last.Line && r.layout.Choice(totalsRow.option) == "" {
+		question := sighting{row: r.totals.last, times: 1}
+		(*r.notes)[r.seen[totalsRow].note] = question.tell(totalsRow.inDoubt(), nil)
 	}
-	sums := below.sums()
-	return sums.columnsEqualTo(row) > 0 || len(s) >= sampleRows-maxTitleRows && sums.isPassedBy(row)
-}
-
-// firstSubtotal finds a labelled row that adds up the rows above it, with more data below.
-func (s sample) firstSubtotal() *sampleRow {
-	at := slices.IndexFunc(s, sampleRow.isLabelled)
-	isData := func(r sampleRow) bool { return r.hasNumber() && r.filled > 1 && !r.isLabelled() && !r.isStatistic() }
-	if at < 1 || !slices.ContainsFunc(s[at:], isData) || s[:at].sums().columnsEqualTo(s[at]) == 0 {
-		return nil
-	}
-	return &s[at]
-}
-
-// isSubtotal reports whether a row is labelled and filled in as the first subtotal is.
-func (r *Reader) isSubtotal(row sampleRow) bool {
-	if r.subtotal == nil || !row.isLabelled() {
-		return false
-	}
-	for column := range r.names {
-		if (row.class(column) == word) != (r.subtotal.class(column) == word) {
-			return false
-		}
-	}
-	return true
+	r.totals.plain = false
 }

@@ -2,10 +2,7 @@
 package text
 
 import (
-	"bytes"
-	"errors"
-	"io"
-	"unicode/utf8"
+	"bufio"
 
 	"golang.org/x/text/encoding"
 	"golang.org/x/text/encoding/htmlindex"
@@ -14,8 +11,6 @@ import (
 
 	"sluice/db/fault"
 )
-
-var errInvalidBytes = errors.New("invalid bytes")
 
 // Charset looks up a charset by any of its usual names; "" is UTF-8.
 func Charset(name string) (encoding.Encoding, error) {
@@ -32,43 +27,9 @@ func Charset(name string) (encoding.Encoding, error) {
 	return charset, nil
 }
 
-// Decode reads r in a charset, unless a byte order mark names another.
-func Decode(r io.Reader, charset encoding.Encoding) io.Reader {
-	return transform.NewReader(r, strict{unicode.BOMOverride(charset.NewDecoder())})
-}
-
-// strict stops at invalid bytes, which a decoder would replace or pass on.
-type strict struct{ transform.Transformer }
-
-func (s strict) Transform(dst, src []byte, atEOF bool) (written, read int, err error) {
-	written, read, err = s.Transformer.Transform(dst, src, atEOF)
-	out := dst[:written]
-	if i := bytes.Index(out, []byte("\uFFFD")); i >= 0 && !spellsReplacement(src[:read]) {
-		return i, read, errInvalidBytes
-	}
-	if utf8.Valid(out) {
-		return written, read, err
-	}
-	valid := validPrefix(out)
-	if !atEOF && !utf8.FullRune(out[valid:]) {
-		// Only UTF-8 is passed on unchecked, byte for byte, so the rest can be handed back.
-		return valid, read - (written - valid), transform.ErrShortSrc
-	}
-	return valid, read, errInvalidBytes
-}
-
-// spellsReplacement reports whether the file itself holds U+FFFD, in UTF-8 or UTF-16.
-func spellsReplacement(src []byte) bool {
-	return bytes.Contains(src, []byte("\uFFFD")) || bytes.Contains(src, []byte("\xFD\xFF")) || bytes.Contains(src, []byte("\xFF\xFD"))
-}
-
-func validPrefix(text []byte) int {
-	n := 0
-	for {
-		r, size := utf8.DecodeRune(text[n:])
-		if r == utf8.RuneError && size <= 1 {
-			return n
-		}
-		n += size
-	}
+// Decode returns a window of some size on a text in a charset, unless a byte order mark names another.
+func Decode(r *bufio.Reader, charset encoding.Encoding, size int) *Window {
+	start, _ := r.Peek(2)
+	isUTF8 := charset == encoding.Nop && string(start) != "\xFF\xFE" && string(start) != "\xFE\xFF"
+	return newWindow(transform.NewReader(r, unicode.BOMOverride(charset.NewDecoder())), size, !isUTF8)
 }

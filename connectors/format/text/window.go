@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"errors"
 	"io"
+	"unicode/utf8"
 
 	"sluice/connectors/format/note"
 	"sluice/db/fault"
@@ -20,11 +21,19 @@ type Window struct {
 	buffer     []byte
 	start, end int
 	err        error
+	// decoded says that the text went through a decoder, which writes U+FFFD for invalid bytes.
+	decoded bool
+	// unchecked counts the last bytes, which are only the start of a character.
+	unchecked int
 }
 
-// NewWindow reads the first size bytes of r. The window grows for longer records.
-func NewWindow(r io.Reader, size int) *Window {
-	w := &Window{Line: 1, source: r, buffer: make([]byte, size)}
+var errInvalidBytes = errors.New("invalid bytes")
+
+// NewWindow reads the first size bytes of r, which is UTF-8. The window grows for longer records.
+func NewWindow(r io.Reader, size int) *Window { return newWindow(r, size, false) }
+
+func newWindow(r io.Reader, size int, decoded bool) *Window {
+	w := &Window{Line: 1, source: r, buffer: make([]byte, size), decoded: decoded}
 	w.fill()
 	return w
 }
@@ -71,11 +80,40 @@ func (w *Window) More() error {
 	return nil
 }
 
+// fill reads as much as fits, and ends the text at the first invalid bytes.
 func (w *Window) fill() {
+	from := max(0, w.end-w.unchecked)
 	for w.end < len(w.buffer) && w.err == nil {
 		var n int
 		n, w.err = w.source.Read(w.buffer[w.end:])
 		w.end += n
+	}
+	rest := w.buffer[from+w.validLength(w.buffer[from:w.end]) : w.end]
+	w.unchecked = len(rest)
+	if utf8.FullRune(rest) || len(rest) > 0 && w.AtEnd() {
+		w.end, w.err = w.end-len(rest), errInvalidBytes
+	}
+}
+
+// validLength returns how much of the start of text is whole, valid characters.
+func (w *Window) validLength(text []byte) int {
+	if w.decoded {
+		text, _, _ = bytes.Cut(text, []byte("\uFFFD"))
+	}
+	// Only the last character is likely to be cut short, so the rest is checked at once.
+	n := max(0, len(text)-utf8.UTFMax)
+	for n > 0 && !utf8.RuneStart(text[n]) {
+		n--
+	}
+	if !utf8.Valid(text[:n]) {
+		n = 0
+	}
+	for {
+		r, size := utf8.DecodeRune(text[n:])
+		if r == utf8.RuneError && size <= 1 {
+			return n
+		}
+		n += size
 	}
 }
 

@@ -74,8 +74,8 @@ func customStyle(code string) style {
 	return s
 }
 
-func (w *Workbook) number(b *record.Batch, text string, s style) (record.Cell, error) {
-	value, err := strconv.ParseFloat(text, 64)
+func (w *Workbook) number(b *record.Batch, text []byte, s style) (record.Cell, error) {
+	value, err := strconv.ParseFloat(string(text), 64)
 	if err != nil {
 		return record.Cell{}, err
 	}
@@ -83,12 +83,16 @@ func (w *Workbook) number(b *record.Batch, text string, s style) (record.Cell, e
 	if (s.date || s.clock || s.elapsed) && math.Abs(value) < lastDay+1 {
 		return w.time(b, value, s), nil
 	}
-	whole, err := strconv.ParseInt(text, 10, 64)
-	if err != nil {
-		if value != math.Trunc(value) || math.Abs(value) > 1<<53 {
-			return record.FloatCell(value), nil
+	if value != math.Trunc(value) {
+		return record.FloatCell(value), nil
+	}
+	whole := int64(value)
+	if math.Abs(value) >= 1<<53 {
+		// The double may have lost digits that the text has.
+		whole, err = strconv.ParseInt(string(text), 10, 64)
+		if err != nil {
+			return record.FloatCell(value), nil //nolint:nilerr // It is no long, so it stays a double.
 		}
-		whole = int64(value)
 	}
 	if s.digits > 0 && whole >= 0 {
 		return b.Store(record.Text, fmt.Appendf(nil, "%0*d", s.digits, whole)), nil

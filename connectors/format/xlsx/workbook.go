@@ -10,9 +10,6 @@ import (
 	"io"
 	"io/fs"
 	"path"
-	"regexp"
-	"slices"
-	"strconv"
 	"strings"
 
 	"sluice/db/fault"
@@ -104,104 +101,37 @@ func unreadable(err error) error {
 	return fault.New(fault.Invalid, "the file is damaged or is not an xlsx workbook (%v); save it again as xlsx or CSV", strings.SplitN(err.Error(), "\n", 2)[0])
 }
 
-// part is one XML file of a workbook.
-type part struct {
-	*xml.Decoder
-	// limit bounds what is read for one row or string, since a token is held whole.
-	limit *io.LimitedReader
-}
-
-func (w *Workbook) open(name string) (part, error) {
-	file, err := w.archive.Open(name)
-	if err != nil {
-		return part{}, err
-	}
-	limit := &io.LimitedReader{R: file, N: record.MaxRecordBytes}
-	return part{Decoder: xml.NewDecoder(limit), limit: limit}, nil
-}
-
+// decode reads one of the workbook's small XML files whole.
 func (w *Workbook) decode(name string, into any) error {
-	p, err := w.open(name)
+	part, err := w.archive.Open(name)
 	if err != nil {
 		return err
 	}
-	return p.Decode(into)
-}
-
-// seek passes on to the next element of some names, and renews the limit.
-func (p part) seek(names ...string) (xml.StartElement, error) {
-	for {
-		p.limit.N = record.MaxRecordBytes
-		token, err := p.token()
-		if start, ok := token.(xml.StartElement); err != nil || ok && slices.Contains(names, start.Name.Local) {
-			return start, err
-		}
-	}
-}
-
-func (p part) token() (xml.Token, error) {
-	token, err := p.RawToken()
-	if p.limit.N <= 0 {
-		return nil, fault.New(fault.TooLarge, "a row of the workbook is longer than the limit of %d MiB", record.MaxRecordBytes>>20)
-	}
-	return token, err
-}
-
-// appendText appends the value of the cell or shared string that has just
-// opened, without its formula or reading aids.
-func (p part) appendText(dst []byte, element string) (text []byte, hasFormula bool, err error) {
-	inText, inAid := false, false
-	for {
-		token, err := p.token()
-		if errors.Is(err, io.EOF) {
-			err = io.ErrUnexpectedEOF
-		}
-		if err != nil {
-			return dst, false, err
-		}
-		switch token := token.(type) {
-		case xml.StartElement:
-			name := token.Name.Local
-			inText, inAid, hasFormula = name == "t" || name == "v", inAid || name == "rPh", hasFormula || name == "f"
-		case xml.CharData:
-			if inText && !inAid {
-				dst = append(dst, unescape(token)...)
-			}
-		case xml.EndElement:
-			if token.Name.Local == element {
-				return dst, hasFormula, nil
-			}
-			inText, inAid = false, inAid && token.Name.Local != "rPh"
-		}
-	}
-}
-
-var escaped = regexp.MustCompile(`_x00[[:xdigit:]]{2}_`)
-
-// unescape restores the control characters that XML cannot hold, such as _x000D_.
-func unescape(text []byte) []byte {
-	if len(text) < len("_x0000_") || !escaped.Match(text) {
-		return text
-	}
-	return escaped.ReplaceAllFunc(text, func(code []byte) []byte {
-		r, _ := strconv.ParseUint(string(code[2:6]), 16, 8)
-		return []byte(string(rune(r)))
-	})
+	defer part.Close()
+	return xml.NewDecoder(io.LimitReader(part, record.MaxRecordBytes)).Decode(into)
 }
 
 func (w *Workbook) readShared(name string) error {
-	p, err := w.open(name)
-	for err == nil {
-		if _, err = p.seek("si"); errors.Is(err, io.EOF) {
+	part, err := w.archive.Open(name)
+	if err != nil {
+		return err
+	}
+	defer part.Close()
+	tags := newTags(part)
+	for {
+		err := tags.seek("si")
+		if errors.Is(err, io.EOF) {
 			return nil
-		} else if err != nil {
-			break
 		}
-		w.shared, _, err = p.appendText(w.shared, "si")
+		if err == nil {
+			w.shared, _, err = tags.appendValue(w.shared, "si")
+		}
+		if err != nil {
+			return err
+		}
 		w.bounds = append(w.bounds, uint32(len(w.shared)))
 		if len(w.shared)+4*len(w.bounds) > maxSharedText {
 			return fault.New(fault.TooLarge, "the workbook holds more than the limit of %d MiB of text; save the sheet as CSV", maxSharedText>>20)
 		}
 	}
-	return err
 }

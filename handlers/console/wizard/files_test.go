@@ -92,7 +92,7 @@ func TestMistakesStayBesideTheirFields(t *testing.T) {
 
 func TestWhatTheFileDoesNotSettleMustBeAnswered(t *testing.T) {
 	p := arrive(t, web.Config{})
-	p.startWithFile("sales.csv", "item,day,due,sold\na,01/02/2026,03/04/2026,1\nb,02/03/2026,05/06/2026,2\nTotal,,,3\n")
+	p.startWithFile("sales.csv", "item,day,due,sold\na,01/02/2026,03/04/2026,1\nb,02/03/2026,05/06/2026,2\nTotal,,,4\n")
 	p.sees("01/02/2026 is 2026-02-01", "row of totals")
 	p.open("placement")
 	p.isAt("settings", "in.parser.totals_row", "column.type.day", "column.type.due")
@@ -104,6 +104,16 @@ func TestWhatTheFileDoesNotSettleMustBeAnswered(t *testing.T) {
 	if _, c := p.saved("sales"); !reflect.DeepEqual(c.Out.ColumnOptions, want) {
 		t.Errorf("saved %s", c.JSON())
 	}
+}
+
+func TestAnAnswerMayMoveTheStartOfTheTable(t *testing.T) {
+	p := arrive(t, web.Config{})
+	p.startWithFile("sales.csv", "Account,Business\n\nitem,sold\na,1\n")
+	p.sees("Start the table on line 3")
+	p.press("next", fields{"in.parser.later_tables": "in.parser.skip_lines=2"})
+	p.press("next", nil)
+	p.run(nil)
+	p.finds("uploads", "SELECT item, sold FROM sales", "a,1")
 }
 
 func TestWhatTheFileSettlesIsShownAndSaved(t *testing.T) {

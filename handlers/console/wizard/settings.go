@@ -1,7 +1,8 @@
 package wizard
 
 import (
-	"cmp"
+	"strings"
+	"net/url"
 	"maps"
 	"slices"
 	"strconv"
@@ -154,12 +155,33 @@ func (v *visit) describeParser(page *view.Settings, frame view.Frame) {
 			}
 			continue
 		}
-		question := view.Question{Field: view.ParserPrefix + note.Option, Text: cmp.Or(note.Question, note.Text), Help: set[at].Help}
-		for _, choice := range set[at].Choices {
-			question.Answers = append(question.Answers, kit.Radio{Value: choice.Value, Label: choice.Label})
-		}
-		page.Questions, set = append(page.Questions, question), slices.Concat(set[:at], set[at+1:])
+		page.Questions, set = append(page.Questions, parserQuestion(note)), slices.Concat(set[:at], set[at+1:])
 	}
 	values, _ = set.Split(values)
 	page.Parser = kit.Options{Set: set, Prefix: view.ParserPrefix, Values: values, Errors: frame.Errors}
+}
+
+// parserQuestion offers a note's remedies as answers. One that changes another
+// setting than the question's own has the value KEY=VALUE.
+func parserQuestion(note format.Note) view.Question {
+	question := view.Question{Field: view.ParserPrefix + note.Option, Text: note.Text}
+	for _, remedy := range note.Remedies {
+		setting := remedy.Settings[0]
+		if setting.Key != question.Field {
+			setting.Value = setting.Key + "=" + setting.Value
+		}
+		question.Answers = append(question.Answers, kit.Radio{Value: setting.Value, Label: remedy.Label})
+	}
+	return question
+}
+
+// redirectAnswers moves each answer of the form KEY=VALUE to the setting that it names.
+func redirectAnswers(typed url.Values) {
+	for _, name := range parserOptions.Names() {
+		key, value, isSetting := strings.Cut(typed.Get(view.ParserPrefix+name), "=")
+		if isSetting && strings.HasPrefix(key, view.ParserPrefix) {
+			typed.Del(view.ParserPrefix + name)
+			typed.Set(key, value)
+		}
+	}
 }

@@ -96,6 +96,7 @@ func (v *visit) keep(final bool) error {
 			typed[name] = nil
 		}
 	}
+	redirectAnswers(typed)
 	v.draft.Typed[string(v.step)] = typed
 	return v.Sources.SaveDraft(v.ctx, v.actor, v.draft)
 }

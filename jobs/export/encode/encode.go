@@ -7,8 +7,8 @@ import (
 	"fmt"
 	"io"
 	"slices"
-	"strings"
 
+	"sluice/connectors/format/delimited"
 	"sluice/connectors/format/msgpackfile"
 	"sluice/db/record"
 )
@@ -71,22 +71,18 @@ func Delimited(out io.Writer, delimiter byte) Writer {
 }
 
 // ForSpreadsheets puts an apostrophe before text that a spreadsheet would run
-// as a formula.
+// as a formula. A load takes it off again.
 func ForSpreadsheets(next Writer) Writer {
 	return func(b *record.Batch) error {
 		for _, vector := range b.Vectors {
 			for row, cell := range vector.Cells {
-				if cell.HasText() && startsFormula(b.Bytes(cell)) {
+				if cell.HasText() && cell.Kind != record.Digits && delimited.NeedsGuard(b.Bytes(cell)) {
 					vector.Cells[row] = b.Store(cell.Kind, append([]byte("'"), b.Bytes(cell)...))
 				}
 			}
 		}
 		return next(b)
 	}
-}
-
-func startsFormula(text []byte) bool {
-	return len(text) > 0 && strings.IndexByte("=+-@\t\r\n", text[0]) >= 0
 }
 
 // Header returns a batch whose one row is the names of some columns.

@@ -151,6 +151,9 @@ func (c Config) With(path, value string) (Config, error) {
 	if err != nil {
 		return c, err
 	}
+	if path == "in.parser.skip_lines" {
+		changed.In.Parser = changed.In.Parser.WithoutHeaderCount() // The two cannot stand together.
+	}
 	node := text(value)
 	keys := strings.Split(path, ".")
 	if field, name, ok := fault.SplitColumnKey(path); ok {

@@ -1,0 +1,65 @@
+package table
+
+import (
+	"regexp"
+	"slices"
+	"strings"
+)
+
+// class is what a cell looks like, which is enough to tell a header from data.
+type class int
+
+const (
+	// empty includes the markers of a missing value.
+	empty class = iota
+	word
+	// link is an email address or a URL.
+	link
+	year
+	number
+	date
+)
+
+func (c class) isNumber() bool { return c == year || c == number }
+
+// isTyped reports a number or a date.
+func (c class) isTyped() bool { return c > link }
+
+const (
+	currency  = `([A-Z]{0,2}\p{Sc}|USD|EUR|GBP|CHF|JPY|kr\.?|zł|Kč|円)`
+	monthName = `(?i:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*\.?`
+)
+
+var (
+	yearPattern   = regexp.MustCompile(`^(19|20)\d\d$`)
+	numberPattern = regexp.MustCompile(`^[-+−(]?(` + currency + `\pZ?[-(]?)?\.?\d[\d.,'’\pZ]*([eE][-+]?\d+|(:\d\d)+)?(%|` + currency + `)?[-)]?$`)
+	datePattern   = regexp.MustCompile(`^(\d{1,4}[-/.]\d{1,2}[-/.]\d{1,4}([T ].*)?|\d{4}-\d\d|\d\d?:\d\d ?[aApP][mM]|` +
+		`\d\d?[- ]` + monthName + `[- ]\d\d.*|` + monthName + ` \d\d?, \d{4}.*)$`)
+	linkPattern = regexp.MustCompile(`^(https?://\S+|[^\s@]+@[^\s@]+\.[^\s@]+)$`)
+
+	missingMarkers = []string{"", "null", "na", "n/a", "#n/a", "nan", "none", "-", "--", "–", "—", `\n`}
+)
+
+func classify(text string) class {
+	text = strings.TrimSpace(text)
+	switch {
+	case len(text) <= len("none") && slices.Contains(missingMarkers, strings.ToLower(text)), isSheetError(text):
+		return empty
+	case strings.ContainsAny(text, "@/") && linkPattern.MatchString(text):
+		return link
+	case !strings.ContainsAny(text, "0123456789"):
+		return word
+	case yearPattern.MatchString(text):
+		return year
+	case datePattern.MatchString(text):
+		return date
+	case numberPattern.MatchString(text):
+		return number
+	}
+	return word
+}
+
+// isSheetError reports what a spreadsheet shows for a formula without a result, such as #DIV/0!.
+func isSheetError(text string) bool {
+	return strings.HasPrefix(text, "#") && strings.HasSuffix(text, "!")
+}
