@@ -77,10 +77,11 @@ func (s *Selection) Wants(path string) bool {
 	return true
 }
 
-// isLeaving knows what editors, systems and Spark leave beside the data, and
+// IsHidden knows what editors, systems and Spark leave beside the data, and
 // the names that copies have while they are under way.
-func isLeaving(name string) bool {
-	return strings.HasPrefix(name, ".") || strings.HasPrefix(name, "~$") || name == "_SUCCESS" || name == "_temporary" ||
+func IsHidden(name string) bool {
+	return strings.HasPrefix(name, ".") || strings.HasPrefix(name, "~$") || slices.Contains([]string{"_SUCCESS", "_temporary", "_metadata", "_common_metadata", "Thumbs.db", "desktop.ini"}, name) ||
+		strings.HasPrefix(name, "_started_") || strings.HasPrefix(name, "_committed_") ||
 		strings.HasSuffix(name, "_$folder$") || slices.Contains([]string{".part", ".partial", ".filepart", ".crdownload", ".tmp"}, path.Ext(name))
 }
 
@@ -88,10 +89,10 @@ func isLeaving(name string) bool {
 func (s *Selection) hides(path string) bool {
 	folder, start := split(s.Prefix)
 	parts := strings.Split(path[len(folder):], "/")
-	if isLeaving(start) {
+	if IsHidden(start) {
 		parts = parts[1:]
 	}
-	return slices.ContainsFunc(parts, isLeaving)
+	return slices.ContainsFunc(parts, IsHidden)
 }
 
 // split parts a prefix into a folder, with its slash, and the start of a name.

@@ -59,7 +59,12 @@ type Column struct {
 	Field string `json:"field,omitempty"`
 	// Format is the date order or number format that earlier loads settled.
 	Format string `json:"format,omitempty"`
+	// Unit is the currency sign that the numbers came with, or Percent.
+	Unit string `json:"unit,omitempty"`
 }
+
+// Percent is the Unit of numbers that came as percentages. 12.5% is stored as 0.125.
+const Percent = "%"
 
 // ColumnNames returns the name of each column.
 func ColumnNames(columns []Column) []string {

@@ -58,6 +58,7 @@ func (l *Load) grow(columns []record.Column) {
 		}
 		stored := &l.table.Columns[i]
 		stored.Field, stored.Format = cmp.Or(stored.Field, column.Field), cmp.Or(stored.Format, column.Format)
+		stored.Unit = column.Unit
 		if column.Type != record.Untyped && column.Type != stored.Type {
 			l.redeclare(i, column.Type)
 		}

@@ -45,9 +45,12 @@ func (c *change) reshape(wanted []record.Column) {
 		if j, ok := known[column.Name]; ok {
 			earlier := c.before.Columns[j]
 			wanted[i].Field = cmp.Or(earlier.Field, column.Field)
-			wanted[i].Format = earlier.Format
+			wanted[i].Format, wanted[i].Unit = earlier.Format, earlier.Unit
 			if earlier.Type != column.Type {
 				wanted[i].Format = ""
+				if column.Type != record.Long && column.Type != record.Double {
+					wanted[i].Unit = ""
+				}
 				copies = copies || !c.fitsInPlace(earlier, column.Type)
 			}
 		}

@@ -36,6 +36,8 @@ func (h *Tables) Register(api *route.Group) {
 type Column struct {
 	Name string      `json:"name"`
 	Type record.Type `json:"type,omitempty"`
+	// Unit is the currency or percent sign that the numbers came with.
+	Unit string `json:"unit,omitempty"`
 }
 
 func (h *Tables) listColumns(c echo.Context) error {
@@ -43,7 +45,7 @@ func (h *Tables) listColumns(c echo.Context) error {
 	table, err := h.Tables.Table(ctx, actor, c.Param("database"), c.Param("table"))
 	columns := make([]Column, len(table.Columns))
 	for i, column := range table.Columns {
-		columns[i] = Column{Name: column.Name, Type: column.Type}
+		columns[i] = Column{Name: column.Name, Type: column.Type, Unit: column.Unit}
 	}
 	return httpio.Reply(c, columns, err)
 }

@@ -99,7 +99,7 @@ func (s *screening) grownFrom(ctx context.Context, file format.File) (*storage.L
 			return nil, cmp.Or(ctx.Err(), fmt.Errorf("%s: %w", file.Name, err))
 		}
 		read = size
-		if earlier := s.byHash[hash.Sum128().Bytes()]; earlier != nil && endsLine(content, size) && hasRows(startOf(file, size), s.request.Parser) {
+		if earlier := s.byHash[s.keyOf(file.Name, hash.Sum128().Bytes())]; earlier != nil && endsLine(content, size) && hasRows(startOf(file, size), s.request.Parser) {
 			return earlier, nil
 		}
 	}

@@ -44,5 +44,5 @@ func (f *field) declared() record.Field { return f.option.apply(f.input) }
 // stored describes the column as the values so far have it.
 func (c *column) stored() record.Column {
 	verdict := c.values.Verdict()
-	return record.Column{Name: c.Name, Type: verdict.Type, Field: cmp.Or(c.Field, c.first.identity()), Format: cmp.Or(verdict.Format, c.Format)}
+	return record.Column{Name: c.Name, Type: verdict.Type, Field: cmp.Or(c.Field, c.first.identity()), Format: cmp.Or(verdict.Format, c.Format), Unit: c.values.Unit()}
 }

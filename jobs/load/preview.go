@@ -29,6 +29,8 @@ type Sample struct {
 	// Parser is the first file's settings, with what was guessed filled in.
 	Parser format.Settings `json:"parser"`
 	Notes  []format.Note   `json:"notes,omitempty"`
+	// Sheets has the names of the first file's sheets, if it is a workbook.
+	Sheets []string `json:"sheets,omitempty"`
 	// Log is what the load would say of names, types and time.
 	Log Log `json:"log,omitempty"`
 	// Rejects are the first few invalid rows.
@@ -94,6 +96,9 @@ func Preview(ctx context.Context, request Request, scope Scope) (Sample, error) 
 		return Sample{}, err
 	}
 	p, err := r.run(ctx, s)
+	if err == nil && !scope.Whole && !request.Records && len(p.empty) > 0 && len(p.empty) == len(p.files) {
+		err = fault.New(fault.Invalid, "%s is empty, without even a header; export it again", p.empty[0])
+	}
 	if err == nil {
 		err = p.checkEmpty()
 	}
@@ -193,7 +198,7 @@ func (l *Log) UnmarshalJSON(data []byte) error {
 }
 
 func (s *sampler) finish(p *pass) {
-	s.Parser, s.Partial = p.parser, p.partial
+	s.Parser, s.Sheets, s.Partial = p.parser, p.sheets, p.partial
 	for _, note := range p.notes {
 		s.Notes = append(s.Notes, note.Note)
 	}

@@ -25,6 +25,8 @@ type reading struct {
 	limit int64
 	// spare is how many more bytes may be read in vain, by passes that end early.
 	spare int64
+	// again says that a column has asked for one more pass than the present one.
+	again bool
 }
 
 // spareShare is the part of the input that passes which end early may read between them.
@@ -90,6 +92,7 @@ func (r *reading) run(ctx context.Context, to sink) (*pass, error) {
 			return nil, err
 		}
 		r.overlap.rewind()
+		r.again = false
 		p := &pass{reading: r, chain: chain, settled: settled, markers: map[*column]int64{}}
 		err = flow(ctx, p.read, to.take)
 		// A connector's records may lack a field in one run and have it in the next.
@@ -104,7 +107,7 @@ func (r *reading) run(ctx context.Context, to sink) (*pass, error) {
 		case errors.Is(err, errStartOver):
 		case err != nil || !p.void:
 			return p, err
-		case settled || r.schema.stale && forgotten:
+		case settled && !r.again || r.schema.stale && forgotten:
 			return p, fault.New(fault.Conflict, "The input changed while it was being read, so nothing was loaded. Load it again once it is complete")
 		case r.schema.stale:
 			r.schema.forget()

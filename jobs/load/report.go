@@ -114,8 +114,15 @@ func (p *pass) remarks(c *column) (remarks []fault.Note) {
 			add("is read with %s", spelling)
 		}
 	}
+	switch unit := c.values.Unit(); unit {
+	case "":
+	case record.Percent:
+		add("holds percentages, so 12.5%% is stored as 0.125")
+	default:
+		add("holds amounts in %s, stored without the sign", unit)
+	}
 	if n := p.markers[c]; n > 0 {
-		add("has %s such as N/A, stored as null", count(n, "null marker"))
+		add("has %s such as N/A or #DIV/0!, stored as null", count(n, "null marker"))
 	}
 	if c.mayBeDayCounts() {
 		formatKey := fault.ColumnKey(c.first.key, "format")

@@ -173,6 +173,7 @@ func (s *schema) fill(c *column, f *field, before int, export bool) {
 	}
 	if c.values == nil {
 		rule := s.rule(f.key, f.declared(), c.Column)
+		rule.Export, rule.Key = export, s.isMergeKey(c, f)
 		// An export has decimal points, however the table's files spelled their numbers.
 		if export && rule.Kept == record.DecimalComma {
 			rule.Kept, rule.Unsure = "", true
@@ -181,10 +182,16 @@ func (s *schema) fill(c *column, f *field, before int, export bool) {
 	}
 }
 
+func (s *schema) isMergeKey(c *column, f *field) bool {
+	return slices.ContainsFunc(s.output.MergeKeys, func(name string) bool {
+		return name == c.Name || name == f.key || normalise(name) == normalise(f.identity())
+	})
+}
+
 // rule says how a field is read into a column. The column's type outranks the field's.
 func (s *schema) rule(key string, declared record.Field, existing record.Column) convert.Rule {
 	rule := convert.Rule{
-		Field: key, Type: cmp.Or(existing.Type, declared.Type), Kept: existing.Format,
+		Field: key, Type: cmp.Or(existing.Type, declared.Type), Kept: existing.Format, Unit: existing.Unit,
 		Widens:    existing.Type == record.Long && declared.Type != record.Long && !s.narrow[existing.Name],
 		DateOrder: s.output.DateOrder, NumberFormat: s.output.NumberFormat, Storage: s.zone,
 	}

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"strings"
 	"time"
 
 	"sluice/connectors/format"
@@ -18,7 +19,7 @@ import (
 type screening struct {
 	request Request
 	// byHash has the first file with each content.
-	byHash map[storage.Identity]*storage.LoadedFile
+	byHash map[contentKey]*storage.LoadedFile
 	// byName is filled only for an incremental source.
 	byName map[string]latest
 	// heldVersions tells a file that has moved, which keeps its version, from a new one with the same content.
@@ -32,10 +33,20 @@ type screening struct {
 	unchanged, changed, copies []string
 }
 
+// contentKey is what gives a file its rows: its bytes, and the folders of its path that become columns.
+type contentKey struct {
+	hash       storage.Identity
+	partitions string
+}
+
+func (s *screening) keyOf(name string, hash storage.Identity) contentKey {
+	return contentKey{hash, strings.Join(s.request.Parser.Partitions(name), "/")}
+}
+
 func newScreening(request Request, held []storage.LoadedFile) *screening {
 	s := &screening{
 		request:      request,
-		byHash:       map[storage.Identity]*storage.LoadedFile{},
+		byHash:       map[contentKey]*storage.LoadedFile{},
 		heldVersions: map[string]bool{},
 		sizeCounts:   map[int64]int{},
 	}
@@ -68,8 +79,8 @@ func (s *screening) hold(file *storage.LoadedFile) {
 
 // remember keeps the first file with a content, which is the one that brought its rows.
 func (s *screening) remember(file *storage.LoadedFile) {
-	if file.Hash != (storage.Identity{}) && s.byHash[file.Hash] == nil {
-		s.byHash[file.Hash] = file
+	if file.Hash != (storage.Identity{}) && s.byHash[s.keyOf(file.Name, file.Hash)] == nil {
+		s.byHash[s.keyOf(file.Name, file.Hash)] = file
 	}
 }
 
@@ -84,7 +95,7 @@ func (s *screening) screen(ctx context.Context, file format.File) (described sto
 	if err != nil {
 		return described, false, err
 	}
-	twin := s.byHash[described.Hash]
+	twin := s.byHash[s.keyOf(file.Name, described.Hash)]
 	if twin != nil && hasRows(file, s.request.Parser) {
 		return described, false, doubling(file, *twin, s.request.Table)
 	}
@@ -114,7 +125,7 @@ func (s *screening) screenIncremental(ctx context.Context, file format.File) (de
 
 // isUnchanged reports whether the table loaded this very file, under this name or before it moved.
 func (s *screening) isUnchanged(file format.File, described storage.LoadedFile) bool {
-	if s.byHash[described.Hash] == nil {
+	if s.byHash[s.keyOf(file.Name, described.Hash)] == nil {
 		return false
 	}
 	last, nameIsKnown := s.byName[file.Name]
@@ -127,7 +138,7 @@ func (s *screening) isUnchanged(file format.File, described storage.LoadedFile) 
 // wouldDouble reports whether appending the file would add rows that the table has, and notes why.
 func (s *screening) wouldDouble(ctx context.Context, file format.File, described storage.LoadedFile) (bool, error) {
 	last, nameIsKnown := s.byName[file.Name]
-	twin := s.byHash[described.Hash]
+	twin := s.byHash[s.keyOf(file.Name, described.Hash)]
 	isCopy := twin != nil && hasRows(file, s.request.Parser)
 	if isCopy && last.content == nil {
 		s.copies = append(s.copies, fmt.Sprintf("%s (as %s)", file.Name, twin.Name))

@@ -7,6 +7,7 @@ import (
 	"testing"
 
 	"sluice/connectors"
+	"sluice/connectors/format"
 	"sluice/db/fault"
 	"sluice/db/record"
 	"sluice/jobs/load/filter"
@@ -25,7 +26,7 @@ func TestOneFileIntoANewTable(t *testing.T) {
 		{"tag,Tag,tag,tag_2,\np,q,r,s,t", "tag:string tag_3:string tag_4:string tag_2:string c5:string; p q r s t", `"Tag" is tag_3, "tag#2" is tag_4`},
 		{" Größe (m) ,名前,_rowid_,Time\na,b,c,d", "größe__m_:string 名前:string _rowid__:string time_:string; a b c d", `so " Größe (m) " is größe__m_`},
 		{"a,b\n", "a: b:", ""},
-		{"paid\n-$4.50\n$7", "paid:string; -$4.50; $7", `"-$4.50" on line 2 has a currency or percent sign, which a double would drop`},
+		{"paid\n-$4.50\n$7", "paid:double; -4.5; 7.0", "holds amounts in $"},
 		{`{"a":1,"b":"2"}` + "\n" + `{"a":"3","b":"4"}`, "a:string b:string; 1 2; 3 4", `"3" on line 2 is stored as text in the file.` + "\n  Load it as whole numbers: set out.column_options.a.type: long"},
 		{`{"a":NaN,"b":[NaN]}` + "\n" + `{"a":1.5,"b":[-Infinity]}`, "a:double b:json; ∅ [null]; 1.5 [-9e999]", "NaN is read as null"},
 		{"a,b\n\"1,200\",\"1,001.5\"\n2,3", "a:long b:double; 1200 1001.5; 2 3.0", `"1,200" is 1200, as the rest of the file suggests`},
@@ -39,7 +40,7 @@ func TestOneFileIntoANewTable(t *testing.T) {
 		{"d\n15.01.26", "d:string; 15.01.26", "Read it as 2026-01-15: set out.date_order: dmy"},
 		{"opened\n46286", "opened:long; 46286", "day counts"},
 		{"Due date\n46286", "due_date:long; 46286", "day counts"},
-		{"Unit Price,b\n#DIV/0!,x\n5,y", "unit_price:string b:string; #DIV/0! x; 5 y", `"#DIV/0!" on line 2 is not like the values around it`},
+		{"Unit Price,b\n#DIV/0!,x\n5,y", "unit_price:long b:string; ∅ x; 5 y", "1 null marker"},
 	} {
 		s.fresh()
 		s.load(Request{}, c.text)
@@ -69,6 +70,54 @@ func TestALateValueSettlesTheWholeColumn(t *testing.T) {
 			t.Errorf("%s then %s took %d passes", c.early, c.late, s.passes)
 		}
 	}
+}
+
+func TestDifferentTextsStayDifferentWhereverTheyAre(t *testing.T) {
+	s := newShop(t)
+	for _, c := range []struct {
+		values []string
+		want   record.Type
+	}{
+		{[]string{"17.1", "2.5", "17.10"}, record.String},
+		{[]string{"17.10", "2.5", "17.1"}, record.String},
+		{[]string{"2.5", "17.1", "3", "17.10"}, record.String},
+		{[]string{"2.50", "17.1", "3", "17.100"}, record.String},
+		{[]string{"17.1", "12", "8.50", "3.25"}, record.Double},
+	} {
+		s.fresh()
+		s.load(Request{}, "v\n"+strings.Join(c.values, "\n"+many("4.75\n")))
+		if got := s.grid().Columns[0].Type; got != c.want {
+			t.Errorf("%q became a %s", c.values, got)
+		}
+	}
+}
+
+func TestAMergeKeyIsNeverGuessedToBeADouble(t *testing.T) {
+	s := newShop(t)
+	merge := out(Output{Mode: record.Merge, MergeKeys: []string{"version"}})
+	s.load(merge, "Version,n\n17.1,1")
+	s.logged("is in a merge key")
+	s.load(merge, "Version,n\n17.10,2")
+	s.holds("version:string n:long; 17.1 1; 17.10 2")
+}
+
+func TestAColumnsCurrencyHoldsForLaterLoads(t *testing.T) {
+	s := newShop(t)
+	s.load(Request{}, "paid\n$4")
+	s.load(Request{}, "paid\n$4.50")
+	s.fails(Request{}, "paid\n€3", "is not in $")
+	s.holds("paid:double; 4.0; 4.5")
+}
+
+func TestEqualFilesInDifferentPartitionsAreDifferentRows(t *testing.T) {
+	s := newShop(t)
+	on := func(day string) format.File { return file("day="+day+"/part.csv", "n\n1") }
+	s.load(Request{Files: []format.File{on("1"), on("2")}})
+	s.load(Request{Files: []format.File{on("3")}})
+	if _, err := s.try(Request{Files: []format.File{on("2")}}); err == nil {
+		t.Error("a partition was loaded twice")
+	}
+	s.holds("n:long day:long; 1 1; 1 2; 1 3")
 }
 
 func TestOneFilesNumberFormatChangesNoValueOfAnother(t *testing.T) {

@@ -15,6 +15,7 @@ import (
 	"sluice/cmd/client"
 	"sluice/cmd/output"
 	"sluice/connectors/file"
+	"sluice/connectors/format"
 	"sluice/connectors/option"
 	"sluice/db/fault"
 	"sluice/handlers/api"
@@ -28,7 +29,8 @@ func Command(g *cli.Globals) *cobra.Command {
 		Short: "Load files into a table, creating what is missing",
 		Long: `Load files into a table, creating the database and the table if they are missing.
 The format, the layout and the columns' types are guessed, unless a flag says.
-A FILE of - is standard input. All the files load together or not at all.`,
+A FILE of - is standard input, and a folder stands for all files below it.
+All the files load together or not at all.`,
 		Example: `  sluice load orders.csv shop.orders
   sluice load prices.jsonl.gz shop.prices --mode merge --merge-keys sku
   sluice load report.xlsx shop.sales --sheet Q3 --totals-row skip --column-type zip:string
@@ -51,7 +53,11 @@ A FILE of - is standard input. All the files load together or not at all.`,
 		if err != nil {
 			return terms().Explain(err)
 		}
-		files, err := cli.Gather(args[:len(args)-1])
+		names, err := expandFolders(args[:len(args)-1])
+		if err != nil {
+			return err
+		}
+		files, err := cli.Gather(names)
 		defer files.DiscardCopies()
 		if err != nil {
 			return err
@@ -70,7 +76,7 @@ func loadFiles(s *cli.Session, c config.Config, files cli.Inputs, database, tabl
 		params["directory"], err = os.Getwd()
 	} else {
 		var ids []string
-		ids, err = uploadFiles(s, files)
+		ids, err = uploadFiles(s, files, c.In.Parser)
 		c.In.Type, c.In.Options = file.UploadType, option.Values{file.UploadsOption: strings.Join(ids, ",")}
 	}
 	if err != nil {
@@ -116,7 +122,7 @@ func rehearse(s *cli.Session, params client.Params, target string) error {
 	return nil
 }
 
-func uploadFiles(s *cli.Session, files cli.Inputs) ([]string, error) {
+func uploadFiles(s *cli.Session, files cli.Inputs, parser format.Settings) ([]string, error) {
 	bar := cli.NewProgressBar()
 	defer bar.Clear()
 	ids := make([]string, len(files))
@@ -126,6 +132,9 @@ func uploadFiles(s *cli.Session, files cli.Inputs) ([]string, error) {
 			return nil, err
 		}
 		name := filepath.Base(in.Name)
+		if parser.FileNameColumn != "" || len(parser.Partitions(in.Name)) > 0 {
+			name = filepath.ToSlash(in.Name) // The path gives the rows some of their values.
+		}
 		body := bar.Watch("Sending "+name, content, in.Size)
 		upload, err := client.Send[httpio.Upload](s.Ctx, s.Client, http.MethodPost, "/api/uploads?name="+url.QueryEscape(name), body)
 		_ = content.Close() // it was only read

@@ -104,14 +104,20 @@ func printColumns(s *cli.Session, database string, table tdapi.Table, indent str
 	}
 	fmt.Println(")")
 	columns, err := cli.Get[[]api.Column](s, client.Path("/api/tables/%s/%s/columns", database, table.Name))
-	var others []string
+	var others, units []string
 	for _, column := range columns {
+		if column.Unit != "" {
+			units = append(units, column.Name+" in "+column.Unit)
+		}
 		if i := table.Schema.Index(column.Name); i >= 0 && column.Type != "" && string(column.Type) != table.Schema[i].Type {
 			others = append(others, fmt.Sprint(column.Name, ":", column.Type))
 		}
 	}
 	if len(others) > 0 {
 		cli.Notef("Those are td's types. Sluice has %s.", strings.Join(others, ", "))
+	}
+	if len(units) > 0 {
+		cli.Notef("The input had %s.", strings.Join(units, ", "))
 	}
 	return err
 }

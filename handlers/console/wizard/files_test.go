@@ -120,7 +120,7 @@ func TestWhatTheFileSettlesIsShownAndSaved(t *testing.T) {
 	p := arrive(t, web.Config{})
 	const header = "day,sold,grams,price,paid\n"
 	p.startWithFile("sales.csv", header+"19/02/2026,\"1,200\",\"1,250\",\"1,008.5\",$4\n"+header+"01/03/2026,2,3,N/A,$5\n\nSource: the till\n")
-	p.sees("the header again", "set “Footer” to “Load it”", `"1,200" is 1200`, "1 null marker", "currency or percent sign")
+	p.sees("the header again", "set “Footer” to “Load it”", `"1,200" is 1200`, "1 null marker", "holds amounts in $")
 	p.holds(fields{"column.spelling.day": "dmy", "column.spelling.grams": "1,234.5"})
 	p.press("next", fields{"column.spelling.grams": "1.234,5", "column.type.paid": "double"})
 	p.press("next", nil)

@@ -1,11 +1,11 @@
 package wizard
 
 import (
-	"strings"
-	"net/url"
 	"maps"
+	"net/url"
 	"slices"
 	"strconv"
+	"strings"
 
 	"github.com/a-h/templ"
 

@@ -19,10 +19,12 @@ type Column struct {
 	least, most float64
 	// spoiler made a typed column text; puzzle left it ambiguous or in doubt.
 	spoiler, puzzle Example
-	// amount is a first value with a currency or percent sign, and quoted a number that its file holds as text.
-	amount, quoted Example
-	puzzleSides    [2]value
-	dispute        dispute
+	// otherUnit has a sign that the column does not, quoted is a number that its
+	// file holds as text, and clashing one that is also written in another way.
+	otherUnit, quoted, clashing Example
+	places                      places
+	puzzleSides                 [2]value
+	dispute                     dispute
 
 	verdict Verdict
 	side    int
@@ -41,7 +43,7 @@ func NewColumn(rule Rule) *Column {
 	if isPattern(rule.Format) && typeSet(rule.Type)&times != 0 {
 		c.pattern = newPattern(rule.Format)
 	}
-	c.alive = rule.readings()
+	c.alive, c.unit = rule.readings(), rule.Unit
 	c.decide()
 	return c
 }
@@ -73,6 +75,8 @@ type Result struct {
 	Misfit bool
 	// Unsettled says that cells are invalid which a later value may yet make valid.
 	Unsettled bool
+	// Again says that the cells of earlier calls have to be seen again, even if the whole input has been seen before.
+	Again bool
 }
 
 // Invalid is a cell that does not fit a column whose type is fixed.
@@ -84,13 +88,17 @@ type Invalid struct {
 // Convert fills out, which is as long as the input, with the cells as they are
 // stored. New text is added to the input's batch; its cells stay as they were.
 func (c *Column) Convert(in Input, out []record.Cell) Result {
-	size := len(in.Batch.Data)
+	size, hadValues, hadClash := len(in.Batch.Data), c.values, c.clash
+	c.places.grew = false
 	c.changed, c.dispute.met[in.Habit.side()] = false, true
 	result := c.convert(&in, out)
-	if c.changed {
+	grew := c.places.grew
+	for c.changed || c.places.grew {
+		c.changed, c.places.grew = false, false
 		in.Batch.Data = in.Batch.Data[:size]
 		result = c.convert(&in, out)
 	}
+	result.Again = hadValues && !hadClash && (c.clash || grew && c.verdict.Type != record.String)
 	was := c.given
 	c.given = c.verdict
 	result.Misfit = was.Type != record.Untyped &&

@@ -67,24 +67,48 @@ func (c *Column) SetType(label string, t record.Type) fault.Remedy {
 // WhyText says why a guessed column is text although values in it look typed, if it is.
 func (c *Column) WhyText() fault.Note {
 	at := func(e Example, fact string) fault.Note { return fault.Notef("%q on line %d %s", e.Text, e.Line, fact) }
-	asDouble := c.SetType("Load it as decimal numbers", record.Double)
-	asLong := c.SetType("Load it as whole numbers", record.Long)
 	switch {
 	case !c.guessed() || c.verdict.Type != record.String:
 	case c.verdict.Ambiguous:
 		return c.question(c.puzzle.Text, c.puzzleSides)
-	case c.mayBeCodes():
-		return at(c.puzzle, "may be a code").WithRemedy(asLong, asDouble)
-	case c.amount.Text != "":
-		return at(c.amount, "has a currency or percent sign, which a double would drop").WithRemedy(asDouble)
+	case c.alive != [2]types{} && c.mayBeCodes():
+		return at(c.puzzle, "may be a code").WithRemedy(c.asNumbers()...)
+	case c.otherUnit.Text != "" && c.unit != "":
+		return at(c.otherUnit, "is not in "+c.unit+", as the values before it are").WithRemedy(c.SetType("Load the numbers without their signs", record.Double))
+	case c.otherUnit.Text != "":
+		return at(c.otherUnit, "has a percent sign, and the values before it have none").WithRemedy(c.SetType("Load it as decimal numbers", record.Double))
 	case c.quoted.Text != "":
-		return at(c.quoted, "is stored as text in the file").WithRemedy(asLong, asDouble)
-	case len(c.spoiler.Text) > 1 && c.spoiler.Text[0] == '0' && strings.Trim(c.spoiler.Text, "0123456789") == "":
-		return at(c.spoiler, "has a leading zero, which a number would drop").WithRemedy(asLong, asDouble)
+		return at(c.quoted, "is stored as text in the file").WithRemedy(c.asNumbers()...)
 	case c.spoiler.Text != "":
-		return at(c.spoiler, "is not like the values around it")
+		reason, remedies := c.whySpoiled()
+		return at(c.spoiler, reason).WithRemedy(remedies...)
+	case c.clash:
+		return at(c.clashing, "is also written with other decimal places, as versions are, and a number would make the two one").
+			WithRemedy(c.SetType("Load it as decimal numbers", record.Double))
 	}
 	return fault.Note{}
+}
+
+func (c *Column) whySpoiled() (reason string, remedies []fault.Remedy) {
+	number, _ := cutUnit([]byte(c.spoiler.Text))
+	isNumber := parseNumber(number, numberStyle{}).fits|parseNumber(number, numberStyle{comma: true}).fits != 0
+	kind := lookalikeOf(c.spoiler.Text)
+	switch {
+	case isNumber && c.rule.Key:
+		return "is in a merge key, which is never guessed to be a double", nil
+	case kind == nil || c.mixes(c.spoiler.Text):
+		return "is not like the values around it", nil
+	case kind.remedies == nil:
+		return kind.reason, nil
+	}
+	return kind.reason, kind.remedies(c)
+}
+
+// mixes reports whether a text would have a type in a column of its own.
+func (c *Column) mixes(text string) bool {
+	b := record.Batch{Lines: []int64{1}}
+	cell := b.Store(record.Bare, []byte(text))
+	return c.finite && c.trial(Input{Batch: &b, Cells: []record.Cell{cell}}) != 0
 }
 
 // The remedies that choose a side, in the order of the sides.
@@ -150,6 +174,8 @@ func (c *Column) cause(in *Input, row int, sides [2]value) fault.Note {
 	switch {
 	case c.verdict.Ambiguous && c.puzzles(sides):
 		return c.question(text, sides)
+	case sides[c.side].wrongUnit && c.unit != "":
+		return fault.Notef("%q is not in %s, as the column's numbers are", text, c.unit)
 	case c.pattern != nil:
 		return fault.Notef("%q is not a %s in the format %s", text, c.verdict.Type, c.rule.Format)
 	case sides[c.side].fits&own.family() != 0, own&numbers != 0 && sides[c.side].double != 0:

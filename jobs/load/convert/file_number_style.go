@@ -45,9 +45,9 @@ func HabitOf(b *record.Batch, semicolons bool) FileNumberStyle {
 }
 
 // habitOf returns what a column proves, if it holds only numbers. 8.50 proves nothing of
-// commas: versions and coordinates have points in files whose amounts have decimal commas.
+// commas: versions and coordinates have points in files whose amounts have decimal commas. $8.50 does.
 func habitOf(b *record.Batch, cells []record.Cell) FileNumberStyle {
-	point, comma, marked := true, true, false
+	point, comma, marked, amounts := true, true, false, false
 	groups, hundreds, round := 0, 0, false
 	for _, cell := range cells {
 		if cell.Kind != record.Bare {
@@ -63,13 +63,14 @@ func habitOf(b *record.Batch, cells []record.Cell) FileNumberStyle {
 		} else if IsBlank(b, cell) {
 			continue
 		}
-		text, _ := withoutUnit(bytes.TrimSpace(b.Bytes(cell)))
+		text, unit := cutUnit(bytes.TrimSpace(b.Bytes(cell)))
 		sides := [2]value{parseNumber(text, numberStyle{}), parseNumber(text, numberStyle{comma: true})}
 		point, comma = point && sides[0].fits != 0, comma && sides[1].fits != 0
 		if !point && !comma {
 			return NoHabit
 		}
 		marked = marked || sides[0].sided && (sides[0].marked || sides[1].marked)
+		amounts = amounts || unit != ""
 		if bytes.IndexByte(text, ',') >= 0 {
 			groups, round = groups+1, round || text[len(text)-1] == '0'
 		}
@@ -79,7 +80,7 @@ func habitOf(b *record.Batch, cells []record.Cell) FileNumberStyle {
 	case marked && !point:
 		return Commas
 	// As decimals, 2,010 would have a fixed three places, and then 776 would be 776,000.
-	case marked && !comma && groups > 0, min(groups, hundreds) >= enoughValues && round:
+	case marked && !comma && (groups > 0 || amounts), min(groups, hundreds) >= enoughValues && round:
 		return Points
 	}
 	return NoHabit

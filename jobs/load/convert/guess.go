@@ -2,6 +2,7 @@ package convert
 
 import (
 	"bytes"
+	"cmp"
 	"math"
 	"math/bits"
 	"slices"
@@ -33,6 +34,13 @@ type evidence struct {
 	doubtful, marked bool
 	// commas says that a number was written with one.
 	commas bool
+	// finite says that a value other than inf was seen, which alone may be a word.
+	finite bool
+	// unit is the first that a number had; a declared type may take mixedUnits.
+	unit       string
+	mixedUnits bool
+	// clash says that a number was written with different decimal places.
+	clash bool
 }
 
 // observe narrows the evidence by one cell that is not null, and returns its
@@ -63,11 +71,11 @@ func (c *Column) observe(in *Input, row int) (sides [2]value, blank bool) {
 		}
 	case c.guessed():
 		switch {
-		case !c.values && isAmount(in.text(cell)):
-			c.amount = in.example(row)
+		case sides[0].wrongUnit || sides[1].wrongUnit:
+			c.otherUnit = in.example(row)
 		case c.isQuotedNumber(*in, row):
 			c.quoted = in.example(row)
-		case c.values || c.typedAfter(*in, row):
+		case c.values || lookalikeOf(Excerpt(in.Batch, cell)) != nil || c.typedAfter(*in, row):
 			c.spoiler = in.example(row)
 		}
 		c.alive, c.values = fits, true
@@ -121,16 +129,42 @@ func (c *Column) accept(in *Input, row int, sides [2]value, fits [2]types) {
 	comma := v.sided && v.fits&numbers != 0 && bytes.IndexByte(in.text(in.Cells[row]), ',') >= 0
 	if twoWays {
 		c.twoWays = true
-		c.contested = c.contested || v.fits&times != 0 || in.Habit >= Commas || c.rule.Unsure || comma && in.Habit != Points
+		c.contested = c.contested || v.fits&times != 0 || in.Habit >= Commas || c.rule.Unsure || in.Habit != Points && mayBeOtherMark(v, comma)
 	}
 	if v.sided && v.fits&numbers != 0 {
 		c.dispute.observe(in, row)
 	}
+	if c.guessed() {
+		c.comparePlaces(in, row, v, fits)
+	}
 	c.commas = c.commas || comma
+	c.mixedUnits = c.mixedUnits || v.unit != "" && c.unit != "" && v.unit != c.unit
+	c.unit = cmp.Or(c.unit, v.unit)
 	c.alive, c.values = fits, true
 	c.doubtful = c.doubtful || v.doubtful
 	c.marked = c.marked || v.marked
-	c.measure(v.double)
+	if !math.IsInf(v.double, 0) || in.Cells[row].Kind == record.Float {
+		c.finite = true
+		c.measure(v.double)
+	}
+}
+
+// mayBeOtherMark reports whether 1,234 may be a decimal, or 1.234 a thousand, in a file that says nothing of it.
+func mayBeOtherMark(v value, comma bool) bool {
+	if writesDecimalPoints(v.unit) {
+		return false
+	}
+	return comma || v.unit != "" && v.unit != record.Percent
+}
+
+// comparePlaces follows the reading with a decimal point for as long as that is possible.
+func (c *Column) comparePlaces(in *Input, row int, v value, fits [2]types) {
+	if fits[0] == 0 && c.alive[0] != 0 {
+		c.places.unusual, c.clash = nil, false
+	}
+	if v.decimal && !c.clash && c.places.clashes(v.double, v.places, v.placesNeeded) {
+		c.clash, c.clashing = true, in.example(row)
+	}
 }
 
 func (c *Column) measure(n float64) {
@@ -153,7 +187,7 @@ func (c *Column) decide() {
 func (c *Column) judge() (verdict Verdict, side int) {
 	alive := c.alive[0] | c.alive[1]
 	switch {
-	case alive == 0, c.guessed() && (!c.values && c.blanks || c.mayBeCodes()):
+	case alive == 0, c.guessed() && (!c.values && c.blanks || c.values && !c.finite || c.mayBeCodes()):
 		return Verdict{Type: record.String}, 0
 	case c.guessed() && !c.values:
 		return Verdict{}, 0
@@ -171,7 +205,7 @@ func (c *Column) judge() (verdict Verdict, side int) {
 	verdict.Ambiguous = preferred < 0 && (both && c.contested || shortYears && c.rule.Format == "")
 	verdict.Type = c.alive[side].first()
 	switch {
-	case verdict.Ambiguous && c.guessed():
+	case verdict.Ambiguous && c.guessed(), c.clash && (side == 0 || !both):
 		verdict.Type = record.String
 	case verdict.Ambiguous:
 		verdict.Type = c.rule.Type

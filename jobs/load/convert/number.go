@@ -5,8 +5,6 @@ import (
 	"math"
 	"strconv"
 
-	"golang.org/x/text/width"
-
 	"sluice/db/record"
 )
 
@@ -24,11 +22,13 @@ var powersOfTen = [...]float64{1e0, 1e1, 1e2, 1e3, 1e4, 1e5, 1e6, 1e7, 1e8, 1e9,
 type numberStyle struct {
 	// comma makes the comma the decimal mark, and the point a thousands mark.
 	comma bool
-	// lenient takes padded zeros, full-width digits, any plus sign, any exponent, and a currency or percent sign.
+	// lenient takes padded zeros, full-width digits, any plus sign, and any exponent.
 	lenient bool
 	// wholeIsLong lets 5.0 be a long.
 	wholeIsLong bool
 	source      record.Kind
+	// unit is the currency or percent sign that was taken off the text.
+	unit string
 }
 
 func parseNumber(text []byte, style numberStyle) value {
@@ -38,14 +38,11 @@ func parseNumber(text []byte, style numberStyle) value {
 		decimal, thousands = thousands, decimal
 	}
 	scale := 0
-	if style.lenient {
-		if bytes.IndexByte(text, "１"[0]) >= 0 {
-			text = width.Narrow.Bytes(text)
-		}
-		text, scale = withoutUnit(text)
+	if style.unit == record.Percent {
+		scale = -2
 	}
 	s := scanner{text}
-	negative, accountants := s.sign(style.lenient || hasCents(text, decimal[0]))
+	negative, accountants := s.sign(style.lenient || style.unit != "" || hasCents(text, decimal[0]))
 	var buffer [48]byte
 	digits, mark, ok := s.groupedDigits(buffer[:0], thousands)
 	padded := len(digits) > 1 && digits[0] == '0'
@@ -67,6 +64,9 @@ func parseNumber(text []byte, style numberStyle) value {
 		return v
 	}
 
+	if !raised {
+		v.places, v.placesNeeded = len(digits)-whole, max(0, len(bytes.TrimRight(digits, "0"))-whole)
+	}
 	exponent += scale + whole - len(bytes.TrimRight(digits, "0"))
 	digits = bytes.Trim(digits, "0")
 	if len(digits) == 0 {
@@ -81,8 +81,9 @@ func parseNumber(text []byte, style numberStyle) value {
 	if negative && v.double != 0 {
 		v.double = -v.double
 	}
-	v.doubtful = integer && (accountants || mark == " " || mark == "." && isAddress(text) || mark == "," && hasLakhs(text))
-	v.marked = !v.doubtful && (pointed || mark != "")
+	v.unit, v.decimal = style.unit, !raised && style.unit == "" && style.source == record.Bare
+	v.doubtful = integer && style.unit == "" && (accountants || mark == " " || mark == "." && isAddress(text) || mark == "," && hasLakhs(text))
+	v.marked = !v.doubtful && (pointed || mark != "" || style.unit != "")
 	return v
 }
 
@@ -199,4 +200,18 @@ func exactDouble(digits []byte, exponent int) (float64, bool) {
 		}
 	}
 	return f, false
+}
+
+// parseInfinity reads what programs write for a number too large for a double.
+func parseInfinity(text []byte) value {
+	s := scanner{text}
+	sign := 1
+	if s.takeAny("-", "+") == "-" {
+		sign = -1
+	}
+	infinite := equalFold(s.rest, "inf") || equalFold(s.rest, "infinity") || string(s.rest) == "∞"
+	if !infinite {
+		return value{}
+	}
+	return value{fits: isDouble, double: math.Inf(sign)}
 }

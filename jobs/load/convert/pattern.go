@@ -23,8 +23,7 @@ var (
 	// timefmt reads six digits of a fraction.
 	nanoDigits = regexp.MustCompile(`[.,]\d{6}(\d{1,3})(?:\D|$)`)
 	// noZone tells times without a zone from those in UTC.
-	noZone   = time.FixedZone("none", 0)
-	utcNames = strings.NewReplacer("UTC", "Z", "GMT", "Z")
+	noZone = time.FixedZone("none", 0)
 )
 
 func newPattern(format string) *pattern {
@@ -53,7 +52,7 @@ func (p *pattern) read(text []byte) (moment, bool) {
 	}
 	source, nanos := string(text), 0
 	if p.zoned {
-		source = utcNames.Replace(source)
+		source = withOffsets(source)
 	}
 	if p.fraction {
 		if at := nanoDigits.FindStringSubmatchIndex(source); at != nil {

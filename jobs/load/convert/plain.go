@@ -26,6 +26,9 @@ func (c *Column) convertPlain(in *Input, out []record.Cell, row int) int {
 	}
 	switch c.verdict.Type {
 	case record.Long, record.Double:
+		if c.unit == record.Percent {
+			return row
+		}
 		return c.plainNumbers(in, out, row)
 	case record.Boolean:
 		return plainBooleans(in, out, row)
@@ -51,7 +54,7 @@ func plainTexts(in *Input, out []record.Cell, row int) int {
 }
 
 func (c *Column) plainNumbers(in *Input, out []record.Cell, row int) int {
-	double := c.verdict.Type == record.Double
+	double, guessed := c.verdict.Type == record.Double, c.guessed()
 	noLongs := (c.alive[0]|c.alive[1])&isLong == 0
 	for ; row < len(out); row++ {
 		cell := in.Cells[row]
@@ -68,8 +71,12 @@ func (c *Column) plainNumbers(in *Input, out []record.Cell, row int) int {
 			if !settled && c.alive[0] == 0 && c.commas {
 				mark, settled = ',', true
 			}
-			n, f, decimals, ok = plainNumber(in.Batch.Bytes(cell), mark)
+			text := in.Batch.Bytes(cell)
+			n, f, decimals, ok = plainNumber(text, mark)
 			if !ok || decimals > 0 && (!settled || !noLongs || !c.marked) {
+				return row
+			}
+			if guessed && cell.Kind == record.Bare && n != 0 && !c.places.isUsual(decimals, placesNeeded(text, decimals)) {
 				return row
 			}
 		case record.Int:

@@ -24,6 +24,12 @@ type Rule struct {
 	Format string
 	// Kept is the format that earlier loads settled.
 	Kept string
+	// Unit is the currency or percent sign that earlier loads met.
+	Unit string
+	// Export says that the file is the table's own export.
+	Export bool
+	// Key keeps the column from being guessed to be a double, or widened to one.
+	Key bool
 	// Unsure keeps 1.234 from being taken for a decimal without other evidence.
 	Unsure bool
 	// DateOrder and NumberFormat decide where no value does, and overrule Kept.
@@ -116,6 +122,9 @@ func (r Rule) readings() [2]types {
 		allowed = anyType
 	case r.Type == record.Long && r.Widens:
 		allowed = numbers
+	}
+	if r.Key && r.Type != record.Double {
+		allowed &^= isDouble
 	}
 	readings := [2]types{allowed, allowed}
 	for _, family := range []types{numbers, times} {

@@ -2,6 +2,7 @@ package convert
 
 import (
 	"bytes"
+	"regexp"
 	"time"
 
 	"sluice/db/record"
@@ -15,6 +16,8 @@ type timeStyle struct {
 	// format is the one chosen for the column, and pattern that format if it is one.
 	format  string
 	pattern *pattern
+	// zone is that of the input.
+	zone *zone
 }
 
 // spelling is what reading a time found out.
@@ -23,6 +26,9 @@ type spelling struct {
 	// ordered says that the reading depends on the date order.
 	ordered bool
 }
+
+// yearLast matches Mon Sep 21 14:13:20 PDT 2026, as the command date and Java print it.
+var yearLast = regexp.MustCompile(`^([A-Z][a-z]{2} [A-Z][a-z]{2} +\d\d?) (\d\d:\d\d:\d\d(?: \S+)?) (\d{4})$`)
 
 func (style timeStyle) read(text []byte) (m moment, found spelling) {
 	if style.pattern != nil {
@@ -39,7 +45,10 @@ func (style timeStyle) read(text []byte) (m moment, found spelling) {
 	if found.ok {
 		m.wall = midnight(year, month, day)
 		found.clock = !s.done()
-		found.ok = !found.clock || s.clock(&m) && s.offset(&m) && s.done()
+		found.ok = !found.clock || s.clock(&m) && s.offset(&m) && s.abbreviation(&m, style.zone) && s.done()
+	}
+	if !found.ok && len(text) > 0 && !isDigit(text[0]) && yearLast.Match(text) {
+		return style.read(yearLast.ReplaceAll(text, []byte("$1 $3 $2")))
 	}
 	if !found.ok && style.lenient {
 		// Smaller numbers are more often a spreadsheet's count of days.
@@ -210,8 +219,7 @@ func (s *scanner) fraction(m *moment) bool {
 	return true
 }
 
-// offset takes a zone, if there is one. Abbreviations such as CST name several
-// offsets, so they are not read.
+// offset takes a zone's offset, if there is one.
 func (s *scanner) offset(m *moment) bool {
 	s.spaces()
 	m.zoned = s.takeAny("Z", "z", "UTC", "GMT") != ""
@@ -230,7 +238,6 @@ func (s *scanner) offset(m *moment) bool {
 	if sign == "-" {
 		m.offset = -m.offset
 	}
-	s.take(" UTC")                                                                          // as Go prints a time
 	if bytes.HasPrefix(s.rest, []byte(" (")) && bytes.HasSuffix(s.rest, []byte(" Time)")) { // as JavaScript does
 		s.rest = nil
 	}

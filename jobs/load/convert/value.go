@@ -6,6 +6,8 @@ import (
 	"math"
 	"strings"
 
+	"golang.org/x/text/width"
+
 	"sluice/db/record"
 )
 
@@ -18,6 +20,13 @@ type value struct {
 	doubtful bool
 	// marked says that a number's marks leave no doubt that it is one.
 	marked bool
+	// unit is the currency or percent sign of a number.
+	unit string
+	// wrongUnit marks a number that does not fit only because the column has another unit, or none.
+	wrongUnit bool
+	// decimal marks bare digits, which were written with places decimal places and need placesNeeded.
+	decimal              bool
+	places, placesNeeded int
 	// long also holds a boolean. double is set for every number, exact or not.
 	long   int64
 	double float64
@@ -64,8 +73,8 @@ func (c *Column) parse(in *Input, cell record.Cell, side int, among types) value
 	}
 	spelled := cell.Kind == record.Bare || cell.Kind == record.Text
 	if among&numbers != 0 && (cell.Kind != record.Text || lenient) {
-		v = parseNumber(text, numberStyle{comma: spelled && side == 1, lenient: lenient, source: cell.Kind, wholeIsLong: !c.guessed()})
-		if v.fits != 0 {
+		v = c.parseAmount(text, cell, numberStyle{comma: spelled && side == 1, lenient: lenient, source: cell.Kind, wholeIsLong: !c.guessed()})
+		if v.fits != 0 || v.wrongUnit {
 			return v
 		}
 	}
@@ -78,6 +87,27 @@ func (c *Column) parse(in *Input, cell record.Cell, side int, among types) value
 		if truth, ok := parseBoolean(text, lenient); ok {
 			return value{fits: isBoolean, long: record.BoolCell(truth).Int()}
 		}
+	}
+	return v
+}
+
+// parseAmount reads a number, with or without a unit.
+func (c *Column) parseAmount(text []byte, cell record.Cell, style numberStyle) value {
+	if style.lenient && bytes.IndexByte(text, "１"[0]) >= 0 {
+		text = width.Narrow.Bytes(text)
+	}
+	v := parseNumber(text, style)
+	if v.fits == 0 && v.double == 0 {
+		var number []byte
+		number, style.unit = cutUnit(text)
+		if style.unit != "" && (style.lenient || !mayBeProductCode(text, style.unit)) {
+			v = parseNumber(number, style)
+		} else if infinity := parseInfinity(text); infinity.fits != 0 {
+			return infinity
+		}
+	}
+	if v.fits != 0 && !style.lenient && !c.takesUnit(cell, v) {
+		return value{unit: v.unit, wrongUnit: true}
 	}
 	return v
 }
@@ -104,7 +134,7 @@ func (c *Column) binaryNumber(cell record.Cell) value {
 }
 
 func (c *Column) parseTime(text []byte, side int, lenient bool) value {
-	style := timeStyle{monthFirst: side == 1, lenient: lenient, format: c.rule.Format, pattern: c.pattern}
+	style := timeStyle{monthFirst: side == 1, lenient: lenient, format: c.rule.Format, pattern: c.pattern, zone: c.zone}
 	m, found := style.read(text)
 	v := value{sided: found.ordered, doubtful: found.shortYear && !lenient, day: m}
 	if !found.ok {
@@ -133,8 +163,12 @@ func equalFold(text []byte, word string) bool {
 	return len(text) == len(word) && strings.EqualFold(string(text), word)
 }
 
-// nullMarkers are what people and programs write for a missing value.
-var nullMarkers = []string{"", "NA", "N/A", "#N/A", "NULL", "(null)", "None", "NaN", "NaT", "<NA>", `\N`, "-", "--", "–", "—", "0000-00-00", "0000-00-00 00:00:00"}
+// nullMarkers are what people and programs write for a missing value. The last
+// are what a spreadsheet shows for a formula that has no result.
+var nullMarkers = []string{
+	"", "NA", "N/A", "NULL", "(null)", "None", "NaN", "NaT", "<NA>", `\N`, "-", "--", "–", "—", "0000-00-00", "0000-00-00 00:00:00",
+	"#N/A", "#DIV/0!", "#VALUE!", "#REF!", "#NAME?", "#NUM!", "#NULL!", "#SPILL!", "#CALC!", "#ERROR!",
+}
 
 // IsBlank reports whether a cell holds empty text or a null marker.
 func IsBlank(b *record.Batch, cell record.Cell) bool {

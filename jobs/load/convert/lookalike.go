@@ -1,0 +1,57 @@
+package convert
+
+import (
+	"regexp"
+
+	"sluice/db/fault"
+	"sluice/db/record"
+)
+
+// lookalike is a kind of text that looks typed, and the reason why it is not guessed to be.
+type lookalike struct {
+	pattern *regexp.Regexp
+	reason  string
+	// remedies may be nil.
+	remedies func(*Column) []fault.Remedy
+}
+
+const dateStart = `^(\d{1,4}[-/.]\d\d?[-/.]\d{2,4}\b|\d{4}-\d\d(-\d\d|$)|(\pL+,? )?\d\d?\.?( de)?[- ]\pL{3,}\.?( de)?[- ]\d{4}\b|(\pL+,? )?\pL{3,}\.? +\d\d?,? \d\d)`
+
+var lookalikes = []lookalike{
+	{regexp.MustCompile(`^0\d+([.,]\d+)?$`), "has a leading zero, which a number would drop", (*Column).asNumbers},
+	{regexp.MustCompile(`^\+\d+$`), "has a plus sign, as a phone number does", (*Column).asNumbers},
+	{regexp.MustCompile(`^\d+[eE][-+]?\d+$`), "may be a code", (*Column).asNumbers},
+	{regexp.MustCompile(`^-?[\d.,]{17,}$`), "has more digits than a number keeps", nil},
+	{regexp.MustCompile(dateStart + `.*\d:\d\d.* ([A-Z]{2,4}T|[ECMP]T)\b`), "has a zone abbreviation that does not mean one offset everywhere", (*Column).inZone},
+	{regexp.MustCompile(dateStart), "is not a date or time in a form that is guessed", (*Column).asTimes},
+	{regexp.MustCompile(`^\d\d?:\d\d(:\d\d)?( ?[AP]M)?$`), "is a time without a date, which has no type", nil},
+	{regexp.MustCompile(`^[-+]?\d[\d.,]* ?(°\pL?|‰|¢|[kKM]|[kcm]?[mgl]|lbs?|oz|m?s|min|h|[KMGT]B|kWh|pcs)$`), "has a unit, which a number would drop", nil},
+	{regexp.MustCompile(`^(?i:true|false)$`), "is stored as text in the file", (*Column).asBooleans},
+	{regexp.MustCompile(`^[-+(<>~]? ?\p{Sc}? ?\d[\d.,']* ?[%\p{Sc}]?\)?$`), "is not written as a number is", nil},
+}
+
+// lookalikeOf returns the kind of a text that looks typed, or nil.
+func lookalikeOf(text string) *lookalike {
+	for i := range lookalikes {
+		if lookalikes[i].pattern.MatchString(text) {
+			return &lookalikes[i]
+		}
+	}
+	return nil
+}
+
+func (c *Column) asNumbers() []fault.Remedy {
+	return []fault.Remedy{c.SetType("Load it as whole numbers", record.Long), c.SetType("Load it as decimal numbers", record.Double)}
+}
+
+func (c *Column) asBooleans() []fault.Remedy {
+	return []fault.Remedy{c.SetType("Load it as true and false", record.Boolean)}
+}
+
+func (c *Column) asTimes() []fault.Remedy {
+	return []fault.Remedy{c.SetType("Give the format of its times", record.Timestamp).And(fault.ColumnKey(c.rule.Field, "format"), "")}
+}
+
+func (c *Column) inZone() []fault.Remedy {
+	return []fault.Remedy{fault.Choose("Name the file's time zone", "in.parser.default_timezone")}
+}
