@@ -116,6 +116,8 @@ type Result struct {
 	// listing is complete, since each row whose values it lacks is deleted, unless
 	// this run brought it. A connector that cannot promise that leaves it nil.
 	Listed []string
+	// Total, with Listed, is how many records there are in all, if the source loads every one. Otherwise it is 0.
+	Total int64
 	// Whole says that this run read all the records, as Shape.Whole says of every run.
 	Whole bool
 	// Reshaped, with Whole, says that the records' fields have changed since the cursor was made.

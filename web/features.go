@@ -25,6 +25,7 @@ import (
 	"sluice/jobs/source/authentication"
 	"sluice/jobs/source/runner"
 	"sluice/jobs/source/spool"
+	"sluice/jobs/source/tableset"
 	"sluice/jobs/table"
 	"sluice/jobs/table/erase"
 	"sluice/jobs/table/undo"
@@ -106,7 +107,8 @@ func (f *features) build(box *secret.Box) {
 		Accounts: f.Accounts, Authentications: f.authentications, Uploads: f.uploads, Dir: f.Dir, Clock: f.Clock,
 	}
 	f.sources = &source.Service{
-		Catalog: f.catalog, Kinds: f.kinds, Storage: f.storage, Queue: f.queue, Runner: f.runner, Scheduler: f.scheduler, Clock: f.Clock,
+		TableSets: &tableset.Service{Catalog: f.catalog, Queue: f.queue, Runner: f.runner},
+		Catalog:   f.catalog, Kinds: f.kinds, Storage: f.storage, Queue: f.queue, Runner: f.runner, Scheduler: f.scheduler, Clock: f.Clock,
 	}
 	f.bulk = &bulk.Service{Catalog: f.catalog, Kinds: f.kinds, Storage: f.storage, Loader: f.loader, Queue: f.queue, Accounts: f.Accounts, Dir: f.Dir, Clock: f.Clock}
 

@@ -112,7 +112,7 @@ func Outcome(job api.Job) error {
 
 // JobTerms are the terms for a job's error.
 func JobTerms(job api.Job) fault.Terms {
-	if job.Kind != catalog.LoadJob {
+	if job.Kind != catalog.LoadJob && job.Kind != catalog.TablesJob {
 		return Terms{}
 	}
 	return RerunTerms{JobID: job.ID, Problems: job.Problems}

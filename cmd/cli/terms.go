@@ -147,6 +147,8 @@ func commandFor(action fault.Action, on fault.Target) string {
 		return "add --data DIR"
 	case fault.RunOnServer:
 		return "run the command there, without --endpoint"
+	case fault.ListTables:
+		return "sluice connector:tables --config CONFIG"
 	case fault.LoadDirectly:
 		return "sluice load FILE DB.TABLE"
 	}

@@ -5,6 +5,7 @@ import (
 	"context"
 	"fmt"
 	"io"
+	"slices"
 	"strings"
 
 	"github.com/dustin/go-humanize"
@@ -20,6 +21,8 @@ type fetch struct {
 	Dialect
 	run     *connectors.Run
 	session Session
+	// copied counts the rows of the last statement that was spooled.
+	copied int64
 }
 
 // Read fetches a source's table or query through an open session.
@@ -73,7 +76,12 @@ func (f *fetch) read(ctx context.Context) (result connectors.Result, err error) 
 		return result, nil
 	}
 	result.Listed = p.key
-	return result, f.listKeys(ctx, all, p.key)
+	err = f.listKeys(ctx, all, p.key)
+	// Any other key may be in several rows, which a merge makes one.
+	if slices.Equal(p.key, p.primary) {
+		result.Total = f.copied
+	}
+	return result, err
 }
 
 // listKeys reads the snapshot that the rows came from, so the two agree.
@@ -147,6 +155,7 @@ func (f *fetch) copy(part io.Writer, rows Rows, fields []record.Field, follow *i
 		keys[i] = append(appendString([]byte{','}, []byte(field.Name)), ':')
 	}
 	keys[0][0] = '{'
+	f.copied = 0
 	var line []byte
 	told := make([]bool, len(columns))
 	for n := int64(1); f.run.Sample == 0 || n <= int64(f.run.Sample); n++ {
@@ -170,6 +179,7 @@ func (f *fetch) copy(part io.Writer, rows Rows, fields []record.Field, follow *i
 		if _, err := part.Write(line); err != nil {
 			return err
 		}
+		f.copied = n
 		if follow != nil {
 			follow.see(row)
 		}

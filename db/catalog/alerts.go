@@ -63,6 +63,8 @@ const (
 	RunRecovered AlertEvent = "recovered"
 	TurnedStale  AlertEvent = "stale"
 	TableShrank  AlertEvent = "shrank"
+	// RunWarned is a success with a new warning, such as that a table has vanished.
+	RunWarned AlertEvent = "warned"
 )
 
 // Alert is an event that one channel has still to tell of.
@@ -115,6 +117,9 @@ func recordOutcome(ctx context.Context, tx *sql.Tx, job *Job) error {
 	if err != nil || len(found) == 0 {
 		return err
 	}
+	if job.Status == Success && newsOf(job).Partial {
+		return nil
+	}
 	if job.Status == Success {
 		return recordSuccess(ctx, tx, job, found[0])
 	}
@@ -128,6 +133,9 @@ func recordSuccess(ctx context.Context, tx *sql.Tx, job *Job, before Schedule) e
 		at(job.EndedAt), job.ScheduleID)
 	if err != nil {
 		return err
+	}
+	if newsOf(job).Worse {
+		return raiseAlert(ctx, tx, RunWarned, job, before)
 	}
 	if before.Failures > 0 || !before.FoundStaleAt.IsZero() {
 		if err := raiseAlert(ctx, tx, RunRecovered, job, before); err != nil {
@@ -150,7 +158,7 @@ func recordFailure(ctx context.Context, tx *sql.Tx, job *Job, before Schedule) e
 	if _, err := tx.ExecContext(ctx, `UPDATE schedules SET failures = failures + 1 WHERE schedule_id = ?`, job.ScheduleID); err != nil {
 		return err
 	}
-	if before.Failures > 0 {
+	if before.Failures > 0 && !newsOf(job).Worse {
 		return nil
 	}
 	return raiseAlert(ctx, tx, RunFailed, job, before)

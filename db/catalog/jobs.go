@@ -59,8 +59,10 @@ type Work struct {
 	SourceID int64
 	// ScheduleID is set for a run of something that has a schedule, whoever started it.
 	ScheduleID int64
-	Database   string
-	Table      string
+	// ParentID is the job that this one is a part of, as a table's load is of a run of many tables.
+	ParentID int64
+	Database string
+	Table    string
 	// LoadID names the commit and the spool. A retry has the same one.
 	LoadID string
 	// DomainKey lets a client repeat a request without repeating the job.
@@ -105,7 +107,7 @@ type State struct {
 
 // Possible leaves out the remedies that change a load config, if the work has none.
 func (w Work) Possible(remedies []fault.Remedy) []fault.Remedy {
-	if w.Kind == LoadJob || w.Kind == PreviewJob || w.Kind == WorkflowJob {
+	if w.Kind == LoadJob || w.Kind == TablesJob || w.Kind == PreviewJob || w.Kind == WorkflowJob {
 		return remedies
 	}
 	return slices.DeleteFunc(slices.Clone(remedies), func(r fault.Remedy) bool { return len(r.Settings) > 0 })
@@ -129,7 +131,7 @@ type Phase struct {
 func (w *Work) columns() columns {
 	return columns{
 		{"kind", &w.Kind}, {"title", &w.Title}, {"owner_id", &w.Owner.UserID}, {"local", &w.Owner.Local},
-		{"source_id", &w.SourceID}, {"database", &w.Database}, {"table_name", &w.Table}, {"load_id", &w.LoadID},
+		{"source_id", &w.SourceID}, {"parent_id", &w.ParentID}, {"database", &w.Database}, {"table_name", &w.Table}, {"load_id", &w.LoadID},
 		{"domain_key", nullable[string]{&w.DomainKey}}, {"spec", document{&w.Spec}}, {"secrets", &w.Secrets},
 		{"attempt", &w.Attempt}, {"created_at", instant{&w.CreatedAt}}, {"scheduled_at", instant{&w.ScheduledAt}},
 		{"first_started_at", instant{&w.FirstStartedAt}}, {"schedule_id", &w.ScheduleID},
@@ -179,6 +181,9 @@ type JobFilter struct {
 	Except     []JobKind
 	SourceID   int64
 	ScheduleID int64
+	// ParentID selects the parts of one job. NoParts leaves out the parts of all.
+	ParentID int64
+	NoParts  bool
 	// Created bounds the time of creation; either end may be zero.
 	Created record.Range
 	// SlowerThan selects the jobs that have run at least that long by Now.
@@ -201,6 +206,8 @@ func (c *Catalog) Jobs(ctx context.Context, f JobFilter) ([]Job, error) {
 	where.addIf(f.Kind != "" && f.SourceID != 0, "+kind = ?", f.Kind)
 	where.addIf(f.SourceID != 0, "source_id = ?", f.SourceID)
 	where.addIf(f.ScheduleID != 0, "schedule_id = ?", f.ScheduleID)
+	where.addIf(f.ParentID != 0, "parent_id = ? AND parent_id != 0", f.ParentID)
+	where.addIf(f.NoParts, "parent_id = 0")
 	// Ids rise with time, so a range of time is a range of ids in every index.
 	const firstSince = "coalesce((SELECT id FROM jobs WHERE created_at >= ? ORDER BY created_at LIMIT 1), 1 << 62)"
 	where.addIf(!f.Created.Start.IsZero(), "id >= "+firstSince, at(f.Created.Start))

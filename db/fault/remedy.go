@@ -49,6 +49,7 @@ const (
 	ChooseDataDir   Action = "choose_data_directory"
 	RunOnServer     Action = "run_on_server"
 	LoadDirectly    Action = "load_directly"
+	ListTables      Action = "list_tables"
 )
 
 // Target is what an Action is done to.

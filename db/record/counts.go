@@ -82,3 +82,12 @@ func (c Counts) WhySkipped() string {
 	add(c.NotData, "not data")
 	return strings.Join(reasons, ", ")
 }
+
+// Plus returns the counts of two loads together.
+func (c Counts) Plus(other Counts) Counts {
+	return Counts{
+		Read: c.Read + other.Read, Loaded: c.Loaded + other.Loaded, Rejected: c.Rejected + other.Rejected, Skipped: c.Skipped + other.Skipped,
+		Changed: c.Changed + other.Changed, Unchanged: c.Unchanged + other.Unchanged, Deleted: c.Deleted + other.Deleted,
+		NotData: c.NotData + other.NotData, Seen: c.Seen + other.Seen, Superseded: c.Superseded + other.Superseded, Ignored: c.Ignored + other.Ignored,
+	}
+}

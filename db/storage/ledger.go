@@ -112,7 +112,7 @@ func position(conn *sqlite.Conn, tableID int64, source string) (Position, error)
 	if err != nil || len(found) == 0 {
 		return Position{}, err
 	}
-	return Position{Cursor: found[0].Cursor, Version: found[0].ID}, nil
+	return Position{Cursor: found[0].Cursor, Version: found[0].ID, Mode: found[0].Mode}, nil
 }
 
 // Files returns the files that a table holds or has set aside, oldest first.

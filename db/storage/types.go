@@ -127,6 +127,8 @@ type Position struct {
 	Cursor record.Cursor
 	// Version changes whenever the cursor does; 0 means there never was one.
 	Version int64
+	// Mode is that of the load that left the cursor, or "" if it was set by hand.
+	Mode record.Mode
 }
 
 // ErrCommitted says that the ledger already has a load's id.

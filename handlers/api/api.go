@@ -57,6 +57,9 @@ func (h *Handlers) Register(api *route.Group) {
 	api.GET("/jobs/:job/rejects", h.jobRejects, route.Viewer.Export("download the rejects of job {job}"))
 	api.POST("/jobs/:job/rerun", httpio.WithParams(h.rerunJob), route.Editor.Run("rerun job {job}").With("remedy"))
 
+	api.POST("/listings", httpio.WithParams(h.listTablesOfConfig), route.Editor.Run("list the tables of a load"))
+	api.GET("/sources/:name/tables", h.listSourceTables, route.Viewer)
+	api.POST("/sources/:name/tables/run", httpio.WithParams(h.runSourceTables), route.Editor.Run("run tables of the source {name}").With("tables", "from_start"))
 	api.POST("/sources/:name/pause", h.pauseSource(true), route.Editor.Change("pause the source {name}"))
 	api.POST("/sources/:name/resume", h.pauseSource(false), route.Editor.Change("resume the source {name}"))
 	api.POST("/sources/:name/backfill", httpio.WithParams(h.backfillSource),

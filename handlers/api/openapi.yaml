@@ -194,6 +194,75 @@ paths:
       summary: Start a paused schedule again
       responses: *done
 
+  /listings:
+    post:
+      summary: Ask a load config's connector for its tables, and say what the config would do with each
+      requestBody:
+        content: {application/json: {schema: {$ref: "#/components/schemas/WithConfig"}}}
+      responses:
+        "200":
+          description: A config without in.tables chooses them all
+          content:
+            application/json:
+              schema:
+                type: object
+                properties:
+                  timezone: {type: string, description: The other system's own}
+                  tables:
+                    type: array
+                    items:
+                      type: object
+                      properties:
+                        name: {type: string}
+                        state: {type: string, enum: [chosen, left_out, unavailable]}
+                        table: {type: string, description: Its name in Sluice}
+                        method: {type: string, enum: [changes, new_rows, whole]}
+                        why: {type: string}
+                        key: {type: array, items: {type: string}}
+                        columns: {type: array, items: {type: string}}
+                        estimated_rows: {type: integer}
+                        problem: {type: string, description: Why it cannot be read}
+        default: {$ref: "#/components/responses/Failure"}
+
+  /sources/{name}/tables:
+    parameters: [{$ref: "#/components/parameters/name"}]
+    get:
+      summary: How each table of a source of many stands
+      responses:
+        "200":
+          description: The tables as of the last run
+          content:
+            application/json:
+              schema:
+                type: array
+                items:
+                  type: object
+                  properties:
+                    name: {type: string}
+                    table: {type: string, description: Its name in Sluice}
+                    health: {type: string, enum: [ok, failing, pending, vanished, unavailable, left_out]}
+                    method: {type: string, enum: [changes, new_rows, whole]}
+                    why: {type: string}
+                    rows: {type: integer}
+                    last_job_id: {type: integer}
+                    last_success_at: {type: string, format: date-time}
+                    error: {type: string}
+        default: {$ref: "#/components/responses/Failure"}
+
+  /sources/{name}/tables/run:
+    parameters: [{$ref: "#/components/parameters/name"}]
+    post:
+      summary: Run some tables of a source of many, or read them from the start
+      requestBody:
+        content:
+          application/json:
+            schema:
+              type: object
+              properties:
+                tables: {type: array, items: {type: string}, description: By default all}
+                from_start: {type: boolean, description: Pass over the cursors of the tables that merge}
+      responses: *issued
+
   /sources/{name}/backfill:
     parameters: [{$ref: "#/components/parameters/name"}]
     post:

@@ -8,6 +8,7 @@ import (
 	"mime"
 	"net/http"
 	"net/url"
+	"path/filepath"
 	"strconv"
 	"strings"
 	"time"
@@ -197,6 +198,9 @@ func (p *Params) Config() config.Config {
 	}
 	if in := c.In; in.Type == file.LocalType && in.Authentication == "" && in.Options[connectors.Folder] == "" && p.Has("directory") {
 		in.Options[connectors.Folder] = p.String("directory")
+	}
+	if path := c.In.Options[connectors.File]; path != "" && !filepath.IsAbs(path) && p.Has("directory") {
+		c.In.Options[connectors.File] = filepath.Join(p.String("directory"), path)
 	}
 	if p.Has("time_column") {
 		c.Out.TimeColumn = p.String("time_column")

@@ -13,6 +13,7 @@ import (
 	"sluice/db/record"
 	"sluice/handlers/httpio"
 	"sluice/jobs/source"
+	"sluice/jobs/source/config"
 )
 
 // Connector is a saved source, by the name that this API has for one.
@@ -122,7 +123,7 @@ func (h *Handlers) saveConnector(c echo.Context, p *httpio.Params, change source
 	if err != nil {
 		return err
 	}
-	if change.ID == 0 {
+	if change.ID == 0 && saved.Table != config.AllTables {
 		if err := h.Tables.EnsureTable(ctx, actor, saved.Database, saved.Table, change.Config.Out.DefaultTimezone); err != nil {
 			return err
 		}
@@ -160,6 +161,9 @@ func applyParams(p *httpio.Params, change *source.Edit) error {
 		var diff ConfigDiff
 		p.Decode("config_diff", &diff, "like the Config Diff that connector:show prints")
 		change.NewCursor = &diff.In
+		if len(diff.In) == 0 && p.String("cursor") == askAboutCursor && change.Table == config.AllTables {
+			change.Cursor = source.ResetCursor
+		}
 		// td has no way to confirm, and a cursor sent by itself is no stale echo of a reply.
 		if diff.In != nil && !p.HasConfig() && p.String("cursor") != askAboutCursor {
 			change.ModeConfirmed = true

@@ -59,6 +59,8 @@ func (s *Service) List(ctx context.Context, actor access.Actor, filter catalog.J
 		return nil, err
 	}
 	filter.Except = s.Kinds.Scratch()
+	// A list shows a run of many tables once, and its page shows them.
+	filter.NoParts = filter.ParentID == 0 && filter.IDs == nil
 	found, err := s.visible(ctx, actor, filter)
 	if err != nil {
 		return nil, err

@@ -76,6 +76,8 @@ type Description struct {
 	Text string
 	// Page is a page of the console that stands in place of the job's own.
 	Page string
+	// HasParts says that the job's work is done by jobs whose ParentID it is.
+	HasParts bool
 
 	Load  *Load
 	Query *Query

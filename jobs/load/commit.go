@@ -232,5 +232,5 @@ func (c *commit) check(p *pass) error {
 		return fault.New(fault.Invalid, "Every row is invalid, so nothing was loaded. The first of %d: %s", p.counts.Rejected, c.firstReject).
 			WithRemedy(c.firstReject.Remedies...)
 	}
-	return cmp.Or(p.checkEmpty(), p.checkOptions())
+	return cmp.Or(p.chain.Unhashed(), p.checkEmpty(), p.checkOptions())
 }

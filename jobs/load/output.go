@@ -20,6 +20,8 @@ type Output struct {
 	UnixTimestampUnit string      `json:"unix_timestamp_unit,omitempty" yaml:"unix_timestamp_unit,omitempty"`
 	// RepeatedKeys says what a merge does with a key that one file has in rows that differ.
 	RepeatedKeys string `json:"repeated_keys,omitempty" yaml:"repeated_keys,omitempty"`
+	// FollowDeletes is for the caller, who sets Request.Deletes by it. Unset, it is on only for a table of many.
+	FollowDeletes *bool `json:"follow_deletes,omitempty" yaml:"follow_deletes,omitempty"`
 	// DefaultTimezone is the storage zone of a table that the load makes.
 	DefaultTimezone string `json:"default_timezone,omitempty" yaml:"default_timezone,omitempty"`
 	// Force appends a file that the table already holds.
@@ -69,6 +71,9 @@ func (o Output) Check() error {
 	case !merging && len(o.MergeKeys) > 0:
 		check("merge_keys", errors.New("only mode merge uses keys; set that mode, or remove them"))
 	}
+	if o.FollowsDeletes() && o.Mode != "" && o.Mode != record.Merge {
+		check("follow_deletes", errors.New("only mode merge follows deletions; set that mode, or remove this"))
+	}
 	for _, name := range slices.Sorted(maps.Keys(o.ColumnOptions)) {
 		key, err := convert.CheckField(o.ColumnOptions[name].apply(record.Field{}))
 		check("column_options."+name+"."+key, err)
@@ -82,6 +87,9 @@ func oneOf[T ~string](value T, known []T) error {
 	}
 	return fmt.Errorf("%q is not one of %q", value, known)
 }
+
+// FollowsDeletes reports whether a merge deletes the rows that its source no longer has.
+func (o Output) FollowsDeletes() bool { return o.FollowDeletes != nil && *o.FollowDeletes }
 
 func (o Output) mode() record.Mode { return cmp.Or(o.Mode, record.Append) }
 

@@ -9,6 +9,8 @@ import (
 	"sluice/connectors"
 	"sluice/connectors/option"
 	"sluice/db/fault"
+	"sluice/db/record"
+	"sluice/db/storage"
 	"sluice/jobs/load"
 	"sluice/jobs/source/config"
 	"sluice/jobs/source/runner"
@@ -22,6 +24,16 @@ const (
 
 // confirm returns the questions that a change raises and does not answer.
 func (s *Service) confirm(ctx context.Context, change Edit, checked runner.Checked, previous stored) error {
+	// The questions are about the mode that runs will have, which may be unset.
+	var position storage.Position
+	if previous.placedAs(change) {
+		position = previous.position
+	}
+	change.Config.Out.Mode = checked.Mode(position)
+	if change.ID != 0 {
+		before := runner.Checked{Config: previous.Config, Connector: checked.Connector, Options: resolved(checked, previous.Config)}
+		previous.Config.Out.Mode = before.Mode(previous.position)
+	}
 	doubles, err := s.doubles(ctx, change, checked, previous)
 	if err != nil {
 		return err
@@ -35,6 +47,11 @@ func (s *Service) confirm(ctx context.Context, change Edit, checked runner.Check
 func confirmMode(change Edit, checked runner.Checked, previous stored) error {
 	mode := change.Config.Out.Mode
 	wasIncremental := resolved(checked, previous.Config).Bool(connectors.Incremental)
+	stopsMerging := previous.resumes(change) && previous.Config.Out.Mode == record.Merge && mode == record.Append
+	if stopsMerging && checked.Incremental() && !change.ModeConfirmed {
+		return fault.Field(ConfirmMode, "this source has been merging. With append, a record that is edited at the source "+
+			"gets a second row beside its old one").WithKind(fault.Unconfirmed)
+	}
 	unchanged := change.ID != 0 && wasIncremental && previous.Config.Out.Mode == mode
 	if !checked.Incremental() || !mode.Replaces() || change.ModeConfirmed || unchanged {
 		return nil

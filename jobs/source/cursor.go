@@ -41,13 +41,13 @@ func (s *Service) standing(ctx context.Context, saved catalog.Source) (Standing,
 	if err != nil {
 		return Standing{}, err
 	}
-	checked := runner.Checked{Connector: connector.Spec()}
+	checked := runner.Checked{Config: definition.Config, Connector: connector.Spec()}
 	checked.Options = resolved(checked, definition.Config)
 	position, err := s.Runner.Position(ctx, saved.Database, saved.Table, saved.Key)
 	standing := Standing{Cursor: position.Cursor, Incremental: checked.Incremental(), Windowed: checked.Shape().Windowed}
 	standing.ReadsFiles = checked.Connector.For(checked.Options).ReadsFiles
 
-	mode := definition.Config.Out.Mode
+	mode := checked.Mode(position)
 	if doubles := doubling(mode); doubles != "" {
 		standing.ResetWarning = "The next run reads again from the configured start" + doubles + "."
 		standing.BackfillWarning = "A backfill reads the whole range" + doubles + "."

@@ -4,6 +4,7 @@ import (
 	"context"
 
 	"sluice/db/catalog"
+	"sluice/jobs"
 	"sluice/jobs/kind"
 	"sluice/jobs/team/access"
 )
@@ -16,6 +17,9 @@ func (s *Service) Register() {
 		return s.RunAgain(ctx, actor, job.ID, again.Remedy)
 	}
 	s.Kinds.Add(loads)
+	tables := s.Runner.TablesKind(jobs.Handler{Run: s.TableSets.Run, Recover: s.TableSets.Recover})
+	tables.MayRunAgain, tables.RunAgain = loads.MayRunAgain, loads.RunAgain
+	s.Kinds.Add(tables)
 	s.Kinds.Add(s.Runner.PreviewKind())
 	s.Scheduler.Add(s.Subject())
 }

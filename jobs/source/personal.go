@@ -45,6 +45,10 @@ func (s *Service) MayChange(ctx context.Context, actor access.Actor, saved catal
 
 // MayRunAgain is MayChange for a load job.
 func (s *Service) MayRunAgain(ctx context.Context, actor access.Actor, job catalog.Job) bool {
+	if job.ParentID != 0 {
+		parent, err := s.Catalog.Job(ctx, job.ParentID)
+		return err == nil && s.MayRunAgain(ctx, actor, parent)
+	}
 	if job.SourceID == 0 {
 		spec, err := runner.SpecOf(job.Work)
 		return err == nil && !spec.Task && actor.Can(access.Write, access.Object{}) && actor.Can(access.Use, access.OwnedBy(job.Owner.UserID))

@@ -22,6 +22,9 @@ type RunOrder struct {
 	// ScheduledAt is the tick that the run stands for.
 	ScheduledAt time.Time
 	DomainKey   string
+	// Tables, if set, are the only ones that a source of many loads. FromStart reads them again, whatever their cursors.
+	Tables    []string
+	FromStart bool
 }
 
 // Run starts a source now. If a retry is waiting, that is started instead, so
@@ -32,10 +35,18 @@ func (s *Service) Run(ctx context.Context, actor access.Actor, id int64, order R
 	if err != nil {
 		return catalog.Job{}, err
 	}
-	job, err := s.submit(ctx, saved, nil, func(work *catalog.Work, _ *runner.Spec) error {
+	unusual := len(order.Tables) > 0 || order.FromStart
+	if unusual && saved.Table != config.AllTables {
+		return catalog.Job{}, fault.New(fault.Invalid, "'%s' loads one table, and only a source of many can run some of them or read them from the start", saved.Name)
+	}
+	job, err := s.submit(ctx, saved, nil, func(work *catalog.Work, spec *runner.Spec) error {
 		work.ScheduledAt, work.DomainKey = order.ScheduledAt, order.DomainKey
+		spec.Only, spec.FromStart = order.Tables, order.FromStart
 		return nil
 	})
+	if err != nil && unusual {
+		return job, err
+	}
 	if err != nil {
 		return s.Queue.StartWaiting(ctx, err)
 	}
@@ -93,7 +104,7 @@ func (s *Service) RunAgain(ctx context.Context, actor access.Actor, jobID int64,
 	if err := cmp.Or(s.Kinds.MayReadDatabases(actor, job), actor.May(access.Write, access.Database(job.Database))); err != nil {
 		return catalog.Job{}, access.Hide(err, fmt.Sprint("Job ", jobID))
 	}
-	if job.Kind != catalog.LoadJob || !job.Status.Finished() {
+	if job.Kind != catalog.LoadJob && job.Kind != catalog.TablesJob || !job.Status.Finished() {
 		return catalog.Job{}, fault.New(fault.Invalid, "job %d cannot be run again in this way", jobID)
 	}
 	remedy, err := chosenRemedy(job, choice)
@@ -107,20 +118,16 @@ func (s *Service) RunAgain(ctx context.Context, actor access.Actor, jobID int64,
 	if earlier.Task {
 		return catalog.Job{}, fault.New(fault.Invalid, "job %d is a task of a workflow; rerun the workflow instead", jobID)
 	}
+	if earlier.Member != nil {
+		return s.runTableAgain(ctx, actor, job, *earlier.Member, remedy)
+	}
 	repeat := func(_ *catalog.Work, spec *runner.Spec) (err error) {
 		spec.Backfill = earlier.Backfill
 		spec.Config, err = spec.Config.WithSettings(remedy.Settings)
 		return err
 	}
 	if job.SourceID == 0 {
-		if err := actor.May(access.Use, access.OwnedBy(job.Owner.UserID)); err != nil {
-			return catalog.Job{}, err
-		}
-		work := catalog.Work{Title: job.Title, Owner: job.Owner, Database: job.Database, Table: job.Table, Secrets: job.Secrets}
-		if err := repeat(&work, &earlier); err != nil {
-			return catalog.Job{}, err
-		}
-		return s.Runner.Submit(ctx, work, earlier, nil)
+		return s.repeatOneOff(ctx, actor, job, repeat)
 	}
 
 	saved, err := s.get(ctx, actor, access.Write, job.SourceID)
@@ -138,6 +145,22 @@ func (s *Service) RunAgain(ctx context.Context, actor access.Actor, jobID int64,
 	return s.submit(ctx, saved, nil, repeat)
 }
 
+// repeatOneOff queues a load of no saved source again, after adjust has had its say.
+func (s *Service) repeatOneOff(ctx context.Context, actor access.Actor, job catalog.Job, adjust func(*catalog.Work, *runner.Spec) error) (catalog.Job, error) {
+	if err := actor.May(access.Use, access.OwnedBy(job.Owner.UserID)); err != nil {
+		return catalog.Job{}, err
+	}
+	spec, err := runner.SpecOf(job.Work)
+	if err != nil {
+		return catalog.Job{}, err
+	}
+	work := catalog.Work{Title: job.Title, Owner: job.Owner, Database: job.Database, Table: job.Table, Secrets: job.Secrets}
+	if err := adjust(&work, &spec); err != nil {
+		return catalog.Job{}, err
+	}
+	return s.Runner.Submit(ctx, work, spec, nil)
+}
+
 // chosenRemedy returns a remedy that changes nothing for the choice 0.
 func chosenRemedy(job catalog.Job, choice int) (fault.Remedy, error) {
 	offered := fault.Automatic(job.Remedies())
@@ -153,11 +176,15 @@ func chosenRemedy(job catalog.Job, choice int) (fault.Remedy, error) {
 
 // set changes some keys of a source's config, and leaves its cursor standing.
 func (s *Service) set(ctx context.Context, actor access.Actor, saved catalog.Source, settings []fault.Setting) error {
+	return s.edit(ctx, actor, saved, func(c config.Config) (config.Config, error) { return c.WithSettings(settings) })
+}
+
+func (s *Service) edit(ctx context.Context, actor access.Actor, saved catalog.Source, change func(config.Config) (config.Config, error)) error {
 	definition, err := DefinitionOf(saved)
 	if err != nil {
 		return err
 	}
-	if definition.Config, err = definition.Config.WithSettings(settings); err != nil {
+	if definition.Config, err = change(definition.Config); err != nil {
 		return err
 	}
 	_, err = s.Save(ctx, actor, Edit{ID: saved.ID, Definition: definition, Cursor: KeepCursor})

@@ -11,6 +11,8 @@ import (
 	"sluice/db/catalog"
 	"sluice/db/fault"
 	"sluice/db/record"
+	"sluice/db/storage"
+	"sluice/jobs/source/config"
 	"sluice/jobs/source/runner"
 	"sluice/jobs/team/access"
 )
@@ -56,10 +58,12 @@ func (s *Service) Save(ctx context.Context, actor access.Actor, change Edit) (ca
 		return catalog.Source{}, err
 	}
 	checked, err := s.check(ctx, actor, change, previous)
-	if err == nil {
+	// Each table of many has its own mode, and starts over by itself when that is safe.
+	oneTable := change.Table != config.AllTables
+	if err == nil && oneTable {
 		previous.inherited, err = s.inheritedKey(ctx, change, checked)
 	}
-	if err == nil {
+	if err == nil && oneTable {
 		err = s.confirm(ctx, change, checked, previous)
 	}
 	if err != nil {
@@ -101,6 +105,8 @@ func (s *Service) update(ctx context.Context, saved catalog.Source, change Edit,
 		}
 	}
 	switch {
+	case saved.Table == config.AllTables:
+		return s.updateTables(ctx, saved, change)
 	case previous.overwritten(change):
 		return s.setCursor(ctx, saved, *change.NewCursor)
 	case change.Cursor == ResetCursor && previous.resumes(change):
@@ -113,7 +119,8 @@ func (s *Service) update(ctx context.Context, saved catalog.Source, change Edit,
 type stored struct {
 	saved catalog.Source
 	Definition
-	cursor record.Cursor
+	cursor   record.Cursor
+	position storage.Position
 	// inherited is the key of a cursor that a new source takes over, if it does.
 	inherited string
 }
@@ -150,7 +157,7 @@ func (s *Service) previous(ctx context.Context, actor access.Actor, change Edit)
 		return p, err
 	}
 	position, err := s.Runner.Position(ctx, p.Database, p.Table, p.saved.Key)
-	p.cursor = position.Cursor
+	p.cursor, p.position = position.Cursor, position
 	return p, err
 }
 
@@ -163,8 +170,9 @@ func (s *Service) check(ctx context.Context, actor access.Actor, change Edit, pr
 		placement = fault.Field("database", "is not a name that you can use; choose another, or ask an admin")
 	}
 	resumed := previous.resumes(change) && change.Cursor != ResetCursor
-	checked, err := s.Runner.Check(ctx, actor, change.Config, previous.secrets(), resumed)
-	return checked, errors.Join(s.checkName(ctx, change), err, placement, change.Schedule.Check())
+	given, misplaced := change.Config.Into(change.Table)
+	checked, err := s.Runner.Check(ctx, actor, given, previous.secrets(), resumed)
+	return checked, errors.Join(s.checkName(ctx, change), err, misplaced, placement, change.Schedule.Check())
 }
 
 func (s *Service) checkName(ctx context.Context, change Edit) error {

@@ -14,6 +14,7 @@ import (
 	"sluice/jobs/schedule"
 	"sluice/jobs/source/config"
 	"sluice/jobs/source/runner"
+	"sluice/jobs/source/tableset"
 	"sluice/jobs/team/access"
 )
 
@@ -23,6 +24,7 @@ type Service struct {
 	Kinds     *kind.Registry
 	Queue     *jobs.Queue
 	Runner    *runner.Service
+	TableSets *tableset.Service
 	Scheduler *schedule.Scheduler
 	Clock     clockwork.Clock
 }
@@ -86,7 +88,12 @@ func (s *Service) Labels(ctx context.Context, actor access.Actor, filter catalog
 		return nil, err
 	}
 	filter.Except = actor.Closed
-	return s.Catalog.SourceLabels(ctx, filter)
+	labels, err := s.Catalog.SourceLabels(ctx, filter)
+	if err != nil || filter.Database == "" || !actor.Can(access.Read, access.Database(filter.Database)) {
+		return labels, err
+	}
+	ofMany, err := s.Catalog.SourceTableLabels(ctx, filter.Database, filter.Table)
+	return append(labels, ofMany...), err
 }
 
 func (s *Service) Count(ctx context.Context, actor access.Actor, filter catalog.SourceFilter) (int, error) {

@@ -59,7 +59,7 @@ func (s *Service) checkIdle(ctx context.Context, actor access.Actor, database, t
 	}
 	unfinished, err := s.Catalog.Jobs(ctx, catalog.JobFilter{Statuses: catalog.Unfinished, Except: []catalog.JobKind{catalog.PreviewJob}})
 	for _, job := range unfinished {
-		if job.Database == database && (table == "" || job.Table == table) {
+		if job.Database == database && (table == "" || job.Table == table || job.Kind == catalog.TablesJob) {
 			return fault.New(fault.Conflict, "Job %d still uses this name. Wait for it to end, or cancel it", job.ID)
 		}
 	}

@@ -131,7 +131,7 @@ func describeJob(job tdapi.Job, state api.Job, verbose bool) error {
 	case catalog.QueryJob:
 		cli.Details(width, "Priority", priority(job.Priority).String(), "Retry limit", fmt.Sprint(job.RetryLimit), "Output", job.Result,
 			"Query", cli.Bare(job.Query), "Result size", resultSize(job))
-	case catalog.LoadJob, catalog.PreviewJob:
+	case catalog.LoadJob, catalog.TablesJob, catalog.PreviewJob:
 		text, err := config.YAML(job.Query)
 		if err != nil {
 			return err

@@ -18,7 +18,7 @@ import (
 )
 
 func Commands(g *cli.Globals) []*cobra.Command {
-	return slices.Concat([]*cobra.Command{guessCommand(g), previewCommand(g), issueCommand(g)}, savedCommands(g), runCommands(g))
+	return slices.Concat([]*cobra.Command{guessCommand(g), previewCommand(g), issueCommand(g), tablesCommand(g)}, savedCommands(g), runCommands(g))
 }
 
 // configParams sends a config as the text it is, so that errors can name its lines.

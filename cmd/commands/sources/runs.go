@@ -24,10 +24,15 @@ func runCommand(g *cli.Globals) *cobra.Command {
 	cmd := &cobra.Command{
 		Use: "connector:run NAME [TIME]", Short: "Run a saved source now",
 		Long:    "Run a saved source now. TIME, in the local zone, is recorded as the run's scheduled time.",
-		Example: "  sluice connector:run nightly_orders -w", Args: cli.Arguments(1, 2),
+		Example: "  sluice connector:run nightly_orders -w\n  sluice connector:run app --table orders --from-start -w", Args: cli.Arguments(1, 2),
 	}
 	wait := cli.WaitSwitch(cmd)
+	tables := cmd.Flags().StringArray("table", nil, "load only this table of a source of many; may be repeated")
+	fromStart := cmd.Flags().Bool("from-start", false, "read again, whatever their cursors, the tables of a source of many that merge")
 	cmd.RunE = g.Run(func(s *cli.Session, args []string) error {
+		if len(*tables) > 0 || *fromStart {
+			return s.Queue(client.Path("/api/sources/%s/tables/run", args[0]), client.Params{"tables": *tables, "from_start": *fromStart}, *wait)
+		}
 		params := client.Params{}
 		if len(args) == 2 {
 			scheduled, err := parseLocalTime(args[1])

@@ -66,7 +66,23 @@ func (s *Service) compose(ctx context.Context, alert catalog.Alert) (message, er
 	}
 	m.Database, m.Table, m.JobID, m.URL = job.Database, job.Table, job.ID, s.link(fmt.Sprint("/jobs/", job.ID))
 	m.Title, m.Detail = describeRun(alert, subject, job)
+	if alert.Event == catalog.RunWarned {
+		warnings, err := s.warnings(ctx, job.ID)
+		m.Detail += fmt.Sprintf("\n%.*s", longestError, warnings)
+		return m, err
+	}
 	return m, nil
+}
+
+func (s *Service) warnings(ctx context.Context, jobID int64) (string, error) {
+	lines, err := s.Catalog.Log(ctx, jobID, 0)
+	var texts []string
+	for _, line := range lines {
+		if line.Level == catalog.Warning {
+			texts = append(texts, line.Text)
+		}
+	}
+	return strings.Join(texts, "\n"), err
 }
 
 func staleDetail(alert catalog.Alert, subject schedule.Description) string {
@@ -88,6 +104,8 @@ func describeRun(alert catalog.Alert, subject schedule.Description, job catalog.
 	switch alert.Event {
 	case catalog.RunFailed:
 		return subject.Title + " failed", fmt.Sprintf("%s %s: %.*s\n%s", run, failed, longestError, job.Error, lastSuccess(alert))
+	case catalog.RunWarned:
+		return subject.Title + " has a warning", run + " " + succeeded + "."
 	case catalog.TableShrank:
 		var report struct{ Entry storage.Entry }
 		_ = json.Unmarshal(job.Report, &report) // The same report raised this alert.

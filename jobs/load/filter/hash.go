@@ -44,6 +44,9 @@ func (b *builder) hash(s Spec) step {
 	}
 	b.checkColumns("columns", s.Columns.List)
 	hashed := slices.Clone(b.wanted)
+	if s.AcceptUnmatchedColumns {
+		b.wanted = nil
+	}
 	mac := hmac.New(sha256.New, s.hashKey)
 	var text, sum []byte
 	return func(batch *record.Batch) error {

@@ -17,7 +17,7 @@ type Spec struct {
 
 	Remove                 []string `json:"remove,omitempty" yaml:"remove,omitempty" filter:"remove_columns"`
 	Keep                   []string `json:"keep,omitempty" yaml:"keep,omitempty" filter:"remove_columns"`
-	AcceptUnmatchedColumns bool     `json:"accept_unmatched_columns,omitempty" yaml:"accept_unmatched_columns,omitempty" filter:"remove_columns"`
+	AcceptUnmatchedColumns bool     `json:"accept_unmatched_columns,omitempty" yaml:"accept_unmatched_columns,omitempty" filter:"remove_columns hash"`
 
 	AddColumns  []Column `json:"add_columns,omitempty" yaml:"add_columns,omitempty" filter:"column"`
 	DropColumns []Column `json:"drop_columns,omitempty" yaml:"drop_columns,omitempty" filter:"column"`

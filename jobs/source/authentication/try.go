@@ -49,19 +49,26 @@ func (s *Service) Test(ctx context.Context, actor access.Actor, id int64) error 
 }
 
 func (s *Service) test(ctx context.Context, actor access.Actor, connector connectors.Connector, credentials Credentials) error {
-	ctx, cancel := context.WithTimeout(ctx, testTimeout)
-	defer cancel()
 	run, done, err := s.Connect(ctx, actor, credentials)
 	if err != nil {
 		return err
 	}
 	defer done()
-	run.Job = impatient{s.Clock}
 	// A folder is being tested in order to be opened, so it is not open yet.
 	if folder := run.Options[connectors.Folder]; folder != "" && credentials.Trusted {
 		run.Disk.Folders = append(run.Disk.Folders, folder)
 	}
-	switch err := connector.Test(ctx, run); {
+	return WhileWaiting(ctx, s.Clock, func(ctx context.Context, job connectors.Job) error {
+		run.Job = job
+		return connector.Test(ctx, run)
+	})
+}
+
+// WhileWaiting calls a connector without a job, for someone who waits for the answer.
+func WhileWaiting(ctx context.Context, clock clockwork.Clock, call func(context.Context, connectors.Job) error) error {
+	ctx, cancel := context.WithTimeout(ctx, testTimeout)
+	defer cancel()
+	switch err := call(ctx, impatient{clock}); {
 	case err != nil && ctx.Err() != nil:
 		return fault.New(fault.Temporary, "there was no answer within %v", testTimeout)
 	case err != nil && fault.KindOf(err) == fault.Internal:

@@ -147,3 +147,19 @@ func Overlay[T format.Settings | load.Output](base, over T) T {
 	}
 	return laid
 }
+
+// CheckMany refuses, in a source of many tables, the keys that suit only one.
+func (c Config) CheckMany() error {
+	if !c.ManyTables() {
+		return nil
+	}
+	var problems []error
+	refuse := func(given bool, key string) {
+		if given {
+			problems = append(problems, fault.Field("out."+key, "differs from table to table; give it under in.overrides.TABLE.out, or remove it"))
+		}
+	}
+	refuse(c.Out.Mode != "", "mode")
+	refuse(c.Out.TimeColumn != "", "time_column")
+	return errors.Join(problems...)
+}

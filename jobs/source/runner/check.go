@@ -33,14 +33,16 @@ type Checked struct {
 
 // Shape is what the connector knows of the records before it reads any.
 func (c Checked) Shape() connectors.Shape {
-	if c.Connector.Shape == nil {
+	if c.Connector.Shape == nil || c.Config.ManyTables() {
 		return connectors.Shape{}
 	}
 	return c.Connector.Shape(c.Options)
 }
 
 // Incremental reports whether the source reads only what is new.
-func (c Checked) Incremental() bool { return c.Options.Bool(connectors.Incremental) }
+func (c Checked) Incremental() bool {
+	return c.Options.Bool(connectors.Incremental) && !c.Config.ManyTables()
+}
 
 // Check holds a config against its connector. previous is the stored config that
 // it replaces, whose secrets a mask keeps; resumed says that a cursor stands in
@@ -48,7 +50,7 @@ func (c Checked) Incremental() bool { return c.Options.Bool(connectors.Increment
 func (s *Service) Check(ctx context.Context, actor access.Actor, given config.Config, previous Checked, resumed bool) (Checked, error) {
 	checked := Checked{Config: given}
 	err := config.Under("in", s.checkIn(ctx, actor, &checked, previous, resumed))
-	return checked, given.Locate(errors.Join(err, given.Check()))
+	return checked, given.Locate(errors.Join(err, given.Check(), given.CheckMany()))
 }
 
 func (s *Service) checkIn(ctx context.Context, actor access.Actor, c *Checked, previous Checked, resumed bool) error {
@@ -70,22 +72,51 @@ func (s *Service) checkIn(ctx context.Context, actor access.Actor, c *Checked, p
 	}
 	c.Connector = connector.Spec()
 	inline, rest := c.Connector.Authentication.Split(in.Options)
-	own, unknown := c.Connector.Source.Split(rest)
+	many := c.Config.ManyTables()
+	if many {
+		if err := checkListable(c.Connector); err != nil {
+			return err
+		}
+	}
+	options := SourceOptions(c.Connector, many)
+	own, unknown := options.Split(rest)
 
-	known := slices.Concat(c.Connector.Authentication.Names(), c.Connector.Source.Names(), []string{"parser", "td_authentication_id"})
+	known := slices.Concat(c.Connector.Authentication.Names(), options.Names(), []string{"parser", "tables", "td_authentication_id"})
 	var problems []error
 	for _, name := range slices.Sorted(maps.Keys(unknown)) {
-		problems = append(problems, fault.Field(name, "is not an option of %s%s", in.Type, fault.Suggest(name, known)))
+		if slices.Contains(c.Connector.Source.Names(), name) {
+			problems = append(problems, fault.Field(name, "is an option of one table; give it under in.overrides.TABLE.in, or remove it"))
+		} else {
+			problems = append(problems, fault.Field(name, "is not an option of %s%s", in.Type, fault.Suggest(name, known)))
+		}
 	}
 	problems = append(problems, s.checkCredentials(actor, c, inline, previous))
-	if c.Options, err = c.Connector.Source.Resolve(own); err == nil && c.Connector.CheckSource != nil {
-		err = c.Connector.CheckSource(c.Options, s.Clock.Now(), resumed)
+	if c.Options, err = options.Resolve(own); err == nil {
+		err = s.checkOptions(c, resumed)
 	}
 	in.Options = own
 	if c.AuthenticationID == 0 {
 		in.Options = own.With(c.credentials.Options)
 	}
 	return errors.Join(append(problems, err)...)
+}
+
+// checkOptions applies the connector's rules that span options.
+func (s *Service) checkOptions(c *Checked, resumed bool) error {
+	spec, many := c.Connector, c.Config.ManyTables()
+	if c.Config.Out.FollowsDeletes() && !many && c.Incremental() && spec.For(c.Options).ReadsFiles {
+		return fault.Field(connectors.Incremental, "passes over the files that are loaded, so it cannot go with following deletions, which needs them all")
+	}
+	if many && spec.Tables != nil {
+		if spec.Tables.Check == nil {
+			return nil
+		}
+		return spec.Tables.Check(c.Options, s.Clock.Now())
+	}
+	if spec.CheckSource == nil {
+		return nil
+	}
+	return spec.CheckSource(c.Options, s.Clock.Now(), resumed)
 }
 
 func (s *Service) checkCredentials(actor access.Actor, c *Checked, inline option.Values, previous Checked) (err error) {
@@ -117,6 +148,8 @@ func CheckPlacement(actor access.Actor, database, table string) error {
 	for _, name := range [][2]string{{"database", database}, {"table", table}} {
 		if name[1] == "" {
 			problems = append(problems, fault.Field(name[0], "is required"))
+		} else if name == [2]string{"table", config.AllTables} {
+			continue
 		} else if err := naming.Check(name[0], name[1]); err != nil {
 			problems = append(problems, fault.Field(name[0], "%w", err))
 		}

@@ -11,6 +11,7 @@ import (
 	"sluice/db/storage"
 	"sluice/jobs"
 	"sluice/jobs/load"
+	"sluice/jobs/load/filter"
 	"sluice/jobs/source/spool"
 	"sluice/jobs/team/access"
 )
@@ -22,26 +23,87 @@ type attempt struct {
 	Spec
 	actor   access.Actor
 	checked Checked
-	cursor  record.Cursor
-	spool   *spool.Spool
+	// table is where the rows go. It is not the job's own in a joint reading.
+	table    string
+	position storage.Position
+	// cursor is what the connector goes on from.
+	cursor record.Cursor
+	// restored says that a member's rows are now to be stored in another way, and rebuilt that its table is replaced for that or a like reason.
+	restored, rebuilt bool
+	filters           []filter.Spec
+	spool             *spool.Spool
+	// parts is this table's share of the spool.
+	parts spool.Section
 }
 
-func (s *Service) begin(ctx context.Context, run *jobs.Run, spec Spec, cursor record.Cursor) (*attempt, error) {
+func (s *Service) begin(ctx context.Context, run *jobs.Run, spec Spec) (*attempt, error) {
 	for _, note := range spec.Notes {
 		run.Logf("%s", note)
 	}
-	a := &attempt{Run: run, Spec: spec, cursor: cursor}
-	var err error
+	a, err := s.prepare(ctx, run, run.Table, spec)
+	if err != nil {
+		return nil, err
+	}
+	folder, section := run.LoadID, ""
+	if member := spec.Member; member != nil {
+		folder, section = member.Spool, member.Name
+	}
+	a.spool, err = spool.Open(filepath.Join(s.Dir.Spools(), folder))
+	a.parts = a.spool.Section(section)
+	return a, err
+}
+
+// prepare makes an attempt that has no spool yet.
+func (s *Service) prepare(ctx context.Context, run *jobs.Run, table string, spec Spec) (a *attempt, err error) {
+	a = &attempt{Run: run, Spec: spec, table: table, filters: spec.Config.Filters}
+	if a.position, err = s.Position(ctx, run.Database, table, spec.Source); err != nil {
+		return nil, err
+	}
 	if a.actor, err = s.Accounts.ByPrincipal(ctx, run.Owner); err != nil {
 		return nil, err
 	}
 	stored := Checked{Config: spec.Config, Secrets: run.Secrets}
-	if a.checked, err = s.Check(ctx, a.actor, spec.Config, stored, cursor != nil || spec.Backfill != nil); err != nil {
+	if a.checked, err = s.Check(ctx, a.actor, spec.Config, stored, a.position.Cursor != nil || spec.Backfill != nil); err != nil {
 		return nil, err
 	}
 	a.checked.Connector = a.checked.Connector.For(a.checked.Options)
-	a.spool, err = spool.Open(filepath.Join(s.Dir.Spools(), run.LoadID))
-	return a, err
+	a.resume()
+	if filter.Hashes(a.filters) {
+		key, err := s.Catalog.HashKey(ctx)
+		a.filters = filter.WithHashKey(a.filters, key)
+		return a, err
+	}
+	return a, nil
+}
+
+// open returns a run that can reach what a config reads. The caller calls done afterwards.
+func (s *Service) open(ctx context.Context, actor access.Actor, checked Checked) (run *connectors.Run, done func(), err error) {
+	if run, done, err = s.Authentications.Connect(ctx, actor, checked.credentials); err != nil {
+		return nil, nil, err
+	}
+	run.Options = run.Options.With(checked.Options)
+	run.Disk.Upload = func(ctx context.Context, id string) (format.File, error) { return s.Uploads.File(ctx, actor, id) }
+	return run, done, nil
+}
+
+// connect is open for an attempt. sample is the records wanted, or 0 for all.
+func (s *Service) connect(ctx context.Context, a *attempt, sample int) (run *connectors.Run, done func(), err error) {
+	var held []storage.LoadedFile
+	if sample == 0 && a.skipsHeld() {
+		if held, err = s.heldFiles(ctx, a.Database, a.table); err != nil {
+			return nil, nil, err
+		}
+	}
+	if run, done, err = s.open(ctx, a.actor, a.checked); err != nil {
+		return nil, nil, err
+	}
+	run.Job, run.Spool, run.Known = a.Run, a.parts, load.Known(held, a.Config.Out)
+	run.Start, run.Cursor, run.Backfill, run.Sample = a.FirstStartedAt, a.cursor, a.Backfill, sample
+	run.Merges = a.checked.mayMerge(a.position)
+	if a.Config.Out.FollowsDeletes() && !a.readsWhole() && a.Backfill == nil && sample == 0 {
+		run.Keys = a.parts.Keys()
+	}
+	return run, done, nil
 }
 
 // fetch runs the connector. sample is the records wanted, or 0 for all.
@@ -50,21 +112,11 @@ func (s *Service) fetch(ctx context.Context, a *attempt, sample int) (connectors
 	if err != nil {
 		return connectors.Result{}, err
 	}
-	run, done, err := s.Authentications.Connect(ctx, a.actor, a.checked.credentials)
+	run, done, err := s.connect(ctx, a, sample)
 	if err != nil {
 		return connectors.Result{}, err
 	}
 	defer done()
-	run.Job, run.Spool, run.Options = a.Run, a.spool, run.Options.With(a.checked.Options)
-	run.Start, run.Cursor, run.Backfill, run.Sample = a.FirstStartedAt, a.cursor, a.Backfill, sample
-	run.Disk.Upload = func(ctx context.Context, id string) (format.File, error) { return s.Uploads.File(ctx, a.actor, id) }
-	var held []storage.LoadedFile
-	if sample == 0 && a.skipsHeld() {
-		if held, err = s.heldFiles(ctx, a.Database, a.Table); err != nil {
-			return connectors.Result{}, err
-		}
-	}
-	run.Known = load.Known(held, a.Config.Out)
 	a.Phase("Fetch")
 	return connector.Fetch(ctx, run)
 }
@@ -75,7 +127,7 @@ func (a *attempt) skipsHeld() bool { return a.checked.Connector.ReadsFiles && a.
 func (a *attempt) request(fetched connectors.Result) load.Request {
 	shape := a.checked.Shape()
 	shape.Fields = slices.Concat(shape.Fields, fetched.Fields)
-	parts := a.spool.Files()
+	parts := a.parts.Files()
 	for i := range parts {
 		parts[i].Version = fetched.Versions[parts[i].Name]
 	}
@@ -85,7 +137,7 @@ func (a *attempt) request(fetched connectors.Result) load.Request {
 		Records: !a.checked.Connector.ReadsFiles,
 		Shape:   shape,
 		Overlap: fetched.Overlap,
-		Filters: a.Config.Filters,
+		Filters: a.filters,
 		Output:  a.Config.Out,
 
 		SkipInvalid: a.Config.SkipsInvalid(),

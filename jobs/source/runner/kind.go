@@ -14,6 +14,7 @@ import (
 const (
 	loadWorkers    = 4
 	previewWorkers = 2
+	tablesWorkers  = 64
 )
 
 // LoadKind is the kind of a job that fetches and loads. Package source, which
@@ -24,6 +25,19 @@ func (s *Service) LoadKind() kind.Kind {
 		Handler: jobs.Handler{Workers: loadWorkers, Run: s.load, Retried: true, Done: s.dropSpool},
 		Target:  kind.OwnTable, Committed: reportCommit, LoadsRows: true, Describe: describe,
 	}
+}
+
+// TablesKind is LoadKind for a run of many tables, whose handler is in package tableset.
+// It waits for its tables' jobs, so it has workers of its own.
+func (s *Service) TablesKind(handler jobs.Handler) kind.Kind {
+	handler.Workers, handler.Retried, handler.Done = tablesWorkers, true, s.dropSpool
+	return kind.Kind{Name: catalog.TablesJob, Label: "Load of many tables", Handler: handler, Describe: describeTables}
+}
+
+func describeTables(job catalog.Job) (kind.Description, error) {
+	description, err := describe(job)
+	description.Text, description.HasParts = "tables from "+job.Title, true
+	return description, err
 }
 
 // PreviewKind is the kind of a job that shows what a load would do.

@@ -2,12 +2,14 @@ package runner
 
 import (
 	"context"
+	"errors"
 	"log/slog"
 	"os"
 	"path/filepath"
 
 	"github.com/dustin/go-humanize"
 
+	"sluice/connectors"
 	"sluice/db/catalog"
 	"sluice/db/fault"
 	"sluice/db/record"
@@ -21,11 +23,14 @@ func (s *Service) load(ctx context.Context, run *jobs.Run) error {
 	if err != nil {
 		return err
 	}
-	position, err := s.Position(ctx, run.Database, run.Table, spec.Source)
-	if err != nil {
-		return err
+	if spec.Member != nil {
+		return s.loadMember(ctx, run, spec)
 	}
-	a, err := s.begin(ctx, run, spec, position.Cursor)
+	return s.loadTable(ctx, run, spec)
+}
+
+func (s *Service) loadTable(ctx context.Context, run *jobs.Run, spec Spec) error {
+	a, err := s.begin(ctx, run, spec)
 	if err != nil {
 		return err
 	}
@@ -35,23 +40,20 @@ func (s *Service) load(ctx context.Context, run *jobs.Run) error {
 	if a.checked.Incremental() && spec.Source == "" && !a.checked.Connector.ReadsFiles {
 		run.Log(fault.Notef("Each one-off load reads the configured window. A saved source for the same table goes on from where this one stops").
 			WithRemedy(fault.Do("Save it as a source", fault.SaveAsSource, fault.Target{Database: run.Database, Table: run.Table})))
-		spec.Source = run.LoadID
+		a.Source = run.LoadID
 	}
-	fetched, err := s.fetch(ctx, a, 0)
+	request, report, err := s.fetchAndCommit(ctx, a)
+	if errors.Is(err, errRowsMissing) {
+		run.Logf("The source has rows that are older than the cursor and not in the table, so every row is read again")
+		a.cursor = nil
+		if err = a.spool.Clear(); err == nil {
+			request, report, err = s.fetchAndCommit(ctx, a)
+		}
+	}
 	if err != nil {
 		return err
 	}
-	request, report := a.request(fetched), Report{Window: fetched.Window}
-	if spec.Source != "" {
-		request.Source, request.CursorVersion, request.Cursor = spec.Source, position.Version, fetched.Cursor
-	}
-	// A workflow has nobody to ask, and may well append a snapshot on a day when nothing has changed.
-	request.Untracked = spec.Task && request.Records
-	entry, err := s.Loader.Commit(ctx, load.Place{Database: run.Database}, request, run)
-	if err != nil {
-		return err
-	}
-	report.Entry = entry
+	entry := report.Entry
 	// Saving a source that reads all there is has asked already; one that reads a fixed window has not.
 	repeats := request.Untracked && request.Shape.Whole ||
 		run.SourceID != 0 && request.Records && !request.Shape.Whole && !a.checked.Incremental() && spec.Backfill == nil
@@ -67,6 +69,26 @@ func (s *Service) load(ctx context.Context, run *jobs.Run) error {
 	}
 	conclude(run, report)
 	return nil
+}
+
+func (s *Service) fetchAndCommit(ctx context.Context, a *attempt) (request load.Request, report Report, err error) {
+	var fetched connectors.Result
+	if a.Member != nil && a.Member.Fetched != nil {
+		fetched, a.position.Version = a.Member.Fetched.Result, a.Member.Fetched.CursorVersion
+	} else if fetched, err = s.fetch(ctx, a, 0); err != nil {
+		return request, report, err
+	}
+	request, report = a.request(fetched), Report{Window: fetched.Window}
+	if a.Source != "" {
+		request.Source, request.CursorVersion, request.Cursor = a.Source, a.position.Version, a.nextCursor(fetched)
+	}
+	// A workflow has nobody to ask, and may well append a snapshot on a day when nothing has changed.
+	request.Untracked = a.Task && request.Records
+	if err := a.settleMethod(&request, fetched); err != nil {
+		return request, report, err
+	}
+	report.Entry, err = s.commit(ctx, a, request, fetched)
+	return request, report, err
 }
 
 // dropSpool removes what a load fetched, unless a retry will go on from it.

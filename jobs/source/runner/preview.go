@@ -50,6 +50,10 @@ func (s *Service) Preview(ctx context.Context, actor access.Actor, order Preview
 	if err := actor.May(access.Write, access.Database(order.Database)); err != nil {
 		return catalog.Job{}, err
 	}
+	if order.Config.ManyTables() || order.Table == config.AllTables {
+		return catalog.Job{}, fault.New(fault.Invalid, "a preview shows one table, and this load has many").
+			WithRemedy(fault.Do("List them", fault.ListTables, fault.Target{}))
+	}
 	if order.Whole {
 		if err := CheckPlacement(actor, order.Database, order.Table); err != nil {
 			return catalog.Job{}, err
@@ -105,7 +109,7 @@ func (s *Service) preview(ctx context.Context, run *jobs.Run) error {
 	if err := json.Unmarshal(run.Spec, &spec); err != nil {
 		return err
 	}
-	a, err := s.begin(ctx, run, spec.Spec, nil)
+	a, err := s.begin(ctx, run, spec.Spec)
 	if err != nil {
 		return err
 	}
@@ -125,7 +129,13 @@ func (s *Service) preview(ctx context.Context, run *jobs.Run) error {
 		return err
 	}
 	run.Phase("Read")
-	sample, err := load.Preview(ctx, a.request(fetched), scope)
+	request := a.request(fetched)
+	if spec.Whole {
+		if err := a.settleMethod(&request, fetched); err != nil {
+			return err
+		}
+	}
+	sample, err := load.Preview(ctx, request, scope)
 	if err != nil {
 		return err
 	}

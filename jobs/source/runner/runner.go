@@ -50,6 +50,11 @@ type Spec struct {
 	// Task marks a workflow's load. Only the workflow may repeat it, since a
 	// rerun of the workflow would not know of another job and load the rows twice.
 	Task bool `json:"task,omitempty"`
+	// Only, if set, names the tables of a source of many that the run loads. FromStart reads them again whatever their cursors.
+	Only      []string `json:"only,omitempty"`
+	FromStart bool     `json:"from_start,omitempty"`
+	// Member is set for the load of one table of many.
+	Member *Member `json:"member,omitempty"`
 	// Notes open the job's log.
 	Notes []string `json:"notes,omitempty"`
 }
@@ -79,11 +84,15 @@ func (s *Service) Issue(ctx context.Context, actor access.Actor, order Order) (c
 	if err := CheckPlacement(actor, order.Database, order.Table); err != nil {
 		return catalog.Job{}, err
 	}
-	checked, err := s.Check(ctx, actor, order.Config, Checked{}, false)
+	given, err := order.Config.Into(order.Table)
 	if err != nil {
 		return catalog.Job{}, err
 	}
-	if !order.Create {
+	checked, err := s.Check(ctx, actor, given, Checked{}, false)
+	if err != nil {
+		return catalog.Job{}, err
+	}
+	if !order.Create && !given.ManyTables() {
 		if _, err := s.Table(ctx, order.Database, order.Table); err != nil {
 			return catalog.Job{}, err
 		}
@@ -102,6 +111,9 @@ func (s *Service) Issue(ctx context.Context, actor access.Actor, order Order) (c
 func (s *Service) Submit(ctx context.Context, work catalog.Work, spec Spec, tick *catalog.Tick) (catalog.Job, error) {
 	var err error
 	work.Kind, work.LoadID = catalog.LoadJob, rand.Text()
+	if spec.Config.ManyTables() {
+		work.Kind = catalog.TablesJob
+	}
 	if work.Spec, err = json.Marshal(spec); err != nil {
 		return catalog.Job{}, err
 	}

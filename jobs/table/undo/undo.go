@@ -78,10 +78,7 @@ func (s *Service) Plan(ctx context.Context, actor access.Actor, change EntryRef)
 	if plan.Reversal, err = db.Reversal(ctx, change.EntryID); err != nil || plan.Change != storage.Loaded {
 		return plan, err
 	}
-	sources, err := s.Catalog.Sources(ctx, catalog.SourceFilter{Database: change.Database})
-	if i := slices.IndexFunc(sources, func(saved catalog.Source) bool { return saved.Key == plan.Source }); i >= 0 {
-		plan.Pauses = sources[i]
-	}
+	plan.Pauses, err = s.Sources.WithKey(ctx, change.Database, plan.Source)
 	return plan, err
 }
 

@@ -1,0 +1,129 @@
+package runner
+
+import (
+	"context"
+	"errors"
+	"maps"
+	"slices"
+	"strings"
+
+	"sluice/connectors"
+	"sluice/db/fault"
+	"sluice/db/record"
+	"sluice/db/storage"
+	"sluice/jobs/load"
+)
+
+// mayMerge reports whether records are merged if they have a key. With no mode
+// set, an incremental source merges, unless it has been appending up to its cursor.
+func (c Checked) mayMerge(position storage.Position) bool {
+	out := c.Config.Out
+	if out.Mode != "" {
+		return out.Mode == record.Merge
+	}
+	readsFiles := c.Connector.For(c.Options).ReadsFiles
+	return out.FollowsDeletes() || c.Incremental() && !readsFiles && position.Mode != record.Append
+}
+
+// Mode is what the next run from a position does to its table, as far as that
+// is known before it fetches.
+func (c Checked) Mode(position storage.Position) record.Mode {
+	switch {
+	case c.Config.Out.Mode != "":
+		return c.Config.Out.Mode
+	case c.mayMerge(position) && (position.Mode != "" || len(c.Shape().Key) > 0):
+		return record.Merge
+	}
+	return record.Append
+}
+
+// settleMethod gives a request its mode, its keys and its deletions, once the fetch has told what it knows.
+func (a *attempt) settleMethod(request *load.Request, fetched connectors.Result) error {
+	out := &request.Output
+	if out.Mode == "" && a.checked.mayMerge(a.position) {
+		if err := a.mergeOnKnownKey(out, fetched); err != nil {
+			return err
+		}
+	}
+	if !out.FollowsDeletes() {
+		return nil
+	}
+	// A row that was deleted and has come back must not be passed over as already loaded.
+	request.Overlap = nil
+	whole := a.readsWhole() || fetched.Whole
+	switch {
+	case whole && (fetched.Reshaped || a.restored):
+		a.Logf("The columns have changed, so the table is built again")
+		out.Mode, out.MergeKeys, out.FollowDeletes = record.Replace, nil, nil
+		a.rebuilt = true
+	case whole:
+		request.Deletes = &load.Deletes{}
+	case fetched.Listed != nil:
+		request.Deletes = &load.Deletes{Fields: fetched.Listed, Listing: a.parts.Keys().Files()}
+	case a.Backfill == nil:
+		a.Logf("This run has no complete list of the source's keys, so it deletes no row")
+	}
+	return nil
+}
+
+func (a *attempt) mergeOnKnownKey(out *load.Output, fetched connectors.Result) error {
+	key := fetched.Key
+	if len(key) == 0 {
+		key = a.checked.Shape().Key
+	}
+	if len(key) > 0 {
+		a.Logf("No mode is set, so the rows are merged on %s", strings.Join(key, ", "))
+		out.Mode, out.MergeKeys = record.Merge, key
+		return nil
+	}
+	if out.FollowsDeletes() || a.position.Mode != "" {
+		return fault.New(fault.Invalid, "the rows are to be merged, but the source tells no key, so nothing was loaded").
+			WithRemedy(fault.Set("Name the key", "out.mode", string(record.Merge)).And("out.merge_keys", ""))
+	}
+	return nil
+}
+
+// readsWhole reports whether every run reads all the records that there are.
+func (a *attempt) readsWhole() bool {
+	if a.checked.Incremental() || a.Backfill != nil {
+		return false
+	}
+	return a.checked.Shape().Whole || a.checked.Connector.ReadsFiles || a.Member != nil && a.Member.Whole
+}
+
+// errRowsMissing rolls back a merge that leaves the table with fewer rows than its source.
+var errRowsMissing = errors.New("the table lacks rows that the source has")
+
+// errIdle rolls back a load of one table of many that changed nothing, not even
+// its cursor. Most do not, and their entries would fill the ledger.
+var errIdle = errors.New("the load changed nothing")
+
+// commit loads a request. It fails with errRowsMissing if the source has rows that
+// the cursor passed over, as when old rows are restored or imported there.
+func (s *Service) commit(ctx context.Context, a *attempt, request load.Request, fetched connectors.Result) (storage.Entry, error) {
+	var before storage.Table
+	countsAll := fetched.Total > 0 && request.Deletes != nil && slices.EqualFunc(request.Output.MergeKeys, fetched.Listed, strings.EqualFold)
+	if countsAll || a.rebuilt {
+		before, _ = s.Table(ctx, a.Database, a.Table) // The commit reports what is wrong with it.
+	}
+	var judged storage.Entry
+	request.Judge = func(entry storage.Entry) error {
+		judged = entry
+		switch {
+		case countsAll && before.Settings.ExpireDays == 0 && entry.RowsAfter+entry.Counts.Rejected < fetched.Total:
+			return errRowsMissing
+		case a.Member != nil && entry.State == storage.Idle && maps.Equal(request.Cursor, a.position.Cursor):
+			return errIdle
+		}
+		return nil
+	}
+	entry, err := s.Loader.Commit(ctx, load.Place{Database: a.Database}, request, a.Run)
+	if errors.Is(err, errIdle) {
+		judged.ID = 0
+		return judged, nil
+	}
+	if err == nil && a.rebuilt {
+		s.tellDroppedColumns(ctx, a, before)
+	}
+	return entry, err
+}
