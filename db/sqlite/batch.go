@@ -12,9 +12,8 @@ import (
 )
 
 const (
-	maxParameters = 32766
-	// More rows to a statement are no faster, and take longer to prepare.
-	rowsAtOnce = 32
+	// More rows or cells to a statement are no faster, and take longer to prepare.
+	rowsAtOnce, cellsAtOnce = 32, 2048
 	// maxBatchText stops a row of many huge values from filling the heap.
 	maxBatchText = 4 * record.MaxRecordBytes
 )
@@ -36,7 +35,7 @@ type Batcher struct {
 }
 
 func (c *Conn) newBatcher(width, rows int, sql func(rows int) string) *Batcher {
-	return &Batcher{conn: c, sql: sql, width: width, rows: min(rows, maxParameters/width), statements: map[int]*Stmt{}}
+	return &Batcher{conn: c, sql: sql, width: width, rows: max(min(rows, cellsAtOnce/width), 1), statements: map[int]*Stmt{}}
 }
 
 // NewInserter adds rows to a table, which is SQL, in columns that are plain

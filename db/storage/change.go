@@ -87,6 +87,7 @@ func (c *change) start(kind EntryKind, table string) {
 	}
 	c.entry = Entry{ID: c.number("SELECT max(id) FROM _sluice_ledger") + 1, Change: kind}
 	c.table.Columns = slices.Clone(t.Columns)
+	c.followRearrangement()
 	c.usedBefore = c.usedSpace() - t.Bytes
 }
 
@@ -120,6 +121,8 @@ func (c *change) requireTable() {
 }
 
 func (c *change) targetSQL() string { return "main." + sqlite.Quote(c.target) }
+
+func (c *change) highestRow() int64 { return c.number("SELECT max(_rowid_) FROM " + c.targetSQL()) }
 
 func (c *change) usedSpace() int64 {
 	return (c.number("PRAGMA main.page_count") - c.number("PRAGMA main.freelist_count")) * pageSize
@@ -168,6 +171,7 @@ func (c *change) record() {
 	}
 	if c.before.exists() {
 		c.undo.Name, c.undo.Before = c.before.name, c.before
+		c.undo.Before.Witness = witness{Rows: c.before.Witness.Rows}
 		// Only a deleted table needs this back.
 		if c.entry.Change != Deleted {
 			c.undo.Before.Filled = nil

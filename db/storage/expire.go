@@ -8,7 +8,6 @@ import (
 	"time"
 
 	"sluice/db/record"
-	"sluice/db/sqlite"
 )
 
 var errNoneExpired = errors.New("no row has expired")
@@ -24,13 +23,8 @@ func (s TableSettings) ExpiredBefore(now time.Time) time.Time {
 // Expire removes, for good, the rows that are older than a table's settings allow.
 func (w *Writer) Expire(ctx context.Context, table string) error {
 	err := w.alter(ctx, Expired, table, func(c *change) {
-		var removed int64
-		if cutoff := c.table.Settings.ExpiredBefore(w.database.storage.now()); !cutoff.IsZero() {
-			c.entry.Facts.Before = cutoff
-			removed = c.exec("DELETE FROM "+sqlite.Quote(table)+" WHERE time < ?1"+c.unlessBackdated(), cutoff.Unix())
-		}
-		c.table.Rows -= removed
-		if removed == 0 {
+		c.entry.Facts.Before = c.table.Settings.ExpiredBefore(w.database.storage.now())
+		if c.removeExpired() == 0 {
 			c.fail(errNoneExpired)
 		}
 	})
@@ -38,6 +32,17 @@ func (w *Writer) Expire(ctx context.Context, table string) error {
 		return nil
 	}
 	return err
+}
+
+// removeExpired returns how many rows it has removed.
+func (c *change) removeExpired() int64 {
+	cutoff := c.table.Settings.ExpiredBefore(c.database.storage.now())
+	if cutoff.IsZero() {
+		return 0
+	}
+	removed := c.exec("DELETE FROM "+c.targetSQL()+" WHERE time < ?1"+c.unlessBackdated(), cutoff.Unix())
+	c.table.Rows -= removed
+	return removed
 }
 
 // unlessBackdated spares the rows to which undoing a merge would give back a time from ?1 on.

@@ -27,7 +27,7 @@ func (d *Database) Indexes(ctx context.Context, table string) ([]Index, error) {
 
 func (t *transaction) indexes(database, table string) []Index {
 	return collect(t, func(i *Index) []any { return []any{&i.Column, sqlite.JSON{Value: &i.Removable}} }, `
-		SELECT c.name, iif(max(i.name GLOB ?3), 'true', 'false')
+		SELECT lower(c.name), iif(max(i.name GLOB ?3), 'true', 'false')
 		FROM pragma_index_list(?1, ?2) i, pragma_index_info(i.name, ?2) c
 		WHERE c.seqno = 0 AND c.name IS NOT NULL AND NOT i.partial GROUP BY c.name`, table, database, addedIndex+"*")
 }
@@ -66,7 +66,7 @@ func (w *Writer) RemoveIndex(ctx context.Context, table, column string) error {
 // dropIndexes drops those on a column whose names match a pattern, and counts them.
 func (c *change) dropIndexes(column, pattern string) int {
 	names := c.texts(`SELECT DISTINCT i.name FROM pragma_index_list(?, 'main') i, pragma_index_info(i.name, 'main') c
-		WHERE c.name = ? AND i.name GLOB ?`, c.target, column, pattern)
+		WHERE lower(c.name) = ? AND i.name GLOB ?`, c.target, column, pattern)
 	for _, name := range names {
 		c.exec("DROP INDEX main." + sqlite.Quote(name))
 	}

@@ -92,6 +92,8 @@ func (l *Load) prepare() {
 	case mode.Replaces():
 		if mode != record.Truncate {
 			l.table.Columns = []record.Column{timeColumn}
+		} else {
+			l.requireNoGeneratedColumns()
 		}
 		l.table.Rows, l.table.Bytes, l.table.Emptied = 0, 0, l.entry.ID
 		l.build()
@@ -99,16 +101,13 @@ func (l *Load) prepare() {
 		// A table that was created and never filled is as good as new.
 		l.build()
 	default:
+		l.requireOwnRowIDs()
 		l.table.LastRow = max(l.table.LastRow, l.highestRow())
 		l.order.newest = l.table.NewestTime
 	}
 	l.order.missesBefore = l.conn.CacheMisses()
 	l.intake = l.database.store.receive(l)
 	l.start = l.table.public()
-}
-
-func (l *Load) highestRow() int64 {
-	return l.number("SELECT max(_rowid_) FROM " + l.targetSQL())
 }
 
 // Table is the table as the load found it, or as it emptied it.

@@ -204,7 +204,7 @@ func TestRowIDsAreNotReused(t *testing.T) {
 	s.load(into(record.Append), "a:long", row{3, 1}, row{4, 1})
 	s.ok(s.outside().Exec("DELETE FROM t WHERE a = 1; VACUUM"))
 	s.equal(s.query("SELECT _rowid_, a FROM t"), "3,3;4,4")
-	s.equal(texts(s.outside(), "SELECT format('%s-%s', undo ->> 'first_row', undo ->> 'last_row') FROM _sluice_ledger"), "[1-2 3-4]")
+	s.equal(texts(s.outside(), "SELECT format('%s-%s', undo ->> 'first_row', undo ->> 'last_row') FROM _sluice_ledger"), "[- 3-4]")
 }
 
 func TestScatteredTimesAreIndexed(t *testing.T) {

@@ -75,12 +75,12 @@ func (m *merge) clear(columns []string) {
 	if len(columns) == 0 {
 		return
 	}
-	nulls := "NULL" + strings.Repeat(", NULL", len(columns)-1)
-	filled := fmt.Sprintf("%s WHERE (%s) IS NOT (%s)", m.listedRows(), qualified("t", columns), nulls)
+	empty := nulls(len(columns))
+	filled := fmt.Sprintf("%s WHERE (%s) IS NOT (%s)", m.listedRows(), qualified("t", columns), empty)
 	for ids := range m.matched.lists() {
 		m.keepRows(filled, ids)
 		m.exec(fmt.Sprintf("UPDATE OR FAIL %s SET (%s) = (%s) WHERE _rowid_ IN (SELECT t._rowid_ FROM %s)",
-			m.targetSQL(), sqlite.Quote(columns...), nulls, filled), ids)
+			m.targetSQL(), sqlite.Quote(columns...), empty, filled), ids)
 		m.unsure = true
 	}
 }

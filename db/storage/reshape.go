@@ -115,6 +115,7 @@ func (c *change) fitsInPlace(column record.Column, to record.Type) bool {
 
 // rewrite copies the rows, under the same ids, to a table with other columns.
 func (c *change) rewrite(columns []record.Column) {
+	c.requireNoGeneratedColumns()
 	wanted := positions(columns)
 	copied := slices.DeleteFunc(slices.Clone(c.before.Columns), func(column record.Column) bool {
 		_, stays := wanted[column.Name]
@@ -189,7 +190,7 @@ func (c *change) renameColumn(i int, to string) {
 	column := &c.table.Columns[i]
 	// The index of a merge is named after its keys; the next merge makes it again.
 	c.dropIndexes(column.Name, naming.OwnPrefix+"_keys_*")
-	c.exec(fmt.Sprintf("ALTER TABLE main.%s RENAME COLUMN %s TO %s", sqlite.Quote(c.target), sqlite.Quote(column.Name), sqlite.Quote(to)))
+	c.alterColumn("RENAME COLUMN "+sqlite.Quote(column.Name)+" TO "+sqlite.Quote(to), false)
 	c.table.Filled = c.table.Filled.renamed(column.Name, to)
 	column.Name = to
 }

@@ -30,6 +30,7 @@ func (fileStore) account(c *change) {
 	c.table.Bytes = max(c.usedSpace()-c.usedBefore, 0)
 	if c.table.name != "" {
 		c.table.NewestTime = c.number("SELECT max(time) FROM main." + sqlite.Quote(c.table.name))
+		c.table.Witness = c.takeWitness(c.table.name)
 	}
 }
 
@@ -75,7 +76,7 @@ func (in fileIntake) finishMerge() {
 // builtTheSame compares the two tables row by row, and stops at the first that differs.
 func (in fileIntake) builtTheSame() bool {
 	l := in.load
-	if l.inserted != l.before.Rows || !sameShape(l.before.Columns, l.table.Columns) {
+	if l.inserted != l.before.Rows || !sameShape(l.before.Columns, l.table.Columns) || !l.hasOwnRowIDs(l.before.name) {
 		return false
 	}
 	earlier := "main." + sqlite.Quote(l.before.name)

@@ -35,8 +35,9 @@ type description struct {
 	// from those of copies that are set aside.
 	Built int64 `json:"built"`
 	// Emptied is the last entry that removed all rows.
-	Emptied int64 `json:"emptied"`
-	Filled  fills `json:"filled,omitempty"`
+	Emptied int64   `json:"emptied"`
+	Filled  fills   `json:"filled,omitempty"`
+	Witness witness `json:"witness,omitzero"`
 	// Snapshot is the one in which Sluice left the Iceberg table, if there is one.
 	Snapshot int64 `json:"snapshot,omitempty"`
 }
@@ -89,10 +90,11 @@ func findTable(conn *sqlite.Conn, name string) (description, error) {
 }
 
 // storedColumns returns the columns that the table really has, which another
-// program may have changed, with what the description knows of each.
+// program may have changed, with what the description knows of each. SQLite takes
+// Note for note, so names are lower-cased as it compares them.
 func storedColumns(conn *sqlite.Conn, t description) ([]record.Column, error) {
 	columns, err := sqlite.Collect(conn, func(c *record.Column) []any { return []any{&c.Name, (*string)(&c.Type)} },
-		`SELECT name, CASE WHEN type LIKE '%int%' THEN 'long' WHEN type LIKE 'real' THEN 'double' ELSE 'string' END
+		`SELECT lower(name), CASE WHEN type LIKE '%int%' THEN 'long' WHEN type LIKE 'real' THEN 'double' ELSE 'string' END
 		 FROM pragma_table_info(?, 'main')`, t.name)
 	known := positions(t.Columns)
 	for i, column := range columns {

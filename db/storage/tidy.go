@@ -6,11 +6,13 @@ import (
 )
 
 const (
-	// DefaultUndoPeriod is how long an entry can be undone, unless its table
-	// gathers more kept copies, or more merges with kept rows, than these.
+	// DefaultUndoPeriod is how long an entry can be undone, unless more is kept
+	// for its table, or under that table's name, than the limits below.
 	DefaultUndoPeriod = 7 * 24 * time.Hour
 	maxKeptTables     = 3
 	maxKeptRows       = 50
+	// All that is kept may be as large as maxKeptTables copies and this much more.
+	spareKeptBytes = 1 << 20
 
 	// tidyDelay lets a run of small commits share one checkpoint.
 	tidyDelay = 200 * time.Millisecond
@@ -91,18 +93,27 @@ func (d *Database) checkpoint() (done bool) {
 	return d.conn.Checkpoint()
 }
 
-// expiredEntries returns those that are too old to undo, or come before a kept
-// table that is one too many: undo goes newest first, and cannot pass it.
+// expiredEntries returns those that are too old to undo, or come before kept data
+// that is past a limit: undo goes newest first, and cannot pass it. Deleted tables
+// count together with the table that has their name now.
 func (t *transaction) expiredEntries(before time.Time) []int64 {
 	return t.numbers(`
-		SELECT id FROM _sluice_ledger WHERE undo IS NOT NULL AND at < ?
+		WITH kept AS (
+			SELECT e.id, table_id, kept, kept_bytes, iif(t.name IS NULL, 0, t.description ->> 'bytes') AS live_bytes, coalesce(t.name, (
+				SELECT undo ->> 'name' FROM _sluice_ledger WHERE table_id = t.id AND kept = ?2 ORDER BY id DESC LIMIT 1)) AS name
+			FROM _sluice_ledger e JOIN _sluice_tables t ON t.id = table_id WHERE kept IS NOT NULL
+		), ranked AS (
+			SELECT id, table_id, kept,
+				row_number() OVER (PARTITION BY name, kept ORDER BY id DESC) AS age,
+				sum(kept_bytes) OVER (PARTITION BY name ORDER BY id DESC) AS total_bytes,
+				max(max(kept_bytes, live_bytes)) OVER (PARTITION BY name) AS copy_bytes
+			FROM kept
+		)
+		SELECT id FROM _sluice_ledger WHERE undo IS NOT NULL AND at < ?1
 		UNION
-		SELECT e.id FROM (
-			SELECT id, table_id, kept, row_number() OVER (PARTITION BY table_id, kept ORDER BY id DESC) AS age
-			FROM _sluice_ledger WHERE kept IS NOT NULL
-		) k CROSS JOIN _sluice_ledger e ON e.table_id = k.table_id AND e.id <= k.id
-		WHERE k.age > iif(k.kept = ?, ?, ?) AND e.undo IS NOT NULL`,
-		before, string(keptTable), maxKeptTables, maxKeptRows)
+		SELECT e.id FROM ranked k CROSS JOIN _sluice_ledger e ON e.table_id = k.table_id AND e.id <= k.id
+		WHERE (k.age > iif(k.kept = ?2, ?3, ?4) OR k.total_bytes > ?3 * k.copy_bytes + ?5) AND e.undo IS NOT NULL`,
+		before, string(keptTable), maxKeptTables, maxKeptRows, spareKeptBytes)
 }
 
 // finalizeThrough gives up undoing a table's entries, up to and including one.

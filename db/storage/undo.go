@@ -65,7 +65,9 @@ func (t *transaction) reversal(d *Database, entryID int64) Reversal {
 	t.fail(err)
 	r := stored[0]
 	r.Entry, r.Until, r.RemovesTable = found[0], found[0].At.Add(period), found[0].State == Undoable && r.undo.Name == ""
-	dropped := r.Change != Deleted && t.number("SELECT 1 FROM sqlite_schema WHERE name = ?", r.Table) == 0
+	live, err := findTable(t.conn, r.Table)
+	t.fail(err)
+	dropped := r.Change != Deleted && !live.exists()
 	r.Table = cmp.Or(r.Table, r.undo.Name)
 	later := t.entries("table_id = ? AND id > ? AND NOT undone AND NOT "+isIdle+" AND change IN (SELECT value FROM json_each(?)) ORDER BY id DESC LIMIT 1",
 		r.TableID, r.ID, sqlite.JSON{Value: reversibleChanges})
@@ -84,6 +86,9 @@ func (t *transaction) reversal(d *Database, entryID int64) Reversal {
 			WithRemedy(later[0].undoRemedy(d.name, r.Table))
 	case dropped:
 		r.Obstacle = fault.New(fault.Conflict, "Another program has dropped this table")
+	case r.Change != Deleted && t.rearranged(d, live):
+		r.Obstacle = fault.New(fault.Conflict, "This change can no longer be undone: another program has rebuilt the table or changed its rows since, "+
+			"so the wrong rows might be taken back")
 	}
 	return r
 }
@@ -146,6 +151,9 @@ func (c *change) reverse(r Reversal, name string) {
 	} else {
 		c.usedBefore -= r.KeptBytes
 	}
+	if !r.RemovesTable && r.kept != "" {
+		c.removeExpired()
+	}
 }
 
 func (c *change) recordedColumns(tableID int64) (columns []record.Column) {
@@ -173,6 +181,7 @@ func (c *change) bringBack(r Reversal) {
 	c.table.Built = r.undo.Before.Built
 	// An erasure may have thinned it out.
 	c.table.Rows = c.number("SELECT count(*) FROM " + table)
+	c.followRenumbering(r)
 }
 
 // takeBack reverses what an entry did to the table in place.
@@ -199,10 +208,7 @@ func (c *change) takeBack(r Reversal, earlier []record.Column) {
 			c.exec(fmt.Sprintf("UPDATE %s SET %s = CAST(%[2]s AS INTEGER) WHERE typeof(%[2]s) = 'real'", table, sqlite.Quote(column.Name)))
 		}
 	}
-	for _, column := range r.Added {
-		c.dropIndexes(column.Name, "*")
-		c.exec(fmt.Sprintf("ALTER TABLE %s DROP COLUMN %s", table, sqlite.Quote(column.Name)))
-	}
+	c.dropAdded(r.Added)
 }
 
 // restoreRows gives rows back the values that an entry overwrote, and brings back those that it deleted.

@@ -16,6 +16,8 @@ type Database struct {
 	UpdatedAt       Time   `json:"updated_at"`
 	Permission      string `json:"permission"`
 	DeleteProtected bool   `json:"delete_protected"`
+	// Problem is Sluice's own: why the database cannot be opened, so that its count is unknown.
+	Problem string `json:"problem,omitempty"`
 }
 
 type DatabaseList struct {
@@ -37,7 +39,7 @@ func (h *Handlers) databaseOf(c echo.Context, info storage.DatabaseInfo) Databas
 		permission = "administrator"
 	}
 	return Database{
-		Name: info.Name, Count: info.Rows, CreatedAt: Time{info.CreatedAt}, UpdatedAt: Time{info.UpdatedAt},
+		Name: info.Name, Problem: info.Problem, Count: info.Rows, CreatedAt: Time{info.CreatedAt}, UpdatedAt: Time{info.UpdatedAt},
 		Permission: permission,
 	}
 }

@@ -7,9 +7,11 @@ import (
 	"strings"
 	"unicode"
 
+	"github.com/zeebo/xxh3"
 	"golang.org/x/text/unicode/norm"
 
 	"sluice/db/record"
+	"sluice/db/storage/naming"
 )
 
 // normalise spells a name as columns are spelled.
@@ -28,7 +30,16 @@ func ColumnName(field string) string {
 	if name == record.TimeColumn || name == "_rowid_" {
 		return name + "_"
 	}
-	return name
+	return shorten(name)
+}
+
+// shorten ends a name that is too long in a hash of all of it, since a survey's questions often start alike.
+func shorten(name string) string {
+	if len(name) <= naming.MaxColumnBytes {
+		return name
+	}
+	ending := fmt.Sprintf("_%08x", uint32(xxh3.HashString(name)))
+	return strings.ToValidUTF8(name[:naming.MaxColumnBytes-len(ending)], "") + ending
 }
 
 // fieldNames returns the vectors' names, with c<position> for a blank one.

@@ -3,6 +3,7 @@ package tables
 
 import (
 	"fmt"
+	"os"
 	"slices"
 
 	"github.com/spf13/cobra"
@@ -53,7 +54,12 @@ func listDatabasesCommand(g *cli.Globals) *cobra.Command {
 			return err
 		}
 		for _, database := range databases {
-			list.Add(database.Name, database.Count)
+			if database.Problem == "" {
+				list.Add(database.Name, database.Count)
+				continue
+			}
+			list.Add(database.Name, nil)
+			fmt.Fprintf(os.Stderr, "%s.\n", database.Problem)
 		}
 		return list.Print()
 	})

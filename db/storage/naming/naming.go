@@ -12,6 +12,8 @@ import (
 
 const (
 	maxNameLength = 128
+	// MaxColumnBytes keeps the widest table's declaration well within the SQL that a query may have.
+	MaxColumnBytes = 255
 	// OwnPrefix starts the name of all that Sluice keeps for itself in a file.
 	OwnPrefix = "_sluice"
 	// RowID is the one name for SQLite's row id that no column may take.
@@ -47,6 +49,8 @@ func Check(what, name string) error {
 // CheckColumn accepts the names that a load could give a column.
 func CheckColumn(name string) error {
 	switch {
+	case len(name) > MaxColumnBytes:
+		return fault.New(fault.Invalid, "A column name has at most %d bytes", MaxColumnBytes)
 	case name == RowID:
 		return fault.New(fault.Invalid, "%q cannot be a column name: it is reserved", name)
 	case !columnName.MatchString(name) || name != strings.ToLower(name):
