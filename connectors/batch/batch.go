@@ -32,6 +32,7 @@ func (*connector) Spec() connectors.Spec {
 		PreviewCost: "A preview orders a whole export from Batch, which can take minutes. " +
 			"With a segment, it uses one of the five exports allowed each hour.",
 		CheckSource: checkDates,
+		Tables:      tablesSpec(),
 		Shape:       shape,
 	}
 }

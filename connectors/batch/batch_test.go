@@ -150,7 +150,7 @@ func TestBadOptionsAreRefusedBeforeAnyRequest(t *testing.T) {
 		"start_date: must be in the last 90 days": ofEvents.With(option.Values{"start_date": "2026-08-06"}),
 		"start_date: must not be in the future":   ofEvents.With(option.Values{"start_date": "2026-11-05"}),
 		"end_date: must not be in the future":     ofEvents.With(option.Values{"end_date": "2026-11-05"}),
-		"end_date: must be later than start_date": ofEvents.With(option.Values{"end_date": "2026-11-03"}),
+		"end_date: must be later than the start":  ofEvents.With(option.Values{"end_date": "2026-11-03"}),
 	} {
 		h, _ := setup(t, options)
 		_ = fails(t, h, fault.Invalid, want)

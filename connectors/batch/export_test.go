@@ -109,7 +109,7 @@ func TestRefusalsShowWhatBatchSaid(t *testing.T) {
 		"gave no id":                            conformance.Answer(202, `{}`),
 	} {
 		h, _ := setup(t, ofProfiles)
-		h.Inject(conformance.Between(0, 0, answer))
+		h.Inject(conformance.Between(0, 9, answer))
 		_ = fails(t, h, fault.Invalid, want)
 	}
 }
@@ -182,12 +182,36 @@ func TestOrchestrationFilterHoldsWhateverBatchDoesWithIt(t *testing.T) {
 
 func TestOrchestrationFilterOnUnexpectedRecords(t *testing.T) {
 	h, service := setup(t, ofEvents.With(option.Values{"orchestration_ids": "orch_a"}))
-	service.Files = []string{`{"n":1,"orchestration_id":"orchestration_a"} {"n":2,"message":{"orchestration_id":"orch_a"}} {"n":3,"orchestration_id":"orch_b"}`}
+	service.Files = []string{`{"n":1,"custom_id":"u","orchestration_id":"orchestration_a"} {"n":2,"message":{"orchestration_id":"orch_a"}} {"n":3,"orchestration_id":"orch_b"}`}
 	equal(t, h.MustFetch().Lines.Column(t, "n"), "1", "2")
 
-	service.Files = []string{`{"n":1,"campaign":"a"}`}
+	service.Files = []string{`{"n":1,"custom_id":"u","campaign":"a"}`}
 	equal(t, h.MustFetch().Lines.Column(t, "n"), "1")
 
 	service.HideOrchestrations = true
 	_ = fails(t, h, fault.Invalid, "orchestration_ids: Batch did not confirm this filter")
+}
+
+func TestARefusedDefaultAttributeIsLeftOut(t *testing.T) {
+	h, service := setup(t, ofProfiles.With(option.Values{"custom_attributes": "loyalty_tier"}))
+	service.Generate(fake.Generated{Profiles: 1})
+	service.UnknownAttributes = []string{"$topic_preferences", "$email_marketing"}
+	row := h.MustFetch().Lines.Records(t)[0]
+	if row["city"] == nil || row["loyalty_tier"] == nil || row["topic_preferences"] != nil {
+		t.Errorf("got %v", row)
+	}
+	mentions(t, h.Flags, "left empty: $email_marketing, $topic_preferences.")
+
+	// A refusal that names nothing leaves the attributes that Batch documents.
+	service.UnknownAttributes = nil
+	next := len(h.Requests())
+	h.Inject(conformance.Between(next, next, conformance.Answer(http.StatusBadRequest, `{"error_message":"Invalid attributes"}`)))
+	h.MustFetch()
+	mentions(t, h.Flags, "in.native_attributes: $email_address,$email_marketing,$phone_number,$sms_marketing,$language,$region,$timezone")
+
+	service.UnknownAttributes = []string{"loyalty_tier"}
+	h.MustRefuse(fault.Invalid, "Unknown attribute loyalty_tier")
+	service.UnknownAttributes = []string{"$city"}
+	h.Set(option.Values{"native_attributes": "$city, $region"})
+	h.MustRefuse(fault.Invalid, "Unknown attribute $city")
 }

@@ -43,10 +43,14 @@ func (f *fetch) do(ctx context.Context) (connectors.Result, error) {
 	if err == nil && !resumed {
 		err = f.begin(ctx)
 	}
+	if err == nil {
+		err = f.Tally.checkLayout(f.run.Options)
+	}
 	if err != nil {
 		return connectors.Result{}, err
 	}
 	f.Tally.report(f.run)
+	f.reportRefused()
 	if !readsLog(f.run.Options) {
 		return connectors.Result{}, nil
 	}
@@ -54,7 +58,11 @@ func (f *fetch) do(ctx context.Context) (connectors.Result, error) {
 		f.run.Flagf("Batch keeps 90 days, so %s is missing.", lost)
 	}
 	result := window.Result(f.run, knownBy(f.run), f.Order.Window, timeField)
-	if overlap := result.Overlap; overlap != nil && f.Tally.Early > 0 {
+	overlap := result.Overlap
+	if overlap == nil {
+		return result, nil
+	}
+	if f.Tally.Early > 0 {
 		// Batch may send these records again, so they must not be forgotten.
 		overlap.From = record.MarkOf(f.Tally.Earliest)
 		overlap.Remember = min(overlap.Remember, overlap.From)
@@ -113,7 +121,7 @@ func (f *fetch) collect(ctx context.Context) error {
 		return f.collect(ctx)
 	case !filtered && seen.Labelled == 0:
 		return fault.Field(orchestrationsOption,
-			"Batch did not confirm this filter and its events name no orchestration; remove the filter to import them all")
+			"Batch did not confirm this filter and its events name no orchestration; without the filter all of them can be imported")
 	}
 	return nil
 }

@@ -6,6 +6,7 @@ import (
 	"compress/gzip"
 	"errors"
 	"io"
+	"slices"
 
 	"github.com/go-json-experiment/json/jsontext"
 
@@ -20,9 +21,13 @@ var (
 	byteOrderMark = []byte("\ufeff")
 )
 
+// errWrapper says that the object being read is not a record, but holds the list
+// of them. The decoder stands at the start of that list.
+var errWrapper = errors.New("the object wraps the records")
+
 // eachRecord calls read with a decoder at the start of each record, until it
 // returns false. Batch says only that a file is JSON, so it may be an array of
-// records or a series of them, gzipped or not.
+// records, an object around that array, or a series of records, gzipped or not.
 func eachRecord(body io.Reader, read func(*jsontext.Decoder) (bool, error)) error {
 	text, err := unpack(body)
 	if err != nil {
@@ -38,6 +43,10 @@ func eachRecord(body io.Reader, read func(*jsontext.Decoder) (bool, error)) erro
 		} else {
 			more, err = skipBracket(decoder)
 		}
+		if errors.Is(err, errWrapper) {
+			more = true
+			_, err = decoder.ReadToken()
+		}
 	}
 	return explainFile(err)
 }
@@ -49,10 +58,38 @@ func skipBracket(decoder *jsontext.Decoder) (more bool, err error) {
 	switch {
 	case outside && errors.Is(err, io.EOF):
 		return false, nil
-	case err != nil, token.Kind() == ']', outside && token.Kind() == '[':
-		return true, err
+	case err != nil:
+		return false, err
+	case token.Kind() == ']' && decoder.StackDepth() > 0:
+		return true, skipRestOfWrapper(decoder)
+	case token.Kind() == ']', outside && token.Kind() == '[':
+		return true, nil
 	}
 	return false, fault.New(fault.Invalid, "the file holds something other than a record near byte %d", decoder.InputOffset())
+}
+
+// skipRestOfWrapper passes over what follows the records, such as their count,
+// but not over anything that may be more data.
+func skipRestOfWrapper(decoder *jsontext.Decoder) error {
+	for decoder.PeekKind() != '}' {
+		token, err := decoder.ReadToken()
+		if err != nil {
+			return err
+		}
+		name := token.String()
+		if isWrapperName(name) || isIdentifier(name) || slices.Contains(groupNames[:], name) {
+			return fault.New(fault.Invalid, "the file has %s beside its list of records, so it is not clear what a record is", name)
+		}
+		if err := decoder.SkipValue(); err != nil {
+			return err
+		}
+	}
+	_, err := decoder.ReadToken()
+	return err
+}
+
+func isWrapperName(name string) bool {
+	return slices.Contains([]string{"profiles", "events", "changes", "reachability", "data", "records", "items", "results", "rows"}, name)
 }
 
 func unpack(body io.Reader) (io.Reader, error) {

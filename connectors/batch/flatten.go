@@ -2,6 +2,7 @@ package batch
 
 import (
 	"encoding/json"
+	"slices"
 	"strings"
 	"time"
 
@@ -71,6 +72,9 @@ func (f *flattener) readObject(decoder *jsontext.Decoder, in group) error {
 }
 
 func (f *flattener) readMember(decoder *jsontext.Decoder, key *key) error {
+	if key.wraps && decoder.StackDepth() == 1 && decoder.PeekKind() == '[' && !f.identified() {
+		return errWrapper
+	}
 	if key.opens != topLevel {
 		switch decoder.PeekKind() {
 		case '{':
@@ -95,6 +99,11 @@ func (f *flattener) readMember(decoder *jsontext.Decoder, key *key) error {
 	}
 	f.members = append(f.members, member{key: key, value: f.text[start:]})
 	return err
+}
+
+// identified reports whether the object so far says whose record it is.
+func (f *flattener) identified() bool {
+	return f.hasAttributes || slices.ContainsFunc(f.members, func(m member) bool { return m.key.identifier })
 }
 
 // settle gives a member a column that no other member of the record has.

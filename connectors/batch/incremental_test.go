@@ -131,3 +131,24 @@ func TestBatchsClockMayDiffer(t *testing.T) {
 		equal(t, h.MustFetch().Lines.Column(t, "custom_id"), "a")
 	}
 }
+
+func TestTheThreeExportsAreOneSource(t *testing.T) {
+	h, service := setup(t, nil)
+	service.Generate(fake.Generated{Profiles: 3, EventEvery: day, ChangeEvery: 10 * day})
+	listing, err := h.ListTables(t.Context())
+	if err != nil {
+		t.Fatal(err)
+	}
+	var got []string
+	for _, listed := range listing.Tables {
+		table := h.ForTable(listed)
+		rows := len(table.MustFetch().Lines)
+		got = append(got, fmt.Sprint(listed.Name, " ", listed.Method, " ", rows))
+	}
+	equal(t, got, "profiles whole 3", "events new_rows 90", "reachability new_rows 9")
+	equal(t, h.Flags)
+	// A refusal for going too fast would have cost another request.
+	if orders := slices.DeleteFunc(h.Requests(), func(r string) bool { return r != "POST /2.11/profiles/export" }); len(orders) != 3 {
+		t.Errorf("got the requests %q", h.Requests())
+	}
+}

@@ -48,6 +48,8 @@ type key struct {
 	namesake bool
 	// opens is the group that the key's object holds, if it is a group's name.
 	opens group
+	// wraps marks a key under which a file may have its list of records.
+	wraps bool
 }
 
 // names maps keys to columns. The choice depends on the source's options and
@@ -101,16 +103,19 @@ func (n *names) place(in group, name string) *key {
 	found := &key{path: in.path(name), identifier: in == identifiersGroup}
 	bare := typedKey.ReplaceAllString(name, "$1")
 	attribute, requested := n.attributes[bare]
+	native, isBareNative := n.attributes["$"+bare]
 	opens := group(max(slices.Index(groupNames[:], name), 0))
 	switch {
 	case in != attributesGroup && isIdentifier(name):
 		found.column, found.expected, found.identifier = n.column(name), in == identifiersGroup, true
 	case in == attributesGroup && requested:
 		found.column, found.expected = n.column(attribute), bare == name
+	case in == attributesGroup && isBareNative:
+		found.column = n.column(native)
 	case in == topLevel && requested && opens == topLevel:
 		found.column, found.expected, found.namesake = n.column(attribute), bare[0] == '$', true
 	case in == topLevel:
-		found.column, found.opens = n.column(name), opens
+		found.column, found.opens, found.wraps = n.column(name), opens, isWrapperName(name)
 	default:
 		found.column = n.column(found.path)
 	}

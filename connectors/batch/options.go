@@ -25,6 +25,7 @@ const (
 	orchestrationsOption = "orchestration_ids"
 	channelsOption       = "channels"
 	startOption          = "start_date"
+	fromOldestOption     = "from_oldest"
 	endOption            = "end_date"
 	partialOption        = "allow_partial_history"
 	timeoutOption        = "export_timeout"
@@ -83,7 +84,11 @@ var sourceOptions = slices.Concat(option.Set{
 		Name: channelsOption, Label: "Channels", ShownWhen: forReachability, Help: "The channels whose changes to import.",
 	}),
 	{
-		Name: startOption, Label: "Start Date", Kind: option.Time, Required: true, ShownWhen: forLogs,
+		Name: fromOldestOption, Label: "Start From the Oldest", Kind: option.Bool, ShownWhen: forLogs,
+		Help: "Start from the oldest time that Batch keeps, 90 days ago, in place of a date.",
+	},
+	{
+		Name: startOption, Label: "Start Date", Kind: option.Time, Required: true, ShownWhen: []option.Condition{option.When(fromOldestOption, "false")},
 		Help: "The first moment to import, within the last 90 days. UTC unless it names an offset.",
 	},
 	{
@@ -135,8 +140,10 @@ func checkDates(values option.Values, now time.Time, resumed bool) error {
 		return nil
 	}
 	var problems []error
-	start, end := values.Time(startOption, now), values.Time(endOption, now)
-	switch oldest := oldestKept(now); {
+	oldest := oldestKept(now)
+	configured := configuredWindow(values, now, oldest)
+	start, end := configured.Start, configured.End
+	switch {
 	case start.After(now):
 		return fault.Field(startOption, "must not be in the future")
 	case start.Before(oldest) && !resumed && !values.Bool(partialOption):
@@ -146,8 +153,8 @@ func checkDates(values option.Values, now time.Time, resumed bool) error {
 	switch {
 	case end.After(now):
 		problems = append(problems, fault.Field(endOption, `must not be in the future; "now" reads up to each run`))
-	case !end.After(start):
-		problems = append(problems, fault.Field(endOption, "must be later than %s (%s)", startOption, values[startOption]))
+	case !end.After(start) && !resumed:
+		problems = append(problems, fault.Field(endOption, "must be later than the start (%s)", start.Format(time.RFC3339)))
 	}
 	return errors.Join(problems...)
 }

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"sluice/connectors"
+	"sluice/connectors/option"
 	"sluice/connectors/remote"
 	"sluice/connectors/window"
 	"sluice/db/fault"
@@ -33,6 +34,8 @@ type order struct {
 	Window record.Range `json:"window"`
 	// Lost is what the run should have read, but Batch no longer keeps.
 	Lost *record.Range `json:"lost,omitempty"`
+	// Refused lists the default attributes that the export goes without.
+	Refused []string `json:"refused,omitempty"`
 }
 
 // placeOrder works the range out anew after each long wait, as it ages.
@@ -72,7 +75,7 @@ func (f *fetch) tryOrder(ctx context.Context) (placed order, err error) {
 		}
 	}
 	f.run.Progress("Ordering an export from Batch", 0, 0)
-	placed.ID, err = f.api.create(ctx, request)
+	placed.ID, placed.Refused, err = f.create(ctx, request)
 	return placed, err
 }
 
@@ -85,14 +88,19 @@ func knownBy(run *connectors.Run) string {
 	return strings.Join(slices.Sorted(slices.Values(run.Options.List(identifiersOption))), ",")
 }
 
+func configuredWindow(values option.Values, now, oldest time.Time) record.Range {
+	configured := record.Range{Start: values.Time(startOption, now), End: values.Time(endOption, now)}
+	if values.Bool(fromOldestOption) {
+		configured.Start = oldest
+	}
+	return configured
+}
+
 // planWindow fits the run's range into what Batch keeps. Only the lookback may
 // be cut short unasked: it has been read before.
 func planWindow(run *connectors.Run) (order, error) {
-	planned := window.Plan(run, knownBy(run), record.Range{
-		Start: run.Options.Time(startOption, run.Start),
-		End:   run.Options.Time(endOption, run.Start),
-	})
 	oldest := oldestKept(run.Now())
+	planned := window.Plan(run, knownBy(run), configuredWindow(run.Options, run.Start, oldest))
 	if !planned.Start.Before(oldest) {
 		return order{Window: planned}, nil
 	}

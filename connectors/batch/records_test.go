@@ -33,16 +33,24 @@ func TestProfilesAreFlattenedWithoutLoss(t *testing.T) {
 			`{"identifiers":{"email":"a"},"attributes":{"$new":1,"new":2},"new":3,"meta":{"x":null}}`,
 			`{"identifiers.email":"a","attributes.$new":1,"attributes.new":2,"new":3,"meta":{"x":null}}`,
 		},
-		"flat layout":      {`{"custom_id":7,"$city":"a","city":"b","tier":"c"}`, `{"custom_id":"7","city":"a","attributes.city":"b","tier":"c"}`},
-		"top-level twins":  {`{"custom_id":"a","tier":"b","identifiers":{"custom_id":"c"},"attributes":{}}`, `{"record.custom_id":"a","record.tier":"b","custom_id":"c"}`},
-		"repeated key":     {`{"x":1,"x":2,"x":3,"record.x":4}`, `{"x":1,"record.x":2,"record.x_":3,"record.record.x":4}`},
-		"escaped key":      {`{"attributes":{"\u0024city":"\u00e9\n"},"a\"b":1}`, `{"city":"\u00e9\n","a\"b":1}`},
-		"typed key":        {`{"attributes":{"date(renewal)":"2027-01-01","url(tier)":"a","tier":"b"}}`, `{"renewal":"2027-01-01","attributes.url(tier)":"a","tier":"b"}`},
-		"odd groups":       {`{"identifiers":null,"attributes":[1]}`, `{"attributes":[1]}`},
-		"dates as numbers": {`{"attributes":{"$creation_date":1762236000,"$install_date":1762236000123,"$last_activity":null}}`, `{"creation_date":"2025-11-04T06:00:00Z","install_date":"2025-11-04T06:00:00.123Z","last_activity":null}`},
-		"not a date":       {`{"attributes":{"$creation_date":"never","$install_date":{"at":1},"$last_activity":20250101}}`, `{"creation_date_raw":"never","install_date_raw":{"at":1},"last_activity_raw":20250101}`},
+		"natives without $": {
+			`{"attributes":{"email_address":"a","creation_date":1762236000,"region":"b","$region":"c"}}`,
+			`{"email_address":"a","creation_date":"2025-11-04T06:00:00Z","attributes.region":"b","region":"c"}`,
+		},
+		"a list that wraps nothing": {`{"custom_id":"a","events":[{"x":1}]}`, `{"custom_id":"a","events":[{"x":1}]}`},
+		"flat layout":               {`{"custom_id":7,"$city":"a","city":"b","tier":"c"}`, `{"custom_id":"7","city":"a","attributes.city":"b","tier":"c"}`},
+		"top-level twins":           {`{"custom_id":"a","tier":"b","identifiers":{"custom_id":"c"},"attributes":{}}`, `{"record.custom_id":"a","record.tier":"b","custom_id":"c"}`},
+		"repeated key":              {`{"x":1,"x":2,"x":3,"record.x":4}`, `{"x":1,"record.x":2,"record.x_":3,"record.record.x":4}`},
+		"escaped key":               {`{"attributes":{"\u0024city":"\u00e9\n"},"a\"b":1}`, `{"city":"\u00e9\n","a\"b":1}`},
+		"typed key":                 {`{"attributes":{"date(renewal)":"2027-01-01","url(tier)":"a","tier":"b"}}`, `{"renewal":"2027-01-01","attributes.url(tier)":"a","tier":"b"}`},
+		"odd groups":                {`{"identifiers":null,"attributes":[1]}`, `{"attributes":[1]}`},
+		"dates as numbers":          {`{"attributes":{"$creation_date":1762236000,"$install_date":1762236000123,"$last_activity":null}}`, `{"creation_date":"2025-11-04T06:00:00Z","install_date":"2025-11-04T06:00:00.123Z","last_activity":null}`},
+		"not a date":                {`{"attributes":{"$creation_date":"never","$install_date":{"at":1},"$last_activity":20250101}}`, `{"creation_date_raw":"never","install_date_raw":{"at":1},"last_activity_raw":20250101}`},
 	} {
-		t.Run(name, func(t *testing.T) { equal(t, withFile(t, options, test.in).MustFetch().Lines, test.want) })
+		t.Run(name, func(t *testing.T) {
+			const plain = `{"tier":1}`
+			equal(t, withFile(t, options, test.in+plain).MustFetch().Lines, test.want, plain)
+		})
 	}
 }
 
@@ -69,10 +77,13 @@ func TestEventsWithoutATimeAreKeptAndFlagged(t *testing.T) {
 }
 
 func TestFileLayouts(t *testing.T) {
-	for _, content := range []string{`[{"n":1},{"n":2}]`, "{\"n\":1}\r\n{\"n\":2}", "\ufeff [\n {\n \"n\": 1\n },\n {\"n\": 2}\n]\n"} {
-		equal(t, withFile(t, ofProfiles, content).MustFetch().Lines, `{"n":1}`, `{"n":2}`)
+	for _, content := range []string{
+		`[{"n":1},{"n":2}]`, "{\"n\":1}\r\n{\"n\":2}", "\ufeff [\n {\n \"n\": 1\n },\n {\"n\": 2}\n]\n",
+		`{"profiles":[{"n":1},{"n":2}]}`, `{"part":1,"data":[{"n":1}],"meta":{"count":1}} {"data":[{"n":2}]}`,
+	} {
+		equal(t, withFile(t, ofProfiles.With(option.Values{"custom_attributes": "n"}), content).MustFetch().Lines, `{"n":1}`, `{"n":2}`)
 	}
-	for _, content := range []string{"", "[]", " \n"} {
+	for _, content := range []string{"", "[]", " \n", `{"profiles":[]}`} {
 		equal(t, withFile(t, ofProfiles, content).MustFetch().Lines)
 	}
 	h, service := setup(t, ofEvents)
@@ -82,7 +93,7 @@ func TestFileLayouts(t *testing.T) {
 }
 
 func TestFileCutAnywhereFails(t *testing.T) {
-	const whole = `[{"identifiers":{"custom_id":12},"x":[true]},{"y":null}]`
+	const whole = `{"profiles":[{"identifiers":{"custom_id":12},"x":[true]},{"y":null}],"n":2}`
 	h, service := setup(t, ofProfiles)
 	for size := 1; size < len(whole); size++ {
 		service.Files = []string{whole[:size]}
@@ -109,4 +120,17 @@ func TestLimits(t *testing.T) {
 		fmt.Fprintf(&wide, `{"k%d":1}`, i)
 	}
 	_ = fails(t, withFile(t, ofProfiles, wide.String()), fault.TooLarge, "different fields")
+}
+
+func TestRecordsThatAreNotUnderstoodFail(t *testing.T) {
+	for content, want := range map[string]string{
+		`{"people":[{"custom_id":"a"}]}`:                     "its records have people",
+		`[{"custom_id":"a","properties":{"$city":"Paris"}}]`: "its records have custom_id, properties",
+		`[{}]`: "records are empty",
+		`{"data":[{"$city":"Paris"}],"custom_id":"a"}`: "not clear what a record is",
+	} {
+		withFile(t, ofProfiles, content).MustRefuse(fault.Invalid, want)
+	}
+	withFile(t, ofEvents, `{"log":[{"custom_id":"a"}]}`).MustRefuse(fault.Invalid, "its records have log")
+	equal(t, withFile(t, ofProfiles, `[{"profile_id":"p","custom_id":"a"}]`).MustFetch().Lines.Column(t, "custom_id"), "a")
 }

@@ -2,10 +2,8 @@ package batch
 
 import (
 	"io"
-	"maps"
 	"slices"
 	"strings"
-	"time"
 
 	"github.com/go-json-experiment/json/jsontext"
 
@@ -101,49 +99,5 @@ func (s *sieve) inWindow(flat *flattener, seen *tally) bool {
 		return true
 	default:
 		return s.window.Contains(at)
-	}
-}
-
-// tally is what the sieve has seen of an export.
-type tally struct {
-	Kept int64 `json:"kept"`
-	// Filled has the fields that held a value.
-	Filled map[string]bool `json:"filled"`
-	// Undated records have no time; Early ones have one before the requested range.
-	Undated  int64     `json:"undated"`
-	Early    int64     `json:"early"`
-	Earliest time.Time `json:"earliest"`
-	// Labelled events name an orchestration, and Foreign ones an unwanted one.
-	Labelled   int64 `json:"labelled"`
-	Unlabelled int64 `json:"unlabelled"`
-	Foreign    int64 `json:"foreign"`
-}
-
-func (t tally) clone() tally {
-	filled := map[string]bool{}
-	maps.Copy(filled, t.Filled)
-	t.Filled = filled
-	return t
-}
-
-// report tells where the records were not as expected.
-func (t tally) report(run *connectors.Run) {
-	if t.Undated > 0 {
-		run.Flagf("Records with no time under any of the names %s: %d. They are kept, with an empty %s.",
-			strings.Join(timeNames, ", "), t.Undated, timeField)
-	}
-	if t.Early > 0 {
-		run.Logf("Records that Batch sent although they are dated before the requested range: %d. They are kept.", t.Early)
-	}
-	var empty []string
-	for _, field := range shape(run.Options).Fields {
-		if field.Type == record.Timestamp && t.Filled[field.Name+rawSuffix] {
-			run.Logf("Some values of %s are not times. They are in %s.", field.Name, field.Name+rawSuffix)
-		} else if !t.Filled[field.Name] {
-			empty = append(empty, field.Name)
-		}
-	}
-	if t.Kept > 0 && len(empty) > 0 {
-		run.Logf("No record has a value for %s.", strings.Join(empty, ", "))
 	}
 }

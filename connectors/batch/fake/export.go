@@ -56,6 +56,12 @@ func (s *Service) create(w http.ResponseWriter, r *http.Request) {
 		refuse(w, http.StatusBadRequest, "MALFORMED_PARAMETER", err.Error())
 		return
 	}
+	for _, name := range s.UnknownAttributes {
+		if slices.Contains(created.request.Attributes, name) {
+			refuse(w, http.StatusBadRequest, "MALFORMED_PARAMETER", "Unknown attribute "+name)
+			return
+		}
+	}
 	if filter := created.request.Filter; filter != nil {
 		if !s.segments.AllowN(now, 1) {
 			refuse(w, http.StatusTooManyRequests, "TOO_MANY_REQUESTS", "Too many exports with a segment")

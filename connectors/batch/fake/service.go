@@ -44,6 +44,8 @@ type Service struct {
 	Files []string
 	// Failure, if set, is the reason for which exports end in ERROR.
 	Failure string
+	// UnknownAttributes are refused, one at a time and by name.
+	UnknownAttributes []string
 	// IgnoreOrchestrations skips that filter; HideOrchestrations leaves it out
 	// of the echoed request.
 	IgnoreOrchestrations, HideOrchestrations bool
