@@ -55,7 +55,7 @@ func TestTheAuditLogTellsWhoDidWhat(t *testing.T) {
 	const want = `admin console login: Set up the first account [done]
 owner command change: Invite viewer@example.com: role viewer [done]
 viewer console login: Sign in [done]
-owner command change: Create the API key test: user viewer@example.com, import only false [done]
+owner command change: Create the API key test 1: user viewer@example.com, import only false [done]
 viewer console login: Sign in [refused]
  console login: Sign in [refused]
 admin console change: Create the database shop [done]

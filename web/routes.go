@@ -33,7 +33,7 @@ func (f *features) addConsole(pages *console.Handlers) {
 		Connectors: f.Connectors, Authentications: f.authentications, Sources: f.sources, Runner: f.runner,
 		History: f.history, Tables: f.tables, Uploads: f.uploads, Clock: f.Clock,
 	}).Register(signedIn)
-	(&imports.Handlers{Bulk: f.bulk}).Register(signedIn)
+	(&imports.Handlers{Bulk: f.bulk, Tables: f.tables, Uploads: f.uploads}).Register(signedIn)
 	(&workbench.Handlers{Warehouses: f.warehouses, Tables: f.tables, Sources: f.sources, Undo: f.undo, Erase: f.erase}).Register(signedIn)
 	(&queries.Handlers{Queries: f.queries, History: f.history, Tables: f.tables, Clock: f.Clock}).Register(signedIn)
 	(&workflows.Handlers{Workflows: f.workflows, History: f.history, Clock: f.Clock}).Register(signedIn)

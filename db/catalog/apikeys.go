@@ -2,8 +2,11 @@ package catalog
 
 import (
 	"context"
+	"database/sql"
 	"fmt"
 	"time"
+
+	"sluice/db/fault"
 )
 
 // APIKey is a key as it is stored: only its hash.
@@ -24,9 +27,19 @@ func (k *APIKey) columns() columns {
 	}
 }
 
-func (c *Catalog) CreateAPIKey(ctx context.Context, key *APIKey) (err error) {
-	key.ID, err = insert(ctx, c.writes, "api_keys", key.columns()[1:])
-	return err
+// CreateAPIKey refuses a name that another key of the user has. No index does that, since keys stored earlier may share one.
+func (c *Catalog) CreateAPIKey(ctx context.Context, key *APIKey) error {
+	return c.transact(ctx, func(tx *sql.Tx) error {
+		namesakes, err := list[APIKey](ctx, tx, "api_keys WHERE user_id = ? AND name = ? COLLATE NOCASE", key.UserID, key.Name)
+		if err != nil {
+			return err
+		}
+		if len(namesakes) > 0 {
+			return fault.Field("name", "is taken by another key; choose another, or revoke that one")
+		}
+		key.ID, err = insert(ctx, tx, "api_keys", key.columns()[1:])
+		return err
+	})
 }
 
 func (c *Catalog) APIKeys(ctx context.Context) ([]APIKey, error) {

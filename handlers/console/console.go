@@ -8,6 +8,7 @@ import (
 	"encoding/hex"
 	"net/http"
 	"net/url"
+	"path"
 
 	"github.com/jonboulle/clockwork"
 	"github.com/labstack/echo/v4"
@@ -21,7 +22,10 @@ import (
 	"sluice/views/pages"
 )
 
-const sessionCookie = "session"
+const (
+	sessionCookie = "session"
+	expiredParam  = "expired"
+)
 
 type Handlers struct {
 	Router       *route.Router
@@ -63,8 +67,8 @@ func (h *Handlers) requireSession(next echo.HandlerFunc) echo.HandlerFunc {
 	return func(c echo.Context) error {
 		request, session := c.Request(), respond.Cookie(c, sessionCookie)
 		actor, err := h.Accounts.BySession(request.Context(), session)
-		if fault.KindOf(err) == fault.Unauthenticated && request.Method == http.MethodGet {
-			return respond.Redirect(c, "/login?next="+url.QueryEscape(request.URL.RequestURI()))
+		if fault.KindOf(err) == fault.Unauthenticated {
+			return respond.Redirect(c, h.signInPath(c))
 		}
 		if err != nil {
 			return err
@@ -84,6 +88,20 @@ func (h *Handlers) requireSession(next echo.HandlerFunc) echo.HandlerFunc {
 	}
 }
 
+// signInPath leads back to the page that was asked for or, for a form or a script, to the page that it came from.
+func (h *Handlers) signInPath(c echo.Context) string {
+	request := c.Request()
+	if request.Method == http.MethodGet && !respond.IsPartial(c) {
+		return "/login?next=" + url.QueryEscape(request.URL.RequestURI())
+	}
+	back := respond.Back(c, "/")
+	// A form that was refused is shown at the address that it posts to, which may be no page.
+	for h.Router.Find(http.MethodGet, back).Path == "" && back != "/" {
+		back = path.Dir(back)
+	}
+	return "/login?next=" + url.QueryEscape(back) + "&" + expiredParam
+}
+
 // offers returns what kit.Frame asks about each link, button and form.
 func (h *Handlers) offers(actor access.Actor) func(method, address string) bool {
 	return func(method, address string) bool {
@@ -99,7 +117,10 @@ func csrfToken(session string) string {
 }
 
 func (h *Handlers) frame(c echo.Context) kit.Frame {
-	return kit.Frame{Path: c.Request().URL.Path, Demo: h.Demo, AssetVersion: h.AssetVersion, Now: h.Clock.Now()}
+	return kit.Frame{
+		Endpoint: c.Scheme() + "://" + c.Request().Host, Path: c.Request().URL.Path,
+		Demo: h.Demo, AssetVersion: h.AssetVersion, Now: h.Clock.Now(),
+	}
 }
 
 // ShowError answers a request that failed with a page.

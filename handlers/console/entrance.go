@@ -93,6 +93,7 @@ func (h *Entrance) signInPage(c echo.Context, refusal error) error {
 		query = "?next=" + url.QueryEscape(next)
 	}
 	form.Action = "/login" + query
+	form.Expired = c.QueryParams().Has(expiredParam)
 	if on {
 		form.SSO = ssoPath + query
 	}

@@ -49,11 +49,8 @@ func (s *Service) Create(ctx context.Context, actor access.Actor, name, database
 	if err := actor.May(access.Write, access.Database(database)); err != nil {
 		return err
 	}
-	if err := checkName("name", name); err != nil {
+	if err := s.CheckNewName(ctx, name); err != nil {
 		return err
-	}
-	if _, err := s.Catalog.BulkImport(ctx, name); err == nil {
-		return fault.New(fault.Conflict, "Bulk import session '%s' already exists", name)
 	}
 	if _, err := s.table(ctx, database, table); err != nil {
 		return err
@@ -61,6 +58,17 @@ func (s *Service) Create(ctx context.Context, actor access.Actor, name, database
 	return s.Catalog.CreateBulkImport(ctx, catalog.BulkImport{
 		Name: name, Database: database, Table: table, OwnerID: actor.UserID, LoadID: rand.Text(), CreatedAt: s.Clock.Now(),
 	})
+}
+
+// CheckNewName refuses a name that no new session can have.
+func (s *Service) CheckNewName(ctx context.Context, name string) error {
+	if err := checkName("name", name); err != nil {
+		return err
+	}
+	if _, err := s.Catalog.BulkImport(ctx, name); err == nil {
+		return fault.New(fault.Conflict, "Bulk import session '%s' already exists", name)
+	}
+	return nil
 }
 
 // checkName admits what can be one part of a URL's path.

@@ -25,6 +25,8 @@ type Frame struct {
 	// Offers says whether their role allows a request. The kit leaves out the
 	// links, buttons and forms that it does not; nil allows all.
 	Offers func(method, address string) bool
+	// Endpoint is the address by which the browser reached this server.
+	Endpoint string
 	// Path marks the current item in the sidebar.
 	Path         string
 	Demo         bool

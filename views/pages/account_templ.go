@@ -19,6 +19,8 @@ type Account struct {
 	Errors kit.Errors
 	// SSO is where single sign-on begins, if it is on.
 	SSO string
+	// Expired says that a page was in use when its sign-in ended.
+	Expired bool
 }
 
 func SignIn(form Account) templ.Component {
@@ -50,6 +52,24 @@ func SignIn(form Account) templ.Component {
 				}()
 			}
 			ctx = templ.InitializeContext(ctx)
+			if form.Expired {
+				templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 1, "<div data-signed-out>")
+				if templ_7745c5c3_Err != nil {
+					return templ_7745c5c3_Err
+				}
+				templ_7745c5c3_Err = kit.Notice(kit.Info, "Your sign-in has expired. Sign in again to go back to where you were.").Render(ctx, templ_7745c5c3_Buffer)
+				if templ_7745c5c3_Err != nil {
+					return templ_7745c5c3_Err
+				}
+				templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 2, "</div>")
+				if templ_7745c5c3_Err != nil {
+					return templ_7745c5c3_Err
+				}
+			}
+			templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 3, " ")
+			if templ_7745c5c3_Err != nil {
+				return templ_7745c5c3_Err
+			}
 			templ_7745c5c3_Err = accountForm(form, "current-password", "", "Sign in").Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err

@@ -4,6 +4,8 @@ import (
 	"bytes"
 	"compress/gzip"
 	"net/http"
+	"os"
+	"path/filepath"
 	"testing"
 
 	"github.com/vmihailenco/msgpack/v5"
@@ -37,7 +39,8 @@ func TestABulkImportIsReviewedAndCommitted(t *testing.T) {
 
 	tab.Reload()
 	tab.Click("october 100%")
-	tab.WaitText("sluice import:upload -- 'october 100%' data.csv")
+	tab.Click("From the command line, which has options for columns and times")
+	tab.WaitText("sluice -e " + server.URL + " -k YOUR_API_KEY import:upload -- 'october 100%' data.csv")
 	tab.Click("Freeze")
 	tab.WaitText("takes no more uploads")
 	tab.Click("Perform")
@@ -50,4 +53,39 @@ func TestABulkImportIsReviewedAndCommitted(t *testing.T) {
 	tab.WaitPath("/databases/shop/logs")
 	tab.Open("/imports")
 	tab.WaitText("Delete the session")
+}
+
+func TestABulkImportIsMadeInTheConsoleAlone(t *testing.T) {
+	tab := browser.Admin(t, webtest.Start(t, web.Config{}))
+	folder := t.TempDir()
+	add := func(name string, content []byte) {
+		if err := os.WriteFile(filepath.Join(folder, name), content, 0o600); err != nil {
+			t.Fatal(err)
+		}
+		tab.Attach(filepath.Join(folder, name))
+		browser.Eval[bool](tab, `new Promise((done) => { const wait = () => document.querySelector("ul .upload input:enabled") ? done(true) : setTimeout(wait); wait() })`)
+		tab.Click("Add to Session")
+	}
+	tab.Open("/imports")
+	tab.Fill("Session name", "october")
+	tab.Fill("Database", "shop")
+	tab.Fill("Table", "Page Views")
+	tab.Click("Create Session")
+	tab.WaitFocus("Table")
+	tab.Fill("Table", "views")
+	tab.Click("Create Session")
+	tab.WaitPath("/imports/october")
+
+	add("views.csv", []byte("page,zip\n/,01234\n/cart,98765\n/old,00000\n"))
+	tab.WaitText("views_csv_0_msgpack_gz")
+	tab.Reload()
+	add("views.csv", []byte("page,zip\n/,01234\n/cart,98765\n"))
+	tab.WaitText("Added 1 file")
+	add("more.msgpack.gz", webtest.Packed(map[string]any{"time": 1790000000, "page": "/help"}))
+	tab.WaitText("more_msgpack_gz")
+	tab.Click("Perform")
+	tab.WaitText("A commit adds 3 rows to shop.views")
+	tab.Click("Commit")
+	tab.Click("View Table")
+	tab.WaitText("01234")
 }

@@ -1,7 +1,11 @@
 package e2e
 
 import (
+	"io"
+	"net/http"
+	"net/http/httptest"
 	"regexp"
+	"strings"
 	"testing"
 
 	"sluice/web"
@@ -38,4 +42,24 @@ func TestAnAlertPasswordSurvivesAMistake(t *testing.T) {
 	tab.Fill("From", "sluice@example.com")
 	tab.ClickIn("SMTP server", "Save")
 	tab.WaitText("Remove the saved Password")
+}
+
+func TestTestingOneAlertChannelUsesWhatIsTypedAndKeepsTheOther(t *testing.T) {
+	bodies := make(chan string, 1)
+	hook := httptest.NewServer(http.HandlerFunc(func(_ http.ResponseWriter, r *http.Request) {
+		body, _ := io.ReadAll(r.Body)
+		bodies <- string(body)
+	}))
+	t.Cleanup(hook.Close)
+	tab := browser.Admin(t, webtest.Start(t, web.Config{}))
+	tab.Open("/settings/alerts")
+	tab.Fill("To", "half typed")
+	tab.Choose("Service", "Microsoft Teams")
+	tab.Fill("Webhook URL", hook.URL)
+	tab.ClickIn("Webhook URL", "Save and Send Test")
+	tab.WaitText("The test message was sent")
+	tab.WaitText("Last sent just now")
+	if body := <-bodies; !strings.Contains(body, "AdaptiveCard") || tab.Value("To") != "half typed" {
+		t.Errorf("sent %s, and To holds %q", body, tab.Value("To"))
+	}
 }

@@ -1,6 +1,7 @@
 package webtest
 
 import (
+	"fmt"
 	"net/http"
 	"net/url"
 	"testing"
@@ -18,5 +19,6 @@ func (s *Server) Member(t testing.TB, email, role string) *Visitor {
 // Key makes an API key that acts as a user.
 func (s *Server) Key(t testing.TB, email string, importOnly bool) string {
 	t.Helper()
-	return s.Call(t, s.OwnerKey, "POST /api/keys", Object{"name": "test", "user": email, "import_only": importOnly}).Field(t, "key")
+	name := fmt.Sprint("test ", s.keys.Add(1))
+	return s.Call(t, s.OwnerKey, "POST /api/keys", Object{"name": name, "user": email, "import_only": importOnly}).Field(t, "key")
 }

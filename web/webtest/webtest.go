@@ -8,6 +8,7 @@ import (
 	"log/slog"
 	"net"
 	"sync"
+	"sync/atomic"
 	"testing"
 
 	"github.com/jonboulle/clockwork"
@@ -31,6 +32,9 @@ type Server struct {
 	Transcript io.Writer
 	// Stop shuts it down, as the end of the test does.
 	Stop func()
+
+	// keys counts those that Key has made, since each needs a name of its own.
+	keys atomic.Int64
 }
 
 // Start serves until the test ends. What config leaves out is real: a new data

@@ -15,7 +15,10 @@ import (
 	"sluice/handlers/httpio"
 	"sluice/handlers/route"
 	"sluice/jobs/bulk"
+	"sluice/jobs/source/spool"
+	"sluice/jobs/table"
 	"sluice/jobs/team/access"
+	"sluice/views/kit"
 	page "sluice/views/pages/imports"
 )
 
@@ -25,13 +28,17 @@ const (
 )
 
 type Handlers struct {
-	Bulk *bulk.Service
+	Bulk    *bulk.Service
+	Tables  *table.Service
+	Uploads *spool.Uploads
 }
 
 // Register adds the routes.
 func (h *Handlers) Register(signedIn *route.Group) {
 	signedIn.GET("/imports", h.list, route.Viewer)
 	signedIn.GET("/imports/:name", h.show, route.Viewer)
+	signedIn.POST("/imports", h.create, route.Editor.Change("create the bulk import {name} for {database}.{table}"))
+	signedIn.POST("/imports/:name", h.addFiles, route.Editor.Run("upload parts to the bulk import {name}"))
 	signedIn.POST("/imports/:name/freeze", move(h.Bulk.Freeze), route.Editor.Change("freeze the bulk import {name}"))
 	signedIn.POST("/imports/:name/unfreeze", move(h.Bulk.Unfreeze), route.Editor.Change("unfreeze the bulk import {name}"))
 	signedIn.POST("/imports/:name/perform", start(h.Bulk.Perform), route.Editor.Run("perform the bulk import {name}"))
@@ -78,7 +85,9 @@ func summary(actor access.Actor, s bulk.Session) page.Session {
 	return shown
 }
 
-func (h *Handlers) list(c echo.Context) error {
+func (h *Handlers) list(c echo.Context) error { return h.listPage(c, page.NewSession{}, nil) }
+
+func (h *Handlers) listPage(c echo.Context, form page.NewSession, refusal error) error {
 	ctx, actor := httpio.Caller(c)
 	sessions, err := h.Bulk.List(ctx, actor)
 	if err != nil {
@@ -96,10 +105,12 @@ func (h *Handlers) list(c echo.Context) error {
 	for _, job := range jobs {
 		piles = append(piles, page.Pile{JobID: job.ID, Rows: job.Counts.Rejected, Database: job.Database, Table: job.Table, Since: job.CreatedAt})
 	}
-	return respond.Page(c, page.List(shown, piles))
+	return respond.Form(c, refusal, page.List(shown, piles, form))
 }
 
-func (h *Handlers) show(c echo.Context) error {
+func (h *Handlers) show(c echo.Context) error { return h.sessionPage(c, page.NewParts{}, nil) }
+
+func (h *Handlers) sessionPage(c echo.Context, form page.NewParts, refusal error) error {
 	ctx, actor := httpio.Caller(c)
 	s, err := h.Bulk.Get(ctx, actor, nameOf(c))
 	if err != nil {
@@ -131,5 +142,10 @@ func (h *Handlers) show(c echo.Context) error {
 	for _, part := range parts {
 		d.Parts = append(d.Parts, page.Part{Name: part.Name, Size: part.Size, UploadedAt: part.UploadedAt, Problem: problems[part.Name]})
 	}
-	return respond.Page(c, page.Show(d))
+	d.NewParts = form
+	d.NewParts.UploadPath = httpio.ConsoleUploadPath
+	if refusal != nil {
+		d.NewParts.Error = kit.Sentence(refusal.Error())
+	}
+	return respond.Form(c, refusal, page.Show(d))
 }

@@ -22,6 +22,8 @@ func TestAKeyIsShownOnceAndWorksUntilRevoked(t *testing.T) {
 	}
 
 	use().Expect(t, 200)
+	created.Expect(t, 200, " -k "+key+" db:list")
+	admin.Post("/settings", url.Values{"name": {"nightly SCRIPT"}}).Expect(t, 422, "taken by another key")
 	admin.Get("/settings").Expect(t, 200, "Nightly script", "!Never", "!"+key)
 	admin.Post("/settings/keys/1/revoke", nil).Expect(t, 200, "No API keys yet")
 	use().Expect(t, 401)

@@ -3,6 +3,7 @@ package access
 import (
 	"context"
 	"strings"
+	"unicode/utf8"
 
 	"golang.org/x/crypto/bcrypt"
 
@@ -79,8 +80,12 @@ func (a *Accounts) prove(ctx context.Context, email, password, client string) (c
 
 // HashPassword checks a new password and returns what is stored of it.
 func HashPassword(password string) (string, error) {
-	if len(password) < shortestPassword || len(password) > longestPassword {
-		return "", fault.Field("password", "must have %d to %d characters", shortestPassword, longestPassword)
+	if utf8.RuneCountInString(password) < shortestPassword {
+		return "", fault.Field("password", "must have at least %d characters", shortestPassword)
+	}
+	if len(password) > longestPassword {
+		return "", fault.Field("password", "has %d bytes, and may have at most %d; an accented or non-Latin letter takes two to four",
+			len(password), longestPassword)
 	}
 	hash, err := bcrypt.GenerateFromPassword([]byte(password), bcrypt.DefaultCost)
 	return string(hash), err

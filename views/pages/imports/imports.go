@@ -37,6 +37,23 @@ type Detail struct {
 	// Rejects are the first error records, all of which RejectsJobID keeps.
 	Rejects      []record.Reject
 	RejectsJobID int64
+	NewParts     NewParts
+}
+
+// NewSession is the form that opens a session.
+type NewSession struct {
+	Name, Database, Table string
+	Errors                kit.Errors
+}
+
+// UploadsField sends the ids of the files that were dropped.
+const UploadsField = "uploads"
+
+// NewParts is the form that adds files to a session.
+type NewParts struct {
+	UploadPath string
+	Uploaded   []kit.Upload
+	Error      string
 }
 
 // Part is one upload. Problem says why it cannot be read.
@@ -92,7 +109,7 @@ func (s Session) uploadCommand() string {
 	if !plainWord.MatchString(name) {
 		name = "-- '" + strings.ReplaceAll(name, "'", `'\''`) + "'"
 	}
-	return "sluice import:upload " + name + " data.csv"
+	return "import:upload " + name + " data.csv"
 }
 
 func (s Session) action(label, verb string) kit.Action {

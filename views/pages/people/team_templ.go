@@ -107,6 +107,13 @@ func (m Member) actions() (actions []kit.Action) {
 		if role.Value != m.Role {
 			action := m.action("Make "+role.Label, "role")
 			action.Fields.Set("role", role.Value)
+			if m.You {
+				action.Look = kit.Danger
+				action.Confirm = kit.Confirm{
+					Question: "Give up your admin role?",
+					Loss:     "You will no longer manage people or settings, and your running jobs end now. Only another admin can give the role back.",
+				}
+			}
 			actions = append(actions, action)
 		}
 	}
@@ -350,7 +357,7 @@ func memberTable(members []Member) templ.Component {
 				var templ_7745c5c3_Var12 string
 				templ_7745c5c3_Var12, templ_7745c5c3_Err = templ.JoinStringErrs(member.Email)
 				if templ_7745c5c3_Err != nil {
-					return templ.Error{Err: templ_7745c5c3_Err, FileName: `team.templ`, Line: 126, Col: 41}
+					return templ.Error{Err: templ_7745c5c3_Err, FileName: `views/pages/people/team.templ`, Line: 133, Col: 41}
 				}
 				_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ.EscapeString(templ_7745c5c3_Var12))
 				if templ_7745c5c3_Err != nil {
@@ -363,7 +370,7 @@ func memberTable(members []Member) templ.Component {
 				var templ_7745c5c3_Var13 string
 				templ_7745c5c3_Var13, templ_7745c5c3_Err = templ.JoinStringErrs(member.Role)
 				if templ_7745c5c3_Err != nil {
-					return templ.Error{Err: templ_7745c5c3_Err, FileName: `team.templ`, Line: 128, Col: 19}
+					return templ.Error{Err: templ_7745c5c3_Err, FileName: `views/pages/people/team.templ`, Line: 135, Col: 19}
 				}
 				_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ.EscapeString(templ_7745c5c3_Var13))
 				if templ_7745c5c3_Err != nil {

@@ -13,7 +13,8 @@ async function save(form) {
   const fields = new URLSearchParams(new FormData(form));
   for (const secret of all("[type=password]", form)) fields.delete(secret.name);
   const reply = await post(form.getAttribute("data-autosave"), fields, String(fields).length < keepaliveBytes).catch(() => null);
-  if (!reply?.ok) say("Your latest changes could not be saved yet.");
+  if (reply?.redirected && new URL(reply.url).pathname === "/login") location.assign(reply.url);
+  else if (!reply?.ok) say("Your latest changes could not be saved yet.");
 }
 
 function forget(form) {

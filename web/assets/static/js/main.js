@@ -7,5 +7,6 @@ import "./keys.js";
 import "./live.js";
 import "./menus.js";
 import "./refresh.js";
+import "./signin.js";
 import "./text.js";
 import "./uploads.js";

@@ -29,7 +29,10 @@ function upload(uploader, file) {
   request.upload.onprogress = ({ loaded, total }) => (bar.value = loaded / (total || 1));
   request.onloadend = () => {
     bar.remove();
-    if (request.response?.id) {
+    if (request.responseURL && request.responseURL !== url.href) {
+      // Redirected, since the sign-in has expired.
+      location.assign(request.responseURL);
+    } else if (request.response?.id) {
       input.value = request.response.id;
       input.disabled = false;
       changed(uploader);
