@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"sluice/db/record"
+	"sluice/db/sqlite"
 )
 
 func TestEveryPhraseOfFormatTwoBecomesFacts(t *testing.T) {
@@ -40,8 +41,18 @@ func TestEveryPhraseOfFormatTwoBecomesFacts(t *testing.T) {
 	for i, c := range cases {
 		s.ok(conn.Exec("UPDATE _sluice_ledger SET change = ?, detail = ? WHERE id = ?", string(c.change), c.phrase, int64(i+1)))
 	}
-	// A change that was pending in Trino has it run a second time.
-	s.ok(conn.Exec(detailsAsFacts + ";" + detailsAsFacts))
+	// The last entry is pending in Trino, and gets its phrase only after the upgrade.
+	last := write{SQL: "UPDATE _sluice_ledger SET detail = ? WHERE id = (SELECT max(id) FROM _sluice_ledger)", Args: []argument{{Text: &cases[len(cases)-1].phrase}}}
+	tx := &transaction{conn: conn}
+	tx.exec(trinoSchema+"INSERT INTO _sluice_pending VALUES (1, '{}', ?)", sqlite.JSON{Value: []write{last}})
+	tx.upgradeDetails()
+	pending := collect(tx, func(writes *[]write) []any { return []any{sqlite.JSON{Value: writes}} }, "SELECT entry FROM _sluice_pending")
+	s.ok(tx.err)
+	for _, w := range pending[0] {
+		tx.repeat(w)
+	}
+	s.ok(tx.err)
+
 	got := must(entries(conn, "true ORDER BY id"))
 	for i, c := range cases {
 		if !reflect.DeepEqual(got[i].Facts, c.want) {
