@@ -32,9 +32,12 @@ type Erasure struct {
 }
 
 // Place names a table.
-type Place struct{ Database, Table string }
+type Place struct {
+	Database string `json:"database"`
+	Table    string `json:"table"`
+}
 
-// places follows a table's ledger back, as far as the move that brought it here.
+// places follows a table's ledger back through its renames and moves.
 func (t *transaction) places(d *Database, tableID int64, name string) []Place {
 	places := []Place{{d.name, name}}
 	for _, e := range t.entries("table_id = ? AND change IN (?, ?) ORDER BY id DESC", tableID, string(Renamed), string(Moved)) {
@@ -49,6 +52,7 @@ func (t *transaction) places(d *Database, tableID int64, name string) []Place {
 			was.Table = e.Facts.From
 		}
 		places = append(places, was)
+		places = append(places, e.Facts.Earlier...)
 	}
 	return places
 }

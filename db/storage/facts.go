@@ -12,6 +12,8 @@ type Facts struct {
 	// index if it was Indexed. A name that the change did not have on one side is empty.
 	From string `json:"from,omitempty"`
 	To   string `json:"to,omitempty"`
+	// Earlier has where a table that was Moved here had been before that, newest first.
+	Earlier []Place `json:"earlier,omitempty"`
 	// Columns are those that were removed if it was Altered, or that rows were Erased by.
 	Columns []string `json:"columns,omitempty"`
 	// Before is the time up to which rows Expired.

@@ -65,7 +65,18 @@ func (w *Writer) MoveTable(ctx context.Context, table string, to *Writer) error 
 	if err != nil {
 		return err
 	}
-	if _, err := to.apply(ctx, Moved, table, func(c *change) { c.copyFrom(w.database, moving) }); err != nil {
+	// The ledger stays behind, so the table takes along the names that an erasure must search.
+	places, err := inspect(ctx, w.database, table, func(tx *transaction, t description) []Place {
+		return tx.places(w.database, t.id, table)
+	})
+	if err != nil {
+		return err
+	}
+	_, err = to.apply(ctx, Moved, table, func(c *change) {
+		c.entry.Facts = Facts{From: w.database.name, Earlier: places[1:]}
+		c.copyFrom(w.database, moving)
+	})
+	if err != nil {
 		return err
 	}
 	// A copy that stayed for undo would be out of an erasure's reach.
@@ -91,7 +102,6 @@ func (c *change) copyFrom(origin *Database, t description) {
 	c.table.Rows = c.exec(fmt.Sprintf("INSERT OR FAIL INTO main.%s (%s) SELECT %[2]s FROM origin.%[1]s ORDER BY _rowid_",
 		sqlite.Quote(t.name), sqlite.Quote(record.ColumnNames(t.Columns)...)))
 	c.table.LastRow = c.table.Rows
-	c.entry.Facts.From = origin.name
 	for _, index := range c.indexes("origin", t.name) {
 		if index.Removable {
 			c.addIndex(index.Column)

@@ -159,9 +159,9 @@ func (s *Service) commit(ctx context.Context, run *jobs.Run) error {
 func (a *attempt) isClean(counts record.Counts) error {
 	switch {
 	case counts.Rejected > 0 || len(a.outcome.ErrorParts) > 0:
-		return a.refuse(counts, "Nothing was committed. Error records: %s; error parts: %d.\n"+
-			"`sluice import:error_records %s` shows the records, and `sluice import:commit %[3]s` loads the rest",
-			humanize.Comma(counts.Rejected), len(a.outcome.ErrorParts), a.session.Name)
+		return a.refuse(counts, "Nothing was committed. Error records: %s; error parts: %d", humanize.Comma(counts.Rejected), len(a.outcome.ErrorParts)).WithRemedy(
+			fault.Do("See the error records", fault.ShowRejects, fault.Target{Job: a.ID}),
+			fault.Do("Load the rest", fault.CommitImport, fault.Target{Name: a.session.Name}))
 	case counts.Loaded == 0:
 		return a.refuse(counts, "Nothing was committed: session '%s' has no records", a.session.Name)
 	}
@@ -177,7 +177,7 @@ func (a *attempt) isAsPerformed(counts record.Counts) error {
 }
 
 // refuse leaves the session ready, with counts that the next commit accepts.
-func (a *attempt) refuse(counts record.Counts, format string, args ...any) error {
+func (a *attempt) refuse(counts record.Counts, format string, args ...any) *fault.Error {
 	a.outcome.Counts = counts
 	a.outcome.report(a.Run)
 	return fault.New(fault.Conflict, format, args...)

@@ -79,7 +79,8 @@ func mayManage(actor access.Actor, project catalog.Project) error {
 		return err
 	}
 	if !actor.Can(access.Use, access.OwnedBy(project.OwnerID)) {
-		return fault.New(fault.Forbidden, "project '%s' belongs to someone else; ask them or an admin, or choose another name with --project", project.Name)
+		return fault.New(fault.Forbidden, "project '%s' belongs to someone else; ask them or an admin", project.Name).
+			WithRemedy(fault.Do("Choose another name", fault.RenameProject, fault.Target{}))
 	}
 	return nil
 }

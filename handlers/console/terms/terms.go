@@ -12,6 +12,7 @@ import (
 	"sluice/db/fault"
 	"sluice/views/kit"
 	"sluice/views/pages"
+	"sluice/views/pages/imports"
 	"sluice/views/pages/workbench"
 	"sluice/views/pages/workflows"
 )
@@ -118,6 +119,8 @@ func pathFor(action fault.Action, on fault.Target) string {
 		return table.Path("/schema")
 	case fault.AllowNewColumns:
 		return table.Path("/settings")
+	case fault.CommitImport:
+		return imports.Path(on.Name)
 	case fault.SetSecret:
 		return workflows.ProjectPath(on.Project)
 	}

@@ -66,7 +66,8 @@ func (s *Service) Stream(ctx context.Context, actor access.Actor, withKey bool, 
 	}
 	// The key opens every member's credentials, which no admin may read.
 	if withKey && !actor.Can(access.ReadAnyPath, access.Object{}) {
-		return fault.New(fault.Forbidden, "only the data directory's owner may take the secret key; run the command on the server, without --endpoint")
+		return fault.New(fault.Forbidden, "only the data directory's owner may take the secret key").
+			WithRemedy(fault.Do("Do it on the server", fault.RunOnServer, fault.Target{}))
 	}
 	if !s.streaming.TryLock() {
 		return fault.New(fault.Conflict, "another backup is being sent; try again when it has ended")
