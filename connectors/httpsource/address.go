@@ -52,11 +52,11 @@ var (
 	linkParameter = regexp.MustCompile(`;\s*([^\s=;]+)\s*=\s*("(?:[^"\\]|\\.)*"|[^\s;]*)`)
 )
 
-// nextLink returns the target whose relation is next, or "".
-func nextLink(headers []string) string {
+// findLink returns the target that has a relation, such as next, or "".
+func findLink(headers []string, relation string) string {
 	for _, link := range linkValue.FindAllStringSubmatch(strings.Join(headers, ","), -1) {
 		for _, parameter := range linkParameter.FindAllStringSubmatch(strings.ToLower(link[2]), -1) {
-			if parameter[1] == "rel" && slices.Contains(strings.Fields(strings.Trim(parameter[2], `"'`)), "next") {
+			if parameter[1] == "rel" && slices.Contains(strings.Fields(strings.Trim(parameter[2], `"'`)), relation) {
 				return link[1]
 			}
 		}

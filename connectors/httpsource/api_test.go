@@ -2,6 +2,7 @@ package httpsource
 
 import (
 	"fmt"
+	"io"
 	"net/http"
 	"slices"
 	"strconv"
@@ -190,8 +191,80 @@ func TestNextLink(t *testing.T) {
 		`<a>; title="x, y; rel=next"; rel=prev, <b>;REL=next`: "b",
 		`<a>; rel="next-archive"`:                             "",
 	} {
-		if got := nextLink([]string{header}); got != want {
+		if got := findLink([]string{header}, "next"); got != want {
 			t.Errorf("%s: got %q", header, got)
 		}
 	}
+}
+
+// numbered lists 250 records by ?page=, and tells nothing of how many there are.
+func numbered(size int) http.HandlerFunc {
+	return func(w http.ResponseWriter, r *http.Request) {
+		page, _ := strconv.Atoi(r.FormValue("page"))
+		var items []string
+		for n := max(page-1, 0) * size; n < 250 && len(items) < size; n++ {
+			items = append(items, fmt.Sprintf(`{"id":%d}`, n))
+		}
+		fmt.Fprintf(w, "[%s]", strings.Join(items, ","))
+	}
+}
+
+func TestAFirstPageThatLooksFullStopsAndAsks(t *testing.T) {
+	for size, options := range map[int]option.Values{100: nil, 25: nil, 7: {"parameters": "per_page=7"}} {
+		h := open(t, numbered(size), options)
+		_, err := h.Fetch(t.Context())
+		remedies := fault.RemediesOf(err)
+		if len(remedies) == 0 {
+			t.Fatalf("pages of %d: got %v", size, err)
+		}
+		for _, setting := range remedies[0].Settings {
+			h.Options[strings.TrimPrefix(setting.Key, "in.")] = setting.Value
+		}
+		if got := len(h.MustFetch().Lines); got != 250 {
+			t.Errorf("pages of %d: got %d records after the remedy", size, got)
+		}
+	}
+}
+
+func TestARoundListPassesWhereSomethingSaysThatItIsWhole(t *testing.T) {
+	ten := `{"items":[1,2,3,4,5,6,7,8,9,10]`
+	for body, options := range map[string]option.Values{
+		ten + `,"total":10}`: nil, ten + `,"has_more":false}`: nil, ten + `,"on":null}`: {"next_path": "on"}, ten + "}": {"paging": "link"},
+	} {
+		if got := open(t, replying(body), options).MustFetch().Lines; len(got) != 10 {
+			t.Errorf("%s gave %q", body, got)
+		}
+	}
+	open(t, replying(`{"items":[1,2,3],"page":1,"per_page":3}`), nil).MustRefuse(fault.Invalid, "looks like a full page")
+}
+
+func TestAPostPagesInItsBody(t *testing.T) {
+	var sent []string
+	h := open(t, func(w http.ResponseWriter, r *http.Request) {
+		body, _ := io.ReadAll(r.Body)
+		sent = append(sent, r.Method+" "+r.RequestURI+" "+r.Header.Get("Content-Type")+" "+string(body))
+		if len(sent)%2 == 1 {
+			fmt.Fprint(w, `{"items":[{"id":1}],"cursor":"a\"b"}`)
+		} else {
+			fmt.Fprint(w, `{"items":[{"id":2}],"cursor":null}`)
+		}
+	}, option.Values{
+		"method": "post", "body": `{"id": 9100000000000000001, "variables": {"first": 1}}`,
+		"paging": "cursor", "cursor_path": "cursor", "cursor_parameter": "variables.after",
+	})
+	h.MustRefuse(fault.Invalid, "allows only GET")
+	h.Set(option.Values{"allow_post": "true"})
+	h.MustFetch()
+	h.Set(option.Values{"body": "a=1", "headers": "Content-Type: text/plain", "cursor_parameter": "after"})
+	h.MustFetch()
+	want := []string{
+		`POST /v1/items application/json {"id": 9100000000000000001, "variables": {"first": 1}}`,
+		`POST /v1/items application/json {"id":9100000000000000001,"variables":{"after":"a\"b","first":1}}`,
+		"POST /v1/items text/plain a=1", "POST /v1/items?after=a%22b text/plain a=1",
+	}
+	if !slices.Equal(sent, want) || len(h.Table.Lines) != 4 {
+		t.Errorf("got %d rows from %q", len(h.Table.Lines), sent)
+	}
+	h.Set(option.Values{"headers": ""})
+	h.MustRefuse(fault.Invalid, "body: is not JSON")
 }

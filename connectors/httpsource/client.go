@@ -23,6 +23,8 @@ type client struct {
 	remote.Client
 	// renewAt is when an OAuth2 token is due; zero if the provider did not say.
 	renewAt time.Time
+	// pagesByLinks is set once the API has led to a next page, so a list without a link is known to be whole.
+	pagesByLinks bool
 }
 
 func newClient(run *connectors.Run, limiters *remote.Limiters) *client {
@@ -59,19 +61,19 @@ func basic(user, password string) string {
 	return base64.StdEncoding.EncodeToString([]byte(user + ":" + password))
 }
 
-// get is Do with a good token. One that is refused is renewed once, since even
+// send is Do with a good token. One that is refused is renewed once, since even
 // a new one can expire while the request waits for its turn.
-func (c *client) get(ctx context.Context, address *url.URL, header http.Header, handle func(*http.Response) error) error {
+func (c *client) send(ctx context.Context, call remote.Request, handle func(*http.Response) error) error {
 	for renewable := c.Run.Options[methodOption] == "oauth2"; ; renewable = false {
 		if err := c.authorize(ctx); err != nil {
 			return err
 		}
-		err := c.Do(ctx, remote.Request{URL: address.String(), Header: header}, handle)
+		err := c.Do(ctx, call, handle)
 		if remote.StatusOf(err) != http.StatusUnauthorized {
 			return err
 		}
 		if !renewable {
-			return fault.New(fault.KindOf(err), "%w. Check %s and its credentials", err, methodOption)
+			return fault.New(fault.KindOf(err), "%w. Check the way of signing in, and its credentials", err)
 		}
 		c.Credentials = nil
 	}

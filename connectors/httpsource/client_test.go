@@ -63,7 +63,7 @@ func TestBasicCredentialsAreSentAndHidden(t *testing.T) {
 	}
 	h.Inject(conformance.Between(0, math.MaxInt, conformance.Echo(http.StatusUnauthorized)))
 	err := h.Test(t.Context())
-	if err == nil || strings.Contains(err.Error(), basic("sk_live", "pa:ss")) || !strings.HasSuffix(err.Error(), "Check auth_method and its credentials") {
+	if err == nil || strings.Contains(err.Error(), basic("sk_live", "pa:ss")) || !strings.HasSuffix(err.Error(), "Check the way of signing in, and its credentials") {
 		t.Errorf("got %v", err)
 	}
 }

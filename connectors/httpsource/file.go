@@ -17,11 +17,11 @@ import (
 const maxFileBytes = 16 << 30
 
 // download spools a file, unless its ETag shows that the table knows it.
-func (c *client) download(ctx context.Context, address *url.URL, header http.Header) (connectors.Result, error) {
+func (c *client) download(ctx context.Context, file request) (connectors.Result, error) {
 	var result connectors.Result
-	name := fileName(address)
+	name := fileName(&file.address)
 	tooLarge := fault.New(fault.TooLarge, "%s is larger than the limit of %d GiB", name, maxFileBytes>>30)
-	err := c.get(ctx, address, header, func(response *http.Response) error {
+	err := c.send(ctx, file.remote(), func(response *http.Response) error {
 		version := response.Header.Get("ETag")
 		switch {
 		case response.StatusCode != http.StatusOK:

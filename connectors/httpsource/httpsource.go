@@ -4,6 +4,7 @@ package httpsource
 import (
 	"context"
 	"net/http"
+	"slices"
 
 	"sluice/connectors"
 	"sluice/connectors/option"
@@ -26,7 +27,7 @@ func (*connector) Spec() connectors.Spec {
 			"Each source adds a path to the base URL, and cannot lead to another host.",
 		},
 		ReadsFiles: true, FilesWhen: forFile,
-		Authentication: authenticationOptions, Source: sourceOptions, CheckSource: checkSource, Shape: shape,
+		Authentication: authenticationOptions, Source: sourceOptions, CheckSource: checkSource, Shape: shape, Tables: tablesSpec(),
 	}
 }
 
@@ -41,41 +42,38 @@ func (c *connector) Test(ctx context.Context, run *connectors.Run) error {
 	if err := api.authorize(ctx); err != nil {
 		return err
 	}
-	err = api.get(ctx, address, nil, func(*http.Response) error { return nil })
+	err = api.send(ctx, remote.Request{URL: address.String()}, func(*http.Response) error { return nil })
 	switch status := remote.StatusOf(err); {
 	case path != "", address.RawQuery != "": // it names one thing, which must be there
 	case status == http.StatusBadRequest, status == http.StatusNotFound, status == http.StatusMethodNotAllowed:
 		return nil // many APIs have nothing at their base
 	case status == http.StatusForbidden:
-		return fault.New(fault.Invalid, "%w. If the credentials open only some paths, give one as %s", err, testPathOption)
+		return fault.New(fault.Invalid, "%w. If the credentials open only some paths, give one of them to test", err)
 	}
 	return err
 }
 
 func (c *connector) Fetch(ctx context.Context, run *connectors.Run) (connectors.Result, error) {
 	api := newClient(run, &c.limiters)
-	address, err := api.address("path", run.Options["path"])
+	if run.Options[contentOption] != fileContent {
+		return api.readAPI(ctx)
+	}
+	file, err := api.request(pathOption, run.Options[pathOption])
 	if err != nil {
 		return connectors.Result{}, err
 	}
-	for _, parameter := range run.Options.Lines("parameters") {
-		name, value, _ := cut(parameter, "=")
-		addParameter(address, name, value)
-	}
-	header := http.Header{}
-	for _, line := range run.Options.Lines("headers") {
-		name, value, _ := cut(line, ":")
-		header.Add(name, value)
-	}
-	if run.Options[contentOption] == fileContent {
-		return api.download(ctx, address, header)
-	}
-	return api.readPages(ctx, address, header)
+	return api.download(ctx, file)
 }
 
 func shape(values option.Values) connectors.Shape {
+	key := values.List(keyOption)
+	if len(key) > 0 {
+		// A child's own key may be unique only among the children of one parent.
+		parents := templateOf(values).columns()
+		key = append(slices.DeleteFunc(parents, func(column string) bool { return slices.Contains(key, column) }), key...)
+	}
 	return connectors.Shape{
-		TimeField: values[timeFieldOption], Key: values.List(keyOption),
+		TimeField: values[timeFieldOption], Key: key,
 		Windowed: values[timeFieldOption] != "", Whole: !values.Bool(connectors.Incremental),
 	}
 }

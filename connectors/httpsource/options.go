@@ -1,7 +1,10 @@
 package httpsource
 
 import (
+	"cmp"
+	"encoding/json"
 	"errors"
+	"net/http"
 	"regexp"
 	"slices"
 	"strings"
@@ -17,16 +20,25 @@ import (
 )
 
 const (
-	methodOption    = "auth_method"
-	testPathOption  = "test_path"
-	contentOption   = "content"
-	fileContent     = "file"
-	recordsOption   = "records_path"
-	absentOption    = "empty_when_absent"
-	pagingOption    = "paging"
-	moreOption      = "more_path"
-	timeFieldOption = "time_field"
-	keyOption       = "key"
+	methodOption        = "auth_method"
+	testPathOption      = "test_path"
+	contentOption       = "content"
+	fileContent         = "file"
+	apiContent          = "api"
+	pathOption          = "path"
+	verbOption          = "method"
+	allowPostOption     = "allow_post"
+	bodyOption          = "body"
+	parentOption        = "parent_path"
+	parentRecordsOption = "parent_records_path"
+	unpagedOption       = "children_unpaged"
+	noPaging            = "none"
+	recordsOption       = "records_path"
+	absentOption        = "empty_when_absent"
+	pagingOption        = "paging"
+	moreOption          = "more_path"
+	timeFieldOption     = "time_field"
+	keyOption           = "key"
 )
 
 func when(field string, oneOf ...string) []option.Condition {
@@ -35,7 +47,8 @@ func when(field string, oneOf ...string) []option.Condition {
 
 var (
 	forFile   = when(contentOption, fileContent)
-	forAPI    = when(contentOption, "api")
+	forAPI    = when(contentOption, apiContent)
+	forPost   = when(verbOption, http.MethodPost)
 	forOAuth  = when(methodOption, "oauth2")
 	forWindow = slices.Concat(forAPI, when(connectors.Incremental, "true"))
 )
@@ -74,6 +87,9 @@ var authenticationOptions = option.Set{{
 	Name: "client_auth", Label: "Send the Secret In", Kind: option.Choice, Default: "header", Choices: option.Items("header", "body"), Advanced: true, ShownWhen: forOAuth,
 	Help: "Where the token URL expects the client's id and secret.",
 }, {
+	Name: allowPostOption, Label: "Allow POST", Kind: option.Bool, Advanced: true,
+	Help: "For an API that is read by POST. Whoever may use this authentication can then send any POST with its credentials.",
+}, {
 	Name: testPathOption, Label: "Test Path", Advanced: true, Example: "/me",
 	Help: "A path that the connection test must be able to read. Without one it asks for the base URL.",
 }, {
@@ -85,7 +101,17 @@ var requestOptions = option.Set{{
 	Name: contentOption, Label: "Read", Kind: option.Choice, Default: fileContent, Help: "What is at the address.",
 	Choices: []option.Item{{Value: fileContent, Label: "A file"}, {Value: "api", Label: "A JSON API"}},
 }, {
-	Name: "path", Label: "Path", Example: "/orders", Help: "What follows the base URL. Leave it empty to read the base URL itself.",
+	Name: pathOption, Label: "Path", Example: "/orders",
+	Help: "What follows the base URL. Leave it empty to read the base URL itself. In an API, /tickets/{id}/comments is read for each record of /tickets.",
+}, {
+	Name: verbOption, Label: "Method", Kind: option.Choice, Default: http.MethodGet, Choices: option.Items(http.MethodGet, http.MethodPost), Advanced: true,
+	Help: "POST is for searches and reports. It may be sent more than once, and the authentication must allow it.",
+}, {
+	Name: bodyOption, Label: "Body", Kind: option.Lines, Advanced: true, ShownWhen: forPost, Example: `{"status": "open"}`,
+	Help: "What to send: JSON, unless a Content-Type header says otherwise. It is not secret.",
+}, {
+	Name: "paging_in", Label: "Send Paging and Times In", Kind: option.Choice, Default: bodyOption, Choices: option.Items(bodyOption, "query"),
+	Advanced: true, Tuning: true, ShownWhen: slices.Concat(forAPI, forPost), Help: "In a JSON body, a parameter's name is a path, such as variables.after.",
 }, {
 	Name: "parameters", Label: "Parameters", Kind: option.Lines, Example: "status=any", Help: "Query parameters, one name=value a line. They are not secret.",
 }, {
@@ -95,18 +121,19 @@ var requestOptions = option.Set{{
 }}
 
 var pageOptions = option.Set{{
-	Name: recordsOption, Label: "Records", ShownWhen: forAPI, Example: "data.items", Help: "The path to the list of records in a reply. Leave it empty if the reply is the list.",
+	Name: recordsOption, Label: "Records", ShownWhen: forAPI, Example: "data.items", Help: "The path to the list of records in a reply. Leave it empty if the reply is the list, or names it as the path does.",
 }, {
 	Name: absentOption, Label: "An Absent List Is Empty", Kind: option.Bool, Advanced: true, Tuning: true, ShownWhen: forAPI,
 	Help: "For an API that leaves the list out, or makes it null, when there are no records.",
 }, {
-	Name: pagingOption, Label: "Paging", Kind: option.Choice, Default: "link", ShownWhen: forAPI, Tuning: true, Help: "How to get the next page.",
+	Name: pagingOption, Label: "Paging", Kind: option.Choice, ShownWhen: forAPI, Tuning: true,
+	Help: "How to get the next page. Left out, links are followed, and a first page that has none and looks full stops the run.",
 	Choices: []option.Item{
 		{Value: "link", Label: "Follow the next link, if there is one"}, {Value: "page", Label: "Page number"},
-		{Value: "offset", Label: "Offset"}, {Value: "cursor", Label: "Cursor"}, {Value: "none", Label: "Read only the first page"},
+		{Value: "offset", Label: "Offset"}, {Value: "cursor", Label: "Cursor"}, {Value: noPaging, Label: "Read only the first page"},
 	},
 }, {
-	Name: "next_path", Label: "Next Link", ShownWhen: when(pagingOption, "link"), Tuning: true, Example: "links.next",
+	Name: "next_path", Label: "Next Link", ShownWhen: slices.Concat(forAPI, when(pagingOption, "", "link")), Tuning: true, Example: "links.next",
 	Help: "The path to the next page's address in a reply. Leave it empty to use the Link header.",
 }, {
 	Name: "page_parameter", Label: "Page Parameter", Default: "page", ShownWhen: when(pagingOption, "page"), Tuning: true, Help: "The parameter that takes the page's number.",
@@ -122,10 +149,20 @@ var pageOptions = option.Set{{
 }, {
 	Name: "cursor_parameter", Label: "Cursor Parameter", Default: "cursor", ShownWhen: when(pagingOption, "cursor"), Tuning: true, Help: "The parameter that takes the cursor.",
 }, {
-	Name: moreOption, Label: "More Pages", Advanced: true, ShownWhen: when(pagingOption, "link", "page", "offset", "cursor"), Tuning: true, Example: "has_more",
+	Name: moreOption, Label: "More Pages", Advanced: true, Tuning: true,
+	ShownWhen: slices.Concat(forAPI, when(pagingOption, "", "link", "page", "offset", "cursor")), Example: "has_more",
 	Help: "The path to a value that is false or null on the last page.",
 }, {
 	Name: keyOption, Label: "Key", Kind: option.List, ShownWhen: forAPI, Example: "id", Help: "The paths of the fields that identify a record.",
+}, {
+	Name: parentOption, Label: "Parent Path", Advanced: true, ShownWhen: forAPI, Example: "/tickets?status=all",
+	Help: "The list whose records fill the path's placeholders, if it is not what precedes them.",
+}, {
+	Name: parentRecordsOption, Label: "Parent Records", Advanced: true, ShownWhen: forAPI,
+	Help: "The path to the records in the parent's replies, if it is not the same as in the children's.",
+}, {
+	Name: unpagedOption, Label: "Children Have One Page", Kind: option.Bool, Advanced: true, Tuning: true, ShownWhen: when(pagingOption, "page", "offset"),
+	Help: "For a path with placeholders, where only the parent's list has pages.",
 }}
 
 var timeOptions = option.Set{{
@@ -167,7 +204,45 @@ func checkSource(values option.Values, _ time.Time, _ bool) error {
 			problems = append(problems, fault.Field("headers", "cannot set %s; credentials and the address belong to the authentication", name))
 		}
 	}
-	return errors.Join(problems...)
+	return errors.Join(append(problems, checkBody(values), checkParent(values))...)
+}
+
+func headers(values option.Values) http.Header {
+	header := http.Header{}
+	for _, line := range values.Lines("headers") {
+		name, value, _ := cut(line, ":")
+		header.Add(name, value)
+	}
+	return header
+}
+
+// sendsJSON is false for a body of another kind, such as a form.
+func sendsJSON(values option.Values) bool {
+	kind := headers(values).Get("Content-Type")
+	return kind == "" || strings.Contains(kind, "json")
+}
+
+// pagesInBody reports whether paging and times are sent in the body.
+func pagesInBody(values option.Values) bool {
+	return values["paging_in"] == bodyOption && sendsJSON(values) && strings.HasPrefix(cmp.Or(values[bodyOption], "{"), "{")
+}
+
+func checkBody(values option.Values) error {
+	if values[bodyOption] == "" || !sendsJSON(values) {
+		return nil
+	}
+	var checked json.RawMessage
+	if err := json.Unmarshal([]byte(values[bodyOption]), &checked); err != nil {
+		return fault.Field(bodyOption, "is not JSON (%w); a body of another kind needs a Content-Type header", err)
+	}
+	return nil
+}
+
+func checkParent(values option.Values) error {
+	if values[parentOption] != "" && !placeholder.MatchString(values[pathOption]) {
+		return fault.Field(parentOption, "needs a placeholder in the path, such as {id}, for a field of its records")
+	}
+	return nil
 }
 
 func cut(line, separator string) (name, value string, ok bool) {

@@ -22,7 +22,7 @@ type reply struct {
 	header  http.Header
 }
 
-func (r reply) link() string { return nextLink(r.header.Values("Link")) }
+func (r reply) link() string { return findLink(r.header.Values("Link"), "next") }
 
 // at follows a path as the JSON parser's root is written. The index -1 is the last.
 func at(value gjson.Result, path string) gjson.Result {
@@ -51,28 +51,36 @@ func isSet(value gjson.Result) bool {
 	return !slices.Contains([]string{"", "null", "false", "0", `""`, `"false"`, "[]", "{}"}, value.Raw)
 }
 
+// list finds the records. Without a path they are the reply, or its list that is named like the address.
+func (p *pager) list(r reply) gjson.Result {
+	path := p.Run.Options[p.recordsOption]
+	if named := r.body.Get(gjson.Escape(p.noun)); path == "" && r.body.IsObject() && named.IsArray() {
+		return named
+	}
+	return at(r.body, path)
+}
+
 // records returns a reply's list. A reply without one is never taken for "no
 // data" unasked, since many APIs report errors with the status 200.
-func (c *client) records(r reply) ([]gjson.Result, error) {
-	path := c.Run.Options[recordsOption]
-	list := at(r.body, path)
+func (p *pager) records(r reply) ([]gjson.Result, error) {
+	path, list := p.Run.Options[p.recordsOption], p.list(r)
 	switch {
 	case list.IsArray():
 		return list.Array(), nil
 	case list.IsObject() && path != "":
 		return []gjson.Result{list}, nil
 	case isSet(r.body.Get("error")), isSet(r.body.Get("errors")):
-		return nil, fault.New(fault.Invalid, "%s answered with an error: %s", c.Service, c.Quote(r.body.Raw))
-	case list.Type == gjson.Null && c.Run.Options.Bool(absentOption):
+		return nil, fault.New(fault.Invalid, "%s answered with an error: %s", p.Service, p.Quote(r.body.Raw))
+	case list.Type == gjson.Null && p.Run.Options.Bool(absentOption):
 		return nil, nil
 	}
 	if lists := listsIn(r.body, "", 3); len(lists) > 0 {
-		return nil, fault.Field(recordsOption, "the reply has no list at %q; it has one at %s", path, c.Quote(strings.Join(lists, ", ")))
+		return nil, fault.Field(p.recordsOption, "the reply has no list at %q; it has one at %s", path, p.Quote(strings.Join(lists, ", ")))
 	}
 	if path == "" {
-		return nil, fault.Field(recordsOption, "the reply is not a list; to load it as one record, give the path $")
+		return nil, fault.Field(p.recordsOption, "the reply is not a list; to load it as one record, give the path $")
 	}
-	return nil, fault.Field(recordsOption, "the reply has no list at %q: %s. That may be how the API says that there are no records", path, c.Quote(r.body.Raw)).
+	return nil, fault.Field(p.recordsOption, "the reply has no list at %q: %s. That may be how the API says that there are no records", path, p.Quote(r.body.Raw)).
 		WithRemedy(fault.Set("Take an absent list as empty", "in."+absentOption, "true"))
 }
 

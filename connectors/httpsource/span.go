@@ -1,7 +1,6 @@
 package httpsource
 
 import (
-	"net/url"
 	"strconv"
 	"time"
 
@@ -37,21 +36,22 @@ func planSpan(run *connectors.Run) *span {
 
 // ask adds the time parameters. It asks for one step more at each end, since
 // an API's bounds may be exclusive, and contains then cuts exactly.
-func (s *span) ask(address url.URL) url.URL {
+func (s *span) ask(r request) request {
 	options, step := s.run.Options, time.Second
 	if options["time_format"] == "date" {
 		step = day
 	}
 	if name := options["start_parameter"]; name != "" && !s.Start.IsZero() {
-		address = *withParameter(address, name, spell(s.Start.Add(-step), options["time_format"]))
+		r = r.with(name, spell(s.Start.Add(-step), options["time_format"]))
 	}
 	if name := options["end_parameter"]; name != "" {
-		address = *withParameter(address, name, spell(s.End.Add(step), options["time_format"]))
+		r = r.with(name, spell(s.End.Add(step), options["time_format"]))
 	}
-	return address
+	return r
 }
 
-func spell(t time.Time, format string) string {
+// spell returns a string, or a json.Number.
+func spell(t time.Time, format string) any {
 	t = t.UTC()
 	switch format {
 	case "datetime":
@@ -59,9 +59,9 @@ func spell(t time.Time, format string) string {
 	case "date":
 		return t.Format(time.DateOnly)
 	case "unix":
-		return strconv.FormatInt(t.Unix(), 10)
+		return number(t.Unix())
 	case "unix_ms":
-		return strconv.FormatInt(t.UnixMilli(), 10)
+		return number(t.UnixMilli())
 	}
 	return t.Format(time.RFC3339)
 }
