@@ -136,6 +136,9 @@ type Overlap struct {
 	// a record is known by all its values and by how often they have occurred,
 	// so that two identical events stay two.
 	Key []string
+	// Gained names a field that a record without a key may have lacked when it was
+	// loaded. It is then the same record, and is not loaded again.
+	Gained string
 	// Field holds the RFC 3339 time by which records were selected or, if Counter
 	// is set, the integer. A record without one is remembered for good.
 	Field   string

@@ -62,6 +62,8 @@ func (f *fetch) do(ctx context.Context) (connectors.Result, error) {
 	if overlap == nil {
 		return result, nil
 	}
+	// When an anonymous person signs in, Batch may send their earlier events again with the id.
+	overlap.Gained = "custom_id"
 	if f.Tally.Early > 0 {
 		// Batch may send these records again, so they must not be forgotten.
 		overlap.From = record.MarkOf(f.Tally.Earliest)

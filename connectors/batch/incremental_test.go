@@ -152,3 +152,17 @@ func TestTheThreeExportsAreOneSource(t *testing.T) {
 		t.Errorf("got the requests %q", h.Requests())
 	}
 }
+
+func TestAnEventThatGainsACustomIDStaysOneRow(t *testing.T) {
+	const (
+		anonymous  = `{"installation_id":"i1","event_date":"2026-11-04T05:00:00Z"}`
+		identified = `{"installation_id":"i1","event_date":"2026-11-04T05:00:00Z","custom_id":"a"}`
+		another    = `{"installation_id":"i2","event_date":"2026-11-04T05:00:00Z","custom_id":"b"}`
+	)
+	h, service := setup(t, incremental)
+	for _, export := range []string{anonymous, another + identified, identified + another + identified} {
+		service.Files = []string{export}
+		h.MustFetch()
+	}
+	equal(t, h.Table.Lines, anonymous, another, identified)
+}

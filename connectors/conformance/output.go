@@ -121,13 +121,29 @@ func (table *Table) commit(t testing.TB, output Output) {
 	occurrences := map[string]int{}
 	for i, row := range output.Lines.Records(t) {
 		identity := identify(row, overlap.Key, occurrences)
-		if _, loaded := table.seen[identity]; loaded {
+		_, loaded := table.seen[identity]
+		if !loaded && row[overlap.Gained] != nil {
+			earlier := maps.Clone(row)
+			delete(earlier, overlap.Gained)
+			loaded = table.claim(earlier, occurrences)
+		}
+		if loaded {
 			continue
 		}
 		table.seen[identity] = markOf(row, overlap)
 		table.Lines = append(table.Lines, output.Lines[i])
 	}
 	forgetBelow(overlap.Remember)
+}
+
+// claim takes the next loaded occurrence of a record's earlier form, if there is one.
+func (table *Table) claim(earlier Record, occurrences map[string]int) bool {
+	values := fmt.Sprintf("%#v", earlier)
+	if _, loaded := table.seen[fmt.Sprint(values, occurrences[values]+1)]; !loaded {
+		return false
+	}
+	occurrences[values]++
+	return true
 }
 
 func markOf(row Record, overlap *connectors.Overlap) record.Mark {

@@ -348,3 +348,13 @@ func TestOutputCheckNamesEachKey(t *testing.T) {
 		t.Error("a merge without keys passed")
 	}
 }
+
+func TestARowThatGainsAFieldIsTheSameRow(t *testing.T) {
+	const anonymous, identified = `{"at":"1970-01-01T00:00:05Z"}`, `{"at":"1970-01-01T00:00:05Z","who":"a"}`
+	s, overlap := newShop(t), connectors.Overlap{Gained: "who"}
+	s.run(overlap, 0, 1, anonymous)
+	s.run(overlap, 1, 2, identified)
+	s.run(overlap, 2, 3, identified, identified)
+	s.run(overlap, 3, 4, identified, identified)
+	s.holds("at:timestamp who:string; 1970-01-01 00:00:05 ∅; 1970-01-01 00:00:05 a")
+}

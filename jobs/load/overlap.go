@@ -53,6 +53,7 @@ func (o *overlap) skip(c *chunk) (skipped int64) {
 	b := &c.source
 	all := slices.SortedFunc(slices.Values(b.Vectors), func(a, b record.Vector) int { return strings.Compare(a.Name, b.Name) })
 	key := slices.DeleteFunc(slices.Clone(all), func(v record.Vector) bool { return !slices.Contains(o.Key, v.Name) })
+	earlier := slices.DeleteFunc(slices.Clone(all), func(v record.Vector) bool { return v.Name == o.Gained })
 	markAt := slices.IndexFunc(all, func(v record.Vector) bool { return v.Name == o.Field })
 	o.keep = o.keep[:0]
 	for row := range b.Len() {
@@ -72,6 +73,9 @@ func (o *overlap) skip(c *chunk) (skipped int64) {
 			wanted, ids = version(values, versions), append(ids, version(values, versions+1))
 		}
 		loaded := o.use(wanted, keyed)
+		if !loaded && !keyed && len(earlier) < len(all) {
+			loaded = o.use(o.identity(b, earlier, row), false)
+		}
 		o.keep = append(o.keep, !loaded)
 		if loaded {
 			skipped++
