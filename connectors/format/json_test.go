@@ -32,6 +32,8 @@ func TestJSON(t *testing.T) {
 		{name: "rows beside described columns", data: `{"fields":[{"name":"a"}],"rows":[[1],[2]]}`, want: two},
 		{name: "points are no rows", data: `{"kind":"line","points":[[1,2]]}`, want: "kind|points / line|[[1,2]]"},
 		{name: "keyed by id", data: `{"u1":{"a":1},"u2":{"a":2,"b":[{},{}]}}`, want: "id|a|b / u1|1|~ / u2|2|[{},{}]"},
+		{name: "keyed and indented", data: "{\n \"u1\": {\n  \"a\": 1\n },\n \"u2\": { \"a\": 2 }\n}\n", want: "id|a / u1|1 / u2|2"},
+		{name: "rows indented", data: "{\"columns\": [ \"a\" ],\n \"data\": [\n  [\n   1\n  ],\n  [ 2 ]\n ]\n}", want: two},
 		{name: "keyed by name", data: `{"ann":{"id":1},"bo":{"id":2},"cy":{"id":3}}`, want: "key|id / ann|1 / bo|2 / cy|3"},
 		{name: "keyed in an envelope", data: `{"ok":true,"users":{"7":{"a":1},"8":{"a":2}}}`, want: "id|a / 7|1 / 8|2"},
 		{name: "keyed or one record", data: `{"from":{"a":1},"to":{"a":2}}`, want: `from|to / {"a":1}|{"a":2} ?record_shape`},

@@ -4,11 +4,9 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"strings"
 	"time"
 
 	"github.com/dustin/go-humanize/english"
-	"sluice/connectors/file"
 
 	"sluice/db/catalog"
 	"sluice/db/fault"
@@ -68,30 +66,6 @@ func (s *Service) submit(ctx context.Context, saved catalog.Source, tick *catalo
 		return catalog.Job{}, err
 	}
 	return s.Runner.Submit(ctx, work, spec, tick)
-}
-
-// RunWithUploads gives an upload source new files and runs it, with the saved
-// settings and placement.
-func (s *Service) RunWithUploads(ctx context.Context, actor access.Actor, id int64, uploads []string) (catalog.Job, error) {
-	saved, err := s.get(ctx, actor, access.Write, id)
-	if err != nil {
-		return catalog.Job{}, err
-	}
-	if saved.Type != file.UploadType {
-		return catalog.Job{}, fault.New(fault.Invalid, "'%s' does not read uploaded files", saved.Name)
-	}
-	// Each file gets a run of its own, so the files of a waiting run must not be swapped.
-	busy, err := s.Catalog.Jobs(ctx, catalog.JobFilter{SourceID: id, Statuses: catalog.Unfinished})
-	if err != nil {
-		return catalog.Job{}, err
-	}
-	if len(busy) > 0 {
-		return catalog.Job{}, fault.New(fault.Conflict, "%w", &catalog.BusyError{Job: busy[0]})
-	}
-	if err := s.set(ctx, actor, saved, []fault.Setting{{Key: "in." + file.UploadsOption, Value: strings.Join(uploads, ",")}}); err != nil {
-		return catalog.Job{}, err
-	}
-	return s.Run(ctx, actor, id, RunOrder{})
 }
 
 // RunAgain repeats a finished load: a saved source as it is now, a one-off as it

@@ -128,7 +128,7 @@ func (e *envelope) search(c *cursor, path Path) bool {
 
 // countObjects counts up to two items of an array of objects.
 func countObjects(c cursor) (int, bool) {
-	if !c.take('[') {
+	if !c.opens('[') {
 		return 0, false
 	}
 	if first := c.peek(); first != '{' {

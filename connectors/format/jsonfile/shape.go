@@ -32,11 +32,14 @@ func at(sample []byte, path Path) (cursor, bool) {
 	return c, true
 }
 
+// opens moves past a bracket, if it comes next after any spaces.
+func (c *cursor) opens(bracket byte) bool { return c.peek() == bracket && c.take(bracket) }
+
 // isRow reports whether the cursor is at an array that starts with a plain value.
-func isRow(c cursor) bool { return c.take('[') && !strings.ContainsRune("[]{\x00", rune(c.peek())) }
+func isRow(c cursor) bool { return c.opens('[') && !strings.ContainsRune("[]{\x00", rune(c.peek())) }
 
 // isListOfRows reports whether the cursor is at an array of rows.
-func isListOfRows(c cursor) bool { return c.take('[') && isRow(c) }
+func isListOfRows(c cursor) bool { return c.opens('[') && isRow(c) }
 
 // IsRunOfRows reports whether a file has arrays one after another, with no list around them.
 func IsRunOfRows(sample []byte) bool {
@@ -88,7 +91,7 @@ type keyedObject struct {
 func readKeyed(c cursor) keyedObject {
 	const enough = 100
 	k := keyedObject{uses: map[string]int{}}
-	if !c.take('{') {
+	if !c.opens('{') {
 		return k
 	}
 	for len(k.ids) < enough {
@@ -100,7 +103,7 @@ func readKeyed(c cursor) keyedObject {
 		if err != nil {
 			break
 		}
-		if !c.take('{') {
+		if !c.opens('{') {
 			return keyedObject{}
 		}
 		k.ids = append(k.ids, id)

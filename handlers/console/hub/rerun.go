@@ -3,7 +3,6 @@ package hub
 import (
 	"github.com/labstack/echo/v4"
 
-	"sluice/db/fault"
 	"sluice/handlers/console/respond"
 	"sluice/handlers/httpio"
 	"sluice/jobs/source"
@@ -62,51 +61,6 @@ func (h *Handlers) backfill(c echo.Context) error {
 	if err != nil {
 		span.Errors = kit.ErrorsOf(err, "")
 		return respond.Form(c, err, view.BackfillPage(form.source, span, form.warning))
-	}
-	return respond.Redirect(c, pages.JobPath(job.ID))
-}
-
-func (h *Handlers) openUpload(c echo.Context) (view.NewFiles, error) {
-	s, err := h.open(c)
-	form := view.NewFiles{Source: h.rowOf(s), Mode: s.definition.Config.Out.Mode, UploadPath: httpio.ConsoleUploadPath}
-	if err == nil && !form.Source.TakesUploads {
-		err = fault.New(fault.NotFound, "'%s' does not read uploaded files", s.Name)
-	}
-	return form, err
-}
-
-func (h *Handlers) showUpload(c echo.Context) error {
-	form, err := h.openUpload(c)
-	if err != nil {
-		return err
-	}
-	return respond.Page(c, view.UploadPage(form))
-}
-
-func (h *Handlers) runWithUploads(c echo.Context) error {
-	ctx, actor := httpio.Caller(c)
-	form, err := h.openUpload(c)
-	if err != nil {
-		return err
-	}
-	ids := c.Request().PostForm[view.UploadsField]
-	refuse := func(err error) error {
-		form.Error = kit.Sentence(err.Error())
-		return respond.Form(c, err, view.UploadPage(form))
-	}
-	for _, id := range ids {
-		upload, err := h.Uploads.Find(ctx, actor, id)
-		if err != nil {
-			return refuse(err)
-		}
-		form.Uploaded = append(form.Uploaded, kit.Upload{ID: upload.ID, Name: upload.Name, Size: upload.Size})
-	}
-	if len(ids) == 0 {
-		return refuse(fault.New(fault.Invalid, "add at least one file"))
-	}
-	job, err := h.Sources.RunWithUploads(ctx, actor, form.Source.ID, ids)
-	if err != nil {
-		return refuse(err)
 	}
 	return respond.Redirect(c, pages.JobPath(job.ID))
 }

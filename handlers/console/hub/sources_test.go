@@ -116,9 +116,9 @@ func TestAnUploadSourceTakesNewFiles(t *testing.T) {
 	admin.Get("/sources/2/upload").Expect(t, 404)
 	admin.Get("/sources/1/upload").Expect(t, 200, "appended to shop.weekly")
 	admin.Post("/sources/1/upload", nil).Expect(t, 422, "Add at least one file")
-	admin.Post("/sources/1/upload", url.Values{"uploads": {upload("sku,sold\nb,2\nc,3\n")}}).Expect(t, 200, "Job 2")
-	if job := server.AwaitJob(t, 2); job.Status != catalog.Success {
+	admin.Post("/sources/1/upload", url.Values{"uploads": {upload("sku,sold\nb,2\nc,3\n")}}).Expect(t, 200, "Job 3")
+	if job := server.AwaitJob(t, 3); job.Status != catalog.Success {
 		t.Fatal(job.Error)
 	}
-	admin.Get("/jobs/2").Expect(t, 200, "1 → 3")
+	admin.Get("/jobs/3").Expect(t, 200, "1 → 3")
 }

@@ -145,6 +145,11 @@ func (v *visit) describeParser(page *view.Settings, frame view.Frame) {
 	for i := 0; values["type"] == "" && i < len(set); i++ {
 		set[i].ShownWhen = nil
 	}
+	for i := range set {
+		if sheets := v.sample.found.Sheets; set[i].Name == "sheet" && len(sheets) > 0 {
+			set[i].Kind, set[i].Choices = option.Choice, option.Items(sheets...)
+		}
+	}
 	for _, note := range v.sample.found.Notes {
 		at := slices.IndexFunc(set, func(f option.Field) bool { return f.Name == note.Option })
 		if at < 0 || !note.Ask {

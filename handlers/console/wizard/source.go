@@ -2,11 +2,14 @@ package wizard
 
 import (
 	"cmp"
+	"net/url"
+	"slices"
 	"strings"
 
 	"github.com/a-h/templ"
 
 	"sluice/connectors/file"
+	"sluice/connectors/fileset"
 	"sluice/connectors/option"
 	"sluice/db/fault"
 	"sluice/handlers/httpio"
@@ -27,6 +30,9 @@ func (v *visit) applySource() {
 		in.Options = others.With(kit.ReadOptions(set, view.OptionPrefix, typed))
 		if v.readsUploads() {
 			in.Options[file.UploadsOption] = strings.Join(typed[uploadsField], ",")
+			if in.Options[file.UploadsOption] != v.draft.Base.Config.In.Options[file.UploadsOption] {
+				in.Parser.Charset = "" // A character set is an answer about one file.
+			}
 		}
 	}
 	own, _ := set.Split(in.Options)
@@ -34,6 +40,26 @@ func (v *visit) applySource() {
 	v.connector = v.connector.For(resolved)
 	if err == nil {
 		v.reads = runner.Checked{Connector: v.connector, Options: resolved}
+	}
+}
+
+// dropsAFile reports whether Source Table, as it is now typed, may no longer read a file that it did.
+func (v *visit) dropsAFile(typed url.Values) bool {
+	before := v.typed(view.SourceStep)
+	if v.readsUploads() {
+		return slices.ContainsFunc(before[uploadsField], func(id string) bool { return !slices.Contains(typed[uploadsField], id) })
+	}
+	prefix := view.OptionPrefix + fileset.PrefixOption
+	return before.Get(prefix) != typed.Get(prefix)
+}
+
+// forgetAnswers drops what Data Settings says of how a file is written. The choices for its columns stay.
+func forgetAnswers(typed url.Values) {
+	for name := range typed {
+		isSpelling := strings.HasPrefix(name, string(view.ColumnType)) && formatNames[typed.Get(name)] != ""
+		if isSpelling || strings.HasPrefix(name, view.ParserPrefix) || strings.HasPrefix(name, string(view.ColumnSpelling)) {
+			typed.Del(name)
+		}
 	}
 }
 

@@ -97,6 +97,9 @@ func (v *visit) keep(final bool) error {
 		}
 	}
 	redirectAnswers(typed)
+	if v.step == view.SourceStep && v.connector.ReadsFiles && v.dropsAFile(typed) {
+		forgetAnswers(v.typed(view.SettingsStep))
+	}
 	v.draft.Typed[string(v.step)] = typed
 	return v.Sources.SaveDraft(v.ctx, v.actor, v.draft)
 }

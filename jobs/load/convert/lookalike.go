@@ -21,6 +21,7 @@ var lookalikes = []lookalike{
 	{regexp.MustCompile(`^0\d+([.,]\d+)?$`), "has a leading zero, which a number would drop", (*Column).asNumbers},
 	{regexp.MustCompile(`^\+\d+$`), "has a plus sign, as a phone number does", (*Column).asNumbers},
 	{regexp.MustCompile(`^\d+[eE][-+]?\d+$`), "may be a code", (*Column).asNumbers},
+	{regexp.MustCompile(`^[-－]?[０-９][０-９.,．，]*$`), "is written in full-width digits", (*Column).asNumbers},
 	{regexp.MustCompile(`^-?[\d.,]{17,}$`), "has more digits than a number keeps", nil},
 	{regexp.MustCompile(dateStart + `.*\d:\d\d.* ([A-Z]{2,4}T|[ECMP]T)\b`), "has a zone abbreviation that does not mean one offset everywhere", (*Column).inZone},
 	{regexp.MustCompile(dateStart), "is not a date or time in a form that is guessed", (*Column).asTimes},

@@ -1,0 +1,153 @@
+package source
+
+import (
+	"cmp"
+	"context"
+	"slices"
+	"strings"
+
+	"sluice/connectors/format"
+	"sluice/connectors/option"
+	"sluice/db/catalog"
+	"sluice/db/fault"
+	"sluice/db/record"
+	"sluice/jobs/load"
+	"sluice/jobs/source/runner"
+	"sluice/jobs/team/access"
+)
+
+// Question is something that a source's new files do not settle.
+type Question struct {
+	Text    string
+	Answers []fault.Remedy
+	// Suggested says that the first answer is the one given last time.
+	Suggested bool
+}
+
+const (
+	parserPrefix = "in.parser."
+	sheetKey     = parserPrefix + "sheet"
+	// maxStops is how many questions that stop the reading are gathered at once.
+	maxStops = 4
+)
+
+// Questions reads a sample of a source's new files, and returns what has to be answered before they are loaded.
+func (s *Service) Questions(ctx context.Context, actor access.Actor, id int64, files NewFiles) ([]Question, error) {
+	saved, err := s.uploadSource(ctx, actor, id)
+	if err != nil {
+		return nil, err
+	}
+	last, err := DefinitionOf(saved)
+	if err != nil {
+		return nil, err
+	}
+	var questions []Question
+	for range maxStops {
+		sample, err := s.sample(ctx, actor, saved, files)
+		if err == nil {
+			return append(questions, questionsOf(sample, files)...), nil
+		}
+		question := Question{Text: err.Error(), Answers: spelledOut(fault.RemediesOf(err))}
+		switch {
+		case len(questions) > 0 && (len(question.Answers) == 0 || question.Text == questions[len(questions)-1].Text):
+			return questions, nil
+		case len(question.Answers) == 0:
+			return nil, err
+		}
+		question.suggest(fault.Setting{Key: parserPrefix + "charset", Value: last.Config.In.Parser.Charset})
+		questions = append(questions, question)
+		// Reading on with the likeliest answer shows the other questions too.
+		files.Answers = append(slices.Clip(files.Answers), question.Answers[0])
+	}
+	return questions, nil
+}
+
+func (s *Service) sample(ctx context.Context, actor access.Actor, saved catalog.Source, files NewFiles) (load.Sample, error) {
+	change, err := withFiles(saved, files)
+	if err != nil {
+		return load.Sample{}, err
+	}
+	order := runner.PreviewOrder{InferTime: change.InferTime, Database: change.Database, Table: change.Table}
+	order.Config, err = change.Config.WithSettings(files.settings(true))
+	if err != nil {
+		return load.Sample{}, err
+	}
+	job, err := s.Runner.Preview(ctx, actor, order)
+	if err != nil {
+		return load.Sample{}, err
+	}
+	if _, err := s.Queue.Await(ctx, job.ID); err != nil {
+		return load.Sample{}, err
+	}
+	return s.Runner.Sample(ctx, actor, job.ID)
+}
+
+func questionsOf(sample load.Sample, files NewFiles) (questions []Question) {
+	asksForSheet := false
+	for _, note := range sample.Notes {
+		if note.Ask {
+			questions = append(questions, Question{Text: note.Text, Answers: note.Remedies})
+			asksForSheet = asksForSheet || parserPrefix+note.Option == sheetKey
+		}
+	}
+	// Last week's sheet may still be there, beside this week's.
+	if len(sample.Sheets) > 1 && !asksForSheet && !files.sets(sheetKey) {
+		question := Question{Text: "Which sheet is to be loaded?"}
+		for _, name := range sample.Sheets {
+			question.Answers = append(question.Answers, fault.Set(name, sheetKey, name))
+		}
+		question.suggest(fault.Setting{Key: sheetKey, Value: sample.Parser.Sheet})
+		questions = slices.Insert(questions, 0, question)
+	}
+	for _, field := range sample.Fields {
+		if len(field.Choices) > 0 {
+			questions = append(questions, spellingQuestion(field))
+		}
+	}
+	return questions
+}
+
+func spellingQuestion(field load.SampleField) Question {
+	question := Question{Text: "How is " + field.Key + " written?"}
+	for _, choice := range field.Choices {
+		question.Answers = append(question.Answers, fault.Set(choice.Label, fault.ColumnKey(field.Key, "format"), choice.Format))
+	}
+	// A column that the table has keeps its type.
+	if field.Type == record.String {
+		question.Answers = append(question.Answers, fault.Set("Keep as text", fault.ColumnKey(field.Key, "type"), string(record.String)))
+	}
+	return question
+}
+
+// suggest moves the answer that makes a setting to the front.
+func (q *Question) suggest(setting fault.Setting) {
+	at := slices.IndexFunc(q.Answers, func(answer fault.Remedy) bool {
+		return answer.Settings[0].Key == setting.Key && strings.EqualFold(answer.Settings[0].Value, setting.Value)
+	})
+	if at >= 0 {
+		q.Answers, q.Suggested = slices.Concat(q.Answers[at:at+1], q.Answers[:at], q.Answers[at+1:]), true
+	}
+}
+
+// spelledOut returns the remedies that need nothing more. One that leaves a parser
+// setting to the person becomes a remedy for each of its values.
+func spelledOut(remedies []fault.Remedy) (answers []fault.Remedy) {
+	for _, remedy := range remedies {
+		if remedy.Automatic() {
+			answers = append(answers, remedy)
+			continue
+		}
+		at := slices.IndexFunc(format.Options, func(f option.Field) bool {
+			return len(remedy.Settings) == 1 && remedy.Settings[0].Key == parserPrefix+f.Name
+		})
+		if at < 0 {
+			continue
+		}
+		key := remedy.Settings[0].Key
+		answers = slices.DeleteFunc(answers, func(answer fault.Remedy) bool { return answer.Settings[0].Key == key })
+		for _, choice := range format.Options[at].Choices {
+			answers = append(answers, fault.Set(cmp.Or(choice.Label, choice.Value), key, choice.Value))
+		}
+	}
+	return answers
+}
