@@ -100,13 +100,11 @@ type Env struct {
 	// Memory is the bytes that aggregates may hold at once.
 	Memory int
 	held   int
-	steps  int
 }
 
-// Step is called for each bit of work that one row can repeat without end.
+// Step stops a cancelled query. It is called before each call, and in loops that can be long.
 func (e *Env) Step() {
-	e.steps++
-	if e.steps%1024 == 0 && e.Context.Err() != nil {
+	if e.Context.Err() != nil {
 		types.Refuse("%v", context.Cause(e.Context))
 	}
 }

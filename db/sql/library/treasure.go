@@ -46,14 +46,14 @@ func treasureFunctions() []*Function {
 
 		{Signature: "$seconds(bigint, tz varchar) bigint", As: "$1"},
 		{Signature: "$seconds(double, tz varchar) bigint", As: "CAST(floor($1) AS bigint)"},
-		{Signature: "$seconds(timestamptz, tz varchar) bigint", As: "CAST(floor(to_unixtime($1)) AS bigint)"},
-		{Signature: "$seconds(date, tz varchar) bigint", As: "$seconds(CAST($1 AS varchar), $2)"},
 		{Signature: "$seconds(varchar, tz varchar) bigint", SeesNulls: true, Trino: trinoSeconds, Eval: func(a Args) Value {
 			if a.Values[0] == nil {
 				return nil
 			}
 			return readSeconds(a.Text(0), treasureZone(optional(a.Values, 1, "UTC")))
 		}},
+		{Signature: "$seconds(timestamptz, tz varchar) bigint", As: "CAST(floor(to_unixtime($1)) AS bigint)"},
+		{Signature: "$seconds(date, tz varchar) bigint", As: "$seconds(CAST($1 AS varchar), $2)"},
 		{Signature: "$moment(bigint, tz varchar) timestamptz", SeesNulls: true, Eval: moment, Trino: func(s *Site) string { return "from_unixtime($1, " + trinoZone(s, 1) + ")" }},
 		{Signature: "$format(timestamptz, java varchar) varchar", Trino: trinoJavaFormat,
 			Eval: func(a Args) Value { return formatTime(a.Time(0), cache(a.Site, a.Text(1), readJava)) }},

@@ -14,24 +14,20 @@ type Span struct{ Start, End int }
 // Where makes every node that embeds a Span say where it is.
 func (s Span) Where() Span { return s }
 
-// Error is a mistake at one place in SQL. It always comes inside a fault.Error.
+// Error is a mistake at one place in SQL. It comes inside a fault.Error, which has its line and column.
 type Error struct {
 	Span
-	// Line and Column count from 1, and Column counts characters.
-	Line, Column int
-	Message      string
+	Message string
 }
 
-func (e *Error) Error() string { return fmt.Sprintf("line %d:%d: %s", e.Line, e.Column, e.Message) }
+func (e *Error) Error() string { return e.Message }
 
 // Errorf reports a mistake in source.
 func Errorf(source string, at Span, format string, args ...any) error {
 	before := source[:min(at.Start, len(source))]
 	line := before[strings.LastIndexByte(before, '\n')+1:]
-	return fault.New(fault.Invalid, "%w", &Error{
-		Span: at, Line: strings.Count(before, "\n") + 1, Column: utf8.RuneCountInString(line) + 1,
-		Message: fmt.Sprintf(format, args...),
-	})
+	position := fault.Position{Line: strings.Count(before, "\n") + 1, Column: utf8.RuneCountInString(line) + 1}
+	return fault.New(fault.Invalid, "%w", &Error{Span: at, Message: fmt.Sprintf(format, args...)}).At(position)
 }
 
 // abort carries an error up through a recursive walk.
