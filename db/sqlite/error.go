@@ -49,9 +49,15 @@ func (c *Conn) check(code int32) error {
 	if cause := c.interrupted(); cause != nil {
 		return cause
 	}
-	if g := guardOf(c.tls); g != nil && g.starved {
+	switch g := guardOf(c.tls); {
+	case g == nil:
+	case g.starved:
 		g.starved = false
 		return &Error{NoMemory, "out of memory"}
+	case g.failure != nil:
+		failure := g.failure
+		g.failure = nil
+		return failure
 	}
 	return &Error{Code: Code(code & 0xff), Message: libc.GoString(lib.Xsqlite3_errmsg(c.tls, c.db))}
 }

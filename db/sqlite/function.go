@@ -1,40 +1,29 @@
 package sqlite
 
 import (
-	"cmp"
-	"math"
-
 	"modernc.org/libc"
 	lib "modernc.org/sqlite/lib"
 )
 
-// Value is an argument or the result of a Function. The zero Value is null.
-type Value struct {
-	Kind ValueKind
-	// Int has a number, rounded down.
-	Int  int64
-	Text string
-}
-
-type ValueKind uint8
-
-const (
-	Null ValueKind = iota
-	Integer
-	Text
-)
-
-func IntValue(n int64) Value      { return Value{Kind: Integer, Int: n} }
-func TextValue(text string) Value { return Value{Kind: Text, Text: text} }
-
-// Function is an SQL function whose result depends only on its arguments.
+// Function is an SQL function of any number of arguments. Those and its result are
+// nil, an int64, a float64, a string or a []byte. Its error fails the statement as it is.
 type Function struct {
 	Name string
-	// Title, if set, names it in errors.
-	Title       string
-	Least, Most int
+	// Volatile says that the result does not depend only on the arguments.
+	Volatile bool
 	// Call must not keep the slice.
-	Call func(args []Value) (Value, error)
+	Call func(args []any) (any, error)
+	// Start, in place of Call, makes it an aggregate and a window function.
+	Start func() Aggregate
+}
+
+// Aggregate takes the rows of one group or window.
+type Aggregate interface {
+	Add(args []any) error
+	// Remove takes the oldest row out of a window.
+	Remove()
+	Value() (any, error)
+	End()
 }
 
 // Define adds a function to a confined connection.
@@ -43,45 +32,126 @@ func (c *Conn) Define(f Function) error {
 	name, index := c.cString(f.Name), uintptr(len(g.functions))
 	defer c.free(name)
 	g.functions = append(g.functions, f)
-	const flags = lib.SQLITE_UTF8 | lib.SQLITE_DETERMINISTIC | lib.SQLITE_INNOCUOUS
-	for count := f.Least; count <= f.Most; count++ {
-		if err := c.check(lib.Xsqlite3_create_function(c.tls, c.db, name, int32(count), flags, index, cFunc(call), 0, 0)); err != nil {
-			return err
-		}
+	flags := int32(lib.SQLITE_UTF8 | lib.SQLITE_DIRECTONLY)
+	if !f.Volatile {
+		flags |= lib.SQLITE_DETERMINISTIC
 	}
-	return nil
+	if f.Start == nil {
+		return c.check(lib.Xsqlite3_create_function(c.tls, c.db, name, -1, flags, index, cFunc(call), 0, 0))
+	}
+	return c.check(lib.Xsqlite3_create_window_function(c.tls, c.db, name, -1, flags, index,
+		cFunc(addRow), cFunc(endAggregate), cFunc(aggregateValue), cFunc(removeRow), 0))
+}
+
+// DefineCollation gives a confined connection its one order of text besides SQLite's own.
+func (c *Conn) DefineCollation(name string, compare func(a, b string) int) error {
+	guardOf(c.tls).compare = compare
+	text := c.cString(name)
+	defer c.free(text)
+	return c.check(lib.Xsqlite3_create_collation(c.tls, c.db, text, lib.SQLITE_UTF8, 0, cFunc(collate)))
+}
+
+func collate(tls *libc.TLS, _ uintptr, sizeA int32, a uintptr, sizeB int32, b uintptr) int32 {
+	return int32(guardOf(tls).compare(string(libc.GoBytes(a, int(sizeA))), string(libc.GoBytes(b, int(sizeB)))))
 }
 
 func call(tls *libc.TLS, context uintptr, count int32, values uintptr) {
 	g := guardOf(tls)
-	g.args = g.args[:0]
-	for i := range int(count) {
-		g.args = append(g.args, argument(tls, *at[uintptr](values + uintptr(i*pointerSize))))
+	result, err := g.functions[lib.Xsqlite3_user_data(tls, context)].Call(g.arguments(count, values))
+	g.answer(context, result, err)
+}
+
+// aggregate returns the Aggregate of a call, and its key. SQLite gives each group memory, whose address is that key.
+func (g *guard) aggregate(context uintptr) (Aggregate, uintptr) {
+	key := lib.Xsqlite3_aggregate_context(g.conn.tls, context, 1)
+	if g.aggregates[key] == nil {
+		g.aggregates[key] = g.functions[lib.Xsqlite3_user_data(g.conn.tls, context)].Start()
 	}
-	f := &g.functions[lib.Xsqlite3_user_data(tls, context)]
-	switch result, err := f.Call(g.args); {
-	case err != nil:
-		message := g.conn.cString(cmp.Or(f.Title, f.Name) + ": " + err.Error())
-		lib.Xsqlite3_result_error(tls, context, message, -1)
-		g.conn.free(message)
-	case result.Kind == Integer:
-		lib.Xsqlite3_result_int64(tls, context, result.Int)
-	case result.Kind == Text:
-		text := g.conn.cString(result.Text)
-		lib.Xsqlite3_result_text(tls, context, text, int32(len(result.Text)), transient)
-		g.conn.free(text)
+	return g.aggregates[key], key
+}
+
+func addRow(tls *libc.TLS, context uintptr, count int32, values uintptr) {
+	g := guardOf(tls)
+	aggregate, _ := g.aggregate(context)
+	if err := aggregate.Add(g.arguments(count, values)); err != nil {
+		g.answer(context, nil, err)
 	}
 }
 
-func argument(tls *libc.TLS, value uintptr) Value {
-	switch lib.Xsqlite3_value_type(tls, value) {
-	case lib.SQLITE_NULL:
-		return Value{}
-	case lib.SQLITE_INTEGER:
-		return IntValue(lib.Xsqlite3_value_int64(tls, value))
-	case lib.SQLITE_FLOAT:
-		const largest = 1 << 62
-		return IntValue(int64(min(max(math.Floor(lib.Xsqlite3_value_double(tls, value)), -largest), largest)))
+func removeRow(tls *libc.TLS, context uintptr, _ int32, _ uintptr) {
+	aggregate, _ := guardOf(tls).aggregate(context)
+	aggregate.Remove()
+}
+
+func aggregateValue(tls *libc.TLS, context uintptr) {
+	g := guardOf(tls)
+	aggregate, _ := g.aggregate(context)
+	result, err := aggregate.Value()
+	g.answer(context, result, err)
+}
+
+func endAggregate(tls *libc.TLS, context uintptr) {
+	g := guardOf(tls)
+	aggregateValue(tls, context)
+	aggregate, key := g.aggregate(context)
+	aggregate.End()
+	delete(g.aggregates, key)
+}
+
+func (g *guard) arguments(count int32, values uintptr) []any {
+	tls := g.conn.tls
+	g.args = g.args[:0]
+	for i := range int(count) {
+		var arg any
+		switch value := *at[uintptr](values + uintptr(i*pointerSize)); lib.Xsqlite3_value_type(tls, value) {
+		case lib.SQLITE_INTEGER:
+			arg = lib.Xsqlite3_value_int64(tls, value)
+		case lib.SQLITE_FLOAT:
+			arg = lib.Xsqlite3_value_double(tls, value)
+		case lib.SQLITE_TEXT:
+			arg = string(valueBytes(tls, value))
+		case lib.SQLITE_BLOB:
+			arg = append([]byte{}, valueBytes(tls, value)...)
+		}
+		g.args = append(g.args, arg)
 	}
-	return TextValue(libc.GoString(lib.Xsqlite3_value_text(tls, value)))
+	return g.args
+}
+
+// answer hands a function's result or its error to SQLite.
+func (g *guard) answer(context uintptr, result any, err error) {
+	c := g.conn
+	if err != nil {
+		if g.failure == nil {
+			g.failure = err
+		}
+		lib.Xsqlite3_result_error_code(c.tls, context, lib.SQLITE_ERROR)
+		return
+	}
+	switch v := result.(type) {
+	case int64:
+		lib.Xsqlite3_result_int64(c.tls, context, v)
+	case float64:
+		lib.Xsqlite3_result_double(c.tls, context, v)
+	case string:
+		g.answerCopy(lib.Xsqlite3_result_text, context, v)
+	case []byte:
+		g.answerCopy(lib.Xsqlite3_result_blob, context, string(v))
+	}
+}
+
+// answerCopy goes through the connection's stack where that has room, which costs no allocation.
+func (g *guard) answerCopy(set func(*libc.TLS, uintptr, uintptr, int32, uintptr), context uintptr, value string) {
+	const small = 256
+	c := g.conn
+	if len(value) > small {
+		text := c.cString(value)
+		defer c.free(text)
+		set(c.tls, context, text, int32(len(value)), transient)
+		return
+	}
+	text := c.tls.Alloc(small)
+	defer c.tls.Free(small)
+	copy(libc.GoBytes(text, small), value)
+	set(c.tls, context, text, int32(len(value)), transient)
 }

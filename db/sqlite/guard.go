@@ -27,8 +27,13 @@ type guard struct {
 	// tempFiles has the size of each open temporary file.
 	tempFiles map[uintptr]int64
 	readable  func(Column) bool
-	functions []Function
-	args      []Value
+
+	functions  []Function
+	aggregates map[uintptr]Aggregate
+	compare    func(a, b string) int
+	args       []any
+	// failure is the error of the function that stopped the running statement.
+	failure error
 }
 
 var guards sync.Map // *libc.TLS to *guard
@@ -43,7 +48,7 @@ func guardOf(tls *libc.TLS) *guard {
 // and can only select, the stored columns for which readable is true. A table
 // of which no column is read comes with the database that the SQL gave it, if any.
 func (c *Conn) Confine(limits Limits, readable func(Column) bool) {
-	guards.Store(c.tls, &guard{conn: c, limits: limits, tempFiles: map[uintptr]int64{}, readable: readable})
+	guards.Store(c.tls, &guard{conn: c, limits: limits, tempFiles: map[uintptr]int64{}, readable: readable, aggregates: map[uintptr]Aggregate{}})
 	lib.Xsqlite3_limit(c.tls, c.db, lib.SQLITE_LIMIT_LENGTH, limits.Value)
 	lib.Xsqlite3_limit(c.tls, c.db, lib.SQLITE_LIMIT_SQL_LENGTH, limits.SQL)
 	c.configure(lib.SQLITE_DBCONFIG_DEFENSIVE, int32(1), uintptr(0))

@@ -82,6 +82,8 @@ func (s *Stmt) bind(i int32, arg any) error {
 		return c.check(lib.Xsqlite3_bind_null(c.tls, s.handle, i))
 	case int64:
 		return c.check(lib.Xsqlite3_bind_int64(c.tls, s.handle, i, v))
+	case float64:
+		return c.check(lib.Xsqlite3_bind_double(c.tls, s.handle, i, v))
 	case int:
 		return s.bind(i, int64(v))
 	case bool:
@@ -177,12 +179,14 @@ func (s *Stmt) Scan(destinations ...any) error {
 func (s *Stmt) column(i int32) uintptr { return lib.Xsqlite3_column_value(s.conn.tls, s.handle, i) }
 
 // bytes is valid until the next step.
-func (s *Stmt) bytes(column uintptr) []byte {
-	p := lib.Xsqlite3_value_blob(s.conn.tls, column)
+func (s *Stmt) bytes(column uintptr) []byte { return valueBytes(s.conn.tls, column) }
+
+func valueBytes(tls *libc.TLS, value uintptr) []byte {
+	p := lib.Xsqlite3_value_blob(tls, value)
 	if p == 0 {
 		return nil
 	}
-	return libc.GoBytes(p, int(lib.Xsqlite3_value_bytes(s.conn.tls, column)))
+	return libc.GoBytes(p, int(lib.Xsqlite3_value_bytes(tls, value)))
 }
 
 // ReadOnly reports whether the statement leaves every file as it is.

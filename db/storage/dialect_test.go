@@ -102,15 +102,3 @@ func TestTimeRangesUseTheIndex(t *testing.T) {
 	_, _, err = s.try(sandbox.Query{SQL: "SELECT * FROM (SELECT date(time, 'unixepoch') AS time FROM t) WHERE TD_TIME_RANGE(time, 1, 2)"})
 	s.refused(err, fault.Invalid, "TD_TIME_PARSE(time)")
 }
-
-func TestDateFunctionsOnAnotherZoneGetANote(t *testing.T) {
-	s := newShop(t)
-	s.load(Plan{Table: "t", Mode: record.Append, Timezone: "Asia/Tokyo"}, "at:timestamp", row{"2026-03-04 01:00:00+09:00", 1})
-	for sql, want := range map[string]int{"SELECT date(t.at) FROM t": 1, "SELECT at, date(time, 'unixepoch'), unixepoch(at), 'date(at)' FROM t": 0} {
-		var notes []string
-		_, _, err := s.try(sandbox.Query{SQL: sql, Note: func(text string) { notes = append(notes, text) }})
-		if err != nil || len(notes) != want || want > 0 && !strings.HasPrefix(notes[0], "t.at is stored in Asia/Tokyo") {
-			t.Errorf("%s: %q, %v", sql, notes, err)
-		}
-	}
-}

@@ -3,11 +3,9 @@ package storage
 import (
 	"context"
 
-	"sluice/db/fault"
 	"sluice/db/record"
 	"sluice/db/sqlite"
 	"sluice/db/storage/browse"
-	"sluice/db/storage/sandbox"
 )
 
 // Browse returns one page of a table.
@@ -60,26 +58,4 @@ func (d *Database) CanWiden(ctx context.Context, table, column string) (bool, er
 	return inspect(ctx, d, table, func(tx *transaction, _ description) bool {
 		return tx.exactAsDouble("main."+sqlite.Quote(table), column)
 	})
-}
-
-// Query runs a person's SQL; see sandbox.Runner.Run.
-func (s *Storage) Query(ctx context.Context, q sandbox.Query, emit func(*record.Batch) error) ([]record.Column, error) {
-	return s.queries.Run(ctx, q, emit)
-}
-
-func (s *Storage) forQuery(ctx context.Context, name string) (sandbox.Database, error) {
-	d, err := s.Database(ctx, name)
-	if err != nil {
-		return sandbox.Database{}, err
-	}
-	return sandbox.Database{
-		Name: name, Path: d.path, Cluster: d.cluster, Schema: d.schema, Explain: d.explain,
-		Describe: func(ctx context.Context, table string) ([]record.Column, string, error) {
-			t, err := d.Table(ctx, table)
-			if fault.KindOf(err) == fault.NotFound {
-				err = nil
-			}
-			return t.Columns, t.Timezone, err
-		},
-	}, nil
 }

@@ -69,7 +69,7 @@ func Open(dir, tempDir string, now func() time.Time) (*Storage, error) {
 		freeSpace: datadir.FreeSpace,
 		databases: map[string]*Database{},
 	}
-	w.queries = sandbox.New(w.forQuery, w.lockWait)
+	w.queries = sandbox.New(w.forQuery, w.now, w.lockWait)
 	return w, nil
 }
 

@@ -2,12 +2,11 @@ package trino
 
 import (
 	"context"
-	"fmt"
 	"net/http"
-	"strings"
+
+	"github.com/tidwall/gjson"
 
 	"sluice/db/fault"
-	"sluice/db/record"
 )
 
 const (
@@ -18,10 +17,9 @@ const (
 // Reference is a table or view that a query uses, itself or through a view.
 type Reference struct{ Catalog, Schema, Table string }
 
-// Query runs a person's SQL in a read-only transaction, as Read does, once admit
-// has accepted all that Trino says it uses. Trino does not list what table
-// functions read, so the SQL must call none.
-func (s Schema) Query(ctx context.Context, sql string, admit func([]Reference) error, emit func(*record.Batch) error) error {
+// Query runs SQL that was written from a person's in a read-only transaction, once admit
+// has accepted all that Trino says it uses. It hands each row's values to emit.
+func (s Schema) Query(ctx context.Context, sql string, admit func([]Reference) error, emit func([]gjson.Result) error) error {
 	session := http.Header{"X-Trino-Catalog": {s.Catalog}, "X-Trino-Schema": {s.Name}, transactionHeader: {"NONE"}}
 	if err := s.run(ctx, session, "START TRANSACTION READ ONLY", nil); err != nil {
 		return err
@@ -41,7 +39,19 @@ func (s Schema) Query(ctx context.Context, sql string, admit func([]Reference) e
 	if err := admit(used); err != nil {
 		return err
 	}
-	return s.read(ctx, session, sql, emit)
+	var values []gjson.Result
+	return s.run(ctx, session, sql, func(p page) error {
+		for _, row := range p.Data {
+			values = values[:0]
+			for _, raw := range row {
+				values = append(values, gjson.ParseBytes(raw))
+			}
+			if err := emit(values); err != nil {
+				return err
+			}
+		}
+		return nil
+	})
 }
 
 // references has Trino analyse a query without reading a row. Only a query can
@@ -53,7 +63,7 @@ func (s Schema) references(ctx context.Context, session http.Header, sql string)
 		return nil, err
 	}
 	if err := probe.follow(ctx, nil); err != nil {
-		return nil, explainProbe(err, probe.Error)
+		return nil, err
 	}
 	var info struct{ ReferencedTables *[]Reference }
 	if err := s.call(ctx, http.MethodGet, "/v1/query/"+probe.ID, nil, "", &info); err != nil {
@@ -65,19 +75,12 @@ func (s Schema) references(ctx context.Context, session http.Header, sql string)
 	return *info.ReferencedTables, nil
 }
 
-// explainProbe words a refusal as one of the person's own SQL.
-func explainProbe(err error, refusal *Error) error {
-	if refusal == nil || refusal.Type != "USER_ERROR" {
-		return err
+// Columns returns the name and the type of each column of a table or a view, or nothing if there is none.
+func (s Schema) Columns(ctx context.Context, table string) (names, types []string, err error) {
+	both, err := s.texts(ctx, "SELECT column_name, data_type FROM "+Quote(s.Catalog)+".information_schema.columns WHERE table_schema = "+Literal(s.Name)+
+		" AND table_name = "+Literal(table)+" ORDER BY ordinal_position")
+	for i := 0; i+1 < len(both); i += 2 {
+		names, types = append(names, both[i]), append(types, both[i+1])
 	}
-	var column int
-	if _, scanErr := fmt.Sscanf(refusal.Message, "line 1:%d:", &column); scanErr == nil {
-		_, problem, _ := strings.Cut(refusal.Message, ": ")
-		refusal.Message = fmt.Sprintf("line 1:%d: %s", max(column-len(probeStart), 1), problem)
-	}
-	if refusal.Name == "SYNTAX_ERROR" {
-		problem, _, _ := strings.Cut(refusal.Message, ". Expecting")
-		return fault.New(fault.Invalid, "Trino says: %s. A query is one SELECT in Trino's dialect, and can only read", problem)
-	}
-	return fault.New(fault.Invalid, "Trino says: %w", refusal)
+	return names, types, err
 }

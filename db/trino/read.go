@@ -6,7 +6,6 @@ import (
 	"encoding/hex"
 	"encoding/json"
 	"math"
-	"net/http"
 	"strconv"
 	"strings"
 
@@ -16,10 +15,6 @@ import (
 // Read runs SQL that Sluice wrote, and hands its rows to emit at least once.
 // Each vector has its column's name and type; a decimal comes as Digits.
 func (c *Cluster) Read(ctx context.Context, sql string, emit func(*record.Batch) error) error {
-	return c.read(ctx, nil, sql, emit)
-}
-
-func (c *Cluster) read(ctx context.Context, session http.Header, sql string, emit func(*record.Batch) error) error {
 	var batch record.Batch
 	var columns []resultColumn
 	var line int64
@@ -29,7 +24,7 @@ func (c *Cluster) read(ctx context.Context, session http.Header, sql string, emi
 			batch.AddVector(record.Field{Name: column.Name, Type: logicalType(column.Type)})
 		}
 	}
-	err := c.run(ctx, session, sql, func(p page) error {
+	err := c.run(ctx, nil, sql, func(p page) error {
 		if columns == nil {
 			columns = p.Columns
 			reset()

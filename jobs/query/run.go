@@ -15,6 +15,7 @@ import (
 	"sluice/connectors/format/relay"
 	"sluice/db/fault"
 	"sluice/db/record"
+	"sluice/db/sql/syntax"
 	"sluice/db/storage/sandbox"
 	"sluice/jobs"
 	"sluice/jobs/export/encode"
@@ -60,7 +61,7 @@ func (s *Service) execute(ctx context.Context, e *execution, write encode.Writer
 	var rows int64
 	e.report.Columns, err = s.Storage.Query(ctx, sandbox.Query{
 		Database: e.Database, SQL: e.order.SQL, MayRead: e.admit,
-		Now: cmp.Or(e.ScheduledAt, e.CreatedAt), Note: e.note,
+		Dialect: syntax.DialectOf(e.order.Engine), Now: cmp.Or(e.ScheduledAt, e.CreatedAt),
 	}, func(batch *record.Batch) error {
 		rows += int64(batch.Len())
 		e.Progress(humanize.Comma(rows)+" rows", 0, 0)
@@ -80,11 +81,6 @@ func (e *execution) admit(database string) error {
 		e.publish()
 	}
 	return err
-}
-
-func (e *execution) note(text string) {
-	e.report.Notes = append(e.report.Notes, text)
-	e.Flagf("%s", text)
 }
 
 func (e *execution) publish() {

@@ -165,7 +165,7 @@ func (l *leaders) Add(row []Value) {
 	l.env.Hold(types.Size(row[0], MaxValueBytes) + types.Size(row[1], MaxValueBytes))
 	l.values, l.by = slices.Insert(l.values, at, row[0]), slices.Insert(l.by, at, row[1])
 	if len(l.by) > count {
-		l.env.Hold(-types.Size(l.values[count], MaxValueBytes) - types.Size(l.by[count], MaxValueBytes))
+		l.env.Release(types.Size(l.values[count], MaxValueBytes) + types.Size(l.by[count], MaxValueBytes))
 		l.values, l.by = l.values[:count], l.by[:count]
 	}
 }

@@ -41,7 +41,8 @@ func TrinoType(t types.Type) string {
 	}
 	switch t.Kind {
 	case types.Unknown:
-		return "unknown"
+		// Trino cannot name it, and every value is null.
+		return "boolean"
 	case types.Integer:
 		return map[int]string{0: "integer", 8: "tinyint", 16: "smallint"}[t.Size]
 	case types.Number, types.Decimal:
@@ -77,6 +78,7 @@ func trinoCast(from, to types.Type, value string) string {
 	isJSON := from.Kind == types.JSON || from.Kind == types.Variant
 	switch {
 	case from.Kind == types.Unknown:
+		return "IF(" + value + " IS NULL, " + plain("NULL") + ")"
 	case from.Kind == types.Variant && (to.Kind == types.Varchar || to.Kind.IsTime()):
 		value = fmt.Sprintf("coalesce(json_extract_scalar(%s, '$'), json_format(%[1]s))", value)
 		if to.Kind.IsTime() {

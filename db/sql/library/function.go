@@ -109,13 +109,16 @@ func (e *Env) Step() {
 	}
 }
 
-// Hold counts memory that an aggregate keeps, or gives back if negative.
+// Hold counts memory that an aggregate keeps.
 func (e *Env) Hold(bytes int) {
 	e.held += bytes
 	if e.held > e.Memory {
 		types.Refuse("out of memory: an aggregate may hold %d MiB", e.Memory>>20)
 	}
 }
+
+// Release gives such memory back.
+func (e *Env) Release(bytes int) { e.held -= bytes }
 
 // Held is the memory that aggregates keep now.
 func (e *Env) Held() int { return e.held }

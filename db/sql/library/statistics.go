@@ -92,7 +92,7 @@ func (p *percentiles) Add(row []Value) {
 			p.values[i] = p.values[2*i+1]
 		}
 		p.values, p.stride = p.values[:most/2], p.stride*2
-		p.site.Env.Hold(-doubleBytes * most / 2)
+		p.site.Env.Release(doubleBytes * most / 2)
 	}
 }
 

@@ -71,10 +71,13 @@ func ToResult(t Type, v Value) any {
 			return StoredText(value)
 		}
 	case []Value, Entries:
-		return string(appendResult(nil, t, v))
+		return string(ResultJSON(t, v))
 	}
 	return ToSQLite(t, v)
 }
+
+// ResultJSON writes any value as JSON. A map's members are in the order of their keys.
+func ResultJSON(t Type, v Value) []byte { return appendResult(nil, t, v) }
 
 func appendResult(out []byte, t Type, v Value) []byte {
 	switch value := v.(type) {
@@ -83,9 +86,10 @@ func appendResult(out []byte, t Type, v Value) []byte {
 	case Document:
 		return append(out, value...)
 	case Entries:
-		return AppendObject(out, len(value.Keys),
-			func(i int) string { return gjson.ParseBytes(appendResult(nil, t.Args[0], value.Keys[i])).String() },
-			func(out []byte, i int) []byte { return appendResult(out, t.Args[1], value.Values[i]) })
+		pairs := value.sorted()
+		return AppendObject(out, len(pairs),
+			func(i int) string { return gjson.ParseBytes(ResultJSON(t.Args[0], pairs[i].([]Value)[0])).String() },
+			func(out []byte, i int) []byte { return appendResult(out, t.Args[1], pairs[i].([]Value)[1]) })
 	case []Value:
 		return AppendArray(out, len(value), func(out []byte, i int) []byte { return appendResult(out, t.Item(i), value[i]) })
 	}

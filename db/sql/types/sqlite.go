@@ -177,3 +177,9 @@ func unpack(t Type, packed gjson.Result) Value {
 	}
 	return FromSQLite(t, VariantOf(packed))
 }
+
+// PackedItem returns one field of a row, both in SQLite's forms.
+func PackedItem(row Type, packed any, i int) any {
+	text, _ := packed.(string)
+	return ToSQLite(row.Args[i], unpack(row.Args[i], gjson.Get(text, strconv.Itoa(i))))
+}

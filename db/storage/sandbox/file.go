@@ -4,35 +4,27 @@ import (
 	"context"
 	"fmt"
 	"path/filepath"
-	"regexp"
+	"reflect"
 	"strings"
 
 	"github.com/dustin/go-humanize"
 
 	"sluice/db/datadir"
-	"sluice/db/dialect"
 	"sluice/db/fault"
 	"sluice/db/record"
+	"sluice/db/sql/emit"
+	"sluice/db/sql/plan"
+	"sluice/db/sql/types"
 	"sluice/db/sqlite"
 	"sluice/db/storage/naming"
-	"sluice/db/trino"
 )
-
-// missingTable is how SQLite reports db.table for a database that is not attached.
-var missingTable = regexp.MustCompile(`^no such table: (\w+)\.`)
 
 // fileQuery is a query on a confined connection of its own.
 type fileQuery struct {
-	execution
-	// databases are those attached, and the query's own.
-	databases map[string]Database
-	granted   sqlite.Limits
-	conn      *sqlite.Conn
-	stmt      *sqlite.Stmt
-	// read has the stored columns that the statement uses.
-	read map[sqlite.Column]bool
-	// The schema table may be compiled against until it is masked, but is never run against.
-	readsSchema, masked bool
+	*execution
+	granted sqlite.Limits
+	conn    *sqlite.Conn
+	stmt    *sqlite.Stmt
 }
 
 func (q *fileQuery) execute(ctx context.Context, emit func(*record.Batch) error) ([]record.Column, error) {
@@ -41,8 +33,8 @@ func (q *fileQuery) execute(ctx context.Context, emit func(*record.Batch) error)
 		return nil, q.explain(err)
 	}
 
-	// Nothing interrupts a single call of an SQL function, so the statement runs
-	// on a goroutine that can be left behind.
+	// One call of an SQL function can take seconds and is not interrupted, so the
+	// statement runs on a goroutine that can be left behind.
 	batches, done := make(chan *record.Batch), make(chan error, 1)
 	go func() {
 		err := q.run(ctx, batches)
@@ -75,72 +67,83 @@ func (q *fileQuery) close() {
 }
 
 func (q *fileQuery) prepare(ctx context.Context) error {
-	q.databases, q.read = map[string]Database{q.home.Name: q.home}, map[sqlite.Column]bool{}
+	if err := q.openSnapshot(ctx); err != nil {
+		return err
+	}
+	defer q.conn.Watch(ctx)()
+	program, err := emit.ForSQLite(q.plan, q.plan.Env(ctx, int(q.granted.Memory)))
+	if err != nil {
+		return err
+	}
+	q.result = newResult(q.plan.Columns, program.AsStored)
+	if q.explains {
+		program.SQL = "EXPLAIN QUERY PLAN " + program.SQL
+		number := types.Of(types.Bigint)
+		columns := []plan.Column{{Name: "id", Type: number}, {Name: "parent", Type: number}, {Name: "notused", Type: number}, {Name: "detail", Type: types.Of(types.Varchar)}}
+		q.result = newResult(columns, nil)
+	}
+	q.stmt, err = program.Prepare(q.conn)
+	if err == nil && !q.stmt.ReadOnly() {
+		return &sqlite.Error{Code: sqlite.Denied, Message: "not authorized"}
+	}
+	return err
+}
+
+// openSnapshot starts reading, and checks the query again if a table's columns changed just before.
+func (q *fileQuery) openSnapshot(ctx context.Context) error {
+	for {
+		if err := q.open(); err != nil {
+			return err
+		}
+		changed, err := q.tablesChanged(ctx)
+		if err != nil || !changed {
+			return err
+		}
+		q.conn.Close()
+		q.conn = nil
+		if err := q.check(ctx); err != nil {
+			return err
+		}
+	}
+}
+
+func (q *fileQuery) open() error {
 	free, err := datadir.FreeSpace(filepath.Dir(q.home.Path))
 	if err != nil {
 		return err
 	}
 	q.granted = q.limits
 	q.granted.TempFiles = min(q.granted.TempFiles, free/2)
-	if q.conn, err = sqlite.Open(q.home.Path, sqlite.ReadOnly); err != nil {
+	q.conn, err = sqlite.Open(q.home.Path, sqlite.ReadOnly)
+	if err != nil {
 		return err
 	}
 	q.conn.WaitForLocks(q.lockWait)
 	q.conn.NameMain(q.home.Name)
-	if err := q.conn.Exec("PRAGMA query_only = ON"); err != nil {
-		return err
-	}
-	q.conn.Confine(q.granted, q.readable)
-	for _, function := range dialect.Functions(q.query.Now) {
-		if err := q.conn.Define(function); err != nil {
-			return err
+	q.conn.Confine(q.granted, func(column sqlite.Column) bool { return !naming.Internal(strings.ToLower(column.Table)) })
+	begin := "PRAGMA query_only = ON; BEGIN;"
+	for name, d := range q.databases {
+		if name != q.home.Name {
+			if err := q.conn.ExecTrusted("ATTACH ? AS ?", d.Path, name); err != nil {
+				return err
+			}
 		}
+		begin += "SELECT 1 FROM " + sqlite.Quote(name) + ".sqlite_schema LIMIT 1;"
 	}
-	defer q.conn.Watch(ctx)()
-	if err := q.compile(ctx); err != nil {
-		return err
-	}
-	if !q.stmt.ReadOnly() {
-		return &sqlite.Error{Code: sqlite.Denied, Message: "not authorized"}
-	}
-	return q.adapt(ctx)
+	return q.conn.ExecTrusted(begin)
 }
 
-func (q *fileQuery) readable(column sqlite.Column) bool {
-	table := strings.ToLower(column.Table)
-	if dialect.IsSchemaTable(table) && !q.masked {
-		q.readsSchema = true
-		return true
-	}
-	q.read[column] = true
-	return !naming.Internal(table)
-}
-
-// compile lets SQLite's parser find the databases that the query names, and
-// attaches them one by one.
-func (q *fileQuery) compile(ctx context.Context) (err error) {
-	for {
-		if q.stmt, err = q.conn.Prepare(q.query.SQL); err == nil {
-			return nil
+func (q *fileQuery) tablesChanged(ctx context.Context) (bool, error) {
+	for _, read := range q.plan.Reads {
+		if read.Rows != nil {
+			continue
 		}
-		missing := missingTable.FindStringSubmatch(strings.ToLower(err.Error()))
-		if missing == nil || q.databases[missing[1]].Name != "" || naming.Check("database", missing[1]) != nil {
-			return err
-		}
-		d, problem := q.admit(ctx, missing[1])
-		switch {
-		case fault.KindOf(problem) == fault.NotFound:
-			return err
-		case problem != nil:
-			return problem
-		case d.Cluster != "":
-			return trino.Unsupported("Being read by a query on a SQLite database", d.Name)
-		}
-		q.databases[d.Name] = d
-		if err := q.conn.ExecTrusted("ATTACH ? AS ?", d.Path, d.Name); err != nil {
-			return err
+		now, err := catalog{q.execution, ctx}.Table(read.Database, read.Name)
+		if err != nil || now == nil || now.View != read.View || !reflect.DeepEqual(now.Columns, read.Columns) {
+			return true, err
 		}
 	}
+	return false, nil
 }
 
 // run fills two batches in turn: the channel hands one over only when emit has
@@ -150,7 +153,8 @@ func (q *fileQuery) run(ctx context.Context, batches chan<- *record.Batch) error
 	batch, spare := new(record.Batch), new(record.Batch)
 	for more := true; more; batch, spare = spare, batch {
 		var err error
-		if more, err = q.result.fill(batch, q.stmt); err != nil || batch.Len() == 0 {
+		more, err = q.result.fill(batch, q.stmt)
+		if err != nil || batch.Len() == 0 {
 			return err
 		}
 		select {
@@ -178,7 +182,7 @@ func (q *fileQuery) explain(err error) error {
 	case sqlite.Full:
 		advice = fmt.Sprintf(": this query may use %s of temporary files", humanize.IBytes(uint64(q.granted.TempFiles)))
 	case sqlite.TooBig:
-		advice = fmt.Sprintf(": a value may have %s, and the SQL %s", humanize.IBytes(uint64(q.granted.Value)), humanize.IBytes(uint64(q.granted.SQL)))
+		advice = fmt.Sprintf(": a value may have %s", humanize.IBytes(uint64(q.granted.Value)))
 	default:
 		return q.home.Explain(err)
 	}

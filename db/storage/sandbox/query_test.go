@@ -20,11 +20,11 @@ func TestRunawayQueriesAreStopped(t *testing.T) {
 	if err := os.WriteFile(empty.Path, nil, 0o600); err != nil {
 		t.Fatal(err)
 	}
-	r := New(func(context.Context, string) (Database, error) { return empty, nil }, 0)
+	r := New(func(context.Context, string) (Database, error) { return empty, nil }, time.Now, 0)
 	r.limits.Memory, r.limits.TempFiles = 16<<20, 8<<20
 	for want, q := range map[string]Query{
-		"out of memory":              {SQL: forever + "SELECT json_group_array(hex(zeroblob(5000))) FROM n"},
-		"8.0 MiB of temporary files": {SQL: forever + "SELECT i, zeroblob(5000) FROM n ORDER BY -i"},
+		"out of memory":              {SQL: forever + "SELECT array_agg(rpad('', 5000 + i % 2, 'x')) FROM n"},
+		"8.0 MiB of temporary files": {SQL: forever + "SELECT i, rpad('', 5000, 'x') || CAST(i AS varchar) FROM n ORDER BY -i"},
 		"time limit":                 {SQL: forever + "SELECT i FROM n WHERE i = 1", Timeout: 20 * time.Millisecond},
 	} {
 		if _, err := r.Run(t.Context(), q, nil); fault.KindOf(err) != fault.Invalid || !strings.Contains(err.Error(), want) {

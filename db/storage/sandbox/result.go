@@ -1,131 +1,152 @@
 package sandbox
 
 import (
-	"encoding/json"
-	"time"
+	"github.com/tidwall/gjson"
 
+	"sluice/db/fault"
 	"sluice/db/record"
+	"sluice/db/sql/plan"
+	"sluice/db/sql/types"
 	"sluice/db/sqlite"
 )
 
-// result reads a query's rows and works out the types of its columns.
+// result turns an engine's rows into batches. A boolean is 0 or 1 in them, and JSON is text.
 type result struct {
-	// fields have the type of the stored column that they show, if any.
-	fields []record.Field
-	seen   []valueKinds
-	rows   int64
+	all []resultColumn
+	// converted has the indexes of the columns whose values SQLite does not hold as a result shows them.
+	converted []int
+	rows      int64
 }
 
-// valueKinds is the set of kinds of value that a column has shown.
+type resultColumn struct {
+	plan.Column
+	// seen is the kinds of value that have come, for a column whose values decide its type.
+	seen valueKinds
+}
+
 type valueKinds uint8
 
 const (
-	zeroOrOne valueKinds = 1 << iota
 	// smallInt is exact as a double, and largeInt may not be.
-	smallInt
+	smallInt valueKinds = 1 << iota
 	largeInt
 	fraction
-	// text is spelt as the stored column's type is, and otherText is not.
 	text
-	otherText
 )
 
-func newResult(columns []sqlite.Column, stored map[sqlite.Column]storedColumn) result {
-	r := result{seen: make([]valueKinds, len(columns))}
-	for _, column := range columns {
-		origin := sqlite.Column{Database: column.Database, Table: column.Table, Origin: column.Origin}
-		r.fields = append(r.fields, record.Field{Name: column.Name, Type: stored[origin].Type})
+// newResult is told which columns SQLite gives as a table has them.
+func newResult(columns []plan.Column, asStored map[int]bool) (r result) {
+	for i, column := range columns {
+		r.all = append(r.all, resultColumn{Column: column})
+		switch kind := column.Type.Kind; {
+		case kind == types.Zoned && !asStored[i], kind == types.Days, kind == types.Months,
+			kind == types.Number, kind == types.Variant, kind.IsComposite():
+			r.converted = append(r.converted, i)
+		}
 	}
 	return r
 }
 
+// ColumnsOf returns the columns that a checked query will have. One whose values decide its type has none yet.
+func ColumnsOf(p *plan.Plan) []record.Column {
+	r := newResult(p.Columns, nil)
+	return r.columns()
+}
+
+func (r *result) columns() []record.Column {
+	columns := make([]record.Column, len(r.all))
+	for i, column := range r.all {
+		t := column.Type.Stored()
+		switch {
+		case t != record.Untyped || column.seen == 0:
+		case column.seen&(fraction|text) == 0:
+			t = record.Long
+		case column.seen&(largeInt|text) == 0:
+			t = record.Double
+		default:
+			t = record.String
+		}
+		columns[i] = record.Column{Name: column.Name, Type: t}
+	}
+	return columns
+}
+
+func (r *result) start(batch *record.Batch) {
+	batch.Reset()
+	for _, column := range r.all {
+		batch.AddVector(record.Field{Name: column.Name, Type: column.Type.Stored()})
+	}
+}
+
 // fill replaces the batch's rows with the next, and reports whether more may follow.
 func (r *result) fill(batch *record.Batch, stmt *sqlite.Stmt) (more bool, err error) {
-	batch.Reset()
-	for _, field := range r.fields {
-		batch.AddVector(field)
-	}
+	r.start(batch)
 	for !batch.Full() {
 		more, err = stmt.Step()
 		if !more {
-			break
-		}
-		r.rows++
-		if err = stmt.AppendRow(batch, r.rows); err != nil {
 			return false, err
 		}
-	}
-	r.observe(batch)
-	return more, err
-}
-
-func (r *result) observe(batch *record.Batch) {
-	for i, vector := range batch.Vectors {
-		for _, cell := range vector.Cells {
-			r.seen[i] |= kindOf(batch, cell, vector.Type)
+		r.rows++
+		if err := stmt.AppendRow(batch, r.rows); err != nil {
+			return false, err
 		}
-	}
-}
-
-func kindOf(batch *record.Batch, cell record.Cell, stored record.Type) valueKinds {
-	const exactUpTo = 1 << 53
-	switch n := cell.Int(); {
-	case cell.Kind == record.Null:
-		return 0
-	case cell.Kind == record.Float:
-		return fraction
-	case cell.HasText() && spells(batch.Bytes(cell), stored):
-		return text
-	case cell.HasText():
-		return otherText
-	case n == 0 || n == 1:
-		return zeroOrOne
-	case -exactUpTo <= n && n <= exactUpTo:
-		return smallInt
-	}
-	return largeInt
-}
-
-// spells tells a stored value from what a UNION has put beside it, such as 'Total'.
-func spells(text []byte, stored record.Type) bool {
-	dated := len(text) >= len(time.DateOnly) && text[4] == '-' && text[7] == '-'
-	switch stored {
-	case record.JSON:
-		return json.Valid(text)
-	case record.Date:
-		return dated && len(text) == len(time.DateOnly)
-	case record.Timestamp:
-		return dated && len(text) >= len(time.DateTime) && text[13] == ':'
-	}
-	return true
-}
-
-func (k valueKinds) fit(t record.Type) bool {
-	switch t {
-	case record.Untyped:
-		return k == 0
-	case record.Boolean:
-		return k&^zeroOrOne == 0
-	case record.Long:
-		return k&(fraction|text|otherText) == 0
-	case record.Double:
-		return k&(largeInt|text|otherText) == 0
-	}
-	return k&^text == 0
-}
-
-// columns gives each the first type that fits its values. The stored column's
-// may not: SQLite reports only one of those that a UNION brings together.
-func (r *result) columns() []record.Column {
-	columns := make([]record.Column, len(r.fields))
-	for i, field := range r.fields {
-		columns[i] = record.Column{Name: field.Name, Type: record.String}
-		for _, t := range []record.Type{field.Type, record.Long, record.Double} {
-			if r.seen[i].fit(t) {
-				columns[i].Type = t
-				break
+		for _, i := range r.converted {
+			batch.Vectors[i].Cells[batch.Len()-1], err = r.all[i].cell(batch, func(t types.Type) types.Value { return types.FromSQLite(t, plain(stmt.Cell(i))) })
+			if err != nil {
+				return false, err
 			}
 		}
 	}
-	return columns
+	return true, nil
+}
+
+func plain(cell sqlite.Cell) any {
+	switch cell.Class {
+	case sqlite.IntegerClass:
+		return cell.Int
+	case sqlite.RealClass:
+		return cell.Real
+	case sqlite.TextClass:
+		return string(cell.Bytes)
+	case sqlite.BlobClass:
+		return cell.Bytes
+	}
+	return nil
+}
+
+func (r *result) appendFromTrino(batch *record.Batch, row []gjson.Result) error {
+	for i := range r.all {
+		cell, err := r.all[i].cell(batch, func(t types.Type) types.Value { return types.FromTrino(t, row[i]) })
+		if err != nil {
+			return err
+		}
+		batch.Vectors[i].Cells = append(batch.Vectors[i].Cells, cell)
+	}
+	r.rows++
+	batch.Lines = append(batch.Lines, r.rows)
+	return nil
+}
+
+// cell reads a value of the column, and stores it as a result shows it.
+func (c *resultColumn) cell(batch *record.Batch, read func(types.Type) types.Value) (record.Cell, error) {
+	const exactUpTo = 1 << 53
+	var shown any
+	if failure := types.Attempt(func() { shown = types.ToResult(c.Type, read(c.Type)) }); failure != nil {
+		return record.Cell{}, fault.New(fault.Invalid, "column %s: %s", c.Name, failure.Message)
+	}
+	switch v := shown.(type) {
+	case int64:
+		c.seen |= smallInt
+		if v < -exactUpTo || v > exactUpTo {
+			c.seen |= largeInt
+		}
+		return record.IntCell(v), nil
+	case float64:
+		c.seen |= fraction
+		return record.FloatCell(v), nil
+	case string:
+		c.seen |= text
+		return batch.Store(record.Text, []byte(v)), nil
+	}
+	return record.Cell{}, nil
 }

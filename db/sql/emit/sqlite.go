@@ -1,0 +1,239 @@
+package emit
+
+import (
+	"encoding/hex"
+	"fmt"
+	"math"
+	"slices"
+	"strings"
+
+	"sluice/db/sql/library"
+	"sluice/db/sql/plan"
+	"sluice/db/sql/syntax"
+	"sluice/db/sql/types"
+	"sluice/db/sqlite"
+)
+
+// instants names the collation types.CompareInstants.
+const instants = "instants"
+
+// Program is a query as SQL for SQLite, with the functions that it calls. It serves one connection.
+type Program struct {
+	SQL string
+	// AsStored marks the columns that come as a table has them. The others are read by types.FromSQLite.
+	AsStored   map[int]bool
+	parameters []any
+	functions  []sqlite.Function
+}
+
+// ForSQLite writes a query whose databases are attached under their names.
+func ForSQLite(p *plan.Plan, env *library.Env) (_ *Program, err error) {
+	defer syntax.Catch(&err)
+	w := newWriter(p)
+	s := &sqliteWriter{writer: w, program: &Program{AsStored: w.asStored}, evaluator: plan.NewEvaluator(env), bound: map[float64]string{}}
+	w.engine = s
+	s.program.SQL = w.query(p.Query)
+	return s.program, nil
+}
+
+// Prepare compiles the program on a confined connection.
+func (p *Program) Prepare(conn *sqlite.Conn) (*sqlite.Stmt, error) {
+	if err := conn.DefineCollation(instants, types.CompareInstants); err != nil {
+		return nil, err
+	}
+	for _, function := range p.functions {
+		if err := conn.Define(function); err != nil {
+			return nil, err
+		}
+	}
+	stmt, err := conn.Prepare(p.SQL)
+	if err != nil {
+		return nil, err
+	}
+	if err := stmt.Bind(p.parameters...); err != nil {
+		stmt.Close()
+		return nil, err
+	}
+	return stmt, nil
+}
+
+type sqliteWriter struct {
+	*writer
+	program   *Program
+	evaluator *plan.Evaluator
+	// bound has the parameter of each double, whose digits SQLite need not read exactly.
+	bound map[float64]string
+}
+
+func (s *sqliteWriter) table(table *plan.Table) string {
+	return quote(table.Database) + "." + quote(table.Name)
+}
+
+// stored leaves a column as it is. A zoned one is converted where it is used, by expr.
+func (s *sqliteWriter) stored(_ plan.TableColumn, sql string) string { return sql }
+
+func (s *sqliteWriter) constant(t types.Type, value types.Value) string {
+	switch v := types.ToSQLite(t, value).(type) {
+	case int64:
+		return fmt.Sprintf("(%d)", v)
+	case float64:
+		if v == math.Trunc(v) && math.Abs(v) < 1e15 {
+			return fmt.Sprintf("(%.1f)", v)
+		}
+		if s.bound[v] == "" {
+			s.program.parameters = append(s.program.parameters, v)
+			s.bound[v] = fmt.Sprint("?", len(s.program.parameters))
+		}
+		return s.bound[v]
+	case string:
+		if strings.ContainsRune(v, 0) {
+			return "CAST(X'" + hex.EncodeToString([]byte(v)) + "' AS TEXT)"
+		}
+		return literal(v)
+	case []byte:
+		return "X'" + hex.EncodeToString(v) + "'"
+	}
+	return "NULL"
+}
+
+func (s *sqliteWriter) finish(e *plan.Expr, sql string) string {
+	if e.Type.Kind == types.Zoned {
+		return "(" + sql + " COLLATE " + instants + ")"
+	}
+	return sql
+}
+
+// template returns SQLite's own spelling of a call, or "".
+func template(e *plan.Expr) string {
+	if e.Site == nil || e.Site.SQLite == nil {
+		return ""
+	}
+	return e.Site.SQLite(e.Site)
+}
+
+// needsGo reports whether SQLite cannot do the expression's own step.
+func needsGo(e *plan.Expr) bool {
+	switch e.Op {
+	case plan.Call:
+		return e.Site.Guarded || template(e) == ""
+	case plan.Switch:
+		return e.Args[0].Type.Kind.IsComposite()
+	}
+	return e.Op == plan.Try || e.Op == plan.Lambda || e.Op == plan.Variable
+}
+
+// usesGo reports whether any step of the expression does, other than within a call over rows.
+func usesGo(e *plan.Expr) bool {
+	return e.CanEvaluate() && (needsGo(e) || slices.ContainsFunc(e.Args, usesGo))
+}
+
+func (s *sqliteWriter) expr(e *plan.Expr) string {
+	switch {
+	case e.Op == plan.Reference && e.Type.Kind == types.Zoned && s.raw[e.Column] != "":
+		return s.callGo(e.At, []string{s.raw[e.Column]}, false, func(args []any) any { return types.ToSQLite(e.Type, types.FromSQLite(e.Type, args[0])) })
+	case e.Op == plan.Scalar:
+		return s.scalar(e)
+	case e.Op == plan.Call && e.Site.Guarded:
+		return s.guarded(e)
+	case needsGo(e), (e.Op == plan.And || e.Op == plan.Or) && slices.ContainsFunc(e.Args[1:], usesGo):
+		// As a value, SQLite's AND may work out an operand that an earlier one guards.
+		return s.inGo(e)
+	case e.Op == plan.Call:
+		return s.fill(template(e), each(e.Args, s.value))
+	}
+	return ""
+}
+
+// guarded has SQLite do arithmetic, and Go do it again for the rows in which that gives no number of the right kind.
+func (s *sqliteWriter) guarded(e *plan.Expr) string {
+	cheap := true
+	var unchecked func(e *plan.Expr) string
+	unchecked = func(e *plan.Expr) string {
+		if e.Op == plan.Call && e.Site.Guarded && e.Type.Kind == types.Bigint {
+			return s.fill(template(e), each(e.Args, unchecked))
+		}
+		cheap = cheap && !usesGo(e) && e.Find(func(e *plan.Expr) bool { return e.Query != nil || e.Op == plan.Windowed }) == nil
+		if !cheap {
+			return ""
+		}
+		return s.value(e)
+	}
+	if e.Type.Kind == types.Bigint {
+		if sql := unchecked(e); cheap {
+			return fmt.Sprintf("CASE typeof(%s) WHEN 'integer' THEN %[1]s ELSE %s END", sql, s.inGo(e))
+		}
+	} else if !slices.ContainsFunc(e.Args, usesGo) {
+		if sql := s.fill(template(e), each(e.Args, unchecked)); cheap {
+			return fmt.Sprintf("coalesce(%s, %s)", sql, s.inGo(e))
+		}
+	}
+	return s.inGo(e)
+}
+
+// scalar refuses a second row, which SQLite would pass over.
+func (s *sqliteWriter) scalar(e *plan.Expr) string {
+	q := e.Query
+	if len(q.Sets) == 1 && len(q.Keys) == 0 || q.Limit != nil && *q.Limit <= 1 {
+		return ""
+	}
+	only := s.callGo(e.At, []string{"count(*)", "max(c1)"}, false, func(args []any) any {
+		if args[0].(int64) > 1 {
+			types.Fail("the subquery gave more than one row; use IN, an aggregate or LIMIT 1")
+		}
+		return args[1]
+	})
+	return fmt.Sprintf("(SELECT %s FROM (SELECT c1 FROM (%s) LIMIT 2))", only, s.query(q))
+}
+
+func (s *sqliteWriter) sortKeys(e *plan.Expr, sql string) []string {
+	if e.Type.Kind.IsComposite() {
+		s.fail(e.At, "sorting by an array or a row is not supported; sort by its items")
+	}
+	return []string{sql}
+}
+
+func volatile(e *plan.Expr) bool {
+	return e.Find(func(e *plan.Expr) bool { return e.Site != nil && e.Site.Volatile }) != nil
+}
+
+func (s *sqliteWriter) groupKey(e *plan.Expr, sql string) string {
+	if volatile(e) {
+		s.fail(e.At, "grouping by a random value is not supported; give it a name in a subquery first")
+	}
+	if e.Op == plan.Constant {
+		// A number would stand for a column.
+		return "NULL"
+	}
+	return sql
+}
+
+func (s *sqliteWriter) values(rows []string, columns []*plan.Column) string {
+	alias := s.alias("q")
+	s.bind(columns, numbered(alias+".column", len(columns)))
+	return "(VALUES " + commas(rows) + ") AS " + alias
+}
+
+// setOperation numbers the copies of each row for INTERSECT ALL and EXCEPT ALL, which SQLite lacks.
+func (s *sqliteWriter) setOperation(q *plan.Query) string {
+	if !q.Set.All || q.Set.Operator == "union" {
+		return s.plainSetOperation(q.Set)
+	}
+	columns := commas(numbered("c", len(q.Columns)))
+	copies := func(side *plan.Query) string {
+		return fmt.Sprintf("SELECT %s, row_number() OVER (PARTITION BY %[1]s) FROM (%s)", columns, s.query(side))
+	}
+	return fmt.Sprintf("SELECT %s FROM (%s %s %s)", columns, copies(q.Set.Left), strings.ToUpper(q.Set.Operator), copies(q.Set.Right))
+}
+
+func (s *sqliteWriter) limit(q *plan.Query) string {
+	switch {
+	case q.Limit != nil && q.Offset == 0 && !slices.ContainsFunc(q.Outputs, volatile):
+		return fmt.Sprint(" LIMIT ", *q.Limit)
+	case q.Limit != nil:
+		return fmt.Sprint(" LIMIT ", *q.Limit, " OFFSET ", q.Offset)
+	case q.Offset > 0, slices.ContainsFunc(q.Outputs, volatile):
+		// An offset keeps SQLite from copying a random value's expression to each place that reads it.
+		return fmt.Sprint(" LIMIT -1 OFFSET ", q.Offset)
+	}
+	return ""
+}

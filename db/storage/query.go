@@ -1,0 +1,128 @@
+package storage
+
+import (
+	"context"
+	"slices"
+	"strings"
+
+	"sluice/db/fault"
+	"sluice/db/record"
+	"sluice/db/sql/plan"
+	"sluice/db/sql/syntax"
+	"sluice/db/sql/types"
+	"sluice/db/sqlite"
+	"sluice/db/storage/naming"
+	"sluice/db/storage/sandbox"
+)
+
+// Query runs a person's SQL; see sandbox.Runner.Run.
+func (s *Storage) Query(ctx context.Context, q sandbox.Query, emit func(*record.Batch) error) ([]record.Column, error) {
+	return s.queries.Run(ctx, q, emit)
+}
+
+// CheckQuery checks a person's SQL without running it; see sandbox.Runner.Check.
+func (s *Storage) CheckQuery(ctx context.Context, q sandbox.Query) (*plan.Plan, error) {
+	return s.queries.Check(ctx, q)
+}
+
+func (s *Storage) forQuery(ctx context.Context, name string) (sandbox.Database, error) {
+	d, err := s.Database(ctx, name)
+	if err != nil {
+		return sandbox.Database{}, err
+	}
+	return sandbox.Database{
+		Name: name, Path: d.path, Cluster: d.cluster, Schema: d.schema, Explain: d.explain, Table: d.tableForQuery,
+		TableNames: func(ctx context.Context) ([]string, error) {
+			tables, err := d.describeAll(ctx)
+			return tableNames(tables), err
+		},
+	}, nil
+}
+
+// tableForQuery describes whatever a name in FROM stands for, or returns nil.
+func (d *Database) tableForQuery(ctx context.Context, name string) (*plan.Table, error) {
+	table := &plan.Table{Database: d.name, Name: name}
+	if name == "sqlite_schema" || name == "sqlite_master" {
+		return table, d.listSchema(ctx, table)
+	}
+	if naming.Internal(name) {
+		return nil, nil //nolint:nilnil // there is no such table
+	}
+	own, err := d.Table(ctx, name)
+	if err != nil && fault.KindOf(err) != fault.NotFound {
+		return nil, err
+	}
+	for _, column := range own.Columns {
+		table.Columns = append(table.Columns, plan.TableColumn{Name: column.Name, Type: types.OfColumn(column, own.Timezone), AsText: true})
+	}
+	switch {
+	case d.cluster == "":
+		err = d.addFileColumns(ctx, table)
+	case err != nil:
+		err = d.addTrinoColumns(ctx, table)
+	}
+	if err != nil || table.Columns == nil {
+		return nil, err
+	}
+	return table, nil
+}
+
+// addFileColumns adds what other programs have made, with the types that it declares, and a table's row id.
+func (d *Database) addFileColumns(ctx context.Context, table *plan.Table) error {
+	type declared struct{ name, sqlType string }
+	all, err := read(ctx, d, func(conn *sqlite.Conn) ([]declared, error) {
+		return sqlite.Collect(conn, func(c *declared) []any { return []any{&c.name, &c.sqlType} }, `
+			SELECT c.name, upper(c.type) FROM main.sqlite_schema AS t, pragma_table_xinfo(t.name, 'main') AS c
+			WHERE t.name = ? COLLATE NOCASE AND t.type IN ('table', 'view') AND c.hidden <> 1`, table.Name)
+	})
+	own := table.Columns
+	for _, column := range all {
+		if slices.ContainsFunc(own, func(known plan.TableColumn) bool { return strings.EqualFold(known.Name, column.name) }) {
+			continue
+		}
+		kind, known := map[string]types.Kind{"INTEGER": types.Bigint, "INT": types.Bigint, "REAL": types.Double, "TEXT": types.Varchar}[column.sqlType]
+		if !known {
+			kind = types.Variant
+		}
+		table.Columns = append(table.Columns, plan.TableColumn{Name: column.name, Type: types.Of(kind)})
+	}
+	if own != nil {
+		table.Columns = append(table.Columns, plan.TableColumn{Name: naming.RowID, Type: types.Of(types.Bigint), Hidden: true})
+	}
+	return err
+}
+
+// addTrinoColumns describes a table or a view that another program made. Columns of other types are read as text.
+func (d *Database) addTrinoColumns(ctx context.Context, table *plan.Table) error {
+	schema, err := d.schema(ctx)
+	if err != nil {
+		return err
+	}
+	names, typeNames, err := schema.Columns(ctx, table.Name)
+	for i, name := range names {
+		typeName, _ := syntax.ParseType(typeNames[i]) // Named then refuses it
+		t, unknown := types.Named(typeName)
+		if unknown != nil {
+			t = types.Of(types.Varchar)
+		}
+		table.Columns = append(table.Columns, plan.TableColumn{Name: name, Type: t.Unsized()})
+	}
+	return err
+}
+
+// listSchema fills a table with SQLite's list of tables and indexes, without Sluice's own.
+func (d *Database) listSchema(ctx context.Context, table *plan.Table) error {
+	for _, name := range []string{"type", "name", "tbl_name", "sql"} {
+		table.Columns = append(table.Columns, plan.TableColumn{Name: name, Type: types.Of(types.Varchar)})
+	}
+	entries, err := read(ctx, d, func(conn *sqlite.Conn) ([][4]string, error) {
+		return sqlite.Collect(conn, func(e *[4]string) []any { return []any{&e[0], &e[1], &e[2], &e[3]} }, `
+			SELECT type, name, tbl_name, sql FROM main.sqlite_schema
+			WHERE name NOT GLOB ?1 AND tbl_name NOT GLOB ?1 AND name NOT GLOB 'sqlite_*'`, naming.OwnPrefix+"*")
+	})
+	table.Rows = [][]types.Value{}
+	for _, e := range entries {
+		table.Rows = append(table.Rows, []types.Value{e[0], e[1], e[2], e[3]})
+	}
+	return err
+}
