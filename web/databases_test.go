@@ -5,6 +5,7 @@ package web_test
 import (
 	"fmt"
 	"math/rand/v2"
+	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
@@ -14,6 +15,7 @@ import (
 	"sluice/connectors/option"
 	"sluice/connectors/relational/testserver"
 	"sluice/db/catalog"
+	"sluice/db/sqlite"
 	"sluice/handlers/tdapi"
 )
 
@@ -135,6 +137,20 @@ func (s *sluice) expectRows(sql string, want ...string) {
 	}
 }
 
+// expectNoStoredRows asks SQLite itself, which can tell how a value is stored.
+func (s *sluice) expectNoStoredRows(sql string) {
+	s.Helper()
+	conn, err := sqlite.Open(filepath.Join(s.dir.Databases(), "db.sqlite"), sqlite.ReadOnly)
+	if err != nil {
+		s.Fatal(err)
+	}
+	defer conn.Close()
+	rows, err := sqlite.Collect(conn, func(row *string) []any { return []any{row} }, sql)
+	if err != nil || rows != nil {
+		s.Errorf("got %q (%v)", rows, err)
+	}
+}
+
 func (d databaseServer) keepsEveryValue(t *testing.T, types []typeCase) {
 	s, in, sql := d.open(t, option.Values{"table": "typed", "order_by": "id"})
 	const rows = 5
@@ -148,7 +164,7 @@ func (d databaseServer) keepsEveryValue(t *testing.T, types []typeCase) {
 				value, stored = c.values[2*row], c.values[2*row+1]
 			}
 			given[row] += ", " + value
-			checks = append(checks, fmt.Sprintf("SELECT '%s', quote(c%d) FROM it WHERE id = %d AND (c%[2]d IS NOT %[4]s OR typeof(c%[2]d) <> typeof(%[4]s))",
+			checks = append(checks, fmt.Sprintf("SELECT '%s: ' || quote(c%d) FROM it WHERE id = %d AND (c%[2]d IS NOT %[4]s OR typeof(c%[2]d) <> typeof(%[4]s))",
 				strings.ReplaceAll(c.column, "'", ""), i, row, stored))
 		}
 	}
@@ -159,7 +175,7 @@ func (d databaseServer) keepsEveryValue(t *testing.T, types []typeCase) {
 	s.save(in, client.Params{"mode": "replace"})
 	s.succeeded(s.run())
 	s.expectRows("SELECT count(*) FROM it", fmt.Sprint(rows))
-	s.expectRows(strings.Join(checks, " UNION ALL "))
+	s.expectNoStoredRows(strings.Join(checks, " UNION ALL "))
 
 	preview := s.get(fmt.Sprint("/api/previews/", s.succeeded(s.issue("/api/previews", client.Params{"in": in})).ID))
 	for i, c := range types {

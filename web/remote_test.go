@@ -49,7 +49,7 @@ func (s *sluice) runLeaves(rows, logged string) {
 	if job.Flagged != flagged || !slices.ContainsFunc(job.Log, func(line api.LogLine) bool { return strings.Contains(line.Text, logged) }) {
 		s.Errorf("flagged is %v; want %q in %v", job.Flagged, logged, job.Log)
 	}
-	if got := strings.Join(s.query("SELECT id || v FROM it ORDER BY 1"), " "); got != rows {
+	if got := strings.Join(s.query("SELECT CAST(id AS varchar) || v FROM it ORDER BY 1"), " "); got != rows {
 		s.Errorf("the table has %q, want %q", got, rows)
 	}
 }

@@ -19,7 +19,7 @@ type row struct{ id, value int }
 type rows []row
 
 // digestSQL is rows.digest in SQL. Its values are random, so a lost, doubled or altered row shows.
-const digestSQL = `SELECT printf('%d rows #%d', count(*), sum((id * value) % 1000003 + (note = 'n' || value))) FROM `
+const digestSQL = `SELECT format('%d rows #%d', count(*), coalesce(sum((id * value) % 1000003 + CAST(note = 'n' || CAST(value AS varchar) AS integer)), 0)) FROM `
 
 func (r rows) digest() string {
 	sum := 0

@@ -114,7 +114,7 @@ func (e era) checkTables() {
 	e.expect(e.remote("table:show", "shop", "types"), "id:long", "price:double")
 	// The table's types and zone shape a later load.
 	e.remote("load", e.write("more.csv", "id,price,sold,code,seen,day,tags\n2,3,false,7,2026-09-22 09:00:00,2026-09-22,[]\n"), "shop.types", "--time-column", "seen")
-	e.selects("SELECT price, sold, typeof(code), seen, time FROM types WHERE id = 2", "3.0\t0\ttext\t2026-09-22 09:00:00+09:00\t1790035200")
+	e.selects("SELECT price, sold, typeof(code), seen, time FROM types WHERE id = 2", "3.0\t0\tvarchar\t2026-09-22 09:00:00+09:00\t1790035200")
 	_, err := e.try(e.Context(), "-e", e.url, "-k", e.key, "load", e.write("bad.csv", "id,day\n3,soon\n"), "shop.types")
 	e.refused(err, "date")
 	_, err = e.try(e.Context(), "-e", e.url, "-k", e.key, "load", e.write("types.jsonl", everyType), "shop.types")

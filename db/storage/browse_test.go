@@ -19,7 +19,7 @@ func TestPagesCoverEveryOrderBothWays(t *testing.T) {
 	s.load(into(record.Append), "id:long v:string", rows...)
 	for order, view := range map[string]browse.View{
 		"id": {}, "id DESC": {Descending: true},
-		"v, id": {Sort: "v"}, "v DESC, id DESC": {Sort: "v", Descending: true},
+		"v NULLS FIRST, id": {Sort: "v"}, "v DESC, id DESC": {Sort: "v", Descending: true},
 		"time, id": {Sort: "time"}, "time DESC, id DESC": {Sort: "time", Descending: true},
 	} {
 		want := s.query("SELECT * FROM t ORDER BY " + order)

@@ -17,23 +17,23 @@ func TestQueryResults(t *testing.T) {
 	s := newShop(t)
 	s.load(into(record.Append), "ok:boolean at:timestamp j:json none", row{true, "2026-09-21 14:13:20", `[1,2]`, nil, 5})
 	for sql, want := range map[string]string{
-		"SELECT * FROM t; -- done":                                 "ok:boolean at:timestamp j:json none time:long | 1,2026-09-21 14:13:20,[1,2],null,5",
-		"SELECT x FROM (SELECT at AS x FROM shop.T) WHERE 0":       "x:timestamp | ",
-		"SELECT count(*), 1.0 a, '' b, NULL c, x'0f' d FROM t":     "count(*):long a:double b:string c d:string | 1,1.0,,null,0f",
-		"SELECT 7 x UNION ALL SELECT ok FROM main.t":               "x:long | 7;1",
-		"SELECT time FROM t UNION ALL SELECT 0.5":                  "time:double | 5;0.5",
-		"SELECT 9007199254740993 n UNION ALL SELECT 0.5":           "n:string | 9007199254740993;0.5",
-		"SELECT value FROM t, json_each(j)":                        "value:long | 1;2",
-		"SELECT count(*) n FROM shop.SQLITE_MASTER":                "n:long | 1",
-		"SELECT at FROM t UNION ALL SELECT 'Total'":                "at:string | 2026-09-21 14:13:20;Total",
-		"SELECT sqlite_schema.name FROM sqlite_schema":             "name:string | t",
-		forever + "SELECT max(i) m FROM (SELECT i FROM n LIMIT 9)": "m:long | 9",
+		"SELECT * FROM t; -- done":                                      "ok:boolean at:timestamp j:json none time:long | 1,2026-09-21 14:13:20,[1,2],null,5",
+		"SELECT x FROM (SELECT at AS x FROM shop.T) WHERE false":        "x:timestamp | ",
+		"SELECT count(*), 1.0 a, '' b, NULL c, x'0f' d FROM t":          "count(*):long a:double b:string c d:string | 1,1.0,,null,0f",
+		"SELECT false x UNION ALL SELECT ok FROM main.t":                "x:boolean | 0;1",
+		"SELECT time FROM t UNION ALL SELECT 0.5":                       "time:double | 5.0;0.5",
+		"SELECT value FROM json_each('[9007199254740993, 0.5]')":        "value:string | 9007199254740993;0.5",
+		"SELECT value FROM t, json_each(j)":                             "value:long | 1;2",
+		"SELECT count(*) n FROM shop.SQLITE_MASTER":                     "n:long | 1",
+		"SELECT CAST(at AS varchar) at FROM t UNION ALL SELECT 'Total'": "at:string | 2026-09-21 14:13:20;Total",
+		"SELECT sqlite_schema.name FROM sqlite_schema":                  "name:string | t",
+		forever + "SELECT max(i) m FROM (SELECT i FROM n LIMIT 9)":      "m:long | 9",
 	} {
 		rows, columns, err := s.try(sandbox.Query{SQL: sql})
 		s.ok(err)
 		s.equal(columns+" | "+rows, want)
 	}
-	many := strings.Split(s.query(forever+"SELECT 'r' || i FROM n LIMIT 20000"), ";")
+	many := strings.Split(s.query(forever+"SELECT 'r' || CAST(i AS varchar) FROM n LIMIT 20000"), ";")
 	s.equal(row{len(many), many[4096], many[19999]}, "[20000 r4097 r20000]")
 }
 
@@ -49,7 +49,7 @@ func TestQueriesOnlyRead(t *testing.T) {
 		"SELECT * FROM _sluice_ledger", "SELECT count(*) FROM _SLUICE_TABLES", "SELECT 1 WHERE EXISTS (SELECT 1 FROM shop._sluice_seen)",
 		"SELECT * FROM 'sqlite_master'", "SELECT * FROM sqlite_temp_master",
 		"SELECT * FROM sqlite_dbpage", "SELECT count(*) FROM DBSTAT", "SELECT * FROM shop.missing", "SELECT * FROM temp.x",
-		"SELECT zeroblob(100000000)", "SELECT '" + strings.Repeat("x", 1<<20) + "'",
+		"SELECT rpad('', 100000000, 'x')", "SELECT '" + strings.Repeat("x", 1<<20) + "'",
 	} {
 		if _, _, err := s.try(sandbox.Query{SQL: sql}); fault.KindOf(err) != fault.Invalid {
 			t.Errorf("%.60q: %v", sql, err)

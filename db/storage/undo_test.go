@@ -51,7 +51,8 @@ func TestUndoNarrowsAWidenedColumn(t *testing.T) {
 	updated := s.load(into(record.Merge, "id"), "id:long v:string", row{1, "c", 3})
 	s.ok(s.undo(updated.ID))
 	s.ok(s.undo(added.ID))
-	s.equal(s.query("SELECT *, typeof(n) FROM t"), "1,9007199254740992,a,1,integer;2,3,b,1,integer")
+	s.equal(s.query("SELECT * FROM t"), "1,9007199254740992,a,1;2,3,b,1")
+	s.equal(texts(s.outside(), "SELECT typeof(n) FROM t"), "[integer integer]")
 	s.equal(texts(s.outside(), "PRAGMA integrity_check"), "[ok]")
 }
 
@@ -117,7 +118,7 @@ func TestExpiryLeavesUndoPossible(t *testing.T) {
 	backdated := s.load(into(record.Merge, "id"), "id:long", row{3, 0}, row{4, 0})
 	s.ok(s.writer.Configure(ctx, "t", TableSettings{ExpireDays: 1}))
 	s.ok(s.writer.Expire(ctx, "t"))
-	s.equal(s.query("SELECT id FROM t NOT INDEXED"), "2;3")
+	s.equal(s.query("SELECT id FROM t ORDER BY _rowid_"), "2;3")
 	s.ok(s.undo(backdated.ID))
 	s.ok(s.writer.Expire(ctx, "t"))
 	table := s.table()

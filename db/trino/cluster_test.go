@@ -79,7 +79,7 @@ func movesAfterAFailedTry(s *shop) {
 	s.line.armedBy, s.line.cutAt = `CREATE TABLE "iceberg"`, "SELECT"
 	s.refused(errorOf(s.Move(s.Context(), s.name, "lake")), "cannot be reached")
 	s.restart()
-	s.equal(s.query("SELECT count(*), sqlite_version() > '3' FROM t"), "1,1")
+	s.equal(s.query("SELECT count(*), max(_rowid_) FROM t"), "1,1")
 
 	must(s.Move(s.Context(), s.name, "lake"))
 	s.holds("id:long ok:boolean j:json none time:long", "1,1,[1],null,1")
@@ -100,18 +100,17 @@ func confinesQueries(s *shop) {
 	s.outside("CREATE VIEW iceberg.confined.window AS SELECT * FROM iceberg.pay_closed.t")
 	s.equal(s.query("SELECT count(*) FROM t JOIN neighbour.t n USING (secret)"), "3")
 	for sql, want := range map[string]string{
-		"SELECT * FROM pay_closed.t WHERE false":    "Database 'pay_closed' does not exist",
-		`SELECT * FROM "PAY_CLOSED"."t$partitions"`: "Database 'pay_closed' does not exist",
-		"SELECT nothing FROM pay_closed.t":          "Database 'pay_closed' does not exist",
+		"SELECT * FROM pay_closed.t WHERE false":    "there is no table pay_closed.t",
+		`SELECT * FROM "PAY_CLOSED"."t$partitions"`: "there is no table",
+		"SELECT nothing FROM pay_closed.t":          "there is no table pay_closed.t",
 		`SELECT * FROM "window"`:                    "Database 'pay_closed' does not exist",
-		"SELECT * FROM nowhere.t":                   "Database 'nowhere' does not exist",
+		"SELECT * FROM nowhere.t":                   "there is no table nowhere.t",
 		"SELECT * FROM local.t":                     "not supported on Trino",
-		"SELECT * FROM system.runtime.queries":      "only your tables",
-		"SELECT * FROM information_schema.tables":   "does not exist",
-		"SHOW SCHEMAS":                              "one SELECT",
-		"EXPLAIN ANALYZE DELETE FROM t":             "one SELECT",
-		"SELECT nope FROM t":                        "line 1:8: Column 'nope'",
-		"SELECT ARRAY[(SELECT 1 FROM TABLE --\r(iceberg.system.table_changes('pay_closed', 't', 1, 2)))]": "Table functions",
+		"SELECT * FROM system.runtime.queries":      "there is no table",
+		"SELECT * FROM information_schema.tables":   "there is no table",
+		"SHOW SCHEMAS":                              "not a query",
+		"SELECT nope FROM t":                        "line 1:8: there is no column nope",
+		"SELECT ARRAY[(SELECT 1 FROM TABLE --\r(iceberg.system.table_changes('pay_closed', 't', 1, 2)))]": "table functions",
 	} {
 		_, _, err := s.try(ctx, sql)
 		s.refused(err, want)

@@ -48,7 +48,7 @@ func TestDownloads(t *testing.T) {
 		}
 	}
 
-	call("POST /api/queries", `{"database":"shop","query":"SELECT 1 n, '' long UNION ALL SELECT 2, hex(zeroblob(20000))"}`)
+	call("POST /api/queries", `{"database":"shop","query":"SELECT 1 n, '' long UNION ALL SELECT 2, rpad('', 40000, '0')"}`)
 	call("GET /api/jobs/3?wait_ms=60000", "")
 	for path, cause := range map[string]string{
 		"/jobs/3/export?format=xlsx":                              "column long has more in row 2",

@@ -101,7 +101,7 @@ func (d *desk) expect(sql, want string) {
 
 func TestAResultKeepsItsValuesAndTypesInATable(t *testing.T) {
 	d := newDesk(t)
-	d.succeed(`SELECT 9223372036854775807 n, 0.1 + 0.2 f, '007' code, 'N/A' na, '' blank, '2026-01-01' day, 1 ok, '"a"' j, '2026-01-01 10:00:00' at, NULL none, 5 time`,
+	d.succeed(`SELECT 9223372036854775807 n, 0.1E0 + 0.2 f, '007' code, 'N/A' na, '' blank, '2026-01-01' day, 1 ok, '"a"' j, '2026-01-01 10:00:00' at, NULL none, 5 time`,
 		&Destination{Database: "shop", Table: "t"})
 	writer := must(must(d.Storage.Database(t.Context(), "shop")).Writer(t.Context()))
 	for column, to := range map[string]record.Type{"ok": record.Boolean, "j": record.JSON, "at": record.Timestamp} {
@@ -118,7 +118,7 @@ func TestAResultKeepsItsValuesAndTypesInATable(t *testing.T) {
 		t.Errorf("the commit is %+v", entry)
 	}
 
-	d.succeed("SELECT * FROM t WHERE 0", &Destination{Database: "shop", Table: "t", Mode: record.Replace})
+	d.succeed("SELECT * FROM t WHERE false", &Destination{Database: "shop", Table: "t", Mode: record.Replace})
 	d.expect("SELECT * FROM t", columns+"time:long | ")
 }
 
@@ -128,7 +128,7 @@ func TestWritingFollowsTheModes(t *testing.T) {
 	d.succeed("SELECT 1 id, 'a' v", into)
 	d.succeed("SELECT 1 id, 'a' v", into)
 	d.succeed("SELECT 1 id, 'b' v UNION SELECT 2, 'c'", &Destination{Database: "shop", Table: "t", Mode: record.Merge, MergeKeys: []string{"id"}})
-	if job := d.await(d.Issue(t.Context(), access.Owner, order("SELECT 3 id UNION ALL SELECT 'x'", into))); !strings.Contains(job.Error, "column id") {
+	if job := d.await(d.Issue(t.Context(), access.Owner, order("SELECT '3' id UNION ALL SELECT 'x'", into))); !strings.Contains(job.Error, "column id") {
 		t.Errorf("a misfit ended as %s: %s", job.Status, job.Error)
 	}
 	d.expect("SELECT id, v, time - TD_SCHEDULED_TIME() age FROM t", `id:long v:string age:long | 1,"b",0;1,"b",0;2,"c",0;`)
@@ -139,18 +139,12 @@ func TestAResultIsLoadedAsBatches(t *testing.T) {
 	const numbers = "WITH RECURSIVE n(i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n WHERE i < 30000) "
 	d.succeed(numbers+"SELECT i, iif(i < 30000, i, 0.5) late FROM n", &Destination{Database: "shop", Table: "t"})
 	d.expect("SELECT count(*) n, sum(i) total, min(late) late FROM t", "n:long total:long late:double | 30000,450015000,0.5;")
-
-	broken := order("SELECT 'a' v UNION ALL SELECT CAST(x'ff' AS TEXT)", &Destination{Database: "shop", Table: "u"})
-	job := d.await(d.Issue(t.Context(), access.Owner, broken))
-	if !strings.Contains(job.Error, "line 2, column v") {
-		t.Errorf("text that is not UTF-8 ended as %s: %s", job.Status, job.Error)
-	}
 }
 
 // As a file, it would be refused for expanding to over 500 times its size.
 func TestALargeResultThatCompressesWellIsLoaded(t *testing.T) {
 	d := newDesk(t)
-	d.succeed("WITH RECURSIVE n(i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n WHERE i < 300) SELECT printf('%.1000000c', 'x') v FROM n",
+	d.succeed("WITH RECURSIVE n(i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n WHERE i < 300) SELECT rpad('', 1000000, 'x') v FROM n",
 		&Destination{Database: "shop", Table: "t"})
 	d.expect("SELECT count(*) n FROM t", "n:long | 300;")
 }

@@ -19,7 +19,7 @@ import (
 func withSales(t *testing.T) *browser.Tab {
 	server := webtest.Start(t, web.Config{})
 	const fill = `{"database":"shop","into_table":"sales","query":"WITH RECURSIVE n(i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n LIMIT 60) ` +
-		`SELECT json_array('Oslo', 'Lima', '<b>Kyoto') ->> (i % 3) AS city, i AS amount, 1772600767 + i * 20000 AS time FROM n"}`
+		`SELECT ARRAY['Oslo', 'Lima', '<b>Kyoto'][i % 3 + 1] AS city, i AS amount, 1772600767 + i * 20000 AS time FROM n"}`
 	for _, call := range [][3]string{{"POST", "/v3/database/create/shop"}, {"POST", "/api/queries", fill}, {"GET", "/api/jobs/1?wait_ms=60000"}} {
 		header := http.Header{"Authorization": {"TD1 " + server.OwnerKey}}
 		if page := server.Visitor(t).Do(call[0], call[1], header, strings.NewReader(call[2])); page.Status != http.StatusOK {
@@ -57,7 +57,7 @@ func TestAQueryIsWrittenAndRunByKeyboard(t *testing.T) {
 
 	tab.Fill("SQL", "SELECT CAST(time AS DATE) FROM sales")
 	tab.Click("Run")
-	tab.WaitText("write date(x)")
+	tab.WaitText("write from_unixtime(x)")
 
 	tab.Fill("SQL", "WITH RECURSIVE n(i) AS (SELECT 1 UNION ALL SELECT i FROM n) SELECT count(*) FROM n")
 	tab.Click("Run")

@@ -194,7 +194,11 @@ func (p *parser) item() Item {
 		return Item{Span: p.from(start), Qualifier: name.Parts}
 	}
 	item := Item{Span: p.from(start), Value: value}
-	if p.startsAlias() {
+	switch {
+	case p.dialect == Hive && p.is("as") && p.ahead(1).kind == stringToken:
+		p.next()
+		item.Alias = p.text()
+	case p.startsAlias():
 		item.Alias = p.spelledName()
 	}
 	return item

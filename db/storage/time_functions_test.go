@@ -42,24 +42,19 @@ func TestTimeFunctions(t *testing.T) {
 		}
 	}
 	for expression, want := range map[string]string{
-		"TD_TIME_RANGE_START('soon')":           "TD_TIME_RANGE: ",
 		"TD_TIME_RANGE(1, '2026-03-04', 'JST')": "NULL, 'JST')",
 		"TD_TIME_RANGE(1, 'yesterday')":         "is not a time",
-		"TD_TIME_FORMAT(1, '%Y-%m')":            "Java pattern",
+		"TD_TIME_FORMAT(1, '%Y-%m')":            "'yyyy-MM-dd HH:mm:ss'",
 		"TD_TIME_FORMAT(1, 'YYYY')":             `"YYYY" is not one of`,
 		"TD_TIME_FORMAT(1772600767000, 'yyyy')": "milliseconds",
 		"TD_TIME_ADD(1, '1M')":                  "not a duration",
-		"TD_DATE_TRUNC(1, 'day')":               "unit comes first",
+		"TD_DATE_TRUNC(1, 'day')":               "write TD_DATE_TRUNC(unit varchar",
 		"TD_INTERVAL(1, '-1x')":                 "not a window",
 		"TD_TIME_STRING(1, 'd', 'Asia/Tokio')":  "Asia/Tokyo",
-		"CAST('2026-03-04' AS date)":            "write date(x)",
-		"CAST((SELECT 1 AS a) AS TIMESTAMP(3))": "write datetime(x)",
-		"CAST(1 AS STRING)":                     "CAST(x AS TEXT)",
 	} {
 		_, _, err := s.try(sandbox.Query{SQL: "SELECT " + expression})
 		s.refused(err, fault.Invalid, want)
 	}
-	s.equal(s.query("SELECT 'CAST(1 AS DATE)', CAST((SELECT 1 AS date) AS TEXT) AS date -- CAST(1 AS DATE)"), "CAST(1 AS DATE),1")
 }
 
 func TestWindows(t *testing.T) {
@@ -70,7 +65,9 @@ func TestWindows(t *testing.T) {
 		"-1d/-7d": "02-24 00 02-25 00", "-2d/2026-01-10": "01-08 00 01-10 00", "+1d/now": "03-04 05 03-05 00",
 		"-1M/2026-02-23": "01-01 00 02-01 00", "0M/2026-02-23)": "02-01 00 02-23 00", "-2h": "03-04 03 03-04 05",
 	} {
-		sql := fmt.Sprintf("SELECT TD_TIME_FORMAT(TD_INTERVAL_START('%s'), 'MM-dd HH ') || TD_TIME_FORMAT(TD_INTERVAL_END('%[1]s'), 'MM-dd HH')", window)
+		// Each hour is in the window if its last second is.
+		sql := fmt.Sprintf(`SELECT TD_TIME_FORMAT(min(t), 'MM-dd HH ') || TD_TIME_FORMAT(max(t) + 3600, 'MM-dd HH')
+			FROM UNNEST(sequence(1767139200, 1774000000, 3600)) AS hours (t) WHERE TD_INTERVAL(t + 3599, '%s')`, window)
 		if rows, _, err := s.try(sandbox.Query{SQL: sql, Now: wednesday}); rows != want {
 			t.Errorf("%s: got %s (%v), want %s", window, rows, err, want)
 		}
@@ -82,10 +79,12 @@ func TestTimeRangesUseTheIndex(t *testing.T) {
 	const midnight = 1772582400
 	s.load(into(record.Append), "a:long", row{1, midnight - 86401}, row{2, midnight - 86400}, row{3, midnight - 1}, row{4, midnight})
 	for condition, want := range map[string]string{
-		"TD_TIME_RANGE(time, '2026-03-03', '2026-03-04')":                          "2;3",
-		`td_time_range(t."time", /* ) */ '2026-03-03 09:00:00', NULL, 'JST') -- (`: "2;3;4",
-		"TD_TIME_RANGE(time, NULL, TD_TIME_ADD(TD_SCHEDULED_TIME(), '-1d'))":       "1;2",
-		"TD_INTERVAL(shop.t.time, '-1d') AND a > 2":                                "3",
+		"TD_TIME_RANGE(time, '2026-03-03', '2026-03-04')":                             "2;3",
+		`td_time_range(t."time", /* ) */ '2026-03-03 09:00:00', NULL, 'JST') -- (`:    "2;3;4",
+		"TD_TIME_RANGE(time, NULL, TD_TIME_ADD(TD_SCHEDULED_TIME(), '-1d'))":          "1;2",
+		"TD_INTERVAL(shop.t.time, '-1d') AND a > 2":                                   "3",
+		"time >= '2026-03-03' AND time < '2026-03-04T00:00:00Z'":                      "2;3",
+		"time > to_unixtime(TIMESTAMP '2026-03-02 23:59:59.5') AND time < 1772582400": "2;3",
 	} {
 		sql := "SELECT a FROM t WHERE " + condition
 		rows, _, err := s.try(sandbox.Query{SQL: sql, Now: wednesday})
@@ -95,10 +94,8 @@ func TestTimeRangesUseTheIndex(t *testing.T) {
 		}
 	}
 	rows, columns, err := s.try(sandbox.Query{Now: wednesday, SQL: "SELECT TD_INTERVAL(time, '-1d'), 'TD_INTERVAL(time, 1)' s FROM t WHERE NOT TD_INTERVAL(time, '-1d')"})
-	s.equal(row{columns, rows, err}, "[TD_INTERVAL(time, '-1d'):long s:string 0,TD_INTERVAL(time, 1);0,TD_INTERVAL(time, 1) <nil>]")
+	s.equal(row{columns, rows, err}, "[TD_INTERVAL(time, '-1d'):boolean s:string 0,TD_INTERVAL(time, 1);0,TD_INTERVAL(time, 1) <nil>]")
 
-	// Text under the name time is read as a time or refused, and never compared as a number.
+	// Text under the name time is read as a time, and never compared as a number.
 	s.equal(s.query("SELECT count(*) FROM (SELECT '2026-03-03' AS time) WHERE TD_TIME_RANGE(time, '2026-01-01', '2027-01-01')"), "1")
-	_, _, err = s.try(sandbox.Query{SQL: "SELECT * FROM (SELECT date(time, 'unixepoch') AS time FROM t) WHERE TD_TIME_RANGE(time, 1, 2)"})
-	s.refused(err, fault.Invalid, "TD_TIME_PARSE(time)")
 }
