@@ -186,7 +186,7 @@ func TestAGroupStartsOverButKeepsItsChanges(t *testing.T) {
 	}
 	s.hasTasks(id, "+w=error +w+group=error +w+group+say=success +w+group+empty=success +w+group+both=error "+
 		"+w+group+both+fail=error +w+group+both+load=success +w+group^error=success +w+never=")
-	s.selects("SELECT id FROM products UNION ALL SELECT n FROM errors", "1 1")
+	s.selects("SELECT id FROM products UNION ALL SELECT CAST(n AS bigint) FROM errors", "1 1")
 }
 
 func TestWaitingRunsHoldNoWorker(t *testing.T) {
