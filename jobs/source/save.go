@@ -15,6 +15,7 @@ import (
 	"sluice/jobs/source/config"
 	"sluice/jobs/source/runner"
 	"sluice/jobs/team/access"
+	"sluice/jobs/team/audit"
 )
 
 // CursorChoice says what becomes of a cursor when what its source reads changes.
@@ -93,6 +94,10 @@ func (s *Service) update(ctx context.Context, saved catalog.Source, change Edit,
 	if err := s.Catalog.UpdateSource(ctx, &saved); err != nil {
 		return err
 	}
+	audit.Changed(ctx, "name", previous.saved.Name, saved.Name)
+	audit.Changed(ctx, "database", previous.saved.Database, saved.Database)
+	audit.Changed(ctx, "table", previous.saved.Table, saved.Table)
+	audit.Changed(ctx, "cron", previous.Schedule.Cron, change.Schedule.Cron)
 	// A retry that has not started would still read what the source used to.
 	if !bytes.Equal(saved.Config, previous.saved.Config) || !previous.placedAs(change) {
 		if err := s.cancelRuns(ctx, saved.ID, catalog.Queued); err != nil {

@@ -4,11 +4,13 @@ import (
 	"context"
 	"maps"
 	"slices"
+	"strings"
 
 	"sluice/db/catalog"
 	"sluice/db/fault"
 	"sluice/db/storage/naming"
 	"sluice/jobs/team/access"
+	"sluice/jobs/team/audit"
 )
 
 // Audience says who may see a database, besides admins.
@@ -71,6 +73,7 @@ func (s *Service) Restrict(ctx context.Context, actor access.Actor, database str
 		}
 		restriction.Members = append(restriction.Members, user.ID)
 	}
+	audit.Note(ctx, "members", strings.Join(members, ", "))
 	return s.Catalog.SaveRestriction(ctx, restriction)
 }
 

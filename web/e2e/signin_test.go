@@ -62,9 +62,12 @@ func TestALongEmailFitsAPhone(t *testing.T) {
 	server.Member(t, email, "editor").Post("/settings", url.Values{"name": {"laptop"}})
 	server.Call(t, server.OwnerKey, "POST /api/databases/shop/access", webtest.Object{"restricted": true, "members": []string{email}}).Expect(t, http.StatusOK)
 	tab.SetWidth(390)
-	const overflowing = `[...document.querySelectorAll("main *")]
-		.filter((part) => part.textContent.includes("longlong") && part.checkVisibility() && part.getBoundingClientRect().right > innerWidth)
-		.map((part) => part.tagName + "." + part.className)`
+	// Text can run out of a box that fits, so each text is measured itself.
+	const overflowing = `[...document.querySelectorAll("main *")].filter((part) => [...part.childNodes].some((node) => {
+		const range = new Range();
+		range.selectNode(node);
+		return node.nodeType === Node.TEXT_NODE && node.data.includes("longlong") && range.getBoundingClientRect().right > 390;
+	})).map((part) => part.tagName + "." + part.className)`
 	for _, path := range []string{"/team", "/team/access", "/team/access/shop", "/team/audit", "/settings"} {
 		tab.Open(path)
 		if parts := browser.Eval[[]string](tab, overflowing); len(parts) > 0 {

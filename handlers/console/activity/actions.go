@@ -12,6 +12,7 @@ import (
 	"sluice/handlers/httpio"
 	"sluice/jobs/export/encode"
 	"sluice/jobs/kind"
+	"sluice/jobs/team/audit"
 	"sluice/views/pages"
 )
 
@@ -46,6 +47,7 @@ func Follow(c echo.Context, job catalog.Job, err error, back string) error {
 	if err != nil {
 		return respond.Done(c, back, "", err)
 	}
+	audit.Note(c.Request().Context(), "job", job.ID)
 	return respond.Redirect(c, pages.JobPath(job.ID))
 }
 

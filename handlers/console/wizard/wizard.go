@@ -24,6 +24,7 @@ import (
 	"sluice/jobs/source/runner"
 	"sluice/jobs/source/spool"
 	"sluice/jobs/table"
+	"sluice/jobs/team/audit"
 	"sluice/views/kit"
 	view "sluice/views/pages/wizard"
 )
@@ -132,8 +133,10 @@ func (v *visit) validate() error {
 }
 
 func (v *visit) finish(run bool) error {
-	route.LogAs(v.c, catalog.AuditChange, "save the source {name}", "database", "table")
+	route.LogAs(v.c, catalog.AuditChange, "save the source {name}")
 	route.Of(v.c).Name = v.change.Name
+	audit.Note(v.ctx, "database", v.change.Database)
+	audit.Note(v.ctx, "table", v.change.Table)
 	v.change.ModeConfirmed = v.c.FormValue(source.ConfirmMode) == "true"
 	if choice := source.CursorChoice(v.c.FormValue(source.ConfirmCursor)); choice == source.KeepCursor || choice == source.ResetCursor {
 		v.change.Cursor = choice

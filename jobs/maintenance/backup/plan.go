@@ -12,6 +12,7 @@ import (
 	"sluice/jobs"
 	"sluice/jobs/schedule"
 	"sluice/jobs/team/access"
+	"sluice/jobs/team/audit"
 )
 
 const mostKept = 1000
@@ -83,7 +84,13 @@ func (s *Service) Save(ctx context.Context, actor access.Actor, wanted Plan) err
 	if err := errors.Join(mistakes...); err != nil {
 		return err
 	}
-	plan.Folder, plan.Keep, plan.SavedBy, plan.Timing = wanted.Folder, wanted.Keep, actor.Principal, wanted.Timing(s.Clock.Now(), false)
+	audit.Changed(ctx, "cron", plan.Cron, wanted.Cron)
+	audit.Changed(ctx, "keep", plan.Keep, wanted.Keep)
+	audit.Changed(ctx, "folder", plan.Folder, wanted.Folder)
+	plan.Folder = wanted.Folder
+	plan.Keep = wanted.Keep
+	plan.SavedBy = actor.Principal
+	plan.Timing = wanted.Timing(s.Clock.Now(), false)
 	defer s.Scheduler.Wake()
 	return s.Catalog.SaveBackupPlan(ctx, plan)
 }
