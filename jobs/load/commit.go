@@ -152,6 +152,7 @@ func (c *commit) prepare() (*reading, error) {
 	if overlaps {
 		r.overlap = newOverlap(*request.Overlap, seen, request.Output.Mode == record.Merge)
 	}
+	r.widens, r.settleFirst = true, r.endsInOtherTypes(c.ctx)
 	c.bytes = r.size()
 	return r, nil
 }

@@ -27,6 +27,10 @@ type reading struct {
 	spare int64
 	// again says that a column has asked for one more pass than the present one.
 	again bool
+	// widens says that the sink can make a long column a double without being given its rows again.
+	widens bool
+	// settleFirst makes the first pass write nothing.
+	settleFirst bool
 }
 
 // spareShare is the part of the input that passes which end early may read between them.
@@ -86,6 +90,9 @@ func (r *reading) spend(bytes int64) bool {
 // run reads the input until one pass holds from end to end, and returns that pass.
 func (r *reading) run(ctx context.Context, to sink) (*pass, error) {
 	r.spare = int64(spareShare * float64(r.size()))
+	if r.settleFirst {
+		r.spare = -1
+	}
 	for settled, forgotten := false, false; ; {
 		chain, err := filter.NewChain(r.request.Filters, filter.Input{Fields: r.request.Shape.Fields, Start: r.request.Start, Zone: r.schema.zone})
 		if err != nil {
@@ -94,6 +101,7 @@ func (r *reading) run(ctx context.Context, to sink) (*pass, error) {
 		r.overlap.rewind()
 		r.again = false
 		p := &pass{reading: r, chain: chain, settled: settled, markers: map[*column]int64{}}
+		p.void, r.settleFirst = r.settleFirst, false
 		err = flow(ctx, p.read, to.take)
 		// A connector's records may lack a field in one run and have it in the next.
 		if err == nil && !p.partial && !r.request.Records {

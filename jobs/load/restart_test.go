@@ -113,3 +113,22 @@ func TestStartingOverEarlyChangesNoResult(t *testing.T) {
 		t.Error("no load took the shortcut")
 	}
 }
+
+func TestALateTypeSparesWritingTheRowsTwice(t *testing.T) {
+	s := newShop(t)
+	line := "1," + strings.Repeat("x", 1000) + "\n"
+	rows := "n,pad\n" + strings.Repeat(line, lookAheadFrom/len(line)+1)
+	request := out(Output{ColumnOptions: map[string]ColumnOption{"pad": {Drop: true}}})
+	for last, want := range map[string]bool{"2,x": false, "0.5,x": false, "XL,x": true} {
+		request.Files = files(rows + last)
+		r, err := newReading(request, nil)
+		s.ok(err)
+		if r.endsInOtherTypes(t.Context()) != want {
+			t.Errorf("an ending of %s does not give %t", last, want)
+		}
+	}
+	s.fresh()
+	request.Files = nil
+	s.load(request, rows+"XL,x")
+	s.says(s.show(), "n:string; 1; 1;", "; XL")
+}

@@ -58,7 +58,8 @@ func (p *pass) convertField(c *chunk, f *field, in convert.Input, out []record.C
 	// The column's own field may turn up yet, and send this one to another.
 	borrowed := len(result.Invalid) > 0 && f.column.Field != "" && f.column.Field != f.identity()
 	p.again = p.again || result.Again
-	p.void = p.void || result.Misfit || result.Again || !p.settled && (result.Unsettled || borrowed)
+	misfit := result.Misfit && (!result.Widened || !p.widens)
+	p.void = p.void || misfit || result.Again || !p.settled && (result.Unsettled || borrowed)
 	for _, cell := range result.Invalid {
 		first := invalid.Add(&c.source, cell.Row, f.column.Name, cell.Cause.Text, cell.Cause.Remedies...)
 		if first && f.column.Type != record.Untyped {

@@ -56,7 +56,7 @@ func TestALateValueSettlesTheWholeColumn(t *testing.T) {
 		passes            int
 	}{
 		{"8.50", "XL", "v:string" + many("; 8.50") + "; XL", 2},
-		{"1", "1.5", "v:double" + many("; 1.0") + "; 1.5", 2},
+		{"1", "1.5", "v:double" + many("; 1.0") + "; 1.5", 1},
 		{"05/06/2027", "06/19/2027", "v:date" + many("; 2027-05-06") + "; 2027-06-19", 2},
 		{"NA", "7", "v:long" + many("; ∅") + "; 7", 2},
 		{"", "7", "v:long" + many("; ∅") + "; 7", 1},

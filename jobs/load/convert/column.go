@@ -73,6 +73,8 @@ type Result struct {
 	Markers int64
 	// Misfit says that the cells of earlier calls were read by a verdict that has fallen.
 	Misfit bool
+	// Widened says that the misfit is only from long to double, and that each of those cells is exact as a double.
+	Widened bool
 	// Unsettled says that cells are invalid which a later value may yet make valid.
 	Unsettled bool
 	// Again says that the cells of earlier calls have to be seen again, even if the whole input has been seen before.
@@ -103,6 +105,8 @@ func (c *Column) Convert(in Input, out []record.Cell) Result {
 	c.given = c.verdict
 	result.Misfit = was.Type != record.Untyped &&
 		(was.Type != c.verdict.Type || was.Format != "" && was.Format != c.verdict.Format)
+	result.Widened = was.Type == record.Long && c.verdict.Type == record.Double &&
+		(was.Format == "" || was.Format == c.verdict.Format) && c.most < 1<<53
 	result.Unsettled = c.verdict.Ambiguous && len(result.Invalid) > 0
 	return result
 }
