@@ -91,7 +91,7 @@ func TestExpiredLinkIsReplaced(t *testing.T) {
 func TestSlowExportTimesOutAndIsResumed(t *testing.T) {
 	h, service := threeFiles(t)
 	service.Takes, h.Options["export_timeout"] = 15*time.Minute, "10m"
-	_ = fails(t, h, fault.Temporary, "is still RUNNING after 10m; raise export_timeout")
+	_ = fails(t, h, fault.Temporary, "is still RUNNING after 10m")
 	equal(t, h.MustFetch().Lines.Column(t, "custom_id"), "a", "b", "c")
 	wantOrders(t, service, 1)
 }

@@ -142,8 +142,8 @@ func (f *fetch) await(ctx context.Context) (export, error) {
 		case current.Status == "ERROR":
 			return current, fault.New(fault.Invalid, "Batch could not make export %s: %s", f.Order.ID, f.api.Quote(current.outcome()))
 		case !f.run.Now().Before(deadline):
-			return current, fault.New(fault.Temporary, "export %s is still %s after %s; raise %s to wait longer",
-				f.Order.ID, f.api.Quote(current.Status), f.run.Options[timeoutOption], timeoutOption)
+			return current, fault.New(fault.Temporary, "export %s is still %s after %s",
+				f.Order.ID, f.api.Quote(current.Status), f.run.Options[timeoutOption]).WithRemedy(fault.Choose("Wait longer", "in."+timeoutOption))
 		}
 	}
 }

@@ -212,16 +212,10 @@ func numbered(size int) http.HandlerFunc {
 func TestAFirstPageThatLooksFullStopsAndAsks(t *testing.T) {
 	for size, options := range map[int]option.Values{100: nil, 25: nil, 7: {"parameters": "per_page=7"}} {
 		h := open(t, numbered(size), options)
-		_, err := h.Fetch(t.Context())
-		remedies := fault.RemediesOf(err)
-		if len(remedies) == 0 {
-			t.Fatalf("pages of %d: got %v", size, err)
-		}
-		for _, setting := range remedies[0].Settings {
-			h.Options[strings.TrimPrefix(setting.Key, "in.")] = setting.Value
-		}
+		h.MustRefuse(fault.Invalid, "looks like a full page")
+		h.Set(option.Values{"paging": "page", "first_page": "1"})
 		if got := len(h.MustFetch().Lines); got != 250 {
-			t.Errorf("pages of %d: got %d records after the remedy", size, got)
+			t.Errorf("pages of %d: got %d records", size, got)
 		}
 	}
 }

@@ -94,8 +94,9 @@ func (p *pager) checkOnlyPage(r reply, records int, ended bool) error {
 	}
 	return fault.Field(pagingOption, "the first page has %d records, which looks like a full page, and nothing says whether more follow. "+
 		"Nothing was loaded", records).WithRemedy(
-		fault.Set("Page by number, from 1", "in."+pagingOption, "page").And("in.first_page", "1"),
-		describePaging,
+		// The first page's number is left to the person, since a wrong one would leave a page out.
+		fault.Set("Page by number", "in."+pagingOption, "page").And("in.first_page", ""),
+		fault.Choose("Page in another way", "in."+pagingOption),
 		fault.Set("Take this page as the whole list", "in."+pagingOption, "link"))
 }
 

@@ -72,6 +72,7 @@ func (m *Member) Config(source config.Config, spec connectors.Spec) (config.Conf
 	if spec.ReadsFiles && spec.Tables == nil {
 		c.In.Parser.Sheet = m.Name
 	}
+	m.takeOverriddenKey(spec)
 	m.chooseMode(&c)
 	leaveOut, leaveOutErr := m.columns("leave_out", m.Override.LeaveOut)
 	hash, hashErr := m.columns("hash", m.Override.Hash)
@@ -87,6 +88,17 @@ func (m *Member) Config(source config.Config, spec connectors.Spec) (config.Conf
 	}
 	c.Filters = append(c.Filters, source.Filters...)
 	return c, errors.Join(m.Problem, leaveOutErr, hashErr)
+}
+
+// takeOverriddenKey heeds an override of the options that say what the key is, as an HTTP API's do.
+func (m *Member) takeOverriddenKey(spec connectors.Spec) {
+	if len(m.Override.In) == 0 || spec.Shape == nil {
+		return
+	}
+	resolved, _ := spec.Source.Resolve(m.options()) // The load reports a bad value.
+	if key := spec.Shape(resolved).Key; len(key) > 0 {
+		m.Key = key
+	}
 }
 
 func (m *Member) chooseMode(c *config.Config) {
