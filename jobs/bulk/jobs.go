@@ -138,7 +138,7 @@ func (s *Service) commit(ctx context.Context, run *jobs.Run) error {
 	var entry storage.Entry
 	commitIf := func(approve func(record.Counts) error) (err error) {
 		r := a.request()
-		r.Approve = approve
+		r.Rules = []load.Rule{func(_ context.Context, c *load.Case) (*load.Risk, error) { return nil, approve(c.Read) }}
 		entry, err = s.Loader.Commit(ctx, load.Place{Database: run.Database, TableID: table.ID}, r, a)
 		return err
 	}

@@ -81,13 +81,8 @@ func (s *Service) Stream(ctx context.Context, actor access.Actor, chunk Chunk) (
 	r.Start = s.Clock.Now()
 	aside := &streamRejects{ctx: context.WithoutCancel(ctx), service: s, owner: actor.Principal, chunk: chunk}
 	defer aside.release()
-	allInvalid := false
-	r.Approve = func(counts record.Counts) error {
-		allInvalid = counts.Loaded == 0 && counts.Rejected > 0
-		return nil
-	}
 	entry, err := s.Loader.Commit(ctx, load.Place{Database: chunk.Database, TableID: table.ID}, r, aside)
-	if err != nil && !allInvalid {
+	if err != nil && !load.StoppedBy(err, load.AllInvalid) {
 		return receipt, errors.Join(err, aside.Restart())
 	}
 	aside.count()

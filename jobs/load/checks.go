@@ -50,22 +50,3 @@ func (p *pass) unusedOptions() []string {
 		return slices.ContainsFunc(p.schema.fields, func(f *field) bool { return f.optionKey == key })
 	})
 }
-
-// checkOptions refuses a mistyped name. A saved source or a connector may lack a field in one run and have it in the next.
-func (p *pass) checkOptions() error {
-	unused := p.unusedOptions()
-	if len(unused) == 0 || len(p.schema.fields) == 0 || p.request.Source != "" || p.request.Records {
-		return nil
-	}
-	return p.schema.noColumn("out.column_options", unused[0])
-}
-
-// checkEmpty refuses to take a file without content for a table without rows.
-func (p *pass) checkEmpty() error {
-	mode := p.request.Output.mode()
-	if len(p.empty) == 0 || p.counts.Read > 0 || p.request.Records || mode != record.Replace && mode != record.Truncate {
-		return nil
-	}
-	return fault.New(fault.Invalid, "%s is empty, without even a header, so it may not have been written yet. The table is as it was. "+
-		"To empty it, load a file that has a header and no rows", p.empty[0])
-}

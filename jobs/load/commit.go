@@ -1,8 +1,8 @@
 package load
 
 import (
-	"cmp"
 	"context"
+	"errors"
 	"slices"
 
 	"sluice/db/fault"
@@ -38,18 +38,12 @@ func Commit(ctx context.Context, writer *storage.Writer, request Request, observ
 		p.tellFiles(observer)
 	}
 	if err == nil {
-		err = c.check(p)
-	}
-	if err == nil {
 		err = hashed()
 	}
 	if err != nil {
 		return storage.Entry{}, err
 	}
 	p.tellColumns(observer)
-	if first := c.firstReject; first != nil && len(first.Remedies) > 0 {
-		observer.Log(fault.Notef("The first invalid row: %s.", first).WithRemedy(first.Remedies...))
-	}
 	return c.conclude(p)
 }
 
@@ -68,32 +62,35 @@ func (c *commit) conclude(p *pass) (storage.Entry, error) {
 		}
 		outcome.Incomplete = !complete
 	}
-	outcome.Approve = func(entry storage.Entry) error { return c.judge(p, entry) }
+	var verdict Verdict
+	outcome.Approve = func(entry storage.Entry) (err error) {
+		verdict, err = c.judge(&Case{Entry: entry, Read: p.counts, pass: p, keysUnknown: outcome.Incomplete})
+		return err
+	}
 	entry, err := c.load.Commit(c.ctx, outcome)
 	if err != nil {
 		return entry, err
 	}
-	if outcome.Incomplete {
-		c.observer.Flagf("No row was deleted, since the keys of the invalid rows are not known.")
+	if first := c.firstReject; first != nil && len(first.Remedies) > 0 {
+		c.observer.Log(fault.Notef("The first invalid row: %s.", first).WithRemedy(first.Remedies...))
 	}
-	if len(entry.Vanished) > 0 {
-		c.observer.Flagf("The source no longer has %s: %s. The rows that arrived have null there, and the others keep their old values.",
-			count(int64(len(entry.Vanished)), "column"), list(entry.Vanished))
-	}
+	verdict.tell(c.observer)
 	return entry, nil
 }
 
-// judge is the last word before the commit.
-func (c *commit) judge(p *pass, entry storage.Entry) error {
-	if entry.Counts.Superseded > 0 && c.request.refusesRepeats() {
-		if err := p.checkRepeats(c.ctx); err != nil {
-			return err
-		}
+// judge is the last word before the commit. Its error rolls the load back.
+func (c *commit) judge(load *Case) (Verdict, error) {
+	load.Request, load.Database, load.Table, load.firstReject = c.request, c.writer.Database(), load.pass.table, c.firstReject
+	verdict, err := judge(c.ctx, load)
+	switch {
+	case err != nil:
+		return verdict, err
+	case verdict.Stop != nil:
+		return verdict, verdict.Stop.stop()
+	case c.request.Judge != nil:
+		return verdict, c.request.Judge(load.Entry)
 	}
-	if c.request.Judge == nil {
-		return nil
-	}
-	return c.request.Judge(entry)
+	return verdict, nil
 }
 
 // commit is the sink that writes to a table.
@@ -133,8 +130,9 @@ func (c *commit) prepare() (*reading, error) {
 	}
 	if request.tracksFiles() {
 		c.intake, err = newIntake(c.ctx, *request, held, c.observer)
-		if fault.KindOf(err) == fault.Unconfirmed {
-			return nil, fault.New(fault.Unconfirmed, "%w. Nothing was loaded", err)
+		// This part of the verdict needs no row, so it comes before any is read.
+		if risk, found := errors.AsType[*Risk](err); found {
+			return nil, risk.stop()
 		}
 		if err != nil {
 			return nil, err
@@ -220,18 +218,4 @@ func (c *commit) rollback() {
 		c.load.Rollback()
 		c.load = nil
 	}
-}
-
-// check refuses a result that is too poor to commit.
-func (c *commit) check(p *pass) error {
-	if approve := c.request.Approve; approve != nil {
-		if err := approve(p.counts); err != nil {
-			return err
-		}
-	}
-	if p.counts.Rejected > 0 && p.counts.Loaded+p.counts.Seen == 0 {
-		return fault.New(fault.Invalid, "Every row is invalid, so nothing was loaded. The first of %d: %s", p.counts.Rejected, c.firstReject).
-			WithRemedy(c.firstReject.Remedies...)
-	}
-	return cmp.Or(p.chain.Unhashed(), p.checkEmpty(), p.checkOptions())
 }

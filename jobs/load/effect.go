@@ -2,6 +2,7 @@ package load
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 
@@ -59,9 +60,10 @@ func (f *forecast) checkFiles(log logger) error {
 		}
 	}
 	in, err := newIntake(f.ctx, f.request, held, log)
+	risk, isRisk := errors.AsType[*Risk](err)
 	switch {
-	case fault.KindOf(err) == fault.Unconfirmed:
-		f.refuse(fault.Notef("%s", err).WithRemedy(fault.RemediesOf(err)...))
+	case isRisk:
+		f.refuse(risk.Note)
 	case err != nil:
 		return err
 	default:
@@ -133,8 +135,51 @@ func (f *forecast) refuse(why fault.Note) {
 	}
 }
 
-// finish words the effect of a pass, which fills the given columns.
-func (f *forecast) finish(p *pass, columns []record.Column) error {
+// finish words the effect of a pass, which fills the given columns, and adds the verdict.
+func (f *forecast) finish(p *pass, columns []record.Column, log logger) error {
+	read := p.counts
+	if err := f.tellChanges(p, columns); err != nil {
+		return err
+	}
+	load := &Case{
+		Request: f.request, Database: f.scope.Database, Table: f.scope.Table, Read: read, Entry: f.entry(p, columns),
+		Sampled: !f.readAll(p), pass: p, firstReject: f.firstReject,
+	}
+	if f.request.Output.Mode == record.Merge {
+		load.keys = &f.keys
+	}
+	verdict, err := judge(f.ctx, load)
+	if deleted := load.Entry.Counts.Deleted; deleted > 0 {
+		f.say(true, "deletes %s that the source no longer has", count(deleted, "row"))
+	}
+	if verdict.Stop != nil {
+		f.refuse(verdict.Stop.Note)
+	}
+	verdict.tell(log)
+	return err
+}
+
+// readAll reports whether a pass counted just the rows that the load would bring.
+func (f *forecast) readAll(p *pass) bool { return f.passedOver == 0 && !p.partial && !f.scope.Sampled }
+
+// entry is what the commit would record.
+func (f *forecast) entry(p *pass, columns []record.Column) storage.Entry {
+	entry := storage.Entry{Mode: f.request.Output.mode(), Counts: p.counts}
+	if f.scope.Table != nil {
+		entry.RowsBefore = f.scope.Table.Rows
+	}
+	entry.Added = slices.DeleteFunc(slices.Clone(columns), func(c record.Column) bool { return f.before(c.Name).Name != "" })
+	if f.request.Deletes.byWholeRead() && f.readAll(p) && p.counts.Rejected == 0 {
+		entry.Counts.Deleted = max(entry.RowsBefore-p.counts.Changed-p.counts.Unchanged, 0)
+	}
+	entry.RowsAfter = entry.RowsBefore + entry.Counts.Added() - entry.Counts.Deleted
+	if entry.Replaced() {
+		entry.RowsAfter = entry.Counts.Loaded
+	}
+	return entry
+}
+
+func (f *forecast) tellChanges(p *pass, columns []record.Column) error {
 	mode, table := f.request.Output.mode(), f.scope.Table
 	switch {
 	case table == nil:
@@ -158,8 +203,6 @@ func (f *forecast) finish(p *pass, columns []record.Column) error {
 	case f.firstReject == nil:
 	case !f.request.SkipInvalid:
 		f.refuse(fault.Notef("%s", f.firstReject).WithRemedy(SkipInvalidRows).WithRemedy(f.firstReject.Remedies...))
-	case p.counts.Loaded == 0 && !p.partial:
-		f.refuse(fault.Notef("Every row is invalid. The first: %s", f.firstReject).WithRemedy(f.firstReject.Remedies...))
 	default:
 		f.say(true, "sets aside %s", count(p.counts.Rejected, "invalid row"))
 	}
@@ -167,36 +210,27 @@ func (f *forecast) finish(p *pass, columns []record.Column) error {
 }
 
 func (f *forecast) tellRows(p *pass) error {
-	rows, whole := count(p.counts.Loaded, "row"), false
+	rows := count(p.counts.Loaded, "row")
 	switch {
 	case f.passedOver > 0:
 		f.say(false, "passes over %s that it has seen before", count(int64(f.passedOver), "file"))
 		rows = "the rows of new files"
 	case p.partial || f.scope.Sampled:
 		rows = "the input's rows (" + rows + " in the sample)"
-	default:
-		whole = true
 	}
 	if f.request.Output.Mode != record.Merge {
 		f.say(false, "adds %s", rows)
 		return nil
 	}
 	f.say(false, "merges %s on %s", rows, list(f.request.Output.MergeKeys))
-	return f.tellMerge(p, whole)
-}
-
-// tellMerge also settles the pass's counts, if it has read the whole input.
-func (f *forecast) tellMerge(p *pass, whole bool) (err error) {
-	if f.request.refusesRepeats() {
-		why, err := f.keys.repeat(f.ctx, p.files)
-		if why.Text != "" || err != nil {
-			f.refuse(why)
-			return err
-		}
-	}
-	if !whole {
+	if !f.readAll(p) {
 		return nil
 	}
+	return f.tellMerge(p)
+}
+
+// tellMerge also settles the pass's counts.
+func (f *forecast) tellMerge(p *pass) (err error) {
 	p.counts, err = f.keys.compare(f.ctx, f.scope, f.request.origin(), p.counts)
 	if p.counts.Superseded > 0 {
 		f.say(true, "skips %s whose key comes again in a later row", count(p.counts.Superseded, "row"))

@@ -22,7 +22,7 @@ type intake struct {
 
 // newIntake compares a request's files with those that the table holds, so that no
 // rows are doubled. An incremental source passes over such a file. Any other load
-// fails with an Unconfirmed fault.
+// fails with a *Risk.
 func newIntake(ctx context.Context, request Request, held []storage.LoadedFile, log logger) (*intake, error) {
 	s := newScreening(request, held)
 	in := &intake{described: make([]storage.LoadedFile, 0, len(request.Files))}

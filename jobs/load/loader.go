@@ -3,6 +3,7 @@ package load
 import (
 	"context"
 	"fmt"
+	"slices"
 
 	"sluice/db/fault"
 	"sluice/db/storage"
@@ -12,6 +13,8 @@ import (
 // source, a query, a bulk session or a stream.
 type Loader struct {
 	Storage *storage.Storage
+	// Rules are those that other features add to the verdict on every load.
+	Rules []Rule
 }
 
 // Place is the database that a load goes to.
@@ -47,7 +50,17 @@ func (l *Loader) Commit(ctx context.Context, place Place, request Request, job J
 		return storage.Entry{}, err
 	}
 	job.Phase("Load")
-	return Commit(ctx, writer, request, job)
+	return Commit(ctx, writer, l.withRules(request), job)
+}
+
+// Preview takes the path of Commit, verdict included, and loads nothing.
+func (l *Loader) Preview(ctx context.Context, request Request, scope Scope) (Sample, error) {
+	return Preview(ctx, l.withRules(request), scope)
+}
+
+func (l *Loader) withRules(request Request) Request {
+	request.Rules = slices.Concat(request.Rules, l.Rules)
+	return request
 }
 
 func (l *Loader) database(ctx context.Context, place Place) (*storage.Database, error) {

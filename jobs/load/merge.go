@@ -85,11 +85,11 @@ func (k *keyTally) close() {
 	k.tally = nil
 }
 
-// repeat returns why the rows cannot be merged, or a note without text if they can.
-func (k *keyTally) repeat(ctx context.Context, files []format.File) (fault.Note, error) {
+// repeat returns why the rows cannot be merged, or nil if they can.
+func (k *keyTally) repeat(ctx context.Context, files []format.File) (*Risk, error) {
 	repeat, err := k.tally.FirstRepeat(ctx)
 	if repeat == nil || err != nil {
-		return fault.Note{}, err
+		return nil, err
 	}
 	lines := make([]string, len(repeat.Lines))
 	for i, line := range repeat.Lines {
@@ -102,9 +102,9 @@ func (k *keyTally) repeat(ctx context.Context, files []format.File) (fault.Note,
 	if repeat.Keys > 1 {
 		others = ", and likewise " + count(repeat.Keys-1, "other key")
 	}
-	note := fault.Notef("%s has the key %s = %.200s in rows that differ (lines %s and %s)%s. A merge would keep only the last of them",
+	risk := newRisk(RepeatedKey, Refuse, "%s has the key %s = %.200s in rows that differ (lines %s and %s)%s. A merge would keep only the last of them",
 		files[repeat.File].Name, strings.Join(k.keys, ", "), repeat.Key, strings.Join(lines[:len(lines)-1], ", "), lines[len(lines)-1], others)
-	return note.WithRemedy(
+	return risk.withRemedy(
 		fault.Choose("Choose keys that tell the rows apart", "out.merge_keys"),
 		fault.Set("Keep the last row of each key", "out.repeated_keys", LastOfRepeats),
 	), nil
@@ -136,21 +136,6 @@ func (k *keyTally) compare(ctx context.Context, scope Scope, origin string, coun
 		return counts, err
 	}
 	return k.tally.Count(ctx, counts)
-}
-
-// checkRepeats reads the input again, to tell a key that repeats within a file
-// from one that a later file or an equal row repeats. Few loads have either.
-func (r *reading) checkRepeats(ctx context.Context) error {
-	keys := &keyTally{start: r.request.Start}
-	defer keys.close()
-	if _, err := r.run(ctx, keys); err != nil {
-		return err
-	}
-	why, err := keys.repeat(ctx, r.files)
-	if why.Text == "" {
-		return err
-	}
-	return fault.New(fault.Invalid, "%s, so nothing was loaded", why.Text).WithRemedy(why.Remedies...)
 }
 
 // describeFields tells the commit which fields the input is known to have, so that it can tell which have vanished.

@@ -99,17 +99,11 @@ func Preview(ctx context.Context, request Request, scope Scope) (Sample, error) 
 	if err == nil && !scope.Whole && !request.Records && len(p.empty) > 0 && len(p.empty) == len(p.files) {
 		err = fault.New(fault.Invalid, "%s is empty, without even a header; export it again", p.empty[0])
 	}
-	if err == nil {
-		err = p.checkEmpty()
-	}
-	if err == nil && scope.Whole {
-		err = p.checkOptions()
-	}
 	if err != nil {
 		return Sample{}, err
 	}
 	s.finish(p)
-	err = s.forecast.finish(p, s.Grid.Columns)
+	err = s.forecast.finish(p, s.Grid.Columns, &s.Log)
 	s.Effect, s.Counts = s.forecast.Effect, p.counts
 	return s.Sample, err
 }

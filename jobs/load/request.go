@@ -28,9 +28,15 @@ type Request struct {
 
 	// Untracked files are neither compared with those that the table holds, nor added to them.
 	Untracked bool
-	// Approve, if set, can refuse the commit once its counts are known.
-	Approve func(record.Counts) error
-	// Judge, if set, sees the entry inside the transaction, with the rows changed and deleted counted, and can refuse it.
+	// Rules are those of the verdict that hold for this load alone. They come before the others.
+	Rules []Rule
+	// OnlyNew says that the input leaves out what earlier runs loaded, and that nobody has accepted a table without it.
+	OnlyNew bool
+	// InStep says that the table follows its source, so that nobody chose to have its rows replaced.
+	InStep bool
+	// Scheduled says that nobody watches the load, and that it should leave about as many rows as it finds.
+	Scheduled bool
+	// Judge, if set, sees the entry once the verdict has passed it, and can still roll the load back.
 	Judge func(storage.Entry) error
 	// Deletes, if set, has a merge follow the source's deletions.
 	Deletes *Deletes

@@ -187,17 +187,16 @@ func (s *screening) tell(log logger) {
 	}
 }
 
-// doubling is the error for a file with the same content as an earlier one.
-func doubling(file format.File, earlier storage.LoadedFile, table string) error {
-	force := fault.Set("Load it anyway", "out.force", "true").ForOneRun()
+// doubling is the risk of a file with the same content as an earlier one.
+func doubling(file format.File, earlier storage.LoadedFile, table string) *Risk {
 	if earlier.At.IsZero() {
-		return fault.New(fault.Unconfirmed, "%s has the same content as %s in this load", file.Name, earlier.Name).WithRemedy(force)
+		return newRisk(HeldFile, Ask, "%s has the same content as %s in this load", file.Name, earlier.Name).withRemedy(LoadAnyway)
 	}
-	remedies := []fault.Remedy{force}
+	remedies := []fault.Remedy{LoadAnyway}
 	if file.Version != "" {
 		remedies = append(remedies, fault.Set("Load only the new files", "in.incremental", "true"))
 	}
 	remedies = append(remedies, fault.Do(fmt.Sprintf("Undo job %d first", earlier.JobID), fault.UndoJob, fault.Target{Job: earlier.JobID}))
-	return fault.New(fault.Unconfirmed, "Table %s already holds the rows of %s: job %d loaded the same content from %s at %s UTC",
-		table, file.Name, earlier.JobID, earlier.Name, earlier.At.UTC().Format(time.DateTime)).WithRemedy(remedies...)
+	return newRisk(HeldFile, Ask, "Table %s already holds the rows of %s: job %d loaded the same content from %s at %s UTC",
+		table, file.Name, earlier.JobID, earlier.Name, earlier.At.UTC().Format(time.DateTime)).withRemedy(remedies...)
 }

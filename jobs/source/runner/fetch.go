@@ -145,6 +145,11 @@ func (a *attempt) request(fetched connectors.Result) load.Request {
 		InferTime:   a.InferTime,
 		Start:       a.FirstStartedAt,
 
+		// Saving a source has asked whether it may replace its table with only what is new.
+		OnlyNew:   a.SourceID == 0 && a.Member == nil && a.checked.Incremental() && a.cursor != nil,
+		InStep:    a.Member != nil || a.Config.Out.FollowsDeletes(),
+		Scheduled: !a.ScheduledAt.IsZero() && !a.checked.Incremental(),
+
 		LoadID: a.LoadID,
 		JobID:  a.ID,
 		Table:  a.Table,

@@ -7,8 +7,6 @@ import (
 	"os"
 	"path/filepath"
 
-	"github.com/dustin/go-humanize"
-
 	"sluice/connectors"
 	"sluice/db/catalog"
 	"sluice/db/fault"
@@ -62,11 +60,8 @@ func (s *Service) loadTable(ctx context.Context, run *jobs.Run, spec Spec) error
 			"Replacing, merging or loading incrementally would avoid that").WithRemedy(
 			fault.Set("Replace the table on each run", "out.mode", string(record.Replace)), load.AppendEveryRun))
 	}
-	if !run.ScheduledAt.IsZero() && !a.checked.Incremental() && entry.Mode.Replaces() && entry.RowsAfter*2 < entry.RowsBefore {
-		report.Shrank = true
-		run.Flagf("The source came back with far fewer rows than before: %s.%s went from %s rows to %s",
-			run.Database, run.Table, humanize.Comma(entry.RowsBefore), humanize.Comma(entry.RowsAfter))
-	}
+	report.Shrank = request.Scheduled && entry.Replaced() && load.LostMost(entry)
+	report.Worse = len(entry.Vanished) > 0
 	conclude(run, report)
 	return nil
 }

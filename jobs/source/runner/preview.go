@@ -135,7 +135,7 @@ func (s *Service) preview(ctx context.Context, run *jobs.Run) error {
 			return err
 		}
 	}
-	sample, err := load.Preview(ctx, request, scope)
+	sample, err := s.Loader.Preview(ctx, request, scope)
 	if err != nil {
 		return err
 	}

@@ -18,6 +18,8 @@ type Report struct {
 	Window *record.Range `json:"window,omitempty"`
 	// Shrank marks a scheduled replace that removed most of the table's rows.
 	Shrank bool `json:"shrank,omitempty"`
+	// Worse is catalog.RunNews.Worse. It marks the first load after a column has vanished at the source.
+	Worse bool `json:"worse,omitempty"`
 	// MayPass marks the failure of one table of many that is worth another try.
 	MayPass bool `json:"may_pass,omitempty"`
 }
