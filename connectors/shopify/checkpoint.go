@@ -63,14 +63,11 @@ func (r *reader) resume(rest *record.Range, taken map[string]bool) {
 
 // checkpoint saves nothing once a table has failed, or a retry would skip the rows that it missed.
 func (r *reader) checkpoint(reached time.Time, taken map[string]bool) error {
-	if r.saved == nil {
+	if r.saved == nil || slices.ContainsFunc(r.tables, (*table).failed) {
 		return nil
 	}
 	next := checkpoint{Tables: r.saved.Tables, Reached: reached, Taken: slices.Collect(maps.Keys(taken))}
 	for _, t := range r.tables {
-		if t.failure != nil {
-			return nil
-		}
 		next.Rows = append(next.Rows, t.written)
 	}
 	return r.run.Spool.Checkpoint(next)

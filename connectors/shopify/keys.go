@@ -16,7 +16,7 @@ func (r *reader) listKeys(ctx context.Context) error {
 	selected := &selection{}
 	for _, t := range r.tables {
 		switch {
-		case t.run.Keys == nil, t.failure != nil:
+		case t.run.Keys == nil, t.failed():
 		case len(t.existence) == 0:
 			t.run.Logf("Rows of %s stay in the table after Shopify removes them", t.name)
 		case t.oldOrdersHidden(r.granted):

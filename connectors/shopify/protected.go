@@ -49,7 +49,7 @@ func (r *reader) dropProtected(refusal *protectedError) error {
 		return fault.New(fault.Forbidden, "%w: %s", refusal, enableProtected)
 	}
 	for _, t := range r.tables {
-		if t.failure == nil {
+		if !t.failed() {
 			t.failure = t.skipProtected(refusal)
 		}
 	}

@@ -63,7 +63,7 @@ func (t *table) statusTerm() string {
 // reportLeftOut says how many orders of the window have another status. Only a
 // status that nobody chose flags the job.
 func (r *reader) reportLeftOut(ctx context.Context, t *table) error {
-	if t.statusTerm() == "" || t.failure != nil {
+	if t.statusTerm() == "" || t.failed() {
 		return nil
 	}
 	window := timeSearch(t.followed, t.window)

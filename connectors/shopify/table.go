@@ -60,9 +60,11 @@ func (t *table) describe() string {
 	return what
 }
 
+func (t *table) failed() bool { return t.failure != nil }
+
 // wantsMore is false once the table has failed, or has the rows of a preview.
 func (t *table) wantsMore() bool {
-	return t.failure == nil && (t.run.Sample == 0 || t.written < int64(t.run.Sample))
+	return !t.failed() && (t.run.Sample == 0 || t.written < int64(t.run.Sample))
 }
 
 // write adds those rows of a complete record that lie in the window.
