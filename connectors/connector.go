@@ -1,4 +1,4 @@
-// Package connectors is the contract between Sluice and the systems it reads.
+// Package connectors is the contract between Sluice and the systems that it reads and writes.
 // A connector fetches records into files. It never sees a table.
 package connectors
 
@@ -43,6 +43,9 @@ type Spec struct {
 	Source    option.Set
 	// Tables is set if the connector is a Lister.
 	Tables *TablesSpec
+	// Destination is set if the connector is a Writer. WriteOnly says that it cannot be a source.
+	Destination *DestinationSpec
+	WriteOnly   bool
 	// ReadsFiles says that the records are in people's files, so that a parser applies.
 	ReadsFiles bool
 	// FilesWhen narrows ReadsFiles to the sources that meet these conditions; see For.

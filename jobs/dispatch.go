@@ -139,7 +139,7 @@ func (q *Queue) work(ctx context.Context, run *Run) {
 		err = context.Cause(ctx)
 	}
 	run.cancel(nil)
-	run.releaseWorker()
+	run.ReleaseWorker()
 	// Until its end is stored the job blocks its source, so a full disk is waited out.
 	for {
 		failure := q.finish(run.job(), err)

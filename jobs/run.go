@@ -106,7 +106,7 @@ func (r *Run) Block(ctx context.Context, reason string, block func() error) erro
 
 func (r *Run) pause(ctx context.Context, reason string, until time.Time, block func() error) error {
 	r.change(func(s *catalog.State) { s.Status, s.WaitReason, s.WaitUntil = catalog.Waiting, reason, until })
-	r.releaseWorker()
+	r.ReleaseWorker()
 	r.queue.announce()
 	if err := block(); err != nil {
 		return err
@@ -121,7 +121,8 @@ func (r *Run) pause(ctx context.Context, reason string, until time.Time, block f
 	return nil
 }
 
-func (r *Run) releaseWorker() {
+// ReleaseWorker lets another job of the kind start, while this one goes on under a limit of its own.
+func (r *Run) ReleaseWorker() {
 	if r.hasWorker {
 		r.hasWorker = false
 		<-r.lane.workers

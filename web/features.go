@@ -9,6 +9,8 @@ import (
 	"sluice/db/secret"
 	"sluice/handlers/console"
 	"sluice/jobs/bulk"
+	"sluice/jobs/export/delivery"
+	"sluice/jobs/export/destination"
 	"sluice/jobs/export/download"
 	"sluice/jobs/health/alert"
 	"sluice/jobs/health/monitor"
@@ -41,25 +43,27 @@ type features struct {
 	*App
 	Config
 
-	alerts     *alert.Service
-	audit      *audit.Service
-	backups    *backup.Service
-	bulk       *bulk.Service
-	downloads  *download.Service
-	erase      *erase.Service
-	history    *history.Service
-	team       *team.Service
-	proxy      *proxy.Service
-	queries    *query.Service
-	sources    *source.Service
-	sso        *sso.Service
-	cleanup    *cleanup.Service
-	tables     *table.Service
-	runner     *runner.Service
-	undo       *undo.Service
-	uploads    *spool.Uploads
-	warehouses *warehouses.Service
-	workflows  *workflow.Service
+	alerts       *alert.Service
+	audit        *audit.Service
+	backups      *backup.Service
+	bulk         *bulk.Service
+	deliveries   *delivery.Service
+	destinations *destination.Service
+	downloads    *download.Service
+	erase        *erase.Service
+	history      *history.Service
+	team         *team.Service
+	proxy        *proxy.Service
+	queries      *query.Service
+	sources      *source.Service
+	sso          *sso.Service
+	cleanup      *cleanup.Service
+	tables       *table.Service
+	runner       *runner.Service
+	undo         *undo.Service
+	uploads      *spool.Uploads
+	warehouses   *warehouses.Service
+	workflows    *workflow.Service
 }
 
 // assemble builds the features on the stores and the handlers on the features, and
@@ -115,8 +119,17 @@ func (f *features) build(box *secret.Box) {
 	f.tables = &table.Service{Storage: f.storage, Catalog: f.catalog, Clock: f.Clock}
 	f.undo = &undo.Service{Catalog: f.catalog, Kinds: f.kinds, Storage: f.storage, Tables: f.tables, Sources: f.sources, Clock: f.Clock}
 	f.erase = &erase.Service{Catalog: f.catalog, Tables: f.tables, Dir: f.Dir}
+	f.audit = &audit.Service{Catalog: f.catalog, Clock: f.Clock}
+	f.destinations = &destination.Service{
+		Catalog: f.catalog, Connectors: f.Connectors, Authentications: f.authentications, Accounts: f.Accounts, Audit: f.audit,
+		Dir: f.Dir, Clock: f.Clock, BaseURL: f.BaseURL,
+	}
 	f.queries = &query.Service{
-		Catalog: f.catalog, Kinds: f.kinds, Storage: f.storage, Loader: f.loader, Queue: f.queue, Accounts: f.Accounts, Scheduler: f.scheduler, Dir: f.Dir, Clock: f.Clock,
+		Destinations: f.destinations,
+		Catalog:      f.catalog, Kinds: f.kinds, Storage: f.storage, Loader: f.loader, Queue: f.queue, Accounts: f.Accounts, Scheduler: f.scheduler, Dir: f.Dir, Clock: f.Clock,
+	}
+	f.deliveries = &delivery.Service{
+		Catalog: f.catalog, Kinds: f.kinds, Queue: f.queue, Accounts: f.Accounts, Queries: f.queries, Destinations: f.destinations,
 	}
 	f.downloads = &download.Service{Tables: f.tables, Queries: f.queries, Dir: f.Dir}
 	f.workflows = &workflow.Service{
@@ -126,7 +139,6 @@ func (f *features) build(box *secret.Box) {
 
 	f.team = &team.Service{Catalog: f.catalog, Storage: f.storage, Accounts: f.Accounts, Queue: f.queue, Clock: f.Clock}
 	f.sso = &sso.Service{Catalog: f.catalog, Accounts: f.Accounts, Box: box, Proxy: outbound, Clock: f.Clock, RedirectURL: f.BaseURL + console.CallbackPath}
-	f.audit = &audit.Service{Catalog: f.catalog, Clock: f.Clock}
 	f.alerts = &alert.Service{Catalog: f.catalog, Queue: f.queue, Scheduler: f.scheduler, Box: box, Proxy: outbound, Clock: f.Clock, BaseURL: f.BaseURL}
 	f.backups = &backup.Service{
 		Catalog: f.catalog, Kinds: f.kinds, Storage: f.storage, Queue: f.queue, Scheduler: f.scheduler, Accounts: f.Accounts,
@@ -136,6 +148,7 @@ func (f *features) build(box *secret.Box) {
 	f.storage.Cluster, f.storage.UndoPeriod = f.warehouses.Cluster, f.undo.Period
 	f.sources.Register()
 	f.queries.Register()
+	f.deliveries.Register()
 	f.bulk.Register()
 	f.workflows.Register()
 	f.backups.Register()

@@ -1,4 +1,4 @@
-// Package mysql reads tables and queries from MySQL or MariaDB.
+// Package mysql reads tables and queries from MySQL or MariaDB, and writes results to them.
 package mysql
 
 import (
@@ -18,7 +18,9 @@ func New() connectors.Connector {
 		Grant:               "GRANT SELECT ON shop.* TO sluice",
 		SchemaHelp:          "The database that has the table, if it is not the authentication's.",
 		SchemasAreDatabases: true,
+		Schemes:             []string{"mysql"},
 		Open:                open,
+		OpenWriter:          openWriter,
 		Dialect: relational.Dialect{
 			NameQuote: "`", Parameter: "?",
 			// To MySQL no TIMESTAMP is less than a date outside its range, not even zero.

@@ -26,6 +26,7 @@ type connection interface {
 	driver.Conn
 	driver.ConnPrepareContext
 	driver.ExecerContext
+	driver.QueryerContext
 }
 
 type session struct {

@@ -1,4 +1,4 @@
-// Package postgresql reads tables and queries from PostgreSQL.
+// Package postgresql reads tables and queries from PostgreSQL, and writes results to it.
 package postgresql
 
 import (
@@ -21,7 +21,9 @@ func New() connectors.Connector {
 		Grant:          "GRANT SELECT ON ALL TABLES IN SCHEMA public TO sluice",
 		SchemaHelp:     "The table's schema. By default, the first on the user's search path that has it.",
 		HasRowSecurity: true,
+		Schemes:        []string{"postgresql", "postgres"},
 		Open:           open,
+		OpenWriter:     openWriter,
 		Dialect: relational.Dialect{
 			NameQuote: `"`, Parameter: "$1",
 			BeforeYearOne: "%[1]s < '0001-01-01'",

@@ -18,17 +18,22 @@ const neutral = `host=none port=1 user=none password=none dbname=none connect_ti
 	sslmode=disable sslrootcert='' sslcert='' sslkey='' sslcertmode=allow sslnegotiation=postgres
 	channel_binding=prefer require_auth='' min_protocol_version=3.0 max_protocol_version=3.0`
 
-// begin fixes how values are spelled. Its settings are local, so a pooler passes them to no one else.
-const begin = `BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY;
-	SET LOCAL TimeZone = 'UTC'; SET LOCAL DateStyle = 'ISO'; SET LOCAL IntervalStyle = 'iso_8601';
+// spelling fixes how values are spelled. Its settings are local, so a pooler passes them to no one else.
+const spelling = `SET LOCAL TimeZone = 'UTC'; SET LOCAL DateStyle = 'ISO'; SET LOCAL IntervalStyle = 'iso_8601';
 	SET LOCAL extra_float_digits = 3; SET LOCAL bytea_output = 'hex'`
 
 type session struct{ conn *pgconn.PgConn }
 
 func open(ctx context.Context, server *relational.Server) (relational.Session, error) {
+	// With row_security off, a query that a policy would filter fails instead, as for pg_dump.
+	return connect(ctx, server, fmt.Sprint("BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY; ", spelling, "; SET LOCAL row_security = ", server.RowSecurity))
+}
+
+// connect signs in and runs the statements that begin a transaction.
+func connect(ctx context.Context, server *relational.Server, begin string) (session, error) {
 	config, err := pgconn.ParseConfig(neutral)
 	if err != nil {
-		return nil, err
+		return session{}, err
 	}
 	config.Host, config.Port, config.TLSConfig = server.Host, server.Port, server.TLS
 	config.User, config.Password, config.Database = server.User, server.Password, server.Database
@@ -43,15 +48,14 @@ func open(ctx context.Context, server *relational.Server) (relational.Session, e
 	if err != nil {
 		// The driver has no value for this error.
 		if !server.TLSOptional && strings.Contains(err.Error(), "server refused TLS connection") {
-			return nil, relational.ErrNoTLS
+			return session{}, relational.ErrNoTLS
 		}
-		return nil, err
+		return session{}, err
 	}
 	s := session{conn}
-	// With row_security off, a query that a policy would filter fails instead, as for pg_dump.
-	if err := conn.Exec(ctx, fmt.Sprint(begin, "; SET LOCAL row_security = ", server.RowSecurity)).Close(); err != nil {
+	if err := conn.Exec(ctx, begin).Close(); err != nil {
 		s.Close()
-		return nil, err
+		return session{}, err
 	}
 	return s, nil
 }

@@ -12,11 +12,13 @@ import (
 // Category is where the catalog lists databases.
 const Category = "Databases"
 
-// Engine is one kind of server. It implements connectors.Lister.
+// Engine is one kind of server. It implements connectors.Lister and connectors.Confirmer.
 type Engine struct {
 	Dialect
 	Type, Name, Summary string
 	Port                int
+	// Schemes start its result URLs.
+	Schemes []string
 	// Grant is the statement that lets a user read, and SchemaHelp says what a schema is here.
 	Grant, SchemaHelp string
 	// SchemasAreDatabases keeps a listing to the usual schema, unless it names others.
@@ -25,6 +27,8 @@ type Engine struct {
 	HasRowSecurity bool
 	// Open connects and begins the session's transaction.
 	Open func(ctx context.Context, server *Server) (Session, error)
+	// OpenWriter connects in order to deliver a result.
+	OpenWriter func(ctx context.Context, server *Server) (TableWriter, error)
 }
 
 func (e Engine) Spec() connectors.Spec {
@@ -36,7 +40,8 @@ func (e Engine) Spec() connectors.Spec {
 		Type: e.Type, Name: e.Name, Category: Category, Summary: e.Summary,
 		Setup: []string{
 			"Create a user for Sluice on the server, and let it only read: " + e.Grant,
-			"Let that user connect over TCP from the machine that runs Sluice.",
+			"To export results, give another user the right to create and change tables, and make a second authentication for it.",
+			"Let the user connect over TCP from the machine that runs Sluice.",
 			"If the server's certificate is not from a public authority, paste its authority's certificate under Advanced, CA Certificate.",
 		},
 		Authentication:      serverOptions(e.Port),
@@ -45,6 +50,7 @@ func (e Engine) Spec() connectors.Spec {
 		CheckSource:         CheckSource,
 		Tables:              &connectors.TablesSpec{Options: slices.Concat(option.Set{schemasField(e.SchemasAreDatabases), ViewsField}, reading)},
 		Shape:               Shape,
+		Destination:         e.destinationSpec(),
 	}
 }
 

@@ -34,8 +34,8 @@ func serverOptions(port int) option.Set {
 			Name: "port", Label: "Port", Kind: option.Int, Default: strconv.Itoa(port), Min: 1, Max: 65535, Address: true,
 			Help: "The server's TCP port.",
 		},
-		{Name: "database", Label: "Database", Required: true, Address: true, Help: "The database on the server to read from."},
-		{Name: "user", Label: "User", Required: true, Address: true, Help: "The account on the server. Choose one that can only read."},
+		{Name: "database", Label: "Database", Required: true, Address: true, Help: "The database on the server."},
+		{Name: "user", Label: "User", Required: true, Address: true, Help: "The account on the server. For sources, choose one that can only read."},
 		{Name: "password", Label: "Password", Kind: option.Secret, Help: "Leave it empty if the server asks for none."},
 		{
 			Name: sslOption, Label: "TLS", Kind: option.Choice, Default: "auto", Address: true,

@@ -5,6 +5,7 @@ import (
 
 	"github.com/labstack/echo/v4"
 
+	"sluice/db/fault"
 	"sluice/db/record"
 	"sluice/handlers/httpio"
 	"sluice/jobs/query"
@@ -34,6 +35,7 @@ func (h *Handlers) issueQuery(c echo.Context, p *httpio.Params) error {
 		Spec: query.Spec{SQL: p.String("query")}, Database: p.String("database"),
 		DomainKey: p.String("domain_key"), ScheduledAt: p.UnixTime("scheduled_time"),
 	}
+	resultURL := p.String("result")
 	if p.Has("into_table") {
 		order.Into = &query.Destination{
 			Database: cmp.Or(p.String("into_database"), order.Database), Table: p.String("into_table"),
@@ -44,6 +46,14 @@ func (h *Handlers) issueQuery(c echo.Context, p *httpio.Params) error {
 		return err
 	}
 	ctx, actor := httpio.Caller(c)
+	if resultURL != "" && order.Into != nil {
+		return fault.Field("result", "cannot go with into_table")
+	}
+	if resultURL != "" {
+		if err := h.Queries.SetResult(ctx, actor, &order, resultURL); err != nil {
+			return err
+		}
+	}
 	job, err := h.Queries.Issue(ctx, actor, order)
 	return httpio.Reply(c, Issued{JobID: job.ID}, err)
 }

@@ -119,7 +119,7 @@ paths:
 
   /queries:
     post:
-      summary: Run a query, and perhaps write its result to a table
+      summary: Run a query, and perhaps send its result to a table or a destination
       requestBody:
         content:
           application/json:
@@ -134,6 +134,7 @@ paths:
                 into_database: {type: string, description: The default is the query's own}
                 mode: {type: string, enum: [append, replace, replace_on_new_data, truncate, merge]}
                 merge_keys: {type: string, description: "Columns, with commas between them"}
+                result: {type: string, description: "A result URL, in place of into_table"}
                 domain_key: {type: string, description: A second request with the same key is refused with 409}
       responses: *issued
 
@@ -142,7 +143,7 @@ paths:
     get:
       summary: A query's result as a file
       parameters:
-        - &format {name: format, in: query, schema: {type: string, enum: [csv, jsonl, xlsx], default: csv}}
+        - &format {name: format, in: query, schema: {type: string, enum: [csv, tsv, jsonl, parquet, xlsx], default: csv}}
       responses: &file
         "200": {description: The file. The connection is dropped if it cannot be finished, content: {"*/*": {}}}
         default: {$ref: "#/components/responses/Failure"}

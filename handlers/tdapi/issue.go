@@ -10,6 +10,7 @@ import (
 	"sluice/db/catalog"
 	"sluice/db/fault"
 	"sluice/handlers/httpio"
+	"sluice/jobs/export/delivery"
 	"sluice/jobs/query"
 	"sluice/jobs/source/runner"
 )
@@ -35,12 +36,27 @@ func (h *Handlers) issueQuery(c echo.Context, p *httpio.Params) error {
 	case !slices.Contains([]string{"hive", "presto", "trino"}, order.Engine):
 		return fault.Field("type", "must be hive, presto or trino")
 	}
-	var err error
-	if order.Into, err = destinationOf(p.String("result")); err != nil {
+	ctx, actor := httpio.Caller(c)
+	if err := h.Queries.SetResult(ctx, actor, &order, p.String("result")); err != nil {
+		return err
+	}
+	job, err := h.Queries.Issue(ctx, actor, order)
+	return h.issued(c, job, order.DomainKey, err)
+}
+
+func (h *Handlers) exportResult(c echo.Context, p *httpio.Params) error {
+	order := delivery.Order{QueryJobID: httpio.PathID(c, "job"), DomainKey: p.String("domain_key")}
+	resultURL := p.String("result")
+	if err := p.Err(); err != nil {
 		return err
 	}
 	ctx, actor := httpio.Caller(c)
-	job, err := h.Queries.Issue(ctx, actor, order)
+	to, err := h.Destinations.FromURL(ctx, actor, resultURL, nil)
+	if err != nil {
+		return err
+	}
+	order.To = to
+	job, err := h.Deliveries.Issue(ctx, actor, order)
 	return h.issued(c, job, order.DomainKey, err)
 }
 

@@ -107,7 +107,7 @@ func jobOf(c echo.Context, job history.Job, brief bool) (Job, error) {
 	}
 	reply := Job{
 		JobStatus: statusOf(job.Job, description), Type: description.Type, Database: job.Database,
-		Query: jsonText(description.Text), UserName: job.OwnerName,
+		Query: jsonText(description.Text), UserName: job.OwnerName, Result: description.Result,
 		URL: c.Scheme() + "://" + c.Request().Host + "/jobs/" + idText(job.ID),
 	}
 	if description.Load != nil && !brief {
@@ -115,7 +115,6 @@ func jobOf(c echo.Context, job history.Job, brief bool) (Job, error) {
 	}
 	if query := description.Query; query != nil {
 		reply.Query, reply.Priority, reply.RetryLimit = jsonText(query.SQL), query.Priority, query.RetryLimit
-		reply.Result = resultURL(job.Target())
 		if job.Status == catalog.Success {
 			reply.HiveResultSchema = new(resultSchema(resultColumns(query.SQL, query.Columns)))
 		}

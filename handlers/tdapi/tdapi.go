@@ -12,6 +12,8 @@ import (
 	"sluice/db/fault"
 	"sluice/handlers/httpio"
 	"sluice/handlers/route"
+	"sluice/jobs/export/delivery"
+	"sluice/jobs/export/destination"
 	"sluice/jobs/history"
 	"sluice/jobs/query"
 	"sluice/jobs/source"
@@ -24,12 +26,14 @@ import (
 const Prefix = "/v3"
 
 type Handlers struct {
-	History *history.Service
-	Queries *query.Service
-	Sources *source.Service
-	Tables  *table.Service
-	Runner  *runner.Service
-	Clock   clockwork.Clock
+	History      *history.Service
+	Destinations *destination.Service
+	Deliveries   *delivery.Service
+	Queries      *query.Service
+	Sources      *source.Service
+	Tables       *table.Service
+	Runner       *runner.Service
+	Clock        clockwork.Clock
 }
 
 // Mount adds the one public route, and returns the group for those that need a key.
@@ -73,10 +77,15 @@ func (h *Handlers) Register(v3 *route.Group) {
 	v3.GET("/job/status/:job", h.jobStatus, route.Viewer.OrImportKey())
 	v3.GET("/job/status_by_domain_key/:key", h.jobStatusByDomainKey, route.Viewer)
 	v3.POST("/job/kill/:job", h.killJob, route.Viewer.Change("cancel job {job}"))
+	v3.POST("/job/result_export/:job", httpio.WithParams(h.exportResult), route.Editor.Run("start an export of the result of job {job}"))
 	v3.GET("/job/result/:job", h.jobResult, route.Viewer.Export("download the result of job {job}"))
 
 	v3.POST("/bulk_loads/guess", httpio.WithParams(h.guess), route.Editor.Run("guess the settings of a load"))
 	v3.POST("/bulk_loads/preview", httpio.WithParams(h.preview), route.Editor.Run("preview a load"))
+	v3.GET("/result/list", h.listResultURLs, route.Viewer)
+	v3.POST("/result/create/:name", httpio.WithParams(h.createResultURL), route.Editor.Change("create the result URL {name}"))
+	v3.POST("/result/delete/:name", h.deleteResultURL, route.Editor.Change("delete the result URL {name}"))
+
 	v3.GET("/bulk_loads", h.listConnectors, route.Viewer)
 	v3.POST("/bulk_loads", httpio.WithParams(h.createConnector),
 		route.Editor.Change("create the source {name}").With("database", "table", "cron"))

@@ -78,6 +78,8 @@ type Description struct {
 	Page string
 	// HasParts says that the job's work is done by jobs whose ParentID it is.
 	HasParts bool
+	// Result is the URL of the table or destination that receives the job's result, with a mask in place of a password.
+	Result string
 
 	Load  *Load
 	Query *Query

@@ -16,7 +16,7 @@ import (
 func (s *Service) Register() {
 	s.Kinds.Add(kind.Kind{
 		Name: catalog.QueryJob, Label: "Query",
-		Handler: jobs.Handler{Workers: workers, Run: s.run, Retried: true},
+		Handler: jobs.Handler{Workers: workers, Run: s.run, Retried: true, Recover: s.recover},
 		Target:  targetOf, Committed: reportCommit, Describe: describe,
 		Databases: otherDatabases, MayRead: mayRead, OwnerCancels: true,
 		RunAgain: s.runAgain,
@@ -44,8 +44,9 @@ func reportCommit(_ context.Context, job *catalog.Job, entry storage.Entry) erro
 func describe(job catalog.Job) (kind.Description, error) {
 	spec, report := SpecOf(job.Work), ReportOf(job)
 	return kind.Description{
-		Type:  cmp.Or(spec.Engine, "presto"),
-		Query: &kind.Query{SQL: spec.SQL, Priority: spec.Priority, RetryLimit: spec.RetryLimit, Columns: report.Columns, Size: report.Size},
+		Result: stored(job.Work).ResultURL(),
+		Type:   cmp.Or(spec.Engine, "presto"),
+		Query:  &kind.Query{SQL: spec.SQL, Priority: spec.Priority, RetryLimit: spec.RetryLimit, Columns: report.Columns, Size: report.Size},
 	}, nil
 }
 

@@ -1,8 +1,9 @@
 // Package query runs users' SQL as jobs, keeps the results, and writes them to
-// tables. A saved query can run on a schedule.
+// tables or destinations. A saved query can run on a schedule.
 package query
 
 import (
+	"cmp"
 	"context"
 	"crypto/rand"
 	"encoding/json"
@@ -17,6 +18,7 @@ import (
 	"sluice/db/fault"
 	"sluice/db/storage"
 	"sluice/jobs"
+	"sluice/jobs/export/destination"
 	"sluice/jobs/kind"
 	"sluice/jobs/load"
 	"sluice/jobs/schedule"
@@ -29,15 +31,16 @@ const (
 )
 
 type Service struct {
-	Catalog   *catalog.Catalog
-	Storage   *storage.Storage
-	Loader    *load.Loader
-	Kinds     *kind.Registry
-	Queue     *jobs.Queue
-	Accounts  *access.Accounts
-	Scheduler *schedule.Scheduler
-	Dir       datadir.Dir
-	Clock     clockwork.Clock
+	Catalog      *catalog.Catalog
+	Storage      *storage.Storage
+	Loader       *load.Loader
+	Kinds        *kind.Registry
+	Queue        *jobs.Queue
+	Accounts     *access.Accounts
+	Scheduler    *schedule.Scheduler
+	Destinations *destination.Service
+	Dir          datadir.Dir
+	Clock        clockwork.Clock
 }
 
 // Spec is a query's text.
@@ -54,8 +57,14 @@ type Order struct {
 	Spec
 	Database string `json:"-"`
 	// Into, if set, is the table that receives the result.
-	Into      *Destination `json:"into,omitempty"`
-	DomainKey string       `json:"-"`
+	Into *Destination `json:"into,omitempty"`
+	// Export, if set, is the place outside Sluice that receives the result. It cannot go with Into.
+	Export *destination.Destination `json:"export,omitempty"`
+	// Timezone is that of the date in an exported file's name; the default is UTC.
+	Timezone string `json:"timezone,omitempty"`
+	// LoadID, if set, has at most 40 letters and digits. Of the orders that share it, one is exported.
+	LoadID    string `json:"-"`
+	DomainKey string `json:"-"`
 	// ScheduledAt is "now" to the TD functions; the default is when the job is issued.
 	ScheduledAt time.Time `json:"-"`
 	// Notes open the job's log.
@@ -95,6 +104,12 @@ func (s *Service) check(ctx context.Context, actor access.Actor, order Order) er
 			return err
 		}
 	}
+	if order.Into != nil && order.Export != nil {
+		return fault.Field("result", "a result goes to a table here or to a destination, not to both")
+	}
+	if err := s.Destinations.MayUse(ctx, actor, order.Export); err != nil {
+		return err
+	}
 	if _, err := s.Storage.Database(ctx, order.Database); err != nil {
 		return err
 	}
@@ -120,6 +135,9 @@ func (o Order) work(owner catalog.Principal) catalog.Work {
 		DomainKey: o.DomainKey, ScheduledAt: o.ScheduledAt,
 	}
 	work.Spec, _ = json.Marshal(o) // plain values
+	if o.Export != nil {
+		work.LoadID = cmp.Or(o.LoadID, rand.Text())
+	}
 	if o.Into != nil {
 		work.LoadID = rand.Text()
 		if o.Into.Database == o.Database {

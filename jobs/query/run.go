@@ -51,6 +51,9 @@ func (s *Service) run(ctx context.Context, run *jobs.Run) (err error) {
 	if err == nil && e.order.Into != nil {
 		err = s.writeTable(ctx, e)
 	}
+	if err == nil && e.order.Export != nil {
+		err = s.export(ctx, e)
+	}
 	if err != nil {
 		_ = os.Remove(path) // else it goes when the job expires
 	}

@@ -142,6 +142,9 @@ func (s *Service) Runs(ctx context.Context, actor access.Actor, id int64, most i
 }
 
 func (s *Service) submit(ctx context.Context, saved Saved, owner catalog.Principal, tick *catalog.Tick) (catalog.Job, error) {
+	if saved.Export != nil {
+		saved.Timezone = saved.Schedule.Timezone
+	}
 	work := saved.work(owner)
 	work.Title, work.ScheduleID = saved.Name, saved.ScheduleID
 	return s.Queue.Submit(ctx, work, tick)

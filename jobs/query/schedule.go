@@ -36,7 +36,8 @@ func (s *Service) prepareRun(ctx context.Context, firing *schedule.Firing) (sche
 
 var scheduledTimeUse = regexp.MustCompile(`(?i)TD_SCHEDULED_TIME|TD_INTERVAL`)
 
-// fillsByTick reports whether a tick without a run would leave a gap in a table.
+// fillsByTick reports whether a tick without a run would leave a gap in a table or a destination.
 func (o Order) fillsByTick() bool {
-	return o.Into != nil && !o.Into.Mode.Replaces() && scheduledTimeUse.MatchString(o.SQL)
+	adds := o.Export != nil || (o.Into != nil && !o.Into.Mode.Replaces())
+	return adds && scheduledTimeUse.MatchString(o.SQL)
 }

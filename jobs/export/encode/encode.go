@@ -21,15 +21,24 @@ func JSONArrays(out io.Writer) Writer {
 	return lines(out, "[", ',', "]\n", func(line []byte, b *record.Batch, _ int, cell record.Cell) []byte { return appendJSON(line, b, cell) })
 }
 
-// jsonObjects writes one JSON object a line. A name that repeats gets a number.
-func jsonObjects(out io.Writer, columns []record.Column) Writer {
-	keys, taken := make([][]byte, len(columns)), map[string]bool{}
+// distinctNames returns the names of columns. One that repeats gets a number.
+func distinctNames(columns []record.Column) []string {
+	names, taken := make([]string, len(columns)), map[string]bool{}
 	for i, column := range columns {
 		name := column.Name
 		for n := 2; taken[name]; n++ {
 			name = fmt.Sprint(column.Name, "_", n)
 		}
-		keys[i], taken[name] = append(record.Value{Kind: record.Text, Text: name}.JSON(), ':'), true
+		names[i], taken[name] = name, true
+	}
+	return names
+}
+
+// jsonObjects writes one JSON object a line.
+func jsonObjects(out io.Writer, columns []record.Column) Writer {
+	keys := make([][]byte, len(columns))
+	for i, name := range distinctNames(columns) {
+		keys[i] = append(record.Value{Kind: record.Text, Text: name}.JSON(), ':')
 	}
 	return lines(out, "{", ',', "}\n", func(line []byte, b *record.Batch, column int, cell record.Cell) []byte {
 		return appendJSON(append(line, keys[column]...), b, cell)

@@ -14,12 +14,16 @@ type Format string
 
 const (
 	CSV       Format = "csv"
+	TSV       Format = "tsv"
+	Parquet   Format = "parquet"
 	JSONLines Format = "jsonl"
 	Excel     Format = "xlsx"
 )
 
 var contentTypes = map[Format]string{
 	CSV:       "text/csv; charset=utf-8",
+	TSV:       "text/tab-separated-values; charset=utf-8",
+	Parquet:   "application/vnd.apache.parquet",
 	JSONLines: "application/jsonl",
 	Excel:     "application/vnd.openxmlformats-officedocument.spreadsheetml.sheet",
 }
@@ -29,7 +33,7 @@ func (f Format) ContentType() string { return contentTypes[f] }
 // Check refuses an unknown format, or more rows than it can hold.
 func (f Format) Check(rows int64) error {
 	if f.ContentType() == "" {
-		return fault.Field("format", "must be csv, jsonl or xlsx")
+		return fault.Field("format", "must be csv, tsv, jsonl, parquet or xlsx")
 	}
 	if f == Excel && rows >= maxSheetRows {
 		return errTooManyRows
@@ -43,6 +47,8 @@ type File struct {
 	Columns []record.Column
 	// ForSpreadsheets marks the formulas in a CSV file as text. The other formats have no need.
 	ForSpreadsheets bool
+	// NoHeader leaves the names of the columns out of CSV and TSV.
+	NoHeader bool
 	// Rows hands all the rows to a writer.
 	Rows func(Writer) error
 }
@@ -54,10 +60,21 @@ func (f File) Stream(out io.Writer) error {
 		return f.Rows(jsonObjects(out, f.Columns))
 	case Excel:
 		return writeWorkbook(out, f)
+	case Parquet:
+		return writeParquet(out, f)
+	case TSV:
+		return f.streamDelimited(Delimited(out, '\t'))
+	default:
+		return f.streamDelimited(Delimited(out, ','))
 	}
-	write := Delimited(out, ',')
+}
+
+func (f File) streamDelimited(write Writer) error {
 	if f.ForSpreadsheets {
 		write = ForSpreadsheets(write)
+	}
+	if f.NoHeader {
+		return f.Rows(write)
 	}
 	// The header waits for the rows, so that a refusal of them comes before any byte.
 	begin := sync.OnceValue(func() error { return write(Header(f.Columns)) })

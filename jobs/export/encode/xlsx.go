@@ -26,7 +26,7 @@ const (
 	maxDigits     = 999_999_999_999_999
 )
 
-var errTooManyRows = fault.New(fault.TooLarge, "An Excel sheet holds 1,048,575 rows under its header, and there are more. Filter the rows, or download CSV")
+var errTooManyRows = fault.New(fault.TooLarge, "An Excel sheet holds 1,048,575 rows under its header, and there are more. Filter the rows, or use CSV")
 
 const (
 	schemas   = "http://schemas.openxmlformats.org/"
@@ -171,7 +171,7 @@ var unwritable = regexp.MustCompile(`[\x00-\x08\x0b-\x1f\x{fffe}\x{ffff}]|_x[[:x
 func (s *sheet) text(style byte, column record.Column) error {
 	text := s.scratch
 	if len(text) > maxCellLength && len(utf16.Encode(bytes.Runes(text))) > maxCellLength {
-		return fault.New(fault.TooLarge, "An Excel cell holds 32,767 characters, and column %s has more in row %d. Leave it out with a query, or download CSV",
+		return fault.New(fault.TooLarge, "An Excel cell holds 32,767 characters, and column %s has more in row %d. Leave it out with a query, or use CSV",
 			column.Name, s.rows-1)
 	}
 	if bytes.ContainsFunc(text, func(r rune) bool { return r < ' ' || r == '_' || r >= 0xfffe }) {

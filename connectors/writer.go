@@ -1,0 +1,129 @@
+package connectors
+
+import (
+	"context"
+	"errors"
+	"io"
+	"net/url"
+	"time"
+
+	"sluice/connectors/option"
+	"sluice/db/fault"
+	"sluice/db/record"
+)
+
+// Writer is a connector that also takes rows. Its Spec has a Destination.
+type Writer interface {
+	Connector
+	// Write delivers all the rows or none, and returns where they went, in words
+	// for the job's log. run.Options are the authentication's and the destination's.
+	Write(ctx context.Context, run *Run, delivery Delivery) (place string, err error)
+}
+
+// Confirmer is a writer that can find out afterwards whether a delivery took effect.
+type Confirmer interface {
+	Writer
+	Delivered(ctx context.Context, run *Run, deliveryID string) (bool, error)
+}
+
+// DestinationSpec declares how a connector is written to.
+type DestinationSpec struct {
+	Options option.Set
+	// Aliases has the option that each of Treasure Data's other names stands for.
+	Aliases map[string]string
+	// Check holds the rules that span Options. It gets resolved values, and may be nil.
+	Check func(values option.Values) error
+	URL   URLForm
+}
+
+// URLForm says which option each part of a result URL sets. The URL's query sets any option by name.
+type URLForm struct {
+	// Schemes start with the one that is shown.
+	Schemes                    []string
+	User, Password, Host, Port string
+	// Path has an option for each segment. The last takes all that remain.
+	Path []string
+	// Rooted keeps the slash before a path that is one option.
+	Rooted bool
+	// Read, if set, reads the whole URL in place of the rules above.
+	Read func(address *url.URL) option.Values
+}
+
+// OnlyWithRows is the option by which a destination gets nothing from an empty result.
+var OnlyWithRows = option.Field{
+	Name: "only_with_rows", Label: "Only When There Are Rows", Kind: option.Bool, Help: "Send nothing if the result is empty.",
+}
+
+// Delivery is a result on its way to a destination.
+type Delivery struct {
+	// ID is the same in every attempt. It has only letters and digits.
+	ID string
+	// Title names the query, and Link is the address of its job, if Sluice knows its own.
+	Title, Link string
+	// Time is what the run is for, in its schedule's zone. It is the same in every attempt.
+	Time    time.Time
+	Columns []record.Column
+	Rows    int64
+	// Each passes all the rows to a function, and can be called again. A timestamp
+	// is text, in UTC unless it has an offset.
+	Each func(func(*record.Batch) error) error
+	// File returns the rows as a file, which lasts until Write returns.
+	File func(FileFormat) (*io.SectionReader, error)
+	// Committing must be called just before a step that cannot safely be taken
+	// twice. From then on the delivery is tried again only if Write's error is
+	// Refused, or a Confirmer says that it did not take effect.
+	Committing func() error
+}
+
+// FileFormat says how rows are written as a file.
+type FileFormat struct {
+	// Name is csv, tsv, jsonl, parquet or xlsx.
+	Name     string
+	NoHeader bool
+	Gzip     bool
+	// ForSpreadsheets marks the formulas in CSV as text.
+	ForSpreadsheets bool
+}
+
+// Refused marks an error after which it is certain that nothing was delivered.
+func Refused(err error) error { return refusedError{err} }
+
+// IsRefused reports whether an error has been through Refused.
+func IsRefused(err error) bool {
+	_, refused := errors.AsType[refusedError](err)
+	return refused
+}
+
+type refusedError struct{ error }
+
+func (e refusedError) Unwrap() error { return e.error }
+
+// NoSource gives a writer that reads nothing its Fetch. Its Spec sets WriteOnly.
+type NoSource struct{}
+
+func (NoSource) Fetch(context.Context, *Run) (Result, error) {
+	return Result{}, fault.Field("type", "only receives results, so it cannot be a source")
+}
+
+// Writers returns the connectors that take rows.
+func (r Registry) Writers() []Writer {
+	var writers []Writer
+	for _, connector := range r {
+		if writer, writes := connector.(Writer); writes {
+			writers = append(writers, writer)
+		}
+	}
+	return writers
+}
+
+// Writer returns the connector of a type, if it takes rows.
+func (r Registry) Writer(connectorType string) (Writer, error) {
+	var types []string
+	for _, writer := range r.Writers() {
+		if writer.Spec().Type == connectorType {
+			return writer, nil
+		}
+		types = append(types, writer.Spec().Type)
+	}
+	return nil, fault.Field("type", "%q is not one of the connectors that receive results %v%s", connectorType, types, fault.Suggest(connectorType, types))
+}
