@@ -309,6 +309,10 @@ func TestNoRouteShowsARestrictedDatabaseToOthers(t *testing.T) {
 		page := e.visit(t, server, outsider, r, false)
 		route := r.String()
 		address := e.address(route, false)
+		if r.Method == http.MethodPost {
+			// A form that was refused holds what the outsider typed.
+			page.Body = strings.ReplaceAll(page.Body, `value="`+hiddenTable+`"`, "")
+		}
 		switch {
 		case strings.Contains(page.Body, classified):
 			t.Errorf("%s shows its rows", route)

@@ -94,7 +94,7 @@ func TestEraseLeavesNoTraceInTheFiles(t *testing.T) {
 	}
 	rejected := s.succeeded(load(client.Params{"stop_on_invalid_record": false}, "zero,"+email+","+phone+"4"))
 	result := s.succeeded(s.issue("/v3/job/issue/presto/db", client.Params{"query": "SELECT phone FROM people WHERE email = '" + email + "'"}))
-	s.succeeded(s.issue("/v3/job/issue/presto/db", client.Params{"query": "SELECT 1 WHERE instr('to " + email + ", cc', 'x') -- " + email}))
+	s.succeeded(s.issue("/v3/job/issue/presto/db", client.Params{"query": "SELECT 1 WHERE instr('to " + email + ", cc', 'x') > 0 -- " + email}))
 	unrelated := s.succeeded(s.issue("/v3/job/issue/presto/db", client.Params{"query": "SELECT 1"}))
 	s.must(os.MkdirAll(s.dir.Backups(), 0o700))
 	s.must(os.WriteFile(filepath.Join(s.dir.Backups(), "monday.tar"), nil, 0o600))
