@@ -14,6 +14,8 @@ func TestReleasedAuditEntriesAreReworded(t *testing.T) {
 		{"databases delete", "shop orders", "delete|shop.orders|[]"},
 		{"databases rename", "shop name=store", "rename|shop to store|[]"},
 		{"databases rename", "shop orders name=sales", "rename|shop.orders to sales|[]"},
+		{"table rename", "shop orders sales", "rename the table|shop.orders to sales|[]"},
+		{"loads start", "database=shop table=orders", "start a load into|shop.orders|[]"},
 		{"people invite", "email=ana@example.com role=viewer", "invite|ana@example.com role=viewer|[]"},
 		{"table import_with_id", "shop events", "stream rows into|shop.events|[]"},
 		{"query", "presto shop query=SELECT 'query=' q", "run a query in|shop|[{query  SELECT 'query=' q}]"},

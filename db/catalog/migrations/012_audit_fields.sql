@@ -63,7 +63,7 @@ INSERT INTO wording VALUES
     ('jobs rerun', 'rerun job', 0),
     ('jobs undo', 'undo job', 0),
     ('keys create', 'create the API key', 0),
-    ('loads start', 'start a load', 0),
+    ('loads start', 'start a load into', 0),
     ('people invite', 'invite', 0),
     ('preview', 'preview a load', 0),
     ('projects delete', 'delete the project', 0),
@@ -144,6 +144,9 @@ UPDATE audit SET target = substr(target, 1, instr(target, ' ') - 1) || '.' || su
 WHERE action IN (SELECT old FROM wording WHERE dotted) AND target LIKE '% %' AND target NOT GLOB
     substr(target, 1, instr(target, ' ')) || 'name=*';
 UPDATE audit SET target = replace(target, ' name=', ' to ') WHERE action IN ('databases rename', 'databases column rename');
+UPDATE audit SET target = replace(target, ' ', ' to ') WHERE action = 'table rename';
+UPDATE audit SET target = replace(target, ' ', ' with ') WHERE action = 'table swap';
+UPDATE audit SET target = replace(replace(target, 'database=', ''), ' table=', '.') WHERE action IN ('loads start', 'job issue bulkload');
 UPDATE audit SET target = substr(target, instr(target, '=') + 1) WHERE target GLOB 'name=*' OR target GLOB 'email=*';
 
 UPDATE audit SET action = 'download the backup' WHERE action = 'settings backups' AND kind = 'export';
