@@ -220,8 +220,12 @@ func (w *writer) relation(relation plan.Relation) string {
 		// The table's name shows in SQLite's plans.
 		alias := quote(w.alias(r.Table.Name + "#"))
 		for i, column := range r.Columns {
-			w.raw[column] = alias + "." + quote(r.Table.Columns[i].Name)
-			w.columns[column] = w.stored(r.Table.Columns[i], w.raw[column])
+			stored := r.Table.Columns[i]
+			sql := alias + "." + quote(stored.Name)
+			w.columns[column] = w.stored(stored, sql)
+			if stored.AsText {
+				w.raw[column] = sql
+			}
 		}
 		return w.table(r.Table) + " AS " + alias
 	case *plan.Derived:

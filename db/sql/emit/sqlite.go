@@ -24,6 +24,8 @@ type Program struct {
 	AsStored   map[int]bool
 	parameters []any
 	functions  []sqlite.Function
+	// overflow is the error for the first sum of whole numbers, if there is one.
+	overflow error
 }
 
 // ForSQLite writes a query whose databases are attached under their names.
@@ -34,6 +36,14 @@ func ForSQLite(p *plan.Plan, env *library.Env) (_ *Program, err error) {
 	w.engine = s
 	s.program.SQL = w.query(p.Query)
 	return s.program, nil
+}
+
+// Explain words an error of a step. A sum is the one thing that SQLite itself can find fault with then.
+func (p *Program) Explain(err error) error {
+	if p.overflow != nil && sqlite.CodeOf(err) == sqlite.BadSQL {
+		return p.overflow
+	}
+	return err
 }
 
 // Prepare compiles the program on a confined connection.

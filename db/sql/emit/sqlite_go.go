@@ -122,6 +122,9 @@ func columnsOf(t types.Type, value types.Value) []types.Value {
 }
 
 func (s *sqliteWriter) rowsCall(e *plan.Expr) string {
+	if e.Site.Name == "sum" && e.Type.Kind != types.Double && s.program.overflow == nil {
+		s.program.overflow = syntax.Errorf(s.plan.Source, e.At, "bigint overflow in a sum; cast its values to double")
+	}
 	native := template(e)
 	countsDistinct := strings.Contains(native, "DISTINCT") && (e.Rows.Window != nil || e.Rows.Distinct)
 	if native != "" && !e.Rows.IgnoreNulls && !countsDistinct {

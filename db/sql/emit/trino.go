@@ -4,6 +4,7 @@ import (
 	"encoding/hex"
 	"fmt"
 	"math"
+	"slices"
 	"strings"
 	"time"
 
@@ -13,12 +14,34 @@ import (
 	"sluice/db/sql/types"
 )
 
-// ForTrino writes a query whose databases are schemas of a catalog.
-func ForTrino(p *plan.Plan, catalog string) (sql string, err error) {
+// ForTrino writes a query whose databases are schemas of a catalog. It marks the columns
+// that come as a table has them. The others are read by types.FromTrino.
+func ForTrino(p *plan.Plan, catalog string) (sql string, asStored map[int]bool, err error) {
 	defer syntax.Catch(&err)
-	w := newWriter(p)
+	withOffsets := *p
+	withOffsets.Query = showOffsets(p.Query)
+	w := newWriter(&withOffsets)
 	w.engine = trino{w, catalog}
-	return w.query(p.Query), nil
+	return w.query(withOffsets.Query), w.asStored, nil
+}
+
+// withOffset spells a time with its offset. Trino would name its zone, which does not tell
+// apart the two hours that its clocks show alike. A zone other than UTC always shows.
+var withOffset = &library.Site{Function: &library.Function{Trino: func(*library.Site) string {
+	return "replace(to_iso8601($1), 'Z', IF(format_datetime($1, 'ZZZ') = 'UTC', '', ' Etc/GMT'))"
+}}}
+
+func showOffsets(q *plan.Query) *plan.Query {
+	if !slices.ContainsFunc(q.Columns, func(column plan.Column) bool { return column.Type.Kind == types.Zoned }) {
+		return q
+	}
+	shown := q.Reopened()
+	for i, output := range shown.Outputs {
+		if output.Type.Kind == types.Zoned {
+			shown.Outputs[i] = &plan.Expr{Op: plan.Call, Type: types.Of(types.Varchar), Site: withOffset, Args: []*plan.Expr{output}}
+		}
+	}
+	return shown
 }
 
 type trino struct {

@@ -195,14 +195,18 @@ func (p *picked) Add(row []Value) {
 	}
 }
 
-func shifting(name, help string) *Function {
-	f := windowFunction(name+"(T, offset bigint?, default T?) T", help)
+// counting has a function take a constant of at least some size, since SQLite reads others in its own way.
+func counting(f *Function, index int, least int64) *Function {
 	f.Refine = func(s *Site) {
-		if optional(s.Constants, 1, int64(0)) < 0 {
-			types.Fail("the offset cannot be negative")
+		if index < len(s.Types) && optional(s.Constants, index, least-1) < least {
+			types.Fail("the %s of %s must be a constant of at least %d", f.parameter(index).name, f.Name, least)
 		}
 	}
 	return f
+}
+
+func shifting(name, help string) *Function {
+	return counting(windowFunction(name+"(T, offset bigint?, default T?) T", help), 1, 0)
 }
 
 func windowFunctions() []*Function {
@@ -212,11 +216,12 @@ func windowFunctions() []*Function {
 		windowFunction("dense_rank() bigint", "Its rank, without gaps."),
 		windowFunction("percent_rank() double", "Its rank, from 0 to 1."),
 		windowFunction("cume_dist() double", "The share of rows up to it and its ties."),
-		windowFunction("ntile(count bigint) bigint", "Which of so many even buckets holds it."),
+		counting(windowFunction("ntile(count bigint) bigint", "Which of so many even buckets holds it."), 0, 1),
 		shifting("lag", "The value in an earlier row."),
 		shifting("lead", "The value in a later row."),
 		skippingNulls(windowFunction("first_value(T) T", "The first value in the frame. These five take `IGNORE NULLS`."), func(seen int64, _ []Value) bool { return seen == 1 }),
 		skippingNulls(windowFunction("last_value(T) T", "The last value in the frame."), func(int64, []Value) bool { return true }),
-		skippingNulls(windowFunction("nth_value(T, index bigint) T", "The value at an index of the frame."), func(seen int64, row []Value) bool { return row[1] == seen }),
+		skippingNulls(counting(windowFunction("nth_value(T, index bigint) T", "The value at an index of the frame."), 1, 1),
+			func(seen int64, row []Value) bool { return row[1] == seen }),
 	}
 }

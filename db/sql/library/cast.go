@@ -102,10 +102,7 @@ func each[T any](items []T, change func(T) Value) []Value {
 }
 
 func cannotCast(v Value, to types.Type) {
-	if text, isText := v.(string); isText {
-		v = fmt.Sprintf("'%.60s'", text)
-	}
-	types.Fail("cannot cast %.70v to %s; TRY_CAST gives null for such values", v, to)
+	types.Fail("cannot cast %s to %s; TRY_CAST gives null for such values", types.Excerpt(v), to)
 }
 
 func toText(from, to types.Type) converter {

@@ -91,7 +91,7 @@ func hiveHelpers() []*Function {
 		{Signature: "$hive_text(timestamp) varchar", As: `regexp_replace(CAST(CAST($1 AS timestamp(9)) AS varchar), '\.?0*$', '')`},
 		{Signature: "$hive_text(any) varchar", As: "CAST($1 AS varchar)"},
 		{Signature: "$unsupported(any) T", Trino: spelled("fail('this argument is not supported')"), Eval: func(a Args) Value {
-			types.Refuse("the argument %.40v is not supported", a.Values[0])
+			types.Refuse("the argument %s is not supported", types.Excerpt(a.Values[0]))
 			return nil
 		}},
 	}

@@ -31,6 +31,8 @@ func jsonFunctions() []*Function {
 				}
 				return types.Document(appendRewritten(nil, gjson.Parse(a.Text(0)), true, 0))
 			}},
+			// A load has already read such text.
+			{Signature: "json_parse(json) json", As: "json_parse(json_format($1))"},
 			{Signature: "json_format(json) varchar", Help: "JSON as text.", SQLite: spelled("$1"), Eval: func(a Args) Value { return string(a.Values[0].(types.Document)) }},
 		},
 		both(Function{Signature: "json_extract_scalar(json, path varchar) varchar", Eval: extractScalar,

@@ -24,7 +24,7 @@ func mapFunctions() []*Function {
 		{Signature: "[](map(K, V), K) V", Trino: spelled("$1[$2]"), Eval: func(a Args) Value {
 			i := keyIndex(a)
 			if i < 0 {
-				types.Fail("the map has no key %.60v; element_at(map, key) gives null for such a key", a.Values[1])
+				types.Fail("the map has no key %s; element_at(map, key) gives null for such a key", types.Excerpt(a.Values[1]))
 			}
 			return a.Map(0).Values[i]
 		}},

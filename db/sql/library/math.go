@@ -99,7 +99,7 @@ func mathFunctions() []*Function {
 		{Signature: "random(least bigint, limit bigint) bigint", Aliases: "rand", As: "$1 + random($2 - $1)"},
 		{Signature: "width_bucket(double, from double, to double, buckets bigint) bigint", Eval: widthBucket,
 			Help: "Which of so many even buckets holds the number, from 1. Outside them it is 0, or one more than their count."},
-		{Signature: "width_bucket(double, bounds array(double)) bigint", As: "cardinality(filter($2, bound -> bound <= $1))"},
+		{Signature: "width_bucket(double, bounds array(double)) bigint", As: "IF($1 IS NOT NULL, cardinality(filter($2, bound -> bound <= $1)))"},
 		{Signature: "to_base(bigint, base bigint) varchar", Help: "The number's digits in a base.",
 			Eval: func(a Args) Value { return strconv.FormatInt(a.Int(0), base(a.Int(1))) }},
 		{Signature: "from_base(varchar, base bigint) bigint", Help: "The number that digits in a base stand for.", Eval: func(a Args) Value {

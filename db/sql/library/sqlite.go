@@ -184,7 +184,7 @@ func modified(a Args) Value {
 			written, valid = types.WrittenTime{Reading: a.Env.Now.UTC()}, true
 		}
 		if !valid {
-			types.Fail("%.60q is not a date or a time; TRY_CAST gives null for such values, and date_parse reads other forms", v)
+			types.Fail("%s is not a date or a time; TRY_CAST gives null for such values, and date_parse reads other forms", types.Excerpt(v))
 		}
 		t = written.In(time.UTC).UTC()
 	}

@@ -34,7 +34,7 @@ type TableColumn struct {
 	Type types.Type
 	// Hidden leaves it out of *.
 	Hidden bool
-	// AsText says that Trino holds its dates, timestamps or JSON as varchar.
+	// AsText says that dates, timestamps and JSON are held as the text that Sluice stores.
 	AsText bool
 }
 

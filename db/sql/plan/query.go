@@ -103,6 +103,21 @@ func wrap(inner *Query) *Query {
 	return q
 }
 
+// Reopened returns a query of the same rows in the same order, whose Outputs can be changed.
+func (q *Query) Reopened() *Query {
+	if q.Set == nil && !q.Distinct {
+		copied := *q
+		copied.Outputs = slices.Clone(q.Outputs)
+		return &copied
+	}
+	outer := wrap(q)
+	for _, order := range q.OrderBy {
+		order.Value = outer.Outputs[slices.IndexFunc(q.Outputs, func(output *Expr) bool { return Equal(output, order.Value) })]
+		outer.OrderBy = append(outer.OrderBy, order)
+	}
+	return outer
+}
+
 func reference(column *Column) *Expr {
 	return &Expr{Op: Reference, Type: column.Type, Column: column, size: 1, varies: true}
 }
@@ -237,9 +252,8 @@ func (c checker) conformed(at syntax.Expr, q *Query, to []Column) *Query {
 		if !changes(q.Columns[i].Type, column.Type) {
 			continue
 		}
-		if q.Set != nil || q.Distinct {
-			q = wrap(q)
-		}
+		q = q.Reopened()
+		q.Columns = slices.Clone(q.Columns)
 		q.Outputs[i] = c.coerce(at, q.Outputs[i], column.Type)
 		q.Columns[i].Type = column.Type
 	}

@@ -131,7 +131,7 @@ func FromSQLite(t Type, plain any) Value {
 			return hex.EncodeToString(value)
 		}
 	}
-	Refuse("a column of type %s holds %.40v, which another program must have put there", t, plain)
+	Refuse("a column of type %s holds %s, which another program must have put there", t, Excerpt(plain))
 	return nil
 }
 

@@ -295,10 +295,14 @@ func Distance(from, to Type) (steps int, possible bool) {
 		return lenient + 5, true
 	case from.Kind == Variant && to.Kind.IsNumber() && to.Kind != Number:
 		return lenient + 1, to.Kind == Double
+	case from.Kind == Variant && (to.Kind == Array || to.Kind == Map):
+		return 3 * lenient, true
 	case from.Kind == Variant:
 		return lenient, to.Kind != Days && to.Kind != Months && to.Kind != Row && to.Kind != Varbinary
+	case from.Kind == JSON && to.Kind == Varchar:
+		return 2 * lenient, true
 	case from.Kind == JSON:
-		return lenient, to.Kind == Varchar || to.Kind == Array || to.Kind == Map
+		return lenient, to.Kind == Array || to.Kind == Map
 	case from.Kind == Number:
 		return 1, to.Kind == Double
 	}

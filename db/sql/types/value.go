@@ -49,6 +49,14 @@ func Refuse(format string, args ...any) {
 	panic(&Failure{Message: fmt.Sprintf(format, args...), Final: true})
 }
 
+// Excerpt is a value, or its start, for a message.
+func Excerpt(v Value) string {
+	if text, isText := v.(string); isText {
+		return fmt.Sprintf("'%.60s'", text)
+	}
+	return fmt.Sprintf("%.60s", fmt.Sprint(v))
+}
+
 // Attempt returns the Failure that stopped work, or nil.
 func Attempt(work func()) (failure *Failure) {
 	defer func() {

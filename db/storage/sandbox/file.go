@@ -24,6 +24,7 @@ type fileQuery struct {
 	*execution
 	granted sqlite.Limits
 	conn    *sqlite.Conn
+	program *emit.Program
 	stmt    *sqlite.Stmt
 }
 
@@ -82,6 +83,7 @@ func (q *fileQuery) prepare(ctx context.Context) error {
 		columns := []plan.Column{{Name: "id", Type: number}, {Name: "parent", Type: number}, {Name: "notused", Type: number}, {Name: "detail", Type: types.Of(types.Varchar)}}
 		q.result = newResult(columns, nil)
 	}
+	q.program = program
 	q.stmt, err = program.Prepare(q.conn)
 	if err == nil && !q.stmt.ReadOnly() {
 		return &sqlite.Error{Code: sqlite.Denied, Message: "not authorized"}
@@ -155,7 +157,7 @@ func (q *fileQuery) run(ctx context.Context, batches chan<- *record.Batch) error
 		var err error
 		more, err = q.result.fill(batch, q.stmt)
 		if err != nil || batch.Len() == 0 {
-			return err
+			return q.program.Explain(err)
 		}
 		select {
 		case batches <- batch:

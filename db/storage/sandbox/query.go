@@ -86,7 +86,7 @@ func (r *Runner) Check(ctx context.Context, q Query) (*plan.Plan, error) {
 	// Writing the SQL finds what this database's engine does not support.
 	var err error
 	if e.home.Cluster != "" {
-		_, err = emit.ForTrino(e.plan, "")
+		_, _, err = emit.ForTrino(e.plan, "")
 	} else {
 		_, err = emit.ForSQLite(e.plan, e.plan.Env(ctx, 0))
 	}

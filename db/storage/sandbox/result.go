@@ -20,6 +20,7 @@ type result struct {
 
 type resultColumn struct {
 	plan.Column
+	asStored bool
 	// seen is the kinds of value that have come, for a column whose values decide its type.
 	seen valueKinds
 }
@@ -34,10 +35,10 @@ const (
 	text
 )
 
-// newResult is told which columns SQLite gives as a table has them.
+// newResult is told which columns the engine gives as a table has them.
 func newResult(columns []plan.Column, asStored map[int]bool) (r result) {
 	for i, column := range columns {
-		r.all = append(r.all, resultColumn{Column: column})
+		r.all = append(r.all, resultColumn{Column: column, asStored: asStored[i]})
 		switch kind := column.Type.Kind; {
 		case kind == types.Zoned && !asStored[i], kind == types.Days, kind == types.Months,
 			kind == types.Number, kind == types.Variant, kind.IsComposite():
@@ -116,7 +117,12 @@ func plain(cell sqlite.Cell) any {
 
 func (r *result) appendFromTrino(batch *record.Batch, row []gjson.Result) error {
 	for i := range r.all {
-		cell, err := r.all[i].cell(batch, func(t types.Type) types.Value { return types.FromTrino(t, row[i]) })
+		cell, err := r.all[i].cell(batch, func(t types.Type) types.Value {
+			if r.all[i].asStored && row[i].Type == gjson.String && t.Kind != types.Double {
+				return row[i].Str
+			}
+			return types.FromTrino(t, row[i])
+		})
 		if err != nil {
 			return err
 		}

@@ -28,11 +28,11 @@ func (t *trinoQuery) execute(ctx context.Context, each func(*record.Batch) error
 		return nil, err
 	}
 	t.catalog = schema.Catalog
-	sql, err := emit.ForTrino(t.plan, schema.Catalog)
+	sql, asStored, err := emit.ForTrino(t.plan, schema.Catalog)
 	if err != nil {
 		return nil, err
 	}
-	t.result = newResult(t.plan.Columns, nil)
+	t.result = newResult(t.plan.Columns, asStored)
 	var batch record.Batch
 	flush := func() (err error) {
 		if batch.Len() > 0 {

@@ -20,7 +20,7 @@ import (
 )
 
 // Start runs conda-forge's trino-server until the test ends, with the catalogs
-// iceberg and hive. Trino reads s3:// locations with the given key.
+// iceberg, hive, memory and tpch. Trino reads s3:// locations with the given key.
 func Start(t testing.TB, s3 trino.S3) trino.Cluster {
 	program, err := filepath.EvalSymlinks(prereq.Program(t, "trino-server"))
 	must(t, err)
@@ -39,11 +39,13 @@ func Start(t testing.TB, s3 trino.S3) trino.Cluster {
 	}
 	write("config", "node.environment=test", "node.bind-ip=127.0.0.1", "node.internal-address=127.0.0.1", "discovery.uri="+url,
 		fmt.Sprint("http-server.http.port=", listener.Addr().(*net.TCPAddr).Port), "http-server.log.enabled=false", "plugin.dir="+dir+"/plugin")
+	write("catalog/memory", "connector.name=memory")
+	write("catalog/tpch", "connector.name=tpch")
 	write("catalog/iceberg", "connector.name=iceberg", "iceberg.catalog.type=TESTING_FILE_METASTORE", "hive.metastore.catalog.dir=file://"+dir+"/iceberg")
 	write("catalog/hive", "connector.name=hive", "hive.metastore=file", "hive.metastore.catalog.dir=file://"+dir+"/hive", "hive.security=allow-all",
 		"hive.s3.endpoint="+s3.Endpoint, "hive.s3.region="+s3.Region, "hive.s3.path-style-access=true",
 		"hive.s3.aws-access-key="+s3.AccessKeyID, "hive.s3.aws-secret-key="+s3.SecretAccessKey)
-	for _, plugin := range []string{"hive", "iceberg"} {
+	for _, plugin := range []string{"hive", "iceberg", "memory", "tpch"} {
 		must(t, os.Symlink(filepath.Join(home, "plugin", plugin), filepath.Join(dir, "plugin", plugin)))
 	}
 
