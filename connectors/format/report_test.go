@@ -34,6 +34,9 @@ func TestWhatIsAroundAReportsRowsIsLeftOut(t *testing.T) {
 		{name: "labels and values below", data: stock + "\nClosing balance,6.5\nPrinted:,2026-01-01", want: stockRead},
 		{name: "a cut-off row is no footer", data: stock + "big na", want: stockRead + " !4", settings: Settings{Footer: "skip"}},
 		{name: "comments", data: "# ----\n# Acme, Inc\n# From, to, and by\n# \n# ----\n" + stock + "# note\nc,3,1", want: stockRead + " / c|3|1"},
+		{name: "a summary above", data: "Summary,,Amount\nCredits,,5\nDebits,,2\n\na,b,c,d\nx,y,1,2", want: "a|b|c|d / x|y|1|2"},
+		{name: "details with commas", data: "For: Lee, Ann\nFrom: Sep 1, 2026\nTo: Oct 1, 2026\n\na;b\nx;1", want: "a|b / x|1"},
+		{name: "a name among a footer's lines", data: stock + "\nOpen deals\nCopyright (c) 2026 Acme\nAcme", want: stockRead},
 		{name: "psql", data: " id | name \n----+------\n  1 | a\n  2 | b\n(2 rows)\n", want: "id|name / 1|a / 2|b"},
 		{name: "mysql", data: "+----+---+\n| id | n |\n+----+---+\n|  1 | a |\n+----+---+\n1 row in set (0.00 sec)\n", want: "id|n / 1|a"},
 		{name: "Markdown", data: "| id | n |\n|---:|:--|\n| 1 | a |\n", want: "id|n / 1|a"},
@@ -158,6 +161,7 @@ func TestTotals(t *testing.T) {
 		{"firm,n\nEni,10\nBP,20\nTotal,30\nShell,40", 1, asked},
 		{"firm,land,n\nEni,IT,10\nBP,UK,20\nTotal,FR,30", 1, asked},
 
+		{"firm,land,n\nEni,IT,10\nBP,UK,20\nTotal,FR,90", 0, sure},
 		{"firm,n\nShell,386\nBP,248\nTotal,218", 0, sure},
 		{"firm,n\nEni,1\nBP,2\nTotal,9\nShell,4", 0, sure},
 		{"firm,n\nTotal,9\nBP,2\nShell,4", 0, sure},
@@ -191,7 +195,7 @@ func TestTotalsAtAnyPlaceInABatch(t *testing.T) {
 }
 
 func TestAPlainRowOfUnitsIsLeftOut(t *testing.T) {
-	for _, units := range []string{",pcs,EUR", "-,[St.],(€/kg)", ",kg,", "name,kg,m/s", "Unit,%,°C"} {
+	for _, units := range []string{",pcs,EUR", "-,[St.],(€/kg)", ",kg,", ",-,-", "name,kg,m/s", "Unit,%,°C"} {
 		file := inMemory("data", []byte(strings.Replace(stock, "\n", "\n"+units+"\n", 1)))
 		if got := mustRead(t, file, Settings{}); got.String() != stockRead || got.skipped != 1 {
 			t.Errorf("%s: %s", units, got)

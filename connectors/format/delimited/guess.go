@@ -19,8 +19,8 @@ var delimiters = []string{"\t", ",", ";", "|"}
 
 var hintLine = regexp.MustCompile(`^(?i)"?sep=([^\r\n])"?[,;\t ]*(\r\n|\r|\n|$)`)
 
-// remark matches comments, rules and counts of rows, which say nothing of the dialect.
-var remark = regexp.MustCompile(`^(#( |$)[^\t]*$|[-+=]{4,}$|\(\d+ rows?\)$)`)
+// remark matches comments, rules, counts of rows and lines such as "Period: May 1, 2026", which say nothing of the dialect.
+var remark = regexp.MustCompile(`^(#( |$)[^\t]*$|[-+=]{4,}$|\(\d+ rows?\)$|\pL[\pL ]{0,30}: [^\t;|"]*$)`)
 
 // Hint consumes a first line such as "sep=;" and returns the delimiter it names.
 func Hint(window *text.Window) string {

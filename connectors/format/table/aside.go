@@ -1,6 +1,7 @@
 package table
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 
@@ -20,6 +21,8 @@ const (
 // aside is a kind of row that does not look like data. The zero value is data.
 type aside struct {
 	option, what string
+	// skipLabel words the answer that leaves the row out, if that takes more rows with it.
+	skipLabel string
 	// doubtful rows may be data all the same, so somebody has to say which.
 	doubtful bool
 }
@@ -30,7 +33,7 @@ var (
 	secondHeader = aside{option: "second_header_row", what: "units or more of the header"}
 	headerAgain  = aside{option: "repeated_header", what: "the header again"}
 	footer       = aside{option: "footer", what: "a footer"}
-	laterTable   = aside{option: "later_tables", what: "the start of another table", doubtful: true}
+	laterTable   = aside{option: "later_tables", what: "the start of another table", skipLabel: "Load only the table above it", doubtful: true}
 )
 
 // inDoubt returns the kind for a row that may also be data.
@@ -44,6 +47,8 @@ type sighting struct {
 	row   sampleRow
 	times int
 	note  int
+	// answers are those that the first row has besides keeping it and leaving it out.
+	answers []fault.Remedy
 }
 
 // leavesOut reports whether a row is left out, and keeps one note on all of its
@@ -60,15 +65,15 @@ func (r *Reader) leavesOut(kind aside, row sampleRow, answers ...fault.Remedy) b
 	}
 	seen := r.seen[kind]
 	if seen == nil {
-		seen = &sighting{row: row, note: len(*r.notes)}
+		seen = &sighting{row: row, note: len(*r.notes), answers: answers}
 		r.seen[kind], *r.notes = seen, append(*r.notes, note.Note{})
 	}
 	seen.times++
-	(*r.notes)[seen.note] = seen.tell(kind, answers)
+	(*r.notes)[seen.note] = seen.tell(kind)
 	return true
 }
 
-func (s *sighting) tell(kind aside, answers []fault.Remedy) note.Note {
+func (s *sighting) tell(kind aside) note.Note {
 	text := fmt.Sprintf("Line %d (%.40q) looks like %s", s.row.Line, s.row.text(), kind.what)
 	if more := s.times - 1; more > 0 {
 		text += fmt.Sprintf(" (as %s %d more)", english.PluralWord(more, "does", "do"), more)
@@ -76,8 +81,8 @@ func (s *sighting) tell(kind aside, answers []fault.Remedy) note.Note {
 	told := note.Note{Option: kind.option, Ask: kind.doubtful}
 	told.Text = text + ", and is left out."
 	if kind.doubtful {
-		told.Text, told.Remedies = text+", but may be data. What should become of it?", answers
-		told.Or("Leave it out", Skip)
+		told.Text, told.Remedies = text+", but may be data. What should become of it?", slices.Clone(s.answers)
+		told.Or(cmp.Or(kind.skipLabel, "Leave it out"), Skip)
 	}
 	told.Or("Load it as data", Keep)
 	return told

@@ -36,9 +36,10 @@ func (r *Reader) settleEnding(b *record.Batch, pageFollows bool) error {
 		setOff = setOff || i > 0 && (row.Apart || r.totals.last.Line > rows[0].Line && r.totals.last.Line < row.Line)
 		var out bool
 		if r.isRemark(row) {
+			nearFooter := afterFooter || !r.fits(row) && slices.ContainsFunc(rows[i+1:], r.isWordedAsFooter)
 			kind := data
 			if i > 0 {
-				kind = r.footerKind(row, footerSigns{setOff, pageFollows, afterFooter, usual})
+				kind = r.footerKind(row, footerSigns{setOff: setOff, pageFollows: pageFollows, nearFooter: nearFooter, usual: usual})
 			}
 			out, afterFooter = r.leavesOut(kind, row), kind == footer
 		} else {
@@ -122,7 +123,9 @@ func (r *Reader) isUnlikeData(row sampleRow) bool {
 // footerSigns is what a remark's place says of it.
 type footerSigns struct {
 	// setOff says that a blank row or totals are between it and the data.
-	setOff, pageFollows, afterFooter bool
+	setOff, pageFollows bool
+	// nearFooter says that a line next to it is a footer.
+	nearFooter bool
 	// usual says that the table's own rows look like remarks.
 	usual bool
 }
@@ -134,10 +137,10 @@ func (r *Reader) footerKind(row sampleRow, signs footerSigns) aside {
 	sentence := len(strings.Fields(row.text())) >= sentenceWords
 	switch {
 	case fits && (signs.usual || len(r.shown) == 1 && !unlike):
-		if worded && signs.setOff {
+		if (worded || sentence) && signs.setOff {
 			return footer.inDoubt()
 		}
-	case worded && (signs.setOff || signs.pageFollows || unlike), unlike && signs.setOff && (sentence || signs.afterFooter):
+	case worded && (signs.setOff || signs.pageFollows || unlike), unlike && signs.setOff && (sentence || signs.nearFooter):
 		return footer
 	case worded, signs.setOff, unlike && (fits || sentence):
 		return footer.inDoubt()

@@ -95,7 +95,7 @@ func (s sample) isTableAbove(next sample) bool {
 		rows.all(func(r sampleRow) bool { return r.class(header.extent - 1).isNumber() }),
 		len(rows) >= len(next)-1,
 		len(rows) >= 8)
-	return len(rows) > 1 && signs >= 2
+	return len(rows) > 1 && header.extent-header.indent == 2 && signs >= 2
 }
 
 func count(signs ...bool) (n int) {

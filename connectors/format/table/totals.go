@@ -50,7 +50,7 @@ func (r *Reader) judgeLabelled(row sampleRow, atEnd bool) (aside, error) {
 	case err != nil:
 		return data, err
 	case sum.columns == 0:
-		if named && (standsOut || r.totals.found > 0 || atEnd && (sum.nearly || r.beforeLast.isStatistic())) || standsOut && atEnd {
+		if named && (standsOut || r.totals.found > 0 || atEnd && (sum.nearly && !r.hasDetails(row, label) || r.beforeLast.isStatistic())) || standsOut && atEnd {
 			return totalsRow.inDoubt(), nil
 		}
 		return data, nil
@@ -116,7 +116,7 @@ func (r *Reader) checkLoneTotals(b *record.Batch) {
 	}
 	if r.totals.plain && lastData > r.totals.last.Line && r.layout.Choice(totalsRow.option) == "" {
 		question := sighting{row: r.totals.last, times: 1}
-		(*r.notes)[r.seen[totalsRow].note] = question.tell(totalsRow.inDoubt(), nil)
+		(*r.notes)[r.seen[totalsRow].note] = question.tell(totalsRow.inDoubt())
 	}
 	r.totals.plain = false
 }

@@ -13,7 +13,7 @@ import (
 var unitPattern = regexp.MustCompile(`^([(\[].*[)\]]|.{0,8}[%°µμ²³‰\p{Sc}].{0,8}|(in )?(` +
 	`[kcmdnMGT]?(m[23]?|g|l|L|s|t|W|Wh|V|A|Ah|J|N|Nm|Hz|B|bar|cal|mol|Pa)|hPa|[hdCFK]|min|in|ft|mi|lbs?|oz|gal|psi|rpm|[mk]ph|kn|pp[mb]|dB|ha|deg ?[CF]?|UTC|` +
 	`USD|EUR|GBP|JPY|CHF|CAD|AUD|CNY|INR|SEK|NOK|DKK|PLN|` +
-	`(?i:units?|pcs|pieces|each|count|percent|years?|months?|days?|h(ou)?rs?|minutes?|sec(ond)?s?|met(er|re)s|dollars|euros?|stück|[ymdhs]{2,4}([-/.: ][ymdhs]{2,4})+)` +
+	`(?i:units?|pcs|pieces|each|count|percent|years?|months?|days?|h(ou)?rs?|minutes?|sec(ond)?s?|(met|lit)(er|re)s|(kilo)?grams|text|dollars|euros?|stück|[ymdhs]{2,4}([-/.: ][ymdhs]{2,4})+)` +
 	`)\.?(/\pL{1,4}\d?)?)$`)
 
 // settleSecondHeader leaves out a row of units and a rule, if they are right below the header.
@@ -39,6 +39,9 @@ func (r *Reader) settleSecondHeader(header sampleRow) {
 func (r *Reader) secondHeaderKind(header, row sampleRow) aside {
 	if len(r.names) > 1 && row.isRule() && row.underlines(header) {
 		return secondHeader
+	}
+	if row.indent > header.indent && strings.Trim(row.text(), "- ") == "" && !row.isRule() {
+		return secondHeader // A dash is how such rows say that a column has no unit.
 	}
 	if r.pending.couldBeHeader() && row.class(header.indent) == empty && slices.Contains(row.classes, year) {
 		return secondHeader.inDoubt()

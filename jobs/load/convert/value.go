@@ -78,6 +78,12 @@ func (c *Column) parse(in *Input, cell record.Cell, side int, among types) value
 			return v
 		}
 	}
+	if among&isDouble != 0 && cell.Kind == record.Text {
+		// JSON and workbooks have no other way to write it.
+		if infinity := parseInfinity(text); infinity.fits != 0 {
+			return infinity
+		}
+	}
 	if among&times != 0 && (spelled || lenient || c.pattern != nil) {
 		sided := v.sided
 		v = c.parseTime(text, side, lenient)
