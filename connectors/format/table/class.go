@@ -31,11 +31,9 @@ const (
 )
 
 var (
-	yearPattern   = regexp.MustCompile(`^(19|20)\d\d$`)
 	numberPattern = regexp.MustCompile(`^[-+−(]?(` + currency + `\pZ?[-(]?)?\.?\d[\d.,'’\pZ]*([eE][-+]?\d+|(:\d\d)+)?(%|` + currency + `)?[-)]?$`)
 	datePattern   = regexp.MustCompile(`^(\d{1,4}[-/.]\d{1,2}[-/.]\d{1,4}([T ].*)?|\d{4}-\d\d|\d\d?:\d\d ?[aApP][mM]|` +
 		`\d\d?[- ]` + monthName + `[- ]\d\d.*|` + monthName + ` \d\d?, \d{4}.*)$`)
-	linkPattern = regexp.MustCompile(`^(https?://\S+|[^\s@]+@[^\s@]+\.[^\s@]+)$`)
 
 	missingMarkers = []string{"", "null", "na", "n/a", "#n/a", "nan", "none", "-", "--", "–", "—", `\n`}
 )
@@ -45,12 +43,15 @@ func classify(text string) class {
 	switch {
 	case len(text) <= len("none") && slices.Contains(missingMarkers, strings.ToLower(text)), isSheetError(text):
 		return empty
-	case strings.ContainsAny(text, "@/") && linkPattern.MatchString(text):
+	case isLink(text):
 		return link
 	case !strings.ContainsAny(text, "0123456789"):
 		return word
-	case yearPattern.MatchString(text):
-		return year
+	case strings.Trim(text, "0123456789") == "":
+		if len(text) == 4 && (text[:2] == "19" || text[:2] == "20") {
+			return year
+		}
+		return number
 	case datePattern.MatchString(text):
 		return date
 	case numberPattern.MatchString(text):
@@ -62,4 +63,10 @@ func classify(text string) class {
 // isSheetError reports what a spreadsheet shows for a formula without a result, such as #DIV/0!.
 func isSheetError(text string) bool {
 	return strings.HasPrefix(text, "#") && strings.HasSuffix(text, "!")
+}
+
+func isLink(text string) bool {
+	user, host, _ := strings.Cut(text, "@")
+	isEmail := user != "" && strings.Contains(host, ".")
+	return (isEmail || strings.HasPrefix(text, "http://") || strings.HasPrefix(text, "https://")) && !strings.Contains(text, " ")
 }

@@ -1,10 +1,10 @@
 package table
 
 import (
-	"encoding/binary"
-	"regexp"
 	"slices"
 	"strings"
+	"unicode"
+	"unicode/utf8"
 
 	"sluice/db/record"
 )
@@ -12,25 +12,68 @@ import (
 // totalNames is what totals are called. Chinese, Japanese and Korean write theirs without spaces around them.
 var (
 	totalNames = []string{
-		"total", "totals", "subtotal", "subtotals", "sub-total", "sub total", "grand total", "grand totals", "sum", "overall", "all",
-		"summe", "gesamt", "gesamtsumme", "gesamtergebnis", "zwischensumme", "insgesamt", "sous-total", "total général", "total general", "total geral",
+		"grand totals", "grand total", "subtotals", "subtotal", "sub-total", "sub total", "total général", "total general", "total geral", "totals", "total",
+		"sum", "overall", "summe", "gesamt", "gesamtsumme", "gesamtergebnis", "zwischensumme", "insgesamt", "sous-total",
 		"totale", "totaal", "totalt", "suma", "summa", "razem", "итого", "всего",
 	}
-	totalSigns = []string{"合計", "総計", "小計", "合计", "总计", "小计", "합계"}
-
-	anyName, anySign = "(" + strings.Join(totalNames, "|") + ")", "(" + strings.Join(totalSigns, "|") + ")"
-	// totalsWord is in "Total sales", and also in "Total Energies".
-	totalsWord = regexp.MustCompile(`(?i)^\PL*` + anyName + `($|[^\pL-])|\PL` + anyName + `\PL*$|` + anySign)
-	// totalsLabel is "Total", "Total (2 items)", "Total: Search" or "North Total".
-	totalsLabel = regexp.MustCompile(`(?i)^\PL*` + anyName + `\s*($|[:(*]|[-–] )|\stotal\PL*$|` + anySign + `\PL*$`)
-	// reportLabel is a label that no company or category has.
-	reportLabel    = regexp.MustCompile(`(?i)grand|sub|sous|summe|[:*]|[小総总]`)
-	statisticLabel = regexp.MustCompile(`(?i)^(average|avg|mean|median|count|min(imum)?|max(imum)?)\s*:?$`)
+	totalSigns     = []string{"合計", "総計", "小計", "合计", "总计", "小计", "합계"}
+	statisticNames = []string{"average", "avg", "mean", "median", "count", "min", "minimum", "max", "maximum"}
 )
+
+// labelKind is how surely a text says that its row is one of totals.
+type labelKind int
+
+const (
+	noLabel labelKind = iota
+	// looseLabel has a word for totals, as "Total sales" does, and also "Total Energies".
+	looseLabel
+	// plainLabel is "Total" or "North Total", which a company or a category may be called too.
+	plainLabel
+	// reportLabel is "Grand total", "Total: Search" or "Total (2 items)", which only reports write.
+	reportLabel
+)
+
+func labelOf(text string) labelKind {
+	if !mayBeLabel(text) {
+		return noLabel
+	}
+	text = strings.ToLower(strings.Trim(text, " *"))
+	if text == "all" {
+		return plainLabel
+	}
+	for _, name := range totalNames {
+		rest, starts := strings.CutPrefix(text, name)
+		if next, _ := utf8.DecodeRuneInString(rest); !starts || unicode.IsLetter(next) || next == '-' {
+			continue
+		}
+		rest = strings.TrimSpace(rest)
+		switch {
+		case rest == "" && !isReportWord(name):
+			return plainLabel
+		case rest == "" || rest[0] == ':' || rest[0] == '(' || strings.HasPrefix(rest, "- "):
+			return reportLabel
+		}
+		return looseLabel
+	}
+	text = strings.TrimSuffix(text, ":")
+	switch {
+	case strings.HasSuffix(text, " subtotal"):
+		return reportLabel
+	case strings.HasSuffix(text, " total"), slices.ContainsFunc(totalSigns, func(sign string) bool { return strings.HasSuffix(text, sign) }):
+		return plainLabel
+	case slices.ContainsFunc(totalSigns, func(sign string) bool { return strings.HasPrefix(text, sign) }):
+		return looseLabel
+	}
+	return noLabel
+}
+
+func isReportWord(name string) bool {
+	return strings.ContainsAny(name, " -") || strings.HasPrefix(name, "sub") || strings.HasSuffix(name, "summe") || name == "gesamtergebnis"
+}
 
 // label returns the column of a row's word for "total", or -1.
 func (r sampleRow) label() int {
-	return slices.IndexFunc(r.texts, func(text string) bool { return mayBeLabel(text) && totalsWord.MatchString(text) })
+	return slices.IndexFunc(r.texts, func(text string) bool { return labelOf(text) != noLabel })
 }
 
 func (r sampleRow) hasNumber() bool { return slices.ContainsFunc(r.classes, class.isNumber) }
@@ -38,14 +81,14 @@ func (r sampleRow) hasNumber() bool { return slices.ContainsFunc(r.classes, clas
 func (r sampleRow) isLabelled() bool { return r.hasNumber() && r.label() >= 0 }
 
 func (r sampleRow) isStatistic() bool {
-	return r.hasNumber() && statisticLabel.MatchString(r.firstText())
+	return r.hasNumber() && slices.Contains(statisticNames, strings.ToLower(strings.TrimSuffix(r.firstText(), ":")))
 }
 
-// mayHaveLabel looks at the first three cells that a row fills. It runs for every row.
-func mayHaveLabel(b *record.Batch, cells []record.Cell) bool {
+// hasLabel looks at the first three cells that a row fills. It runs for every row.
+func hasLabel(b *record.Batch, cells []record.Cell) bool {
 	left := 3
 	for _, cell := range cells {
-		if cell.HasText() && mayBeLabel(b.Bytes(cell)) {
+		if cell.HasText() && mayBeLabel(b.Bytes(cell)) && labelOf(string(b.Bytes(cell))) != noLabel {
 			return true
 		}
 		if cell.Kind != record.Null {
@@ -58,33 +101,33 @@ func mayHaveLabel(b *record.Batch, cells []record.Cell) bool {
 	return false
 }
 
-// labelEdges marks how the names of totals start and end.
+const edgeBytes = 3
+
+// labelEdges marks how labels start and end.
 var labelEdges = func() (edges [1 << 14]struct{ starts, ends bool }) {
-	for _, name := range slices.Concat(totalNames, totalSigns) {
+	for _, name := range slices.Concat(totalNames, totalSigns, []string{"all"}) {
 		letters := []rune(name)
 		for _, spelling := range []string{name, strings.ToUpper(name), strings.ToUpper(string(letters[0])) + string(letters[1:])} {
 			edges[edge(spelling)].starts = true
-			edges[edge(spelling[len(spelling)-edgeBytes:])].ends = true
+			if name == "total" || slices.Contains(totalSigns, name) {
+				edges[edge(spelling[len(spelling)-edgeBytes:])].ends = true
+			}
 		}
 	}
 	return edges
 }()
 
-const edgeBytes = 3
-
 // edge hashes the first bytes of a text.
 func edge[Text string | []byte](text Text) uint32 {
-	return binary.LittleEndian.Uint32([]byte{text[0], text[1], text[2], 0}) * 0x9E3779B1 >> 18
+	return (uint32(text[0]) | uint32(text[1])<<8 | uint32(text[2])<<16) * 0x9E3779B1 >> 18
 }
 
-// mayBeLabel rules out nearly every text that totalsWord does not match, at a hundredth of the cost.
+// mayBeLabel rules out nearly every text that is no label, in a few nanoseconds.
 func mayBeLabel[Text string | []byte](text Text) bool {
-	for len(text) > 0 && (text[0] == ' ' || text[0] == '*') {
-		text = text[1:]
+	if len(text) < edgeBytes || len(text) > longestLabel {
+		return false
 	}
-	for len(text) > 0 && (text[len(text)-1] == ' ' || text[len(text)-1] == '*' || text[len(text)-1] == ':') {
-		text = text[:len(text)-1]
-	}
-	return len(text) >= edgeBytes && len(text) <= longestLabel &&
-		(labelEdges[edge(text)].starts || labelEdges[edge(text[len(text)-edgeBytes:])].ends)
+	first, last := text[0], text[len(text)-1]
+	isPadded := first == ' ' || first == '*' || last == ' ' || last == '*' || last == ':'
+	return isPadded || labelEdges[edge(text)].starts || labelEdges[edge(text[len(text)-edgeBytes:])].ends
 }

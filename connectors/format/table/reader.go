@@ -148,7 +148,7 @@ func (r *Reader) isAside(b *record.Batch) (bool, error) {
 		}
 	}
 	oddWidth := len(row.Cells) < r.least && !r.layout.Sheet || len(row.Cells) > max(r.most, len(r.names))
-	if !oddWidth && r.lastData > 0 && !mayHaveLabel(b, row.Cells) {
+	if !oddWidth && r.lastData > 0 && !hasLabel(b, row.Cells) {
 		return false, nil
 	}
 	described := describe(b, *row)

@@ -150,7 +150,7 @@ func (r *Reader) addUpBelow(row sampleRow, label int) (match, error) {
 		return match{}, err
 	}
 	err = a.addAbove(math.MaxInt64, func(b *record.Batch, below Row) bool {
-		return below.Line > row.Line && !(mayHaveLabel(b, below.Cells) && describe(b, below).isLabelled())
+		return below.Line > row.Line && (!hasLabel(b, below.Cells) || !describe(b, below).isLabelled())
 	})
 	all := r.compare(row, label, a.total, sums{})
 	if all.columns == 0 && len(a.marks) > 1 {

@@ -2,7 +2,6 @@ package table
 
 import (
 	"slices"
-	"strings"
 
 	"sluice/db/record"
 )
@@ -41,7 +40,7 @@ func (r *Reader) leavesOutTotals(row sampleRow, atEnd bool) (bool, error) {
 // one other sign it is in doubt, and with none it is a company called Total.
 func (r *Reader) judgeLabelled(row sampleRow, atEnd bool) (aside, error) {
 	label := row.label()
-	named, standsOut := totalsLabel.MatchString(row.texts[label]), r.standsOut(row)
+	named, standsOut := labelOf(row.texts[label]) >= plainLabel, r.standsOut(row)
 	if named && r.totals.last.Line > r.lastData && r.lastData > 0 {
 		return totalsRow, nil // One row of totals follows another.
 	}
@@ -86,7 +85,7 @@ func (r *Reader) standsOut(row sampleRow) bool {
 	if label < 0 {
 		return false
 	}
-	if text := strings.TrimSpace(row.texts[label]); row.Apart || !r.fits(row) || reportLabel.MatchString(text) && totalsLabel.MatchString(text) {
+	if row.Apart || !r.fits(row) || labelOf(row.texts[label]) == reportLabel {
 		return true
 	}
 	unnamed := label >= len(r.names) || r.Header && r.names[label] == "" && r.column(label).class == empty
