@@ -50,7 +50,6 @@ func guardOf(tls *libc.TLS) *guard {
 func (c *Conn) Confine(limits Limits, readable func(Column) bool) {
 	guards.Store(c.tls, &guard{conn: c, limits: limits, tempFiles: map[uintptr]int64{}, readable: readable, aggregates: map[uintptr]Aggregate{}})
 	lib.Xsqlite3_limit(c.tls, c.db, lib.SQLITE_LIMIT_LENGTH, limits.Value)
-	lib.Xsqlite3_limit(c.tls, c.db, lib.SQLITE_LIMIT_SQL_LENGTH, limits.SQL)
 	c.configure(lib.SQLITE_DBCONFIG_DEFENSIVE, int32(1), uintptr(0))
 	lib.Xsqlite3_set_authorizer(c.tls, c.db, cFunc(authorize), 0)
 }

@@ -121,3 +121,13 @@ func TestLimitsHoldForOneConnection(t *testing.T) {
 		t.Errorf("after Attach: %v", err)
 	}
 }
+
+func TestTheLimitOnSQLSparesTheSchema(t *testing.T) {
+	long := strings.Repeat("x", 2000)
+	c := open(t, "CREATE TABLE t (a, "+long+"); INSERT INTO t (a) VALUES (7); PRAGMA writable_schema = RESET")
+	c.Confine(Limits{Memory: 1 << 26, TempFiles: 1 << 20, Value: 1 << 20, SQL: 1000}, func(Column) bool { return true })
+	expect(t, c, "SELECT a FROM t", 7)
+	if _, err := c.Int("SELECT " + long + " FROM t"); CodeOf(err) != TooBig {
+		t.Fatalf("long SQL gave %v", err)
+	}
+}

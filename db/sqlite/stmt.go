@@ -45,6 +45,10 @@ func (c *Conn) prepareFirst(script string) (stmt *Stmt, rest string, err error) 
 	if strings.ContainsRune(script, 0) {
 		return nil, "", &Error{BadSQL, "the SQL holds a NUL character"}
 	}
+	// SQLite's own limit would also hold for the schema, and call a file with a long declaration corrupt.
+	if g := guardOf(c.tls); g != nil && g.limits.SQL > 0 && len(script) > int(g.limits.SQL) {
+		return nil, "", &Error{TooBig, "the statement is too long"}
+	}
 	text := c.cString(script)
 	defer c.free(text)
 	out := c.tls.Alloc(2 * pointerSize)

@@ -47,7 +47,8 @@ func (s *Service) Offers(ctx context.Context, actor access.Actor, job Job) Offer
 		offers.RunAgain = its.MayRunAgain == nil || its.MayRunAgain(ctx, actor, job.Job)
 	}
 	target := job.Target()
-	if target != nil && job.Status == catalog.Success {
+	allUnchanged := job.Counts.Unchanged > 0 && job.Counts.Unchanged == job.Counts.Loaded && job.Counts.Deleted == 0
+	if target != nil && job.Status == catalog.Success && !allUnchanged {
 		offers.Undo = actor.Can(access.Write, access.Database(target.Database))
 	}
 	return offers

@@ -67,6 +67,6 @@ func (s *Service) writeTable(ctx context.Context, e *execution) error {
 		return err
 	}
 	e.report.Entry = &entry
-	e.Logf("Rows: %s written; %s now has %s", humanize.Comma(entry.Counts.Loaded), into, humanize.Comma(entry.RowsAfter))
+	e.Logf("Rows: %s; %s now has %s", entry.Counts.Summary(), into, humanize.Comma(entry.RowsAfter))
 	return nil
 }
