@@ -62,7 +62,7 @@ func TestACreatedTableTakesItsFirstColumns(t *testing.T) {
 		s.ok(load.Write(t.Context(), []record.Column{timeColumn, {Name: `名"前`, Type: record.Date, Field: "Day", Format: format}}, batchOf()))
 		s.commit(load, Outcome{})
 	}
-	s.equal(s.table().Columns, `[{名"前 date Day dmy} {time long  }]`)
+	s.equal(s.table().Columns, `[{名"前 date Day dmy } {time long   }]`)
 }
 
 func TestRetype(t *testing.T) {

@@ -91,10 +91,10 @@ func TestCursor(t *testing.T) {
 	}
 	seen := func() int { return len(must(s.db.Seen(ctx, "t", "s", 0))) }
 
-	s.equal(position("s"), "{map[] 0}")
+	s.equal(position("s"), "{map[] 0 }")
 	s.ok(run(0, record.Cursor{"at": "1"}))
 	s.ok(run(1, nil))
-	s.equal(row{position("s"), position("other"), seen()}, "[{map[at:1] 1} {map[] 0} 2]")
+	s.equal(row{position("s"), position("other"), seen()}, "[{map[at:1] 1 replace} {map[] 0 } 2]")
 	s.refused(run(0, nil), fault.Conflict, "cursor")
 
 	s.ok(s.writer.SetCursor(ctx, "t", "s", nil))
@@ -106,7 +106,7 @@ func TestCursor(t *testing.T) {
 	s.ok(s.writer.SetCursor(ctx, "t", "s", nil))
 	s.refused(run(4, nil), fault.Conflict, "cursor")
 	must(s.writer.CreateTable(ctx, "t", ""))
-	s.equal(row{position("s"), seen(), len(must(s.db.Ledger(ctx, "t", 0, 10)).Entries)}, "[{map[] 0} 0 1]")
+	s.equal(row{position("s"), seen(), len(must(s.db.Ledger(ctx, "t", 0, 10)).Entries)}, "[{map[] 0 } 0 1]")
 }
 
 func TestFilesFollowTheirRows(t *testing.T) {
