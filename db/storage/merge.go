@@ -10,9 +10,9 @@ import (
 	"sluice/db/storage/naming"
 )
 
-// merge applies each batch of a load to a table that exists. It looks the rows
+// merge applies each batch of a load to a table that has rows. It looks the rows
 // up by key, appends those that are new, and rewrites only those that differ.
-// A table that the load is building needs none of this; see dropRepeatedKeys.
+// An empty table needs none of this; see dropRepeatedKeys.
 type merge struct {
 	*Load
 	// merged are the columns that an arriving row sets, to null if its batch lacks them.

@@ -42,7 +42,7 @@ func (l *Load) joinByKey(keys, columns []string) string {
 	return fmt.Sprintf("CROSS JOIN %s t INDEXED BY %s ON %s", l.targetSQL(), l.indexKeys(keys), strings.Join(same, " AND "))
 }
 
-// dropRepeatedKeys ends a merge into a table that the load has built, to which
+// dropRepeatedKeys ends a merge into a table that was empty, to which
 // the rows were simply appended. It leaves the last row of each key.
 func (l *Load) dropRepeatedKeys() {
 	keys, table := sqlite.Quote(l.plan.MergeKeys...), l.targetSQL()

@@ -138,3 +138,12 @@ func TestKeptDataIsBoundedByNameAndByBytes(t *testing.T) {
 		})
 	}
 }
+
+func TestUndoOverwritesNoRowThatTookADeletedOnesID(t *testing.T) {
+	s, plan := newShop(t), into(record.Merge, "id")
+	plan.DeleteAbsent = true
+	s.load(plan, "id:long", row{1, 1}, row{2, 1})
+	entry := s.load(plan, "id:long", row{1, 1})
+	s.ok(s.outside().Exec("INSERT INTO t VALUES (3, 1)"))
+	s.refused(s.undo(entry.ID), fault.Conflict, "another program")
+}

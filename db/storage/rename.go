@@ -96,6 +96,7 @@ func (c *change) drop() {
 func (c *change) copyFrom(origin *Database, t description) {
 	c.register(t.Timezone)
 	c.table.Columns, c.table.Settings, c.table.LastImport = t.Columns, t.Settings, t.LastImport
+	c.table.Filled = t.Filled
 	c.build()
 	c.publish()
 	c.attach(origin.path, "origin")

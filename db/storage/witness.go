@@ -60,10 +60,11 @@ func (t *transaction) hashOf(table string, w witness) string {
 	return fmt.Sprintf("%x", xxh3.HashString(strings.Join(rows, ";")))
 }
 
-// rearranged reports whether another program has moved or changed the rows that a table's witness names.
+// rearranged reports whether another program has moved or changed the rows that a table's
+// witness names, or has added one under an id that undo knows as that of a deleted row.
 func (t *transaction) rearranged(d *Database, table description) bool {
 	w := table.Witness
-	if d.cluster != "" || len(w.Rows) == 0 {
+	if d.cluster != "" || !table.exists() {
 		return false
 	}
 	stored := positions(table.Columns)
@@ -71,7 +72,15 @@ func (t *transaction) rearranged(d *Database, table description) bool {
 		_, ok := stored[name]
 		return !ok
 	})
-	return lacksColumn || !t.hasOwnRowIDs(table.name) || t.hashOf(table.name, w) != w.Hash
+	if lacksColumn || !t.hasOwnRowIDs(table.name) {
+		return true
+	}
+	var highest int64
+	if len(w.Rows) > 0 {
+		highest = slices.Max(w.Rows)
+	}
+	reused := t.number("SELECT 1 FROM main."+sqlite.Quote(table.name)+" WHERE _rowid_ > ? AND _rowid_ <= ? LIMIT 1", highest, table.LastRow) != 0
+	return reused || highest > 0 && t.hashOf(table.name, w) != w.Hash
 }
 
 // followRearrangement gives up undoing what came before another program's work, and counts the rows again.
