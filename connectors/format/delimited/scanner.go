@@ -32,6 +32,8 @@ type Scanner struct {
 	dialect       Dialect
 	window        *text.Window
 	plain, quoted text.Stops
+	// lone is the delimiter if it is one byte, and otherwise -1.
+	lone int
 
 	// What the row being scanned holds besides its cells.
 	lineEnds int
@@ -51,8 +53,12 @@ func NewScanner(window *text.Window, dialect Dialect) *Scanner {
 	}
 	dialect.Trim = dialect.Trim || dialect.Delimiter == Aligned
 	delimiter := (dialect.Delimiter + "\n")[0]
+	lone := -1
+	if len(dialect.Delimiter) == 1 {
+		lone = int(delimiter)
+	}
 	return &Scanner{
-		dialect: dialect, window: window,
+		dialect: dialect, window: window, lone: lone,
 		plain: text.NewStops(delimiter, delimiter), quoted: text.NewStops(dialect.Quote, dialect.Escape),
 	}
 }
@@ -139,7 +145,7 @@ func (s *Scanner) scan(in []byte, base int, row *table.Row) (int, error) {
 		} else {
 			start := i
 			i = s.plain.Next(in, i)
-			if !s.endsField(in, i) {
+			if (i == len(in) || int(in[i]) != s.lone) && !s.endsField(in, i) {
 				i = s.fieldEnd(in, i)
 			}
 			if d.Backslashes {
