@@ -37,7 +37,7 @@ func (t *transaction) takeWitness(table string) witness {
 	w.Rows = t.numbers(fmt.Sprintf(`
 		WITH RECURSIVE steps (n) AS (SELECT 0 UNION ALL SELECT n + 1 FROM steps WHERE n < ?1),
 		ends (first, last) AS (SELECT (SELECT min(_rowid_) FROM main.%s), (SELECT max(_rowid_) FROM main.%[1]s))
-		SELECT DISTINCT (SELECT min(_rowid_) FROM main.%[1]s WHERE _rowid_ >= first + (last - first) * n / ?1)
+		SELECT DISTINCT (SELECT min(_rowid_) FROM main.%[1]s t WHERE _rowid_ >= ends.first + (ends.last - ends.first) * steps.n / ?1)
 		FROM ends, steps WHERE first IS NOT NULL`, sqlite.Quote(table)), witnessRows-1)
 	w.Hash = t.hashOf(table, w)
 	return w
