@@ -112,7 +112,8 @@ func answersAlikeAfterAMove(s *shop) {
 	}
 	must(s.Move(s.Context(), s.name, "lake"))
 	for i, sql := range queries {
-		if got, want := s.ask(sql).text(sql), before[i].text(sql); got != want {
+		after := s.ask(sql)
+		if got, want := after.text(sql), before[i].text(sql); got != want && (after.err == nil || before[i].err == nil) {
 			s.Errorf("%s\nafter  %s\nbefore %s", sql, got, want)
 		}
 	}

@@ -55,6 +55,15 @@ func TestAQueryIsWrittenAndRunByKeyboard(t *testing.T) {
 	tab.Reload()
 	tab.WaitText("3 rows in")
 
+	// A mistake is marked before the query runs.
+	tab.Fill("SQL", "SELECT '😀', sum(city) FROM sales")
+	tab.WaitText("Line 1:13: sum does not take (varchar)")
+	if marked := tab.Text(".sql .wrong"); marked != "sum ( city )" {
+		t.Errorf("the editor marks %q", marked)
+	}
+	tab.Fill("SQL", "SELECT ")
+	complete("approx_di", "approx_distinct (T, [error double])")
+
 	tab.Fill("SQL", "SELECT CAST(time AS DATE) FROM sales")
 	tab.Click("Run")
 	tab.WaitText("write from_unixtime(x)")

@@ -27,8 +27,8 @@ type engine interface {
 	finish(e *plan.Expr, sql string) string
 	// rowsCall is an aggregate or a window function, without FILTER and OVER.
 	rowsCall(e *plan.Expr) string
-	// sortKeys are the keys by which an expression sorts.
-	sortKeys(e *plan.Expr, sql string) []string
+	// sortKey and groupKey are given an expression's SQL too.
+	sortKey(e *plan.Expr, sql string) string
 	groupKey(e *plan.Expr, sql string) string
 	// table is a stored table's name, and stored one of its columns as a value.
 	table(*plan.Table) string
@@ -191,21 +191,19 @@ func (w *writer) orderBy(orders []plan.Order, q *plan.Query) string {
 			continue
 		}
 		sql := w.value(order.Value)
-		parts := w.sortKeys(order.Value, sql)
-		if q != nil && order.Value.Op != plan.Reference && parts[0] == sql {
+		key := w.sortKey(order.Value, sql)
+		if q != nil && order.Value.Op != plan.Reference && key == sql {
 			if i := slices.IndexFunc(q.Outputs, func(output *plan.Expr) bool { return plan.Equal(output, order.Value) }); i >= 0 {
-				parts[0] = fmt.Sprint(i + 1)
+				key = fmt.Sprint(i + 1)
 			}
 		}
-		for _, key := range parts {
-			if order.Descending {
-				key += " DESC"
-			}
-			if order.NullsFirst {
-				keys = append(keys, key+" NULLS FIRST")
-			} else {
-				keys = append(keys, key+" NULLS LAST")
-			}
+		if order.Descending {
+			key += " DESC"
+		}
+		if order.NullsFirst {
+			keys = append(keys, key+" NULLS FIRST")
+		} else {
+			keys = append(keys, key+" NULLS LAST")
 		}
 	}
 	if keys == nil {

@@ -195,11 +195,11 @@ func (s *sqliteWriter) scalar(e *plan.Expr) string {
 	return fmt.Sprintf("(SELECT %s FROM (SELECT c1 FROM (%s) LIMIT 2))", only, s.query(q))
 }
 
-func (s *sqliteWriter) sortKeys(e *plan.Expr, sql string) []string {
+func (s *sqliteWriter) sortKey(e *plan.Expr, sql string) string {
 	if e.Type.Kind.IsComposite() {
 		s.fail(e.At, "sorting by an array or a row is not supported; sort by its items")
 	}
-	return []string{sql}
+	return sql
 }
 
 func volatile(e *plan.Expr) bool {

@@ -129,7 +129,7 @@ func trinoTime(of types.Type, t time.Time) string {
 func (t trino) expr(e *plan.Expr) string {
 	switch e.Op {
 	case plan.Call:
-		return t.spell(e, each(e.Args, t.value))
+		return t.call(e)
 	case plan.Try:
 		return "try(" + t.value(e.Args[0]) + ")"
 	case plan.Lambda:
@@ -140,6 +140,21 @@ func (t trino) expr(e *plan.Expr) string {
 	return ""
 }
 
+// call leaves stored JSON as text where it can, since Trino respells the numbers of JSON that it reads.
+func (t trino) call(e *plan.Expr) string {
+	args := each(e.Args, t.value)
+	if len(args) > 0 && e.Args[0].Type.Kind == types.JSON && t.raw[e.Args[0].Column] != "" {
+		text := t.raw[e.Args[0].Column]
+		switch {
+		case e.Site.Name == "json_format":
+			return text
+		case e.Site.TakesText:
+			args[0] = text
+		}
+	}
+	return t.spell(e, args)
+}
+
 func (t trino) spell(e *plan.Expr, args []string) string {
 	template := strings.ReplaceAll(e.Site.Name, "$", "$$") + "($*)"
 	if e.Site.Trino != nil {
@@ -148,7 +163,7 @@ func (t trino) spell(e *plan.Expr, args []string) string {
 		}
 	}
 	if template == "" {
-		t.fail(e.At, "on Trino this call needs constant patterns and windows, and values from JSON cast to a type")
+		t.fail(e.At, "on Trino this call needs constant patterns, windows and modifiers")
 	}
 	return t.fill(template, args)
 }
@@ -161,15 +176,8 @@ func (t trino) rowsCall(e *plan.Expr) string {
 	return sql
 }
 
-// sortKeys has a value from JSON sort as in SQLite: numbers, and then text.
-func (t trino) sortKeys(e *plan.Expr, sql string) []string {
-	if e.Type.Kind != types.Variant {
-		return []string{sql}
-	}
-	return []string{
-		fmt.Sprintf(`IF(%s IS NOT NULL, coalesce(try_cast(json_format(%[1]s) AS double), infinity()))`, sql),
-		fmt.Sprintf("coalesce(json_extract_scalar(%s, '$'), json_format(%[1]s))", sql),
-	}
+func (t trino) sortKey(e *plan.Expr, sql string) string {
+	return library.TrinoOrderKey(e.Type, sql)
 }
 
 func (t trino) unnest(u *plan.Unnest) string {

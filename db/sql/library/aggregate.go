@@ -19,8 +19,9 @@ func keeping(signature, help string, sign int, native Spelling) *Function {
 	return aggregate(Function{
 		Signature: signature, Help: help, SeesNulls: true, SQLite: native, Refine: mustOrder,
 		Trino: func(s *Site) string {
-			if s.Types[len(s.Types)-1].Kind == types.Variant {
-				return ""
+			last := len(s.Types)
+			if by := s.Types[last-1]; by.Kind == types.Variant {
+				return s.Name[:len("max")] + "_by($1, " + TrinoOrderKey(by, fmt.Sprint("$", last)) + ")"
 			}
 			return s.Name + "($*)"
 		},

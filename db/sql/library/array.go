@@ -32,7 +32,8 @@ func arrayFunctions() []*Function {
 				s.Result.Args[i].Field = ""
 			}
 		}},
-		{Signature: "$field(any, bigint) any", Trino: spelled("$1[$2]"), Eval: func(a Args) Value { return a.List(0)[a.Int(1)-1] },
+		{Signature: "$field(any, bigint) any", Trino: func(s *Site) string { return fmt.Sprintf("$1[%d]", s.Constants[1]) },
+			Eval:   func(a Args) Value { return a.List(0)[a.Int(1)-1] },
 			Refine: func(s *Site) { s.Result = s.Types[0].Args[s.Constants[1].(int64)-1] }},
 		{Signature: "[](array(T), bigint) T", Trino: spelled("$1[$2]"), Eval: func(a Args) Value {
 			if a.Int(1) < 1 || a.Int(1) > int64(len(a.List(0))) {
@@ -55,11 +56,12 @@ func arrayFunctions() []*Function {
 			As: "IF($3 IS NOT NULL, $join(transform($1, item -> coalesce(CAST(item AS varchar), $3)), $2))"},
 		{Signature: "$join(array(varchar), varchar) varchar", Trino: spelled("array_join($*)"), Eval: func(a Args) Value { return joined(a.List(0), a.Values[1]) }},
 		{Signature: "array_distinct(array(T)) array(T)", Help: "The array without repeats.", Eval: func(a Args) Value { return distinctAmong(a.List(0), nil, false) }},
-		{Signature: "array_sort(array(T)) array(T)", Help: "The items in order, with nulls last.", Refine: ordersItems, Eval: func(a Args) Value {
+		{Signature: "array_sort(array(T)) array(T)", Help: "The items in order, with nulls last.", Refine: ordersItems, Trino: trinoSorted, Eval: func(a Args) Value {
 			return append([]Value{}, slices.SortedStableFunc(slices.Values(a.List(0)), types.Compare)...)
 		}},
-		{Signature: "array_max(array(T)) T", Help: "The greatest item, or null if one is null.", Refine: ordersItems, Eval: extremeItem(slices.MaxFunc)},
-		{Signature: "array_min(array(T)) T", Help: "The least.", Refine: ordersItems, Eval: extremeItem(slices.MinFunc)},
+		{Signature: "array_max(array(T)) T", Help: "The greatest item, or null if one is null.", Eval: extremeItem(slices.MaxFunc),
+			Refine: ordersItems, Trino: trinoExtremeItem("-1")},
+		{Signature: "array_min(array(T)) T", Help: "The least.", Eval: extremeItem(slices.MinFunc), Refine: ordersItems, Trino: trinoExtremeItem("1")},
 		{Signature: "array_remove(array(T), T) array(T)", Help: "The array without a value.", Eval: func(a Args) Value {
 			return slices.DeleteFunc(slices.Clone(a.List(0)), func(item Value) bool { return types.Equal(item, a.Values[1]) == true })
 		}},
@@ -148,6 +150,24 @@ func extremeItem(pick func([]Value, func(a, b Value) int) Value) func(Args) Valu
 			return nil
 		}
 		return pick(a.List(0), types.Compare)
+	}
+}
+
+func trinoSorted(s *Site) string {
+	item := s.Types[0].Args[0]
+	if item.Kind != types.Variant {
+		return "array_sort($1)"
+	}
+	a, b := TrinoOrderKey(item, "a"), TrinoOrderKey(item, "b")
+	return fmt.Sprintf("array_sort($1, (a, b) -> CASE WHEN a IS NOT DISTINCT FROM b THEN 0 WHEN b IS NULL OR %s < %s THEN -1 ELSE 1 END)", a, b)
+}
+
+func trinoExtremeItem(index string) Spelling {
+	return func(s *Site) string {
+		if s.Result.Kind != types.Variant {
+			return s.Name + "($1)"
+		}
+		return "IF(none_match($1, item -> item IS NULL), element_at(" + trinoSorted(s) + ", " + index + "))"
 	}
 }
 

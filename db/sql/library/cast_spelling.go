@@ -123,3 +123,12 @@ func trinoText(from types.Type, value string) string {
 	}
 	return text
 }
+
+// TrinoOrderKey spells a value that Trino can sort as Sluice sorts the given one. Values
+// from JSON sort as in SQLite: numbers, and then text.
+func TrinoOrderKey(t types.Type, value string) string {
+	if t.Kind != types.Variant {
+		return value
+	}
+	return fmt.Sprintf("IF(%s IS NOT NULL, ROW(coalesce(try_cast(json_format(%[1]s) AS double), infinity()), %s))", value, trinoCast(t, types.Of(types.Varchar), value))
+}

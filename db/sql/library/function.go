@@ -58,6 +58,8 @@ type Function struct {
 	Ordered bool
 	// Volatile functions answer differently at each call.
 	Volatile bool
+	// TakesText says that Trino also takes the text of the first argument, which is JSON.
+	TakesText bool
 	// Refine, if set, gives the result's details, such as its digits. It may refuse the arguments.
 	Refine func(*Site)
 
@@ -190,7 +192,8 @@ func room(bytes int64) {
 type Group struct {
 	Title     string
 	Functions []*Function
-	hive      bool
+	// Hive says that they serve only in that dialect.
+	Hive bool
 }
 
 type registry struct {
@@ -216,11 +219,11 @@ var declared = sync.OnceValue(func() registry {
 		{Title: "Aggregates", Functions: slices.Concat(aggregates(), statistics())},
 		{Title: "Windows", Functions: windowFunctions()},
 		{Title: "SQLite's spellings", Functions: sqliteFunctions()},
-		{Title: "Hive's, with the engine hive", Functions: hiveFunctions(), hive: true},
+		{Title: "Hive's, with the engine hive", Functions: hiveFunctions(), Hive: true},
 	}}
 	for _, group := range r.groups {
 		index := r.named
-		if group.hive {
+		if group.Hive {
 			index = r.hive
 		}
 		for _, f := range group.Functions {

@@ -19,6 +19,7 @@ const maxJSONDepth = 100
 func jsonFunctions() []*Function {
 	// Each takes JSON or its text.
 	both := func(f Function) []*Function {
+		f.TakesText = true
 		ofText := f
 		ofText.Signature, ofText.Help = strings.Replace(f.Signature, "(json", "(varchar", 1), ""
 		return []*Function{&f, &ofText}
@@ -33,7 +34,8 @@ func jsonFunctions() []*Function {
 			}},
 			// A load has already read such text.
 			{Signature: "json_parse(json) json", As: "json_parse(json_format($1))"},
-			{Signature: "json_format(json) varchar", Help: "JSON as text.", SQLite: spelled("$1"), Eval: func(a Args) Value { return string(a.Values[0].(types.Document)) }},
+			{Signature: "json_format(json) varchar", Help: "JSON as text.", SQLite: spelled("$1"),
+				Eval: func(a Args) Value { return string(a.Values[0].(types.Document)) }},
 		},
 		both(Function{Signature: "json_extract_scalar(json, path varchar) varchar", Eval: extractScalar,
 			Help: "The text, number or boolean at a path such as `'$.items[0].sku'`, as text."}),

@@ -28,7 +28,10 @@ func mustOrder(s *Site) {
 func ordering(operator string, holds func(order int) bool) *Function {
 	template := "($1 " + operator + " $2)"
 	return &Function{
-		Signature: operator + "(T, T) boolean", SQLite: simple(template), Trino: spelled(template), Refine: mustOrder,
+		Signature: operator + "(T, T) boolean", SQLite: simple(template), Refine: mustOrder,
+		Trino: func(s *Site) string {
+			return "(" + TrinoOrderKey(s.Types[0], "$1") + " " + operator + " " + TrinoOrderKey(s.Types[1], "$2") + ")"
+		},
 		Eval: func(a Args) Value { return holds(types.Compare(a.Values[0], a.Values[1])) },
 	}
 }

@@ -226,9 +226,11 @@ func (s *Site) CheckConstant(i int) {
 	}
 }
 
+// Title is the name in the case that people write it in.
+func (f *Function) Title() string { return f.Signature[:len(f.Name)] }
+
 // Usage is the signature without its result, as people read it.
 func (f *Function) Usage() string {
-	name, _, _ := strings.Cut(f.Signature, "(")
 	parts := make([]string, len(f.parameters))
 	for i, p := range f.parameters {
 		parts[i] = strings.TrimSpace(p.name + " " + patternText(p.pattern))
@@ -239,7 +241,7 @@ func (f *Function) Usage() string {
 			parts[i] = "[" + parts[i] + "]"
 		}
 	}
-	return name + "(" + strings.Join(parts, ", ") + ")"
+	return f.Title() + "(" + strings.Join(parts, ", ") + ")"
 }
 
 // Returns names the type of the result.

@@ -42,6 +42,13 @@ func timeFunctions() []*Function {
 		{Signature: "date_add(unit varchar, count bigint, D) D", Help: "The time so many units later.",
 			Eval: func(a Args) Value { return types.Round(unitFor(a, a.Result).add(a.Time(2), a.Int(1)), a.Result.Digits) }},
 		{Signature: "date_diff(unit varchar, from D, to D) bigint", Help: "The whole units from one time to another.",
+			// With more digits than milliseconds, Trino counts by UTC's calendar.
+			Trino: func(s *Site) string {
+				if s.Types[1].Kind != types.Zoned {
+					return "date_diff($*)"
+				}
+				return "date_diff($1, CAST(date_trunc('millisecond', $2) AS timestamp(3) with time zone), CAST(date_trunc('millisecond', $3) AS timestamp(3) with time zone))"
+			},
 			Eval: func(a Args) Value { return unitFor(a, a.Types[1]).count(a.Time(1), a.Time(2)) }},
 		{Signature: "last_day_of_month(D) date", Help: "The last day of the month.",
 			Eval: func(a Args) Value {

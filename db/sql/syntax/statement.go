@@ -19,6 +19,23 @@ func (s Statement) Text(node interface{ Where() Span }) string {
 	return s.Source[node.Where().Start:node.Where().End]
 }
 
+// Query returns the query that the statement is or holds, or nil.
+func (s Statement) Query() *Query {
+	switch body := s.Body.(type) {
+	case *Query:
+		return body
+	case *Explain:
+		return body.Query
+	case *CreateTable:
+		return body.Query
+	case *CreateView:
+		return body.Query
+	case *Insert:
+		return body.Query
+	}
+	return nil
+}
+
 type (
 	// Explain is EXPLAIN, or SQLite's EXPLAIN QUERY PLAN.
 	Explain struct{ Query *Query }

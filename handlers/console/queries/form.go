@@ -19,7 +19,7 @@ import (
 func valuesOf(q query.Saved) option.Values {
 	into := cmp.Or(q.Into, &query.Destination{Database: q.Database})
 	values := option.Values{
-		view.NameField: q.Name, view.DatabaseField: q.Database, view.SQLField: q.SQL,
+		view.NameField: q.Name, view.DatabaseField: q.Database, view.SQLField: q.SQL, view.EngineField: q.Engine,
 		view.WritesField: strconv.FormatBool(q.Into != nil), view.IntoDatabaseField: into.Database, view.IntoTableField: into.Table,
 		view.ModeField: string(cmp.Or(into.Mode, record.Append)), view.KeysField: strings.Join(into.MergeKeys, ", "),
 		view.PausedField: strconv.FormatBool(q.Paused),
@@ -39,10 +39,18 @@ func typed(form url.Values) option.Values {
 	return values
 }
 
+// engineOf is Hive only for a query that came with that engine, and has kept it.
+func engineOf(values option.Values) string {
+	if values[view.EngineField] == view.Hive {
+		return view.Hive
+	}
+	return ""
+}
+
 // savedOf is the reverse of valuesOf.
 func savedOf(id int64, values option.Values) (query.Saved, error) {
 	text := func(name string) string { return strings.TrimSpace(values[name]) }
-	q := query.Saved{ID: id, Name: text(view.NameField), Order: query.Order{Spec: query.Spec{SQL: values[view.SQLField]}, Database: text(view.DatabaseField)}}
+	q := query.Saved{ID: id, Name: text(view.NameField), Order: query.Order{Spec: query.Spec{SQL: values[view.SQLField], Engine: engineOf(values)}, Database: text(view.DatabaseField)}}
 	if text(view.WritesField) == "true" {
 		q.Into = &query.Destination{
 			Database: text(view.IntoDatabaseField), Table: text(view.IntoTableField),

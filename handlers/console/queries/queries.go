@@ -34,6 +34,8 @@ type Handlers struct {
 func (h *Handlers) Register(signedIn *route.Group) {
 	signedIn.GET("/queries", h.list, route.Viewer)
 	signedIn.GET("/queries/tables", h.listTables, route.Viewer.NotAPage())
+	signedIn.GET("/queries/functions", h.listFunctions, route.Viewer.NotAPage())
+	signedIn.POST("/queries/check", h.findMistake, route.Viewer.Unlogged())
 	signedIn.GET("/queries/:id", h.showEditor, route.Viewer)
 	signedIn.POST("/queries/:id", h.submit, route.Viewer.Change("save the query {name}").With(view.DatabaseField, view.SQLField))
 	signedIn.POST("/queries/:id/run", h.runSaved, route.Viewer.Query("run the saved query {name}").NamedBy(h.queryName))

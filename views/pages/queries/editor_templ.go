@@ -23,6 +23,7 @@ const (
 	NameField         = "name"
 	DatabaseField     = "database"
 	SQLField          = "query"
+	EngineField       = "engine"
 	WritesField       = "writes"
 	IntoDatabaseField = "into_database"
 	IntoTableField    = "into_table"
@@ -35,6 +36,8 @@ const (
 	// ButtonField says which button was pressed.
 	ButtonField = "do"
 
+	// Hive is the engine whose SQL is not Trino's.
+	Hive = "hive"
 	// Unscheduled is the frequency of a query that runs only when asked.
 	Unscheduled = "off"
 )
@@ -161,7 +164,7 @@ func EditorPage(e Editor) templ.Component {
 					var templ_7745c5c3_Var5 string
 					templ_7745c5c3_Var5, templ_7745c5c3_Err = templruntime.NewAttributeExpression(ButtonField).Resolve(ctx)
 					if templ_7745c5c3_Err != nil {
-						return templ.Error{Err: templ_7745c5c3_Err, FileName: `views/pages/queries/editor.templ`, Line: 89, Col: 37}
+						return templ.Error{Err: templ_7745c5c3_Err, FileName: `views/pages/queries/editor.templ`, Line: 92, Col: 37}
 					}
 					_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ_7745c5c3_Var5)
 					if templ_7745c5c3_Err != nil {
@@ -174,7 +177,7 @@ func EditorPage(e Editor) templ.Component {
 					var templ_7745c5c3_Var6 string
 					templ_7745c5c3_Var6, templ_7745c5c3_Err = templruntime.NewAttributeExpression(Save).Resolve(ctx)
 					if templ_7745c5c3_Err != nil {
-						return templ.Error{Err: templ_7745c5c3_Err, FileName: `views/pages/queries/editor.templ`, Line: 89, Col: 52}
+						return templ.Error{Err: templ_7745c5c3_Err, FileName: `views/pages/queries/editor.templ`, Line: 92, Col: 52}
 					}
 					_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ_7745c5c3_Var6)
 					if templ_7745c5c3_Err != nil {
@@ -279,6 +282,12 @@ func editor(e Editor) templ.Component {
 			templ_7745c5c3_Err = kit.Select(e.field(DatabaseField, "Database", ""), option.Items(e.Databases...)).Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
+			}
+			if e.Values[EngineField] == Hive {
+				templ_7745c5c3_Err = kit.Select(e.field(EngineField, "Dialect", ""), []option.Item{{Value: Hive, Label: "Hive"}, {Value: "trino", Label: "Trino"}}).Render(ctx, templ_7745c5c3_Buffer)
+				if templ_7745c5c3_Err != nil {
+					return templ_7745c5c3_Err
+				}
 			}
 			templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 6, "</div>")
 			if templ_7745c5c3_Err != nil {

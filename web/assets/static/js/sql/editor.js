@@ -1,6 +1,7 @@
 // kit.SQLEditor: a real text area, with its text drawn in colour behind it.
 import { all, byId, element } from "../page.js";
 import { tokenize } from "./language.js";
+import { lookForMistake } from "./mistake.js";
 import { candidates, listTables } from "./schema.js";
 
 const mostColoured = 50_000;
@@ -19,6 +20,18 @@ let asked = 0;
 function paint() {
   tokens = area.value.length > mostColoured ? [{ text: area.value, start: 0, end: area.value.length, kind: "plain" }] : tokenize(area.value);
   backdrop.replaceChildren(...tokens.map(({ text, kind }) => element("span", { className: kind ?? "" }, text)), " ");
+  byId("mistake").textContent = "";
+  if (area.value.length <= mostColoured) lookForMistake(area.form, mark);
+}
+
+// Underlines a mistake. One at the end of the text is put on the last word.
+function mark({ message = "", start, end }) {
+  byId("mistake").textContent = message.replace(/^l/, "L");
+  const last = tokens.findLast((token) => token.text.trim());
+  tokens.forEach((token, i) => {
+    const wrong = start < end ? token.start < end && start < token.end : token === last;
+    backdrop.children[i].classList.toggle("wrong", Boolean(message) && wrong);
+  });
 }
 
 function type(text) {
@@ -45,7 +58,10 @@ async function suggest(wanted) {
   const typed = area.value.slice(start, caret).toLowerCase();
   const found = await candidates(tokens, start, database.value, all("option", database).map(({ value }) => value));
   if (turn !== asked) return;
-  const matches = new Map(found.filter(({ name }) => name.toLowerCase().startsWith(typed)).map((item) => [item.text, item]));
+  const matches = new Map();
+  for (const item of found) {
+    if (item.name.toLowerCase().startsWith(typed) && !matches.has(item.text)) matches.set(item.text, item);
+  }
   const items = [...matches.values()].slice(0, mostSuggested);
   if (!items.length || (!wanted && items[0].text.toLowerCase() === typed)) return close();
   offer = { items, start, end: caret, index: 0, wanted };
@@ -53,9 +69,9 @@ async function suggest(wanted) {
 }
 
 function show(beside) {
-  const option = ({ name, detail }, index) => {
+  const option = ({ name, detail, help = "" }, index) => {
     const onmousedown = (event) => (event.preventDefault(), accept(index));
-    return element("div", { id: `suggestion-${index}`, role: "option", onmousedown }, element("span", {}, name), element("span", { className: "muted truncate" }, detail));
+    return element("div", { id: `suggestion-${index}`, role: "option", title: help, onmousedown }, element("span", {}, name), element("span", { className: "muted truncate" }, detail));
   };
   list.replaceChildren(...offer.items.map(option));
   list.hidden = false;
@@ -101,7 +117,8 @@ area.addEventListener("input", () => (paint(), suggest(false)));
 for (const leaving of ["blur", "pointerdown"]) area.addEventListener(leaving, close);
 
 const showTables = () => listTables(byId("tables"), database.value, type);
-database.addEventListener("change", showTables);
+database.addEventListener("change", () => (paint(), showTables()));
+area.form.elements.engine?.addEventListener("change", paint);
 // Going back restores what was typed, without an input event.
 addEventListener("pageshow", () => (paint(), showTables()));
 paint();

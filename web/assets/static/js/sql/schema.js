@@ -1,15 +1,23 @@
-// The tables of a database: fetched once, suggested, and listed beside the editor.
+// The tables of a database and the functions: fetched once, and suggested. The tables are also listed beside the editor.
 import { element } from "../page.js";
-import { functions, keywords, quote } from "./language.js";
+import { keywords, quote } from "./language.js";
 
 const fetched = new Map();
 
-function tablesOf(database) {
-  if (!fetched.has(database)) {
-    const request = fetch(`/queries/tables?${new URLSearchParams({ database })}`).then((reply) => (reply.ok ? reply.json() : Promise.reject()));
-    fetched.set(database, request.catch(() => void fetched.delete(database)));
+// Resolves to nothing if the request fails, and then asks again next time.
+function fetchOnce(url) {
+  if (!fetched.has(url)) {
+    const request = fetch(url).then((reply) => (reply.ok ? reply.json() : Promise.reject()));
+    fetched.set(url, request.catch(() => void fetched.delete(url)));
   }
-  return fetched.get(database);
+  return fetched.get(url);
+}
+
+const tablesOf = (database) => fetchOnce(`/queries/tables?${new URLSearchParams({ database })}`);
+
+function functionItem({ name, usage, help }) {
+  const detail = usage.slice(name.length);
+  return { name, detail, help, text: detail === "()" ? usage : `${name}(` };
 }
 
 const named = (name, detail) => ({ name, detail, text: quote(name) });
@@ -35,7 +43,7 @@ export async function candidates(tokens, place, database, databases) {
   return [
     ...columnsOf(used.length ? used : own),
     ...keywords.map((name) => ({ name, detail: "", text: name })),
-    ...functions.map(([name, detail]) => ({ name, detail, text: detail === "()" ? `${name}()` : `${name}(` })),
+    ...((await fetchOnce("/queries/functions")) ?? []).map(functionItem),
     ...namesOf(own),
   ];
 }
