@@ -2,7 +2,6 @@ package storage
 
 import (
 	"context"
-	"slices"
 	"strings"
 
 	"sluice/db/fault"
@@ -69,25 +68,34 @@ func (d *Database) tableForQuery(ctx context.Context, name string) (*plan.Table,
 
 // addFileColumns adds what other programs have made, with the types that it declares, and a table's row id.
 func (d *Database) addFileColumns(ctx context.Context, table *plan.Table) error {
-	type declared struct{ name, sqlType string }
+	type declared struct {
+		name, sqlType string
+		indexed       bool
+	}
 	all, err := read(ctx, d, func(conn *sqlite.Conn) ([]declared, error) {
-		return sqlite.Collect(conn, func(c *declared) []any { return []any{&c.name, &c.sqlType} }, `
-			SELECT c.name, upper(c.type) FROM main.sqlite_schema AS t, pragma_table_xinfo(t.name, 'main') AS c
+		return sqlite.Collect(conn, func(c *declared) []any { return []any{&c.name, &c.sqlType, &c.indexed} }, `
+			SELECT c.name, upper(c.type),
+			       c.cid IN (SELECT i.cid FROM pragma_index_list(t.name, 'main') AS l, pragma_index_info(l.name, 'main') AS i WHERE i.seqno = 0)
+			FROM main.sqlite_schema AS t, pragma_table_xinfo(t.name, 'main') AS c
 			WHERE t.name = ? COLLATE NOCASE AND t.type IN ('table', 'view') AND c.hidden <> 1`, table.Name)
 	})
-	own := table.Columns
+	own := map[string]int{}
+	for i, column := range table.Columns {
+		own[column.Name] = i
+	}
 	for _, column := range all {
-		if slices.ContainsFunc(own, func(known plan.TableColumn) bool { return strings.EqualFold(known.Name, column.name) }) {
+		if i, isOwn := own[strings.ToLower(column.name)]; isOwn {
+			table.Columns[i].Indexed = column.indexed
 			continue
 		}
 		kind, known := map[string]types.Kind{"INTEGER": types.Bigint, "INT": types.Bigint, "REAL": types.Double, "TEXT": types.Varchar}[column.sqlType]
 		if !known {
 			kind = types.Variant
 		}
-		table.Columns = append(table.Columns, plan.TableColumn{Name: column.name, Type: types.Of(kind)})
+		table.Columns = append(table.Columns, plan.TableColumn{Name: column.name, Type: types.Of(kind), Indexed: column.indexed})
 	}
-	if own != nil {
-		table.Columns = append(table.Columns, plan.TableColumn{Name: naming.RowID, Type: types.Of(types.Bigint), Hidden: true})
+	if len(own) > 0 {
+		table.Columns = append(table.Columns, plan.TableColumn{Name: naming.RowID, Type: types.Of(types.Bigint), Hidden: true, Indexed: true})
 	}
 	return err
 }

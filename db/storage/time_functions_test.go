@@ -96,6 +96,14 @@ func TestTimeRangesUseTheIndex(t *testing.T) {
 	rows, columns, err := s.try(sandbox.Query{Now: wednesday, SQL: "SELECT TD_INTERVAL(time, '-1d'), 'TD_INTERVAL(time, 1)' s FROM t WHERE NOT TD_INTERVAL(time, '-1d')"})
 	s.equal(row{columns, rows, err}, "[TD_INTERVAL(time, '-1d'):boolean s:string 0,TD_INTERVAL(time, 1);0,TD_INTERVAL(time, 1) <nil>]")
 
+	// A subquery that is asked for each row searches an index, its own or the table's.
+	for column, want := range map[string]string{"a": "AUTOMATIC COVERING INDEX (a=?)", "time": "(time=?)"} {
+		plan := s.query(fmt.Sprintf("EXPLAIN SELECT (SELECT count(*) FROM t i WHERE i.%s = o.%[1]s) FROM t o", column))
+		if !strings.Contains(plan, want) || strings.Contains(plan, "MATERIALIZE") != (column == "a") {
+			t.Errorf("a search by %s has the plan %s", column, plan)
+		}
+	}
+
 	// Text under the name time is read as a time, and never compared as a number.
 	s.equal(s.query("SELECT count(*) FROM (SELECT '2026-03-03' AS time) WHERE TD_TIME_RANGE(time, '2026-01-01', '2027-01-01')"), "1")
 }

@@ -30,8 +30,8 @@ type engine interface {
 	// sortKey and groupKey are given an expression's SQL too.
 	sortKey(e *plan.Expr, sql string) string
 	groupKey(e *plan.Expr, sql string) string
-	// table is a stored table's name, and stored one of its columns as a value.
-	table(*plan.Table) string
+	// table is a stored table's rows, and stored one of its columns as a value.
+	table(*plan.Scan) string
 	stored(column plan.TableColumn, sql string) string
 	unnest(*plan.Unnest) string
 	values(rows []string, columns []*plan.Column) string
@@ -225,7 +225,7 @@ func (w *writer) relation(relation plan.Relation) string {
 				w.raw[column] = sql
 			}
 		}
-		return w.table(r.Table) + " AS " + alias
+		return w.table(r) + " AS " + alias
 	case *plan.Derived:
 		sql, alias := w.named[r.Named], w.alias("q")
 		if r.Named == nil {

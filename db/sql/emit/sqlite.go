@@ -75,8 +75,34 @@ type sqliteWriter struct {
 	bound map[float64]string
 }
 
-func (s *sqliteWriter) table(table *plan.Table) string {
-	return quote(table.Database) + "." + quote(table.Name)
+// table copies one that a subquery searches for each outer row, unless an index serves. SQLite
+// indexes such a copy once, but would read the table itself again for every row.
+func (s *sqliteWriter) table(scan *plan.Scan) string {
+	name := quote(scan.Table.Database) + "." + quote(scan.Table.Name)
+	searched := searchedColumns(s.group.query, s.group.query.Filter, scan)
+	if len(searched) == 0 || slices.ContainsFunc(searched, func(column plan.TableColumn) bool { return column.Indexed }) {
+		return name
+	}
+	read := s.plan.Reads[slices.IndexFunc(s.plan.Reads, func(read plan.Read) bool { return read.Table == scan.Table })]
+	return fmt.Sprintf("(WITH copied AS MATERIALIZED (SELECT %s FROM %s) SELECT * FROM copied)", commas(each(read.Used, quote)), name)
+}
+
+// searchedColumns returns the table's columns that a condition wants equal to one of an outer query's.
+func searchedColumns(q *plan.Query, condition *plan.Expr, scan *plan.Scan) (searched []plan.TableColumn) {
+	if condition == nil || condition.Op != plan.And && (condition.Op != plan.Call || condition.Site.Name != "=") {
+		return nil
+	}
+	isOuter := func(e *plan.Expr) bool { return e.Op == plan.Reference && !q.Owns(e.Column) }
+	for i, arg := range condition.Args {
+		column := slices.Index(scan.Columns, arg.Column)
+		switch {
+		case condition.Op == plan.And:
+			searched = append(searched, searchedColumns(q, arg, scan)...)
+		case column >= 0 && condition.Args[1-i].Find(isOuter) != nil:
+			searched = append(searched, scan.Table.Columns[column])
+		}
+	}
+	return searched
 }
 
 // stored leaves a column as it is. A zoned one is converted where it is used, by expr.

@@ -53,8 +53,8 @@ func (t trino) finish(_ *plan.Expr, sql string) string   { return sql }
 func (t trino) groupKey(_ *plan.Expr, sql string) string { return sql }
 func (t trino) setOperation(q *plan.Query) string        { return t.plainSetOperation(q.Set) }
 
-func (t trino) table(table *plan.Table) string {
-	return quote(t.catalog) + "." + quote(table.Database) + "." + quote(table.Name)
+func (t trino) table(scan *plan.Scan) string {
+	return quote(t.catalog) + "." + quote(scan.Table.Database) + "." + quote(scan.Table.Name)
 }
 
 func (t trino) stored(column plan.TableColumn, sql string) string {

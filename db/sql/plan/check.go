@@ -34,6 +34,8 @@ type TableColumn struct {
 	Type types.Type
 	// Hidden leaves it out of *.
 	Hidden bool
+	// Indexed says that it is the first column of an index.
+	Indexed bool
 	// AsText says that dates, timestamps and JSON are held as the text that Sluice stores.
 	AsText bool
 }

@@ -48,6 +48,9 @@ type Query struct {
 	outer []*Expr
 }
 
+// Owns reports whether a column is of the query's own FROM, and not of a query around it.
+func (q *Query) Owns(column *Column) bool { return column.owner == q }
+
 // SetOperation is a "union", "intersect" or "except" of queries whose columns have the same types.
 type SetOperation struct {
 	Operator    string
