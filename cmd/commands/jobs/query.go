@@ -20,7 +20,7 @@ func QueryCommand(g *cli.Globals) *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "query -d DB [-w] SQL",
 		Short: "Run one read-only SQL statement",
-		Long:  "Run one read-only statement in SQLite's dialect. An SQL of - is standard input.",
+		Long:  "Run one read-only statement in Trino's dialect. An SQL of - is standard input.",
 		Example: `  sluice query -d shop -w "SELECT vendor, count(*) FROM products GROUP BY 1"
   sluice query -d shop -w -f csv -c "SELECT * FROM orders" > orders.csv
   sluice query -d shop -w=60 -q report.sql -o report.tsv`,

@@ -13,8 +13,8 @@ var update = flag.Bool("update", false, "rewrite docs/functions.md")
 const referenceStart = `# SQL functions
 
 This page is generated from their declarations. They mean what they do in [Trino](https://trino.io/docs/434/functions.html),
-and [Queries](queries.md) has the rest of the language. T, U, K and V are any type, N is a number, and D a date or a timestamp.
-A pattern is that of ` + "`mysql`, `joda` or `java`, and `tz` is a zone that may be [abbreviated](queries.md#treasure-datas-time-functions).\n"
+and [SQL](sql.md) has the rest of the language. T, U, K and V are any type, N is a number, and D a date or a timestamp.
+`
 
 func reference() string {
 	page := referenceStart

@@ -28,6 +28,7 @@ func sqliteFunctions() []*Function {
 		{Signature: "$modified(any, varchar?...) timestamptz", Refine: checkModified, Eval: modified, Trino: trinoModified},
 		{Signature: "$strftime(varchar, timestamptz) varchar", Eval: strftime, Trino: trinoStrftime},
 		{Signature: "substr(D, start bigint, length bigint?) varchar", Aliases: "substring", Help: "A part of a date or a timestamp, as text.", As: "substr(CAST($1 AS varchar), $rest)"},
+		{Signature: "json(varchar) json", As: "json_parse($1)", Help: "As `json_parse`."},
 		{Signature: "ifnull(T, T) T", As: "coalesce($1, $2)", Help: "As `coalesce`."},
 		{Signature: "instr(varchar, part varchar) bigint", As: "strpos($1, $2)", Help: "As `strpos`."},
 		{Signature: "glob(varchar, varchar) boolean", As: "regexp_like($1, $glob($2))"},

@@ -24,7 +24,7 @@ var foreignFunctions = map[string]string{
 	"percentile_approx": "approx_percentile(x, 0.5)", "countif": "count_if(condition)", "total": "coalesce(sum(x), 0)",
 	"collect_list": "array_agg(x)", "collect_set": "array_agg(DISTINCT x)", "size": "cardinality(x)", "array_length": "cardinality(x)",
 	"array_contains": "contains(array, x)", "get_json_object": "json_extract_scalar(j, path)", "json_value": "json_extract_scalar(j, path)",
-	"json_array": "CAST(ARRAY[…] AS json)", "json_object": "CAST(map(keys, values) AS json)", "json": "json_parse(text)",
+	"json_array": "CAST(ARRAY[…] AS json)", "json_object": "CAST(map(keys, values) AS json)",
 	"explode": "CROSS JOIN UNNEST(array) AS t (item), or Hive's LATERAL VIEW", "rlike": "regexp_like(text, pattern)", "regexp": "regexp_like(text, pattern)",
 	"safe_cast": "TRY_CAST(x AS type)", "safe_divide": "a / nullif(b, 0)", "generate_series": "UNNEST(sequence(from, to))",
 }
