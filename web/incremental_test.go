@@ -157,7 +157,7 @@ func TestSecondEditInTheSameSecondIsMerged(t *testing.T) {
 	}
 }
 
-func TestNothingDoublesRowsWithoutSayingSo(t *testing.T) {
+func TestReadingRecordsAgainDoublesThemOnlyIfForced(t *testing.T) {
 	s := open(t)
 	service := batch.New(s.clock.Now)
 	service.AddEvents(click("old", s.clock.Now().Add(-72*time.Hour)), click("new", s.clock.Now().Add(-2*time.Hour)))
@@ -172,9 +172,6 @@ func TestNothingDoublesRowsWithoutSayingSo(t *testing.T) {
 	}
 
 	backfill := client.Params{"from": "2027-01-20", "to": "now"}
-	_, err := client.Post[api.Issued](t.Context(), s.Client, "/api/sources/it/backfill", backfill)
-	s.refused(err, "added a second time")
-	backfill["force"] = true
 	s.succeeded(s.issue("/api/sources/it/backfill", backfill))
 	s.succeeded(s.run())
 	expect("new", "old")
@@ -191,24 +188,71 @@ func TestNothingDoublesRowsWithoutSayingSo(t *testing.T) {
 	}
 
 	s.refused(s.update(client.Params{"in": in, "out": client.Params{"mode": "replace"}}), "only the rows of the latest run")
+	s.must(s.update(client.Params{"config_diff": client.Params{}}))
+	s.succeeded(s.run())
+	expect("new", "old")
+
+	s.must(s.update(client.Params{"in": in, "out": client.Params{"force": true}}))
+	_, err := client.Post[api.Issued](t.Context(), s.Client, "/api/sources/it/backfill", backfill)
+	s.refused(err, "added a second time")
 	s.refused(s.update(client.Params{"config_diff": client.Params{}}), "added a second time")
 	s.must(s.update(client.Params{"config_diff": client.Params{}, "force": true}))
 	s.succeeded(s.run())
 	expect("new", "new", "old")
 }
 
-func TestAppendingAFixedWindowAgainIsFlagged(t *testing.T) {
+func TestAFixedWindowIsAppendedOnce(t *testing.T) {
 	s := open(t)
 	service := batch.New(s.clock.Now)
-	service.AddEvents(click("one", s.clock.Now().Add(-time.Hour)))
+	twin := click("one", s.clock.Now().Add(-time.Hour))
+	service.AddEvents(twin, twin)
 	in := s.batchEvents(service).With(option.Values{"incremental": "false", "end_date": "now"})
+	stamp := []client.Params{{"type": "add_time", "to_column": client.Params{"name": "time"}, "from_value": client.Params{"mode": "upload_time"}}}
 	s.save(in, nil)
-	flags := []bool{s.succeeded(s.run()).Flagged, s.succeeded(s.run()).Flagged}
-	s.must(s.update(client.Params{"in": in, "out": client.Params{"force": true}}))
-	flags = append(flags, s.succeeded(s.run()).Flagged)
-	if !slices.Equal(flags, []bool{false, true, false}) {
-		t.Errorf("the runs were flagged as %v", flags)
+	s.must(s.update(client.Params{"in": in, "filters": stamp}))
+	s.succeeded(s.run())
+	s.clock.Advance(time.Hour)
+	service.AddEvents(twin, click("two", s.clock.Now().Add(-time.Minute)))
+	if job := s.succeeded(s.run()); job.Flagged || job.Counts.Seen != 2 {
+		t.Errorf("the second run is flagged %t, with %+v", job.Flagged, job.Counts)
 	}
+	s.expectRows("SELECT custom_id FROM it ORDER BY 1", "one", "one", "one", "two")
+
+	// Rows that are stored in another way cannot be recognised.
+	hash := []client.Params{{"type": "hash", "columns": []client.Params{{"name": "custom_id"}}}}
+	s.must(s.update(client.Params{"in": in, "filters": hash}))
+	if job := s.run(); !strings.Contains(job.Error, "4 rows from an earlier reading") {
+		t.Errorf("with hashed ids the run is %s: %s", job.Status, job.Error)
+	}
+
+	// Other settings may select some of the same records.
+	s.must(s.update(client.Params{"in": in.With(option.Values{"events": "email_click"})}))
+	stopped := s.run()
+	if !strings.Contains(stopped.Error, "already holds 4 of the 4 rows") {
+		t.Fatalf("with other events the run is %s: %s", stopped.Status, stopped.Error)
+	}
+	s.succeeded(s.issue(fmt.Sprintf("/api/jobs/%d/rerun", stopped.ID), client.Params{"remedy": 1}))
+	s.expectRows("SELECT count(*) FROM it", "4")
+
+	s.must(s.update(client.Params{"in": in, "out": client.Params{"force": true}}))
+	s.succeeded(s.run())
+	s.expectRows("SELECT count(*) FROM it", "8")
+}
+
+func TestAnEditedRecordIsNotAppendedAgain(t *testing.T) {
+	s := open(t)
+	store := shopify.New(s.clock.Now)
+	store.Add(shopify.Record{"id": shopify.ID("Product", 1), "title": "Mug"})
+	s.clock.Advance(time.Minute)
+	s.save(s.shopifyProducts(store).With(option.Values{"incremental": "false"}), client.Params{"mode": "append"})
+	s.succeeded(s.run())
+	store.Edit(shopify.ID("Product", 1), shopify.Record{"title": "Big mug"})
+	stopped := s.run()
+	if !strings.Contains(stopped.Error, "1 of these records with other values") {
+		t.Fatalf("the run is %s: %s", stopped.Status, stopped.Error)
+	}
+	s.succeeded(s.issue(fmt.Sprintf("/api/jobs/%d/rerun", stopped.ID), client.Params{"remedy": 1}))
+	s.expectRows("SELECT id, title FROM it", "1,Big mug")
 }
 
 func TestCursorCanBeSetByHand(t *testing.T) {

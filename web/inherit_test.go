@@ -13,16 +13,15 @@ import (
 )
 
 func TestAConfigThatWasIssuedIsSavedUnasked(t *testing.T) {
-	const count = "SELECT count(*) || ' of ' || count(DISTINCT id) FROM it"
+	const count = "SELECT count(*), count(DISTINCT id) FROM it"
 	for name, c := range map[string]struct {
 		incremental        string
 		underWay, replaced bool
-		want               string
 	}{
-		"after the load":    {incremental: "true", want: "2 of 2"},
-		"during the load":   {incremental: "true", underWay: true, want: "2 of 2"},
-		"after a replace":   {incremental: "true", replaced: true, want: "2 of 2"},
-		"without increment": {incremental: "false", want: "3 of 2"},
+		"after the load":    {incremental: "true"},
+		"during the load":   {incremental: "true", underWay: true},
+		"after a replace":   {incremental: "true", replaced: true},
+		"without increment": {incremental: "false"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			s := open(t)
@@ -54,9 +53,7 @@ func TestAConfigThatWasIssuedIsSavedUnasked(t *testing.T) {
 			}
 			add(2)
 			s.succeeded(s.run())
-			if got := s.query(count); len(got) != 1 || got[0] != c.want {
-				t.Errorf("the table has %q, want %q", got, c.want)
-			}
+			s.expectRows(count, "2,2")
 		})
 	}
 }

@@ -47,7 +47,7 @@ var (
 
 var authenticationOptions = option.Set{
 	{Name: apiKeyOption, Label: "REST API Key", Kind: option.Secret, Required: true, Help: "Your company's key for Batch's REST API."},
-	{Name: projectOption, Label: "Project Key", Kind: option.Secret, Required: true, Help: "The key of the project to import."},
+	{Name: projectOption, Label: "Project Key", Kind: option.Secret, Required: true, Account: true, Help: "The key of the project to import."},
 	remote.EndpointField(standardEndpoint, "Replaces the address of Batch's API, version included."),
 }
 
@@ -84,7 +84,7 @@ var sourceOptions = slices.Concat(option.Set{
 		Name: channelsOption, Label: "Channels", ShownWhen: forReachability, Help: "The channels whose changes to import.",
 	}),
 	{
-		Name: fromOldestOption, Label: "Start From the Oldest", Kind: option.Bool, ShownWhen: forLogs,
+		Name: fromOldestOption, Label: "Start From the Oldest", Kind: option.Bool, Window: true, ShownWhen: forLogs,
 		Help: "Start from the oldest time that Batch keeps, 90 days ago, in place of a date.",
 	},
 	{

@@ -63,20 +63,20 @@ var authenticationOptions = option.Set{{
 		{Value: "header", Label: "A key in a header"}, {Value: "oauth2", Label: "OAuth2 client credentials"},
 	},
 }, {
-	Name: "token", Label: "Token", Kind: option.Secret, Required: true, ShownWhen: when(methodOption, "bearer"), Help: "The token alone, without the word Bearer.",
+	Name: "token", Label: "Token", Kind: option.Secret, Required: true, Account: true, ShownWhen: when(methodOption, "bearer"), Help: "The token alone, without the word Bearer.",
 }, {
-	Name: "user", Label: "User", Kind: option.Secret, Required: true, ShownWhen: when(methodOption, "basic"), Help: "The user name, or the API key where the service wants it here.",
+	Name: "user", Label: "User", Kind: option.Secret, Required: true, Account: true, ShownWhen: when(methodOption, "basic"), Help: "The user name, or the API key where the service wants it here.",
 }, {
 	Name: "password", Label: "Password", Kind: option.Secret, ShownWhen: when(methodOption, "basic"), Help: "The password, if there is one.",
 }, {
 	Name: "header_name", Label: "Header", Required: true, ShownWhen: when(methodOption, "header"), Example: "X-API-Key", Help: "The header's name.",
 	Pattern: regexp.MustCompile(`^[\w-]+$`), Rule: "give the name alone, without a colon",
 }, {
-	Name: "header_value", Label: "Value", Kind: option.Secret, Required: true, ShownWhen: when(methodOption, "header"), Help: "All of the header's value.",
+	Name: "header_value", Label: "Value", Kind: option.Secret, Required: true, Account: true, ShownWhen: when(methodOption, "header"), Help: "All of the header's value.",
 }, {
 	Name: "token_url", Label: "Token URL", Kind: option.URL, Required: true, Address: true, ShownWhen: forOAuth, Help: "Where the client credentials are exchanged for a token.",
 }, {
-	Name: "client_id", Label: "Client ID", Required: true, ShownWhen: forOAuth, Help: "The client's id.",
+	Name: "client_id", Label: "Client ID", Required: true, Account: true, ShownWhen: forOAuth, Help: "The client's id.",
 }, {
 	Name: "client_secret", Label: "Client Secret", Kind: option.Secret, Required: true, ShownWhen: forOAuth, Help: "It goes only to the token URL.",
 }, {

@@ -52,6 +52,10 @@ type Field struct {
 	// Address marks an option that decides where credentials go or what on
 	// this machine is read. Changing it means typing the secrets again.
 	Address bool
+	// Account marks a secret, or any other option but an Address, that decides whose records are read.
+	Account bool
+	// Window marks an option, other than a time, that says where the range of time to read starts or ends.
+	Window bool
 	// Tuning marks an option that changes how a source reads but not what, so
 	// that changing it leaves the cursor valid.
 	Tuning  bool
@@ -65,6 +69,12 @@ type Field struct {
 	// Min and Max bound an Int; a zero Max means no bound.
 	Min, Max int64
 }
+
+// NamesAccount reports whether an authentication reads other records once this option has changed.
+func (f Field) NamesAccount() bool { return f.Account || f.Address && !f.Tuning }
+
+// BoundsWindow reports whether the option says where the range of time to read starts or ends.
+func (f Field) BoundsWindow() bool { return f.Window || f.Kind == Time || f.Kind == TimeOrNow }
 
 // Item is one choice.
 type Item struct {

@@ -86,3 +86,14 @@ func (s Set) Presets() Values {
 	}
 	return values
 }
+
+// Chosen returns the set's values that are neither empty nor a default. They stay the same when an option is added to it.
+func (s Set) Chosen(values Values) Values {
+	chosen, _ := s.Split(values)
+	for _, field := range s {
+		if value := chosen[field.Name]; value == "" || value == field.Default || field.Kind == Bool && field.Default == "" && value == "false" {
+			delete(chosen, field.Name)
+		}
+	}
+	return chosen
+}

@@ -38,7 +38,7 @@ func serverOptions(port int) option.Set {
 		{Name: "user", Label: "User", Required: true, Address: true, Help: "The account on the server. For sources, choose one that can only read."},
 		{Name: "password", Label: "Password", Kind: option.Secret, Help: "Leave it empty if the server asks for none."},
 		{
-			Name: sslOption, Label: "TLS", Kind: option.Choice, Default: "auto", Address: true,
+			Name: sslOption, Label: "TLS", Kind: option.Choice, Default: "auto", Address: true, Tuning: true,
 			Choices: []option.Item{
 				{Value: "auto", Label: "Verified, unless the server is on this machine"},
 				{Value: "verify", Label: "Verified", Aliases: []string{"true", "verify-full", "verify_identity"}},
@@ -49,7 +49,7 @@ func serverOptions(port int) option.Set {
 			Help: "Verified TLS encrypts the connection and checks the server's certificate and name. MySQL's own certificates and Cloud SQL's name no host, so check only their authority.",
 		},
 		{
-			Name: authorityOption, Label: "CA Certificate", Kind: option.Lines, Address: true, Advanced: true,
+			Name: authorityOption, Label: "CA Certificate", Kind: option.Lines, Address: true, Tuning: true, Advanced: true,
 			ShownWhen: []option.Condition{option.When(sslOption, "auto", "verify", verifyAuthority)}, Example: "-----BEGIN CERTIFICATE-----",
 			Help: "The PEM text of the authority that signed the server's certificate, to trust in place of the public ones.",
 		},

@@ -29,7 +29,7 @@ var authentication = option.Set{{
 	Pattern: regexp.MustCompile(`^(https?://)?([\w.-]+|\[[\da-fA-F:.]+\])(:\d+)?(/[\w./-]*)?$`), Rule: "give a host name or an address, without the bucket",
 	Help: "Leave it empty for Amazon. For another store, its address; a bare host name means https.",
 }, {
-	Name: "region", Label: "Region", Default: "us-east-1", Address: true,
+	Name: "region", Label: "Region", Default: "us-east-1", Address: true, Tuning: true,
 	Pattern: regexp.MustCompile(`^[A-Za-z0-9-]+$`), Rule: "a region looks like eu-west-1",
 	Help: "The region of the buckets. Most other stores take the default.",
 }, {
@@ -44,7 +44,7 @@ var authentication = option.Set{{
 	Name: "session_token", Label: "Session Token", Kind: option.Secret, Required: true, ShownWhen: []option.Condition{option.When(methodOption, "session")},
 	Help: "The token that came with a temporary key.",
 }, {
-	Name: "addressing_style", Label: "Addressing Style", Kind: option.Choice, Default: "auto", Choices: option.Items("auto", "path", "virtual"), Advanced: true, Address: true,
+	Name: "addressing_style", Label: "Addressing Style", Kind: option.Choice, Default: "auto", Choices: option.Items("auto", "path", "virtual"), Advanced: true, Address: true, Tuning: true,
 	Help: "Whether the bucket goes in the path or in the host name. auto is virtual for Amazon and path for other stores.",
 }}
 

@@ -41,7 +41,7 @@ var authentication = option.Set{{
 }, {
 	Name: passphraseOption, Label: "Passphrase", Kind: option.Secret, ShownWhen: withKey, Help: "The key's passphrase, if it has one.",
 }, {
-	Name: hostKeyOption, Label: "Host Key Fingerprint", Kind: option.List, Address: true, Example: "SHA256:…",
+	Name: hostKeyOption, Label: "Host Key Fingerprint", Kind: option.List, Address: true, Tuning: true, Example: "SHA256:…",
 	Pattern: regexp.MustCompile(`^SHA256:[A-Za-z0-9+/]{43}$`), Rule: "a fingerprint is SHA256: and 43 more characters",
 	Help: "Sluice signs in only to a server with one of these keys. Leave it empty, and the connection test shows the server's.",
 }}

@@ -99,7 +99,7 @@ var windowOptions = option.Set{{
 	Name: "to_date", Label: "End Date", Kind: option.TimeOrNow, Preset: "now",
 	Help: "The end, which is not included, or now for the start of each run. An incremental source uses it only for its first run.",
 }, {
-	Name: "fetch_days", Label: "Fetch Days", Kind: option.Int, Default: "1", Min: 1, Max: 36500, Advanced: true,
+	Name: "fetch_days", Label: "Fetch Days", Kind: option.Int, Default: "1", Min: 1, Max: 36500, Advanced: true, Window: true,
 	Help: "Without an end date, how many days to load.",
 }}
 

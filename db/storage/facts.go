@@ -5,8 +5,10 @@ import (
 	"time"
 )
 
-// Facts say what a change other than a load did.
+// Facts say what a change did, beyond its counts.
 type Facts struct {
+	// Read is what a connector read for a load.
+	Read Provenance `json:"read,omitzero"`
 	// From and To are a name before and after: of the table if it was Renamed or Deleted, of
 	// its database if it was Moved, of a column if it was Altered, and of the column with an
 	// index if it was Indexed. A name that the change did not have on one side is empty.

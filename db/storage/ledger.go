@@ -112,7 +112,8 @@ func position(conn *sqlite.Conn, tableID int64, source string) (Position, error)
 	if err != nil || len(found) == 0 {
 		return Position{}, err
 	}
-	return Position{Cursor: found[0].Cursor, Version: found[0].ID, Mode: found[0].Mode}, nil
+	e := found[0]
+	return Position{Cursor: e.Cursor, Version: e.ID, Mode: e.Mode, At: e.At, Follows: e.Facts.Read.Follows}, nil
 }
 
 // Files returns the files that a table holds or has set aside, oldest first.

@@ -220,6 +220,7 @@ func (l *Load) finish(outcome Outcome) {
 	}
 	l.entry.Counts, l.entry.Cursor, l.rememberFrom = outcome.Counts, outcome.Cursor, outcome.RememberFrom
 	l.entry.Counts.Ignore(l.ignored)
+	l.entry.Facts.Read = outcome.Read
 	l.deletesAbsent = l.plan.DeleteAbsent && !outcome.Incomplete
 	if l.plan.Mode == record.ReplaceOnNewData && l.written == 0 && l.before.exists() {
 		l.discardBuilt()

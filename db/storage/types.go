@@ -93,6 +93,8 @@ type Outcome struct {
 	// Cursor replaces the source's cursor; nil leaves it standing.
 	Cursor record.Cursor
 	Files  []LoadedFile
+	// Read is set if the rows are a connector's records.
+	Read Provenance
 	// Incomplete says that some of the source's keys may not have been seen, so that no row is deleted as absent.
 	Incomplete bool
 	// Declared are columns that the origin still has, even if no row had a value for them.
@@ -129,6 +131,9 @@ type Position struct {
 	Version int64
 	// Mode is that of the load that left the cursor, or "" if it was set by hand.
 	Mode record.Mode
+	// At is when that was, and Follows is as in its Provenance.
+	At      time.Time
+	Follows string
 }
 
 // ErrCommitted says that the ledger already has a load's id.

@@ -52,6 +52,10 @@ func (c *commit) conclude(p *pass) (storage.Entry, error) {
 	request := c.request
 	outcome := storage.Outcome{Counts: p.counts, Cursor: request.Cursor, Files: c.intake.loaded()}
 	p.describeFields(&outcome)
+	if request.Fetch != nil {
+		outcome.Read = request.Fetch.Provenance
+		outcome.Read.OwnTime = p.hasOwnTime()
+	}
 	if request.Overlap != nil {
 		outcome.RememberFrom = request.Overlap.Remember
 	}
@@ -152,7 +156,8 @@ func (c *commit) prepare() (*reading, error) {
 	}
 	r.widens, r.settleFirst = true, r.endsInOtherTypes(c.ctx)
 	c.bytes = r.size()
-	return r, nil
+	r.repeats, err = findRepeats(c.ctx, *request, database, existing)
+	return r, err
 }
 
 func (c *commit) take(chunk *chunk) (err error) {

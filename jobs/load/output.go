@@ -24,7 +24,9 @@ type Output struct {
 	FollowDeletes *bool `json:"follow_deletes,omitempty" yaml:"follow_deletes,omitempty"`
 	// DefaultTimezone is the storage zone of a table that the load makes.
 	DefaultTimezone string `json:"default_timezone,omitempty" yaml:"default_timezone,omitempty"`
-	// Force appends a file that the table already holds.
+	// SkipHeldRows has an append leave out a connector's records that the table has, whichever load brought them.
+	SkipHeldRows bool `json:"skip_held_rows,omitempty" yaml:"skip_held_rows,omitempty"`
+	// Force answers yes to the verdict's questions, such as whether to append a file that the table already holds.
 	Force bool `json:"force,omitempty" yaml:"force,omitempty"`
 	// StopOnInvalidRecord is for the caller, who sets Request.SkipInvalid by it.
 	StopOnInvalidRecord *bool `json:"stop_on_invalid_record,omitempty" yaml:"stop_on_invalid_record,omitempty"`

@@ -62,6 +62,7 @@ type pass struct {
 	started     bool
 
 	counts    record.Counts
+	held      heldCounts
 	markers   map[*column]int64
 	nullTimes int64
 	parsing
@@ -105,6 +106,9 @@ func (p *pass) send(line *pipeline, c *chunk, l *layout, file string) error {
 	if err := p.convert(c); err != nil {
 		return err
 	}
+	held := p.skipHeld(c)
+	p.counts.Seen += held
+	p.counts.Skipped += held
 	// One batch by which the new guesses hold is a sign that the rest will.
 	if wasVoid && !p.void && !p.settled && !p.schema.stale && p.spend(c.bytes) {
 		return errStartOver

@@ -88,6 +88,9 @@ func Preview(ctx context.Context, request Request, scope Scope) (Sample, error) 
 	if !scope.Whole {
 		r.limit = sampleBytes
 	}
+	if r.repeats, err = findRepeats(ctx, request, scope.Database, scope.Table); err != nil {
+		return Sample{}, err
+	}
 	s := &sampler{scope: scope, bytes: r.size(), schema: r.schema, fields: map[string]*sampledField{}}
 	s.forecast = forecast{ctx: ctx, request: request, scope: scope, widens: nameSet{}, keys: keyTally{start: request.Start}}
 	defer s.forecast.keys.close()

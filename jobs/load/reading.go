@@ -21,6 +21,7 @@ type reading struct {
 	files   []format.File
 	schema  *schema
 	overlap *overlap
+	repeats *repeats
 	// limit, if positive, is about how many bytes of values are read.
 	limit int64
 	// spare is how many more bytes may be read in vain, by passes that end early.

@@ -21,6 +21,8 @@ type Request struct {
 	Records bool
 	Shape   connectors.Shape
 	Overlap *connectors.Overlap
+	// Fetch is set if the records are all that a connector has read.
+	Fetch   *Fetch
 	Filters []filter.Spec
 	Output  Output
 	// Amend, if set, may change each batch before the filters see it.

@@ -40,6 +40,7 @@ type RiskKind string
 
 const (
 	HeldFile      RiskKind = "held_file"
+	HeldRows      RiskKind = "held_rows"
 	AllInvalid    RiskKind = "all_invalid"
 	EmptyFile     RiskKind = "empty_file"
 	UnknownField  RiskKind = "unknown_field"
@@ -102,6 +103,7 @@ var rules = []Rule{
 	emptyFileReplaces,
 	unknownField,
 	repeatedKey,
+	recordsRepeat,
 	partReplacesWhole,
 	removesMost,
 	deletesMissed,

@@ -2,7 +2,6 @@ package source
 
 import (
 	"cmp"
-	"context"
 	"errors"
 	"maps"
 
@@ -23,7 +22,7 @@ const (
 )
 
 // confirm returns the questions that a change raises and does not answer.
-func (s *Service) confirm(ctx context.Context, change Edit, checked runner.Checked, previous stored) error {
+func confirm(change Edit, checked runner.Checked, previous stored) error {
 	// The questions are about the mode that runs will have, which may be unset.
 	var position storage.Position
 	if previous.placedAs(change) {
@@ -34,14 +33,26 @@ func (s *Service) confirm(ctx context.Context, change Edit, checked runner.Check
 		before := runner.Checked{Config: previous.Config, Connector: checked.Connector, Options: resolved(checked, previous.Config)}
 		previous.Config.Out.Mode = before.Mode(previous.position)
 	}
-	doubles, err := s.doubles(ctx, change, checked, previous)
-	if err != nil {
-		return err
+	return errors.Join(cmp.Or(confirmSnapshots(change, checked, previous), confirmMode(change, checked, previous)), confirmCursor(change, checked, previous))
+}
+
+// confirmSnapshots asks whether a source that reads all there is on each run is meant to keep every reading.
+func confirmSnapshots(change Edit, checked runner.Checked, previous stored) error {
+	if change.ModeConfirmed || !appendsRecords(change, checked) || !checked.Shape().Whole {
+		return nil
 	}
-	if doubles != "" {
-		err = fault.Field(ConfirmMode, "%s", doubles).WithKind(fault.Unconfirmed).WithRemedy(load.AppendEveryRun)
+	wasIncremental := resolved(checked, previous.Config).Bool(connectors.Incremental)
+	if change.ID != 0 && previous.Config.Out.Mode == record.Append && !wasIncremental {
+		return nil
 	}
-	return errors.Join(cmp.Or(err, confirmMode(change, checked, previous)), confirmCursor(change, checked, previous))
+	return fault.Field(ConfirmMode, "each run reads all rows and appends them, so a second run doubles them. Choose the mode replace or merge, "+
+		"or load incrementally. If each run's rows are meant to be added, confirm this").WithKind(fault.Unconfirmed).WithRemedy(load.AppendEveryRun)
+}
+
+// appendsRecords leaves out files, since a load knows them by their content.
+func appendsRecords(change Edit, checked runner.Checked) bool {
+	out := change.Config.Out
+	return cmp.Or(out.Mode, record.Append) == record.Append && !out.Force && !checked.Connector.For(checked.Options).ReadsFiles
 }
 
 func confirmMode(change Edit, checked runner.Checked, previous stored) error {
@@ -62,7 +73,7 @@ func confirmMode(change Edit, checked runner.Checked, previous stored) error {
 
 func confirmCursor(change Edit, checked runner.Checked, previous stored) error {
 	if previous.overwritten(change) {
-		if doubles := doubling(change.Config.Out.Mode); doubles != "" && previous.resumes(change) && !change.ModeConfirmed {
+		if doubles := appendsAgain(change.Config.Out); doubles != "" && previous.resumes(change) && !change.ModeConfirmed {
 			return fault.Field(ConfirmMode, "the next run reads from the new cursor%s", doubles).WithKind(fault.Unconfirmed)
 		}
 		return nil
@@ -74,7 +85,7 @@ func confirmCursor(change Edit, checked runner.Checked, previous stored) error {
 		return nil
 	}
 	return fault.Field(ConfirmCursor, "this changes what the source reads. Keep its cursor to apply the change to new records only, "+
-		"or reset it to read again from the start%s", doubling(change.Config.Out.Mode)).WithKind(fault.Unconfirmed)
+		"or reset it to read again from the start%s", appendsAgain(change.Config.Out)).WithKind(fault.Unconfirmed)
 }
 
 // readsAlike reports whether another config has the same address, and agrees in the options that matter.

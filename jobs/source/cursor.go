@@ -6,6 +6,7 @@ import (
 	"sluice/db/catalog"
 	"sluice/db/fault"
 	"sluice/db/record"
+	"sluice/jobs/load"
 	"sluice/jobs/source/runner"
 	"sluice/jobs/team/access"
 )
@@ -47,22 +48,23 @@ func (s *Service) standing(ctx context.Context, saved catalog.Source) (Standing,
 	standing := Standing{Cursor: position.Cursor, Incremental: checked.Incremental(), Windowed: checked.Shape().Windowed}
 	standing.ReadsFiles = checked.Connector.For(checked.Options).ReadsFiles
 
-	mode := checked.Mode(position)
-	if doubles := doubling(mode); doubles != "" {
+	out := definition.Config.Out
+	out.Mode = checked.Mode(position)
+	if doubles := appendsAgain(out); doubles != "" {
 		standing.ResetWarning = "The next run reads again from the configured start" + doubles + "."
 		standing.BackfillWarning = "A backfill reads the whole range" + doubles + "."
-	} else if mode.Replaces() {
+	} else if out.Mode.Replaces() {
 		standing.BackfillWarning = "This source replaces its table, so afterwards the table holds only the rows of this range."
 	}
 	return standing, err
 }
 
-// doubling ends a sentence about reading records again.
-func doubling(mode record.Mode) string {
-	if mode == record.Merge || mode.Replaces() {
+// appendsAgain ends a sentence about reading records again. Only a forced append adds those that its table has.
+func appendsAgain(out load.Output) string {
+	if out.Mode != record.Append || !out.Force {
 		return ""
 	}
-	return ", and since this source appends, rows that the table already has from that time will be added a second time"
+	return ", and since this source is forced to append, rows that the table already has from that time will be added a second time"
 }
 
 // ResetCursor makes the next run start over. If that may double rows, it
@@ -106,3 +108,5 @@ func (s *Service) setCursor(ctx context.Context, saved catalog.Source, cursor re
 	defer writer.Release()
 	return writer.SetCursor(ctx, saved.Table, saved.Key, cursor)
 }
+
+func doubling(mode record.Mode) string { return appendsAgain(load.Output{Mode: mode, Force: true}) }

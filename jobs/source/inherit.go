@@ -44,3 +44,31 @@ func (s *Service) inheritedKey(ctx context.Context, change Edit, checked runner.
 	}
 	return "", err
 }
+
+// standingLoads returns the jobs of the chosen recent loads whose rows a change's table holds.
+func (s *Service) standingLoads(ctx context.Context, change Edit, chosen func(*storage.Database, storage.Entry) (bool, error)) ([]catalog.Job, error) {
+	const recent = 200
+	db, err := s.Storage.Database(ctx, change.Database)
+	if err != nil {
+		return nil, err
+	}
+	history, err := db.Ledger(ctx, change.Table, 0, recent)
+	if err != nil {
+		return nil, err
+	}
+	ids := []int64{}
+	for _, entry := range history.Entries {
+		if entry.State == storage.Undone {
+			continue
+		}
+		if wanted, err := chosen(db, entry); err != nil {
+			return nil, err
+		} else if wanted {
+			ids = append(ids, entry.JobID)
+		}
+		if entry.Replaced() {
+			break
+		}
+	}
+	return s.Catalog.Jobs(ctx, catalog.JobFilter{IDs: ids, Kind: catalog.LoadJob})
+}

@@ -34,7 +34,7 @@ type Edit struct {
 	CloneOf int64
 	Definition
 	// ModeConfirmed accepts what the mode does to the table: an incremental
-	// source that replaces it, or one that appends rows which it may have already.
+	// source that replaces it, or one that appends all rows on each run.
 	ModeConfirmed bool
 	Cursor        CursorChoice
 	// NewCursor, if set, overwrites the cursor; an empty one resets it.
@@ -65,10 +65,15 @@ func (s *Service) Save(ctx context.Context, actor access.Actor, change Edit) (ca
 		previous.inherited, err = s.inheritedKey(ctx, change, checked)
 	}
 	if err == nil && oneTable {
-		err = s.confirm(ctx, change, checked, previous)
+		err = confirm(change, checked, previous)
 	}
 	if err != nil {
 		return catalog.Source{}, err
+	}
+
+	// Only a mode that is set has a run keep every snapshot.
+	if change.ModeConfirmed && checked.Shape().Whole && appendsRecords(change, checked) && !checked.Config.Out.FollowsDeletes() {
+		checked.Config.Out.Mode = record.Append
 	}
 
 	now, saved := s.Clock.Now(), previous.saved

@@ -46,13 +46,12 @@ func (s *session) loadConfig(ctx context.Context, step *dig.Step, root *dig.Node
 		return nil
 	}
 	into := s.table(step, node)
-	// A ledger keeps cursors by table. Names outlive a project that is deleted and pushed again.
-	cursorKey := "workflow:" + strings.ToLower(s.project.Name) + step.Name
+	// The job finds out whether the cursor is this task's.
 	var resumed bool
 	if step.Err() == nil {
-		position, err := s.Runner.Position(ctx, into.database, into.table, cursorKey)
+		var err error
+		resumed, err = s.Runner.HasTaskCursor(ctx, into.database, into.table)
 		step.FailAt(node, err)
-		resumed = position.Cursor != nil
 	}
 	t := readTemplate(step, root)
 	checked := s.checkConfig(ctx, t, resumed)
@@ -62,10 +61,7 @@ func (s *session) loadConfig(ctx context.Context, step *dig.Step, root *dig.Node
 			Config: checked.Config, InferTime: true, Task: true, Notes: append([]string{task.origin()}, checked.Config.Warnings...),
 		}
 		if checked.Incremental() {
-			spec.Source = cursorKey
-		}
-		if mode := checked.Config.Out.Mode; checked.Incremental() && mode.Replaces() {
-			task.job.Flagf("%s is incremental, so with mode %s the table holds only the rows of the latest run; append or merge keeps them all", step.Name, mode)
+			spec.Source = runner.TaskCursors + strings.ToLower(s.project.Name) + step.Name
 		}
 		if err := s.bind(ctx, t.secretNames()); err != nil {
 			return err

@@ -2,6 +2,7 @@ package workflow_test
 
 import (
 	"bytes"
+	"errors"
 	"fmt"
 	"io/fs"
 	"net/http"
@@ -19,7 +20,7 @@ import (
 
 const loadProducts = "+load: {td_load>: shop.yml, table: products}\n"
 
-func TestEachTaskAndTableHasItsOwnCursor(t *testing.T) {
+func TestACursorBelongsToItsTableAndWhatIsRead(t *testing.T) {
 	s, store := withShop(t)
 	files := store.files("+a: {td_load>: shop.yml, table: '${into}'}\n+b: {td_load>: shop.yml, table: two}", "  incremental: true")
 	s.ends(s.begin(files, texts{"into": "one"}), catalog.Success)
@@ -28,7 +29,7 @@ func TestEachTaskAndTableHasItsOwnCursor(t *testing.T) {
 	s.ends(s.begin(nil, texts{"into": "one"}), catalog.Success)
 	s.selects("SELECT id FROM one UNION ALL SELECT id FROM two", "1 2 1 2")
 	s.ends(s.begin(nil, texts{"into": "two"}), catalog.Success)
-	s.selects("SELECT id FROM two", "1 2 1 2")
+	s.selects("SELECT id FROM two", "1 2")
 
 	s.must(s.call(http.MethodDelete, "/api/projects/p", nil))
 	s.setToken()
@@ -36,18 +37,28 @@ func TestEachTaskAndTableHasItsOwnCursor(t *testing.T) {
 	s.selects("SELECT id FROM one", "1 2")
 }
 
-func TestASnapshotIsAppendedEvenIfNothingChanged(t *testing.T) {
+func TestAnIncrementalTaskAsksBeforeItReplaces(t *testing.T) {
+	s, store := withShop(t)
+	files := store.files(loadProducts, "  incremental: true\nout: {mode: replace}")
+	s.ends(s.begin(files, nil), catalog.Success)
+	store.addProduct()
+	id := s.begin(files, nil)
+	s.ends(id, catalog.Failed)
+	s.refused(errors.New(s.run(id).Tasks[1].Error), "would take the place of all 1 row")
+	s.selects("SELECT id FROM products", "1")
+	s.ends(s.begin(store.files(loadProducts, "  incremental: true\nout: {mode: replace, force: true}"), nil), catalog.Success)
+	s.selects("SELECT id FROM products", "2")
+}
+
+func TestASnapshotIsAHistoryOnlyIfItsModeSaysSo(t *testing.T) {
 	s := start(t, web.Config{})
 	service := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) { fmt.Fprint(w, `[{"n":1}]`) }))
 	defer service.Close()
 	files := texts{"w.dig": "+a: {td_load>: api.yml, database: db, table: t}", "api.yml": "in: {type: http, content: api, endpoint: '" + service.URL + "'}"}
-	for _, again := range []bool{false, true} {
-		id := s.begin(files, nil)
-		s.ends(id, catalog.Success)
-		if log := s.ends(s.run(id).Tasks[1].JobID, catalog.Success); strings.Contains(log, "are there again") != again {
-			t.Errorf("the log is %s", log)
-		}
-	}
+	s.ends(s.begin(files, nil), catalog.Success)
+	s.ends(s.begin(files, nil), catalog.Failed)
+	files["api.yml"] += "\nout: {mode: append}"
+	s.ends(s.begin(files, nil), catalog.Success)
 	s.selects("SELECT n FROM t", "1 1")
 }
 

@@ -27,7 +27,6 @@ CREATE INDEX jobs_by_parent ON jobs (parent_id) WHERE parent_id != 0;
 
 INSERT INTO settings (name, value) VALUES ('hash_key', json_quote(hex(randomblob(32))));
 
--- An incremental source with a key and no mode now merges. Those that are saved go on appending.
+-- With no mode, a source now merges if it has a key, and stops if it reads a snapshot. Those that are saved go on appending.
 UPDATE sources SET config = json_set(config, '$.out.mode', 'append')
-WHERE type IN ('shopify', 'http', 'postgresql', 'mysql') AND config ->> '$.out.mode' IS NULL
-    AND lower(trim(config ->> '$.in.incremental')) IN ('true', 'yes', 'on');
+WHERE type IN ('batch', 'shopify', 'http', 'postgresql', 'mysql') AND config ->> '$.out.mode' IS NULL;

@@ -83,10 +83,10 @@ func TestResetAndBackfillNeedTheirWarningSeen(t *testing.T) {
 	server := webtest.Start(t, web.Config{})
 	admin := server.Admin(t)
 	admin.Post(newShopify, with(store(t), "step", "done"))
-	server.SaveSource(t, webtest.Source{Name: "products", Config: "in: {td_authentication_id: 1, target: products, from_date: 2025-01-01, to_date: now, incremental: true}"})
+	server.SaveSource(t, webtest.Source{Name: "products", Config: "in: {td_authentication_id: 1, target: products, from_date: 2025-01-01, to_date: now, incremental: true}\nout: {mode: append, force: true}"})
 	server.RunSource(t, "products")
 
-	const doubles = ", and since this source appends, rows that the table already has from that time will be added a second time."
+	const doubles = ", and since this source is forced to append, rows that the table already has from that time will be added a second time."
 	const reset, backfill = "The next run reads again from the configured start" + doubles, "A backfill reads the whole range" + doubles
 	span := url.Values{"from": {"2026-01-01"}, "to": {"2026-01-02"}}
 	admin.Get("/sources/1/backfill").Expect(t, 200, backfill)

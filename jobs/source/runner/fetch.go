@@ -4,6 +4,7 @@ import (
 	"context"
 	"path/filepath"
 	"slices"
+	"sync/atomic"
 
 	"sluice/connectors"
 	"sluice/connectors/format"
@@ -25,7 +26,10 @@ type attempt struct {
 	checked Checked
 	// table is where the rows go. It is not the job's own in a joint reading.
 	table    string
+	read     storage.Provenance
 	position storage.Position
+	// passedOver is set once the connector has left out a file that the table knows.
+	passedOver atomic.Bool
 	// cursor is what the connector goes on from.
 	cursor record.Cursor
 	// restored says that a member's rows are now to be stored in another way, and rebuilt that its table is replaced for that or a like reason.
@@ -56,15 +60,21 @@ func (s *Service) begin(ctx context.Context, run *jobs.Run, spec Spec) (*attempt
 // prepare makes an attempt that has no spool yet.
 func (s *Service) prepare(ctx context.Context, run *jobs.Run, table string, spec Spec) (a *attempt, err error) {
 	a = &attempt{Run: run, Spec: spec, table: table, filters: spec.Config.Filters}
-	if a.position, err = s.Position(ctx, run.Database, table, spec.Source); err != nil {
-		return nil, err
-	}
 	if a.actor, err = s.Accounts.ByPrincipal(ctx, run.Owner); err != nil {
 		return nil, err
 	}
+	// Which cursor there is depends on what is read, so the config is first checked as if there were one.
 	stored := Checked{Config: spec.Config, Secrets: run.Secrets}
-	if a.checked, err = s.Check(ctx, a.actor, spec.Config, stored, a.position.Cursor != nil || spec.Backfill != nil); err != nil {
+	if a.checked, err = s.Check(ctx, a.actor, spec.Config, stored, true); err != nil {
 		return nil, err
+	}
+	if err := s.findCursor(ctx, a); err != nil {
+		return nil, err
+	}
+	if a.position.Cursor == nil && spec.Backfill == nil {
+		if a.checked, err = s.Check(ctx, a.actor, spec.Config, stored, false); err != nil {
+			return nil, err
+		}
 	}
 	a.checked.Connector = a.checked.Connector.For(a.checked.Options)
 	a.resume()
@@ -74,6 +84,19 @@ func (s *Service) prepare(ctx context.Context, run *jobs.Run, table string, spec
 		return a, err
 	}
 	return a, nil
+}
+
+func (s *Service) findCursor(ctx context.Context, a *attempt) (err error) {
+	if a.read, err = s.provenance(ctx, a.checked); err != nil {
+		return err
+	}
+	if a.Task && a.Member == nil && a.checked.Incremental() {
+		if a.Source, err = s.taskCursor(ctx, a.Database, a.table, a.Source, a.read.Follows); err != nil {
+			return err
+		}
+	}
+	a.position, err = s.Position(ctx, a.Database, a.table, a.Source)
+	return err
 }
 
 // open returns a run that can reach what a config reads. The caller calls done afterwards.
@@ -97,7 +120,15 @@ func (s *Service) connect(ctx context.Context, a *attempt, sample int) (run *con
 	if run, done, err = s.open(ctx, a.actor, a.checked); err != nil {
 		return nil, nil, err
 	}
-	run.Job, run.Spool, run.Known = a.Run, a.parts, load.Known(held, a.Config.Out)
+	run.Job, run.Spool = a.Run, a.parts
+	known := load.Known(held, a.Config.Out)
+	run.Known = func(name, version string) bool {
+		if !known(name, version) {
+			return false
+		}
+		a.passedOver.Store(true)
+		return true
+	}
 	run.Start, run.Cursor, run.Backfill, run.Sample = a.FirstStartedAt, a.cursor, a.Backfill, sample
 	run.Merges = a.checked.mayMerge(a.position)
 	if a.Config.Out.FollowsDeletes() && !a.readsWhole() && a.Backfill == nil && sample == 0 {
@@ -146,7 +177,7 @@ func (a *attempt) request(fetched connectors.Result) load.Request {
 		Start:       a.FirstStartedAt,
 
 		// Saving a source has asked whether it may replace its table with only what is new.
-		OnlyNew:   a.SourceID == 0 && a.Member == nil && a.checked.Incremental() && a.cursor != nil,
+		OnlyNew:   a.SourceID == 0 && a.Member == nil && a.checked.Incremental() && (a.cursor != nil || a.passedOver.Load()),
 		InStep:    a.Member != nil || a.Config.Out.FollowsDeletes(),
 		Scheduled: !a.ScheduledAt.IsZero() && !a.checked.Incremental(),
 

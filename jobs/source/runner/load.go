@@ -10,7 +10,6 @@ import (
 	"sluice/connectors"
 	"sluice/db/catalog"
 	"sluice/db/fault"
-	"sluice/db/record"
 	"sluice/jobs"
 	"sluice/jobs/load"
 	"sluice/jobs/team/access"
@@ -52,14 +51,6 @@ func (s *Service) loadTable(ctx context.Context, run *jobs.Run, spec Spec) error
 		return err
 	}
 	entry := report.Entry
-	// Saving a source that reads all there is has asked already; one that reads a fixed window has not.
-	repeats := request.Untracked && request.Shape.Whole ||
-		run.SourceID != 0 && request.Records && !request.Shape.Whole && !a.checked.Incremental() && spec.Backfill == nil
-	if repeats && entry.Mode == record.Append && !request.Output.Force && entry.RowsBefore > 0 {
-		run.Flag(fault.Notef("Each run reads from the start, and this one appended to a table that had rows, so those of earlier runs are there again. "+
-			"Replacing, merging or loading incrementally would avoid that").WithRemedy(
-			fault.Set("Replace the table on each run", "out.mode", string(record.Replace)), load.AppendEveryRun))
-	}
 	report.Shrank = request.Scheduled && entry.Replaced() && load.LostMost(entry)
 	report.Worse = len(entry.Vanished) > 0
 	conclude(run, report)
@@ -76,6 +67,10 @@ func (s *Service) fetchAndCommit(ctx context.Context, a *attempt) (request load.
 	request, report = a.request(fetched), Report{Window: fetched.Window}
 	if a.Source != "" {
 		request.Source, request.CursorVersion, request.Cursor = a.Source, a.position.Version, a.nextCursor(fetched)
+	}
+	request.Fetch = a.describeFetch(fetched)
+	if request.Records && a.SourceID == 0 && a.Member == nil {
+		request.Origin = a.read.Records
 	}
 	// A workflow has nobody to ask, and may well append a snapshot on a day when nothing has changed.
 	request.Untracked = a.Task && request.Records

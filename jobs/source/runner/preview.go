@@ -131,6 +131,7 @@ func (s *Service) preview(ctx context.Context, run *jobs.Run) error {
 	run.Phase("Read")
 	request := a.request(fetched)
 	if spec.Whole {
+		request.Fetch = a.describeFetch(fetched)
 		if err := a.settleMethod(&request, fetched); err != nil {
 			return err
 		}

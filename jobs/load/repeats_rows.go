@@ -1,0 +1,242 @@
+package load
+
+import (
+	"context"
+	"encoding/binary"
+	"math"
+	"slices"
+	"time"
+
+	"github.com/zeebo/xxh3"
+
+	"sluice/db/record"
+	"sluice/db/storage"
+	"sluice/db/storage/browse"
+)
+
+// heldRows is the arriving rows that a table has. It knows each by a hash of its stored
+// values, so its memory grows with the load and not with the table.
+type heldRows struct {
+	// compared are the table's columns whose values come from the source.
+	compared nameSet
+	// keys are those that identify one version of a record. Without them, keyed is false.
+	keys  nameSet
+	keyed bool
+	// copies counts each arriving row, so that two identical events stay two.
+	copies map[xxh3.Uint128]copies
+	// hasKey has each arriving key, and whether the table has it too.
+	hasKey map[xxh3.Uint128]bool
+	// scanned counts the table's rows that could have been among them, and matched those that were.
+	scanned, matched int64
+	// skips says that a pass leaves out the rows that the table has.
+	skips bool
+}
+
+type copies struct{ arriving, stored int32 }
+
+// compareRows reads the input once more than the load does, and then the table.
+func compareRows(ctx context.Context, request Request, database *storage.Database, table *storage.Table, earlier []storage.Entry) (*heldRows, error) {
+	r, err := newReading(request, table)
+	if err != nil {
+		return nil, err
+	}
+	a := &arrivals{request: request, table: table}
+	if err := a.restart(); err != nil {
+		return nil, err
+	}
+	p, err := r.run(ctx, a)
+	if err != nil || len(a.copies) == 0 {
+		return a.heldRows, err
+	}
+	var view browse.View
+	// The index on time narrows the search, if both sides took their time from the same field.
+	if p.hasOwnTime() && p.nullTimes == 0 && !slices.ContainsFunc(earlier, func(e storage.Entry) bool { return !e.Facts.Read.OwnTime }) {
+		view.Range = record.Range{Start: time.Unix(a.oldest, 0), End: time.Unix(a.newest+1, 0)}
+	}
+	return a.heldRows, database.Scan(ctx, table.Name, view, a.takeStored)
+}
+
+// hasOwnTime reports whether the connector's own time field fills the rows' time.
+func (p *pass) hasOwnTime() bool { return p.time.from != nil && p.time.from == p.choice.connectors }
+
+// arrivals is the sink that hashes the arriving rows.
+type arrivals struct {
+	*heldRows
+	request        Request
+	table          *storage.Table
+	oldest, newest int64
+}
+
+func (a *arrivals) restart() error {
+	a.heldRows = &heldRows{compared: nameSet{}, keys: nameSet{}, copies: map[xxh3.Uint128]copies{}, hasKey: map[xxh3.Uint128]bool{}}
+	a.oldest, a.newest = math.MaxInt64, math.MinInt64
+	return nil
+}
+
+func (a *arrivals) take(c *chunk) error {
+	if c.void || c.stored.Len() == 0 {
+		return nil
+	}
+	a.chooseColumns(c)
+	names := record.ColumnNames(c.columns)
+	for _, row := range hashRows(&c.stored, names, a.compared) {
+		if row != (xxh3.Uint128{}) {
+			a.copies[row] = copies{arriving: a.copies[row].arriving + 1}
+		}
+	}
+	if a.keyed {
+		for _, key := range hashRows(&c.stored, names, a.keys) {
+			a.hasKey[key] = false
+		}
+	}
+	for _, cell := range c.stored.Vectors[slices.Index(names, record.TimeColumn)].Cells {
+		a.oldest, a.newest = min(a.oldest, cell.Int()), max(a.newest, cell.Int())
+	}
+	return nil
+}
+
+// chooseColumns leaves out the columns that are new to the table, and times that a filter makes up.
+func (a *arrivals) chooseColumns(c *chunk) {
+	key := a.request.versionKey()
+	for _, f := range c.fields {
+		if f.column == nil || a.request.makesUp(f.key) {
+			continue
+		}
+		name := f.column.Name
+		if f.column == c.time.absorbed && f.column == c.time.from {
+			name = record.TimeColumn
+		}
+		if named(a.table.Columns, name).Type == record.Untyped {
+			continue
+		}
+		a.compared.claim(name)
+		if slices.Contains(key, f.key) {
+			a.keys.claim(name)
+		}
+	}
+	a.keyed = len(key) > 0 && len(a.keys) == len(key)
+}
+
+// versionKey is the record's key and the field by which it was selected, since
+// a source that follows edits appends each version of a record.
+func (r Request) versionKey() []string {
+	if len(r.Fetch.Key) == 0 {
+		return nil
+	}
+	field := r.Shape.TimeField
+	if r.Overlap != nil {
+		field = r.Overlap.Field
+	}
+	if field == "" || slices.Contains(r.Fetch.Key, field) {
+		return r.Fetch.Key
+	}
+	return append(slices.Clone(r.Fetch.Key), field)
+}
+
+// makesUp reports whether a field holds a time that is not the source's, and so differs from run to run.
+func (r Request) makesUp(field string) bool {
+	for _, spec := range r.Filters {
+		if spec.FromValue != nil && spec.ToColumn != nil && spec.ToColumn.Name == field {
+			return true
+		}
+	}
+	return false
+}
+
+func (h *heldRows) takeStored(batch *record.Batch) error {
+	names := make([]string, len(batch.Vectors))
+	for i, vector := range batch.Vectors {
+		names[i] = vector.Name
+	}
+	h.scanned += int64(batch.Len())
+	for _, row := range hashRows(batch, names, h.compared) {
+		if n, arrives := h.copies[row]; arrives {
+			n.stored++
+			h.copies[row] = n
+			h.matched++
+		}
+	}
+	if !h.keyed {
+		return nil
+	}
+	for _, key := range hashRows(batch, names, h.keys) {
+		if _, arrives := h.hasKey[key]; arrives {
+			h.hasKey[key] = true
+		}
+	}
+	return nil
+}
+
+// heldCounts is what one pass has found of the rows that the table has.
+type heldCounts struct {
+	// equal counts the rows that it has as they are, and edited those whose key it has with other values.
+	equal, edited int64
+	// added counts the further copies of held rows that the pass has let through.
+	added map[xxh3.Uint128]int32
+}
+
+// skipHeld counts a chunk's rows that the table has, removes them if it may, and returns how many it removed.
+func (p *pass) skipHeld(c *chunk) (skipped int64) {
+	if p.repeats == nil || p.repeats.rows == nil {
+		return 0
+	}
+	if p.held.added == nil {
+		p.held.added = map[xxh3.Uint128]int32{}
+	}
+	h, names := p.repeats.rows, record.ColumnNames(c.columns)
+	keys := hashRows(&c.stored, names, h.keys)
+	keep := make([]bool, c.stored.Len())
+	for i, row := range hashRows(&c.stored, names, h.compared) {
+		switch n := h.copies[row]; {
+		case n.stored == 0:
+			keep[i] = true
+			if h.keyed && h.hasKey[keys[i]] {
+				p.held.edited++
+			}
+		case p.held.added[row] < n.arriving-n.stored:
+			keep[i] = true
+			p.held.added[row]++
+		default:
+			skipped++
+		}
+	}
+	p.held.equal += skipped
+	if !h.skips {
+		return 0
+	}
+	c.stored.Keep(keep)
+	return skipped
+}
+
+// hashRows hashes each row's values in the chosen columns, whatever their order. A row of nulls gets zero.
+func hashRows(b *record.Batch, names []string, chosen nameSet) []xxh3.Uint128 {
+	hashes := make([]xxh3.Uint128, b.Len())
+	var value []byte
+	for i, name := range names {
+		if !chosen[name] {
+			continue
+		}
+		seed := xxh3.HashString(name)
+		for row, cell := range b.Vectors[i].Cells {
+			if cell.Kind == record.Null {
+				continue
+			}
+			value = appendValue(value[:0], b, cell)
+			hash := xxh3.Hash128Seed(value, seed)
+			hashes[row].Hi += hash.Hi
+			hashes[row].Lo += hash.Lo
+		}
+	}
+	return hashes
+}
+
+// appendValue spells a whole double as a long, since a column may widen between two loads.
+func appendValue(dst []byte, b *record.Batch, cell record.Cell) []byte {
+	if cell.HasText() {
+		return append(dst, b.Bytes(cell)...)
+	}
+	if cell.Kind == record.Float && cell.Float() == float64(int64(cell.Float())) {
+		cell = record.IntCell(int64(cell.Float()))
+	}
+	return binary.LittleEndian.AppendUint64(dst, uint64(cell.Int()))
+}

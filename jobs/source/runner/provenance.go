@@ -1,0 +1,83 @@
+package runner
+
+import (
+	"cmp"
+	"context"
+	"slices"
+
+	"sluice/connectors"
+	"sluice/connectors/option"
+	"sluice/db/storage"
+	"sluice/jobs/load"
+)
+
+// provenance digests what a config reads. Ledgers keep the digests, so the way that they are made must not change.
+func (s *Service) provenance(ctx context.Context, checked Checked) (storage.Provenance, error) {
+	account, err := s.Authentications.Account(ctx, checked.Connector, checked.credentials)
+	if err != nil {
+		return storage.Provenance{}, err
+	}
+	selects := checked.Connector.Source.Where(func(f option.Field) bool {
+		return !f.Tuning && !f.BoundsWindow() && f.Name != connectors.Incremental
+	})
+	selection := selects.Where(func(f option.Field) bool { return !followsChanges(f) }).Chosen(checked.Options)
+	read := storage.Provenance{Records: Sum(checked.Connector.Type, account, selection)}
+	if checked.Incremental() {
+		read.Follows = Sum(read.Records, selects.Where(followsChanges).Chosen(checked.Options))
+	}
+	return read, nil
+}
+
+// followsChanges reports whether an option says how an incremental source tells what is new.
+func followsChanges(f option.Field) bool {
+	return slices.ContainsFunc(f.ShownWhen, func(c option.Condition) bool { return c.Field == connectors.Incremental })
+}
+
+// describeFetch is nil for files, which a table knows by their content.
+func (a *attempt) describeFetch(fetched connectors.Result) *load.Fetch {
+	if a.checked.Connector.ReadsFiles {
+		return nil
+	}
+	shape := a.checked.Shape()
+	fetch := &load.Fetch{Provenance: a.read, Snapshot: !a.checked.Incremental() && fetched.Window == nil, Key: shape.Key}
+	fetch.Window = fetched.Window
+	if len(fetched.Key) > 0 {
+		fetch.Key = fetched.Key
+	}
+	if a.checked.Incremental() && a.cursor != nil && a.Backfill == nil {
+		fetch.Position = a.position
+	}
+	return fetch
+}
+
+// TaskCursors starts the key of every cursor that a workflow's task keeps.
+const TaskCursors = "workflow:"
+
+// taskCursor returns the key of the cursor that a workflow's task goes on from. That belongs
+// to the table and to what is read, so a task can be renamed and its project copied.
+// named is the key that the first release gave the task.
+func (s *Service) taskCursor(ctx context.Context, database, table, named, follows string) (string, error) {
+	key, err := s.cursorOwner(ctx, database, table, follows)
+	if key != "" || err != nil {
+		return key, err
+	}
+	position, err := s.Position(ctx, database, table, named)
+	if position.Cursor != nil && position.Follows == "" {
+		key = named
+	}
+	return cmp.Or(key, TaskCursors+follows), err
+}
+
+// HasTaskCursor reports whether any workflow's task keeps a cursor in a table.
+func (s *Service) HasTaskCursor(ctx context.Context, database, table string) (bool, error) {
+	key, err := s.cursorOwner(ctx, database, table, "")
+	return key != "", err
+}
+
+func (s *Service) cursorOwner(ctx context.Context, database, table, follows string) (string, error) {
+	db, err := s.Storage.Database(ctx, database)
+	if err != nil {
+		return "", unlessMissing(err)
+	}
+	return db.CursorOwner(ctx, table, TaskCursors, follows)
+}
