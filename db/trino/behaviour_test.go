@@ -85,7 +85,7 @@ func loadsAndUndoes(s *shop) {
 
 	widened := s.load(into(record.Append), rows("a:long", row{2, 20}), rows("a:double u:boolean", row{2.5, true, 30}))
 	s.holds("a:double u:boolean time:long", "1.0,null,10;2.0,null,20;2.5,1,30")
-	unchanged := s.load(into(record.ReplaceOnNewData), rows("z:long"))
+	s.equal(s.load(into(record.ReplaceOnNewData), rows("z:long")).State, "idle")
 	truncated := s.load(into(record.Truncate), rows("a:double", row{7.5, 1}))
 	s.holds("a:double u:boolean time:long", "7.5,null,1")
 	renewed := s.load(into(record.ReplaceOnNewData), rows("z:string", row{"z", 2}))
@@ -94,7 +94,7 @@ func loadsAndUndoes(s *shop) {
 	s.holds("y:long time:long", "")
 
 	s.refused(s.undo(widened), "First undo")
-	for _, entry := range []storage.Entry{emptied, renewed, truncated, unchanged, widened} {
+	for _, entry := range []storage.Entry{emptied, renewed, truncated, widened} {
 		s.ok(s.undo(entry))
 	}
 	s.holds("a:long u time:long", "1,null,10")
