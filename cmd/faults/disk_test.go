@@ -222,6 +222,9 @@ func TestMissingDatabase(t *testing.T) {
 	s.stop(syscall.SIGTERM)
 	must(t, os.Rename(s.database("hurt"), s.path("away")))
 	s.refused(second(s.try(t.Context(), "query", "-d", "hurt", "-w", "SELECT 1")), `'hurt' is missing`)
+	if listed, err := s.try(t.Context(), "db:list", "-f", "csv"); err != nil || !strings.Contains(listed, "hurt,null") {
+		t.Errorf("a missing database must be listed without a count: %q, %v", listed, err)
+	}
 	// A backup without it would in time push out those that have it.
 	s.refused(second(s.try(t.Context(), "backup", s.path("partial.tar.gz"))), `a database cannot be opened`)
 	s.refused(s.load("hurt", "append", 10), `database 'hurt' is missing. Put it back`)

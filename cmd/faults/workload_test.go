@@ -70,6 +70,10 @@ func (l *fileLane) step(ctx context.Context) error {
 	next := state{rows: l.now.rows.loaded(mode, input), successes: l.now.successes + 1, undone: l.now.undone}
 	// Sluice keeps three earlier copies, and one is enough to be sure of.
 	next.earlier = append(slices.Clone(l.now.earlier[max(0, len(l.now.earlier)-1):]), earlier{l.now.rows, next.successes})
+	if mode == "replace_on_new_data" && len(input) == 0 {
+		// It changes nothing, so undo passes over it.
+		next.earlier = l.now.earlier
+	}
 	return l.change(next, func() error { return l.send(ctx, mode, input.csv()) })
 }
 
@@ -77,7 +81,8 @@ func (l *fileLane) send(ctx context.Context, mode, content string) error {
 	name := fmt.Sprintf("%s-%d.csv", l.table, l.Uint64())
 	out, flags := client.Params{"mode": mode}, []string{"--mode", mode}
 	if mode == "merge" {
-		out["merge_keys"], flags = "id", append(flags, "--merge-keys", "id")
+		out["merge_keys"], out["repeated_keys"] = "id", "last"
+		flags = append(flags, "--merge-keys", "id", "--repeated-keys", "last")
 	}
 	if !l.commands {
 		return l.upload(ctx, name, content, l.db, l.table, out)

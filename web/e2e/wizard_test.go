@@ -150,6 +150,24 @@ func TestTheTablesFollowTheDatabase(t *testing.T) {
 	}
 }
 
+func TestARepeatedKeyIsSettledInTheWizard(t *testing.T) {
+	path := filepath.Join(t.TempDir(), "stock.csv")
+	if err := os.WriteFile(path, []byte("code,qty\n11,4\n12,6\n11,5\n"), 0o600); err != nil {
+		t.Fatal(err)
+	}
+	tab := browser.Admin(t, webtest.Start(t, web.Config{}))
+	uploadInWizard(tab, path)
+	nextTo(tab, "preview")
+	nextTo(tab, "placement")
+	tab.Click("Merge")
+	tab.Click("code")
+	tab.WaitText("has the key code = 11 in rows that differ (lines 2 and 4)")
+	tab.Choose("Repeated Keys", "Keep the last row")
+	tab.WaitText("1 row whose key comes again")
+	createAndRun(tab)
+	tab.WaitText("1 followed by a row with the same key")
+}
+
 // connectInConsole creates an authentication for a fake service, and goes to Source Table.
 func connectInConsole(t *testing.T, connector string, service http.Handler, credentials map[string]string) *browser.Tab {
 	fake := httptest.NewServer(service)
