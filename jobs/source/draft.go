@@ -10,8 +10,12 @@ import (
 	"strconv"
 	"sync"
 
+	"sluice/connectors"
+	"sluice/connectors/file"
+	"sluice/connectors/option"
 	"sluice/db/catalog"
 	"sluice/db/fault"
+	"sluice/jobs/source/config"
 	"sluice/jobs/team/access"
 )
 
@@ -26,17 +30,25 @@ type Draft struct {
 	// Sample shows the input as it comes, and Preview as it would be stored.
 	Sample  Trial `json:"sample"`
 	Preview Trial `json:"preview"`
+	// Listing has the tables of a draft of many, as ListedFor, a sum of the connector's options, gave them.
+	Listing   *connectors.Listing `json:"listing,omitempty"`
+	ListedFor string              `json:"listed_for,omitempty"`
 	// SourceID is set once the draft is finished, and JobID if it was also run.
 	SourceID int64 `json:"source_id"`
 	JobID    int64 `json:"job_id"`
 }
 
-// Origin is what a draft starts from. One field is set.
+// ManyTables reports whether the draft is of a source of many tables.
+func (d *Draft) ManyTables() bool { return d.Base.Table == config.AllTables }
+
+// Origin is what a draft starts from. One field is set, besides Many.
 type Origin struct {
 	Type           string `form:"type"`
 	Authentication int64  `form:"authentication"`
 	Edit           int64  `form:"edit"`
 	Clone          int64  `form:"clone"`
+	// Many starts a new source with all the tables that there are.
+	Many bool `form:"many"`
 }
 
 // StartDraft stores a new draft.
@@ -46,7 +58,32 @@ func (s *Service) StartDraft(ctx context.Context, actor access.Actor, origin Ori
 		return nil, err
 	}
 	draft := &Draft{ID: rand.Text(), Base: base, Typed: map[string]url.Values{}}
+	if origin.Many {
+		return draft, s.DraftManyTables(ctx, actor, draft, nil)
+	}
 	return draft, s.SaveDraft(ctx, actor, draft)
+}
+
+// DraftManyTables turns the draft of a new source into one of every table, each
+// hour. files are the options that choose a workbook, whose sheets are then the tables.
+func (s *Service) DraftManyTables(ctx context.Context, actor access.Actor, draft *Draft, files option.Values) error {
+	base := &draft.Base
+	if base.Name != "" {
+		return fault.New(fault.Invalid, "a source of one table cannot become one of many; make a new one")
+	}
+	connector, err := s.Runner.Connectors.Find(base.Config.In.Type)
+	if err != nil {
+		return err
+	}
+	base.Table, base.Config.In.Tables, base.Config.In.Options = config.AllTables, []string{config.AllTables}, files
+	if tables := connector.Spec().Tables; tables != nil {
+		base.Config.In.Options = tables.Options.Presets()
+	}
+	if base.Config.In.Type != file.UploadType {
+		base.Schedule.Cron = "@hourly"
+	}
+	draft.Typed = map[string]url.Values{}
+	return errors.Join(s.stop(ctx, draft.Sample, draft.Preview), s.SaveDraft(ctx, actor, draft))
 }
 
 func (s *Service) base(ctx context.Context, actor access.Actor, origin Origin) (Edit, error) {

@@ -38,7 +38,8 @@ func (s *Service) Questions(ctx context.Context, actor access.Actor, id int64, f
 		return nil, err
 	}
 	last, err := DefinitionOf(saved)
-	if err != nil {
+	// The sheets of a source of many each have a job, which asks for itself.
+	if err != nil || last.Config.ManyTables() {
 		return nil, err
 	}
 	var questions []Question

@@ -19,8 +19,9 @@ type Table struct {
 	catalog.SourceTable
 	// LastJob has no ID if the table has had none.
 	LastJob catalog.Job
-	// Rows is how many the table has in Sluice.
-	Rows int64
+	// Exists says that Sluice has the table, with so many Rows.
+	Exists bool
+	Rows   int64
 }
 
 // TableHealth sums up a table in a word.
@@ -72,7 +73,8 @@ func (s *Service) Tables(ctx context.Context, actor access.Actor, id int64) ([]T
 	rows := s.rowCounts(ctx, saved.Database)
 	tables := make([]Table, len(known))
 	for i, row := range known {
-		tables[i] = Table{SourceTable: row, LastJob: byID[row.LastJobID], Rows: rows[row.Table]}
+		tables[i] = Table{SourceTable: row, LastJob: byID[row.LastJobID]}
+		tables[i].Rows, tables[i].Exists = rows[row.Table]
 	}
 	return tables, err
 }

@@ -128,5 +128,6 @@ in: {td_authentication_id: Demo Shopify store, target: orders, order_status: any
 	for _, step := range []string{"name", "source", "settings", "preview", "placement"} {
 		starts = append(starts, draft+"/"+step)
 	}
-	return starts
+	tables := admin.Post("/wizard", url.Values{"authentication": {"2"}, "many": {"true"}}).Path
+	return append(starts, tables, tables+"/columns?table=customers")
 }

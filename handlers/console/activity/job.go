@@ -3,6 +3,7 @@ package activity
 import (
 	"cmp"
 	"errors"
+	"slices"
 	"time"
 
 	"github.com/labstack/echo/v4"
@@ -52,12 +53,42 @@ func (h *Handlers) showJob(c echo.Context) error {
 	if description.Query != nil {
 		page.Query = h.queryOf(c, job.Job, description.Query.SQL)
 	}
+	if err := h.addFamily(c, &page, &job, description); err != nil {
+		return err
+	}
 	words := h.termsOf(actor, job.Job, page.Repeatable)
 	page.Failure = words.failure(job.Job)
 	if err := errors.Join(err, h.addLog(c, &page, words), h.addRejects(c, &page)); err != nil {
 		return err
 	}
 	return respond.Page(c, view.JobPage(page))
+}
+
+// addFamily links a run of many tables to its tables' jobs, and each of those to its run and source.
+func (h *Handlers) addFamily(c echo.Context, page *view.Job, job *history.Job, description kind.Description) error {
+	ctx, actor := httpio.Caller(c)
+	if job.ParentID != 0 {
+		parent, err := h.History.Get(ctx, actor, job.ParentID)
+		page.ParentID, page.SourceID, job.SourceID = parent.ID, parent.SourceID, parent.SourceID
+		return err
+	}
+	if !description.HasParts {
+		return nil
+	}
+	parts, err := h.History.List(ctx, actor, catalog.JobFilter{ParentID: job.ID})
+	wentWell := func(part history.Job) int {
+		if part.Status == catalog.Success && !part.Flagged {
+			return 1
+		}
+		return 0
+	}
+	slices.SortFunc(parts, func(a, b history.Job) int { return cmp.Or(wentWell(a)-wentWell(b), cmp.Compare(a.Table, b.Table)) })
+	shown := parts[:min(len(parts), shownRows)]
+	page.Parts = &view.Parts{Jobs: Rows(shown, h.Clock.Now()), Omitted: len(parts) - len(shown)}
+	for i := range page.Parts.Jobs {
+		page.Parts.Jobs[i].Title = shown[i].Table
+	}
+	return err
 }
 
 func phasesOf(job history.Job, now time.Time) []kit.Phase {

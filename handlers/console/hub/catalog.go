@@ -67,7 +67,7 @@ func (h *Handlers) connectorsByType() map[string]view.Connector {
 func connectorOf(spec connectors.Spec) view.Connector {
 	return view.Connector{
 		Type: spec.Type, Name: spec.Name, Category: spec.Category, Summary: spec.Summary,
-		Setup: spec.Setup, NeedsAuthentication: len(spec.Authentication) > 0,
+		Setup: spec.Setup, NeedsAuthentication: len(spec.Authentication) > 0, ListsTables: spec.Tables != nil,
 	}
 }
 

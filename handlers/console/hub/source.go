@@ -72,5 +72,10 @@ func (h *Handlers) showSource(c echo.Context) error {
 	}
 	page.Incremental, page.Windowed, page.Cursor, page.ResetWarning = standing.Incremental, standing.Windowed, standing.Cursor, standing.ResetWarning
 	page.ReadsFiles = standing.ReadsFiles
+	if s.Table == config.AllTables {
+		if page.Tables, err = h.sourceTables(c, s.ID); err != nil {
+			return err
+		}
+	}
 	return respond.Page(c, view.SourcePage(page))
 }

@@ -75,7 +75,7 @@ func sourceRow(s source.Summary, connector view.Connector, now time.Time) view.S
 func (h *Handlers) runSource(c echo.Context) error {
 	ctx, actor := httpio.Caller(c)
 	back := respond.Back(c, sourcesPath)
-	job, err := h.Sources.Run(ctx, actor, httpio.PathID(c, "id"), source.RunOrder{})
+	job, err := h.Sources.Run(ctx, actor, httpio.PathID(c, "id"), source.RunOrder{Tables: c.Request().PostForm["table"], FromStart: c.FormValue("from_start") == "true"})
 	if err != nil {
 		return activity.Follow(c, job, err, back)
 	}
@@ -91,5 +91,5 @@ func (h *Handlers) setPaused(paused bool, message string) echo.HandlerFunc {
 
 func (h *Handlers) deleteSource(c echo.Context) error {
 	ctx, actor := httpio.Caller(c)
-	return respond.Done(c, sourcesPath, "The source was deleted. Its table is as it was.", h.Sources.Delete(ctx, actor, httpio.PathID(c, "id")))
+	return respond.Done(c, sourcesPath, "The source was deleted. What it loaded is as it was.", h.Sources.Delete(ctx, actor, httpio.PathID(c, "id")))
 }

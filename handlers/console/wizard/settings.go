@@ -108,6 +108,9 @@ func (v *visit) settingsPage(frame view.Frame) templ.Component {
 			page.Questions = append(page.Questions, f.question())
 		}
 	}
+	if v.draft.Base.Name == "" && v.connector.Tables == nil {
+		page.Sheets = len(v.sample.found.Sheets)
+	}
 	page.Columns = v.columnsPage(frame)
 	mode := v.change.Config.Out.Mode
 	if table, _ := v.place.table(v.change.Table); len(table.Columns) > 1 && (!mode.Replaces() || mode == record.Truncate) {

@@ -108,6 +108,7 @@ func (v *visit) applyName() (err error) {
 
 func (v *visit) namePage(frame view.Frame) templ.Component {
 	name := view.Name{Typed: v.typed(view.NameStep).Get(view.NameField), Fallback: v.change.Name}
+	name.OffersMany = v.connector.Tables != nil && v.draft.Base.Name == ""
 	switch base := v.draft.Base; {
 	case base.ID != 0:
 		name.Typed = v.change.Name

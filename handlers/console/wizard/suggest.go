@@ -67,13 +67,21 @@ func (v *visit) suggestedTable(taken func(string) bool) string {
 	}
 	name := "data"
 	for _, words := range []string{base.Table, v.subject(), v.change.Name} {
-		spelled := strings.Trim(notInName.ReplaceAllString(strings.ToLower(fmt.Sprintf("%.*s", longestSuggestion, words)), "_"), "_")
-		if naming.Check("table", spelled+"_2") == nil && naming.Check("table", spelled) == nil {
+		if spelled := spellName("table", words); spelled != "" {
 			name = spelled
 			break
 		}
 	}
 	return unused(name, "_", func(name string) bool { return name == base.Table || taken(name) })
+}
+
+// spellName makes the name of a "table" or a "database" of some words, or returns "".
+func spellName(what, words string) string {
+	spelled := strings.Trim(notInName.ReplaceAllString(strings.ToLower(fmt.Sprintf("%.*s", longestSuggestion, words)), "_"), "_")
+	if naming.Check(what, spelled+"_2") != nil || naming.Check(what, spelled) != nil {
+		return ""
+	}
+	return spelled
 }
 
 // unused numbers a name until it is free.

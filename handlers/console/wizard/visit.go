@@ -46,7 +46,9 @@ type visit struct {
 // serve holds the draft for the length of a request.
 func (h *Handlers) serve(handle func(*visit) error) echo.HandlerFunc {
 	return func(c echo.Context) error {
-		v := &visit{Handlers: h, c: c, step: view.Step(c.Param("step")), mistakes: mistakes{}}
+		// The page of many tables is no step, and keeps its fields as the last one's.
+		forMany := c.Param("step") == ""
+		v := &visit{Handlers: h, c: c, step: cmp.Or(view.Step(c.Param("step")), view.PlacementStep), mistakes: mistakes{}}
 		if v.step.Index() < 0 {
 			return echo.ErrNotFound
 		}
@@ -59,6 +61,9 @@ func (h *Handlers) serve(handle func(*visit) error) echo.HandlerFunc {
 		v.draft = draft
 		if draft.SourceID != 0 {
 			return respond.Redirect(c, v.outcome())
+		}
+		if draft.ManyTables() != forMany {
+			return respond.Redirect(c, firstPage(draft))
 		}
 		connector, err := h.Connectors.Find(draft.Base.Config.In.Type)
 		if err != nil {

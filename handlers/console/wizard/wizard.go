@@ -1,4 +1,5 @@
-// Package wizard serves the five steps in which a source is made or edited.
+// Package wizard serves the five steps in which a source is made or edited, and
+// the one page for a source of many tables.
 //
 // A draft keeps what was typed, valid or not. Each request lays that over what
 // the draft started from, to get the change that saving would make.
@@ -46,6 +47,10 @@ const checkParam = "check"
 // Register adds the routes.
 func (h *Handlers) Register(signedIn *route.Group) {
 	signedIn.POST("/wizard", h.start, route.Editor.Unlogged())
+	signedIn.GET("/wizard/:draft/tables", h.serve(pick((*picker).show)), route.Editor)
+	signedIn.POST("/wizard/:draft/tables", h.serve(pick((*picker).submit)), route.Editor.Unlogged())
+	signedIn.GET("/wizard/:draft/tables/columns", h.serve(pick((*picker).showColumns)), route.Editor)
+	signedIn.POST("/wizard/:draft/tables/columns", h.serve(pick((*picker).submitColumns)), route.Editor.Unlogged())
 	signedIn.GET("/wizard/:draft/:step", h.serve((*visit).show), route.Editor)
 	signedIn.POST("/wizard/:draft/:step", h.serve((*visit).submit), route.Editor.Unlogged())
 	signedIn.POST("/wizard/:draft/:step/keep", h.serve((*visit).autosave), route.Editor.Unlogged())
@@ -62,7 +67,14 @@ func (h *Handlers) start(c echo.Context) error {
 	if err != nil {
 		return err
 	}
-	return respond.Redirect(c, view.NameStep.Path(draft.ID))
+	return respond.Redirect(c, firstPage(draft))
+}
+
+func firstPage(draft *source.Draft) string {
+	if draft.ManyTables() {
+		return view.TablesPath(draft.ID)
+	}
+	return view.NameStep.Path(draft.ID)
 }
 
 // show renders a step, or leads to an earlier one that has a mistake.
@@ -87,6 +99,9 @@ func (v *visit) submit() error {
 	finishing := v.step == view.PlacementStep && (pressed == view.Save || pressed == view.SaveAndRun)
 	if err := v.keep(finishing); err != nil {
 		return err
+	}
+	if pressed == view.ManyTables {
+		return v.toManyTables()
 	}
 	at := v.step.Index()
 	if pressed == view.Back {

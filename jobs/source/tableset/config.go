@@ -130,7 +130,7 @@ func (m *Member) columns(key string, names []string) ([]string, error) {
 	}
 	var found []string
 	for _, name := range names {
-		column := resolveColumn(m.Columns, name)
+		column := ResolveColumn(m.Columns, name)
 		if column == "" {
 			return nil, fault.Field(m.path(key), "%s has no column %q%s. In case it was renamed, nothing is loaded", m.Name, name, fault.Suggest(name, m.Columns))
 		}

@@ -58,8 +58,8 @@ func (x index) names() []string {
 	return names
 }
 
-// resolveColumn returns a column's name as its table spells it, or "".
-func resolveColumn(columns []string, name string) string {
+// ResolveColumn returns a column's name as its table spells it, or "".
+func ResolveColumn(columns []string, name string) string {
 	if slices.Contains(columns, name) {
 		return name
 	}

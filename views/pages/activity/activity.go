@@ -11,9 +11,12 @@ import (
 // Placement is where a job or a source writes. A query has only a database.
 type Placement struct{ Database, Table string }
 
+// oneTable is false for a query, and for a load of many tables.
+func (p Placement) oneTable() bool { return p.Table != "" && p.Table != "*" }
+
 // Link leads to the table, or else the database.
 func (p Placement) Link() kit.Link {
-	if p.Table == "" {
+	if !p.oneTable() {
 		return kit.Link{Label: p.Database, Href: pages.DatabasePath(p.Database)}
 	}
 	return kit.Link{Label: p.Database + "." + p.Table, Href: pages.TablePath(p.Database, p.Table)}

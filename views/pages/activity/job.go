@@ -39,9 +39,21 @@ type Job struct {
 	LogOmitted int
 	Rejects    []record.Reject
 
+	// ParentID is the job that this one is a part of, or 0.
+	ParentID int64
+	// Parts is nil unless the job's work is done by other jobs.
+	Parts *Parts
+
 	// Load and Query are nil for jobs of other kinds.
 	Load  *Load
 	Query *Query
+}
+
+// Parts is the jobs of a run's tables, those that failed or have yet to end first.
+type Parts struct {
+	Jobs []JobRow
+	// Omitted counts those that are not among Jobs.
+	Omitted int
 }
 
 // Failure is a job's error, with the buttons of its remedies.
@@ -98,7 +110,10 @@ func (j Job) actions() (actions []kit.Action) {
 	if j.Repeatable {
 		actions = append(actions, j.runAgain())
 	}
-	if j.succeeded() && j.Table != "" {
+	if j.Finished && j.Parts != nil {
+		actions = append(actions, kit.Action{Label: "View Database", Icon: kit.IconDatabase, Look: kit.Primary, Href: j.Link().Href})
+	}
+	if j.succeeded() && j.oneTable() {
 		actions = append(actions, kit.Action{Label: "View Table", Icon: kit.IconTable, Look: kit.Primary, Href: j.Link().Href})
 	}
 	return actions

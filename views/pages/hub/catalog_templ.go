@@ -27,6 +27,7 @@ type Connector struct {
 	// Setup lists the steps that lead to credentials.
 	Setup               []string
 	NeedsAuthentication bool
+	ListsTables         bool
 }
 
 // icons are by a connector's type, or else by its category.
@@ -304,7 +305,7 @@ func setup(connector Connector) templ.Component {
 					var templ_7745c5c3_Var11 string
 					templ_7745c5c3_Var11, templ_7745c5c3_Err = templ.JoinStringErrs(step)
 					if templ_7745c5c3_Err != nil {
-						return templ.Error{Err: templ_7745c5c3_Err, FileName: `views/pages/hub/catalog.templ`, Line: 101, Col: 15}
+						return templ.Error{Err: templ_7745c5c3_Err, FileName: `catalog.templ`, Line: 102, Col: 15}
 					}
 					_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ.EscapeString(templ_7745c5c3_Var11))
 					if templ_7745c5c3_Err != nil {

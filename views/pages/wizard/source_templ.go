@@ -22,6 +22,8 @@ type Name struct {
 	Typed string
 	// Fallback is the name if none is typed, and Help says where it comes from.
 	Fallback, Help string
+	// OffersMany says that the connector can list its tables.
+	OffersMany bool
 }
 
 func NamePage(f Frame, name Name) templ.Component {
@@ -59,7 +61,13 @@ func NamePage(f Frame, name Name) templ.Component {
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
-			templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 1, "<div class=\"split\">")
+			if name.OffersMany {
+				templ_7745c5c3_Err = kit.Notice(kit.Info, "These steps load one table. One source can also keep many in step.", button("Choose Tables", ManyTables)).Render(ctx, templ_7745c5c3_Buffer)
+				if templ_7745c5c3_Err != nil {
+					return templ_7745c5c3_Err
+				}
+			}
+			templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 1, " <div class=\"split\">")
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}

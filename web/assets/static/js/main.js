@@ -9,4 +9,5 @@ import "./menus.js";
 import "./refresh.js";
 import "./signin.js";
 import "./text.js";
+import "./ticks.js";
 import "./uploads.js";
