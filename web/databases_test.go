@@ -122,6 +122,8 @@ func (d databaseServer) test(t *testing.T, types []typeCase) {
 	t.Run("late commit", d.findsALateCommit)
 	t.Run("edits", d.mergesEdits)
 	t.Run("versions", d.mergesTheNewestVersion)
+	t.Run("nothing else set", d.mergesWithNothingElseSet)
+	t.Run("many tables", d.keepsEveryTableEqual)
 	t.Run("doubling", d.asksBeforeDoubling)
 }
 

@@ -147,6 +147,8 @@ func commandFor(action fault.Action, on fault.Target) string {
 		return "add --data DIR"
 	case fault.RunOnServer:
 		return "run the command there, without --endpoint"
+	case fault.ShowJob:
+		return fmt.Sprint("sluice job:show ", on.Job)
 	case fault.ListTables:
 		return "sluice connector:tables --config CONFIG"
 	case fault.LoadDirectly:

@@ -32,6 +32,7 @@ type Action string
 // The comment of each action names the fields of Target that it uses.
 const (
 	UndoJob         Action = "undo_job"          // Job
+	ShowJob         Action = "show_job"          // Job
 	ShowRejects     Action = "show_rejects"      // Job
 	ShowLoads       Action = "show_loads"        // Database, Table
 	AddColumns      Action = "add_columns"       // Database, Table

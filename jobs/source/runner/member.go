@@ -51,28 +51,32 @@ func (s *Service) loadMember(ctx context.Context, run *jobs.Run, spec Spec) erro
 // settingsKey keeps in a member's cursor a sum of what it read, a slash, and a sum of how it stored that.
 const settingsKey = "settings"
 
-// resume chooses the cursor that the connector gets. A member that merges starts
-// over when its settings have changed, since that is safe and leaves no row behind.
+// resume chooses the cursor that the connector gets.
 func (a *attempt) resume() {
 	a.cursor = a.position.Cursor
 	if a.Member == nil {
 		return
 	}
 	a.cursor = maps.Clone(a.cursor)
-	was, now := a.cursor[settingsKey], a.settings()
 	delete(a.cursor, settingsKey)
-	if len(a.cursor) == 0 {
+	if len(a.cursor) == 0 || a.startsOver() {
 		a.cursor = nil
 	}
-	changed := was != "" && was != now
-	if a.Config.Out.Mode != record.Merge || !changed && !a.Member.FromStart {
-		return
+	if a.startsOver() {
+		a.Logf("%s is read from the start", a.Member.Name)
+		_, storedAs, _ := strings.Cut(a.position.Cursor[settingsKey], "/")
+		a.restored = !strings.HasSuffix(a.settings(), storedAs)
 	}
-	if changed {
-		a.Logf("The table's settings have changed, so it is read from the start")
+}
+
+// startsOver reports whether a member passes over its cursor. One that merges does
+// when its settings have changed, since that is safe and leaves no row behind.
+func (a *attempt) startsOver() bool {
+	if a.Member == nil || a.Config.Out.Mode != record.Merge {
+		return false
 	}
-	_, storedAs, _ := strings.Cut(was, "/")
-	a.cursor, a.restored = nil, changed && !strings.HasSuffix(now, storedAs)
+	earlier := a.position.Cursor[settingsKey]
+	return a.Member.FromStart || earlier != "" && earlier != a.settings()
 }
 
 func (a *attempt) settings() string {

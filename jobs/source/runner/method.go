@@ -52,8 +52,9 @@ func (a *attempt) settleMethod(request *load.Request, fetched connectors.Result)
 	request.Overlap = nil
 	whole := a.readsWhole() || fetched.Whole
 	switch {
-	case whole && (fetched.Reshaped || a.restored):
-		a.Logf("The columns have changed, so the table is built again")
+	// Having started over, a source that can list all its keys has also read all its records.
+	case whole && (fetched.Reshaped || a.startsOver()), a.restored && fetched.Listed != nil:
+		a.Logf("The table is built again, so that its columns are those that arrive")
 		out.Mode, out.MergeKeys, out.FollowDeletes = record.Replace, nil, nil
 		a.rebuilt = true
 	case whole:
@@ -122,7 +123,7 @@ func (s *Service) commit(ctx context.Context, a *attempt, request load.Request, 
 		judged.ID = 0
 		return judged, nil
 	}
-	if err == nil && a.rebuilt {
+	if err == nil && a.rebuilt && !a.restored {
 		s.tellDroppedColumns(ctx, a, before)
 	}
 	return entry, err

@@ -94,7 +94,7 @@ func (p *parent) tell(c *child) {
 	earlier, _ := p.Catalog.Job(context.Background(), c.Known.LastJobID) // One that is gone had none.
 	p.tally.mu.Lock()
 	defer p.tally.mu.Unlock()
-	p.tally.Worse = p.tally.Worse || !earlier.Flagged
+	p.tally.Worse = p.tally.Worse || !earlier.Flagged || runner.ReportOf(c.job).Worse
 }
 
 func (p *parent) firstWarning(jobID int64) string {
@@ -153,7 +153,12 @@ func (p *parent) failure() error {
 	}
 	problems := []error{summary}
 	for _, c := range t.failed[:min(len(t.failed), mostNamed)] {
-		problems = append(problems, fault.New(kind, "%s (job %d): %s", c.Name, c.job.ID, c.job.Error))
+		problem := fault.New(kind, "%s (job %d): %s", c.Name, c.job.ID, c.job.Error)
+		// A table's remedies change its own settings, so they stay with its job.
+		if len(c.job.Remedies()) > 0 {
+			problem = problem.WithRemedy(fault.Do("See the ways out", fault.ShowJob, fault.Target{Job: c.job.ID}))
+		}
+		problems = append(problems, problem)
 	}
 	if len(t.Vanished) > 0 {
 		problems = append(problems, fault.New(kind, "Gone from the source, with their rows kept: %s", strings.Join(t.Vanished, ", ")))
