@@ -56,10 +56,10 @@ func TestTheDemoStoreConnectsInOnePass(t *testing.T) {
 	tab.Click("Tick All")
 	tab.ClickIn("customers", "Columns")
 	tab.ClickIn("total_spent", "Leave out")
-	tab.ClickIn("email", "Hash")
+	tab.ClickIn("currency", "Hash")
 	picture(t, tab, "columns")
 	tab.Click("Done")
-	tab.WaitText("Hashed: email. Left out: total_spent.")
+	tab.WaitText("Hashed: currency. Left out: total_spent.")
 	tab.Click("Load new tables as they appear")
 	tab.Click("Save")
 	tab.WaitPath(`/sources/\d+`)
@@ -67,7 +67,7 @@ func TestTheDemoStoreConnectsInOnePass(t *testing.T) {
 		t.Fatalf("the second run is %s: %s", run.Status, run.Error)
 	}
 	columns := server.Call(t, server.OwnerKey, "GET /api/tables/shopify/customers/columns", nil).Body
-	if got := answer(t, server, "shopify", "SELECT min(length(email)) FROM customers"); got != "64" || strings.Contains(columns, "total_spent") {
+	if got := answer(t, server, "shopify", "SELECT min(length(currency)) FROM customers"); got != "64" || strings.Contains(columns, "total_spent") {
 		t.Errorf("the shortest hash has %s characters, and the columns are %s", got, columns)
 	}
 	tab.Reload()
