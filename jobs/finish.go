@@ -13,14 +13,15 @@ import (
 // retryDelays are the pauses between the attempts at one run.
 var retryDelays = []time.Duration{15 * time.Second, 2 * time.Minute, 10 * time.Minute, 30 * time.Minute}
 
-// Recover settles the jobs that were under way when the last process died.
+// Recover settles the jobs that were under way when the last process ended. A job that a person
+// had queued is interrupted with them: they saw it not happen, and may have done something else since.
 func (q *Queue) Recover(ctx context.Context) error {
 	jobs, err := q.catalog.UnfinishedJobs(ctx)
 	if err != nil {
 		return err
 	}
 	for _, job := range jobs {
-		if job.Status == catalog.Queued {
+		if job.Status == catalog.Queued && job.Unattended() {
 			continue
 		}
 		outcome := errStopping

@@ -210,6 +210,18 @@ func TestRecoverAsksWhetherCutOffJobsTookEffect(t *testing.T) {
 	b.reach(ids["lost"], catalog.Interrupted)
 }
 
+func TestOnlyUnattendedJobsStayQueuedThroughAStop(t *testing.T) {
+	b := newBench(t)
+	b.Stop()
+	byHand := catalog.Job{Work: work("quick", 0), State: catalog.State{Status: catalog.Queued}}
+	ofSource := catalog.Job{Work: work("quick", 1), State: catalog.State{Status: catalog.Queued}}
+	b.must(b.store.CreateJob(t.Context(), &byHand, nil))
+	b.must(b.store.CreateJob(t.Context(), &ofSource, nil))
+	b.restart(nil)
+	b.reach(ofSource.ID, catalog.Success)
+	b.reach(byHand.ID, catalog.Interrupted)
+}
+
 func TestUnstartedQueueRunsOnlyItsOwnJobs(t *testing.T) {
 	b := newBench(t)
 	b.Stop()

@@ -44,6 +44,7 @@ func (s *Session) FollowWithin(id string, own bool, limit time.Duration) (api.Jo
 	ctx := s.Ctx
 	var after int64
 	var waiting string
+	var answered bool
 	for {
 		job, err := client.Get[api.Job](ctx, s.Client, client.Path("/api/jobs/%s", id)+fmt.Sprintf("?wait_ms=200&after=%d", after))
 		if ctx.Err() != nil && !own {
@@ -55,9 +56,13 @@ func (s *Session) FollowWithin(id string, own bool, limit time.Duration) (api.Jo
 				continue
 			}
 		}
-		if err != nil {
+		if _, refused := errors.AsType[*client.Error](err); refused && !answered {
 			return job, err
 		}
+		if err != nil {
+			return job, fmt.Errorf("%w\nJob %s may or may not take effect. `sluice job:show %[2]s` says which", err, id)
+		}
+		answered = true
 		for _, line := range job.Log {
 			bar.Clear()
 			after = line.ID

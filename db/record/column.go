@@ -61,6 +61,16 @@ type Column struct {
 	Format string `json:"format,omitempty"`
 	// Unit is the currency sign that the numbers came with, or Percent.
 	Unit string `json:"unit,omitempty"`
+	// Renamed says that a person gave the column its name, and RetypedFrom is the
+	// type that it had before one changed that. A load that replaces the table keeps both.
+	Renamed     bool `json:"renamed,omitempty"`
+	RetypedFrom Type `json:"retyped_from,omitempty"`
+}
+
+// HoldsTimesAsText reports whether a person turned a column of times into text. Its
+// values are then spelled as stored times are, and its Format is still theirs.
+func (c Column) HoldsTimesAsText() bool {
+	return c.Type == String && (c.RetypedFrom == Timestamp || c.RetypedFrom == Date)
 }
 
 // Percent is the Unit of numbers that came as percentages. 12.5% is stored as 0.125.

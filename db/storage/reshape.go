@@ -46,8 +46,12 @@ func (c *change) reshape(wanted []record.Column) {
 			earlier := c.before.Columns[j]
 			wanted[i].Field = cmp.Or(earlier.Field, column.Field)
 			wanted[i].Format, wanted[i].Unit = earlier.Format, earlier.Unit
+			wanted[i].Renamed, wanted[i].RetypedFrom = earlier.Renamed, earlier.RetypedFrom
 			if earlier.Type != column.Type {
-				wanted[i].Format = ""
+				wanted[i].RetypedFrom = cmp.Or(earlier.Type, column.Type)
+				if !wanted[i].HoldsTimesAsText() {
+					wanted[i].Format = ""
+				}
 				if column.Type != record.Long && column.Type != record.Double {
 					wanted[i].Unit = ""
 				}
@@ -182,6 +186,7 @@ func (w *Writer) RenameColumn(ctx context.Context, table, from, to string) error
 		c.entry.Facts = Facts{From: from, To: to}
 		c.undo.RenamedFrom, c.undo.RenamedTo = from, to
 		c.table.Columns[i].Field = cmp.Or(c.table.Columns[i].Field, from)
+		c.table.Columns[i].Renamed = true
 		c.renameColumn(i, to)
 	})
 }

@@ -190,10 +190,11 @@ func (h *Imports) perform(c echo.Context) error {
 func (h *Imports) commit(c echo.Context) error {
 	ctx, actor := httpio.Caller(c)
 	job, err := h.Bulk.Commit(ctx, actor, sessionName(c))
-	if !wantsDetails(c) {
-		job.ID = 0
+	// A client that asks for the job follows it by itself.
+	if err != nil || wantsDetails(c) {
+		return sessionChanged(c, job.ID, err)
 	}
-	return sessionChanged(c, job.ID, err)
+	return sessionChanged(c, 0, h.Bulk.AwaitCommit(ctx, job.ID))
 }
 
 func (h *Imports) stream(c echo.Context) error {

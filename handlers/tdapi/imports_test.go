@@ -206,6 +206,65 @@ func TestACommitDoesOnlyWhatWasCounted(t *testing.T) {
 	m.holds(2, 0)
 }
 
+func TestTheReplyToACommitTellsOfItsFailure(t *testing.T) {
+	m := newImporter(t)
+	m.call("POST bulk_import/create/s/shop/logs", nil, http.StatusOK)
+	m.call("PUT bulk_import/upload_part/s/p", webtest.Packed(event{"n": 1}), http.StatusOK)
+	m.run("perform")
+	m.call("POST bulk_import/commit/s"+tdapi.WithDetails, nil, http.StatusUnprocessableEntity)
+
+	m.call("POST bulk_import/unfreeze/s", nil, http.StatusOK)
+	m.call("PUT bulk_import/upload_part/s/p", webtest.Packed(event{"time": 1, "n": 1}, event{"time": 2, "n": "many"}), http.StatusOK)
+	m.run("perform")
+	m.call("POST table/rename/shop/logs/away", nil, http.StatusOK)
+	m.call("POST bulk_import/commit/s"+tdapi.WithDetails, nil, http.StatusNotFound)
+	m.call("POST table/rename/shop/away/logs", nil, http.StatusOK)
+	m.call("PUT table/import/shop/logs/msgpack.gz", webtest.Packed(event{"n": 5}), http.StatusOK)
+	m.call("POST bulk_import/commit/s", nil, http.StatusUnprocessableEntity)
+	m.holds(1, 1)
+}
+
+func TestDeletingASessionWaitsForItsCommit(t *testing.T) {
+	m := newImporter(t)
+	m.call("POST bulk_import/create/s/shop/logs", nil, http.StatusOK)
+	m.call("PUT bulk_import/upload_part/s/p", webtest.Packed(event{"time": 1}), http.StatusOK)
+	m.run("perform")
+	m.call("POST bulk_import/commit/s"+tdapi.WithDetails, nil, http.StatusOK)
+	m.call("POST bulk_import/delete/s", nil, http.StatusOK)
+	m.holds(1, 0)
+}
+
+func TestASessionSaysThatItsCommitWasUndone(t *testing.T) {
+	m := newImporter(t)
+	m.call("POST bulk_import/create/s/shop/logs", nil, http.StatusOK)
+	m.call("PUT bulk_import/upload_part/s/p", webtest.Packed(event{"time": 1}), http.StatusOK)
+	if _, err := client.Post[struct{}](t.Context(), m.Client, fmt.Sprintf("/api/jobs/%d/undo", m.performAndCommit().ID), nil); err != nil {
+		t.Fatal(err)
+	}
+	m.server.Admin(t).Get("/imports/s").Expect(t, http.StatusOK, "The commit was undone", "!Added 1 row")
+	m.call("POST bulk_import/commit/s", nil, http.StatusConflict)
+}
+
+func TestAStreamedValueIsTakenIfItConvertsWithoutLoss(t *testing.T) {
+	const route = "PUT table/import/shop/logs/msgpack.gz"
+	m := newImporter(t)
+	m.call(route, webtest.Packed(event{"time": 1, "amount": 10, "price": 1.5, "paid": true}), http.StatusOK)
+	m.call(route, webtest.Packed(
+		event{"time": 1700000000.5, "amount": "30", "price": "8.50", "paid": "false"},
+		event{"time": "1700000001", "amount": 40.0, "price": 2, "paid": 1},
+		event{"time": 2, "amount": "0420"},
+		event{"time": 3, "paid": 2},
+	), http.StatusOK)
+	issued, err := client.Post[tdapi.Issued](t.Context(), m.Client, "/v3/job/issue/presto/shop",
+		client.Params{"query": "SELECT time, amount, price, CAST(paid AS varchar) FROM logs WHERE time > 1"})
+	if err != nil {
+		t.Fatal(err)
+	}
+	m.server.Await(t, issued.JobID)
+	rows := strings.Fields(string(m.download("/v3/job/result/" + issued.JobID + "?format=csv")))
+	m.expect(fmt.Sprint(rows), "[1700000000,30,8.5,false 1700000001,40,2.0,true]")
+}
+
 func TestAPerformCommitsOnlyWhatIsAllValid(t *testing.T) {
 	good := webtest.Packed(event{"time": 1})
 	for counts, other := range map[string][]byte{

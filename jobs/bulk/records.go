@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"io"
 	"slices"
+	"strconv"
 
 	"sluice/connectors/format"
 	"sluice/db/record"
@@ -37,14 +38,28 @@ func checkTimes(b *record.Batch, required bool) {
 	b.Vectors[at].Field = part.Time
 	var invalid filter.Rejection
 	for row, cell := range b.Vectors[at].Cells {
+		cell = wholeSeconds(b, cell)
+		b.Vectors[at].Cells[row] = cell
 		switch {
 		case cell.Kind == record.Null && required:
 			invalid.Add(b, row, record.TimeColumn, "the record has no time")
 		case cell.Kind != record.Null && (cell.Kind != record.Int || cell.Int() < 0 || cell.Int() > latestTime):
-			invalid.Add(b, row, record.TimeColumn, fmt.Sprintf("%.40s is not a whole number of Unix seconds from 0 to %d", b.AppendJSON(nil, cell), latestTime))
+			invalid.Add(b, row, record.TimeColumn, fmt.Sprintf("%.40s is not a number of Unix seconds from 0 to %d", b.AppendJSON(nil, cell), latestTime))
 		}
 	}
 	invalid.RemoveFrom(b)
+}
+
+// wholeSeconds floors a time that has a fraction or is written as text. Any other cell stays as it is.
+func wholeSeconds(b *record.Batch, cell record.Cell) record.Cell {
+	if cell.Kind != record.Float && !cell.HasText() {
+		return cell
+	}
+	seconds, err := strconv.ParseFloat(string(b.AppendText(nil, cell)), 64)
+	if inRange := seconds >= 0 && seconds <= latestTime; err != nil || !inRange {
+		return cell
+	}
+	return record.IntCell(int64(seconds))
 }
 
 // checkRecords reads a part to its end, and returns what stopped that.

@@ -173,24 +173,6 @@ func (s *Service) Perform(ctx context.Context, actor access.Actor, name string) 
 	return job, err
 }
 
-// Commit queues the load of a session's valid rows. Asked again, it returns the same job.
-func (s *Service) Commit(ctx context.Context, actor access.Actor, name string) (job catalog.Job, err error) {
-	err = s.move(ctx, actor, name, func(ctx context.Context, session Session) error {
-		if session.Status == Committing || session.Status == Committed {
-			// A stopped server may have left the job queued.
-			job, err = s.Queue.StartNow(ctx, session.CommitJobID)
-			return err
-		}
-		if err := session.require("committed", Ready); err != nil {
-			return err
-		}
-		session.PerformJobID = session.Outcome.JobID
-		job, err = s.submit(ctx, actor, catalog.CommitJob, session)
-		return err
-	})
-	return job, err
-}
-
 // PerformAndCommit queues one job that does both in one reading of the parts. If it
 // meets an error record or part, it loads nothing and leaves the session ready.
 func (s *Service) PerformAndCommit(ctx context.Context, actor access.Actor, name string) (job catalog.Job, err error) {
@@ -205,8 +187,22 @@ func (s *Service) PerformAndCommit(ctx context.Context, actor access.Actor, name
 	return job, err
 }
 
-// Delete removes a session and its parts. Rows that it committed stay.
+// Delete removes a session and its parts. Rows that it committed stay. It waits
+// for a commit that is under way, and keeps the session if that fails.
 func (s *Service) Delete(ctx context.Context, actor access.Actor, name string) error {
+	session, err := s.find(ctx, actor, access.Write, name)
+	if err != nil {
+		return err
+	}
+	if session.Status == Committing {
+		job, err := s.Queue.Await(ctx, session.CommitJobID)
+		if err != nil {
+			return err
+		}
+		if job.Status.Finished() && job.Status != catalog.Success {
+			return fault.New(fault.Conflict, "Bulk import session '%s' is kept, since its commit failed: %s", name, job.Error)
+		}
+	}
 	return s.move(ctx, actor, name, func(ctx context.Context, session Session) error {
 		if err := session.require("deleted", Uploading, Performing, Ready, Committed); err != nil {
 			return err

@@ -9,6 +9,7 @@ import (
 	"sluice/db/catalog"
 	"sluice/db/fault"
 	"sluice/db/record"
+	"sluice/db/storage"
 	"sluice/jobs"
 )
 
@@ -28,6 +29,8 @@ const (
 type Session struct {
 	catalog.BulkImport
 	Status Status
+	// Undone says that the rows of a committed session have been taken back.
+	Undone bool
 	// Outcome is nil until a perform has succeeded.
 	Outcome *Outcome
 	// Job is the newest of its jobs, if it has one.
@@ -92,6 +95,9 @@ func (s *Service) describeCommit(ctx context.Context, session *Session) (err err
 	switch recount := outcomeOf(session.Job); {
 	case done:
 		session.Status, session.Outcome = Committed, cmp.Or(session.Outcome, outcomeOf(job))
+		// A database that cannot be read must not hide every session.
+		entry, _, _ := s.Storage.Committed(ctx, session.Database, session.LoadID)
+		session.Undone = entry.State == storage.Undone
 	case !session.Job.Status.Finished():
 		session.Status = Committing
 	case recount != nil:

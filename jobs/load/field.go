@@ -16,6 +16,8 @@ type column struct {
 	// values and first, the field that first filled it, are nil until one does.
 	values *convert.Column
 	first  *field
+	// times reads the values of a text column that once held times, to spell them as its older rows do.
+	times *convert.Column
 }
 
 // field is one field of a file, after the filters.
@@ -44,5 +46,22 @@ func (f *field) declared() record.Field { return f.option.apply(f.input) }
 // stored describes the column as the values so far have it.
 func (c *column) stored() record.Column {
 	verdict := c.values.Verdict()
-	return record.Column{Name: c.Name, Type: verdict.Type, Field: cmp.Or(c.Field, c.first.identity()), Format: cmp.Or(verdict.Format, c.Format), Unit: c.values.Unit()}
+	stored := c.Column
+	stored.Type, stored.Unit = verdict.Type, c.values.Unit()
+	stored.Field, stored.Format = cmp.Or(c.Field, c.first.identity()), cmp.Or(verdict.Format, c.Format)
+	return stored
+}
+
+// respell overwrites the texts that are times.
+func (c *column) respell(in convert.Input, out []record.Cell) {
+	if c.times == nil {
+		return
+	}
+	times := make([]record.Cell, len(out))
+	c.times.Convert(in, times)
+	for row, cell := range times {
+		if cell.Kind != record.Null {
+			out[row] = cell
+		}
+	}
 }

@@ -52,6 +52,7 @@ func (c *chunk) input(f *field, at int) convert.Input {
 
 func (p *pass) convertField(c *chunk, f *field, in convert.Input, out []record.Cell, invalid *filter.Rejection) {
 	result := f.column.values.Convert(in, out)
+	f.column.respell(in, out)
 	if result.Markers > 0 {
 		p.markers[f.column] += result.Markers
 	}

@@ -46,14 +46,40 @@ func newSchema(output Output, table *storage.Table) (*schema, error) {
 	timezone := output.DefaultTimezone
 	if table != nil {
 		timezone = table.Timezone
-		if mode := output.mode(); !mode.Replaces() || mode == record.Truncate {
-			s.existing = slices.DeleteFunc(slices.Clone(table.Columns), func(c record.Column) bool { return c.Name == record.TimeColumn })
-		}
+		s.existing = lastingColumns(output, table)
 	}
 	s.forget()
 	var err error
 	s.zone, err = record.Zone(timezone)
 	return s, err
+}
+
+// lastingColumns returns the columns that a load finds in its table, without time. A replace
+// starts afresh, except for a fixed schema and for the names and types that a person chose.
+func lastingColumns(output Output, table *storage.Table) (lasting []record.Column) {
+	mode := output.mode()
+	keepsAll := !mode.Replaces() || mode == record.Truncate || table.Settings.FixedSchema
+	for _, c := range table.Columns {
+		switch {
+		case c.Name == record.TimeColumn:
+		case keepsAll, c.RetypedFrom != record.Untyped && !output.declaresAnotherType(c):
+			lasting = append(lasting, c)
+		case c.Renamed:
+			lasting = append(lasting, record.Column{Name: c.Name, Field: c.Field, Renamed: true})
+		}
+	}
+	return lasting
+}
+
+func (o Output) declaresAnotherType(c record.Column) bool {
+	for key, option := range o.ColumnOptions {
+		same := normalise(cmp.Or(option.Name, key)) == normalise(cmp.Or(c.Field, c.Name))
+		// The type that the column had is the one that the person has changed since.
+		if same && !slices.Contains([]record.Type{record.Untyped, c.Type, c.RetypedFrom}, option.Type) {
+			return true
+		}
+	}
+	return false
 }
 
 // forget drops all that was learned, except which fields each file has.
@@ -179,6 +205,9 @@ func (s *schema) fill(c *column, f *field, before int, export bool) {
 			rule.Kept, rule.Unsure = "", true
 		}
 		c.values, c.first = convert.NewColumn(rule), f
+		if c.HoldsTimesAsText() && f.option.Type != record.String {
+			c.times = convert.NewColumn(s.rule(f.key, f.declared(), record.Column{Type: c.RetypedFrom, Format: c.Format}))
+		}
 	}
 }
 

@@ -8,6 +8,7 @@ import (
 
 	"github.com/dustin/go-humanize/english"
 
+	"sluice/connectors/file"
 	"sluice/db/catalog"
 	"sluice/db/fault"
 	"sluice/jobs/source/config"
@@ -68,8 +69,8 @@ func (s *Service) submit(ctx context.Context, saved catalog.Source, tick *catalo
 	return s.Runner.Submit(ctx, work, spec, tick)
 }
 
-// RunAgain repeats a finished load: a saved source as it is now, a one-off as it
-// was. A choice from 1 first applies that one of the job's automatic remedies.
+// RunAgain repeats a finished load: a saved source as it is now, but with the job's
+// own uploads, and a one-off as it was. A choice from 1 first applies that one of the job's automatic remedies.
 func (s *Service) RunAgain(ctx context.Context, actor access.Actor, jobID int64, choice int) (catalog.Job, error) {
 	job, err := s.Catalog.Job(ctx, jobID)
 	if err != nil {
@@ -97,6 +98,9 @@ func (s *Service) RunAgain(ctx context.Context, actor access.Actor, jobID int64,
 	}
 	repeat := func(_ *catalog.Work, spec *runner.Spec) (err error) {
 		spec.Backfill = earlier.Backfill
+		if spec.Config.In.Type == file.UploadType && earlier.Config.In.Type == file.UploadType {
+			spec.Config.In.Options, spec.Config.In.Parser.Charset = earlier.Config.In.Options, earlier.Config.In.Parser.Charset
+		}
 		spec.Config, err = spec.Config.WithSettings(remedy.Settings)
 		return err
 	}
@@ -108,7 +112,7 @@ func (s *Service) RunAgain(ctx context.Context, actor access.Actor, jobID int64,
 	if err != nil {
 		return catalog.Job{}, err
 	}
-	if choice == 0 && earlier.Backfill == nil {
+	if choice == 0 && earlier.Backfill == nil && saved.Type != file.UploadType {
 		return s.Run(ctx, actor, saved.ID, RunOrder{})
 	}
 	if choice != 0 && !remedy.Once {

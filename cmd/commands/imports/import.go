@@ -222,17 +222,23 @@ func commitImport(s *cli.Session, name string, wait bool) error {
 	switch {
 	case err != nil:
 		return err
-	case b.Status == bulk.Committed:
-		cli.Notef("Bulk import session '%s' is already committed.", name)
-		return nil
 	case b.Status == bulk.Performing && s.Reach != cli.InMemory:
 		if _, err := s.Follow(*b.JobID, false); err != nil {
 			return err
 		}
 	}
-	reply, err := cli.Post[tdapi.BulkImportName](s, importPath("commit", name)+tdapi.WithDetails, nil)
+	// Without the job to follow, the reply waits a while for the commit, so that a script hears of a failure.
+	path := importPath("commit", name)
+	if wait || s.Reach == cli.InMemory {
+		path += tdapi.WithDetails
+	}
+	reply, err := cli.Post[tdapi.BulkImportName](s, path, nil)
 	if err != nil {
 		return err
+	}
+	if b.Status == bulk.Committed {
+		cli.Notef("Bulk import session '%s' is already committed.", name)
+		return nil
 	}
 	cli.Notef("Bulk import session '%s' started to commit.", name)
 	return awaitImport(s, reply, wait)

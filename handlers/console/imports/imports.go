@@ -76,7 +76,7 @@ func (h *Handlers) delete(c echo.Context) error {
 
 func summary(actor access.Actor, s bulk.Session) page.Session {
 	shown := page.Session{
-		Name: s.Name, Database: s.Database, Table: s.Table, Status: string(s.Status), Frozen: s.Frozen, CreatedAt: s.CreatedAt,
+		Name: s.Name, Database: s.Database, Table: s.Table, Status: string(s.Status), Frozen: s.Frozen, Undone: s.Undone, CreatedAt: s.CreatedAt,
 		MayChange: actor.Can(access.Write, access.Database(s.Database)),
 	}
 	if s.Outcome != nil {

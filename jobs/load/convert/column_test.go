@@ -125,7 +125,7 @@ func TestRules(t *testing.T) {
 		declared     bool
 		values, want string
 	}{
-		{Rule{Type: record.Long}, false, "0420|+1|s:5|5.0|1.5|x|NA", "long 1,234.5: ✗|✗|✗|5|✗|✗|∅"},
+		{Rule{Type: record.Long}, false, "0420|+1|s:5|5.0|1.5|x|NA", "long 1,234.5: ✗|✗|5|5|✗|✗|∅"},
 		{Rule{Type: record.Long}, true, "0420|+1|s:5|12E3|1.5|9223372036854775808", "long: 420|1|5|12000|✗|✗"},
 		{Rule{Type: record.Long, Widens: true}, false, "1|1.5|9007199254740993", "double 1,234.5: 1.0|1.5|✗"},
 		{Rule{Type: record.Double}, true, "s:19.90|0.1234567890123456789|9007199254740993|100000000000000000000", "double 1,234.5: 19.9|✗|✗|100000000000000000000.0"},
@@ -195,7 +195,7 @@ func TestAmbiguityOffersBothReadings(t *testing.T) {
 
 func TestCausesNameTheValue(t *testing.T) {
 	for values, want := range map[string]string{
-		"x": `"x" is not a long`, "007": `"007" would not stay as written`, "s:7": `"7" is quoted text`,
+		"x": `"x" is not a long`, "007": `"007" would not stay as written`, "s:07": `"07" would not stay as written`,
 		"1.5": "cannot hold 1.5 exactly", "1.234.567": "is not in the column's format, 1,234.5",
 	} {
 		_, result := stored(newColumn(Rule{Type: record.Long, Kept: record.DecimalPoint}), input(values))

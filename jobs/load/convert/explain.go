@@ -183,8 +183,6 @@ func (c *Column) cause(in *Input, row int, sides [2]value) fault.Note {
 	case sides[1-c.side].fits&own.family() != 0:
 		return fault.Notef("%q is not in the column's format, %s; the whole input may be in the other", text, c.verdict.Format).
 			WithRemedy(own.sideRemedies()[1-c.side])
-	case cell.Kind == record.Text && own&times == 0 && c.parse(&lenient, cell, c.side, own).fits&own != 0:
-		return fault.Notef("%q is quoted text, not a %s", text, c.verdict.Type)
 	case c.parse(&lenient, cell, c.side, own).fits&own != 0:
 		return fault.Notef("%q would not stay as written in a %s column", text, c.verdict.Type).
 			WithRemedy(c.SetType("Convert it all the same", c.verdict.Type))

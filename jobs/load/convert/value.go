@@ -72,7 +72,8 @@ func (c *Column) parse(in *Input, cell record.Cell, side int, among types) value
 		text = in.Batch.AppendText(nil, cell)
 	}
 	spelled := cell.Kind == record.Bare || cell.Kind == record.Text
-	if among&numbers != 0 && (cell.Kind != record.Text || lenient) {
+	// A guess leaves quoted values as text, but a column that has its type takes those that spell one exactly.
+	if among&numbers != 0 && (cell.Kind != record.Text || !c.guessed()) {
 		v = c.parseAmount(text, cell, numberStyle{comma: spelled && side == 1, lenient: lenient, source: cell.Kind, wholeIsLong: !c.guessed()})
 		if v.fits != 0 || v.wrongUnit {
 			return v
@@ -89,8 +90,8 @@ func (c *Column) parse(in *Input, cell record.Cell, side int, among types) value
 		v = c.parseTime(text, side, lenient)
 		v.sided = v.sided || sided && v.fits == 0
 	}
-	if v.fits == 0 && among&isBoolean != 0 && (cell.Kind == record.Bare || lenient) {
-		if truth, ok := parseBoolean(text, lenient); ok {
+	if v.fits == 0 && among&isBoolean != 0 && (cell.Kind == record.Bare || !c.guessed()) {
+		if truth, ok := parseBoolean(text, c.guessed(), lenient); ok {
 			return value{fits: isBoolean, long: record.BoolCell(truth).Int()}
 		}
 	}
@@ -152,10 +153,12 @@ func (c *Column) parseTime(text []byte, side int, lenient bool) value {
 	return v
 }
 
-func parseBoolean(text []byte, lenient bool) (truth, ok bool) {
+func parseBoolean(text []byte, guessed, lenient bool) (truth, ok bool) {
 	words := []string{"false", "true", "0", "1", "no", "yes", "n", "y", "f", "t", "off", "on"}
-	if !lenient {
+	if guessed {
 		words = words[:2]
+	} else if !lenient {
+		words = words[:4]
 	}
 	for i, word := range words {
 		if equalFold(text, word) {

@@ -16,8 +16,10 @@ import (
 type Session struct {
 	Name, Database, Table string
 	// Status is one of stages.
-	Status    string
-	Frozen    bool
+	Status string
+	Frozen bool
+	// Undone says that a committed session's rows have been taken back.
+	Undone    bool
 	CreatedAt time.Time
 	// Counts is nil until a perform has succeeded.
 	Counts     *record.Counts
