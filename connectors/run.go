@@ -95,6 +95,8 @@ type Disk struct {
 	// Anywhere is set for the data directory's owner; others read only Folders.
 	Anywhere bool
 	Folders  []string
+	// Writable are the Folders that also take exports.
+	Writable []string
 	// DataDir is never read, nor a file whose name starts with BackupPrefix.
 	DataDir, BackupPrefix string
 	Upload                func(ctx context.Context, id string) (format.File, error)

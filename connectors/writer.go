@@ -3,9 +3,12 @@ package connectors
 import (
 	"context"
 	"errors"
+	"fmt"
 	"io"
 	"net/url"
 	"time"
+
+	"github.com/dustin/go-humanize"
 
 	"sluice/connectors/option"
 	"sluice/db/fault"
@@ -49,6 +52,12 @@ type URLForm struct {
 	Read func(address *url.URL) option.Values
 }
 
+// Writable is the name of the option by which an admin's authentication also opens its Folder to exports.
+const Writable = "writable"
+
+// MessagesCategory is where the catalog lists the connectors that reach people.
+const MessagesCategory = "Messages"
+
 // OnlyWithRows is the option by which a destination gets nothing from an empty result.
 var OnlyWithRows = option.Field{
 	Name: "only_with_rows", Label: "Only When There Are Rows", Kind: option.Bool, Help: "Send nothing if the result is empty.",
@@ -75,6 +84,37 @@ type Delivery struct {
 	Committing func() error
 }
 
+// Head returns the first rows.
+func (d Delivery) Head(most int) ([][]record.Value, error) {
+	var rows [][]record.Value
+	enough := errors.New("enough")
+	err := d.Each(func(batch *record.Batch) error {
+		for row := range batch.Len() {
+			if len(rows) == most {
+				return enough
+			}
+			rows = append(rows, batch.Row(row))
+		}
+		return nil
+	})
+	if errors.Is(err, enough) {
+		err = nil
+	}
+	return rows, err
+}
+
+// Count says how many rows there are, in a message that shows some of them.
+func (d Delivery) Count(shown int) string {
+	switch {
+	case d.Rows == 1:
+		return "1 row."
+	case int64(shown) < d.Rows:
+		return fmt.Sprintf("The first %d of %s rows.", shown, humanize.Comma(d.Rows))
+	default:
+		return humanize.Comma(d.Rows) + " rows."
+	}
+}
+
 // FileFormat says how rows are written as a file.
 type FileFormat struct {
 	// Name is csv, tsv, jsonl, parquet or xlsx.
@@ -98,11 +138,14 @@ type refusedError struct{ error }
 
 func (e refusedError) Unwrap() error { return e.error }
 
+// ErrWriteOnly refuses a source of a connector that reads nothing.
+var ErrWriteOnly = fault.Field("type", "only receives results, so it cannot be a source")
+
 // NoSource gives a writer that reads nothing its Fetch. Its Spec sets WriteOnly.
 type NoSource struct{}
 
 func (NoSource) Fetch(context.Context, *Run) (Result, error) {
-	return Result{}, fault.Field("type", "only receives results, so it cannot be a source")
+	return Result{}, ErrWriteOnly
 }
 
 // Writers returns the connectors that take rows.

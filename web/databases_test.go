@@ -124,6 +124,7 @@ func (d databaseServer) test(t *testing.T, types []typeCase) {
 	t.Run("versions", d.mergesTheNewestVersion)
 	t.Run("nothing else set", d.mergesWithNothingElseSet)
 	t.Run("many tables", d.keepsEveryTableEqual)
+	t.Run("exports", d.testExports)
 	t.Run("doubling", d.asksBeforeDoubling)
 }
 

@@ -24,6 +24,7 @@ func forbidden(from, to string) string {
 	switch {
 	case to == "web/webtest/prereq": // for packages that serve tests
 	case from == "connectors/sqlitefile" && to == "db/sqlite": // the binding, for other people's files
+	case from == "connectors/s3" && to == "db/bucket": // the one client of S3
 	case slices.Index(layers, layerOf(to)) < slices.Index(layers, layerOf(from)):
 		return "imports must point down the layers"
 	case from == "jobs" && layerOf(to) == "jobs":

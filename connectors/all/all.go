@@ -4,6 +4,7 @@ package all
 import (
 	"sluice/connectors"
 	"sluice/connectors/batch"
+	"sluice/connectors/email"
 	"sluice/connectors/file"
 	"sluice/connectors/httpsource"
 	"sluice/connectors/mysql"
@@ -12,6 +13,7 @@ import (
 	"sluice/connectors/sftp"
 	"sluice/connectors/shopify"
 	"sluice/connectors/sqlitefile"
+	"sluice/connectors/webhook"
 )
 
 // New returns the connectors in the order of the catalog.
@@ -27,5 +29,7 @@ func New() connectors.Registry {
 		postgresql.New(),
 		mysql.New(),
 		sqlitefile.Connector{},
+		email.New(),
+		webhook.New(),
 	}
 }

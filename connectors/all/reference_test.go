@@ -32,12 +32,16 @@ func reference() string {
 	var page strings.Builder
 	page.WriteString("<!-- Generated from the connectors' declarations: go test ./connectors/all -update -->\n\n# Connectors\n\n")
 	page.WriteString("Each key goes in the `in` block of a [load config](configs.md). With `td_authentication_id`, leave the\n")
-	page.WriteString("authentication's keys out. Lists are comma-separated.\n")
+	page.WriteString("authentication's keys out. Lists are comma-separated. Destination keys go in a [result URL](exports.md).\n")
+	described := map[string]string{}
 	for _, connector := range New() {
 		spec := connector.Spec()
 		fmt.Fprintf(&page, "\n## %s (`type: %s`)\n\n%s\n", spec.Name, spec.Type, spec.Summary)
 		table(&page, "Authentication", spec.Authentication)
 		table(&page, "Source", spec.Source)
+		if spec.Destination != nil {
+			destinationTable(&page, spec.Destination.Options, described, spec.Name)
+		}
 		if spec.Tables != nil {
 			// An option that means the same for one table is described once.
 			table(&page, "Many-table", spec.Tables.Options.Where(func(f option.Field) bool {
@@ -46,6 +50,23 @@ func reference() string {
 		}
 	}
 	return page.String()
+}
+
+// destinationTable describes an option once, and afterwards names the connector that has it.
+func destinationTable(page *strings.Builder, options option.Set, described map[string]string, connector string) {
+	var shared, earlier []string
+	table(page, "Destination", options.Where(func(f option.Field) bool {
+		first, known := described[f.Name+f.Help]
+		if !known {
+			described[f.Name+f.Help] = connector
+			return true
+		}
+		shared, earlier = append(shared, f.Name), append(earlier, first)
+		return false
+	}))
+	if len(shared) > 0 {
+		fmt.Fprintf(page, "\nAs a destination it takes %s, as under %s.\n", code(shared...), earlier[0])
+	}
 }
 
 func table(page *strings.Builder, title string, fields option.Set) {

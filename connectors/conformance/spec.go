@@ -19,15 +19,19 @@ func CheckSpec(t testing.TB, spec connectors.Spec) {
 	if len(spec.Authentication) > 0 && len(spec.Setup) == 0 {
 		t.Error("an authentication needs setup steps")
 	}
-	for _, field := range spec.Source {
+	var destination option.Set
+	if spec.Destination != nil {
+		destination = spec.Destination.Options
+	}
+	for _, field := range slices.Concat(spec.Source, destination) {
 		if field.Kind == option.Secret {
 			t.Errorf("%s: secrets belong to the authentication", field.Name)
 		}
 		if slices.Contains(spec.Authentication.Names(), field.Name) {
-			t.Errorf("%s: is in both the authentication and the source", field.Name)
+			t.Errorf("%s: is in both the authentication and the source or destination", field.Name)
 		}
 	}
-	for _, set := range []option.Set{spec.Authentication, spec.Source} {
+	for _, set := range []option.Set{spec.Authentication, spec.Source, destination} {
 		for i, field := range set {
 			checkField(t, field)
 			checkConditions(t, field, set[:i])

@@ -141,14 +141,16 @@ func inRoot[T any](p *place, path string, anywhere func(string) (T, error), with
 	return within(root, relative)
 }
 
-func explain(path string, err error) error {
+func explain(path string, err error) error { return explainFailure("read", path, err) }
+
+func explainFailure(verb, path string, err error) error {
 	if err == nil {
 		return nil
 	}
 	if cause, ok := errors.AsType[*fs.PathError](err); ok {
 		err = cause.Err
 	}
-	return fault.New(fault.Invalid, "cannot read %s: %w", path, err)
+	return fault.New(fault.Invalid, "cannot %s %s: %w", verb, path, err)
 }
 
 // ReadDir leaves out the data directory and backups, so that the folder around them can be a source.

@@ -19,7 +19,7 @@ const (
 	PathsOption = "paths"
 )
 
-// Local reads files where they lie.
+// Local reads files where they lie, and writes results to a folder.
 type Local struct{}
 
 func (Local) Spec() connectors.Spec {
@@ -37,7 +37,11 @@ func (Local) Spec() connectors.Spec {
 		Authentication: option.Set{{
 			Name: connectors.Folder, Label: "Folder", Required: true, Address: true, Example: "/srv/exports",
 			Help: "The folder's full path. A relative path prefix starts here.",
+		}, {
+			Name: connectors.Writable, Label: "Allow Exports", Kind: option.Bool, Address: true,
+			Help: "Let queries write their results into the folder, and so replace the files in it.",
 		}},
+		Destination: destination,
 		CheckAuthentication: func(values option.Values) error {
 			if !filepath.IsAbs(values[connectors.Folder]) {
 				return fault.Field(connectors.Folder, "must be a full path, such as /srv/exports")

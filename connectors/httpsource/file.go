@@ -31,6 +31,9 @@ func (c *client) download(ctx context.Context, file request) (connectors.Result,
 		case c.Run.Known(name, version):
 			return nil
 		}
+		if err := remote.CheckEncoding(response.Header.Get("Content-Encoding")); err != nil {
+			return err
+		}
 		result.Versions = map[string]string{name: version}
 		meter := &remote.Meter{Job: c.Run, Doing: "Downloading " + name, Total: max(response.ContentLength, 0)}
 		return remote.WritePart(c.Run.Spool, name, func(part io.Writer) error {

@@ -109,7 +109,7 @@ func (w writer) replace(ctx context.Context, table relational.Target, delivery c
 
 func (w writer) update(ctx context.Context, table relational.Target, delivery connectors.Delivery) error {
 	const staged = "pg_temp._sluice_staged"
-	create := "CREATE TABLE " + staged + " ON COMMIT DROP AS SELECT " + table.ColumnList() + " FROM " + table.SQL() + " WITH NO DATA"
+	create := "CREATE TEMPORARY TABLE " + staged + " ON COMMIT DROP AS SELECT " + table.ColumnList() + " FROM " + table.SQL() + " WITH NO DATA"
 	if err := w.copy(ctx, create, staged, table, delivery); err != nil {
 		return err
 	}

@@ -29,8 +29,6 @@ type Client struct {
 	// scheme, host and port.
 	Origin      string
 	Credentials http.Header
-	// Sign, if set, adds to each request to the origin the credentials that depend on it.
-	Sign func(*http.Request) error
 	// Secrets are blanked in errors and logs, even where the service echoes them.
 	Secrets []string
 	// Retry is DefaultRetry if left out.
@@ -61,8 +59,8 @@ type Request struct {
 // so handle must leave nothing behind when it fails. Any other status is a
 // fault that wraps a *StatusError.
 func (c *Client) Do(ctx context.Context, request Request, handle func(*http.Response) error) error {
-	return c.retry(ctx, func() error {
-		response, err := c.follow(ctx, request)
+	return c.Retrying(ctx, func() error {
+		response, err := c.follow(ctx, request, nil)
 		if err != nil {
 			return err
 		}
@@ -71,16 +69,38 @@ func (c *Client) Do(ctx context.Context, request Request, handle func(*http.Resp
 	})
 }
 
-// follow returns the 2xx response at the end of a request's redirects.
-func (c *Client) follow(ctx context.Context, request Request) (*http.Response, error) {
+// Send makes one try at a request that a library has built and signed, and
+// returns a 2xx response or an error like Do's. A redirect gets no credentials.
+func (c *Client) Send(signed *http.Request) (*http.Response, error) {
+	onward := Request{Method: signed.Method, URL: signed.URL.String(), Header: http.Header{}}
+	for _, name := range []string{"Range", "Accept-Encoding"} {
+		if value := signed.Header.Get(name); value != "" {
+			onward.Header.Set(name, value)
+		}
+	}
+	return c.follow(signed.Context(), onward, signed)
+}
+
+// follow returns the 2xx response at the end of a request's redirects. first, if set, stands in for its first hop.
+func (c *Client) follow(ctx context.Context, request Request, first *http.Request) (*http.Response, error) {
 	address, err := url.Parse(request.URL)
 	if err != nil || !isWeb(address) {
 		return nil, fault.New(fault.Invalid, "the address of %s must start with https:// or http://", c.Service)
 	}
 	for hops := range maxRedirects {
-		response, err := c.send(ctx, request, address)
-		if err != nil || response.StatusCode/100 == 2 {
-			return response, err
+		outgoing := first
+		if hops > 0 || first == nil {
+			outgoing, err = c.build(ctx, request, address)
+			if err != nil {
+				return nil, err
+			}
+		}
+		response, err := c.Run.HTTP.Do(outgoing)
+		if err != nil {
+			return nil, Unreachable(c.Service, err)
+		}
+		if response.StatusCode/100 == 2 {
+			return response, nil
 		}
 		next, err := response.Location()
 		if err != nil || response.StatusCode/100 != 3 || cmp.Or(request.Method, http.MethodGet) != http.MethodGet {
@@ -96,7 +116,7 @@ func (c *Client) follow(ctx context.Context, request Request) (*http.Response, e
 	return nil, fault.New(fault.Invalid, "%s redirected %d times without an answer", c.Service, maxRedirects)
 }
 
-func (c *Client) send(ctx context.Context, request Request, address *url.URL) (*http.Response, error) {
+func (c *Client) build(ctx context.Context, request Request, address *url.URL) (*http.Request, error) {
 	outgoing, err := http.NewRequestWithContext(ctx, request.Method, address.String(), bytes.NewReader(request.Body))
 	if err != nil {
 		return nil, Unreachable(c.Service, err)
@@ -111,11 +131,7 @@ func (c *Client) send(ctx context.Context, request Request, address *url.URL) (*
 			return nil, err
 		}
 	}
-	response, err := c.Run.HTTP.Do(outgoing)
-	if err != nil {
-		return nil, Unreachable(c.Service, err)
-	}
-	return response, nil
+	return outgoing, nil
 }
 
 func (c *Client) authorize(request *http.Request) error {
@@ -126,9 +142,6 @@ func (c *Client) authorize(request *http.Request) error {
 			}
 			request.Header.Add(name, value)
 		}
-	}
-	if c.Sign != nil {
-		return c.Sign(request)
 	}
 	return nil
 }

@@ -39,7 +39,8 @@ type askedWait struct {
 
 func (e *askedWait) Unwrap() error { return e.error }
 
-func (c *Client) retry(ctx context.Context, attempt func() error) error {
+// Retrying makes an attempt again after each fault.Temporary, within the client's Retry.
+func (c *Client) Retrying(ctx context.Context, attempt func() error) error {
 	policy := cmp.Or(c.Retry, DefaultRetry)
 	backoff := policy.FirstWait
 	for try := 1; ; try++ {

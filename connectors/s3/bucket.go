@@ -5,103 +5,87 @@ import (
 	"context"
 	"encoding/xml"
 	"errors"
-	"io"
-	"maps"
 	"net/http"
-	"net/url"
-	"regexp"
 	"strings"
-	"time"
 
 	"github.com/aws/aws-sdk-go-v2/aws"
-	v4 "github.com/aws/aws-sdk-go-v2/aws/signer/v4"
-	"github.com/aws/smithy-go/encoding/httpbinding"
+	"github.com/aws/smithy-go"
 
 	"sluice/connectors"
 	"sluice/connectors/remote"
+	"sluice/db/bucket"
 	"sluice/db/fault"
 )
 
-const (
-	// emptyBodyHash is the SHA-256 of nothing.
-	emptyBodyHash = "e3b0c44298fc1c149afbf4c8996fb92427ae41e4649b934ca495991b7852b855"
-	maxXMLBytes   = 16 << 20
-)
+const maxListingBytes = 16 << 20
 
-// hostLabel matches the bucket names that a store's certificate covers as part of a host name.
-var hostLabel = regexp.MustCompile(`^[a-z0-9-]+$`)
+var errNotS3 = fault.New(fault.Invalid, "the reply is not S3's; check that the endpoint is that of the store's API, not of its console or of one bucket")
 
-// bucket is a fileset.Store. Its Origin is the bucket's address, or the
-// store's if the run names no bucket.
-type bucket struct {
+// client is a fileset.Store. The SDK spells and signs its requests, and remote sends them and tries them again.
+type client struct {
 	remote.Client
-	// name comes before the keys in the names of files.
-	name string
+	bucket bucket.Bucket
+	// base comes before the keys in the names of files.
+	base string
 }
 
-func newBucket(run *connectors.Run) (*bucket, error) {
+func newClient(run *connectors.Run) *client {
 	options := run.Options
-	name, region, custom := options["bucket"], options["region"], options[remote.EndpointOption] != ""
-	amazon := "s3." + region + ".amazonaws.com"
-	if strings.HasPrefix(region, "cn-") {
-		amazon += ".cn"
-	}
-	endpoint := remote.Endpoint(options, amazon)
-	if !strings.Contains(endpoint, "://") {
-		endpoint = "https://" + endpoint
-	}
-	address, err := url.Parse(endpoint)
-	if err != nil {
-		return nil, fault.Field(remote.EndpointOption, "is not an address: %w", err)
-	}
-	b := &bucket{name: "s3://" + name + "/", Client: remote.Client{
+	c := &client{base: "s3://" + options["bucket"] + "/", Client: remote.Client{
 		Run: run, Service: "S3", Explain: explain, Code: errorCode, Secrets: []string{options["secret_access_key"], options["session_token"]},
 	}}
-	if custom {
-		b.name = "s3://" + address.Host + "/" + name + "/"
+	endpoint, style := remote.Endpoint(options, ""), options["addressing_style"]
+	if endpoint != "" {
+		host, _, _ := strings.Cut(strings.TrimPrefix(strings.TrimPrefix(endpoint, "http://"), "https://"), "/")
+		c.base = "s3://" + host + "/" + options["bucket"] + "/"
 	}
-	switch style := options["addressing_style"]; {
-	case name == "":
-	case style == "virtual", style == "auto" && !custom && hostLabel.MatchString(name):
-		address.Host = name + "." + address.Host
-	default:
-		address.Path += "/" + name
-	}
-	b.Origin = address.String()
-	if options[methodOption] != anonymous {
-		b.Sign = b.sign
-	}
-	return b, nil
+	c.bucket = bucket.Open(bucket.Config{
+		Name: options["bucket"], Region: options["region"], Endpoint: endpoint,
+		PathStyle: style == "path" || (style == "auto" && endpoint != ""),
+		Key:       aws.Credentials{AccessKeyID: options["access_key_id"], SecretAccessKey: options["secret_access_key"], SessionToken: options["session_token"]},
+		HTTP:      transport{client: &c.Client},
+	})
+	return c
 }
 
-func (b *bucket) Close() error { return nil }
+func (c *client) Close() error { return nil }
 
-func (b *bucket) address(key string) string {
-	return b.Origin + "/" + httpbinding.EscapePath(key, false)
+// transport sends the SDK's requests. A reply that is no success is its error.
+type transport struct {
+	client *remote.Client
+	// encoding is the Accept-Encoding of a request for a file, whose bytes then arrive as they were sent.
+	encoding string
 }
 
-// sign covers only the headers that it adds, since proxies rewrite others. It
-// goes by the wall clock, which is what the store compares with its own.
-func (b *bucket) sign(request *http.Request) error {
-	options, unsigned := b.Run.Options, request.Header
-	request.Header = http.Header{"X-Amz-Content-Sha256": {emptyBodyHash}}
-	defer maps.Copy(request.Header, unsigned)
-	key := aws.Credentials{AccessKeyID: options["access_key_id"], SecretAccessKey: options["secret_access_key"], SessionToken: options["session_token"]}
-	signer := v4.NewSigner(func(o *v4.SignerOptions) { o.DisableURIPathEscaping = true })
-	return signer.SignHTTP(request.Context(), key, request, emptyBodyHash, "s3", options["region"], time.Now())
+func (t transport) Do(request *http.Request) (*http.Response, error) {
+	if t.encoding != "" {
+		request.Header.Set("Accept-Encoding", t.encoding)
+	}
+	response, err := t.client.Send(request)
+	if err == nil && t.encoding == "" {
+		response.Body = http.MaxBytesReader(nil, response.Body, maxListingBytes)
+	}
+	return response, err
 }
 
-// xml reads a reply, whose root element into must name.
-func (b *bucket) xml(ctx context.Context, address string, into any) error {
-	return b.Do(ctx, remote.Request{URL: address}, func(response *http.Response) error {
-		body, err := io.ReadAll(io.LimitReader(response.Body, maxXMLBytes))
-		if err != nil {
-			return err
+// call tries a call of the SDK until it works, or fails for good.
+func (c *client) call(ctx context.Context, attempt func() error) error {
+	return c.Retrying(ctx, func() error {
+		err := attempt()
+		if own, isOwn := errors.AsType[*fault.Error](err); isOwn {
+			return own
 		}
-		if err := xml.Unmarshal(body, into); err != nil {
-			return fault.New(fault.Invalid, "the reply is not S3's (%w); check that the endpoint is that of the store's API, not of its console or of one bucket", err)
+		if _, unreadable := errors.AsType[*smithy.DeserializationError](err); unreadable {
+			return errNotS3
 		}
-		return nil
+		// A store can answer 200 and then report, in the body, that it failed.
+		if late, isLate := errors.AsType[smithy.APIError](err); isLate {
+			return fault.New(fault.Temporary, "S3 answered %s", c.Quote(late.ErrorCode()))
+		}
+		if failed, isSDK := errors.AsType[*smithy.OperationError](err); isSDK {
+			return fault.New(fault.Invalid, "cannot make a request to S3: %w", failed.Err)
+		}
+		return err
 	})
 }
 
@@ -132,27 +116,29 @@ func codeOf(err error) string {
 }
 
 var advice = map[string]string{
-	"AccessDenied":          "The key needs s3:ListBucket on the bucket and s3:GetObject on its files",
+	"AccessDenied":          "The key needs s3:ListBucket and s3:GetObject to read, and s3:PutObject to write",
 	"InvalidAccessKeyId":    "Check the access key ID, and that the endpoint is the store that issued it",
 	"SignatureDoesNotMatch": "Check the secret access key",
 	"RequestTimeTooSkewed":  "Set this machine's clock",
 	"NoSuchBucket":          "Check the bucket's name",
 }
 
+func (c *client) isAnonymous() bool { return c.Run.Options[methodOption] == anonymous }
+
 // advise adds the way out to a refusal.
-func (b *bucket) advise(err error) error {
+func (c *client) advise(err error) error {
 	refused, ok := errors.AsType[*remote.StatusError](err)
 	if !ok || fault.KindOf(err) == fault.Temporary {
 		return err
 	}
-	given := b.Run.Options["region"]
+	given := c.Run.Options["region"]
 	switch region, code := cmp.Or(refused.Header.Get("X-Amz-Bucket-Region"), given), codeOf(err); {
 	case region != given && refused.Status != http.StatusForbidden:
-		return fault.New(fault.Invalid, "the bucket is in the region %s, not %s; change the region in the authentication", b.Quote(region), given)
+		return fault.New(fault.Invalid, "the bucket is in the region %s, not %s; change the region in the authentication", c.Quote(region), given)
 	case code == "InvalidObjectState":
 		return fault.New(fault.Invalid, "%w. Restore it from the archive", err).
 			WithRemedy(fault.Set("Skip archived files", "in."+skipGlacierOption, "true"))
-	case b.Sign == nil && refused.Status == http.StatusForbidden:
+	case c.isAnonymous() && refused.Status == http.StatusForbidden:
 		return fault.New(fault.Invalid, "%w. Give an access key or, for a public file in a bucket that cannot be listed, its exact path", err)
 	case advice[code] != "":
 		return fault.New(fault.Invalid, "%w. %s", err, advice[code])

@@ -2,100 +2,109 @@ package s3
 
 import (
 	"context"
-	"encoding/xml"
 	"fmt"
-	"net/http"
 	"net/url"
 	"strings"
-	"time"
+
+	"github.com/aws/aws-sdk-go-v2/aws"
+	"github.com/aws/aws-sdk-go-v2/service/s3"
+	"github.com/aws/aws-sdk-go-v2/service/s3/types"
 
 	"sluice/connectors/fileset"
-	"sluice/connectors/remote"
 	"sluice/db/fault"
 )
 
-type bucketList struct {
-	XMLName xml.Name `xml:"ListAllMyBucketsResult"`
-}
-
-// page is a reply of ListObjectsV2.
-type page struct {
-	XMLName               xml.Name `xml:"ListBucketResult"`
-	IsTruncated           bool
-	NextContinuationToken string
-	EncodingType          string
-	Contents              []struct {
-		Key, ETag, StorageClass string
-		Size                    int64
-		LastModified            time.Time
-	}
-}
-
-func (b *bucket) List(ctx context.Context, selection *fileset.Selection) error {
-	if key := b.Run.Options["path"]; key != "" {
-		return b.listOne(ctx, selection, key)
+func (c *client) List(ctx context.Context, selection *fileset.Selection) error {
+	if key := c.Run.Options["path"]; key != "" {
+		return c.listOne(ctx, selection, key)
 	}
 	// Keys can hold characters that XML cannot, so they are asked for escaped.
-	query := url.Values{"list-type": {"2"}, "encoding-type": {"url"}, "prefix": {selection.Prefix}}
+	request := &s3.ListObjectsV2Input{Bucket: &c.bucket.Name, Prefix: &selection.Prefix, EncodingType: types.EncodingTypeUrl}
 	if selection.After != "" {
-		query.Set("start-after", selection.After)
+		request.StartAfter = &selection.After
 	}
 	archived := 0
-	for tokens := map[string]bool{"": true}; ; {
-		var p page
-		if err := b.xml(ctx, b.Origin+"?"+strings.ReplaceAll(query.Encode(), "+", "%20"), &p); err != nil {
-			return b.advise(err)
-		}
-		skipped, err := p.offer(selection, b.Run.Options.Bool(skipGlacierOption))
-		archived += skipped
+	tokens := map[string]bool{"": true}
+	for {
+		page, err := c.listPage(ctx, request)
 		if err != nil {
 			return err
 		}
-		if !p.IsTruncated || selection.Full() {
+		skipped, err := offer(page, selection, c.Run.Options.Bool(skipGlacierOption))
+		if err != nil {
+			return err
+		}
+		archived += skipped
+		if !aws.ToBool(page.IsTruncated) || selection.Full() {
 			break
 		}
-		if tokens[p.NextContinuationToken] {
+		token := aws.ToString(page.NextContinuationToken)
+		if tokens[token] {
 			return fault.New(fault.Invalid, "the store says that it has more files, but gives no new page of them; it must support ListObjectsV2")
 		}
-		tokens[p.NextContinuationToken] = true
-		query.Set("continuation-token", p.NextContinuationToken)
+		tokens[token] = true
+		request.ContinuationToken = &token
 	}
 	if archived > 0 {
-		b.Run.Flagf("Archived files left out: %d", archived)
+		c.Run.Flagf("Archived files left out: %d", archived)
 	}
 	return nil
 }
 
+func (c *client) listPage(ctx context.Context, request *s3.ListObjectsV2Input) (page *s3.ListObjectsV2Output, err error) {
+	err = c.call(ctx, func() (err error) {
+		page, err = c.bucket.ListObjectsV2(ctx, request)
+		return err
+	})
+	if err != nil {
+		return nil, c.advise(err)
+	}
+	// The SDK takes any well-formed page for an empty listing.
+	if page.Name == nil && page.IsTruncated == nil && page.Contents == nil {
+		return nil, errNotS3
+	}
+	return page, nil
+}
+
 // offer gives the selection a page's files, and counts the archived ones that it skips.
-func (p page) offer(selection *fileset.Selection, skipArchived bool) (skipped int, err error) {
-	for _, object := range p.Contents {
-		if p.EncodingType == "url" {
-			if object.Key, err = url.QueryUnescape(object.Key); err != nil {
+func offer(page *s3.ListObjectsV2Output, selection *fileset.Selection, skipArchived bool) (skipped int, err error) {
+	for _, object := range page.Contents {
+		key := aws.ToString(object.Key)
+		if page.EncodingType == types.EncodingTypeUrl {
+			key, err = url.QueryUnescape(key)
+			if err != nil {
 				return 0, fault.New(fault.Invalid, "the store's listing has a damaged key: %w", err)
 			}
 		}
+		archived := object.StorageClass == types.ObjectStorageClassGlacier || object.StorageClass == types.ObjectStorageClassDeepArchive
 		switch {
-		case selection.Full(), strings.HasSuffix(object.Key, "/"), !selection.Wants(object.Key):
-		case skipArchived && (object.StorageClass == "GLACIER" || object.StorageClass == "DEEP_ARCHIVE"):
+		case selection.Full(), strings.HasSuffix(key, "/"), !selection.Wants(key):
+		case skipArchived && archived:
 			skipped++
 		default:
-			selection.Add(fileset.Entry{Path: object.Key, Size: object.Size, Modified: object.LastModified, Tag: tag(object.ETag)})
+			selection.Add(entryOf(key, aws.ToInt64(object.Size), object.LastModified, object.ETag))
 		}
 	}
 	return skipped, nil
 }
 
-func (b *bucket) listOne(ctx context.Context, selection *fileset.Selection, key string) error {
+func (c *client) listOne(ctx context.Context, selection *fileset.Selection, key string) error {
 	selection.Prefix = key
-	err := b.Do(ctx, remote.Request{Method: http.MethodHead, URL: b.address(key), Header: asStored()}, func(response *http.Response) error {
-		if response.ContentLength < 0 {
+	var head *s3.HeadObjectOutput
+	err := c.call(ctx, func() (err error) {
+		request := &s3.HeadObjectInput{Bucket: &c.bucket.Name, Key: &key}
+		head, err = c.bucket.HeadObject(ctx, request, c.accepting(asStored))
+		if err == nil && head.ContentLength == nil {
+			head, err = c.bucket.HeadObject(ctx, request, c.accepting(uncompressed))
+		}
+		if err == nil && head.ContentLength == nil {
 			return fault.New(fault.Invalid, "the store does not give the file's size")
 		}
-		selection.Add(entryOf(key, response.ContentLength, response.Header))
-		return nil
+		return err
 	})
 	if err != nil {
-		return fmt.Errorf("%s%s: %w", b.name, key, b.advise(err))
+		return fmt.Errorf("%s%s: %w", c.base, key, c.advise(err))
 	}
+	selection.Add(entryOf(key, *head.ContentLength, head.LastModified, head.ETag))
 	return nil
 }

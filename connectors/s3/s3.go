@@ -1,13 +1,16 @@
-// Package s3 reads files from Amazon S3, or any store that speaks its protocol.
+// Package s3 reads and writes files in Amazon S3, or any store that speaks its protocol.
 package s3
 
 import (
 	"context"
+	"errors"
 	"net/http"
 	"regexp"
 	"slices"
 	"strings"
 	"time"
+
+	"github.com/aws/aws-sdk-go-v2/service/s3"
 
 	"sluice/connectors"
 	"sluice/connectors/fileset"
@@ -48,10 +51,16 @@ var authentication = option.Set{{
 	Help: "Whether the bucket goes in the path or in the host name. auto is virtual for Amazon and path for other stores.",
 }}
 
-var source = slices.Concat(option.Set{{
+var bucketField = option.Field{
 	Name: "bucket", Label: "Bucket", Required: true, Example: "exports", Help: "The bucket's name.",
 	Pattern: regexp.MustCompile(`^[A-Za-z0-9][\w.-]*$`), Rule: "give the name alone, without s3:// or a path",
-}}, fileset.Options("the whole bucket"), option.Set{{
+}
+
+var destination = fileset.Destination(connectors.URLForm{
+	Schemes: []string{"s3"}, User: "access_key_id", Password: "secret_access_key", Host: remote.EndpointOption, Path: []string{"bucket", fileset.PathOption},
+}, bucketField)
+
+var source = slices.Concat(option.Set{bucketField}, fileset.Options("the whole bucket"), option.Set{{
 	Name: "path", Label: "Exact Path", Advanced: true, Help: "One file, in place of a prefix. It needs no permission to list the bucket.",
 }, {
 	Name: skipGlacierOption, Label: "Skip Archived Files", Kind: option.Bool, Advanced: true,
@@ -68,11 +77,11 @@ func (connector) Spec() connectors.Spec {
 		Type: "s3", Name: "Amazon S3", Category: fileset.Category,
 		Summary: "Files in Amazon S3 or a compatible store, such as MinIO or Cloudflare R2.",
 		Setup: []string{
-			"In AWS IAM, create a user whose policy allows s3:ListBucket on the bucket and s3:GetObject on its files.",
+			"In AWS IAM, create a user whose policy allows s3:ListBucket on the bucket and s3:GetObject on its files. Exports need s3:PutObject.",
 			"Under the user's Security credentials, create an access key, then copy its ID and secret.",
 			"Enter the bucket's region. For another store, enter its endpoint and a key from its own console.",
 		},
-		ReadsFiles: true, Authentication: authentication, Source: source, CheckSource: checkSource,
+		ReadsFiles: true, Authentication: authentication, Source: source, CheckSource: checkSource, Destination: destination,
 	}
 }
 
@@ -86,30 +95,36 @@ func checkSource(values option.Values, now time.Time, resumed bool) error {
 // Test asks for the list of buckets. A key need not be allowed that: a store
 // checks the signature first, so being denied shows that the key is good.
 func (connector) Test(ctx context.Context, run *connectors.Run) error {
-	b, err := newBucket(run)
-	if err != nil {
-		return err
-	}
-	b.Retry = remote.Retry{Tries: 1} // someone is waiting for the answer
-	if b.Sign == nil {
-		// Without a bucket there is nothing public to ask for, so any answer will do.
-		err := b.Do(ctx, remote.Request{Method: http.MethodHead, URL: b.Origin + "/"}, func(*http.Response) error { return nil })
-		if status := remote.StatusOf(err); status > 0 && status < http.StatusInternalServerError {
-			return nil
+	c := newClient(run)
+	c.Retry = remote.Retry{Tries: 1} // Someone is waiting for the answer.
+	err := c.call(ctx, func() error {
+		reply, err := c.bucket.ListBuckets(ctx, &s3.ListBucketsInput{})
+		if err == nil && reply.Owner == nil && reply.Buckets == nil {
+			return errNotS3
 		}
 		return err
-	}
-	err = b.xml(ctx, b.Origin+"/", new(bucketList))
-	if codeOf(err) == "AccessDenied" {
+	})
+	// Without a bucket there is nothing public to ask for, so any answer will do.
+	status := remote.StatusOf(err)
+	answered := errors.Is(err, errNotS3) || (status > 0 && status < http.StatusInternalServerError)
+	if codeOf(err) == "AccessDenied" || (c.isAnonymous() && answered) {
 		return nil
 	}
-	return b.advise(err)
+	return c.advise(err)
 }
 
 func (connector) Fetch(ctx context.Context, run *connectors.Run) (connectors.Result, error) {
-	b, err := newBucket(run)
+	c := newClient(run)
+	return fileset.Select(run, c.base).Fetch(ctx, func(context.Context) (fileset.Store, error) { return c, nil })
+}
+
+func (connector) Write(ctx context.Context, run *connectors.Run, delivery connectors.Delivery) (string, error) {
+	key, content, err := fileset.Export(run.Options, delivery)
 	if err != nil {
-		return connectors.Result{}, err
+		return "", err
 	}
-	return fileset.Select(run, b.name).Fetch(ctx, func(context.Context) (fileset.Store, error) { return b, nil })
+	key = strings.TrimLeft(key, "/")
+	c := newClient(run)
+	err = c.call(ctx, func() error { return c.bucket.Put(ctx, key, content) })
+	return "s3://" + c.bucket.Name + "/" + key, c.advise(err)
 }

@@ -14,6 +14,7 @@ import (
 	"sluice/connectors"
 	"sluice/connectors/conformance"
 	"sluice/connectors/conformance/store"
+	"sluice/connectors/fileset"
 	"sluice/connectors/option"
 	"sluice/db/fault"
 	"sluice/web/webtest/prereq"
@@ -136,10 +137,74 @@ func TestAddresses(t *testing.T) {
 		"https://store.example/logs":                  {"bucket": "logs", "endpoint": "store.example"},
 		"http://logs.store.example:9000":              {"bucket": "logs", "endpoint": "http://store.example:9000/", "addressing_style": "virtual"},
 	} {
-		b, err := newBucket(&connectors.Run{Options: option.Values{"region": "us-east-1", "addressing_style": "auto"}.With(options)})
-		if err != nil || b.Origin != want {
-			t.Errorf("got %+v, %v; want %s", b, err, want)
+		// The request is caught before anything is dialled.
+		var asked string
+		catch := roundTripper(func(r *http.Request) (*http.Response, error) {
+			asked = r.URL.Scheme + "://" + r.URL.Host + strings.TrimSuffix(r.URL.Path, "/key")
+			return nil, fault.New(fault.Invalid, "caught")
+		})
+		c := newClient(&connectors.Run{HTTP: &http.Client{Transport: catch}, Options: option.Values{"region": "us-east-1", "addressing_style": "auto"}.With(options)})
+		if _, err := c.open(t.Context(), fileset.Entry{Path: "key"}, 0, 0); asked != want {
+			t.Errorf("asked %s (%v), want %s", asked, err, want)
 		}
+	}
+}
+
+type roundTripper func(*http.Request) (*http.Response, error)
+
+func (f roundTripper) RoundTrip(r *http.Request) (*http.Response, error) { return f(r) }
+
+func TestContentEncodings(t *testing.T) {
+	const stored = "stored"
+	chunked := func(w http.ResponseWriter, body string) {
+		w.(http.Flusher).Flush()
+		fmt.Fprint(w, body)
+	}
+	for name, store := range map[string]struct {
+		serve   func(w http.ResponseWriter, takesGzip bool)
+		refusal string
+	}{
+		"unpacks unless asked for gzip": {serve: func(w http.ResponseWriter, takesGzip bool) {
+			if !takesGzip {
+				chunked(w, "the unpacked rows")
+				return
+			}
+			w.Header().Set("Content-Encoding", "gzip")
+			fmt.Fprint(w, stored)
+		}},
+		"packs when asked for gzip": {serve: func(w http.ResponseWriter, takesGzip bool) {
+			if takesGzip {
+				w.Header().Set("Content-Encoding", "gzip")
+				chunked(w, "zip")
+				return
+			}
+			fmt.Fprint(w, stored)
+		}},
+		"always unpacks": {refusal: "more than the 6 bytes", serve: func(w http.ResponseWriter, _ bool) { chunked(w, "the unpacked rows") }},
+		"has Brotli": {refusal: "content encoding br", serve: func(w http.ResponseWriter, _ bool) {
+			w.Header().Set("Content-Encoding", "br")
+			fmt.Fprint(w, stored)
+		}},
+	} {
+		t.Run(name, func(t *testing.T) {
+			h := conformance.New(t, New())
+			h.Set(option.Values{"bucket": "b", "access_key_id": "id", "secret_access_key": "secret"})
+			h.Serve(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+				if strings.Contains(r.Header.Get("Authorization"), "accept-encoding") {
+					t.Error("Accept-Encoding is signed, and Google's store rewrites it")
+				}
+				if r.URL.Path == "/b" {
+					fmt.Fprint(w, "<ListBucketResult><Contents><Key>a.csv</Key><Size>6</Size></Contents></ListBucketResult>")
+					return
+				}
+				store.serve(w, r.Header.Get("Accept-Encoding") == "gzip")
+			}))
+			if store.refusal != "" {
+				h.MustRefuse(fault.Invalid, store.refusal)
+			} else if got := h.MustFetch().Lines; !slices.Equal(got, []string{stored}) {
+				t.Errorf("got %q", got)
+			}
+		})
 	}
 }
 

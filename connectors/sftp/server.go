@@ -88,13 +88,15 @@ func (s *server) read(to io.Writer, entry fileset.Entry, start, end int64) error
 	return nil
 }
 
-// explain tells the server's refusals, which are final, from a broken connection.
-func explain(path string, err error) error {
+func explain(path string, err error) error { return explainFailure("read", path, err) }
+
+// explainFailure tells the server's refusals, which are final, from a broken connection.
+func explainFailure(verb, path string, err error) error {
 	if err == nil {
 		return nil
 	}
 	if _, refused := errors.AsType[*sftp.StatusError](err); refused || errors.Is(err, fs.ErrNotExist) || errors.Is(err, fs.ErrPermission) {
-		return fault.New(fault.Invalid, "cannot read %s on the server: %w", path, err)
+		return fault.New(fault.Invalid, "cannot %s %s on the server: %w", verb, path, err)
 	}
-	return fault.New(fault.Temporary, "the connection broke off or stalled while reading %s: %w", path, err)
+	return fault.New(fault.Temporary, "the connection broke off or stalled while trying to %s %s: %w", verb, path, err)
 }

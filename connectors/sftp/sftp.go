@@ -1,4 +1,4 @@
-// Package sftp reads files from an SSH server.
+// Package sftp reads and writes files on an SSH server.
 package sftp
 
 import (
@@ -61,7 +61,7 @@ func (connector) Spec() connectors.Spec {
 			"Continue, which tests the connection. Without a fingerprint the test shows the server's, which you compare and then enter.",
 		},
 		ReadsFiles: true, Authentication: authentication, CheckAuthentication: checkAuthentication,
-		Source: fileset.Options("the account's home folder"), CheckSource: fileset.Check,
+		Source: fileset.Options("the account's home folder"), CheckSource: fileset.Check, Destination: destination,
 	}
 }
 

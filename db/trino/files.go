@@ -23,7 +23,7 @@ func (c *Cluster) files() files {
 		return sharedFolder(dir)
 	}
 	name, prefix, _ := strings.Cut(strings.TrimPrefix(c.StagingLocation, "s3://"), "/")
-	return bucket{Cluster: c, name: name, prefix: prefix}
+	return c.stagingBucket(name, prefix)
 }
 
 // sharedFolder has the same path on this machine and on Trino's.

@@ -69,7 +69,7 @@ func SSH(t testing.TB, sshd string) Store {
 		"ListenAddress " + free.Addr().String(), "PidFile none", "StrictModes no", "AuthenticationMethods publickey",
 		"HostKey " + write("first", encode(t, firstKey)), "HostKey " + write("second", encode(t, secondKey)),
 		"AuthorizedKeysFile " + write("authorized", ssh.MarshalAuthorizedKey(public(t, userKey))),
-		"Subsystem sftp internal-sftp", "ForceCommand internal-sftp -R -d " + s.Dir, "DisableForwarding yes", "",
+		"Subsystem sftp internal-sftp", "ForceCommand internal-sftp -d " + s.Dir, "DisableForwarding yes", "",
 	}, "\n")
 	start(t, exec.Command(sshd, "-D", "-e", "-f", write("config", []byte(config))), "Server listening")
 	return s

@@ -138,7 +138,7 @@ func (s *Service) afterFailure(ctx context.Context, job *jobs.Run, writer connec
 	return failure
 }
 
-const inDoubt = "The export was cut off at its last step, so it may have arrived"
+const inDoubt = "The last step of the export had no clear outcome, so it may have arrived"
 
 // settle reports whether a delivery has taken effect. Its error means that nobody can tell.
 func (s *Service) settle(ctx context.Context, writer connectors.Writer, run connectors.Run, loadID string) (delivered bool, err error) {

@@ -118,6 +118,9 @@ func optionsIn(address *url.URL, form connectors.URLForm) (option.Values, error)
 	if !form.Rooted {
 		path = strings.TrimPrefix(path, "/")
 	}
+	if len(form.Path) == 0 && path != "" {
+		return nil, fault.Field(urlField, "has a path, which %s:// does not take", address.Scheme)
+	}
 	setPath(options, form.Path, path)
 	return options, setQuery(options, address.RawQuery)
 }
@@ -129,8 +132,9 @@ func setPath(options option.Values, names []string, path string) {
 	}
 }
 
+// setQuery keeps a plus sign, as an email address or a fingerprint may have one.
 func setQuery(options option.Values, rawQuery string) error {
-	query, err := url.ParseQuery(rawQuery)
+	query, err := url.ParseQuery(strings.ReplaceAll(rawQuery, "+", "%2B"))
 	if err != nil {
 		return errNotAURL
 	}
@@ -204,14 +208,15 @@ func urlOf(spec connectors.Spec, authenticationName string, options option.Value
 			query.Set(name, options[name])
 		}
 	}
+	rawQuery := strings.ReplaceAll(query.Encode(), "+", "%20")
 	if authenticationName != "" {
-		rest := url.URL{Path: pathOf(options, ownPath(spec)), RawQuery: query.Encode()}
+		rest := url.URL{Path: pathOf(options, ownPath(spec)), RawQuery: rawQuery}
 		if rest.Path != "" {
 			authenticationName += ":"
 		}
 		return authenticationName + readable.Replace(rest.String())
 	}
-	address := url.URL{Scheme: form.Schemes[0], Host: options[form.Host], RawQuery: query.Encode()}
+	address := url.URL{Scheme: form.Schemes[0], Host: options[form.Host], RawQuery: rawQuery}
 	if path := pathOf(options, form.Path); path != "" {
 		address.Path = "/" + strings.TrimPrefix(path, "/")
 	}

@@ -50,7 +50,7 @@ type Channel struct {
 }
 
 // Channels lists the channels, each of which can be set up once.
-var Channels = []Channel{webhook, email}
+var Channels = []Channel{webhookChannel, emailChannel}
 
 // Settings is how a channel is set up, and how it has done.
 type Settings struct {

@@ -114,7 +114,7 @@ func (b *bench) run(outcomes ...error) (job catalog.Job) {
 // expect sends what is waiting, and checks the events that arrive.
 func (b *bench) expect(want string) (got []payload) {
 	b.t.Helper()
-	if _, err := b.drain(b.t.Context(), webhook); err != nil && fault.KindOf(err) != fault.NotFound {
+	if _, err := b.drain(b.t.Context(), webhookChannel); err != nil && fault.KindOf(err) != fault.NotFound {
 		b.t.Fatal(err)
 	}
 	var events []string

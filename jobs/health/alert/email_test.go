@@ -18,6 +18,7 @@ import (
 	"github.com/emersion/go-sasl"
 	"github.com/emersion/go-smtp"
 
+	"sluice/connectors/email"
 	"sluice/connectors/option"
 	"sluice/db/fault"
 	"sluice/db/secret"
@@ -80,9 +81,9 @@ func (b *bench) mailServer(security string) (option.Values, chan envelope) {
 	listener, err := net.Listen("tcp", "127.0.0.1:0")
 	b.must(err)
 	switch secure := (&tls.Config{Certificates: donor.TLS.Certificates}); security {
-	case startTLS:
+	case email.StartTLS:
 		server.TLSConfig = secure
-	case implicitTLS:
+	case email.ImplicitTLS:
 		listener = tls.NewListener(listener, secure)
 	}
 	go func() { _ = server.Serve(listener) }()
@@ -95,7 +96,7 @@ func (b *bench) mailServer(security string) (option.Values, chan envelope) {
 }
 
 func TestEmail(t *testing.T) {
-	for _, security := range []string{startTLS, implicitTLS, noTLS} {
+	for _, security := range []string{email.StartTLS, email.ImplicitTLS, email.NoTLS} {
 		t.Run(security, func(t *testing.T) {
 			b := newBench(t, "注文\r\nBcc: other@example.com")
 			values, inbox := b.mailServer(security)
@@ -105,7 +106,7 @@ func TestEmail(t *testing.T) {
 			b.background(b.Run)
 
 			got := <-inbox
-			if wanted := security != noTLS; got.encrypted != wanted || (got.user != "") != wanted {
+			if wanted := security != email.NoTLS; got.encrypted != wanted || (got.user != "") != wanted {
 				t.Errorf("encrypted: %t, as %q", got.encrypted, got.user)
 			}
 			letter, err := mail.ReadMessage(bytes.NewReader(got.data))
@@ -124,10 +125,10 @@ func TestEmail(t *testing.T) {
 
 func TestOneRefusedRecipientStopsNobodyElsesMail(t *testing.T) {
 	b := newBench(t, "orders")
-	values, inbox := b.mailServer(noTLS)
+	values, inbox := b.mailServer(email.NoTLS)
 	b.must(b.Save(t.Context(), access.Owner, "email", values.With(option.Values{"to": "gone@example.com, ops@example.com"})))
 	b.run(errKey, nil)
-	if _, err := b.drain(t.Context(), email); fault.KindOf(err) != fault.NotFound || len(inbox) != 2 {
+	if _, err := b.drain(t.Context(), emailChannel); fault.KindOf(err) != fault.NotFound || len(inbox) != 2 {
 		t.Fatalf("%d of the two alerts were sent: %v", len(inbox), err)
 	}
 	if got := <-inbox; !slices.Equal(got.to, []string{"ops@example.com"}) {
@@ -154,9 +155,9 @@ func TestEmailFailuresNameTheirCause(t *testing.T) {
 			t.Errorf("got %v, want a word of %q", err, want)
 		}
 	}
-	plain, _ := b.mailServer(noTLS)
-	expect(plain.With(option.Values{"security": startTLS}), "does not support STARTTLS")
-	secure, _ := b.mailServer(startTLS)
+	plain, _ := b.mailServer(email.NoTLS)
+	expect(plain.With(option.Values{"security": email.StartTLS}), "does not support STARTTLS")
+	secure, _ := b.mailServer(email.StartTLS)
 	expect(secure.With(option.Values{"password": "hunter2"}), "wrong password")
 	b.mailRoots = x509.NewCertPool()
 	expect(secure, "certificate")
@@ -164,7 +165,7 @@ func TestEmailFailuresNameTheirCause(t *testing.T) {
 
 func TestEmailSettings(t *testing.T) {
 	b := newBench(t, "orders")
-	values, _ := b.mailServer(startTLS)
+	values, _ := b.mailServer(email.StartTLS)
 	b.must(b.Save(t.Context(), access.Owner, "email", values))
 	values["password"] = secret.Mask
 	for _, c := range []struct{ name, value, refused string }{

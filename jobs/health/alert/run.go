@@ -7,6 +7,7 @@ import (
 	"sync"
 	"time"
 
+	"sluice/connectors/email"
 	"sluice/connectors/option"
 	"sluice/connectors/remote"
 	"sluice/db/catalog"
@@ -119,7 +120,7 @@ func (s *Service) send(ctx context.Context, channel Channel, saved catalog.Alert
 	ctx, cancel := context.WithTimeout(ctx, sendTimeout)
 	defer cancel()
 	err = channel.send(s, ctx, option.Values(saved.Options).With(secrets), m)
-	if _, partly := errors.AsType[partlySentError](err); partly {
+	if _, partly := errors.AsType[email.PartlySentError](err); partly {
 		return err.Error(), nil
 	}
 	if err != nil && ctx.Err() != nil {

@@ -33,7 +33,9 @@ func Of(saved catalog.Authentication) Credentials {
 // Seal checks credentials and encrypts their secrets. A secret given as the
 // mask keeps its previous value, unless the address has changed.
 func Seal(box *secret.Box, actor access.Actor, spec connectors.Spec, given option.Values, previous Credentials) (Credentials, error) {
-	given, err := unmask(box, spec, given, previous)
+	// An address that is itself a secret stays the same only while it is given as the mask.
+	moved := !sameAddress(spec, given, previous.Options)
+	given, err := unmask(box, spec, given, previous, moved)
 	if err != nil {
 		return Credentials{}, err
 	}
@@ -48,11 +50,11 @@ func Seal(box *secret.Box, actor access.Actor, spec connectors.Spec, given optio
 	for name := range secrets {
 		values[name] = secret.Mask
 	}
-	trusted := actor.Can(access.Administer, access.Object{}) || (previous.Trusted && sameAddress(spec, values, previous.Options))
+	trusted := actor.Can(access.Administer, access.Object{}) || (previous.Trusted && !moved)
 	return Credentials{Options: values, Secrets: box.Seal(secrets), Trusted: trusted}, nil
 }
 
-func unmask(box *secret.Box, spec connectors.Spec, given option.Values, previous Credentials) (option.Values, error) {
+func unmask(box *secret.Box, spec connectors.Spec, given option.Values, previous Credentials, moved bool) (option.Values, error) {
 	given = given.With(nil)
 	stored, unreadable := box.Open(previous.Secrets)
 	var problems []error
@@ -63,7 +65,7 @@ func unmask(box *secret.Box, spec connectors.Spec, given option.Values, previous
 			problems = append(problems, fault.Field(name, "%w", unreadable))
 		case stored[name] == "":
 			problems = append(problems, fault.Field(name, "is hidden in what Sluice shows; put the real value in its place"))
-		case !sameAddress(spec, given, previous.Options):
+		case moved:
 			problems = append(problems, fault.Field(name, "must be typed again, since the address has changed"))
 		default:
 			given[name] = stored[name]
@@ -123,6 +125,9 @@ func (s *Service) disk(ctx context.Context, actor access.Actor, credentials Cred
 		usable := actor.Can(access.Connect, Object(saved)) && (vouched || saved.Shared)
 		if folder := saved.Options[connectors.Folder]; folder != "" && saved.Trusted && usable {
 			disk.Folders = append(disk.Folders, folder)
+			if option.Values(saved.Options).Bool(connectors.Writable) {
+				disk.Writable = append(disk.Writable, folder)
+			}
 		}
 	}
 	return disk, err

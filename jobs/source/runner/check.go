@@ -71,6 +71,9 @@ func (s *Service) checkIn(ctx context.Context, actor access.Actor, c *Checked, p
 		return err
 	}
 	c.Connector = connector.Spec()
+	if c.Connector.WriteOnly {
+		return connectors.ErrWriteOnly
+	}
 	inline, rest := c.Connector.Authentication.Split(in.Options)
 	many := c.Config.ManyTables()
 	if many {

@@ -1,31 +1,48 @@
-package alert
+package webhook
 
 import (
+	"encoding/json"
 	"regexp"
 	"strings"
 	"unicode/utf16"
 )
 
-// The formats of a webhook's body.
+// The chat services. Each reads a body of its own shape.
 const (
-	slackFormat   = "slack"
-	teamsFormat   = "teams"
-	discordFormat = "discord"
+	Slack   = "slack"
+	Teams   = "teams"
+	Discord = "discord"
 )
+
+// Message is plain text for a chat service.
+type Message struct{ Title, Detail, URL string }
+
+// For returns the body that a service reads.
+func (m Message) For(service string) ([]byte, error) {
+	switch service {
+	case Teams:
+		return json.Marshal(forTeams(m))
+	case Discord:
+		return json.Marshal(forDiscord(m))
+	default:
+		return json.Marshal(m.ForSlack())
+	}
+}
 
 // inert keeps text from being read as a link or a mention. Slack's own are in
 // angle brackets; its imitators also take a bare @channel, which a zero-width
 // space breaks.
 var inert = strings.NewReplacer("&", "&amp;", "<", "&lt;", ">", "&gt;", "@", "@\u200b")
 
-// payload is for Slack, and has the plain fields for any other program.
-type payload struct {
+// SlackPayload may be given further fields, which Slack ignores.
+type SlackPayload struct {
 	Text     string `json:"text"`
 	Markdown bool   `json:"mrkdwn"`
-	message
 }
 
-func forSlack(m message) payload { return payload{Text: inert.Replace(m.text()), message: m} }
+func (m Message) ForSlack() SlackPayload {
+	return SlackPayload{Text: inert.Replace(strings.TrimSpace(m.Title + "\n" + m.Detail + "\n" + m.URL))}
+}
 
 // teamsPayload holds one Adaptive Card. Teams answers any other JSON with a success, and shows nothing.
 type teamsPayload struct {
@@ -55,7 +72,7 @@ type cardElement struct {
 	URL     string        `json:"url,omitempty"`
 }
 
-func forTeams(m message) teamsPayload {
+func forTeams(m Message) teamsPayload {
 	// Unlike a TextBlock, a TextRun is not read as Markdown.
 	paragraph := func(text, weight string) cardElement {
 		return cardElement{Type: "RichTextBlock", Inlines: []cardElement{{Type: "TextRun", Text: text, Weight: weight}}}
@@ -88,7 +105,7 @@ type discordPayload struct {
 
 var markdownSyntax = regexp.MustCompile("[\\\\*_~`|<>#\\[\\]]")
 
-func forDiscord(m message) discordPayload {
+func forDiscord(m Message) discordPayload {
 	escape := func(text string) string { return markdownSyntax.ReplaceAllString(text, `\$0`) }
 	text := "**" + escape(m.Title) + "**\n" + escape(m.Detail)
 	ending := "\n" + m.URL
