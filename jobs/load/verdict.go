@@ -44,6 +44,7 @@ const (
 	AllInvalid    RiskKind = "all_invalid"
 	EmptyFile     RiskKind = "empty_file"
 	UnknownField  RiskKind = "unknown_field"
+	ColumnRenamed RiskKind = "column_renamed"
 	RepeatedKey   RiskKind = "repeated_key"
 	PartReplaces  RiskKind = "part_replaces"
 	RemovesMost   RiskKind = "removes_most"
@@ -101,6 +102,7 @@ func StoppedBy(err error, kind RiskKind) bool {
 var rules = []Rule{
 	everyRowInvalid,
 	emptyFileReplaces,
+	renamedColumn,
 	unknownField,
 	repeatedKey,
 	recordsRepeat,

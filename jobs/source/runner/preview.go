@@ -33,6 +33,8 @@ type PreviewOrder struct {
 	InferTime bool
 	// Database and Table, if given, are where the rows would go.
 	Database, Table string
+	// Source, if set, is the key of the saved source whose next run this stands for.
+	Source string
 	// Session, if set, lets previews that read the same records share one fetch.
 	Session string
 	// Whole fetches and reads all of the input, so that the effect is exact.
@@ -67,7 +69,7 @@ func (s *Service) Preview(ctx context.Context, actor access.Actor, order Preview
 		Kind: catalog.PreviewJob, Title: checked.Connector.Name, Owner: actor.Principal,
 		Database: order.Database, Table: order.Table, Secrets: checked.Secrets, LoadID: rand.Text(),
 	}
-	spec := Spec{Config: checked.Config, InferTime: order.InferTime, Notes: order.Config.Warnings}
+	spec := Spec{Config: checked.Config, Source: order.Source, InferTime: order.InferTime, Notes: order.Config.Warnings}
 	if work.Spec, err = json.Marshal(previewSpec{spec, order.Whole}); err != nil {
 		return catalog.Job{}, err
 	}
@@ -130,6 +132,7 @@ func (s *Service) preview(ctx context.Context, run *jobs.Run) error {
 	}
 	run.Phase("Read")
 	request := a.request(fetched)
+	request.Source = spec.Source
 	if spec.Whole {
 		request.Fetch = a.describeFetch(fetched)
 		if err := a.settleMethod(&request, fetched); err != nil {
