@@ -1,16 +1,21 @@
 package trino_test
 
 import (
+	"cmp"
 	"flag"
 	"fmt"
 	"math/rand/v2"
 	"regexp"
+	"slices"
 	"strings"
+
+	"sluice/db/sql/library"
 )
 
 var (
-	firstSeed = flag.Uint64("seed", 1, "the first seed of the generated queries")
-	rounds    = flag.Uint64("rounds", 2, "how many seeds to generate queries from")
+	firstSeed     = flag.Uint64("seed", 1, "the first seed of the generated queries")
+	callsInARound = flag.Int("calls", 40, "how many functions to call for each seed")
+	rounds        = flag.Uint64("rounds", 2, "how many seeds to generate queries from")
 )
 
 // grammar has the ways to write an expression of each type over orders o and events e.
@@ -51,6 +56,9 @@ var grammar = map[string]string{
 		transform({texts}, t -> length(t)); filter({ints}, x -> x % 2 = {small})`,
 	"texts": `CAST(o.tags AS array(varchar)); ARRAY['a', 'paid'] |
 		split({text}, {text}); regexp_split({text}, {regexp}); regexp_extract_all({text}, {regexp}); ARRAY[{text}, {text}]; transform({ints}, x -> CAST(x AS varchar) || {text}); array_union({texts}, {texts})`,
+	"bytes":    `to_utf8(o.status); X''; X'00ff10'; X'0102030405060708' |`,
+	"map":      `map(ARRAY[1, o.id + 1], ARRAY[o.qty, 2]); map(ARRAY[o.id], ARRAY[o.id]) |`,
+	"odd":      `'a b+c%21'; 'a%2'; 'http://u:p@a.b:80/c/d.e?a=1&a=2#f'; '//a/b?a'; 'mailto:a@b'; '6869'; 'aGk'; 'a=1,b=2'; '='; '[1, "a", 2.0]'; '{"a": [1]}'; 'ǅßİ😀'; 'Ashcraft'; '2026-03-04T05:06+0100'; '2026-03' |`,
 	"small":    `0; 1; 2; 5; (-1); (-2); o.id |`,
 	"compare":  `=; <>; <; <=; >; >= |`,
 	"dateunit": `'day'; 'week'; 'month'; 'quarter'; 'year' |`,
@@ -99,6 +107,47 @@ func generate(random *rand.Rand, template string, depth int) string {
 	})
 }
 
+// holes has what to pass for the parameters of a signature, by name or else by type.
+var holes = map[string]string{
+	"unit": "{unit}", "zone": "{zone}", "regexp": "{regexp}", "path": "{path}", "mysql": "'%Y-%m-%d'", "joda": "'yyyy-MM-dd'", "digits": "2",
+	"varchar": "{text} {odd}", "bigint": "{small}", "integer": "2", "double": "{double}", "boolean": "{bool}", "varbinary": "{bytes}",
+	"N": "{int} {double}", "T": "{int}", "K": "{small}", "any": "{int}", "D": "{time}", "date": "{date}", "timestamp": "o.created_at", "timestamptz": "{time}",
+	"days": "INTERVAL'40'DAY*{small}", "months": "INTERVAL'5'MONTH*{small}", "json": "json_parse(o.doc)",
+	"array(T)": "{ints}", "array(U)": "{texts}", "array(K)": "{ints}", "array(V)": "{texts}", "array(varchar)": "{texts}", "map(K,V)": "{map}",
+}
+
+// callsOfEveryFunction writes a call of each of Trino's scalar functions that the reference lists, other than those that take a lambda.
+func callsOfEveryFunction(random *rand.Rand) (calls []string) {
+	for _, group := range library.Groups() {
+		for _, f := range group.Functions {
+			ofTrino := !group.Hive && !strings.Contains(group.Title, "'s")
+			if !ofTrino || f.Help == "" || f.Kind != library.Scalar || f.Volatile || slices.Contains([]string{"now", "typeof", "format"}, f.Name) {
+				continue
+			}
+			if args, known := argumentsFor(random, f.Signature[len(f.Name)+1:strings.LastIndex(f.Signature, ") ")]); known {
+				calls = append(calls, generate(random, f.Name+"("+args+")", 0))
+			}
+		}
+	}
+	return calls
+}
+
+func argumentsFor(random *rand.Rand, parameters string) (sql string, known bool) {
+	var args []string
+	for parameter := range strings.SplitSeq(strings.ReplaceAll(parameters, "K, V", "K,V"), ", ") {
+		if parameter == "" || strings.HasSuffix(parameter, "?") && random.IntN(2) == 0 {
+			break
+		}
+		name, kind, _ := strings.Cut(strings.TrimRight(parameter, "?."), " ")
+		choices := strings.Fields(cmp.Or(holes[name], holes[kind]))
+		if len(choices) == 0 {
+			return "", false
+		}
+		args = append(args, choices[random.IntN(len(choices))])
+	}
+	return strings.Join(args, ", "), true
+}
+
 func answersGeneratedQueries(s *shop) {
 	address := s.cluster.URL
 	s = samplesInSQLite(s, "generated_here")
@@ -110,7 +159,12 @@ func answersGeneratedQueries(s *shop) {
 				expressions = append(expressions, generate(random, "{"+kind+"}", 1+random.IntN(3)))
 			}
 		}
+		calls := callsOfEveryFunction(random)
+		random.Shuffle(len(calls), func(i, j int) { calls[i], calls[j] = calls[j], calls[i] })
 		s.judgeExpressions(address, expressions)
+		for batch := range slices.Chunk(calls[:min(*callsInARound, len(calls))], 60) {
+			s.judgeExpressions(address, batch)
+		}
 		for _, shape := range queryShapes[seed%2*3:][:3] {
 			sql := generate(random, shape, 3)
 			if difference := s.ask(sql).difference(sql, askTrino(address, samplesSchema, sql)); difference != "" {

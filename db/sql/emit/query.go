@@ -15,7 +15,7 @@ const (
 	// MaxBytes bounds the SQL that is written, which is longer than a person's.
 	MaxBytes = 8 << 20
 	// maxWork bounds the bytes of all its parts, each of which is copied into those around it.
-	maxWork = 256 << 20
+	maxWork = 64 << 20
 )
 
 // engine writes what SQLite and Trino spell differently.

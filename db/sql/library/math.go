@@ -158,7 +158,7 @@ func round(a Args) Value {
 	unit := int64(math.Pow10(int(-digits)))
 	rounded, fits := multiplyWhole(n/unit+n%unit*2/unit, unit)
 	if !fits || bits.Len64(uint64(max(rounded, -rounded))) >= bitsOf(a.Result) && a.Result.Kind == types.Integer {
-		types.Fail("%s overflow in round(%d, %d)", a.Result, n, digits)
+		types.Refuse("%s overflow in round(%d, %d)", a.Result, n, digits)
 	}
 	return rounded
 }

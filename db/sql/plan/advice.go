@@ -103,7 +103,7 @@ func wayOut(name string, given ...types.Type) string {
 		return "; from_unixtime(x) turns Unix seconds into a time, and a date is written DATE '2026-03-04'"
 	case group == "Operators" && text && has(is(types.Date, types.Timestamp, types.Zoned, types.Days, types.Months)):
 		return "; cast the text, as in CAST(x AS date) or DATE '2026-03-04', or read it with date_parse"
-	case ofTimes && !moment && given != nil && !given[len(given)-1].Kind.IsNumber() && text:
+	case ofTimes && !moment && text && !given[len(given)-1].Kind.IsNumber():
 		return "; text must first be cast, as in CAST(x AS timestamp) or DATE '2026-03-04', or read with date_parse"
 	case ofTimes && !moment && number:
 		return "; from_unixtime(x) turns Unix seconds into a time"
