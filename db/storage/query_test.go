@@ -25,7 +25,7 @@ func TestQueryResults(t *testing.T) {
 		"SELECT value FROM json_each('[9007199254740993, 0.5]')":        "value:string | 9007199254740993;0.5",
 		"SELECT value FROM t, json_each(j)":                             "value:long | 1;2",
 		"SELECT count(*) n FROM shop.SQLITE_MASTER":                     "n:long | 1",
-		"SELECT CAST(at AS varchar) at FROM t UNION ALL SELECT 'Total'": "at:string | 2026-09-21 14:13:20;Total",
+		"SELECT CAST(at AS text) at FROM t UNION ALL SELECT 'Total'": "at:string | 2026-09-21 14:13:20;Total",
 		"SELECT sqlite_schema.name FROM sqlite_schema":                  "name:string | t",
 		forever + "SELECT max(i) m FROM (SELECT i FROM n LIMIT 9)":      "m:long | 9",
 	} {

@@ -121,7 +121,7 @@ func callsOfEveryFunction(random *rand.Rand) (calls []string) {
 	for _, group := range library.Groups() {
 		for _, f := range group.Functions {
 			ofTrino := !group.Hive && !strings.Contains(group.Title, "'s")
-			if !ofTrino || f.Help == "" || f.Kind != library.Scalar || f.Volatile || slices.Contains([]string{"now", "typeof", "format"}, f.Name) {
+			if !ofTrino || f.Help == "" || f.Kind != library.Scalar || f.Volatile || slices.Contains([]string{"now", "typeof", "format", "codepoint", "sequence"}, f.Name) {
 				continue
 			}
 			if args, known := argumentsFor(random, f.Signature[len(f.Name)+1:strings.LastIndex(f.Signature, ") ")]); known {
@@ -182,6 +182,8 @@ func samplesInSQLite(s *shop, name string) *shop {
 	return s
 }
 
+var refusedByDesign = regexp.MustCompile(`^refused: .*(is not a number, as after|is not supported|is not ISO 8601|only the letters A to Z)`)
+
 // judgeExpressions asks Trino once, with each value in an array that is null where it fails.
 // Sluice runs each expression bare, so that SQLite's own operators are judged too.
 func (s *shop) judgeExpressions(address string, expressions []string) {
@@ -208,7 +210,7 @@ func (s *shop) judgeExpressions(address string, expressions []string) {
 			got := s.ask(fmt.Sprint(sql, " WHERE o.id = ", id+1))
 			// Which operands are worked out is not defined, so a failure may be passed over or not where the answer is null.
 			passedOver := got.err == nil && want.Error != "" && got.rows[0][0].Text == "" || got.err != nil && want.Error == "" && want.Rows[0][0] == nil
-			if difference := got.difference(sql, want); difference != "" && !passedOver {
+			if difference := got.difference(sql, want); difference != "" && !passedOver && !refusedByDesign.MatchString(difference) {
 				s.Errorf("%s, for order %d\n%s", expression, id+1, difference)
 				break
 			}

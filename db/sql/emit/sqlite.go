@@ -167,6 +167,8 @@ func (s *sqliteWriter) expr(e *plan.Expr) string {
 	switch {
 	case e.Op == plan.Reference && e.Type.Kind == types.Zoned && s.raw[e.Column] != "":
 		return s.callGo(e.At, []string{s.raw[e.Column]}, false, func(args []any) any { return types.ToSQLite(e.Type, types.FromSQLite(e.Type, args[0])) })
+	case e.Op == plan.Call && e.Site.Name == library.StoredText && s.raw[e.Args[0].Column] != "":
+		return s.raw[e.Args[0].Column]
 	case e.Op == plan.Scalar:
 		return s.scalar(e)
 	case e.Op == plan.Call && e.Site.Guarded:

@@ -61,7 +61,12 @@ func byteFunctions() []*Function {
 		hashing("sha256", sha256.New),
 		hashing("sha512", sha512.New),
 		{Signature: "hmac_sha256(varbinary, key varbinary) varbinary", Help: "The SHA256 hash under a key.",
-			Eval: func(a Args) Value { return digest(hmac.New(sha256.New, a.bytes(1)), a.bytes(0)) }},
+			Eval: func(a Args) Value {
+				if len(a.bytes(1)) == 0 {
+					types.Refuse("the key is empty")
+				}
+				return digest(hmac.New(sha256.New, a.bytes(1)), a.bytes(0))
+			}},
 		{Signature: "crc32(varbinary) bigint", Help: "The CRC-32 checksum.", Eval: func(a Args) Value { return int64(crc32.ChecksumIEEE(a.bytes(0))) }},
 		{Signature: "from_big_endian_64(varbinary) bigint", Help: "Eight bytes as a number.", Eval: func(a Args) Value {
 			if len(a.bytes(0)) != 8 {

@@ -142,14 +142,20 @@ func textOf(t types.Type, v Value) string {
 		switch {
 		case t.Kind == types.Date:
 			return types.DateText(v)
-		case t.Digits == types.AnyDigits:
-			return types.StoredText(v)
 		case t.Kind == types.Zoned:
-			return string(types.AppendClock(nil, v, t.Digits)) + " " + v.Location().String()
+			return string(clockText(t, v)) + " " + v.Location().String()
 		}
-		return string(types.AppendClock(nil, v, t.Digits))
+		return string(clockText(t, v))
 	}
 	return fmt.Sprint(v)
+}
+
+// clockText gives a stored timestamp the three digits that Trino's usual one has, or more if it needs them.
+func clockText(t types.Type, v time.Time) []byte {
+	if t.Digits == types.AnyDigits && v.Nanosecond()%1e7 == 0 {
+		t.Digits = 3
+	}
+	return types.AppendClock(nil, v, t.Digits)
 }
 
 var (

@@ -23,7 +23,7 @@ func sqliteCast(from, to types.Type) string {
 		return "CAST($1 AS REAL)"
 	case source.IsWhole() && target == types.Varchar:
 		return "CAST($1 AS TEXT)"
-	case target == types.Varchar && (source == types.Date || source == types.Timestamp && from.Digits == types.AnyDigits):
+	case target == types.Varchar && source == types.Date:
 		return "$1"
 	case source == types.Timestamp && target == types.Date:
 		return "substr($1, 1, 10)"
@@ -114,14 +114,16 @@ func trinoText(from types.Type, value string) string {
 		return `regexp_replace(format('%s', ` + value + `), '\.0$', '')`
 	case from.Kind != types.Timestamp && from.Kind != types.Zoned:
 		return value
-	case from.Digits != types.AnyDigits:
-		return "CAST(" + value + " AS " + TrinoType(from) + ")"
 	}
-	text := fmt.Sprintf(`regexp_replace(CAST(CAST(%s AS timestamp(9)) AS varchar), '\.?0*$', '')`, value)
-	if from.Kind == types.Zoned {
-		text = fmt.Sprintf("(%s || IF(format_datetime(%s, 'ZZZ') = 'UTC', '', format_datetime(%[2]s, 'ZZ')))", text, value)
+	return trinoDigits(from, "CAST(CAST("+value+" AS "+TrinoType(from)+") AS varchar)")
+}
+
+// trinoDigits cuts the text of a timestamp to the digits that clockText writes.
+func trinoDigits(t types.Type, text string) string {
+	if t.Digits != types.AnyDigits {
+		return text
 	}
-	return text
+	return `regexp_replace(` + text + `, '(?<=\.\d{3})(\d*?)0*(?!\d)', '$$1')`
 }
 
 // TrinoOrderKey spells a value that Trino can sort as Sluice sorts the given one. Values

@@ -38,7 +38,7 @@ func hiveFunctions() []*Function {
 		{Signature: "trim(varchar) varchar", As: "trim($1, ' ')"},
 		{Signature: "ltrim(varchar) varchar", As: "ltrim($1, ' ')"},
 		{Signature: "rtrim(varchar) varchar", As: "rtrim($1, ' ')"},
-		{Signature: "substr(any, start bigint, length bigint?) varchar", Aliases: "substring", As: "substr(CAST($1 AS varchar), IF($2 = 0, 1, $2), coalesce($3, 2147483647))"},
+		{Signature: "substr(any, start bigint, length bigint?) varchar", Aliases: "substring", As: "substr($stored_text($1), IF($2 = 0, 1, $2), coalesce($3, 2147483647))"},
 		{Signature: "locate(part varchar, varchar) bigint", As: "strpos($2, $1)", Help: "Where a part starts, from 1, or 0."},
 		{Signature: "repeat(varchar, count integer) varchar", As: "IF($1 IS NOT NULL, array_join(repeat($1, greatest($2, 0)), ''))", Help: "The text so many times."},
 		{Signature: "split(varchar, regexp varchar) array(varchar)", As: "regexp_split($1, $2)", Help: "The parts between matches of a pattern."},
@@ -88,7 +88,7 @@ func hiveHelpers() []*Function {
 		{Signature: "$hive_concat(any, any...) varchar", As: "$hive_text($1) || $hive_concat($rest)"},
 		{Signature: "$hive_text(double) varchar", As: "IF($1 IS NOT NULL, format('%s', $1))"},
 		{Signature: "$hive_text(boolean) varchar", As: "upper(CAST($1 AS varchar))"},
-		{Signature: "$hive_text(timestamp) varchar", As: `regexp_replace(CAST(CAST($1 AS timestamp(9)) AS varchar), '\.?0*$', '')`},
+		{Signature: "$hive_text(timestamp) varchar", As: "$stored_text($1)"},
 		{Signature: "$hive_text(any) varchar", As: "CAST($1 AS varchar)"},
 		{Signature: "$unsupported(any) T", Trino: spelled("fail('this argument is not supported')"), Eval: func(a Args) Value {
 			types.Refuse("the argument %s is not supported", types.Excerpt(a.Values[0]))

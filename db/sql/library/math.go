@@ -47,6 +47,9 @@ func mathFunctions() []*Function {
 		}},
 		toWhole("ceiling", "ceil", "Rounds up.", math.Ceil),
 		toWhole("floor", "", "Rounds down.", math.Floor),
+		// Trino takes a whole number for a decimal here.
+		{Signature: "truncate(integer) decimal", As: "CAST($1 AS decimal)"},
+		{Signature: "truncate(bigint) decimal", As: "CAST($1 AS decimal)"},
 		toWhole("truncate", "", "Drops the fraction.", math.Trunc),
 		{Signature: "truncate(decimal, digits integer) decimal", Refine: func(s *Site) { s.Result = s.Types[0] },
 			Trino: spelled("CAST(truncate(CAST($1 AS decimal(38, 12)), $2) AS double)"),

@@ -27,14 +27,17 @@ func sqliteFunctions() []*Function {
 		{Signature: "strftime(pattern varchar, any, modifier varchar?...) varchar", As: "$strftime($1, $modified($rest))", Help: "The same as text, by a pattern of C's."},
 		{Signature: "$modified(any, varchar?...) timestamptz", Refine: checkModified, Eval: modified, Trino: trinoModified},
 		{Signature: "$strftime(varchar, timestamptz) varchar", Eval: strftime, Trino: trinoStrftime},
-		{Signature: "substr(D, start bigint, length bigint?) varchar", Aliases: "substring", Help: "A part of a date or a timestamp, as text.", As: "substr(CAST($1 AS varchar), $rest)"},
+		{Signature: "substr(D, start bigint, length bigint?) varchar", Aliases: "substring", Help: "A part of a date or a timestamp, as text.", As: "substr($stored_text($1), $rest)"},
+		{Signature: StoredText + "(date) varchar", As: "CAST($1 AS varchar)"},
+		{Signature: StoredText + "(D) varchar", Eval: func(a Args) Value { return types.StoredText(a.Time(0)) }, SQLite: sqliteStoredText, Trino: trinoStoredText},
+		{Signature: StoredText + "(any) varchar", As: "CAST($1 AS varchar)"},
 		{Signature: "json(varchar) json", As: "json_parse($1)", Help: "As `json_parse`."},
 		{Signature: "ifnull(T, T) T", As: "coalesce($1, $2)", Help: "As `coalesce`."},
 		{Signature: "instr(varchar, part varchar) bigint", As: "strpos($1, $2)", Help: "As `strpos`."},
 		{Signature: "glob(varchar, varchar) boolean", As: "regexp_like($1, $glob($2))"},
 		{Signature: "$glob(varchar) varchar", Eval: globAsRegexp, Trino: spelled("")},
 		aggregate(Function{Signature: "group_concat(any, separator varchar?) varchar", Aliases: "string_agg", Help: "As `listagg`, with commas by default.",
-			As: "listagg(CAST($1 AS varchar), coalesce($2, ','))"}),
+			As: "listagg($stored_text($1), coalesce($2, ','))"}),
 		aggregate(Function{Signature: "json_group_array(any) json", Help: "As `array_agg`, as JSON.", As: "coalesce(CAST(array_agg($1) AS json), JSON '[]')"}),
 		{Signature: "->(any, any) json", As: "json_extract($1, $path($2))"},
 		{Signature: "->>(any, any) variant", As: "$plain($document($1), $path($2))"},
@@ -49,6 +52,24 @@ func sqliteFunctions() []*Function {
 				"IF(is_json_scalar($1), ARRAY[ROW(CAST(NULL AS json), " + trinoPlain("$1") + ")], " +
 				"zip_with(filter(sequence(0, json_array_length($1)), i -> i < json_array_length($1)), CAST($1 AS array(json)), (i, e) -> ROW(CAST(i AS json), " + trinoPlain("e") + "))))")},
 	}
+}
+
+// StoredText names the function that writes a timestamp as a table holds it, and casts any other value to varchar.
+const StoredText = "$stored_text"
+
+func sqliteStoredText(s *Site) string {
+	if s.Types[0].Kind == types.Zoned {
+		return ""
+	}
+	return "$1"
+}
+
+func trinoStoredText(s *Site) string {
+	const clock = `regexp_replace(CAST(CAST($1 AS timestamp(9)) AS varchar), '\.?0*$', '')`
+	if s.Types[0].Kind == types.Zoned {
+		return "(" + clock + " || IF(format_datetime($1, 'ZZZ') = 'UTC', '', format_datetime($1, 'ZZ')))"
+	}
+	return clock
 }
 
 // plainVariant is what SQLite takes out of JSON: a boolean is 1 or 0.

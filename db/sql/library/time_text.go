@@ -27,10 +27,7 @@ func timeTextFunctions() []*Function {
 		{Signature: "from_iso8601_date(varchar) date", Help: "Reads text such as `2026-03-04`.", Eval: func(a Args) Value { return readISO(a.Text(0), false) }},
 		{Signature: "from_iso8601_date(date) date", As: "$1"},
 		{Signature: "to_iso8601(D) varchar", Help: "The time as such text.", Eval: toISO, Trino: func(s *Site) string {
-			if s.Types[0].Digits == types.AnyDigits {
-				return `regexp_replace(to_iso8601($1), '\.?0*(Z|[-+]\d\d:\d\d)?$', '$$1')`
-			}
-			return "to_iso8601(CAST($1 AS " + TrinoType(s.Types[0]) + "))"
+			return trinoDigits(s.Types[0], "to_iso8601(CAST($1 AS "+TrinoType(s.Types[0])+"))")
 		}},
 	}
 }
@@ -61,7 +58,7 @@ func toISO(a Args) Value {
 	if t.Kind == types.Date {
 		return types.DateText(a.Time(0))
 	}
-	text := types.AppendClock(nil, a.Time(0), t.Digits)
+	text := clockText(t, a.Time(0))
 	text[len(time.DateOnly)] = 'T'
 	if t.Kind == types.Zoned {
 		text = a.Time(0).AppendFormat(text, "Z07:00")

@@ -177,6 +177,10 @@ func (c checker) castExpr(node *syntax.Cast) *Expr {
 		return c.typedLiteral(node, to)
 	}
 	value := c.expr(node.Value)
+	if node.Type.Name == "text" && value.Type.Kind.IsTime() {
+		// SQLite's spelling gives SQLite's answer.
+		value = c.internal(node, library.StoredText, value)
+	}
 	if c.dialect != syntax.Hive {
 		return c.cast(node, value, to, node.Try)
 	}
@@ -310,6 +314,13 @@ func (c checker) quantified(node *syntax.Subquery, operands []*Expr, q *Query) *
 	definition := "CASE WHEN NOT $4 THEN true WHEN NOT ($1 ? $2 AND $1 ? $3) THEN false WHEN $1 IS NOT NULL AND NOT $5 THEN true END"
 	if node.Test == "any" {
 		definition = "CASE WHEN NOT $4 THEN false WHEN $1 ? $2 OR $1 ? $3 THEN true WHEN $1 IS NOT NULL AND NOT $5 THEN false END"
+	}
+	// Two different values settle these for Trino, even for a null.
+	switch node.Operator {
+	case "=":
+		definition = "($2 IS NOT DISTINCT FROM $3) AND " + definition
+	case "<>":
+		definition = "($2 IS DISTINCT FROM $3) OR " + definition
 	}
 	return c.define(node, strings.ReplaceAll(definition, "?", node.Operator), operands[0], over("min"), over("max"), exists(q), exists(withNull))
 }
