@@ -17,17 +17,17 @@ func TestQueryResults(t *testing.T) {
 	s := newShop(t)
 	s.load(into(record.Append), "ok:boolean at:timestamp j:json none", row{true, "2026-09-21 14:13:20", `[1,2]`, nil, 5})
 	for sql, want := range map[string]string{
-		"SELECT * FROM t; -- done":                                      "ok:boolean at:timestamp j:json none time:long | 1,2026-09-21 14:13:20,[1,2],null,5",
-		"SELECT x FROM (SELECT at AS x FROM shop.T) WHERE false":        "x:timestamp | ",
-		"SELECT count(*), 1.0 a, '' b, NULL c, x'0f' d FROM t":          "count(*):long a:double b:string c d:string | 1,1.0,,null,0f",
-		"SELECT false x UNION ALL SELECT ok FROM main.t":                "x:boolean | 0;1",
-		"SELECT time FROM t UNION ALL SELECT 0.5":                       "time:double | 5.0;0.5",
-		"SELECT value FROM json_each('[9007199254740993, 0.5]')":        "value:string | 9007199254740993;0.5",
-		"SELECT value FROM t, json_each(j)":                             "value:long | 1;2",
-		"SELECT count(*) n FROM shop.SQLITE_MASTER":                     "n:long | 1",
+		"SELECT * FROM t; -- done":                                   "ok:boolean at:timestamp j:json none time:long | 1,2026-09-21 14:13:20,[1,2],null,5",
+		"SELECT x FROM (SELECT at AS x FROM shop.T) WHERE false":     "x:timestamp | ",
+		"SELECT count(*), 1.0 a, '' b, NULL c, x'0f' d FROM t":       "count(*):long a:double b:string c d:string | 1,1.0,,null,0f",
+		"SELECT false x UNION ALL SELECT ok FROM main.t":             "x:boolean | 0;1",
+		"SELECT time FROM t UNION ALL SELECT 0.5":                    "time:double | 5.0;0.5",
+		"SELECT value FROM json_each('[9007199254740993, 0.5]')":     "value:string | 9007199254740993;0.5",
+		"SELECT value FROM t, json_each(j)":                          "value:long | 1;2",
+		"SELECT count(*) n FROM shop.SQLITE_MASTER":                  "n:long | 1",
 		"SELECT CAST(at AS text) at FROM t UNION ALL SELECT 'Total'": "at:string | 2026-09-21 14:13:20;Total",
-		"SELECT sqlite_schema.name FROM sqlite_schema":                  "name:string | t",
-		forever + "SELECT max(i) m FROM (SELECT i FROM n LIMIT 9)":      "m:long | 9",
+		"SELECT sqlite_schema.name FROM sqlite_schema":               "name:string | t",
+		forever + "SELECT max(i) m FROM (SELECT i FROM n LIMIT 9)":   "m:long | 9",
 	} {
 		rows, columns, err := s.try(sandbox.Query{SQL: sql})
 		s.ok(err)
