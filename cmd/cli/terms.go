@@ -119,6 +119,8 @@ func commandFor(action fault.Action, on fault.Target) string {
 		return fmt.Sprintf("sluice job:undo %d", on.Job)
 	case fault.ShowRejects:
 		return fmt.Sprintf("sluice job:rejects %d", on.Job)
+	case fault.ShowChecks:
+		return fmt.Sprintf("sluice check:list %s %s", on.Database, on.Table)
 	case fault.AddColumns:
 		return fmt.Sprintf("sluice schema:add %s %s NAME:TYPE", on.Database, on.Table)
 	case fault.AllowNewColumns:

@@ -7,14 +7,14 @@ import (
 )
 
 // placed lists the tables whose rows name a database and a table in it.
-var placed = []string{"sources", "source_tables", "jobs", "bulk_imports"}
+var placed = []string{"sources", "source_tables", "jobs", "bulk_imports", "checks"}
 
 // FollowTable has all that names a table take its new name.
 func (c *Catalog) FollowTable(ctx context.Context, database, from, to string) error {
 	changes := changesTo(placed, "table_name = ?1 WHERE database = ?2 AND table_name = ?3")
 	changes = append(changes, changesTo([]string{"saved_queries", "jobs"},
 		"spec = json_set(spec, '$.into.table', ?1) WHERE spec ->> '$.into.database' = ?2 AND spec ->> '$.into.table' = ?3")...)
-	return c.updateAll(ctx, changes, to, database, from)
+	return c.updateAll(ctx, append(changes, followReferences), to, database, from)
 }
 
 // namedInJSON renames a database ?2 to ?1 where queries write to it, and where

@@ -35,6 +35,7 @@ const (
 	ShowJob         Action = "show_job"          // Job
 	ShowRejects     Action = "show_rejects"      // Job
 	ShowLoads       Action = "show_loads"        // Database, Table
+	ShowChecks      Action = "show_checks"       // Database, Table
 	AddColumns      Action = "add_columns"       // Database, Table
 	AllowNewColumns Action = "allow_new_columns" // Database, Table
 	MakeColumnText  Action = "make_column_text"  // Database, Table, Name

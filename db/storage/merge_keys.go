@@ -24,10 +24,13 @@ func (l *Load) checkKeys() {
 // indexKeys makes the index that every merge on these keys uses. It is not
 // unique, since appends may repeat a key.
 func (l *Load) indexKeys(keys []string) (name string) {
-	columns := sqlite.Quote(keys...)
-	name = fmt.Sprintf("%s_keys_%d_%.6x", naming.OwnPrefix, l.table.Built, sha256.Sum256([]byte(columns)))
-	l.buildIndex(name, columns)
+	name = keyIndex(l.table, keys)
+	l.buildIndex(name, sqlite.Quote(keys...))
 	return name
+}
+
+func keyIndex(table description, keys []string) string {
+	return fmt.Sprintf("%s_keys_%d_%.6x", naming.OwnPrefix, table.Built, sha256.Sum256([]byte(sqlite.Quote(keys...))))
 }
 
 // batchColumn is the name by which a lookup reads a batch's i-th vector.

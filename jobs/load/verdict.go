@@ -23,6 +23,10 @@ type Case struct {
 	Entry storage.Entry
 	// Sampled says that a preview saw only some of the input, so the counts are too low.
 	Sampled bool
+	// Rows reads the database as the load would leave it. It is nil in a preview, and on Trino.
+	Rows *storage.Uncommitted
+
+	afterCommit []func()
 
 	pass        *pass
 	firstReject *record.Reject
@@ -31,6 +35,9 @@ type Case struct {
 	// keysUnknown says that the load was to follow deletions and could not.
 	keysUnknown bool
 }
+
+// AfterCommit has a function called if the load commits, while it still has the database's writer.
+func (c *Case) AfterCommit(f func()) { c.afterCommit = append(c.afterCommit, f) }
 
 // Rule looks at a case for one kind of risk, and returns nil if there is none.
 type Rule func(ctx context.Context, c *Case) (*Risk, error)
@@ -116,6 +123,8 @@ var rules = []Rule{
 type Verdict struct {
 	Stop  *Risk
 	Flags []*Risk
+
+	afterCommit []func()
 }
 
 // judge gives the one verdict on a load, whichever way it came. It ends at the first risk that stops it.
@@ -135,7 +144,16 @@ func judge(ctx context.Context, c *Case) (Verdict, error) {
 		}
 		verdict.Flags = append(verdict.Flags, risk)
 	}
+	verdict.afterCommit = c.afterCommit
 	return verdict, nil
+}
+
+// committed does what the rules have left for after the commit, and reports the flags.
+func (v Verdict) committed(log logger) {
+	for _, f := range v.afterCommit {
+		f()
+	}
+	v.tell(log)
 }
 
 // tell reports the flags.

@@ -115,6 +115,8 @@ func pathFor(action fault.Action, on fault.Target) string {
 		return pages.JobPath(on.Job) + "/undo"
 	case fault.ShowLoads:
 		return table.Path("/loads")
+	case fault.ShowChecks:
+		return table.Path("/checks")
 	case fault.AddColumns, fault.MakeColumnText:
 		return table.Path("/schema")
 	case fault.AllowNewColumns:
