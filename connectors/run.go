@@ -37,6 +37,8 @@ type Run struct {
 	// HTTP follows no redirect by itself.
 	HTTP *http.Client
 	Dial func(ctx context.Context, network, address string) (net.Conn, error)
+	// Idle is nil unless the run is of one table of many.
+	Idle *Idle
 	// Spool takes the records.
 	Spool Spool
 	// Keys is nil unless the source follows deletions and the run reads only part

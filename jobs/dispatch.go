@@ -40,6 +40,7 @@ func (q *Queue) dispatching() bool {
 func (q *Queue) offer(job catalog.Job) error {
 	q.announce()
 	if q.dispatching() {
+		q.lanes[job.Kind].wake()
 		return nil
 	}
 	q.lanes[job.Kind].workers <- struct{}{}
@@ -75,7 +76,6 @@ func (q *Queue) dispatch(kind catalog.JobKind) {
 		case <-q.ctx.Done():
 			return
 		}
-		changed := q.Changed()
 		job, err := q.catalog.NextJob(q.ctx, kind, q.clock.Now())
 		if job.ID == 0 {
 			<-workers
@@ -88,7 +88,7 @@ func (q *Queue) dispatch(kind catalog.JobKind) {
 		if err != nil {
 			job.WaitUntil = time.Time{}
 		}
-		SleepUntil(q.ctx, q.clock, job.WaitUntil, changed)
+		SleepUntil(q.ctx, q.clock, job.WaitUntil, q.lanes[kind].queued)
 	}
 }
 

@@ -62,6 +62,9 @@ func (q *Queue) finish(job catalog.Job, outcome error) error {
 	if done := q.lanes[job.Kind].Done; done != nil {
 		done(job)
 	}
+	if job.RetryID != 0 {
+		q.lanes[job.Kind].wake()
+	}
 	q.announce()
 	return nil
 }

@@ -37,6 +37,15 @@ type Handler struct {
 type lane struct {
 	Handler
 	workers chan struct{}
+	// queued wakes the lane's dispatcher, which the jobs of other kinds need not do.
+	queued chan struct{}
+}
+
+func (l *lane) wake() {
+	select {
+	case l.queued <- struct{}{}:
+	default:
+	}
 }
 
 // Queue starts stored jobs and records how they end.
@@ -77,7 +86,7 @@ func New(store *catalog.Catalog, clock clockwork.Clock) *Queue {
 
 // Handle registers a kind of job, before any is submitted.
 func (q *Queue) Handle(kind catalog.JobKind, handler Handler) {
-	q.lanes[kind] = &lane{Handler: handler, workers: make(chan struct{}, handler.Workers)}
+	q.lanes[kind] = &lane{Handler: handler, workers: make(chan struct{}, handler.Workers), queued: make(chan struct{}, 1)}
 }
 
 // Start begins running every stored job as it falls due.

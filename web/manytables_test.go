@@ -8,6 +8,7 @@ import (
 	"maps"
 	"math/rand/v2"
 	"net/http"
+	"os"
 	"slices"
 	"strings"
 	"testing"
@@ -21,6 +22,7 @@ import (
 	"sluice/db/record"
 	"sluice/handlers/api"
 	"sluice/handlers/tdapi"
+	"sluice/web/webtest/prereq"
 )
 
 func (d databaseServer) mergesWithNothingElseSet(t *testing.T) {
@@ -249,6 +251,45 @@ func (d databaseServer) keepsEveryTableEqual(t *testing.T) {
 				t.Errorf("%s is %s, not %s", table.Name, table.Health, want)
 			}
 		}
+	}
+}
+
+// copiesChinook holds a public sample database against its copy: each table's rows,
+// and each column's count of values and its sum, of numbers or of lengths.
+func (d databaseServer) copiesChinook(t *testing.T) {
+	sample := map[string][3]string{
+		"postgresql": {"Chinook_PostgreSql.sql", `\c chinook;`, "CREATE SCHEMA chinook; SET search_path = chinook"},
+		"mysql":      {"Chinook_MySql.sql", "USE `Chinook`;", "CREATE SCHEMA chinook CHARACTER SET utf8mb4; USE chinook"},
+	}[d.Type]
+	script, err := os.ReadFile(prereq.Shared(t, "samples/chinook/"+sample[0]))
+	s, in, sql := d.open(t, option.Values{"schemas": "chinook", "tables": "*"})
+	s.must(err)
+	_, tables, _ := strings.Cut(string(script), sample[1])
+	sql(sample[2])
+	sql(strings.TrimSpace(tables))
+
+	run := s.succeeded(s.issue("/api/loads", client.Params{"database": "db", "table": "*", "in": in}))
+	listing, err := client.Post[api.Listing](t.Context(), s.Client, "/api/listings", client.Params{"in": in})
+	s.must(err)
+	if len(listing.Tables) != 11 || run.Counts.Loaded != 15607 {
+		t.Fatalf("%d tables gave %+v", len(listing.Tables), run.Counts)
+	}
+	for _, table := range listing.Tables {
+		columns, err := client.Get[[]record.Column](t.Context(), s.Client, "/api/tables/db/"+table.Table+"/columns")
+		s.must(err)
+		theirs, ours := []string{"count(*)"}, []string{"count(*)"}
+		for i, column := range slices.DeleteFunc(columns, func(c record.Column) bool { return c.Name == record.TimeColumn }) {
+			theirSum, ourSum := "sum(char_length(%s))", "sum(length(%s))"
+			switch column.Type {
+			case record.Long, record.Double:
+				theirSum, ourSum = "CAST(round(sum(%s) * 100) AS DECIMAL(30))", "CAST(round(sum(%s) * 100) AS BIGINT)"
+			case record.Timestamp:
+				theirSum, ourSum = "sum(extract(day FROM %s))", "sum(CAST(substr(CAST(%s AS VARCHAR), 9, 2) AS BIGINT))"
+			}
+			theirs = append(theirs, fmt.Sprintf("count(%s), "+theirSum, table.Columns[i], table.Columns[i]))
+			ours = append(ours, fmt.Sprintf("count(%s), "+ourSum, column.Name, column.Name))
+		}
+		s.expectRows("SELECT "+strings.Join(ours, ", ")+" FROM "+table.Table, sql("SELECT concat_ws(',', "+strings.Join(theirs, ", ")+") FROM "+table.Name))
 	}
 }
 

@@ -36,6 +36,8 @@ type Harness struct {
 	Disk     connectors.Disk
 	// FollowDeletes has the next run ask for keys.
 	FollowDeletes bool
+	// Idle is given to the next run.
+	Idle *connectors.Idle
 	// Merges tells the next run that its records are merged. Table appends them all the same.
 	Merges bool
 
@@ -78,7 +80,7 @@ func (h *Harness) Run() (*connectors.Run, error) {
 		run.Start = h.start
 	}
 	run.Cursor, run.Backfill, run.Sample = h.Cursor, h.Backfill, h.Sample
-	run.Merges = h.Merges
+	run.Merges, run.Idle = h.Merges, h.Idle
 	if h.FollowDeletes {
 		run.Keys = section{h.Spool, keysSection}
 	}

@@ -3,6 +3,7 @@ package mysql
 import (
 	"context"
 	"database/sql/driver"
+	"errors"
 	"fmt"
 	"time"
 
@@ -35,6 +36,7 @@ type session struct {
 	// thread and host say where the session runs, and busy that a statement does.
 	thread, host string
 	busy         bool
+	statements   []driver.Stmt
 }
 
 func open(ctx context.Context, server *relational.Server) (relational.Session, error) {
@@ -42,13 +44,35 @@ func open(ctx context.Context, server *relational.Server) (relational.Session, e
 	if err != nil {
 		return nil, err
 	}
-	for _, sql := range begin {
-		if _, err := s.ExecContext(ctx, sql, nil); err != nil {
-			s.Close()
-			return nil, err
-		}
+	if err := s.Begin(ctx); err != nil {
+		s.Close()
+		return nil, err
 	}
 	return s, nil
+}
+
+func (s *session) Begin(ctx context.Context) error {
+	for _, sql := range begin {
+		if _, err := s.ExecContext(ctx, sql, nil); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (s *session) End(ctx context.Context) error {
+	if s.busy {
+		return errors.New("a result has not been read to its end")
+	}
+	// A server allows only so many prepared statements.
+	for _, statement := range s.statements {
+		if err := statement.Close(); err != nil {
+			return err
+		}
+	}
+	s.statements = nil
+	_, err := s.ExecContext(ctx, "ROLLBACK", nil)
+	return err
 }
 
 // connect keeps the driver's defaults of one statement a call and no file for LOAD DATA LOCAL.
@@ -106,6 +130,7 @@ func (s *session) Query(ctx context.Context, sql string, args ...string) (relati
 	if err != nil {
 		return nil, err
 	}
+	s.statements = append(s.statements, statement)
 	if statement.NumInput() != len(args) {
 		return nil, fault.New(fault.Invalid, "the SQL has a ? for a parameter; write the value in its place")
 	}

@@ -22,7 +22,11 @@ const neutral = `host=none port=1 user=none password=none dbname=none connect_ti
 const spelling = `SET LOCAL TimeZone = 'UTC'; SET LOCAL DateStyle = 'ISO'; SET LOCAL IntervalStyle = 'iso_8601';
 	SET LOCAL extra_float_digits = 3; SET LOCAL bytea_output = 'hex'`
 
-type session struct{ conn *pgconn.PgConn }
+type session struct {
+	conn *pgconn.PgConn
+	// begin is the statements that begin its transaction.
+	begin string
+}
 
 func open(ctx context.Context, server *relational.Server) (relational.Session, error) {
 	// With row_security off, a query that a policy would filter fails instead, as for pg_dump.
@@ -52,13 +56,16 @@ func connect(ctx context.Context, server *relational.Server, begin string) (sess
 		}
 		return session{}, err
 	}
-	s := session{conn}
-	if err := conn.Exec(ctx, begin).Close(); err != nil {
+	s := session{conn, begin}
+	if err := s.Begin(ctx); err != nil {
 		s.Close()
 		return session{}, err
 	}
 	return s, nil
 }
+
+func (s session) Begin(ctx context.Context) error { return s.conn.Exec(ctx, s.begin).Close() }
+func (s session) End(ctx context.Context) error   { return s.conn.Exec(ctx, "ROLLBACK").Close() }
 
 func (s session) Parse(ctx context.Context, sql string) error {
 	_, err := s.conn.Prepare(ctx, "", sql, nil)

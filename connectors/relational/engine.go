@@ -31,6 +31,13 @@ type Engine struct {
 	OpenWriter func(ctx context.Context, server *Server) (TableWriter, error)
 }
 
+// reusable is a session that can read one snapshot after another.
+type reusable interface {
+	// End ends the transaction, and Begin starts another like it.
+	End(ctx context.Context) error
+	Begin(ctx context.Context) error
+}
+
 func (e Engine) Spec() connectors.Spec {
 	reading := option.Set{stallField}
 	if e.HasRowSecurity {
@@ -76,20 +83,60 @@ func (e Engine) ListTables(ctx context.Context, run *connectors.Run) (listing co
 
 const connectTimeout = 30 * time.Second
 
+// connection is a session with the server that watches it.
+type connection struct {
+	Session
+	server *Server
+}
+
 func (e Engine) inSession(ctx context.Context, run *connectors.Run, use func(Session) error) error {
+	// These are the options of a source that a connection depends on.
+	key := run.Options[stallOption] + " " + run.Options[rowSecurityOption]
+	c, kept := resume(ctx, run.Idle, key)
+	if !kept {
+		var err error
+		if c, err = e.connect(ctx, run); err != nil {
+			return err
+		}
+	}
+	if err := use(c.Session); err != nil {
+		defer c.Close()
+		return e.failure(ctx, c.server, err, true)
+	}
+	session, ok := c.Session.(reusable)
+	if !ok || run.Idle == nil || session.End(ctx) != nil {
+		c.Close()
+		return nil
+	}
+	run.Idle.Keep(key, c)
+	return nil
+}
+
+// resume begins a transaction on a connection that another table has left, if there is one that still works.
+func resume(ctx context.Context, idle *connectors.Idle, key string) (connection, bool) {
+	c, kept := idle.Take(key).(connection)
+	if !kept {
+		return c, false
+	}
+	ctx, cancel := context.WithTimeout(ctx, connectTimeout)
+	defer cancel()
+	if c.Session.(reusable).Begin(ctx) != nil {
+		c.Close()
+		return c, false
+	}
+	return c, true
+}
+
+func (e Engine) connect(ctx context.Context, run *connectors.Run) (connection, error) {
 	server, err := newServer(run)
 	if err != nil {
-		return err
+		return connection{}, err
 	}
 	opening, cancel := context.WithTimeout(ctx, connectTimeout)
 	defer cancel()
 	session, err := e.Open(opening, server)
 	if err != nil {
-		return e.failure(ctx, server, err, false)
+		return connection{}, e.failure(ctx, server, err, false)
 	}
-	defer session.Close()
-	if err := use(session); err != nil {
-		return e.failure(ctx, server, err, true)
-	}
-	return nil
+	return connection{session, server}, nil
 }

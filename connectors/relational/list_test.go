@@ -154,3 +154,20 @@ func (s subject) refusesHiddenRows(t *testing.T) {
 	tables, _ := s.list(t, listing.With(option.Values{"row_security": "true"}))
 	expect(t, s.harness(t, reader).ForTable(tables[1]).MustFetch().Lines, `{"id":1}`)
 }
+
+func (s subject) keepsConnections(t *testing.T) {
+	sql := s.Connect(t)
+	sql("CREATE TABLE reread (id int); INSERT INTO reread VALUES (1)")
+	whoAndKill := map[string][2]string{"postgresql": {"pg_backend_pid()", "SELECT pg_terminate_backend(%s, 60000)"}, "mysql": {"connection_id()", "KILL %s"}}[s.Type]
+	h := s.harness(t, option.Values{"query": "SELECT " + whoAndKill[0] + " AS who, count(*) AS n FROM reread"})
+	h.Idle = &connectors.Idle{}
+	defer h.Idle.Close()
+	first := h.MustFetch().Lines.Column(t, "who")[0]
+	// This would wait for ever on a transaction that was left open.
+	sql("ALTER TABLE reread ADD note text; INSERT INTO reread (id) VALUES (2)")
+	expect(t, h.MustFetch().Lines, `{"who":`+first+`,"n":2}`)
+	sql(fmt.Sprintf(whoAndKill[1], first))
+	if again := h.MustFetch().Lines.Column(t, "who")[0]; again == first {
+		t.Error("the connection outlived its end")
+	}
+}

@@ -131,6 +131,7 @@ func (s subject) run(t *testing.T) {
 	t.Run("listing", s.listsTables)
 	t.Run("changes", s.followsChanges)
 	t.Run("mistakes", s.explainsMistakes)
+	t.Run("kept connections", s.keepsConnections)
 	t.Run("TLS", s.encrypts)
 	t.Run("read-only", s.onlyReads)
 	t.Run("preview", s.stopsEarly)

@@ -130,6 +130,7 @@ func (s *Service) connect(ctx context.Context, a *attempt, sample int) (run *con
 		return true
 	}
 	run.Start, run.Cursor, run.Backfill, run.Sample = a.FirstStartedAt, a.cursor, a.Backfill, sample
+	run.Idle = s.idleOf(a.ParentID)
 	run.Merges = a.checked.mayMerge(a.position)
 	if a.Config.Out.FollowsDeletes() && !a.readsWhole() && a.Backfill == nil && sample == 0 {
 		run.Keys = a.parts.Keys()

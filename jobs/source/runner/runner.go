@@ -37,6 +37,8 @@ type Service struct {
 
 	// previewing is held while a preview takes over from the one before it.
 	previewing sync.Mutex
+	// idle has the *connectors.Idle of each run of many tables, by its job.
+	idle sync.Map
 }
 
 // Spec is what a load or preview job is to do.

@@ -42,6 +42,8 @@ func (s *Service) Run(ctx context.Context, run *jobs.Run) error {
 		return err
 	}
 	run.Phase("Load tables")
+	closeConnections := s.Runner.KeepConnections(run.ID)
+	defer closeConnections()
 	if err := p.loadAll(ctx, children); err != nil {
 		return err
 	}
