@@ -27,8 +27,8 @@ type Question struct {
 const (
 	parserPrefix = "in.parser."
 	sheetKey     = parserPrefix + "sheet"
-	// maxStops is how many questions that stop the reading are gathered at once.
-	maxStops = 4
+	// maxRounds is how many samples are read to gather the questions.
+	maxRounds = 8
 )
 
 // Questions reads a sample of a source's new files, and returns what has to be answered before they are loaded.
@@ -42,25 +42,44 @@ func (s *Service) Questions(ctx context.Context, actor access.Actor, id int64, f
 	if err != nil || last.Config.ManyTables() {
 		return nil, err
 	}
-	var questions []Question
-	for range maxStops {
+	var all []Question
+	for range maxRounds {
 		sample, err := s.sample(ctx, actor, saved, files)
-		if err == nil {
-			return append(questions, questionsOf(sample, files)...), nil
+		questions := questionsOf(sample, files)
+		if err != nil {
+			questions = stopQuestion(err.Error(), fault.RemediesOf(err))
+		} else if len(questions) == 0 {
+			questions = stopQuestion(sample.Effect.Refusal, sample.Effect.Remedies)
 		}
-		question := Question{Text: err.Error(), Answers: spelledOut(fault.RemediesOf(err))}
-		switch {
-		case len(questions) > 0 && (len(question.Answers) == 0 || question.Text == questions[len(questions)-1].Text):
-			return questions, nil
-		case len(question.Answers) == 0:
+		if err != nil && len(questions)+len(all) == 0 {
 			return nil, err
 		}
-		question.suggest(fault.Setting{Key: parserPrefix + "charset", Value: last.Config.In.Parser.Charset})
-		questions = append(questions, question)
-		// Reading on with the likeliest answer shows the other questions too.
-		files.Answers = append(slices.Clip(files.Answers), question.Answers[0])
+		questions = slices.DeleteFunc(questions, func(q Question) bool {
+			return slices.ContainsFunc(all, func(asked Question) bool { return asked.Text == q.Text })
+		})
+		if len(questions) == 0 {
+			break
+		}
+		// Reading on with the likeliest answers shows the questions that follow from them.
+		for _, question := range questions {
+			question.suggest(fault.Setting{Key: parserPrefix + "charset", Value: last.Config.In.Parser.Charset})
+			all = append(all, question)
+			files.Answers = append(slices.Clip(files.Answers), question.Answers[0])
+		}
+		if first := questions[0]; first.Answers[0].Settings[0].Key == sheetKey && !first.Suggested {
+			break // No sheet is likelier than another.
+		}
 	}
-	return questions, nil
+	return all, nil
+}
+
+// stopQuestion turns what would stop a load into a question, if it has answers.
+func stopQuestion(text string, remedies []fault.Remedy) []Question {
+	answers := spelledOut(remedies)
+	if len(answers) == 0 {
+		return nil
+	}
+	return []Question{{Text: text, Answers: answers}}
 }
 
 func (s *Service) sample(ctx context.Context, actor access.Actor, saved catalog.Source, files NewFiles) (load.Sample, error) {
@@ -68,7 +87,7 @@ func (s *Service) sample(ctx context.Context, actor access.Actor, saved catalog.
 	if err != nil {
 		return load.Sample{}, err
 	}
-	order := runner.PreviewOrder{InferTime: change.InferTime, Database: change.Database, Table: change.Table}
+	order := runner.PreviewOrder{Source: saved.Key, InferTime: change.InferTime, Database: change.Database, Table: change.Table}
 	order.Config, err = change.Config.WithSettings(files.settings(true))
 	if err != nil {
 		return load.Sample{}, err

@@ -28,16 +28,19 @@ func (p *person) uploadNext(name, content string) {
 	p.page = p.Post("/sources/1/upload", url.Values{"uploads": {p.upload(name, content)}})
 }
 
-// answer sends the questions' form as it is shown, with the answers of some labels chosen, and waits for the load.
+// answer sends the questions' form as it is shown, with the first answer of each question that has one of some labels, and waits for the load.
 func (p *person) answer(labels ...string) {
 	p.Helper()
 	form := url.Values{}
 	gather(p.document(), form)
+	chosen := map[string]bool{}
 	for node := range p.document().Descendants() {
 		var remedy fault.Remedy
 		attrs := attributes(node)
-		if json.Unmarshal([]byte(attrs["value"]), &remedy) == nil && slices.Contains(labels, remedy.Label) {
-			form.Set(attrs["name"]+attributes(node.Parent)["name"], attrs["value"])
+		name := attrs["name"] + attributes(node.Parent)["name"]
+		if json.Unmarshal([]byte(attrs["value"]), &remedy) == nil && slices.Contains(labels, remedy.Label) && !chosen[name] {
+			form.Set(name, attrs["value"])
+			chosen[name] = true
 		}
 	}
 	p.page = p.Post("/sources/1/upload", form)
@@ -68,6 +71,20 @@ func TestEachUploadStartsFromUTF8AndPutsAllItsQuestionsOnOnePage(t *testing.T) {
 	p.sees("is empty")
 	p.uploadNext("cafes.png", "\x89PNG\r\n\x1a\n\x00\x00\x00\rIHDR")
 	p.sees("is a picture")
+}
+
+func TestARenamedColumnIsAskedAbout(t *testing.T) {
+	p := arrive(t, web.Config{})
+	p.saveSource("people.csv", "id,Email,SSN\n1,a@example.org,123\n", fields{"column.keep.SSN": "false"})
+	p.uploadNext("people.csv", "id,E-mail,S.S.N.\n2,b@example.org,456\n")
+	p.sees(`"Email" is gone`, `"SSN" is gone`)
+	p.answer("Load it into the column email", "Leave it out, as SSN was")
+	p.uploadNext("people.csv", "id,E-mail,S.S.N.\n3,c@example.org,789\n")
+	p.isLoaded()
+	p.finds("uploads", "SELECT id, email FROM people", "1,a@example.org\n2,b@example.org\n3,c@example.org")
+	if _, c := p.saved("people"); !c.Out.ColumnOptions["S.S.N."].Drop {
+		t.Errorf("saved %s", c.JSON())
+	}
 }
 
 func workbook(t *testing.T, sheets ...string) string {
