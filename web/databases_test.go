@@ -333,7 +333,6 @@ func (d databaseServer) asksBeforeDoubling(t *testing.T) {
 		_, err := client.Post[tdapi.Connector](t.Context(), s.Client, "/v3/bulk_loads", client.Params{"name": name, "database": "db", "table": table, "in": in})
 		return err
 	}
-	const again = "added a second time"
 
 	once := client.Params{"in": whole, "database": "db", "table": "copy"}
 	s.succeeded(s.issue("/api/loads", once))
@@ -341,26 +340,25 @@ func (d databaseServer) asksBeforeDoubling(t *testing.T) {
 		t.Errorf("the same one-off load again is %s: %s", job.Status, job.Error)
 	}
 	s.refused(create("it", "it", whole), "a second run doubles them")
-	s.refused(create("it", "copy", incremental), again)
 	s.must(create("others", "copy", incremental.With(option.Values{"where": "id > 2"})))
 	s.succeeded(s.issue("/api/loads", client.Params{"in": incremental, "database": "db", "table": "tried"}))
 	s.must(create("heir", "tried", incremental))
-	s.refused(create("second heir", "tried", incremental), again)
+	s.must(create("second", "tried", incremental))
+	sql("INSERT INTO stock VALUES (3)")
 	s.succeeded(s.issue("/v3/bulk_loads/heir/jobs", nil))
-	s.expectRows("SELECT id FROM tried ORDER BY id", "1", "2")
+	s.succeeded(s.issue("/v3/bulk_loads/second/jobs", nil))
+	sql("DELETE FROM stock WHERE id = 3")
+	s.expectRows("SELECT id FROM tried ORDER BY id", "1", "2", "3")
 
 	s.save(whole, client.Params{"mode": "replace"})
 	s.succeeded(s.run())
 	s.refused(s.update(client.Params{"in": whole}), "a second run doubles them")
-	s.refused(s.update(client.Params{"in": incremental}), again)
-	s.must(s.update(client.Params{"in": incremental, "table": "fresh"}))
-	s.succeeded(s.run())
-	s.refused(s.update(client.Params{"table": "copy"}), again)
-	s.must(s.update(client.Params{"table": "copy", "force": true}))
-	// Its cursor is still with the table that it left.
-	s.must(s.update(client.Params{"table": "fresh"}))
-	s.succeeded(s.run())
-	s.expectRows("SELECT id FROM fresh ORDER BY id", "1", "2")
+	s.must(s.update(client.Params{"in": incremental, "out": client.Params{"mode": "append"}}))
+	for _, table := range []string{"it", "fresh", "copy", "fresh"} {
+		s.must(s.update(client.Params{"table": table}))
+		s.succeeded(s.run())
+		s.expectRows("SELECT id FROM "+table+" ORDER BY id", "1", "2")
+	}
 }
 
 func (d databaseServer) mergesTheNewestVersion(t *testing.T) {

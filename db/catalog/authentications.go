@@ -71,7 +71,7 @@ func (c *Catalog) AuthenticationByName(ctx context.Context, name string) (Authen
 func (c *Catalog) DeleteAuthentication(ctx context.Context, id int64) error {
 	err := c.exec(ctx, `DELETE FROM authentications WHERE id = ?`, id)
 	if violates(err, sqlite3.SQLITE_CONSTRAINT_FOREIGNKEY) {
-		return fault.New(fault.Conflict, "sources still use this authentication; delete them first")
+		return fault.New(fault.Conflict, "this authentication is still in use")
 	}
 	return err
 }

@@ -149,9 +149,9 @@ func applyParams(p *httpio.Params, change *source.Edit) error {
 	change.Schedule.Delay = time.Duration(p.IntIn("delay", int64(change.Schedule.Delay.Seconds()), 0, math.MaxInt32)) * time.Second
 	change.ModeConfirmed = p.Bool("force")
 	switch choice := source.CursorChoice(p.String("cursor")); choice {
-	case "", source.KeepCursor:
-		change.Cursor = source.KeepCursor
-	case source.ResetCursor:
+	case "":
+		change.Cursor = source.KeepInAccount
+	case source.KeepCursor, source.ResetCursor:
 		change.Cursor = choice
 	case askAboutCursor:
 	default:

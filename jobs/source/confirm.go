@@ -78,10 +78,14 @@ func confirmCursor(change Edit, checked runner.Checked, previous stored) error {
 		}
 		return nil
 	}
-	if !previous.resumes(change) || !checked.Incremental() || change.Cursor != "" {
+	if !previous.resumes(change) || !checked.Incremental() || change.Cursor == KeepCursor || change.Cursor == ResetCursor {
 		return nil
 	}
-	if readsAlike(checked, previous.Config, func(f option.Field) bool { return !f.Tuning }) {
+	if previous.otherAccount {
+		return fault.Field(ConfirmCursor, "this may be another account, and the cursor was made in the old one. Keep the cursor if it is the same account, "+
+			"or reset it to read all of the new one into %s.%s%s", change.Database, change.Table, appendsAgain(change.Config.Out)).WithKind(fault.Unconfirmed)
+	}
+	if change.Cursor == KeepInAccount || readsAlike(checked, previous.Config, func(f option.Field) bool { return !f.Tuning }) {
 		return nil
 	}
 	return fault.Field(ConfirmCursor, "this changes what the source reads. Keep its cursor to apply the change to new records only, "+

@@ -84,6 +84,19 @@ func (s *Service) ResetCursor(ctx context.Context, actor access.Actor, id int64,
 	return s.setCursor(ctx, saved, nil)
 }
 
+// dropForeignCursor resets the cursor that a source left in a table which it returns to, if it has come to read other records since.
+func (s *Service) dropForeignCursor(ctx context.Context, saved catalog.Source, checked runner.Checked) error {
+	position, err := s.Runner.Position(ctx, saved.Database, saved.Table, saved.Key)
+	if err != nil {
+		return err
+	}
+	foreign, err := s.Runner.FollowsOthers(ctx, position, checked)
+	if err != nil || !foreign {
+		return err
+	}
+	return s.setCursor(ctx, saved, nil)
+}
+
 func (s *Service) setCursor(ctx context.Context, saved catalog.Source, cursor record.Cursor) error {
 	// A run that began from the old cursor could not commit anyway.
 	if err := s.cancelRuns(ctx, saved.ID, catalog.Unfinished...); err != nil {
@@ -108,5 +121,3 @@ func (s *Service) setCursor(ctx context.Context, saved catalog.Source, cursor re
 	defer writer.Release()
 	return writer.SetCursor(ctx, saved.Table, saved.Key, cursor)
 }
-
-func doubling(mode record.Mode) string { return appendsAgain(load.Output{Mode: mode, Force: true}) }

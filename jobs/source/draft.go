@@ -25,6 +25,8 @@ type Draft struct {
 	// Base is what the wizard started from: a connector and its authentication,
 	// or a source to edit or clone. It keeps what the wizard has no field for.
 	Base Edit `json:"base"`
+	// Opened is the source that an edit started from. Base follows later changes to it.
+	Opened *Definition `json:"opened,omitempty"`
 	// Typed has each step's fields as they were left, valid or not.
 	Typed map[string]url.Values `json:"typed"`
 	// Sample shows the input as it comes, and Preview as it would be stored.
@@ -58,6 +60,9 @@ func (s *Service) StartDraft(ctx context.Context, actor access.Actor, origin Ori
 		return nil, err
 	}
 	draft := &Draft{ID: rand.Text(), Base: base, Typed: map[string]url.Values{}}
+	if base.ID != 0 {
+		draft.Opened = &base.Definition
+	}
 	if origin.Many {
 		return draft, s.DraftManyTables(ctx, actor, draft, nil)
 	}
@@ -178,6 +183,11 @@ func (s *Service) DiscardDraft(ctx context.Context, actor access.Actor, draft *D
 // The draft stays, to tell a repeated request what the first one made.
 func (s *Service) FinishDraft(ctx context.Context, actor access.Actor, draft *Draft, change Edit, run bool) error {
 	ctx = context.WithoutCancel(ctx) // the second click of two cuts the first request off
+	if draft.Opened != nil {
+		if err := checkMeanwhile(*draft.Opened, draft.Base.Definition, change.Definition); err != nil {
+			return err
+		}
+	}
 	saved, err := s.Save(ctx, actor, change)
 	if err != nil {
 		return err

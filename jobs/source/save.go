@@ -24,6 +24,8 @@ type CursorChoice string
 const (
 	KeepCursor  CursorChoice = "keep"
 	ResetCursor CursorChoice = "reset"
+	// KeepInAccount keeps the cursor, but is no answer if the source turns to another account.
+	KeepInAccount CursorChoice = "keep_in_account"
 )
 
 // Edit creates or edits a source.
@@ -65,6 +67,7 @@ func (s *Service) Save(ctx context.Context, actor access.Actor, change Edit) (ca
 		previous.inherited, err = s.inheritedKey(ctx, change, checked)
 	}
 	if err == nil && oneTable {
+		previous.otherAccount = previous.resumes(change) && !s.Runner.SameAccount(ctx, checked, previous.saved, previous.Config)
 		err = confirm(change, checked, previous)
 	}
 	if err != nil {
@@ -88,6 +91,11 @@ func (s *Service) Save(ctx context.Context, actor access.Actor, change Edit) (ca
 		defer s.Scheduler.Wake()
 		err = s.Catalog.CreateSource(ctx, &saved)
 		return saved, err
+	}
+	if oneTable && !previous.placedAs(change) {
+		if err := s.dropForeignCursor(ctx, saved, checked); err != nil {
+			return saved, err
+		}
 	}
 	if err := s.update(ctx, saved, change, previous); err != nil {
 		return saved, err
@@ -133,6 +141,8 @@ type stored struct {
 	position storage.Position
 	// inherited is the key of a cursor that a new source takes over, if it does.
 	inherited string
+	// otherAccount says that the change takes a source with a cursor to another account.
+	otherAccount bool
 }
 
 func (p stored) secrets() runner.Checked {

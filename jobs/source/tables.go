@@ -146,7 +146,7 @@ func (s *Service) updateTables(ctx context.Context, saved catalog.Source, change
 	known, err := s.Catalog.SourceTables(ctx, saved.ID)
 	for _, row := range known {
 		position, err := s.Runner.Position(ctx, saved.Database, row.Table, row.Key)
-		if err == nil && position.Cursor != nil && doubling(position.Mode) == "" {
+		if err == nil && position.Cursor != nil {
 			err = s.setCursor(ctx, catalog.Source{ID: saved.ID, Key: row.Key, Database: saved.Database, Table: row.Table}, nil)
 		}
 		if err != nil {

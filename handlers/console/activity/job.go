@@ -50,6 +50,9 @@ func (h *Handlers) showJob(c echo.Context) error {
 	if description.Load != nil && job.Target() != nil {
 		page.Load, err = loadOf(*description.Load)
 	}
+	if target := job.Target(); target != nil {
+		page.Writes = target.Database + "." + target.Table
+	}
 	if description.Query != nil {
 		page.Query = h.queryOf(c, job.Job, description.Query.SQL)
 	}

@@ -68,6 +68,6 @@ func (h *Handlers) shareAuthentication(c echo.Context) error {
 
 func (h *Handlers) deleteAuthentication(c echo.Context) error {
 	ctx, actor := httpio.Caller(c)
-	err := h.Authentications.Delete(ctx, actor, httpio.PathID(c, "id"))
+	err := h.Sources.DeleteAuthentication(ctx, actor, httpio.PathID(c, "id"))
 	return respond.Done(c, respond.Back(c, authenticationsPath), "The authentication was deleted.", err)
 }

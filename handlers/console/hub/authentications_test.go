@@ -87,9 +87,25 @@ func TestAnAuthenticationInUseStays(t *testing.T) {
 	server.SaveCSVSource(t, "unrelated", "", "a\n1\n")
 
 	admin.Get("/sources?authentication=1").Expect(t, 200, "Using Our store", "shop.products", "!unrelated")
-	admin.Post("/authentications/1/delete", nil).Expect(t, 200, "Sources still use this", "1 source")
+	admin.Post("/authentications/1/delete", nil).Expect(t, 200, "is used by the source", "products", "1 source")
 	admin.Post("/sources/1/delete", nil)
 	admin.Post("/authentications/1/delete", nil).Expect(t, 200, "No authentications yet")
+}
+
+func TestAnotherAccountAsksAboutTheCursors(t *testing.T) {
+	server, form := webtest.Start(t, web.Config{}), store(t)
+	admin := server.Admin(t)
+	admin.Post(newShopify, with(form, "step", "done"))
+	server.SaveSource(t, webtest.Source{Name: "mugs", Config: "in: {td_authentication_id: 1, target: products, from_date: 2025-01-01, incremental: true}"})
+	server.RunSource(t, "mugs")
+	admin.Post("/authentications/1", with(form, "name", "Renamed")).Expect(t, 200, "Saved Renamed")
+
+	for _, c := range []struct{ choice, shown string }{{"keep", "Reset Cursor"}, {"reset", "No cursor."}} {
+		other := store(t)
+		admin.Post("/authentications/1", other).Expect(t, 422, "may open another account", "mugs", "It is the same account")
+		admin.Post("/authentications/1", with(other, "cursor", c.choice)).Expect(t, 200, "Saved Our store")
+		admin.Get("/sources/1").Expect(t, 200, c.shown)
+	}
 }
 
 func TestNoPageHoldsASecret(t *testing.T) {

@@ -13,6 +13,7 @@ import (
 	"sluice/handlers/console/respond"
 	"sluice/handlers/httpio"
 	"sluice/handlers/route"
+	"sluice/jobs/source"
 	"sluice/jobs/source/authentication"
 	"sluice/views/kit"
 	view "sluice/views/pages/hub"
@@ -126,7 +127,11 @@ func (e editing) refuse(c echo.Context, err error) error {
 
 func (h *Handlers) save(c echo.Context, e editing) error {
 	ctx, actor := httpio.Caller(c)
-	saved, err := h.Authentications.Save(ctx, actor, e.filled())
+	saved, err := h.Sources.SaveAuthentication(ctx, actor, e.filled(), source.CursorChoice(c.FormValue(view.CursorField)))
+	if fault.KindOf(err) == fault.Unconfirmed {
+		e.Question, e.Untested = kit.ErrorsOf(err, "")[source.ConfirmCursor], view.Step(c.FormValue(view.StepField)) == view.SkipTest
+		return respond.Form(c, err, view.AuthenticationPage(e.AuthenticationForm))
+	}
 	if err != nil {
 		return e.refuse(c, err)
 	}

@@ -154,3 +154,18 @@ func TestAnEditLiesOverTheSourceAsItIsNow(t *testing.T) {
 		t.Errorf("saved %s with the schedule %v, want %s with none", c.JSON(), saved.Cron, changed.JSON())
 	}
 }
+
+func TestAFormLeftOpenUndoesNoLaterChange(t *testing.T) {
+	p := arrive(t, web.Config{})
+	p.createProducts()
+	p.start("edit", "1")
+	p.open("placement")
+
+	_, err := client.Call[tdapi.Connector](t.Context(), p.api, http.MethodPut, "/v3/bulk_loads/it", client.Params{"table": "moved"})
+	p.must(err)
+	p.press("save", nil)
+	p.sees("saving would undo that (table)")
+	if saved, _ := p.saved("it"); saved.Table != "moved" {
+		t.Errorf("the source loads into %s", saved.Table)
+	}
+}

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"net/url"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/a-h/templ"
@@ -13,7 +14,9 @@ import (
 	"sluice/connectors/option"
 	"sluice/db/fault"
 	"sluice/handlers/httpio"
+	"sluice/jobs/source/authentication"
 	"sluice/jobs/source/runner"
+	"sluice/jobs/team/access"
 	"sluice/views/kit"
 	view "sluice/views/pages/wizard"
 )
@@ -25,6 +28,7 @@ func (v *visit) readsUploads() bool { return v.connector.Type == file.UploadType
 // applySource replaces the options that the form has, and keeps the others.
 func (v *visit) applySource() {
 	in, set := &v.change.Config.In, v.connector.Source
+	in.Authentication = cmp.Or(v.typed(view.NameStep).Get(view.AuthenticationField), in.Authentication)
 	if typed := v.typed(view.SourceStep); typed != nil {
 		_, others := set.Where(func(f option.Field) bool { return !f.Internal }).Split(in.Options)
 		in.Options = others.With(kit.ReadOptions(set, view.OptionPrefix, typed))
@@ -109,6 +113,7 @@ func (v *visit) applyName() (err error) {
 func (v *visit) namePage(frame view.Frame) templ.Component {
 	name := view.Name{Typed: v.typed(view.NameStep).Get(view.NameField), Fallback: v.change.Name}
 	name.OffersMany = v.connector.Tables != nil && v.draft.Base.Name == ""
+	name.Authentication, name.Authentications = v.change.Config.In.Authentication, v.authentications()
 	switch base := v.draft.Base; {
 	case base.ID != 0:
 		name.Typed = v.change.Name
@@ -123,4 +128,18 @@ func (v *visit) namePage(frame view.Frame) templ.Component {
 		name.Fallback = "Optional"
 	}
 	return view.NamePage(frame, name)
+}
+
+// authentications lists those that a saved source or its clone can use.
+func (v *visit) authentications() (items []option.Item) {
+	if v.draft.Base.Name == "" || v.draft.Base.Config.In.Authentication == "" {
+		return nil
+	}
+	all, _ := v.Authentications.List(v.ctx, v.actor) // Without them there is no choice to offer.
+	for _, saved := range all {
+		if saved.Type == v.connector.Type && v.actor.Can(access.Connect, authentication.Object(saved)) {
+			items = append(items, option.Item{Value: strconv.FormatInt(saved.ID, 10), Label: saved.Name})
+		}
+	}
+	return items
 }

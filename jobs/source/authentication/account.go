@@ -5,9 +5,11 @@ import (
 	"crypto/hmac"
 	"crypto/sha256"
 	"encoding/hex"
+	"maps"
 
 	"sluice/connectors"
 	"sluice/connectors/option"
+	"sluice/jobs/team/access"
 )
 
 // Account returns the options that say whose records some credentials read. A secret among them is given as a digest.
@@ -28,4 +30,24 @@ func (s *Service) Account(ctx context.Context, spec connectors.Spec, credentials
 		account[name] = hex.EncodeToString(digest.Sum(nil))
 	}
 	return account, err
+}
+
+// ChangesAccount reports whether a form would have a saved authentication read other records.
+func (s *Service) ChangesAccount(ctx context.Context, actor access.Actor, form Form) (bool, error) {
+	saved, err := s.Own(ctx, actor, form.ID)
+	if err != nil {
+		return false, err
+	}
+	edited, connector, err := s.fill(ctx, actor, form)
+	if err != nil {
+		return false, err
+	}
+	return !s.SameAccount(ctx, connector.Spec(), Of(saved), Of(edited)), nil
+}
+
+// SameAccount reports whether two credentials are known to read the same records. They are not if a secret cannot be read.
+func (s *Service) SameAccount(ctx context.Context, spec connectors.Spec, a, b Credentials) bool {
+	first, firstErr := s.Account(ctx, spec, a)
+	second, secondErr := s.Account(ctx, spec, b)
+	return firstErr == nil && secondErr == nil && maps.Equal(first, second)
 }

@@ -69,14 +69,15 @@ func (a *attempt) resume() {
 	}
 }
 
-// startsOver reports whether a member passes over its cursor. One that merges does
-// when its settings have changed, since that is safe and leaves no row behind.
+// startsOver reports whether a member passes over its cursor. It does when it reads other records, and one that
+// merges does when any setting has changed. That leaves no row behind, and the verdict keeps it from doubling one.
 func (a *attempt) startsOver() bool {
-	if a.Member == nil || a.Config.Out.Mode != record.Merge {
+	if a.Member == nil {
 		return false
 	}
 	earlier := a.position.Cursor[settingsKey]
-	return a.Member.FromStart || earlier != "" && earlier != a.settings()
+	edited := earlier != "" && earlier != a.settings()
+	return a.Member.FromStart || followsOthers(a.position, a.read) || edited && a.Config.Out.Mode == record.Merge
 }
 
 func (a *attempt) settings() string {

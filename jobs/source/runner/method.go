@@ -15,14 +15,15 @@ import (
 )
 
 // mayMerge reports whether records are merged if they have a key. With no mode
-// set, an incremental source merges, unless it has been appending up to its cursor.
+// set, one that reads by cursor or by time merges, unless it has been appending up to its cursor.
 func (c Checked) mayMerge(position storage.Position) bool {
 	out := c.Config.Out
 	if out.Mode != "" {
 		return out.Mode == record.Merge
 	}
 	readsFiles := c.Connector.For(c.Options).ReadsFiles
-	return out.FollowsDeletes() || c.Incremental() && !readsFiles && position.Mode != record.Append
+	readsPart := c.Incremental() || c.Shape().Windowed
+	return out.FollowsDeletes() || readsPart && !readsFiles && position.Mode != record.Append
 }
 
 // Mode is what the next run from a position does to its table, as far as that
@@ -31,7 +32,7 @@ func (c Checked) Mode(position storage.Position) record.Mode {
 	switch {
 	case c.Config.Out.Mode != "":
 		return c.Config.Out.Mode
-	case c.mayMerge(position) && (position.Mode != "" || len(c.Shape().Key) > 0):
+	case c.mayMerge(position) && (position.Mode == record.Merge || c.Config.Out.FollowsDeletes() || len(c.Shape().Key) > 0):
 		return record.Merge
 	}
 	return record.Append
@@ -77,7 +78,7 @@ func (a *attempt) mergeOnKnownKey(out *load.Output, fetched connectors.Result) e
 		out.Mode, out.MergeKeys = record.Merge, key
 		return nil
 	}
-	if out.FollowsDeletes() || a.position.Mode != "" {
+	if out.FollowsDeletes() || a.position.Mode == record.Merge {
 		return fault.New(fault.Invalid, "the rows are to be merged, but the source tells no key, so nothing was loaded").
 			WithRemedy(fault.Set("Name the key", "out.mode", string(record.Merge)).And("out.merge_keys", ""))
 	}

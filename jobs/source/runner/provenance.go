@@ -7,8 +7,11 @@ import (
 
 	"sluice/connectors"
 	"sluice/connectors/option"
+	"sluice/db/catalog"
 	"sluice/db/storage"
 	"sluice/jobs/load"
+	"sluice/jobs/source/authentication"
+	"sluice/jobs/source/config"
 )
 
 // provenance digests what a config reads. Ledgers keep the digests, so the way that they are made must not change.
@@ -26,6 +29,30 @@ func (s *Service) provenance(ctx context.Context, checked Checked) (storage.Prov
 		read.Follows = Sum(read.Records, selects.Where(followsChanges).Chosen(checked.Options))
 	}
 	return read, nil
+}
+
+// FollowsOthers reports whether a cursor is known to have been made by reading other records than a config does.
+func (s *Service) FollowsOthers(ctx context.Context, position storage.Position, checked Checked) (bool, error) {
+	read, err := s.provenance(ctx, checked)
+	return followsOthers(position, read), err
+}
+
+func followsOthers(position storage.Position, read storage.Provenance) bool {
+	return position.Follows != "" && read.Follows != "" && position.Follows != read.Follows
+}
+
+// SameAccount reports whether a checked config reads the account that a saved source does.
+func (s *Service) SameAccount(ctx context.Context, checked Checked, saved catalog.Source, c config.Config) bool {
+	credentials := authentication.Credentials{Secrets: saved.Secrets}
+	credentials.Options, _ = checked.Connector.Authentication.Split(c.In.Options)
+	if saved.AuthenticationID != 0 {
+		using, err := s.Catalog.Authentication(ctx, saved.AuthenticationID)
+		if err != nil {
+			return false
+		}
+		credentials = authentication.Of(using)
+	}
+	return saved.Type == checked.Connector.Type && s.Authentications.SameAccount(ctx, checked.Connector, credentials, checked.credentials)
 }
 
 // followsChanges reports whether an option says how an incremental source tells what is new.

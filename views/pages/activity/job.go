@@ -29,6 +29,8 @@ type Job struct {
 	Failure     Failure
 	// Repeatable says that the person can run the job again, and Cancellable that they can stop it.
 	Repeatable, Cancellable bool
+	// Writes names the table that the job writes to, in whichever database, or is empty.
+	Writes string
 	// Undoable says that the job changed a table that the person may change back.
 	Undoable bool
 	// Flags are the log's warnings.
@@ -126,13 +128,13 @@ func (j Job) download(path string) kit.Action {
 func (j Job) runAgain() kit.Action {
 	action := kit.Action{Label: "Run Again", Icon: kit.IconPlay, Post: pages.JobPath(j.ID) + "/again"}
 	switch {
-	case j.Query != nil && j.Table != "":
-		action.Confirm = kit.Confirm{Question: "Run this query again?", Loss: "Its result will be written to " + j.Link().Label + " again."}
+	case j.Query != nil && j.Writes != "":
+		action.Confirm = kit.Confirm{Question: "Run this query again?", Loss: "Its result will be written to " + j.Writes + " again."}
 	case j.Load == nil || !j.succeeded() || j.Load.Mode == record.Merge:
 	case j.Load.Mode.Replaces():
 		action.Confirm = kit.Confirm{Question: "Run this load again?", Loss: "What it reads will replace the rows of " + j.Link().Label + "."}
 	default:
-		action.Confirm = kit.Confirm{Question: "Run this load again?", Loss: "It appends, so rows that it reads again may be in " + j.Link().Label + " twice."}
+		action.Confirm = kit.Confirm{Question: "Run this load again?", Loss: "It appends to " + j.Link().Label + ". Rows that are there already are added again only if the load is forced or keeps a history."}
 	}
 	return action
 }

@@ -22,6 +22,8 @@ type Step string
 
 const (
 	StepField = "step"
+	// CursorField answers an AuthenticationForm's Question.
+	CursorField = "cursor"
 
 	// Continue checks and tests the credentials, and SkipTest only checks them.
 	Continue Step = "continue"
@@ -47,6 +49,9 @@ type AuthenticationForm struct {
 	Naming, Connected bool
 	// TestError says why the connection failed.
 	TestError string
+	// Question is asked when the settings may open another account. Untested says that they are saved without a test.
+	Question string
+	Untested bool
 }
 
 func (f AuthenticationForm) page() kit.Page {
@@ -87,6 +92,9 @@ func (f AuthenticationForm) buttons() (main kit.Action, others []kit.Action) {
 	}
 	if f.Naming {
 		return Done.button("Done"), []kit.Action{Back.button("Back")}
+	}
+	if f.Untested {
+		return SkipTest.button(label), []kit.Action{{Label: "Cancel", Look: kit.Quiet, Href: leave}}
 	}
 	if f.TestError != "" {
 		others = append(others, SkipTest.button(label+" Anyway"))
@@ -274,6 +282,18 @@ func authenticationFields(form AuthenticationForm) templ.Component {
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
+		if form.Question != "" {
+			templ_7745c5c3_Err = kit.Notice(kit.Warning, form.Question).Render(ctx, templ_7745c5c3_Buffer)
+			if templ_7745c5c3_Err != nil {
+				return templ_7745c5c3_Err
+			}
+			templ_7745c5c3_Err = kit.RadioCards(kit.Field{Name: CursorField, Label: "Their cursors"},
+				kit.Radio{Value: "keep", Label: "It is the same account", Help: "Each source goes on from where its last run ended."},
+				kit.Radio{Value: "reset", Label: "It is another account", Help: "Each source reads it from the start, into the same table."}).Render(ctx, templ_7745c5c3_Buffer)
+			if templ_7745c5c3_Err != nil {
+				return templ_7745c5c3_Err
+			}
+		}
 		if form.TestError != "" {
 			templ_7745c5c3_Var6 := templruntime.GeneratedTemplate(func(templ_7745c5c3_Input templruntime.GeneratedComponentInput) (templ_7745c5c3_Err error) {
 				templ_7745c5c3_W, ctx := templ_7745c5c3_Input.Writer, templ_7745c5c3_Input.Context
@@ -294,7 +314,7 @@ func authenticationFields(form AuthenticationForm) templ.Component {
 				var templ_7745c5c3_Var7 string
 				templ_7745c5c3_Var7, templ_7745c5c3_Err = templ.JoinStringErrs(kit.Sentence(form.TestError))
 				if templ_7745c5c3_Err != nil {
-					return templ.Error{Err: templ_7745c5c3_Err, FileName: `views/pages/hub/credentials.templ`, Line: 127, Col: 37}
+					return templ.Error{Err: templ_7745c5c3_Err, FileName: `views/pages/hub/credentials.templ`, Line: 141, Col: 37}
 				}
 				_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ.EscapeString(templ_7745c5c3_Var7))
 				if templ_7745c5c3_Err != nil {

@@ -9,10 +9,14 @@ package wizard
 import "github.com/a-h/templ"
 import templruntime "github.com/a-h/templ/runtime"
 
-import "sluice/views/kit"
+import (
+	"sluice/connectors/option"
+	"sluice/views/kit"
+)
 
 const (
-	NameField = "name"
+	NameField           = "name"
+	AuthenticationField = "authentication"
 	// OptionPrefix goes before the name of each of the connector's options.
 	OptionPrefix = "in."
 )
@@ -24,6 +28,9 @@ type Name struct {
 	Fallback, Help string
 	// OffersMany says that the connector can list its tables.
 	OffersMany bool
+	// Authentication is the id of the one that the source uses, and Authentications are those that it can move to.
+	Authentication  string
+	Authentications []option.Item
 }
 
 func NamePage(f Frame, name Name) templ.Component {
@@ -86,6 +93,12 @@ func NamePage(f Frame, name Name) templ.Component {
 				templ_7745c5c3_Err = kit.Input(field).Render(ctx, templ_7745c5c3_Buffer)
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
+				}
+				if len(name.Authentications) > 1 {
+					templ_7745c5c3_Err = kit.Select(f.field(AuthenticationField, "Authentication", name.Authentication, "The account that the source reads."), name.Authentications).Render(ctx, templ_7745c5c3_Buffer)
+					if templ_7745c5c3_Err != nil {
+						return templ_7745c5c3_Err
+					}
 				}
 				return nil
 			})

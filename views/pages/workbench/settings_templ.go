@@ -146,7 +146,7 @@ func SettingsPage(s Settings) templ.Component {
 						}()
 					}
 					ctx = templ.InitializeContext(ctx)
-					templ_7745c5c3_Err = kit.Input(s.field("name", "Name", s.Name, "Sources follow, with their cursors. SQL and workflows that name it must be edited.")).Render(ctx, templ_7745c5c3_Buffer)
+					templ_7745c5c3_Err = kit.Input(s.field("name", "Name", s.Name, "Sources follow, with their cursors, and so do saved queries that write to it. SQL and workflows that name it must be edited.")).Render(ctx, templ_7745c5c3_Buffer)
 					if templ_7745c5c3_Err != nil {
 						return templ_7745c5c3_Err
 					}
