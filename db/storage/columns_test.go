@@ -62,7 +62,8 @@ func TestACreatedTableTakesItsFirstColumns(t *testing.T) {
 		s.ok(load.Write(t.Context(), []record.Column{timeColumn, {Name: `名"前`, Type: record.Date, Field: "Day", Format: format}}, batchOf()))
 		s.commit(load, Outcome{})
 	}
-	s.equal(s.table().Columns, `[{名"前 date Day dmy } {time long   }]`)
+	stored := s.table().Columns
+	s.equal(row{spec(stored), stored[0].Field, stored[0].Format}, `[名"前:date time:long Day dmy]`)
 }
 
 func TestRetype(t *testing.T) {

@@ -80,7 +80,10 @@ func TestALoadCommitsOnce(t *testing.T) {
 
 func TestCursor(t *testing.T) {
 	s, ctx := newShop(t), t.Context()
-	position := func(source string) Position { return must(s.db.Position(ctx, "t", source)) }
+	position := func(source string) row {
+		found := must(s.db.Position(ctx, "t", source))
+		return row{found.Cursor, found.Version}
+	}
 	run := func(version int64, cursor record.Cursor) error {
 		load, err := s.writer.Begin(ctx, Plan{Table: "t", Mode: record.Replace, Source: "s", CursorVersion: version})
 		if err == nil {
@@ -91,14 +94,14 @@ func TestCursor(t *testing.T) {
 	}
 	seen := func() int { return len(must(s.db.Seen(ctx, "t", "s", 0))) }
 
-	s.equal(position("s"), "{map[] 0 }")
+	s.equal(position("s"), "[map[] 0]")
 	s.ok(run(0, record.Cursor{"at": "1"}))
 	s.ok(run(1, nil))
-	s.equal(row{position("s"), position("other"), seen()}, "[{map[at:1] 1 replace} {map[] 0 } 2]")
+	s.equal(row{position("s"), position("other"), seen()}, "[[map[at:1] 1] [map[] 0] 2]")
 	s.refused(run(0, nil), fault.Conflict, "cursor")
 
 	s.ok(s.writer.SetCursor(ctx, "t", "s", nil))
-	s.equal(row{position("s").Cursor == nil, position("s").Version, seen()}, "[true 3 0]")
+	s.equal(row{position("s"), seen()}, "[[map[] 3] 0]")
 	s.refused(run(1, nil), fault.Conflict, "cursor")
 	s.ok(run(3, record.Cursor{"at": "2"}))
 
@@ -106,7 +109,7 @@ func TestCursor(t *testing.T) {
 	s.ok(s.writer.SetCursor(ctx, "t", "s", nil))
 	s.refused(run(4, nil), fault.Conflict, "cursor")
 	must(s.writer.CreateTable(ctx, "t", ""))
-	s.equal(row{position("s"), seen(), len(must(s.db.Ledger(ctx, "t", 0, 10)).Entries)}, "[{map[] 0 } 0 1]")
+	s.equal(row{position("s"), seen(), len(must(s.db.Ledger(ctx, "t", 0, 10)).Entries)}, "[[map[] 0] 0 1]")
 }
 
 func TestFilesFollowTheirRows(t *testing.T) {

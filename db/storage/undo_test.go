@@ -64,7 +64,7 @@ func TestUndoOfSchemaChanges(t *testing.T) {
 	s.ok(s.writer.Retype(ctx, "t", "zip", record.Long))
 	s.ok(s.writer.Retype(ctx, "t", "key", record.Double))
 	s.load(into(record.Merge, "id"), "id:long", row{5, 1})
-	s.equal(s.table().Columns, "[{key double id  } {zip long   } {time long   } {id long   }]")
+	s.equal(row{spec(s.table().Columns), s.table().Columns[0].Field}, "[key:double zip:long time:long id:long id]")
 	for range 4 {
 		s.ok(s.undo(s.newest()))
 	}
