@@ -17,6 +17,7 @@ import (
 	"sluice/jobs/health/monitor"
 	"sluice/jobs/kind"
 	"sluice/jobs/load"
+	"sluice/jobs/query/derived"
 	"sluice/jobs/schedule"
 	"sluice/jobs/source/authentication"
 	"sluice/jobs/team/access"
@@ -51,6 +52,7 @@ type App struct {
 	queue           *jobs.Queue
 	kinds           *kind.Registry
 	scheduler       *schedule.Scheduler
+	derived         *derived.Service
 	loader          *load.Loader
 	authentications *authentication.Service
 	monitor         *monitor.Service
@@ -81,6 +83,10 @@ func Open(ctx context.Context, config Config) (*App, error) {
 	}
 	return app, nil
 }
+
+// Settle does what a server does by itself after tables change: it rebuilds the
+// derived tables and runs the saved queries that follow them. It returns their jobs.
+func (a *App) Settle(ctx context.Context) ([]catalog.Job, error) { return a.derived.Settle(ctx) }
 
 // Close interrupts the running jobs and closes the stores.
 func (a *App) Close() error {

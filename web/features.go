@@ -7,6 +7,7 @@ import (
 
 	"sluice/connectors/remote"
 	"sluice/db/secret"
+	"sluice/db/storage"
 	"sluice/handlers/console"
 	"sluice/jobs/bulk"
 	"sluice/jobs/export/delivery"
@@ -22,6 +23,8 @@ import (
 	"sluice/jobs/maintenance/proxy"
 	"sluice/jobs/maintenance/secretkey"
 	"sluice/jobs/query"
+	"sluice/jobs/query/derived"
+	"sluice/jobs/query/lineage"
 	"sluice/jobs/schedule"
 	"sluice/jobs/source"
 	"sluice/jobs/source/authentication"
@@ -33,6 +36,7 @@ import (
 	"sluice/jobs/table/undo"
 	"sluice/jobs/table/warehouses"
 	"sluice/jobs/team"
+	"sluice/jobs/team/access"
 	"sluice/jobs/team/audit"
 	"sluice/jobs/team/sso"
 	"sluice/jobs/workflow"
@@ -51,6 +55,7 @@ type features struct {
 	destinations *destination.Service
 	downloads    *download.Service
 	erase        *erase.Service
+	lineage      *lineage.Service
 	history      *history.Service
 	team         *team.Service
 	proxy        *proxy.Service
@@ -131,13 +136,18 @@ func (f *features) build(box *secret.Box) {
 	f.deliveries = &delivery.Service{
 		Catalog: f.catalog, Kinds: f.kinds, Queue: f.queue, Accounts: f.Accounts, Queries: f.queries, Destinations: f.destinations,
 	}
+	f.derived = &derived.Service{Catalog: f.catalog, Storage: f.storage, Kinds: f.kinds, Queue: f.queue, Scheduler: f.scheduler, Queries: f.queries, Clock: f.Clock}
+	f.lineage = &lineage.Service{Catalog: f.catalog, Storage: f.storage, Sources: f.sources, Queries: f.queries, Derived: f.derived, Clock: f.Clock}
+	f.queries.Breaks = func(ctx context.Context, actor access.Actor, place storage.Place) ([]string, error) {
+		return f.lineage.Breaks(ctx, actor, place, "")
+	}
 	f.downloads = &download.Service{Tables: f.tables, Queries: f.queries, Dir: f.Dir}
 	f.workflows = &workflow.Service{
 		Catalog: f.catalog, Kinds: f.kinds, Queue: f.queue, Scheduler: f.scheduler, Accounts: f.Accounts, Box: box, Clock: f.Clock,
 		Runner: f.runner, Sources: f.sources, Queries: f.queries, Tables: f.tables,
 	}
 
-	f.team = &team.Service{Catalog: f.catalog, Storage: f.storage, Accounts: f.Accounts, Queue: f.queue, Clock: f.Clock}
+	f.team = &team.Service{AudienceChanged: f.derived.Wake, Catalog: f.catalog, Storage: f.storage, Accounts: f.Accounts, Queue: f.queue, Clock: f.Clock}
 	f.sso = &sso.Service{Catalog: f.catalog, Accounts: f.Accounts, Box: box, Proxy: outbound, Clock: f.Clock, RedirectURL: f.BaseURL + console.CallbackPath}
 	f.alerts = &alert.Service{Catalog: f.catalog, Queue: f.queue, Scheduler: f.scheduler, Box: box, Proxy: outbound, Clock: f.Clock, BaseURL: f.BaseURL}
 	f.backups = &backup.Service{
@@ -148,9 +158,10 @@ func (f *features) build(box *secret.Box) {
 	f.storage.Cluster, f.storage.UndoPeriod = f.warehouses.Cluster, f.undo.Period
 	f.sources.Register()
 	f.queries.Register()
+	f.derived.Register()
 	f.deliveries.Register()
 	f.bulk.Register()
 	f.workflows.Register()
 	f.backups.Register()
-	f.background = append(f.background, f.scheduler.Run, f.cleanup.Run, f.tables.RunExpiry, f.alerts.Run)
+	f.background = append(f.background, f.scheduler.Run, f.derived.Run, f.cleanup.Run, f.tables.RunExpiry, f.alerts.Run)
 }

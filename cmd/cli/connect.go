@@ -17,7 +17,9 @@ import (
 
 	"sluice/cmd/client"
 	"sluice/connectors/all"
+	"sluice/db/catalog"
 	"sluice/db/datadir"
+	"sluice/jobs/query/derived"
 	"sluice/web"
 )
 
@@ -98,9 +100,37 @@ func (g *Globals) connect(ctx context.Context, command string) (s *Session, disc
 	if err != nil {
 		return nil, nil, errors.Join(err, lock.Release())
 	}
+	// A command that was killed may have left derived tables behind.
+	settle(ctx, app)
 	c, stop := client.InMemory(app.Handler, app.Accounts.OwnerToken())
-	disconnect = func() error { return errors.Join(stop(), app.Close(), lock.Release()) }
+	disconnect = func() error {
+		settle(ctx, app)
+		return errors.Join(stop(), app.Close(), lock.Release())
+	}
 	return &Session{Client: c, Ctx: ctx, Reach: InMemory}, disconnect, nil
+}
+
+// settle runs what follows from changes to tables. Its failures are not the command's, whose own work stands.
+func settle(ctx context.Context, app *web.App) {
+	if ctx.Err() != nil {
+		return
+	}
+	ended, err := app.Settle(ctx)
+	for _, job := range ended {
+		switch {
+		case job.Kind == derived.RebuildJob && job.Status == catalog.Success:
+			Notef("Rebuilt the derived table %s (job %d).", job.Title, job.ID)
+		case job.Kind == derived.RebuildJob:
+			Notef("Warning: the derived table %s is stale, since its rebuild failed (job %d): %s", job.Title, job.ID, job.Error)
+		case job.Status == catalog.Success:
+			Notef("Ran the saved query '%s' (job %d).", job.Title, job.ID)
+		default:
+			Notef("Warning: the saved query '%s' failed (job %d): %s", job.Title, job.ID, job.Error)
+		}
+	}
+	if err != nil {
+		Notef("Warning: derived tables may be out of date: %v", err)
+	}
 }
 
 func (g *Globals) RemoteEndpoint() string {

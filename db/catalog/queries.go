@@ -6,6 +6,8 @@ import (
 	"encoding/json"
 	"fmt"
 	"slices"
+
+	"sluice/db/fault"
 )
 
 // SavedQuery is SQL under a name, with where its result goes and when it runs.
@@ -15,6 +17,8 @@ type SavedQuery struct {
 	Database string
 	// Spec is that of the query's jobs.
 	Spec json.RawMessage
+	// Follows is JSON that says which tables it follows, or null if it does not run when they change.
+	Follows json.RawMessage
 	// SavedBy is who scheduled runs act as.
 	SavedBy Principal
 	Timing
@@ -23,7 +27,7 @@ type SavedQuery struct {
 
 func (q *SavedQuery) definition() columns {
 	return columns{
-		{"name", &q.Name}, {"database", &q.Database}, {"spec", document{&q.Spec}},
+		{"name", &q.Name}, {"database", &q.Database}, {"spec", document{&q.Spec}}, {"follows", document{&q.Follows}},
 		{"saved_by", &q.SavedBy.UserID}, {"saved_locally", &q.SavedBy.Local},
 	}
 }
@@ -49,6 +53,21 @@ func (c *Catalog) SaveQuery(ctx context.Context, q *SavedQuery, retimed bool) er
 		return err
 	})
 	return nameTaken(err, "a query", q.Name)
+}
+
+// CreateTriggeredJob stores a job of a saved query together with what the query then follows, unless it was saved anew meanwhile.
+func (c *Catalog) CreateTriggeredJob(ctx context.Context, job *Job, q SavedQuery, follows json.RawMessage) error {
+	return c.transact(ctx, func(tx *sql.Tx) error {
+		changed, err := change(ctx, tx, "UPDATE saved_queries SET follows = ? WHERE id = ? AND follows = ? AND spec = ?",
+			document{follows}, q.ID, document{q.Follows}, document{q.Spec})
+		if err != nil {
+			return err
+		}
+		if changed == 0 {
+			return fault.New(fault.Conflict, "the query '%s' has changed", q.Name)
+		}
+		return insertJob(ctx, tx, job, nil)
+	})
 }
 
 var scheduledQueries = withSchedules("saved_queries", QuerySubject)

@@ -87,6 +87,7 @@ func (c *change) start(kind EntryKind, table string) {
 	}
 	c.entry = Entry{ID: c.number("SELECT max(id) FROM _sluice_ledger") + 1, Change: kind}
 	c.table.Columns = slices.Clone(t.Columns)
+	c.guardDefinition()
 	c.followRearrangement()
 	c.usedBefore = c.usedSpace() - t.Bytes
 }
@@ -144,20 +145,22 @@ func (c *change) conclude() error {
 
 // record writes the table's description and the entry.
 func (c *change) record() {
-	c.database.store.account(c)
+	if !c.concernsView() {
+		c.database.store.account(c)
+	}
 	now := c.database.storage.now()
 	c.entry.TableID, c.entry.At = c.table.id, now
 	c.entry.RowsBefore, c.entry.RowsAfter = c.before.Rows, c.table.Rows
 	changed := c.changesContent()
 	switch {
-	case c.entry.Change == Loaded && !changed:
+	case (c.entry.Change == Loaded || c.entry.Change == RowsDeleted) && !changed:
 		c.entry.State = Idle
 	case c.entry.Change.reversible():
 		c.entry.State = Undoable
 	default:
 		c.entry.State = Final
 	}
-	if c.entry.Change != CursorSet && c.entry.State != Idle {
+	if c.entry.Change != CursorSet && c.entry.State != Idle && (changed || c.entry.Change != Rebuilt) {
 		c.table.UpdatedAt = now
 	}
 	if changed {
@@ -166,7 +169,7 @@ func (c *change) record() {
 	if changed || c.entry.Change == Renamed {
 		c.announce()
 	}
-	if c.entry.Change == Loaded {
+	if c.entry.Change == Loaded || c.entry.Change == Rebuilt {
 		c.table.LastImport = now
 	}
 	if c.before.exists() {
@@ -176,7 +179,8 @@ func (c *change) record() {
 		if c.entry.Change != Deleted {
 			c.undo.Before.Filled = nil
 		}
-		if slices.Equal(c.before.Columns, c.table.Columns) {
+		// A rebuild may change a derived table's columns before this entry is undone.
+		if c.before.Definition == nil && slices.Equal(c.before.Columns, c.table.Columns) {
 			c.undo.Before.Columns = nil
 		}
 	} else if c.table.CreatedAt.IsZero() {

@@ -17,6 +17,9 @@ const (
 	Deleted   EntryKind = "delete"
 	Altered   EntryKind = "schema"
 	CursorSet EntryKind = "cursor"
+	// RowsDeleted is a DELETE, and Defined a view's new query.
+	RowsDeleted EntryKind = "delete_rows"
+	Defined     EntryKind = "define"
 )
 
 // These cannot be undone, and stay in force when an earlier change is.
@@ -28,9 +31,10 @@ const (
 	Expired    EntryKind = "expire"
 	Erased     EntryKind = "erase"
 	Reversed   EntryKind = "undo"
+	Rebuilt    EntryKind = "rebuild"
 )
 
-var reversibleChanges = []EntryKind{Loaded, Created, Deleted, Altered, CursorSet}
+var reversibleChanges = []EntryKind{Loaded, Created, Deleted, Altered, CursorSet, RowsDeleted, Defined}
 
 func (c EntryKind) reversible() bool { return slices.Contains(reversibleChanges, c) }
 

@@ -51,7 +51,11 @@ func (w *Writer) Begin(ctx context.Context, plan Plan) (*Load, error) {
 	if plan.DeleteAbsent && w.database.cluster != "" {
 		return nil, w.database.needsFile("Following deletions")
 	}
-	c, err := w.begin(ctx, Loaded, plan.Table)
+	kind := Loaded
+	if plan.Rebuild {
+		kind = Rebuilt
+	}
+	c, err := w.begin(ctx, kind, plan.Table)
 	if err != nil {
 		return nil, err
 	}
@@ -59,6 +63,7 @@ func (w *Writer) Begin(ctx context.Context, plan Plan) (*Load, error) {
 	l := &Load{change: c, plan: plan, arrived: map[string]bool{}}
 	err = l.run(ctx, func() {
 		l.checkPlan()
+		l.checkDefinition()
 		l.prepare()
 	})
 	if err != nil {
@@ -227,6 +232,7 @@ func (l *Load) finish(outcome Outcome) {
 	} else {
 		l.finishRows()
 	}
+	l.finishDefinition()
 	l.noteFilled(outcome)
 	for _, file := range outcome.Files {
 		l.exec("INSERT INTO _sluice_files VALUES (?, ?, ?, ?, ?, ?, ?)",
@@ -250,7 +256,7 @@ func (l *Load) finishRows() {
 		unfilled, _ := compareColumns(l.table.Columns, l.before.Columns)
 		l.addColumns(unfilled)
 	}
-	if l.target == unpublished && l.before.exists() && l.intake.builtTheSame() {
+	if l.target == unpublished && l.before.exists() && !l.redefines() && l.intake.builtTheSame() {
 		emptied, columns := l.table.Emptied, l.table.Columns
 		l.discardBuilt()
 		// The table holds the rows of this load's files, and of no others.

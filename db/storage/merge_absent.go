@@ -41,11 +41,7 @@ func (l *Load) deleteAbsent(present rowSet) {
 			absent.add(id)
 		}
 	})
-	for ids := range absent.lists() {
-		l.keepRows(l.listedRows(), ids)
-		l.entry.Counts.Deleted += l.exec("DELETE FROM "+l.targetSQL()+" WHERE _rowid_ IN (SELECT t._rowid_ FROM "+l.listedRows()+")", ids)
-	}
-	l.table.Rows -= l.entry.Counts.Deleted
+	l.deleteRows(absent)
 }
 
 func (t *transaction) scanIDs(query string, visit func(id int64)) {

@@ -51,6 +51,10 @@ func (d *Database) tableForQuery(ctx context.Context, name string) (*plan.Table,
 	if err != nil && fault.KindOf(err) != fault.NotFound {
 		return nil, err
 	}
+	if own.IsView() {
+		table.View = own.Definition.SQL
+		return table, nil
+	}
 	for _, column := range own.Columns {
 		table.Columns = append(table.Columns, plan.TableColumn{Name: column.Name, Type: types.OfColumn(column, own.Timezone), AsText: true})
 	}

@@ -49,7 +49,9 @@ func (w *Writer) SwapTables(ctx context.Context, a, b string) error {
 }
 
 func (c *change) rename(to string) {
-	c.exec(fmt.Sprintf("ALTER TABLE %s RENAME TO %s", sqlite.Quote(c.target), sqlite.Quote(to)))
+	if !c.concernsView() {
+		c.exec(fmt.Sprintf("ALTER TABLE %s RENAME TO %s", sqlite.Quote(c.target), sqlite.Quote(to)))
+	}
 	c.entry.Facts = Facts{From: c.target, To: to}
 	c.table.name, c.target = to, to
 }
@@ -64,6 +66,9 @@ func (w *Writer) MoveTable(ctx context.Context, table string, to *Writer) error 
 	moving, err := w.database.describe(ctx, table)
 	if err != nil {
 		return err
+	}
+	if moving.Definition != nil {
+		return fault.New(fault.Conflict, "'%s.%s' is made by a query that finds its tables in this database. Define it anew in the other one", w.database.name, table)
 	}
 	// The ledger stays behind, so the table takes along the names that an erasure must search.
 	places, err := inspect(ctx, w.database, table, func(tx *transaction, t description) []Place {
@@ -89,7 +94,9 @@ func (w *Writer) MoveTable(ctx context.Context, table string, to *Writer) error 
 }
 
 func (c *change) drop() {
-	c.exec("DROP TABLE main." + sqlite.Quote(c.target))
+	if !c.concernsView() {
+		c.exec("DROP TABLE main." + sqlite.Quote(c.target))
+	}
 	c.table.name, c.table.Rows = "", 0
 }
 

@@ -8,6 +8,22 @@ import (
 	"sluice/db/storage/browse"
 )
 
+// Read lends a function the rows of a table or a view. mayRead is asked about each database that a view reads.
+func (d *Database) Read(ctx context.Context, name string, mayRead func(database string) error, f func(browse.Reader) error) error {
+	table, err := d.Table(ctx, name)
+	if err != nil {
+		return err
+	}
+	if !table.IsView() {
+		return d.store.read(ctx, name, f)
+	}
+	view, err := d.ReadView(ctx, table, mayRead)
+	if err != nil {
+		return err
+	}
+	return f(view)
+}
+
 // Browse returns one page of a table.
 func (d *Database) Browse(ctx context.Context, table string, view browse.View) (browse.Page, error) {
 	return readRows(ctx, d, table, view, browse.Reader.Page)
@@ -45,6 +61,10 @@ func (d *Database) Profile(ctx context.Context, table, column string) (browse.Pr
 		return browse.Profile{}, err
 	}
 	return inspect(ctx, d, table, func(tx *transaction, t description) (p browse.Profile) {
+		if t.Definition.isView() {
+			tx.fail(d.keptByQuery(t))
+			return p
+		}
 		p, tx.err = browse.File{Conn: tx.conn, Table: t.browsed()}.Profile(column)
 		return p
 	})

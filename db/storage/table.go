@@ -38,6 +38,8 @@ type description struct {
 	Emptied int64   `json:"emptied"`
 	Filled  fills   `json:"filled,omitempty"`
 	Witness witness `json:"witness,omitzero"`
+	// Definition is set for a view or a derived table.
+	Definition *Definition `json:"definition,omitempty"`
 	// Snapshot is the one in which Sluice left the Iceberg table, if there is one.
 	Snapshot int64 `json:"snapshot,omitempty"`
 }
@@ -47,7 +49,7 @@ func (t description) exists() bool { return t.id != 0 }
 func (t description) public() Table {
 	table := Table{
 		ID: t.id, Version: t.Version, Name: t.name, Columns: slices.Clone(t.Columns), Timezone: t.Timezone, Rows: t.Rows, Bytes: t.Bytes,
-		CreatedAt: t.CreatedAt, UpdatedAt: t.UpdatedAt, LastImport: t.LastImport, Settings: t.Settings,
+		CreatedAt: t.CreatedAt, UpdatedAt: t.UpdatedAt, LastImport: t.LastImport, Settings: t.Settings, Definition: t.Definition,
 	}
 	if t.Rows > 0 {
 		table.NewestTime = time.Unix(t.NewestTime, 0).UTC()
@@ -74,6 +76,9 @@ func describe(conn *sqlite.Conn, condition string, args ...any) ([]description, 
 		return nil, err
 	}
 	for i := range tables {
+		if tables[i].Definition.isView() {
+			continue
+		}
 		if tables[i].Columns, err = storedColumns(conn, tables[i]); err != nil {
 			return nil, err
 		}
@@ -140,6 +145,12 @@ func (d *Database) describe(ctx context.Context, name string) (description, erro
 	return inspect(ctx, d, name, func(_ *transaction, t description) description { return t })
 }
 
+// describeStored leaves out the views.
+func (d *Database) describeStored(ctx context.Context) ([]description, error) {
+	all, err := d.describeAll(ctx)
+	return slices.DeleteFunc(all, func(t description) bool { return t.Definition.isView() }), err
+}
+
 func (d *Database) describeAll(ctx context.Context) ([]description, error) {
 	return read(ctx, d, func(conn *sqlite.Conn) ([]description, error) { return describe(conn, "name IS NOT NULL") })
 }
@@ -157,14 +168,10 @@ func (d *Database) Table(ctx context.Context, name string) (Table, error) {
 	return t.public(), err
 }
 
-// Tables describes the tables, by name.
+// Tables describes the tables and views, by name.
 func (d *Database) Tables(ctx context.Context) ([]Table, error) {
 	described, err := d.describeAll(ctx)
-	tables := make([]Table, len(described))
-	for i, t := range described {
-		tables[i] = t.public()
-	}
-	return tables, err
+	return publicTables(described), err
 }
 
 func (d *Database) summarize(ctx context.Context) (DatabaseInfo, error) {

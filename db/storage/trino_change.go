@@ -21,7 +21,7 @@ func (s *trinoStore) account(c *change) {
 	case Altered:
 		s.checkReshape(c)
 		planWrite(c)
-	case Loaded, Created:
+	case Loaded, Rebuilt, Created:
 		planWrite(c)
 	case Renamed:
 		s.planRename(c, c.before.name, c.table.name)

@@ -61,7 +61,7 @@ func (s *Storage) Move(ctx context.Context, name, cluster string) (old string, e
 		return "", err
 	}
 	defer writer.Release()
-	tables, err := d.describeAll(ctx)
+	tables, err := d.describeStored(ctx)
 	if err != nil {
 		return "", err
 	}

@@ -53,7 +53,7 @@ func (s *trinoStore) drop(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	tables, err := s.describeAll(ctx)
+	tables, err := s.describeStored(ctx)
 	if err != nil {
 		return err
 	}

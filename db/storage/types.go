@@ -48,6 +48,8 @@ type Table struct {
 	// NewestTime is the highest value of the time column; zero without rows.
 	NewestTime time.Time
 	Settings   TableSettings
+	// Definition is set for a view or a derived table.
+	Definition *Definition
 }
 
 // TableSettings are a person's choices for a table. No load or undo changes them.
@@ -83,6 +85,9 @@ type Plan struct {
 	Source string
 	// CursorVersion is the Position.Version that the run started from.
 	CursorVersion int64
+	// Definition is the query of a derived table that the load replaces. Rebuild says that the table must have it already.
+	Definition *Definition
+	Rebuild    bool
 	// ExpectedRows is a guess, or 0. It changes only how fast the load is.
 	ExpectedRows int64
 }

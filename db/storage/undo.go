@@ -44,7 +44,7 @@ func (d *Database) Reversal(ctx context.Context, entryID int64) (Reversal, error
 func (d *Database) DeletedTables(ctx context.Context) ([]Reversal, error) {
 	return read(ctx, d, func(conn *sqlite.Conn) (deleted []Reversal, _ error) {
 		tx := &transaction{conn: conn}
-		for _, id := range tx.numbers("SELECT id FROM _sluice_ledger WHERE kept IS NOT NULL AND change = ? ORDER BY +id DESC", string(Deleted)) {
+		for _, id := range tx.numbers("SELECT id FROM _sluice_ledger WHERE undo IS NOT NULL AND change = ? ORDER BY +id DESC", string(Deleted)) {
 			if r := tx.reversal(d, id); r.Obstacle == nil {
 				deleted = append(deleted, r)
 			}
@@ -134,12 +134,16 @@ func (c *change) reverse(r Reversal, name string) {
 	switch {
 	case r.RemovesTable:
 		c.drop()
+	case c.concernsView():
 	case r.kept == keptTable:
 		c.bringBack(r)
 	default:
 		c.takeBack(r, columns)
 	}
 	c.table.Columns, c.table.LastImport, c.table.Emptied = columns, r.undo.Before.LastImport, r.undo.Before.Emptied
+	if !r.RemovesTable {
+		c.table.Definition = r.undo.Before.Definition
+	}
 	c.entry.Facts.Undone = r.reference()
 	const undone = "SELECT id FROM _sluice_ledger WHERE table_id = ?1 AND (id = ?2 OR id > ?2 AND " + isIdle + ")"
 	c.exec(`DROP TABLE IF EXISTS `+keptName(r.ID)+`;

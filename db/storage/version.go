@@ -36,8 +36,11 @@ func (c *change) changesContent() bool {
 	if c.before.exists() != (c.table.name != "") || c.before.Rows != c.table.Rows || !sameShape(c.before.Columns, c.table.Columns) {
 		return true
 	}
+	if c.before.Definition.text() != c.table.Definition.text() {
+		return true
+	}
 	switch counts := c.entry.Counts; c.entry.Change {
-	case Loaded:
+	case Loaded, Rebuilt:
 		return counts.Loaded > counts.Unchanged || counts.Deleted > 0 || c.kept != ""
 	case Reversed:
 		return c.reversed.Change == Loaded

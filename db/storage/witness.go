@@ -64,7 +64,7 @@ func (t *transaction) hashOf(table string, w witness) string {
 // witness names, or has added one under an id that undo knows as that of a deleted row.
 func (t *transaction) rearranged(d *Database, table description) bool {
 	w := table.Witness
-	if d.cluster != "" || !table.exists() {
+	if d.cluster != "" || !table.exists() || table.Definition.isView() {
 		return false
 	}
 	stored := positions(table.Columns)

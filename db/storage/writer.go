@@ -66,7 +66,9 @@ func (w *Writer) DeleteTable(ctx context.Context, name string) error {
 }
 
 func (c *change) remove() {
-	c.setAside()
+	if !c.concernsView() {
+		c.setAside()
+	}
 	c.entry.Facts.From = c.table.name
 	c.table.name, c.table.Rows = "", 0
 }

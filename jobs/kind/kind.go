@@ -63,6 +63,10 @@ type Target struct {
 	Database, Table string
 	Mode            record.Mode
 	MergeKeys       []string
+	// LoadID is that of the commit, if it is not the job's own.
+	LoadID string
+	// Earlier is the commit before this one, in a job that makes several.
+	Earlier *Target
 }
 
 // OwnTable is the Target of a job that writes the table that its row names.

@@ -82,7 +82,7 @@ func (r *Registry) Recover(ctx context.Context, job *catalog.Job) (bool, error) 
 	if target == nil {
 		return false, nil
 	}
-	entry, committed, err := r.storage.Committed(ctx, target.Database, job.LoadID)
+	entry, committed, err := r.storage.Committed(ctx, target.Database, cmp.Or(target.LoadID, job.LoadID))
 	if !committed {
 		return false, err
 	}

@@ -173,6 +173,7 @@ func (c *commit) take(chunk *chunk) (err error) {
 			LoadID: r.LoadID, JobID: r.JobID, Table: r.Table, Mode: r.Output.mode(), MergeKeys: slices.Clone(chunk.keys),
 			KeepTime: chunk.time.from == nil, DefaultTime: chunk.time.defaultTime(r.Start), Origin: r.origin(), DeleteAbsent: r.Deletes != nil,
 			Timezone: r.Output.DefaultTimezone, Source: r.Source, CursorVersion: r.CursorVersion,
+			Definition: r.Definition, Rebuild: r.Rebuild,
 			ExpectedRows: int64(float64(chunk.rows) * float64(c.bytes) / float64(max(chunk.bytes, 1))),
 		})
 	}

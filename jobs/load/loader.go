@@ -53,6 +53,21 @@ func (l *Loader) Commit(ctx context.Context, place Place, request Request, job J
 	return Commit(ctx, writer, l.withRules(request), job)
 }
 
+// WithWriter waits for a database's writer as Commit does, for a change that brings no rows.
+func (l *Loader) WithWriter(ctx context.Context, database string, job Job, change func(*storage.Writer) error) error {
+	db, err := l.Storage.Database(ctx, database)
+	if err != nil {
+		return err
+	}
+	writer, err := takeWriter(ctx, db, job)
+	if err != nil {
+		return err
+	}
+	defer writer.Release()
+	job.Phase("Change")
+	return change(writer)
+}
+
 // Preview takes the path of Commit, verdict included, and loads nothing.
 func (l *Loader) Preview(ctx context.Context, request Request, scope Scope) (Sample, error) {
 	return Preview(ctx, l.withRules(request), scope)

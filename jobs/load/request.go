@@ -54,6 +54,9 @@ type Request struct {
 	LoadID string
 	JobID  int64
 	Table  string
+	// Definition and Rebuild are as in storage.Plan.
+	Definition *storage.Definition
+	Rebuild    bool
 	// Origin is as in storage.Plan, and by default the Source.
 	Origin string
 	// Source, CursorVersion and Cursor are as in storage.Plan and Outcome.

@@ -43,5 +43,8 @@ func (s *Service) recover(ctx context.Context, job *catalog.Job) (bool, error) {
 	if export := stored(job.Work).Export; export != nil {
 		return s.Destinations.Recover(ctx, job, export)
 	}
+	if !stored(job.Work).endsInCommit() {
+		return false, nil
+	}
 	return s.Kinds.Recover(ctx, job)
 }

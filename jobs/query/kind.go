@@ -17,23 +17,38 @@ func (s *Service) Register() {
 	s.Kinds.Add(kind.Kind{
 		Name: catalog.QueryJob, Label: "Query",
 		Handler: jobs.Handler{Workers: workers, Run: s.run, Retried: true, Recover: s.recover},
-		Target:  targetOf, Committed: reportCommit, Describe: describe,
+		Target:  targetOf, Committed: s.reportCommit, Describe: describe,
 		Databases: otherDatabases, MayRead: mayRead, OwnerCancels: true,
 		RunAgain: s.runAgain,
 	})
 	s.Scheduler.Add(s.Subject())
 }
 
-func targetOf(job catalog.Job) *kind.Target {
-	into := stored(job.Work).Into
-	if into == nil {
-		return nil
+// targetOf returns the job's last commit, which leads to the earlier ones.
+func targetOf(job catalog.Job) (target *kind.Target) {
+	order := stored(job.Work)
+	for _, write := range order.Writes {
+		place := write.place(job.Database)
+		target = &kind.Target{Database: place.Database, Table: place.Table, LoadID: write.loadID(job.LoadID), Earlier: target}
 	}
-	return &kind.Target{Database: into.Database, Table: into.Table, Mode: into.Mode, MergeKeys: into.MergeKeys}
+	if into := order.Into; into != nil {
+		target = &kind.Target{Database: into.Database, Table: into.Table, Mode: into.Mode, MergeKeys: into.MergeKeys, Earlier: target}
+	}
+	return target
 }
 
-func reportCommit(_ context.Context, job *catalog.Job, entry storage.Entry) error {
+// endsInCommit reports whether a job has done all its work once its last commit is in the ledger.
+func (o Order) endsInCommit() bool {
+	return o.Into != nil || len(o.Writes) > 0 && o.Writes[len(o.Writes)-1].Last
+}
+
+func (s *Service) reportCommit(_ context.Context, job *catalog.Job, entry storage.Entry) error {
 	report := ReportOf(*job)
+	if stored(job.Work).Into == nil {
+		err := s.storeCount(job.ID, &report, entry.Counts.Loaded+entry.Counts.Deleted)
+		job.Report, job.Counts = report.encode(), record.Counts{Read: 1, Loaded: 1}
+		return err
+	}
 	report.Entry = &entry
 	job.Report = report.encode()
 	// A query's counts are those of its result, even where a merge loaded fewer.
@@ -53,7 +68,7 @@ func describe(job catalog.Job) (kind.Description, error) {
 // otherDatabases returns those that a query read or wrote besides its own.
 func otherDatabases(job catalog.Job) []string {
 	databases := ReportOf(job).Others
-	if target := targetOf(job); target != nil {
+	for target := targetOf(job); target != nil; target = target.Earlier {
 		databases = append(databases, target.Database)
 	}
 	return databases

@@ -1,5 +1,6 @@
 // Package query runs users' SQL as jobs, keeps the results, and writes them to
-// tables or destinations. A saved query can run on a schedule.
+// tables or destinations. A statement that writes is a query and an ordinary
+// commit. A saved query can run on a schedule, or when its tables change.
 package query
 
 import (
@@ -8,6 +9,7 @@ import (
 	"crypto/rand"
 	"encoding/json"
 	"errors"
+	"fmt"
 	"strings"
 	"time"
 
@@ -16,7 +18,9 @@ import (
 	"sluice/db/catalog"
 	"sluice/db/datadir"
 	"sluice/db/fault"
+	"sluice/db/sql/syntax"
 	"sluice/db/storage"
+	"sluice/db/storage/naming"
 	"sluice/jobs"
 	"sluice/jobs/export/destination"
 	"sluice/jobs/kind"
@@ -41,6 +45,8 @@ type Service struct {
 	Destinations *destination.Service
 	Dir          datadir.Dir
 	Clock        clockwork.Clock
+	// Breaks names what reads a table, for someone who drops it.
+	Breaks func(ctx context.Context, actor access.Actor, place storage.Place) ([]string, error)
 }
 
 // Spec is a query's text.
@@ -62,11 +68,16 @@ type Order struct {
 	Export *destination.Destination `json:"export,omitempty"`
 	// Timezone is that of the date in an exported file's name; the default is UTC.
 	Timezone string `json:"timezone,omitempty"`
-	// LoadID, if set, has at most 40 letters and digits. Of the orders that share it, one is exported.
+	// LoadID, if set, has at most 40 letters and digits. Of the orders that share it, one is exported,
+	// and each goes on after the last statement that another has committed.
 	LoadID    string `json:"-"`
 	DomainKey string `json:"-"`
 	// ScheduledAt is "now" to the TD functions; the default is when the job is issued.
 	ScheduledAt time.Time `json:"-"`
+	// DryRun has the statements that write only say what they would do.
+	DryRun bool `json:"dry_run,omitempty"`
+	// Writes are worked out from the SQL when the job is made.
+	Writes []Write `json:"writes,omitempty"`
 	// Notes open the job's log.
 	Notes []string `json:"notes,omitempty"`
 }
@@ -95,12 +106,47 @@ func (s *Service) Issue(ctx context.Context, actor access.Actor, order Order) (c
 	return s.Queue.Submit(ctx, order.work(actor.Principal), nil)
 }
 
+// Definition is a query to keep under a name, as a view or as a derived table.
+type Definition struct {
+	storage.Place
+	SQL                     string
+	Materialized, OrReplace bool
+}
+
+// Define queues the statement that makes a view or a derived table.
+func (s *Service) Define(ctx context.Context, actor access.Actor, d Definition) (catalog.Job, error) {
+	if err := naming.Check("table", d.Table); err != nil {
+		return catalog.Job{}, err
+	}
+	parsed, err := syntax.Parse(d.SQL, syntax.Trino)
+	if err != nil {
+		return catalog.Job{}, err
+	}
+	if _, isQuery := parsed.Body.(*syntax.Query); !isQuery {
+		return catalog.Job{}, fault.New(fault.Invalid, "Only a query can be kept as a table or a view")
+	}
+	sql := "CREATE "
+	if d.OrReplace {
+		sql += "OR REPLACE "
+	}
+	if d.Materialized {
+		sql += "MATERIALIZED "
+	}
+	sql += fmt.Sprintf("VIEW %q AS\n%s", d.Table, parsed.Text(parsed))
+	return s.Issue(ctx, actor, Order{Spec: Spec{SQL: sql}, Database: d.Database})
+}
+
 func (s *Service) check(ctx context.Context, actor access.Actor, order Order) error {
 	if err := actor.May(access.Read, access.Database(order.Database)); err != nil {
 		return err
 	}
 	if order.Into != nil {
 		if err := actor.May(access.Create, access.Database(order.Into.Database)); err != nil {
+			return err
+		}
+	}
+	for _, write := range order.writes() {
+		if err := actor.May(access.Write, access.Database(write.place(order.Database).Database)); err != nil {
 			return err
 		}
 	}
@@ -115,7 +161,7 @@ func (s *Service) check(ctx context.Context, actor access.Actor, order Order) er
 	}
 	var problem error
 	if strings.TrimSpace(order.SQL) == "" || len(order.SQL) > maxSQLBytes {
-		problem = fault.Field("query", "must hold one SQL statement of at most 1 MiB")
+		problem = fault.Field("query", "must hold SQL of at most 1 MiB")
 	}
 	return errors.Join(problem, order.Into.check())
 }
@@ -134,15 +180,16 @@ func (o Order) work(owner catalog.Principal) catalog.Work {
 		Kind: catalog.QueryJob, Title: title(o.SQL), Owner: owner, Database: o.Database,
 		DomainKey: o.DomainKey, ScheduledAt: o.ScheduledAt,
 	}
+	o.Writes = o.writes()
 	work.Spec, _ = json.Marshal(o) // plain values
-	if o.Export != nil {
+	if len(o.Writes) == 1 && o.Writes[0].Database == "" {
+		work.Table = o.Writes[0].Table
+	}
+	if o.Export != nil || len(o.Writes) > 0 || o.Into != nil {
 		work.LoadID = cmp.Or(o.LoadID, rand.Text())
 	}
-	if o.Into != nil {
-		work.LoadID = rand.Text()
-		if o.Into.Database == o.Database {
-			work.Table = o.Into.Table
-		}
+	if o.Into != nil && o.Into.Database == o.Database {
+		work.Table = o.Into.Table
 	}
 	return work
 }

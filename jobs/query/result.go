@@ -30,6 +30,10 @@ type Report struct {
 	Others []string `json:"others,omitempty"`
 	// Notes warn of answers that may surprise.
 	Notes []string `json:"notes,omitempty"`
+	// Effects has one for each statement that writes.
+	Effects []Effect `json:"effects,omitempty"`
+	// Tried is what a rebuild's query read.
+	Tried []storage.Input `json:"tried,omitempty"`
 	// Entry is the commit that wrote the result to a table.
 	Entry *storage.Entry `json:"entry,omitempty"`
 }

@@ -15,7 +15,7 @@ import (
 	"sluice/connectors/format/relay"
 	"sluice/db/fault"
 	"sluice/db/record"
-	"sluice/db/sql/syntax"
+	"sluice/db/sql/plan"
 	"sluice/db/storage/sandbox"
 	"sluice/jobs"
 	"sluice/jobs/export/encode"
@@ -41,13 +41,7 @@ func (s *Service) run(ctx context.Context, run *jobs.Run) (err error) {
 		return err
 	}
 	defer e.publish()
-	path := s.Dir.Result(run.ID)
-	// A command on the data directory reads its result back at once, over no network, so compressing would only cost time.
-	level := gzip.BestSpeed
-	if run.Owner.Local && run.ScheduledAt.IsZero() {
-		level = gzip.NoCompression
-	}
-	e.report.Size, err = writeZipped(path, level, func(out io.Writer) error { return s.execute(ctx, e, encode.MessagePackArrays(out)) })
+	err = s.runScript(ctx, e)
 	if err == nil && e.order.Into != nil {
 		err = s.writeTable(ctx, e)
 	}
@@ -55,24 +49,57 @@ func (s *Service) run(ctx context.Context, run *jobs.Run) (err error) {
 		err = s.export(ctx, e)
 	}
 	if err != nil {
-		_ = os.Remove(path) // else it goes when the job expires
+		_ = os.Remove(s.Dir.Result(run.ID)) // else it goes when the job expires
 	}
 	return err
 }
 
-func (s *Service) execute(ctx context.Context, e *execution, write encode.Writer) (err error) {
+// query returns the part of a statement that reads.
+func (e *execution) query(step step) sandbox.Query {
+	return sandbox.Query{Database: e.Database, Parsed: step.reading(), MayRead: e.admit, Now: cmp.Or(e.ScheduledAt, e.CreatedAt)}
+}
+
+func columnsOf(checked *plan.Plan) []record.Column { return sandbox.ColumnsOf(checked) }
+
+const uncompressed = gzip.NoCompression
+
+// store runs a query, and keeps its rows as the job's result.
+func (s *Service) store(ctx context.Context, e *execution, q sandbox.Query) error {
+	// A command on the data directory reads its result back at once, over no network, so compressing would only cost time.
+	if e.Owner.Local && e.ScheduledAt.IsZero() {
+		return s.execute(ctx, e, q, uncompressed)
+	}
+	return s.execute(ctx, e, q, gzip.BestSpeed)
+}
+
+// spool is store for rows that are on their way to a table, unless a dry run shows them.
+func (s *Service) spool(ctx context.Context, e *execution, q sandbox.Query) error {
+	if e.order.DryRun {
+		return s.store(ctx, e, q)
+	}
+	return s.execute(ctx, e, q, uncompressed)
+}
+
+func (s *Service) execute(ctx context.Context, e *execution, q sandbox.Query, level int) error {
 	var rows int64
-	e.report.Columns, err = s.Storage.Query(ctx, sandbox.Query{
-		Database: e.Database, SQL: e.order.SQL, MayRead: e.admit,
-		Dialect: syntax.DialectOf(e.order.Engine), Now: cmp.Or(e.ScheduledAt, e.CreatedAt),
-	}, func(batch *record.Batch) error {
-		rows += int64(batch.Len())
-		e.Progress(humanize.Comma(rows)+" rows", 0, 0)
-		return write(batch)
+	e.report.Rows = 0
+	err := s.storeRows(e.ID, &e.report, level, func(write encode.Writer) (err error) {
+		e.report.Columns, err = s.Storage.Query(ctx, q, func(batch *record.Batch) error {
+			rows += int64(batch.Len())
+			e.Progress(humanize.Comma(rows)+" rows", 0, 0)
+			return write(batch)
+		})
+		return err
 	})
 	if err == nil {
 		e.report.Rows = rows
 	}
+	return err
+}
+
+// storeRows makes a job's result anew.
+func (s *Service) storeRows(jobID int64, report *Report, level int, rows func(encode.Writer) error) (err error) {
+	report.Size, err = writeZipped(s.Dir.Result(jobID), level, func(out io.Writer) error { return rows(encode.MessagePackArrays(out)) })
 	return err
 }
 

@@ -11,6 +11,7 @@ import (
 
 	"sluice/db/catalog"
 	"sluice/db/fault"
+	"sluice/jobs/query/inputs"
 	"sluice/jobs/schedule"
 	"sluice/jobs/team/access"
 )
@@ -23,6 +24,8 @@ type Saved struct {
 	Name string
 	Order
 	Schedule schedule.Plan
+	// OnChange runs it when a table that it reads changes, in place of a schedule.
+	OnChange bool
 	Paused   bool
 	// DueAt and Standing say how it stands, and are not saved from here.
 	DueAt time.Time
@@ -32,7 +35,7 @@ type Saved struct {
 func savedOf(q catalog.SavedQuery) Saved {
 	return Saved{
 		ID: q.ID, Name: q.Name, Order: stored(catalog.Work{Database: q.Database, Spec: q.Spec}),
-		Schedule: schedule.PlanOf(q.Timing), Paused: q.Paused, DueAt: q.DueAt, Standing: q.Standing,
+		Schedule: schedule.PlanOf(q.Timing), OnChange: inputs.TriggerOf(q) != nil, Paused: q.Paused, DueAt: q.DueAt, Standing: q.Standing,
 	}
 }
 
@@ -84,6 +87,13 @@ func (s *Service) Save(ctx context.Context, actor access.Actor, saved Saved) (id
 	q := catalog.SavedQuery{
 		ID: saved.ID, Name: saved.Name, Database: saved.Database, Spec: saved.work(actor.Principal).Spec,
 		SavedBy: actor.Principal, Timing: saved.Schedule.Timing(s.Clock.Now(), saved.Paused),
+	}
+	if saved.OnChange {
+		trigger, err := s.triggerFor(ctx, actor, saved)
+		if err != nil {
+			return 0, err
+		}
+		q.Follows = trigger.Encode()
 	}
 	defer s.Scheduler.Wake()
 	err = s.Catalog.SaveQuery(ctx, &q, saved.Schedule != before.Schedule || saved.Paused != before.Paused)
@@ -142,10 +152,15 @@ func (s *Service) Runs(ctx context.Context, actor access.Actor, id int64, most i
 }
 
 func (s *Service) submit(ctx context.Context, saved Saved, owner catalog.Principal, tick *catalog.Tick) (catalog.Job, error) {
+	return s.Queue.Submit(ctx, saved.job(owner), tick)
+}
+
+// job is the work of one run.
+func (saved Saved) job(owner catalog.Principal) catalog.Work {
 	if saved.Export != nil {
 		saved.Timezone = saved.Schedule.Timezone
 	}
 	work := saved.work(owner)
 	work.Title, work.ScheduleID = saved.Name, saved.ScheduleID
-	return s.Queue.Submit(ctx, work, tick)
+	return work
 }

@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"regexp"
+	"slices"
 
 	"sluice/db/catalog"
 	"sluice/jobs/schedule"
@@ -38,6 +39,7 @@ var scheduledTimeUse = regexp.MustCompile(`(?i)TD_SCHEDULED_TIME|TD_INTERVAL`)
 
 // fillsByTick reports whether a tick without a run would leave a gap in a table or a destination.
 func (o Order) fillsByTick() bool {
-	adds := o.Export != nil || (o.Into != nil && !o.Into.Mode.Replaces())
+	inserts := slices.ContainsFunc(o.writes(), func(w Write) bool { return w.Action == Insert })
+	adds := inserts || o.Export != nil || (o.Into != nil && !o.Into.Mode.Replaces())
 	return adds && scheduledTimeUse.MatchString(o.SQL)
 }

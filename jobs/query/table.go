@@ -11,6 +11,7 @@ import (
 	"sluice/connectors/format"
 	"sluice/db/fault"
 	"sluice/db/record"
+	"sluice/db/storage"
 	"sluice/db/storage/naming"
 	"sluice/jobs/load"
 	"sluice/jobs/team/access"
@@ -56,17 +57,21 @@ func (s *Service) writeTable(ctx context.Context, e *execution) error {
 	if err := e.actor.May(access.Write, access.Database(into.Database)); err != nil {
 		return err
 	}
-	// The load's phase stores the report, which a crash after the commit needs.
-	e.publish()
-	request := load.Request{
-		Files: []format.File{s.batches(e.ID, e.report)}, Untracked: true, Output: into.output(),
-		Start: cmp.Or(e.ScheduledAt, e.CreatedAt), LoadID: e.LoadID, JobID: e.ID, Table: into.Table,
-	}
-	entry, err := s.Loader.Commit(ctx, load.Place{Database: into.Database}, request, e)
+	request := load.Request{Output: into.output(), LoadID: e.LoadID, Table: into.Table}
+	entry, err := s.loadResult(ctx, e, load.Place{Database: into.Database}, request)
 	if err != nil {
 		return err
 	}
 	e.report.Entry = &entry
 	e.Logf("Rows: %s; %s now has %s", entry.Counts.Summary(), into, humanize.Comma(entry.RowsAfter))
 	return nil
+}
+
+// loadResult commits a request whose rows are the job's stored result.
+func (s *Service) loadResult(ctx context.Context, e *execution, place load.Place, request load.Request) (storage.Entry, error) {
+	// The load's phase stores the report, which a crash after the commit needs.
+	e.publish()
+	request.Files, request.Untracked = []format.File{s.batches(e.ID, e.report)}, true
+	request.Start, request.JobID = cmp.Or(e.ScheduledAt, e.CreatedAt), e.ID
+	return s.Loader.Commit(ctx, place, request, e)
 }

@@ -19,26 +19,39 @@ func whileWaiting(ctx context.Context) (context.Context, context.CancelFunc) {
 		"This view takes more than a minute. Narrow its time range, index the column, or run a query"))
 }
 
-// Browse returns one page of a table's rows.
-func (s *Service) Browse(ctx context.Context, actor access.Actor, database, name string, view browse.View) (browse.Page, error) {
+// read lends a function the rows of a table, or those of a view as the actor may see them.
+func (s *Service) read(ctx context.Context, actor access.Actor, database, name string, f func(browse.Reader) error) error {
 	db, err := s.Open(ctx, actor, access.Read, database)
 	if err != nil {
-		return browse.Page{}, err
+		return err
 	}
+	return db.Read(ctx, name, mayRead(actor), f)
+}
+
+func mayRead(actor access.Actor) func(database string) error {
+	return func(database string) error { return actor.May(access.Read, access.Database(database)) }
+}
+
+// Browse returns one page of a table's rows.
+func (s *Service) Browse(ctx context.Context, actor access.Actor, database, name string, view browse.View) (page browse.Page, err error) {
 	ctx, cancel := whileWaiting(ctx)
 	defer cancel()
-	return db.Browse(ctx, name, view)
+	err = s.read(ctx, actor, database, name, func(r browse.Reader) (err error) {
+		page, err = r.Page(ctx, view)
+		return err
+	})
+	return page, err
 }
 
 // Timeline counts a view's rows by their time.
-func (s *Service) Timeline(ctx context.Context, actor access.Actor, database, name string, view browse.View) ([]browse.Period, error) {
-	db, err := s.Open(ctx, actor, access.Read, database)
-	if err != nil {
-		return nil, err
-	}
+func (s *Service) Timeline(ctx context.Context, actor access.Actor, database, name string, view browse.View) (periods []browse.Period, err error) {
 	ctx, cancel := whileWaiting(ctx)
 	defer cancel()
-	return db.Timeline(ctx, name, view)
+	err = s.read(ctx, actor, database, name, func(r browse.Reader) (err error) {
+		periods, err = r.Timeline(ctx, view)
+		return err
+	})
+	return periods, err
 }
 
 // Tail returns the rows that were loaded last, in the order of their loading.
@@ -51,13 +64,9 @@ func (s *Service) Tail(ctx context.Context, actor access.Actor, database, name s
 	return page.Grid, err
 }
 
-// Scan streams all rows of a view, as warehouse.Database.Scan does.
+// Scan streams all rows of a view, as storage.Database.Scan does.
 func (s *Service) Scan(ctx context.Context, actor access.Actor, database, name string, view browse.View, emit func(*record.Batch) error) error {
-	db, err := s.Open(ctx, actor, access.Read, database)
-	if err != nil {
-		return err
-	}
-	return db.Scan(ctx, name, view, emit)
+	return s.read(ctx, actor, database, name, func(r browse.Reader) error { return r.Scan(ctx, view, emit) })
 }
 
 // Copy writes a consistent copy of a database's file, without its undo data, to a

@@ -70,7 +70,15 @@ func (s *Service) Table(ctx context.Context, actor access.Actor, database, name 
 	if err != nil {
 		return storage.Table{}, err
 	}
-	return db.Table(ctx, name)
+	table, err := db.Table(ctx, name)
+	if err != nil || !table.IsView() {
+		return table, err
+	}
+	// A view that no longer works keeps the columns that it had, and reading it says what is wrong.
+	if view, err := db.ReadView(ctx, table, mayRead(actor)); err == nil {
+		table.Columns = view.Columns
+	}
+	return table, nil
 }
 
 // CreateTable makes an empty table, whose timestamps will be stored in a zone.

@@ -74,6 +74,7 @@ func (s *Service) Restrict(ctx context.Context, actor access.Actor, database str
 		restriction.Members = append(restriction.Members, user.ID)
 	}
 	audit.Note(ctx, "members", strings.Join(members, ", "))
+	defer s.audienceChanged()
 	return s.Catalog.SaveRestriction(ctx, restriction)
 }
 
@@ -82,5 +83,12 @@ func (s *Service) Open(ctx context.Context, actor access.Actor, database string)
 	if err := actor.May(access.Administer, access.Object{}); err != nil {
 		return err
 	}
+	defer s.audienceChanged()
 	return s.Catalog.DeleteRestriction(ctx, database)
+}
+
+func (s *Service) audienceChanged() {
+	if s.AudienceChanged != nil {
+		s.AudienceChanged()
+	}
 }

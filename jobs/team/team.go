@@ -19,6 +19,9 @@ import (
 )
 
 type Service struct {
+	// AudienceChanged, if set, is told when a database is restricted or opened.
+	AudienceChanged func()
+
 	Catalog  *catalog.Catalog
 	Storage  *storage.Storage
 	Accounts *access.Accounts

@@ -1,6 +1,7 @@
 package workflow
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"strings"
@@ -84,7 +85,13 @@ func (q queryTask) do(ctx context.Context, task *running) error {
 	if into := q.order.Into; into != nil {
 		database, what = into.Database, "writes a query's result to "+place{into.Database, into.Table}.String()
 	}
-	task.state.Changes, task.state.Download = q.order.Into != nil, q.download
+	task.state.Changes, task.state.Download = q.order.Changes(), q.download
+	// Under the same load id, a script goes on after the statements that an earlier try committed.
+	earlier, err := task.jobOf(ctx, task.state.TaskOutcome)
+	if err != nil {
+		return err
+	}
+	q.order.LoadID = cmp.Or(q.order.LoadID, earlier.LoadID)
 	job, err := task.child(ctx, database, what, func(key string) (catalog.Job, error) {
 		q.order.DomainKey, q.order.Notes = key, []string{task.origin()}
 		return task.Queries.Issue(ctx, task.actor, q.order)

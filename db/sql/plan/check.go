@@ -78,6 +78,8 @@ type Read struct {
 	*Table
 	// Used names the columns that it reads.
 	Used []string
+	// Direct says that the query names it itself, and not only through a view.
+	Direct bool
 }
 
 // Check resolves a query, which is the statement's Body or a part of it.
@@ -178,12 +180,15 @@ func (c checker) attempt(node syntax.Expr, work func()) {
 }
 
 // noteRead records that the query reads a table, and one of its columns unless that is "".
-func (s *session) noteRead(table *Table, column string) {
+func (c checker) noteRead(table *Table, column string) {
+	s := c.session
 	i := slices.IndexFunc(s.plan.Reads, func(read Read) bool { return read.Table == table })
 	if i < 0 {
 		i, s.plan.Reads = len(s.plan.Reads), append(s.plan.Reads, Read{Table: table})
 	}
-	if read := &s.plan.Reads[i]; column != "" && !slices.Contains(read.Used, column) {
+	read := &s.plan.Reads[i]
+	read.Direct = read.Direct || len(c.views) == 0
+	if column != "" && !slices.Contains(read.Used, column) {
 		read.Used = append(read.Used, column)
 	}
 }

@@ -70,6 +70,8 @@ type (
 		Name                         TableName
 		View, Materialized, IfExists bool
 	}
+	// Refresh is REFRESH MATERIALIZED VIEW.
+	Refresh struct{ Name TableName }
 	// Show is SHOW or DESCRIBE. What is "catalogs", "schemas", "tables", "columns", "functions",
 	// "session", "create table", "create view" or "create materialized view".
 	Show struct {
@@ -132,6 +134,10 @@ func (p *parser) statementBody() any {
 		return &Delete{Name: p.tableName(), Filter: p.clause("where")}
 	case p.accept("drop"):
 		return p.drop()
+	case p.accept("refresh"):
+		p.expect("materialized")
+		p.expect("view")
+		return &Refresh{p.tableName()}
 	case p.accept("show"):
 		return p.show()
 	case p.accept("describe"), p.accept("desc"):
@@ -168,7 +174,7 @@ func (p *parser) statementBody() any {
 	return nil
 }
 
-var otherStatements = wordSet("update merge alter truncate grant revoke call comment analyze refresh set pragma attach vacuum reindex begin")
+var otherStatements = wordSet("update merge alter truncate grant revoke call comment analyze set pragma attach vacuum reindex begin")
 
 // queryOrInsert also reads Hive's WITH ... INSERT, whose query's Span then covers the whole statement.
 func (p *parser) queryOrInsert() any {

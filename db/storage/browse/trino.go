@@ -1,21 +1,15 @@
 package browse
 
 import (
-	"cmp"
 	"context"
 	"fmt"
 	"slices"
-	"strconv"
 	"strings"
 
-	"sluice/db/fault"
 	"sluice/db/record"
 	"sluice/db/storage/value"
 	"sluice/db/trino"
 )
-
-// maxSkippedRows bounds paging, since Trino sorts all the rows that it skips.
-const maxSkippedRows = 100_000
 
 // Trino reads an Iceberg table.
 type Trino struct {
@@ -52,12 +46,16 @@ func (*trinoSelection) holding(text string, columns []record.Column) string {
 	for i, column := range columns {
 		value := "CAST(" + trino.Quote(column.Name) + " AS varchar)"
 		if column.Type == record.Double {
-			// Trino would write 1.5 as 1.5E0.
-			value = fmt.Sprintf(`coalesce(regexp_replace(CAST(try_cast(%s AS decimal(38, 17)) AS varchar), '(\.\d+?)0*$', '$1'), %s)`, trino.Quote(column.Name), value)
+			value = doubleAsText(trino.Quote(column.Name))
 		}
 		tests[i] = fmt.Sprintf("strpos(lower(%s), lower(%s)) > 0", value, trino.Literal(text))
 	}
 	return "(" + strings.Join(tests, " OR ") + ")"
+}
+
+// doubleAsText spells a number as a page shows it. Trino would write 1.5 as 1.5E0.
+func doubleAsText(name string) string {
+	return fmt.Sprintf(`coalesce(regexp_replace(CAST(try_cast(%s AS decimal(38, 17)) AS varchar), '(\.\d+?)0*$', '$1'), CAST(%[1]s AS varchar))`, name)
 }
 
 func (s *trinoSelection) rows() string {
@@ -66,15 +64,11 @@ func (s *trinoSelection) rows() string {
 
 // order breaks ties by every column: Iceberg's rows have no order of their own.
 func (s *trinoSelection) order(view View) string {
-	direction := " NULLS FIRST"
-	if view.Descending {
-		direction = " DESC NULLS LAST"
-	}
 	keys := []string{s.sortKey}
 	for _, column := range s.Columns {
 		keys = append(keys, trino.Quote(column.Name))
 	}
-	return " ORDER BY " + strings.Join(keys, direction+", ") + direction
+	return " ORDER BY " + strings.Join(keys, direction(view)+", ") + direction(view)
 }
 
 func (t Trino) read(ctx context.Context, query string, emit func(*record.Batch) error) error {
@@ -107,40 +101,14 @@ func (t Trino) Count(ctx context.Context, view View) (int64, error) {
 	return t.Schema.Number(ctx, "SELECT count(*)"+s.from)
 }
 
-// Page has for a page's key the number of rows before its edge.
 func (t Trino) Page(ctx context.Context, view View) (Page, error) {
 	s, err := t.selection(view)
 	if err != nil {
 		return Page{}, err
 	}
-	key, limit := cmp.Or(view.After, view.Before, "0"), view.pageRows()
-	edge, err := strconv.ParseUint(key, pageKeyBase, 31)
-	if err != nil {
-		return Page{}, badKey(key)
-	}
-	skipped := int(edge)
-	if view.After == "" {
-		skipped = max(skipped-limit, 0)
-	}
-	if skipped > maxSkippedRows {
-		return Page{}, fault.New(fault.TooLarge, "Paging on Trino ends after %d rows. Filter the rows, or export them", maxSkippedRows)
-	}
-	page, size := Page{Grid: record.Grid{Columns: t.Columns}}, 0
-	if skipped > 0 {
-		page.Previous = strconv.FormatInt(int64(skipped), pageKeyBase)
-	}
-	err = t.read(ctx, fmt.Sprintf("%s%s OFFSET %d LIMIT %d", s.rows(), s.order(view), skipped, limit+1), func(batch *record.Batch) error {
-		for row := range batch.Len() {
-			if len(page.Rows) == limit || size >= maxPageBytes {
-				page.Next = strconv.FormatInt(int64(skipped+len(page.Rows)), pageKeyBase)
-				break
-			}
-			page.Rows = append(page.Rows, batch.Row(row))
-		}
-		size += len(batch.Data)
-		return nil
+	return pageByOffset(view, t.Columns, func(clause string, emit func(*record.Batch) error) error {
+		return t.read(ctx, s.rows()+s.order(view)+clause, emit)
 	})
-	return page, err
 }
 
 func (t Trino) Timeline(ctx context.Context, view View) ([]Period, error) {

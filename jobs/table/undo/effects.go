@@ -23,6 +23,10 @@ func (p Plan) Effects() (effects []string) {
 	}
 	table, loaded := p.Database+"."+p.Table, p.Change == storage.Loaded
 	switch {
+	case p.Change == storage.Defined && p.RemovesTable:
+		say(true, "This change made the view %s, so the view goes.", table)
+	case p.Change == storage.Defined:
+		say(true, "The view %s gets back the query that it had.", table)
 	case p.Change == storage.Deleted:
 		say(true, "The table %s returns with its %s, its cursors and its history.", table, rows(p.RowsBefore))
 	case p.RemovesTable:
@@ -32,7 +36,7 @@ func (p Plan) Effects() (effects []string) {
 	default:
 		say(loaded && p.Counts.Added() > 0, "%s loses the %s that this load added.", table, rows(p.Counts.Added()))
 		say(p.Counts.Changed > 0, "Earlier values return to the %s that it changed.", rows(p.Counts.Changed))
-		say(p.Counts.Deleted > 0, "%s gets back the %s that this load deleted.", table, rows(p.Counts.Deleted))
+		say(p.Counts.Deleted > 0, "%s gets back the %s that this change deleted.", table, rows(p.Counts.Deleted))
 		say(p.Change == storage.Altered, "The columns of %s go back to what they were.", table)
 		added := record.ColumnNames(p.Added)
 		if len(added) > mostNamed+1 {

@@ -2,6 +2,7 @@
 package undo
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -59,11 +60,22 @@ func (s *Service) ChangeOf(ctx context.Context, actor access.Actor, jobID int64)
 	if !job.Status.Finished() {
 		return EntryRef{}, fault.New(fault.Conflict, "Job %d has not ended. Cancel it instead: a cancelled load changes nothing", jobID)
 	}
-	if target := s.Kinds.Target(job); target != nil {
-		entry, committed, err := s.Storage.Committed(ctx, target.Database, job.LoadID)
-		if committed || err != nil {
-			return EntryRef{target.Database, entry.ID}, err
+	// A job of several commits is undone from its last to its first.
+	var change EntryRef
+	for target := s.Kinds.Target(job); target != nil; target = target.Earlier {
+		entry, committed, err := s.Storage.Committed(ctx, target.Database, cmp.Or(target.LoadID, job.LoadID))
+		if err != nil {
+			return EntryRef{}, err
 		}
+		if committed {
+			change = EntryRef{target.Database, entry.ID}
+		}
+		if entry.State == storage.Undoable {
+			break
+		}
+	}
+	if change.EntryID != 0 {
+		return change, nil
 	}
 	return EntryRef{}, fault.New(fault.Conflict, "Job %d changed no table that is still there, so there is nothing to undo", jobID)
 }

@@ -1,0 +1,64 @@
+package derived
+
+import (
+	"context"
+
+	"sluice/db/catalog"
+	"sluice/db/storage"
+)
+
+// Freshness says how a derived table's rows stand to what they are built from.
+type Freshness string
+
+const (
+	Fresh Freshness = "fresh"
+	// Behind has a rebuild to come, of its own or of a table that feeds it.
+	Behind     Freshness = "behind"
+	Rebuilding Freshness = "rebuilding"
+	// Failed keeps its old rows, and Stale follows a table that does.
+	Failed Freshness = "failed"
+	Stale  Freshness = "stale"
+)
+
+// State is how a derived table or a view stands.
+type State struct {
+	Freshness Freshness
+	// Cause is the table whose rebuild has failed, and Job that rebuild. Otherwise Job is its own newest, if it has one.
+	Cause storage.Place
+	Job   catalog.Job
+}
+
+// States returns a function that gives the state of any table as of now. One without
+// a query is Fresh. It checks no permission, so show Cause and Job only to their readers.
+func (s *Service) States(ctx context.Context) (func(storage.Place) State, error) {
+	all, err := s.survey(ctx)
+	if err != nil {
+		return nil, err
+	}
+	return all.state, nil
+}
+
+func (v *survey) state(place storage.Place) State {
+	state := State{Freshness: Fresh}
+	own := v.derived(place)
+	if own != nil {
+		state.Job = own.last
+	}
+	if own != nil && underWay(own.last) {
+		state.Freshness = Rebuilding
+		return state
+	}
+	_, feeders := v.upstream([]storage.Place{place})
+	for _, f := range feeders {
+		switch {
+		case f.saved != nil:
+		case f.failed && f == own:
+			return State{Freshness: Failed, Cause: place, Job: f.last}
+		case f.failed:
+			return State{Freshness: Stale, Cause: f.outputs[0], Job: f.last}
+		case f.due || f.hasJob():
+			state.Freshness = Behind
+		}
+	}
+	return state
+}
