@@ -9,6 +9,7 @@ import (
 	"sluice/handlers/console/backups"
 	"sluice/handlers/console/hub"
 	"sluice/handlers/console/imports"
+	"sluice/handlers/console/links"
 	"sluice/handlers/console/people"
 	"sluice/handlers/console/queries"
 	"sluice/handlers/console/settings"
@@ -19,6 +20,7 @@ import (
 	"sluice/handlers/download"
 	"sluice/handlers/route"
 	"sluice/handlers/tdapi"
+	"sluice/jobs/export/link"
 )
 
 func (f *features) addConsole(pages *console.Handlers) {
@@ -36,6 +38,8 @@ func (f *features) addConsole(pages *console.Handlers) {
 	(&imports.Handlers{Bulk: f.bulk, Tables: f.tables, Uploads: f.uploads}).Register(signedIn)
 	(&workbench.Handlers{Warehouses: f.warehouses, Tables: f.tables, Sources: f.sources, Undo: f.undo, Erase: f.erase}).Register(signedIn)
 	(&queries.Handlers{Queries: f.queries, History: f.history, Tables: f.tables, Clock: f.Clock}).Register(signedIn)
+	published := &link.Service{Catalog: f.catalog, Accounts: f.Accounts, Queries: f.queries, Downloads: f.downloads, Audit: f.audit, Clock: f.Clock}
+	(&links.Handlers{Links: published}).Register(pages.Router.Group(route.Console, ""), signedIn)
 	(&workflows.Handlers{Workflows: f.workflows, History: f.history, Clock: f.Clock}).Register(signedIn)
 	(&download.Handlers{Downloads: f.downloads, ForSpreadsheets: true}).Register(signedIn)
 	(&people.Handlers{Team: f.team, SSO: f.sso, Audit: f.audit, JoinURL: f.joinURL}).Register(signedIn)

@@ -75,6 +75,7 @@ func newRoot() *cobra.Command {
 	group("Everyday", []*cobra.Command{server.Command(g), loads.Command(g), jobs.QueryCommand(g)})
 	group("Connectors and saved sources", sources.Commands(g))
 	group("Databases and tables", tables.Commands(g))
+	group("Result URLs", jobs.ResultCommands(g))
 	group("Warehouses", warehouses.Commands(g))
 	group("Bulk imports", imports.Commands(g))
 	group("Workflows", []*cobra.Command{workflows.Command(g)})

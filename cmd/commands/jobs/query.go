@@ -4,6 +4,7 @@ import (
 	"errors"
 	"io"
 	"os"
+	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -23,7 +24,8 @@ func QueryCommand(g *cli.Globals) *cobra.Command {
 		Long:  "Run one read-only statement in Trino's dialect. An SQL of - is standard input.",
 		Example: `  sluice query -d shop -w "SELECT vendor, count(*) FROM products GROUP BY 1"
   sluice query -d shop -w -f csv -c "SELECT * FROM orders" > orders.csv
-  sluice query -d shop -w=60 -q report.sql -o report.tsv`,
+  sluice query -d shop -w=60 -q report.sql -o report.tsv
+  sluice query -d shop -w -r "postgresql://db.example.com/reports/sales?mode=replace" -u sluice -p -q sales.sql`,
 		Args: cli.Arguments(0, 1),
 	}
 	cmd.Flags().StringVarP(&database, "database", "d", "", "database to query (required)")
@@ -33,7 +35,8 @@ func QueryCommand(g *cli.Globals) *cobra.Command {
 	cmd.Flags().StringVar(&domainKey, "domain-key", "", "refuse to run twice under this key")
 	cmd.Flags().VarP(&urgency, "priority", "P", "priority to report: -2 to 2, or its name; jobs run in order")
 	cmd.Flags().IntVarP(&retries, "retry", "R", 0, "retry limit to report; a query runs once")
-	cmd.Flags().StringVarP(&export, "result", "r", "", "table that receives the result: td://@/DB/TABLE?mode=append, replace or truncate")
+	cmd.Flags().StringVarP(&export, "result", "r", "", "send the result to a URL (postgresql, mysql, s3, sftp, file, smtp, https or td://@/DB/TABLE), or to NAME:TABLE")
+	login := addLoginFlags(cmd)
 	cli.IgnoreFlag(cmd, "pool-name", "O")
 	cli.IgnoreFlag(cmd, "engine-version", "")
 	cli.MayStartWithComment(cmd)
@@ -45,6 +48,10 @@ func QueryCommand(g *cli.Globals) *cobra.Command {
 			err = errors.New("name the database with -d, as in: sluice query -d shop -w SQL")
 		}
 		if err = errors.Join(err, result.check()); err != nil {
+			return err
+		}
+		export, err = login.addTo(export)
+		if err != nil {
 			return err
 		}
 		return g.With(cmd, func(s *cli.Session) error {
@@ -66,6 +73,10 @@ func QueryCommand(g *cli.Globals) *cobra.Command {
 			}
 			if err != nil {
 				return err
+			}
+			// The rows of an export have gone where they were wanted, and may be millions.
+			if export != "" && !strings.HasPrefix(export, "td://") && result.output == "" && result.format.Value == "" {
+				return nil
 			}
 			if !result.exclude {
 				cli.Notef("Result      :")

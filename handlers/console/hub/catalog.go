@@ -26,8 +26,9 @@ func (h *Handlers) showCatalog(c echo.Context) error {
 		if !slices.Contains(page.Categories, spec.Category) {
 			page.Categories = append(page.Categories, spec.Category)
 		}
-		if (page.Category == "" || page.Category == spec.Category) && matches(page.Search, spec.Name, spec.Type, spec.Category, spec.Summary) {
-			page.Connectors = append(page.Connectors, connectorOf(spec))
+		card := connectorOf(spec)
+		if (page.Category == "" || page.Category == spec.Category) && matches(page.Search, spec.Name, spec.Type, spec.Category, spec.Summary, card.Directions()) {
+			page.Connectors = append(page.Connectors, card)
 		}
 	}
 	return respond.Page(c, view.CatalogPage(page))
@@ -67,6 +68,7 @@ func (h *Handlers) connectorsByType() map[string]view.Connector {
 func connectorOf(spec connectors.Spec) view.Connector {
 	return view.Connector{
 		Type: spec.Type, Name: spec.Name, Category: spec.Category, Summary: spec.Summary,
+		Reads: !spec.WriteOnly, Writes: spec.Destination != nil,
 		Setup: spec.Setup, NeedsAuthentication: len(spec.Authentication) > 0, ListsTables: spec.Tables != nil,
 	}
 }

@@ -79,6 +79,9 @@ func (h *Handlers) showEditor(c echo.Context) error {
 		}
 	}
 	editor.Values = valuesOf(saved)
+	if err := h.offerExports(c, &editor, saved.Export); err != nil {
+		return err
+	}
 	return h.render(c, editor, nil)
 }
 
@@ -88,12 +91,17 @@ func jobOf(c echo.Context) int64 {
 }
 
 func (h *Handlers) submit(c echo.Context) error {
-	editor, _, err := h.open(c)
+	editor, before, err := h.open(c)
 	if err != nil {
 		return err
 	}
 	editor.Values = typed(c.Request().Form)
+	if err := h.offerExports(c, &editor, before.Export); err != nil {
+		return err
+	}
 	saved, mistake := savedOf(editor.ID, editor.Values)
+	var badExport error
+	saved.Export, badExport = h.readExport(c, &editor, before.Export)
 	ctx, actor := httpio.Caller(c)
 	job := catalog.Job{ID: jobOf(c)}
 	switch pressed := c.FormValue(view.ButtonField); {
@@ -103,6 +111,8 @@ func (h *Handlers) submit(c echo.Context) error {
 	case pressed == view.Try:
 		route.LogAs(c, catalog.AuditQuery, "run a query in {database}", view.SQLField)
 		job, err = h.Queries.Issue(ctx, actor, query.Order{Spec: saved.Spec, Database: saved.Database})
+	case badExport != nil:
+		err = badExport
 	case pressed == view.Write && saved.ID == 0:
 		route.LogAs(c, catalog.AuditQuery, "run a query in {database}", view.IntoDatabaseField, view.IntoTableField, view.SQLField)
 		job, err = h.Queries.Issue(ctx, actor, saved.Order)
@@ -164,6 +174,9 @@ func (h *Handlers) show(c echo.Context, editor *view.Editor, jobID int64) (histo
 	}
 	if job.Status != catalog.Success {
 		return job, nil
+	}
+	if export := query.OrderOf(job.Work).Export; export != nil {
+		shown.Sent = fmt.Sprintf("Sent %s to %s.", kit.Plural(report.Rows, "row"), export.URL)
 	}
 	result, err := h.Queries.Result(ctx, actor, jobID)
 	if err == nil {

@@ -67,6 +67,9 @@ func (h *Handlers) list(c echo.Context) error {
 		if q.Into != nil {
 			rows[i].Into = q.Into.String()
 		}
+		if q.Export != nil {
+			rows[i].Export = q.Export.URL
+		}
 	}
 	return respond.Page(c, view.List(rows, recent))
 }

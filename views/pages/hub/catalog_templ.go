@@ -21,18 +21,38 @@ import (
 	"sluice/views/pages/activity"
 )
 
-// Connector is a kind of source.
+// Connector is a kind of source or destination.
 type Connector struct {
 	Type, Name, Category, Summary string
+	Reads, Writes                 bool
 	// Setup lists the steps that lead to credentials.
 	Setup               []string
 	NeedsAuthentication bool
 	ListsTables         bool
 }
 
+// Directions says whether the connector reads, writes or does both.
+func (c Connector) Directions() string {
+	switch {
+	case c.Reads && c.Writes:
+		return "Source and destination"
+	case c.Writes:
+		return "Destination"
+	default:
+		return "Source"
+	}
+}
+
+func (c Connector) nextStep() string {
+	if c.Reads {
+		return "Create an authentication once, then make as many sources from it as you need."
+	}
+	return "Create an authentication once, then choose it under Export results in any query."
+}
+
 // icons are by a connector's type, or else by its category.
 var icons = map[string]kit.Icon{
-	"upload": kit.IconUpload, "file": kit.IconFolder, "s3": kit.IconCloud, "http": kit.IconGlobe,
+	"upload": kit.IconUpload, "file": kit.IconFolder, "s3": kit.IconCloud, "http": kit.IconGlobe, "email": kit.IconMessaging, "webhook": kit.IconGlobe,
 	"Files": kit.IconFile, "E-commerce": kit.IconShoppingBag, "Marketing": kit.IconMessaging, "Databases": kit.IconDatabase,
 }
 
@@ -63,7 +83,7 @@ func (c Catalog) tiles() (tiles []kit.Tile) {
 		if !connector.NeedsAuthentication {
 			action = activity.StartWizard(connector.Name, connector.icon(), "type", connector.Type)
 		}
-		tiles = append(tiles, kit.Tile{Action: action, Category: connector.Category, Summary: connector.Summary})
+		tiles = append(tiles, kit.Tile{Action: action, Category: connector.Category + " · " + connector.Directions(), Summary: connector.Summary})
 	}
 	return tiles
 }
@@ -172,7 +192,7 @@ func CatalogPage(catalog Catalog) templ.Component {
 			}
 			return nil
 		})
-		templ_7745c5c3_Err = pages.Shell(kit.Page{Title: "Catalog", Summary: "Pick where your data comes from.", Crumbs: hubCrumbs()}).Render(templ.WithChildren(ctx, templ_7745c5c3_Var2), templ_7745c5c3_Buffer)
+		templ_7745c5c3_Err = pages.Shell(kit.Page{Title: "Catalog", Summary: "Pick where your data comes from, or where results go.", Crumbs: hubCrumbs()}).Render(templ.WithChildren(ctx, templ_7745c5c3_Var2), templ_7745c5c3_Buffer)
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
@@ -231,7 +251,7 @@ func ConnectorPage(connector Connector, authentications []Authentication) templ.
 						return templ_7745c5c3_Err
 					}
 				} else {
-					templ_7745c5c3_Err = kit.Empty(connector.icon(), "Not connected yet", "Create an authentication once, then make as many sources from it as you need.").Render(ctx, templ_7745c5c3_Buffer)
+					templ_7745c5c3_Err = kit.Empty(connector.icon(), "Not connected yet", connector.nextStep()).Render(ctx, templ_7745c5c3_Buffer)
 					if templ_7745c5c3_Err != nil {
 						return templ_7745c5c3_Err
 					}
@@ -305,7 +325,7 @@ func setup(connector Connector) templ.Component {
 					var templ_7745c5c3_Var11 string
 					templ_7745c5c3_Var11, templ_7745c5c3_Err = templ.JoinStringErrs(step)
 					if templ_7745c5c3_Err != nil {
-						return templ.Error{Err: templ_7745c5c3_Err, FileName: `catalog.templ`, Line: 102, Col: 15}
+						return templ.Error{Err: templ_7745c5c3_Err, FileName: `views/pages/hub/catalog.templ`, Line: 122, Col: 15}
 					}
 					_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ.EscapeString(templ_7745c5c3_Var11))
 					if templ_7745c5c3_Err != nil {

@@ -42,7 +42,7 @@ const (
 	Unscheduled = "off"
 )
 
-// The buttons. Only Write touches a table, so trying SQL out is always safe.
+// The buttons. Only Write touches a table or a destination, so trying SQL out is always safe.
 const (
 	Try    = "try"
 	Save   = "save"
@@ -60,6 +60,7 @@ type Editor struct {
 	Saves  bool
 	Values option.Values
 	Errors kit.Errors
+	Export Export
 	Result Result
 	Runs   []Run
 }
@@ -71,7 +72,7 @@ func (e Editor) field(name, label, help string) kit.Field {
 func (e Editor) page() kit.Page {
 	page := kit.Page{Title: cmp.Or(e.Name, "New Query"), Summary: e.Schedule, Crumbs: []kit.Link{pages.Workbench, {Label: "Queries", Href: ListPath}}}
 	if e.ID != 0 {
-		page.More = []kit.Action{deletion(e.ID, e.Name)}
+		page.More = []kit.Action{publication(e.ID, e.Name), deletion(e.ID, e.Name)}
 	}
 	return page
 }
@@ -164,7 +165,7 @@ func EditorPage(e Editor) templ.Component {
 					var templ_7745c5c3_Var5 string
 					templ_7745c5c3_Var5, templ_7745c5c3_Err = templruntime.NewAttributeExpression(ButtonField).Resolve(ctx)
 					if templ_7745c5c3_Err != nil {
-						return templ.Error{Err: templ_7745c5c3_Err, FileName: `views/pages/queries/editor.templ`, Line: 92, Col: 37}
+						return templ.Error{Err: templ_7745c5c3_Err, FileName: `views/pages/queries/editor.templ`, Line: 93, Col: 37}
 					}
 					_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ_7745c5c3_Var5)
 					if templ_7745c5c3_Err != nil {
@@ -177,7 +178,7 @@ func EditorPage(e Editor) templ.Component {
 					var templ_7745c5c3_Var6 string
 					templ_7745c5c3_Var6, templ_7745c5c3_Err = templruntime.NewAttributeExpression(Save).Resolve(ctx)
 					if templ_7745c5c3_Err != nil {
-						return templ.Error{Err: templ_7745c5c3_Err, FileName: `views/pages/queries/editor.templ`, Line: 92, Col: 52}
+						return templ.Error{Err: templ_7745c5c3_Err, FileName: `views/pages/queries/editor.templ`, Line: 93, Col: 52}
 					}
 					_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ_7745c5c3_Var6)
 					if templ_7745c5c3_Err != nil {
@@ -324,6 +325,10 @@ func editor(e Editor) templ.Component {
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}
+				templ_7745c5c3_Err = export(e).Render(ctx, templ_7745c5c3_Buffer)
+				if templ_7745c5c3_Err != nil {
+					return templ_7745c5c3_Err
+				}
 			}
 			templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 7, " <div class=\"cluster\">")
 			if templ_7745c5c3_Err != nil {
@@ -335,6 +340,10 @@ func editor(e Editor) templ.Component {
 			}
 			if e.Saves {
 				templ_7745c5c3_Err = kit.Button(button("Save", Save, kit.IconCheck)).Render(ctx, templ_7745c5c3_Buffer)
+				if templ_7745c5c3_Err != nil {
+					return templ_7745c5c3_Err
+				}
+				templ_7745c5c3_Err = exportButton(e).Render(ctx, templ_7745c5c3_Buffer)
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}

@@ -38,7 +38,7 @@ func (t Table) page(view url.Values) kit.Page {
 		Summary: kit.Plural(t.RowCount, "row") + " · " + kit.Plural(int64(len(t.Columns)), "column") + " · " + kit.Bytes(t.Bytes),
 		Actions: []kit.Action{{Label: "Query", Icon: kit.IconSearch, Href: withQuery("/queries/new", url.Values{"database": {t.Database}, "table": {t.Name}})}},
 	}
-	for i, format := range []struct{ name, label string }{{"csv", "CSV"}, {"jsonl", "JSON Lines"}, {"xlsx", "Excel"}} {
+	for i, format := range []struct{ name, label string }{{"csv", "CSV"}, {"jsonl", "JSON Lines"}, {"xlsx", "Excel"}, {"parquet", "Parquet"}} {
 		query := url.Values{"format": {format.name}}
 		maps.Copy(query, view)
 		download := kit.Action{Label: "Download " + format.label, Icon: kit.IconDownload, Href: withQuery(t.Path("/export"), query)}
