@@ -83,6 +83,20 @@ func aggregates() []*Function {
 				}
 				return added
 			}, entriesOrNull)}),
+		aggregate(Function{Signature: "multimap_agg(key K, V) map(K, array(V))", Help: "A map of the keys and all their values.", SeesNulls: true, Ordered: true,
+			Fold: collecting(func(m *mapBuilder, row []Value) bool {
+				if row[0] != nil {
+					i, _ := m.add(row[0], []Value{})
+					m.Values[i] = append(m.Values[i].([]Value), row[1])
+				}
+				return row[0] != nil
+			}, entriesOrNull)}),
+		aggregate(Function{Signature: "map_union(map(K, V)) map(K, V)", Help: "The maps joined. The first value of a key stands.", Ordered: true,
+			Fold: collecting(func(m *mapBuilder, row []Value) bool {
+				before := len(m.Keys)
+				m.addAll(row[0].(types.Entries))
+				return len(m.Keys) > before
+			}, entriesOrNull)}),
 		aggregate(Function{Signature: "histogram(K) map(K, bigint)", Help: "A map of each value and its count.",
 			Fold: collecting(func(m *mapBuilder, row []Value) bool {
 				i, added := m.add(row[0], int64(0))

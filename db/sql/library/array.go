@@ -287,6 +287,17 @@ func lambdaFunctions() []*Function {
 				}
 				return a.Lambda(3)(state)
 			}},
+		{Signature: "array_sort(array(T), function(T, T, integer)) array(T)", Help: "The items in the order of a comparison that gives -1, 0 or 1.", Eval: func(a Args) Value {
+			items := slices.Clone(a.List(0))
+			slices.SortStableFunc(items, func(x, y Value) int {
+				order, known := a.Lambda(1)(x, y).(int64)
+				if !known || order < -1 || order > 1 {
+					types.Fail("the comparison must give -1, 0 or 1")
+				}
+				return int(order)
+			})
+			return items
+		}},
 		{Signature: "zip_with(array(T), array(U), function(T, U, V)) array(V)", Help: "Combines the items at each index.", Eval: func(a Args) Value {
 			rows := Zip(a.Values[:2])
 			return mapped(len(rows), func(i int) Value { return a.Lambda(2)(rows[i].([]Value)...) })

@@ -13,6 +13,7 @@ import (
 	"hash/crc32"
 	"strings"
 
+	"github.com/cespare/xxhash/v2"
 	"github.com/google/uuid"
 
 	"sluice/db/sql/types"
@@ -60,6 +61,7 @@ func byteFunctions() []*Function {
 		hashing("sha1", sha1.New),
 		hashing("sha256", sha256.New),
 		hashing("sha512", sha512.New),
+		hashing("xxhash64", func() hash.Hash { return xxhash.New() }),
 		{Signature: "hmac_sha256(varbinary, key varbinary) varbinary", Help: "The SHA256 hash under a key.",
 			Eval: func(a Args) Value {
 				if len(a.bytes(1)) == 0 {

@@ -49,7 +49,7 @@ func converterOf(from, to types.Type) converter {
 	case from.Kind == types.Unknown:
 		return unchanged
 	case from.Kind == types.JSON && to.Kind != types.JSON:
-		return fromJSON(to)
+		return fromJSON(from, to)
 	case from.Kind == types.Variant && to.Kind != types.Variant:
 		return fromVariant(to)
 	case to.Kind == types.JSON:

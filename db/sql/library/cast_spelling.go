@@ -84,7 +84,7 @@ func trinoCast(from, to types.Type, value string) string {
 		if to.Kind.IsTime() {
 			value = fmt.Sprintf(`CAST(regexp_replace(%s, '(?<=\d)T', ' ') AS timestamp(9) with time zone)`, value)
 		}
-	case from.Kind == types.JSON && to.Kind == types.Varchar:
+	case from.Loaded && to.Kind == types.Varchar:
 		value = fmt.Sprintf("IF(is_json_scalar(%s), CAST(%[1]s AS varchar), json_format(%[1]s))", value)
 	case from.Kind == types.JSON && to.Kind == types.Variant:
 		return fmt.Sprintf("nullif(%s, JSON 'null')", value)

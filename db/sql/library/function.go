@@ -174,12 +174,8 @@ func optional[T any](values []Value, i int, otherwise T) T {
 	return values[i].(T)
 }
 
-const (
-	// MaxValueBytes bounds any one value.
-	MaxValueBytes = 2 * record.MaxRecordBytes
-	// maxWork bounds the steps of one call that cannot be interrupted, to a few seconds.
-	maxWork = 1 << 28
-)
+// MaxValueBytes bounds any one value.
+const MaxValueBytes = 2 * record.MaxRecordBytes
 
 // room refuses a value of so many bytes before it is made.
 func room(bytes int64) {

@@ -26,12 +26,8 @@ func jsonFunctions() []*Function {
 	}
 	return slices.Concat(
 		[]*Function{
-			{Signature: "json_parse(varchar) json", Help: "Reads JSON text.", Eval: func(a Args) Value {
-				if !json.Valid([]byte(a.Text(0))) {
-					types.Fail("%.60q is not JSON; try(json_parse(x)) gives null for such values", a.Text(0))
-				}
-				return types.Document(appendRewritten(nil, gjson.Parse(a.Text(0)), true, 0))
-			}},
+			{Signature: "json_parse(varchar) json", Help: "Reads JSON text.", Eval: func(a Args) Value { return parseJSON(a.Text(0), true) }},
+			{Signature: "$json_in_order(varchar) json", Trino: spelled("json_parse($1)"), Eval: func(a Args) Value { return parseJSON(a.Text(0), false) }},
 			// A load has already read such text.
 			{Signature: "json_parse(json) json", As: "json_parse(json_format($1))"},
 			{Signature: "json_format(json) varchar", Help: "JSON as text.", SQLite: spelled("$1"),
@@ -61,6 +57,14 @@ func jsonFunctions() []*Function {
 			return document.Type != gjson.JSON
 		}}),
 	)
+}
+
+func parseJSON(text string, sorted bool) Value {
+	document := documentOf(text)
+	if !document.Exists() {
+		types.Fail("%.60q is not JSON; try(json_parse(x)) gives null for such values", text)
+	}
+	return types.Document(appendRewritten(nil, document, sorted, 0))
 }
 
 // documentOf reads JSON or text. The result does not exist if text is not JSON.
@@ -233,16 +237,17 @@ func variantDocument(v Value) Value {
 	return types.Document(appendJSON(nil, types.Of(types.Variant), v))
 }
 
-// fromJSON is the cast from JSON. An array or an object cast to varchar is its text.
-func fromJSON(to types.Type) converter {
-	read := jsonReader(to, true)
+// fromJSON is the cast from JSON.
+func fromJSON(from, to types.Type) converter {
+	read := jsonReader(to, from.Loaded)
 	if read == nil {
 		return nil
 	}
 	return func(v Value) Value { return read(documentOf(v)) }
 }
 
-func jsonReader(to types.Type, outermost bool) func(gjson.Result) Value {
+// jsonReader takes an array or an object for its text only if asText.
+func jsonReader(to types.Type, asText bool) func(gjson.Result) Value {
 	switch {
 	case to.Kind == types.JSON:
 		return func(piece gjson.Result) Value { return types.Document(appendRewritten(nil, piece, false, 0)) }
@@ -259,8 +264,8 @@ func jsonReader(to types.Type, outermost bool) func(gjson.Result) Value {
 		if f, fractional := v.(float64); fractional && to.Kind == types.Varchar {
 			v = types.Scientific(f)
 		}
-		if piece.Type == gjson.JSON && !outermost {
-			cannotCast(v, to)
+		if piece.Type == gjson.JSON && !asText {
+			types.Fail("cannot cast %s to %s; json_format gives the text of any JSON", types.Excerpt(v), to)
 		}
 		return convert.orNull(v)
 	}

@@ -56,6 +56,8 @@ func timeFunctions() []*Function {
 				return date.AddDate(0, 0, daysInMonth(date)-date.Day())
 			}},
 		{Signature: "from_unixtime(seconds double, zone varchar?) timestamptz", Help: "The time of Unix seconds, in UTC or in a zone.", Refine: inZone, Eval: fromUnixtime},
+		{Signature: "from_unixtime(seconds double, hours bigint, minutes bigint) timestamptz",
+			As: "from_unixtime($1, format('%s%02d:%02d', IF($2 * 60 + $3 < 0, '-', '+'), abs($2 * 60 + $3) / 60, abs($2 * 60 + $3) % 60))"},
 		{Signature: "to_unixtime(timestamptz) double", Help: "A time as Unix seconds.",
 			Eval: func(a Args) Value { return float64(a.Time(0).Unix()) + float64(a.Time(0).Nanosecond())/1e9 }},
 		{Signature: "at_timezone(timestamptz, zone varchar) timestamptz", Help: "The same instant in another zone. Also `x AT TIME ZONE zone`.", Refine: inZone,

@@ -31,7 +31,7 @@ var foreignFunctions = map[string]string{
 
 func (c checker) missingFunction(node *syntax.Call) {
 	if instead, foreign := foreignFunctions[node.Name]; foreign {
-		c.fail(node, "there is no function %s; write %s", node.Name, instead)
+		c.fail(node, "the function %s is not supported; write %s", node.Name, instead)
 	}
 	c.fail(node, "the function %s is not supported%s", node.Name, fault.Suggest(node.Name, library.Names()))
 }
@@ -95,7 +95,7 @@ func wayOut(name string, given ...types.Type) string {
 	}
 	ofTimes, ofNumbers := group == "Dates and times", group == "Mathematics" || group == "Aggregates" || group == "Operators"
 	switch {
-	case epoch && (moment || ofTimes || has(is(types.Days, types.Months))):
+	case epoch && name != "from_unixtime" && (moment || ofTimes || has(is(types.Days, types.Months))):
 		return "; time is in Unix seconds, so write from_unixtime(time)"
 	case (name == "+" || name == "-") && moment && number:
 		return "; write INTERVAL '7' DAY in place of the number, or use date_add('day', n, x)"

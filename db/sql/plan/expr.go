@@ -181,6 +181,10 @@ func (c checker) castExpr(node *syntax.Cast) *Expr {
 		// SQLite's spelling gives SQLite's answer.
 		value = c.internal(node, library.StoredText, value)
 	}
+	if value.Op == Call && value.Site.Name == "json_parse" && to.Kind.IsComposite() {
+		// Trino then reads the text in one step, and does not sort its members.
+		value = c.internal(node.Value, "$json_in_order", value.Args...)
+	}
 	if c.dialect != syntax.Hive {
 		return c.cast(node, value, to, node.Try)
 	}

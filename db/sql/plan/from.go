@@ -10,13 +10,17 @@ import (
 	"sluice/db/sql/types"
 )
 
-// relation checks a part of FROM. Only UNNEST can read the fields before it.
+// relation checks a part of FROM. Only UNNEST and LATERAL can read the fields before it.
 func (c checker) relation(node syntax.Relation, before []field) (Relation, []field) {
 	c = c.step(node, 1)
 	switch node := node.(type) {
 	case *syntax.Table:
 		return c.table(node)
 	case *syntax.Derived:
+		if node.Lateral {
+			c.scope = &scope{fields: before, outer: c.scope}
+			return c.lateral(node)
+		}
 		q := c.query(node.Query)
 		columns, fields := c.declare(c.renamed(q.Columns, node.Alias), node.Alias)
 		return &Derived{Query: q, Columns: columns}, fields
@@ -132,6 +136,16 @@ func (c checker) view(node *syntax.Table, view *Table) *Query {
 	return inner.query(query)
 }
 
+// lateral gathers a query's rows in an array and unnests that, since SQLite has no LATERAL.
+func (c checker) lateral(node *syntax.Derived) (Relation, []field) {
+	q := c.query(node.Query)
+	gathered := wrap(q)
+	rows := c.overRows(node, "array_agg", &Rows{}, c.internal(node, "row", gathered.Outputs...))
+	gathered.Sets, gathered.Columns, gathered.Outputs = [][]int{nil}, []Column{{Type: rows.Type}}, []*Expr{rows}
+	columns, fields := c.declare(c.renamed(q.Columns, node.Alias), node.Alias)
+	return &Unnest{Args: []*Expr{c.scalar(node, gathered)}, Columns: columns}, fields
+}
+
 func (c checker) sample(node *syntax.Sample) (Relation, []field) {
 	q := &Query{}
 	from, fields := c.enter(q, nil).relation(node.Of, nil)
@@ -152,7 +166,7 @@ func (c checker) join(node *syntax.Join, before []field) (Relation, []field) {
 	left, leftFields := c.relation(node.Left, before)
 	right, rightFields := c.relation(node.Right, slices.Concat(before, leftFields))
 	if _, unnests := right.(*Unnest); unnests && (node.Kind == "right" || node.Kind == "full") {
-		c.fail(node, "UNNEST can follow only CROSS JOIN, JOIN or LEFT JOIN")
+		c.fail(node, "UNNEST and LATERAL can follow only CROSS JOIN, JOIN or LEFT JOIN")
 	}
 	join := &Join{Kind: node.Kind, Left: left, Right: right}
 	if node.Using != nil {

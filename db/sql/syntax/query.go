@@ -168,6 +168,9 @@ func (p *parser) selectClauses() *Select {
 	}
 	s.Filter = p.clause("where")
 	if p.accept("group", "by") {
+		if p.is("distinct") || p.is("all") {
+			p.fail(p.peek().Span, "GROUP BY DISTINCT and GROUP BY ALL are not supported; list the keys, or their numbers")
+		}
 		s.GroupBy = list(p, p.grouping)
 	}
 	s.Having = p.clause("having")

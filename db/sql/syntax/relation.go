@@ -7,8 +7,9 @@ func (p *parser) relations() Relation {
 	for p.is(",") {
 		p.deepen()
 		join := &Join{Span: p.next().Span, Kind: "cross", Left: left, Right: p.sampled()}
-		if _, unnests := join.Right.(*Unnest); unnests {
-			// Its arguments read the relations before the comma.
+		derived, _ := join.Right.(*Derived)
+		if _, unnests := join.Right.(*Unnest); unnests || derived != nil && derived.Lateral {
+			// It reads the relations before the comma.
 			left = p.joins(join)
 			continue
 		}
@@ -98,7 +99,8 @@ func (p *parser) relation() Relation {
 	start := p.peek().Start
 	switch {
 	case p.is("lateral", "("):
-		p.fail(p.peek().Span, "LATERAL subqueries are not supported; use a join, or a subquery in the select list")
+		p.next()
+		return &Derived{Lateral: true, Query: p.parenthesizedQuery(), Span: p.from(start), Alias: p.alias()}
 	case p.is("table", "("):
 		p.fail(p.peek().Span, "table functions are not supported")
 	case p.is("unnest"), p.is("json_each", "("):

@@ -187,6 +187,8 @@ type (
 		Span
 		Query *Query
 		Alias Alias
+		// Lateral lets it read the relations before it.
+		Lateral bool
 	}
 	// Unnest turns values into rows. Function is "unnest", SQLite's "json_each",
 	// or Hive's "explode" or "posexplode".

@@ -61,6 +61,8 @@ type Type struct {
 	Size int
 	// Epoch marks a table's column time, which is in Unix seconds.
 	Epoch bool
+	// Loaded marks JSON from a column. Treasure Data has that as text, so any of it can be cast to varchar.
+	Loaded bool
 	// Zone is the zone of the table that a time came from. Text that it is compared with is read in it.
 	Zone string
 	// Args are an array's element, a map's key and value, or a row's fields.
@@ -129,7 +131,7 @@ var storedKinds = map[record.Type]Kind{
 
 // OfColumn returns the type of a column of a table that keeps its times in a zone.
 func OfColumn(column record.Column, zone string) Type {
-	t := Type{Kind: storedKinds[column.Type]}
+	t := Type{Kind: storedKinds[column.Type], Loaded: column.Type == record.JSON}
 	if strings.EqualFold(zone, "UTC") {
 		zone = ""
 	}
@@ -229,7 +231,7 @@ func Common(a, b Type) (Type, bool) {
 	if a.Kind > b.Kind {
 		a, b = b, a
 	}
-	common := Type{Kind: b.Kind, Digits: max(a.Digits, b.Digits), Zone: cmp.Or(b.Zone, a.Zone), Epoch: a.Epoch || b.Epoch}
+	common := Type{Kind: b.Kind, Digits: max(a.Digits, b.Digits), Zone: cmp.Or(b.Zone, a.Zone), Epoch: a.Epoch || b.Epoch, Loaded: a.Loaded || b.Loaded}
 	if a.Digits == AnyDigits || b.Digits == AnyDigits {
 		common.Digits = AnyDigits
 	}

@@ -115,3 +115,26 @@ SELECT id, json_extract_scalar(item, '$.sku'), item FROM orders CROSS JOIN UNNES
 SELECT id, transform(tags, t -> length(t) + id), filter(tags, t -> t <> 'gift'), any_match(tags, t -> t = 'new'), all_match(tags, t -> t > 'a'), none_match(tags, t -> t IS NULL), reduce(tags, 0, (s, t) -> s + length(t), s -> s * 2), zip_with(tags, ARRAY[1, 2], (t, n) -> t || CAST(n AS varchar)) FROM orders ORDER BY id
 SELECT id, ARRAY[qty, price], ARRAY[day, NULL], ARRAY[created_at], map(ARRAY['q'], ARRAY[qty])['q'], CAST(ARRAY[status] AS json), CAST(map(ARRAY['b', 'a'], ARRAY[price, qty]) AS json), CAST(ROW(id, paid) AS row(a bigint, b boolean)).b, ROW(id, status), sequence(1, id, 3), repeat(paid, 2) FROM orders ORDER BY id
 SELECT array_union(ARRAY[3, 1], ARRAY[2, 1]), array_intersect(ARRAY[3, 1, 2], ARRAY[2, 3]), array_except(ARRAY[3, 1, 3], ARRAY[1]), array_remove(ARRAY[1, NULL], 1), flatten(ARRAY[ARRAY[1], ARRAY[2, 3]]), map_from_entries(ARRAY[(1, 'x')]), map_entries(map(ARRAY[1], ARRAY['x'])), map_concat(map(ARRAY[1], ARRAY['x']), map(ARRAY[1, 2], ARRAY['y', 'z'])), ARRAY[], ARRAY[1, 2] < ARRAY[1, 3], JSON '{"b": 1, "a": [1.50]}'
+
+-- Others
+SELECT c.id, x.n, top FROM customers c CROSS JOIN LATERAL (SELECT count(*) AS n, max(price) AS top FROM orders WHERE customer_id = c.id) x
+SELECT c.id, x.id, day FROM customers c LEFT JOIN LATERAL (SELECT id, day FROM orders WHERE customer_id = c.id ORDER BY price DESC LIMIT 2) x ON true
+SELECT id, total, total * 2 FROM orders, LATERAL (SELECT qty * price AS total)
+SELECT id, from_unixtime(time / 1000), from_unixtime(time, 9, 0), from_unixtime(time, -3, -30), to_unixtime(day), CAST(to_unixtime(created_at) AS bigint), date_trunc('day', from_unixtime(time)) = date(created_at) FROM orders ORDER BY id
+SELECT id, TRY_CAST(json_extract(doc, '$.z') AS varchar), to_hex(xxhash64(to_utf8(status))) FROM orders
+SELECT k, v FROM orders CROSS JOIN UNNEST(CAST(json_parse(doc) AS map(varchar, json))) AS t (k, v) WHERE id IN (1, 5)
+SELECT id, array_sort(tags, (a, b) -> IF(a < b, 1, IF(a = b, 0, -1))), concat(tags, ARRAY['z']), array_remove(tags, 'gift') FROM orders WHERE id <> 3
+SELECT multimap_agg(paid, id ORDER BY id), map_union(props ORDER BY id), map_union(props) FILTER (WHERE id = 2), sum(id) / count(*), count(1), count(NULL), min(paid), avg(id) FROM orders WHERE id IN (1, 2, 5, 8)
+SELECT id, concat(upper(substr(name, 1, 1)), lower(substr(name, 2))), length(name) - length(replace(name, 'a', '')), regexp_extract(site, '^https?://([^/]+)', 1), regexp_like(name, '^\p{Lu}'), regexp_extract_all(name, '\b\S'), regexp_replace(name, '\B', '.') FROM customers
+SELECT regexp_extract('price: 12', '(?<=: )\d+'), regexp_like('ab', 'a(?!c)'), regexp_replace('aab', '(a)\1', 'x'), regexp_replace('éab', 'b*', '-'), regexp_split('abc', ''), regexp_replace('a$b', '[$]|\$', '\$'), regexp_like('aaa', '^a*+a'), regexp_extract('a.b', '\Q.\E.'), regexp_replace('ab', '(?<x>a)(b)', '$2$1$10')
+SELECT regexp_extract('a1', '(?<d>\d)', 1), regexp_replace('a1', '(?<d>\d)', '[${d}]'), regexp_like('a-b', '^[\w-]+$'), regexp_like('a/b', 'a\/b'), regexp_like('É', '(?i)é'), regexp_like('aé', 'a\b'), regexp_like('a' || chr(10), 'a$'), regexp_replace('a' || chr(10) || 'b', '(?m)$', '!'), regexp_like('é٣', '\w|\d'), regexp_like('日', '\p{Han}'), regexp_like('é', '\u00e9'), regexp_like('a' || chr(10), 'a.'), regexp_position('éb', 'b'), regexp_like('a]', '[\]a]{2}'), regexp_like('{', '\{')
+SELECT regexp_like('a.b', '[\w-.]+')
+SELECT regexp_like('a.b@c.de', '^[a-zA-Z0-9._%+-]+@[a-zA-Z0-9.-]+\.[a-zA-Z]{2,}$'), regexp_replace('(1) 2-3', '[^0-9]', ''), regexp_replace('[a]', '[\[\]]', ''), regexp_extract('a_b', '([^_]*)$', 1), regexp_replace('  a  b ', '^\s+|\s+$', '')
+SELECT id, avg(price) OVER (ORDER BY id ROWS BETWEEN 6 PRECEDING AND CURRENT ROW), sum(price) OVER (ORDER BY id ROWS BETWEEN 1 PRECEDING AND 1 PRECEDING), sum(qty) OVER (ORDER BY price DESC RANGE BETWEEN 20 PRECEDING AND CURRENT ROW), bool_or(paid) OVER (PARTITION BY customer_id), last_value(status) OVER (PARTITION BY customer_id ORDER BY id ROWS BETWEEN UNBOUNDED PRECEDING AND UNBOUNDED FOLLOWING) FROM orders
+WITH first AS (SELECT customer_id, min(date_trunc('month', created_at)) AS cohort FROM orders GROUP BY 1) SELECT cohort, date_diff('month', cohort, date_trunc('month', o.created_at)) AS age, count(DISTINCT customer_id) FROM orders o JOIN first USING (customer_id) GROUP BY 1, 2 ORDER BY 1, 2
+SELECT 1e2, .5, 5., 'a' || 'b' = 'ab', - -1, 2 * -3, NOT true OR true, 1 + 2 * 3 % 4
+SELECT id, sum(new_session) OVER (PARTITION BY customer_id ORDER BY seen_at) FROM (SELECT *, CASE WHEN seen_at - lag(seen_at) OVER (PARTITION BY customer_id ORDER BY seen_at) < INTERVAL '1' DAY THEN 0 ELSE 1 END AS new_session FROM events)
+SELECT id FROM customers c WHERE EXISTS (SELECT count(*) FROM orders WHERE customer_id = c.id) AND NOT EXISTS (SELECT 1 FROM orders WHERE customer_id = c.id GROUP BY status HAVING count(*) > 1)
+SELECT customer_id AS id, max(id) FROM orders GROUP BY customer_id ORDER BY max(qty), id
+SELECT id % 2 AS id, count(*) FROM orders GROUP BY id
+SELECT id, qty = ALL (SELECT id FROM customers), qty <> ANY (SELECT id FROM customers) FROM orders
