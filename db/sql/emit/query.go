@@ -27,8 +27,8 @@ type engine interface {
 	finish(e *plan.Expr, sql string) string
 	// rowsCall is an aggregate or a window function, without FILTER and OVER.
 	rowsCall(e *plan.Expr) string
-	// sortKey and groupKey are given an expression's SQL too.
-	sortKey(e *plan.Expr, sql string) string
+	// sortKeys and groupKey are given an expression's SQL too.
+	sortKeys(e *plan.Expr, sql string) []string
 	groupKey(e *plan.Expr, sql string) string
 	// table is a stored table's rows, and stored one of its columns as a value.
 	table(*plan.Scan) string
@@ -191,25 +191,28 @@ func (w *writer) orderBy(orders []plan.Order, q *plan.Query) string {
 			continue
 		}
 		sql := w.value(order.Value)
-		key := w.sortKey(order.Value, sql)
-		if q != nil && order.Value.Op != plan.Reference && key == sql {
+		parts := w.sortKeys(order.Value, sql)
+		if q != nil && order.Value.Op != plan.Reference && parts[0] == sql {
 			if i := slices.IndexFunc(q.Outputs, func(output *plan.Expr) bool { return plan.Equal(output, order.Value) }); i >= 0 {
-				key = fmt.Sprint(i + 1)
+				parts[0] = fmt.Sprint(i + 1)
 			}
 		}
-		if order.Descending {
-			key += " DESC"
-		}
-		if order.NullsFirst {
-			keys = append(keys, key+" NULLS FIRST")
-		} else {
-			keys = append(keys, key+" NULLS LAST")
-		}
+		keys = append(keys, each(parts, func(key string) string { return key + direction(order) })...)
 	}
 	if keys == nil {
 		return ""
 	}
 	return " ORDER BY " + commas(keys)
+}
+
+func direction(order plan.Order) (sql string) {
+	if order.Descending {
+		sql = " DESC"
+	}
+	if order.NullsFirst {
+		return sql + " NULLS FIRST"
+	}
+	return sql + " NULLS LAST"
 }
 
 func (w *writer) relation(relation plan.Relation) string {

@@ -164,11 +164,12 @@ func usesGo(e *plan.Expr) bool {
 }
 
 func (s *sqliteWriter) expr(e *plan.Expr) string {
+	if sql := s.onStoredZoned(e); sql != "" {
+		return sql
+	}
 	switch {
-	case e.Op == plan.Reference && e.Type.Kind == types.Zoned && s.raw[e.Column] != "":
-		return s.callGo(e.At, []string{s.raw[e.Column]}, false, func(args []any) any { return types.ToSQLite(e.Type, types.FromSQLite(e.Type, args[0])) })
-	case e.Op == plan.Call && e.Site.Name == library.StoredText && s.raw[e.Args[0].Column] != "":
-		return s.raw[e.Args[0].Column]
+	case s.storedZoned(e) != "":
+		return s.callGo(e.At, []string{s.storedZoned(e)}, false, func(args []any) any { return types.ToSQLite(e.Type, types.FromSQLite(e.Type, args[0])) })
 	case e.Op == plan.Scalar:
 		return s.scalar(e)
 	case e.Op == plan.Call && e.Site.Guarded:
@@ -223,11 +224,14 @@ func (s *sqliteWriter) scalar(e *plan.Expr) string {
 	return fmt.Sprintf("(SELECT %s FROM (SELECT c1 FROM (%s) LIMIT 2))", only, s.query(q))
 }
 
-func (s *sqliteWriter) sortKey(e *plan.Expr, sql string) string {
+func (s *sqliteWriter) sortKeys(e *plan.Expr, sql string) []string {
 	if e.Type.Kind.IsComposite() {
 		s.fail(e.At, "sorting by an array or a row is not supported; sort by its items")
 	}
-	return sql
+	if stored := s.storedZoned(e); stored != "" {
+		return storedSortKeys(stored)
+	}
+	return []string{sql}
 }
 
 func volatile(e *plan.Expr) bool {

@@ -1,6 +1,7 @@
 package emit
 
 import (
+	"fmt"
 	"slices"
 	"strings"
 
@@ -69,14 +70,26 @@ func (s *sqliteWriter) inGo(e *plan.Expr) string {
 	})
 }
 
-// unnest walks an array with json_each. Unless its items are plain, Go first makes rows, and then takes each apart.
+// unnest walks an array with json_each. Unless it is JSON or its items are plain, Go first
+// makes rows, and then takes each apart.
 func (s *sqliteWriter) unnest(u *plan.Unnest) string {
-	args, alias := each(u.Args, s.value), s.alias("q")
-	columns := u.Columns
+	alias, columns, first := s.alias("q"), u.Columns, u.Args[0]
 	if u.Ordinality {
 		s.columns[columns[len(columns)-1]] = "(" + alias + ".key + 1)"
 		columns = columns[:len(columns)-1]
 	}
+	switch {
+	case len(u.Args) > 1 || first.Op != plan.Call:
+	case first.Site.Name == "$each":
+		s.bind(columns, []string{alias + ".key", alias + ".value"})
+		return "json_each(" + s.value(first.Args[0]) + ") AS " + alias
+	case first.Site.Name == "cast" && first.Args[0].Type.Kind == types.JSON && first.Type.Same(types.Opened(types.Array)):
+		const variant = "CASE %s.type WHEN 'text' THEN %[1]s.value WHEN 'true' THEN X'74727565' WHEN 'false' THEN X'66616c7365' " +
+			"WHEN 'object' THEN CAST(%[1]s.value AS BLOB) WHEN 'array' THEN CAST(%[1]s.value AS BLOB) ELSE %[1]s.value END"
+		s.columns[columns[0]] = fmt.Sprintf(variant, alias)
+		return "json_each(" + s.callGo(first.At, []string{s.value(first.Args[0])}, false, jsonArray) + ") AS " + alias
+	}
+	args := each(u.Args, s.value)
 	plain := []types.Kind{types.Boolean, types.Integer, types.Bigint, types.Varchar, types.Date, types.Timestamp}
 	if t := u.Args[0].Type; len(args) == 1 && t.Kind == types.Array && slices.Contains(plain, t.Args[0].Kind) {
 		s.columns[columns[0]] = alias + ".value"
@@ -96,6 +109,18 @@ func (s *sqliteWriter) unnest(u *plan.Unnest) string {
 		}
 		return types.ToSQLite(types.Of(types.Array, row), library.Zip(arrays))
 	}) + ") AS " + alias
+}
+
+// jsonArray passes on JSON that is an array.
+func jsonArray(args []any) any {
+	text, _ := args[0].(string)
+	switch text = strings.TrimSpace(text); {
+	case text == "" || text == "null":
+		return nil
+	case text[0] != '[':
+		types.Fail("the JSON %.60s is not an array; for an object, name a key and a value, as in UNNEST(x) AS t (k, v)", text)
+	}
+	return text
 }
 
 // columnsOf returns an array for each column that a value gives to UNNEST.
@@ -127,6 +152,10 @@ func (s *sqliteWriter) rowsCall(e *plan.Expr) string {
 	}
 	native := template(e)
 	countsDistinct := strings.Contains(native, "DISTINCT") && (e.Rows.Window != nil || e.Rows.Distinct)
+	if (e.Site.Name == "min" || e.Site.Name == "max") && s.storedZoned(e.Args[0]) != "" {
+		// Values of one zone need no collation.
+		return s.fill(native, []string{s.expr(e.Args[0])})
+	}
 	if native != "" && !e.Rows.IgnoreNulls && !countsDistinct {
 		return s.fill(native, s.rowsArguments(e, e.Args))
 	}

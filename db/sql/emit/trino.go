@@ -176,8 +176,8 @@ func (t trino) rowsCall(e *plan.Expr) string {
 	return sql
 }
 
-func (t trino) sortKey(e *plan.Expr, sql string) string {
-	return library.TrinoOrderKey(e.Type, sql)
+func (t trino) sortKeys(e *plan.Expr, sql string) []string {
+	return []string{library.TrinoOrderKey(e.Type, sql)}
 }
 
 func (t trino) unnest(u *plan.Unnest) string {

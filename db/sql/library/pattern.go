@@ -2,6 +2,7 @@ package library
 
 import (
 	"fmt"
+	"strconv"
 	"strings"
 	"time"
 
@@ -18,7 +19,7 @@ type piece struct {
 const maxTimePatternBytes = 1000
 
 // numberFields has the letters that stand for a number.
-var numberFields = map[byte]func(time.Time) int{
+var numberFields = [256]func(time.Time) int{
 	'y': time.Time.Year, 'Y': time.Time.Year, 'x': yearOfWeek, 'w': weekOfYear, 'e': dayOfWeek, 'D': time.Time.YearDay, 'd': time.Time.Day,
 	'M': func(t time.Time) int { return int(t.Month()) },
 	'H': time.Time.Hour, 'm': time.Time.Minute, 's': time.Time.Second,
@@ -105,7 +106,7 @@ func readMySQL(pattern string) (pieces []piece) {
 }
 
 func formatTime(t time.Time, pieces []piece) string {
-	var out []byte
+	out := make([]byte, 0, 32)
 	for _, p := range pieces {
 		out = p.appendTo(out, t)
 	}
@@ -141,8 +142,11 @@ func (p piece) appendTo(out []byte, t time.Time) []byte {
 	if p.isYear() && p.count == 2 {
 		number %= 100
 	}
-	digits := fmt.Sprint(number)
-	return append(append(out, strings.Repeat("0", max(p.count-len(digits), 0))...), digits...)
+	missing := p.count - 1
+	for rest := number / 10; rest > 0; rest /= 10 {
+		missing--
+	}
+	return strconv.AppendInt(append(out, strings.Repeat("0", max(missing, 0))...), int64(number), 10)
 }
 
 // timeReader reads text by a pattern.

@@ -46,7 +46,8 @@ func sqliteFunctions() []*Function {
 		{Signature: "$document(any) json", As: "CAST($1 AS json)"},
 		{Signature: "$path(bigint) varchar", As: "'$[' || CAST($1 AS varchar) || ']'"},
 		{Signature: "$path(varchar) varchar", As: `IF(starts_with($1, '$'), regexp_replace($1, '\."([^"]*)"', '["$1"]'), '$["' || $1 || '"]')`},
-		{Signature: "$plain(json, path varchar) variant", Eval: func(a Args) Value { return plainVariant(extract(a)) }, Trino: spelled(trinoPlain("json_extract($1, $2)"))},
+		{Signature: "$plain(json, path varchar) variant", Eval: func(a Args) Value { return plainVariant(extract(a)) }, SQLite: nativePlain,
+			Trino: spelled(trinoPlain("json_extract($1, $2)"))},
 		{Signature: "$each(json) array(row(variant, variant))", Eval: eachMember, Trino: spelled(
 			"IF(starts_with(json_format($1), '{'), transform(map_entries(CAST($1 AS map(varchar, json))), e -> ROW(CAST(e[1] AS json), " + trinoPlain("e[2]") + ")), " +
 				"IF(is_json_scalar($1), ARRAY[ROW(CAST(NULL AS json), " + trinoPlain("$1") + ")], " +
@@ -79,6 +80,17 @@ func plainVariant(piece gjson.Result) Value {
 		return types.Bit(is)
 	}
 	return v
+}
+
+// simplePath matches the paths that SQLite reads as Trino does.
+var simplePath = regexp.MustCompile(`^\$(\.[A-Za-z_]\w*|\[(0|[1-9]\d{0,8})\]|\["[A-Za-z_]\w*"\])*$`)
+
+func nativePlain(s *Site) string {
+	path, _ := s.Constants[1].(string)
+	if !simplePath.MatchString(path) {
+		return ""
+	}
+	return "($1 ->> " + quoted(strings.NewReplacer(`["`, ".", `"]`, "").Replace(path)) + ")"
 }
 
 func trinoPlain(piece string) string {
@@ -210,8 +222,21 @@ func modified(a Args) Value {
 		}
 		t = written.In(time.UTC).UTC()
 	}
+	known := cache(a.Site, "", func(string) map[string]modifier {
+		constants := map[string]modifier{}
+		for _, constant := range a.Constants[1:] {
+			if text, isText := constant.(string); isText {
+				constants[text] = readModifier(text)
+			}
+		}
+		return constants
+	})
 	for i := range a.Values[1:] {
-		t = cache(a.Site, a.Text(i+1), readModifier).apply(t)
+		m, isConstant := known[a.Text(i+1)]
+		if !isConstant {
+			m = readModifier(a.Text(i + 1))
+		}
+		t = m.apply(t)
 	}
 	return t
 }
@@ -257,15 +282,15 @@ func strftimePieces(pattern string) []string {
 }
 
 func strftime(a Args) Value {
-	var out strings.Builder
+	out := make([]byte, 0, 32)
 	for _, piece := range cache(a.Site, a.Text(0), strftimePieces) {
 		if piece == "%f" {
-			out.WriteString(a.Time(1).Format("05.000"))
+			out = a.Time(1).AppendFormat(out, "05.000")
 		} else {
-			out.WriteString(timefmt.Format(a.Time(1), piece))
+			out = timefmt.AppendFormat(out, a.Time(1), piece)
 		}
 	}
-	return out.String()
+	return string(out)
 }
 
 func trinoStrftime(s *Site) string {

@@ -113,6 +113,9 @@ func (c checker) apply(at syntax.Expr, name string, overloads []*library.Functio
 	values := mapSlice(args, func(arg argument) *Expr { return arg.value })
 	if slices.Contains(comparisons, name) && !slices.Contains(values, nil) {
 		values = c.readLiterals(values)
+		if name == "=" || name == "<>" || name == "in" {
+			values = wordsAsVariants(values)
+		}
 	}
 	if name == "[]" && values[0].Type.Kind == types.Row {
 		return c.rowIndex(at, values[0], values[1])

@@ -164,3 +164,21 @@ func (c checker) timeLiteral(at syntax.Span, text string, subject types.Type) *E
 	}
 	return c.constant(at, types.Type{Kind: types.Timestamp, Digits: written.Digits}, moment.UTC())
 }
+
+var plainWord = regexp.MustCompile(`^\pL`)
+
+// wordsAsVariants leaves a value from JSON as it is, if what it is compared with can only equal text.
+func wordsAsVariants(operands []*Expr) []*Expr {
+	isOther := func(e *Expr) bool {
+		text, _ := e.Value.(string)
+		return e.Type.Kind != types.Varchar || !plainWord.MatchString(text) || text == "true" || text == "false"
+	}
+	if operands[0].Type.Kind != types.Variant || slices.ContainsFunc(operands[1:], isOther) {
+		return operands
+	}
+	return append(operands[:1:1], mapSlice(operands[1:], func(word *Expr) *Expr {
+		variant := *word
+		variant.Type = operands[0].Type
+		return &variant
+	})...)
+}

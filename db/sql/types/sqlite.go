@@ -48,7 +48,8 @@ func ToSQLite(t Type, v Value) any {
 		case Date:
 			return DateText(value)
 		case Zoned:
-			return zoneMark + StoredText(value.UTC()) + zoneMark + value.Location().String()
+			text := AppendClock(append(make([]byte, 0, 64), zoneMark...), value.UTC(), AnyDigits)
+			return string(append(append(text, zoneMark...), value.Location().String()...))
 		}
 		return StoredText(value)
 	case []Value, Entries:
@@ -143,17 +144,20 @@ func timeFromSQLite(t Type, text string) time.Time {
 	if plain, isPlain := readStored(text); isPlain && t.Kind != Zoned {
 		return plain
 	}
-	clock, offset := text, "Z"
+	clock, offset := text, 0
 	if cut := len(text) - len("+00:00"); cut >= len(time.DateTime) && text[cut+3] == ':' {
-		clock, offset = text[:cut], text[cut:]
+		clock, offset = text[:cut], number(text[cut+1:cut+3])*60+number(text[cut+4:])
+		if text[cut] == '-' {
+			offset = -offset
+		}
 	}
 	written, valid := ReadTime(clock)
 	if !valid {
 		Refuse("a column of type %s holds %.40q, which another program must have put there", t, text)
 	}
-	moment := Place(written.Reading, Zone(offset))
+	moment := written.Reading.Add(-time.Duration(offset) * time.Minute)
 	if t.Kind != Zoned {
-		return moment.UTC()
+		return moment
 	}
 	return moment.In(Zone(zone))
 }

@@ -47,3 +47,8 @@ SELECT TD_TIME_FORMAT(created_at, 'yyyy-MM-dd HH:mm XXX', 'JST'), TD_TIME_STRING
 /* hive */ SELECT sort_array(collect_set(customer_id)), size(collect_list(qty)), stddev(id) FROM orders -- json,long,double: [10,20,30,99],7,2.291287847
 /* hive */ SELECT qty FROM orders ORDER BY qty LIMIT 2 -- long: null;-7
 /* hive */ SELECT CAST(status AS boolean) FROM orders -- line 1:19: Hive's cast of varchar to boolean is not supported
+
+-- Values of every kind from JSON
+SELECT n, item, item = 'a' FROM UNNEST(JSON '[1, 2.5, "a", true, null, [1], {"b": false}]') WITH ORDINALITY AS t (item, n) -- long,string,boolean: 1,1,0;2,2.5,0;3,a,1;4,true,0;5,null,null;6,[1],0;7,{"b":false},0
+SELECT item, item = 'a' FROM orders, UNNEST(IF(id = 1, JSON '[1, "a", true, null, {"b": false}]')) AS t (item) -- string,boolean: 1,0;a,1;null,null;true,0;{"b":false},0
+SELECT item FROM orders, UNNEST(doc) AS t (item) -- line 1:26: the JSON {"a":1,

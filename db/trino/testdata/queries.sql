@@ -138,3 +138,5 @@ SELECT id FROM customers c WHERE EXISTS (SELECT count(*) FROM orders WHERE custo
 SELECT customer_id AS id, max(id) FROM orders GROUP BY customer_id ORDER BY max(qty), id
 SELECT id % 2 AS id, count(*) FROM orders GROUP BY id
 SELECT id, qty = ALL (SELECT id FROM customers), qty <> ANY (SELECT id FROM customers) FROM orders
+SELECT id, seen_at > TIMESTAMP '2026-11-01 05:45:00 UTC', seen_at <= TIMESTAMP '2026-09-21 00:00:00 UTC', seen_at BETWEEN DATE '2026-09-21' AND TIMESTAMP '2027-01-01 04:59:59.5', seen_at = TIMESTAMP '2026-09-21 09:00 Asia/Tokyo', seen_at > TIMESTAMP '2027-01-01 04:59:59 UTC', seen_at IS NULL, rank() OVER (ORDER BY seen_at DESC) FROM events ORDER BY seen_at DESC
+SELECT DISTINCT seen_at FROM events ORDER BY seen_at
