@@ -49,12 +49,15 @@ func (t *transaction) scanIDs(query string, visit func(id int64)) {
 		return
 	}
 	stmt, err := t.conn.Prepare(query)
+	if err != nil {
+		t.fail(err)
+		return
+	}
 	defer stmt.Close()
-	for more := err == nil; more; {
+	more, err := stmt.Step()
+	for more {
+		visit(stmt.Int(0))
 		more, err = stmt.Step()
-		if more {
-			visit(stmt.Int(0))
-		}
 	}
 	t.fail(err)
 }
