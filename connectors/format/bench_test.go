@@ -33,11 +33,15 @@ func benchmarkRead(b *testing.B, header string, write func(*bytes.Buffer, []any)
 	for id := range benchRows {
 		write(data, benchRow(random, id))
 	}
-	b.SetBytes(int64(data.Len()))
+	benchmarkFile(b, data.Bytes())
+}
+
+func benchmarkFile(b *testing.B, data []byte) {
+	b.SetBytes(int64(len(data)))
 	b.ReportAllocs()
 	var batch record.Batch
 	for b.Loop() {
-		r, err := Open(inMemory("data", data.Bytes()), Settings{})
+		r, err := Open(inMemory("data", data), Settings{})
 		rows := 0
 		for err == nil {
 			err = r.Read(&batch)
@@ -73,4 +77,30 @@ func BenchmarkMessagePack(b *testing.B) {
 			_ = encoder.EncodeMulti(benchNames[i], value)
 		}
 	})
+}
+
+func BenchmarkWorkbook(b *testing.B) {
+	var sheet strings.Builder
+	writeRow := func(values []any) {
+		sheet.WriteString("<row>")
+		for _, value := range values {
+			switch value.(type) {
+			case int, float64:
+				fmt.Fprintf(&sheet, `<c s="0"><v>%v</v></c>`, value)
+			default:
+				fmt.Fprintf(&sheet, `<c t="inlineStr"><is><t>%v</t></is></c>`, value)
+			}
+		}
+		sheet.WriteString("</row>")
+	}
+	var header []any
+	for _, name := range benchNames {
+		header = append(header, name)
+	}
+	writeRow(header)
+	random := rand.New(rand.NewPCG(1, 2))
+	for id := range benchRows {
+		writeRow(benchRow(random, id))
+	}
+	benchmarkFile(b, []byte(sheetOf(b, sheet.String())))
 }

@@ -54,10 +54,7 @@ func (r *Reader) openWorkbook() (parser, error) {
 	if err != nil {
 		return nil, err
 	}
-	sheet, err := r.settleSheet(book)
-	if err != nil {
-		return nil, err
-	}
+	sheet := r.settleSheet(book)
 	layout := r.tableLayout()
 	layout.Sheet = true
 	rows, err := book.Rows(sheet, &r.notes)
@@ -67,7 +64,7 @@ func (r *Reader) openWorkbook() (parser, error) {
 	return r.openTable(rows, layout)
 }
 
-func (r *Reader) settleSheet(book *xlsx.Workbook) (xlsx.Sheet, error) {
+func (r *Reader) settleSheet(book *xlsx.Workbook) xlsx.Sheet {
 	names := make([]string, len(book.Sheets))
 	for i, sheet := range book.Sheets {
 		names[i] = sheet.Name
@@ -76,13 +73,13 @@ func (r *Reader) settleSheet(book *xlsx.Workbook) (xlsx.Sheet, error) {
 	if wanted := r.settings.Sheet; wanted != "" {
 		i := slices.IndexFunc(names, func(name string) bool { return strings.EqualFold(strings.TrimSpace(name), strings.TrimSpace(wanted)) })
 		if i >= 0 {
-			return book.Sheets[i], nil
+			return book.Sheets[i]
 		}
 		question := r.notes.Ask("sheet", "The workbook has no sheet %q. Which one is to be loaded?", wanted)
 		for _, name := range names {
 			question.Or("Load "+name, name)
 		}
-		return book.LikelySheet(), nil
+		return book.LikelySheet()
 	}
 	sheet := book.LikelySheet()
 	// A lone sheet is often named after the day of its export, so its name is not saved.
@@ -90,5 +87,5 @@ func (r *Reader) settleSheet(book *xlsx.Workbook) (xlsx.Sheet, error) {
 		r.settings.Sheet = sheet.Name
 		r.notes.Tell("sheet", "Sheet %q is loaded; the workbook has %q.", sheet.Name, names).Or("Load another sheet", "")
 	}
-	return sheet, nil
+	return sheet
 }

@@ -51,7 +51,7 @@ func renameRisk(f *field, candidates []absentField) *Risk {
 	slices.SortStableFunc(candidates, func(a, b absentField) int { return nameDistance(a.name, f.key) - nameDistance(b.name, f.key) })
 	risk := newRisk(ColumnRenamed, Ask, "The field %q is gone and %q is new, so it may have been renamed", candidates[0].name, f.key)
 	for _, old := range candidates[:min(len(candidates), mostOffered)] {
-		risk.withRemedy(old.handOver(f.key))
+		risk = risk.withRemedy(old.handOver(f.key))
 	}
 	// A field that was given a name is one that a person has seen.
 	return risk.withRemedy(fault.Set("Load it as a new column", fault.ColumnKey(f.key, "name"), f.column.Name))

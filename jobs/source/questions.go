@@ -79,6 +79,11 @@ func stopQuestion(text string, remedies []fault.Remedy) []Question {
 	if len(answers) == 0 {
 		return nil
 	}
+	for _, remedy := range remedies {
+		if _, listed := choicesOf(remedy); len(listed) > 0 {
+			text += ". " + remedy.Label
+		}
+	}
 	return []Question{{Text: text, Answers: answers}}
 }
 
@@ -157,17 +162,24 @@ func spelledOut(remedies []fault.Remedy) (answers []fault.Remedy) {
 			answers = append(answers, remedy)
 			continue
 		}
-		at := slices.IndexFunc(format.Options, func(f option.Field) bool {
-			return len(remedy.Settings) == 1 && remedy.Settings[0].Key == parserPrefix+f.Name
-		})
-		if at < 0 {
-			continue
+		key, choices := choicesOf(remedy)
+		if len(choices) > 0 {
+			answers = slices.DeleteFunc(answers, func(answer fault.Remedy) bool { return answer.Settings[0].Key == key })
 		}
-		key := remedy.Settings[0].Key
-		answers = slices.DeleteFunc(answers, func(answer fault.Remedy) bool { return answer.Settings[0].Key == key })
-		for _, choice := range format.Options[at].Choices {
+		for _, choice := range choices {
 			answers = append(answers, fault.Set(cmp.Or(choice.Label, choice.Value), key, choice.Value))
 		}
 	}
 	return answers
+}
+
+// choicesOf returns the parser setting that a remedy leaves to the person, and the values that it has.
+func choicesOf(remedy fault.Remedy) (key string, choices []option.Item) {
+	for _, field := range format.Options {
+		key = parserPrefix + field.Name
+		if slices.Equal(remedy.Settings, []fault.Setting{{Key: key}}) {
+			return key, field.Choices
+		}
+	}
+	return "", nil
 }

@@ -11,6 +11,7 @@ import (
 	"github.com/xuri/excelize/v2"
 
 	"sluice/db/fault"
+	"sluice/views/pages"
 	"sluice/web"
 )
 
@@ -84,6 +85,15 @@ func TestARenamedColumnIsAskedAbout(t *testing.T) {
 	p.finds("uploads", "SELECT id, email FROM people", "1,a@example.org\n2,b@example.org\n3,c@example.org")
 	if _, c := p.saved("people"); !c.Out.ColumnOptions["S.S.N."].Drop {
 		t.Errorf("saved %s", c.JSON())
+	}
+}
+
+func TestATableShowsTheSignsOfItsAmounts(t *testing.T) {
+	p := arrive(t, web.Config{})
+	p.saveSource("sales.csv", "paid,share\n£4.50,12%\n", nil)
+	for _, page := range []string{"", "/schema"} {
+		p.page = p.Get(pages.TablePath("uploads", "sales") + page)
+		p.sees("paid double £", "share double 1 = 100%")
 	}
 }
 
