@@ -13,7 +13,9 @@ import (
 	"sluice/jobs/export/delivery"
 	"sluice/jobs/export/destination"
 	"sluice/jobs/export/download"
+	"sluice/jobs/health"
 	"sluice/jobs/health/alert"
+	"sluice/jobs/health/check"
 	"sluice/jobs/health/monitor"
 	"sluice/jobs/history"
 	"sluice/jobs/kind"
@@ -51,6 +53,8 @@ type features struct {
 	audit        *audit.Service
 	backups      *backup.Service
 	bulk         *bulk.Service
+	checks       *check.Service
+	health       *health.Service
 	deliveries   *delivery.Service
 	destinations *destination.Service
 	downloads    *download.Service
@@ -122,6 +126,8 @@ func (f *features) build(box *secret.Box) {
 	f.bulk = &bulk.Service{Catalog: f.catalog, Kinds: f.kinds, Storage: f.storage, Loader: f.loader, Queue: f.queue, Accounts: f.Accounts, Dir: f.Dir, Clock: f.Clock}
 
 	f.tables = &table.Service{Storage: f.storage, Catalog: f.catalog, Clock: f.Clock}
+	f.checks = &check.Service{Catalog: f.catalog, Storage: f.storage, Tables: f.tables, Loader: f.loader, Scheduler: f.scheduler, Clock: f.Clock}
+	f.health = &health.Service{Catalog: f.catalog, Scheduler: f.scheduler, History: f.history, Clock: f.Clock}
 	f.undo = &undo.Service{Catalog: f.catalog, Kinds: f.kinds, Storage: f.storage, Tables: f.tables, Sources: f.sources, Clock: f.Clock}
 	f.erase = &erase.Service{Catalog: f.catalog, Tables: f.tables, Dir: f.Dir}
 	f.audit = &audit.Service{Catalog: f.catalog, Clock: f.Clock}
@@ -137,7 +143,7 @@ func (f *features) build(box *secret.Box) {
 		Catalog: f.catalog, Kinds: f.kinds, Queue: f.queue, Accounts: f.Accounts, Queries: f.queries, Destinations: f.destinations,
 	}
 	f.derived = &derived.Service{Catalog: f.catalog, Storage: f.storage, Kinds: f.kinds, Queue: f.queue, Scheduler: f.scheduler, Queries: f.queries, Clock: f.Clock}
-	f.lineage = &lineage.Service{Catalog: f.catalog, Storage: f.storage, Sources: f.sources, Queries: f.queries, Derived: f.derived, Clock: f.Clock}
+	f.lineage = &lineage.Service{Catalog: f.catalog, Storage: f.storage, Sources: f.sources, Queries: f.queries, Derived: f.derived, Checks: f.checks, Clock: f.Clock}
 	f.queries.Breaks = func(ctx context.Context, actor access.Actor, place storage.Place) ([]string, error) {
 		return f.lineage.Breaks(ctx, actor, place, "")
 	}
@@ -156,6 +162,7 @@ func (f *features) build(box *secret.Box) {
 	}
 
 	f.storage.Cluster, f.storage.UndoPeriod = f.warehouses.Cluster, f.undo.Period
+	f.checks.Register()
 	f.sources.Register()
 	f.queries.Register()
 	f.derived.Register()
@@ -163,5 +170,5 @@ func (f *features) build(box *secret.Box) {
 	f.bulk.Register()
 	f.workflows.Register()
 	f.backups.Register()
-	f.background = append(f.background, f.scheduler.Run, f.derived.Run, f.cleanup.Run, f.tables.RunExpiry, f.alerts.Run)
+	f.background = append(f.background, f.scheduler.Run, f.derived.Run, f.checks.Watch, f.cleanup.Run, f.tables.RunExpiry, f.alerts.Run)
 }

@@ -26,7 +26,7 @@ import (
 func (f *features) addConsole(pages *console.Handlers) {
 	signedIn := pages.Register()
 	(&console.Entrance{Handlers: pages, SSO: f.sso}).Register(signedIn)
-	(&activity.Handlers{History: f.history, Sources: f.sources, Queries: f.queries, Clock: f.Clock}).Register(signedIn)
+	(&activity.Handlers{Health: f.health, History: f.history, Sources: f.sources, Queries: f.queries, Clock: f.Clock}).Register(signedIn)
 	(&hub.Handlers{
 		Connectors: f.Connectors, Authentications: f.authentications, Sources: f.sources,
 		History: f.history, Uploads: f.uploads, Clock: f.Clock,
@@ -36,7 +36,9 @@ func (f *features) addConsole(pages *console.Handlers) {
 		History: f.history, Tables: f.tables, Uploads: f.uploads, Clock: f.Clock,
 	}).Register(signedIn)
 	(&imports.Handlers{Bulk: f.bulk, Tables: f.tables, Uploads: f.uploads}).Register(signedIn)
-	(&workbench.Handlers{Warehouses: f.warehouses, Tables: f.tables, Sources: f.sources, Undo: f.undo, Erase: f.erase}).Register(signedIn)
+	tables := &workbench.Handlers{Warehouses: f.warehouses, Tables: f.tables, Sources: f.sources, Undo: f.undo, Erase: f.erase}
+	tables.Register(signedIn)
+	(&workbench.Checks{Handlers: tables, Checks: f.checks}).Register(signedIn)
 	(&queries.Handlers{Queries: f.queries, History: f.history, Tables: f.tables, Clock: f.Clock}).Register(signedIn)
 	published := &link.Service{Catalog: f.catalog, Accounts: f.Accounts, Queries: f.queries, Downloads: f.downloads, Audit: f.audit, Clock: f.Clock}
 	(&links.Handlers{Links: published}).Register(pages.Router.Group(route.Console, ""), signedIn)
@@ -61,6 +63,7 @@ func (f *features) addAPI(root *route.Router) {
 	group := api.Mount(root, f.Accounts)
 	(&api.Handlers{History: f.history, Queries: f.queries, Sources: f.sources, Runner: f.runner, Uploads: f.uploads}).Register(group)
 	(&api.Tables{Tables: f.tables, Undo: f.undo, Erase: f.erase}).Register(group)
+	(&api.Checks{Checks: f.checks}).Register(group)
 	(&api.Warehouses{Warehouses: f.warehouses}).Register(group)
 	(&api.Workflows{Workflows: f.workflows}).Register(group)
 	(&api.People{Accounts: f.Accounts, Team: f.team, Audit: f.audit, JoinURL: f.joinURL}).Register(group)

@@ -17,6 +17,7 @@ import (
 
 	"sluice/cmd/cli"
 	"sluice/cmd/commands/admin"
+	"sluice/cmd/commands/checks"
 	"sluice/cmd/commands/imports"
 	"sluice/cmd/commands/jobs"
 	"sluice/cmd/commands/loads"
@@ -76,6 +77,7 @@ func newRoot() *cobra.Command {
 	group("Connectors and saved sources", sources.Commands(g))
 	group("Databases and tables", tables.Commands(g))
 	group("Result URLs", jobs.ResultCommands(g))
+	group("Checks", checks.Commands(g))
 	group("Warehouses", warehouses.Commands(g))
 	group("Bulk imports", imports.Commands(g))
 	group("Workflows", []*cobra.Command{workflows.Command(g)})

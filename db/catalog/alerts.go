@@ -110,7 +110,7 @@ func (c *Catalog) RaiseStaleAlerts(ctx context.Context, now time.Time, patience 
 // recordOutcome notes on its schedule how a run has ended for good. Its alerts
 // commit with it, so none is lost or doubled, whichever process ran the job.
 func recordOutcome(ctx context.Context, tx *sql.Tx, job *Job) error {
-	if job.ScheduleID == 0 || job.Status == Killed {
+	if job.ScheduleID == 0 || job.Status == Killed || job.IsBackfill() {
 		return nil
 	}
 	found, err := list[Schedule](ctx, tx, "schedules WHERE schedule_id = ?", job.ScheduleID)
@@ -134,18 +134,28 @@ func recordSuccess(ctx context.Context, tx *sql.Tx, job *Job, before Schedule) e
 	if err != nil {
 		return err
 	}
-	if newsOf(job).Worse {
-		return raiseAlert(ctx, tx, RunWarned, job, before)
+	warned := newsOf(job).Worse
+	if job.Flagged && (job.Unattended() || before.TroubledJobID != 0) {
+		isNew, err := noteTrouble(ctx, tx, job, before)
+		if err != nil {
+			return err
+		}
+		warned = warned || isNew && job.Unattended()
+	} else if _, err := change(ctx, tx, "UPDATE schedules SET causes = 'null', troubled_job_id = 0 WHERE schedule_id = ?", job.ScheduleID); err != nil {
+		return err
 	}
-	if before.Failures > 0 || !before.FoundStaleAt.IsZero() {
+	if (before.Failures > 0 || !before.FoundStaleAt.IsZero()) && !newsOf(job).Worse {
 		if err := raiseAlert(ctx, tx, RunRecovered, job, before); err != nil {
 			return err
 		}
 	}
 	var report struct{ Shrank bool }
 	_ = json.Unmarshal(job.Report, &report) // Not every job has a report.
-	if report.Shrank {
+	switch {
+	case report.Shrank:
 		return raiseAlert(ctx, tx, TableShrank, job, before)
+	case warned:
+		return raiseAlert(ctx, tx, RunWarned, job, before)
 	}
 	return nil
 }
@@ -158,8 +168,9 @@ func recordFailure(ctx context.Context, tx *sql.Tx, job *Job, before Schedule) e
 	if _, err := tx.ExecContext(ctx, `UPDATE schedules SET failures = failures + 1 WHERE schedule_id = ?`, job.ScheduleID); err != nil {
 		return err
 	}
-	if before.Failures > 0 && !newsOf(job).Worse {
-		return nil
+	isNew, err := noteTrouble(ctx, tx, job, before)
+	if err != nil || before.Failures > 0 && !isNew && !newsOf(job).Worse {
+		return err
 	}
 	return raiseAlert(ctx, tx, RunFailed, job, before)
 }

@@ -68,12 +68,16 @@ type Standing struct {
 	Failures int
 	// FoundStaleAt is when an alert said that it is stale, until the next success.
 	FoundStaleAt time.Time
+	// TroubledJobID is the newest run to fail or be flagged since one was clean, and Causes mark what has gone wrong since then.
+	TroubledJobID int64
+	Causes        []string
 }
 
 func (s *Standing) columns() columns {
 	return columns{
 		{"schedule_id", &s.ScheduleID}, {"last_job_id", &s.LastJobID}, {"last_success_at", instant{&s.LastSuccessAt}},
 		{"failures", &s.Failures}, {"found_stale_at", instant{&s.FoundStaleAt}},
+		{"troubled_job_id", &s.TroubledJobID}, {"causes", document{&s.Causes}},
 	}
 }
 
@@ -178,15 +182,16 @@ func applyTick(ctx context.Context, db executor, tick Tick) (applied bool, err e
 
 // ScheduleTotal counts the schedules of one subject.
 type ScheduleTotal struct {
-	Subject                     Subject
-	All, Failing, Stale, Paused int64
+	Subject                              Subject
+	All, Failing, Stale, Flagged, Paused int64
 }
 
 func (t *ScheduleTotal) columns() columns {
-	return columns{{"subject", &t.Subject}, {"total", &t.All}, {"failing", &t.Failing}, {"stale", &t.Stale}, {"paused", &t.Paused}}
+	return columns{{"subject", &t.Subject}, {"total", &t.All}, {"failing", &t.Failing}, {"stale", &t.Stale}, {"flagged", &t.Flagged}, {"paused", &t.Paused}}
 }
 
 func (c *Catalog) ScheduleTotals(ctx context.Context, now time.Time) ([]ScheduleTotal, error) {
 	return list[ScheduleTotal](ctx, c.reads, `(SELECT subject, count(*) AS total, count(*) FILTER (WHERE failures > 0) AS failing,
+		count(*) FILTER (WHERE failures = 0 AND troubled_job_id != 0) AS flagged,
 		count(*) FILTER (WHERE stale_at <= ?) AS stale, count(*) FILTER (WHERE paused) AS paused FROM schedules GROUP BY subject)`, at(now))
 }

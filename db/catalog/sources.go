@@ -97,8 +97,6 @@ type SourceFilter struct {
 	Failing, Paused bool
 	// StaleAt selects the sources that are stale at that time.
 	StaleAt time.Time
-	// Upcoming selects the scheduled sources, soonest first.
-	Upcoming bool
 	// After and Limit page by name.
 	After string
 	Limit int
@@ -114,7 +112,6 @@ func (f SourceFilter) where() *filter {
 	where.addIf(f.Failing, "failures > 0")
 	where.addIf(f.Paused, "paused")
 	where.addIf(!f.StaleAt.IsZero(), "stale_at <= ?", at(f.StaleAt))
-	where.addIf(f.Upcoming, "due_at IS NOT NULL")
 	where.addIf(f.After != "", "name > ?", f.After)
 	return where
 }
@@ -138,11 +135,8 @@ func (c *Catalog) SourceLabels(ctx context.Context, f SourceFilter) ([]SourceLab
 }
 
 func listSources[T any, P row[T]](ctx context.Context, c *Catalog, f SourceFilter) ([]T, error) {
-	where, order := f.where(), " ORDER BY name"
-	if f.Upcoming {
-		order = " ORDER BY due_at"
-	}
-	return list[T, P](ctx, c.reads, scheduledSources+where.String()+order+limit(f.Limit), where.args...)
+	where := f.where()
+	return list[T, P](ctx, c.reads, scheduledSources+where.String()+" ORDER BY name"+limit(f.Limit), where.args...)
 }
 
 func (c *Catalog) CountSources(ctx context.Context, f SourceFilter) (count int, err error) {

@@ -141,8 +141,8 @@ func (u *Uncommitted) index(table description, columns []string) string {
 // Arrivals returns a table's newest loads that added or changed a row and still stand, newest first.
 func (d *Database) Arrivals(ctx context.Context, table string, limit int) ([]Entry, error) {
 	return inspect(ctx, d, table, func(tx *transaction, t description) []Entry {
-		return tx.entries(`table_id = ? AND change = ? AND NOT undone AND counts ->> 'loaded' > coalesce(counts ->> 'unchanged', 0)
-			ORDER BY id DESC LIMIT ?`, t.id, string(Loaded), limit)
+		return tx.entries(`table_id = ? AND change IN (?, ?) AND NOT undone AND counts ->> 'loaded' > coalesce(counts ->> 'unchanged', 0)
+			ORDER BY id DESC LIMIT ?`, t.id, string(Loaded), string(Rebuilt), limit)
 	})
 }
 

@@ -422,6 +422,55 @@ paths:
                   elsewhere: {type: array, items: {type: string}, description: What may still hold the rows}
         default: {$ref: "#/components/responses/Failure"}
 
+  /tables/{database}/{table}/checks:
+    parameters: [{$ref: "#/components/parameters/database"}, {$ref: "#/components/parameters/table"}]
+    post:
+      summary: Add a check and run it. One that the table has already only takes the new warn.
+      requestBody:
+        content:
+          application/json:
+            schema:
+              type: object
+              required: [kind]
+              properties:
+                kind: {enum: [unique, not_null, values, references, fresh, sql]}
+                columns: {type: array, items: {type: string}, description: Several only for unique}
+                values: {type: array, items: {type: string}}
+                references: {type: string, example: customers.id}
+                within: {type: string, example: 24h}
+                sql: {type: string, description: A query that must return no rows}
+                warn: {type: boolean, description: Let a load that fails the check commit}
+      responses:
+        "200":
+          description: The check
+          content: {application/json: {schema: {$ref: "#/components/schemas/Check"}}}
+        default: {$ref: "#/components/responses/Failure"}
+  /checks:
+    get:
+      summary: List the checks of a table, of a database or of all, with their last results
+      parameters: &checkScope
+        - {name: database, in: query, schema: {type: string}}
+        - {name: table, in: query, schema: {type: string}}
+      responses: &checkList
+        "200":
+          description: The checks
+          content:
+            application/json:
+              schema: {type: object, properties: {checks: {type: array, items: {$ref: "#/components/schemas/Check"}}}}
+        default: {$ref: "#/components/responses/Failure"}
+  /checks/run:
+    post:
+      summary: Run those checks on all rows, and answer when they have ended
+      parameters: *checkScope
+      responses: *checkList
+  /checks/{id}:
+    parameters: [{name: id, in: path, required: true, schema: {type: integer}}]
+    delete:
+      summary: Remove a check
+      responses:
+        "200": {description: It is removed}
+        default: {$ref: "#/components/responses/Failure"}
+
   /projects:
     get:
       summary: The workflow projects
@@ -656,6 +705,21 @@ components:
                   confirm: {type: array, items: {type: string}, description: What the request must confirm to go ahead}
 
   schemas:
+    Check:
+      type: object
+      description: It also has the fields with which it was added.
+      properties:
+        id: {type: integer}
+        database: {type: string}
+        table: {type: string}
+        description: {type: string}
+        status: {enum: [waiting, passing, failing], description: "A check waits until it has run, and while its table is missing"}
+        outdated: {type: boolean, description: Whether the table has changed since in a way that the check has yet to look at}
+        problem: {type: string}
+        checked_at: {type: string, format: date-time}
+        stopped_job_id: {type: integer, description: "A load that it stopped, if none has passed since"}
+        row_columns: {type: array, items: {type: string}}
+        rows: {type: array, items: {type: array}, description: "After a run, the first 20 that fail it"}
     Type: {type: string, enum: [string, long, double, boolean, timestamp, date, json]}
     Status: {type: string, enum: [queued, running, waiting, success, error, killed, interrupted]}
     WithConfig:

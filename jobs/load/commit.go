@@ -68,7 +68,7 @@ func (c *commit) conclude(p *pass) (storage.Entry, error) {
 	}
 	var verdict Verdict
 	outcome.Approve = func(entry storage.Entry) (err error) {
-		verdict, err = c.judge(&Case{Entry: entry, Read: p.counts, pass: p, keysUnknown: outcome.Incomplete})
+		verdict, err = c.judge(&Case{Entry: entry, Rows: c.load.Uncommitted(), Read: p.counts, pass: p, keysUnknown: outcome.Incomplete})
 		return err
 	}
 	entry, err := c.load.Commit(c.ctx, outcome)
@@ -78,7 +78,7 @@ func (c *commit) conclude(p *pass) (storage.Entry, error) {
 	if first := c.firstReject; first != nil && len(first.Remedies) > 0 {
 		c.observer.Log(fault.Notef("The first invalid row: %s.", first).WithRemedy(first.Remedies...))
 	}
-	verdict.tell(c.observer)
+	verdict.committed(c.observer)
 	return entry, nil
 }
 

@@ -17,7 +17,11 @@ func (s *Service) Subject() schedule.Subject {
 
 func (s *Service) describeSchedule(ctx context.Context, id int64) (schedule.Description, error) {
 	q, err := s.Catalog.SavedQuery(ctx, id)
-	return schedule.Description{Name: q.Name, Title: "Query '" + q.Name + "'", Path: fmt.Sprint("/queries/", id)}, err
+	described := schedule.Description{Name: q.Name, Title: "Query '" + q.Name + "'", Path: fmt.Sprint("/queries/", id), Database: q.Database}
+	if into := savedOf(q).Into; into != nil {
+		described.AlsoIn = into.Database
+	}
+	return described, err
 }
 
 func (s *Service) prepareRun(ctx context.Context, firing *schedule.Firing) (schedule.Start, error) {

@@ -6,12 +6,13 @@ import (
 	"time"
 
 	"sluice/db/catalog"
+	"sluice/jobs/team/access"
 )
 
 // Subject is a type of thing that has schedules, such as sources or backups.
 type Subject struct {
 	Name catalog.Subject
-	// Describe says what one of them is. It takes no actor, so it is not for pages that people share.
+	// Describe says what one of them is. It takes no actor, so ask VisibleTo before showing it.
 	Describe func(ctx context.Context, subjectID int64) (Description, error)
 	// Prepare returns how to start the run that has fallen due, or nil if none
 	// is owed. It may change the firing, to make up an earlier tick.
@@ -28,8 +29,21 @@ type Description struct {
 	Title string
 	// Path is its page in the console.
 	Path string
-	// Database and Table are set if filling that table is all that it does.
+	// Database is where it works, and Table is set if that table is all that it is about.
 	Database, Table string
+	// AlsoIn is another database that it names. AdminsOnly hides it from everyone else.
+	AlsoIn     string
+	AdminsOnly bool
+	// Problem is what is wrong with something that fails without a job.
+	Problem string
+}
+
+// VisibleTo reports whether an actor may know of the thing.
+func (d Description) VisibleTo(actor access.Actor) bool {
+	if d.AdminsOnly {
+		return actor.Can(access.Administer, access.Object{})
+	}
+	return actor.Can(access.Read, access.Database(d.Database)) && actor.Can(access.Read, access.Database(d.AlsoIn))
 }
 
 // Start queues a run and stores its firing's tick, both or neither. A

@@ -54,7 +54,10 @@ func (s *Service) DeleteDatabase(ctx context.Context, actor access.Actor, name s
 		return err
 	}
 	s.ForgetProfiles(name)
-	return s.Storage.Delete(ctx, name)
+	if err := s.Storage.Delete(ctx, name); err != nil {
+		return err
+	}
+	return s.Catalog.DeleteChecksIn(context.WithoutCancel(ctx), name)
 }
 
 func (s *Service) Tables(ctx context.Context, actor access.Actor, database string) ([]storage.Table, error) {

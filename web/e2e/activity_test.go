@@ -17,7 +17,7 @@ func TestAFailureLeadsFromHomeToItsRemedy(t *testing.T) {
 	path := server.SaveCSVSource(t, "stock", "", "sku,count\na,1\n")
 	server.RunSource(t, "stock")
 	tab := browser.Admin(t, server)
-	tab.WaitText("No source is failing")
+	tab.WaitText("Nothing is failing")
 
 	if err := os.WriteFile(path, []byte("sku,count\nb,2\nc,many\n"), 0o600); err != nil {
 		t.Fatal(err)

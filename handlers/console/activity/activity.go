@@ -5,12 +5,14 @@ import (
 	"github.com/jonboulle/clockwork"
 
 	"sluice/handlers/route"
+	"sluice/jobs/health"
 	"sluice/jobs/history"
 	"sluice/jobs/query"
 	"sluice/jobs/source"
 )
 
 type Handlers struct {
+	Health  *health.Service
 	History *history.Service
 	Sources *source.Service
 	Queries *query.Service

@@ -22,7 +22,7 @@ func TestHomeWelcomesUntilThereIsSomethingToShow(t *testing.T) {
 	admin.Get("/").Expect(t, 200, "Welcome to Sluice", `name="type" value="upload"`)
 	server.SaveCSVSource(t, "stock", "", "sku\na\n")
 	server.RunSource(t, "stock")
-	admin.Get("/").Expect(t, 200, "!Welcome", "No source is failing or stale", `id="job-1"`, "Nothing is scheduled")
+	admin.Get("/").Expect(t, 200, "!Welcome", "Nothing is failing or stale", `id="job-1"`, "Nothing is scheduled")
 }
 
 func TestJobsAreFilteredAndPaged(t *testing.T) {

@@ -2,7 +2,8 @@ package activity
 
 import (
 	"errors"
-	"time"
+	"fmt"
+	"strings"
 
 	"github.com/labstack/echo/v4"
 
@@ -10,8 +11,7 @@ import (
 	"sluice/db/catalog"
 	"sluice/handlers/console/respond"
 	"sluice/handlers/httpio"
-	"sluice/jobs/schedule"
-	"sluice/jobs/source"
+	"sluice/jobs/health"
 	view "sluice/views/pages/activity"
 )
 
@@ -20,47 +20,38 @@ const glanceLength = 6
 
 func (h *Handlers) showHome(c echo.Context) error {
 	ctx, actor := httpio.Caller(c)
-	now := h.Clock.Now()
-	var problems []error
-	count := func(filter catalog.SourceFilter) int {
-		n, err := h.Sources.Count(ctx, actor, filter)
-		problems = append(problems, err)
-		return n
-	}
-	news := func(filter catalog.SourceFilter, about func(source.Summary) (string, time.Time)) (lines []view.SourceNews) {
-		filter.Limit = glanceLength
-		found, err := h.Sources.List(ctx, actor, filter)
-		problems = append(problems, err)
-		for _, summary := range found {
-			note, at := about(summary)
-			lines = append(lines, view.SourceNews{ID: summary.ID, Name: summary.Name, Note: note, At: at})
-		}
-		return lines
-	}
-	jobs := func(filter catalog.JobFilter) []view.JobRow {
-		found, err := h.History.List(ctx, actor, filter)
-		problems = append(problems, err)
-		return Rows(found, now)
-	}
-
-	failing, stale := catalog.SourceFilter{Failing: true}, catalog.SourceFilter{StaleAt: now}
-	glance := view.Glance{
-		SourceCount: count(catalog.SourceFilter{}), FailingCount: count(failing), StaleCount: count(stale),
-		Failing:  news(failing, func(s source.Summary) (string, time.Time) { return s.LastJob.Error, s.LastSuccessAt }),
-		Stale:    news(stale, func(s source.Summary) (string, time.Time) { return schedule.PlanOf(s.Timing).Words(), s.LastSuccessAt }),
-		Upcoming: news(catalog.SourceFilter{Upcoming: true}, func(s source.Summary) (string, time.Time) { return schedule.PlanOf(s.Timing).Words(), s.DueAt }),
-		Active:   jobs(catalog.JobFilter{Statuses: catalog.Unfinished}),
-
-		UploadType: file.UploadType,
-	}
+	sources, sourcesErr := h.Sources.Count(ctx, actor, catalog.SourceFilter{})
+	troubles, troublesErr := h.Health.Troubles(ctx, actor)
+	upcoming, upcomingErr := h.Health.Upcoming(ctx, actor, glanceLength)
+	active, activeErr := h.History.List(ctx, actor, catalog.JobFilter{Statuses: catalog.Unfinished})
 	// Asking for the newest and dropping the unfinished is quicker than asking by four statuses.
-	for _, job := range jobs(catalog.JobFilter{Limit: glanceLength + len(glance.Active)}) {
+	newest, newestErr := h.History.List(ctx, actor, catalog.JobFilter{Limit: glanceLength + len(active)})
+	if err := errors.Join(sourcesErr, troublesErr, upcomingErr, activeErr, newestErr); err != nil {
+		return err
+	}
+
+	now := h.Clock.Now()
+	glance := view.Glance{SourceCount: sources, Active: Rows(active, now), ShowAll: c.QueryParam("show") == "all", UploadType: file.UploadType}
+	lists := map[health.State]*[]view.News{health.Failing: &glance.Failing, health.Stale: &glance.Stale, health.Flagged: &glance.Flagged}
+	for _, item := range troubles {
+		*lists[item.State] = append(*lists[item.State], newsOf(item))
+	}
+	for _, item := range upcoming {
+		news := newsOf(item)
+		news.At = item.DueAt
+		glance.Upcoming = append(glance.Upcoming, news)
+	}
+	for _, job := range Rows(newest, now) {
 		if job.Finished && len(glance.Recent) < glanceLength {
 			glance.Recent = append(glance.Recent, job)
 		}
 	}
-	if err := errors.Join(problems...); err != nil {
-		return err
-	}
 	return respond.Page(c, view.Home(glance))
+}
+
+func newsOf(item health.Item) view.News {
+	return view.News{
+		Key:  fmt.Sprint(strings.ReplaceAll(string(item.Kind), " ", "-"), "-", item.ID),
+		Kind: string(item.Kind), Name: item.Name, Path: item.Path, Note: item.Note, At: item.LastSuccessAt,
+	}
 }

@@ -52,11 +52,11 @@ func TestFailingAndStaleSourcesStandOut(t *testing.T) {
 	admin.Get("/sources?show=failing").Expect(t, 200, "shop.broken", "!shop.sound")
 	admin.Get("/sources/1").Expect(t, 200, failed.Error[1:], "failed, 0 rows")
 	admin.Get("/sources?show=stale").Expect(t, 200, "No sources match")
-	admin.Get("/").Expect(t, 200, `id="failing-1"`, `id="next-1"`, `!id="stale-1"`, `!id="failing-2"`)
+	admin.Get("/").Expect(t, 200, `id="failing-source-1"`, `id="next-source-1"`, `!id="stale-source-1"`, `!id="failing-source-2"`)
 
 	clock.Advance(24 * time.Hour)
 	admin.Get("/sources?show=stale").Expect(t, 200, "shop.broken", "!shop.sound")
-	admin.Get("/").Expect(t, 200, `id="stale-1"`)
+	admin.Get("/").Expect(t, 200, `id="stale-source-1"`)
 }
 
 func TestRunningABusySourceLeadsToItsJob(t *testing.T) {

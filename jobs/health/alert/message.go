@@ -38,7 +38,7 @@ func (m message) text() string { return strings.TrimSpace(m.Title + "\n" + m.Det
 func (s *Service) testMessage() message {
 	return message{
 		Event: "test", At: s.Clock.Now().UTC(), URL: s.link("/"), Title: "This is a test",
-		Detail: "Alerts from Sluice will arrive here when scheduled work fails, goes stale or recovers, and when a source loses most of its rows.",
+		Detail: "Alerts from Sluice will arrive here when scheduled work or a check fails, warns, goes stale or recovers.",
 	}
 }
 
@@ -58,6 +58,11 @@ func (s *Service) compose(ctx context.Context, alert catalog.Alert) (message, er
 	if alert.Event == catalog.TurnedStale {
 		m.Database, m.Table, m.URL = subject.Database, subject.Table, s.link(subject.Path)
 		m.Title, m.Detail = subject.Title+" is stale", staleDetail(alert, subject)
+		return m, nil
+	}
+	if alert.JobID == 0 {
+		m.Database, m.Table, m.URL = subject.Database, subject.Table, s.link(subject.Path)
+		m.Title, m.Detail = describeCheck(alert, subject)
 		return m, nil
 	}
 	job, err := s.Catalog.Job(ctx, alert.JobID)
@@ -91,6 +96,18 @@ func staleDetail(alert catalog.Alert, subject schedule.Description) string {
 		expected = "loaded " + subject.Database + "." + subject.Table
 	}
 	return fmt.Sprintf("Its schedule should have %s by %s. %s", expected, moment(alert.RaisedAt), lastSuccess(alert))
+}
+
+// describeCheck words an event that no job brought about.
+func describeCheck(alert catalog.Alert, subject schedule.Description) (title, detail string) {
+	if alert.Event == catalog.RunRecovered {
+		return subject.Title + " has recovered", "It passed at " + moment(alert.RaisedAt) + "."
+	}
+	detail = "It failed at " + moment(alert.RaisedAt) + "."
+	if subject.Problem != "" {
+		detail += fmt.Sprintf(" %.*s.", longestError, subject.Problem)
+	}
+	return subject.Title + " failed", detail + "\n" + lastSuccess(alert)
 }
 
 func describeRun(alert catalog.Alert, subject schedule.Description, job catalog.Job) (title, detail string) {

@@ -59,7 +59,7 @@ func (s *Service) describe(ctx context.Context, id int64) (schedule.Description,
 	name := fmt.Sprintf("%s.%s: %s", c.Database, c.Table, Describe(c.CheckDefinition))
 	return schedule.Description{
 		Name: name, Title: fmt.Sprintf("Check '%s'", name), Path: fmt.Sprintf("/databases/%s/%s/checks", c.Database, c.Table),
-		Database: c.Database, Table: c.Table,
+		Database: c.Database, Table: c.Table, Problem: c.Problem,
 	}, err
 }
 
@@ -135,6 +135,9 @@ func (s *Service) checkFits(ctx context.Context, db *storage.Database, name stri
 	table, err := db.Table(ctx, name)
 	if err != nil {
 		return err
+	}
+	if table.IsView() {
+		return fault.New(fault.Invalid, "'%s' is a view, which has no rows of its own to check. Check the tables that it reads, or keep it as a table", name)
 	}
 	for _, column := range d.Columns {
 		if _, err := naming.FindColumn(name, table.Columns, column); err != nil {

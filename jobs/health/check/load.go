@@ -35,7 +35,8 @@ type judgement struct {
 
 // judge is the rule that the checks add to the verdict. It passes over previews, which have no table to read.
 func (s *Service) judge(ctx context.Context, c *load.Case) (*load.Risk, error) {
-	if c.Entry.ID == 0 || c.Entry.State == storage.Idle {
+	unchanged := c.Entry.State == storage.Idle || c.Rows != nil && c.Rows.Table().Version != c.Entry.ID
+	if c.Entry.ID == 0 || unchanged {
 		return nil, nil //nolint:nilnil // there is no risk
 	}
 	checks, err := s.Catalog.Checks(ctx, c.Database.Name(), "")

@@ -11,7 +11,6 @@ import (
 	"sluice/db/fault"
 	"sluice/db/record"
 	"sluice/db/storage"
-	"sluice/db/trino"
 	"sluice/jobs"
 	"sluice/jobs/team/access"
 )
@@ -107,26 +106,10 @@ func (s *Service) open(ctx context.Context, c catalog.Check) (*storage.Database,
 		return nil, storage.Table{}, err
 	}
 	table, err := db.Table(ctx, c.Table)
+	if err == nil && table.IsView() {
+		err = fault.New(fault.NotFound, "A view has taken the place of the table '%s'", c.Table)
+	}
 	return db, table, err
-}
-
-// Reads returns the tables and views that a check reads, its own table first.
-func (s *Service) Reads(ctx context.Context, c catalog.Check) []string {
-	names := []string{c.Table}
-	sql := c.SQL
-	if parent, _ := Referenced(c.CheckDefinition); parent != "" {
-		names, sql = append(names, parent), "SELECT 1 FROM "+trino.Quote(parent)
-	}
-	if sql == "" {
-		return names
-	}
-	// Only the plan knows what lies behind a view. A query without one fails when it runs.
-	if p, err := s.Storage.CheckQuery(ctx, queryIn(c.Database, sql)); err == nil {
-		for _, read := range p.Reads {
-			names = append(names, read.Name)
-		}
-	}
-	return names
 }
 
 // versionsRead has 0 for a name that is no table.

@@ -53,7 +53,7 @@ func (s *Service) WriteMetrics(ctx context.Context, actor access.Actor, out io.W
 		return err
 	}
 	now := metrics.NewSet()
-	if err := cmp.Or(s.measureJobs(ctx, now), s.measureSchedules(ctx, now), s.measureBackups(ctx, now)); err != nil {
+	if err := cmp.Or(s.measureJobs(ctx, now), s.measureSchedules(ctx, now), s.measureBackups(ctx, now), s.measureAlerts(ctx, now)); err != nil {
 		return err
 	}
 	now.WritePrometheus(out)
@@ -97,7 +97,7 @@ func (s *Service) measureSchedules(ctx context.Context, set *metrics.Set) error 
 }
 
 func setScheduleGauges(set *metrics.Set, name, labels string, total catalog.ScheduleTotal) {
-	for ending, count := range map[string]int64{"": total.All, "_failing": total.Failing, "_stale": total.Stale, "_paused": total.Paused} {
+	for ending, count := range map[string]int64{"": total.All, "_failing": total.Failing, "_stale": total.Stale, "_flagged": total.Flagged, "_paused": total.Paused} {
 		set.NewGauge(name+ending+labels, nil).Set(float64(count))
 	}
 }
@@ -108,5 +108,11 @@ func (s *Service) measureBackups(ctx context.Context, set *metrics.Set) error {
 	if !plan.LastSuccessAt.IsZero() {
 		last.Set(float64(plan.LastSuccessAt.Unix()))
 	}
+	return err
+}
+
+func (s *Service) measureAlerts(ctx context.Context, set *metrics.Set) error {
+	failing, err := s.catalog.FailingAlertChannels(ctx)
+	set.NewGauge("sluice_alert_channels_failing", nil).Set(float64(len(failing)))
 	return err
 }

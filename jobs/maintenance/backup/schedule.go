@@ -13,7 +13,7 @@ func (s *Service) Subject() schedule.Subject {
 }
 
 func describeSchedule(context.Context, int64) (schedule.Description, error) {
-	return schedule.Description{Name: "Backup", Title: "The backup", Path: "/settings/backups"}, nil
+	return schedule.Description{Name: "Backup", Title: "The backup", Path: "/settings/backups", AdminsOnly: true}, nil
 }
 
 func (s *Service) prepareRun(ctx context.Context, firing *schedule.Firing) (schedule.Start, error) {

@@ -38,7 +38,8 @@ func (s *Service) Breaks(ctx context.Context, actor access.Actor, place storage.
 	for i, key := range broken {
 		names[i] = all.node(key).String()
 	}
-	return names, nil
+	checks, err := s.Checks.Needing(ctx, place.Database, place.Table, column)
+	return append(names, checks...), err
 }
 
 // home is the database in which a node's query finds bare names.

@@ -2,6 +2,7 @@ package lineage
 
 import (
 	"context"
+	"slices"
 	"time"
 
 	"sluice/db/catalog"
@@ -20,6 +21,8 @@ const (
 	Failing Health = "failed"
 	Stale   Health = "stale"
 	Paused  Health = "paused"
+	// FailsCheck is a table that is otherwise healthy.
+	FailsCheck Health = "check failing"
 	// Missing is a table that a query names and that is not there, and Broken a view whose query no longer works.
 	Missing Health = "missing"
 	Broken  Health = "broken"
@@ -41,8 +44,19 @@ func (s *Service) addHealth(ctx context.Context, actor access.Actor, graph *Grap
 		case DerivedTable:
 			node.Health = Health(stateOf(node.Key.Place).Freshness)
 		}
+		if (node.Health == Healthy || node.Health == Health(derived.Fresh)) && s.failsACheck(ctx, actor, node.Key.Place) {
+			node.Health = FailsCheck
+		}
 	}
 	return err
+}
+
+func (s *Service) failsACheck(ctx context.Context, actor access.Actor, place storage.Place) bool {
+	if place.Table == "" {
+		return false
+	}
+	checks, _ := s.Checks.List(ctx, actor, place.Database, place.Table) // a table that cannot be read has another health
+	return slices.ContainsFunc(checks, func(c catalog.Check) bool { return c.Status == catalog.CheckFailing })
 }
 
 func (s *Service) ofSchedule(ctx context.Context, subject catalog.Subject, id int64) (Health, error) {

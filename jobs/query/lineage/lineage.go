@@ -11,6 +11,7 @@ import (
 
 	"sluice/db/catalog"
 	"sluice/db/storage"
+	"sluice/jobs/health/check"
 	"sluice/jobs/query"
 	"sluice/jobs/query/derived"
 	"sluice/jobs/query/inputs"
@@ -24,6 +25,7 @@ type Service struct {
 	Sources *source.Service
 	Queries *query.Service
 	Derived *derived.Service
+	Checks  *check.Service
 	Clock   clockwork.Clock
 }
 

@@ -94,7 +94,7 @@ func tablePage(t Table, tab string, view url.Values) templ.Component {
 			ctx = templ.InitializeContext(ctx)
 			templ_7745c5c3_Err = kit.Tabs(tab,
 				kit.Link{Label: "Rows", Href: t.Rows(nil)}, kit.Link{Label: "Schema", Href: t.Path("/schema")},
-				kit.Link{Label: "Loads", Href: t.Path("/loads")}, kit.Link{Label: "Settings", Href: t.Path("/settings")}).Render(ctx, templ_7745c5c3_Buffer)
+				kit.Link{Label: "Loads", Href: t.Path("/loads")}, kit.Link{Label: "Checks", Href: t.Path("/checks")}, kit.Link{Label: "Settings", Href: t.Path("/settings")}).Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}

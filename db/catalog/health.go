@@ -1,0 +1,79 @@
+package catalog
+
+import (
+	"context"
+	"database/sql"
+	"encoding/json"
+	"fmt"
+	"hash/fnv"
+	"regexp"
+	"slices"
+	"time"
+)
+
+// IsBackfill reports whether the work reads a range of the past, which says nothing of how its source is doing now.
+func (w Work) IsBackfill() bool {
+	var spec struct{ Backfill *struct{} }
+	_ = json.Unmarshal(w.Spec, &spec) // Not every job has a spec.
+	return spec.Backfill != nil
+}
+
+// TroubledSchedules returns those that are failing or stale, or whose last run was flagged.
+func (c *Catalog) TroubledSchedules(ctx context.Context, now time.Time) ([]Schedule, error) {
+	return list[Schedule](ctx, c.reads, "schedules WHERE failures > 0 OR stale_at <= ? OR troubled_job_id != 0 ORDER BY troubled_job_id DESC, schedule_id", at(now))
+}
+
+// UpcomingSchedules returns those with a cron line that will run, soonest first.
+func (c *Catalog) UpcomingSchedules(ctx context.Context) ([]Schedule, error) {
+	return list[Schedule](ctx, c.reads, "schedules WHERE due_at IS NOT NULL AND cron != '' ORDER BY due_at, schedule_id")
+}
+
+// FailingAlertChannels returns those whose last try failed.
+func (c *Catalog) FailingAlertChannels(ctx context.Context) ([]AlertChannel, error) {
+	return list[AlertChannel](ctx, c.reads, "alert_channels WHERE failures > 0 ORDER BY type")
+}
+
+// particulars are what differs between two runs that go wrong in the same way: words
+// with a digit, such as times, counts and ids, and the rows and values that are quoted.
+var particulars = regexp.MustCompile(`(\(.*?\),? ?)+|".*?"|\S*\d\S*`)
+
+// causesOf gives each of a job's problems, or else each of its warnings, a short mark that is the same when it comes again.
+func causesOf(ctx context.Context, tx *sql.Tx, job *Job) (causes []string, err error) {
+	var lines []string
+	if job.Status == Success {
+		lines, err = texts(ctx, tx, "SELECT text AS value FROM job_logs WHERE job_id = ? AND level = ?", job.ID, Warning)
+	} else {
+		// Each part that failed is a cause of its own, so that one of them mending is no news.
+		lines, err = texts(ctx, tx, "SELECT table_name || ' ' || error AS value FROM jobs WHERE parent_id = ? AND parent_id != 0 AND status = ?", job.ID, Failed)
+	}
+	if len(lines) == 0 {
+		lines = []string{job.Error}
+	}
+	for _, line := range lines {
+		mark := fnv.New64a()
+		fmt.Fprint(mark, job.Status == Success, particulars.ReplaceAllString(line, ""))
+		causes = append(causes, fmt.Sprintf("%x", mark.Sum64()))
+	}
+	slices.Sort(causes)
+	return slices.Compact(causes), err
+}
+
+// noteTrouble has a schedule point to a job that went wrong, and reports whether it did so in a new way.
+func noteTrouble(ctx context.Context, tx *sql.Tx, job *Job, before Schedule) (isNew bool, err error) {
+	causes, err := causesOf(ctx, tx, job)
+	if err != nil {
+		return false, err
+	}
+	isNew = before.TroubledJobID == 0
+	// Causes that take turns alert once each, until a run is clean.
+	known := before.Causes[max(0, len(before.Causes)-rememberedCauses):]
+	for _, cause := range causes {
+		if !slices.Contains(known, cause) {
+			known, isNew = append(known, cause), true
+		}
+	}
+	_, err = change(ctx, tx, "UPDATE schedules SET causes = ?, troubled_job_id = ? WHERE schedule_id = ?", document{known}, job.ID, job.ScheduleID)
+	return isNew, err
+}
+
+const rememberedCauses = 200
