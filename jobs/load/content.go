@@ -3,11 +3,9 @@ package load
 import (
 	"bufio"
 	"bytes"
-	"cmp"
 	"context"
 	"fmt"
 	"io"
-	"slices"
 
 	"github.com/zeebo/xxh3"
 
@@ -81,36 +79,53 @@ func startOf(file format.File, size int64) format.File {
 	}}
 }
 
-// grownFrom returns the held file whose whole lines, with rows, a file starts with, or nil.
+// grownFrom returns the held file whose whole lines, with rows, a file starts with once it is decompressed, or nil.
 func (s *screening) grownFrom(ctx context.Context, file format.File) (*storage.LoadedFile, error) {
-	smaller, _ := slices.BinarySearch(s.heldSizes, file.Size)
-	if smaller == 0 {
+	if len(s.heldSizes) == 0 {
 		return nil, nil
 	}
-	content, err := file.Open()
+	content, err := format.OpenPlain(file)
 	if err != nil {
-		return nil, fmt.Errorf("%s: %w", file.Name, err)
+		return nil, nil //nolint:nilerr // The load meets the same fault, and says where.
 	}
 	defer content.Close()
-	hash, buffer, read := xxh3.New(), make([]byte, min(file.Size, 64<<10)), int64(0)
-	buffered := bufio.NewReaderSize(content, len(buffer))
-	for _, size := range s.heldSizes[:smaller] {
-		if _, err := io.CopyBuffer(hash, io.LimitReader(buffered, size-read), buffer); err != nil || ctx.Err() != nil {
-			return nil, cmp.Or(ctx.Err(), fmt.Errorf("%s: %w", file.Name, err))
+	// A start that is longer than this has rows.
+	const headBytes = 64 << 10
+	plain := bufio.NewReaderSize(content, headBytes)
+	head, _ := plain.Peek(headBytes)
+	head = bytes.Clone(head)
+
+	start := &startHash{Hasher: xxh3.New()}
+	for _, size := range s.heldSizes {
+		if _, err := io.CopyN(start, plain, size-start.size); err != nil || ctx.Err() != nil {
+			return nil, ctx.Err()
 		}
-		read = size
-		if earlier := s.byHash[s.keyOf(file.Name, hash.Sum128().Bytes())]; earlier != nil && endsLine(content, size) && hasRows(startOf(file, size), s.request.Parser) {
+		earlier := s.byHash[s.keyOf(file.Name, start.Sum128().Bytes())]
+		next, _ := plain.Peek(1)
+		endsLine := len(next) == 0 || bytes.ContainsAny([]byte{start.last, next[0]}, "\r\n")
+		if earlier != nil && endsLine && (size > headBytes || hasRows(inMemoryFile(earlier.Name, head[:size]), s.request.Parser)) {
 			return earlier, nil
 		}
 	}
 	return nil, nil
 }
 
-// endsLine reports whether a line break is on either side of an offset.
-func endsLine(content io.ReaderAt, offset int64) bool {
-	var around [2]byte
-	n, _ := content.ReadAt(around[:], offset-1) // the load meets the same fault
-	return bytes.ContainsAny(around[:n], "\r\n")
+// startHash hashes the start of a file, and keeps its size and its last byte.
+type startHash struct {
+	*xxh3.Hasher
+	size int64
+	last byte
+}
+
+func (h *startHash) Write(p []byte) (int, error) {
+	if len(p) > 0 {
+		h.size, h.last = h.size+int64(len(p)), p[len(p)-1]
+	}
+	return h.Hasher.Write(p)
+}
+
+func inMemoryFile(name string, data []byte) format.File {
+	return format.File{Name: name, Size: int64(len(data)), Open: func() (format.Content, error) { return inMemory{bytes.NewReader(data)}, nil }}
 }
 
 // readIfSmall holds a file in memory if opening it again would cost more than reading it.

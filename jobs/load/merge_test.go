@@ -16,7 +16,7 @@ func mergeOn(keys ...string) Request { return out(Output{Mode: record.Merge, Mer
 
 func (s *shop) dryRun(r Request, texts ...string) Sample {
 	s.Helper()
-	r.Files, r.Table, r.Start = files(texts...), s.table, loadStart
+	r.Files, r.Table, r.Start = append(r.Files, files(texts...)...), s.table, loadStart
 	scope := Scope{Database: s.db, Whole: true}
 	if table, err := s.db.Table(s.Context(), s.table); err == nil {
 		scope.Table = &table

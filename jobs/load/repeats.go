@@ -55,10 +55,19 @@ func findRepeats(ctx context.Context, request Request, database *storage.Databas
 	if fetch.Snapshot && len(earlier) > 0 && !request.Output.SkipHeldRows {
 		return found, nil
 	}
-	found.rows, err = compareRows(ctx, request, database, table, earlier)
+	arriving, err := hashArrivals(ctx, request, table, 0)
 	if err != nil {
 		return nil, err
 	}
+	// The index on time narrows the search, if both sides took their time from the same field.
+	var times record.Range
+	if arriving.ownTime && !slices.ContainsFunc(earlier, func(e storage.Entry) bool { return !e.Facts.Read.OwnTime }) {
+		times = seconds(arriving.oldest, arriving.newest)
+	}
+	if err := arriving.compare(ctx, database, times); err != nil {
+		return nil, err
+	}
+	found.rows = arriving.heldRows
 	// Equal rows from other records may be a coincidence, so only a person can have them skipped.
 	found.rows.skips = len(earlier) > 0 || request.Output.SkipHeldRows || request.Output.Force
 	return found, nil
@@ -135,4 +144,36 @@ func recordsRepeat(_ context.Context, c *Case) (*Risk, error) {
 		return risk.withRemedy(skipHeldRows.ForOneRun(), fault.Set("Replace the table's rows", "out.mode", string(record.Replace)).ForOneRun()), nil
 	}
 	return nil, nil
+}
+
+// exportSample is about how many bytes of values are compared, to know a table's own export.
+const exportSample = 256 << 10
+
+// exportComesBack asks before a table's export is appended to it. Its content is new, and its rows are not.
+func exportComesBack(ctx context.Context, c *Case) (*Risk, error) {
+	request, schema := c.Request, c.pass.schema
+	if request.Records || request.Untracked || !appendsOnce(request.Output) || c.Entry.RowsBefore == 0 || !schema.isExport(schema.layout(0)) {
+		return nil, nil
+	}
+	rows, err := hashArrivals(ctx, request, c.Table, exportSample)
+	if err != nil {
+		return nil, err
+	}
+	// Most files with these columns are no export, which one look at the time of their first row shows.
+	if err := rows.compare(ctx, c.Database, seconds(rows.first, rows.first)); err != nil || rows.matched == 0 {
+		return nil, err
+	}
+	for _, times := range []record.Range{seconds(rows.oldest, rows.first-1), seconds(rows.first+1, rows.newest)} {
+		if err := rows.compare(ctx, c.Database, times); err != nil {
+			return nil, err
+		}
+	}
+	if rows.held()*2 <= rows.arrived {
+		return nil, nil
+	}
+	risk := newRisk(HeldRows, Ask, "%s looks like an export of %s: the table already holds most of its first %s",
+		c.pass.files[0].Name, request.Table, count(rows.arrived, "row"))
+	return risk.withRemedy(
+		fault.Set("Merge on a key", "out.mode", string(record.Merge)).And("out.merge_keys", ""),
+		fault.Set("Replace the table's rows", "out.mode", string(record.Truncate)).ForOneRun(), LoadAnyway), nil
 }

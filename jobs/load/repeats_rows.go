@@ -26,34 +26,52 @@ type heldRows struct {
 	copies map[xxh3.Uint128]copies
 	// hasKey has each arriving key, and whether the table has it too.
 	hasKey map[xxh3.Uint128]bool
-	// scanned counts the table's rows that could have been among them, and matched those that were.
-	scanned, matched int64
+	// arrived counts the rows, scanned the table's that could have been among them, and matched those that were.
+	arrived, scanned, matched int64
 	// skips says that a pass leaves out the rows that the table has.
 	skips bool
 }
 
 type copies struct{ arriving, stored int32 }
 
-// compareRows reads the input once more than the load does, and then the table.
-func compareRows(ctx context.Context, request Request, database *storage.Database, table *storage.Table, earlier []storage.Entry) (*heldRows, error) {
+// held counts the arriving rows that the table has.
+func (h *heldRows) held() (rows int64) {
+	for _, n := range h.copies {
+		rows += int64(min(n.arriving, n.stored))
+	}
+	return rows
+}
+
+// hashArrivals reads the input once more than the load does.
+func hashArrivals(ctx context.Context, request Request, table *storage.Table, limit int64) (*arrivals, error) {
 	r, err := newReading(request, table)
 	if err != nil {
 		return nil, err
 	}
+	r.limit = limit
 	a := &arrivals{request: request, table: table}
 	if err := a.restart(); err != nil {
 		return nil, err
 	}
 	p, err := r.run(ctx, a)
-	if err != nil || len(a.copies) == 0 {
-		return a.heldRows, err
+	if err != nil {
+		return nil, err
 	}
-	var view browse.View
-	// The index on time narrows the search, if both sides took their time from the same field.
-	if p.hasOwnTime() && p.nullTimes == 0 && !slices.ContainsFunc(earlier, func(e storage.Entry) bool { return !e.Facts.Read.OwnTime }) {
-		view.Range = record.Range{Start: time.Unix(a.oldest, 0), End: time.Unix(a.newest+1, 0)}
+	a.arrived, a.ownTime = p.counts.Loaded, p.hasOwnTime() && p.nullTimes == 0
+	return a, nil
+}
+
+// compare looks for the rows among those of the table whose time is in a range, or among all if it is zero.
+func (a *arrivals) compare(ctx context.Context, database *storage.Database, times record.Range) error {
+	if len(a.copies) == 0 {
+		return nil
 	}
-	return a.heldRows, database.Scan(ctx, table.Name, view, a.takeStored)
+	return database.Scan(ctx, a.table.Name, browse.View{Range: times}, a.takeStored)
+}
+
+// seconds is the range from one Unix time to another, both included.
+func seconds(first, last int64) record.Range {
+	return record.Range{Start: time.Unix(first, 0), End: time.Unix(last+1, 0)}
 }
 
 // hasOwnTime reports whether the connector's own time field fills the rows' time.
@@ -62,9 +80,11 @@ func (p *pass) hasOwnTime() bool { return p.time.from != nil && p.time.from == p
 // arrivals is the sink that hashes the arriving rows.
 type arrivals struct {
 	*heldRows
-	request        Request
-	table          *storage.Table
-	oldest, newest int64
+	request Request
+	table   *storage.Table
+	// first, oldest and newest are among the rows' times, and ownTime says that all are the connector's own.
+	first, oldest, newest int64
+	ownTime               bool
 }
 
 func (a *arrivals) restart() error {
@@ -89,7 +109,11 @@ func (a *arrivals) take(c *chunk) error {
 			a.hasKey[key] = false
 		}
 	}
-	for _, cell := range c.stored.Vectors[slices.Index(names, record.TimeColumn)].Cells {
+	times := c.stored.Vectors[slices.Index(names, record.TimeColumn)].Cells
+	if a.oldest > a.newest {
+		a.first = times[0].Int()
+	}
+	for _, cell := range times {
 		a.oldest, a.newest = min(a.oldest, cell.Int()), max(a.newest, cell.Int())
 	}
 	return nil
@@ -120,7 +144,7 @@ func (a *arrivals) chooseColumns(c *chunk) {
 // versionKey is the record's key and the field by which it was selected, since
 // a source that follows edits appends each version of a record.
 func (r Request) versionKey() []string {
-	if len(r.Fetch.Key) == 0 {
+	if r.Fetch == nil || len(r.Fetch.Key) == 0 {
 		return nil
 	}
 	field := r.Shape.TimeField

@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"maps"
+	"path"
 	"slices"
 	"strings"
 	"time"
@@ -24,6 +25,8 @@ type screening struct {
 	byName map[string]latest
 	// heldVersions tells a file that has moved, which keeps its version, from a new one with the same content.
 	heldVersions map[string]bool
+	// heldNames has the names of the held files, without their folders.
+	heldNames nameSet
 	// heldSizes is in ascending order.
 	heldSizes []int64
 	// sizeCounts counts the files of each size. A file whose size is its own has no twin, and need not be hashed yet.
@@ -48,6 +51,7 @@ func newScreening(request Request, held []storage.LoadedFile) *screening {
 		request:      request,
 		byHash:       map[contentKey]*storage.LoadedFile{},
 		heldVersions: map[string]bool{},
+		heldNames:    nameSet{},
 		sizeCounts:   map[int64]int{},
 	}
 	if request.SkipHeld {
@@ -71,6 +75,7 @@ func (s *screening) hold(file *storage.LoadedFile) {
 		return
 	}
 	s.sizeCounts[file.Size]++
+	s.heldNames.claim(path.Base(file.Name))
 	if file.Version != "" {
 		s.heldVersions[file.Version] = true
 	}
@@ -99,7 +104,20 @@ func (s *screening) screen(ctx context.Context, file format.File) (described sto
 	if twin != nil && hasRows(file, s.request.Parser) {
 		return described, false, doubling(file, *twin, s.request.Table)
 	}
-	return described, true, nil
+	// A file of the same name, but for an ending such as .gz, may be one that has grown or been compressed since.
+	name := path.Base(file.Name)
+	if !mayDouble || !s.heldNames[name] && !s.heldNames[strings.TrimSuffix(name, path.Ext(name))] {
+		return described, true, nil
+	}
+	start, err := s.grownFrom(ctx, file)
+	if start == nil {
+		return described, true, err
+	}
+	risk := newRisk(HeldFile, Ask, "%s starts with all the rows of %s, which job %d loaded into %s, so those would be there twice",
+		file.Name, start.Name, start.JobID, s.request.Table)
+	return described, false, risk.withRemedy(
+		fault.Do(fmt.Sprintf("Undo job %d first", start.JobID), fault.UndoJob, fault.Target{Job: start.JobID}),
+		fault.Set("Merge on a key", "out.mode", string(record.Merge)).And("out.merge_keys", ""), LoadAnyway)
 }
 
 // screenIncremental passes over a file that has not changed or has only moved, and

@@ -113,6 +113,7 @@ var rules = []Rule{
 	unknownField,
 	repeatedKey,
 	recordsRepeat,
+	exportComesBack,
 	partReplacesWhole,
 	removesMost,
 	deletesMissed,

@@ -1,10 +1,13 @@
 package load
 
 import (
+	"bytes"
+	"compress/gzip"
 	"fmt"
 	"strings"
 	"testing"
 
+	"sluice/connectors/format"
 	"sluice/db/fault"
 	"sluice/db/record"
 	"sluice/db/storage"
@@ -26,6 +29,7 @@ func TestTheDryRunAndTheCommitGiveOneVerdict(t *testing.T) {
 		text    string
 	}{
 		HeldFile:     {Request{}, numbered(20)},
+		HeldRows:     {Request{}, fmt.Sprintf("id,time\n3,%d\n4,%[1]d\n5,1700000000\n", loadStart.Unix())},
 		AllInvalid:   {Request{SkipInvalid: true}, "id\nx\ny\n"},
 		EmptyFile:    {out(replace), ""},
 		UnknownField: {out(Output{ColumnOptions: map[string]ColumnOption{"di": {Drop: true}}}), "id\n1\n"},
@@ -43,6 +47,25 @@ func TestTheDryRunAndTheCommitGiveOneVerdict(t *testing.T) {
 		}
 		s.holds(before)
 	}
+}
+
+func TestAFileThatGrewOrWasCompressedIsNotAppendedAgain(t *testing.T) {
+	s := newShop(t)
+	var packed bytes.Buffer
+	zipped := gzip.NewWriter(&packed)
+	fmt.Fprint(zipped, numbered(3))
+	s.ok(zipped.Close())
+	s.load(Request{Files: []format.File{file("app.csv", numbered(3))}})
+
+	for _, again := range []format.File{file("app.csv", numbered(5)), file("app.csv.gz", packed.String())} {
+		if _, err := s.try(Request{Files: []format.File{again}}); !StoppedBy(err, HeldFile) {
+			t.Errorf("%s: %v", again.Name, err)
+		}
+	}
+	s.load(Request{SkipHeld: true, Files: []format.File{file("app.2.csv.gz", packed.String())}})
+	s.logged("app.2.csv.gz (once app.csv)")
+	s.load(Request{Files: []format.File{file("app.csv", "id\n7\n")}})
+	s.holds("id:long; 0; 1; 2; 7")
 }
 
 func TestLosingMostRowsIsAskedAboutUnlessSomeoneChoseIt(t *testing.T) {
