@@ -217,7 +217,7 @@ func (s subject) explainsMistakes(t *testing.T) {
 		{option.Values{"ssl_ca": "ca.pem", "table": "t"}, fault.Invalid, "not a file's name"},
 		{nil, fault.Invalid, "table: is required"},
 		{option.Values{"table": "absent"}, fault.NotFound, "absent"},
-		{option.Values{"table": "other.absent"}, fault.Invalid, "Give the schema's name"},
+		{option.Values{"table": "other.absent"}, fault.Invalid, "name alone"},
 		{option.Values{"query": "SELECT 1", "where": "true"}, fault.Invalid, "cannot be used with a query"},
 		{option.Values{"query": "SELEKT 1"}, fault.Invalid, "SELEKT"},
 		{option.Values{"query": "SELECT repeat('x', 9000000), repeat('y', 9000000)"}, fault.TooLarge, "16 MiB"},

@@ -59,6 +59,7 @@ func (a *attempt) resume() {
 	}
 	a.cursor = maps.Clone(a.cursor)
 	delete(a.cursor, settingsKey)
+	delete(a.cursor, contentKey)
 	if len(a.cursor) == 0 || a.startsOver() {
 		a.cursor = nil
 	}

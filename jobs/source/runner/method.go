@@ -105,8 +105,24 @@ var errIdle = errors.New("the load changed nothing")
 func (s *Service) commit(ctx context.Context, a *attempt, request load.Request, fetched connectors.Result) (storage.Entry, error) {
 	var before storage.Table
 	countsAll := fetched.Total > 0 && request.Deletes != nil && slices.EqualFunc(request.Output.MergeKeys, fetched.Listed, strings.EqualFold)
-	if countsAll || a.rebuilt {
+	if countsAll || a.rebuilt || a.Member != nil {
 		before, _ = s.Table(ctx, a.Database, a.Table) // The commit reports what is wrong with it.
+	}
+	// inPlace says that the load would leave a member's cursor as it is, and that nothing else has touched the table since.
+	inPlace := false
+	if a.Member != nil {
+		sum, records, err := sumContent(request)
+		if err != nil {
+			return storage.Entry{}, err
+		}
+		if sum != "" {
+			request.Cursor[contentKey] = sum
+		}
+		inPlace = before.ID != 0 && before.Version <= a.position.Version && maps.Equal(request.Cursor, a.position.Cursor)
+		if inPlace && sum != "" && !a.Member.FromStart {
+			counts := record.Counts{Read: records, Loaded: records, Unchanged: records}
+			return storage.Entry{State: storage.Idle, Mode: request.Output.Mode, Counts: counts, RowsBefore: before.Rows, RowsAfter: before.Rows}, nil
+		}
 	}
 	var judged storage.Entry
 	request.Judge = func(entry storage.Entry) error {
@@ -114,7 +130,7 @@ func (s *Service) commit(ctx context.Context, a *attempt, request load.Request, 
 		switch {
 		case countsAll && before.Settings.ExpireDays == 0 && entry.RowsAfter+entry.Counts.Rejected < fetched.Total:
 			return errRowsMissing
-		case a.Member != nil && entry.State == storage.Idle && maps.Equal(request.Cursor, a.position.Cursor):
+		case inPlace && entry.State == storage.Idle:
 			return errIdle
 		}
 		return nil

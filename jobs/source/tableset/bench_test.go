@@ -33,6 +33,7 @@ func BenchmarkUnchangedTables(b *testing.B) {
 			in := database.Login.With(option.Values{"type": database.Type})
 			server.Call(b, server.OwnerKey, "POST /v3/bulk_loads", webtest.Object{"name": "all", "database": "copy", "table": "*", "in": in}).Expect(b, http.StatusOK)
 			server.RunSource(b, "all")
+			server.RunSource(b, "all")
 			for b.Loop() {
 				if run := server.RunSource(b, "all"); run.Status != catalog.Success || run.Counts.Unchanged != 500*20 {
 					b.Fatalf("the run is %s, with %+v: %s", run.Status, run.Counts, run.Error)

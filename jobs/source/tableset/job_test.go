@@ -303,6 +303,16 @@ func TestUnchangedTablesLeaveNoTrace(t *testing.T) {
 	}
 }
 
+func TestATableThatWasChangedInSluiceIsPutRight(t *testing.T) {
+	s := newSite(t, "CREATE TABLE orders (id INTEGER PRIMARY KEY); INSERT INTO orders VALUES (1)")
+	s.save("")
+	s.run()
+	s.SaveCSVSource(t, "orders", "", "id\n7\n")
+	s.expectEnd(s.RunSource(t, "orders"))
+	s.run()
+	s.expectRows("SELECT id FROM orders", "1")
+}
+
 func TestMistakesInAConfigOfManyTables(t *testing.T) {
 	s := newSite(t, "CREATE TABLE orders (id INTEGER PRIMARY KEY)")
 	for keys, want := range map[string]string{
