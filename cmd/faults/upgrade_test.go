@@ -157,6 +157,15 @@ func (e era) checkSourcesAndWorkflows() {
 	for _, table := range []string{"saved", "inline", "flowed"} {
 		e.eventuallyHolds(e.database("shop"), `SELECT group_concat(id, ' ' ORDER BY id) FROM `+table, "1 2 3")
 	}
+	// The task has gone on from the cursor that it kept under its name, which now outlasts that name.
+	in := "{" + store + ", access_token: '${secret:token}', " + products + "}"
+	renamed := e.write("renamed.dig", "+other: {td_load>: , database: shop, table: flowed, config: {in: "+in+"}}")
+	e.remote("workflow", "run", renamed, "--project", "flow")
+	cursors := e.value(e.database("shop"), `SELECT count(DISTINCT source) FROM _sluice_ledger WHERE source GLOB 'workflow:*'`)
+	if cursors != "1" {
+		e.Errorf("the workflows keep %s cursors", cursors)
+	}
+	e.eventuallyHolds(e.database("shop"), `SELECT group_concat(id, ' ' ORDER BY id) FROM flowed`, "1 2 3")
 	unwatched := e.value(e.catalog(), `SELECT subject FROM schedules WHERE cron != '' AND stale_at IS NULL`)
 	if unwatched != "" {
 		e.Errorf("these would never turn stale: %s", unwatched)

@@ -3,6 +3,7 @@ package query
 import (
 	"bytes"
 	"context"
+	"crypto/sha256"
 	"errors"
 	"fmt"
 	"strings"
@@ -27,9 +28,17 @@ type Saved struct {
 	// OnChange runs it when a table that it reads changes, in place of a schedule.
 	OnChange bool
 	Paused   bool
+	// Seen, if set, is the Version that an edit started from. Save refuses to undo a later one.
+	Seen string
 	// DueAt and Standing say how it stands, and are not saved from here.
 	DueAt time.Time
 	catalog.Standing
+}
+
+// Version changes with anything that Save stores.
+func (s Saved) Version() string {
+	stored := fmt.Appendf(s.work(catalog.Principal{}).Spec, "%q %q %v %t %t", s.Name, s.Database, s.Schedule, s.OnChange, s.Paused)
+	return fmt.Sprintf("%.8x", sha256.Sum256(stored))
 }
 
 func savedOf(q catalog.SavedQuery) Saved {
@@ -75,6 +84,9 @@ func (s *Service) Save(ctx context.Context, actor access.Actor, saved Saved) (id
 		if before, err = s.find(ctx, actor, access.Write, saved.ID); err != nil {
 			return 0, err
 		}
+	}
+	if saved.Seen != "" && saved.Seen != before.Version() {
+		return 0, fault.New(fault.Conflict, "This query was changed after this form was opened, and saving would undo that. Copy your SQL, and open the query afresh")
 	}
 	var badName error
 	saved.Name = strings.TrimSpace(saved.Name)

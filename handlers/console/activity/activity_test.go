@@ -61,7 +61,7 @@ func TestTheRemedyLoadsTheRestAndKeepsTheRejects(t *testing.T) {
 	admin := server.Admin(t)
 	path := server.SaveCSVSource(t, "stock", "", "sku,count\na,1\n")
 	server.RunSource(t, "stock")
-	admin.Get("/jobs/1").Expect(t, 200, "Schema changes", "Fetch", "0 → 1", `href="/databases/shop/stock"`, "may be in shop.stock twice")
+	admin.Get("/jobs/1").Expect(t, 200, "Schema changes", "Fetch", "0 → 1", `href="/databases/shop/stock"`, "It appends to shop.stock")
 
 	if err := os.WriteFile(path, []byte("sku,count\nb,2\nc,<b>many</b>\n=1+1,2,3\n"), 0o600); err != nil {
 		t.Fatal(err)

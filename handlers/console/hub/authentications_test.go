@@ -5,6 +5,7 @@ import (
 	"maps"
 	"net/http/httptest"
 	"net/url"
+	"regexp"
 	"strings"
 	"testing"
 	"time"
@@ -77,6 +78,14 @@ func TestEditingKeepsRemovesOrAsksForASecret(t *testing.T) {
 	admin.Post("/authentications/1", other).Expect(t, 422)
 	admin.Post("/authentications/1", with(other, "remove_secret", "access_token")).Expect(t, 200, "Saved Our store")
 	admin.Get("/authentications/1").Expect(t, 200, `name="remove_secret" value="client_secret"`, `!name="remove_secret" value="access_token"`)
+}
+
+func TestAFormLeftOpenUndoesNoLaterSave(t *testing.T) {
+	admin, form := webtest.Start(t, web.Config{}).Admin(t), store(t)
+	admin.Post(newShopify, with(form, "step", "done"))
+	seen := regexp.MustCompile(`name="seen" value="(\d+)"`).FindStringSubmatch(admin.Get("/authentications/1").Body)[1]
+	admin.Post("/authentications/1", with(form, "seen", seen, "name", "First")).Expect(t, 200, "Saved First")
+	admin.Post("/authentications/1", with(form, "seen", seen, "name", "Second")).Expect(t, 409, "saving would undo that", "!connection test failed")
 }
 
 func TestAnAuthenticationInUseStays(t *testing.T) {

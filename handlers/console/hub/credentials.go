@@ -40,15 +40,16 @@ func (h *Handlers) edit(c echo.Context) (e editing, err error) {
 	}
 	e.ID, e.Name, e.Connector = e.saved.ID, e.saved.Name, connectorOf(e.spec)
 	e.Credentials = credentials.Form(e.spec.Authentication, "", e.saved.Options)
+	e.Seen = authentication.Version(e.saved)
 	if request := c.Request(); request.Method == http.MethodPost {
-		e.Name = request.PostForm.Get("name")
+		e.Name, e.Seen = request.PostForm.Get("name"), request.PostForm.Get(view.SeenField)
 		credentials.Read(&e.Credentials, request.PostForm)
 	}
 	return e, nil
 }
 
 func (e editing) filled() authentication.Form {
-	return authentication.Form{ID: e.ID, Type: e.spec.Type, Name: e.Name, Options: e.Credentials.Values}
+	return authentication.Form{ID: e.ID, Type: e.spec.Type, Name: e.Name, Options: e.Credentials.Values, Seen: e.Seen}
 }
 
 func (h *Handlers) showAuthentication(c echo.Context) error {
@@ -97,7 +98,10 @@ func (h *Handlers) submitAuthentication(c echo.Context) error {
 	}
 	if step != view.SkipTest {
 		if err := h.Authentications.Try(ctx, actor, e.filled()); err != nil {
-			e.TestError = e.summarize(err)
+			// A form that is out of date was refused before any test.
+			if e.Seen == "" || e.Seen == authentication.Version(e.saved) {
+				e.TestError = e.summarize(err)
+			}
 			return e.refuse(c, err)
 		}
 	}

@@ -59,6 +59,7 @@ func (h *Handlers) showEditor(c echo.Context) error {
 	if err != nil {
 		return err
 	}
+	seen := saved.Version()
 	if saved.ID == 0 {
 		saved.Database = cmp.Or(c.QueryParam("database"), cmp.Or(editor.Databases...))
 		if table := c.QueryParam("table"); table != "" {
@@ -79,6 +80,7 @@ func (h *Handlers) showEditor(c echo.Context) error {
 		}
 	}
 	editor.Values = valuesOf(saved)
+	editor.Values[view.SeenField] = seen
 	if err := h.offerExports(c, &editor, saved.Export); err != nil {
 		return err
 	}

@@ -51,6 +51,9 @@ func engineOf(values option.Values) string {
 func savedOf(id int64, values option.Values) (query.Saved, error) {
 	text := func(name string) string { return strings.TrimSpace(values[name]) }
 	q := query.Saved{ID: id, Name: text(view.NameField), Order: query.Order{Spec: query.Spec{SQL: values[view.SQLField], Engine: engineOf(values)}, Database: text(view.DatabaseField)}}
+	if id != 0 {
+		q.Seen = text(view.SeenField)
+	}
 	if text(view.WritesField) == "true" {
 		q.Into = &query.Destination{
 			Database: text(view.IntoDatabaseField), Table: text(view.IntoTableField),

@@ -36,6 +36,13 @@ type Form struct {
 	Name string
 	// Options has secret.Mask for each secret that is to stay as it is.
 	Options option.Values
+	// Seen, if set, is the Version that an edit started from, so that it undoes no later one.
+	Seen string
+}
+
+// Version changes each time that an authentication is saved.
+func Version(saved catalog.Authentication) string {
+	return strconv.FormatInt(saved.UpdatedAt.UnixMicro(), 10)
 }
 
 // Object is what permission to use an authentication is asked about.
@@ -140,6 +147,9 @@ func (s *Service) fill(ctx context.Context, actor access.Actor, form Form) (cata
 	}
 	if err != nil {
 		return saved, nil, err
+	}
+	if form.ID != 0 && form.Seen != "" && form.Seen != Version(saved) {
+		return saved, nil, fault.New(fault.Conflict, "This authentication was changed after this form was opened, and saving would undo that. Edit it afresh")
 	}
 	connector, err := s.Connectors.Find(saved.Type)
 	if err != nil {

@@ -43,6 +43,8 @@ type AuthenticationForm struct {
 	ID        int64
 	Name      string
 	Connector Connector
+	// Seen is the version that an edit started from.
+	Seen string
 	// Credentials' Errors also has those of the name and of the form as a whole.
 	Credentials kit.Options
 	// Naming is the second step, and Connected says that a test led to it.
@@ -159,6 +161,10 @@ func AuthenticationPage(form AuthenticationForm) templ.Component {
 						}()
 					}
 					ctx = templ.InitializeContext(ctx)
+					templ_7745c5c3_Err = kit.Hidden(SeenField, form.Seen).Render(ctx, templ_7745c5c3_Buffer)
+					if templ_7745c5c3_Err != nil {
+						return templ_7745c5c3_Err
+					}
 					templ_7745c5c3_Err = authenticationFields(form).Render(ctx, templ_7745c5c3_Buffer)
 					if templ_7745c5c3_Err != nil {
 						return templ_7745c5c3_Err
@@ -314,7 +320,7 @@ func authenticationFields(form AuthenticationForm) templ.Component {
 				var templ_7745c5c3_Var7 string
 				templ_7745c5c3_Var7, templ_7745c5c3_Err = templ.JoinStringErrs(kit.Sentence(form.TestError))
 				if templ_7745c5c3_Err != nil {
-					return templ.Error{Err: templ_7745c5c3_Err, FileName: `views/pages/hub/credentials.templ`, Line: 141, Col: 37}
+					return templ.Error{Err: templ_7745c5c3_Err, FileName: `views/pages/hub/credentials.templ`, Line: 144, Col: 37}
 				}
 				_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ.EscapeString(templ_7745c5c3_Var7))
 				if templ_7745c5c3_Err != nil {

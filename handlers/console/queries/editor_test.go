@@ -1,0 +1,32 @@
+package queries_test
+
+import (
+	"net/url"
+	"regexp"
+	"testing"
+
+	"sluice/web"
+	"sluice/web/webtest"
+)
+
+func TestASavedQueryFollowsItsTableAndAnOpenFormUndoesNothing(t *testing.T) {
+	server := webtest.Start(t, web.Config{})
+	admin := server.Admin(t)
+	server.Call(t, server.OwnerKey, "POST /v3/database/create/shop", nil).Expect(t, 200)
+	form := url.Values{
+		"name": {"fill"}, "database": {"shop"}, "query": {"SELECT 1 AS n"}, "frequency": {"off"},
+		"writes": {"true"}, "into_database": {"reports"}, "into_table": {"daily"},
+	}
+	path := admin.Post("/queries/new", form).Path
+	form.Set("do", "write")
+	admin.Post(path, form)
+	server.AwaitJob(t, 1)
+	admin.Get("/jobs/1").Expect(t, 200, "will be written to reports.daily again", `href="/jobs/1/undo"`)
+
+	form.Set("seen", regexp.MustCompile(`name="seen" value="(\w+)"`).FindStringSubmatch(admin.Get(path).Body)[1])
+	form.Set("do", "save")
+	admin.Post(path, form).Expect(t, 200, "Saved fill")
+	admin.Post("/databases/reports/daily/rename", url.Values{"name": {"nightly"}}).Expect(t, 200, "Table renamed")
+	admin.Post(path, form).Expect(t, 409, "saving would undo that")
+	admin.Get(path).Expect(t, 200, `value="nightly"`)
+}
