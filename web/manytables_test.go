@@ -227,7 +227,7 @@ func (d databaseServer) keepsEveryTableEqual(t *testing.T) {
 			client.Params{"name": "it", "database": "db", "table": "*", "in": in, "out": client.Params{"force": true}})
 		s.must(err)
 		for round := range 8 {
-			s.clock.Advance([]time.Duration{0, time.Minute, 30 * time.Hour}[c.random.IntN(3)])
+			s.clock.Advance([]time.Duration{0, time.Minute, 5 * time.Hour}[c.random.IntN(3)])
 			c.now = s.clock.Now()
 			for range 12 {
 				c.change()

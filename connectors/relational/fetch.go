@@ -72,16 +72,18 @@ func (f *fetch) read(ctx context.Context) (result connectors.Result, err error) 
 	if len(p.key) == 0 {
 		return result, fault.Field(keyOption, "is required to follow deletions, since no primary key is among the columns")
 	}
-	if whole {
-		return result, nil
+	if !whole {
+		if err := f.listKeys(ctx, all, p.key); err != nil {
+			return result, err
+		}
+		result.Listed = p.key
 	}
-	result.Listed = p.key
-	err = f.listKeys(ctx, all, p.key)
 	// Any other key may be in several rows, which a merge makes one.
-	if slices.Equal(p.key, p.primary) {
+	if !whole && slices.Equal(p.key, p.primary) {
 		result.Total = f.copied
 	}
-	return result, err
+	f.planReread(result.Cursor, whole)
+	return result, nil
 }
 
 // listKeys reads the snapshot that the rows came from, so the two agree.

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"strings"
 	"testing"
+	"time"
 
 	"sluice/connectors"
 	"sluice/connectors/option"
@@ -103,6 +104,11 @@ func (s subject) followsChanges(t *testing.T) {
 	}
 	if fourth := h.MustFetch(); fourth.Whole || fourth.Reshaped {
 		t.Errorf("the run after that gave %+v", fourth.Result)
+	}
+
+	h.Clock.Advance(25 * time.Hour)
+	if daily, next := h.MustFetch(), h.MustFetch(); !daily.Whole || daily.Reshaped || next.Whole {
+		t.Errorf("a day later two runs gave %+v and %+v", daily.Result, next.Result)
 	}
 
 	// A source that began by following the key goes on doing so.

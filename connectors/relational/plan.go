@@ -86,6 +86,9 @@ func (f *fetch) chooseFollowed(p *plan, table structure) (err error) {
 	if was := p.cursor[layoutKey]; was != "" && was != p.layout {
 		f.run.Logf("The table's columns, its key or the column to follow have changed, so every row is read again")
 		p.cursor, p.reshaped = nil, true
+	} else if f.rereadIsDue(p.cursor) {
+		f.run.Logf("Every row is read, as it is once a day, to find edits that left the time of last change alone")
+		p.cursor = nil
 	}
 	return nil
 }

@@ -55,6 +55,9 @@ func (s *session) loadConfig(ctx context.Context, step *dig.Step, root *dig.Node
 	}
 	t := readTemplate(step, root)
 	checked := s.checkConfig(ctx, t, resumed)
+	if checked.Config.ManyTables() {
+		step.Fail(step.Command.Errorf("%s cannot run a config that lists tables; save it as a source, and give that source's name", step.Operator))
+	}
 
 	return func(ctx context.Context, task *running) error {
 		spec := runner.Spec{

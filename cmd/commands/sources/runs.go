@@ -28,7 +28,7 @@ func runCommand(g *cli.Globals) *cobra.Command {
 	}
 	wait := cli.WaitSwitch(cmd)
 	tables := cmd.Flags().StringArray("table", nil, "load only this table of a source of many; may be repeated")
-	fromStart := cmd.Flags().Bool("from-start", false, "read again, whatever their cursors, the tables of a source of many that merge")
+	fromStart := cmd.Flags().Bool("from-start", false, "read the tables of a source of many again, whatever their cursors")
 	cmd.RunE = g.Run(func(s *cli.Session, args []string) error {
 		if len(*tables) > 0 || *fromStart {
 			return s.Queue(client.Path("/api/sources/%s/tables/run", args[0]), client.Params{"tables": *tables, "from_start": *fromStart}, *wait)

@@ -60,6 +60,10 @@ func (s *Service) ChangeOf(ctx context.Context, actor access.Actor, jobID int64)
 	if !job.Status.Finished() {
 		return EntryRef{}, fault.New(fault.Conflict, "Job %d has not ended. Cancel it instead: a cancelled load changes nothing", jobID)
 	}
+	if job.Kind == catalog.TablesJob {
+		return EntryRef{}, fault.New(fault.Conflict, "Job %d loaded many tables, and each is undone by its own job. This job's log names those that changed anything", jobID).
+			WithRemedy(fault.Do("See them", fault.ShowJob, fault.Target{Job: jobID}))
+	}
 	// A job of several commits is undone from its last to its first.
 	var change EntryRef
 	for target := s.Kinds.Target(job); target != nil; target = target.Earlier {
