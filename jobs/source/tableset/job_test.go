@@ -313,6 +313,24 @@ func TestATableThatWasChangedInSluiceIsPutRight(t *testing.T) {
 	s.expectRows("SELECT id FROM orders", "1")
 }
 
+func TestCancellingARunCancelsItsTables(t *testing.T) {
+	s := newSite(t, `CREATE TABLE quick (n);
+		CREATE VIEW endless AS WITH RECURSIVE c (n) AS (SELECT 1 UNION ALL SELECT n + 1 FROM c) SELECT max(n) AS n FROM c`)
+	s.save("views: true")
+	run := s.call("POST /v3/bulk_loads/app/jobs", nil).Field(t, "job_id")
+	for s.tables()["quick"].Health != "ok" {
+		s.call("GET /api/jobs/"+run+"?wait_ms=10", nil)
+	}
+	s.call("POST /v3/job/kill/"+run, nil).Expect(t, http.StatusOK)
+	if status := s.Await(t, run).Field(t, "status"); status != "killed" {
+		t.Errorf("the run is %s", status)
+	}
+	s.expectTables("endless > endless pending 0", "quick > quick ok 0")
+	if job := s.AwaitJob(t, s.tables()["endless"].LastJobID); job.Status != catalog.Killed {
+		t.Errorf("the table's job is %s", job.Status)
+	}
+}
+
 func TestMistakesInAConfigOfManyTables(t *testing.T) {
 	s := newSite(t, "CREATE TABLE orders (id INTEGER PRIMARY KEY)")
 	for keys, want := range map[string]string{
