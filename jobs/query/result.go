@@ -28,8 +28,6 @@ type Report struct {
 	Size int64 `json:"size"`
 	// Others are the databases that the query read besides its own.
 	Others []string `json:"others,omitempty"`
-	// Notes warn of answers that may surprise.
-	Notes []string `json:"notes,omitempty"`
 	// Effects has one for each statement that writes.
 	Effects []Effect `json:"effects,omitempty"`
 	// Tried is what a rebuild's query read.

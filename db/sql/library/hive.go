@@ -21,6 +21,7 @@ func hiveFunctions() []*Function {
 		{Signature: "isnull(any) boolean", As: "$1 IS NULL", Help: "Whether the value is null."},
 		{Signature: "isnotnull(any) boolean", As: "$1 IS NOT NULL", Help: "Whether it is not."},
 		{Signature: "pmod(N, N) N", As: "($1 % nullif($2, 0) + $2) % nullif($2, 0)", Help: "The remainder, with the sign of the divisor."},
+		{Signature: "floor(bigint) bigint", Aliases: "ceil ceiling", As: "$1"},
 		{Signature: "floor(double) bigint", As: "CAST(floor($1) AS bigint)"},
 		{Signature: "ceiling(double) bigint", Aliases: "ceil", As: "CAST(ceiling($1) AS bigint)"},
 		{Signature: "round(bigint, integer?) bigint", As: "round($all)"},
@@ -40,6 +41,7 @@ func hiveFunctions() []*Function {
 		{Signature: "rtrim(varchar) varchar", As: "rtrim($1, ' ')"},
 		{Signature: "substr(any, start bigint, length bigint?) varchar", Aliases: "substring", As: "substr($stored_text($1), IF($2 = 0, 1, $2), coalesce($3, 2147483647))"},
 		{Signature: "locate(part varchar, varchar) bigint", As: "strpos($2, $1)", Help: "Where a part starts, from 1, or 0."},
+		{Signature: "levenshtein(varchar, varchar) bigint", As: "levenshtein_distance($1, $2)", Help: "As `levenshtein_distance`."},
 		{Signature: "repeat(varchar, count integer) varchar", As: "IF($1 IS NOT NULL, array_join(repeat($1, greatest($2, 0)), ''))", Help: "The text so many times."},
 		{Signature: "split(varchar, regexp varchar) array(varchar)", As: "regexp_split($1, $2)", Help: "The parts between matches of a pattern."},
 		{Signature: "regexp_extract(varchar, regexp varchar, group bigint?) varchar", Help: "Group 1, or another, of the first match, or empty text.",
@@ -89,6 +91,7 @@ func hiveHelpers() []*Function {
 		{Signature: "$hive_text(double) varchar", As: "IF($1 IS NOT NULL, format('%s', $1))"},
 		{Signature: "$hive_text(boolean) varchar", As: "upper(CAST($1 AS varchar))"},
 		{Signature: "$hive_text(timestamp) varchar", As: "$stored_text($1)"},
+		{Signature: "$hive_text(timestamptz) varchar", As: "$stored_text($1)"},
 		{Signature: "$hive_text(any) varchar", As: "CAST($1 AS varchar)"},
 		{Signature: "$unsupported(any) T", Trino: spelled("fail('this argument is not supported')"), Eval: func(a Args) Value {
 			types.Refuse("the argument %s is not supported", types.Excerpt(a.Values[0]))

@@ -60,11 +60,15 @@ func jsonFunctions() []*Function {
 }
 
 func parseJSON(text string, sorted bool) Value {
+	return types.Document(appendRewritten(nil, mustBeJSON(text), sorted, 0))
+}
+
+func mustBeJSON(text string) gjson.Result {
 	document := documentOf(text)
 	if !document.Exists() {
 		types.Fail("%.60q is not JSON; try(json_parse(x)) gives null for such values", text)
 	}
-	return types.Document(appendRewritten(nil, document, sorted, 0))
+	return document
 }
 
 // documentOf reads JSON or text. The result does not exist if text is not JSON.

@@ -12,7 +12,7 @@ import (
 )
 
 const (
-	maxPatternBytes = 64 << 10
+	maxPatternBytes = 16 << 10
 	// One search backtracks, as Java's does, and cannot be interrupted. These bound its time and its memory.
 	maxSearchTime  = 5 * time.Second
 	maxSearchStack = 1 << 20

@@ -42,7 +42,7 @@ func sqliteFunctions() []*Function {
 		{Signature: "->(any, any) json", As: "json_extract($1, $path($2))"},
 		{Signature: "->>(any, any) variant", As: "$plain($document($1), $path($2))"},
 		{Signature: "$document(json) json", As: "$1"},
-		{Signature: "$document(varchar) json", As: "json_extract($1, '$')"},
+		{Signature: "$document(varchar) json", Trino: spelled("json_parse($1)"), Eval: func(a Args) Value { return types.Document(mustBeJSON(a.Text(0)).Raw) }},
 		{Signature: "$document(any) json", As: "CAST($1 AS json)"},
 		{Signature: "$path(bigint) varchar", As: "'$[' || CAST($1 AS varchar) || ']'"},
 		{Signature: "$path(varchar) varchar", As: `IF(starts_with($1, '$'), regexp_replace($1, '\."([^"]*)"', '["$1"]'), '$["' || $1 || '"]')`},
@@ -116,6 +116,9 @@ func eachMember(a Args) Value {
 var globPiece = regexp.MustCompile(`(?s)\[[^\]]+\]|.`)
 
 func globAsRegexp(a Args) Value {
+	if len(a.Text(0)) > maxPatternBytes {
+		types.Refuse("a pattern may have %d KiB", maxPatternBytes>>10)
+	}
 	return `(?s)^` + globPiece.ReplaceAllStringFunc(a.Text(0), func(piece string) string {
 		switch {
 		case piece == "*":

@@ -64,7 +64,7 @@ func (c checker) mismatch(at syntax.Expr, name string, overloads []*library.Func
 		c.fail(at, "the items of an array must be of one type; cast them")
 	}
 	if !overloads[0].Public() {
-		c.fail(at, "%s does not take %s%s", strings.ToUpper(name), strings.Join(names, " and "), wayOut(name, given...))
+		c.fail(at, "%s does not take %s%s", strings.Replace(strings.ToUpper(name), "[]", "a subscript", 1), strings.Join(names, " and "), wayOut(name, given...))
 	}
 	var usages []string
 	for _, f := range overloads {
@@ -107,6 +107,8 @@ func wayOut(name string, given ...types.Type) string {
 		return "; text must first be cast, as in CAST(x AS timestamp) or DATE '2026-03-04', or read with date_parse"
 	case ofTimes && !moment && number:
 		return "; from_unixtime(x) turns Unix seconds into a time"
+	case text && given[0].Kind == types.Varchar && (name == "[]" || group == "Arrays" || group == "Maps"):
+		return "; text must first be read, with json_parse(x) or split(x, ',')"
 	case name == "+" && text && !number:
 		return "; join text with ||"
 	case has(is(types.Boolean)) && operator && (number || text):

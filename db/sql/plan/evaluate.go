@@ -12,7 +12,12 @@ type Evaluator struct {
 	// At is the call that was last begun, and so the place of a types.Failure.
 	At        syntax.Span
 	variables map[*Column]*types.Value
+	// waiting is the size of the arguments that have been worked out for calls that have not yet ended.
+	waiting int
 }
+
+// maxWaiting keeps many large arguments from filling the memory together.
+const maxWaiting = 4 * library.MaxValueBytes
 
 func NewEvaluator(env *library.Env) *Evaluator {
 	return &Evaluator{Env: env, variables: map[*Column]*types.Value{}}
@@ -49,7 +54,10 @@ func (v *Evaluator) Compile(e *Expr, leaf func(*Expr) func() types.Value) func()
 	case Switch:
 		return func() types.Value { return choose(args[0](), args[1:]) }
 	case Try:
-		return func() types.Value { return types.Try(args[0]) }
+		return func() types.Value {
+			defer func(before int) { v.waiting = before }(v.waiting)
+			return types.Try(args[0])
+		}
 	case Lambda:
 		return v.lambda(e, args[0])
 	}
@@ -106,18 +114,34 @@ func (v *Evaluator) lambda(e *Expr, body func() types.Value) func() types.Value 
 
 func (v *Evaluator) call(e *Expr, args []func() types.Value) func() types.Value {
 	call := library.Args{Site: e.Site.In(v.Env), Values: make([]types.Value, len(args))}
-	return func() types.Value {
-		for i, arg := range args {
-			call.Values[i] = arg()
-			if call.Values[i] == nil && !call.SeesNulls {
-				return nil
-			}
+	return func() (result types.Value) {
+		before := v.waiting
+		if v.workOut(e, args, call.Values) {
+			v.At = e.At
+			v.Env.Step()
+			result = call.Eval(call)
 		}
-		v.At = e.At
-		v.Env.Step()
-		result := call.Eval(call)
 		// Large arguments must not stay in memory until the next row.
 		clear(call.Values)
+		v.waiting = before
 		return result
 	}
+}
+
+// workOut fills in the values of a call's arguments, and reports false once one makes the call null.
+func (v *Evaluator) workOut(e *Expr, args []func() types.Value, values []types.Value) bool {
+	for i, arg := range args {
+		values[i] = arg()
+		if values[i] == nil && !e.Site.SeesNulls {
+			return false
+		}
+		if op := e.Args[i].Op; op != Constant && op != Variable {
+			v.waiting += types.Size(values[i], maxWaiting)
+		}
+		if v.waiting > maxWaiting {
+			v.At = e.At
+			types.Refuse("out of memory: the values within one expression may have %d MiB together", maxWaiting>>20)
+		}
+	}
+	return true
 }

@@ -28,6 +28,9 @@ func (c checker) query(node *syntax.Query) *Query {
 	}
 	q = c.limited(q, node)
 	q.With = append(with, q.With...)
+	for _, named := range with {
+		q.outer = append(q.outer, named.Query.outer...)
+	}
 	return q
 }
 

@@ -84,9 +84,6 @@ func (c checker) use(f field, at syntax.Expr) *Expr {
 		c.noteRead(f.origin, f.name)
 	}
 	value := *f.value
-	if value.Op != Reference && value.Op != Variable && f.table == "" && len(c.clause.outputs) > 0 {
-		return f.value
-	}
 	value.At = c.at(at)
 	value.Find(func(e *Expr) bool {
 		for _, q := range slices.Backward(c.within) {

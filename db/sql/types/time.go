@@ -49,7 +49,7 @@ func Zone(name string) *time.Location {
 
 func loadZone(name string) *time.Location {
 	switch strings.ToUpper(name) {
-	case "Z", "UTC", "GMT", "ETC/UTC":
+	case "Z", "UTC", "GMT":
 		return time.UTC
 	}
 	if parts := zoneOffset.FindStringSubmatch(name); parts != nil {

@@ -25,10 +25,23 @@ func TestRunawayQueriesAreStopped(t *testing.T) {
 	for want, q := range map[string]Query{
 		"out of memory":              {SQL: forever + "SELECT array_agg(rpad('', 5000 + i % 2, 'x')) FROM n"},
 		"8.0 MiB of temporary files": {SQL: forever + "SELECT i, rpad('', 5000, 'x') || CAST(i AS varchar) FROM n ORDER BY -i"},
+		"128 MiB together":           {SQL: "SELECT concat(" + strings.Repeat("rpad('', 30000000, 'x'), ", 200) + "'')"},
+		"takes too long":             {SQL: "SELECT regexp_like(rpad('', 3000000, 'ab'), '^(a|b)*c')"},
+		"are too long together":      {SQL: "SELECT rpad('', 3000000, 'a') LIKE rpad('', 1000, '%a_')"},
 		"time limit":                 {SQL: forever + "SELECT i FROM n WHERE i = 1", Timeout: 20 * time.Millisecond},
 	} {
 		if _, err := r.Run(t.Context(), q, nil); fault.KindOf(err) != fault.Invalid || !strings.Contains(err.Error(), want) {
 			t.Errorf("got %v, want %q", err, want)
+		}
+	}
+
+	// These take a single row a long time, in many short steps or in one that is no slower than reading its text.
+	for _, sql := range []string{
+		forever + "SELECT instr(rpad('', 8000000 + i, '0'), rpad('', 4000000, '0') || '1') FROM n",
+		"SELECT sum(cardinality(transform(s, a -> cardinality(transform(s, b -> cardinality(filter(s, c -> a = b + c))))))) FROM (SELECT sequence(1, 9000) AS s)",
+	} {
+		if _, err := r.Run(t.Context(), Query{SQL: sql, Timeout: 50 * time.Millisecond}, nil); err == nil || !strings.Contains(err.Error(), "time limit") {
+			t.Errorf("%.40s: %v", sql, err)
 		}
 	}
 

@@ -82,3 +82,6 @@ SELECT TOP 5 * FROM orders -- LIMIT 5
 SELECT * FROM orders LIMIT 1, 2 -- OFFSET
 SELECT 'open FROM orders -- never closed
 SELECT count(DISTINCT id, qty) FROM orders -- count does not take
+SELECT amount[1] FROM orders -- json_parse(x)
+SELECT CAST(json_extract(doc, '$.z') AS varchar) FROM orders -- json_format
+SELECT (WITH c AS (SELECT name FROM customers WHERE id = o.id) SELECT max(name) FROM c) FROM orders o GROUP BY status -- neither in GROUP BY

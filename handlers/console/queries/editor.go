@@ -166,7 +166,7 @@ func (h *Handlers) show(c echo.Context, editor *view.Editor, jobID int64) (histo
 		return job, err
 	}
 	report, shown := query.ReportOf(job.Job), &editor.Result
-	*shown = view.Result{Run: h.runOf(job.Job), Doing: cmp.Or(job.WaitReason, job.Progress.Doing), Failure: kit.Sentence(job.Error), Notes: report.Notes}
+	*shown = view.Result{Run: h.runOf(job.Job), Doing: cmp.Or(job.WaitReason, job.Progress.Doing), Failure: kit.Sentence(job.Error)}
 	if into := query.OrderOf(job.Work).Into; into != nil && report.Entry != nil {
 		shown.Written = fmt.Sprintf("Wrote %s to %s, which then had %s.", kit.Plural(report.Entry.Counts.Loaded, "row"), into, kit.Count(report.Entry.RowsAfter))
 		if counts := report.Entry.Counts; counts.Compared() {
