@@ -36,7 +36,7 @@ func (f *features) addConsole(pages *console.Handlers) {
 		History: f.history, Tables: f.tables, Uploads: f.uploads, Clock: f.Clock,
 	}).Register(signedIn)
 	(&imports.Handlers{Bulk: f.bulk, Tables: f.tables, Uploads: f.uploads}).Register(signedIn)
-	tables := &workbench.Handlers{Warehouses: f.warehouses, Tables: f.tables, Sources: f.sources, Undo: f.undo, Erase: f.erase}
+	tables := &workbench.Handlers{Derived: f.derived, Lineage: f.lineage, Warehouses: f.warehouses, Tables: f.tables, Sources: f.sources, Undo: f.undo, Erase: f.erase}
 	tables.Register(signedIn)
 	(&workbench.Checks{Handlers: tables, Checks: f.checks}).Register(signedIn)
 	(&queries.Handlers{Queries: f.queries, History: f.history, Tables: f.tables, Clock: f.Clock}).Register(signedIn)
@@ -64,6 +64,7 @@ func (f *features) addAPI(root *route.Router) {
 	(&api.Handlers{History: f.history, Queries: f.queries, Sources: f.sources, Runner: f.runner, Uploads: f.uploads}).Register(group)
 	(&api.Tables{Tables: f.tables, Undo: f.undo, Erase: f.erase}).Register(group)
 	(&api.Checks{Checks: f.checks}).Register(group)
+	(&api.Lineages{Lineage: f.lineage}).Register(group)
 	(&api.Warehouses{Warehouses: f.warehouses}).Register(group)
 	(&api.Workflows{Workflows: f.workflows}).Register(group)
 	(&api.People{Accounts: f.Accounts, Team: f.team, Audit: f.audit, JoinURL: f.joinURL}).Register(group)

@@ -101,7 +101,8 @@ func (s *site) checkFiles() {
 // checkRowCounts compares the count that Sluice shows for each table with the true one.
 func (s *site) checkRowCounts(database string) {
 	file := s.database(database)
-	for _, pair := range s.list(file, `SELECT name || ' ' || coalesce(description ->> 'rows', 0) FROM _sluice_tables WHERE name IS NOT NULL`) {
+	for _, pair := range s.list(file, `SELECT name || ' ' || coalesce(description ->> 'rows', 0) FROM _sluice_tables
+		WHERE name IS NOT NULL AND (description -> 'definition' IS NULL OR description ->> '$.definition.materialized')`) {
 		table, shown, _ := strings.Cut(pair, " ")
 		if count := s.value(file, `SELECT count(*) FROM `+table); count != shown {
 			s.Fatalf("%s has %s rows, and Sluice shows %s", table, count, shown)

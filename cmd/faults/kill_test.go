@@ -66,6 +66,7 @@ func newHarness(t *testing.T, seed uint64) *harness {
 	for _, path := range []string{"database/create/a", "database/create/b", "table/create/a/streamed/log", "table/create/a/imported/log", "table/create/b/bulk/log"} {
 		must(t, h.post(t.Context(), "/v3/"+path, nil))
 	}
+	h.defineDerived()
 	in := func(db string) place { return place{h.site, newDice(seed, h.Uint64()), db} }
 	h.alone = []lane{&fileLane{in("a"), newModel("first"), true}, &fileLane{in("b"), newModel("second"), true}, &importLane{in("a"), newModel("imported")}}
 	h.tables = []watched{
@@ -98,6 +99,7 @@ func (h *harness) round() {
 		for _, table := range h.tables {
 			steps = append(steps, table.step)
 		}
+		steps = append(steps, h.rebuild)
 	}
 	if h.IntN(4) == 0 {
 		steps = append(steps, func(ctx context.Context) error {
@@ -173,6 +175,7 @@ func (h *harness) restartAndAudit() {
 	if jobs := h.value(h.catalog(), `SELECT id FROM jobs WHERE status IN ('running', 'waiting') AND started_at < ?`, restart.UnixMilli()); jobs != "" {
 		h.Fatalf("after kill %d, these jobs still run: %s", h.kills, jobs)
 	}
+	eventually(h, h.derivedAreFresh)
 	seen := make([]observation, len(h.tables))
 	h.whileQuiet(func() {
 		for i, table := range h.tables {
@@ -191,6 +194,7 @@ func (h *harness) restartAndAudit() {
 	h.checkFiles()
 	h.checkRowCounts("a")
 	h.checkRowCounts("b")
+	h.checkRowCounts("c")
 	eventually(h, h.strays)
 }
 
@@ -231,6 +235,7 @@ func (h *harness) finish() {
 			h.counts[outcome] += count
 		}
 	}
+	h.countRebuilds()
 	for _, name := range slices.Sorted(maps.Keys(h.counts)) {
 		h.Logf("%s: %d", name, h.counts[name])
 	}

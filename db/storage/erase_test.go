@@ -17,9 +17,9 @@ func TestEraseFollowsRenamedAndLostColumns(t *testing.T) {
 	s.ok(s.writer.RenameColumn(ctx, "t", "mail", "email"))
 
 	ann := Subject{Table: "t", Column: "email", Value: "ann@example.com"}
-	s.equal(must(s.db.FindErasure(ctx, ann)), "{1 2 true [] [{shop t}]}")
-	s.equal(must(s.writer.Erase(ctx, ann)), "{1 2 true [] [{shop t}]}")
-	s.equal(must(s.db.FindErasure(ctx, ann)), "{0 0 false [] [{shop t}]}")
+	s.equal(must(s.db.FindErasure(ctx, ann)), "{1 2 true [] [shop.t]}")
+	s.equal(must(s.writer.Erase(ctx, ann)), "{1 2 true [] [shop.t]}")
+	s.equal(must(s.db.FindErasure(ctx, ann)), "{0 0 false [] [shop.t]}")
 	s.equal(texts(s.outside(), fmt.Sprint("SELECT phone FROM ", keptName(lost.ID+1))), "[556]")
 	for range 3 {
 		s.ok(s.undo(s.newest()))
@@ -39,7 +39,7 @@ func TestEraseReachesADeletedTable(t *testing.T) {
 	s, ctx := newShop(t), t.Context()
 	s.load(into(record.Append), "id:long", row{1, 1}, row{2, 1})
 	s.ok(s.writer.DeleteTable(ctx, "t"))
-	s.equal(must(s.writer.Erase(ctx, Subject{Table: "t", Column: "id", Value: "1"})), "{0 1 false [] [{shop t}]}")
+	s.equal(must(s.writer.Erase(ctx, Subject{Table: "t", Column: "id", Value: "1"})), "{0 1 false [] [shop.t]}")
 	s.ok(s.undo(must(s.db.DeletedTables(ctx))[0].ID))
 	s.equal(s.query("SELECT * FROM t"), "2,1")
 }

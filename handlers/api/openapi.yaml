@@ -296,6 +296,44 @@ paths:
                   properties: {name: {type: string}, type: {$ref: "#/components/schemas/Type"}}
         default: {$ref: "#/components/responses/Failure"}
 
+  /tables/{database}/{table}/lineage:
+    parameters: [{$ref: "#/components/parameters/database"}, {$ref: "#/components/parameters/table"}]
+    get:
+      summary: What feeds a table and what it feeds, with each one's health
+      responses:
+        "200":
+          description: The table is the first node. What feeds it has a negative depth
+          content:
+            application/json:
+              schema:
+                type: object
+                properties:
+                  sql: {type: string, description: The query of a view or a derived table}
+                  nodes:
+                    type: array
+                    items:
+                      type: object
+                      properties:
+                        name: {type: string}
+                        kind: {type: string}
+                        depth: {type: integer}
+                        health: {type: string}
+                        fed_by: {type: array, items: {type: integer}, description: Indexes of other nodes}
+        default: {$ref: "#/components/responses/Failure"}
+
+  /tables/{database}/{table}/breaks:
+    parameters: [{$ref: "#/components/parameters/database"}, {$ref: "#/components/parameters/table"}]
+    get:
+      summary: What would break without a table, or without one of its columns
+      parameters: [{name: column, in: query, schema: {type: string}}]
+      responses:
+        "200":
+          description: Views, derived tables and saved queries, in words
+          content:
+            application/json:
+              schema: {type: array, items: {type: string}}
+        default: {$ref: "#/components/responses/Failure"}
+
   /tables/{database}/{table}/retype:
     parameters: [{$ref: "#/components/parameters/database"}, {$ref: "#/components/parameters/table"}]
     post:

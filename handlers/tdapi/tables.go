@@ -25,6 +25,8 @@ type Table struct {
 	LastLogTimestamp     Time   `json:"last_log_timestamp"`
 	ExpireDays           *int   `json:"expire_days"`
 	Schema               Schema `json:"schema"`
+	// Kind is "view" or "derived" for those. Their Type stays the one that Treasure Data's clients know.
+	Kind string `json:"kind,omitempty"`
 }
 
 type TableList struct {
@@ -44,6 +46,11 @@ func tableOf(table storage.Table) Table {
 		ID: table.ID, Name: table.Name, Type: tableType, Count: table.Rows, EstimatedStorageSize: table.Bytes,
 		CreatedAt: Time{table.CreatedAt}, UpdatedAt: Time{table.UpdatedAt}, CounterUpdatedAt: Time{table.LastImport},
 		LastLogTimestamp: Time{table.NewestTime}, IncludeV: table.Settings.IncludeV, Schema: schemaOf(table.Columns),
+	}
+	if table.IsView() {
+		reply.Kind = "view"
+	} else if table.IsDerived() {
+		reply.Kind = "derived"
 	}
 	if table.Settings.ExpireDays > 0 {
 		reply.ExpireDays = &table.Settings.ExpireDays

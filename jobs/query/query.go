@@ -9,7 +9,6 @@ import (
 	"crypto/rand"
 	"encoding/json"
 	"errors"
-	"fmt"
 	"strings"
 	"time"
 
@@ -18,9 +17,7 @@ import (
 	"sluice/db/catalog"
 	"sluice/db/datadir"
 	"sluice/db/fault"
-	"sluice/db/sql/syntax"
 	"sluice/db/storage"
-	"sluice/db/storage/naming"
 	"sluice/jobs"
 	"sluice/jobs/export/destination"
 	"sluice/jobs/kind"
@@ -104,36 +101,6 @@ func (s *Service) Issue(ctx context.Context, actor access.Actor, order Order) (c
 		return catalog.Job{}, err
 	}
 	return s.Queue.Submit(ctx, order.work(actor.Principal), nil)
-}
-
-// Definition is a query to keep under a name, as a view or as a derived table.
-type Definition struct {
-	storage.Place
-	SQL                     string
-	Materialized, OrReplace bool
-}
-
-// Define queues the statement that makes a view or a derived table.
-func (s *Service) Define(ctx context.Context, actor access.Actor, d Definition) (catalog.Job, error) {
-	if err := naming.Check("table", d.Table); err != nil {
-		return catalog.Job{}, err
-	}
-	parsed, err := syntax.Parse(d.SQL, syntax.Trino)
-	if err != nil {
-		return catalog.Job{}, err
-	}
-	if _, isQuery := parsed.Body.(*syntax.Query); !isQuery {
-		return catalog.Job{}, fault.New(fault.Invalid, "Only a query can be kept as a table or a view")
-	}
-	sql := "CREATE "
-	if d.OrReplace {
-		sql += "OR REPLACE "
-	}
-	if d.Materialized {
-		sql += "MATERIALIZED "
-	}
-	sql += fmt.Sprintf("VIEW %q AS\n%s", d.Table, parsed.Text(parsed))
-	return s.Issue(ctx, actor, Order{Spec: Spec{SQL: sql}, Database: d.Database})
 }
 
 func (s *Service) check(ctx context.Context, actor access.Actor, order Order) error {

@@ -120,3 +120,12 @@ func (o Order) writes() (writes []Write) {
 
 // Changes reports whether running the order may change a table.
 func (o Order) Changes() bool { return o.Into != nil || len(o.writes()) > 0 }
+
+// LastAction is that of the last statement, and is empty if that only reads.
+func (o Order) LastAction() Action {
+	steps, _ := o.steps() // SQL that does not parse has none
+	if len(steps) == 0 {
+		return ""
+	}
+	return steps[len(steps)-1].Action
+}

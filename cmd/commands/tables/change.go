@@ -13,7 +13,7 @@ import (
 
 func tableCommands(g *cli.Globals) []*cobra.Command {
 	return []*cobra.Command{
-		listTablesCommand(g), showTableCommand(g), tailCommand(g),
+		listTablesCommand(g), showTableCommand(g), tailCommand(g), lineageCommand(g),
 		createTableCommand(g), updateTableCommand(g), deleteTableCommand(g), renameTableCommand(g),
 		{
 			Use: "table:swap DB TABLE1 TABLE2", Short: "Exchange the names of two tables",
@@ -26,6 +26,7 @@ func tableCommands(g *cli.Globals) []*cobra.Command {
 			Use: "table:move DB TABLE TO_DB", Short: "Move a table to another database",
 			Example: "  sluice table:move staging orders shop", Args: cli.Arguments(3, 3),
 			RunE: g.Run(func(s *cli.Session, args []string) error {
+				warnOfBreaks(s, "moving it breaks", args[0], args[1], "")
 				return s.Change(client.Path("/v3/table/change_database/%s/%s", args[:2]...), client.Params{"dest_database_name": args[2]},
 					"Table '%s.%s' is moved to '%s'.", args[0], args[1], args[2])
 			}),
@@ -37,6 +38,7 @@ func tableCommands(g *cli.Globals) []*cobra.Command {
 				"Any type can become any other if every value fits exactly. Otherwise nothing changes.",
 			Example: "  sluice table:retype shop orders zip string\n  sluice table:retype shop orders paid_at timestamp", Args: cli.Arguments(4, 4),
 			RunE: g.Run(func(s *cli.Session, args []string) error {
+				warnOfBreaks(s, "another type may break", args[0], args[1], args[2])
 				return s.Change(client.Path("/api/tables/%s/%s/retype", args[:2]...), client.Params{"column": args[2], "type": args[3]},
 					"Column '%s' of '%s.%s' is now %s.", args[2], args[0], args[1], args[3])
 			}),
@@ -102,6 +104,7 @@ func renameTableCommand(g *cli.Globals) *cobra.Command {
 	}
 	cmd.Flags().Bool("overwrite", false, "delete a table that has the new name")
 	cmd.RunE = g.Run(func(s *cli.Session, args []string) error {
+		warnOfBreaks(s, "renaming it breaks", args[0], args[1], "")
 		return s.Change(client.Path("/v3/table/rename/%s/%s/%s", args...), cli.FlagParams(cmd, client.Params{}),
 			"Table '%s.%s' is renamed to '%[1]s.%[3]s'.", args[0], args[1], args[2])
 	})
@@ -116,7 +119,11 @@ func deleteTableCommand(g *cli.Globals) *cobra.Command {
 	cmd.Flags().BoolVarP(&force, "force", "f", false, "do not ask")
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		if !force {
-			err := g.With(cmd, func(s *cli.Session) error { _, err := Find(s, args[0], args[1]); return err })
+			err := g.With(cmd, func(s *cli.Session) error {
+				_, err := Find(s, args[0], args[1])
+				warnOfBreaks(s, "deleting it breaks", args[0], args[1], "")
+				return err
+			})
 			if err != nil {
 				return err
 			}
@@ -125,6 +132,9 @@ func deleteTableCommand(g *cli.Globals) *cobra.Command {
 			}
 		}
 		return g.With(cmd, func(s *cli.Session) error {
+			if force {
+				warnOfBreaks(s, "deleting it breaks", args[0], args[1], "")
+			}
 			return s.Change(client.Path("/v3/table/delete/%s/%s", args...), nil, "Table '%s.%s' is deleted.", args[0], args[1])
 		})
 	}

@@ -2,6 +2,7 @@ package tables
 
 import (
 	"bytes"
+	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -50,7 +51,7 @@ func listTablesCommand(g *cli.Globals) *cobra.Command {
 				if inBytes {
 					size = humanize.Comma(table.EstimatedStorageSize)
 				}
-				list.Add(database, table.Name, table.Type, humanize.Comma(table.Count), size,
+				list.Add(database, table.Name, cmp.Or(table.Kind, table.Type), humanize.Comma(table.Count), size,
 					cli.LocalTime(table.CounterUpdatedAt.Time), cli.LocalTime(table.LastLogTimestamp.Time), schemaLine(table))
 			}
 		}
@@ -83,7 +84,14 @@ func showTableCommand(g *cli.Globals) *cobra.Command {
 		if err != nil {
 			return err
 		}
-		cli.Details(width, "Name", args[0]+"."+table.Name, "Type", table.Type, "Count", fmt.Sprint(table.Count))
+		cli.Details(width, "Name", args[0]+"."+table.Name, "Type", cmp.Or(table.Kind, table.Type), "Count", fmt.Sprint(table.Count))
+		if table.Kind != "" {
+			lineage, err := lineageOf(s, args[0], args[1])
+			if err != nil {
+				return err
+			}
+			cli.Details(width, "Health", string(lineage.Nodes[0].Health), "Query", lineage.SQL)
+		}
 		if table.ExpireDays != nil {
 			cli.Details(width, "Expire Days", fmt.Sprint(*table.ExpireDays))
 		}

@@ -46,6 +46,10 @@ func (h *Handlers) open(c echo.Context) (editor view.Editor, saved query.Saved, 
 
 func describe(saved query.Saved) string {
 	switch {
+	case saved.OnChange && saved.Paused:
+		return view.WhenTablesChange + ". Paused."
+	case saved.OnChange:
+		return view.WhenTablesChange + "."
 	case saved.Schedule.Cron == "":
 		return ""
 	case saved.Paused:
@@ -64,6 +68,12 @@ func (h *Handlers) showEditor(c echo.Context) error {
 		saved.Database = cmp.Or(c.QueryParam("database"), cmp.Or(editor.Databases...))
 		if table := c.QueryParam("table"); table != "" {
 			saved.SQL = fmt.Sprintf("SELECT *\nFROM %q\nLIMIT 100", table)
+		}
+		if name := c.QueryParam("definition"); name != "" {
+			saved.SQL, err = h.definition(c, saved.Database, name)
+		}
+		if err != nil {
+			return err
 		}
 	}
 	if jobID := jobOf(c); jobID != 0 {
@@ -112,7 +122,10 @@ func (h *Handlers) submit(c echo.Context) error {
 		_, err = h.History.Kill(ctx, actor, job.ID)
 	case pressed == view.Try:
 		route.LogAs(c, catalog.AuditQuery, "run a query in {database}", view.SQLField)
-		job, err = h.Queries.Issue(ctx, actor, query.Order{Spec: saved.Spec, Database: saved.Database})
+		job, err = h.try(c, saved.Order)
+	case pressed == view.Apply:
+		route.LogAs(c, catalog.AuditChange, "run SQL that writes in {database}", view.SQLField)
+		job, err = h.apply(c, saved.Order)
 	case badExport != nil:
 		err = badExport
 	case pressed == view.Write && saved.ID == 0:
@@ -174,6 +187,7 @@ func (h *Handlers) show(c echo.Context, editor *view.Editor, jobID int64) (histo
 		}
 		shown.WrittenPath = pages.TablePath(into.Database, into.Table)
 	}
+	showEffects(shown, job.Job)
 	if job.Status != catalog.Success {
 		return job, nil
 	}

@@ -25,6 +25,9 @@ func valuesOf(q query.Saved) option.Values {
 		view.PausedField: strconv.FormatBool(q.Paused),
 	}
 	maps.Copy(values, planform.Values(q.Schedule, view.Unscheduled))
+	if q.OnChange {
+		values[kit.FrequencyField] = view.OnChange
+	}
 	return values
 }
 
@@ -65,6 +68,10 @@ func savedOf(id int64, values option.Values) (query.Saved, error) {
 	}
 	var err error
 	q.Paused = text(view.PausedField) == "true"
+	q.OnChange = text(kit.FrequencyField) == view.OnChange
+	if q.OnChange {
+		return q, nil
+	}
 	q.Schedule, err = planform.Plan(values)
 	return q, err
 }

@@ -38,6 +38,8 @@ func (h *Handlers) Register(signedIn *route.Group) {
 	signedIn.POST("/queries/check", h.findMistake, route.Viewer.Unlogged())
 	signedIn.GET("/queries/:id", h.showEditor, route.Viewer)
 	signedIn.POST("/queries/:id", h.submit, route.Viewer.Change("save the query {name}").With(view.DatabaseField, view.SQLField))
+	signedIn.GET("/jobs/:id/keep", h.askToKeep, route.Editor)
+	signedIn.POST("/jobs/:id/keep", h.keep, route.Editor.Change("keep the query of job {id} as {name}").With(view.KindField))
 	signedIn.POST("/queries/:id/run", h.runSaved, route.Viewer.Query("run the saved query {name}").NamedBy(h.queryName))
 	signedIn.POST("/queries/:id/delete", h.deleteSaved, route.Editor.Change("delete the saved query {name}").NamedBy(h.queryName))
 }
@@ -64,6 +66,9 @@ func (h *Handlers) list(c echo.Context) error {
 	rows := make([]view.Saved, len(saved))
 	for i, q := range saved {
 		rows[i] = view.Saved{ID: q.ID, Name: q.Name, Database: q.Database, Schedule: q.Schedule.Words(), Paused: q.Paused, Next: q.DueAt, Last: byID[q.LastJobID]}
+		if q.OnChange {
+			rows[i].Schedule = view.WhenTablesChange
+		}
 		if q.Into != nil {
 			rows[i].Into = q.Into.String()
 		}

@@ -78,6 +78,9 @@ func (h *Handlers) databasePage(c echo.Context, refused refusal) error {
 	if err != nil {
 		return err
 	}
+	if err := h.addStates(c, db.Tables); err != nil {
+		return err
+	}
 	return refused.show(c, workbench.DatabasePage(db))
 }
 
@@ -100,6 +103,10 @@ func (h *Handlers) databaseSettingsPage(c echo.Context, refused refusal) error {
 	if fault.KindOf(err) == fault.Conflict {
 		db.Problem = err.Error()
 	} else if err != nil {
+		return err
+	}
+	db.Breaks, err = h.breaks(c, "")
+	if err != nil {
 		return err
 	}
 	return refused.show(c, workbench.DatabaseSettings(db))

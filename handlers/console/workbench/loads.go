@@ -21,6 +21,7 @@ const changesAPage = 50
 var changeTitles = map[storage.EntryKind]string{
 	storage.Created: "Created", storage.Deleted: "Deleted", storage.Altered: "Columns changed", storage.CursorSet: "Cursor set",
 	storage.Renamed: "Renamed", storage.Moved: "Moved", storage.Configured: "Settings changed", storage.Indexed: "Index changed",
+	storage.RowsDeleted: "Rows deleted", storage.Defined: "Query set", storage.Rebuilt: "Rebuilt",
 	storage.Expired: "Rows expired", storage.Erased: "Rows erased", storage.Reversed: "Undo",
 }
 
@@ -58,7 +59,7 @@ func stepTitle(step table.Step) string {
 	if step.Chunks > 0 {
 		return kit.Plural(step.Chunks, "streaming import")
 	}
-	if step.Mode != "" {
+	if step.Mode != "" && step.Change != storage.Rebuilt {
 		return kit.MethodName(step.Mode)
 	}
 	return changeTitles[step.Change]
@@ -73,7 +74,9 @@ func details(e storage.Entry) (parts []string) {
 	phrase := factsPhrase(e)
 	say(phrase != "", phrase)
 	say(e.Change == storage.Loaded, kit.Plural(e.Counts.Loaded, "row")+" loaded")
-	say(e.Counts.Compared(), e.Counts.Fates())
+	say(e.Change == storage.RowsDeleted, kit.Plural(e.Counts.Deleted, "row"))
+	say(e.Change == storage.Rebuilt && e.Counts.Unchanged > 0, "the same rows")
+	say(e.Change == storage.Loaded && e.Counts.Compared(), e.Counts.Fates())
 	say(e.State == storage.Idle, "nothing to undo")
 	say(e.Counts.Rejected > 0, kit.Count(e.Counts.Rejected)+" rejected")
 	say(e.Counts.Skipped > 0, kit.Count(e.Counts.Skipped)+" skipped")

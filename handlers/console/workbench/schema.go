@@ -34,6 +34,9 @@ func (h *Handlers) schema(c echo.Context) error {
 	if err != nil {
 		return err
 	}
+	if schema.IsView {
+		return respond.Page(c, workbench.SchemaPage(schema))
+	}
 	ctx, actor := httpio.Caller(c)
 	profiles, err := h.Tables.Profiles(ctx, actor, schema.Database, schema.Name)
 	if err != nil {
@@ -70,7 +73,11 @@ func (h *Handlers) columnPage(c echo.Context, refused refusal) error {
 	}
 	for _, column := range schema.Profiled {
 		if column.Name == c.QueryParam("column") {
-			return refused.show(c, workbench.ColumnPage(schema.Place, column, refused.Form))
+			column.Breaks, err = h.breaks(c, column.Name)
+			if err != nil {
+				return err
+			}
+			return refused.show(c, workbench.ColumnPage(schema.Table, column, refused.Form))
 		}
 	}
 	return fault.New(fault.NotFound, "Table '%s' has no column %q", schema.Place, c.QueryParam("column"))

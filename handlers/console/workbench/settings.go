@@ -16,10 +16,11 @@ func (h *Handlers) tableSettings(c echo.Context) error { return h.settingsPage(c
 func (h *Handlers) settingsPage(c echo.Context, refused refusal, expiring int64) error {
 	shown, tableErr := h.table(c)
 	undoDays, daysErr := h.Undo.Days(c.Request().Context())
-	if err := cmp.Or(tableErr, daysErr); err != nil {
+	breaks, breaksErr := h.breaks(c, "")
+	if err := cmp.Or(tableErr, daysErr, breaksErr); err != nil {
 		return err
 	}
-	return refused.show(c, workbench.SettingsPage(workbench.Settings{Table: shown, UndoDays: undoDays, Expiring: expiring, Form: refused.Form}))
+	return refused.show(c, workbench.SettingsPage(workbench.Settings{Table: shown, Breaks: breaks, UndoDays: undoDays, Expiring: expiring, Form: refused.Form}))
 }
 
 func (h *Handlers) configureTable(c echo.Context) error {

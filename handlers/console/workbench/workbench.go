@@ -16,6 +16,8 @@ import (
 	"sluice/handlers/console/respond"
 	"sluice/handlers/httpio"
 	"sluice/handlers/route"
+	"sluice/jobs/query/derived"
+	"sluice/jobs/query/lineage"
 	"sluice/jobs/source"
 	"sluice/jobs/table"
 	"sluice/jobs/table/erase"
@@ -31,6 +33,8 @@ type Handlers struct {
 	Undo       *undo.Service
 	Erase      *erase.Service
 	Warehouses *warehouses.Service
+	Derived    *derived.Service
+	Lineage    *lineage.Service
 }
 
 // Register adds the routes.
@@ -54,6 +58,8 @@ func (h *Handlers) Register(signedIn *route.Group) {
 	signedIn.GET(table, h.browse, route.Viewer)
 	signedIn.GET(table+"/timeline", h.timeline, route.Viewer.NotAPage())
 	signedIn.GET(table+"/loads", h.loads, route.Viewer)
+	signedIn.GET(table+"/lineage", h.showLineage, route.Viewer)
+	signedIn.POST(table+"/rebuild", h.rebuild, route.Editor.Run("rebuild the derived table {db}.{table}"))
 	signedIn.GET(table+"/schema", h.schema, route.Viewer)
 	signedIn.GET(table+"/column", h.showColumn, route.Editor)
 	signedIn.POST(table+"/column/rename", h.renameColumn, route.Editor.Change("rename the column {db}.{table}.{column} to {name}"))
@@ -81,7 +87,12 @@ func (h *Handlers) table(c echo.Context) (workbench.Table, error) {
 		return workbench.Table{}, err
 	}
 	sources, err := h.sources(c, at)
-	return tableOf(at.Database, stored, sources), err
+	if err != nil {
+		return workbench.Table{}, err
+	}
+	shown := []workbench.Table{tableOf(at.Database, stored, sources)}
+	err = h.addStates(c, shown)
+	return shown[0], err
 }
 
 // sources returns those that write to a table, or with no name to a database.
@@ -99,6 +110,7 @@ func tableOf(database string, t storage.Table, sources []workbench.Source) workb
 	shown := workbench.Table{
 		Place: workbench.Place{Database: database, Name: t.Name}, Columns: t.Columns, Timezone: t.Timezone,
 		RowCount: t.Rows, Bytes: t.Bytes, LastImport: t.LastImport, UpdatedAt: t.UpdatedAt,
+		Derivation: workbench.Derivation{IsView: t.IsView(), IsDerived: t.IsDerived()},
 		ExpireDays: t.Settings.ExpireDays, FixedSchema: t.Settings.FixedSchema,
 	}
 	for _, source := range sources {

@@ -7,6 +7,7 @@ import (
 	"context"
 	"crypto/rand"
 	"encoding/json"
+	"os"
 	"sync"
 	"time"
 
@@ -118,6 +119,8 @@ func (s *Service) run(ctx context.Context, run *jobs.Run) error {
 }
 
 func (s *Service) recover(ctx context.Context, job *catalog.Job) (bool, error) {
+	// The rows on their way to the table are of no use to anyone now, and there may be none.
+	_ = os.Remove(s.Queries.Dir.Result(job.ID))
 	entry, committed, err := s.Storage.Committed(ctx, job.Database, job.LoadID)
 	if committed {
 		job.Counts = entry.Counts

@@ -2,9 +2,11 @@ package derived
 
 import (
 	"context"
+	"fmt"
 
 	"sluice/db/catalog"
 	"sluice/db/storage"
+	"sluice/jobs/team/access"
 )
 
 // Freshness says how a derived table's rows stand to what they are built from.
@@ -36,6 +38,35 @@ func (s *Service) States(ctx context.Context) (func(storage.Place) State, error)
 		return nil, err
 	}
 	return all.state, nil
+}
+
+// StatesFor is States without the tables and jobs that the actor may not see.
+func (s *Service) StatesFor(ctx context.Context, actor access.Actor) (func(storage.Place) State, error) {
+	stateOf, err := s.States(ctx)
+	return func(place storage.Place) State {
+		state := stateOf(place)
+		if s.Kinds.MayRead(ctx, actor, state.Job) != nil {
+			return State{Freshness: state.Freshness}
+		}
+		return state
+	}, err
+}
+
+// Problem says why the rows are out of date and will stay so, or is "".
+func (s State) Problem() string {
+	cause := ""
+	if s.Job.Error != "" {
+		cause = ": " + s.Job.Error
+	}
+	switch {
+	case s.Freshness == Failed:
+		return "These rows are out of date, since their rebuild failed" + cause
+	case s.Freshness == Stale && s.Job.ID == 0:
+		return "These rows may be out of date, since the rebuild of a table that feeds them failed"
+	case s.Freshness == Stale:
+		return fmt.Sprintf("These rows may be out of date, since the rebuild of %s, which feeds them, failed%s", s.Cause, cause)
+	}
+	return ""
 }
 
 func (v *survey) state(place storage.Place) State {

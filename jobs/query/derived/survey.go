@@ -4,6 +4,7 @@ import (
 	"context"
 	"maps"
 	"slices"
+	"time"
 
 	"sluice/db/catalog"
 	"sluice/db/fault"
@@ -183,7 +184,9 @@ func (v *survey) judgeDerived(f *follower) {
 	lastFailed := f.last.Status.Finished() && f.last.ID != 0 && f.last.Status != catalog.Success && !cutShort
 	tried := attemptOf(f.last)
 	same := tried.SQL == f.attempt.SQL && tried.Exposed == f.attempt.Exposed && slices.Equal(tried.Stamps, f.attempt.Stamps)
-	f.failed = lastFailed && same && !v.changed(home, query.ReportOf(f.last).Tried)
+	// A statement can rebuild it too.
+	builtSince := v.table(f.outputs[0]).LastImport.Truncate(time.Millisecond).After(f.last.EndedAt)
+	f.failed = lastFailed && same && !builtSince && !v.changed(home, query.ReportOf(f.last).Tried)
 	// After a failure it runs even if its rows are right again, since only a success clears its health.
 	f.due = !f.failed && (lastFailed || f.attempt.Exposed || v.changed(home, definition.Inputs))
 }

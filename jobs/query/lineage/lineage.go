@@ -75,6 +75,8 @@ type Edge struct {
 type Graph struct {
 	Nodes []Node
 	Edges []Edge
+	// SQL is the table's query, as query.VisibleSQL gives it.
+	SQL string
 }
 
 // flows are all the edges that queries make.
@@ -163,25 +165,30 @@ func (s *Service) Of(ctx context.Context, actor access.Actor, place storage.Plac
 	if err := actor.May(access.Read, access.Database(place.Database)); err != nil {
 		return Graph{}, err
 	}
+	table, err := s.Storage.Table(ctx, place)
+	if err != nil {
+		return Graph{}, err
+	}
 	all, err := s.flows(ctx, actor)
 	if err != nil {
 		return Graph{}, err
 	}
-	graph := Graph{Nodes: []Node{all.node(tableKey(place))}}
+	graph := Graph{Nodes: []Node{all.node(tableKey(place))}, SQL: query.VisibleSQL(actor, place.Database, table)}
 	graph.spread(all, tableKey(place), -1, nil)
 	graph.spread(all, tableKey(place), +1, nil)
 	if err := s.addSources(ctx, actor, &graph); err != nil {
 		return Graph{}, err
 	}
 	for _, edge := range all.edges {
-		if graph.find(edge.From) >= 0 && graph.find(edge.To) >= 0 {
+		if graph.Index(edge.From) >= 0 && graph.Index(edge.To) >= 0 {
 			graph.Edges = append(graph.Edges, edge)
 		}
 	}
 	return graph, s.addHealth(ctx, actor, &graph, all)
 }
 
-func (g *Graph) find(key Key) int {
+// Index returns where a node is among the Nodes, or -1.
+func (g *Graph) Index(key Key) int {
 	return slices.IndexFunc(g.Nodes, func(node Node) bool { return node.Key == key })
 }
 
@@ -198,7 +205,7 @@ func (g *Graph) spread(all *flows, from Key, direction int, path []Key) {
 		if near != from || slices.Contains(path, far) {
 			continue
 		}
-		i := g.find(far)
+		i := g.Index(far)
 		if i < 0 {
 			i, g.Nodes = len(g.Nodes), append(g.Nodes, all.node(far))
 		}
@@ -220,7 +227,7 @@ func (s *Service) addSources(ctx context.Context, actor access.Actor, graph *Gra
 		}
 		for _, label := range labels {
 			key := Key{Kind: Source, ID: label.ID}
-			i := graph.find(key)
+			i := graph.Index(key)
 			if i < 0 {
 				i, graph.Nodes = len(graph.Nodes), append(graph.Nodes, Node{Key: key, Kind: Source, Name: label.Name})
 			}

@@ -29,6 +29,7 @@ type Table struct {
 	Sources               []Source
 	ExpireDays            int
 	FixedSchema           bool
+	Derivation
 }
 
 // page's downloads are of a view, which may be empty.
@@ -37,6 +38,13 @@ func (t Table) page(view url.Values) kit.Page {
 		Title: t.Name, Crumbs: crumbs(databaseLink(t.Database)),
 		Summary: kit.Plural(t.RowCount, "row") + " · " + kit.Plural(int64(len(t.Columns)), "column") + " · " + kit.Bytes(t.Bytes),
 		Actions: []kit.Action{{Label: "Query", Icon: kit.IconSearch, Href: withQuery("/queries/new", url.Values{"database": {t.Database}, "table": {t.Name}})}},
+	}
+	if t.Defined() {
+		page.Badge = kindBadge(t.Derivation)
+		page.More = append(page.More, t.editQuery(), t.rebuild())
+	}
+	if t.IsView {
+		page.Summary = kit.Plural(int64(len(t.Columns)), "column") + " · its query runs each time that it is read"
 	}
 	for i, format := range []struct{ name, label string }{{"csv", "CSV"}, {"jsonl", "JSON Lines"}, {"xlsx", "Excel"}, {"parquet", "Parquet"}} {
 		query := url.Values{"format": {format.name}}
@@ -58,7 +66,7 @@ func (t Table) page(view url.Values) kit.Page {
 			page.More = append(page.More, upload)
 		}
 	}
-	page.More = append(page.More, kit.Action{Label: "Erase a Person's Rows", Icon: kit.IconTrash, Href: t.Path("/erase")})
+	page.More = append(page.More, kit.Action{Label: "Erase a Person's Rows", Icon: kit.IconTrash, Href: t.Path("/erase"), Withheld: t.Defined()})
 	return page
 }
 
@@ -94,7 +102,11 @@ func tablePage(t Table, tab string, view url.Values) templ.Component {
 			ctx = templ.InitializeContext(ctx)
 			templ_7745c5c3_Err = kit.Tabs(tab,
 				kit.Link{Label: "Rows", Href: t.Rows(nil)}, kit.Link{Label: "Schema", Href: t.Path("/schema")},
-				kit.Link{Label: "Loads", Href: t.Path("/loads")}, kit.Link{Label: "Checks", Href: t.Path("/checks")}, kit.Link{Label: "Settings", Href: t.Path("/settings")}).Render(ctx, templ_7745c5c3_Buffer)
+				kit.Link{Label: "Loads", Href: t.Path("/loads")}, kit.Link{Label: "Checks", Href: t.Path("/checks")}, kit.Link{Label: "Lineage", Href: t.Path("/lineage")}, kit.Link{Label: "Settings", Href: t.Path("/settings")}).Render(ctx, templ_7745c5c3_Buffer)
+			if templ_7745c5c3_Err != nil {
+				return templ_7745c5c3_Err
+			}
+			templ_7745c5c3_Err = staleNotice(t).Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
