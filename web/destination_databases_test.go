@@ -8,7 +8,7 @@ import (
 	"io"
 	"net"
 	"os"
-	"strings"
+	"regexp"
 	"sync"
 	"sync/atomic"
 	"testing"
@@ -52,12 +52,12 @@ func (d databaseServer) receivesEveryType(t *testing.T) {
 		"postgresql": "string_agg(udt_name, ' ' ORDER BY ordinal_position)", "mysql": "group_concat(data_type ORDER BY ordinal_position SEPARATOR ' ')",
 	}[d.Type] + " FROM information_schema.columns WHERE table_name = 'every_type'")
 	// MariaDB's JSON is a checked longtext.
-	if !strings.Contains("int8 int8 float8 bool text date timestamptz jsonb, bigint bigint double tinyint longtext date datetime longtext", types) || types == "" {
+	if !regexp.MustCompile(`^(int8 int8 float8 bool text date timestamptz jsonb|bigint bigint double tinyint longtext date datetime (json|longtext))$`).MatchString(types) {
 		t.Errorf("the table's types are %s", types)
 	}
 	words, doc := "encode(convert_to(words, 'UTF8'), 'hex')", "replace(doc::text, ' ', '')"
 	if d.Type == "mysql" {
-		words, doc = "lower(hex(words))", "hex(doc)"
+		words, doc = "lower(hex(words))", "hex(replace(doc, ' ', ''))"
 	}
 	inDoc := func(text string) string {
 		if d.Type == "mysql" {
@@ -97,6 +97,7 @@ func (d databaseServer) receivesInEachMode(t *testing.T) {
 	e.mustSend(rows("(2, 'B'), (3, 'c')"), "server:notes?mode=update&unique=id")
 	expect("1a 2B 3c")
 
+	e.mustSend(rows("(3, 'c')"), "server:notes?mode=update&unique=id,note")
 	e.mustFail(rows("(1, 'x'), (4, 'y'), (4, 'z')"), "server:notes?mode=update&unique=id", "2 rows of the result have the key")
 	e.mustFail(rows("(1, 'x'), (NULL, 'y')"), "server:notes?mode=update&unique=id", "is null")
 	e.mustFail(rows("('5', 'x'), ('five', 'y')"), "server:notes?mode=truncate", "five")

@@ -13,12 +13,18 @@ import (
 	"net/http"
 	"net/http/httptest"
 	"net/mail"
+	"net/url"
 	"strings"
 	"sync/atomic"
 	"testing"
+	"time"
 
 	"github.com/emersion/go-smtp"
+	"github.com/jonboulle/clockwork"
 	"github.com/tidwall/gjson"
+
+	"sluice/web"
+	"sluice/web/webtest"
 )
 
 // hook is a webhook that keeps what it is sent.
@@ -163,5 +169,44 @@ func TestExportByEmail(t *testing.T) {
 	e.mustFail("SELECT 1", to+"gone@example.com", "no such user")
 	if len(inbox) != 1 {
 		t.Errorf("%d more letters came, want 1", len(inbox))
+	}
+}
+
+func TestAScheduledExportIsRetriedOnlyIfItCannotHaveArrived(t *testing.T) {
+	t.Parallel()
+	clock := clockwork.NewFakeClockAt(time.Date(2027, 1, 1, 14, 30, 0, 0, time.UTC))
+	e, hook := exporter{t, webtest.Start(t, web.Config{Clock: clock})}, newHook(t)
+	e.Call(t, e.OwnerKey, "POST /v3/database/create/shop", nil)
+	e.Call(t, e.OwnerKey, "POST /v3/result/create/team", object{"url": hook.URL}).Expect(t, 200)
+	e.Admin(t).Post("/queries/new", url.Values{
+		"name": {"Nightly"}, "database": {"shop"}, "query": {"SELECT 1"}, "td_authentication_id": {"1"},
+		"frequency": {"custom"}, "cron": {"0 0 * * *"}, "timezone": {"Asia/Tokyo"},
+	}).Expect(t, 200, "Saved")
+	next := func(status int, after time.Duration) hookRequest {
+		hook.status.Store(int64(status))
+		clock.Advance(after)
+		for {
+			select {
+			case request := <-hook.requests:
+				return request
+			default:
+				// A loop that was not yet asleep has set its timer by the new time.
+				if e.Call(t, e.OwnerKey, "GET /v3/job/list?status=running", nil).Field(t, "count") == "0" {
+					clock.Advance(time.Second)
+				}
+			}
+		}
+	}
+	first := next(http.StatusServiceUnavailable, 30*time.Minute)
+	e.Await(t, "1").Expect(t, 200, `"status":"error"`, `"retry_id":2`)
+	second := next(http.StatusBadGateway, 15*time.Second)
+	if job := e.Await(t, "2").Expect(t, 200, "may have arrived"); strings.Contains(job.Body, "retry_id") {
+		t.Errorf("it is tried again: %s", job.Body)
+	}
+	if key := "Idempotency-Key"; first.Header.Get(key) != second.Header.Get(key) {
+		t.Error("the attempts have different keys")
+	}
+	if at := gjson.Get(second.body, "time").String(); at != "2027-01-02T00:00:00+09:00" {
+		t.Errorf("the run is for %s", at)
 	}
 }

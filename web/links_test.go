@@ -75,4 +75,6 @@ func TestExportResultsInTheEditor(t *testing.T) {
 	if got := string(fileIn(t, dir, "one.csv")); got != "n\n1\n" {
 		t.Errorf("got %q", got)
 	}
+	admin.Get("/jobs/1").Expect(t, 200, "Result goes to", "Reports:one.csv")
+	admin.Post("/authentications/1/delete", nil).Expect(t, 200, "still exports")
 }

@@ -141,7 +141,11 @@ func (w writer) change(ctx context.Context, table relational.Target, delivery co
 
 func (w writer) update(ctx context.Context, table relational.Target, delivery connectors.Delivery) error {
 	const staged = "_sluice_staged"
-	if err := w.exec(ctx, "CREATE TEMPORARY TABLE "+staged+" AS SELECT "+table.ColumnList()+" FROM "+table.SQL()+" LIMIT 0"); err != nil {
+	index, err := w.indexOfKeys(ctx, table)
+	if err != nil {
+		return err
+	}
+	if err := w.exec(ctx, "CREATE TEMPORARY TABLE "+staged+" ("+index+") AS SELECT "+table.ColumnList()+" FROM "+table.SQL()+" LIMIT 0"); err != nil {
 		return err
 	}
 	if err := w.load(ctx, staged, table, delivery); err != nil {
@@ -156,7 +160,27 @@ func (w writer) update(ctx context.Context, table relational.Target, delivery co
 			return err
 		}
 	}
-	return w.exec(ctx, table.InsertNew(staged))
+	columns := table.ColumnList()
+	return w.exec(ctx,
+		"DELETE s FROM "+table.SQL()+" t JOIN "+staged+" s ON "+table.SameKey(),
+		"INSERT INTO "+table.SQL()+" ("+columns+") SELECT "+columns+" FROM "+staged)
+}
+
+// indexOfKeys declares an index for the staged rows. The table itself may have
+// none, and MariaDB would then compare each of its rows with each staged one.
+func (w writer) indexOfKeys(ctx context.Context, table relational.Target) (string, error) {
+	// An index takes only the start of a long text.
+	const prefix = "100"
+	long, err := relational.Texts(ctx, w, `SELECT column_name FROM information_schema.columns
+		WHERE table_schema = DATABASE() AND table_name = ? AND character_maximum_length > `+prefix, table.Name)
+	parts := make([]string, len(table.Keys))
+	for i, key := range table.Keys {
+		parts[i] = table.Quote(key)
+		if slices.Contains(long, key) {
+			parts[i] += "(" + prefix + ")"
+		}
+	}
+	return "INDEX (" + strings.Join(parts, ", ") + ")", err
 }
 
 func (w writer) writeNew(ctx context.Context, table relational.Target, delivery connectors.Delivery) error {

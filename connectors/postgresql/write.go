@@ -3,6 +3,7 @@ package postgresql
 import (
 	"context"
 	"errors"
+	"fmt"
 	"io"
 	"strings"
 
@@ -120,7 +121,9 @@ func (w writer) update(ctx context.Context, table relational.Target, delivery co
 	if values := table.Values(); len(values) > 0 {
 		statements = append(statements, "UPDATE "+table.SQL()+" t SET "+table.List("%[1]s = s.%[1]s", ", ", values)+" FROM "+staged+" s WHERE "+table.SameKey())
 	}
-	return w.exec(ctx, append(statements, table.InsertNew(staged))...)
+	insert := fmt.Sprintf("INSERT INTO %[1]s (%[2]s) SELECT %[2]s FROM %[3]s s WHERE NOT EXISTS (SELECT 1 FROM %[1]s t WHERE %[4]s)",
+		table.SQL(), table.ColumnList(), staged, table.SameKey())
+	return w.exec(ctx, append(statements, insert)...)
 }
 
 // copy runs a statement that prepares a table, and then sends it the rows.

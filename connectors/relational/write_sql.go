@@ -61,12 +61,6 @@ func (t Target) Record(deliveryID string) string {
 	return "INSERT INTO " + t.Beside(LedgerTable) + " (id) VALUES ('" + strings.ReplaceAll(deliveryID, "'", "''") + "')"
 }
 
-// InsertNew returns the statement that adds the staged rows whose keys the table lacks.
-func (t Target) InsertNew(staged string) string {
-	return fmt.Sprintf("INSERT INTO %[1]s (%[2]s) SELECT %[2]s FROM %[3]s s WHERE NOT EXISTS (SELECT 1 FROM %[1]s t WHERE %[4]s)",
-		t.SQL(), t.ColumnList(), staged, t.SameKey())
-}
-
 // CheckKeys refuses staged rows that an update could not tell apart. The server compares them, by its own rules.
 func (t Target) CheckKeys(ctx context.Context, session Session, staged string) error {
 	keys := t.List("%[1]s", ", ", t.Keys)

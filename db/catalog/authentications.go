@@ -69,7 +69,14 @@ func (c *Catalog) AuthenticationByName(ctx context.Context, name string) (Authen
 }
 
 func (c *Catalog) DeleteAuthentication(ctx context.Context, id int64) error {
-	err := c.exec(ctx, `DELETE FROM authentications WHERE id = ?`, id)
+	exporting, err := texts(ctx, c.reads, `SELECT name AS value FROM saved_queries WHERE spec ->> '$.export.authentication_id' = ?`, id)
+	if err != nil {
+		return err
+	}
+	if len(exporting) > 0 {
+		return fault.New(fault.Conflict, "a saved query still exports through this authentication; change that query first")
+	}
+	err = c.exec(ctx, `DELETE FROM authentications WHERE id = ?`, id)
 	if violates(err, sqlite3.SQLITE_CONSTRAINT_FOREIGNKEY) {
 		return fault.New(fault.Conflict, "this authentication is still in use")
 	}

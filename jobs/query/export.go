@@ -35,7 +35,11 @@ func (s *Service) export(ctx context.Context, e *execution) error {
 	}
 	// The export's phase stores the report, which a crash after the delivery needs.
 	e.publish()
-	return s.Destinations.Deliver(ctx, e.Run, e.actor, e.order.Export, rows)
+	err = s.Destinations.Deliver(ctx, e.Run, e.actor, e.order.Export, rows)
+	if err != nil {
+		e.report.Rows = 0
+	}
+	return err
 }
 
 // recover asks the destination or the ledger whether a job that was cut off took effect.

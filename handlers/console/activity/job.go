@@ -45,7 +45,7 @@ func (h *Handlers) showJob(c echo.Context) error {
 		JobRow: rowOf(job, now), Owner: job.OwnerName, SourceID: job.SourceID, RetryID: job.RetryID, Attempt: job.Attempt,
 		Scheduled: job.ScheduledAt, Started: job.StartedAt, Ended: job.EndedAt, WaitUntil: job.WaitUntil,
 		Done: job.Progress.Done, Total: job.Progress.Total, Phases: phasesOf(job, now),
-		Cancellable: offers.Cancel, Repeatable: offers.RunAgain, Undoable: offers.Undo,
+		Cancellable: offers.Cancel, Repeatable: offers.RunAgain, Undoable: offers.Undo, Result: description.Result,
 	}
 	if description.Load != nil && job.Target() != nil {
 		page.Load, err = loadOf(*description.Load)

@@ -46,6 +46,8 @@ type Job struct {
 	// Parts is nil unless the job's work is done by other jobs.
 	Parts *Parts
 
+	// Result is the URL of the table or destination that receives the result, if any.
+	Result string
 	// Load and Query are nil for jobs of other kinds.
 	Load  *Load
 	Query *Query
