@@ -32,7 +32,17 @@ func servesTheProduct(s *shop) {
 	s.ok(os.WriteFile(filepath.Join(inbox, "a.csv"), []byte("id,total\n1,9.5\n2,3.25\n"), 0o600))
 	server.SaveSource(t, webtest.Source{Name: "orders", Config: fmt.Sprintf("in: {type: file, path_prefix: %q, incremental: true}", inbox+"/")})
 	server.RunSource(t, "orders")
+	const saved = `SELECT date(DATE '2026-03-04' + INTERVAL '1' DAY * id, '+1 month') AS day, sum(total) / 2 AS half, bool_or(total > 5) AS large
+		FROM orders WHERE time > '2020-01-01' GROUP BY day ORDER BY day`
+	admin.Post("/queries/new", url.Values{"name": {"halves"}, "database": {"shop"}, "query": {saved}, "do": {"save"}}).Expect(t, http.StatusOK, "Saved")
+	answersAsSaved := func(job string) {
+		admin.Post("/queries/1/run", nil).Expect(t, http.StatusOK)
+		server.Await(t, job)
+		call("GET /api/jobs/"+job+"/export?format=csv").Expect(t, http.StatusOK, "2026-04-05,4.75,true", "2026-04-06,1.625,false")
+	}
+	answersAsSaved("2")
 	old := call("POST /api/warehouses/lake/databases/shop/move").Field(t, "old_file")
+	answersAsSaved("3")
 	s.ok(os.WriteFile(filepath.Join(inbox, "z.csv"), []byte("id,total\n3,1\n"), 0o600))
 	server.RunSource(t, "orders")
 	s.equal(s.outside("SELECT id, total FROM iceberg.shop.orders ORDER BY id"), "[1,9.5 2,3.25 3,1.0]")

@@ -31,7 +31,7 @@ func QueryCommand(g *cli.Globals) *cobra.Command {
 	cmd.Flags().StringVarP(&database, "database", "d", "", "database to query (required)")
 	wait := cli.AddWaitFlag(cmd, "wait for the job and print its result; with =SEC, for at most that long")
 	cmd.Flags().StringVarP(&file, "query", "q", "", "read the SQL from a file")
-	cmd.Flags().VarP(engine, "type", "T", "engine to report; all run on the same one")
+	cmd.Flags().VarP(engine, "type", "T", "dialect: presto and trino are the same, and hive has Hive's rules")
 	cmd.Flags().StringVar(&domainKey, "domain-key", "", "refuse to run twice under this key")
 	cmd.Flags().VarP(&urgency, "priority", "P", "priority to report: -2 to 2, or its name; jobs run in order")
 	cmd.Flags().IntVarP(&retries, "retry", "R", 0, "retry limit to report; a query runs once")

@@ -13,7 +13,8 @@ var update = flag.Bool("update", false, "rewrite docs/functions.md")
 const referenceStart = `# SQL functions
 
 This page is generated from their declarations. They mean what they do in [Trino](https://trino.io/docs/434/functions.html),
-and [SQL](sql.md) has the rest of the language. T, U, K and V are any type, N is a number, and D a date or a timestamp.
+and [SQL](sql.md) has the rest of the language. T, U, K and V are any type, and a datetime is a date or a timestamp.
+A result that is a number or a datetime has the type of its argument.
 `
 
 func reference() string {

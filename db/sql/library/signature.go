@@ -253,6 +253,10 @@ func patternText(pattern syntax.TypeName) string {
 		args = append(args, patternText(arg))
 	}
 	switch last := len(args) - 1; {
+	case pattern.Name == "n":
+		return "number"
+	case pattern.Name == "d":
+		return "datetime"
 	case len(pattern.Name) == 1:
 		return strings.ToUpper(pattern.Name)
 	case pattern.Name == "function":

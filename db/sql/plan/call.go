@@ -166,6 +166,8 @@ func (c checker) rowIndex(at syntax.Expr, row, index *Expr) *Expr {
 }
 
 func (c checker) lambda(node *syntax.Lambda, parameters []types.Type) *Expr {
+	// A body may be checked again for each lambda around it, so it counts for more.
+	c = c.step(node, 200)
 	e := Expr{Op: Lambda}
 	inner := &scope{outer: c.scope}
 	for i, name := range node.Parameters {

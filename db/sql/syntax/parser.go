@@ -15,7 +15,7 @@ const (
 	// MaxBytes bounds a script.
 	MaxBytes = 1 << 20
 	// maxDepth bounds nesting, which includes each link of a chain such as a + b + c.
-	maxDepth = 400
+	maxDepth = 600
 )
 
 // Dialect says how text is read.

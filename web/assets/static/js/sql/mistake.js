@@ -1,5 +1,5 @@
 // Asks the server for a mistake in the SQL once typing pauses.
-import { csrfHeader } from "../page.js";
+import { csrfHeader, released } from "../page.js";
 
 const pause = 500;
 let timer;
@@ -11,11 +11,14 @@ export function lookForMistake(form, show) {
   asking?.abort();
   timer = setTimeout(async () => {
     asking = new AbortController();
+    const { signal } = asking;
     const { database, query, engine } = form.elements;
     const body = new URLSearchParams({ database: database.value, query: query.value, engine: engine?.value ?? "" });
     try {
-      const reply = await fetch("/queries/check", { method: "POST", headers: [csrfHeader], body, signal: asking.signal });
-      if (reply.ok) show(await reply.json());
+      const reply = await fetch("/queries/check", { method: "POST", headers: [csrfHeader], body, signal });
+      const mistake = await reply.json();
+      await released;
+      if (reply.ok && !signal.aborted) show(mistake);
     } catch {
       // Running the query still reports the mistake.
     }
