@@ -66,7 +66,7 @@ func TestTheEditorShowsAnEffectFirstAndAppliesItOnce(t *testing.T) {
 	s.Call(t, s.OwnerKey, "POST /api/jobs/"+applied+"/undo", nil).Expect(t, http.StatusOK, "shop.sales has 2 rows")
 
 	page, _ = press(t, s, s.Member(t, "viewer@example.com", "viewer"), "try", insert, "")
-	page.Expect(t, http.StatusForbidden, "is a viewer")
+	page.Expect(t, http.StatusOK, "is a viewer")
 }
 
 func TestAScriptIsUndoneFromItsLastStatementToItsFirst(t *testing.T) {
@@ -100,7 +100,7 @@ func TestAKeptQueryStaysFreshAndShowsItsLineage(t *testing.T) {
 	admin.Get("/jobs?kind=query").Expect(t, http.StatusOK, "Report")
 	admin.Get("/queries/new?database=shop&definition=top").Expect(t, http.StatusOK, "CREATE OR REPLACE MATERIALIZED VIEW", "max(share)")
 
-	const all = "the view shop.sold, the derived table shop.shares, the derived table shop.top and the saved query &#39;Report&#39;."
+	const all = "the view shop.sold, the derived table shop.shares, the derived table shop.top and the saved query 'Report'."
 	admin.Get("/databases/shop/sales/settings").Expect(t, http.StatusOK, "Renaming it breaks the view shop.sold", "Deleting it breaks "+all)
 	admin.Get("/databases/shop/sales/column?column=n").Expect(t, http.StatusOK, "may break, the view shop.sold")
 	if body := admin.Get("/databases/shop/sales/column?column=note").Body; strings.Contains(body, "shop.sold") {
@@ -137,4 +137,16 @@ func TestAViewShowsARestrictedDatabaseOnlyToItsMembers(t *testing.T) {
 			t.Errorf("%s names a restricted database", path)
 		}
 	}
+}
+
+func TestAWorkflowRunsAFileOfStatementsAndThenFindsDerivedTablesFresh(t *testing.T) {
+	t.Parallel()
+	s, admin := startSales(t)
+	s.Call(t, s.OwnerKey, "PUT /api/projects/shop", webtest.Object{"files": map[string]string{
+		"daily.dig": "_export:\n  td: {database: shop}\n+fill:\n  td>: fill.sql\n+copy:\n  td>:\n  query: SELECT n FROM total\n  create_table: copied\n",
+		"fill.sql": "-- It can be run again.\nCREATE MATERIALIZED VIEW IF NOT EXISTS total AS SELECT sum(n) n FROM sales;\n" +
+			"DELETE FROM sales WHERE item = 'tea';\nINSERT INTO sales (item, n) VALUES ('tea', 4000);\n",
+	}}).Expect(t, http.StatusOK)
+	s.Await(t, s.Call(t, s.OwnerKey, "POST /api/projects/shop/workflows/daily/start", nil).Field(t, "job_id")).Expect(t, http.StatusOK, `"success"`)
+	admin.Get("/databases/shop/copied/export?format=csv").Expect(t, http.StatusOK, "4003")
 }

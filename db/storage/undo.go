@@ -31,6 +31,9 @@ type Reversal struct {
 	undo undo
 }
 
+// OfView reports whether the entry is about a view.
+func (r Reversal) OfView() bool { return r.Change == Defined || r.undo.Before.Definition.isView() }
+
 // Reversal looks an entry up for undoing.
 func (d *Database) Reversal(ctx context.Context, entryID int64) (Reversal, error) {
 	return read(ctx, d, func(conn *sqlite.Conn) (Reversal, error) {

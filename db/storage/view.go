@@ -6,14 +6,13 @@ import (
 	"sluice/db/record"
 	"sluice/db/storage/browse"
 	"sluice/db/storage/sandbox"
-	"sluice/db/trino"
 )
 
 // ReadView returns a view with the columns that its query has now, and a reader
 // of its rows. mayRead is asked about each database that the query names.
 func (d *Database) ReadView(ctx context.Context, view Table, mayRead func(database string) error) (browse.Query, error) {
 	query := func(sql string) sandbox.Query { return sandbox.Query{Database: d.name, SQL: sql, MayRead: mayRead} }
-	checked, err := d.storage.CheckQuery(ctx, query("SELECT * FROM "+trino.Quote(view.Name)))
+	checked, err := d.storage.CheckQuery(ctx, query(view.Definition.SQL))
 	if err != nil {
 		return browse.Query{}, err
 	}

@@ -42,6 +42,8 @@ type Service struct {
 	Destinations *destination.Service
 	Dir          datadir.Dir
 	Clock        clockwork.Clock
+	// CatchUp waits for the rebuilds that some tables, or those that feed them, are owed.
+	CatchUp func(ctx context.Context, run *jobs.Run, tables []storage.Place) error
 	// Breaks names what reads a table, for someone who drops it.
 	Breaks func(ctx context.Context, actor access.Actor, place storage.Place) ([]string, error)
 }

@@ -38,10 +38,12 @@ func (w *statement) insert(ctx context.Context, insert *syntax.Insert) error {
 	return w.commit(ctx, load.Request{Output: load.Output{Mode: mode}}, true)
 }
 
-// fieldOf returns the name by which a load fills a column, which a rename does not change.
+// fieldOf returns the name by which a load fills a column. That is its own, unless
+// another column was renamed from it, and so is still filled by a field of that name.
 func (w *statement) fieldOf(name string) string {
+	claimed := slices.ContainsFunc(w.target.Columns, func(c record.Column) bool { return c.Field == name && c.Name != name })
 	for _, column := range w.target.Columns {
-		if column.Name == name && column.Field != "" && column.Field != record.TimeColumn {
+		if claimed && column.Name == name && column.Field != "" {
 			return column.Field
 		}
 	}

@@ -77,7 +77,7 @@ func (q Query) rows(view View) (string, error) {
 		return "", err
 	}
 	query := "SELECT *" + s.from
-	if view.Sort == "" && !q.Unordered {
+	if view.Sort == "" && !view.Descending && !q.Unordered {
 		return query, nil
 	}
 	// Ties are broken by every column, so that pages neither repeat nor miss a row.

@@ -70,6 +70,7 @@ func (s *Service) Register() {
 		Prepare: func(context.Context, *schedule.Firing) (schedule.Start, error) { return nil, nil }, //nolint:nilnil // none is owed
 	})
 	s.Storage.Listen(s.notice)
+	s.Queries.CatchUp = s.catchUp
 }
 
 func (s *Service) describe(ctx context.Context, id int64) (schedule.Description, error) {

@@ -188,3 +188,10 @@ func TestAServerRebuildsOnceAfterTheLoadsThatAreUnderWay(t *testing.T) {
 		t.Errorf("there were %d rebuilds", len(rebuilds))
 	}
 }
+
+func TestAScriptFindsDerivedTablesUpToDateWithItsOwnChanges(t *testing.T) {
+	b := newBench(t)
+	b.sql(diamond + "; INSERT INTO sales VALUES ('jam', 3); CREATE TABLE seen AS SELECT items FROM items")
+	b.expect("SELECT items FROM seen", "2")
+	b.expectRuns("reports.both")
+}

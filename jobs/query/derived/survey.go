@@ -215,7 +215,7 @@ func (v *survey) upstream(reads []storage.Place) (places []storage.Place, follow
 			next = append(next, inputs.Places(place.Database, inputs.Direct(table.Definition.Inputs))...)
 		}
 		for _, f := range v.followers {
-			if slices.Contains(f.outputs, place) {
+			if slices.Contains(f.outputs, place) && !slices.Contains(followers, f) {
 				followers, next = append(followers, f), append(next, f.reads...)
 			}
 		}

@@ -11,6 +11,7 @@ import (
 	"sluice/db/catalog"
 	"sluice/db/fault"
 	"sluice/db/storage"
+	"sluice/jobs"
 )
 
 // These are on the real clock, since they measure how fast changes really come.
@@ -87,9 +88,43 @@ func (s *Service) listAll(ctx context.Context) {
 
 // Settle runs all that is owed, without waiting for a burst to end, and returns
 // the jobs that it saw through. A command without a server calls it in place of Run.
-func (s *Service) Settle(ctx context.Context) (ended []catalog.Job, err error) {
+func (s *Service) Settle(ctx context.Context) ([]catalog.Job, error) { return s.settle(ctx, nil) }
+
+// catchUp settles the derived tables among some, and those that feed them, for a job that is about to read them.
+func (s *Service) catchUp(ctx context.Context, run *jobs.Run, tables []storage.Place) error {
+	stateOf, err := s.States(ctx)
+	if err != nil {
+		return err
+	}
+	owed := slices.ContainsFunc(tables, func(place storage.Place) bool { return stateOf(place).Freshness != Fresh })
+	if !owed {
+		return nil
+	}
+	err = run.Block(ctx, "Waiting for the derived tables that it reads", func() error {
+		_, err := s.settle(ctx, &scope{tables: tables, job: run.ID})
+		return err
+	})
+	if err != nil {
+		return err
+	}
+	stateOf, err = s.States(ctx)
+	for _, place := range tables {
+		if err == nil && stateOf(place).Problem() != "" {
+			run.Flagf("It reads %s, which is out of date, since a rebuild failed", place)
+		}
+	}
+	return err
+}
+
+// scope narrows a look to what feeds some tables, apart from the job that waits for them.
+type scope struct {
+	tables []storage.Place
+	job    int64
+}
+
+func (s *Service) settle(ctx context.Context, only *scope) (ended []catalog.Job, err error) {
 	for first := true; ; first = false {
-		found, err := s.look(ctx, manner{resumes: first})
+		found, err := s.look(ctx, manner{resumes: first, only: only})
 		if err != nil || len(found.busy) == 0 && !found.held {
 			return ended, err
 		}
@@ -124,6 +159,7 @@ type manner struct {
 	patient bool
 	// resumes starts at once the jobs that an earlier process left queued.
 	resumes bool
+	only    *scope
 }
 
 // outlook is what one look leaves to wait for.
@@ -146,8 +182,14 @@ func (s *Service) look(ctx context.Context, how manner) (found outlook, err erro
 	if err != nil {
 		return found, err
 	}
+	if how.only != nil {
+		_, feeders := all.upstream(how.only.tables)
+		all.followers = slices.DeleteFunc(feeders, func(f *follower) bool { return f.last.ID == how.only.job })
+	}
 	dueSince := map[int64]time.Time{}
-	defer func() { s.dueSince = dueSince }()
+	if how.patient {
+		defer func() { s.dueSince = dueSince }()
+	}
 	for _, f := range all.followers {
 		if f.hasJob() {
 			if err := s.follow(ctx, f, how, &found); err != nil {

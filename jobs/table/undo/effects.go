@@ -27,6 +27,8 @@ func (p Plan) Effects() (effects []string) {
 		say(true, "This change made the view %s, so the view goes.", table)
 	case p.Change == storage.Defined:
 		say(true, "The view %s gets back the query that it had.", table)
+	case p.OfView():
+		say(true, "The view %s returns.", table)
 	case p.Change == storage.Deleted:
 		say(true, "The table %s returns with its %s, its cursors and its history.", table, rows(p.RowsBefore))
 	case p.RemovesTable:
@@ -56,7 +58,11 @@ func (p Plan) Effects() (effects []string) {
 func (r Result) Summary() string {
 	table := r.Database + "." + r.Table
 	summary := fmt.Sprintf("Undone: %s has %s.", table, rows(r.Rows))
-	if r.RemovesTable {
+	if r.OfView() && r.RemovesTable {
+		summary = fmt.Sprintf("Undone: the view %s is gone.", table)
+	} else if r.OfView() {
+		summary = fmt.Sprintf("Restored: the view %s is as it was.", table)
+	} else if r.RemovesTable {
 		summary = fmt.Sprintf("Undone: the table %s is gone.", table)
 	} else if r.Change == storage.Deleted {
 		summary = fmt.Sprintf("Restored: %s has %s.", table, rows(r.Rows))
