@@ -90,6 +90,7 @@ func TestBadResultURLsAreRefusedWithoutQuotingThem(t *testing.T) {
 		"postgresql://u:hunter2@127.0.0.1/db/t?mode=upsert":       "append, replace, truncate, update",
 		"postgresql://u:hunter2@127.0.0.1/db/t?mode=update":       "unique: is required",
 		"mysql://u:hunter2@127.0.0.1/db/t?mdoe=replace":           "not a known option",
+		"mysql://u:hunter2@127.0.0.1/db/t?unique=id":              "only with mode update",
 		"mysql://u:hunter2/x@127.0.0.1/db/t":                      "%2F",
 		"mysql://u:123/hunter2@127.0.0.1/db/t":                    "%2F",
 		"mysql://u:hunter2#x@127.0.0.1/db/t":                      "%23",

@@ -13,6 +13,7 @@ import (
 	"sluice/jobs/export/delivery"
 	"sluice/jobs/export/destination"
 	"sluice/jobs/export/download"
+	"sluice/jobs/export/link"
 	"sluice/jobs/health"
 	"sluice/jobs/health/alert"
 	"sluice/jobs/health/check"
@@ -55,6 +56,7 @@ type features struct {
 	bulk         *bulk.Service
 	checks       *check.Service
 	health       *health.Service
+	links        *link.Service
 	deliveries   *delivery.Service
 	destinations *destination.Service
 	downloads    *download.Service
@@ -148,6 +150,7 @@ func (f *features) build(box *secret.Box) {
 		return f.lineage.Breaks(ctx, actor, place, "")
 	}
 	f.downloads = &download.Service{Tables: f.tables, Queries: f.queries, Dir: f.Dir}
+	f.links = &link.Service{Catalog: f.catalog, Accounts: f.Accounts, Queries: f.queries, Downloads: f.downloads, Audit: f.audit, Clock: f.Clock}
 	f.workflows = &workflow.Service{
 		Catalog: f.catalog, Kinds: f.kinds, Queue: f.queue, Scheduler: f.scheduler, Accounts: f.Accounts, Box: box, Clock: f.Clock,
 		Runner: f.runner, Sources: f.sources, Queries: f.queries, Tables: f.tables,

@@ -20,7 +20,6 @@ import (
 	"sluice/handlers/download"
 	"sluice/handlers/route"
 	"sluice/handlers/tdapi"
-	"sluice/jobs/export/link"
 )
 
 func (f *features) addConsole(pages *console.Handlers) {
@@ -40,8 +39,7 @@ func (f *features) addConsole(pages *console.Handlers) {
 	tables.Register(signedIn)
 	(&workbench.Checks{Handlers: tables, Checks: f.checks}).Register(signedIn)
 	(&queries.Handlers{Queries: f.queries, History: f.history, Tables: f.tables, Clock: f.Clock}).Register(signedIn)
-	published := &link.Service{Catalog: f.catalog, Accounts: f.Accounts, Queries: f.queries, Downloads: f.downloads, Audit: f.audit, Clock: f.Clock}
-	(&links.Handlers{Links: published}).Register(pages.Router.Group(route.Console, ""), signedIn)
+	(&links.Handlers{Links: f.links}).Register(pages.Router.Group(route.Console, ""), signedIn)
 	(&workflows.Handlers{Workflows: f.workflows, History: f.history, Clock: f.Clock}).Register(signedIn)
 	(&download.Handlers{Downloads: f.downloads, ForSpreadsheets: true}).Register(signedIn)
 	(&people.Handlers{Team: f.team, SSO: f.sso, Audit: f.audit, JoinURL: f.joinURL}).Register(signedIn)

@@ -9,6 +9,7 @@ import (
 
 	"github.com/labstack/echo/v4"
 
+	"sluice/connectors"
 	"sluice/db/catalog"
 	"sluice/db/fault"
 	"sluice/handlers/console/respond"
@@ -193,6 +194,9 @@ func (h *Handlers) show(c echo.Context, editor *view.Editor, jobID int64) (histo
 	}
 	if export := query.OrderOf(job.Work).Export; export != nil {
 		shown.Sent = fmt.Sprintf("Sent %s to %s.", kit.Plural(report.Rows, "row"), export.URL)
+		if report.Rows == 0 && export.Options.Bool(connectors.OnlyWithRows.Name) {
+			shown.Sent = "The result has no rows, so nothing was sent."
+		}
 	}
 	result, err := h.Queries.Result(ctx, actor, jobID)
 	if err == nil {

@@ -8,6 +8,7 @@ import (
 	"maps"
 	"slices"
 	"strconv"
+	"strings"
 	"sync"
 
 	"github.com/jonboulle/clockwork"
@@ -56,7 +57,7 @@ type Destination struct {
 	// AuthenticationID is 0 if the destination has its own Credentials.
 	AuthenticationID int64                       `json:"authentication_id,omitempty"`
 	Credentials      *authentication.Credentials `json:"credentials,omitempty"`
-	// Options are the destination's own, as they were given.
+	// Options are the destination's own, without those that have their defaults.
 	Options option.Values `json:"options"`
 	// URL says where it is, with a mask in place of a password.
 	URL string `json:"url"`
@@ -86,8 +87,8 @@ func (s *Service) Prepare(ctx context.Context, actor access.Actor, form Form, pr
 	}
 	spec := writer.Spec()
 	inline, rest := spec.Authentication.Split(withoutAliases(spec, form.Options))
-	d := &Destination{Type: spec.Type, AuthenticationID: saved.ID, Options: rest}
-	_, badOptions := resolve(spec, rest)
+	options, badOptions := resolve(spec, rest)
+	d := &Destination{Type: spec.Type, AuthenticationID: saved.ID, Options: withoutDefaults(spec, options)}
 	var badCredentials error
 	if saved.ID != 0 {
 		badCredentials = checkNotOverridden(spec, saved, inline)
@@ -133,10 +134,26 @@ func withoutAliases(spec connectors.Spec, given option.Values) option.Values {
 
 func resolve(spec connectors.Spec, given option.Values) (option.Values, error) {
 	values, err := spec.Destination.Options.Resolve(given)
-	if err == nil && spec.Destination.Check != nil {
+	if err != nil {
+		return nil, err
+	}
+	// A key without the mode that uses it would otherwise append rows that were meant to be updated.
+	for _, field := range spec.Destination.Options {
+		if given[field.Name] != "" && !field.Applies(values) {
+			needed := field.ShownWhen[0]
+			return nil, fault.Field(field.Name, "goes only with %s %s", needed.Field, strings.Join(needed.OneOf, " or "))
+		}
+	}
+	if spec.Destination.Check != nil {
 		err = spec.Destination.Check(values)
 	}
 	return values, err
+}
+
+func withoutDefaults(spec connectors.Spec, resolved option.Values) option.Values {
+	defaults, _ := spec.Destination.Options.Resolve(nil) // The required options have none.
+	maps.DeleteFunc(resolved, func(name, value string) bool { return value == defaults[name] })
+	return resolved
 }
 
 // checkNotOverridden lets a form repeat the database of its authentication, as Treasure Data's settings do.
