@@ -107,6 +107,16 @@ func generate(random *rand.Rand, template string, depth int) string {
 	})
 }
 
+// generateExpressions returns so many of each type.
+func generateExpressions(random *rand.Rand, count int) (expressions []string) {
+	for range count {
+		for _, kind := range strings.Fields("int double text bool date time ints texts") {
+			expressions = append(expressions, generate(random, "{"+kind+"}", 1+random.IntN(3)))
+		}
+	}
+	return expressions
+}
+
 // holes has what to pass for the parameters of a signature, by name or else by type.
 var holes = map[string]string{
 	"unit": "{unit}", "zone": "{zone}", "regexp": "{regexp}", "path": "{path}", "mysql": "'%Y-%m-%d'", "joda": "'yyyy-MM-dd'", "digits": "2",
@@ -153,15 +163,9 @@ func answersGeneratedQueries(s *shop) {
 	s = samplesInSQLite(s, "generated_here")
 	for seed := *firstSeed; seed < *firstSeed+*rounds; seed++ {
 		random := rand.New(rand.NewPCG(seed, 0))
-		var expressions []string
-		for range 8 {
-			for _, kind := range strings.Fields("int double text bool date time ints texts") {
-				expressions = append(expressions, generate(random, "{"+kind+"}", 1+random.IntN(3)))
-			}
-		}
 		calls := callsOfEveryFunction(random)
 		random.Shuffle(len(calls), func(i, j int) { calls[i], calls[j] = calls[j], calls[i] })
-		s.judgeExpressions(address, expressions)
+		s.judgeExpressions(address, generateExpressions(random, 8))
 		for batch := range slices.Chunk(calls[:min(*callsInARound, len(calls))], 60) {
 			s.judgeExpressions(address, batch)
 		}

@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"flag"
 	"fmt"
+	"math/rand/v2"
 	"os"
 	"slices"
 	"strconv"
@@ -105,6 +106,10 @@ func answersAlikeAfterAMove(s *shop) {
 			sql, _, _ = strings.Cut(sql, " -- ")
 			queries = append(queries, sql)
 		}
+	}
+	for seed := *firstSeed; seed < *firstSeed+*rounds; seed++ {
+		expressions := generateExpressions(rand.New(rand.NewPCG(seed, 1)), 3)
+		queries = append(queries, "SELECT try("+strings.Join(expressions, "), try(")+")"+ordersAndEvents+" ORDER BY o.id")
 	}
 	before := make([]result, len(queries))
 	for i, sql := range queries {

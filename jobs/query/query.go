@@ -51,10 +51,11 @@ type Service struct {
 // Spec is a query's text.
 type Spec struct {
 	SQL string `json:"sql"`
+	// Engine "hive" has the SQL read by Hive's rules.
+	Engine string `json:"engine,omitempty"`
 	// The rest is what a client asked for and expects to be told again. None of it changes how the query runs.
-	Engine     string `json:"engine,omitempty"`
-	Priority   int    `json:"priority,omitempty"`
-	RetryLimit int    `json:"retry_limit,omitempty"`
+	Priority   int `json:"priority,omitempty"`
+	RetryLimit int `json:"retry_limit,omitempty"`
 }
 
 // Order is a query to run.

@@ -181,6 +181,9 @@ func (t trino) sortKeys(e *plan.Expr, sql string) []string {
 }
 
 func (t trino) unnest(u *plan.Unnest) string {
+	if u.Lateral != nil {
+		return t.aliased("LATERAL ("+t.query(u.Lateral)+")", u.Columns)
+	}
 	sql := "UNNEST(" + commas(each(u.Args, t.value)) + ")"
 	if u.Ordinality {
 		sql += " WITH ORDINALITY"

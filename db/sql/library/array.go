@@ -73,7 +73,13 @@ func arrayFunctions() []*Function {
 			return distinctAmong(a.List(0), a.List(1), true)
 		}},
 		{Signature: "array_except(array(T), array(T)) array(T)", Help: "The distinct items that only the first has.",
-			Eval: func(a Args) Value { return distinctAmong(a.List(0), a.List(1), false) }},
+			Eval: func(a Args) Value {
+				if len(a.List(1)) == 0 {
+					// Trino then leaves the repeats in.
+					return a.Values[0]
+				}
+				return distinctAmong(a.List(0), a.List(1), false)
+			}},
 		{Signature: "arrays_overlap(array(T), array(T)) boolean", Help: "Whether they share an item.", Eval: overlap},
 		{Signature: "||(array(T), array(T)) array(T)", As: "concat($1, $2)"},
 		{Signature: "||(array(T), T) array(T)", As: "IF($2 IS NOT NULL, concat($1, ARRAY[$2]))"},

@@ -143,7 +143,7 @@ func (c checker) lateral(node *syntax.Derived) (Relation, []field) {
 	rows := c.overRows(node, "array_agg", &Rows{}, c.internal(node, "row", gathered.Outputs...))
 	gathered.Sets, gathered.Columns, gathered.Outputs = [][]int{nil}, []Column{{Type: rows.Type}}, []*Expr{rows}
 	columns, fields := c.declare(c.renamed(q.Columns, node.Alias), node.Alias)
-	return &Unnest{Args: []*Expr{c.scalar(node, gathered)}, Columns: columns}, fields
+	return &Unnest{Args: []*Expr{c.scalar(node, gathered)}, Columns: columns, Lateral: q}, fields
 }
 
 func (c checker) sample(node *syntax.Sample) (Relation, []field) {

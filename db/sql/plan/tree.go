@@ -95,6 +95,8 @@ type (
 		Args       []*Expr
 		Columns    []*Column
 		Ordinality bool
+		// Lateral, if set, is the query whose rows the one argument gathers.
+		Lateral *Query
 	}
 	// Join is of Kind "cross", "inner", "left", "right" or "full".
 	Join struct {
