@@ -88,6 +88,8 @@ type Shape struct {
 	TimeField string
 	// Key identifies a record; the wizard offers it for merging.
 	Key []string
+	// FindsKey says that the fetch may tell a key, as Result.Key.
+	FindsKey bool
 	// Windowed says that the source reads a range of time, so it can be backfilled.
 	Windowed bool
 	// Whole says that each run reads all that there is, so appending two runs doubles rows.

@@ -89,7 +89,7 @@ func schemasField(areDatabases bool) option.Field {
 
 // Shape is the Spec.Shape of a database connector.
 func Shape(values option.Values) connectors.Shape {
-	return connectors.Shape{Key: values.List(keyOption), Whole: !values.Bool(connectors.Incremental)}
+	return connectors.Shape{Key: values.List(keyOption), FindsKey: values[tableOption] != "", Whole: !values.Bool(connectors.Incremental)}
 }
 
 // CheckSource is the Spec.CheckSource of a database connector.

@@ -2,6 +2,7 @@ package catalog
 
 import (
 	"encoding/json"
+	"errors"
 	"io/fs"
 	"path/filepath"
 	"testing"
@@ -45,14 +46,7 @@ func TestReleasedShopifySourcesKeepReadingOpenOrders(t *testing.T) {
 			t.Fatal(err)
 		}
 	}
-	if err := old.Close(); err != nil {
-		t.Fatal(err)
-	}
-	c, err := Open(t.Context(), path)
-	if err != nil {
-		t.Fatal(err)
-	}
-	defer c.Close()
+	c := upgrade(t, old, path)
 	for options, want := range statuses {
 		source, err := c.SourceByName(t.Context(), options)
 		if err != nil {
@@ -64,4 +58,42 @@ func TestReleasedShopifySourcesKeepReadingOpenOrders(t *testing.T) {
 			t.Errorf("%s: got %q, %v; want %q", options, got, err, want)
 		}
 	}
+}
+
+func TestReleasedIncrementalSourcesKeepAppending(t *testing.T) {
+	old, path := openReleased(t)
+	modes := map[string]string{
+		`"incremental":"true"},"out":{`:               "append",
+		`"incremental":"Yes"},"out":{"force":true`:    "append",
+		`"incremental":"true"},"out":{"mode":"merge"`: "merge",
+	}
+	const insert = `INSERT INTO sources (key, name, type, config, infer_time, database, table_name, owner_id, saved_by, saved_locally,
+		created_at, updated_at, cron, timezone, delay, paused, stale_after)
+		VALUES (?1, ?1, 'postgresql', '{"in":{"type":"postgresql",' || ?1 || '}}', 0, 'shop', 'orders', 1, 1, 0, 1, 1, '', 'UTC', 0, 0, 0)`
+	for keys := range modes {
+		if err := old.exec(t.Context(), insert, keys); err != nil {
+			t.Fatal(err)
+		}
+	}
+	c := upgrade(t, old, path)
+	for keys, want := range modes {
+		source, err := c.SourceByName(t.Context(), keys)
+		var config struct{ Out struct{ Mode string } }
+		if err := errors.Join(err, json.Unmarshal(source.Config, &config)); err != nil || config.Out.Mode != want {
+			t.Errorf("%s: got %q, %v; want %q", keys, config.Out.Mode, err, want)
+		}
+	}
+}
+
+// upgrade closes a released catalog, and opens it as today's.
+func upgrade(t *testing.T, old *Catalog, path string) *Catalog {
+	if err := old.Close(); err != nil {
+		t.Fatal(err)
+	}
+	c, err := Open(t.Context(), path)
+	if err != nil {
+		t.Fatal(err)
+	}
+	t.Cleanup(func() { _ = c.Close() })
+	return c
 }

@@ -16,6 +16,8 @@ type Standing struct {
 	// Cursor is nil before the first incremental run and after a reset.
 	Cursor      record.Cursor
 	Incremental bool
+	// Mode is what the next run does to the table, even if the config does not say.
+	Mode record.Mode
 	// ReadsFiles says that the table remembers files, in place of a cursor.
 	ReadsFiles bool
 	// Windowed says that the source can be backfilled.
@@ -50,6 +52,11 @@ func (s *Service) standing(ctx context.Context, saved catalog.Source) (Standing,
 
 	out := definition.Config.Out
 	out.Mode = checked.Mode(position)
+	standing.Mode = out.Mode
+	// Before its first run, a source that finds its own key most likely will.
+	if definition.Config.Out.Mode == "" && position.Mode == "" && checked.MergesUnasked() {
+		standing.Mode = record.Merge
+	}
 	if doubles := appendsAgain(out); doubles != "" {
 		standing.ResetWarning = "The next run reads again from the configured start" + doubles + "."
 		standing.BackfillWarning = "A backfill reads the whole range" + doubles + "."

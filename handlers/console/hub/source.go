@@ -1,6 +1,7 @@
 package hub
 
 import (
+	"cmp"
 	"strings"
 
 	"github.com/labstack/echo/v4"
@@ -71,7 +72,7 @@ func (h *Handlers) showSource(c echo.Context) error {
 		_, page.CursorFailure = httpio.Explain(c, err)
 	}
 	page.Incremental, page.Windowed, page.Cursor, page.ResetWarning = standing.Incremental, standing.Windowed, standing.Cursor, standing.ResetWarning
-	page.ReadsFiles = standing.ReadsFiles
+	page.ReadsFiles, page.Mode = standing.ReadsFiles, cmp.Or(page.Mode, standing.Mode)
 	if s.Table == config.AllTables {
 		if page.Tables, err = h.sourceTables(c, s.ID); err != nil {
 			return err

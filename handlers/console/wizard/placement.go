@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"net/url"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/a-h/templ"
@@ -20,7 +21,7 @@ import (
 )
 
 var placementFields = []string{
-	view.DatabaseField, view.TableField, view.ModeField, view.KeysField, view.RepeatsField, view.TimeField, view.StorageZoneField,
+	view.DatabaseField, view.DeletesField, view.TableField, view.ModeField, view.KeysField, view.RepeatsField, view.TimeField, view.StorageZoneField,
 	kit.CronField, kit.DelayField, kit.ScheduleZoneField,
 }
 
@@ -83,21 +84,53 @@ func (v *visit) listTables() error {
 	return err
 }
 
-func (v *visit) applyMethod() {
+// offersOwnKey reports whether the source may leave its mode unset, and so merge on a key that it finds itself.
+func (v *visit) offersOwnKey() bool {
+	base := v.draft.Base
+	if base.Name != "" {
+		return base.Config.Out.Mode == "" && (v.reads.MergesUnasked() || base.Config.Out.FollowsDeletes())
+	}
+	return v.reads.MergesUnasked() && len(v.reads.Shape().Key) == 0
+}
+
+func (v *visit) suggestedMode() record.Mode {
+	base, shape := v.draft.Base, v.reads.Shape()
+	table, _ := v.place.table(v.change.Table)
+	switch {
+	case v.offersOwnKey():
+		return view.OwnKeyMode
+	case base.Name != "":
+		return cmp.Or(base.Config.Out.Mode, record.Append)
+	case shape.Whole && table.Rows == 0:
+		return record.Replace
+	case len(shape.Key) > 0 && v.reads.MergesUnasked():
+		return record.Merge
+	}
+	return record.Append
+}
+
+func (v *visit) applyMode() {
 	out := &v.change.Config.Out
-	mode, keys := cmp.Or(out.Mode, record.Append), out.MergeKeys
-	if key := v.reads.Shape().Key; len(keys) == 0 && len(key) > 0 {
-		keys = key
-		if v.draft.Base.Name == "" && v.reads.Incremental() {
-			mode = record.Merge
-		}
+	chosen := record.Mode(v.suggest(view.ModeField, string(v.suggestedMode())))
+	deletes := v.placed(view.DeletesField, strconv.FormatBool(out.FollowsDeletes())) == "true"
+	if deletes = deletes && (chosen == record.Merge || chosen == view.OwnKeyMode); deletes != out.FollowsDeletes() {
+		out.FollowDeletes = &deletes
 	}
-	if table, _ := v.place.table(v.change.Table); v.draft.Base.Name == "" && v.reads.Shape().Whole && table.Rows == 0 {
-		mode = record.Replace
-	}
-	if chosen := record.Mode(v.suggest(view.ModeField, string(mode))); chosen != cmp.Or(out.Mode, record.Append) {
+	switch {
+	case chosen == view.OwnKeyMode:
+		out.Mode = ""
+	case chosen != record.Append || out.Mode != "" || v.reads.MergesUnasked():
 		out.Mode = chosen
 	}
+}
+
+func (v *visit) applyMethod() {
+	out := &v.change.Config.Out
+	keys := out.MergeKeys
+	if len(keys) == 0 {
+		keys = v.reads.Shape().Key
+	}
+	v.applyMode()
 	var suggested []string
 	for _, key := range keys {
 		suggested = append(suggested, v.refer(key))
@@ -194,6 +227,7 @@ func (v *visit) storage() view.Storage {
 	s := view.Storage{
 		Databases: v.place.databases, Truncates: v.draft.Base.Config.Out.Mode == record.Truncate,
 		Times: []option.Item{{Label: v.defaultTime()}}, Unsampled: !v.sample.Done, Target: v.target(), ReadsFiles: v.connector.ReadsFiles,
+		OffersOwnKey: v.offersOwnKey(),
 	}
 	for _, table := range v.place.tables {
 		s.Tables = append(s.Tables, table.Name)

@@ -169,3 +169,23 @@ func TestAFormLeftOpenUndoesNoLaterChange(t *testing.T) {
 		t.Errorf("the source loads into %s", saved.Table)
 	}
 }
+
+func TestTheMethodThatIsShownIsTheOneThatRuns(t *testing.T) {
+	p := arrive(t, web.Config{})
+	p.create(shopify.New(time.Now), option.Values{
+		"type": "shopify", "store_name": shopify.Name, "access_token": shopify.AccessToken, "target": "products", "from_date": "2020-01-01", "incremental": "true",
+	}, nil)
+	p.start("edit", "1")
+	p.open("placement")
+	p.holds(fields{"out.mode": "own_key"})
+	p.press("save", fields{"out.follow_deletes": "true"})
+	if _, saved := p.saved("it"); saved.Out.Mode != "" || !saved.Out.FollowsDeletes() {
+		t.Errorf("left to its own key, the source has %+v", saved.Out)
+	}
+	p.start("edit", "1")
+	p.open("placement")
+	p.press("save", fields{"out.mode": "append"})
+	if _, saved := p.saved("it"); saved.Out.Mode != record.Append || saved.Out.FollowsDeletes() {
+		t.Errorf("told to append, the source has %+v", saved.Out)
+	}
+}

@@ -53,7 +53,8 @@ func readOverride(m *tableset.Member, form url.Values) config.Override {
 			override.LeaveOut = append(override.LeaveOut, column)
 		}
 	}
-	if m.Method == connectors.Whole {
+	// A table of new rows may hold more than the source still has, which a whole reading would drop.
+	if m.Method != connectors.Changes {
 		return override
 	}
 	override.In = override.In.With(option.Values{connectors.Incremental: "false"})
@@ -109,7 +110,7 @@ func tableColumns(m *tableset.Member) view.TableColumns {
 	way := m.Way()
 	page := view.TableColumns{
 		TableRow: view.TableRow{Name: m.Name, Method: string(m.Method), Why: m.Why}, Table: m.Override.Table, Usual: m.Into,
-		CanBeWhole: m.Method != connectors.Whole, Whole: way.Method == connectors.Whole,
+		CanBeWhole: m.Method == connectors.Changes, Whole: way.Method == connectors.Whole,
 	}
 	among := func(names []string, column string) bool {
 		return slices.ContainsFunc(names, func(name string) bool { return tableset.ResolveColumn(m.Columns, name) == column })

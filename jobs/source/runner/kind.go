@@ -62,7 +62,7 @@ func describe(job catalog.Job) (kind.Description, error) {
 	report := ReportOf(job)
 	return kind.Description{
 		Type: "bulkload", Text: job.Table + " from " + job.Title,
-		Load: &kind.Load{Config: spec.Config.JSON(), Mode: spec.Config.Out.Mode, Window: cmp.Or(report.Window, spec.Backfill), Entry: report.Entry},
+		Load: &kind.Load{Config: spec.Config.JSON(), Mode: cmp.Or(spec.Config.Out.Mode, report.Entry.Mode), Window: cmp.Or(report.Window, spec.Backfill), Entry: report.Entry},
 	}, nil
 }
 

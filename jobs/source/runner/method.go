@@ -26,6 +26,12 @@ func (c Checked) mayMerge(position storage.Position) bool {
 	return out.FollowsDeletes() || readsPart && !readsFiles && position.Mode != record.Append
 }
 
+// MergesUnasked reports whether a first run with no mode may merge, so that appending has to be asked for.
+func (c Checked) MergesUnasked() bool {
+	c.Config.Out.Mode = ""
+	return c.mayMerge(storage.Position{}) && (len(c.Shape().Key) > 0 || c.Shape().FindsKey)
+}
+
 // Mode is what the next run from a position does to its table, as far as that
 // is known before it fetches.
 func (c Checked) Mode(position storage.Position) record.Mode {

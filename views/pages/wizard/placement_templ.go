@@ -45,6 +45,8 @@ type Storage struct {
 	Truncates   bool
 	ReadsFiles  bool
 	Keys, Times []option.Item
+	// OffersOwnKey offers OwnKeyMode.
+	OffersOwnKey bool
 	// Unsampled says that the input may have more columns than are listed.
 	Unsampled bool
 	Target    Target
@@ -62,7 +64,14 @@ var methods = []kit.Radio{
 	{Value: string(record.Merge), Label: "Merge", Help: "Update the rows whose key matches, and add the rest."},
 }
 
+// OwnKeyMode is the choice of setting no mode.
+const OwnKeyMode = "own_key"
+
 func (s Storage) methods() []kit.Radio {
+	if s.OffersOwnKey {
+		ownKey := kit.Radio{Value: OwnKeyMode, Label: "Merge on Its Own Key", Help: "Use the source's key, such as a primary key. Append if it has none."}
+		return append([]kit.Radio{ownKey}, methods...)
+	}
 	if !s.Truncates {
 		return methods
 	}
@@ -262,6 +271,28 @@ func storage(f Frame, values option.Values, s Storage) templ.Component {
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
+			templ_7745c5c3_Var6 := templruntime.GeneratedTemplate(func(templ_7745c5c3_Input templruntime.GeneratedComponentInput) (templ_7745c5c3_Err error) {
+				templ_7745c5c3_W, ctx := templ_7745c5c3_Input.Writer, templ_7745c5c3_Input.Context
+				templ_7745c5c3_Buffer, templ_7745c5c3_IsBuffer := templruntime.GetBuffer(templ_7745c5c3_W)
+				if !templ_7745c5c3_IsBuffer {
+					defer func() {
+						templ_7745c5c3_BufErr := templruntime.ReleaseBuffer(templ_7745c5c3_Buffer)
+						if templ_7745c5c3_Err == nil {
+							templ_7745c5c3_Err = templ_7745c5c3_BufErr
+						}
+					}()
+				}
+				ctx = templ.InitializeContext(ctx)
+				templ_7745c5c3_Err = kit.Checkbox(field(DeletesField, "Follow deletions", "Delete the rows that the source no longer has. It can be undone.")).Render(ctx, templ_7745c5c3_Buffer)
+				if templ_7745c5c3_Err != nil {
+					return templ_7745c5c3_Err
+				}
+				return nil
+			})
+			templ_7745c5c3_Err = kit.ShownWhen(values, option.When(ModeField, string(record.Merge), OwnKeyMode)).Render(templ.WithChildren(ctx, templ_7745c5c3_Var6), templ_7745c5c3_Buffer)
+			if templ_7745c5c3_Err != nil {
+				return templ_7745c5c3_Err
+			}
 			templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 7, "<div class=\"columns\">")
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
@@ -343,7 +374,7 @@ func confirm(f Frame, c Confirm) templ.Component {
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
-			templ_7745c5c3_Var7 := templruntime.GeneratedTemplate(func(templ_7745c5c3_Input templruntime.GeneratedComponentInput) (templ_7745c5c3_Err error) {
+			templ_7745c5c3_Var8 := templruntime.GeneratedTemplate(func(templ_7745c5c3_Input templruntime.GeneratedComponentInput) (templ_7745c5c3_Err error) {
 				templ_7745c5c3_W, ctx := templ_7745c5c3_Input.Writer, templ_7745c5c3_Input.Context
 				templ_7745c5c3_Buffer, templ_7745c5c3_IsBuffer := templruntime.GetBuffer(templ_7745c5c3_W)
 				if !templ_7745c5c3_IsBuffer {
@@ -381,7 +412,7 @@ func confirm(f Frame, c Confirm) templ.Component {
 				}
 				return nil
 			})
-			templ_7745c5c3_Err = kit.Card("Before this is saved").Render(templ.WithChildren(ctx, templ_7745c5c3_Var7), templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = kit.Card("Before this is saved").Render(templ.WithChildren(ctx, templ_7745c5c3_Var8), templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
