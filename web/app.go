@@ -10,6 +10,7 @@ import (
 	"github.com/jonboulle/clockwork"
 
 	"sluice/connectors"
+	"sluice/connectors/option"
 	"sluice/db/catalog"
 	"sluice/db/datadir"
 	"sluice/db/storage"
@@ -39,6 +40,8 @@ type Config struct {
 	Version string
 	// Demo starts the made-up services, and marks every page.
 	Demo bool
+	// FillDemo also loads them, adds their starters, and shows the result on the home page.
+	FillDemo bool
 }
 
 // App is Sluice on one data directory. Until Serve it runs only the jobs that
@@ -57,6 +60,9 @@ type App struct {
 	authentications *authentication.Service
 	monitor         *monitor.Service
 	demo            bool
+	// demoKeys has the credentials of each made-up service, and demoFilled is closed once their first loads are over.
+	demoKeys   map[string]option.Values
+	demoFilled chan struct{}
 	// background is the work that only a server does.
 	background []func(context.Context)
 }
@@ -75,7 +81,7 @@ func Open(ctx context.Context, config Config) (*App, error) {
 		return nil, errors.Join(err, store.Close())
 	}
 	app := &App{
-		catalog: store, storage: databases, demo: config.Demo,
+		catalog: store, storage: databases, demo: config.Demo, demoKeys: map[string]option.Values{}, demoFilled: make(chan struct{}),
 		queue: jobs.New(store, config.Clock), Accounts: access.NewAccounts(store, config.Clock),
 	}
 	if err := app.assemble(ctx, config); err != nil {

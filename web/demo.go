@@ -15,12 +15,16 @@ import (
 	"sluice/jobs/team/access"
 )
 
-var demoServices = []struct {
+// demoService is a made-up service, with the names of its authentication and of its source.
+type demoService struct {
 	connector, name string
+	source, cron    string
 	start           func(now func() time.Time) (http.Handler, option.Values)
-}{
-	{"batch", "Demo Batch project", batch.Demo},
-	{"shopify", "Demo Shopify store", shopify.Demo},
+}
+
+var demoServices = []demoService{
+	{"batch", "Demo Batch project", "Pottery messages", "30 */6 * * *", batch.Demo},
+	{"shopify", "Demo Shopify store", "Pottery store", "*/10 * * * *", shopify.Demo},
 }
 
 // startDemo serves the made-up services on loopback until ctx ends, and points
@@ -37,6 +41,7 @@ func (a *App) startDemo(ctx context.Context) error {
 		context.AfterFunc(ctx, func() { _ = server.Close() })
 
 		values[remote.EndpointOption] = "http://" + listener.Addr().String()
+		a.demoKeys[service.connector] = values
 		existing, _ := a.authentications.Find(ctx, access.Owner, service.name) // if there is none, Save makes it
 		form := authentication.Form{ID: existing.ID, Type: service.connector, Name: service.name, Options: values}
 		if _, err := a.authentications.Save(ctx, access.Owner, form); err != nil {

@@ -26,8 +26,10 @@ import (
 	"sluice/jobs/maintenance/proxy"
 	"sluice/jobs/maintenance/secretkey"
 	"sluice/jobs/query"
+	"sluice/jobs/query/chart"
 	"sluice/jobs/query/derived"
 	"sluice/jobs/query/lineage"
+	"sluice/jobs/query/starter"
 	"sluice/jobs/schedule"
 	"sluice/jobs/source"
 	"sluice/jobs/source/authentication"
@@ -55,6 +57,8 @@ type features struct {
 	backups      *backup.Service
 	bulk         *bulk.Service
 	checks       *check.Service
+	charts       *chart.Service
+	starters     *starter.Service
 	health       *health.Service
 	links        *link.Service
 	deliveries   *delivery.Service
@@ -149,6 +153,10 @@ func (f *features) build(box *secret.Box) {
 	f.queries.Breaks = func(ctx context.Context, actor access.Actor, place storage.Place) ([]string, error) {
 		return f.lineage.Breaks(ctx, actor, place, "")
 	}
+	f.charts = &chart.Service{Catalog: f.catalog, Storage: f.storage, Queries: f.queries}
+	f.starters = &starter.Service{
+		Catalog: f.catalog, Storage: f.storage, Queue: f.queue, Sources: f.sources, Queries: f.queries, Charts: f.charts, Checks: f.checks,
+	}
 	f.downloads = &download.Service{Tables: f.tables, Queries: f.queries, Dir: f.Dir}
 	f.links = &link.Service{Catalog: f.catalog, Accounts: f.Accounts, Queries: f.queries, Downloads: f.downloads, Audit: f.audit, Clock: f.Clock}
 	f.workflows = &workflow.Service{
@@ -174,4 +182,7 @@ func (f *features) build(box *secret.Box) {
 	f.workflows.Register()
 	f.backups.Register()
 	f.background = append(f.background, f.scheduler.Run, f.derived.Run, f.checks.Watch, f.cleanup.Run, f.tables.RunExpiry, f.alerts.Run)
+	if f.FillDemo {
+		f.background = append(f.background, f.fillDemo)
+	}
 }

@@ -3,6 +3,7 @@ package web
 import (
 	"cmp"
 
+	"sluice/connectors/option"
 	"sluice/handlers/api"
 	"sluice/handlers/console"
 	"sluice/handlers/console/activity"
@@ -25,20 +26,23 @@ import (
 func (f *features) addConsole(pages *console.Handlers) {
 	signedIn := pages.Register()
 	(&console.Entrance{Handlers: pages, SSO: f.sso}).Register(signedIn)
-	(&activity.Handlers{Health: f.health, History: f.history, Sources: f.sources, Queries: f.queries, Clock: f.Clock}).Register(signedIn)
-	(&hub.Handlers{
+	(&activity.Handlers{Tour: f.tour(), Health: f.health, History: f.history, Sources: f.sources, Queries: f.queries, Clock: f.Clock}).Register(signedIn)
+	sources := &hub.Handlers{
 		Connectors: f.Connectors, Authentications: f.authentications, Sources: f.sources,
 		History: f.history, Uploads: f.uploads, Clock: f.Clock,
-	}).Register(signedIn)
+		DemoKeys: func(connector string) option.Values { return f.demoKeys[connector] },
+	}
+	sources.Register(signedIn)
+	(&hub.Starters{Handlers: sources, Starters: f.starters}).Register(signedIn)
 	(&wizard.Handlers{
 		Connectors: f.Connectors, Authentications: f.authentications, Sources: f.sources, Runner: f.runner,
 		History: f.history, Tables: f.tables, Uploads: f.uploads, Clock: f.Clock,
 	}).Register(signedIn)
 	(&imports.Handlers{Bulk: f.bulk, Tables: f.tables, Uploads: f.uploads}).Register(signedIn)
-	tables := &workbench.Handlers{Derived: f.derived, Lineage: f.lineage, Warehouses: f.warehouses, Tables: f.tables, Sources: f.sources, Undo: f.undo, Erase: f.erase}
+	tables := &workbench.Handlers{Charts: f.charts, Derived: f.derived, Lineage: f.lineage, Warehouses: f.warehouses, Tables: f.tables, Sources: f.sources, Undo: f.undo, Erase: f.erase}
 	tables.Register(signedIn)
 	(&workbench.Checks{Handlers: tables, Checks: f.checks}).Register(signedIn)
-	(&queries.Handlers{Queries: f.queries, History: f.history, Tables: f.tables, Clock: f.Clock}).Register(signedIn)
+	(&queries.Handlers{Charts: f.charts, Queries: f.queries, History: f.history, Tables: f.tables, Clock: f.Clock}).Register(signedIn)
 	(&links.Handlers{Links: f.links}).Register(pages.Router.Group(route.Console, ""), signedIn)
 	(&workflows.Handlers{Workflows: f.workflows, History: f.history, Clock: f.Clock}).Register(signedIn)
 	(&download.Handlers{Downloads: f.downloads, ForSpreadsheets: true}).Register(signedIn)
@@ -61,6 +65,7 @@ func (f *features) addAPI(root *route.Router) {
 	group := api.Mount(root, f.Accounts)
 	(&api.Handlers{History: f.history, Queries: f.queries, Sources: f.sources, Runner: f.runner, Uploads: f.uploads}).Register(group)
 	(&api.Tables{Tables: f.tables, Undo: f.undo, Erase: f.erase}).Register(group)
+	(&api.Starters{Sources: f.sources, Starters: f.starters}).Register(group)
 	(&api.Checks{Checks: f.checks}).Register(group)
 	(&api.Lineages{Lineage: f.lineage}).Register(group)
 	(&api.Warehouses{Warehouses: f.warehouses}).Register(group)

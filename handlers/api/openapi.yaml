@@ -483,6 +483,33 @@ paths:
           description: The check
           content: {application/json: {schema: {$ref: "#/components/schemas/Check"}}}
         default: {$ref: "#/components/responses/Failure"}
+  /sources/{name}/starters:
+    parameters: [{name: name, in: path, required: true, schema: {type: string}}]
+    get:
+      summary: List the ready-made views and checks of a Shopify or Batch source
+      responses: &starterList
+        "200":
+          description: The starters
+          content:
+            application/json:
+              schema:
+                type: object
+                properties:
+                  starters:
+                    type: array
+                    items:
+                      type: object
+                      properties:
+                        name: {type: string}
+                        title: {type: string}
+                        sql: {type: string}
+                        table: {type: string, description: Set for a check}
+                        added: {type: boolean}
+                        obstacle: {type: string, description: Why it cannot be added}
+        default: {$ref: "#/components/responses/Failure"}
+    post:
+      summary: Add all of them that are available, with their charts
+      responses: *starterList
   /checks:
     get:
       summary: List the checks of a table, of a database or of all, with their last results

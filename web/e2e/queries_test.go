@@ -48,10 +48,8 @@ func TestAQueryIsWrittenAndRunByKeyboard(t *testing.T) {
 	tab.Press(kb.Enter, chromedp.ModifierCtrl)
 	tab.WaitText("<b>Kyoto 610")
 	tab.WaitFocus("SQL")
-	tab.Click("Chart")
-	if bars := browser.Eval[int](tab, `[...document.querySelectorAll(".plot rect")].filter((bar) => bar.checkVisibility()).length`); bars != 3 {
-		t.Errorf("the chart has %d bars", bars)
-	}
+	tab.Click("Bars")
+	waitForCharts(t, tab, "bar 3")
 	tab.Reload()
 	tab.WaitText("3 rows in")
 

@@ -81,6 +81,7 @@ func serve(ctx context.Context, config web.Config, lock *datadir.Lock, options s
 		listeners, scheme = []net.Listener{tls.NewListener(public, options.tls), forCommands}, "https://"
 	}
 	config.BaseURL, config.TrustedProxies, config.Demo = cmp.Or(options.baseURL, scheme+reachable(public)), options.proxies, options.demo
+	config.FillDemo = options.demo
 	app, err := web.Open(ctx, config)
 	if err != nil {
 		return err
@@ -96,7 +97,7 @@ func serve(ctx context.Context, config web.Config, lock *datadir.Lock, options s
 	}
 	fmt.Printf("Data directory: %s\n", config.Dir)
 	if options.demo {
-		fmt.Println("Demo: the made-up services are under Integrations Hub > Authentications. Give commands that directory as --data.")
+		fmt.Println("Demo: a made-up shop is being loaded into the database pottery. Give commands that directory as --data.")
 	}
 	if options.baseURL != "" {
 		fmt.Printf("Listening on %s%s\n", scheme, public.Addr())

@@ -14,7 +14,7 @@ import (
 // runCommands start, stop and list the runs of a saved source.
 func runCommands(g *cli.Globals) []*cobra.Command {
 	return []*cobra.Command{
-		runCommand(g), historyCommand(g), backfillCommand(g),
+		runCommand(g), historyCommand(g), backfillCommand(g), startersCommand(g),
 		pauseCommand(g, "pause", "Stop a source's schedule"),
 		pauseCommand(g, "resume", "Start a paused schedule again"),
 	}

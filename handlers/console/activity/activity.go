@@ -17,6 +17,8 @@ type Handlers struct {
 	Sources *source.Service
 	Queries *query.Service
 	Clock   clockwork.Clock
+	// Tour is nil outside the demo.
+	Tour *Tour
 }
 
 // Register adds the routes.

@@ -26,12 +26,13 @@ func (h *Handlers) showHome(c echo.Context) error {
 	active, activeErr := h.History.List(ctx, actor, catalog.JobFilter{Statuses: catalog.Unfinished})
 	// Asking for the newest and dropping the unfinished is quicker than asking by four statuses.
 	newest, newestErr := h.History.List(ctx, actor, catalog.JobFilter{Limit: glanceLength + len(active)})
-	if err := errors.Join(sourcesErr, troublesErr, upcomingErr, activeErr, newestErr); err != nil {
+	tour, tourErr := h.Tour.show(c)
+	if err := errors.Join(tourErr, sourcesErr, troublesErr, upcomingErr, activeErr, newestErr); err != nil {
 		return err
 	}
 
 	now := h.Clock.Now()
-	glance := view.Glance{SourceCount: sources, Active: Rows(active, now), ShowAll: c.QueryParam("show") == "all", UploadType: file.UploadType}
+	glance := view.Glance{Tour: tour, SourceCount: sources, Active: Rows(active, now), ShowAll: c.QueryParam("show") == "all", UploadType: file.UploadType}
 	lists := map[health.State]*[]view.News{health.Failing: &glance.Failing, health.Stale: &glance.Stale, health.Flagged: &glance.Flagged}
 	for _, item := range troubles {
 		*lists[item.State] = append(*lists[item.State], newsOf(item))

@@ -39,6 +39,7 @@ func (h *Handlers) edit(c echo.Context) (e editing, err error) {
 		return e, err
 	}
 	e.ID, e.Name, e.Connector = e.saved.ID, e.saved.Name, connectorOf(e.spec)
+	e.DemoKeys = h.DemoKeys(e.spec.Type)
 	e.Credentials = credentials.Form(e.spec.Authentication, "", e.saved.Options)
 	e.Seen = authentication.Version(e.saved)
 	if request := c.Request(); request.Method == http.MethodPost {

@@ -7,6 +7,7 @@ import (
 	"github.com/jonboulle/clockwork"
 
 	"sluice/connectors"
+	"sluice/connectors/option"
 	"sluice/handlers/httpio"
 	"sluice/handlers/route"
 	"sluice/jobs/history"
@@ -23,6 +24,8 @@ type Handlers struct {
 	History         *history.Service
 	Uploads         *spool.Uploads
 	Clock           clockwork.Clock
+	// DemoKeys returns the credentials of a connector's made-up service, if one is running.
+	DemoKeys func(connector string) option.Values
 }
 
 // Register adds the routes.

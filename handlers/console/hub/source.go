@@ -10,6 +10,7 @@ import (
 	"sluice/handlers/console/activity"
 	"sluice/handlers/console/respond"
 	"sluice/handlers/httpio"
+	"sluice/jobs/query/starter"
 	"sluice/jobs/source"
 	"sluice/jobs/source/config"
 	"sluice/jobs/team/access"
@@ -56,6 +57,7 @@ func (h *Handlers) showSource(c echo.Context) error {
 		SourceRow: sourceRow(summary, s.connector, now), Mode: out.Mode, MergeKeys: strings.Join(out.MergeKeys, ", "),
 		Schedule: s.definition.Schedule.Words(), Runs: activity.Rows(runs, now),
 	}
+	page.HasStarters = starter.Offers(s.Type) && !s.LastSuccessAt.IsZero()
 	page.Locked = !h.Sources.MayChange(ctx, actor, s.Source)
 	if page.Config, err = config.YAML(s.Config); err != nil {
 		return err

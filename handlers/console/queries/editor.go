@@ -92,6 +92,9 @@ func (h *Handlers) showEditor(c echo.Context) error {
 	}
 	editor.Values = valuesOf(saved)
 	editor.Values[view.SeenField] = seen
+	if err := h.addChart(c, &editor); err != nil {
+		return err
+	}
 	if err := h.offerExports(c, &editor, saved.Export); err != nil {
 		return err
 	}
@@ -135,7 +138,11 @@ func (h *Handlers) submit(c echo.Context) error {
 	case mistake != nil:
 		err = mistake
 	default:
-		if saved.ID, err = h.Queries.Save(ctx, actor, saved); err == nil && pressed == view.Write {
+		saved.ID, err = h.Queries.Save(ctx, actor, saved)
+		if err == nil {
+			err = h.keepChart(ctx, actor, saved.ID, editor.Values)
+		}
+		if err == nil && pressed == view.Write {
 			route.LogAs(c, catalog.AuditQuery, "save and run the query {name}", view.DatabaseField, view.SQLField)
 			return h.run(c, saved.ID)
 		} else if err == nil {

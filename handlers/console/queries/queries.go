@@ -16,6 +16,7 @@ import (
 	"sluice/handlers/route"
 	"sluice/jobs/history"
 	"sluice/jobs/query"
+	"sluice/jobs/query/chart"
 	"sluice/jobs/table"
 	"sluice/jobs/team/access"
 	view "sluice/views/pages/queries"
@@ -25,6 +26,7 @@ const listedRuns = 15
 
 type Handlers struct {
 	Queries *query.Service
+	Charts  *chart.Service
 	History *history.Service
 	Tables  *table.Service
 	Clock   clockwork.Clock
@@ -40,6 +42,8 @@ func (h *Handlers) Register(signedIn *route.Group) {
 	signedIn.POST("/queries/:id", h.submit, route.Viewer.Change("save the query {name}").With(view.DatabaseField, view.SQLField))
 	signedIn.GET("/jobs/:id/keep", h.askToKeep, route.Editor)
 	signedIn.POST("/jobs/:id/keep", h.keep, route.Editor.Change("keep the query of job {id} as {name}").With(view.KindField))
+	signedIn.GET("/queries/:id/chart", h.drawChart, route.Viewer.NotAPage())
+	signedIn.POST("/queries/:id/unpin", h.unpin, route.Editor.Change("unpin the chart of the query {name}").NamedBy(h.queryName))
 	signedIn.POST("/queries/:id/run", h.runSaved, route.Viewer.Query("run the saved query {name}").NamedBy(h.queryName))
 	signedIn.POST("/queries/:id/delete", h.deleteSaved, route.Editor.Change("delete the saved query {name}").NamedBy(h.queryName))
 }

@@ -6,6 +6,7 @@ import (
 	"github.com/labstack/echo/v4"
 
 	"sluice/db/fault"
+	"sluice/handlers/console/queries"
 	"sluice/handlers/console/respond"
 	"sluice/handlers/httpio"
 	"sluice/jobs/table/undo"
@@ -79,6 +80,11 @@ func (h *Handlers) databasePage(c echo.Context, refused refusal) error {
 		return err
 	}
 	if err := h.addStates(c, db.Tables); err != nil {
+		return err
+	}
+	ctx, actor := httpio.Caller(c)
+	db.Charts, err = queries.PinnedIn(ctx, actor, h.Charts, db.Name)
+	if err != nil {
 		return err
 	}
 	return refused.show(c, workbench.DatabasePage(db))

@@ -16,6 +16,7 @@ import (
 	"sluice/handlers/console/respond"
 	"sluice/handlers/httpio"
 	"sluice/handlers/route"
+	"sluice/jobs/query/chart"
 	"sluice/jobs/query/derived"
 	"sluice/jobs/query/lineage"
 	"sluice/jobs/source"
@@ -31,6 +32,7 @@ type Handlers struct {
 	Tables     *table.Service
 	Sources    *source.Service
 	Undo       *undo.Service
+	Charts     *chart.Service
 	Erase      *erase.Service
 	Warehouses *warehouses.Service
 	Derived    *derived.Service

@@ -32,7 +32,7 @@ func (s *Service) Suggest(ctx context.Context, actor access.Actor, database, nam
 	}
 	tables, err := db.Tables(ctx)
 	at := slices.IndexFunc(tables, func(t storage.Table) bool { return t.Name == name })
-	if err != nil || at < 0 {
+	if err != nil || at < 0 || tables[at].IsView() {
 		return nil, false, err
 	}
 	if !db.InTrino() {
@@ -55,6 +55,7 @@ func (s *Service) Suggest(ctx context.Context, actor access.Actor, database, nam
 	}), working, err
 }
 
+// suggestFor has only the checks of a key stop loads. The rest may be true of today's rows by chance.
 func suggestFor(table string, column record.Column, profile browse.Profile, tables []storage.Table) (suggestions []Suggestion) {
 	if profile.Rows < 2 || column.Name == record.TimeColumn {
 		return nil
@@ -65,13 +66,13 @@ func suggestFor(table string, column record.Column, profile browse.Profile, tabl
 	}
 	parent := parentOf(table, column, tables)
 	isKey := looksLikeKey(column)
-	if isKey && parent == "" && profile.Distinct == profile.Rows {
+	isOwnKey := isKey && parent == "" && profile.Distinct == profile.Rows
+	if isOwnKey {
 		suggest("It looks like a key, and no value repeats.", Definition{Kind: catalog.UniqueCheck})
 	}
 	if (isKey || column.Type == record.Timestamp || column.Type == record.Date) && profile.Nulls == 0 {
-		suggest("Every row has a value.", Definition{Kind: catalog.NotNullCheck})
+		suggest("Every row has a value.", Definition{Kind: catalog.NotNullCheck, Warn: !isOwnKey})
 	}
-	// A parent may be loaded after its child, and a list may grow, so these two only warn.
 	if parent != "" {
 		suggest("Its name and type match that key.", Definition{Kind: catalog.ReferencesCheck, References: parent, Warn: true})
 	}

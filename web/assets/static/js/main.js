@@ -1,11 +1,13 @@
 import "./conditions.js";
 import "./dialogs.js";
 import "./drafts.js";
+import "./fill.js";
 import "./forms.js";
 import "./grid.js";
 import "./keys.js";
 import "./live.js";
 import "./menus.js";
+import "./plot.js";
 import "./refresh.js";
 import "./signin.js";
 import "./text.js";
