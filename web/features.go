@@ -132,7 +132,9 @@ func (f *features) build(box *secret.Box) {
 	f.bulk = &bulk.Service{Catalog: f.catalog, Kinds: f.kinds, Storage: f.storage, Loader: f.loader, Queue: f.queue, Accounts: f.Accounts, Dir: f.Dir, Clock: f.Clock}
 
 	f.tables = &table.Service{Storage: f.storage, Catalog: f.catalog, Clock: f.Clock}
-	f.checks = &check.Service{Catalog: f.catalog, Storage: f.storage, Tables: f.tables, Loader: f.loader, Scheduler: f.scheduler, Clock: f.Clock}
+	f.checks = &check.Service{
+		Catalog: f.catalog, Kinds: f.kinds, Storage: f.storage, Tables: f.tables, Loader: f.loader, Scheduler: f.scheduler, Clock: f.Clock,
+	}
 	f.health = &health.Service{Catalog: f.catalog, Scheduler: f.scheduler, History: f.history, Clock: f.Clock}
 	f.undo = &undo.Service{Catalog: f.catalog, Kinds: f.kinds, Storage: f.storage, Tables: f.tables, Sources: f.sources, Clock: f.Clock}
 	f.erase = &erase.Service{Catalog: f.catalog, Tables: f.tables, Dir: f.Dir}

@@ -39,7 +39,10 @@ func (f *features) addConsole(pages *console.Handlers) {
 		History: f.history, Tables: f.tables, Uploads: f.uploads, Clock: f.Clock,
 	}).Register(signedIn)
 	(&imports.Handlers{Bulk: f.bulk, Tables: f.tables, Uploads: f.uploads}).Register(signedIn)
-	tables := &workbench.Handlers{Charts: f.charts, Derived: f.derived, Lineage: f.lineage, Warehouses: f.warehouses, Tables: f.tables, Sources: f.sources, Undo: f.undo, Erase: f.erase}
+	tables := &workbench.Handlers{
+		Health: f.health, Charts: f.charts, Derived: f.derived, Lineage: f.lineage,
+		Warehouses: f.warehouses, Tables: f.tables, Sources: f.sources, Undo: f.undo, Erase: f.erase,
+	}
 	tables.Register(signedIn)
 	(&workbench.Checks{Handlers: tables, Checks: f.checks}).Register(signedIn)
 	(&queries.Handlers{Charts: f.charts, Queries: f.queries, History: f.history, Tables: f.tables, Clock: f.Clock}).Register(signedIn)

@@ -2,14 +2,17 @@ package workbench
 
 import (
 	"cmp"
+	"fmt"
 
 	"github.com/labstack/echo/v4"
 
+	"sluice/db/catalog"
 	"sluice/db/fault"
 	"sluice/handlers/console/queries"
 	"sluice/handlers/console/respond"
 	"sluice/handlers/httpio"
 	"sluice/jobs/table/undo"
+	"sluice/views/kit"
 	"sluice/views/pages"
 	"sluice/views/pages/workbench"
 )
@@ -86,6 +89,17 @@ func (h *Handlers) databasePage(c echo.Context, refused refusal) error {
 	db.Charts, err = queries.PinnedIn(ctx, actor, h.Charts, db.Name)
 	if err != nil {
 		return err
+	}
+	troubles, err := h.Health.OfTables(ctx, actor, db.Name)
+	if err != nil {
+		return err
+	}
+	db.Troubles = map[string]kit.Link{}
+	for table, item := range troubles {
+		// A derived table has a badge of its own.
+		if item.Kind != catalog.DerivedSubject {
+			db.Troubles[table] = kit.Link{Label: fmt.Sprint(item.Kind, " ", item.State), Href: item.Path}
+		}
 	}
 	return refused.show(c, workbench.DatabasePage(db))
 }

@@ -16,6 +16,7 @@ import (
 	"sluice/handlers/console/respond"
 	"sluice/handlers/httpio"
 	"sluice/handlers/route"
+	"sluice/jobs/health"
 	"sluice/jobs/query/chart"
 	"sluice/jobs/query/derived"
 	"sluice/jobs/query/lineage"
@@ -32,6 +33,7 @@ type Handlers struct {
 	Tables     *table.Service
 	Sources    *source.Service
 	Undo       *undo.Service
+	Health     *health.Service
 	Charts     *chart.Service
 	Erase      *erase.Service
 	Warehouses *warehouses.Service

@@ -16,6 +16,7 @@ import (
 	"sluice/db/storage"
 	"sluice/db/storage/naming"
 	"sluice/db/trino"
+	"sluice/jobs/kind"
 	"sluice/jobs/load"
 	"sluice/jobs/schedule"
 	"sluice/jobs/table"
@@ -30,6 +31,7 @@ const mostChecks = 200
 
 type Service struct {
 	Catalog   *catalog.Catalog
+	Kinds     *kind.Registry
 	Storage   *storage.Storage
 	Tables    *table.Service
 	Loader    *load.Loader

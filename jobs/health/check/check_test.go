@@ -27,13 +27,15 @@ type bench struct {
 	*kindtest.Bench
 	checks *check.Service
 	loads  int
-	flags  []string
+	// jobID is 0 for loads that are like a stream's.
+	jobID int64
+	flags []string
 }
 
 func newBench(t testing.TB) *bench {
-	b := &bench{Bench: kindtest.New(t)}
+	b := &bench{Bench: kindtest.New(t), jobID: 1}
 	b.checks = &check.Service{
-		Catalog: b.Catalog, Storage: b.Storage, Loader: b.Loader, Clock: b.Clock, Scheduler: schedule.New(b.Catalog, b.Clock, b.Queue),
+		Catalog: b.Catalog, Kinds: b.Kinds, Storage: b.Storage, Loader: b.Loader, Clock: b.Clock, Scheduler: schedule.New(b.Catalog, b.Clock, b.Queue),
 		Tables: &table.Service{Storage: b.Storage, Catalog: b.Catalog, Clock: b.Clock},
 	}
 	b.checks.Register()
@@ -46,7 +48,7 @@ func (b *bench) load(name string, mode record.Mode, csv string) (storage.Entry, 
 	path := filepath.Join(b.Dir.Temp(), "rows.csv")
 	b.Must(os.WriteFile(path, []byte(csv), 0o600))
 	file := format.File{Name: "rows.csv", Size: int64(len(csv)), Open: func() (format.Content, error) { return os.Open(path) }}
-	request := load.Request{LoadID: fmt.Sprint(b.loads), Table: name, Files: []format.File{file}, Start: b.Clock.Now(), Output: load.Output{Mode: mode, Force: true}}
+	request := load.Request{LoadID: fmt.Sprint(b.loads), JobID: b.jobID, Table: name, Files: []format.File{file}, Start: b.Clock.Now(), Output: load.Output{Mode: mode, Force: true}}
 	if mode == record.Merge {
 		request.Output.MergeKeys = []string{"id"}
 	}
@@ -161,6 +163,18 @@ func TestAKeyThatTheTableHoldsFailsAndOldFaultsStopNoCleanLoad(t *testing.T) {
 	b.Must(b.checks.Refresh(t.Context()))
 	if c, _ := b.stored(added.ID); c.Status != catalog.CheckPassing {
 		t.Errorf("the merge mended the table, yet the check is %s", c.Status)
+	}
+}
+
+func TestAStreamIsToldOfNoRowThatItDidNotSend(t *testing.T) {
+	b := newBench(t)
+	b.jobID = 0
+	b.mustLoad("orders", record.Append, header+"1,a,secret,1,5\n")
+	b.add("orders", on(catalog.UniqueCheck, "id"))
+	b.add("orders", check.Definition{Kind: catalog.SQLCheck, SQL: "SELECT max(status) FROM orders HAVING count(*) > 1"})
+	_, err := b.load("orders", record.Append, header+"1,b,open,1,5\n")
+	if err == nil || !strings.Contains(err.Error(), "(id 1), (id 1). The check") || strings.Contains(err.Error(), "secret") {
+		t.Errorf("got %v", err)
 	}
 }
 

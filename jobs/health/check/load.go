@@ -102,6 +102,15 @@ func (s *Service) judgeOne(ctx context.Context, c *load.Case, check catalog.Chec
 	j.Finding, err = find(check.CheckDefinition, func(each func(*record.Batch) error) ([]record.Column, error) {
 		return c.Rows.Query(ctx, offenders(check.CheckDefinition, table, focus.As), focus, each)
 	})
+	readsOlderRows := focus.As == "" || focus.Twins != nil
+	if err != nil || j.Problem == "" || !readsOlderRows {
+		return j, err
+	}
+	// An import-only key reads the errors of streams and of bulk imports, and may not read the table.
+	job, err := s.jobOf(ctx, c.Request.JobID)
+	if c.Request.JobID == 0 || s.Kinds.Named(job.Kind).Imports {
+		j.Rows.Columns = j.Rows.Columns[:min(len(j.Rows.Columns), len(focus.Twins))]
+	}
 	return j, err
 }
 
@@ -209,13 +218,13 @@ func seeChecks(c *load.Case) fault.Remedy {
 
 // quoteRows spells the start of some rows, to end a sentence.
 func quoteRows(grid record.Grid) string {
-	if len(grid.Rows) == 0 {
+	if len(grid.Rows) == 0 || len(grid.Columns) == 0 {
 		return ""
 	}
 	var rows []string
 	for _, row := range grid.Rows[:min(len(grid.Rows), quotedRows)] {
 		var cells []string
-		for i, cell := range row[:min(len(row), quotedColumns)] {
+		for i, cell := range row[:min(len(grid.Columns), quotedColumns)] {
 			if grid.Columns[i].Name != record.TimeColumn || i == 0 {
 				cells = append(cells, fmt.Sprintf("%s %.*s", grid.Columns[i].Name, quotedRunes, string(cell.JSON())))
 			}
