@@ -41,7 +41,7 @@ func TestTrino(t *testing.T) {
 	for _, tests := range []map[string]func(*shop){behaviour, {
 		"settling": settlesWhatWasCutShort, "confined": confinesQueries, "others": followsOtherWriters, "product": servesTheProduct,
 		"move": movesAfterAFailedTry, "s3": func(s *shop) { stagesOnS3(s, bucket.Dir) },
-		"generated": answersGeneratedQueries, "tpch": answersTPCH, "moved": answersAlikeAfterAMove,
+		"generated": answersGeneratedQueries, "tpch": answersTPCH, "moved": answersAlikeAfterAMove, "derived": keepsDerivedTables,
 	}} {
 		for name, test := range tests {
 			t.Run(name, func(t *testing.T) {

@@ -20,7 +20,7 @@ import (
 func (s *Service) Flow(ctx context.Context, actor access.Actor, order Order) (*inputs.Trigger, error) {
 	flow := &inputs.Trigger{}
 	if into := order.Into; into != nil {
-		flow.Outputs = append(flow.Outputs, storage.Input{Database: into.Database, Table: into.Table})
+		flow.Outputs = append(flow.Outputs, inputs.At(order.Database, into.Database, into.Table))
 	}
 	steps, mistake := order.steps()
 	// made stands in for the tables that earlier statements will have created.

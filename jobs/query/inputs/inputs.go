@@ -27,10 +27,7 @@ func Of(ctx context.Context, databases *storage.Storage, q sandbox.Query) ([]sto
 		if q.MayRead(database) != nil {
 			return nil, nil //nolint:nilerr,nilnil // storage refuses it in its own words
 		}
-		input := storage.Input{Database: database, Table: name}
-		if database == q.Database {
-			input.Database = ""
-		}
+		input := At(q.Database, database, name)
 		input.Stamp = StampOf(databases.Table(ctx, input.Place(q.Database)))
 		found = append(found, input)
 		return nil, nil //nolint:nilnil // storage finds the table
@@ -47,6 +44,14 @@ func Of(ctx context.Context, databases *storage.Storage, q sandbox.Query) ([]sto
 		}
 	}
 	return found, checked, nil
+}
+
+// At names a table for a query in the database home.
+func At(home, database, table string) storage.Input {
+	if database == home {
+		return storage.Input{Table: table}
+	}
+	return storage.Input{Database: database, Table: table}
 }
 
 // StampOf returns the stamp for the result of looking a table up, which is "" if there is none.
