@@ -24,6 +24,9 @@ type Definition struct {
 	Inputs []Input `json:"inputs,omitempty"`
 }
 
+// isView is the condition that a row of _sluice_tables describes a view.
+const isView = "description -> 'definition' IS NOT NULL AND description -> '$.definition.materialized' IS NULL"
+
 // Input is a table or a view that a query reads.
 type Input struct {
 	// Database is empty for the query's own, which may be renamed.

@@ -122,7 +122,7 @@ func (d *Database) addTrinoColumns(ctx context.Context, table *plan.Table) error
 	return err
 }
 
-// listSchema fills a table with SQLite's list of tables and indexes, without Sluice's own.
+// listSchema fills a table with SQLite's list of tables and indexes, without Sluice's own, and with the views.
 func (d *Database) listSchema(ctx context.Context, table *plan.Table) error {
 	for _, name := range []string{"type", "name", "tbl_name", "sql"} {
 		table.Columns = append(table.Columns, plan.TableColumn{Name: name, Type: types.Of(types.Varchar)})
@@ -130,7 +130,9 @@ func (d *Database) listSchema(ctx context.Context, table *plan.Table) error {
 	entries, err := read(ctx, d, func(conn *sqlite.Conn) ([][4]string, error) {
 		return sqlite.Collect(conn, func(e *[4]string) []any { return []any{&e[0], &e[1], &e[2], &e[3]} }, `
 			SELECT type, name, tbl_name, sql FROM main.sqlite_schema
-			WHERE name NOT GLOB ?1 AND tbl_name NOT GLOB ?1 AND name NOT GLOB 'sqlite_*'`, naming.OwnPrefix+"*")
+			WHERE name NOT GLOB ?1 AND tbl_name NOT GLOB ?1 AND name NOT GLOB 'sqlite_*'
+			UNION ALL
+			SELECT 'view', name, name, description ->> '$.definition.sql' FROM _sluice_tables WHERE name IS NOT NULL AND `+isView, naming.OwnPrefix+"*")
 	})
 	table.Rows = [][]types.Value{}
 	for _, e := range entries {

@@ -55,7 +55,7 @@ func (c *change) claim(name string) {
 		}
 		c.fail(fault.New(fault.Conflict, "'%s.%s' is a table, view or index that Sluice did not make. Choose another name", c.database.name, name))
 	}
-	if c.number("SELECT 1 FROM _sluice_tables WHERE name = ? AND description -> 'definition' IS NOT NULL AND description -> '$.definition.materialized' IS NULL", name) != 0 {
+	if c.number("SELECT 1 FROM _sluice_tables WHERE name = ? AND "+isView, name) != 0 {
 		c.fail(fault.New(fault.Conflict, "View '%s.%s' already exists", c.database.name, name))
 	}
 	// Another program may have dropped a table of this name.

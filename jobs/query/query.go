@@ -150,6 +150,9 @@ func (o Order) work(owner catalog.Principal) catalog.Work {
 		Kind: catalog.QueryJob, Title: title(o.SQL), Owner: owner, Database: o.Database,
 		DomainKey: o.DomainKey, ScheduledAt: o.ScheduledAt,
 	}
+	if o.DryRun {
+		work.Title = "Dry run: " + work.Title
+	}
 	o.Writes = o.writes()
 	work.Spec, _ = json.Marshal(o) // plain values
 	if len(o.Writes) == 1 && o.Writes[0].Database == "" {

@@ -20,10 +20,11 @@ func QueryCommand(g *cli.Globals) *cobra.Command {
 	engine := &cli.Choice{Value: "presto", Allowed: []string{"hive", "presto", "trino"}}
 	cmd := &cobra.Command{
 		Use:   "query -d DB [-w] SQL",
-		Short: "Run one read-only SQL statement",
-		Long:  "Run one read-only statement in Trino's dialect. An SQL of - is standard input.",
+		Short: "Run SQL: a query, or statements that change tables",
+		Long:  "Run SQL in Trino's dialect: a query, CREATE TABLE, CREATE [MATERIALIZED] VIEW, INSERT, DELETE or DROP.\nSeveral statements, with ; between them, give the result of the last. An SQL of - is standard input.",
 		Example: `  sluice query -d shop -w "SELECT vendor, count(*) FROM products GROUP BY 1"
   sluice query -d shop -w -f csv -c "SELECT * FROM orders" > orders.csv
+  sluice query -d shop -w "CREATE MATERIALIZED VIEW vendors AS SELECT DISTINCT vendor FROM products"
   sluice query -d shop -w=60 -q report.sql -o report.tsv
   sluice query -d shop -w -r "postgresql://db.example.com/reports/sales?mode=replace" -u sluice -p -q sales.sql`,
 		Args: cli.Arguments(0, 1),

@@ -69,7 +69,7 @@ func (h *Handlers) showLineage(c echo.Context) error {
 	if err != nil {
 		return err
 	}
-	page := workbench.Lineage{Table: shown, SQL: graph.SQL}
+	page := workbench.Lineage{Table: shown, SQL: graph.SQL, Settling: shown.Tone == kit.Info}
 	for _, node := range graph.Nodes {
 		box := boxOf(node, shown.Database)
 		page.Nodes = append(page.Nodes, box)

@@ -197,14 +197,15 @@ func (s *Service) look(ctx context.Context, how manner) (found outlook, err erro
 			}
 			continue
 		}
-		if !f.due || all.mustWait(f) {
+		// Rows that others must not see wait for nothing.
+		if !f.due || !f.attempt.Exposed && all.mustWait(f) {
 			continue
 		}
 		since, known := s.dueSince[f.ScheduleID]
 		if !known {
 			since = time.Now()
 		}
-		if how.patient && s.unsettled(all, f, filling, time.Since(since)) {
+		if how.patient && !f.attempt.Exposed && s.unsettled(all, f, filling, time.Since(since)) {
 			dueSince[f.ScheduleID], found.held = since, true
 			continue
 		}

@@ -17,7 +17,7 @@ import (
 )
 
 // KeepPath is the page on which a job's query becomes a derived table or a view.
-func KeepPath(jobID int64) string { return fmt.Sprint(pages.JobPath(jobID), "/keep") }
+func KeepPath(jobID int64) string { return fmt.Sprint(ListPath, "/keep/", jobID) }
 
 // KeptAsView is the value of the field KindField that asks for a view.
 const KindField, KeptAsView = "kind", "view"
