@@ -78,6 +78,7 @@ func newHarness(t *testing.T, seed uint64) *harness {
 		{&streamLane{place: in("a"), model: newModel("streamed")}, "a", "streamed", ""},
 		{&bulkLane{place: in("b"), model: newModel("bulk")}, "b", "bulk", ""},
 	}
+	h.tables = append(h.tables, watched{newCheckedLane(in("a"), "checked"), "a", "checked", ""})
 	h.sources = []*sourceLane{newShopifyLane(in("a"), "products"), newBatchLane(in("b"), "events"), newFolderLane(in("b"), "dropped")}
 	for _, source := range h.sources {
 		h.tables = append(h.tables, watched{source, source.db, source.table, source.idColumn})
@@ -187,8 +188,8 @@ func (h *harness) restartAndAudit() {
 			h.Fatalf("after kill %d, table %s: %v", h.kills, table.table, err)
 		}
 	}
-	// Only the files with a ragged row may fail.
-	if failures := h.value(h.catalog(), `SELECT id || ': ' || error FROM jobs WHERE status = 'error' AND error NOT LIKE '%4 fields%'`); failures != "" {
+	// Only the files with a ragged row, or with rows that fail a check, may fail.
+	if failures := h.value(h.catalog(), `SELECT id || ': ' || error FROM jobs WHERE status = 'error' AND error NOT LIKE '%4 fields%' AND error NOT LIKE '%The check%of checked failed%'`); failures != "" {
 		h.Fatalf("after kill %d, job %s", h.kills, failures)
 	}
 	h.checkFiles()
