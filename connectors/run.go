@@ -106,8 +106,8 @@ type Disk struct {
 
 // Result is what a fetch found, besides the parts in its spool.
 type Result struct {
-	// Files are read where they lie, after the spool's parts.
-	Files []format.File
+	// Files are read where they lie, after the spool's parts. A joint reading has none.
+	Files []format.File `json:"-"`
 	// Versions has each part's format.File.Version, by its name. A file without
 	// one is never Known.
 	Versions map[string]string

@@ -261,7 +261,7 @@ paths:
               type: object
               properties:
                 tables: {type: array, items: {type: string}, description: By default all}
-                from_start: {type: boolean, description: Pass over the cursors of the tables that merge}
+                from_start: {type: boolean, description: Pass over the cursors}
       responses: *issued
 
   /sources/{name}/backfill:

@@ -185,14 +185,12 @@ func (p *picker) list() error {
 	return nil
 }
 
-func (p *picker) applyPlace() (err error) {
+func (p *picker) applyPlace() error {
 	p.place = place{values: option.Values{}, suggested: url.Values{}}
 	base, out := p.draft.Base, &p.change.Config.Out
 	name, database := base.Name, base.Database
 	if base.ID == 0 {
-		if name, database, err = p.suggestPlace(); err != nil {
-			return err
-		}
+		name, database = p.suggestPlace()
 	}
 	p.change.Name, p.change.Database = cmp.Or(p.placed(view.NameField, name), name), p.placed(view.DatabaseField, database)
 	zone := out.DefaultTimezone
@@ -217,7 +215,7 @@ func (p *picker) applyPlace() (err error) {
 
 // suggestPlace names a new source after its authentication or its file, and gives
 // it a database of its own, so that its tables meet no others.
-func (p *picker) suggestPlace() (name, database string, err error) {
+func (p *picker) suggestPlace() (name, database string) {
 	subject, database := p.frame().Authentication, p.connector.Type
 	if files := p.uploads(); len(files) > 0 {
 		subject = stem(files[0].Name)
@@ -235,7 +233,7 @@ func (p *picker) suggestPlace() (name, database string, err error) {
 		sources, _ := p.Sources.Count(p.ctx, p.actor, catalog.SourceFilter{Database: name})
 		return len(tables)+sources > 0
 	})
-	return name, database, nil
+	return name, database
 }
 
 // applyTicks turns what was ticked, and chosen for single tables, into the config's selection.
