@@ -86,7 +86,7 @@ func (s *screening) grownFrom(ctx context.Context, file format.File) (*storage.L
 	}
 	content, err := format.OpenPlain(file)
 	if err != nil {
-		return nil, nil //nolint:nilerr // The load meets the same fault, and says where.
+		return nil, nil // The load meets the same fault, and says where.
 	}
 	defer content.Close()
 	// A start that is longer than this has rows.

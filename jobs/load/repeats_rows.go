@@ -127,7 +127,7 @@ func (a *arrivals) chooseColumns(c *chunk) {
 			continue
 		}
 		name := f.column.Name
-		if f.column == c.time.absorbed && f.column == c.time.from {
+		if f.column == c.time.absorbed && c.time.absorbed == c.time.from {
 			name = record.TimeColumn
 		}
 		if named(a.table.Columns, name).Type == record.Untyped {

@@ -75,7 +75,7 @@ func partReplacesWhole(_ context.Context, c *Case) (*Risk, error) {
 	if !c.Request.OnlyNew || c.Request.Output.Force || !c.Entry.Replaced() || c.Entry.RowsBefore == 0 {
 		return nil, nil
 	}
-	risk := newRisk(PartReplaces, Ask, "This load is incremental and read only the %s new since its last run. With mode %s they would take the place of all %s of %s",
+	risk := newRisk(PartReplaces, Ask, "This load is incremental and has read only what is new since its last run (%s). With mode %s that would take the place of all %s of %s",
 		count(c.Read.Loaded, "row"), c.Entry.Mode, count(c.Entry.RowsBefore, "row"), c.Request.Table)
 	return risk.withRemedy(
 		fault.Set("Keep the earlier rows", "out.mode", string(record.Append)),
