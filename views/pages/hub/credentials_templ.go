@@ -302,11 +302,11 @@ func authenticationFields(form AuthenticationForm) templ.Component {
 			return templ_7745c5c3_Err
 		}
 		if form.Question != "" {
-			templ_7745c5c3_Err = kit.Notice(kit.Warning, form.Question).Render(ctx, templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = kit.Notice(kit.Warning, kit.Sentence(form.Question)).Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
-			templ_7745c5c3_Err = kit.RadioCards(kit.Field{Name: CursorField, Label: "Their cursors"},
+			templ_7745c5c3_Err = kit.RadioCards(kit.Field{Name: CursorField, Label: "Their cursors", Error: "Choose one, and save again."},
 				kit.Radio{Value: "keep", Label: "It is the same account", Help: "Each source goes on from where its last run ended."},
 				kit.Radio{Value: "reset", Label: "It is another account", Help: "Each source reads it from the start, into the same table."}).Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
