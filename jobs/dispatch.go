@@ -67,7 +67,7 @@ func (q *Queue) admit(job *catalog.Job, store func(*catalog.Job) error) error {
 	return q.offer(*job)
 }
 
-// dispatch starts the jobs of one kind, oldest first, as workers come free.
+// dispatch starts the jobs of one kind as workers come free.
 func (q *Queue) dispatch(kind catalog.JobKind) {
 	workers := q.lanes[kind].workers
 	for q.ctx.Err() == nil {

@@ -109,6 +109,28 @@ func TestWaitingJobHoldsNoWorker(t *testing.T) {
 	}
 }
 
+func TestOnePersonsBacklogHoldsUpNobodyElse(t *testing.T) {
+	b := newBench(t)
+	colleague := catalog.User{Email: "colleague@example.com", Role: catalog.Editor}
+	b.must(b.store.CreateUser(b.Context(), &colleague))
+	add := func(userID int64, status catalog.Status) int64 {
+		job := catalog.Job{Work: catalog.Work{Kind: catalog.QueryJob, Owner: catalog.Principal{UserID: userID}, CreatedAt: b.clock.Now()}}
+		job.Status = status
+		b.must(b.store.CreateJob(b.Context(), &job, nil))
+		return job.ID
+	}
+	expectNext := func(want int64) {
+		t.Helper()
+		next, err := b.store.NextJob(b.Context(), catalog.QueryJob, b.clock.Now())
+		if err != nil || next.ID != want {
+			t.Errorf("job %d is next, want %d: %v", next.ID, want, err)
+		}
+	}
+	add(catalog.OwnerUserID, catalog.Running)
+	expectNext(add(catalog.OwnerUserID, catalog.Queued))
+	expectNext(add(colleague.ID, catalog.Queued))
+}
+
 func TestKillEndsWaitingAndQueuedJobs(t *testing.T) {
 	b := newBench(t)
 	waiting := b.submit("waits", 1)

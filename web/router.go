@@ -32,6 +32,7 @@ func (f *features) router() *route.Router {
 	e.Use(middleware.RecoverWithConfig(middleware.RecoverConfig{LogErrorFunc: logPanic}), middleware.SecureWithConfig(middleware.SecureConfig{
 		ContentSecurityPolicy: contentSecurityPolicy, ContentTypeNosniff: "nosniff", XFrameOptions: "DENY", ReferrerPolicy: "same-origin",
 	}), takeTurns(2*runtime.GOMAXPROCS(0)))
+	e.Use(dropStalledClients)
 	e.Use(auditlog.Record(f.audit))
 	e.HTTPErrorHandler = func(err error, c echo.Context) {
 		if c.Response().Committed {

@@ -53,11 +53,17 @@ func (g *Globals) Run(body func(s *Session, args []string) error) func(*cobra.Co
 // With holds a session for part of a command. Whatever may wait, such as
 // standard input, goes outside it, so that nobody waits for the lock meanwhile.
 func (g *Globals) With(cmd *cobra.Command, part func(*Session) error) error {
-	s, disconnect, err := g.connect(cmd.Context(), cmd.CommandPath())
+	flush, err := queueOutput()
 	if err != nil {
 		return err
 	}
-	return errors.Join(withReachHint(part(s)), disconnect())
+	s, disconnect, err := g.connect(cmd.Context(), cmd.CommandPath())
+	if err != nil {
+		return errors.Join(err, flush())
+	}
+	partErr := withReachHint(part(s))
+	disconnectErr := disconnect()
+	return errors.Join(partErr, disconnectErr, flush())
 }
 
 // withReachHint names the option that a failure to get in calls for.

@@ -73,19 +73,24 @@ func (c *Catalog) UnfinishedJobs(ctx context.Context) ([]Job, error) {
 	return list[Job](ctx, c.reads, "jobs INDEXED BY jobs_by_status WHERE "+unfinished+" ORDER BY id")
 }
 
-// NextJob returns the oldest queued job of a kind that may start by now. If
+// NextJob returns the queued job of a kind that should start now. If
 // there is none its ID is 0, and WaitUntil says when the first one may.
 func (c *Catalog) NextJob(ctx context.Context, kind JobKind, now time.Time) (Job, error) {
-	const queued = "jobs WHERE kind = ? AND status = 'queued'"
-	jobs, err := list[Job](ctx, c.reads, queued+" AND coalesce(wait_until, 0) <= ? ORDER BY id LIMIT 1", kind, at(now))
-	if err != nil {
-		return Job{}, err
-	}
-	if len(jobs) > 0 {
-		return jobs[0], nil
+	const queued = "jobs WHERE kind = ?1 AND status = 'queued'"
+	const due = queued + " AND coalesce(wait_until, 0) <= ?2"
+	// Whoever has nothing running goes first, so that one person's backlog holds up nobody else.
+	const ofIdlePerson = " AND owner_id NOT IN (SELECT owner_id FROM jobs WHERE kind = ?1 AND status = 'running')"
+	for _, candidates := range []string{due + ofIdlePerson, due} {
+		jobs, err := list[Job](ctx, c.reads, candidates+" ORDER BY id LIMIT 1", kind, at(now))
+		if err != nil {
+			return Job{}, err
+		}
+		if len(jobs) > 0 {
+			return jobs[0], nil
+		}
 	}
 	var none Job
-	err = c.reads.QueryRowContext(ctx, "SELECT min(wait_until) FROM "+queued, kind).Scan(instant{&none.WaitUntil})
+	err := c.reads.QueryRowContext(ctx, "SELECT min(wait_until) FROM "+queued, kind).Scan(instant{&none.WaitUntil})
 	return none, err
 }
 

@@ -32,8 +32,9 @@ type Database struct {
 	life context.Context
 	end  context.CancelCauseFunc
 	// use is held exclusively to open and to close, and shared to read.
-	use     sync.RWMutex
-	readers chan *sqlite.Conn
+	use       sync.RWMutex
+	readers   chan *sqlite.Conn
+	longReads longReads
 
 	// turn is held by the Writer. writing guards conn, which tidying uses too,
 	// between a Writer's transactions.
@@ -121,6 +122,7 @@ func (d *Database) checkFile() error {
 
 func (d *Database) close(cause error) {
 	d.end(cause)
+	d.longReads.interrupt(cause)
 	// Wait out an open that began before the end, and so may start the tidier.
 	d.use.Lock()
 	for len(d.readers) > 0 {
@@ -154,6 +156,7 @@ func (d *Database) acquire(ctx context.Context, lock *semaphore.Weighted) error 
 
 // read runs a function on one snapshot of the database.
 func read[T any](ctx context.Context, d *Database, f func(*sqlite.Conn) (T, error)) (result T, err error) {
+	d.longReads.add(ctx)
 	d.use.RLock()
 	defer d.use.RUnlock()
 	if err := context.Cause(d.life); err != nil {

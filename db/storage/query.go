@@ -16,6 +16,8 @@ import (
 
 // Query runs a person's SQL; see sandbox.Runner.Run.
 func (s *Storage) Query(ctx context.Context, q sandbox.Query, emit func(*record.Batch) error) ([]record.Column, error) {
+	ctx, stop := Interruptible(ctx)
+	defer stop()
 	return s.queries.Run(ctx, q, emit)
 }
 
@@ -29,6 +31,7 @@ func (s *Storage) forQuery(ctx context.Context, name string) (sandbox.Database, 
 	if err != nil {
 		return sandbox.Database{}, err
 	}
+	d.longReads.add(ctx)
 	return sandbox.Database{
 		Name: name, Path: d.path, Cluster: d.cluster, Schema: d.schema, Explain: d.explain, Table: d.tableForQuery,
 		TableNames: func(ctx context.Context) ([]string, error) {

@@ -37,7 +37,7 @@ func removeFiles(path string) error {
 	return nil
 }
 
-// Rename gives a database another name, unless something is reading it.
+// Rename gives a database another name, unless another program has it open.
 func (s *Storage) Rename(ctx context.Context, from, to string) error {
 	if err := naming.Check("database", to); err != nil {
 		return err

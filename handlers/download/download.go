@@ -55,11 +55,11 @@ func (h *Handlers) request(c echo.Context) download.Request {
 
 // receiver relies on the router, which drops the connection if an error follows the first byte.
 func receiver(c echo.Context) download.Receiver {
-	return func(name, contentType string, size int64) io.Writer {
+	return func(name, contentType string, size int64) (io.Writer, func()) {
 		respond.Download(c, name, contentType)
 		if size > 0 {
 			c.Response().Header().Set(echo.HeaderContentLength, strconv.FormatInt(size, 10))
 		}
-		return c.Response()
+		return httpio.Body(c)
 	}
 }

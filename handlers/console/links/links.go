@@ -33,9 +33,9 @@ func (h *Handlers) send(c echo.Context) error {
 	header.Set(echo.HeaderCacheControl, "no-store")
 	header.Set("X-Robots-Tag", "noindex")
 	token := strings.TrimSuffix(c.Param("token"), ".csv")
-	err := h.Links.Send(c.Request().Context(), token, c.RealIP(), func(_, contentType string, _ int64) io.Writer {
+	err := h.Links.Send(c.Request().Context(), token, c.RealIP(), func(_, contentType string, _ int64) (io.Writer, func()) {
 		header.Set(echo.HeaderContentType, contentType)
-		return c.Response()
+		return httpio.Body(c)
 	})
 	if err == nil || c.Response().Committed {
 		return err

@@ -10,10 +10,12 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"sync"
 
 	"sluice/db/datadir"
 	"sluice/db/fault"
 	"sluice/db/record"
+	"sluice/db/storage"
 	"sluice/db/storage/browse"
 	"sluice/jobs/export/encode"
 	"sluice/jobs/query"
@@ -25,6 +27,8 @@ type Service struct {
 	Tables  *table.Service
 	Queries *query.Service
 	Dir     datadir.Dir
+
+	turns turns
 }
 
 // Request is how rows are wanted.
@@ -35,10 +39,60 @@ type Request struct {
 
 // Receiver is told what file is coming, and returns where to write it. The size
 // is 0 for a file that is streamed as it is made, and so may yet fail.
-type Receiver func(name, contentType string, size int64) io.Writer
+// cutOff ends a write that is waiting for the client.
+type Receiver func(name, contentType string, size int64) (out io.Writer, cutOff func())
+
+// destination is a Receiver whose writes end with the download.
+type destination func(name, contentType string, size int64) io.Writer
+
+// run gives a download its turn, and cuts it off if its database is deleted or erased from.
+func (s *Service) run(ctx context.Context, actor access.Actor, receiver Receiver, download func(context.Context, destination) error) error {
+	release, err := s.turns.take(ctx, actor.UserID)
+	if err != nil {
+		return err
+	}
+	defer release()
+	ctx, stop := storage.Interruptible(ctx)
+	defer stop()
+	// The receiver must not be touched once this call has returned.
+	var cutting sync.WaitGroup
+	defer cutting.Wait()
+	sent := make(chan struct{})
+	defer close(sent)
+	return download(ctx, func(name, contentType string, size int64) io.Writer {
+		out, cutOff := receiver(name, contentType, size)
+		cutting.Go(func() {
+			select {
+			case <-ctx.Done():
+				cutOff()
+			case <-sent:
+			}
+		})
+		return contextWriter{ctx, out}
+	})
+}
+
+// contextWriter starts no write once its context has ended.
+type contextWriter struct {
+	ctx context.Context
+	out io.Writer
+}
+
+func (w contextWriter) Write(data []byte) (int, error) {
+	if err := context.Cause(w.ctx); err != nil {
+		return 0, err
+	}
+	return w.out.Write(data)
+}
 
 // Table sends the rows of a view, from one snapshot.
-func (s *Service) Table(ctx context.Context, actor access.Actor, database, name string, view browse.View, request Request, to Receiver) error {
+func (s *Service) Table(ctx context.Context, actor access.Actor, database, name string, view browse.View, request Request, receiver Receiver) error {
+	return s.run(ctx, actor, receiver, func(ctx context.Context, to destination) error {
+		return s.sendTable(ctx, actor, database, name, view, request, to)
+	})
+}
+
+func (s *Service) sendTable(ctx context.Context, actor access.Actor, database, name string, view browse.View, request Request, to destination) error {
 	described, err := s.Tables.Table(ctx, actor, database, name)
 	if err != nil {
 		return err
@@ -58,7 +112,13 @@ func (s *Service) Table(ctx context.Context, actor access.Actor, database, name 
 }
 
 // Result sends the rows that a query found.
-func (s *Service) Result(ctx context.Context, actor access.Actor, jobID int64, request Request, to Receiver) error {
+func (s *Service) Result(ctx context.Context, actor access.Actor, jobID int64, request Request, receiver Receiver) error {
+	return s.run(ctx, actor, receiver, func(ctx context.Context, to destination) error {
+		return s.sendResult(ctx, actor, jobID, request, to)
+	})
+}
+
+func (s *Service) sendResult(ctx context.Context, actor access.Actor, jobID int64, request Request, to destination) error {
 	result, err := s.Queries.Result(ctx, actor, jobID)
 	if err != nil {
 		return err
@@ -70,13 +130,15 @@ func (s *Service) Result(ctx context.Context, actor access.Actor, jobID int64, r
 }
 
 // Database sends a consistent copy of a database's file.
-func (s *Service) Database(ctx context.Context, actor access.Actor, database string, to Receiver) error {
-	return s.sendWhole(database+".sqlite", "application/vnd.sqlite3", to, func(path string) error {
-		return s.Tables.Copy(ctx, actor, database, path)
+func (s *Service) Database(ctx context.Context, actor access.Actor, database string, receiver Receiver) error {
+	return s.run(ctx, actor, receiver, func(ctx context.Context, to destination) error {
+		return s.sendWhole(database+".sqlite", "application/vnd.sqlite3", to, func(path string) error {
+			return s.Tables.Copy(ctx, actor, database, path)
+		})
 	})
 }
 
-func (s *Service) send(name string, request Request, knownRows int64, columns []record.Column, to Receiver, rows func(encode.Writer) error) error {
+func (s *Service) send(name string, request Request, knownRows int64, columns []record.Column, to destination, rows func(encode.Writer) error) error {
 	format := request.Format
 	if err := format.Check(knownRows); err != nil {
 		return err
@@ -97,7 +159,7 @@ func (s *Service) send(name string, request Request, knownRows int64, columns []
 }
 
 // sendWhole sends a file once it has been made.
-func (s *Service) sendWhole(name, contentType string, to Receiver, create func(path string) error) error {
+func (s *Service) sendWhole(name, contentType string, to destination, create func(path string) error) error {
 	path := filepath.Join(s.Dir.Temp(), rand.Text())
 	defer os.Remove(path)
 	if err := create(path); err != nil {

@@ -100,6 +100,8 @@ func (b *builder) zone(key, name string) *time.Location {
 	return zone
 }
 
+const maxFilters = 100
+
 // Chain applies filters in order to the batches of one reading of the input.
 type Chain struct {
 	declared []record.Field
@@ -114,6 +116,9 @@ type stage struct {
 }
 
 func NewChain(specs []Spec, input Input) (*Chain, error) {
+	if len(specs) > maxFilters {
+		return nil, fault.Field("filters", "has more than %d filters", maxFilters)
+	}
 	chain := &Chain{declared: input.Fields}
 	for i, spec := range specs {
 		stage, err := spec.build(input)

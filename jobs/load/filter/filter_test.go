@@ -9,6 +9,7 @@ import (
 
 	"go.yaml.in/yaml/v3"
 
+	"sluice/db/fault"
 	"sluice/db/record"
 )
 
@@ -115,6 +116,23 @@ func TestExpandJSONCanStopTheLoad(t *testing.T) {
 	_, err := apply(t, `[{type: expand_json, json_column_name: j, stop_on_invalid_record: true, expanded_columns: [{name: a}]}]`, table("j;{"))
 	if err == nil || !strings.Contains(err.Error(), "line 2") {
 		t.Errorf("err = %v", err)
+	}
+}
+
+func TestRenamingCannotGrowANameWithoutEnd(t *testing.T) {
+	rule := `{rule: regex_replace, match: ".+", replace: "` + strings.Repeat("$0", 200) + `"},`
+	_, err := apply(t, `[{type: rename, rules: [`+strings.Repeat(rule, 5)+`]}]`, table("name;1"))
+	if fault.KindOf(err) != fault.TooLarge {
+		t.Errorf("five rules that each repeat the name gave %v", err)
+	}
+	for _, config := range []string{
+		`[{type: rename, rules: [` + strings.Repeat(`{rule: truncate},`, maxRules+1) + `]}]`,
+		`[{type: rename, rules: [{rule: character_types, replace: ` + strings.Repeat("x", maxRuleTextBytes+1) + `}]}]`,
+		`[` + strings.Repeat(`{type: rename},`, maxFilters+1) + `]`,
+	} {
+		if _, err := NewChain(specs(t, config), Input{Zone: time.UTC}); fault.KindOf(err) != fault.Invalid {
+			t.Errorf("%.60s gave %v", config, err)
+		}
 	}
 }
 

@@ -15,8 +15,15 @@ import (
 
 const defaultNameLength = 128
 
+// Rules can multiply a name's length, so what goes in and what comes out are both bounded.
+const (
+	maxRules         = 50
+	maxRuleTextBytes = 1000
+	maxNameBytes     = 16 << 10
+)
+
 // renamer changes a list of names in place.
-type renamer func(names []string)
+type renamer func(names []string) error
 
 func (b *builder) rename(s Spec) step {
 	var renamers []renamer
@@ -27,16 +34,23 @@ func (b *builder) rename(s Spec) step {
 		b.wanted = slices.Sorted(maps.Keys(s.Columns.Renames))
 		renamers = append(renamers, each(func(name string) string { return cmp.Or(s.Columns.Renames[name], name) }))
 	}
+	if len(s.Rules) > maxRules {
+		b.refuse("rules", "has more than %d rules", maxRules)
+		return nil
+	}
 	for i, rule := range s.Rules {
 		renamers = append(renamers, b.rule(fmt.Sprintf("rules[%d].", i), rule))
 	}
 	var before, after []string
 	return func(batch *record.Batch) error {
 		if now := names(batch); !slices.Equal(now, before) {
-			before, after = now, slices.Clone(now)
+			renamed := slices.Clone(now)
 			for _, rename := range renamers {
-				rename(after)
+				if err := rename(renamed); err != nil {
+					return err
+				}
 			}
+			before, after = now, renamed
 		}
 		for i, name := range after {
 			batch.Vectors[i].Name = name
@@ -46,11 +60,22 @@ func (b *builder) rename(s Spec) step {
 }
 
 func each(change func(string) string) renamer {
-	return func(names []string) {
+	return func(names []string) error {
 		for i, name := range names {
+			if len(name) > maxNameBytes {
+				return nameTooLong(name)
+			}
 			names[i] = change(name)
+			if len(names[i]) > maxNameBytes {
+				return nameTooLong(name)
+			}
 		}
+		return nil
 	}
+}
+
+func nameTooLong(name string) error {
+	return fault.New(fault.TooLarge, "in the rename filter, the name that starts with %.40q passes the limit of 16 KiB", name)
 }
 
 var (
@@ -66,6 +91,10 @@ func (b *builder) rule(key string, rule Rule) renamer {
 	replacement := "_"
 	if rule.Replace != nil {
 		replacement = *rule.Replace
+	}
+	if max(len(replacement), len(rule.Match), len(rule.Prefix), len(rule.Delimiter), len(rule.PassCharacters)) > maxRuleTextBytes {
+		b.refuse(key+"rule", "has a text of more than %d bytes", maxRuleTextBytes)
+		return nil
 	}
 	switch rule.Rule {
 	case "upper_to_lower":
@@ -124,7 +153,7 @@ func (b *builder) refused(key string, rule Rule, anchor string) *regexp.Regexp {
 }
 
 // numberRepeats gives each repeated name a number that no other name has.
-func (r Rule) numberRepeats(names []string) {
+func (r Rule) numberRepeats(names []string) error {
 	longest := cmp.Or(r.MaxLength, record.MaxRecordBytes)
 	original, used := map[string]bool{}, map[string]bool{}
 	for _, name := range names {
@@ -143,6 +172,7 @@ func (r Rule) numberRepeats(names []string) {
 		}
 		names[i], used[unique] = unique, true
 	}
+	return nil
 }
 
 func truncate(name string, characters int) string {
