@@ -226,7 +226,7 @@ func (s *Service) look(ctx context.Context, how manner) (found outlook, err erro
 // follow adds a follower's unfinished job to those to wait for, if anything is going to run it.
 func (s *Service) follow(ctx context.Context, f *follower, how manner, found *outlook) error {
 	queued := f.last.Status == catalog.Queued
-	resumed := queued && how.resumes && f.due
+	resumed := queued && how.resumes && (f.due || how.patient)
 	if resumed {
 		if _, err := s.Queue.StartNow(ctx, f.last.ID); err != nil {
 			return err
