@@ -227,6 +227,43 @@ func TestInputPastALimit(t *testing.T) {
 	})
 }
 
+func TestRenameRulesPastALimit(t *testing.T) {
+	t.Parallel()
+	s := newSite(t)
+	s.start()
+	rules := strings.Repeat(`{rule: regex_replace, match: ".+", replace: "`+strings.Repeat("$0", 200)+`"},`, 5)
+	config := "in: {type: file, path_prefix: " + s.write("rows.csv", "name\nmug\n") + "}\nfilters: [{type: rename, rules: [" + rules + "]}]"
+	s.capped("a preview", excess{name: "rename.yml", want: "16 KiB"}, func() error {
+		return second(s.try(s.Context(), "connector:preview", s.write("rename.yml", config)))
+	})
+}
+
+func TestQueriesPastALimit(t *testing.T) {
+	t.Parallel()
+	s := newSite(t)
+	s.start()
+	s.run("db:create", "db")
+	doubling := "WITH t0 AS (SELECT 'xxxxxxxxxxxxxxxx' AS a)"
+	for i := range 40 {
+		doubling += fmt.Sprintf(", t%d AS (SELECT a || a AS a FROM t%d)", i+1, i)
+	}
+	for _, in := range []excess{
+		{"nesting", text("SELECT ", strings.Repeat("(", 100_000), "1", strings.Repeat(")", 100_000)), "deep"},
+		{"a long chain", text("SELECT 1", strings.Repeat("+1", 200_000)), "deep|large|long"},
+		{"padding", text("SELECT lpad('x', 2000000000, 'y')"), "large|long|MiB"},
+		{"a sequence", text("SELECT sequence(1, 2000000000)"), "10,?000"},
+		{"replacing", text("SELECT replace(lpad('x', 900000, 'x'), 'x', lpad('y', 900000, 'y'))"), "large|long|MiB"},
+		{"doubling", text(doubling, " SELECT length(a) FROM t40"), "large|long|MiB|memory"},
+	} {
+		s.capped("a query", in, func() error {
+			return second(s.try(s.Context(), "query", "-d", "db", "-w", "-q", s.write("query.sql", in.content())))
+		})
+	}
+	if got := s.run("query", "-d", "db", "-w", "-f", "csv", "SELECT 7"); got != "7" {
+		t.Errorf("afterwards a query gave %q", got)
+	}
+}
+
 func TestHugeDeclaredLengthIsRefused(t *testing.T) {
 	t.Parallel()
 	s := newSite(t)
