@@ -19,8 +19,8 @@ var (
 )
 
 // grammar has the ways to write an expression of each type over orders o and events e.
-// Those before the bar hold no other expression. No list of IN has both a column and a null, since
-// Trino 434 then overlooks the null.
+// Those before the bar hold no other expression. No list of IN has a null, since
+// Trino 434 sometimes overlooks it.
 var grammar = map[string]string{
 	"int": `o.id; o.qty; o.customer_id; o.time; 0; 1; 2; (-3); 7; 2147483647; 9223372036854775807; CAST(NULL AS bigint) |
 		({int} + {int}); ({int} - {int}); ({int} * {int}); ({int} / {int}); ({int} % {int}); (- {int}); abs({int}); sign({int}); round({int}, -1);
@@ -43,7 +43,7 @@ var grammar = map[string]string{
 	"bool": `o.paid; true; false; CAST(NULL AS boolean) |
 		({int} {compare} {int}); ({int} {compare} {double}); ({text} {compare} {text}); ({date} {compare} {time}); ({time} {compare} {time}); ({bool} = {bool}); ({ints} = {ints});
 		({bool} AND {bool}); ({bool} OR {bool}); (NOT {bool}); ({text} IS NULL); ({time} IS DISTINCT FROM {time}); ({int} BETWEEN {int} AND {double}); ({date} NOT BETWEEN {date} AND {date});
-		({int} IN (1, o.id, {small})); ({int} IN (3, NULL)); ({text} NOT IN ('paid', concat_ws('', {text}))); ({text} LIKE {like}); ({text} LIKE {text} || '%'); regexp_like({text}, {regexp}); starts_with({text}, {text});
+		({int} IN (1, o.id, {small})); ({text} NOT IN ('paid', concat_ws('', {text}))); ({text} LIKE {like}); ({text} LIKE {text} || '%'); regexp_like({text}, {regexp}); starts_with({text}, {text});
 		contains({texts}, {text}); any_match({ints}, x -> x > {int}); arrays_overlap({ints}, {ints}); CAST({int} AS boolean)`,
 	"date": `o.day; DATE '2026-03-31'; DATE '2024-02-29'; CAST(NULL AS date) |
 		date({time}); CAST({text} AS date); date_add({dateunit}, {small}, {date}); date_trunc({dateunit}, {date}); last_day_of_month({time});

@@ -46,7 +46,10 @@ func askTrino(address, schema, sql string) (a answer) {
 			Data    [][]any
 			Error   *struct{ Message string }
 		}
-		response := must(direct.RoundTrip(request))
+		response, err := direct.RoundTrip(request)
+		if err != nil {
+			panic(err)
+		}
 		decoder := json.NewDecoder(response.Body)
 		decoder.UseNumber()
 		if err := cmp.Or(decoder.Decode(&page), response.Body.Close()); err != nil {

@@ -234,12 +234,8 @@ func (s *sqliteWriter) sortKeys(e *plan.Expr, sql string) []string {
 	return []string{sql}
 }
 
-func volatile(e *plan.Expr) bool {
-	return e.Find(func(e *plan.Expr) bool { return e.Site != nil && e.Site.Volatile }) != nil
-}
-
 func (s *sqliteWriter) groupKey(e *plan.Expr, sql string) string {
-	if volatile(e) {
+	if e.Volatile() {
 		s.fail(e.At, "grouping by a random value is not supported; give it a name in a subquery first")
 	}
 	if e.Op == plan.Constant {
@@ -269,11 +265,11 @@ func (s *sqliteWriter) setOperation(q *plan.Query) string {
 
 func (s *sqliteWriter) limit(q *plan.Query) string {
 	switch {
-	case q.Limit != nil && q.Offset == 0 && !slices.ContainsFunc(q.Outputs, volatile):
+	case q.Limit != nil && q.Offset == 0 && !slices.ContainsFunc(q.Outputs, (*plan.Expr).Volatile):
 		return fmt.Sprint(" LIMIT ", *q.Limit)
 	case q.Limit != nil:
 		return fmt.Sprint(" LIMIT ", *q.Limit, " OFFSET ", q.Offset)
-	case q.Offset > 0, slices.ContainsFunc(q.Outputs, volatile):
+	case q.Offset > 0, slices.ContainsFunc(q.Outputs, (*plan.Expr).Volatile):
 		// An offset keeps SQLite from copying a random value's expression to each place that reads it.
 		return fmt.Sprint(" LIMIT -1 OFFSET ", q.Offset)
 	}

@@ -64,7 +64,7 @@ func (s *sqliteWriter) inGo(e *plan.Expr) string {
 		}
 		return func() types.Value { return types.FromSQLite(leaf.Type, row[i]) }
 	})
-	return s.callGo(e.At, args, volatile(e), func(values []any) any {
+	return s.callGo(e.At, args, e.Volatile(), func(values []any) any {
 		row = values
 		return types.ToSQLite(e.Type, evaluate())
 	})

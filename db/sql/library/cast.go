@@ -139,10 +139,10 @@ func textOf(t types.Type, v Value) string {
 		}
 		return strconv.FormatInt(v, 10)
 	case time.Time:
-		switch {
-		case t.Kind == types.Date:
+		switch t.Kind {
+		case types.Date:
 			return types.DateText(v)
-		case t.Kind == types.Zoned:
+		case types.Zoned:
 			return string(clockText(t, v)) + " " + v.Location().String()
 		}
 		return string(clockText(t, v))

@@ -49,7 +49,7 @@ func formatValue(t types.Type, v Value, letter, flags, precision string) string 
 	n, whole := v.(int64)
 	f, fractional := v.(float64)
 	switch {
-	case t.Kind.IsComposite(), t.Kind > types.Date && t.Kind < types.JSON, !strings.Contains("sdfx", letter), letter == "":
+	case t.Kind.IsComposite(), t.Kind > types.Date && t.Kind < types.JSON, !strings.ContainsAny(letter, "sdfx"):
 		types.Refuse("format supports %%s, %%d, %%f and %%x, of text, numbers, booleans and dates; for timestamps, use date_format")
 	case v == nil:
 		return substring("null", 1, int64(map[bool]int{true: digits, false: math.MaxInt}[precision != ""]))

@@ -1,6 +1,7 @@
 package plan
 
 import (
+	"fmt"
 	"slices"
 	"strings"
 	"sync"
@@ -199,6 +200,11 @@ func (c checker) expand(at syntax.Expr, text string, call *definition) *Expr {
 			panic("plan: the definition " + text + ": " + err.Error())
 		}
 		definitions.Store(text, tree)
+	}
+	for i, arg := range call.args {
+		if strings.Count(text, fmt.Sprint("$", i+1)) > 1 && arg.Volatile() {
+			c.fail(at, "a random value is not supported here; give it a name in a subquery first")
+		}
 	}
 	call.outermost = call
 	if c.definition != nil && c.definition.outermost != nil && !strings.HasPrefix(c.definition.outermost.name, "$") {

@@ -189,6 +189,11 @@ type Bound struct {
 // UsesVariables reports whether the expression reads a parameter of a lambda around it.
 func (e *Expr) UsesVariables() bool { return len(e.free) > 0 }
 
+// Volatile reports whether the expression calls a function such as random.
+func (e *Expr) Volatile() bool {
+	return e.varies && e.Find(func(e *Expr) bool { return e.Site != nil && e.Site.Volatile }) != nil
+}
+
 // Children returns the expressions directly within e, other than those of a subquery.
 func (e *Expr) Children() []*Expr {
 	if e.Rows == nil {

@@ -140,9 +140,11 @@ func (p *parser) scanQuoted(at int, kind tokenKind) token {
 
 // unescapeHive writes what follows a backslash, and returns its length.
 func unescapeHive(text *strings.Builder, rest string) int {
-	if r, _, tail, err := strconv.UnquoteChar(`\`+rest[:min(len(rest), len("u0000"))], 0); err == nil && strings.Contains("ntrbu01", rest[:1]) {
+	escape := rest[:min(len(rest), len("u0000"))]
+	r, _, tail, err := strconv.UnquoteChar(`\`+escape, 0)
+	if err == nil && strings.ContainsAny(rest[:1], "ntrbu01") {
 		text.WriteRune(r)
-		return min(len(rest), len("u0000")) - len(tail)
+		return len(escape) - len(tail)
 	}
 	if rest[0] == '%' || rest[0] == '_' {
 		text.WriteByte('\\')

@@ -24,7 +24,7 @@ func (c catalog) Table(database, name string) (*plan.Table, error) {
 		}
 	}
 	if naming.Check("database", database) != nil {
-		return nil, nil //nolint:nilnil // there is no such table
+		return nil, nil //nolint:nilerr // there is no such table
 	}
 	d, err := c.admitBeside(c.ctx, database)
 	if fault.KindOf(err) == fault.NotFound {

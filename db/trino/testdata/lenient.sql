@@ -52,3 +52,7 @@ SELECT TD_TIME_FORMAT(created_at, 'yyyy-MM-dd HH:mm XXX', 'JST'), TD_TIME_STRING
 SELECT n, item, item = 'a' FROM UNNEST(JSON '[1, 2.5, "a", true, null, [1], {"b": false}]') WITH ORDINALITY AS t (item, n) -- long,string,boolean: 1,1,0;2,2.5,0;3,a,1;4,true,0;5,null,null;6,[1],0;7,{"b":false},0
 SELECT item, item = 'a' FROM orders, UNNEST(IF(id = 1, JSON '[1, "a", true, null, {"b": false}]')) AS t (item) -- string,boolean: 1,0;a,1;null,null;true,0;{"b":false},0
 SELECT item FROM orders, UNNEST(doc) AS t (item) -- line 1:26: the JSON {"a":1,
+
+-- What Trino has and Sluice refuses
+SELECT nullif(random(2), 0) -- line 1:8: a random value is not supported here
+SELECT price / qty, (price - price) / qty FROM orders -- line 1:21: the result is not a number
