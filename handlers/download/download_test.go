@@ -52,7 +52,7 @@ func TestDownloads(t *testing.T) {
 	call("GET /api/jobs/3?wait_ms=60000", "")
 	for path, cause := range map[string]string{
 		"/jobs/3/export?format=xlsx":                              "column long has more in row 2",
-		"/jobs/3/export?format=pdf":                               "csv, jsonl or xlsx",
+		"/jobs/3/export?format=pdf":                               "csv, tsv, jsonl, parquet or xlsx",
 		"/databases/shop/made/export?column=absent&op=eq&value=1": "absent",
 		"/databases/absent/-/export":                              "absent",
 	} {
