@@ -115,7 +115,7 @@ func TestTheDemosStarterViewsAgreeWithFiguresWorkedOutInGo(t *testing.T) {
 		t.Fatal("the demo was not filled")
 	}
 	admin := s.Admin(t)
-	admin.Get("/").Expect(t, http.StatusOK, "Net revenue by month", "Revenue within three days of a click", "Nothing is failing or stale", `id="next-source-1"`)
+	admin.Get("/").Expect(t, http.StatusOK, "Net revenue by month", "Revenue after clicks", "Nothing is failing or stale", `id="next-source-1"`)
 	// Nothing may arrive between the readings that are compared.
 	for _, source := range []string{"1", "2"} {
 		admin.Post("/sources/"+source+"/pause", nil)

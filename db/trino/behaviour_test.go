@@ -42,6 +42,7 @@ func TestTrino(t *testing.T) {
 		"settling": settlesWhatWasCutShort, "confined": confinesQueries, "others": followsOtherWriters, "product": servesTheProduct,
 		"move": movesAfterAFailedTry, "s3": func(s *shop) { stagesOnS3(s, bucket.Dir) },
 		"generated": answersGeneratedQueries, "tpch": answersTPCH, "moved": answersAlikeAfterAMove, "derived": keepsDerivedTables,
+		"checks": checksAfterEachLoad,
 	}} {
 		for name, test := range tests {
 			t.Run(name, func(t *testing.T) {

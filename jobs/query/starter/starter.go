@@ -154,7 +154,7 @@ func (s *Service) add(ctx context.Context, actor access.Actor, database string, 
 		return err
 	}
 	place := storage.Place{Database: database, Table: starter.Name}
-	job, err := s.Queries.Define(ctx, actor, query.Definition{Place: place, SQL: starter.SQL, Materialized: starter.view.kept && !db.InTrino()})
+	job, err := s.Queries.Define(ctx, actor, query.Definition{Place: place, SQL: starter.SQL, Materialized: starter.view.kept})
 	if err == nil {
 		job, err = s.Queue.Await(ctx, job.ID)
 	}

@@ -46,7 +46,7 @@ var views = []view{
 			"SELECT campaign || ' (' || channel || ')' AS campaign, open_percent, click_percent\nFROM campaign_results\nORDER BY sent DESC\nLIMIT 12"},
 	}},
 	{connector: "batch", name: "orders_after_click", title: "Orders within three days of a click", kept: true, charts: []starterChart{
-		{"Revenue within three days of a click", catalog.NumberChart, "SELECT round(sum(net_revenue), 2) AS net_revenue\nFROM orders_after_click"},
+		{"Revenue after clicks", catalog.NumberChart, "SELECT round(sum(net_revenue), 2) AS net_revenue\nFROM orders_after_click"},
 	}},
 }
 

@@ -1,10 +1,11 @@
 -- Each order placed within three days after its buyer clicked a message, once, with the
 -- last such click. People are matched by email. It leaves out test and cancelled orders.
 WITH clicks AS (
-  SELECT lower(p.email_address) AS email, e.event_date AS clicked_at, e.orchestration_id
+  -- DISTINCT has the clicks gathered once, and not again for each order.
+  SELECT DISTINCT lower(p.email_address) AS email, e.event_date AS clicked_at, e.orchestration_id
   FROM {batch.events} e
   JOIN {batch.profiles} p ON p.profile_id = e.profile_id
-  WHERE regexp_like(e.event_type, '_click$')
+  WHERE e.event_type LIKE '%click'
 )
 SELECT o.id AS order_id, o.name AS order_name, o.created_at AS ordered_at,
   max(c.clicked_at) AS clicked_at,
