@@ -15,6 +15,9 @@ import (
 	"sluice/db/fault"
 )
 
+// Type is the connector's name in authentications.
+const Type = "email"
+
 // The ways to secure a connection.
 const (
 	StartTLS    = "starttls"
@@ -84,7 +87,7 @@ func New() connectors.Connector { return connector{} }
 
 func (connector) Spec() connectors.Spec {
 	return connectors.Spec{
-		Type: "email", Name: "Email", Category: connectors.MessagesCategory, WriteOnly: true,
+		Type: Type, Name: "Email", Category: connectors.MessagesCategory, WriteOnly: true,
 		Summary: "A query's result by mail, as a table in the body and a file.",
 		Setup: []string{
 			"Find the SMTP server's name and port in your mail service's settings.",

@@ -21,6 +21,11 @@ var linkQuery = regexp.MustCompile(`\?[\w.%-]+=[^\s"'<>]*`)
 
 // Redact blanks the client's secrets, and the query of any link, in text.
 func (c *Client) Redact(text string) string {
+	return linkQuery.ReplaceAllLiteralString(c.HideSecrets(text), "?"+hidden)
+}
+
+// HideSecrets blanks the client's secrets in text, and leaves the rest as it is.
+func (c *Client) HideSecrets(text string) string {
 	for _, secret := range c.Secrets {
 		if len(secret) < shortestSecret {
 			continue
@@ -30,7 +35,7 @@ func (c *Client) Redact(text string) string {
 			text = strings.ReplaceAll(text, spelling, hidden)
 		}
 	}
-	return linkQuery.ReplaceAllLiteralString(text, "?"+hidden)
+	return text
 }
 
 // Quote makes a service's text fit for a message: one short line without secrets.

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"sluice/db/fault"
+	"sluice/db/record"
 )
 
 // WorkflowJob is one run of a workflow. Its tasks' loads and queries are jobs of their own.
@@ -65,11 +66,21 @@ type TaskOutcome struct {
 	// Changes marks a task that changes data, and so is never done twice.
 	Changes bool `json:"changes,omitempty"`
 	// Steps names the changes that a td_ddl> has made.
-	Steps   []string          `json:"steps,omitempty"`
-	Records int64             `json:"records,omitempty"`
-	Row     map[string]string `json:"row,omitzero"`
+	Steps   []string `json:"steps,omitempty"`
+	Records int64    `json:"records,omitempty"`
+	// TaskRow is what store_last_results kept, and Rows what a td_for_each> goes through.
+	TaskRow
+	Rows []TaskRow `json:"rows,omitzero"`
+	// Content is the reply that store_content kept.
+	Content *string `json:"content,omitempty"`
 	// Download is the file that is to hold the job's result.
 	Download string `json:"download,omitempty"`
+}
+
+// TaskRow is a row of a query's result: the text of each column, and what kind of value it is.
+type TaskRow struct {
+	Row   map[string]string      `json:"row,omitzero"`
+	Kinds map[string]record.Kind `json:"kinds,omitempty"`
 }
 
 func (t *WorkflowTask) columns() columns {
@@ -182,6 +193,12 @@ func (c *Catalog) TrimWorkflowRun(ctx context.Context, job Job) error {
 
 func (c *Catalog) WorkflowTasks(ctx context.Context, runID int64) ([]WorkflowTask, error) {
 	return list[WorkflowTask](ctx, c.reads, "workflow_tasks WHERE run_id = ? ORDER BY id", runID)
+}
+
+// AddWorkflowTask stores a task that an operator has made during its run, and gives it its ID.
+func (c *Catalog) AddWorkflowTask(ctx context.Context, task *WorkflowTask) (err error) {
+	task.ID, err = insert(ctx, c.writes, "workflow_tasks", task.columns()[1:])
+	return err
 }
 
 func (c *Catalog) SaveWorkflowTask(ctx context.Context, task *WorkflowTask) error {

@@ -20,6 +20,7 @@ type Workflows struct {
 func (h *Workflows) Register(api *route.Group) {
 	api.GET("/projects", h.listProjects, route.Viewer)
 	api.PUT("/projects/:project", h.push, route.Editor.Change("push the project {project}").ReceivesFile())
+	api.POST("/projects/:project/check", h.check, route.Editor.Unlogged().ReceivesFile())
 	api.DELETE("/projects/:project", h.deleteProject, route.Editor.Change("delete the project {project}"))
 
 	api.GET("/projects/:project/secrets", h.listSecrets, route.Editor)
@@ -55,10 +56,16 @@ type Workflow struct {
 	LastStatus catalog.Status `json:"last_status,omitempty"`
 }
 
-// Pushed is a project after a push, with the secrets that it still needs.
+// Pushed is a project after a push, with what it still needs.
 type Pushed struct {
 	Project
-	UnsetSecrets []string `json:"unset_secrets,omitempty"`
+	workflow.Needs
+}
+
+// CheckedProject names the workflows that a check found sound, with what they still need.
+type CheckedProject struct {
+	Workflows []string `json:"workflows"`
+	workflow.Needs
 }
 
 type ProjectSecret struct {
@@ -125,12 +132,22 @@ func (h *Workflows) push(c echo.Context) error {
 		return err
 	}
 	ctx, actor := httpio.Caller(c)
-	unset, err := h.Workflows.Push(ctx, actor, order.Project, order.Folder)
+	needs, err := h.Workflows.Push(ctx, actor, order.Project, order.Folder)
 	if err != nil {
 		return err
 	}
 	project, err := h.Workflows.Project(ctx, actor, order.Project)
-	return httpio.Reply(c, Pushed{Project: projectOf(project), UnsetSecrets: unset}, err)
+	return httpio.Reply(c, Pushed{Project: projectOf(project), Needs: needs}, err)
+}
+
+func (h *Workflows) check(c echo.Context) error {
+	order, err := readOrder(c)
+	if err != nil {
+		return err
+	}
+	ctx, actor := httpio.Caller(c)
+	names, needs, err := h.Workflows.Check(ctx, actor, order)
+	return httpio.Reply(c, CheckedProject{Workflows: names, Needs: needs}, err)
 }
 
 func (h *Workflows) deleteProject(c echo.Context) error {

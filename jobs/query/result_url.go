@@ -11,6 +11,9 @@ import (
 	"sluice/jobs/team/access"
 )
 
+// TableScheme starts a result URL that names a table here.
+const TableScheme = "td://"
+
 // mergeMode is what result URLs call record.Merge.
 const mergeMode = "update"
 
@@ -24,7 +27,7 @@ func (s *Service) SetResult(ctx context.Context, actor access.Actor, order *Orde
 	order.Into, order.Export = nil, nil
 	switch {
 	case resultURL == "":
-	case strings.HasPrefix(resultURL, "td://"):
+	case strings.HasPrefix(resultURL, TableScheme):
 		order.Into, err = tableOf(resultURL)
 	default:
 		order.Export, err = s.Destinations.FromURL(ctx, actor, resultURL, previous)

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
+	"strings"
 	"sync"
 	"time"
 
@@ -19,9 +20,8 @@ import (
 // execution is a session while its job runs.
 type execution struct {
 	*session
-	job *jobs.Run
-	// states holds each task's state, which only the goroutine that runs it touches.
-	states map[string]*catalog.WorkflowTask
+	job    *jobs.Run
+	states *states
 }
 
 // running is one task of an execution.
@@ -46,11 +46,13 @@ func (s *Service) execute(ctx context.Context, job *jobs.Run) error {
 	var failure error
 	// The tasks' outcome stands even if the run is cancelled as the last one ends.
 	_ = job.Block(ctx, "Running its tasks", func() error {
+		finishSLA := e.watchSLA(ctx)
 		_, failure = e.task(ctx, e.workflow.Root, e.scope)
+		failure = errors.Join(failure, finishSLA())
 		return nil
 	})
 	var loaded int64
-	for _, state := range e.states {
+	for _, state := range e.states.byName {
 		if state.Changes {
 			loaded += state.Records
 		}
@@ -73,22 +75,26 @@ func (s *Service) begin(ctx context.Context, job *jobs.Run) (*execution, error) 
 		return nil, err
 	}
 	session.run = run
-	e := &execution{session: session, job: job, states: map[string]*catalog.WorkflowTask{}}
+	e := &execution{session: session, job: job, states: &states{catalog: s.Catalog, runID: job.ID, byName: map[string]*catalog.WorkflowTask{}}}
 	for _, task := range tasks {
-		e.states[task.Name] = &task
+		e.states.byName[task.Name] = &task
 	}
 	return e, session.check(ctx)
 }
 
 // task runs a task with its retries, and returns what it leaves for later ones.
 func (e *execution) task(ctx context.Context, task *dig.Task, outer dig.Scope) (dig.Results, error) {
-	r := &running{execution: e, state: e.states[task.Name]}
-	if r.state.Status == catalog.Success && task.Operator != "" {
-		r.logf("has already succeeded, and is not repeated")
-		return r.results(), nil
-	}
 	if err := ctx.Err(); err != nil {
 		return dig.Results{}, err
+	}
+	state, err := e.states.of(ctx, task)
+	if err != nil {
+		return dig.Results{}, err
+	}
+	r := &running{execution: e, state: state}
+	if r.state.Status == catalog.Success && !task.Operator.RunsTasks() {
+		r.logf("has already succeeded, and is not repeated")
+		return r.results(), nil
 	}
 	r.state.StartedAt, r.state.EndedAt = e.job.Now(), time.Time{}
 	step, err := task.Enter(outer)
@@ -107,7 +113,7 @@ func (e *execution) task(ctx context.Context, task *dig.Task, outer dig.Scope) (
 	}
 	r.state.Status = catalog.Failed
 	failure := err
-	if task.Operator != "" {
+	if _, below := errors.AsType[*taskFailure](err); !below {
 		r.state.Error = err.Error()
 		// The run fails for good, whatever the kind of the task's error.
 		failure = fault.New(fault.Invalid, "%w", &taskFailure{task: task.Name, cause: err}).WithRemedy(fault.RemediesOf(err)...)
@@ -132,7 +138,8 @@ func (e *execution) handle(ctx context.Context, handler *dig.Task, scope dig.Sco
 	if failure, ok := errors.AsType[*taskFailure](cause); ok {
 		cause = failure.cause
 	}
-	if err := e.reset(ctx, handler.All(), func(*catalog.WorkflowTask) bool { return true }); err != nil {
+	inHandler := func(name string) bool { return strings.HasPrefix(name, handler.Name) }
+	if err := e.states.reset(ctx, inHandler, func(*catalog.WorkflowTask) bool { return true }); err != nil {
 		return err
 	}
 	_, err := e.task(ctx, handler, scope.AfterError(cause))
@@ -154,43 +161,40 @@ func (r *running) retrying(ctx context.Context, step *dig.Step) (dig.Results, er
 		r.state.Status, r.state.Error = catalog.Waiting, err.Error()
 		// A group starts over, but for the changes that it has already made to data.
 		changedNothing := func(state *catalog.WorkflowTask) bool { return !state.Changes }
-		if err := errors.Join(r.save(ctx), r.reset(ctx, step.All()[1:], changedNothing)); err != nil {
+		below := func(name string) bool { return strings.HasPrefix(name, step.Name+"+") }
+		if err := errors.Join(r.save(ctx), r.states.reset(ctx, below, changedNothing)); err != nil {
 			return left, err
 		}
-		for until := r.job.Now().Round(0).Add(pause); r.job.Now().Before(until) && ctx.Err() == nil; {
-			jobs.SleepUntil(ctx, r.Clock, until, nil)
-		}
-		if err := ctx.Err(); err != nil {
+		if err := r.sleepUntil(ctx, r.job.Now().Round(0).Add(pause)); err != nil {
 			return left, err
 		}
 	}
-}
-
-func (e *execution) reset(ctx context.Context, tasks []*dig.Task, applies func(*catalog.WorkflowTask) bool) error {
-	for _, task := range tasks {
-		if state := e.states[task.Name]; state.Status != "" && applies(state) {
-			*state = catalog.WorkflowTask{ID: state.ID, RunID: state.RunID, Name: state.Name, Operator: state.Operator}
-			if err := e.Catalog.SaveWorkflowTask(ctx, state); err != nil {
-				return err
-			}
-		}
-	}
-	return nil
 }
 
 func (r *running) once(ctx context.Context, step *dig.Step) (left dig.Results, err error) {
-	if step.Operator != "" {
-		a, err := r.prepare(ctx, step)
-		if err == nil {
-			err = a.do(ctx, r)
+	a := r.prepare(ctx, step)
+	if a.do != nil {
+		if err := step.Done(); err != nil {
+			return left, err
 		}
-		return r.results(), err
+		if err := a.do(ctx, r); err != nil {
+			return left, err
+		}
 	}
-	if step.Parallel > 0 {
-		return r.together(ctx, step)
+	rows := make([]dig.Row, len(r.state.Rows))
+	for i, row := range r.state.Rows {
+		rows[i] = rowOf(row)
 	}
-	for _, child := range step.Children {
-		later, err := r.task(ctx, child, step.Scope.After(left))
+	branches := step.Branches(r.folder.Files, rows, false)
+	if err := step.Done(); err != nil {
+		return left, err
+	}
+	if step.Parallel > 0 && len(branches) > 0 {
+		return r.together(ctx, branches, step.Parallel)
+	}
+	left = r.results()
+	for _, branch := range branches {
+		later, err := r.task(ctx, branch.Task, branch.Scope.After(left))
 		if err != nil {
 			return left, err
 		}
@@ -199,16 +203,16 @@ func (r *running) once(ctx context.Context, step *dig.Step) (left dig.Results, e
 	return left, nil
 }
 
-// together runs a group's children side by side. One's failure does not stop the others.
-func (e *execution) together(ctx context.Context, step *dig.Step) (left dig.Results, err error) {
-	results, failures := make([]dig.Results, len(step.Children)), make([]error, len(step.Children))
-	slots := make(chan struct{}, step.Parallel)
+// together runs some tasks side by side. One's failure does not stop the others.
+func (e *execution) together(ctx context.Context, branches []dig.Branch, most int) (left dig.Results, err error) {
+	results, failures := make([]dig.Results, len(branches)), make([]error, len(branches))
+	slots := make(chan struct{}, most)
 	var children sync.WaitGroup
-	for i, child := range step.Children {
+	for i, branch := range branches {
 		slots <- struct{}{}
 		children.Go(func() {
 			defer func() { <-slots }()
-			results[i], failures[i] = e.task(ctx, child, step.Scope)
+			results[i], failures[i] = e.task(ctx, branch.Task, branch.Scope)
 		})
 	}
 	children.Wait()
@@ -218,8 +222,18 @@ func (e *execution) together(ctx context.Context, step *dig.Step) (left dig.Resu
 	return left, errors.Join(failures...)
 }
 
-func (r *running) results() dig.Results {
-	return dig.Results{JobID: r.state.JobID, Records: r.state.Records, Row: r.state.Row}
+// results is what the task itself leaves for later ones.
+func (r *running) results() (left dig.Results) {
+	if operator := dig.Operator(r.state.Operator); operator == dig.Load || operator == dig.Query {
+		left = dig.JobResults(r.state.JobID, r.state.Records)
+	}
+	if r.state.Row != nil {
+		left = left.Then(dig.RowResults(rowOf(r.state.TaskRow)))
+	}
+	if r.state.Content != nil {
+		left = left.Then(dig.ContentResults(r.state.Content))
+	}
+	return left
 }
 
 // save stores the task's state, also once the run is cancelled.

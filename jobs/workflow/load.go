@@ -16,7 +16,7 @@ import (
 
 // prepareLoad reads a td_load> task: a config in a file or inline, or a saved source.
 func (s *session) prepareLoad(ctx context.Context, step *dig.Step) action {
-	a := action{leaves: dig.Results{Pending: true}}
+	a := action{leaves: dig.PendingJobResults()}
 	given := step.OneOf("config", "name")
 	switch {
 	case given == nil:
@@ -29,7 +29,7 @@ func (s *session) prepareLoad(ctx context.Context, step *dig.Step) action {
 		case given.Key == "name" || !dig.IsConfig(name.String()):
 			a.do = s.runSource(ctx, step, given, name.String())
 		default:
-			file, err := dig.ReadYAML(s.folder.Files, given.Place, name.String())
+			file, err := dig.ReadYAML(s.folder.Files, given.Place, step.Path(name.String()))
 			step.Fail(err)
 			if err == nil {
 				a.do = s.loadConfig(ctx, step, file)

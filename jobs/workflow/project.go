@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"maps"
-	"slices"
 
 	"github.com/jonboulle/clockwork"
 
@@ -13,10 +12,13 @@ import (
 	"sluice/db/fault"
 	"sluice/db/secret"
 	"sluice/jobs"
+	"sluice/jobs/export/delivery"
+	"sluice/jobs/export/destination"
 	"sluice/jobs/kind"
 	"sluice/jobs/query"
 	"sluice/jobs/schedule"
 	"sluice/jobs/source"
+	"sluice/jobs/source/authentication"
 	"sluice/jobs/source/runner"
 	"sluice/jobs/table"
 	"sluice/jobs/team/access"
@@ -27,17 +29,20 @@ import (
 const workers = 2
 
 type Service struct {
-	Catalog   *catalog.Catalog
-	Kinds     *kind.Registry
-	Queue     *jobs.Queue
-	Scheduler *schedule.Scheduler
-	Accounts  *access.Accounts
-	Runner    *runner.Service
-	Sources   *source.Service
-	Queries   *query.Service
-	Tables    *table.Service
-	Box       *secret.Box
-	Clock     clockwork.Clock
+	Catalog         *catalog.Catalog
+	Kinds           *kind.Registry
+	Queue           *jobs.Queue
+	Scheduler       *schedule.Scheduler
+	Accounts        *access.Accounts
+	Runner          *runner.Service
+	Sources         *source.Service
+	Queries         *query.Service
+	Tables          *table.Service
+	Authentications *authentication.Service
+	Destinations    *destination.Service
+	Deliveries      *delivery.Service
+	Box             *secret.Box
+	Clock           clockwork.Clock
 }
 
 // Folder is a project's files, with the variables given beside them.
@@ -117,38 +122,27 @@ func (s *Service) store(ctx context.Context, actor access.Actor, project catalog
 	return project, mayManage(actor, project) // another may have taken the name meanwhile
 }
 
-// Push replaces a project's files, if every workflow in them is sound. It returns
-// the secrets that they use and that are not set yet.
-func (s *Service) Push(ctx context.Context, actor access.Actor, name string, folder Folder) (unset []string, err error) {
+// Push replaces a project's files, if every workflow in them is sound.
+func (s *Service) Push(ctx context.Context, actor access.Actor, name string, folder Folder) (Needs, error) {
 	project, err := s.claim(ctx, actor, name)
 	if err != nil {
-		return nil, err
+		return Needs{}, err
 	}
-	if err := folder.check(); err != nil {
-		return nil, err
-	}
-	parsed, err := dig.ParseAll(folder.Files)
+	parsed, needs, err := s.checkFolder(ctx, actor, project, Order{Folder: folder})
 	if err != nil {
-		return nil, err
+		return Needs{}, err
 	}
-	now, missing := s.Clock.Now(), map[string]bool{}
+	now := s.Clock.Now()
 	workflows := make([]catalog.Workflow, len(parsed))
-	var problems []error
 	for i, workflow := range parsed {
 		workflows[i] = catalog.Workflow{Name: workflow.Name, Timing: timingOf(workflow.Schedule, now)}
-		session := &session{Service: s, actor: actor, project: project, folder: folder, workflow: workflow, unset: missing}
-		session.run.SessionTime, _ = workflow.SessionTime("", now) // the default cannot be wrong
-		problems = append(problems, session.check(ctx))
-	}
-	if err := errors.Join(problems...); err != nil {
-		return nil, err
 	}
 	if project, err = s.store(ctx, actor, project); err != nil {
-		return nil, err
+		return Needs{}, err
 	}
 	project.Bundle, project.PushedBy, project.PushedAt = s.seal(folder), actor.Principal, now
 	defer s.Scheduler.Wake()
-	return slices.Sorted(maps.Keys(missing)), s.Catalog.PushProject(ctx, project, workflows)
+	return needs, s.Catalog.PushProject(ctx, project, workflows)
 }
 
 // Delete removes a project with its secrets and runs, and cancels those under

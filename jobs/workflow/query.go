@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"maps"
+	"slices"
 	"strings"
 
 	"sluice/db/catalog"
@@ -13,90 +15,111 @@ import (
 	"sluice/jobs/workflow/dig"
 )
 
-const (
-	previewRows = 20
-	// maxRowBytes bounds the row that store_last_results keeps.
-	maxRowBytes = 1 << 20
-)
+const previewRows = 20
 
 // queryTask is what a td> task asks for.
 type queryTask struct {
 	order          query.Order
 	store, preview bool
 	download       string
+	// secrets are those in the result's URL.
+	secrets []string
 }
 
-func (s *session) prepareQuery(step *dig.Step) action {
-	q := queryTask{store: step.Bool(step.Param("store_last_results")), preview: step.Bool(step.Param("preview"))}
-	q.order.SQL, q.order.Engine = s.statement(step), step.Value(step.Param("engine")).String()
-	q.order.Database, q.order.ScheduledAt = s.database(step, nil, access.Read), s.run.SessionTime
+func (s *session) prepareQuery(ctx context.Context, step *dig.Step) action {
+	q := queryTask{order: s.readOrder(step), store: step.Bool(step.Param("store_last_results")), preview: step.Bool(step.Param("preview"))}
 	if node := step.Param("download_file"); node != nil {
 		var err error
 		q.download, err = dig.Inside(node.Place, step.Value(node).String())
 		step.Fail(err)
 	}
-	switch create, insert := step.Param("create_table"), step.Param("insert_into"); {
-	case create != nil && insert != nil:
-		step.Fail(insert.Errorf("a query can have create_table or insert_into, not both"))
-	case create != nil:
-		q.order.Into = destination(s.table(step, create), record.Replace)
-	case insert != nil:
-		q.order.Into = destination(s.table(step, insert), record.Append)
+	to := s.readResult(ctx, step)
+	q.order.Into, q.order.Export, q.secrets = to.into, to.export, to.secrets
+	if table := s.readTable(step, to.node); table != nil {
+		q.order.Into = table
 	}
-	a := action{leaves: dig.Results{Pending: true}, do: q.do}
+	a := action{leaves: dig.PendingJobResults(), do: q.do}
 	if q.store {
-		a.leaves.Row = map[string]string{}
+		a.leaves = a.leaves.Then(dig.RowResults(nil))
 	}
 	return a
 }
 
-func destination(p place, mode record.Mode) *query.Destination {
-	return &query.Destination{Database: p.database, Table: p.table, Mode: mode}
+func (s *session) readOrder(step *dig.Step) query.Order {
+	return query.Order{
+		Spec:     query.Spec{SQL: s.statement(step), Engine: step.Value(step.Param("engine")).String()},
+		Database: s.database(step, nil, access.Read), ScheduledAt: s.run.SessionTime, Timezone: s.workflow.Zone.String(),
+	}
+}
+
+var tableModes = map[string]record.Mode{"create_table": record.Replace, "insert_into": record.Append, "merge_into": record.Merge}
+
+// readTable returns the table that receives the result, or nil. taken is a parameter that has already said where it goes.
+func (s *session) readTable(step *dig.Step, taken *dig.Node) (into *query.Destination) {
+	for _, name := range slices.Sorted(maps.Keys(tableModes)) {
+		node := step.Param(name)
+		if node == nil {
+			continue
+		}
+		if taken != nil {
+			step.Fail(node.Errorf("a query can have %s or %s, not both", taken.Key, name))
+		}
+		table := s.table(step, node)
+		into, taken = &query.Destination{Database: table.database, Table: table.table, Mode: tableModes[name]}, node
+	}
+	keys, merges := step.Param("merge_keys"), into != nil && into.Mode == record.Merge
+	if merges != (keys != nil) {
+		step.Fail(cmp.Or(keys, taken).Errorf("merge_into and merge_keys go together, as in merge_keys: [id]"))
+	} else if merges {
+		into.MergeKeys = step.Texts(keys)
+	}
+	return into
 }
 
 // statement reads the SQL: a file or `query` with its variables, or `data` as it is.
 func (s *session) statement(step *dig.Step) string {
-	node := step.OneOf("query", "data")
+	node := s.text(step, step.OneOf("query", "data"))
 	switch {
 	case node == nil:
 		return ""
 	case node.Key == "data":
 		return node.Text
-	case node == step.Command:
-		name := step.Value(node)
-		if name.Pending {
-			step.Unread()
-			return ""
-		}
-		var err error
-		if node, err = dig.ReadText(s.folder.Files, node.Place, name.String()); err != nil {
-			step.Fail(err)
-			return ""
-		}
-	}
-	if strings.TrimSpace(node.Text) == "" {
+	case strings.TrimSpace(node.Text) == "":
 		step.Fail(node.Errorf("the query is empty"))
 	}
 	return step.Value(node).SQL()
 }
 
-func (q queryTask) do(ctx context.Context, task *running) error {
+// run returns the query's job once it has succeeded.
+func (q queryTask) run(ctx context.Context, task *running) (catalog.Job, error) {
 	database, what := q.order.Database, "queries "+q.order.Database
 	if into := q.order.Into; into != nil {
 		database, what = into.Database, "writes a query's result to "+place{into.Database, into.Table}.String()
 	}
-	task.state.Changes, task.state.Download = q.order.Changes(), q.download
-	// Under the same load id, a script goes on after the statements that an earlier try committed.
+	if q.order.Export != nil {
+		what = "sends a query's result to " + q.order.Export.URL
+	}
+	task.state.Changes, task.state.Download = q.order.Changes() || q.order.Export != nil, q.download
+	// Under the same load id, a script goes on after the statements that an earlier try committed,
+	// and a result is delivered once.
 	earlier, err := task.jobOf(ctx, task.state.TaskOutcome)
 	if err != nil {
-		return err
+		return earlier, err
 	}
-	q.order.LoadID = cmp.Or(q.order.LoadID, earlier.LoadID)
+	if err := task.bind(ctx, q.secrets); err != nil {
+		return earlier, err
+	}
+	q.order.LoadID = earlier.LoadID
 	job, err := task.child(ctx, database, what, func(key string) (catalog.Job, error) {
 		q.order.DomainKey, q.order.Notes = key, []string{task.origin()}
 		return task.Queries.Issue(ctx, task.actor, q.order)
 	})
 	task.state.Read = append([]string{q.order.Database}, query.ReportOf(job).Others...)
+	return job, err
+}
+
+func (q queryTask) do(ctx context.Context, task *running) error {
+	job, err := q.run(ctx, task)
 	if err != nil || (!q.store && !q.preview) {
 		return err
 	}
@@ -110,25 +133,9 @@ func (q queryTask) do(ctx context.Context, task *running) error {
 		task.logf("begins with:\n%s", previewText(head))
 	}
 	if err == nil && q.store {
-		task.state.Row, err = firstRow(head)
+		task.state.TaskRow, err = firstRow(head)
 	}
 	return err
-}
-
-// firstRow gives empty text for a NULL, and for every column of a result without rows.
-func firstRow(grid record.Grid) (map[string]string, error) {
-	row, size := map[string]string{}, 0
-	for i, column := range grid.Columns {
-		row[column.Name] = ""
-		if len(grid.Rows) > 0 && grid.Rows[0][i].Kind != record.Null {
-			row[column.Name] = grid.Rows[0][i].Text
-		}
-		size += len(row[column.Name])
-		if size > maxRowBytes {
-			return nil, fmt.Errorf("store_last_results keeps a row of at most %d MiB; select less", maxRowBytes>>20)
-		}
-	}
-	return row, nil
 }
 
 func previewText(grid record.Grid) string {

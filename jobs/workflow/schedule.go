@@ -97,7 +97,7 @@ func timingOf(plan *dig.Schedule, now time.Time) catalog.Timing {
 	return timing
 }
 
-var sessionTimeUse = regexp.MustCompile(`(?i)\$\{\s*(last_|next_)?session_(time|date|local|unix)|TD_SCHEDULED_TIME|TD_INTERVAL`)
+var sessionTimeUse = regexp.MustCompile(`(?i)\$\{[^}]*\b(last_|next_)?session_(time|date|local|unix)|TD_SCHEDULED_TIME|TD_INTERVAL`)
 
 // owedFrom returns the time from which runs are still owed. Where the session time
 // may choose the data, a skipped session would leave a gap, so each has its run;

@@ -95,6 +95,17 @@ func (s *session) reveal(name, address string) (string, error) {
 	return opened[name], err
 }
 
+// secretFor is reveal for a step. It reports false if the secret is lacking or refused.
+func (s *session) secretFor(step *dig.Step, node *dig.Node, name, address string) (revealed string, set bool) {
+	revealed, err := s.reveal(name, address)
+	if s.lacks != nil && fault.KindOf(err) == fault.NotFound {
+		s.lacks.secrets[name] = true
+		return "", false
+	}
+	step.FailAt(node, err)
+	return revealed, err == nil
+}
+
 // bind stores the addresses of secrets, before they are first sent.
 func (s *session) bind(ctx context.Context, names []string) error {
 	s.revealing.Lock()

@@ -1,8 +1,8 @@
 package workflow
 
 import (
+	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"strconv"
 	"sync"
@@ -11,6 +11,7 @@ import (
 	"github.com/google/uuid"
 
 	"sluice/db/catalog"
+	"sluice/db/fault"
 	"sluice/jobs/team/access"
 	"sluice/jobs/workflow/dig"
 )
@@ -24,8 +25,8 @@ type session struct {
 	folder   Folder
 	workflow *dig.Workflow
 	run      catalog.WorkflowRun
-	// unset, during a push, gathers the secrets that are still to be set.
-	unset map[string]bool
+	// lacks, if no run is to follow the check, gathers what is still to be set up.
+	lacks *lacking
 
 	scope     dig.Scope
 	revealing sync.Mutex
@@ -36,26 +37,55 @@ type session struct {
 type action struct {
 	// leaves is what the task will leave for later ones.
 	leaves dig.Results
-	do     func(ctx context.Context, task *running) error
+	// do is nil if the task only runs others.
+	do func(ctx context.Context, task *running) error
 }
 
-// prepare changes nothing, so a check and a run share it.
-func (s *session) prepare(ctx context.Context, step *dig.Step) (a action, err error) {
+// prepare changes nothing, so a check and a run share it. It notes mistakes in the step.
+func (s *session) prepare(ctx context.Context, step *dig.Step) action {
 	switch step.Operator {
 	case dig.Load:
-		a = s.prepareLoad(ctx, step)
+		return s.prepareLoad(ctx, step)
 	case dig.Query:
-		a = s.prepareQuery(step)
+		return s.prepareQuery(ctx, step)
+	case dig.ForEachRow:
+		return s.prepareEachRow(step)
 	case dig.DDL:
-		a = s.prepareDDL(step)
+		return s.prepareDDL(step)
+	case dig.Export:
+		return s.prepareExport(ctx, step)
+	case dig.Mail:
+		return s.prepareMail(ctx, step)
+	case dig.HTTP:
+		return s.prepareHTTP(step)
 	case dig.Echo:
 		text := step.Value(step.Command).String()
-		a.do = func(_ context.Context, task *running) error {
+		return action{do: func(_ context.Context, task *running) error {
 			task.job.Logf("%s", text)
 			return nil
-		}
+		}}
+	case dig.Fail:
+		text := cmp.Or(step.Value(step.Command).String(), "the workflow says to stop here")
+		return action{do: func(context.Context, *running) error { return fault.New(fault.Invalid, "%s", text) }}
+	default:
+		return action{}
 	}
-	return a, step.Done()
+}
+
+// text returns the node that holds a task's query or letter: the given one, or the
+// file that the operator names. It is nil if that is pending or missing.
+func (s *session) text(step *dig.Step, given *dig.Node) *dig.Node {
+	if given != step.Command {
+		return given
+	}
+	name := step.Value(given)
+	if name.Pending {
+		step.Unread()
+		return nil
+	}
+	file, err := dig.ReadText(s.folder.Files, given.Place, step.Path(name.String()))
+	step.Fail(err)
+	return file
 }
 
 // check goes through every task without running any, and readies the session for its run.
@@ -79,36 +109,9 @@ func (s *session) check(ctx context.Context) (err error) {
 	}
 	identity := fmt.Sprintf("%s %d %d", s.project.Name, s.run.SessionID, s.run.SessionTime.Unix())
 	variables["session_uuid"] = uuid.NewSHA1(uuid.NameSpaceOID, []byte(identity)).String()
-	s.scope = dig.NewScope(variables, s.folder.Params)
-	if s.unset != nil && s.workflow.Schedule == nil {
-		s.scope = s.scope.Lenient() // whoever starts it can give the rest
+	s.scope = dig.NewScope(dig.Clock{Now: s.Clock.Now, Zone: s.workflow.Zone}, variables, s.folder.Params)
+	if s.lacks != nil && s.workflow.Schedule == nil {
+		s.scope = s.scope.Lenient(s.lacks.variables) // Whoever starts it can give the rest.
 	}
-
-	const mostShown = 20
-	var problems []error
-	s.checkTask(ctx, s.workflow.Root, s.scope, &problems)
-	return errors.Join(problems[:min(len(problems), mostShown)]...)
-}
-
-func (s *session) checkTask(ctx context.Context, task *dig.Task, outer dig.Scope, problems *[]error) (left dig.Results) {
-	step, err := task.Enter(outer)
-	if err == nil && task.Operator != "" {
-		var a action
-		a, err = s.prepare(ctx, step)
-		left = a.leaves
-	}
-	if err != nil {
-		*problems = append(*problems, err)
-	}
-	for _, child := range task.Children {
-		scope := step.Scope
-		if step.Parallel == 0 {
-			scope = scope.After(left)
-		}
-		left = left.Then(s.checkTask(ctx, child, scope, problems))
-	}
-	if task.OnError != nil {
-		s.checkTask(ctx, task.OnError, step.Scope.AfterError(nil), problems)
-	}
-	return left
+	return s.checkTasks(ctx)
 }

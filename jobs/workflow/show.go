@@ -112,6 +112,7 @@ func (s *Service) Run(ctx context.Context, actor access.Actor, id int64) (Run, e
 	}
 	project, projectErr := s.Catalog.Project(ctx, stored.ProjectID)
 	tasks, tasksErr := s.Catalog.WorkflowTasks(ctx, id)
+	tasks = inTreeOrder(tasks)
 	run := Run{WorkflowRun: stored, Project: project, Tasks: make([]Task, len(tasks)), Manageable: mayManage(actor, project) == nil}
 	err = cmp.Or(projectErr, tasksErr)
 	for i := 0; err == nil && i < len(tasks); i++ {

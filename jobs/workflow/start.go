@@ -3,7 +3,6 @@ package workflow
 import (
 	"context"
 	"encoding/json"
-	"strings"
 
 	"sluice/db/catalog"
 	"sluice/db/fault"
@@ -184,26 +183,4 @@ func (s *session) submit(ctx context.Context, run catalog.NewWorkflowRun, notes 
 		*job = run.Job
 		return err
 	})
-}
-
-// carryOver lists a workflow's tasks, each with what it did in an earlier run.
-func carryOver(workflow *dig.Workflow, earlier []catalog.WorkflowTask) []catalog.WorkflowTask {
-	byName := map[string]catalog.WorkflowTask{}
-	for _, task := range earlier {
-		byName[task.Name] = task
-	}
-	var tasks []catalog.WorkflowTask
-	for _, task := range workflow.Root.All() {
-		next, before := catalog.WorkflowTask{Name: task.Name, Operator: string(task.Operator)}, byName[task.Name]
-		switch {
-		case task.Operator == "" || before.Operator != next.Operator || strings.Contains(task.Name, "^"):
-			// A group is its children, and a new failure is handled anew.
-		case before.Status == catalog.Success:
-			next = before
-		case before.Changes:
-			next.TaskOutcome = before.TaskOutcome
-		}
-		tasks = append(tasks, next)
-	}
-	return tasks
 }

@@ -146,13 +146,12 @@ func (s *session) fillSecrets(t *template, in config.In, spec connectors.Spec) {
 			continue
 		}
 		in.Options[name] = k.value.Reveal(func(secret string) string {
-			revealed, err := s.reveal(secret, address)
-			if s.unset != nil && fault.KindOf(err) == fault.NotFound {
-				s.unset[secret], k.value.Pending, t.pending = true, true, true
+			revealed, set := s.secretFor(t.step, k.node, secret, address)
+			if !set {
+				k.value.Pending, t.pending = true, true
 				t.keys[path] = k
 				return k.value.String()
 			}
-			t.step.FailAt(k.node, err)
 			return revealed
 		})
 	}
@@ -161,22 +160,30 @@ func (s *session) fillSecrets(t *template, in config.In, spec connectors.Spec) {
 // address says where a config sends its credentials, or "" if that is pending.
 // Data must not choose it.
 func (t *template) address(in config.In, spec connectors.Spec) string {
-	fields := spec.Authentication.Where(func(f option.Field) bool { return f.Address && f.Kind != option.Secret })
 	pending := false
-	for _, name := range append(fields.Names(), "type", "td_authentication_id") {
+	for _, name := range append(addressFields(spec.Authentication), "type", "td_authentication_id") {
 		k := t.keys["in."+name]
 		pending = pending || k.value.Pending
 		if k.value.Computed() {
-			t.step.Fail(k.node.Errorf("in.%s decides where credentials go, so it cannot come from a query's result or an error", name))
+			t.step.Fail(computedAddress(k.node))
 		}
 	}
 	if pending {
 		return ""
 	}
-	words := []string{in.Type}
-	for _, name := range fields.Names() {
-		if in.Options[name] != "" {
-			words = append(words, fmt.Sprintf("%s=%q", name, in.Options[name]))
+	return addressOf(in.Type, spec.Authentication, in.Options)
+}
+
+func addressFields(fields option.Set) []string {
+	return fields.Where(func(f option.Field) bool { return f.Address && f.Kind != option.Secret }).Names()
+}
+
+// addressOf words the connector and the address that some options name.
+func addressOf(connectorType string, fields option.Set, options option.Values) string {
+	words := []string{connectorType}
+	for _, name := range addressFields(fields) {
+		if options[name] != "" {
+			words = append(words, fmt.Sprintf("%s=%q", name, options[name]))
 		}
 	}
 	return strings.Join(words, " ")

@@ -27,7 +27,7 @@ func Command(g *cli.Globals) *cobra.Command {
   sluice workflow secrets --project shop --set shop.apikey
   sluice workflow push shop`,
 	})
-	cmd.AddCommand(runWorkflowCommand(g), pushCommand(g), startWorkflowCommand(g), rerunCommand(g), showRunCommand(g),
+	cmd.AddCommand(runWorkflowCommand(g), checkCommand(g), pushCommand(g), startWorkflowCommand(g), rerunCommand(g), showRunCommand(g),
 		listWorkflowsCommand(g), secretsCommand(g), pauseWorkflowCommand(g, "pause", "Stop a workflow's schedule"),
 		pauseWorkflowCommand(g, "resume", "Start a paused schedule again"), deleteProjectCommand(g))
 	return cmd
@@ -113,9 +113,7 @@ func pushCommand(g *cli.Globals) *cobra.Command {
 		for _, w := range pushed.Workflows {
 			fmt.Printf("  %s: %s\n", w.Name, scheduleOf(w))
 		}
-		for _, key := range pushed.UnsetSecrets {
-			cli.Notef("It needs a secret: sluice workflow secrets --project %s --set %s", pushed.Name, key)
-		}
+		noteNeeds(pushed.Name, pushed.Needs)
 		noteIdleSchedules(s, pushed.Workflows)
 		return nil
 	})

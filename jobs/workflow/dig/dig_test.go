@@ -33,7 +33,7 @@ func TestMistakesNameTheirLine(t *testing.T) {
 		"":                                  "w.dig, line 1: +w needs an operator",
 		"+a:\n  sh>: ls":                    "w.dig, line 2: the operator sh> is not supported",
 		task + "  _background: true":        "line 3: _background is not supported",
-		task + "sla:\n  time: 02:00":        "line 3: sla is not supported here",
+		task + "sla:\n  time: 2am":          "line 4: time must be written as HH:MM:SS",
 		task + "  +b: {echo>: y}":           "has both an operator and +tasks",
 		task + task:                         "line 3: +a is given twice",
 		task + "---\n" + task:               "one YAML document",
@@ -72,10 +72,10 @@ func TestVariables(t *testing.T) {
 		"${task_name}":            "+w+t",
 		"${td.other}":             "kept",
 		"${hidden}":               "can fill only a connector's secret options",
-		"${moment(a).format('')}": "line 9: ${moment(a).format('')} is not supported",
+		"${moment(a).format('')}": `line 9: ${moment(a).format('')}: "1-2" is not a date`,
 		"${a":                     "is never closed",
 		"${gven}":                 `(did you mean "given"?)`,
-		"${list}":                 "is a list",
+		"${list}":                 "[1]",
 		"${td.last_results.n}":    "needs an earlier td>",
 	} {
 		w := mustParse(t, Files{
@@ -84,7 +84,7 @@ func TestVariables(t *testing.T) {
 			"sub/one.dig": "!include : 'two.dig'",
 			"sub/two.dig": "_export: {td: {db: 0420}}",
 		})
-		root, rootErr := w.Root.Enter(NewScope(nil, params))
+		root, rootErr := w.Root.Enter(NewScope(Clock{Now: time.Now, Zone: time.UTC}, nil, params))
 		step, err := w.Root.Children[0].Enter(root.Scope)
 		got := step.Value(step.Command).String()
 		if err := errors.Join(rootErr, err, step.Done()); err == nil && got != want || err != nil && !strings.Contains(err.Error(), want) {
@@ -99,7 +99,7 @@ func TestVariablesCannotGrowWithoutBound(t *testing.T) {
 		text += fmt.Sprintf("  a%d: ${a%d}${a%[2]d}\n", i, i-1)
 	}
 	for _, given := range []string{"", "x"} {
-		_, err := mustParse(t, Files{"w.dig": text}).Root.Enter(NewScope(nil, map[string]string{"given": given}))
+		_, err := mustParse(t, Files{"w.dig": text}).Root.Enter(NewScope(Clock{Now: time.Now, Zone: time.UTC}, nil, map[string]string{"given": given}))
 		if err == nil || !strings.Contains(err.Error(), "longer than 64 KiB") {
 			t.Errorf("%q: %v", given, err)
 		}
@@ -107,7 +107,7 @@ func TestVariablesCannotGrowWithoutBound(t *testing.T) {
 }
 
 func TestGivenTextStaysInsideSQLQuotes(t *testing.T) {
-	scope := NewScope(map[string]string{"own": "a','b"}, map[string]string{"v": `it's "x"`, "n": "-1", "lines": "\nDROP"})
+	scope := NewScope(Clock{Now: time.Now, Zone: time.UTC}, map[string]string{"own": "a','b"}, map[string]string{"v": `it's "x"`, "n": "-1", "lines": "\nDROP"})
 	for text, want := range map[string]string{
 		`'${v}' "${v}" ${n}`:       `'it''s "x"' "it's ""x""" -1`,
 		`'a''b ${v}'`:              `'a''b it''s "x"'`,
@@ -157,7 +157,7 @@ func TestSessionVariables(t *testing.T) {
 
 func TestRetryPauses(t *testing.T) {
 	w := mustParse(t, Files{"w.dig": "echo>: x\n_retry: {limit: 99, interval: 10, interval_type: exponential}"})
-	step, err := w.Root.Enter(NewScope(nil, nil))
+	step, err := w.Root.Enter(NewScope(Clock{Now: time.Now, Zone: time.UTC}, nil, nil))
 	got := []time.Duration{step.Retry.Pause(1), step.Retry.Pause(3), step.Retry.Pause(99)}
 	if err != nil || !slices.Equal(got, []time.Duration{10 * time.Second, 40 * time.Second, 24 * time.Hour}) {
 		t.Errorf("got %v and %v", got, err)

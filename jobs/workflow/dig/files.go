@@ -6,8 +6,10 @@ import (
 	"io/fs"
 	"maps"
 	"path"
+	"regexp"
 	"slices"
 	"strings"
+	"time"
 	"unicode/utf8"
 
 	"sluice/db/fault"
@@ -91,14 +93,12 @@ func IsConfig(name string) bool { return path.Ext(name) == ".yml" || path.Ext(na
 // Gather reads some workflows' files and those that they name, and no others.
 // Mistakes in them are left for Parse; it fails only on a file it cannot take.
 func Gather(folder fs.FS, names []string, params map[string]string) (Files, error) {
-	g := &gatherer{folder: folder, files: Files{}}
+	g := &gatherer{folder: folder, files: Files{}, visited: map[string]bool{}}
 	for _, name := range names {
 		if _, err := g.Read(name); err != nil {
 			return nil, err
 		}
-		if workflow, err := Parse(g, name); err == nil {
-			g.task(workflow.Root, NewScope(nil, params).Lenient())
-		}
+		g.workflow(name, params)
 	}
 	return g.files, g.err
 }
@@ -107,6 +107,9 @@ type gatherer struct {
 	folder fs.FS
 	files  Files
 	err    error
+	// visited holds the workflows that have been gone through, and steps counts their tasks.
+	visited map[string]bool
+	steps   int
 }
 
 func (g *gatherer) Read(name string) (string, error) {
@@ -140,27 +143,71 @@ func readFile(folder fs.FS, name string) (string, error) {
 	return strings.TrimPrefix(string(text), "\ufeff"), err
 }
 
-func (g *gatherer) task(task *Task, outer Scope) {
-	step, _ := task.Enter(outer) // the scope is usable up to the mistake
-	for _, child := range task.Subtasks() {
-		g.task(child, step.Scope)
-	}
-	if task.Command == nil || task.Command.Kind != Scalar {
+func (g *gatherer) workflow(name string, params map[string]string) {
+	g.visited[name] = true
+	workflow, err := Parse(g, name)
+	if err != nil {
 		return
 	}
-	// A later run may give a variable another value, so every file that fits is taken.
-	names, _ := fs.Glob(g.folder, path.Clean(reference.ReplaceAllString(task.Command.Text, "*"))) // a bad pattern fits none
-	names = slices.DeleteFunc(names, func(name string) bool {
-		return strings.HasPrefix(path.Base(name), ".") || (task.Operator == Query && path.Ext(name) != ".sql")
-	})
-	if value, err := step.Scope.Expand(task.Command); err == nil && !value.Pending {
-		names = append(names, value.String())
+	// Any time will do, since every file that a name could fit is taken.
+	clock := Clock{Now: func() time.Time { return time.Time{} }, Zone: workflow.Zone}
+	scope := NewScope(clock, nil, params).Lenient(map[string]bool{})
+	root := g.task(workflow.Root, scope)
+	if workflow.SLA != nil && workflow.SLA.Task != nil {
+		g.task(workflow.SLA.Task, root)
 	}
-	for _, name := range names {
-		if task.Operator == Query {
-			_, _ = ReadText(g, task.Place, name)
-		} else if task.Operator == Load && IsConfig(name) {
+}
+
+func (g *gatherer) task(task *Task, outer Scope) Scope {
+	step, _ := task.Enter(outer) // The scope is usable up to the mistake.
+	g.steps++
+	if g.steps > MaxRunTasks {
+		return step.Scope
+	}
+	for _, branch := range step.Branches(g, nil, true) {
+		g.task(branch.Task, branch.Scope)
+	}
+	if task.OnError != nil {
+		g.task(task.OnError, step.Scope)
+	}
+	for _, name := range g.named(step) {
+		switch {
+		case task.Operator == Call && !g.visited[name]:
+			g.workflow(name, outer.params)
+		case task.Operator == Load:
 			_, _ = ReadYAML(g, task.Place, name)
+		default:
+			_, _ = ReadText(g, task.Place, name)
 		}
 	}
+	return step.Scope
+}
+
+// endings are those of the files that each operator may name through a variable.
+var endings = map[Operator][]string{
+	Query: {".sql"}, ForEachRow: {".sql"}, Load: {".yml", ".yaml"}, Mail: {".txt", ".html"}, Call: {Extension},
+}
+
+var anyReference = regexp.MustCompile(`\$\{[^}]*\}`)
+
+// named lists the files that a task may read. A later run may give a variable
+// another value, so every file that fits is taken.
+func (g *gatherer) named(step *Step) []string {
+	fitting := endings[step.Operator]
+	if fitting == nil || step.Command.Kind != Scalar {
+		return nil
+	}
+	pattern := anyReference.ReplaceAllString(step.Command.Text, "*")
+	if step.Operator == Call {
+		pattern = calledFile(pattern)
+	}
+	names, _ := fs.Glob(g.folder, step.Path(pattern)) // A bad pattern fits none.
+	names = slices.DeleteFunc(names, func(name string) bool {
+		return strings.HasPrefix(path.Base(name), ".") || !slices.Contains(fitting, path.Ext(name))
+	})
+	value, err := step.Scope.Expand(step.Command)
+	if err == nil && !value.Pending && step.Operator != Call && (step.Operator != Load || IsConfig(value.String())) {
+		names = append(names, step.Path(value.String()))
+	}
+	return names
 }

@@ -4,10 +4,12 @@ package dig
 
 import (
 	"errors"
+	"fmt"
 	"io"
 	"path"
 	"regexp"
 	"slices"
+	"strconv"
 	"strings"
 
 	"go.yaml.in/yaml/v3"
@@ -48,9 +50,11 @@ const (
 type Node struct {
 	Place
 	// Key names a member of a block.
-	Key   string
-	Kind  Kind
-	Text  string
+	Key  string
+	Kind Kind
+	Text string
+	// Plain marks a scalar without quotes, which may be a number, true or false.
+	Plain bool
 	Items []*Node
 }
 
@@ -85,14 +89,55 @@ type yamlReader struct {
 	nodes int
 	// open is the chain of includes that led here; seen is every file that was included.
 	open, seen []string
+	// called is every file that a call> names.
+	called []string
+	// hidden holds the references that were taken out of the texts.
+	hidden []string
 }
 
-// YAML takes the braces of ${name} for a block inside [...] and {...}, so two
-// characters that Unicode keeps for a program's own use stand in for them.
+// YAML would misread the braces, quotes and colons in a ${…}. So a number stands in
+// for each, between two characters that Unicode keeps for a program's own use.
+var hiddenReference = regexp.MustCompile("\ufdd0(\\d+)\ufdd1")
+
+func (r *yamlReader) hide(text string) string {
+	var safe strings.Builder
+	for line := range strings.Lines(text) {
+		for start, end := nextReference(line); end >= 0; start, end = nextReference(line) {
+			before, reference := line[:start], line[start:end]
+			line = line[end:]
+			if strings.HasSuffix(before, "$") && strings.ContainsAny(reference, `'"`) {
+				safe.WriteString(before + reference) // The quotes after a plain ${ are YAML's.
+				continue
+			}
+			fmt.Fprintf(&safe, "%s\ufdd0%d\ufdd1", before, len(r.hidden))
+			r.hidden = append(r.hidden, reference)
+		}
+		safe.WriteString(line)
+	}
+	return safe.String()
+}
+
 var (
-	simpleReference = regexp.MustCompile(`\$\{([\w.: /-]*)\}`)
-	restoreBraces   = strings.NewReplacer("\ufdd0", "${", "\ufdd1", "}")
+	inDoubleQuotes = strings.NewReplacer(`\"`, `"`, `\\`, `\`)
+	inSingleQuotes = strings.NewReplacer(`''`, `'`)
 )
+
+// text returns a scalar with its references put back.
+func (r *yamlReader) text(scalar *yaml.Node) string {
+	return hiddenReference.ReplaceAllStringFunc(scalar.Value, func(mark string) string {
+		i, err := strconv.Atoi(strings.Trim(mark, "\ufdd0\ufdd1"))
+		switch {
+		case err != nil || i >= len(r.hidden):
+			return mark
+		case scalar.Style == yaml.DoubleQuotedStyle:
+			return inDoubleQuotes.Replace(r.hidden[i])
+		case scalar.Style == yaml.SingleQuotedStyle:
+			return inSingleQuotes.Replace(r.hidden[i])
+		default:
+			return r.hidden[i]
+		}
+	})
+}
 
 func (r *yamlReader) file(from Place, name string, depth int) (*Node, error) {
 	text, err := ReadText(r.files, from, name)
@@ -107,7 +152,7 @@ func (r *yamlReader) file(from Place, name string, depth int) (*Node, error) {
 	defer func() { r.open = r.open[:len(r.open)-1] }()
 
 	var document, second yaml.Node
-	decoder := yaml.NewDecoder(strings.NewReader(simpleReference.ReplaceAllString(text.Text, "\ufdd0$1\ufdd1")))
+	decoder := yaml.NewDecoder(strings.NewReader(r.hide(text.Text)))
 	if err = decoder.Decode(&document); errors.Is(err, io.EOF) {
 		return &Node{Place: text.Place}, nil
 	}
@@ -149,7 +194,7 @@ func (r *yamlReader) node(file string, source *yaml.Node, depth int) (*Node, err
 			node.Items = append(node.Items, item)
 		}
 	case source.ShortTag() != "!!null":
-		node.Kind, node.Text = Scalar, restoreBraces.Replace(source.Value)
+		node.Kind, node.Text, node.Plain = Scalar, r.text(source), source.Style == 0
 	}
 	return node, nil
 }
@@ -158,9 +203,9 @@ func (r *yamlReader) members(block *Node, source *yaml.Node, depth int) error {
 	written := map[string]bool{}
 	var members []*Node
 	for pair := range slices.Chunk(source.Content, 2) {
-		place, key := Place{block.File, pair[0].Line}, restoreBraces.Replace(pair[0].Value)
+		place, key := Place{block.File, pair[0].Line}, r.text(pair[0])
 		if pair[0].Tag == includeTag {
-			included, err := r.include(place, pair[1].Value, depth)
+			included, err := r.include(place, r.text(pair[1]), depth)
 			if err != nil {
 				return err
 			}

@@ -1,23 +1,22 @@
 package dig
 
 import (
+	"cmp"
 	"maps"
 	"regexp"
 	"slices"
-	"strconv"
 	"strings"
+	"time"
 
 	"sluice/db/fault"
 )
 
 const (
 	maxVariableBytes = 64 << 10
-	rowPrefix        = "td.last_results."
+	undefinedName    = "undefined"
 )
 
 var (
-	// reference also matches one that is never closed, so that it can be refused.
-	reference    = regexp.MustCompile(`\$\{([^}\n]*)(\}?)`)
 	variableName = regexp.MustCompile(`^[\pL_][\pL\pN_]*(\.[\pL\pN_]+)*$`)
 	secretName   = regexp.MustCompile(`^\w[\w./-]*$`)
 )
@@ -40,33 +39,54 @@ func CheckParams(params map[string]string) error {
 	return nil
 }
 
+// Clock is what moment() tells the time by.
+type Clock struct {
+	Now  func() time.Time
+	Zone *time.Location
+}
+
 // Scope is the variables that a task can see.
 type Scope struct {
-	values map[string]Value
+	// values has the members of a block under dotted names, so that a later block adds to an earlier one.
+	values map[string]variable
+	// count is how many definitions there have been.
+	count int
 	// params were given to the run, and _export does not override them.
 	params map[string]string
 	// used holds the first part of each name that was looked up.
-	used map[string]bool
-	// lenient takes every unknown variable for one that a run will be given;
-	// anyColumn does so for the columns of a result that is still to come.
-	lenient, anyColumn bool
+	used  map[string]bool
+	clock Clock
+	// missing, if set, gathers the unknown variables, which a run will have to be given.
+	missing map[string]bool
+	// unreached is set in tasks that this run will not come to, whose expressions need not work out.
+	unreached bool
+}
+
+type variable struct {
+	Value
+	// position keeps a block's members in the order in which they were written.
+	position int
 }
 
 // NewScope holds the variables that a run starts with.
-func NewScope(builtIn, params map[string]string) Scope {
-	s := Scope{values: map[string]Value{}, params: params, used: map[string]bool{}}
+func NewScope(clock Clock, builtIn, params map[string]string) Scope {
+	s := Scope{values: map[string]variable{}, params: params, used: map[string]bool{}, clock: clock}
 	for name, text := range builtIn {
-		s.values[name] = written(text)
+		value := typed(fromFile, text)
+		if strings.HasSuffix(name, "_compact") || strings.HasSuffix(name, "_offset") {
+			value = written(text)
+		}
+		s.set(name, value)
 	}
-	for name, text := range params {
-		s.values[name] = Value{parts: []part{{text: text, origin: fromCaller}}}
+	for _, name := range slices.Sorted(maps.Keys(params)) {
+		s.set(name, typed(fromCaller, params[name]))
 	}
 	return s
 }
 
-// Lenient returns a scope in which an unknown variable is pending.
-func (s Scope) Lenient() Scope {
-	s.lenient = true
+// Lenient returns a scope in which an unknown variable is pending, and is noted in missing.
+func (s Scope) Lenient(missing map[string]bool) Scope {
+	s.missing = missing
 	return s
 }
 
@@ -75,127 +95,67 @@ func (s Scope) clone() Scope {
 	return s
 }
 
-// Results is what tasks leave for those after them.
-type Results struct {
-	JobID, Records int64
-	// Row is the first row of a query, or nil if none was asked for.
-	Row map[string]string
-	// Pending stands for a job that has not run, while a workflow is checked.
-	Pending bool
+// set changes a scope that has just been cloned.
+func (s *Scope) set(name string, value Value) {
+	s.count++
+	s.values[name] = variable{Value: value, position: cmp.Or(s.values[name].position, s.count)}
 }
 
-// Then returns the results once a later task has left its own.
-func (r Results) Then(later Results) Results {
-	if later.JobID == 0 && !later.Pending {
-		return r
-	}
-	if later.Row == nil {
-		later.Row = r.Row
-	}
-	return later
-}
-
-// After returns the scope with the results of earlier tasks.
-func (s Scope) After(r Results) Scope {
-	if r.JobID == 0 && !r.Pending {
-		return s
-	}
+// with returns a scope in which a name has a value, and none of the members that it had.
+func (s Scope) with(name string, value Value) Scope {
 	s = s.clone()
-	for name, n := range map[string]int64{"td.last_job_id": r.JobID, "td.last_job.id": r.JobID, "td.last_job.num_records": r.Records} {
-		s.values[name] = computed(strconv.FormatInt(n, 10), r.Pending)
-	}
-	if r.Row != nil {
-		maps.DeleteFunc(s.values, func(name string, _ Value) bool { return strings.HasPrefix(name, rowPrefix) })
-		s.anyColumn = r.Pending
-	}
-	for column, text := range r.Row {
-		s.values[rowPrefix+column] = computed(text, false)
-	}
+	maps.DeleteFunc(s.values, func(other string, _ variable) bool { return strings.HasPrefix(other, name+".") })
+	s.set(name, value)
 	return s
 }
 
-// AfterError returns the scope of an _error task. Without an error, its message is pending.
-func (s Scope) AfterError(err error) Scope {
-	s = s.clone()
-	s.values["error.message"] = computed("", true)
+func (s *Scope) define(node *Node) error {
+	value, err := s.tree(node, maxVariableBytes)
 	if err != nil {
-		s.values["error.message"] = computed(err.Error(), false)
+		value = unknown // One mistake is then reported once.
 	}
-	return s
-}
-
-func (s Scope) define(node *Node) error {
-	if node.Kind == List {
-		s.values[node.Key] = Value{list: true}
-		return nil
-	}
-	value, err := s.expand(node, maxVariableBytes)
-	s.values[node.Key] = value
-	if err != nil {
-		s.values[node.Key] = unknown // so that one mistake is reported once
-	}
+	s.set(node.Key, value)
 	return err
 }
 
-// Expand fills in a scalar's variables. What they hold is never expanded again.
-func (s Scope) Expand(node *Node) (Value, error) { return s.expand(node, maxFileBytes) }
-
-func (s Scope) expand(node *Node, limit int) (Value, error) {
-	if node.Kind == List || node.Kind == Block {
-		return Value{}, node.Errorf("%s must be one value, not a list or a block", node.Key)
-	}
-	var value Value
-	place, done := node.Place, 0
-	for _, match := range reference.FindAllStringSubmatchIndex(node.Text, -1) {
-		before := node.Text[done:match[0]]
-		place.Line += strings.Count(before, "\n")
-		done = match[1]
-		if strings.HasSuffix(before, "$") { // $${ is a plain ${
-			value.add(written(before + node.Text[match[0]+1:done]))
-			continue
-		}
-		if match[4] == match[5] {
-			return Value{}, place.Errorf("a ${ is never closed; write $${ for those two characters themselves")
-		}
-		filling, err := s.lookUp(place, strings.TrimSpace(node.Text[match[2]:match[3]]))
-		if err != nil {
-			return Value{}, err
-		}
-		value.add(written(before))
-		value.add(filling)
-		if value.size > limit {
-			return Value{}, place.Errorf("with its variables, the text is longer than %d KiB", limit>>10)
-		}
-	}
-	value.add(written(node.Text[done:]))
-	return value, nil
-}
-
-func (s Scope) lookUp(place Place, name string) (Value, error) {
-	if key, isSecret := strings.CutPrefix(name, "secret:"); isSecret {
-		if err := CheckSecretName(key); err != nil {
-			return Value{}, place.Errorf("the secret's %w", err)
-		}
-		return Value{parts: []part{{text: key, origin: fromSecret}}}, nil
-	}
-	if !variableName.MatchString(name) {
-		return Value{}, place.Errorf("${%s} is not supported: Sluice fills in names such as ${session_date}, and runs no JavaScript", name)
-	}
+// variable looks up a dotted name.
+func (s Scope) variable(name string) (Value, error) {
 	first, _, _ := strings.Cut(name, ".")
 	s.used[first] = true
-	switch value, defined := s.values[name]; {
-	case value.list:
-		return Value{}, place.Errorf("${%s} is a list, and a variable can fill in only one value", name)
-	case defined:
-		return value, nil
-	case s.anyColumn && strings.HasPrefix(name, rowPrefix):
-		return computed("", true), nil
-	case s.lenient:
-		return unknown, nil
-	case strings.HasPrefix(name, rowPrefix):
-		return Value{}, place.Errorf("${%s} needs an earlier td> with store_last_results: true, whose result has that column", name)
+	if found, defined := s.values[name]; defined {
+		return found.Value, nil
 	}
-	undefined := fault.New(fault.Invalid, "${%s} is not defined%s; set it under _export", name, fault.Suggest(name, slices.Sorted(maps.Keys(s.values)))).
-		WithRemedy(fault.Do("Give it a value for this run", fault.SetVariable, fault.Target{Name: name}))
-	return Value{}, place.Errorf("%w", undefined)
+	if block := s.block(name); len(block.items) > 0 {
+		return block, nil
+	}
+	if name == undefinedName {
+		return Value{shape: undefinedShape, key: name}, nil
+	}
+	if name == first {
+		return Value{}, undefinedError{name}
+	}
+	dot := strings.LastIndex(name, ".")
+	parent, err := s.variable(name[:dot])
+	if err != nil {
+		return Value{}, undefinedError{name}
+	}
+	return parent.member(name[dot+1:], name)
+}
+
+// block gathers the variables under a name into an object.
+func (s Scope) block(name string) Value {
+	positions := map[string]int{}
+	for full, defined := range s.values {
+		if rest, isMember := strings.CutPrefix(full, name+"."); isMember {
+			key, _, _ := strings.Cut(rest, ".")
+			positions[key] = min(cmp.Or(positions[key], defined.position), defined.position)
+		}
+	}
+	var members []Value
+	for _, key := range slices.SortedFunc(maps.Keys(positions), func(a, b string) int { return positions[a] - positions[b] }) {
+		member, _ := s.variable(name + "." + key) // It has just been found.
+		member.key = key
+		members = append(members, member)
+	}
+	return collection(objectShape, members)
 }

@@ -2,6 +2,8 @@ package dig
 
 import (
 	"errors"
+	"fmt"
+	"maps"
 	"slices"
 	"strconv"
 	"strings"
@@ -25,6 +27,8 @@ type Step struct {
 	Parallel int
 	Retry    Retry
 
+	// outer is the scope without the parameters, which the tasks that an operator runs do not see.
+	outer    Scope
 	problems []error
 	unread   bool
 }
@@ -48,15 +52,18 @@ func (r Retry) Pause(n int) time.Duration {
 // Enter works out a task's variables and settings inside an outer scope.
 func (t *Task) Enter(outer Scope) (*Step, error) {
 	s := &Step{Task: t, Scope: outer.clone()}
-	s.Scope.values["task_name"] = written(t.Name)
+	s.Scope.set("task_name", written(t.Name))
 	for _, export := range t.exports {
 		if _, given := outer.params[export.Key]; !given {
 			s.Fail(s.Scope.define(export))
 		}
 	}
+	s.outer = s.Scope
+	s.Scope.values = maps.Clone(s.Scope.values)
 	for _, param := range flatten("", t.params.Items) {
-		// A query, a config and a list are only ever parameters.
-		if name, _, _ := strings.Cut(param.Key, "."); !slices.Contains([]string{"query", "data", "config"}, name) && param.Kind != List {
+		name, _, _ := strings.Cut(param.Key, ".")
+		ownList := param.Kind == List && slices.Contains(parameters[t.Operator], name)
+		if !ownList && !slices.Contains(neverVariables, name) {
 			s.Fail(s.Scope.define(param))
 		}
 	}
@@ -151,8 +158,22 @@ func (s *Step) Lists(names ...string) (items []*Node) {
 		if node := s.params.Member(name); node != nil && node.Kind == List {
 			items = append(items, node.Items...)
 		} else if node := s.Param(name); node != nil {
-			items = append(items, node)
+			items = append(items, s.spread(node)...)
 		}
+	}
+	return items
+}
+
+// spread gives a node for each item, if a scalar is a variable that holds a list.
+func (s *Step) spread(node *Node) (items []*Node) {
+	value := s.Tree(node)
+	if value.shape != listShape {
+		return []*Node{node}
+	}
+	for i := range value.items {
+		item := *node
+		item.Text = fmt.Sprintf("${%s[%d]}", strings.Trim(node.Text, "${}"), i)
+		items = append(items, &item)
 	}
 	return items
 }
@@ -163,15 +184,16 @@ func (s *Step) Param(name string) *Node {
 	if own != nil && own.Kind == Null {
 		return nil
 	}
-	if own != nil && own.Kind != Scalar {
+	if own != nil && (own.Kind != Scalar || slices.Contains(neverVariables, name)) {
 		return own
 	}
-	variables := []string{"td." + name}
-	if own != nil || name == "database" || name == "table" || name == "engine" {
-		variables = []string{name, "td." + name}
+	variables := []string{s.Operator.defaults() + "." + name}
+	if own != nil || slices.Contains(s.Operator.inherited(), name) {
+		variables = append([]string{name}, variables...)
 	}
 	for _, variable := range variables {
-		if _, defined := s.Scope.values[variable]; defined {
+		_, defined := s.Scope.values[variable]
+		if defined || name == "result_settings" && len(s.Scope.block(variable).items) > 0 {
 			node := &Node{Place: s.Place, Key: name, Kind: Scalar, Text: "${" + variable + "}"}
 			if own != nil {
 				node.Place = own.Place
@@ -182,15 +204,15 @@ func (s *Step) Param(name string) *Node {
 	return nil
 }
 
-// Value expands a node, in which a secret has no place.
-func (s *Step) Value(node *Node) Value {
+// Tree is Value for a node that may be a list or a block.
+func (s *Step) Tree(node *Node) Value { return s.withoutSecrets(node, s.WithSecrets(node)) }
+
+// WithSecrets is Tree for a node that may hold secrets.
+func (s *Step) WithSecrets(node *Node) Value {
 	if node == nil {
 		return Value{}
 	}
-	value, err := s.Scope.Expand(node)
-	if err == nil && len(value.Secrets()) > 0 {
-		err = MisplacedSecret(node)
-	}
+	value, err := s.Scope.Tree(node)
 	if err != nil {
 		s.Fail(err)
 		return unknown
@@ -198,9 +220,44 @@ func (s *Step) Value(node *Node) Value {
 	return value
 }
 
+func (s *Step) withoutSecrets(node *Node, value Value) Value {
+	if len(value.Secrets()) > 0 {
+		s.Fail(MisplacedSecret(node))
+		return unknown
+	}
+	return value
+}
+
+// Texts returns the items of a list, or of one value with commas. It returns none if any is pending.
+func (s *Step) Texts(node *Node) (texts []string) {
+	value := s.Tree(node)
+	if value.HoldsPending() {
+		return nil
+	}
+	for text := range strings.SplitSeq(value.Joined(), ",") {
+		if text = strings.TrimSpace(text); text != "" {
+			texts = append(texts, text)
+		}
+	}
+	return texts
+}
+
+// Value expands a node, in which a secret has no place.
+func (s *Step) Value(node *Node) Value {
+	if node == nil {
+		return Value{}
+	}
+	value, err := s.Scope.Expand(node)
+	if err != nil {
+		s.Fail(err)
+		return unknown
+	}
+	return s.withoutSecrets(node, value)
+}
+
 // MisplacedSecret refuses a secret where it could be shown, logged or sent as an address.
 func MisplacedSecret(node *Node) error {
-	return node.Errorf("${secret:...} can fill only a connector's secret options, such as apikey or password, in a load config")
+	return node.Errorf("${secret:...} can fill only a connector's secret options, such as apikey or password, or the request of an http>")
 }
 
 // Int returns a whole number within bounds.

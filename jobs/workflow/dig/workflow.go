@@ -2,6 +2,8 @@ package dig
 
 import (
 	"errors"
+	"fmt"
+	"maps"
 	"path"
 	"regexp"
 	"slices"
@@ -18,25 +20,11 @@ const (
 	maxExports = 1000
 )
 
-// Operator is what a task does. A group of tasks has none.
-type Operator string
-
+// These end the names of the tasks that run only when something has gone wrong.
 const (
-	Load  Operator = "td_load>"
-	Query Operator = "td>"
-	DDL   Operator = "td_ddl>"
-	Echo  Operator = "echo>"
+	errorSuffix = "^error"
+	slaSuffix   = "^sla"
 )
-
-// parameters lists the keys that each operator reads.
-var parameters = map[Operator][]string{
-	Load: {"database", "table", "config", "name"},
-	Query: {"query", "data", "database", "engine", "create_table", "insert_into",
-		"store_last_results", "download_file", "preview", "priority", "job_retry"},
-	DDL: {"database", "drop_databases", "create_databases", "empty_databases",
-		"drop_tables", "create_tables", "empty_tables", "rename_tables"},
-	Echo: {},
-}
 
 // Names join into a task's full name and a cursor's key, so they hold no + or ^.
 var validName = regexp.MustCompile(`^[\pL\pN_][\pL\pN_. -]*$`)
@@ -55,7 +43,9 @@ type Workflow struct {
 	Zone *time.Location
 	// Schedule is nil for a workflow that runs only when asked.
 	Schedule *Schedule
-	Root     *Task
+	// SLA is nil for a workflow that may take any time.
+	SLA  *SLA
+	Root *Task
 }
 
 // Task is an operator with its parameters, or a group of tasks.
@@ -74,6 +64,17 @@ type Task struct {
 	params          Node
 	exports         []*Node
 	parallel, retry *Node
+	// do and elseDo are copied, under another name, each time that the operator runs them.
+	do, elseDo *Task
+	source     *source
+}
+
+// source is the file that some tasks come from.
+type source struct {
+	// folder is where their paths start.
+	folder string
+	// calls is the chain of files that led to this one, which is the last.
+	calls []string
 }
 
 // Subtasks returns the children, and then the task for errors.
@@ -95,18 +96,24 @@ func (t *Task) All() []*Task {
 
 // Parse reads the workflow in a file, and reports all that is unsupported in it.
 func Parse(files Reader, file string) (*Workflow, error) {
-	return parse(&yamlReader{files: files}, file)
+	return parse(&yamlReader{files: files}, Place{file, 1}, file, nil)
 }
 
 // ParseAll reads the workflows at the top of a project. A file that another
-// includes is a part of that one, not a workflow.
+// includes is a part of that one, not a workflow. So is one that another calls,
+// unless it has a schedule.
 func ParseAll(files Files) ([]*Workflow, error) {
 	names := slices.DeleteFunc(files.Names(), func(name string) bool { return path.Ext(name) != Extension || path.Dir(name) != "." })
 	parsed, failures, includes := map[string]*Workflow{}, map[string]error{}, map[string][]string{}
+	calls := map[string][]string{}
 	for _, name := range names {
 		reader := &yamlReader{files: files}
-		parsed[name], failures[name] = parse(reader, name)
-		includes[name] = reader.seen
+		parsed[name], failures[name] = parse(reader, Place{name, 1}, name, nil)
+		includes[name], calls[name] = reader.seen, reader.called
+	}
+	for name, called := range calls {
+		scheduled := func(other string) bool { return parsed[other] != nil && parsed[other].Schedule != nil }
+		includes[name] = append(includes[name], slices.DeleteFunc(called, scheduled)...)
 	}
 	var workflows []*Workflow
 	var problems []error
@@ -124,17 +131,17 @@ func ParseAll(files Files) ([]*Workflow, error) {
 	return workflows, errors.Join(problems...)
 }
 
-func parse(reader *yamlReader, file string) (*Workflow, error) {
-	top := Place{file, 1}
-	w := &Workflow{Name: strings.TrimSuffix(file, Extension), Zone: time.UTC}
+// parse reads the file that a place names. callers are the files that led to it.
+func parse(reader *yamlReader, from Place, file string, callers []string) (*Workflow, error) {
+	w := &Workflow{Name: strings.TrimSuffix(path.Base(file), Extension), Zone: time.UTC}
 	if err := CheckName("workflow", w.Name); err != nil {
 		return nil, err
 	}
-	root, err := reader.file(top, file, 0)
+	root, err := reader.file(from, file, 0)
 	if err != nil {
 		return nil, err
 	}
-	p := &parser{}
+	p := &parser{reader: reader, source: &source{folder: path.Dir(file), calls: append(slices.Clip(callers), file)}}
 	if node := root.Member("timezone"); node != nil {
 		if w.Zone, err = record.Zone(node.Text); err != nil {
 			return nil, node.Errorf("timezone: %w", err)
@@ -144,15 +151,20 @@ func parse(reader *yamlReader, file string) (*Workflow, error) {
 		w.Schedule, err = parseSchedule(node, w.Zone)
 		p.fail(err)
 	}
-	root.Items = slices.DeleteFunc(root.Items, func(n *Node) bool { return n.Key == "timezone" || n.Key == "schedule" })
+	if node := root.Member("sla"); node != nil {
+		w.SLA = p.sla("+"+w.Name, node)
+	}
+	root.Items = slices.DeleteFunc(root.Items, func(n *Node) bool { return n.Key == "timezone" || n.Key == "schedule" || n.Key == "sla" })
 	w.Root = p.task("+"+w.Name, root)
 	if p.tasks > maxTasks || p.exports > maxExports {
-		return nil, top.Errorf("a workflow may have at most %d tasks and %d exported variables", maxTasks, maxExports)
+		return nil, root.Errorf("a workflow may have at most %d tasks and %d exported variables", maxTasks, maxExports)
 	}
 	return w, errors.Join(p.problems...)
 }
 
 type parser struct {
+	reader         *yamlReader
+	source         *source
 	tasks, exports int
 	problems       []error
 }
@@ -166,7 +178,7 @@ func (p *parser) fail(err error) {
 
 func (p *parser) task(name string, block *Node) *Task {
 	p.tasks++
-	task := &Task{Place: block.Place, Name: name}
+	task := &Task{Place: block.Place, Name: name, source: p.source}
 	if block.Kind != Block {
 		p.fail(block.Errorf("%s needs an operator, such as td_load>:, or +tasks, indented below it", name))
 		return task
@@ -177,6 +189,10 @@ func (p *parser) task(name string, block *Node) *Task {
 	switch {
 	case task.Operator != "" && len(task.Children) > 0:
 		p.fail(task.Command.Errorf("%s has both an operator and +tasks; move %s into a task of its own", name, task.Operator))
+	case task.do == nil && (task.Operator.repeats() || task.Operator == If && task.elseDo == nil):
+		p.fail(task.Command.Errorf("%s needs the tasks to run, indented under _do: beside it", task.Operator))
+	case task.elseDo != nil && task.Operator != If, task.do != nil && task.Operator != If && !task.Operator.repeats():
+		p.fail(block.Errorf("_do goes with %s or a loop such as %s, and _else_do with %[1]s", If, ForEach))
 	case task.Operator == "" && len(task.params.Items) > 0:
 		stray := task.params.Items[0]
 		p.fail(stray.Errorf("%s is not supported here; a task's name starts with +, an operator ends with >, and variables go under _export", stray.Key))
@@ -196,7 +212,11 @@ func (p *parser) member(task *Task, member *Node) {
 	case strings.HasSuffix(key, ">"):
 		p.operator(task, member)
 	case key == "_error":
-		task.OnError = p.task(task.Name+"^error", member)
+		task.OnError = p.task(task.Name+errorSuffix, member)
+	case key == "_do":
+		task.do = p.task(task.Name+"+"+key, member)
+	case key == "_else_do":
+		task.elseDo = p.task(task.Name+"+"+key, member)
 	case key == "_export" && (member.Kind == Block || member.Kind == Null):
 		task.exports = flatten("", member.Items)
 		p.exports += len(task.exports)
@@ -207,7 +227,7 @@ func (p *parser) member(task *Task, member *Node) {
 	case key == "_retry":
 		task.retry = member
 	case strings.HasPrefix(key, "_"):
-		p.fail(member.Errorf("%s is not supported; Sluice has _export, _parallel, _retry and _error", key))
+		p.fail(member.Errorf("%s is not supported; Sluice has _export, _parallel, _retry, _error, _do and _else_do", key))
 	default:
 		task.params.Items = append(task.params.Items, member)
 	}
@@ -216,13 +236,16 @@ func (p *parser) member(task *Task, member *Node) {
 func (p *parser) operator(task *Task, member *Node) {
 	operator := Operator(member.Key)
 	if _, known := parameters[operator]; !known {
-		p.fail(member.Errorf("the operator %s is not supported; Sluice has %s, %s, %s and %s", operator, Load, Query, DDL, Echo))
+		p.fail(member.Errorf("the operator %s is not supported; Sluice has %s", operator, strings.Trim(fmt.Sprint(slices.Sorted(maps.Keys(parameters))), "[]")))
 	} else if task.Operator != "" {
 		p.fail(member.Errorf("%s already has the operator %s; give %s a task of its own", task.Name, task.Operator, operator))
 	}
 	task.Operator, task.Command = operator, member
+	if operator == Call {
+		p.reader.called = append(p.reader.called, task.Path(calledFile(member.Text)))
+	}
 	// Parameters may be indented under the operator as well as beside it.
-	if member.Kind == Block && operator != Echo {
+	if member.Kind == Block && !operator.takesBlock() {
 		task.params.Items = append(task.params.Items, member.Items...)
 		task.Command = &Node{Place: member.Place, Key: member.Key}
 	}
