@@ -164,6 +164,7 @@ func (f *features) build(box *secret.Box) {
 	f.workflows = &workflow.Service{
 		Catalog: f.catalog, Kinds: f.kinds, Queue: f.queue, Scheduler: f.scheduler, Accounts: f.Accounts, Box: box, Clock: f.Clock,
 		Runner: f.runner, Sources: f.sources, Queries: f.queries, Tables: f.tables,
+		Authentications: f.authentications, Destinations: f.destinations, Deliveries: f.deliveries,
 	}
 
 	f.team = &team.Service{AudienceChanged: f.derived.Wake, Catalog: f.catalog, Storage: f.storage, Accounts: f.Accounts, Queue: f.queue, Clock: f.Clock}

@@ -550,16 +550,35 @@ paths:
       requestBody: {content: {application/json: {schema: {$ref: "#/components/schemas/Folder"}}}}
       responses:
         "200":
-          description: The project, with the secrets that it still needs
+          description: The project, with what it still needs
           content:
             application/json:
               schema:
-                allOf: [{$ref: "#/components/schemas/Project"}]
-                properties: {unset_secrets: {type: array, items: {type: string}}}
+                allOf: [{$ref: "#/components/schemas/Project"}, {$ref: "#/components/schemas/Needs"}]
         default: {$ref: "#/components/responses/Failure"}
     delete:
       summary: Delete a project with its schedules, secrets and runs
       responses: *done
+
+  /projects/{project}/check:
+    parameters: [{$ref: "#/components/parameters/project"}]
+    post:
+      summary: Check a project's files as a push would, and store nothing
+      requestBody:
+        content:
+          application/json:
+            schema:
+              allOf: [{$ref: "#/components/schemas/Folder"}]
+              properties: {workflow: {type: string, description: The one workflow to check}}
+      responses:
+        "200":
+          description: The workflows, which have no mistakes, and what they still need
+          content:
+            application/json:
+              schema:
+                allOf: [{$ref: "#/components/schemas/Needs"}]
+                properties: {workflows: {type: array, items: {type: string}}}
+        default: {$ref: "#/components/responses/Failure"}
 
   /projects/{project}/secrets:
     parameters: [{$ref: "#/components/parameters/project"}]
@@ -859,6 +878,13 @@ components:
               level: {type: string, enum: [info, warning]}
               remedies: {type: array, items: {$ref: "#/components/schemas/Remedy"}}
               text: {type: string}
+    Needs:
+      type: object
+      properties:
+        unset_secrets: {type: array, items: {type: string}}
+        missing_authentications: {type: array, items: {type: string}}
+        unset_variables: {type: array, items: {type: string}}
+        needs_mail_server: {type: boolean}
     Folder:
       type: object
       properties:

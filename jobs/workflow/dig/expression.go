@@ -25,6 +25,7 @@ const largestExact = 1 << 53
 
 var (
 	errUnsupported = errors.New("an expression can hold only names, values, operators and some functions, such as moment")
+	errSecret      = errors.New("a secret cannot be part of an expression")
 	errTooLong     = errors.New("a value is longer than 1 MiB")
 )
 
@@ -58,7 +59,7 @@ func (s Scope) evaluate(expression ast.Expression) (Value, error) {
 	case err != nil:
 		return Value{}, err
 	case value.origin() == fromSecret:
-		return Value{}, errors.New("a secret cannot be part of an expression")
+		return Value{}, errSecret
 	case value.size > maxFileBytes:
 		return Value{}, errTooLong
 	}
@@ -150,6 +151,8 @@ func (v Value) member(key, fullName string) (Value, error) {
 	switch {
 	case v.Pending:
 		return v, nil
+	case v.shape == textShape && v.origin() == fromSecret:
+		return Value{}, errSecret
 	case v.isNothing():
 		return Value{}, undefinedError{fullName}
 	case key == "length" && v.shape == listShape:
