@@ -59,7 +59,7 @@ func (f *features) addV3(root *route.Router) {
 	v3 := tdapi.Mount(root, f.Accounts)
 	(&tdapi.Handlers{
 		History: f.history, Queries: f.queries, Sources: f.sources, Tables: f.tables, Runner: f.runner, Clock: f.Clock,
-		Destinations: f.destinations, Deliveries: f.deliveries,
+		Destinations: f.destinations, Deliveries: f.deliveries, Team: f.team,
 	}).Register(v3)
 	(&tdapi.Imports{Bulk: f.bulk, Clock: f.Clock}).Register(v3)
 }

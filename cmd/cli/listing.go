@@ -90,3 +90,13 @@ func Details(width int, pairs ...string) {
 		fmt.Println(strings.TrimRight(output.Printable(fmt.Sprintf("%-*s: %s", width, pair[0], pair[1])), " "))
 	}
 }
+
+// ParseLocalTime reads a time as a person types it.
+func ParseLocalTime(text string) (time.Time, error) {
+	for _, layout := range []string{time.DateTime, time.DateTime + " -0700", time.DateOnly, time.RFC3339} {
+		if t, err := time.ParseInLocation(layout, text, time.Local); err == nil {
+			return t, nil
+		}
+	}
+	return time.Time{}, fmt.Errorf(`%q is not a time such as "2026-03-04 00:00:00"`, text)
+}

@@ -73,10 +73,10 @@ func newRoot() *cobra.Command {
 			addCompletion(g, command)
 		}
 	}
-	group("Everyday", []*cobra.Command{server.Command(g), loads.Command(g), jobs.QueryCommand(g)})
+	group("Everyday", []*cobra.Command{server.Command(g), loads.Command(g), jobs.QueryCommand(g), jobs.StatusCommand(g)})
 	group("Connectors and saved sources", sources.Commands(g))
 	group("Databases and tables", tables.Commands(g))
-	group("Result URLs", jobs.ResultCommands(g))
+	group("Saved queries and result URLs", jobs.ScheduleCommands(g), jobs.ResultCommands(g))
 	group("Checks", checks.Commands(g))
 	group("Warehouses", warehouses.Commands(g))
 	group("Bulk imports", imports.Commands(g))

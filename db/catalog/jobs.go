@@ -59,6 +59,8 @@ type Work struct {
 	SourceID int64
 	// ScheduleID is set for a run of something that has a schedule, whoever started it.
 	ScheduleID int64
+	// After is an unfinished run of the same schedule that this one will wait for. It is not stored.
+	After int64
 	// ParentID is the job that this one is a part of, as a table's load is of a run of many tables.
 	ParentID int64
 	Database string

@@ -37,7 +37,7 @@ func insertJob(ctx context.Context, tx *sql.Tx, job *Job, tick *Tick) (err error
 	}
 	if job.ScheduleID != 0 {
 		const lastJob = "jobs WHERE id = (SELECT last_job_id FROM schedules WHERE schedule_id = ?)"
-		if err := refuseBusy(ctx, tx, lastJob+" AND "+unfinished, job.ScheduleID); err != nil {
+		if err := refuseBusy(ctx, tx, lastJob+" AND id != ? AND "+unfinished, job.ScheduleID, job.After); err != nil {
 			return err
 		}
 	}

@@ -1,6 +1,7 @@
 package tdapi
 
 import (
+	"cmp"
 	"math"
 	"slices"
 	"strconv"
@@ -30,11 +31,8 @@ func (h *Handlers) issueQuery(c echo.Context, p *httpio.Params) error {
 		},
 		Database: c.Param("database"), DomainKey: p.String("domain_key"), ScheduledAt: p.UnixTime("scheduled_time"),
 	}
-	switch {
-	case p.Err() != nil:
-		return p.Err()
-	case !slices.Contains([]string{"hive", "presto", "trino"}, order.Engine):
-		return fault.Field("type", "must be hive, presto or trino")
+	if err := cmp.Or(p.Err(), checkEngine(order.Engine)); err != nil {
+		return err
 	}
 	ctx, actor := httpio.Caller(c)
 	if err := h.Queries.SetResult(ctx, actor, &order, p.String("result")); err != nil {
@@ -42,6 +40,13 @@ func (h *Handlers) issueQuery(c echo.Context, p *httpio.Params) error {
 	}
 	job, err := h.Queries.Issue(ctx, actor, order)
 	return h.issued(c, job, order.DomainKey, err)
+}
+
+func checkEngine(engine string) error {
+	if !slices.Contains([]string{"hive", "presto", "trino"}, engine) {
+		return fault.Field("type", "must be hive, presto or trino")
+	}
+	return nil
 }
 
 func (h *Handlers) exportResult(c echo.Context, p *httpio.Params) error {

@@ -19,6 +19,7 @@ import (
 	"sluice/jobs/source"
 	"sluice/jobs/source/runner"
 	"sluice/jobs/table"
+	"sluice/jobs/team"
 	"sluice/jobs/team/access"
 )
 
@@ -33,6 +34,7 @@ type Handlers struct {
 	Sources      *source.Service
 	Tables       *table.Service
 	Runner       *runner.Service
+	Team         *team.Service
 	Clock        clockwork.Clock
 }
 
@@ -46,6 +48,7 @@ func Mount(router *route.Router, accounts *access.Accounts) *route.Group {
 func (h *Handlers) Register(v3 *route.Group) {
 	v3.NotFound(unknownRoute)
 	v3.GET("/account/show", h.showAccount, route.Viewer)
+	v3.GET("/user/list", h.listUsers, route.Admin)
 
 	v3.GET("/database/list", h.listDatabases, route.Viewer.OrImportKey())
 	v3.GET("/database/show/:database", h.showDatabase, route.Viewer.OrImportKey())
@@ -79,6 +82,16 @@ func (h *Handlers) Register(v3 *route.Group) {
 	v3.POST("/job/kill/:job", h.killJob, route.Viewer.Change("cancel job {job}"))
 	v3.POST("/job/result_export/:job", httpio.WithParams(h.exportResult), route.Editor.Run("start an export of the result of job {job}"))
 	v3.GET("/job/result/:job", h.jobResult, route.Viewer.Export("download the result of job {job}"))
+
+	v3.GET("/schedule/list", h.listSchedules, route.Viewer)
+	v3.POST("/schedule/create/:schedule", httpio.WithParams(h.createSchedule),
+		route.Editor.Change("create the saved query {schedule}").With("database", "cron", "query"))
+	v3.POST("/schedule/update/:schedule", httpio.WithParams(h.updateSchedule),
+		route.Editor.Change("save the query {schedule}").With("name", "database", "cron", "query"))
+	v3.POST("/schedule/delete/:schedule", h.deleteSchedule, route.Editor.Change("delete the saved query {schedule}"))
+	v3.GET("/schedule/history/:schedule", httpio.WithParams(h.scheduleHistory), route.Viewer)
+	v3.POST("/schedule/run/:schedule/:time", httpio.WithParams(h.runSchedule),
+		route.Editor.Run("run the saved query {schedule}").With("num"))
 
 	v3.POST("/bulk_loads/guess", httpio.WithParams(h.guess), route.Editor.Run("guess the settings of a load"))
 	v3.POST("/bulk_loads/preview", httpio.WithParams(h.preview), route.Editor.Run("preview a load"))

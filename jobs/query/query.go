@@ -74,6 +74,8 @@ type Order struct {
 	DomainKey string `json:"-"`
 	// ScheduledAt is "now" to the TD functions; the default is when the job is issued.
 	ScheduledAt time.Time `json:"-"`
+	// After is the run of the same saved query that this one waits for.
+	After int64 `json:"after,omitempty"`
 	// DryRun has the statements that write only say what they would do.
 	DryRun bool `json:"dry_run,omitempty"`
 	// Writes are worked out from the SQL when the job is made.
@@ -85,7 +87,7 @@ type Order struct {
 // OrderOf returns the order that would run a job's query again.
 func OrderOf(work catalog.Work) Order {
 	order := stored(work)
-	order.Notes = nil
+	order.Notes, order.After = nil, 0
 	return order
 }
 
@@ -148,7 +150,7 @@ func (o Order) allows(actor access.Actor, action access.Action) error {
 func (o Order) work(owner catalog.Principal) catalog.Work {
 	work := catalog.Work{
 		Kind: catalog.QueryJob, Title: title(o.SQL), Owner: owner, Database: o.Database,
-		DomainKey: o.DomainKey, ScheduledAt: o.ScheduledAt,
+		DomainKey: o.DomainKey, ScheduledAt: o.ScheduledAt, After: o.After,
 	}
 	if o.DryRun {
 		work.Title = "Dry run: " + work.Title

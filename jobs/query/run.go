@@ -37,6 +37,9 @@ func (s *Service) run(ctx context.Context, run *jobs.Run) (err error) {
 	for _, note := range e.order.Notes {
 		run.Logf("%s", note)
 	}
+	if err := s.awaitTurn(ctx, run, e.order.After); err != nil {
+		return err
+	}
 	if e.actor, err = s.Accounts.ByPrincipal(ctx, run.Owner); err != nil {
 		return err
 	}

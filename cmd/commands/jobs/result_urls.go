@@ -43,12 +43,8 @@ func listResultURLsCommand(g *cli.Globals) *cobra.Command {
 	}
 	list := cli.NewListing(cmd, "Name", "URL")
 	cmd.RunE = g.Run(func(s *cli.Session, _ []string) error {
-		all, err := cli.Get[tdapi.ResultURLs](s, "/v3/result/list")
-		if err != nil {
+		if err := addResultURLs(s, list); err != nil {
 			return err
-		}
-		for _, result := range all.Results {
-			list.Add(result.Name, result.URL)
 		}
 		return list.Print()
 	})

@@ -1,7 +1,6 @@
 package sources
 
 import (
-	"fmt"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -35,7 +34,7 @@ func runCommand(g *cli.Globals) *cobra.Command {
 		}
 		params := client.Params{}
 		if len(args) == 2 {
-			scheduled, err := parseLocalTime(args[1])
+			scheduled, err := cli.ParseLocalTime(args[1])
 			if err != nil {
 				return err
 			}
@@ -44,15 +43,6 @@ func runCommand(g *cli.Globals) *cobra.Command {
 		return s.Queue(sourcePath(args[0])+"/jobs", params, *wait)
 	})
 	return cmd
-}
-
-func parseLocalTime(text string) (time.Time, error) {
-	for _, layout := range []string{time.DateTime, time.DateTime + " -0700", time.DateOnly, time.RFC3339} {
-		if t, err := time.ParseInLocation(layout, text, time.Local); err == nil {
-			return t, nil
-		}
-	}
-	return time.Time{}, fmt.Errorf(`%q is not a time such as "2026-03-04 00:00:00"`, text)
 }
 
 func historyCommand(g *cli.Globals) *cobra.Command {

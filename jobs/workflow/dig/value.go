@@ -27,6 +27,8 @@ const (
 type part struct {
 	text   string
 	origin origin
+	// pending marks a stand-in.
+	pending bool
 }
 
 // shape is a value's type in an expression.
@@ -75,7 +77,7 @@ var (
 
 func pending(from origin) Value {
 	value := textFrom(from, standIn)
-	value.Pending = true
+	value.Pending, value.parts[0].pending = true, true
 	return value
 }
 
@@ -298,9 +300,10 @@ func (v Value) Key() string { return v.key }
 
 // Host returns the start of a URL, up to its path.
 func (v Value) Host() Value {
-	host := Value{Pending: v.Pending}
+	var host Value
 	slashes := 0
 	for _, p := range v.parts {
+		host.Pending = host.Pending || p.pending
 		for i, c := range p.text {
 			if p.origin == fromSecret {
 				slashes = 2 // It may hold the scheme.
