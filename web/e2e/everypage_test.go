@@ -114,6 +114,8 @@ in: {td_authentication_id: Demo Shopify store, target: orders, order_status: any
 	server.Await(t, query)
 	const kept = "CREATE VIEW statuses AS " + sql + "; CREATE MATERIALIZED VIEW busiest AS SELECT max(orders) AS orders FROM statuses"
 	server.Await(t, call("POST /v3/job/issue/presto/shop", client.Params{"query": kept}).Field(t, "job_id"))
+	call("POST /api/tables/shop/orders/checks", client.Params{"kind": "unique", "columns": []string{"email"}, "warn": true})
+	admin.Post("/queries/new", url.Values{"name": {"Statuses"}, "database": {"shop"}, "query": {sql}, "do": {"save"}, "view": {"bars"}, "pinned": {"true"}})
 	call("POST /v3/bulk_import/create/october/shop/orders", nil)
 	call("PUT /api/projects/shop", client.Params{"files": map[string]string{"nightly.dig": "+greet:\n  echo>: hello\n"}})
 	server.Await(t, call("POST /api/projects/shop/workflows/nightly/start", nil).Field(t, "job_id"))
@@ -125,7 +127,7 @@ in: {td_authentication_id: Demo Shopify store, target: orders, order_status: any
 	starts := []string{
 		"/", fmt.Sprint("/jobs/", loaded.ID), fmt.Sprint("/jobs/", failed.ID), "/jobs/" + query, "/sources/1", "/sources/3",
 		"/databases/shop/orders", "/databases/shop/statuses", "/databases/shop/busiest/lineage", "/queries/new?job=" + query,
-		"/queries/new?database=shop&table=orders",
+		"/queries/new?database=shop&table=orders", "/databases/shop/orders/checks?rows=1",
 	}
 	draft := filepath.ToSlash(filepath.Dir(admin.Post("/wizard", url.Values{"edit": {"1"}}).Path))
 	for _, step := range []string{"name", "source", "settings", "preview", "placement"} {

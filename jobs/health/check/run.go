@@ -18,6 +18,8 @@ import (
 const (
 	// recentArrivals is how far back to look for a load that was no backfill.
 	recentArrivals = 500
+	// restFactor is how many times as long as its work the watcher rests.
+	restFactor = 4
 	// writerWait is how long a load is given to record its own results.
 	writerWait = 2 * time.Second
 )
@@ -166,8 +168,14 @@ func (s *Service) jobOf(ctx context.Context, id int64) (catalog.Job, error) {
 // Watch keeps every check's result true until ctx ends.
 func (s *Service) Watch(ctx context.Context) {
 	for ctx.Err() == nil {
+		began := time.Now()
 		if err := s.Refresh(ctx); err != nil && ctx.Err() == nil {
 			slog.Error("run checks", "error", err)
+		}
+		// A table that changes all the time must not keep a processor busy. That is a matter of real time.
+		select {
+		case <-time.After(min(restFactor*time.Since(began), time.Minute)):
+		case <-ctx.Done():
 		}
 		jobs.SleepUntil(ctx, s.Clock, time.Time{}, s.changed)
 	}
