@@ -5,131 +5,193 @@ import (
 	"context"
 	"database/sql"
 	"encoding/json"
+	"fmt"
 	"slices"
+	"strconv"
+	"strings"
 
 	"sluice/db/fault"
 )
 
-// Feed is the jobs that were aimed at one of a table's names, and others that filled it.
-type Feed struct {
-	// Names are written database.table.
-	Names  []string
-	Others []int64
+// AuditSQLSetting is the field of an audit entry that holds a query's SQL.
+const AuditSQLSetting = "query"
+
+// history is the columns of a table that tell of the past, and so may be edited by an erasure.
+type history struct {
+	table string
+	// job is the expression for the job that a row belongs to, or 0, and when the condition for editing it.
+	job, when string
+	columns   []string
 }
 
-const (
-	aimedAtFeed = "database || '.' || table_name IN (SELECT value FROM json_each(?1))"
-	feedJobs    = "(SELECT id FROM jobs WHERE " + aimedAtFeed + " UNION SELECT value FROM json_each(?2))"
-)
-
-func (f Feed) args(more ...any) []any {
-	return slices.Concat([]any{document{f.Names}, document{f.Others}}, more)
+var histories = []history{
+	{"jobs", "id", "ended_at IS NOT NULL", []string{"title", "spec", "error", "problems", "report", "wait_reason"}},
+	{"job_logs", "job_id", "true", []string{"text", "remedies"}},
+	{"rejects", "job_id", "true", []string{"file", "column_name", "cause"}},
+	{"workflow_tasks", "run_id", "run_id IN (SELECT id FROM jobs WHERE ended_at IS NOT NULL)", []string{"name", "error", "outcome"}},
+	{"checks", "0", "true", []string{"problem"}},
+	{"schedules", "0", "true", []string{"causes"}},
+	{"audit", "0", "true", []string{"fields"}},
 }
 
-// FeedRejects returns up to count of the rejects of a feed's jobs, after the one with a given id.
-func (c *Catalog) FeedRejects(ctx context.Context, feed Feed, after int64, count int) ([]Reject, error) {
-	return list[Reject](ctx, c.reads, "rejects WHERE +job_id IN "+feedJobs+" AND id > ?3 ORDER BY id"+limit(count), feed.args(after)...)
+// Edit returns a text of a job, or with 0 of none, without what is to be erased.
+type Edit func(jobID int64, text string) string
+
+// TextEdit is a change to one stored text.
+type TextEdit struct {
+	table, column string
+	rowID         int64
+	old, new      string
+}
+
+// FindEdits returns the changes that a function would make to SQL, logs and errors of the past.
+func (c *Catalog) FindEdits(ctx context.Context, edit Edit) (edits []TextEdit, err error) {
+	for _, h := range histories {
+		edit := edit
+		if h.table == "audit" {
+			edit = edit.ofAuditFields
+		}
+		for _, name := range h.columns {
+			query := fmt.Sprintf("SELECT rowid, %s, %s FROM %s WHERE %s", h.job, name, h.table, h.when)
+			err := c.eachText(ctx, query, func(rowID, jobID int64, text string) {
+				if edited := edit(jobID, text); edited != text {
+					edits = append(edits, TextEdit{h.table, name, rowID, text, edited})
+				}
+			})
+			if err != nil {
+				return nil, err
+			}
+		}
+	}
+	return edits, nil
+}
+
+// ofAuditFields edits only the SQL. The rest says who did what, which no editor may change.
+func (edit Edit) ofAuditFields(jobID int64, stored string) string {
+	var fields []AuditField
+	if edit(jobID, stored) == stored || json.Unmarshal([]byte(stored), &fields) != nil {
+		return stored
+	}
+	i := slices.IndexFunc(fields, func(field AuditField) bool { return field.Setting == AuditSQLSetting })
+	if i < 0 || edit(jobID, fields[i].To) == fields[i].To {
+		return stored
+	}
+	fields[i].To = edit(jobID, fields[i].To)
+	edited, _ := json.Marshal(fields) // What was decoded always encodes.
+	return string(edited)
+}
+
+// ApplyEdits passes over a text that has changed since it was read.
+func (c *Catalog) ApplyEdits(ctx context.Context, edits []TextEdit) error {
+	return c.transact(ctx, func(tx *sql.Tx) error {
+		for _, e := range edits {
+			statement := fmt.Sprintf("UPDATE %s SET %s = ? WHERE rowid = ? AND %[2]s = ?", e.table, e.column)
+			if _, err := tx.ExecContext(ctx, statement, e.new, e.rowID, e.old); err != nil {
+				return err
+			}
+		}
+		return nil
+	})
+}
+
+// eachText runs a query of two numbers and a text.
+func (c *Catalog) eachText(ctx context.Context, query string, visit func(rowID, jobID int64, text string), args ...any) error {
+	rows, err := c.reads.QueryContext(ctx, query, args...)
+	if err != nil {
+		return err
+	}
+	defer rows.Close()
+	for rows.Next() {
+		var rowID, jobID int64
+		var text string
+		if err := rows.Scan(&rowID, &jobID, &text); err != nil {
+			return err
+		}
+		visit(rowID, jobID, text)
+	}
+	return rows.Err()
+}
+
+// EachReject visits the record of every reject.
+func (c *Catalog) EachReject(ctx context.Context, visit func(id, jobID int64, record string)) error {
+	return c.eachText(ctx, "SELECT id, job_id, record FROM rejects", visit)
 }
 
 func (c *Catalog) DeleteRejects(ctx context.Context, ids []int64) error {
 	return c.exec(ctx, "DELETE FROM rejects WHERE id IN (SELECT value FROM json_each(?))", document{ids})
 }
 
-// FeedUploads returns the uploads that a feed's jobs read, as far as they are still there.
-func (c *Catalog) FeedUploads(ctx context.Context, feed Feed) ([]Upload, error) {
-	return list[Upload](ctx, c.reads,
-		"uploads WHERE EXISTS (SELECT 1 FROM jobs WHERE jobs.id IN "+feedJobs+" AND instr(spec, uploads.id)) ORDER BY created_at", feed.args()...)
+// MarkResultsErased notes in some queries' reports why their results are gone.
+func (c *Catalog) MarkResultsErased(ctx context.Context, jobIDs []int64) error {
+	return c.exec(ctx, `UPDATE jobs SET report = json_set(report, '$.erased', json('true'))
+		WHERE kind = 'query' AND id IN (SELECT value FROM json_each(?))`, document{jobIDs})
 }
 
-// FeedImports names the bulk import sessions that hold parts for a feed's table.
-func (c *Catalog) FeedImports(ctx context.Context, feed Feed) ([]string, error) {
-	return texts(ctx, c.reads, `SELECT name AS value FROM bulk_imports
-		WHERE (`+aimedAtFeed+` OR commit_job_id IN (SELECT value FROM json_each(?2)))
-		AND id IN (SELECT import_id FROM bulk_parts)`, feed.args()...)
+// JobsThatCopied returns the queries that wrote rows to a table, and the jobs that sent a result out.
+func (c *Catalog) JobsThatCopied(ctx context.Context) ([]Job, error) {
+	return list[Job](ctx, c.reads, `jobs WHERE status = 'success' AND CASE WHEN json_valid(spec)
+		THEN coalesce(spec -> 'into', spec -> 'writes', spec -> 'export') IS NOT NULL END`)
 }
 
-// Edit returns a text without what is to be erased.
-type Edit func(text string) string
-
-// RedactFeed edits the logs and errors of a feed's jobs.
-func (c *Catalog) RedactFeed(ctx context.Context, feed Feed, edit Edit) error {
-	return cmp.Or(
-		c.redact(ctx, "job_logs", "text", edit, "job_id IN "+feedJobs, feed.args()...),
-		c.redact(ctx, "jobs", "problems", edit.ofProblems, "id IN "+feedJobs, feed.args()...),
-		c.redact(ctx, "jobs", "error", edit, "id IN "+feedJobs, feed.args()...))
+// Mention is a row of the catalog that an erasure leaves alone.
+type Mention struct {
+	// Table is the catalog's own, such as saved_queries. Name and Database are the row's, if it has them.
+	Table, Name, Database string
 }
 
-// RedactQueries edits the ended queries that are of a database or name it: their
-// SQL, also where the audit log quotes it, their titles and their errors.
-func (c *Catalog) RedactQueries(ctx context.Context, database string, edit Edit) error {
-	const queries = "kind = 'query' AND ended_at IS NOT NULL AND (database = ?1 OR instr(lower(spec), ?1))"
-	return cmp.Or(
-		c.redact(ctx, "audit", "fields", edit.ofAuditFields, "instr(lower(target || fields), ?)", database),
-		c.redact(ctx, "jobs", "title", edit, queries, database),
-		c.redact(ctx, "jobs", "error", edit, queries, database),
-		c.redact(ctx, "jobs", "problems", edit.ofProblems, queries, database),
-		c.redact(ctx, "jobs", "spec", edit.ofSpec, queries, database))
-}
-
-// AuditSQLSetting is the field of an audit entry that holds a query's SQL.
-const AuditSQLSetting = "query"
-
-// ofAuditFields edits only the SQL. The other fields hold names and ids, which are the log's own.
-func (edit Edit) ofAuditFields(stored string) string {
-	var fields []AuditField
-	if json.Unmarshal([]byte(stored), &fields) != nil {
-		return stored
-	}
-	for i, field := range fields {
-		if field.Setting == AuditSQLSetting {
-			fields[i].To = edit(field.To)
-		}
-	}
-	edited, _ := json.Marshal(fields) // What was decoded always encodes.
-	return string(edited)
-}
-
-func (edit Edit) ofProblems(stored string) string {
-	var problems []fault.Note
-	if json.Unmarshal([]byte(stored), &problems) != nil {
-		return stored
-	}
-	for i := range problems {
-		problems[i].Text = edit(problems[i].Text)
-	}
-	edited, _ := json.Marshal(problems) // What was decoded always encodes.
-	return string(edited)
-}
-
-func (edit Edit) ofSpec(spec string) string {
-	var members map[string]json.RawMessage
-	var sql string
-	if json.Unmarshal([]byte(spec), &members) != nil || json.Unmarshal(members["sql"], &sql) != nil || edit(sql) == sql {
-		return spec
-	}
-	members["sql"], _ = json.Marshal(edit(sql)) // a string always encodes, and so does what was decoded
-	edited, _ := json.Marshal(members)
-	return string(edited)
-}
-
-// redact edits a column in the rows that meet a condition.
-func (c *Catalog) redact(ctx context.Context, table, name string, edit Edit, condition string, args ...any) error {
-	rows, err := c.reads.QueryContext(ctx, "SELECT id, "+name+" FROM "+table+" WHERE "+condition, args...)
+// Mentions returns the rows with a text that a function picks. It reads every table but the
+// histories, so whatever a new feature stores is found without being named here.
+func (c *Catalog) Mentions(ctx context.Context, picks func(text string) bool) (found []Mention, err error) {
+	all, err := storedColumns(ctx, c.reads)
 	if err != nil {
-		return err
+		return nil, err
 	}
-	defer rows.Close()
-	return c.transact(ctx, func(tx *sql.Tx) (err error) {
-		for err == nil && rows.Next() {
-			var id int64
-			var text string
-			err = rows.Scan(&id, &text)
-			if edit(text) != text {
-				err = update(ctx, tx, table, columns{{name, edit(text)}}, id)
+	for _, column := range all {
+		isHistory := slices.ContainsFunc(histories, func(h history) bool {
+			return h.table == column.table && slices.Contains(h.columns, column.name)
+		})
+		if column.declared != "TEXT" || isHistory && column.table != "audit" || column.table == "rejects" {
+			continue
+		}
+		more, err := c.mentionsIn(ctx, all, column, picks)
+		if err != nil {
+			return nil, err
+		}
+		found = append(found, more...)
+	}
+	slices.SortFunc(found, func(a, b Mention) int { return cmp.Or(cmp.Compare(a.Table, b.Table), cmp.Compare(a.Name, b.Name)) })
+	return slices.Compact(found), nil
+}
+
+func (c *Catalog) mentionsIn(ctx context.Context, all []storedColumn, column storedColumn, picks func(string) bool) (found []Mention, err error) {
+	firstOf := func(names ...string) string {
+		for _, name := range names {
+			if slices.Contains(all, storedColumn{column.table, name, "TEXT"}) {
+				return name
 			}
 		}
-		return cmp.Or(err, rows.Err())
-	})
+		return "''"
+	}
+	text := strconv.Quote(column.name)
+	if column.table == "audit" && column.name == "fields" {
+		text = "(SELECT group_concat(value) FROM json_each(fields) WHERE value ->> 'setting' != '" + AuditSQLSetting + "')"
+	}
+	selected := strings.Join([]string{firstOf("name", "table_name", "email"), firstOf("database"), "coalesce(" + text + ", '')"}, ", ")
+	rows, err := c.reads.QueryContext(ctx, "SELECT "+selected+" FROM "+column.table)
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Close()
+	for rows.Next() {
+		mention := Mention{Table: column.table}
+		if err := rows.Scan(&mention.Name, &mention.Database, &text); err != nil {
+			return nil, err
+		}
+		if picks(text) {
+			found = append(found, mention)
+		}
+	}
+	return found, rows.Err()
 }
 
 // Scrub rewrites the file and empties the log, so that neither holds what was deleted.

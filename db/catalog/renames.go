@@ -7,7 +7,7 @@ import (
 )
 
 // placed lists the tables whose rows name a database and a table in it.
-var placed = []string{"sources", "source_tables", "jobs", "bulk_imports", "checks"}
+var placed = []string{"sources", "source_tables", "jobs", "bulk_imports", "checks", "erased_identifiers"}
 
 // FollowTable has all that names a table take its new name.
 func (c *Catalog) FollowTable(ctx context.Context, database, from, to string) error {

@@ -20,11 +20,15 @@ type Counts struct {
 	Deleted int64 `json:"deleted,omitempty"`
 
 	// Skipped rows were NotData, such as a title or totals; Seen by an earlier run;
-	// Superseded by a later row with their key; or Ignored by a trigger on the table.
+	// Superseded by a later row with their key; Ignored by a trigger on the table; or of a person who was Erased.
 	NotData    int64 `json:"not_data,omitempty"`
 	Seen       int64 `json:"seen,omitempty"`
 	Superseded int64 `json:"superseded,omitempty"`
 	Ignored    int64 `json:"ignored,omitempty"`
+	Erased int64 `json:"erased,omitempty"`
+
+	// Blanked rows were of a person who was erased, and lost some values.
+	Blanked int64 `json:"blanked,omitempty"`
 }
 
 // Added counts the loaded rows that were new to the table.
@@ -42,6 +46,12 @@ func (c *Counts) Ignore(rows int64) {
 	c.Loaded -= rows
 	c.Skipped += rows
 	c.Ignored += rows
+}
+
+// Erase counts so many rows as skipped, since they are of a person who was erased.
+func (c *Counts) Erase(rows int64) {
+	c.Skipped += rows
+	c.Erased += rows
 }
 
 // Compared reports whether the load did anything else than add its rows.
@@ -79,6 +89,7 @@ func (c Counts) WhySkipped() string {
 	add(c.Seen, "loaded by an earlier run")
 	add(c.Superseded, "followed by a row with the same key")
 	add(c.Ignored, "ignored by a trigger on the table")
+	add(c.Erased, "of erased people")
 	add(c.NotData, "not data")
 	return strings.Join(reasons, ", ")
 }
@@ -89,5 +100,6 @@ func (c Counts) Plus(other Counts) Counts {
 		Read: c.Read + other.Read, Loaded: c.Loaded + other.Loaded, Rejected: c.Rejected + other.Rejected, Skipped: c.Skipped + other.Skipped,
 		Changed: c.Changed + other.Changed, Unchanged: c.Unchanged + other.Unchanged, Deleted: c.Deleted + other.Deleted,
 		NotData: c.NotData + other.NotData, Seen: c.Seen + other.Seen, Superseded: c.Superseded + other.Superseded, Ignored: c.Ignored + other.Ignored,
+		Erased: c.Erased + other.Erased, Blanked: c.Blanked + other.Blanked,
 	}
 }

@@ -160,7 +160,7 @@ func TestVersionsAndNoticesFollowTheContent(t *testing.T) {
 		return err
 	}
 	erase := func(id string) error {
-		_, err := s.writer.Erase(ctx, Subject{Table: "t", Column: "id", Value: id})
+		_, err := s.writer.Erase(ctx, listOf("t.id="+id))
 		return err
 	}
 	step(true, "[t]", load(record.Append, row{1, 1}, row{2, 1}))

@@ -205,7 +205,7 @@ func TestRandomLoadsAndUndosMatchAModel(t *testing.T) {
 				case action == 17 && want.columns != nil:
 					// The same id is the same row in every version.
 					id := fmt.Sprint(random.IntN(60))
-					must(s.writer.Erase(ctx, Subject{Table: "t", Column: "id", Value: id}))
+					must(s.writer.Erase(ctx, listOf("t.id="+id)))
 					want.model = want.without(id)
 					for i := range steps {
 						steps[i].before.model = steps[i].before.without(id)

@@ -42,6 +42,8 @@ func (c *change) changesContent() bool {
 	switch counts := c.entry.Counts; c.entry.Change {
 	case Loaded, Rebuilt:
 		return counts.Loaded > counts.Unchanged || counts.Deleted > 0 || c.kept != ""
+	case Erased:
+		return counts.Blanked > 0
 	case Reversed:
 		return c.reversed.Change == Loaded
 	}

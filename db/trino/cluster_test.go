@@ -125,7 +125,7 @@ func confinesQueries(s *shop) {
 	s.equal(s.query("SELECT secret FROM t WHERE TD_TIME_RANGE(time, '1970-01-02', '1970-01-03')"), "2")
 
 	s.refused(errorOf(s.db().Profile(ctx, "t", "secret")), "not supported on Trino")
-	s.refused(errorOf(s.db().FindErasure(ctx, storage.Subject{Table: "t", Column: "secret", Value: "1"})), "not supported on Trino")
+	s.refused(errorOf(s.db().Search(ctx, nil)), "not supported on Trino")
 	s.refused(s.db().Export(ctx, filepath.Join(s.TempDir(), "copy")), "not supported on Trino")
 	s.refused(s.Rename(ctx, s.name, "other"), "not supported on Trino")
 	s.ok(s.write(func(w *storage.Writer) error {

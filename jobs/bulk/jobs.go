@@ -14,7 +14,6 @@ import (
 	"sluice/db/storage"
 	"sluice/jobs"
 	"sluice/jobs/load"
-	"sluice/jobs/load/part"
 	"sluice/jobs/source/spool"
 	"sluice/jobs/team/access"
 )
@@ -116,7 +115,7 @@ func (s *Service) perform(ctx context.Context, run *jobs.Run) error {
 	}
 	run.Phase("Check")
 	err = a.survey(ctx, func() (err error) {
-		a.outcome.Counts, err = load.Stream(ctx, a.request(), &table, a, func(part.Rows) error { return nil })
+		a.outcome.Counts, err = s.Loader.Check(ctx, run.Database, table, a.request(), a)
 		return err
 	})
 	if err == nil {

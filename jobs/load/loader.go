@@ -6,7 +6,10 @@ import (
 	"slices"
 
 	"sluice/db/fault"
+	"sluice/db/person"
+	"sluice/db/record"
 	"sluice/db/storage"
+	"sluice/jobs/load/part"
 )
 
 // Loader is the one way by which rows reach a table, whether they come from a
@@ -15,6 +18,8 @@ type Loader struct {
 	Storage *storage.Storage
 	// Rules are those that other features add to the verdict on every load.
 	Rules []Rule
+	// Erased, if set, returns the people whom no load may bring.
+	Erased func(context.Context) (*person.List, error)
 }
 
 // Place is the database that a load goes to.
@@ -49,8 +54,13 @@ func (l *Loader) Commit(ctx context.Context, place Place, request Request, job J
 	if err := checkSameTable(ctx, db, request.Table, place.TableID); err != nil {
 		return storage.Entry{}, err
 	}
+	// The list is read under the writer, so an erasure either is on it or comes after this load.
+	request, err = l.complete(ctx, place.Database, request)
+	if err != nil {
+		return storage.Entry{}, err
+	}
 	job.Phase("Load")
-	return Commit(ctx, writer, l.withRules(request), job)
+	return Commit(ctx, writer, request, job)
 }
 
 // WithWriter waits for a database's writer as Commit does, for a change that brings no rows.
@@ -70,12 +80,36 @@ func (l *Loader) WithWriter(ctx context.Context, database string, job Job, chang
 
 // Preview takes the path of Commit, verdict included, and loads nothing.
 func (l *Loader) Preview(ctx context.Context, request Request, scope Scope) (Sample, error) {
-	return Preview(ctx, l.withRules(request), scope)
+	var database string
+	if scope.Database != nil {
+		database = scope.Database.Name()
+	}
+	request, err := l.complete(ctx, database, request)
+	if err != nil {
+		return Sample{}, err
+	}
+	return Preview(ctx, request, scope)
 }
 
-func (l *Loader) withRules(request Request) Request {
+// Check reads a request as Commit would, tells the observer of its invalid rows, and loads nothing.
+func (l *Loader) Check(ctx context.Context, database string, table storage.Table, request Request, observer Observer) (record.Counts, error) {
+	request.Table = table.Name
+	request, err := l.complete(ctx, database, request)
+	if err != nil {
+		return record.Counts{}, err
+	}
+	return Stream(ctx, request, &table, observer, func(part.Rows) error { return nil })
+}
+
+// complete adds what holds for every load.
+func (l *Loader) complete(ctx context.Context, database string, request Request) (Request, error) {
 	request.Rules = slices.Concat(request.Rules, l.Rules)
-	return request
+	if l.Erased == nil {
+		return request, nil
+	}
+	erased, err := l.Erased(ctx)
+	request.erased = erased.For(database, request.Table)
+	return request, err
 }
 
 func (l *Loader) database(ctx context.Context, place Place) (*storage.Database, error) {

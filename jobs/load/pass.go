@@ -103,9 +103,11 @@ func (p *pass) send(line *pipeline, c *chunk, l *layout, file string) error {
 	if err := p.meet(l, b.Vectors); err != nil {
 		return fmt.Errorf("%s: %w", file, err)
 	}
+	p.keepOutErased(b)
 	if err := p.convert(c); err != nil {
 		return err
 	}
+	p.withholdErased(b.Rejects)
 	held := p.skipHeld(c)
 	p.counts.Seen += held
 	p.counts.Skipped += held

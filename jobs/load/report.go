@@ -90,6 +90,12 @@ func (p *pass) tellColumns(log logger) {
 	if p.counts.Seen > 0 {
 		log.Logf("Skipped %s that an earlier run loaded.", count(p.counts.Seen, "row"))
 	}
+	if p.counts.Erased > 0 {
+		log.Logf("Left out %s of people who were erased.", count(p.counts.Erased, "row"))
+	}
+	if p.counts.Blanked > 0 {
+		log.Logf("Blanked %s of people who were erased.", count(p.counts.Blanked, "row"))
+	}
 	p.tellTime(log)
 }
 

@@ -8,6 +8,7 @@ import (
 	"sluice/connectors"
 	"sluice/connectors/format"
 	"sluice/db/fault"
+	"sluice/db/person"
 	"sluice/db/record"
 	"sluice/db/storage"
 	"sluice/jobs/load/filter"
@@ -63,6 +64,9 @@ type Request struct {
 	Source        string
 	CursorVersion int64
 	Cursor        record.Cursor
+
+	// erased finds the people who must be kept out, if there are any. The Loader sets it.
+	erased *person.Matcher
 }
 
 // tracksFiles reports whether the files are compared with those that the table holds.

@@ -26,6 +26,8 @@ type Report struct {
 	Rows    int64           `json:"rows"`
 	// Size is the length of the stored result.
 	Size int64 `json:"size"`
+	// Erased says that the stored result was removed because it may have held a person who was erased.
+	Erased bool `json:"erased,omitempty"`
 	// Others are the databases that the query read besides its own.
 	Others []string `json:"others,omitempty"`
 	// Effects has one for each statement that writes.
@@ -66,6 +68,9 @@ func (s *Service) Result(ctx context.Context, actor access.Actor, jobID int64) (
 }
 
 func (s *Service) open(jobID int64, report Report) (Result, error) {
+	if report.Erased {
+		return Result{Report: report}, fault.New(fault.NotFound, "the result of job %d was removed when a person was erased; run the query again", jobID)
+	}
 	file, err := os.Open(s.Dir.Result(jobID))
 	if errors.Is(err, fs.ErrNotExist) {
 		err = fault.New(fault.NotFound, "the result of job %d has expired; run the query again", jobID)

@@ -114,6 +114,12 @@ func reportRestore(dir datadir.Dir, r backup.Restored) {
 	if r.Aside != "" {
 		cli.Notef("The data that was there is now in %s; delete that once you are sure.", r.Aside)
 	}
+	if r.Erased > 0 {
+		cli.Notef("Erased again, as asked since the backup was made: %s. Uploads and bulk import parts in the backup may still hold them.", english.Plural(r.Erased, "person", "people"))
+	}
+	if r.ErasuresLost != nil {
+		cli.Notef("The list of erased people could not be read from the earlier data, so erase again those who were erased since the backup: %v", r.ErasuresLost)
+	}
 	if r.Paused > 0 {
 		cli.Notef("Paused: %s. Resume each in the console when it should run again.", english.Plural(r.Paused, "schedule", ""))
 	}

@@ -30,6 +30,10 @@ type Restored struct {
 	Unreadable []secretkey.Group
 	// Dropped names the bulk import sessions that lacked a part.
 	Dropped []string
+	// Erased counts the requests to erase a person that were carried out on the backup's data.
+	Erased int
+	// ErasuresLost says why the directory's own requests could not be read, if they could not.
+	ErasuresLost error
 }
 
 // Target is a data directory to restore into.
@@ -63,6 +67,7 @@ type restoration struct {
 	staged  datadir.Dir
 	catalog *catalog.Catalog
 	storage *storage.Storage
+	box *secret.Box
 }
 
 func (r *restoration) settle(ctx context.Context) (err error) {
@@ -74,7 +79,7 @@ func (r *restoration) settle(ctx context.Context) (err error) {
 		return err
 	}
 	defer func() { err = errors.Join(err, r.storage.Close()) }()
-	for _, step := range []func(context.Context) error{r.openDatabases, r.halt, r.dropUploads, r.dropSessions, r.tryKey} {
+	for _, step := range []func(context.Context) error{r.openDatabases, r.halt, r.dropUploads, r.dropSessions, r.tryKey, r.eraseAgain} {
 		if err := step(ctx); err != nil {
 			return err
 		}
@@ -199,6 +204,7 @@ func (r *restoration) tryKey(ctx context.Context) error {
 	if err := secretkey.Adopt(ctx, r.catalog, r.Dir, box); err != nil {
 		return err
 	}
+	r.box = box
 	r.Unreadable, err = secretkey.Unreadable(ctx, r.catalog, box)
 	if err != nil {
 		return err

@@ -1,165 +1,249 @@
-// Package erase removes a person's rows from a table, and from the places where
-// Sluice keeps copies of them.
+// Package erase removes a person from the tables and from the places where Sluice keeps
+// copies of them, says what is left, and keeps them out of later loads.
 package erase
 
 import (
-	"cmp"
 	"context"
 	"errors"
-	"fmt"
-	"io/fs"
-	"os"
-	"path/filepath"
-	"regexp"
+	"slices"
+	"strings"
+	"sync"
+
+	"github.com/jonboulle/clockwork"
 
 	"sluice/db/catalog"
 	"sluice/db/datadir"
+	"sluice/db/fault"
+	"sluice/db/person"
+	"sluice/db/record"
+	"sluice/db/secret"
 	"sluice/db/storage"
-	"sluice/jobs/table"
+	"sluice/db/storage/value"
 	"sluice/jobs/team/access"
+	"sluice/jobs/team/audit"
 )
+
+// MaxIdentifiers is how many one order can have.
+const MaxIdentifiers = 1000
 
 type Service struct {
 	Catalog *catalog.Catalog
-	Tables  *table.Service
+	Storage *storage.Storage
+	Box     *secret.Box
 	Dir     datadir.Dir
+	Clock   clockwork.Clock
+	// Settle rebuilds the derived tables, and ForgetProfiles drops what is remembered of a database's values.
+	Settle         func(context.Context) ([]catalog.Job, error)
+	ForgetProfiles func(database string)
+
+	// erasing lets one erasure run at a time.
+	erasing sync.Mutex
+	cache   listCache
 }
 
-// Order picks the rows in which a column equals a value.
+// Order names a person, and says what becomes of their rows.
 type Order struct {
-	Database string
-	storage.Subject
+	Identifiers []person.Identifier
+	// Redact keeps the rows, and blanks the columns that hold an identifier and those in Blank.
+	Redact bool
+	Blank  []string
 }
 
-// Report counts what an erasure removes.
+// Report says where a person was found.
 type Report struct {
-	Rows int64 `json:"rows"`
-	// KeptRows are in undo data. EndsUndo says that some of that goes whole.
-	KeptRows int64 `json:"kept_rows"`
-	EndsUndo bool  `json:"ends_undo"`
-	Rejects  int   `json:"rejects"`
-	Results  int   `json:"results"`
-	// Elsewhere lists what may still hold the rows, and is left alone.
+	// Request is the id under which an erasure is kept. A search has none.
+	Request     int64    `json:"request,omitempty"`
+	Identifiers []string `json:"identifiers"`
+	Redact      bool     `json:"redact"`
+	Blank       []string `json:"blank,omitempty"`
+	// Tables are those that have the person. The next three fields sum them up.
+	Tables   []storage.Sighting `json:"tables"`
+	Rows     int64              `json:"rows"`
+	KeptRows int64              `json:"kept_rows"`
+	EndsUndo bool               `json:"ends_undo"`
+	Rejects  int                `json:"rejects"`
+	Results  int                `json:"results"`
+	// Texts counts the past queries, log lines and errors that quote an identifier.
+	Texts int `json:"texts"`
+	// Elsewhere lists what holds the person or may do so, and is left alone.
 	Elsewhere []string `json:"elsewhere"`
 }
 
-// copies are those outside the database.
-type copies struct {
-	feed    catalog.Feed
-	rejects []int64
-	results []string
-}
-
-// Find says what Erase would remove.
+// Find says what Erase would remove, and changes nothing.
 func (s *Service) Find(ctx context.Context, actor access.Actor, order Order) (Report, error) {
-	db, err := s.Tables.Open(ctx, actor, access.Write, order.Database)
+	r, err := s.search(ctx, actor, order)
 	if err != nil {
 		return Report{}, err
 	}
-	erasure, err := db.FindErasure(ctx, order.Subject)
+	found, err := r.findCopies(ctx)
 	if err != nil {
 		return Report{}, err
 	}
-	report, _, err := s.trace(ctx, order, erasure)
-	return report, err
+	return r.report(ctx, found)
 }
 
-// Erase removes the rows for good. After a failure, the same order finishes the work.
+// Erase removes a person for good. If it fails or is cut short, the same order finishes the work.
 func (s *Service) Erase(ctx context.Context, actor access.Actor, order Order) (Report, error) {
-	db, err := s.Tables.Open(ctx, actor, access.Write, order.Database)
+	s.erasing.Lock()
+	defer s.erasing.Unlock()
+	r, err := s.search(ctx, actor, order)
 	if err != nil {
 		return Report{}, err
 	}
-	writer, err := db.Writer(ctx)
-	if err != nil {
-		return Report{}, err
-	}
-	defer writer.Release()
-	// Once begun it runs to the end, even if the person leaves.
+	// Once begun it runs to the end, even if whoever asked leaves.
 	ctx = context.WithoutCancel(ctx)
-	s.Tables.ForgetProfiles(order.Database)
-	defer s.Tables.ForgetProfiles(order.Database)
-	erasure, err := writer.Erase(ctx, order.Subject)
+	// From here on no load brings the person, and one that is under way ends before its database is searched again.
+	if err := r.record(ctx); err != nil {
+		return Report{}, err
+	}
+	audit.Note(ctx, "request", r.request.ID)
+	failed := r.eraseRows(ctx)
+	found, err := r.findCopies(ctx)
 	if err != nil {
 		return Report{}, err
 	}
-	report, found, err := s.trace(ctx, order, erasure)
-	if err != nil {
+	if err := r.removeCopies(ctx, found); err != nil {
 		return Report{}, err
 	}
-	for _, path := range found.results {
-		err = errors.Join(err, os.Remove(path))
+	// A rebuild that fails is listed with what is left.
+	_, unsettled := s.Settle(ctx)
+	if err := errors.Join(failed, unsettled, r.scrub(ctx)); err != nil {
+		return Report{}, fault.New(fault.Temporary, "The erasure is not complete; erase again to finish. %w", err)
 	}
-	for _, place := range erasure.Places {
-		err = errors.Join(err, s.Catalog.RedactQueries(ctx, place.Database, redactor(order.Value)))
+	r.request.FinishedAt = s.Clock.Now()
+	if err := s.Catalog.NoteErasure(ctx, r.request); err != nil {
+		return Report{}, err
 	}
-	return report, errors.Join(err,
-		s.dropPreviewSpools(ctx),
-		s.Catalog.DeleteRejects(ctx, found.rejects),
-		s.Catalog.RedactFeed(ctx, found.feed, logRedactor(order.Value)),
-		s.Catalog.Scrub(ctx))
+	return r.report(ctx, found)
 }
 
-func (s *Service) trace(ctx context.Context, order Order, erasure storage.Erasure) (Report, copies, error) {
-	report := Report{Rows: erasure.Rows, KeptRows: erasure.KeptRows, EndsUndo: erasure.EndsUndo}
-	found := copies{feed: catalog.Feed{Others: erasure.Jobs}}
-	for _, place := range erasure.Places {
-		found.feed.Names = append(found.feed.Names, place.Database+"."+place.Table)
+// search checks an order, and finds its rows.
+func (s *Service) search(ctx context.Context, actor access.Actor, order Order) (*run, error) {
+	if err := actor.May(access.Write, access.Object{}); err != nil {
+		return nil, err
 	}
-	var rejectsErr, resultsErr, listErr error
-	found.rejects, rejectsErr = s.rejects(ctx, found.feed, mention(order.Value))
-	found.results, resultsErr = s.results(ctx, erasure.Places, mention(order.Value))
-	report.Elsewhere, listErr = s.elsewhere(ctx, order, found.feed)
-	report.Rejects, report.Results = len(found.rejects), len(found.results)
-	return report, found, cmp.Or(rejectsErr, resultsErr, listErr)
+	order, err := s.tidy(ctx, actor, order)
+	if err != nil {
+		return nil, err
+	}
+	r := &run{Service: s, order: order, closed: actor.Closed}
+	if err := r.prepareRequest(ctx, actor); err != nil {
+		return nil, err
+	}
+	r.list = person.NewList(r.request.Rules)
+	if r.sightings, err = r.searchTables(ctx, r.list); err != nil {
+		return nil, err
+	}
+	return r, r.checkNames()
 }
 
-func (s *Service) rejects(ctx context.Context, feed catalog.Feed, value *regexp.Regexp) (ids []int64, err error) {
-	const atOnce = 1000
-	for after := int64(0); ; {
-		rejects, err := s.Catalog.FeedRejects(ctx, feed, after, atOnce)
-		if err != nil || len(rejects) == 0 {
-			return ids, err
+func (s *Service) tidy(ctx context.Context, actor access.Actor, given Order) (Order, error) {
+	if len(given.Identifiers) == 0 || len(given.Identifiers) > MaxIdentifiers {
+		return Order{}, fault.New(fault.Invalid, "Name the person with 1 to %d identifiers, such as an email address", MaxIdentifiers)
+	}
+	order := Order{Redact: given.Redact || len(given.Blank) > 0}
+	for _, identifier := range given.Identifiers {
+		if err := identifier.Check(); err != nil {
+			return Order{}, err
 		}
-		for _, reject := range rejects {
-			after = reject.ID
-			if value.MatchString(reject.Record) {
-				ids = append(ids, reject.ID)
+		identifier, err := s.asStored(ctx, actor, identifier)
+		if err != nil {
+			return Order{}, err
+		}
+		if !slices.Contains(order.Identifiers, identifier) {
+			order.Identifiers = append(order.Identifiers, identifier)
+		}
+	}
+	for _, column := range given.Blank {
+		order.Blank = append(order.Blank, strings.ToLower(strings.TrimSpace(column)))
+	}
+	slices.Sort(order.Blank)
+	order.Blank = slices.Compact(order.Blank)
+	if slices.Contains(order.Blank, record.TimeColumn) {
+		return Order{}, fault.New(fault.Invalid, "Every row needs its time, so that column cannot be blanked")
+	}
+	return order, nil
+}
+
+// asStored spells an identifier of one table as its column does.
+func (s *Service) asStored(ctx context.Context, actor access.Actor, identifier person.Identifier) (person.Identifier, error) {
+	if identifier.Database == "" {
+		return identifier, nil
+	}
+	if err := actor.May(access.Write, access.Database(identifier.Database)); err != nil {
+		return identifier, err
+	}
+	db, err := s.Storage.Database(ctx, identifier.Database)
+	if err != nil {
+		return identifier, err
+	}
+	table, err := db.Table(ctx, identifier.Table)
+	if fault.KindOf(err) == fault.NotFound {
+		return identifier, nil // It may be a deleted one.
+	}
+	if err != nil {
+		return identifier, err
+	}
+	if table.IsView() {
+		return identifier, fault.New(fault.Conflict, "'%s.%s' is a view, which holds no rows of its own. Use the tables that it reads", db.Name(), table.Name)
+	}
+	i := slices.IndexFunc(table.Columns, func(column record.Column) bool { return column.Name == identifier.Column })
+	if i < 0 || slices.Contains([]record.Type{record.Untyped, record.String, record.JSON}, table.Columns[i].Type) {
+		return identifier, nil
+	}
+	stored, err := value.Operand(table.Columns[i], identifier.Value, table.Timezone)
+	identifier.Value = strings.TrimSuffix(stored.Text, ".0")
+	return identifier, err
+}
+
+// checkNames refuses a table or a column that is nowhere, since it is most likely mistyped.
+func (r *run) checkNames() error {
+	columnsIn := func(scope person.Scope) (columns []string) {
+		for _, sighting := range r.sightings {
+			if covers(scope, sighting) {
+				columns = append(columns, sighting.AllColumns...)
 			}
 		}
+		return columns
 	}
-}
-
-func (s *Service) elsewhere(ctx context.Context, order Order, feed catalog.Feed) ([]string, error) {
-	uploads, uploadsErr := s.Catalog.FeedUploads(ctx, feed)
-	imports, importsErr := s.Catalog.FeedImports(ctx, feed)
-	unfinished, jobsErr := s.Catalog.Jobs(ctx, catalog.JobFilter{Statuses: catalog.Unfinished})
-	backups, backupsErr := os.ReadDir(s.Dir.Backups())
-	if errors.Is(backupsErr, fs.ErrNotExist) {
-		backupsErr = nil
-	}
-	places := []string{}
-	for _, upload := range uploads {
-		places = append(places, fmt.Sprintf("the upload %s (work/uploads/%s)", upload.Name, upload.ID))
-	}
-	for _, name := range imports {
-		places = append(places, "the bulk import session "+name)
-	}
-	for _, job := range unfinished {
-		if job.Database == order.Database && (job.Table == order.Table || job.Kind == catalog.QueryJob) {
-			places = append(places, fmt.Sprintf("job %d, which has not ended", job.ID))
+	for _, identifier := range r.order.Identifiers {
+		columns := columnsIn(identifier.Scope)
+		switch column := identifier.Column; {
+		case identifier.Table != "" && len(columns) == 0:
+			return fault.New(fault.NotFound, "Table '%s' does not exist", strings.TrimLeft(identifier.Database+"."+identifier.Table, "."))
+		case column == "" || slices.Contains(columns, column):
+		case identifier.Table != "":
+			return fault.New(fault.Invalid, "Table '%s' has no column %q%s", identifier.Table, column, fault.Suggest(column, columns))
+		case len(r.found()) == 0 && len(r.order.Identifiers) == 1:
+			return fault.New(fault.Invalid, "No table has a column %q%s", column, fault.Suggest(column, columns))
 		}
 	}
-	for _, backup := range backups {
-		places = append(places, "the backup "+backup.Name())
+	columns := columnsIn(person.Scope{})
+	for _, column := range r.order.Blank {
+		if !slices.Contains(columns, column) {
+			return fault.New(fault.Invalid, "No table has a column %q to blank%s", column, fault.Suggest(column, columns))
+		}
 	}
-	plan, planErr := s.Catalog.BackupPlan(ctx)
-	if plan.Folder != "" {
-		places = append(places, "the backups in the folder for scheduled backups")
+	return nil
+}
+
+func (r *run) report(ctx context.Context, found copies) (Report, error) {
+	report := Report{
+		Redact: r.order.Redact, Blank: r.order.Blank, Tables: r.found(),
+		Rejects: len(found.rejects), Results: len(found.results), Texts: len(found.edits),
 	}
-	earlier, globErr := fs.Glob(os.DirFS(string(s.Dir)), filepath.Base(s.Dir.Catalog())+".v*")
-	for _, name := range earlier {
-		places = append(places, "the catalog from before an upgrade, "+name)
+	if r.recorded {
+		report.Request = r.request.ID
 	}
-	return places, cmp.Or(uploadsErr, importsErr, jobsErr, backupsErr, planErr, globErr)
+	for _, identifier := range r.order.Identifiers {
+		report.Identifiers = append(report.Identifiers, identifier.String())
+	}
+	for _, table := range report.Tables {
+		report.Rows += table.Rows
+		report.KeptRows += table.KeptRows
+		report.EndsUndo = report.EndsUndo || table.EndsUndo
+	}
+	var err error
+	report.Elsewhere, err = r.whatIsLeft(ctx, found)
+	return report, err
 }
