@@ -137,7 +137,6 @@ func (f *features) build(box *secret.Box) {
 	}
 	f.health = &health.Service{Catalog: f.catalog, Scheduler: f.scheduler, History: f.history, Clock: f.Clock}
 	f.undo = &undo.Service{Catalog: f.catalog, Kinds: f.kinds, Storage: f.storage, Tables: f.tables, Sources: f.sources, Clock: f.Clock}
-	f.erase = &erase.Service{Catalog: f.catalog, Tables: f.tables, Dir: f.Dir}
 	f.audit = &audit.Service{Catalog: f.catalog, Clock: f.Clock}
 	f.destinations = &destination.Service{
 		Catalog: f.catalog, Connectors: f.Connectors, Authentications: f.authentications, Accounts: f.Accounts, Audit: f.audit,
@@ -159,6 +158,10 @@ func (f *features) build(box *secret.Box) {
 	f.starters = &starter.Service{
 		Catalog: f.catalog, Storage: f.storage, Queue: f.queue, Sources: f.sources, Queries: f.queries, Charts: f.charts, Checks: f.checks,
 	}
+	f.erase = &erase.Service{
+		Catalog: f.catalog, Storage: f.storage, Box: box, Dir: f.Dir, Clock: f.Clock, Settle: f.derived.Settle, ForgetProfiles: f.tables.ForgetProfiles,
+	}
+	f.loader.Erased = f.erase.List
 	f.downloads = &download.Service{Tables: f.tables, Queries: f.queries, Dir: f.Dir}
 	f.links = &link.Service{Catalog: f.catalog, Accounts: f.Accounts, Queries: f.queries, Downloads: f.downloads, Audit: f.audit, Clock: f.Clock}
 	f.workflows = &workflow.Service{

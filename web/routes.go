@@ -67,7 +67,8 @@ func (f *features) addV3(root *route.Router) {
 func (f *features) addAPI(root *route.Router) {
 	group := api.Mount(root, f.Accounts)
 	(&api.Handlers{History: f.history, Queries: f.queries, Sources: f.sources, Runner: f.runner, Uploads: f.uploads}).Register(group)
-	(&api.Tables{Tables: f.tables, Undo: f.undo, Erase: f.erase}).Register(group)
+	(&api.Tables{Tables: f.tables, Undo: f.undo}).Register(group)
+	(&api.Erasures{Erase: f.erase}).Register(group)
 	(&api.Starters{Sources: f.sources, Starters: f.starters}).Register(group)
 	(&api.Checks{Checks: f.checks}).Register(group)
 	(&api.Lineages{Lineage: f.lineage}).Register(group)

@@ -106,7 +106,7 @@ func TestEraseLeavesNoTraceInTheFiles(t *testing.T) {
 		report, err := client.Post[erase.Report](s.Context(), s.Client, "/api/tables/db/people/erase",
 			client.Params{"column": "email", "value": email, "confirm": confirm})
 		s.must(err)
-		if fmt.Sprint(report) != "{1 2 false 1 3 [the backup monday.tar]}" {
+		if fmt.Sprint(report.Rows, report.KeptRows, report.Rejects, report.Results, report.Elsewhere) != "1 2 1 3 [the backup monday.tar]" {
 			t.Errorf("got %+v", report)
 		}
 	}
@@ -114,7 +114,7 @@ func TestEraseLeavesNoTraceInTheFiles(t *testing.T) {
 		t.Errorf("still in %v", held)
 	}
 	_, err := s.Download(s.Context(), fmt.Sprintf("/v3/job/result/%d?format=csv", result.ID))
-	s.refused(err, "run the query again")
+	s.refused(err, "removed when a person was erased")
 	s.get(fmt.Sprintf("/v3/job/result/%d?format=csv", unrelated.ID))
 	for _, job := range []api.Job{rejected, merged} {
 		_, err := s.undo(job)

@@ -25,7 +25,7 @@ type Counts struct {
 	Seen       int64 `json:"seen,omitempty"`
 	Superseded int64 `json:"superseded,omitempty"`
 	Ignored    int64 `json:"ignored,omitempty"`
-	Erased int64 `json:"erased,omitempty"`
+	Erased     int64 `json:"erased,omitempty"`
 
 	// Blanked rows were of a person who was erased, and lost some values.
 	Blanked int64 `json:"blanked,omitempty"`

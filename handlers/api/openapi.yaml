@@ -433,32 +433,65 @@ paths:
     delete:
       summary: Delete the file that a move has kept (admins)
       responses: {"200": {description: Done}}
-  /tables/{database}/{table}/erase:
-    parameters: [{$ref: "#/components/parameters/database"}, {$ref: "#/components/parameters/table"}]
+  /erasures:
     post:
-      summary: Count the rows in which a column equals a value, and with confirm erase them for good
+      summary: Search every table for a person, and with confirm erase them and keep them out of later loads
       requestBody:
         content:
           application/json:
             schema:
               type: object
-              required: [column, value]
-              properties: {column: {type: string}, value: {type: string}, confirm: {type: boolean}}
+              required: [identifiers]
+              properties:
+                identifiers: {type: array, items: {type: string}, description: "Each is VALUE or [[DATABASE.]TABLE.]COLUMN=VALUE"}
+                redact: &redact {type: boolean, description: "Keep the rows, and blank the columns that hold an identifier"}
+                blank: &blank {type: array, items: {type: string}, description: More columns to blank}
+                confirm: {type: boolean}
       responses:
-        "200":
+        "200": &erased
           description: What was found or erased
           content:
             application/json:
               schema:
                 type: object
                 properties:
+                  request: {type: integer, description: The id of an erasure that was carried out}
+                  identifiers: {type: array, items: {type: string}}
+                  redact: *redact
+                  blank: *blank
+                  tables: {type: array, items: {type: object}, description: "Each has database, table, columns, rows and kept_rows"}
                   rows: {type: integer}
                   kept_rows: {type: integer, description: Rows in undo data}
                   ends_undo: {type: boolean, description: Whether some undo data goes whole}
                   rejects: {type: integer}
                   results: {type: integer}
-                  elsewhere: {type: array, items: {type: string}, description: What may still hold the rows}
+                  texts: {type: integer, description: "Past queries, log lines and errors that quote an identifier"}
+                  elsewhere: {type: array, items: {type: string}, description: What may still hold the person}
         default: {$ref: "#/components/responses/Failure"}
+  /tables/{database}/{table}/erase:
+    parameters: [{$ref: "#/components/parameters/database"}, {$ref: "#/components/parameters/table"}]
+    post:
+      summary: The same for one column of one table
+      requestBody:
+        content:
+          application/json:
+            schema:
+              type: object
+              required: [column, value]
+              properties: {column: {type: string}, value: {type: string}, redact: *redact, blank: *blank, confirm: {type: boolean}}
+      responses:
+        "200": *erased
+        default: {$ref: "#/components/responses/Failure"}
+  /erasures/search:
+    post:
+      summary: List the requests to erase a person, or those that have an identifier (admins)
+      requestBody: {content: {application/json: {schema: {type: object, properties: {identifier: {type: string}}}}}}
+      responses: {"200": {description: "The requests, newest first"}}
+  /erasures/{id}/lift:
+    parameters: [{name: id, in: path, required: true, schema: {type: integer}}]
+    post:
+      summary: Let loads bring a request's person again (admins)
+      responses: {"200": {description: Done}}
 
   /tables/{database}/{table}/checks:
     parameters: [{$ref: "#/components/parameters/database"}, {$ref: "#/components/parameters/table"}]
@@ -848,6 +881,8 @@ components:
         changed: {type: integer, description: Loaded rows that overwrote one of the table's.}
         unchanged: {type: integer, description: Loaded rows that the table had already.}
         deleted: {type: integer, description: Rows that a merge removed since the source no longer has them.}
+        erased: {type: integer, description: Skipped rows of people who were erased.}
+        blanked: {type: integer, description: Rows of people who were erased that lost some values.}
         not_data: {type: integer, description: Skipped rows such as titles and totals.}
         seen: {type: integer, description: Skipped rows that an earlier run loaded.}
         superseded: {type: integer, description: Skipped rows whose key came again.}

@@ -3,13 +3,10 @@ package api
 import (
 	"github.com/labstack/echo/v4"
 
-	"sluice/db/catalog"
 	"sluice/db/record"
-	"sluice/db/storage"
 	"sluice/handlers/httpio"
 	"sluice/handlers/route"
 	"sluice/jobs/table"
-	"sluice/jobs/table/erase"
 	"sluice/jobs/table/undo"
 )
 
@@ -17,7 +14,6 @@ import (
 type Tables struct {
 	Tables *table.Service
 	Undo   *undo.Service
-	Erase  *erase.Service
 }
 
 // Register adds the routes.
@@ -27,8 +23,6 @@ func (h *Tables) Register(api *route.Group) {
 		route.Editor.Change("change the type of the column {database}.{table}.{column} to {type}"))
 	api.POST("/tables/:database/:table/restore", httpio.WithParams(h.restoreTable),
 		route.Editor.Undo("restore the table {database}.{table}").With("as"))
-	api.POST("/tables/:database/:table/erase", httpio.WithParams(h.eraseRows),
-		route.Editor.Change("erase rows of {database}.{table} by {column}"))
 	api.POST("/jobs/:job/undo", h.undoJob, route.Editor.Undo("undo job {job}"))
 }
 
@@ -82,20 +76,4 @@ func (h *Tables) restoreTable(c echo.Context, p *httpio.Params) error {
 	ctx, actor := httpio.Caller(c)
 	result, err := h.Undo.Restore(ctx, actor, c.Param("database"), c.Param("table"), p.String("as"))
 	return httpio.Reply(c, undone(result), err)
-}
-
-// eraseRows only counts, unless it is confirmed.
-func (h *Tables) eraseRows(c echo.Context, p *httpio.Params) error {
-	act := h.Erase.Erase
-	if !p.Bool("confirm") {
-		act = h.Erase.Find
-		route.LogAs(c, catalog.AuditQuery, "count the rows of {database}.{table} that match by {column}")
-	}
-	subject := storage.Subject{Table: c.Param("table"), Column: p.String("column"), Value: p.String("value")}
-	if err := p.Err(); err != nil {
-		return err
-	}
-	ctx, actor := httpio.Caller(c)
-	report, err := act(ctx, actor, erase.Order{Database: c.Param("database"), Subject: subject})
-	return httpio.Reply(c, report, err)
 }

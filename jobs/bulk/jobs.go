@@ -14,6 +14,7 @@ import (
 	"sluice/db/storage"
 	"sluice/jobs"
 	"sluice/jobs/load"
+	"sluice/jobs/load/part"
 	"sluice/jobs/source/spool"
 	"sluice/jobs/team/access"
 )

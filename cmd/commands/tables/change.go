@@ -31,7 +31,7 @@ func tableCommands(g *cli.Globals) []*cobra.Command {
 					"Table '%s.%s' is moved to '%s'.", args[0], args[1], args[2])
 			}),
 		},
-		expireTableCommand(g), eraseCommand(g),
+		expireTableCommand(g), eraseCommand(g), erasePersonCommand(g), listErasuresCommand(g), liftErasureCommand(g),
 		{
 			Use: "table:retype DB TABLE COLUMN TYPE", Short: "Give a column another type, which every value must fit",
 			Long: "Give a column another type: string, long, double, boolean, timestamp, date or json.\n" +

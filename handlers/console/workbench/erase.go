@@ -41,7 +41,7 @@ func (h *Handlers) erasing(c echo.Context) (workbench.Erasing, error) {
 		page.Columns = record.ColumnNames(table.Columns)
 		return page, err
 	}
-	deleted, lookup := h.Undo.DeletedTables(ctx, actor, page.Database)
+	deleted, lookup := h.Undo.Deleted(ctx, actor, page.Database)
 	for _, table := range deleted {
 		if table.Table == page.Name {
 			return page, lookup

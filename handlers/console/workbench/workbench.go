@@ -74,8 +74,7 @@ func (h *Handlers) Register(signedIn *route.Group) {
 	signedIn.POST(table+"/settings", h.configureTable, route.Editor.Change("change the settings of the table {db}.{table}"))
 	signedIn.POST(table+"/rename", h.renameTable, route.Editor.Change("rename the table {db}.{table} to {name}"))
 	signedIn.POST(table+"/delete", h.deleteTable, route.Editor.Change("delete the table {db}.{table}"))
-	signedIn.GET(table+"/erase", h.startErasing, route.Editor)
-	signedIn.POST(table+"/erase", h.erase, route.Editor.Change("erase rows of {db}.{table} by {column}"))
+	h.registerErasing(signedIn)
 }
 
 func placeOf(c echo.Context) workbench.Place {

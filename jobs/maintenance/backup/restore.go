@@ -67,7 +67,7 @@ type restoration struct {
 	staged  datadir.Dir
 	catalog *catalog.Catalog
 	storage *storage.Storage
-	box *secret.Box
+	box     *secret.Box
 }
 
 func (r *restoration) settle(ctx context.Context) (err error) {

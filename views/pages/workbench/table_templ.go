@@ -66,7 +66,7 @@ func (t Table) page(view url.Values) kit.Page {
 			page.More = append(page.More, upload)
 		}
 	}
-	page.More = append(page.More, kit.Action{Label: "Erase a Person's Rows", Icon: kit.IconTrash, Href: t.Path("/erase"), Withheld: t.Defined()})
+	page.More = append(page.More, kit.Action{Label: "Erase a Person", Icon: kit.IconTrash, Href: t.Path("/erase"), Withheld: t.Defined()})
 	return page
 }
 
