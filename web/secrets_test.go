@@ -88,6 +88,8 @@ func TestASecretComesBackOutNowhere(t *testing.T) {
 	ways := map[string][]option.Values{
 		"batch": {{"api_key": marked}}, "s3": {{"region": "us-east-1", "access_key_id": "AKIAEXAMPLE"}},
 		"shopify": {{"store_name": "store", "client_secret": "", "apikey": "", "password": ""}},
+		"email":   {{"host": host, "port": port, "security": "tls", "username": "sluice", "from": "sluice@example.com"}},
+		"webhook": {{"url": service.URL + "/" + marked}},
 		"http": {
 			{"auth_method": "bearer"}, {"auth_method": "basic"}, {"auth_method": "header", "header_name": "Authorization"},
 			{"auth_method": "oauth2", "token_url": service.URL + "/token", "client_id": "sluice"},
@@ -144,6 +146,18 @@ func TestASecretComesBackOutNowhere(t *testing.T) {
 	call("POST /api/loads", object{"database": "shop", "table": "t", "config": "in: {type: http, token: " + marked + ", auth_method: [}"}).Expect(t, 422)
 	admin.Get(strings.Replace(admin.Post("/wizard", url.Values{"clone": {"1"}}).Expect(t, 200).Path, "/name", "/source", 1))
 
+	// In result URLs, of which each export fails.
+	login := "sluice:" + marked + "@" + net.JoinHostPort(host, port)
+	for i, to := range []string{
+		"postgresql://" + login + "/db/t", "mysql://" + login + "/db/t", "sftp://" + login + "/a.csv",
+		"smtp://" + login + "?security=tls&from=a@example.com&to=b@example.com", service.URL + "/" + marked,
+		"s3://AKIAEXAMPLE:" + marked + "@/bucket/a.csv?endpoint=" + service.URL,
+	} {
+		call(fmt.Sprint("POST /v3/result/create/out", i), object{"url": to}).Expect(t, 200)
+		job := call("POST /api/queries", object{"database": "shop", "query": "SELECT 1", "result": to}).Expect(t, 200).Field(t, "job_id")
+		server.Await(t, job).Expect(t, 200, `"status":"error"`)
+	}
+
 	// A warehouse takes a password only over https.
 	cluster := httptest.NewTLSServer(http.NotFoundHandler())
 	defer cluster.Close()
@@ -173,7 +187,7 @@ func TestASecretComesBackOutNowhere(t *testing.T) {
 	server.Call(t, marked, "POST /v3/database/create/shop", nil).Expect(t, 401)
 
 	pages := crawl(admin.Visitor)
-	for _, route := range []string{"/v3/job/list", "/v3/bulk_loads", "/api/projects", "/api/projects/good/secrets", "/api/audit?limit=1000", "/metrics", "/api/backup"} {
+	for _, route := range []string{"/v3/job/list", "/v3/result/list", "/v3/bulk_loads", "/api/projects", "/api/projects/good/secrets", "/api/audit?limit=1000", "/metrics", "/api/backup"} {
 		call("GET "+route, nil).Expect(t, 200)
 	}
 	for job := 1; call(fmt.Sprint("GET /v3/job/show/", job), nil).Status == 200; job++ {
