@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"sluice/connectors/format"
+	"sluice/db/person"
 )
 
 const benchRows = 200_000
@@ -28,6 +29,17 @@ func benchFiles() map[string]format.File {
 	return map[string]format.File{"csv": file("orders.csv", csv.String()), "jsonl": file("orders.jsonl", lines.String())}
 }
 
+// manyErased has addresses of the lengths that the files have, and ids.
+func manyErased() *person.Matcher {
+	var rules []person.Rule
+	for i := range 5000 {
+		for _, identifier := range []string{fmt.Sprintf("gone%d@example.com", i*199), fmt.Sprint("id=", benchRows+i)} {
+			rules = append(rules, person.Key("k").Rule(person.Parse(identifier), person.Treatment{}))
+		}
+	}
+	return person.NewList(rules).All()
+}
+
 type discard struct{}
 
 func (discard) take(*chunk) error { return nil }
@@ -35,6 +47,7 @@ func (discard) restart() error    { return nil }
 
 // Read is the reading goroutine's share of a load; Commit is all of it.
 func BenchmarkLoad(b *testing.B) {
+	erased := manyErased()
 	for name, input := range benchFiles() {
 		request := Request{Files: []format.File{input}, Output: Output{TimeColumn: "created_at"}}
 		measure := func(step string, run func(*shop)) {
@@ -57,6 +70,12 @@ func BenchmarkLoad(b *testing.B) {
 		measure("Commit", func(s *shop) {
 			s.fresh()
 			s.load(request)
+		})
+		measure("CommitWith10000Erased", func(s *shop) {
+			s.fresh()
+			filtered := request
+			filtered.erased = erased
+			s.load(filtered)
 		})
 	}
 }
