@@ -185,8 +185,8 @@ func (p *planted) killWhile(obstacle string, reached func() bool) {
 
 func TestAnErasedPersonIsGoneAndStaysGone(t *testing.T) {
 	t.Parallel()
-	for _, killed := range []bool{false, true} {
-		t.Run(fmt.Sprint("killed=", killed), func(t *testing.T) {
+	for name, killed := range map[string]bool{"at once": false, "after two kills": true} {
+		t.Run(name, func(t *testing.T) {
 			t.Parallel()
 			p := plant(t)
 			others := p.everyoneElse()

@@ -169,7 +169,11 @@ func (a *attempt) isClean(counts record.Counts) error {
 }
 
 func (a *attempt) isAsPerformed(counts record.Counts) error {
-	if counts == a.outcome.Counts {
+	performed := a.outcome.Counts
+	// An erasure since the perform only takes rows away, and needs no second look.
+	onlyErased := counts.Erased+counts.Blanked > performed.Erased+performed.Blanked &&
+		counts.Read == performed.Read && counts.Rejected <= performed.Rejected && counts.Loaded <= performed.Loaded
+	if counts == performed || onlyErased {
 		return nil
 	}
 	return a.refuse(counts, "Nothing was loaded: the table as it now is takes %s of the records, where the perform counted %s. "+
