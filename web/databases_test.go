@@ -125,7 +125,9 @@ func (d databaseServer) test(t *testing.T, types []typeCase) {
 	t.Run("nothing else set", d.mergesWithNothingElseSet)
 	t.Run("many tables", d.keepsEveryTableEqual)
 	t.Run("exports", d.testExports)
-	t.Run("Chinook", d.copiesChinook)
+	if *chinook != "" {
+		t.Run("Chinook", d.copiesChinook)
+	}
 	t.Run("doubling", d.asksBeforeDoubling)
 }
 

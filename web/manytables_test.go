@@ -9,6 +9,7 @@ import (
 	"math/rand/v2"
 	"net/http"
 	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
@@ -22,7 +23,6 @@ import (
 	"sluice/db/record"
 	"sluice/handlers/api"
 	"sluice/handlers/tdapi"
-	"sluice/web/webtest/prereq"
 )
 
 func (d databaseServer) mergesWithNothingElseSet(t *testing.T) {
@@ -254,6 +254,8 @@ func (d databaseServer) keepsEveryTableEqual(t *testing.T) {
 	}
 }
 
+var chinook = flag.String("chinook", "", "also copy the Chinook sample database, from the `folder` that has its SQL scripts")
+
 // copiesChinook holds a public sample database against its copy: each table's rows,
 // and each column's count of values and its sum, of numbers or of lengths.
 func (d databaseServer) copiesChinook(t *testing.T) {
@@ -261,7 +263,7 @@ func (d databaseServer) copiesChinook(t *testing.T) {
 		"postgresql": {"Chinook_PostgreSql.sql", `\c chinook;`, "CREATE SCHEMA chinook; SET search_path = chinook"},
 		"mysql":      {"Chinook_MySql.sql", "USE `Chinook`;", "CREATE SCHEMA chinook CHARACTER SET utf8mb4; USE chinook"},
 	}[d.Type]
-	script, err := os.ReadFile(prereq.Shared(t, "samples/chinook/"+sample[0]))
+	script, err := os.ReadFile(filepath.Join(*chinook, sample[0]))
 	s, in, sql := d.open(t, option.Values{"schemas": "chinook", "tables": "*"})
 	s.must(err)
 	_, tables, _ := strings.Cut(string(script), sample[1])

@@ -320,7 +320,7 @@ func TestNoRouteShowsARestrictedDatabaseToOthers(t *testing.T) {
 			t.Errorf("%s names its table", route)
 		case strings.HasPrefix(route, "GET") && page.Status == 200 && strings.Contains(route, ":") && !mayName.MatchString(route) && !strings.Contains(route, "/catalog"):
 			t.Errorf("%s answers", route)
-		case regexp.MustCompile(`:(id|job|run|name)\b`).MatchString(route) && !strings.Contains(route, ":database") && regexp.MustCompile(`Database \S+`+e.name).MatchString(page.Body):
+		case regexp.MustCompile(`:(id|job|run|name)\b`).MatchString(route) && !regexp.MustCompile(`:(database|db)\b`).MatchString(route) && regexp.MustCompile(`Database \S+`+e.name).MatchString(page.Body):
 			t.Errorf("%s tells an outsider which database the thing is in", route)
 		case strings.HasPrefix(route, "GET") && strings.Contains(page.Body, e.name) && !strings.Contains(address, e.name) && !mayName.MatchString(route):
 			t.Errorf("%s names it: %.200s", route, alertOf(page))

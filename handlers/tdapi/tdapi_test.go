@@ -305,7 +305,7 @@ func TestCallersMistakesAre4xx(t *testing.T) {
 	td.ok("POST /v3/table/create/shop/other/log", "")
 	for status, requests := range map[int][]string{
 		http.StatusNotFound: {
-			"GET /v3/schedule/list", "GET /v3/table/list/absent", "POST /v3/table/create/absent/t/log", "GET /v3/table/tail/shop/absent",
+			"GET /v3/absent/list", "GET /v3/table/list/absent", "POST /v3/table/create/absent/t/log", "GET /v3/table/tail/shop/absent",
 			"POST /v3/table/swap/shop/orders/absent", "POST /v3/table/change_database/shop/orders dest_database_name=absent",
 			"POST /v3/table/update/shop/absent expire_days=1", "POST /v3/job/issue/hive/absent query=SELECT+1",
 			"GET /v3/job/show/x", "GET /v3/job/result/1", "GET /v3/job/result/2", "POST /v3/job/kill/99", "PUT /v3/bulk_loads/absent {}",
@@ -333,7 +333,10 @@ func TestCallersMistakesAre4xx(t *testing.T) {
 				t.Errorf("%s: %d, want %d: %s", request, page.Status, status, page.Body)
 				continue
 			}
-			td.holds(request, td.decode(page.Body), "error:s message:s text:s severity:s")
+			reply := td.decode(page.Body)
+			// Sluice adds its remedies under this key, which Treasure Data's clients pass over.
+			delete(reply.(map[string]any), "problems")
+			td.holds(request, reply, "error:s message:s text:s severity:s")
 		}
 	}
 	td.expect(td.send("GET /v3/table/show/shop/t", "").Status, "404")

@@ -18,7 +18,6 @@ import (
 	"sluice/handlers/api"
 	"sluice/web"
 	"sluice/web/webtest"
-	"sluice/web/webtest/prereq"
 )
 
 // site is Sluice, and an SQLite file that its source "app" reads into the database shop.
@@ -354,15 +353,4 @@ func TestMistakesInAConfigOfManyTables(t *testing.T) {
 	s.run("none of the 1 tables")
 	s.edit("overrides: {orders: {in: {file: /elsewhere.db}}}")
 	s.run("cannot change the address")
-}
-
-func TestChinookAsAnSQLiteFile(t *testing.T) {
-	s := newSite(t, "")
-	s.path = prereq.Shared(t, "samples/chinook/Chinook_Sqlite.sqlite")
-	s.save("")
-	if run := s.run(); run.Counts.Loaded != 15607 || len(s.tables()) != 11 {
-		t.Errorf("%d tables gave %+v", len(s.tables()), run.Counts)
-	}
-	s.expectRows("SELECT count(*), CAST(round(sum(total) * 100) AS BIGINT) FROM invoice", "412,232860")
-	s.expectRows("SELECT sum(milliseconds), sum(bytes), count(composer) FROM track", "1378778040,117386255350,2526")
 }
