@@ -57,6 +57,11 @@ type Spec struct {
 	CheckAuthentication func(values option.Values) error
 	// resumed is true when a cursor stands in for the configured start.
 	CheckSource func(values option.Values, now time.Time, resumed bool) error
+	// OtherTypes are Treasure Data's other names for the connector, and Aliases those for its options.
+	OtherTypes []string
+	Aliases    map[string]string
+	// Adapt turns the rest of Treasure Data's options into Sluice's, in place. It may be nil.
+	Adapt func(values option.Values) (ignored []string, err error)
 	// Shape says what is known of the records before any is read. It may be nil.
 	Shape func(values option.Values) Shape
 }
@@ -103,10 +108,11 @@ type Registry []Connector
 func (r Registry) Find(connectorType string) (Connector, error) {
 	types := make([]string, len(r))
 	for i, connector := range r {
-		types[i] = connector.Spec().Type
-	}
-	if i := slices.Index(types, connectorType); i >= 0 {
-		return r[i], nil
+		spec := connector.Spec()
+		if spec.Type == connectorType || slices.Contains(spec.OtherTypes, connectorType) {
+			return connector, nil
+		}
+		types[i] = spec.Type
 	}
 	return nil, fault.Field("type", "%q is not one of the connectors %v%s", connectorType, types, fault.Suggest(connectorType, types))
 }

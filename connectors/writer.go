@@ -34,6 +34,9 @@ type DestinationSpec struct {
 	Options option.Set
 	// Aliases has the option that each of Treasure Data's other names stands for.
 	Aliases map[string]string
+	// Fixed has Treasure Data's options that Sluice lacks, each with the values that ask for what it does anyway.
+	// Without values, the option has no effect on what is written.
+	Fixed map[string][]string
 	// Check holds the rules that span Options. It gets resolved values, and may be nil.
 	Check func(values option.Values) error
 	URL   URLForm

@@ -40,6 +40,10 @@ func Destination(url connectors.URLForm, first ...option.Field) *connectors.Dest
 	return &connectors.DestinationSpec{
 		URL: url, Check: checkDestination,
 		Aliases: map[string]string{PrefixOption: PathOption, "header_line": headerOption},
+		Fixed: map[string][]string{
+			"delimiter": {"default", ","}, "newline": {"LF", `\n`}, "quote_policy": {"MINIMAL"}, "quote": {`"`}, "escape": {`"`},
+			"null": {"empty"}, "null_value": {"empty"}, "null_string": {"empty"}, "part_size": nil,
+		},
 		Options: slices.Concat(first, option.Set{{
 			Name: PathOption, Label: "Path", Required: true, Example: "reports/sales-{date}.csv",
 			Help: "The file to write, in place of any of that name. {date}, {time}, {year}, {month}, {day}, {hour} and {minute} stand for the time of the run.",

@@ -29,13 +29,13 @@ const (
 
 func serverOptions(port int) option.Set {
 	return option.Set{
-		{Name: "host", Label: "Host", Required: true, Address: true, Example: "db.example.com", Help: "The server's name or IP address."},
+		{Name: "host", Label: "Host", Concealable: true, Required: true, Address: true, Example: "db.example.com", Help: "The server's name or IP address."},
 		{
-			Name: "port", Label: "Port", Kind: option.Int, Default: strconv.Itoa(port), Min: 1, Max: 65535, Address: true,
+			Name: "port", Label: "Port", Concealable: true, Kind: option.Int, Default: strconv.Itoa(port), Min: 1, Max: 65535, Address: true,
 			Help: "The server's TCP port.",
 		},
 		{Name: "database", Label: "Database", Required: true, Address: true, Help: "The database on the server."},
-		{Name: "user", Label: "User", Required: true, Address: true, Help: "The account on the server. For sources, choose one that can only read."},
+		{Name: "user", Label: "User", Concealable: true, Required: true, Address: true, Help: "The account on the server. For sources, choose one that can only read."},
 		{Name: "password", Label: "Password", Kind: option.Secret, Help: "Leave it empty if the server asks for none."},
 		{
 			Name: sslOption, Label: "TLS", Kind: option.Choice, Default: "auto", Address: true, Tuning: true,

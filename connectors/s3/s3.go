@@ -32,7 +32,7 @@ var authentication = option.Set{{
 	Pattern: regexp.MustCompile(`^(https?://)?([\w.-]+|\[[\da-fA-F:.]+\])(:\d+)?(/[\w./-]*)?$`), Rule: "give a host name or an address, without the bucket",
 	Help: "Leave it empty for Amazon. For another store, its address; a bare host name means https.",
 }, {
-	Name: "region", Label: "Region", Default: "us-east-1", Address: true, Tuning: true,
+	Name: "region", Label: "Region", Concealable: true, Default: "us-east-1", Address: true, Tuning: true,
 	Pattern: regexp.MustCompile(`^[A-Za-z0-9-]+$`), Rule: "a region looks like eu-west-1",
 	Help: "The region of the buckets. Most other stores take the default.",
 }, {
@@ -40,7 +40,7 @@ var authentication = option.Set{{
 	Choices: []option.Item{{Value: "basic", Label: "Access key"}, {Value: "session", Label: "Temporary credentials"}, {Value: anonymous, Label: "Nothing (public bucket)"}},
 	Help:    "Only the credentials given here are used, never those of the machine.",
 }, {
-	Name: "access_key_id", Label: "Access Key ID", Required: true, ShownWhen: withKeys, Help: "The public half of the key. Amazon's start with AKIA or ASIA.",
+	Name: "access_key_id", Label: "Access Key ID", Concealable: true, Required: true, ShownWhen: withKeys, Help: "The public half of the key. Amazon's start with AKIA or ASIA.",
 }, {
 	Name: "secret_access_key", Label: "Secret Access Key", Kind: option.Secret, Required: true, ShownWhen: withKeys, Help: "It signs requests, and is never sent.",
 }, {
@@ -74,7 +74,7 @@ func New() connectors.Connector { return connector{} }
 
 func (connector) Spec() connectors.Spec {
 	return connectors.Spec{
-		Type: "s3", Name: "Amazon S3", Category: fileset.Category,
+		Type: "s3", OtherTypes: []string{"s3_v2"}, Name: "Amazon S3", Category: fileset.Category,
 		Summary: "Files in Amazon S3 or a compatible store, such as MinIO or Cloudflare R2.",
 		Setup: []string{
 			"In AWS IAM, create a user whose policy allows s3:ListBucket on the bucket and s3:GetObject on its files. Exports need s3:PutObject.",

@@ -62,6 +62,7 @@ func (connector) Spec() connectors.Spec {
 		},
 		ReadsFiles: true, Authentication: authentication, CheckAuthentication: checkAuthentication,
 		Source: fileset.Options("the account's home folder"), CheckSource: fileset.Check, Destination: destination,
+		Aliases: map[string]string{keyFileOption: keyOption}, Adapt: adapt,
 	}
 }
 

@@ -18,6 +18,7 @@ import (
 	"sluice/cmd/client"
 	"sluice/db/catalog"
 	"sluice/handlers/api"
+	"sluice/handlers/tdapi"
 	"sluice/web"
 )
 
@@ -156,6 +157,51 @@ func TestRequestsKeepTheirSecrets(t *testing.T) {
 	if got := other.seen(); len(got) > 0 {
 		t.Errorf("the other server saw %q", got)
 	}
+}
+
+func TestAnAddressFromASecretIsNeverShown(t *testing.T) {
+	t.Parallel()
+	s := start(t, web.Config{})
+	// The server hangs up, so that the job's error has cause to name it.
+	socket, err := (&net.ListenConfig{}).Listen(t.Context(), "tcp", "127.0.0.1:0")
+	s.must(err)
+	defer socket.Close()
+	go func() {
+		for connection, err := socket.Accept(); err == nil; connection, err = socket.Accept() {
+			_ = connection.Close()
+		}
+	}()
+	host, port, _ := net.SplitHostPort(socket.Addr().String())
+	set := func(name, value string) {
+		s.must(s.call(http.MethodPut, "/api/projects/p/secrets/"+name, client.Params{"value": value}))
+	}
+	secrets := texts{"host": host, "port": port, "user": "reader-77", "password": "sesame-123"}
+	for name, value := range secrets {
+		set(name, value)
+	}
+	files := texts{
+		"w.dig": "+a: {td_load>: pg.yml, database: db, table: t}",
+		"pg.yml": "in: {type: postgresql, host: '${secret:host}', port: '${secret:port}', user: '${secret:user}', " +
+			"password: '${secret:password}', database: app, table: t}",
+	}
+	id := s.begin(files, nil)
+	shown := s.ends(id, catalog.Failed)
+	job, err := client.Get[tdapi.Job](t.Context(), s.Client, fmt.Sprint("/v3/job/show/", s.run(id).Tasks[1].JobID))
+	s.must(err)
+	shown += string(job.Query) + job.Debug.Cmdout + job.Debug.Stderr
+	s.logs(shown, `"host":"***"`, "[hidden]")
+	for _, value := range secrets {
+		if strings.Contains(shown, value) {
+			t.Errorf("%s is in:\n%s", value, shown)
+		}
+	}
+
+	s.until("a later time", func() bool {
+		set("host", host)
+		_, err = s.try(files, nil)
+		return err != nil
+	})
+	s.refused(err, "secret password is for postgresql")
 }
 
 // mailbox is a mail server's session, which passes on each letter.

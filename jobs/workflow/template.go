@@ -1,6 +1,7 @@
 package workflow
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"fmt"
@@ -12,6 +13,7 @@ import (
 	"sluice/connectors/file"
 	"sluice/connectors/option"
 	"sluice/db/fault"
+	"sluice/db/secret"
 	"sluice/jobs/source/config"
 	"sluice/jobs/source/runner"
 	"sluice/jobs/workflow/dig"
@@ -26,6 +28,8 @@ type template struct {
 	// keys holds each key by its path, such as in.apikey.
 	keys    map[string]key
 	pending bool
+	// concealed has the paths of the options that hold a secret, though they need not.
+	concealed []string
 }
 
 type key struct {
@@ -100,6 +104,9 @@ func (t *template) fail(err error) {
 	}
 	for _, problem := range problems {
 		switch k, written := t.keys[problem.Field]; {
+		case !k.value.Pending && slices.Contains(t.concealed, problem.Field):
+			// The problem's own words may quote the value.
+			t.step.Fail(k.node.Errorf("the secret in %s is not a valid value for it", problem.Field))
 		case written && !k.value.Pending:
 			t.step.FailAt(k.node, problem)
 		case !t.pending:
@@ -116,37 +123,52 @@ func (s *session) checkConfig(ctx context.Context, t *template, resumed bool) ru
 	c, err := config.Parse(t.json)
 	t.fail(err)
 	var spec connectors.Spec
-	if connector, err := s.Runner.Connectors.Find(c.In.Type); err == nil {
+	switch connector, err := s.Runner.Connectors.Find(c.In.Type); {
+	case err == nil:
 		spec = connector.Spec()
-	} else if t.keys["in.type"].value.Pending && !t.keys["in.type"].value.Computed() {
+		c.In.Type = spec.Type
+	case t.keys["in.type"].value.Pending && !t.keys["in.type"].value.Computed():
+		return runner.Checked{}
+	case c.In.Type != "" && !t.keys["in.type"].value.Pending:
+		t.fail(config.Under("in", err))
+		return runner.Checked{}
+	}
+	if node := t.keys["in.td_authentication_id"].node; node != nil && s.authentication(ctx, t.step, node).ID == 0 {
 		return runner.Checked{}
 	}
 	if in := c.In; in.Type == file.LocalType && in.Authentication == "" && in.Options[connectors.Folder] == "" && s.folder.Directory != "" {
 		in.Options[connectors.Folder] = s.folder.Directory
 	}
-	s.fillSecrets(t, c.In, spec)
+	concealed := s.fillSecrets(t, c.In, spec)
 	if t.step.Err() != nil {
 		return runner.Checked{}
 	}
-	checked, err := s.Runner.Check(ctx, s.actor, c, runner.Checked{}, resumed)
+	// An option that is given as the mask is taken from the earlier config, and stays masked.
+	earlier := runner.Checked{Config: c, Secrets: s.Box.Seal(concealed)}
+	checked, err := s.Runner.Check(ctx, s.actor, c, earlier, resumed)
 	t.fail(err)
 	return checked
 }
 
-func (s *session) fillSecrets(t *template, in config.In, spec connectors.Spec) {
-	address, secretOptions := t.address(in, spec), spec.Authentication.Secrets().Names()
+// fillSecrets puts secrets into a config's options. One that is no secret option gets the mask, and its text is returned.
+func (s *session) fillSecrets(t *template, in config.In, spec connectors.Spec) (concealed option.Values) {
+	address := s.address(t, in, spec)
+	concealed = option.Values{}
 	for _, path := range slices.Sorted(maps.Keys(t.keys)) {
 		k := t.keys[path]
-		name, isOption := strings.CutPrefix(path, "in.")
 		if len(k.value.Secrets()) == 0 {
 			continue
 		}
-		if !isOption || !slices.Contains(secretOptions, name) {
+		name, isOption := strings.CutPrefix(strings.TrimSuffix(path, "."+config.ContentKey), "in.")
+		fields := spec.Authentication.Where(func(f option.Field) bool {
+			return f.Name == cmp.Or(spec.Aliases[name], name) && (f.Kind == option.Secret || f.Concealable)
+		})
+		if !isOption || len(fields) == 0 {
 			t.step.Fail(dig.MisplacedSecret(k.node))
 			continue
 		}
-		in.Options[name] = k.value.Reveal(func(secret string) string {
-			revealed, set := s.secretFor(t.step, k.node, secret, address)
+		in.Options[name] = k.value.Reveal(func(secretName string) string {
+			revealed, set := s.secretFor(t.step, k.node, secretName, address)
 			if !set {
 				k.value.Pending, t.pending = true, true
 				t.keys[path] = k
@@ -154,16 +176,24 @@ func (s *session) fillSecrets(t *template, in config.In, spec connectors.Spec) {
 			}
 			return revealed
 		})
+		if fields[0].Concealable {
+			concealed[name], in.Options[name] = in.Options[name], secret.Mask
+			t.concealed = append(t.concealed, path)
+		}
 	}
+	return concealed
 }
 
 // address says where a config sends its credentials, or "" if that is pending.
 // Data must not choose it.
-func (t *template) address(in config.In, spec connectors.Spec) string {
-	pending := false
+func (s *session) address(t *template, in config.In, spec connectors.Spec) string {
+	pending, options := false, in.Options.With(nil)
 	for _, name := range append(addressFields(spec.Authentication), "type", "td_authentication_id") {
 		k := t.keys["in."+name]
 		pending = pending || k.value.Pending
+		if len(k.value.Secrets()) > 0 {
+			options[name] = s.hostWords(k.value)
+		}
 		if k.value.Computed() {
 			t.step.Fail(computedAddress(k.node))
 		}
@@ -171,7 +201,7 @@ func (t *template) address(in config.In, spec connectors.Spec) string {
 	if pending {
 		return ""
 	}
-	return addressOf(in.Type, spec.Authentication, in.Options)
+	return addressOf(in.Type, spec.Authentication, options)
 }
 
 func addressFields(fields option.Set) []string {

@@ -86,7 +86,11 @@ func (s *Service) Prepare(ctx context.Context, actor access.Actor, form Form, pr
 		return nil, err
 	}
 	spec := writer.Spec()
-	inline, rest := spec.Authentication.Split(withoutAliases(spec, form.Options))
+	options, _, err := spec.Adapted(withoutAliases(spec, form.Options))
+	if err := errors.Join(err, dropFixed(spec, options)); err != nil {
+		return nil, err
+	}
+	inline, rest := spec.Authentication.Split(options)
 	options, badOptions := resolve(spec, rest)
 	d := &Destination{Type: spec.Type, AuthenticationID: saved.ID, Options: withoutDefaults(spec, options)}
 	var badCredentials error
@@ -130,6 +134,19 @@ func withoutAliases(spec connectors.Spec, given option.Values) option.Values {
 		}
 	}
 	return values
+}
+
+// dropFixed removes the options that ask for what the connector does anyway, and refuses those that ask for something else.
+func dropFixed(spec connectors.Spec, options option.Values) error {
+	var problems []error
+	for _, name := range slices.Sorted(maps.Keys(spec.Destination.Fixed)) {
+		value, allowed := options[name], spec.Destination.Fixed[name]
+		delete(options, name)
+		if value != "" && allowed != nil && !slices.Contains(allowed, value) {
+			problems = append(problems, fault.Field(name, "can only be %s here, or be left out", allowed[0]))
+		}
+	}
+	return errors.Join(problems...)
 }
 
 func resolve(spec connectors.Spec, given option.Values) (option.Values, error) {

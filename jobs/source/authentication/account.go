@@ -9,6 +9,7 @@ import (
 
 	"sluice/connectors"
 	"sluice/connectors/option"
+	"sluice/db/secret"
 	"sluice/jobs/team/access"
 )
 
@@ -16,7 +17,10 @@ import (
 func (s *Service) Account(ctx context.Context, spec connectors.Spec, credentials Credentials) (option.Values, error) {
 	naming := spec.Authentication.Where(option.Field.NamesAccount)
 	account := naming.Chosen(credentials.Options)
-	if len(naming.Secrets()) == 0 {
+	hidden := naming.Where(func(f option.Field) bool {
+		return f.Kind == option.Secret || credentials.Options[f.Name] == secret.Mask
+	})
+	if len(hidden) == 0 {
 		return account, nil
 	}
 	secrets, err := s.Box.Open(credentials.Secrets)
@@ -24,7 +28,7 @@ func (s *Service) Account(ctx context.Context, spec connectors.Spec, credentials
 		return nil, err
 	}
 	key, err := s.Catalog.HashKey(ctx)
-	for name, value := range naming.Secrets().Chosen(secrets) {
+	for name, value := range hidden.Chosen(secrets) {
 		digest := hmac.New(sha256.New, key)
 		digest.Write([]byte(value))
 		account[name] = hex.EncodeToString(digest.Sum(nil))

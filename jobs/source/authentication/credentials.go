@@ -35,7 +35,10 @@ func Of(saved catalog.Authentication) Credentials {
 func Seal(box *secret.Box, actor access.Actor, spec connectors.Spec, given option.Values, previous Credentials) (Credentials, error) {
 	// An address that is itself a secret stays the same only while it is given as the mask.
 	moved := !sameAddress(spec, given, previous.Options)
-	given, err := unmask(box, spec, given, previous, moved)
+	hidden := spec.Authentication.Where(func(f option.Field) bool {
+		return f.Kind == option.Secret || f.Concealable && given[f.Name] == secret.Mask
+	})
+	given, err := unmask(box, hidden, given, previous, moved)
 	if err != nil {
 		return Credentials{}, err
 	}
@@ -46,7 +49,7 @@ func Seal(box *secret.Box, actor access.Actor, spec connectors.Spec, given optio
 	if err != nil {
 		return Credentials{}, err
 	}
-	secrets, _ := spec.Authentication.Secrets().Split(values)
+	secrets, _ := hidden.Split(values)
 	for name := range secrets {
 		values[name] = secret.Mask
 	}
@@ -54,11 +57,11 @@ func Seal(box *secret.Box, actor access.Actor, spec connectors.Spec, given optio
 	return Credentials{Options: values, Secrets: box.Seal(secrets), Trusted: trusted}, nil
 }
 
-func unmask(box *secret.Box, spec connectors.Spec, given option.Values, previous Credentials, moved bool) (option.Values, error) {
+func unmask(box *secret.Box, hidden option.Set, given option.Values, previous Credentials, moved bool) (option.Values, error) {
 	given = given.With(nil)
 	stored, unreadable := box.Open(previous.Secrets)
 	var problems []error
-	for _, name := range spec.Authentication.Secrets().Names() {
+	for _, name := range hidden.Names() {
 		switch {
 		case given[name] != secret.Mask:
 		case unreadable != nil:

@@ -19,6 +19,9 @@ import (
 // MaxBytes bounds the text of a config.
 const MaxBytes = 1 << 20
 
+// ContentKey holds the text of an option that Treasure Data writes as a file: {content: TEXT}.
+const ContentKey = "content"
+
 var topKeys = []string{"in", "filters", "out", "exec"}
 
 // Parse reads a config that a person wrote, in YAML or JSON. It reports every
@@ -139,6 +142,8 @@ func (r *reader) optionText(value *yaml.Node, path string) string {
 		var items []string
 		r.read(value, path, &items)
 		return strings.Join(items, ",")
+	case len(value.Content) == 2 && value.Content[0].Value == ContentKey && value.Content[1].Kind == yaml.ScalarNode:
+		return value.Content[1].Value
 	case len(value.Content) == 2 && value.Style == yaml.FlowStyle && isNull(value.Content[1]):
 		// YAML reads a placeholder, {your_key}, as a block.
 		return "{" + value.Content[0].Value + "}"
@@ -159,6 +164,9 @@ func (r *reader) read(node *yaml.Node, path string, target any) {
 	}
 }
 
-func (r *reader) warn(path string) {
-	r.config.Warnings = append(r.config.Warnings, fmt.Sprintf("%s has no effect in Sluice and is ignored", path))
+func (r *reader) warn(path string) { r.config.Ignore(path) }
+
+// Ignore notes that a key was given but has no effect.
+func (c *Config) Ignore(path string) {
+	c.Warnings = append(c.Warnings, fmt.Sprintf("%s has no effect in Sluice and is ignored", path))
 }

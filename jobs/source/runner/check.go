@@ -55,6 +55,9 @@ func (s *Service) Check(ctx context.Context, actor access.Actor, given config.Co
 
 func (s *Service) checkIn(ctx context.Context, actor access.Actor, c *Checked, previous Checked, resumed bool) error {
 	in := &c.Config.In
+	if named, err := s.Connectors.Find(in.Type); err == nil {
+		in.Type = named.Spec().Type
+	}
 	if in.Authentication != "" {
 		saved, err := s.Authentications.Find(ctx, actor, in.Authentication)
 		if err != nil {
@@ -74,7 +77,14 @@ func (s *Service) checkIn(ctx context.Context, actor access.Actor, c *Checked, p
 	if c.Connector.WriteOnly {
 		return connectors.ErrWriteOnly
 	}
-	inline, rest := c.Connector.Authentication.Split(in.Options)
+	adapted, ignored, err := c.Connector.Adapted(in.Options)
+	if err != nil {
+		return err
+	}
+	for _, name := range ignored {
+		c.Config.Ignore("in." + name)
+	}
+	inline, rest := c.Connector.Authentication.Split(adapted)
 	many := c.Config.ManyTables()
 	if many {
 		if err := checkListable(c.Connector); err != nil {

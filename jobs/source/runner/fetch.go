@@ -8,6 +8,7 @@ import (
 
 	"sluice/connectors"
 	"sluice/connectors/format"
+	"sluice/db/fault"
 	"sluice/db/record"
 	"sluice/db/storage"
 	"sluice/jobs"
@@ -150,7 +151,17 @@ func (s *Service) fetch(ctx context.Context, a *attempt, sample int) (connectors
 	}
 	defer done()
 	a.Phase("Fetch")
-	return connector.Fetch(ctx, run)
+	redactor := a.checked.concealed(run)
+	if len(redactor.Secrets) == 0 {
+		return connector.Fetch(ctx, run)
+	}
+	run.Job = concealingJob{Job: run.Job, redactor: redactor}
+	result, err := connector.Fetch(ctx, run)
+	if err != nil {
+		// The causes are dropped, since a job stores each of them.
+		err = fault.New(fault.KindOf(err), "%s", redactor.HideSecrets(err.Error())).WithRemedy(fault.RemediesOf(err)...)
+	}
+	return result, err
 }
 
 func (a *attempt) skipsHeld() bool { return a.checked.Connector.ReadsFiles && a.checked.Incremental() }

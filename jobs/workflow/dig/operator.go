@@ -76,3 +76,12 @@ func (o Operator) inherited() []string {
 	}
 	return []string{"database", "table", "engine"}
 }
+
+func operatorNames() string {
+	var names []string
+	for operator := range parameters {
+		names = append(names, string(operator))
+	}
+	slices.Sort(names)
+	return strings.Join(names, ", ")
+}

@@ -165,15 +165,24 @@ func (s *Step) Lists(names ...string) (items []*Node) {
 }
 
 // spread gives a node for each item, if a scalar is a variable that holds a list.
-func (s *Step) spread(node *Node) (items []*Node) {
+func (s *Step) spread(node *Node) []*Node {
 	value := s.Tree(node)
 	if value.shape != listShape {
 		return []*Node{node}
 	}
-	for i := range value.items {
-		item := *node
-		item.Text = fmt.Sprintf("${%s[%d]}", strings.Trim(node.Text, "${}"), i)
-		items = append(items, &item)
+	source := strings.TrimSuffix(strings.TrimPrefix(node.Text, "${"), "}")
+	reference := func(key, path string) *Node {
+		return &Node{Place: node.Place, Key: key, Kind: Scalar, Text: "${(" + source + ")" + path + "}"}
+	}
+	items := make([]*Node, len(value.items))
+	for i, item := range value.items {
+		items[i] = reference(node.Key, fmt.Sprintf("[%d]", i))
+		if item.shape == objectShape {
+			items[i].Kind = Block
+		}
+		for _, member := range item.items {
+			items[i].Items = append(items[i].Items, reference(member.key, fmt.Sprintf("[%d][%q]", i, member.key)))
+		}
 	}
 	return items
 }
@@ -257,7 +266,8 @@ func (s *Step) Value(node *Node) Value {
 
 // MisplacedSecret refuses a secret where it could be shown, logged or sent as an address.
 func MisplacedSecret(node *Node) error {
-	return node.Errorf("${secret:...} can fill only a connector's secret options, such as apikey or password, or the request of an http>")
+	return node.Errorf("${secret:...} can fill only a connector's secret options, such as apikey or password, or the request of an http>; " +
+		"this value would be shown, so write it out or set it under _export")
 }
 
 // Int returns a whole number within bounds.

@@ -2,8 +2,6 @@ package dig
 
 import (
 	"errors"
-	"fmt"
-	"maps"
 	"path"
 	"regexp"
 	"slices"
@@ -236,7 +234,7 @@ func (p *parser) member(task *Task, member *Node) {
 func (p *parser) operator(task *Task, member *Node) {
 	operator := Operator(member.Key)
 	if _, known := parameters[operator]; !known {
-		p.fail(member.Errorf("the operator %s is not supported; Sluice has %s", operator, strings.Trim(fmt.Sprint(slices.Sorted(maps.Keys(parameters))), "[]")))
+		p.fail(member.Errorf("the operator %s is not supported; Sluice has %s", operator, operatorNames()))
 	} else if task.Operator != "" {
 		p.fail(member.Errorf("%s already has the operator %s; give %s a task of its own", task.Name, task.Operator, operator))
 	}
