@@ -3,7 +3,9 @@ package tdapi
 import (
 	"cmp"
 	"math"
+	"net/url"
 	"strconv"
+	"strings"
 	"time"
 
 	"github.com/labstack/echo/v4"
@@ -195,10 +197,17 @@ func (h *Handlers) runSchedule(c echo.Context, p *httpio.Params) error {
 	return httpio.Reply(c, reply, err)
 }
 
-func scheduledTime(text string) (time.Time, error) {
-	seconds, err := strconv.ParseInt(text, 10, 64)
-	if err != nil || seconds < 0 || seconds > httpio.LatestUnixTime {
-		return time.Time{}, fault.Field("time", "must be a Unix time in seconds")
+// scheduledTime reads a Unix time, or a time as the Go client's users print it, escaped as in a query.
+func scheduledTime(escaped string) (time.Time, error) {
+	if seconds, err := strconv.ParseInt(escaped, 10, 64); err == nil && seconds >= 0 && seconds <= httpio.LatestUnixTime {
+		return time.Unix(seconds, 0), nil
 	}
-	return time.Unix(seconds, 0), nil
+	text, _ := url.QueryUnescape(escaped) // What cannot be unescaped is empty, and so no time.
+	words := strings.Fields(text)
+	for _, layout := range []string{time.RFC3339, time.DateTime + " -0700"} {
+		if t, err := time.Parse(layout, strings.Join(words[:min(len(words), 3)], " ")); err == nil {
+			return t.Truncate(time.Second), nil
+		}
+	}
+	return time.Time{}, fault.Field("time", "must be a Unix time in seconds, or a time such as 2026-03-04T07:00:00Z")
 }
