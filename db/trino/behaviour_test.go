@@ -235,12 +235,12 @@ func answersQueries(s *shop) {
 	ctx, cancel := context.WithCancel(s.Context())
 	defer cancel()
 	_, err := s.Query(ctx, sandbox.Query{Database: s.name, SQL: `WITH n(i) AS (SELECT a.id FROM t a, t b, t c, t d)
-		SELECT a.i AS endless FROM n a, n b, n c, n d, n e`}, func(*record.Batch) error {
+		SELECT a.i, 'endless' FROM n a, n b, n c, n d, n e`}, func(*record.Batch) error {
 		cancel()
 		return nil
 	})
 	s.equal(err, "context canceled")
 	if s.cluster != nil {
-		s.equal(s.outside("SELECT state FROM system.runtime.queries WHERE query LIKE 'WITH n(i)%'"), "[FAILED]")
+		s.equal(s.outside("SELECT state FROM system.runtime.queries WHERE query LIKE 'WITH %endless%'"), "[FAILED]")
 	}
 }

@@ -83,7 +83,8 @@ func movesAfterAFailedTry(s *shop) {
 
 	must(s.Move(s.Context(), s.name, "lake"))
 	s.holds("id:long ok:boolean j:json none time:long", "1,1,[1],null,1")
-	s.equal(must(s.db().Position(s.Context(), "t", "feed")), fmt.Sprintf("{map[id:1] %d}", entry.ID))
+	position := must(s.db().Position(s.Context(), "t", "feed"))
+	s.equal(row{position.Cursor, position.Version}, fmt.Sprintf("[map[id:1] %d]", entry.ID))
 	s.equal(len(must(s.db().Seen(s.Context(), "t", "feed", 0))), "1")
 	s.refused(s.undo(entry), "no longer")
 }
