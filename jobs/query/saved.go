@@ -168,11 +168,11 @@ func (s *Service) submit(ctx context.Context, saved Saved, owner catalog.Princip
 }
 
 // job is the work of one run.
-func (saved Saved) job(owner catalog.Principal) catalog.Work {
-	if saved.Export != nil {
-		saved.Timezone = saved.Schedule.Timezone
+func (s Saved) job(owner catalog.Principal) catalog.Work {
+	if s.Export != nil {
+		s.Timezone = s.Schedule.Timezone
 	}
-	work := saved.work(owner)
-	work.Title, work.ScheduleID = saved.Name, saved.ScheduleID
+	work := s.work(owner)
+	work.Title, work.ScheduleID = s.Name, s.ScheduleID
 	return work
 }

@@ -158,8 +158,8 @@ func (b *bench) change(database string, apply func(*storage.Writer) error) error
 }
 
 // undo takes back a table's newest change.
-func (b *bench) undo(database, table string) error {
-	return b.change(database, func(writer *storage.Writer) error {
+func (b *bench) undo(table string) error {
+	return b.change("shop", func(writer *storage.Writer) error {
 		history, err := writer.Database().Ledger(b.t.Context(), table, 0, 1)
 		if err == nil {
 			_, err = writer.Undo(b.t.Context(), history.Newest, "")

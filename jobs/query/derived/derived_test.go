@@ -1,12 +1,15 @@
 package derived
 
 import (
+	"context"
 	"fmt"
 	"strings"
 	"testing"
 
 	"sluice/db/catalog"
 	"sluice/db/storage"
+	"sluice/jobs"
+	"sluice/jobs/kind"
 	"sluice/jobs/query"
 	"sluice/jobs/team/access"
 )
@@ -35,7 +38,7 @@ func TestRebuildsComeInOrderAndOnlyAfterAChange(t *testing.T) {
 	// The view hides this row, so totals comes out the same, and items is left alone.
 	b.sql("INSERT INTO sales VALUES ('oil', 1)")
 	b.expectRuns("shop.totals reports.both")
-	b.ok(b.undo("shop", "sales"))
+	b.ok(b.undo("sales"))
 	b.expectRuns("shop.totals reports.both")
 	b.expect("SELECT big, total FROM reports.both", "9,9")
 
@@ -53,7 +56,7 @@ func TestADefinitionIsUndoneAndRestoredWithItsTable(t *testing.T) {
 	b.sql("CREATE OR REPLACE MATERIALIZED VIEW m AS SELECT max(n) n FROM sales; INSERT INTO sales VALUES (5)")
 	b.expectRuns("shop.m")
 	b.expect("SELECT n FROM m", "5")
-	b.ok(b.undo("shop", "m"))
+	b.ok(b.undo("m"))
 	b.expectRuns("shop.m")
 	b.expect("SELECT n FROM m", "6")
 
@@ -86,7 +89,7 @@ func TestAFailedRebuildKeepsItsRowsAndMarksWhatFollows(t *testing.T) {
 	if schedule := must(b.Catalog.Schedule(t.Context(), own.Job.ScheduleID)); schedule.Failures != 1 {
 		t.Errorf("its schedule counts %d failures", schedule.Failures)
 	}
-	b.ok(b.undo("shop", "sales"))
+	b.ok(b.undo("sales"))
 	b.expectRuns("shop.totals reports.both")
 
 	b.ok(b.rename("sales", "away"))
@@ -194,4 +197,26 @@ func TestAScriptFindsDerivedTablesUpToDateWithItsOwnChanges(t *testing.T) {
 	b.sql(diamond + "; INSERT INTO sales VALUES ('jam', 3); CREATE TABLE seen AS SELECT items FROM items")
 	b.expect("SELECT items FROM seen", "2")
 	b.expectRuns("reports.both")
+}
+
+func TestARebuildWaitsForTheEndOfARunOfManyTables(t *testing.T) {
+	b := newBench(t)
+	b.sql("CREATE TABLE sales AS SELECT 1 n; CREATE MATERIALIZED VIEW reports.total AS SELECT sum(n) n FROM shop.sales")
+	running := func(ctx context.Context, _ *jobs.Run) error {
+		<-ctx.Done()
+		return ctx.Err()
+	}
+	b.Kinds.Add(kind.Kind{Name: catalog.TablesJob, Handler: jobs.Handler{Workers: 1, Run: running}})
+	parent := must(b.Queue.Submit(t.Context(), catalog.Work{Kind: catalog.TablesJob, Owner: access.Owner.Principal, Database: "shop", Spec: []byte("{}")}, nil))
+	b.sql("INSERT INTO sales VALUES (2)")
+	// The change is no longer a recent one.
+	clear(b.changedAt)
+	if found := must(b.look(t.Context(), manner{patient: true})); !found.held || len(found.busy) > 0 {
+		t.Errorf("between two of its tables: %+v", found)
+	}
+	must(b.Queue.Kill(t.Context(), parent.ID))
+	must(b.Queue.Await(t.Context(), parent.ID))
+	if found := must(b.look(t.Context(), manner{patient: true})); len(found.busy) != 1 {
+		t.Errorf("after its end: %+v", found)
+	}
 }

@@ -52,7 +52,7 @@ func (b *bench) act(random *rand.Rand) {
 	case 5:
 		b.try("INSERT INTO " + table + " " + row + "; INSERT INTO " + table + " VALUES ('not a number', 1)")
 	case 6, 7:
-		_ = b.undo("shop", []string{"a", "b", "picked"}[random.IntN(3)])
+		_ = b.undo([]string{"a", "b", "picked"}[random.IntN(3)])
 	case 8:
 		_ = b.change("shop", func(w *storage.Writer) error { return w.SwapTables(b.t.Context(), "a", "b") })
 	case 9:

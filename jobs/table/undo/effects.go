@@ -58,13 +58,14 @@ func (p Plan) Effects() (effects []string) {
 func (r Result) Summary() string {
 	table := r.Database + "." + r.Table
 	summary := fmt.Sprintf("Undone: %s has %s.", table, rows(r.Rows))
-	if r.OfView() && r.RemovesTable {
+	switch {
+	case r.OfView() && r.RemovesTable:
 		summary = fmt.Sprintf("Undone: the view %s is gone.", table)
-	} else if r.OfView() {
+	case r.OfView():
 		summary = fmt.Sprintf("Restored: the view %s is as it was.", table)
-	} else if r.RemovesTable {
+	case r.RemovesTable:
 		summary = fmt.Sprintf("Undone: the table %s is gone.", table)
-	} else if r.Change == storage.Deleted {
+	case r.Change == storage.Deleted:
 		summary = fmt.Sprintf("Restored: %s has %s.", table, rows(r.Rows))
 	}
 	if r.Pauses.ID != 0 {
