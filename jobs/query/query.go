@@ -43,7 +43,7 @@ type Service struct {
 	Dir          datadir.Dir
 	Clock        clockwork.Clock
 	// CatchUp waits for the rebuilds that some tables, or those that feed them, are owed.
-	CatchUp func(ctx context.Context, run *jobs.Run, tables []storage.Place) error
+	CatchUp func(ctx context.Context, run *jobs.Run, reads func() []storage.Place) error
 	// Breaks names what reads a table, for someone who drops it.
 	Breaks func(ctx context.Context, actor access.Actor, place storage.Place) ([]string, error)
 }

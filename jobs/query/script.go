@@ -107,15 +107,15 @@ func (s *Service) runStep(ctx context.Context, e *execution, step step) error {
 	return s.storeCount(e.ID, &e.report, effect.Rows)
 }
 
-// catchUp has a scheduled query, a workflow's or the rest of a script find derived tables
-// up to date with what came before it. A person's query reads them as they are, at once.
+// catchUp has a statement find derived tables up to date with the changes that came before it.
 func (s *Service) catchUp(ctx context.Context, e *execution, step step) error {
-	follows := !e.ScheduledAt.IsZero() || len(e.report.Effects) > 0
-	if !follows || e.order.DryRun || step.query == nil || s.CatchUp == nil {
+	if step.query == nil || s.CatchUp == nil {
 		return nil
 	}
-	read, _, _ := inputs.Of(ctx, s.Storage, e.query(step)) // running it reports the mistake
-	return s.CatchUp(ctx, e.Run, inputs.Places(e.Database, read))
+	return s.CatchUp(ctx, e.Run, func() []storage.Place {
+		read, _, _ := inputs.Of(ctx, s.Storage, e.query(step)) // running it reports the mistake
+		return inputs.Places(e.Database, read)
+	})
 }
 
 // dependsOnEffects reports whether a statement of a dry run would find other tables than there are now.

@@ -11,7 +11,6 @@ import (
 	"sluice/db/catalog"
 	"sluice/db/fault"
 	"sluice/db/storage"
-	"sluice/jobs"
 )
 
 // These are on the real clock, since they measure how fast changes really come.
@@ -86,80 +85,14 @@ func (s *Service) listAll(ctx context.Context) {
 	}
 }
 
-// Settle runs all that is owed, without waiting for a burst to end, and returns
-// the jobs that it saw through. A command without a server calls it in place of Run.
-func (s *Service) Settle(ctx context.Context) ([]catalog.Job, error) { return s.settle(ctx, nil) }
-
-// catchUp settles the derived tables among some, and those that feed them, for a job that is about to read them.
-func (s *Service) catchUp(ctx context.Context, run *jobs.Run, tables []storage.Place) error {
-	stateOf, err := s.States(ctx)
-	if err != nil {
-		return err
-	}
-	owed := slices.ContainsFunc(tables, func(place storage.Place) bool { return stateOf(place).Freshness != Fresh })
-	if !owed {
-		return nil
-	}
-	err = run.Block(ctx, "Waiting for the derived tables that it reads", func() error {
-		_, err := s.settle(ctx, &scope{tables: tables, job: run.ID})
-		return err
-	})
-	if err != nil {
-		return err
-	}
-	stateOf, err = s.States(ctx)
-	for _, place := range tables {
-		if err == nil && stateOf(place).Problem() != "" {
-			run.Flagf("It reads %s, which is out of date, since a rebuild failed", place)
-		}
-	}
-	return err
-}
-
-// scope narrows a look to what feeds some tables, apart from the job that waits for them.
-type scope struct {
-	tables []storage.Place
-	job    int64
-}
-
-func (s *Service) settle(ctx context.Context, only *scope) (ended []catalog.Job, err error) {
-	for first := true; ; first = false {
-		found, err := s.look(ctx, manner{resumes: first, only: only})
-		if err != nil || len(found.busy) == 0 && !found.held {
-			return ended, err
-		}
-		for _, id := range found.busy {
-			job, err := s.Queue.Await(ctx, id)
-			if err != nil {
-				return ended, err
-			}
-			if !job.Status.Finished() {
-				return ended, errors.Join(context.Cause(ctx), s.cancel(context.WithoutCancel(ctx), found.busy))
-			}
-			ended = append(ended, job)
-		}
-	}
-}
-
-// cancel ends the jobs of a command that is interrupted, or the next command would take them up again.
-func (s *Service) cancel(ctx context.Context, ids []int64) (err error) {
-	if s.Scheduler.Running() {
-		return nil
-	}
-	for _, id := range ids {
-		_, killErr := s.Queue.Kill(ctx, id)
-		err = errors.Join(err, killErr)
-	}
-	return err
-}
-
 // manner says how one look treats what is owed.
 type manner struct {
 	// patient waits for bursts and loads to end.
 	patient bool
 	// resumes starts at once the jobs that an earlier process left queued.
 	resumes bool
-	only    *scope
+	// only, if set, picks the followers to look at.
+	only func(*survey) []*follower
 }
 
 // outlook is what one look leaves to wait for.
@@ -178,13 +111,16 @@ func (s *Service) look(ctx context.Context, how manner) (found outlook, err erro
 	if err != nil {
 		return found, err
 	}
-	filling, err := s.filling(ctx, all, how)
+	s.forgetOldChanges()
+	if how.only != nil {
+		all.followers = how.only(all)
+	}
+	var filling targets
+	if how.patient && slices.ContainsFunc(all.followers, func(f *follower) bool { return f.due }) {
+		filling, err = s.filling(ctx, 0)
+	}
 	if err != nil {
 		return found, err
-	}
-	if how.only != nil {
-		_, feeders := all.upstream(how.only.tables)
-		all.followers = slices.DeleteFunc(feeders, func(f *follower) bool { return f.last.ID == how.only.job })
 	}
 	dueSince := map[int64]time.Time{}
 	if how.patient {
@@ -263,18 +199,25 @@ func (v *survey) stuck(f *follower) bool {
 	return f.saved != nil && slices.Contains(feeders, f)
 }
 
-// filling returns the tables that jobs are filling. A place without a table stands for a run of many tables.
-func (s *Service) filling(ctx context.Context, all *survey, how manner) ([]storage.Place, error) {
+func (s *Service) forgetOldChanges() {
 	s.mu.Lock()
+	defer s.mu.Unlock()
 	maps.DeleteFunc(s.changedAt, func(_ storage.Place, at time.Time) bool { return time.Since(at) > quiet })
-	s.mu.Unlock()
-	if !how.patient || !slices.ContainsFunc(all.followers, func(f *follower) bool { return f.due }) {
-		return nil, nil
-	}
+}
+
+// targets are the tables of some jobs. A place without a table stands for a run of many tables.
+type targets []storage.Place
+
+func (t targets) has(place storage.Place) bool {
+	return slices.Contains(t, place) || slices.Contains(t, storage.Place{Database: place.Database})
+}
+
+// filling returns the tables that jobs are filling, apart from one job.
+func (s *Service) filling(ctx context.Context, except int64) (targets, error) {
 	unfinished, err := s.Catalog.UnfinishedJobs(ctx)
-	var places []storage.Place
+	var places targets
 	for _, job := range unfinished {
-		if !underWay(job) {
+		if !underWay(job) || job.ID == except {
 			continue
 		}
 		if job.Kind == catalog.TablesJob {
@@ -288,14 +231,13 @@ func (s *Service) filling(ctx context.Context, all *survey, how manner) ([]stora
 }
 
 // unsettled reports whether more changes are on their way to a follower that has waited so long.
-func (s *Service) unsettled(all *survey, f *follower, filling []storage.Place, waited time.Duration) bool {
+func (s *Service) unsettled(all *survey, f *follower, filling targets, waited time.Duration) bool {
 	places, _ := all.upstream(f.reads)
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	return slices.ContainsFunc(places, func(place storage.Place) bool {
 		_, justChanged := s.changedAt[place]
 		inBurst := justChanged && !all.table(place).IsDerived()
-		loading := slices.Contains(filling, place) || slices.Contains(filling, storage.Place{Database: place.Database})
-		return inBurst && waited < longestBurst || loading && waited < longestLoad
+		return inBurst && waited < longestBurst || filling.has(place) && waited < longestLoad
 	})
 }
