@@ -53,6 +53,7 @@ func (e Engine) Spec() connectors.Spec {
 		},
 		Authentication:      serverOptions(e.Port),
 		CheckAuthentication: checkServer,
+		Adapt:               adapt,
 		Source:              slices.Concat(SourceOptions(e.SchemaHelp), incrementOptions(), reading),
 		CheckSource:         CheckSource,
 		Tables:              &connectors.TablesSpec{Options: slices.Concat(option.Set{schemasField(e.SchemasAreDatabases), ViewsField}, reading)},

@@ -110,3 +110,12 @@ func CheckSource(values option.Values, _ time.Time, _ bool) (err error) {
 	}
 	return err
 }
+
+// adapt lets a config name the usual schema beside a query, as Treasure Data's do.
+func adapt(values option.Values) (ignored []string, err error) {
+	if values[queryOption] == "" || values[schemaOption] != "public" {
+		return nil, nil
+	}
+	delete(values, schemaOption)
+	return []string{schemaOption}, nil
+}

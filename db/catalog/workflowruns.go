@@ -156,16 +156,18 @@ func (c *Catalog) WorkflowRun(ctx context.Context, id int64) (WorkflowRun, error
 
 // WorkflowRunFilter selects runs, newest first. Only Limit is required.
 type WorkflowRunFilter struct {
-	ProjectID int64
-	Workflow  string
-	Before    int64
-	Limit     int
+	ProjectID   int64
+	Workflow    string
+	SessionTime time.Time
+	Before      int64
+	Limit       int
 }
 
 func (c *Catalog) WorkflowRuns(ctx context.Context, f WorkflowRunFilter) ([]WorkflowRun, error) {
 	where := &filter{}
 	where.addIf(f.ProjectID != 0, "project_id = ?", f.ProjectID)
 	where.addIf(f.Workflow != "", "workflow = ?", f.Workflow)
+	where.addIf(!f.SessionTime.IsZero(), "session_time = ?", at(f.SessionTime))
 	where.addIf(f.Before != 0, "job_id < ?", f.Before)
 	return list[WorkflowRun](ctx, c.reads, workflowRuns+where.String()+" ORDER BY job_id DESC LIMIT ?", append(where.args, f.Limit)...)
 }

@@ -918,6 +918,8 @@ components:
       properties:
         unset_secrets: {type: array, items: {type: string}}
         missing_authentications: {type: array, items: {type: string}}
+        missing_sources: {type: array, items: {type: string}}
+        missing_queries: {type: array, items: {type: string}}
         unset_variables: {type: array, items: {type: string}}
         needs_mail_server: {type: boolean}
     Folder:

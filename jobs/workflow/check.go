@@ -15,6 +15,9 @@ import (
 type Needs struct {
 	Secrets         []string `json:"unset_secrets,omitempty"`
 	Authentications []string `json:"missing_authentications,omitempty"`
+	// Sources and Queries are saved ones.
+	Sources []string `json:"missing_sources,omitempty"`
+	Queries []string `json:"missing_queries,omitempty"`
 	// Variables must be given to each run.
 	Variables []string `json:"unset_variables,omitempty"`
 	// MailServer says that a mail> names no authentication, and that there is none for email.
@@ -23,8 +26,8 @@ type Needs struct {
 
 // lacking gathers Needs during a check.
 type lacking struct {
-	secrets, authentications, variables map[string]bool
-	mailServer                          bool
+	secrets, authentications, sources, queries, variables map[string]bool
+	mailServer                                            bool
 }
 
 // Check goes through the order's workflow, or through all those in its files, as a
@@ -46,7 +49,9 @@ func (s *Service) checkFolder(ctx context.Context, actor access.Actor, project c
 	if err != nil {
 		return nil, Needs{}, err
 	}
-	lacks := &lacking{secrets: map[string]bool{}, authentications: map[string]bool{}, variables: map[string]bool{}}
+	lacks := &lacking{
+		secrets: map[string]bool{}, authentications: map[string]bool{}, sources: map[string]bool{}, queries: map[string]bool{}, variables: map[string]bool{},
+	}
 	var problems []error
 	for _, workflow := range parsed {
 		session := &session{Service: s, actor: actor, project: project, folder: order.Folder, workflow: workflow, lacks: lacks}
@@ -55,6 +60,7 @@ func (s *Service) checkFolder(ctx context.Context, actor access.Actor, project c
 	}
 	needs := Needs{
 		Secrets: slices.Sorted(maps.Keys(lacks.secrets)), Authentications: slices.Sorted(maps.Keys(lacks.authentications)),
+		Sources: slices.Sorted(maps.Keys(lacks.sources)), Queries: slices.Sorted(maps.Keys(lacks.queries)),
 		Variables: slices.Sorted(maps.Keys(lacks.variables)), MailServer: lacks.mailServer,
 	}
 	return parsed, needs, errors.Join(problems...)
@@ -79,6 +85,9 @@ type checker struct {
 }
 
 func (s *session) checkTasks(ctx context.Context) error {
+	if s.checked == nil {
+		s.checked = map[string]bool{}
+	}
 	c := &checker{session: s}
 	c.task(ctx, s.workflow.Root, s.scope)
 	if sla := s.workflow.SLA; sla != nil && sla.Task != nil {
@@ -108,6 +117,9 @@ func (c *checker) task(ctx context.Context, task *dig.Task, outer dig.Scope) (le
 	var branches []dig.Branch
 	if err == nil || task.Operator == "" {
 		left = c.prepare(ctx, step).leaves
+		if task.Operator == dig.Require {
+			c.checkRequired(ctx, step)
+		}
 		branches = step.Branches(c.folder.Files, nil, true)
 		c.fail(step.Done())
 	}

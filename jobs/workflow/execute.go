@@ -224,7 +224,7 @@ func (e *execution) together(ctx context.Context, branches []dig.Branch, most in
 
 // results is what the task itself leaves for later ones.
 func (r *running) results() (left dig.Results) {
-	if operator := dig.Operator(r.state.Operator); operator == dig.Load || operator == dig.Query {
+	if operator := dig.Operator(r.state.Operator); operator == dig.Load || operator == dig.Query || operator == dig.RunSaved {
 		left = dig.JobResults(r.state.JobID, r.state.Records)
 	}
 	if r.state.Row != nil {

@@ -80,9 +80,12 @@ func (s *session) loadConfig(ctx context.Context, step *dig.Step, root *dig.Node
 
 func (s *session) runSource(ctx context.Context, step *dig.Step, node *dig.Node, name string) func(context.Context, *running) error {
 	saved, err := s.Sources.ByName(ctx, s.actor, name)
-	if fault.KindOf(err) == fault.NotFound {
+	switch missing := fault.KindOf(err) == fault.NotFound; {
+	case missing && s.lacks != nil:
+		s.lacks.sources[name], err = true, nil
+	case missing:
 		err = fmt.Errorf("no saved source is named '%s', and a load config's name ends in .yml or .yaml", name)
-	} else if err == nil {
+	case err == nil:
 		err = s.actor.May(access.Write, access.Database(saved.Database))
 	}
 	step.FailAt(node, err)

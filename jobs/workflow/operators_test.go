@@ -116,6 +116,28 @@ func TestARerunRepeatsNoRoundThatIsDone(t *testing.T) {
 	s.selects("SELECT n FROM t ORDER BY n", "1 2 3")
 }
 
+func TestARequiredSessionIsDoneOnce(t *testing.T) {
+	t.Parallel()
+	s := start(t, web.Config{})
+	s.must(s.call(http.MethodPost, "/v3/database/create/db", nil))
+	s.must(s.call(http.MethodPost, "/v3/schedule/create/add", client.Params{"database": "db", "query": "SELECT 1 AS n", "result": "td://@/db/t"}))
+	files := texts{
+		"w.dig":     "_parallel: true\n+a: {require>: first}\n+b: {require>: first.dig, session_time: '${session_time}'}",
+		"first.dig": "+add: {td_run>: add}\n+last: {fail>: not yet}",
+	}
+	s.push(files)
+	id := s.begin(nil, nil)
+	s.ends(id, catalog.Failed)
+	files["first.dig"] = "+add: {td_run>: add}\n+last: {echo>: done}"
+	s.push(files)
+	s.logs(s.ends(s.rerun(id), catalog.Success), "starts workflow 'first'", "has done this session")
+	s.selects("SELECT n FROM t", "1")
+
+	files["first.dig"] = "+back: {require>: w}"
+	_, err := s.try(files, nil)
+	s.refused(err, "w requires itself")
+}
+
 func TestRequestsKeepTheirSecrets(t *testing.T) {
 	t.Parallel()
 	s, server, other := start(t, web.Config{}), listen(t), listen(t)

@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"maps"
+	"sync"
 
 	"github.com/jonboulle/clockwork"
 
@@ -43,6 +44,9 @@ type Service struct {
 	Deliveries      *delivery.Service
 	Box             *secret.Box
 	Clock           clockwork.Clock
+
+	// requiring keeps two tasks from starting the same session of a workflow.
+	requiring sync.Mutex
 }
 
 // Folder is a project's files, with the variables given beside them.

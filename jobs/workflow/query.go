@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"sluice/db/catalog"
+	"sluice/db/fault"
 	"sluice/db/record"
 	"sluice/jobs/query"
 	"sluice/jobs/team/access"
@@ -43,6 +44,23 @@ func (s *session) prepareQuery(ctx context.Context, step *dig.Step) action {
 		a.leaves = a.leaves.Then(dig.RowResults(nil))
 	}
 	return a
+}
+
+// prepareSaved reads a td_run> task, which names a saved query.
+func (s *session) prepareSaved(ctx context.Context, step *dig.Step) action {
+	name := step.Value(step.Command)
+	var saved query.Saved
+	var err error
+	if !name.Pending {
+		saved, err = s.Queries.ByName(ctx, s.actor, name.String())
+	}
+	if s.lacks != nil && fault.KindOf(err) == fault.NotFound {
+		s.lacks.queries[name.String()], err = true, nil
+	}
+	step.FailAt(step.Command, err)
+	q := queryTask{order: saved.Order}
+	q.order.ScheduledAt, q.order.Timezone = s.run.SessionTime, saved.Schedule.Timezone
+	return action{leaves: dig.PendingJobResults(), do: q.do}
 }
 
 func (s *session) readOrder(step *dig.Step) query.Order {

@@ -27,6 +27,9 @@ type session struct {
 	run      catalog.WorkflowRun
 	// lacks, if no run is to follow the check, gathers what is still to be set up.
 	lacks *lacking
+	// requiredBy is the chain of workflows whose check led to this one's, and checked holds all that it has come to.
+	requiredBy []string
+	checked    map[string]bool
 
 	scope     dig.Scope
 	revealing sync.Mutex
@@ -50,6 +53,10 @@ func (s *session) prepare(ctx context.Context, step *dig.Step) action {
 		return s.prepareQuery(ctx, step)
 	case dig.ForEachRow:
 		return s.prepareEachRow(step)
+	case dig.RunSaved:
+		return s.prepareSaved(ctx, step)
+	case dig.Require:
+		return s.prepareRequire(step)
 	case dig.DDL:
 		return s.prepareDDL(step)
 	case dig.Export:

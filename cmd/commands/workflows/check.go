@@ -56,6 +56,12 @@ func noteNeeds(project string, needs workflow.Needs) {
 	for _, name := range needs.Authentications {
 		cli.Notef("It needs an authentication named '%s'. The settings for it are checked once it exists.", output.Printable(name))
 	}
+	for _, name := range needs.Sources {
+		cli.Notef("It needs a saved source named '%s'.", output.Printable(name))
+	}
+	for _, name := range needs.Queries {
+		cli.Notef("It needs a saved query named '%s'.", output.Printable(name))
+	}
 	if needs.MailServer {
 		cli.Notef("It needs an authentication for email, to send its mail through.")
 	}

@@ -172,7 +172,7 @@ func (g *gatherer) task(task *Task, outer Scope) Scope {
 	}
 	for _, name := range g.named(step) {
 		switch {
-		case task.Operator == Call && !g.visited[name]:
+		case (task.Operator == Call || task.Operator == Require) && !g.visited[name]:
 			g.workflow(name, outer.params)
 		case task.Operator == Load:
 			_, _ = ReadYAML(g, task.Place, name)
@@ -185,7 +185,7 @@ func (g *gatherer) task(task *Task, outer Scope) Scope {
 
 // endings are those of the files that each operator may name through a variable.
 var endings = map[Operator][]string{
-	Query: {".sql"}, ForEachRow: {".sql"}, Load: {".yml", ".yaml"}, Mail: {".txt", ".html"}, Call: {Extension},
+	Query: {".sql"}, ForEachRow: {".sql"}, Load: {".yml", ".yaml"}, Mail: {".txt", ".html"}, Call: {Extension}, Require: {Extension},
 }
 
 var anyReference = regexp.MustCompile(`\$\{[^}]*\}`)
@@ -201,12 +201,16 @@ func (g *gatherer) named(step *Step) []string {
 	if step.Operator == Call {
 		pattern = calledFile(pattern)
 	}
-	names, _ := fs.Glob(g.folder, step.Path(pattern)) // A bad pattern fits none.
+	pattern = step.Path(pattern)
+	if step.Operator == Require {
+		pattern = calledFile(path.Base(pattern)) // Workflows are at the top.
+	}
+	names, _ := fs.Glob(g.folder, pattern) // A bad pattern fits none.
 	names = slices.DeleteFunc(names, func(name string) bool {
 		return strings.HasPrefix(path.Base(name), ".") || !slices.Contains(fitting, path.Ext(name))
 	})
 	value, err := step.Scope.Expand(step.Command)
-	if err == nil && !value.Pending && step.Operator != Call && (step.Operator != Load || IsConfig(value.String())) {
+	if err == nil && !value.Pending && !slices.Contains(fitting, Extension) && (step.Operator != Load || IsConfig(value.String())) {
 		names = append(names, step.Path(value.String()))
 	}
 	return names

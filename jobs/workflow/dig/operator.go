@@ -12,6 +12,8 @@ const (
 	Load       Operator = "td_load>"
 	Query      Operator = "td>"
 	DDL        Operator = "td_ddl>"
+	RunSaved   Operator = "td_run>"
+	Require    Operator = "require>"
 	Export     Operator = "td_result_export>"
 	Mail       Operator = "mail>"
 	HTTP       Operator = "http>"
@@ -45,6 +47,8 @@ var parameters = map[Operator][]string{
 	Mail:       {"data", "subject", "to", "cc", "bcc", "html", "connection"},
 	HTTP:       {"method", "headers", "query", "content", "content_format", "content_type", "store_content", "timeout", "retry"},
 	ForEachRow: queryParameters,
+	RunSaved:   {"database"},
+	Require:    {"session_time", "ignore_failure"},
 	Echo:       {}, Fail: {}, If: {}, Call: {}, ForEach: {}, ForRange: {}, Loop: {},
 }
 
