@@ -18,6 +18,8 @@ type Run struct {
 	Job
 	// Options are the authentication's and the source's, resolved and checked.
 	Options option.Values
+	// Concealed says that a Concealable option came from a secret, so the names of files may not hold it.
+	Concealed bool
 	// Start is when the run's first attempt began. It stands for "now" in
 	// windows, so that a retry reads the same one.
 	Start time.Time

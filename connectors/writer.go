@@ -124,6 +124,9 @@ type FileFormat struct {
 	Name     string
 	NoHeader bool
 	Gzip     bool
+	// CRLF ends the rows of CSV and TSV, and Null stands for a null in them.
+	CRLF bool
+	Null string
 	// ForSpreadsheets marks the formulas in CSV as text.
 	ForSpreadsheets bool
 }

@@ -19,6 +19,9 @@ import (
 const PathOption = "path"
 
 const (
+	newlineOption     = "newline"
+	nullOption        = "null_string"
+	crlf              = "CRLF"
 	formatOption      = "format"
 	compressionOption = "compression"
 	headerOption      = "header"
@@ -39,10 +42,10 @@ var (
 func Destination(url connectors.URLForm, first ...option.Field) *connectors.DestinationSpec {
 	return &connectors.DestinationSpec{
 		URL: url, Check: checkDestination,
-		Aliases: map[string]string{PrefixOption: PathOption, "header_line": headerOption},
+		Aliases: map[string]string{PrefixOption: PathOption, "header_line": headerOption, "null": nullOption},
 		Fixed: map[string][]string{
-			"delimiter": {"default", ","}, "newline": {"LF", `\n`}, "quote_policy": {"MINIMAL"}, "quote": {`"`}, "escape": {`"`},
-			"null": {"empty"}, "null_value": {"empty"}, "null_string": {"empty"}, "part_size": nil,
+			"delimiter": {"default", ","}, "quote_policy": {"MINIMAL"}, "quote": {`"`}, "escape": {`"`},
+			"null_value": {"empty"}, "part_size": nil,
 		},
 		Options: slices.Concat(first, option.Set{{
 			Name: PathOption, Label: "Path", Required: true, Example: "reports/sales-{date}.csv",
@@ -56,6 +59,12 @@ func Destination(url connectors.URLForm, first ...option.Field) *connectors.Dest
 			Help:    "auto is gz for a path that ends in .gz.",
 		}, {
 			Name: headerOption, Label: "Header Line", Kind: option.Bool, Default: "true", Advanced: true, Help: "Start CSV and TSV with the names of the columns.",
+		}, {
+			Name: newlineOption, Label: "Line Ending", Kind: option.Choice, Default: "LF", Advanced: true, Help: "What ends each row of CSV and TSV.",
+			Choices: []option.Item{{Value: "LF", Aliases: []string{`\n`}}, {Value: crlf, Aliases: []string{`\r\n`}}},
+		}, {
+			Name: nullOption, Label: "Null Text", Advanced: true, Help: "What stands for a null in CSV and TSV. By default nothing does.",
+			Pattern: regexp.MustCompile(`^[^",\t\r\n]*$`), Rule: "it cannot hold a quote, a comma, a tab or a line break",
 		}, connectors.OnlyWithRows}),
 	}
 }
@@ -78,7 +87,7 @@ func Export(values option.Values, delivery connectors.Delivery) (name string, co
 	name = placeholder.ReplaceAllStringFunc(values[PathOption], func(found string) string { return delivery.Time.Format(layouts[found]) })
 	plain, zipped := strings.CutSuffix(strings.ToLower(name), gzipEnding)
 	format := connectors.FileFormat{
-		Name: values[formatOption], NoHeader: !values.Bool(headerOption),
+		Name: values[formatOption], NoHeader: !values.Bool(headerOption), CRLF: values[newlineOption] == crlf, Null: values[nullOption],
 		Gzip: values[compressionOption] == "gz" || (values[compressionOption] == "auto" && zipped),
 	}
 	if format.Name == "auto" {

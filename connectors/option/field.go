@@ -52,7 +52,7 @@ type Field struct {
 	// Address marks an option that decides where credentials go or what on
 	// this machine is read. Changing it means typing the secrets again.
 	Address bool
-	// Concealable marks an option that a workflow may fill from a secret, since no table or file name comes to hold it.
+	// Concealable marks an option that a workflow may fill from a secret, though it is none. See Run.Concealed.
 	Concealable bool
 	// Account marks a secret, or any other option but an Address, that decides whose records are read.
 	Account bool

@@ -55,6 +55,7 @@ func (e Engine) destinationSpec() *connectors.DestinationSpec {
 	return &connectors.DestinationSpec{
 		Options: options.Where(func(f option.Field) bool { return f.Name != schemaOption || !e.SchemasAreDatabases }),
 		Aliases: map[string]string{"unique_key": uniqueOption, "merge_keys": uniqueOption},
+		Fixed:   map[string][]string{"method": {"copy", "insert"}},
 		URL: connectors.URLForm{
 			Schemes: e.Schemes, User: "user", Password: "password", Host: "host", Port: "port", Path: []string{"database", tableOption},
 		},

@@ -3,6 +3,8 @@ package sftp
 
 import (
 	"context"
+	"crypto/sha256"
+	"fmt"
 	"net"
 	"regexp"
 	"strings"
@@ -23,12 +25,12 @@ const (
 var withKey = []option.Condition{option.When(methodOption, keyPair)}
 
 var authentication = option.Set{{
-	Name: "host", Label: "Host", Required: true, Address: true, Example: "sftp.example.com", Help: "The server's name or IP address.",
+	Name: "host", Label: "Host", Concealable: true, Required: true, Address: true, Example: "sftp.example.com", Help: "The server's name or IP address.",
 	Pattern: regexp.MustCompile(`^([\w.-]+|[\da-fA-F]*:[\da-fA-F]*:[\da-fA-F:.]*)$`), Rule: "give the name alone, without sftp://, a user or a port",
 }, {
-	Name: "port", Label: "Port", Kind: option.Int, Default: "22", Min: 1, Max: 65535, Address: true, Help: "The server's SSH port.",
+	Name: "port", Label: "Port", Concealable: true, Kind: option.Int, Default: "22", Min: 1, Max: 65535, Address: true, Help: "The server's SSH port.",
 }, {
-	Name: "user", Label: "User", Required: true, Help: "The account on the server.",
+	Name: "user", Label: "User", Concealable: true, Required: true, Help: "The account on the server.",
 }, {
 	Name: methodOption, Label: "Sign In With", Kind: option.Choice, Default: "password", Help: "How the account proves who it is.",
 	Choices: []option.Item{{Value: "password", Label: "Password"}, {Value: keyPair, Label: "Private key"}},
@@ -81,6 +83,10 @@ func (connector) Test(ctx context.Context, run *connectors.Run) error {
 
 func (connector) Fetch(ctx context.Context, run *connectors.Run) (connectors.Result, error) {
 	base := "sftp://" + run.Options["user"] + "@" + strings.TrimSuffix(address(run.Options), ":22")
+	if run.Concealed {
+		// A digest still tells one server's files from another's.
+		base = fmt.Sprintf("sftp://%.6x", sha256.Sum256([]byte(base)))
+	}
 	if !strings.HasPrefix(run.Options[fileset.PrefixOption], "/") {
 		base += "/~/"
 	}

@@ -22,7 +22,7 @@ func (t *temporaryFiles) maker(result Result) func(connectors.FileFormat) (*io.S
 	return func(format connectors.FileFormat) (*io.SectionReader, error) {
 		content := encode.File{
 			Format: encode.Format(format.Name), Columns: result.Columns, Rows: result.Each,
-			NoHeader: format.NoHeader, ForSpreadsheets: format.ForSpreadsheets,
+			NoHeader: format.NoHeader, ForSpreadsheets: format.ForSpreadsheets, CRLF: format.CRLF, Null: format.Null,
 		}
 		if err := content.Format.Check(result.Rows); err != nil {
 			return nil, err

@@ -57,15 +57,25 @@ func appendJSON(line []byte, b *record.Batch, cell record.Cell) []byte {
 }
 
 // Delimited writes CSV or TSV, in which null is empty and empty text is "".
-func Delimited(out io.Writer, delimiter byte) Writer {
+func Delimited(out io.Writer, delimiter byte) Writer { return File{}.delimited(out, delimiter) }
+
+// delimited quotes text that would be taken for the file's null.
+func (f File) delimited(out io.Writer, delimiter byte) Writer {
+	end := "\n"
+	if f.CRLF {
+		end = "\r\n"
+	}
 	special := [256]bool{'"': true, '\r': true, '\n': true}
 	special[delimiter] = true
-	return lines(out, "", delimiter, "\n", func(line []byte, b *record.Batch, _ int, cell record.Cell) []byte {
+	return lines(out, "", delimiter, end, func(line []byte, b *record.Batch, _ int, cell record.Cell) []byte {
+		if cell.Kind == record.Null {
+			return append(line, f.Null...)
+		}
 		if !cell.HasText() {
 			return b.AppendText(line, cell)
 		}
 		text := b.Bytes(cell)
-		if len(text) > 0 && !slices.ContainsFunc(text, func(c byte) bool { return special[c] }) {
+		if len(text) > 0 && string(text) != f.Null && !slices.ContainsFunc(text, func(c byte) bool { return special[c] }) {
 			return append(line, text...)
 		}
 		line = append(line, '"')

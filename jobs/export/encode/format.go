@@ -49,6 +49,9 @@ type File struct {
 	ForSpreadsheets bool
 	// NoHeader leaves the names of the columns out of CSV and TSV.
 	NoHeader bool
+	// CRLF ends their rows, and Null stands for a null in them.
+	CRLF bool
+	Null string
 	// Rows hands all the rows to a writer.
 	Rows func(Writer) error
 }
@@ -63,9 +66,9 @@ func (f File) Stream(out io.Writer) error {
 	case Parquet:
 		return writeParquet(out, f)
 	case TSV:
-		return f.streamDelimited(Delimited(out, '\t'))
+		return f.streamDelimited(f.delimited(out, '\t'))
 	default:
-		return f.streamDelimited(Delimited(out, ','))
+		return f.streamDelimited(f.delimited(out, ','))
 	}
 }
 

@@ -155,7 +155,7 @@ func (s *Service) fetch(ctx context.Context, a *attempt, sample int) (connectors
 	if len(redactor.Secrets) == 0 {
 		return connector.Fetch(ctx, run)
 	}
-	run.Job = concealingJob{Job: run.Job, redactor: redactor}
+	run.Job, run.Concealed = concealingJob{Job: run.Job, redactor: redactor}, true
 	result, err := connector.Fetch(ctx, run)
 	if err != nil {
 		// The causes are dropped, since a job stores each of them.
