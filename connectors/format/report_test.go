@@ -155,6 +155,7 @@ func TestTotals(t *testing.T) {
 
 		{stock + "Grand total:,9,9", 1, asked},
 		{stock + ",3,6.5", 1, asked},
+		{"name,score\nA,10\nB,20\nC,61\nAverage,30.3", 1, asked},
 		{stock + "c,4,1\nKaikki,7,7.5", 1, asked},
 		{long + ",5000,12500", 1, asked},
 		{long + "Total,5001,12501", 1, asked},
@@ -170,6 +171,7 @@ func TestTotals(t *testing.T) {
 		{"name,id\n" + numbered.String() + "Total Energies,5001", 0, sure},
 		{stock + "Total Energies,9,1", 0, sure},
 		{stock + ",4,1", 0, sure},
+		{"grade,n\nGood,10\nPoor,20\nAverage,70", 0, sure},
 		{"item,qty\na,1\nb,2\nc,3\nd,6", 0, sure},
 		{"sex,year,n\nTotal,2025,1\nTotal,2026,2", 0, sure},
 		{"day,payee,sum\n2026-01-01,Shell,1\n2026-01-02,Total,5", 0, sure},

@@ -105,6 +105,8 @@ type match struct {
 	beyondChance bool
 	// nearly says that a number is at least nine tenths of its column's sum.
 	nearly bool
+	// average says that a number is within a hundredth of its column's mean.
+	average bool
 	// ofGroup says that the rows are below it, and that more rows with a label follow them.
 	ofGroup bool
 }
@@ -187,6 +189,7 @@ func (r *Reader) compare(row sampleRow, label int, total, before sums) match {
 				n := amount(row.texts[i], decimalMarks[side])
 				equal = equal || sum != 0 && isSum(n, sum, m.rows)
 				m.nearly = m.nearly || side == decimalSide(row.texts[i]) && m.rows > 1 && sum != 0 && n/sum >= 0.9
+				m.average = m.average || m.rows > 1 && math.Abs(n*float64(m.rows)/sum-1) <= 0.01
 			}
 		}
 		m.columns += count(equal)

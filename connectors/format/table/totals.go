@@ -68,12 +68,24 @@ func (r *Reader) judgeUnlabelled(row sampleRow, atEnd bool) (aside, error) {
 	if atEnd && row.isStatistic() && r.totals.found > 0 {
 		return totalsRow, nil
 	}
+	if atEnd && row.isStatistic() && r.lastData > 0 {
+		return r.judgeAverage(row)
+	}
 	nameless := !slices.Contains(row.classes, word) && r.column(r.shown[0]).class != empty && row.class(r.shown[0]) == empty
 	if !atEnd && (!nameless || r.lastData > 0) || !r.mayBeSum(row) {
 		return data, nil
 	}
 	sum, err := r.addUp(row, -1)
 	if sum.rows > 1 && nameless || sum.rows > 2 && (sum.columns > 1 || sum.beyondChance) {
+		return totalsRow.inDoubt(), err
+	}
+	return data, err
+}
+
+// judgeAverage doubts a last row that is named as a statistic and holds a mean. "Average" may be a grade, too.
+func (r *Reader) judgeAverage(row sampleRow) (aside, error) {
+	sum, err := r.addUp(row, -1)
+	if sum.average && !r.hasDetails(row, row.indent) {
 		return totalsRow.inDoubt(), err
 	}
 	return data, err
