@@ -3,12 +3,13 @@ package postgresql
 import (
 	"context"
 	"fmt"
-	"strings"
+	"net"
 	"time"
 
 	"github.com/jackc/pgx/v5/pgconn"
 
 	"sluice/connectors/relational"
+	"sluice/connectors/remote"
 	"sluice/db/record"
 )
 
@@ -43,17 +44,26 @@ func connect(ctx context.Context, server *relational.Server, begin string) (sess
 	config.User, config.Password, config.Database = server.User, server.Password, server.Database
 	config.RuntimeParams = map[string]string{"application_name": "sluice", "client_encoding": "UTF8"}
 	config.MaxProtocolMessageBodyLen = record.MaxRecordBytes
-	config.DialFunc = server.Dial
+	// The driver has no value for a refusal of TLS. It is what fails between these two calls.
+	askingForTLS := false
+	config.DialFunc = func(ctx context.Context, network, address string) (net.Conn, error) {
+		conn, err := server.Dial(ctx, network, address)
+		askingForTLS = err == nil
+		return conn, err
+	}
+	config.AfterNetConnect = func(_ context.Context, _ *pgconn.Config, conn net.Conn) (net.Conn, error) {
+		askingForTLS = false
+		return conn, nil
+	}
 	config.LookupFunc = func(_ context.Context, host string) ([]string, error) { return []string{host}, nil }
 	if server.TLSOptional {
 		config.Fallbacks = []*pgconn.FallbackConfig{{Host: server.Host, Port: server.Port}}
 	}
 	conn, err := pgconn.ConnectConfig(ctx, config)
+	if err != nil && askingForTLS && ctx.Err() == nil && !remote.Broke(err) {
+		return session{}, relational.ErrNoTLS
+	}
 	if err != nil {
-		// The driver has no value for this error.
-		if !server.TLSOptional && strings.Contains(err.Error(), "server refused TLS connection") {
-			return session{}, relational.ErrNoTLS
-		}
 		return session{}, err
 	}
 	s := session{conn, begin}

@@ -6,7 +6,9 @@ import (
 	"context"
 	"crypto/tls"
 	"errors"
+	"io"
 	"maps"
+	"net"
 	"net/http"
 	"net/url"
 	"strings"
@@ -160,6 +162,12 @@ func Unreachable(service string, err error) error {
 		kind = fault.Invalid
 	}
 	return fault.New(kind, "cannot reach %s: %w", service, err)
+}
+
+// Broke reports whether a connection failed or ended, rather than carried a refusal.
+func Broke(err error) bool {
+	_, failed := errors.AsType[net.Error](err)
+	return failed || errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF) || errors.Is(err, io.ErrClosedPipe)
 }
 
 // IsOrigin reports whether an address is one that gets the credentials.

@@ -3,10 +3,12 @@ package sftp
 import (
 	"context"
 	"errors"
+	"fmt"
 	"io"
 	"net"
 	"slices"
 	"strings"
+	"sync/atomic"
 	"time"
 
 	"github.com/pkg/sftp"
@@ -77,11 +79,30 @@ func explainSignIn(run *connectors.Run, err error) error {
 		return nil
 	case incompatible:
 		return fault.New(fault.Invalid, "cannot talk securely to %s: %w", place, err)
-	case strings.Contains(err.Error(), "unable to authenticate"): // package ssh has no type for it
+	case errors.Is(err, errRefused):
 		return fault.New(fault.Invalid, "%s refused to sign in %s; check the user, and the password or key", place, run.Options["user"])
 	default:
 		return remote.Unreachable(place, err)
 	}
+}
+
+var errRefused = errors.New("the credentials were refused")
+
+// handshake gives a refusal of the credentials a value, which package ssh does not.
+// It is whatever fails after the host key was accepted, while the connection stands.
+func handshake(conn net.Conn, address string, config ssh.ClientConfig) (ssh.Conn, <-chan ssh.NewChannel, <-chan *ssh.Request, error) {
+	var trusted atomic.Bool
+	checkKey := config.HostKeyCallback
+	config.HostKeyCallback = func(host string, peer net.Addr, key ssh.PublicKey) error {
+		err := checkKey(host, peer, key)
+		trusted.Store(err == nil)
+		return err
+	}
+	secured, channels, requests, err := ssh.NewClientConn(conn, address, &config)
+	if err != nil && trusted.Load() && !remote.Broke(err) {
+		err = fmt.Errorf("%w: %w", errRefused, err)
+	}
+	return secured, channels, requests, err
 }
 
 // open returns a session that ends with the context, or when the server stalls.
@@ -98,7 +119,7 @@ func open(ctx context.Context, run *connectors.Run, config *ssh.ClientConfig) (_
 			hangUp()
 		}
 	}()
-	secured, channels, requests, err := ssh.NewClientConn(conn, address(run.Options), config)
+	secured, channels, requests, err := handshake(conn, address(run.Options), *config)
 	if err != nil {
 		return nil, err
 	}

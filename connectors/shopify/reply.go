@@ -82,6 +82,7 @@ func (r reply) failure() error {
 	refusal := &protectedError{}
 	for _, e := range r.Errors {
 		switch {
+		// Shopify gives protected data and a missing scope the same code. Were these words to change, the run would stop below.
 		case strings.Contains(e.Message, "not approved"):
 			refusal.paths = append(refusal.paths, e.fieldPath())
 		case e.Extensions.Code == "ACCESS_DENIED":

@@ -95,8 +95,11 @@ func (c *change) recreate(objects []object) {
 		if c.err != nil {
 			return
 		}
-		// An index goes with the column that it was on.
-		if err := c.conn.Exec(o.SQL); err != nil && !strings.HasPrefix(err.Error(), "no such column") {
+		nameIsFree := c.number("SELECT count(*) FROM sqlite_schema WHERE name = ? COLLATE NOCASE", o.Name) == 0
+		err := c.conn.Exec(o.SQL)
+		// An index that no longer compiles has lost its column, and goes with it.
+		lostColumn := o.Type == "index" && nameIsFree && sqlite.CodeOf(err) == sqlite.BadSQL
+		if !lostColumn {
 			c.fail(err)
 		}
 	}
