@@ -168,7 +168,8 @@ func (f *flattener) date() (at time.Time, found bool) {
 		standard, at, found = readTime(value)
 		return found
 	})
-	if target := f.column(timeField); found {
+	if found {
+		target := f.column(timeField)
 		if target.takenBy != f.number {
 			f.members = append(f.members, member{key: &key{}, column: target})
 		}

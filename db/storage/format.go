@@ -55,7 +55,8 @@ func (d *Database) adopt(conn *sqlite.Conn) error {
 		err = fault.New(fault.Conflict, "Database '%s' is in format %d, which no release of Sluice wrote", d.name, h.version)
 	}
 	tx := &transaction{conn: conn, err: err}
-	if createdAt := tx.number("SELECT created_at FROM _sluice_database"); tx.err == nil {
+	createdAt := tx.number("SELECT created_at FROM _sluice_database")
+	if tx.err == nil {
 		tx.fail(d.recognize(createdAt))
 	}
 	tx.exec(writerSettings)

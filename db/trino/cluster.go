@@ -47,7 +47,8 @@ func (c *Cluster) Test(ctx context.Context) (err error) {
 	defer func() {
 		ctx, cancel := Afterwards(ctx)
 		defer cancel()
-		if dropErr := s.Drop(ctx, []string{"test"}); err == nil {
+		dropErr := s.Drop(ctx, []string{"test"})
+		if err == nil {
 			err = dropErr
 		}
 	}()

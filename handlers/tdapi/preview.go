@@ -72,10 +72,12 @@ func (h *Handlers) sample(c echo.Context, given config.Config) (catalog.Job, loa
 	if err != nil {
 		return job, load.Sample{}, err
 	}
-	if _, err := h.History.Await(ctx, actor, job.ID); ctx.Err() != nil {
+	_, err = h.History.Await(ctx, actor, job.ID)
+	if ctx.Err() != nil {
 		_, err := h.History.Kill(context.WithoutCancel(ctx), actor, job.ID)
 		return job, load.Sample{}, errors.Join(ctx.Err(), err)
-	} else if err != nil {
+	}
+	if err != nil {
 		return job, load.Sample{}, err
 	}
 	sample, err := h.Runner.Sample(ctx, actor, job.ID)

@@ -201,7 +201,8 @@ func TestStrictRepliesHaveExactlyTheirKeysAndTypes(t *testing.T) {
 		{"POST /v3/bulk_loads/preview", td.config, "schema:[]column records:[]row notes:[]s?"},
 		{"GET /v3/job/list", "", "jobs:[]job count:i from:i to:i"},
 	} {
-		if reply := td.ok(step[0], step[1]); step[2] != "" {
+		reply := td.ok(step[0], step[1])
+		if step[2] != "" {
 			td.holds(step[0], td.decode(reply), step[2])
 		}
 	}

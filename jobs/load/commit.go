@@ -168,7 +168,8 @@ func (c *commit) take(chunk *chunk) (err error) {
 	if err := c.reject(chunk); err != nil {
 		return err
 	}
-	if r := c.request; c.load == nil {
+	if c.load == nil {
+		r := c.request
 		c.load, err = c.writer.Begin(c.ctx, storage.Plan{
 			LoadID: r.LoadID, JobID: r.JobID, Table: r.Table, Mode: r.Output.mode(), MergeKeys: slices.Clone(chunk.keys),
 			KeepTime: chunk.time.from == nil, DefaultTime: chunk.time.defaultTime(r.Start), Origin: r.origin(), DeleteAbsent: r.Deletes != nil,

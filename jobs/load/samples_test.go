@@ -42,7 +42,8 @@ func TestPublishedSamplesLoadWithTheirValues(t *testing.T) {
 					if expected == "" {
 						expected = want[row][column.Field]
 					}
-					if month, day, year := 0, 0, 0; column.Format == record.MonthFirst {
+					if column.Format == record.MonthFirst {
+						month, day, year := 0, 0, 0
 						_, err := fmt.Sscanf(expected, "%d/%d/%d", &month, &day, &year)
 						s.ok(err)
 						expected = fmt.Sprintf("%d-%02d-%02d", year, month, day)

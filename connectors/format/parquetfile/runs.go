@@ -90,7 +90,8 @@ func (r *runs) levels(encoding format.Encoding, most int) {
 	if most == 0 {
 		return
 	}
-	if levels := r.prefixed(); encoding == format.RLE {
+	levels := r.prefixed()
+	if encoding == format.RLE {
 		r.hybrid(levels, bits.Len(uint(most)))
 	}
 }

@@ -236,7 +236,8 @@ func (c checker) unnest(node *syntax.Unnest) (Relation, []field) {
 	}
 	var fields []field
 	unnest.Columns, fields = c.declare(c.renamed(described, alias), alias)
-	if last := len(fields) - 1; node.Function == "posexplode" {
+	if node.Function == "posexplode" {
+		last := len(fields) - 1
 		fields[last].value = c.define(node, "$1 - 1", fields[last].value)
 		fields = append(fields[last:], fields[:last]...)
 	}

@@ -86,7 +86,8 @@ var (
 
 func (c checker) interval(node *syntax.Interval) *Expr {
 	units := []string{node.Unit}
-	if first, last := slices.Index(intervalOrder, node.Unit), slices.Index(intervalOrder, node.To); node.To != "" {
+	if node.To != "" {
+		first, last := slices.Index(intervalOrder, node.Unit), slices.Index(intervalOrder, node.To)
 		if first < 0 || last <= first || slices.Contains(intervalOrder[first:last], "") {
 			c.fail(node, "there is no interval from %s to %s", node.Unit, node.To)
 		}

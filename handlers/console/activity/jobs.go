@@ -84,7 +84,8 @@ func filterOf(given view.JobFilter, after string, now time.Time) (catalog.JobFil
 	} else if given.Status != "" {
 		filter.Statuses = []catalog.Status{catalog.Status(given.Status)}
 	}
-	if day := values.Time("day", now); given.Day != "" {
+	if given.Day != "" {
+		day := values.Time("day", now)
 		filter.Created = record.Range{Start: day, End: day.AddDate(0, 0, 1)}
 	}
 	if since := now.Add(-values.Duration("within")); given.Within != "" && since.After(filter.Created.Start) {

@@ -34,7 +34,8 @@ func (h *Handlers) browse(c echo.Context) error {
 		return respond.Redirect(c, at.Rows(table.ViewQuery(view)))
 	}
 	var page browse.Page
-	if ctx, actor := httpio.Caller(c); err == nil {
+	if err == nil {
+		ctx, actor := httpio.Caller(c)
 		view.Limit = kit.GridRows(pageRows, len(shown.Columns))
 		page, err = h.Tables.Browse(ctx, actor, at.Database, at.Name, view)
 	}

@@ -28,7 +28,8 @@ func (h *Handlers) planUndo(c echo.Context) error { return h.undoPage(c, refusal
 func (h *Handlers) undoPage(c echo.Context, refused refusal) error {
 	var plan undo.Plan
 	change, err := h.change(c)
-	if ctx, actor := httpio.Caller(c); err == nil {
+	if err == nil {
+		ctx, actor := httpio.Caller(c)
 		plan, err = h.Undo.Plan(ctx, actor, change)
 	}
 	if fault.KindOf(err) == fault.Conflict {
@@ -60,7 +61,8 @@ func (h *Handlers) undoPage(c echo.Context, refused refusal) error {
 func (h *Handlers) undo(c echo.Context) error {
 	var done undo.Result
 	change, err := h.change(c)
-	if ctx, actor := httpio.Caller(c); err == nil {
+	if err == nil {
+		ctx, actor := httpio.Caller(c)
 		done, err = h.Undo.Undo(ctx, actor, change, c.FormValue("name"))
 	}
 	if err != nil {

@@ -167,7 +167,8 @@ func (s *Service) parseNamed(ctx context.Context, actor access.Actor, text strin
 	if err != nil {
 		return Form{}, err
 	}
-	if names := ownPath(writer.Spec()); path != "" {
+	if path != "" {
+		names := ownPath(writer.Spec())
 		if len(names) == 0 {
 			return Form{}, fault.Field(urlField, "has a path after the name, which %s does not take", writer.Spec().Name)
 		}

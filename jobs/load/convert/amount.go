@@ -52,7 +52,8 @@ func isUnitRune(r rune) bool {
 // isCurrency takes a sign, perhaps after the letters of a country as in US$, or one of the currencyWords.
 func isCurrency(sign []byte) bool {
 	last, size := utf8.DecodeLastRune(sign)
-	if country := sign[:len(sign)-size]; unicode.Is(unicode.Sc, last) {
+	if unicode.Is(unicode.Sc, last) {
+		country := sign[:len(sign)-size]
 		return len(country) <= 3 && !slices.ContainsFunc(country, func(c byte) bool { return c < 'A' || c > 'Z' })
 	}
 	return slices.Contains(currencyWords, string(sign))

@@ -76,7 +76,8 @@ func (p *parent) count(c *child) {
 	default:
 		t.Changed++
 	}
-	if done := t.Changed + t.Unchanged + t.Failed; !t.reading {
+	if !t.reading {
+		done := t.Changed + t.Unchanged + t.Failed
 		p.run.Progress(fmt.Sprintf("%d of %d tables", done, t.Tables), int64(done), int64(t.Tables))
 	}
 }
