@@ -28,6 +28,7 @@ import (
 	"sluice/jobs/query"
 	"sluice/jobs/query/chart"
 	"sluice/jobs/query/derived"
+	"sluice/jobs/query/interactive"
 	"sluice/jobs/query/lineage"
 	"sluice/jobs/query/starter"
 	"sluice/jobs/schedule"
@@ -65,6 +66,7 @@ type features struct {
 	destinations *destination.Service
 	downloads    *download.Service
 	erase        *erase.Service
+	interactive  *interactive.Service
 	lineage      *lineage.Service
 	history      *history.Service
 	team         *team.Service
@@ -154,6 +156,7 @@ func (f *features) build(box *secret.Box) {
 	f.queries.Breaks = func(ctx context.Context, actor access.Actor, place storage.Place) ([]string, error) {
 		return f.lineage.Breaks(ctx, actor, place, "")
 	}
+	f.interactive = interactive.New(f.queries, f.tables, f.Clock)
 	f.charts = &chart.Service{Catalog: f.catalog, Storage: f.storage, Queries: f.queries}
 	f.starters = &starter.Service{
 		Catalog: f.catalog, Storage: f.storage, Queue: f.queue, Sources: f.sources, Queries: f.queries, Charts: f.charts, Checks: f.checks,
@@ -187,7 +190,7 @@ func (f *features) build(box *secret.Box) {
 	f.bulk.Register()
 	f.workflows.Register()
 	f.backups.Register()
-	f.background = append(f.background, f.scheduler.Run, f.derived.Run, f.checks.Watch, f.cleanup.Run, f.tables.RunExpiry, f.alerts.Run)
+	f.background = append(f.background, f.scheduler.Run, f.derived.Run, f.interactive.Run, f.checks.Watch, f.cleanup.Run, f.tables.RunExpiry, f.alerts.Run)
 	if f.FillDemo {
 		f.background = append(f.background, f.fillDemo)
 	}

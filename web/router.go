@@ -15,12 +15,13 @@ import (
 	"sluice/handlers/httpio"
 	"sluice/handlers/route"
 	"sluice/handlers/tdapi"
+	"sluice/handlers/trinoapi"
 	"sluice/web/assets"
 )
 
 const contentSecurityPolicy = "default-src 'self'; object-src 'none'; base-uri 'none'; form-action 'self'; frame-ancestors 'none'"
 
-// router has the middleware of every request, outermost first, and the three ways in.
+// router has the middleware of every request, outermost first, and the ways in.
 func (f *features) router() *route.Router {
 	e := echo.New()
 	router := route.NewRouter(e)
@@ -52,11 +53,13 @@ func (f *features) router() *route.Router {
 	f.addConsole(pages)
 	f.addV3(router)
 	f.addAPI(router)
+	(&trinoapi.Handlers{Accounts: f.Accounts, Statements: f.interactive}).Register(router)
 	return router
 }
 
 func isAPI(urlPath string) bool {
-	return strings.HasPrefix(urlPath, tdapi.Prefix+"/") || strings.HasPrefix(urlPath, api.Prefix+"/") || urlPath == api.MetricsPath
+	under := func(prefix string) bool { return strings.HasPrefix(urlPath, prefix+"/") }
+	return under(tdapi.Prefix) || under(api.Prefix) || under(trinoapi.Prefix) || urlPath == api.MetricsPath
 }
 
 // cleanPath drops doubled and final slashes. Treasure Data's clients send both,

@@ -33,6 +33,7 @@ func (q *fileQuery) execute(ctx context.Context, emit func(*record.Batch) error)
 		q.close()
 		return nil, q.explain(err)
 	}
+	q.announce()
 
 	// One call of an SQL function can take seconds and is not interrupted, so the
 	// statement runs on a goroutine that can be left behind.

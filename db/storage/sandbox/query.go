@@ -26,6 +26,8 @@ const (
 
 // Query is a person's SQL.
 type Query struct {
+	// Database has the tables that are named without one. If it is empty, the query runs
+	// beside the first database that it names, or else in memory.
 	Database string
 	SQL      string
 	Dialect  syntax.Dialect
@@ -38,6 +40,8 @@ type Query struct {
 	MayRead func(database string) error
 	// Tables, if set, is asked about each table first, and returns nil for those that it leaves to storage.
 	Tables func(database, name string) (*plan.Table, error)
+	// Starting, if set, is told the SQL types of the result before its first row.
+	Starting func([]plan.Column)
 	// Now is the scheduled time of the TD functions.
 	Now time.Time
 	// Timeout is 10 minutes if unset.
@@ -56,6 +60,9 @@ type Database struct {
 	// Explain words an error of the file.
 	Explain func(error) error
 }
+
+// inMemory is the home of a query that has named no database.
+var inMemory = Database{Name: "main", Path: ":memory:", Explain: func(err error) error { return err }}
 
 // Runner runs the queries of one warehouse.
 type Runner struct {
@@ -134,9 +141,11 @@ type execution struct {
 
 // check parses the query and resolves it against the tables as they are now.
 func (e *execution) check(ctx context.Context) (err error) {
-	e.home, err = e.admit(ctx, e.query.Database)
-	if err != nil {
-		return err
+	e.home, e.databases = inMemory, map[string]Database{}
+	if e.query.Database != "" {
+		if _, err := e.admitBeside(ctx, e.query.Database); err != nil {
+			return err
+		}
 	}
 	statement, err := e.query.statement()
 	if err != nil {
@@ -149,13 +158,24 @@ func (e *execution) check(ctx context.Context) (err error) {
 	if !isQuery {
 		return syntax.Errorf(statement.Source, statement.Span, "this is not a query, and only a query can run here")
 	}
-	e.databases = map[string]Database{e.home.Name: e.home}
 	now := e.now()
 	e.plan, err = plan.Check(ctx, statement, query, plan.Options{
-		Catalog: catalog{e, ctx}, Database: e.home.Name, ForTrino: e.home.Cluster != "",
+		Catalog: catalog{e, ctx}, Database: e.query.Database, ForTrino: e.home.Cluster != "",
 		Now: now, Scheduled: cmp.Or(e.query.Now, now), Parameters: e.query.Parameters, Describing: e.describing,
 	})
 	return err
+}
+
+// announce comes once the engine has settled the result's columns.
+func (e *execution) announce() {
+	if e.query.Starting == nil {
+		return
+	}
+	columns := make([]plan.Column, len(e.result.all))
+	for i, column := range e.result.all {
+		columns[i] = column.Column
+	}
+	e.query.Starting(columns)
 }
 
 func (q Query) statement() (syntax.Statement, error) {
@@ -178,6 +198,7 @@ func (e *execution) admit(ctx context.Context, name string) (Database, error) {
 }
 
 // admitBeside returns a database that the query may read, and whose rows are where its own are.
+// The first becomes its own.
 func (e *execution) admitBeside(ctx context.Context, name string) (Database, error) {
 	if d, admitted := e.databases[name]; admitted {
 		return d, nil
@@ -186,6 +207,8 @@ func (e *execution) admitBeside(ctx context.Context, name string) (Database, err
 	switch {
 	case err != nil:
 		return d, err
+	case len(e.databases) == 0:
+		e.home = d
 	case e.home.Cluster == "" && d.Cluster != "":
 		return d, trino.Unsupported("Being read by a query on a SQLite database", d.Name)
 	case d.Cluster != e.home.Cluster:

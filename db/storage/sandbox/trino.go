@@ -33,6 +33,7 @@ func (t *trinoQuery) execute(ctx context.Context, each func(*record.Batch) error
 		return nil, err
 	}
 	t.result = newResult(t.plan.Columns, asStored)
+	t.announce()
 	var batch record.Batch
 	flush := func() (err error) {
 		if batch.Len() > 0 {

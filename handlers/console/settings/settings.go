@@ -1,4 +1,4 @@
-// Package settings serves the settings: API keys, the password, alerts and retention.
+// Package settings serves the settings: API keys, how tools connect, the password, alerts and retention.
 package settings
 
 import (
@@ -10,6 +10,7 @@ import (
 	"sluice/jobs/health/alert"
 	"sluice/jobs/maintenance/cleanup"
 	"sluice/jobs/maintenance/proxy"
+	"sluice/jobs/table"
 	"sluice/jobs/team/access"
 	view "sluice/views/pages/settings"
 )
@@ -19,6 +20,7 @@ type Handlers struct {
 	Alerts   *alert.Service
 	Cleanup  *cleanup.Service
 	Proxy    *proxy.Service
+	Tables   *table.Service
 	Clock    clockwork.Clock
 }
 
@@ -27,6 +29,9 @@ func (h *Handlers) Register(signedIn *route.Group) {
 	signedIn.GET(view.KeysPath, h.showKeys, route.Viewer)
 	signedIn.POST(view.KeysPath, h.createKey, route.Viewer.Change("create the API key {name}").With("import_only"))
 	signedIn.POST("/settings/keys/:id/revoke", h.revokeKey, route.Viewer.Change("revoke the API key {name}").NamedBy(h.keyName))
+
+	signedIn.GET(view.ConnectPath, h.showConnect, route.Viewer)
+	signedIn.POST(view.ConnectPath, h.createToolKey, route.Viewer.Change("create the API key {name}"))
 
 	signedIn.GET(view.PasswordPath, h.showPassword, route.Viewer)
 	signedIn.POST(view.PasswordPath, h.changePassword, route.Viewer.Change("change their own password"))

@@ -147,7 +147,7 @@ func List(saved []Saved, recent []Run) templ.Component {
 			}
 			return nil
 		})
-		templ_7745c5c3_Err = pages.Shell(kit.Page{Title: "Queries", Summary: "Ask in SQL, save what you ask often, and schedule it.", Crumbs: []kit.Link{pages.Workbench}, Actions: []kit.Action{{Label: "Published Links", Icon: kit.IconGlobe, Href: LinksPath}, newQuery}}).Render(templ.WithChildren(ctx, templ_7745c5c3_Var2), templ_7745c5c3_Buffer)
+		templ_7745c5c3_Err = pages.Shell(kit.Page{Title: "Queries", Summary: "Ask in SQL, save what you ask often, and schedule it.", Crumbs: []kit.Link{pages.Workbench}, Actions: []kit.Action{{Label: "Connect a Tool", Icon: kit.IconKey, Href: "/settings/connect"}, {Label: "Published Links", Icon: kit.IconGlobe, Href: LinksPath}, newQuery}}).Render(templ.WithChildren(ctx, templ_7745c5c3_Var2), templ_7745c5c3_Buffer)
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}

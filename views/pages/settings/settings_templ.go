@@ -18,6 +18,7 @@ import (
 
 const (
 	KeysPath      = "/settings"
+	ConnectPath   = "/settings/connect"
 	PasswordPath  = "/settings/password"
 	AlertsPath    = "/settings/alerts"
 	ProxyPath     = "/settings/proxy"
@@ -26,6 +27,7 @@ const (
 
 var tabs = []kit.Link{
 	{Label: "API Keys", Href: KeysPath},
+	{Label: "Connect", Href: ConnectPath},
 	{Label: "Password", Href: PasswordPath},
 	{Label: "Alerts", Href: AlertsPath},
 	{Label: "Proxy", Href: ProxyPath},
