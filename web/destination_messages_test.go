@@ -1,15 +1,12 @@
 package web_test
 
 import (
-	"bytes"
 	"encoding/base64"
 	"errors"
 	"fmt"
 	"io"
-	"log"
 	"mime"
 	"mime/multipart"
-	"net"
 	"net/http"
 	"net/http/httptest"
 	"net/mail"
@@ -19,12 +16,12 @@ import (
 	"testing"
 	"time"
 
-	"github.com/emersion/go-smtp"
 	"github.com/jonboulle/clockwork"
 	"github.com/tidwall/gjson"
 
 	"sluice/web"
 	"sluice/web/webtest"
+	"sluice/web/webtest/mailbox"
 )
 
 // hook is a webhook that keeps what it is sent.
@@ -87,26 +84,6 @@ func TestExportToAWebhook(t *testing.T) {
 	e.expectNowhere("s3cret-token")
 }
 
-// mailbox is an SMTP session that keeps each letter.
-type mailbox chan []byte
-
-func (mailbox) Mail(string, *smtp.MailOptions) error { return nil }
-func (mailbox) Reset()                               {}
-func (mailbox) Logout() error                        { return nil }
-
-func (mailbox) Rcpt(to string, _ *smtp.RcptOptions) error {
-	if strings.HasPrefix(to, "gone") {
-		return &smtp.SMTPError{Code: 550, Message: "no such user"}
-	}
-	return nil
-}
-
-func (m mailbox) Data(r io.Reader) error {
-	letter, err := io.ReadAll(r)
-	m <- letter
-	return err
-}
-
 // partsOf adds the parts of a letter to a map, by file name or else by type.
 func partsOf(t *testing.T, contentType string, body io.Reader, parts map[string]string) {
 	_, parameters, _ := mime.ParseMediaType(contentType)
@@ -135,21 +112,13 @@ func partsOf(t *testing.T, contentType string, body io.Reader, parts map[string]
 
 func TestExportByEmail(t *testing.T) {
 	t.Parallel()
-	inbox := make(mailbox, 10)
-	server := smtp.NewServer(smtp.BackendFunc(func(*smtp.Conn) (smtp.Session, error) { return inbox, nil }))
-	server.ErrorLog = log.New(io.Discard, "", 0)
-	listener, err := net.Listen("tcp", "127.0.0.1:0")
-	if err != nil {
-		t.Fatal(err)
-	}
-	go func() { _ = server.Serve(listener) }()
-	t.Cleanup(func() { _ = server.Close() })
+	address, inbox := mailbox.Start(t)
 	e := newExporter(t)
-	to := "smtp://" + listener.Addr().String() + "?security=none&from=sluice@example.com&to="
+	to := "smtp://" + address + "?security=none&from=sluice@example.com&to="
 
 	e.mustSend("SELECT 1 WHERE false", to+"a@example.com&only_with_rows=true")
 	e.mustSend(everyType, to+"a+sales@example.com&subject=Daily%0D%0ABcc:%20x&message=<b>Hello</b>")
-	letter, err := mail.ReadMessage(bytes.NewReader(<-inbox))
+	letter, err := mail.ReadMessage(strings.NewReader(<-inbox))
 	if err != nil {
 		t.Fatal(err)
 	}

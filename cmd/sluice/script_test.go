@@ -52,8 +52,8 @@ func TestScripts(t *testing.T) {
 }
 
 // startServer returns once the server has said where it listens.
-func startServer(data string) (server *exec.Cmd, url string, err error) {
-	server = exec.Command("sluice", "serve", "--data", data, "--listen", "127.0.0.1:0")
+func startServer(data string, flags ...string) (server *exec.Cmd, url string, err error) {
+	server = exec.Command("sluice", append([]string{"serve", "--data", data, "--listen", "127.0.0.1:0"}, flags...)...)
 	server.Stderr = os.Stderr
 	out, err := server.StdoutPipe()
 	if err != nil {

@@ -1,38 +1,25 @@
 package all
 
 import (
-	"flag"
 	"fmt"
-	"os"
 	"slices"
 	"strings"
 	"testing"
 
+	"sluice/connectors/format"
 	"sluice/connectors/option"
+	"sluice/web/webtest/manual"
 )
 
-var update = flag.Bool("update", false, "rewrite docs/connectors.md")
-
-const referencePath = "../../docs/connectors.md"
-
-// TestReferencePage holds the page against the connectors' declarations.
-func TestReferencePage(t *testing.T) {
-	want := reference()
-	if *update {
-		if err := os.WriteFile(referencePath, []byte(want), 0o644); err != nil {
-			t.Fatal(err)
-		}
-	}
-	if got, err := os.ReadFile(referencePath); err != nil || strings.ReplaceAll(string(got), "\r", "") != want {
-		t.Errorf("docs/connectors.md is stale; run: go test ./connectors/all -update")
-	}
+func TestReferenceOfConnectors(t *testing.T) {
+	manual.ExpectGenerated(t, "reference/connectors.md", "connectors/all", reference())
 }
 
 func reference() string {
 	var page strings.Builder
-	page.WriteString("<!-- Generated from the connectors' declarations: go test ./connectors/all -update -->\n\n# Connectors\n\n")
-	page.WriteString("Each key goes in the `in` block of a [load config](configs.md). With `td_authentication_id`, leave the\n")
-	page.WriteString("authentication's keys out. Lists are comma-separated. Destination keys go in a [result URL](exports.md).\n")
+	page.WriteString("# Connector and parser keys\n\n")
+	page.WriteString("A connector's keys go in the `in` block of a [load config](../tasks/sources.md). With `td_authentication_id`, leave the\n")
+	page.WriteString("authentication's keys out. Lists are comma-separated. Destination keys go in a [result URL](../tasks/exports.md#result-urls).\n")
 	described := map[string]string{}
 	for _, connector := range New() {
 		spec := connector.Spec()
@@ -49,6 +36,9 @@ func reference() string {
 			}))
 		}
 	}
+	page.WriteString("\n## The parser\n\nThese keys go in `in.parser`, for any source of files. Sluice guesses those that you leave out, and\n")
+	page.WriteString("[File formats](formats.md) says how.\n")
+	table(&page, "Parser", format.Options)
 	return page.String()
 }
 
@@ -65,7 +55,7 @@ func destinationTable(page *strings.Builder, options option.Set, described map[s
 		return false
 	}))
 	if len(shared) > 0 {
-		fmt.Fprintf(page, "\nAs a destination it takes %s, as under %s.\n", code(shared...), earlier[0])
+		fmt.Fprintf(page, "\nAs a destination it takes %s, as under %s.\n", manual.Code(shared...), earlier[0])
 	}
 }
 
@@ -73,21 +63,21 @@ func table(page *strings.Builder, title string, fields option.Set) {
 	if len(fields) == 0 {
 		return
 	}
-	fmt.Fprintf(page, "\n| %s key | In the console | Default | Meaning |\n|---|---|---|---|\n", title)
+	page.WriteString(manual.Heading(title+" key", "In the console", "Default", "Meaning"))
 	for _, field := range fields {
-		fallback := code(field.Default)
+		fallback := manual.Code(field.Default)
 		switch {
 		case field.Required && field.Default == "":
 			fallback = "required"
 		case field.Kind == option.Bool && field.Default == "":
-			fallback = code("false")
+			fallback = manual.Code("false")
 		case field.Kind == option.List && len(field.Choices) > 1 && strings.Count(field.Default, ",") == len(field.Choices)-1:
 			fallback = "all"
 		}
 		if field.Internal {
 			field.Label = ""
 		}
-		fmt.Fprintf(page, "| `%s` | %s | %s | %s |\n", field.Name, field.Label, fallback, strings.ReplaceAll(meaning(field), "|", `\|`))
+		page.WriteString(manual.Row(manual.Code(field.Name), field.Label, fallback, meaning(field)))
 	}
 }
 
@@ -98,20 +88,16 @@ func meaning(field option.Field) string {
 		choices = append(choices, choice.Value)
 	}
 	if len(choices) > 0 {
-		sentences = append(sentences, "Values: "+code(choices...)+".")
+		sentences = append(sentences, "Values: "+manual.Code(choices...)+".")
 	}
 	if field.Preset != "" {
-		sentences = append(sentences, "The console starts with "+code(field.Preset)+".")
+		sentences = append(sentences, "The console starts with "+manual.Code(field.Preset)+".")
 	}
 	if field.Kind == option.Secret {
 		sentences = append(sentences, "Secret.")
 	}
 	for _, condition := range field.ShownWhen {
-		sentences = append(sentences, fmt.Sprintf("For `%s`: %s.", condition.Field, code(condition.OneOf...)))
+		sentences = append(sentences, fmt.Sprintf("For `%s`: %s.", condition.Field, manual.Code(condition.OneOf...)))
 	}
 	return strings.TrimSpace(strings.Join(sentences, " "))
-}
-
-func code(values ...string) string {
-	return strings.ReplaceAll("`"+strings.Join(values, "`, `")+"`", "``", "")
 }

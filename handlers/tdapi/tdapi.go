@@ -111,7 +111,7 @@ func (h *Handlers) Register(v3 *route.Group) {
 }
 
 func unknownRoute(c echo.Context) error {
-	return fault.New(fault.NotFound, "Sluice does not serve %s %s; docs/api.md lists its routes", c.Request().Method, c.Request().URL.Path)
+	return fault.New(fault.NotFound, "Sluice does not serve %s %s; docs/reference/routes.md lists its routes", c.Request().Method, c.Request().URL.Path)
 }
 
 // ServerStatus is the one reply that needs no key.

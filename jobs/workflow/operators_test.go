@@ -12,7 +12,6 @@ import (
 	"testing"
 	"time"
 
-	"github.com/emersion/go-smtp"
 	"github.com/jonboulle/clockwork"
 
 	"sluice/cmd/client"
@@ -20,6 +19,7 @@ import (
 	"sluice/handlers/api"
 	"sluice/handlers/tdapi"
 	"sluice/web"
+	"sluice/web/webtest/mailbox"
 )
 
 const inDB = "_export: {td: {database: db}}\n+make: {td_ddl>: , create_databases: [db]}\n"
@@ -226,28 +226,9 @@ func TestAnAddressFromASecretIsNeverShown(t *testing.T) {
 	s.refused(err, "secret password is for postgresql")
 }
 
-// mailbox is a mail server's session, which passes on each letter.
-type mailbox chan string
-
-func (mailbox) Mail(string, *smtp.MailOptions) error { return nil }
-func (mailbox) Rcpt(string, *smtp.RcptOptions) error { return nil }
-func (mailbox) Reset()                               {}
-func (mailbox) Logout() error                        { return nil }
-
-func (m mailbox) Data(r io.Reader) error {
-	letter, err := io.ReadAll(r)
-	m <- string(letter)
-	return err
-}
-
-func (s *sluice) openMailbox(name string) mailbox {
-	letters := make(mailbox, 10)
-	socket, err := (&net.ListenConfig{}).Listen(s.Context(), "tcp", "127.0.0.1:0")
-	s.must(err)
-	server := smtp.NewServer(smtp.BackendFunc(func(*smtp.Conn) (smtp.Session, error) { return letters, nil }))
-	go func() { _ = server.Serve(socket) }()
-	s.Cleanup(func() { _ = server.Close() })
-	s.must(s.call(http.MethodPost, "/v3/result/create/"+name, client.Params{"url": "smtp://" + socket.Addr().String() + "?security=none&from=s@example.test"}))
+func (s *sluice) openMailbox(name string) <-chan string {
+	address, letters := mailbox.Start(s)
+	s.must(s.call(http.MethodPost, "/v3/result/create/"+name, client.Params{"url": "smtp://" + address + "?security=none&from=s@example.test"}))
 	return letters
 }
 

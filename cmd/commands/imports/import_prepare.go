@@ -64,7 +64,8 @@ func addPrepareFlags(cmd *cobra.Command, folder string) *prepareFlags {
 	f.Int64VarP(&f.partKB, "split-size", "s", defaultPartKB, "size of a part, in KB")
 	f.Var(&f.onFlaw, "error-records-handling", "what an invalid row does")
 	f.StringVar(&o.ErrorFolder, "error-records-output", "error-records", "folder for the rows that are skipped")
-	f.IntVar(&o.Parallel, "prepare-parallel", min(runtime.NumCPU(), 4), "how many files to prepare at once")
+	f.IntVar(&o.Parallel, "prepare-parallel", min(runtime.NumCPU(), 4), fmt.Sprintf("how many files to prepare at once, up to %d", maxPrepareParallel))
+	f.Lookup("prepare-parallel").DefValue = "one a core, up to 4"
 	f.VarP(&cli.Choice{Allowed: []string{"auto", "gzip", "none"}}, "compress", "C", "no effect: compression is detected")
 	f.Var(&cli.Choice{Allowed: []string{"CRLF", "LF", "CR"}}, "newline", "no effect: every line ending is read")
 	f.Var(&cli.Choice{Allowed: []string{"warn", "autofix"}}, "invalid-columns-handling", "no effect: the table respells names")

@@ -12,8 +12,8 @@ import (
 // startDir is the tested package's folder, read before any test can change it.
 var startDir, _ = os.Getwd()
 
-// checkout returns the nearest folder above the tested package that has a go.mod.
-func checkout() string {
+// Checkout returns the nearest folder above the tested package that has a go.mod.
+func Checkout() string {
 	dir := startDir
 	for dir != filepath.Dir(dir) {
 		if _, err := os.Stat(filepath.Join(dir, "go.mod")); err == nil {
@@ -27,7 +27,7 @@ func checkout() string {
 // Shared returns a path inside ../shared, the public samples beside the checkout.
 func Shared(t testing.TB, path string) string {
 	t.Helper()
-	full := filepath.Join(checkout(), "..", "shared", filepath.FromSlash(path))
+	full := filepath.Join(Checkout(), "..", "shared", filepath.FromSlash(path))
 	if _, err := os.Stat(full); err != nil {
 		Missing(t, "../shared/"+path+" is not beside the checkout")
 	}
