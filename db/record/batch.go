@@ -87,6 +87,15 @@ const (
 // Len is the number of rows.
 func (b *Batch) Len() int { return len(b.Lines) }
 
+// Columns returns the names and types of the vectors.
+func (b *Batch) Columns() []Column {
+	columns := make([]Column, len(b.Vectors))
+	for i, vector := range b.Vectors {
+		columns[i] = Column{Name: vector.Name, Type: vector.Type}
+	}
+	return columns
+}
+
 // Full tells a reader to stop filling. It is what bounds a load's memory.
 func (b *Batch) Full() bool {
 	return (len(b.Lines)+len(b.Rejects))*max(len(b.Vectors), 8) >= batchCells || len(b.Data) >= batchBytes

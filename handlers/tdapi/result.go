@@ -87,7 +87,7 @@ func resultColumns(sql string, columns []record.Column) []record.Column {
 }
 
 func resultSchema(columns []record.Column) string {
-	names := map[record.Type]string{record.Long: "bigint", record.Boolean: "bigint", record.Double: "double"}
+	names := map[record.Type]string{record.Long: "bigint", record.Boolean: "boolean", record.Double: "double"}
 	schema := make([][2]string, len(columns))
 	for i, column := range columns {
 		schema[i] = [2]string{column.Name, cmp.Or(names[column.Type], "varchar")}

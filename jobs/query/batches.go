@@ -9,6 +9,7 @@ import (
 
 	"sluice/connectors/format"
 	"sluice/db/record"
+	"sluice/db/storage/value"
 	"sluice/jobs/export/encode"
 	"sluice/jobs/load/filter"
 )
@@ -50,7 +51,7 @@ func (r *batchReader) Read(batch *record.Batch) error {
 		batch.Lines[i] = r.rows
 	}
 	rejectBrokenText(batch)
-	r.result.describe(batch)
+	value.RestoreKinds(batch, r.result.Columns)
 	return nil
 }
 

@@ -17,7 +17,7 @@ func (r Result) ForExport(timezone string) (destination.Result, error) {
 		if _, err := r.Seek(0, io.SeekStart); err != nil {
 			return err
 		}
-		return r.Typed(write)
+		return r.Each(write)
 	}
 	return destination.Result{Columns: r.Columns, Rows: r.Rows, Each: each, Zone: zone}, err
 }

@@ -90,27 +90,11 @@ func (r Result) Each(write encode.Writer) error {
 		if err := arrays.Fill(&batch, math.MaxInt); err != nil || batch.Len() == 0 {
 			return err
 		}
+		value.RestoreKinds(&batch, r.Columns)
 		if err := write(&batch); err != nil {
 			return err
 		}
 	}
-}
-
-// Typed is Each with booleans and JSON as a table has them, not as 0, 1 and text.
-func (r Result) Typed(write encode.Writer) error {
-	return r.Each(func(batch *record.Batch) error {
-		r.describe(batch)
-		return write(batch)
-	})
-}
-
-// describe gives a batch of the result its names and types, and the kinds that
-// tell booleans from numbers and JSON from text.
-func (r Result) describe(batch *record.Batch) {
-	for i, column := range r.Columns {
-		batch.Vectors[i].Field = record.Field{Name: column.Name, Type: column.Type}
-	}
-	value.RestoreKinds(batch, r.Columns)
 }
 
 const maxHeadBytes = 4 << 20
@@ -119,7 +103,7 @@ const maxHeadBytes = 4 << 20
 func (r Result) Head(rows int) (record.Grid, error) {
 	grid := record.Grid{Columns: r.Columns}
 	enough, size := errors.New("enough"), 0
-	err := r.Typed(func(batch *record.Batch) error {
+	err := r.Each(func(batch *record.Batch) error {
 		size += len(batch.Data)
 		for row := range batch.Len() {
 			grid.Rows = append(grid.Rows, batch.Row(row))

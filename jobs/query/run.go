@@ -17,6 +17,7 @@ import (
 	"sluice/db/record"
 	"sluice/db/sql/plan"
 	"sluice/db/storage/sandbox"
+	"sluice/db/storage/value"
 	"sluice/jobs"
 	"sluice/jobs/export/encode"
 	"sluice/jobs/team/access"
@@ -90,6 +91,7 @@ func (s *Service) execute(ctx context.Context, e *execution, q sandbox.Query, le
 		e.report.Columns, err = s.Storage.Query(ctx, q, func(batch *record.Batch) error {
 			rows += int64(batch.Len())
 			e.Progress(humanize.Comma(rows)+" rows", 0, 0)
+			value.RestoreKinds(batch, batch.Columns())
 			return write(batch)
 		})
 		return err

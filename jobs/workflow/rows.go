@@ -90,7 +90,7 @@ func allRows(result query.Result) ([]catalog.TaskRow, error) {
 		}
 		return nil
 	}
-	if err := result.Typed(keep); err != nil {
+	if err := result.Each(keep); err != nil {
 		return nil, err
 	}
 	return rows, nil

@@ -125,7 +125,7 @@ func (s *Service) sendResult(ctx context.Context, actor access.Actor, jobID int6
 	}
 	defer result.Close()
 	return s.send(fmt.Sprint("result-", jobID), request, result.Rows, result.Columns, to, func(write encode.Writer) error {
-		return result.Typed(func(batch *record.Batch) error { return errors.Join(ctx.Err(), write(batch)) })
+		return result.Each(func(batch *record.Batch) error { return errors.Join(ctx.Err(), write(batch)) })
 	})
 }
 

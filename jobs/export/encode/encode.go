@@ -16,9 +16,14 @@ import (
 // Writer writes the rows of one batch after another.
 type Writer func(*record.Batch) error
 
-// JSONArrays writes one JSON array a line.
+// JSONArrays writes one JSON array a line. A JSON value is text in it, as Treasure Data's clients expect.
 func JSONArrays(out io.Writer) Writer {
-	return lines(out, "[", ',', "]\n", func(line []byte, b *record.Batch, _ int, cell record.Cell) []byte { return appendJSON(line, b, cell) })
+	return lines(out, "[", ',', "]\n", func(line []byte, b *record.Batch, _ int, cell record.Cell) []byte {
+		if cell.Kind == record.Nested {
+			cell.Kind = record.Text
+		}
+		return b.AppendJSON(line, cell)
+	})
 }
 
 // distinctNames returns the names of columns. One that repeats gets a number.

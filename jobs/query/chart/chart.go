@@ -82,10 +82,7 @@ func (s *Service) Rows(ctx context.Context, actor access.Actor, queryID int64) (
 		MayRead: func(database string) error { return actor.May(access.Read, access.Database(database)) },
 	}
 	columns, err := s.Storage.Query(ctx, q, func(batch *record.Batch) error {
-		grid.Columns = nil
-		for _, vector := range batch.Vectors {
-			grid.Columns = append(grid.Columns, record.Column{Name: vector.Name, Type: vector.Type})
-		}
+		grid.Columns = batch.Columns()
 		value.RestoreKinds(batch, grid.Columns)
 		for row := range batch.Len() {
 			if len(grid.Rows) == MostRows {
