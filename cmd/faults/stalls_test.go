@@ -51,6 +51,7 @@ func TestAStalledDownloadIsCutOff(t *testing.T) {
 	t.Parallel()
 	for name, args := range map[string][]string{
 		"delete": {"db:delete", "db", "-f"},
+		"erase":  {"table:erase", "db", "it", "--where", "id=7", "-f"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()

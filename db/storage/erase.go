@@ -6,9 +6,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
-	"time"
 
-	"sluice/db/fault"
 	"sluice/db/person"
 	"sluice/db/sqlite"
 )
@@ -148,10 +146,5 @@ func (d *Database) Scrub(ctx context.Context) error {
 	if err := errors.Join(err, d.conn.Exec(writerSettings)); err != nil {
 		return d.explain(err)
 	}
-	for deadline := time.Now().Add(d.storage.lockWait); !d.checkpoint(); {
-		if ctx.Err() != nil || time.Now().After(deadline) {
-			return fault.New(fault.Temporary, "A query, an export or another program is still reading database '%s'", d.name)
-		}
-	}
-	return nil
+	return d.emptyLog(ctx)
 }
