@@ -106,7 +106,7 @@ func TestEraseLeavesNoTraceInTheFiles(t *testing.T) {
 		report, err := client.Post[erase.Report](s.Context(), s.Client, "/api/tables/db/people/erase",
 			client.Params{"column": "email", "value": email, "confirm": confirm})
 		s.must(err)
-		if fmt.Sprint(report.Rows, report.KeptRows, report.Rejects, report.Results, report.Elsewhere) != "1 2 1 3 [the backup monday.tar]" {
+		if fmt.Sprint(report.Rows, report.KeptRows, report.Rejects, report.Results, report.Elsewhere) != "1 2 1 3 [what stands beside the value in the errors and logs of job 5 the backup monday.tar]" {
 			t.Errorf("got %+v", report)
 		}
 	}

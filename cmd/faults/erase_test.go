@@ -103,6 +103,8 @@ func plant(t *testing.T) *planted {
 	p.sql("CREATE MATERIALIZED VIEW phones AS SELECT phone FROM contacts")
 	p.sql("CREATE TABLE copied AS SELECT id, email, phone FROM people")
 	p.sql("CREATE TABLE totals AS SELECT sum(total) AS total FROM people")
+	p.sql("CREATE TABLE second_hand AS SELECT total FROM totals")
+	p.run("table:rename", "a", "totals", "sums")
 	p.sql("DELETE FROM copied WHERE id < 10")
 	p.undoLater()
 	p.sql("SELECT phone FROM contacts")
@@ -111,6 +113,7 @@ func plant(t *testing.T) *planted {
 	p.run("query", "-w", "-d", "a", "-r", "file://"+p.path("out/sent.csv"), "SELECT * FROM people")
 	p.run("workflow", "run", p.write("flow/look.dig", "+look:\n  td>:\n  database: a\n  store_last_results: true\n  query: SELECT email FROM merged WHERE id = 7\n"+
 		"+say:\n  echo>: found ${td.last_results.email}\n"))
+	p.run("workflow", "push", filepath.Dir(p.write("pushed/greet.dig", "+say:\n  echo>: hello "+markedEmail+"\n")))
 	p.run("sched:create", "hers", "", "-d", "a", "SELECT * FROM people WHERE email = '"+markedEmail+"'")
 	p.run("backup", p.path("backup.tar.gz"))
 	return p
@@ -210,7 +213,8 @@ func TestAnErasedPersonIsGoneAndStaysGone(t *testing.T) {
 func (p *planted) eraseAndCheckTheList() (report string) {
 	report = p.run("erase", markedEmail, "-f")
 	for _, listed := range []string{
-		"Erased " + markedEmail, "the saved query hers", "the upload people.csv", "the upload misfit.csv", "the table a.totals", "sent.csv", "Request 1 ",
+		"Erased " + markedEmail, "the saved query hers", "the upload people.csv", "the upload misfit.csv", "sent.csv", "Request 1 ",
+		"the table a.sums", "the table a.second_hand", "the workflow project pushed", "the errors and logs of jobs",
 	} {
 		if !strings.Contains(report, listed) {
 			p.Errorf("%q is missing from:\n%s", listed, report)
@@ -269,5 +273,40 @@ func (p *planted) restoreAndLift() {
 	p.run("load", file, "b.fresh", "--mode", "replace")
 	if after := p.value(p.database("b"), hers); before != "0" || after != "1" {
 		p.Errorf("a load brought %s of the person's rows before the request was lifted, and %s after", before, after)
+	}
+}
+
+func TestErasingSeesThroughFilters(t *testing.T) {
+	t.Parallel()
+	s := newSite(t)
+	s.start()
+	const phonesOf = "SELECT count(*) || ' rows, ' || count(phone) || ' phones' FROM "
+	load := func(table string, filter client.Params) string {
+		in := client.Params{"type": "file", "path_prefix": s.write("people.csv", people(markedEmail))}
+		must(t, s.complete(t.Context(), "/api/loads", client.Params{
+			"database": "a", "table": table, "in": in, "filters": []client.Params{filter}, "out": client.Params{"mode": "replace"},
+		}))
+		return s.value(s.database("a"), phonesOf+table)
+	}
+	hash := client.Params{"type": "hash", "columns": []client.Params{{"name": "id"}, {"name": "email"}}}
+	load("hashed", hash)
+	s.run("erase", strings.ToUpper(markedEmail), "id=8", "-f")
+	s.run("erase", "p9@example.com", "--blank", "phone", "-f")
+	for when, got := range map[string]string{"after the erasure": s.value(s.database("a"), phonesOf+"hashed"), "in a later load": load("hashed", hash)} {
+		if got != "298 rows, 297 phones" {
+			t.Errorf("%s, the hashed table has %s", when, got)
+		}
+	}
+	if got := load("thinned", client.Params{"type": "remove_columns", "remove": []string{"email"}}); got != "298 rows, 297 phones" {
+		t.Errorf("a load that drops the addresses brings %s", got)
+	}
+}
+
+func TestErasingListsAColumnThatIsNamedAfterThePerson(t *testing.T) {
+	t.Parallel()
+	s := newSite(t)
+	s.run("load", s.write("visits.jsonl", `{"day":1,"`+markedEmail+`":3}`+"\n"), "a.visits")
+	if report := s.run("erase", markedEmail, "-f"); !strings.Contains(report, "the name of a column that a.visits has or had") {
+		t.Errorf("the column is missing from:\n%s", report)
 	}
 }

@@ -40,8 +40,27 @@ type Edit func(jobID int64, text string) string
 // TextEdit is a change to one stored text.
 type TextEdit struct {
 	table, column string
-	rowID         int64
+	rowID, jobID  int64
 	old, new      string
+}
+
+// JobsQuoting returns the jobs among whose edited texts is an error, a line of the log or a task's
+// outcome. Those may quote a whole row, of which an edit takes only the identifier.
+func JobsQuoting(edits []TextEdit) (ids []int64) {
+	for _, e := range edits {
+		if slices.Contains([]string{"error", "text", "outcome"}, e.column) {
+			ids = append(ids, e.jobID)
+		}
+	}
+	slices.Sort(ids)
+	return slices.Compact(ids)
+}
+
+// JobsWithMark returns the jobs that have a mark in one of the texts that JobsQuoting looks at.
+func (c *Catalog) JobsWithMark(ctx context.Context, mark string) (ids []int64, err error) {
+	err = c.eachText(ctx, `SELECT 0, id, '' FROM jobs WHERE instr(error, ?1) UNION SELECT 0, job_id, '' FROM job_logs WHERE instr(text, ?1)
+		UNION SELECT 0, run_id, '' FROM workflow_tasks WHERE instr(error || outcome, ?1)`, func(_, id int64, _ string) { ids = append(ids, id) }, mark)
+	return ids, err
 }
 
 // FindEdits returns the changes that a function would make to SQL, logs and errors of the past.
@@ -55,7 +74,7 @@ func (c *Catalog) FindEdits(ctx context.Context, edit Edit) (edits []TextEdit, e
 			query := fmt.Sprintf("SELECT rowid, %s, %s FROM %s WHERE %s", h.job, name, h.table, h.when)
 			err := c.eachText(ctx, query, func(rowID, jobID int64, text string) {
 				if edited := edit(jobID, text); edited != text {
-					edits = append(edits, TextEdit{h.table, name, rowID, text, edited})
+					edits = append(edits, TextEdit{h.table, name, rowID, jobID, text, edited})
 				}
 			})
 			if err != nil {
@@ -127,10 +146,27 @@ func (c *Catalog) MarkResultsErased(ctx context.Context, jobIDs []int64) error {
 		WHERE kind = 'query' AND id IN (SELECT value FROM json_each(?))`, document{jobIDs})
 }
 
-// JobsThatCopied returns the queries that wrote rows to a table, and the jobs that sent a result out.
+// JobsThatCopied returns the queries that wrote rows to a table, and the jobs that sent a result out, oldest first.
 func (c *Catalog) JobsThatCopied(ctx context.Context) ([]Job, error) {
 	return list[Job](ctx, c.reads, `jobs WHERE status = 'success' AND CASE WHEN json_valid(spec)
-		THEN coalesce(spec -> 'into', spec -> 'writes', spec -> 'export') IS NOT NULL END`)
+		THEN coalesce(spec -> 'into', spec -> 'writes', spec -> 'export') IS NOT NULL END ORDER BY id`)
+}
+
+// KeptBundle is a project's Bundle, or with a RunID that of one of its runs.
+type KeptBundle struct {
+	Bundle
+	Project string
+	RunID   int64
+}
+
+func (b *KeptBundle) columns() columns {
+	return append(b.Bundle.columns(), columns{{"name", &b.Project}, {"run_id", &b.RunID}}...)
+}
+
+// Bundles returns all that have files or variables.
+func (c *Catalog) Bundles(ctx context.Context) ([]KeptBundle, error) {
+	return list[KeptBundle](ctx, c.reads, `(SELECT files, params, directory, name, 0 AS run_id FROM workflow_projects
+		UNION ALL SELECT files, params, directory, '', job_id FROM workflow_runs) WHERE coalesce(files, params) IS NOT NULL`)
 }
 
 // Mention is a row of the catalog that an erasure leaves alone.

@@ -71,6 +71,11 @@ func (i Identifier) Telling() bool {
 	return notNumber != nil && utf8.RuneCountInString(value) >= shortestTelling
 }
 
+// Spellings returns the value as it was given and, if that differs, as it is compared.
+func (i Identifier) Spellings() []string {
+	return slices.Compact([]string{i.Value, string(normalise([]byte(i.Value)))})
+}
+
 // Check refuses an identifier that would match nothing, or other people.
 func (i Identifier) Check() error {
 	switch {

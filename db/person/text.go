@@ -7,6 +7,8 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"unicode"
+	"unicode/utf8"
 )
 
 // Mark stands where a value was.
@@ -17,7 +19,9 @@ const (
 	escapeDepth = 2
 	// nameReach is how far before a value its column's name may be.
 	nameReach = 400
-	ellipsis  = "…"
+	// tellingStart is how much of a long identifier gives it away. Messages cut a value no sooner than this.
+	tellingStart = 30
+	ellipsis     = "…"
 )
 
 // span is a part of a text, in bytes.
@@ -30,7 +34,7 @@ func (m *Matcher) Mentions(text []byte) bool { return len(m.mentions(text, escap
 // Redact puts the Mark in the place of each mention. JSON stays valid.
 func (m *Matcher) Redact(text string) string {
 	document := []byte(text)
-	if !m.Mentions(document) && !strings.Contains(text, ellipsis) {
+	if !m.Mentions(document) && m.cutShort(document) == nil && !strings.Contains(text, ellipsis) {
 		return text
 	}
 	if !looksLikeJSON(document) || !json.Valid(document) {
@@ -52,7 +56,7 @@ func (m *Matcher) Redact(text string) string {
 }
 
 func (m *Matcher) redactPlain(text string) string {
-	found := m.mentions([]byte(text), escapeDepth)
+	found := append(m.mentions([]byte(text), escapeDepth), m.cutShort([]byte(text))...)
 	slices.SortFunc(found, func(a, b span) int { return a.start - b.start })
 	var out strings.Builder
 	copied := 0
@@ -63,6 +67,30 @@ func (m *Matcher) redactPlain(text string) string {
 		copied = max(copied, at.end)
 	}
 	return m.redactCutEnd(out.String() + text[copied:])
+}
+
+// cutShort finds the long identifiers of which a message quotes only the start.
+func (m *Matcher) cutShort(text []byte) (found []span) {
+	for _, rule := range m.known {
+		for start := 0; len(rule.value) > tellingStart && start+tellingStart <= len(text); start++ {
+			n := sharedStart(text[start:], rule.value)
+			if n >= tellingStart && startsValue(text, start) && endsValue(text, start+n) && m.accepts(rule) {
+				found = append(found, span{start, start + n})
+			}
+		}
+	}
+	return found
+}
+
+// sharedStart counts the bytes that a text begins with of a value, which may be in lower case.
+func sharedStart(text []byte, value string) (n int) {
+	for n < min(len(text), len(value)) && (text[n] == value[n] || unicode.ToLower(rune(text[n])) == rune(value[n])) {
+		n++
+	}
+	for n > 0 && n < len(text) && !utf8.RuneStart(text[n]) {
+		n--
+	}
+	return n
 }
 
 // redactCutEnd takes the start of an identifier off a text that was cut short.

@@ -29,6 +29,8 @@ func (d *Database) Remnants(ctx context.Context, list *person.List) ([]string, e
 		const ofTables = " JOIN _sluice_tables t ON t.id = table_id"
 		look("the query that defines %s", "SELECT name, description ->> '$.definition.sql' FROM _sluice_tables")
 		look("an earlier query that defined %s", "SELECT t.name, undo ->> '$.before.definition.sql' FROM _sluice_ledger"+ofTables)
+		look("the name of a column that %s has or had", `SELECT name, description -> 'columns' FROM _sluice_tables
+			UNION ALL SELECT t.name, added || coalesce(undo -> '$.before.columns', '') FROM _sluice_ledger`+ofTables)
 		look("a source's cursor in %s", "SELECT t.name, cursor FROM _sluice_ledger"+ofTables+" WHERE cursor IS NOT NULL")
 		look("the name of a file that was loaded into %s", "SELECT t.name, f.name FROM _sluice_files f"+ofTables)
 		for _, table := range tx.texts(`SELECT name FROM pragma_table_list WHERE schema = 'main' AND type = 'table' AND name NOT GLOB 'sqlite_*'

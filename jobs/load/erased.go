@@ -6,13 +6,32 @@ import (
 
 	"sluice/db/person"
 	"sluice/db/record"
+	"sluice/jobs/load/filter"
 )
 
-// keepOutErased drops or blanks the rows of people who were erased. It comes before the
-// rows are converted, so that no reject, preview or line of the log can quote them.
-func (p *pass) keepOutErased(b *record.Batch) {
+// keepOutBeforeFilters finds erased people by the values that filters are about to drop or hash,
+// and returns how many rows it blanked. Short identifiers wait, since a filter may rename their columns.
+func (p *pass) keepOutBeforeFilters(b *record.Batch) (blanked int64) {
+	if p.request.erased == nil || !filter.LoseValues(p.request.Filters) {
+		return 0
+	}
+	names := make([][]string, len(b.Vectors))
+	for i, vector := range b.Vectors {
+		names[i] = []string{normalise(vector.Name)}
+	}
+	hits := p.request.erased.If(func(rule *person.Rule) bool { return rule.Telling }).Rows(b, names)
+	for _, hit := range hits {
+		// An identifier that passes the filters is still needed, to find the columns that they make or rename.
+		hit.Holders = nil
+	}
+	return p.treat(b, hits, names)
+}
+
+// keepOutErased drops or blanks the rows of people who were erased, and returns how many it blanked.
+// It comes before the rows are converted, so that no reject, preview or line of the log can quote them.
+func (p *pass) keepOutErased(b *record.Batch) (blanked int64) {
 	if p.request.erased == nil {
-		return
+		return 0
 	}
 	names := make([][]string, len(p.fields))
 	for i, f := range p.fields {
@@ -22,12 +41,20 @@ func (p *pass) keepOutErased(b *record.Batch) {
 		}
 	}
 	hits := p.request.erased.Rows(b, names)
+	for _, hit := range hits {
+		hit.Delete = hit.Delete || p.blanksKey(hit, names)
+	}
+	return p.treat(b, hits, names)
+}
+
+// treat drops or blanks the rows that were hit.
+func (p *pass) treat(b *record.Batch, hits map[int]*person.Hit, names [][]string) (blanked int64) {
 	if len(hits) == 0 {
-		return
+		return 0
 	}
 	keep := slices.Repeat([]bool{true}, b.Len())
 	for row, hit := range hits {
-		if hit.Delete || p.blanksKey(hit, names) {
+		if hit.Delete {
 			keep[row] = false
 			p.counts.Erase(1)
 			continue
@@ -37,9 +64,10 @@ func (p *pass) keepOutErased(b *record.Batch) {
 				b.Vectors[i].Cells[row] = record.Cell{}
 			}
 		}
-		p.counts.Blanked++
+		blanked++
 	}
 	b.Keep(keep)
+	return blanked
 }
 
 // blanksKey reports whether a row would lose a merge key, without which it cannot be merged.

@@ -97,13 +97,15 @@ func (p *pass) send(line *pipeline, c *chunk, l *layout, file string) error {
 	p.counts.Read += int64(b.Len()+len(b.Rejects)) + b.Skipped
 	p.counts.NotData += b.Skipped
 	p.counts.Seen += p.overlap.skip(c)
+	blanked := p.keepOutBeforeFilters(b)
 	if err := p.chain.Apply(b); err != nil {
 		return fmt.Errorf("%s, %w", file, err)
 	}
 	if err := p.meet(l, b.Vectors); err != nil {
 		return fmt.Errorf("%s: %w", file, err)
 	}
-	p.keepOutErased(b)
+	// A row that is blanked on both sides of the filters counts once.
+	p.counts.Blanked += max(blanked, p.keepOutErased(b))
 	if err := p.convert(c); err != nil {
 		return err
 	}

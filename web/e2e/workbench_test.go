@@ -212,4 +212,29 @@ func TestErasingAPerson(t *testing.T) {
 	b.WaitText("Erased shop.orders.buyer=buyer7@example.com: 5 rows in 1 table")
 	b.Click("shop.orders")
 	b.WaitText("100 of 245 rows")
+
+	picture := func(name string) {
+		if *screenshots != "" {
+			b.Screenshot(filepath.Join(*screenshots, "erase "+name+".png"))
+		}
+	}
+	b.Open("/databases")
+	b.Click("Erase a Person")
+	b.Fill("Identifiers", "BUYER8@example.com")
+	picture("search")
+	b.Click("Search")
+	b.Click("Keep the rows, and blank columns")
+	b.Click("Review")
+	b.WaitText("This blanks buyer in 5 rows")
+	picture("findings")
+	b.Click("Blank 5 Rows")
+	b.WaitText("Erase BUYER8@example.com?")
+	b.Click("Blank 5 Rows")
+	b.WaitText("Erased BUYER8@example.com: 5 rows blanked")
+	b.Click("Requests")
+	b.WaitText("Blanks rows by any column")
+	picture("requests")
+	b.Fill("Identifier", "buyer7@example.com")
+	b.Click("Find")
+	b.WaitText("Leaves out rows by shop.orders.buyer")
 }

@@ -44,6 +44,11 @@ var filters = map[string]func(*builder, Spec) step{
 	"rename":         (*builder).rename,
 }
 
+// LoseValues reports whether some filters may drop or change a value of the input.
+func LoseValues(specs []Spec) bool {
+	return slices.ContainsFunc(specs, func(s Spec) bool { return s.Type != "add_time" && s.Type != "rename" })
+}
+
 // Check reports what is wrong with the entry, as fault.Field errors.
 func (s Spec) Check() error {
 	_, err := s.build(Input{Zone: time.UTC})

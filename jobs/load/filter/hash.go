@@ -35,6 +35,13 @@ func WithHashKey(specs []Spec, key []byte) []Spec {
 	return keyed
 }
 
+// Hashed returns what the hash filter makes of a text.
+func Hashed(key []byte, text string) string {
+	mac := hmac.New(sha256.New, key)
+	mac.Write([]byte(text))
+	return hex.EncodeToString(mac.Sum(nil))
+}
+
 // hash is keyed, since anyone could work out the plain hash of each likely
 // email address or phone number. Equal values get equal hashes in every table.
 func (b *builder) hash(s Spec) step {

@@ -13,7 +13,9 @@ import (
 	"sluice/db/fault"
 	"sluice/db/person"
 	"sluice/db/record"
+	"sluice/db/sql/syntax"
 	"sluice/db/storage"
+	"sluice/db/storage/sandbox"
 	"sluice/jobs/query"
 )
 
@@ -87,7 +89,7 @@ func (s *copySearch) matcher(jobID int64, text string) *person.Matcher {
 			return true
 		}
 		scope := s.scope(rule.Scope)
-		return scope.fedBy(job) || scope.readBy(job) || jobID == 0 && scope.namedIn(text, "") || s.lostItsTable(job)
+		return s.concerns(job, scope) || jobID == 0 && scope.namedIn(text, "")
 	})
 }
 
@@ -105,9 +107,20 @@ func (s *copySearch) scope(scope person.Scope) *reach {
 	return s.scopes[scope]
 }
 
-// lostItsTable reports whether a job loaded a table that is no longer under that name. It may be any
-// table, since one that an earlier release renamed and then moved has no record of its former names.
+// concerns reports whether a job loaded or read one of some tables. If they may have
+// had names that nothing records, so may any job whose own tables are no longer there.
+func (s *copySearch) concerns(job catalog.Job, tables *reach) bool {
+	return tables.fedBy(job) || tables.readBy(job) || tables.moved && s.lostItsTable(job)
+}
+
 func (s *copySearch) lostItsTable(job catalog.Job) bool {
+	if job.Kind == catalog.QueryJob {
+		spec := query.SpecOf(job.Work)
+		_, err := s.Storage.CheckQuery(s.ctx, sandbox.Query{
+			Database: job.Database, SQL: spec.SQL, Dialect: syntax.DialectOf(spec.Engine), MayRead: func(string) error { return nil },
+		})
+		return err != nil
+	}
 	if job.Table == "" {
 		return false
 	}
@@ -123,7 +136,7 @@ func (s *copySearch) rejects(held *reach, found *copies) error {
 		case !anywhere.Mentions(line):
 		case s.matcher(jobID, text).Mentions(line):
 			found.rejects = append(found.rejects, id)
-		case text[0] != '{' && held.fedBy(s.job(jobID)) && !slices.Contains(found.doubtful, jobID):
+		case text[0] != '{' && s.concerns(s.job(jobID), held) && !slices.Contains(found.doubtful, jobID):
 			found.doubtful = append(found.doubtful, jobID)
 		}
 	})
@@ -139,7 +152,7 @@ func (s *copySearch) results(held *reach) (ids []int64, err error) {
 		if !job.Status.Finished() || job.ID == 0 || slices.Contains(s.closed, job.Database) {
 			continue
 		}
-		if held.readBy(job) || s.resultHolds(job) {
+		if job.Kind == catalog.QueryJob && s.concerns(job, held) || s.resultHolds(job) {
 			ids = append(ids, id)
 		}
 	}

@@ -4,11 +4,11 @@ import (
 	"bytes"
 	"cmp"
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
 	"io/fs"
+	"maps"
 	"os"
 	"path/filepath"
 	"slices"
@@ -20,8 +20,6 @@ import (
 	"sluice/db/catalog"
 	"sluice/db/person"
 	"sluice/db/storage"
-	"sluice/jobs/export/destination"
-	"sluice/jobs/query"
 	"sluice/jobs/query/inputs"
 )
 
@@ -31,9 +29,11 @@ type leftovers struct {
 	// held is the reach of the tables that have the person, or had them when this request first ran.
 	held *reach
 	// wide has the same identifiers, wherever they may be.
-	wide  *person.List
-	lines []string
-	seen  map[string]bool
+	wide *person.List
+	// everyTable is what the search for those has seen.
+	everyTable []storage.Sighting
+	lines      []string
+	seen       map[string]bool
 }
 
 func (l *leftovers) add(format string, args ...any) {
@@ -56,7 +56,17 @@ func (r *run) whatIsLeft(ctx context.Context, found copies) ([]string, error) {
 	for _, id := range found.doubtful {
 		l.add("rejected lines of job %d, which have the value in a column that cannot be told", id)
 	}
-	steps := []func(context.Context) error{l.tables, l.derivedTables, l.copiesOfQueries, l.settings, l.uploads, l.imports, l.jobs, l.files}
+	quoting := catalog.JobsQuoting(found.edits)
+	if r.resumed && r.recorded {
+		// The run that was cut short may have made the edits, and they do not say whose value they took.
+		if quoting, err = r.Catalog.JobsWithMark(ctx, person.Mark); err != nil {
+			return nil, err
+		}
+	}
+	if len(quoting) > 0 {
+		l.add("what stands beside the value in the errors and logs of %s", jobNames(quoting))
+	}
+	steps := []func(context.Context) error{l.tables, l.derivedTables, l.copiesOfQueries, l.settings, l.workflows, l.uploads, l.imports, l.jobs, l.files}
 	for _, step := range steps {
 		if err := step(ctx); err != nil {
 			return nil, err
@@ -73,25 +83,22 @@ func (r *run) widened() *person.List {
 		if !identifier.Telling() {
 			wide.Column = identifier.Column
 		}
-		rules = append(rules, person.Key("any").Rule(wide, r.request.Treatment))
+		rules = append(rules, r.rulesFor("any", wide)...)
 	}
 	return person.NewList(rules)
 }
 
 func (l *leftovers) tables(ctx context.Context) error {
-	sightings := l.sightings
+	l.everyTable = l.sightings
 	limited := slices.ContainsFunc(l.order.Identifiers, func(i person.Identifier) bool { return i.Table != "" || i.Column != "" && i.Telling() })
 	if limited {
 		var err error
-		if sightings, err = l.searchTables(ctx, l.wide); err != nil {
+		if l.everyTable, err = l.searchTables(ctx, l.wide); err != nil {
 			return err
 		}
 	}
-	for _, table := range sightings {
-		name := "the table " + table.String()
-		if table.Deleted {
-			name = "the deleted table " + table.String()
-		}
+	for _, table := range l.everyTable {
+		name := nameOf(table)
 		if limited && l.outnumbersOrder(table) {
 			l.add("%s, which has the value in %s", name, english.OxfordWordSeries(table.Columns, "and"))
 		}
@@ -121,6 +128,13 @@ func (l *leftovers) tables(ctx context.Context) error {
 	return nil
 }
 
+func nameOf(table storage.Sighting) string {
+	if table.Deleted {
+		return "the deleted table " + table.String()
+	}
+	return "the table " + table.String()
+}
+
 // outnumbersOrder reports whether the wide search found rows in a table that the order does not take.
 func (l *leftovers) outnumbersOrder(wide storage.Sighting) bool {
 	rows := wide.Rows + wide.KeptRows
@@ -132,8 +146,7 @@ func (l *leftovers) outnumbersOrder(wide storage.Sighting) bool {
 			rows -= taken.Rows + taken.KeptRows
 		}
 	}
-	willBeRebuilt := slices.ContainsFunc(l.held.derived, func(table definedTable) bool { return table.place == wide.Place })
-	return rows > 0 && !willBeRebuilt
+	return rows > 0 && !l.held.rebuilds(wide.Place)
 }
 
 func (l *leftovers) derivedTables(ctx context.Context) error {
@@ -146,47 +159,6 @@ func (l *leftovers) derivedTables(ctx context.Context) error {
 		}
 	}
 	return nil
-}
-
-// copiesOfQueries names where queries of the tables put their rows, perhaps without an identifier.
-func (l *leftovers) copiesOfQueries(ctx context.Context) error {
-	jobs, err := l.Catalog.JobsThatCopied(ctx)
-	for _, job := range jobs {
-		var sent struct {
-			QueryJobID int64                    `json:"query_job_id"`
-			To         *destination.Destination `json:"export"`
-		}
-		_ = json.Unmarshal(job.Spec, &sent) // The catalog has checked that it is JSON.
-		if sent.QueryJobID != 0 {
-			job, _ = l.Catalog.Job(ctx, sent.QueryJobID) // One that is gone reads nothing.
-		}
-		if !l.held.readBy(job) || !l.mayName(job.Database) {
-			continue
-		}
-		if sent.To != nil {
-			l.add("results that were sent to %s", sent.To.URL)
-		}
-		for _, place := range written(query.OrderOf(job.Work)) {
-			table, missing := l.Storage.Table(ctx, place)
-			if missing == nil && table.Definition == nil && !l.held.places[place] && l.mayName(place.Database) {
-				l.add("the table %s, which a query filled from a table that had the person", place)
-			}
-		}
-	}
-	return err
-}
-
-func written(order query.Order) (places []storage.Place) {
-	if order.DryRun {
-		return nil
-	}
-	if order.Into != nil {
-		places = append(places, storage.Place{Database: order.Into.Database, Table: order.Into.Table})
-	}
-	for _, write := range order.Writes {
-		places = append(places, storage.Place{Database: cmp.Or(write.Database, order.Database), Table: write.Table})
-	}
-	return places
 }
 
 // thingNames words the catalog's tables. One that is missing here goes by its own name.
@@ -206,6 +178,42 @@ func (l *leftovers) settings(ctx context.Context) error {
 		}
 	}
 	return err
+}
+
+// workflows names the files and variables that have the value. They are encrypted, so settings cannot see it.
+func (l *leftovers) workflows(ctx context.Context) error {
+	matcher := l.wide.All()
+	bundles, err := l.Catalog.Bundles(ctx)
+	for _, bundle := range bundles {
+		// What the key does not open is of no use to anyone.
+		files, _ := l.Box.Open(bundle.Files)
+		params, _ := l.Box.Open(bundle.Params)
+		texts := slices.Collect(maps.Values(files))
+		for name, value := range params {
+			texts = append(texts, name+"="+value)
+		}
+		switch {
+		case !slices.ContainsFunc(texts, func(text string) bool { return matcher.Mentions([]byte(text)) }):
+		case bundle.RunID == 0:
+			l.add("the files or variables of the workflow project %s", bundle.Project)
+		default:
+			l.add("the files or variables of workflow run %d", bundle.RunID)
+		}
+	}
+	return err
+}
+
+// jobNames names the first few of some jobs.
+func jobNames(ids []int64) string {
+	const mostNamed = 10
+	var names []string
+	for _, id := range ids[:min(len(ids), mostNamed)] {
+		names = append(names, fmt.Sprint(id))
+	}
+	if len(ids) > mostNamed {
+		names = append(names, fmt.Sprint(len(ids)-mostNamed, " more"))
+	}
+	return english.PluralWord(len(ids), "job", "") + " " + english.OxfordWordSeries(names, "and")
 }
 
 // uploads names the files that mention the person, or cannot be searched.

@@ -18,6 +18,8 @@ type reach struct {
 	// jobs are those in their ledgers.
 	jobs    map[int64]bool
 	derived []definedTable
+	// moved is set if one came from another database. If an earlier release moved it, its former names are not known.
+	moved bool
 }
 
 type definedTable struct {
@@ -27,13 +29,19 @@ type definedTable struct {
 
 // reach follows the tables with some names, which are written database.table.
 func (r *run) reach(ctx context.Context, names []string) (*reach, error) {
+	return r.reachOf(ctx, named(r.sightings, names))
+}
+
+func named(tables []storage.Sighting, names []string) []storage.Sighting {
+	return slices.DeleteFunc(slices.Clone(tables), func(table storage.Sighting) bool { return !slices.Contains(names, table.String()) })
+}
+
+func (r *run) reachOf(ctx context.Context, tables []storage.Sighting) (*reach, error) {
 	found := &reach{places: map[storage.Place]bool{}, jobs: map[int64]bool{}}
-	for _, table := range r.sightings {
-		if !slices.Contains(names, table.String()) {
-			continue
-		}
+	for _, table := range tables {
 		for _, place := range table.Places {
 			found.places[place] = true
+			found.moved = found.moved || place.Database != table.Database
 		}
 		for _, id := range table.Jobs {
 			found.jobs[id] = true
@@ -85,6 +93,11 @@ func (r *run) definedTables(ctx context.Context) (defined []definedTable, err er
 		}
 	}
 	return defined, nil
+}
+
+// rebuilds reports whether a place has a derived table over the tables.
+func (x *reach) rebuilds(place storage.Place) bool {
+	return slices.ContainsFunc(x.derived, func(table definedTable) bool { return table.place == place })
 }
 
 // fedBy reports whether a job loaded one of the tables, or tried to.

@@ -11,6 +11,7 @@ import (
 	"sluice/db/catalog"
 	"sluice/db/fault"
 	"sluice/db/person"
+	"sluice/jobs/load/filter"
 	"sluice/jobs/team/access"
 )
 
@@ -47,8 +48,11 @@ func (r *run) prepareRequest(ctx context.Context, actor access.Actor) error {
 	if err != nil {
 		return err
 	}
+	if r.filterKey, err = r.Catalog.HashKey(ctx); err != nil {
+		return err
+	}
 	for _, identifier := range r.order.Identifiers {
-		r.request.Rules = append(r.request.Rules, key.Rule(identifier, r.request.Treatment))
+		r.request.Rules = append(r.request.Rules, r.rulesFor(key, identifier)...)
 	}
 	if i := slices.IndexFunc(earlier, r.repeats); i >= 0 {
 		rules := r.request.Rules
@@ -56,6 +60,18 @@ func (r *run) prepareRequest(ctx context.Context, actor access.Actor) error {
 		r.request.Rules = rules
 	}
 	return nil
+}
+
+// rulesFor finds an identifier as it is, and in a column that a load has hashed.
+func (r *run) rulesFor(key person.Key, identifier person.Identifier) []person.Rule {
+	rules := []person.Rule{key.Rule(identifier, r.request.Treatment)}
+	for _, spelling := range identifier.Spellings() {
+		hashed := key.Rule(person.Identifier{Scope: identifier.Scope, Value: filter.Hashed(r.filterKey, spelling)}, r.request.Treatment)
+		// The hash of a short value is as common as the value.
+		hashed.Telling = identifier.Telling()
+		rules = append(rules, hashed)
+	}
+	return rules
 }
 
 // repeats reports whether a request that is in force already asks for all that this one does.
@@ -134,7 +150,7 @@ type Request struct {
 	ID      int64     `json:"id"`
 	AskedBy string    `json:"asked_by"`
 	AskedAt time.Time `json:"asked_at"`
-	// Scopes has for each identifier where it counts, or "" for everywhere.
+	// Scopes says where its identifiers count, with "" for everywhere.
 	Scopes []string `json:"scopes"`
 	Redact bool     `json:"redact"`
 	Blank  []string `json:"blank,omitempty"`
@@ -169,7 +185,9 @@ func (s *Service) Requests(ctx context.Context, actor access.Actor, identifier s
 			Scopes: []string{}, Tables: e.Places, Rows: e.Rows, State: InForce,
 		}
 		for _, rule := range e.Rules {
-			request.Scopes = append(request.Scopes, rule.String())
+			if !slices.Contains(request.Scopes, rule.String()) {
+				request.Scopes = append(request.Scopes, rule.String())
+			}
 		}
 		switch {
 		case !e.LiftedAt.IsZero():

@@ -21,6 +21,8 @@ type run struct {
 	// resumed is set if an earlier run of the request was cut short, and recorded once this one has stored it.
 	resumed, recorded bool
 	list              *person.List
+	// filterKey is what loads hash columns with.
+	filterKey []byte
 	// sightings has every table that the list applies to.
 	sightings []storage.Sighting
 	// unreachable describes the databases that could not be searched.
