@@ -111,15 +111,16 @@ func (c *change) guardDefinition() {
 		return
 	}
 	if !definition.Materialized || !slices.Contains(derivedChanges, kind) {
-		c.fail(c.database.keptByQuery(c.before))
+		c.fail(c.before.public().KeptByQuery(c.database.name))
 	}
 }
 
-func (d *Database) keptByQuery(t description) error {
+// KeptByQuery is the refusal to change the rows of a view or a derived table.
+func (t Table) KeptByQuery(database string) error {
 	if t.Definition.Materialized {
-		return fault.New(fault.Conflict, "'%s.%s' is a derived table, which only its query fills. Change that query or the tables that it reads", d.name, t.name)
+		return fault.New(fault.Conflict, "'%s.%s' is a derived table, which only its query fills. Change that query or the tables that it reads", database, t.Name)
 	}
-	return fault.New(fault.Conflict, "'%s.%s' is a view, which holds no rows of its own. Use the tables that it reads", d.name, t.name)
+	return fault.New(fault.Conflict, "'%s.%s' is a view, which holds no rows of its own. Use the tables that it reads", database, t.Name)
 }
 
 // checkDefinition lets only a derived table's own query fill it.
@@ -129,7 +130,7 @@ func (l *Load) checkDefinition() {
 	case l.plan.Rebuild && planned.text() != stored.text():
 		l.fail(fault.New(fault.Conflict, "'%s.%s' was deleted or given another query during this rebuild", l.database.name, l.plan.Table))
 	case planned == nil && stored != nil:
-		l.fail(l.database.keptByQuery(l.before))
+		l.fail(l.before.public().KeptByQuery(l.database.name))
 	case planned != nil && stored == nil && l.before.exists():
 		l.fail(fault.New(fault.Conflict, "Table '%s.%s' already exists, and is not a derived table", l.database.name, l.plan.Table))
 	}

@@ -62,7 +62,7 @@ func (d *Database) Profile(ctx context.Context, table, column string) (browse.Pr
 	}
 	return inspect(ctx, d, table, func(tx *transaction, t description) (p browse.Profile) {
 		if t.Definition.isView() {
-			tx.fail(d.keptByQuery(t))
+			tx.fail(t.public().KeptByQuery(d.name))
 			return p
 		}
 		p, tx.err = browse.File{Conn: tx.conn, Table: t.browsed()}.Profile(column)

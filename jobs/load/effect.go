@@ -137,6 +137,10 @@ func (f *forecast) refuse(why fault.Note) {
 
 // finish words the effect of a pass, which fills the given columns, and adds the verdict.
 func (f *forecast) finish(p *pass, columns []record.Column, log logger) error {
+	if table := f.scope.Table; table != nil && table.Definition != nil && f.scope.Database != nil {
+		f.refuse(fault.Notef("%s", table.KeptByQuery(f.scope.Database.Name())))
+		return nil
+	}
 	read := p.counts
 	if err := f.tellChanges(p, columns); err != nil {
 		return err

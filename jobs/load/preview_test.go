@@ -7,6 +7,7 @@ import (
 	"testing"
 
 	"sluice/db/record"
+	"sluice/db/storage"
 	"sluice/jobs/load/convert"
 )
 
@@ -68,5 +69,15 @@ func TestPreviewStopsAtItsLimit(t *testing.T) {
 	sample, err := Preview(t.Context(), r, Scope{Rows: 1})
 	if err != nil || !sample.Partial || sample.Counts.Read > 70*1024 {
 		t.Errorf("err %v, partial %v, counts %+v", err, sample.Partial, sample.Counts)
+	}
+}
+
+func TestAPreviewRefusesWhatAQueryFills(t *testing.T) {
+	s := newShop(t)
+	for noun, materialized := range map[string]bool{"is a view": false, "is a derived table": true} {
+		table := storage.Table{Name: "kept", Definition: &storage.Definition{SQL: "SELECT 1 id", Materialized: materialized}}
+		sample, err := Preview(t.Context(), Request{Files: files("id\n1\n"), Start: loadStart}, Scope{Database: s.db, Table: &table})
+		s.ok(err)
+		s.says(sample.Effect.Refusal, noun)
 	}
 }
