@@ -150,3 +150,42 @@ func TestAWorkflowRunsAFileOfStatementsAndThenFindsDerivedTablesFresh(t *testing
 	s.Await(t, s.Call(t, s.OwnerKey, "POST /api/projects/shop/workflows/daily/start", nil).Field(t, "job_id")).Expect(t, http.StatusOK, `"success"`)
 	admin.Get("/databases/shop/copied/export?format=csv").Expect(t, http.StatusOK, "4003")
 }
+
+func TestLineageHasTheTasksOfWorkflows(t *testing.T) {
+	t.Parallel()
+	s, admin := startSales(t)
+	s.Call(t, s.OwnerKey, "PUT /api/projects/nightly", webtest.Object{"files": map[string]string{
+		"daily.dig": "_export:\n  td: {database: shop}\n+sum:\n  td>: sum.sql\n  create_table: summed\n  store_last_results: true\n" +
+			"+pick:\n  td>:\n  query: SELECT total FROM summed WHERE total = ${td.last_results.total}\n",
+		"sum.sql": "SELECT sum(n) total FROM sales WHERE '${session_date}' > '2000'",
+	}}).Expect(t, http.StatusOK)
+	s.Await(t, s.Call(t, s.OwnerKey, "POST /api/projects/nightly/workflows/daily/start", nil).Field(t, "job_id")).Expect(t, http.StatusOK, `"success"`)
+	s.Call(t, s.OwnerKey, "GET /api/tables/shop/summed/lineage", nil).Expect(t, http.StatusOK,
+		`{"name":"nightly/daily+sum","kind":"workflow task","depth":-1,"health":"ok"`, `"shop.sales","kind":"table","depth":-2`, `+pick","kind":"workflow task","depth":1`)
+	admin.Get("/databases/shop/sales/lineage").Expect(t, http.StatusOK, `href="/workflows/projects/nightly"`)
+	s.Call(t, s.OwnerKey, "GET /api/tables/shop/sales/breaks?column=n", nil).Expect(t, http.StatusOK, "the workflow task 'nightly/daily+sum'", "!pick")
+	s.Call(t, s.OwnerKey, "GET /api/tables/shop/sales/breaks?column=note", nil).Expect(t, http.StatusOK, "!workflow")
+}
+
+func TestChecksJudgeADelete(t *testing.T) {
+	t.Parallel()
+	s, _ := startSales(t)
+	runSQL(t, s, "shop", "CREATE TABLE items AS SELECT * FROM (VALUES 'tea', 'jam', 'oil', 'salt') t (name); "+
+		"CREATE TABLE wishes AS SELECT * FROM (VALUES 'tea', 'unknown') t (item)")
+	add := func(table string, check webtest.Object) {
+		s.Call(t, s.OwnerKey, "POST /api/tables/shop/"+table+"/checks", check).Expect(t, http.StatusOK)
+	}
+	add("wishes", webtest.Object{"kind": "references", "columns": []string{"item"}, "references": "items.name"})
+	add("items", webtest.Object{"kind": "sql", "sql": "-- three are left\nSELECT count(*) n FROM items HAVING count(*) < 3", "warn": true})
+	try := func(sql string, expected ...string) {
+		t.Helper()
+		job := s.Call(t, s.OwnerKey, "POST /v3/job/issue/presto/shop", webtest.Object{"query": sql}).Field(t, "job_id")
+		s.Await(t, job)
+		s.Call(t, s.OwnerKey, "GET /v3/job/show/"+job, nil).Expect(t, http.StatusOK, expected...)
+	}
+	try("DELETE FROM items WHERE name = 'tea'", `"error"`, "The check 'item is in items.name' of wishes failed", "tea", "Nothing was deleted")
+	// The wish that never had an item stops nothing.
+	try("DELETE FROM items WHERE name = 'salt'", "Deleted 1 of the 4 rows", "!failed")
+	try("DELETE FROM items WHERE name = 'oil'", "Deleted 1 of the 3 rows", "The check 'three are left' of items failed")
+	try("DELETE FROM wishes; DELETE FROM items WHERE name = 'tea'", "Deleted 1 of the 2 rows")
+}

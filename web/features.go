@@ -172,6 +172,7 @@ func (f *features) build(box *secret.Box) {
 		Runner: f.runner, Sources: f.sources, Queries: f.queries, Tables: f.tables,
 		Authentications: f.authentications, Destinations: f.destinations, Deliveries: f.deliveries,
 	}
+	f.lineage.Workflows = f.workflows
 
 	f.team = &team.Service{AudienceChanged: f.derived.Wake, Catalog: f.catalog, Storage: f.storage, Accounts: f.Accounts, Queue: f.queue, Clock: f.Clock}
 	f.sso = &sso.Service{Catalog: f.catalog, Accounts: f.Accounts, Box: box, Proxy: outbound, Clock: f.Clock, RedirectURL: f.BaseURL + console.CallbackPath}

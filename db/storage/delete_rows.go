@@ -11,7 +11,8 @@ import (
 
 // DeleteRows carries out the DELETE that a query has as its Parsed statement, and keeps
 // the rows for undo. The condition runs confined, as any query, while the writer is held.
-func (w *Writer) DeleteRows(ctx context.Context, by Author, q sandbox.Query) (Entry, error) {
+// If any row goes, approve can still stop it with an error.
+func (w *Writer) DeleteRows(ctx context.Context, by Author, q sandbox.Query, approve func(*Uncommitted) error) (Entry, error) {
 	if err := w.database.needsFile("Deleting rows with SQL"); err != nil {
 		return Entry{}, err
 	}
@@ -19,7 +20,12 @@ func (w *Writer) DeleteRows(ctx context.Context, by Author, q sandbox.Query) (En
 	deletion := statement.Body.(*syntax.Delete)
 	statement.Body = deletion.Select(naming.RowID)
 	q.Parsed = &statement
-	c, err := w.apply(ctx, RowsDeleted, deletion.Name.Table, func(c *change) {
+	c, err := w.begin(ctx, RowsDeleted, deletion.Name.Table)
+	if err != nil {
+		return Entry{}, err
+	}
+	defer c.close()
+	err = c.run(ctx, func() {
 		c.sign(by)
 		c.requireTable()
 		c.requireOwnRowIDs()
@@ -31,7 +37,10 @@ func (w *Writer) DeleteRows(ctx context.Context, by Author, q sandbox.Query) (En
 			c.table.Emptied = c.entry.ID
 		}
 	})
-	if err != nil {
+	if err == nil && c.entry.Counts.Deleted > 0 {
+		c.fail(approve(&Uncommitted{c}))
+	}
+	if err := c.commit(); err != nil {
 		return Entry{}, err
 	}
 	return c.entry, nil

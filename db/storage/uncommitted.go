@@ -13,19 +13,19 @@ import (
 	"sluice/db/storage/sandbox"
 )
 
-// Uncommitted is a database as a load is about to leave it. It is valid during Outcome.Approve.
-type Uncommitted struct{ load *Load }
+// Uncommitted is a database as a load or a deletion is about to leave it. It is valid while that is being approved.
+type Uncommitted struct{ change *change }
 
 // Uncommitted returns nil if the rows are in Trino, where none can be read before the commit.
 func (l *Load) Uncommitted() *Uncommitted {
 	if l.database.cluster != "" {
 		return nil
 	}
-	return &Uncommitted{l}
+	return &Uncommitted{l.change}
 }
 
-// Table describes the load's table.
-func (u *Uncommitted) Table() Table { return u.load.table.public() }
+// Table describes the table that is changing.
+func (u *Uncommitted) Table() Table { return u.change.table.public() }
 
 // Focus narrows a query to what a load has done, so that it costs in proportion to that.
 type Focus struct {
@@ -42,17 +42,17 @@ const arrivedView = naming.OwnPrefix + "_arrived"
 
 // Query is Storage.Query for this one database. It makes the indexes that the focus needs, and they stay.
 func (u *Uncommitted) Query(ctx context.Context, sql string, focus Focus, each func(*record.Batch) error) ([]record.Column, error) {
-	l, d := u.load, u.load.database
+	c, d := u.change, u.change.database
 	narrowed := focus.As != "" && !u.allRowsAreNew()
 	if narrowed {
-		err := l.run(ctx, func() {
+		err := c.run(ctx, func() {
 			u.indexLookup(focus)
-			l.exec("CREATE TEMP VIEW " + arrivedView + " AS " + u.arrivedWithTwins(focus.Twins))
+			c.exec("CREATE TEMP VIEW " + arrivedView + " AS " + u.arrivedWithTwins(focus.Twins))
 		})
 		if err != nil {
 			return nil, err
 		}
-		defer l.exec("DROP VIEW temp." + arrivedView)
+		defer c.exec("DROP VIEW temp." + arrivedView)
 	}
 	tables := func(database, name string) (*plan.Table, error) {
 		switch {
@@ -60,8 +60,8 @@ func (u *Uncommitted) Query(ctx context.Context, sql string, focus Focus, each f
 			return nil, nil //nolint:nilnil // the sandbox refuses it
 		case name == focus.As && narrowed:
 			return u.describe("temp", arrivedView), nil
-		case name == focus.As || name == l.table.name:
-			return u.describe("main", l.table.name), nil
+		case name == focus.As || name == c.table.name:
+			return u.describe("main", c.table.name), nil
 		}
 		table, err := d.tableForQuery(ctx, name)
 		if table != nil {
@@ -69,21 +69,21 @@ func (u *Uncommitted) Query(ctx context.Context, sql string, focus Focus, each f
 		}
 		return table, err
 	}
-	columns, err := d.storage.queries.RunOn(ctx, l.conn, sandbox.Query{Database: d.name, SQL: sql, Tables: tables}, each)
-	if !l.conn.InTransaction() {
+	columns, err := d.storage.queries.RunOn(ctx, c.conn, sandbox.Query{Database: d.name, SQL: sql, Tables: tables}, each)
+	if !c.conn.InTransaction() {
 		// SQLite rolls back by itself when a query runs out of memory or disk.
-		l.fail(cmp.Or(err, errEnded))
+		c.fail(cmp.Or(err, errEnded))
 	}
 	return columns, err
 }
 
 func (u *Uncommitted) allRowsAreNew() bool {
-	l := u.load
-	return l.before.Rows == 0 || l.table.Built == l.entry.ID
+	c := u.change
+	return c.before.Rows == 0 || c.table.Built == c.entry.ID
 }
 
 func (u *Uncommitted) describe(database, name string) *plan.Table {
-	table, loaded := &plan.Table{Database: database, Name: name}, u.load.table
+	table, loaded := &plan.Table{Database: database, Name: name}, u.change.table
 	for _, column := range loaded.Columns {
 		table.Columns = append(table.Columns, plan.TableColumn{Name: column.Name, Type: types.OfColumn(column, loaded.Timezone), AsText: true})
 	}
@@ -92,33 +92,33 @@ func (u *Uncommitted) describe(database, name string) *plan.Table {
 
 // arrived selects some columns of the rows that the load has added, and of those that it has kept for undo as changed.
 func (u *Uncommitted) arrived(columns string) string {
-	l := u.load
-	rows := fmt.Sprintf("SELECT %s FROM %s NOT INDEXED WHERE _rowid_", columns, l.targetSQL())
-	added := fmt.Sprintf("%s BETWEEN %d AND %d", rows, max(l.undo.FirstRow, 1), l.undo.LastRow)
-	if l.kept != keptRows {
+	c := u.change
+	rows := fmt.Sprintf("SELECT %s FROM %s NOT INDEXED WHERE _rowid_", columns, c.targetSQL())
+	added := fmt.Sprintf("%s BETWEEN %d AND %d", rows, max(c.undo.FirstRow, 1), c.undo.LastRow)
+	if c.kept != keptRows {
 		return added
 	}
-	return fmt.Sprintf("%s UNION ALL %s IN (SELECT _rowid_ FROM %s)", added, rows, l.keptSQL())
+	return fmt.Sprintf("%s UNION ALL %s IN (SELECT _rowid_ FROM %s)", added, rows, c.keptSQL())
 }
 
 func (u *Uncommitted) arrivedWithTwins(twins []string) string {
-	l := u.load
-	index := u.index(l.table, twins)
+	c := u.change
+	index := u.index(c.table, twins)
 	if index == "" {
 		return u.arrived("*")
 	}
 	columns := sqlite.Quote(twins...)
 	return fmt.Sprintf("SELECT t.* FROM (SELECT DISTINCT %s FROM (%s)) n CROSS JOIN %s t INDEXED BY %s ON (%s) = (%s)",
-		columns, u.arrived(columns), l.targetSQL(), index, qualified("t", twins), qualified("n", twins))
+		columns, u.arrived(columns), c.targetSQL(), index, qualified("t", twins), qualified("n", twins))
 }
 
 func (u *Uncommitted) indexLookup(focus Focus) {
-	l := u.load
-	if focus.LookupTable == "" || l.err != nil {
+	c := u.change
+	if focus.LookupTable == "" || c.err != nil {
 		return
 	}
-	table, err := findTable(l.conn, focus.LookupTable)
-	l.fail(err)
+	table, err := findTable(c.conn, focus.LookupTable)
+	c.fail(err)
 	u.index(table, []string{focus.LookupColumn})
 }
 
@@ -134,7 +134,7 @@ func (u *Uncommitted) index(table description, columns []string) string {
 		return ""
 	}
 	name := keyIndex(table, columns)
-	u.load.exec(fmt.Sprintf("CREATE INDEX IF NOT EXISTS main.%s ON %s (%s)", name, sqlite.Quote(table.name), sqlite.Quote(columns...)))
+	u.change.exec(fmt.Sprintf("CREATE INDEX IF NOT EXISTS main.%s ON %s (%s)", name, sqlite.Quote(table.name), sqlite.Quote(columns...)))
 	return name
 }
 

@@ -24,7 +24,7 @@ type Lineage struct {
 	Nodes []LineageNode `json:"nodes"`
 }
 
-// LineageNode is a source, a table, a view, a derived table or a saved query.
+// LineageNode is a source, a table, a view, a derived table, a saved query or a workflow's task.
 type LineageNode struct {
 	Name   string         `json:"name"`
 	Kind   lineage.Kind   `json:"kind"`

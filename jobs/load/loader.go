@@ -18,6 +18,8 @@ type Loader struct {
 	Storage *storage.Storage
 	// Rules are those that other features add to the verdict on every load.
 	Rules []Rule
+	// DeletionRule, if set, is the verdict on a statement that deletes rows.
+	DeletionRule func(ctx context.Context, database string, after *storage.Uncommitted) (*Risk, error)
 	// Erased, if set, returns the people whom no load may bring.
 	Erased func(context.Context) (*person.List, error)
 }

@@ -220,11 +220,10 @@ func (w *statement) deleteRows(ctx context.Context) error {
 	query := w.e.query(w.step)
 	if !w.e.order.DryRun {
 		query.Parsed = &w.Statement
-		return w.change(ctx, func(writer *storage.Writer) error {
-			entry, err := writer.DeleteRows(ctx, w.author(), query)
-			w.effect.Rows, w.effect.RowsBefore = entry.Counts.Deleted, entry.RowsBefore
-			return err
-		})
+		w.e.publish()
+		entry, err := w.Loader.DeleteRows(ctx, w.effect.Place.Database, w.author(), query, w.e)
+		w.effect.Rows, w.effect.RowsBefore = entry.Counts.Deleted, entry.RowsBefore
+		return err
 	}
 	db, err := w.Storage.Database(ctx, w.effect.Place.Database)
 	if err != nil {

@@ -30,6 +30,12 @@ type lacking struct {
 	mailServer                                            bool
 }
 
+func newLacking() *lacking {
+	return &lacking{
+		secrets: map[string]bool{}, authentications: map[string]bool{}, sources: map[string]bool{}, queries: map[string]bool{}, variables: map[string]bool{},
+	}
+}
+
 // Check goes through the order's workflow, or through all those in its files, as a
 // push would. It stores and runs nothing, and connects to nothing.
 func (s *Service) Check(ctx context.Context, actor access.Actor, order Order) (workflows []string, needs Needs, err error) {
@@ -49,9 +55,7 @@ func (s *Service) checkFolder(ctx context.Context, actor access.Actor, project c
 	if err != nil {
 		return nil, Needs{}, err
 	}
-	lacks := &lacking{
-		secrets: map[string]bool{}, authentications: map[string]bool{}, sources: map[string]bool{}, queries: map[string]bool{}, variables: map[string]bool{},
-	}
+	lacks := newLacking()
 	var problems []error
 	for _, workflow := range parsed {
 		session := &session{Service: s, actor: actor, project: project, folder: order.Folder, workflow: workflow, lacks: lacks}

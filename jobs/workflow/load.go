@@ -8,6 +8,7 @@ import (
 
 	"sluice/db/catalog"
 	"sluice/db/fault"
+	"sluice/db/storage"
 	"sluice/jobs/source"
 	"sluice/jobs/source/runner"
 	"sluice/jobs/team/access"
@@ -46,6 +47,7 @@ func (s *session) loadConfig(ctx context.Context, step *dig.Step, root *dig.Node
 		return nil
 	}
 	into := s.table(step, node)
+	s.noteUse(step, Use{Loads: storage.Place{Database: into.database, Table: into.table}})
 	// The job finds out whether the cursor is this task's.
 	var resumed bool
 	if step.Err() == nil {

@@ -39,6 +39,7 @@ func (s *session) prepareQuery(ctx context.Context, step *dig.Step) action {
 	if table := s.readTable(step, to.node); table != nil {
 		q.order.Into = table
 	}
+	s.noteUse(step, Use{Order: q.order})
 	a := action{leaves: dig.PendingJobResults(), do: q.do}
 	if q.store {
 		a.leaves = a.leaves.Then(dig.RowResults(nil))

@@ -53,6 +53,7 @@ func rowOf(stored catalog.TaskRow) dig.Row {
 // prepareEachRow reads the query of a td_for_each>. A rerun goes on with the rows that it gave before.
 func (s *session) prepareEachRow(step *dig.Step) action {
 	q := queryTask{order: s.readOrder(step)}
+	s.noteUse(step, Use{Order: q.order})
 	return action{do: func(ctx context.Context, task *running) error {
 		if task.state.Rows != nil {
 			return nil

@@ -27,6 +27,8 @@ type session struct {
 	run      catalog.WorkflowRun
 	// lacks, if no run is to follow the check, gathers what is still to be set up.
 	lacks *lacking
+	// used, if set, is told of the tasks that read or fill tables.
+	used func(Use)
 	// requiredBy is the chain of workflows whose check led to this one's, and checked holds all that it has come to.
 	requiredBy []string
 	checked    map[string]bool

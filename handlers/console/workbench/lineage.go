@@ -16,6 +16,7 @@ import (
 	"sluice/views/pages"
 	"sluice/views/pages/queries"
 	"sluice/views/pages/workbench"
+	"sluice/views/pages/workflows"
 )
 
 var healthTones = map[string]kit.Tone{
@@ -92,6 +93,8 @@ func boxOf(node lineage.Node, home string) workbench.LineageNode {
 		box.Href = pages.SourcePath(node.Key.ID)
 	case node.Kind == lineage.SavedQuery:
 		box.Href = queries.Path(node.Key.ID)
+	case node.Kind == lineage.Task:
+		box.Href = workflows.ProjectPath(node.Project)
 	case node.Health != lineage.Missing:
 		box.Href = pages.TablePath(place.Database, place.Table) + "/lineage"
 	}

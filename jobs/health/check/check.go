@@ -43,9 +43,10 @@ type Service struct {
 	changed chan struct{}
 }
 
-// Register has the checks judge every load, and hear of every change.
+// Register has the checks judge every load and every DELETE, and hear of every change.
 func (s *Service) Register() {
 	s.Loader.Rules = append(s.Loader.Rules, s.judge)
+	s.Loader.DeletionRule = s.judgeDeletion
 	s.Scheduler.Add(schedule.Subject{Name: catalog.CheckSubject, Describe: s.describe})
 	s.changed = make(chan struct{}, 1)
 	s.Storage.Listen(func(storage.Notice) {

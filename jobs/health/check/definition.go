@@ -136,7 +136,7 @@ func Describe(d Definition) string {
 	case catalog.NotNullCheck:
 		return columns + " is never null"
 	case catalog.ValuesCheck:
-		return shorten(columns + " is one of " + strings.Join(d.Values, ", "))
+		return shorten(columns + " is one of " + strings.Join(d.Values, ", "), longestDescription)
 	case catalog.ReferencesCheck:
 		return columns + " is in " + d.References
 	case catalog.FreshCheck:
@@ -150,13 +150,13 @@ func Describe(d Definition) string {
 func describeSQL(sql string) string {
 	first, _, _ := strings.Cut(sql, "\n")
 	if name, isComment := strings.CutPrefix(first, "--"); isComment {
-		return shorten(strings.TrimSpace(name))
+		return shorten(strings.TrimSpace(name), longestDescription)
 	}
-	return shorten("no rows from " + strings.Join(strings.Fields(sql), " "))
+	return shorten("no rows from " + strings.Join(strings.Fields(sql), " "), longestDescription)
 }
 
-func shorten(text string) string {
-	short := fmt.Sprintf("%.*s", longestDescription, text)
+func shorten(text string, runes int) string {
+	short := fmt.Sprintf("%.*s", runes, text)
 	if short != text {
 		return short + "…"
 	}

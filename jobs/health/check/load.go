@@ -68,7 +68,7 @@ func (s *Service) judge(ctx context.Context, c *load.Case) (*load.Risk, error) {
 		}
 	}
 	if len(stops) > 0 {
-		return riskOf(c, load.Refuse, stops), nil
+		return riskOf(load.Refuse, stops), nil
 	}
 	c.AfterCommit(func() {
 		ctx := context.WithoutCancel(ctx)
@@ -77,7 +77,7 @@ func (s *Service) judge(ctx context.Context, c *load.Case) (*load.Risk, error) {
 			slog.Error("record the checks of a load", "error", err)
 		}
 	})
-	return riskOf(c, load.Flag, warnings), nil
+	return riskOf(load.Flag, warnings), nil
 }
 
 // uncheckedInTrino tells of checks that came along when their database moved.
@@ -85,7 +85,7 @@ func uncheckedInTrino(c *load.Case, checks []catalog.Check) *load.Risk {
 	for _, check := range checks {
 		if check.Table == c.Request.Table && StopsLoads(check.CheckDefinition) {
 			note := fault.Notef("On Trino a check cannot stop a load, so those of %s run after it", check.Table)
-			return &load.Risk{Kind: Failed, Level: load.Flag, Note: note.WithRemedy(seeChecks(c))}
+			return &load.Risk{Kind: Failed, Level: load.Flag, Note: note.WithRemedy(seeChecks(check))}
 		}
 	}
 	return nil
@@ -200,7 +200,7 @@ func onlyAdds(c *load.Case) bool {
 }
 
 // riskOf returns nil if no check has failed.
-func riskOf(c *load.Case, level load.Level, failed []judgement) *load.Risk {
+func riskOf(level load.Level, failed []judgement) *load.Risk {
 	if len(failed) == 0 {
 		return nil
 	}
@@ -208,12 +208,12 @@ func riskOf(c *load.Case, level load.Level, failed []judgement) *load.Risk {
 	for i, j := range failed {
 		sentences[i] = fmt.Sprintf("The check '%s' of %s failed. %s%s", Describe(j.check.CheckDefinition), j.check.Table, j.Problem, quoteRows(j.Rows))
 	}
-	note := fault.Notef("%s", strings.Join(sentences, ". ")).WithRemedy(seeChecks(c))
+	note := fault.Notef("%s", strings.Join(sentences, ". ")).WithRemedy(seeChecks(failed[0].check))
 	return &load.Risk{Kind: Failed, Level: level, Note: note}
 }
 
-func seeChecks(c *load.Case) fault.Remedy {
-	return fault.Do("See the table's checks", fault.ShowChecks, fault.Target{Database: c.Database.Name(), Table: c.Request.Table})
+func seeChecks(check catalog.Check) fault.Remedy {
+	return fault.Do("See the table's checks", fault.ShowChecks, fault.Target{Database: check.Database, Table: check.Table})
 }
 
 // quoteRows spells the start of some rows, to end a sentence.
@@ -226,7 +226,7 @@ func quoteRows(grid record.Grid) string {
 		var cells []string
 		for i, cell := range row[:min(len(grid.Columns), quotedColumns)] {
 			if grid.Columns[i].Name != record.TimeColumn || i == 0 {
-				cells = append(cells, fmt.Sprintf("%s %.*s", grid.Columns[i].Name, quotedRunes, string(cell.JSON())))
+				cells = append(cells, grid.Columns[i].Name+" "+shorten(string(cell.JSON()), quotedRunes))
 			}
 		}
 		rows = append(rows, "("+strings.Join(cells, ", ")+")")

@@ -26,10 +26,10 @@ func (s *Service) Breaks(ctx context.Context, actor access.Actor, place storage.
 			broken = append(broken, edge.To)
 		}
 	}
-	// What a saved query has written stays as it is, so its readers go on working.
+	// What a saved query or a task has written stays as it is, so its readers go on working.
 	for i := 0; i < len(broken); i++ {
 		for _, edge := range all.edges {
-			if edge.From == broken[i] && edge.From.Kind != SavedQuery && !slices.Contains(broken, edge.To) {
+			if edge.From == broken[i] && edge.From.Kind == "" && !slices.Contains(broken, edge.To) {
 				broken = append(broken, edge.To)
 			}
 		}
@@ -46,6 +46,9 @@ func (s *Service) Breaks(ctx context.Context, actor access.Actor, place storage.
 func (f *flows) home(key Key) string {
 	if key.Kind == SavedQuery {
 		return f.saved[key.ID].Database
+	}
+	if key.Kind == Task {
+		return f.tasks[key].Order.Database
 	}
 	return key.Place.Database
 }

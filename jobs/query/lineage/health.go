@@ -37,6 +37,8 @@ func (s *Service) addHealth(ctx context.Context, actor access.Actor, graph *Grap
 			node.Health, err = s.ofSchedule(ctx, catalog.SourceSubject, node.Key.ID)
 		case SavedQuery:
 			node.Health, err = s.ofSchedule(ctx, catalog.QuerySubject, all.saved[node.Key.ID].ID)
+		case Task:
+			node.Health, err = s.ofSchedule(ctx, catalog.WorkflowSubject, node.Key.ID)
 		case Table:
 			node.Health = s.ofTable(ctx, node.Key.Place)
 		case View:

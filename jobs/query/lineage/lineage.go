@@ -1,11 +1,13 @@
 // Package lineage says what feeds a table and what it feeds: sources, views,
-// derived tables and saved queries, as far as the actor may see them.
+// derived tables, saved queries and the tasks of workflows, as far as the actor may see them.
 package lineage
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/jonboulle/clockwork"
 
@@ -17,16 +19,18 @@ import (
 	"sluice/jobs/query/inputs"
 	"sluice/jobs/source"
 	"sluice/jobs/team/access"
+	"sluice/jobs/workflow"
 )
 
 type Service struct {
-	Catalog *catalog.Catalog
-	Storage *storage.Storage
-	Sources *source.Service
-	Queries *query.Service
-	Derived *derived.Service
-	Checks  *check.Service
-	Clock   clockwork.Clock
+	Catalog   *catalog.Catalog
+	Storage   *storage.Storage
+	Sources   *source.Service
+	Queries   *query.Service
+	Derived   *derived.Service
+	Checks    *check.Service
+	Workflows *workflow.Service
+	Clock     clockwork.Clock
 }
 
 // Kind is what a node is.
@@ -38,12 +42,15 @@ const (
 	View         Kind = "view"
 	DerivedTable Kind = "derived table"
 	SavedQuery   Kind = "saved query"
+	Task         Kind = "workflow task"
 )
 
-// Key tells nodes apart. A source or a saved query has a Kind and an ID, and all else only a Place.
+// Key tells nodes apart. A source or a saved query has a Kind and an ID,
+// a task has its workflow's ID and its own name too, and all else has only a Place.
 type Key struct {
 	Kind  Kind
 	ID    int64
+	Task  string
 	Place storage.Place
 }
 
@@ -52,6 +59,8 @@ type Node struct {
 	Key  Key
 	Kind Kind
 	Name string
+	// Project is set for a task.
+	Project string
 	// Depth is negative for what feeds the table, and positive for what it feeds.
 	Depth  int
 	Health Health
@@ -84,12 +93,13 @@ type flows struct {
 	edges   []Edge
 	defined map[storage.Place]storage.Table
 	saved   map[int64]query.Saved
+	tasks   map[Key]workflow.Use
 }
 
 func tableKey(place storage.Place) Key { return Key{Place: place} }
 
 func (s *Service) flows(ctx context.Context, actor access.Actor) (*flows, error) {
-	all := &flows{defined: map[storage.Place]storage.Table{}, saved: map[int64]query.Saved{}}
+	all := &flows{defined: map[storage.Place]storage.Table{}, saved: map[int64]query.Saved{}, tasks: map[Key]workflow.Use{}}
 	names, err := s.Storage.DatabaseNames()
 	if err != nil {
 		return nil, err
@@ -104,19 +114,36 @@ func (s *Service) flows(ctx context.Context, actor access.Actor) (*flows, error)
 			all.addReads(actor, name, table.Definition.Inputs, tableKey(place))
 		}
 	}
-	saved, err := s.Queries.List(ctx, actor)
+	saved, savedErr := s.Queries.List(ctx, actor)
 	for _, q := range saved {
-		key := Key{Kind: SavedQuery, ID: q.ID}
 		all.saved[q.ID] = q
-		flow, _ := s.Queries.Flow(ctx, actor, q.Order) // one with a mistake still shows as far as it is understood
-		all.addReads(actor, q.Database, flow.Inputs, key)
-		for _, output := range inputs.Places(q.Database, flow.Outputs) {
-			if actor.Can(access.Read, access.Database(output.Database)) {
-				all.add(Edge{From: key, To: tableKey(output)})
-			}
+		s.addQuery(ctx, actor, all, Key{Kind: SavedQuery, ID: q.ID}, q.Order)
+	}
+	uses, usesErr := s.Workflows.Uses(ctx, actor)
+	for _, use := range uses {
+		key := Key{Kind: Task, ID: use.Workflow.ID, Task: use.Task}
+		all.tasks[key] = use
+		if use.Loads.Table != "" {
+			all.addWrite(actor, key, use.Loads)
+		} else {
+			s.addQuery(ctx, actor, all, key, use.Order)
 		}
 	}
-	return all, err
+	return all, errors.Join(savedErr, usesErr)
+}
+
+func (s *Service) addQuery(ctx context.Context, actor access.Actor, all *flows, key Key, order query.Order) {
+	flow, _ := s.Queries.Flow(ctx, actor, order) // one with a mistake still shows as far as it is understood
+	all.addReads(actor, order.Database, flow.Inputs, key)
+	for _, output := range inputs.Places(order.Database, flow.Outputs) {
+		all.addWrite(actor, key, output)
+	}
+}
+
+func (f *flows) addWrite(actor access.Actor, writer Key, output storage.Place) {
+	if actor.Can(access.Read, access.Database(output.Database)) {
+		f.add(Edge{From: writer, To: tableKey(output)})
+	}
 }
 
 // definitions is empty for a database that cannot be opened, whose own page says why.
@@ -150,6 +177,9 @@ func (f *flows) add(edge Edge) {
 func (f *flows) node(key Key) Node {
 	if key.Kind == SavedQuery {
 		return Node{Key: key, Kind: SavedQuery, Name: f.saved[key.ID].Name}
+	}
+	if use, isTask := f.tasks[key]; isTask {
+		return Node{Key: key, Kind: Task, Name: use.Project + "/" + strings.TrimPrefix(use.Task, "+"), Project: use.Project}
 	}
 	node := Node{Key: key, Kind: Table, Name: key.Place.String()}
 	if table := f.defined[key.Place]; table.IsView() {

@@ -190,7 +190,7 @@ func LineagePage(l Lineage) templ.Component {
 					}
 					ctx = templ.InitializeContext(ctx)
 					if len(l.Nodes) == 1 {
-						templ_7745c5c3_Err = kit.Empty(kit.IconTable, "Nothing feeds this table, and it feeds nothing", "Sources, views, derived tables and saved queries appear here.").Render(ctx, templ_7745c5c3_Buffer)
+						templ_7745c5c3_Err = kit.Empty(kit.IconTable, "Nothing feeds this table, and it feeds nothing", "Sources, views, derived tables, saved queries and workflows appear here.").Render(ctx, templ_7745c5c3_Buffer)
 						if templ_7745c5c3_Err != nil {
 							return templ_7745c5c3_Err
 						}
