@@ -11,11 +11,23 @@ import (
 // stops serving it. It is real HTTP over pipes, so nothing differs from a server.
 func InMemory(handler http.Handler, key string) (*Client, func() error) {
 	pipes := &pipeListener{conns: make(chan net.Conn), closed: make(chan struct{})}
-	server := &http.Server{Handler: handler}
+	var serving sync.WaitGroup
+	server := &http.Server{Handler: handler, ConnState: func(_ net.Conn, state http.ConnState) {
+		switch state {
+		case http.StateNew:
+			serving.Add(1)
+		case http.StateClosed:
+			serving.Done()
+		}
+	}}
 	go func() { _ = server.Serve(pipes) }() // it returns when closed
 	c := New("http://sluice", key)
 	c.http.Transport = &http.Transport{DialContext: pipes.dial, ReadBufferSize: 256 << 10, WriteBufferSize: 256 << 10}
-	return c, server.Close
+	return c, func() error {
+		// A handler may have work left after its reply, such as the audit entry, and needs the stores for it.
+		defer serving.Wait()
+		return server.Close()
+	}
 }
 
 type pipeListener struct {
