@@ -119,6 +119,7 @@ func TestWhoMayExport(t *testing.T) {
 	e.Await(t, e.issue(editor.key, "SELECT 1", hook.URL).Field(t, "job_id")).Expect(t, 200, "an admin must set such an address")
 
 	e.Call(t, e.OwnerKey, "POST /v3/result/create/team", object{"url": hook.URL + "/token"}).Expect(t, 200)
+	e.Call(t, e.OwnerKey, "GET /v3/result/list", nil).Expect(t, 200, `"organization":""`)
 	e.issue(editor.key, "SELECT 1", "team").Expect(t, 422, "no authentication or named URL")
 	admin := e.Admin(t)
 	admin.Post("/authentications/1/share", map[string][]string{"shared": {"true"}}).Expect(t, 200)

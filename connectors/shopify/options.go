@@ -20,7 +20,7 @@ const (
 )
 
 var credentialOptions = option.Set{{
-	Name: "store_name", Label: "Store Name", Required: true, Address: true, Example: "fern-and-kiln",
+	Name: "store_name", Label: "Store Name", Concealable: true, Required: true, Address: true, Example: "fern-and-kiln",
 	Pattern: regexp.MustCompile(`(?i)^[a-z0-9][a-z0-9-]*(\.myshopify\.com)?$`),
 	Rule:    "write the part of the store's address before .myshopify.com, with hyphens and no spaces",
 	Help:    "The part of the store's address before .myshopify.com.",

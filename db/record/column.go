@@ -65,6 +65,8 @@ type Column struct {
 	// type that it had before one changed that. A load that replaces the table keeps both.
 	Renamed     bool `json:"renamed,omitempty"`
 	RetypedFrom Type `json:"retyped_from,omitempty"`
+	// Unnamed says that a result's column has only the text of its expression for a name.
+	Unnamed bool `json:"unnamed,omitempty"`
 }
 
 // HoldsTimesAsText reports whether a person turned a column of times into text. Its

@@ -116,7 +116,7 @@ func jobOf(c echo.Context, job history.Job, brief bool) (Job, error) {
 	if query := description.Query; query != nil {
 		reply.Query, reply.Priority, reply.RetryLimit = jsonText(query.SQL), query.Priority, query.RetryLimit
 		if job.Status == catalog.Success {
-			reply.HiveResultSchema = new(resultSchema(resultColumns(query.SQL, query.Columns)))
+			reply.HiveResultSchema = new(resultSchema(resultColumns(query.Columns)))
 		}
 	}
 	return reply, nil

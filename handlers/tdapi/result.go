@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"io"
 	"net/http"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -54,32 +53,18 @@ func (h *Handlers) jobResult(c echo.Context) error {
 	}
 	c.Response().Header().Set(echo.HeaderContentType, contentType)
 	if header {
-		job, err := h.History.Get(ctx, actor, httpio.PathID(c, "job"))
-		if err == nil {
-			err = write(encode.Header(resultColumns(query.SpecOf(job.Work).SQL, result.Columns)))
-		}
-		if err != nil {
+		if err := write(encode.Header(resultColumns(result.Columns))); err != nil {
 			return err
 		}
 	}
 	return result.Each(write)
 }
 
-var (
-	plainName = regexp.MustCompile(`^[\pL\pM\pN_]+$`)
-	constant  = regexp.MustCompile(`(?i)^(\d+|null|current_(date|time|timestamp))$`)
-)
-
 // resultColumns calls an unnamed column _col0 and so on, as clients expect.
-// SQLite calls it by its text, which unlike an alias stands unquoted in the SQL.
-func resultColumns(sql string, columns []record.Column) []record.Column {
+func resultColumns(columns []record.Column) []record.Column {
 	columns = slices.Clone(columns)
 	for i, column := range columns {
-		quoted := slices.ContainsFunc([]string{`""`, "''", "``", "[]"}, func(marks string) bool {
-			return strings.Contains(sql, marks[:1]+column.Name+marks[1:])
-		})
-		expression := !plainName.MatchString(column.Name) || constant.MatchString(column.Name)
-		if expression && !quoted && strings.Contains(sql, column.Name) {
+		if column.Unnamed {
 			columns[i].Name = fmt.Sprint("_col", i)
 		}
 	}

@@ -10,8 +10,8 @@ import (
 type ResultURL struct {
 	Name string `json:"name"`
 	URL  string `json:"url"`
-	// Organization is always null. Clients look for the key.
-	Organization *string `json:"organization"`
+	// Organization is always empty. The Go client refuses a reply in which it is missing or null.
+	Organization string `json:"organization"`
 }
 
 // ResultURLs is the reply of /v3/result/list.

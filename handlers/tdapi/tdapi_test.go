@@ -265,6 +265,8 @@ func TestConstantsAreUnnamedColumns(t *testing.T) {
 	td := startTD(t)
 	job := td.finish("POST /v3/job/issue/presto/shop", `{"query":"SELECT 7, NULL, 1 AS \"2026\""}`)
 	td.expect(job["hive_result_schema"], `[["_col0","bigint"],["_col1","varchar"],["2026","bigint"]]`)
+	job = td.finish("POST /v3/job/issue/presto/shop", `{"query":"SELECT *, 2 + 2 AS \"2 + 2\" FROM (SELECT 2 + 2, '2 + 2' UNION SELECT 1, 'a')"}`)
+	td.expect(job["hive_result_schema"], `[["_col0","bigint"],["_col1","varchar"],["2 + 2","bigint"]]`)
 }
 
 func TestResultsInEveryEncoding(t *testing.T) {

@@ -4,7 +4,6 @@ import (
 	"encoding/json"
 	"errors"
 	"net/http"
-	"slices"
 
 	"github.com/labstack/echo/v4"
 
@@ -122,15 +121,19 @@ func (r *reply) fail(c echo.Context, err error) {
 	}
 }
 
-// send adds the rows as they are, since encoding/json would parse them all again.
-func (r *reply) send(c echo.Context, rows []byte) error {
+func (r *reply) send(c echo.Context) error { return r.sendWithRows(c, interactive.Page{}) }
+
+// sendWithRows writes the rows itself, since encoding/json would take several times as long.
+func (r *reply) sendWithRows(c echo.Context, page interactive.Page) error {
 	body, err := json.Marshal(r)
 	if err != nil {
 		return err
 	}
-	if len(rows) > 0 {
-		body = slices.Concat(body[:len(body)-1], []byte(`,"data":[`), rows, []byte("]}"))
-	}
 	c.Response().Header().Set(echo.HeaderCacheControl, "no-store")
-	return c.JSONBlob(http.StatusOK, body)
+	if !page.HasRows() {
+		return c.JSONBlob(http.StatusOK, body)
+	}
+	c.Response().Header().Set(echo.HeaderContentType, echo.MIMEApplicationJSON)
+	opening := append(body[:len(body)-1], `,"data":[`...)
+	return writeRows(c.Response(), opening, page, "]}")
 }

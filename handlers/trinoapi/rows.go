@@ -1,8 +1,10 @@
 package trinoapi
 
 import (
+	"bytes"
 	"encoding/base64"
 	"encoding/hex"
+	"io"
 	"math"
 	"strconv"
 	"strings"
@@ -16,24 +18,35 @@ import (
 	"sluice/jobs/query/metadata"
 )
 
-// encodeRows writes a page's rows as JSON arrays, with commas between them.
-func encodeRows(page interactive.Page) (out []byte, err error) {
+// writeRows writes a page's rows as JSON arrays, between an opening and an ending.
+func writeRows(to io.Writer, opening []byte, page interactive.Page, ending string) error {
 	declared := make([]types.Type, len(page.Columns))
 	for i, column := range page.Columns {
 		declared[i] = metadata.Declared(column.Type)
 	}
-	err = page.Each(func(batch *record.Batch) error {
+	const flushAt = 60 << 10
+	out, separator := opening, ""
+	err := page.Each(func(batch *record.Batch) error {
 		for row := range batch.Len() {
-			if len(out) > 0 {
-				out = append(out, ',')
-			}
-			out = types.AppendArray(out, len(declared), func(out []byte, i int) []byte {
+			out = types.AppendArray(append(out, separator...), len(declared), func(out []byte, i int) []byte {
 				return appendCell(out, &declared[i], batch, batch.Vectors[i].Cells[row])
 			})
+			separator = ","
+			if len(out) < flushAt {
+				continue
+			}
+			if _, err := to.Write(out); err != nil {
+				return err
+			}
+			out = out[:0]
 		}
 		return nil
 	})
-	return out, err
+	if err != nil {
+		return err
+	}
+	_, err = to.Write(append(out, ending...))
+	return err
 }
 
 func appendCell(out []byte, t *types.Type, batch *record.Batch, cell record.Cell) []byte {
@@ -43,11 +56,11 @@ func appendCell(out []byte, t *types.Type, batch *record.Batch, cell record.Cell
 	case cell.HasText() && t.Kind.IsComposite():
 		return appendNested(out, *t, gjson.ParseBytes(batch.Bytes(cell)))
 	case cell.HasText():
-		return appendText(out, t, string(batch.Bytes(cell)))
+		return appendText(out, t, batch.Bytes(cell))
 	case t.Kind == types.Boolean:
 		return strconv.AppendBool(out, cell.Int() != 0)
 	case !t.Kind.IsNumber():
-		return types.AppendQuoted(out, string(batch.AppendText(nil, cell)))
+		return types.AppendQuoted(out, batch.AppendText(nil, cell))
 	case cell.Kind == record.Float:
 		return appendFraction(out, t, cell.Float())
 	case t.Kind == types.Decimal:
@@ -64,23 +77,27 @@ func appendNested(out []byte, t types.Type, value gjson.Result) []byte {
 	case t.Kind == types.JSON:
 		return types.AppendQuoted(out, value.Raw)
 	case t.Kind == types.Map:
-		var keys []string
-		var members []gjson.Result
-		for key, member := range value.ForEach {
-			keys = append(keys, inTrinosForm(&t.Args[0], key.Str))
-			members = append(members, member)
-		}
-		return types.AppendObject(out, len(keys), func(i int) string { return keys[i] },
-			func(out []byte, i int) []byte { return appendNested(out, t.Args[1], members[i]) })
+		return appendMap(out, t, value)
 	case t.Kind.IsComposite():
 		items := value.Array()
 		return types.AppendArray(out, len(items), func(out []byte, i int) []byte { return appendNested(out, t.Item(i), items[i]) })
 	case value.Type == gjson.String:
-		return appendText(out, &t, value.Str)
+		return appendText(out, &t, []byte(value.Str))
 	case t.Kind == types.Decimal:
 		return appendFraction(out, &t, value.Num)
 	}
 	return append(out, value.Raw...)
+}
+
+func appendMap(out []byte, t types.Type, value gjson.Result) []byte {
+	out = append(out, '{')
+	separator := ""
+	for key, member := range value.ForEach {
+		out = appendText(append(out, separator...), &t.Args[0], []byte(key.Str))
+		out = appendNested(append(out, ':'), t.Args[1], member)
+		separator = ","
+	}
+	return append(out, '}')
 }
 
 func appendFraction(out []byte, t *types.Type, f float64) []byte {
@@ -92,36 +109,37 @@ func appendFraction(out []byte, t *types.Type, f float64) []byte {
 	if _, fraction, _ := strings.Cut(text, "."); len(fraction) > t.Digits {
 		text = strconv.FormatFloat(f, 'f', t.Digits, 64)
 	}
-	return types.AppendQuoted(out, padFraction(text, t.Digits))
+	return append(appendPadded(append(out, '"'), []byte(text), t.Digits), '"')
 }
 
-func appendText(out []byte, t *types.Type, text string) []byte {
-	return types.AppendQuoted(out, inTrinosForm(t, text))
-}
-
-// inTrinosForm rewrites the text that a result has for a value. A time never loses a digit that it has.
-func inTrinosForm(t *types.Type, text string) string {
+// appendText rewrites the text that a result has for a value as a JSON string. A time never loses a digit that it has.
+func appendText(out []byte, t *types.Type, text []byte) []byte {
 	switch t.Kind {
 	case types.Varbinary:
-		data, _ := hex.DecodeString(text) // a result has bytes in no other form
-		return base64.StdEncoding.EncodeToString(data)
+		data, _ := hex.AppendDecode(nil, text) // a result has bytes in no other form
+		return types.AppendQuoted(out, base64.StdEncoding.EncodeToString(data))
 	case types.Timestamp:
-		return padFraction(text, t.Digits)
+		return append(appendPadded(append(out, '"'), text, t.Digits), '"')
 	case types.Zoned:
-		clock, zone := text, "UTC"
-		if sign := strings.LastIndexAny(text, "+-"); sign >= len(time.DateTime) {
+		clock, zone := text, []byte("UTC")
+		if sign := bytes.LastIndexAny(text, "+-"); sign >= len(time.DateTime) {
 			clock, zone = text[:sign], text[sign:]
 		}
-		return padFraction(clock, t.Digits) + " " + zone
+		out = appendPadded(append(out, '"'), clock, t.Digits)
+		return append(append(append(out, ' '), zone...), '"')
 	}
-	return text
+	return types.AppendQuoted(out, text)
 }
 
-// padFraction adds zeros until there are so many digits after the point.
-func padFraction(text string, digits int) string {
-	whole, fraction, _ := strings.Cut(text, ".")
-	if len(fraction) >= digits {
-		return text
+// appendPadded adds zeros until there are so many digits after the point.
+func appendPadded(out, text []byte, digits int) []byte {
+	out = append(out, text...)
+	_, fraction, hasPoint := bytes.Cut(text, []byte("."))
+	if !hasPoint && digits > 0 {
+		out = append(out, '.')
 	}
-	return whole + "." + fraction + strings.Repeat("0", digits-len(fraction))
+	for range digits - len(fraction) {
+		out = append(out, '0')
+	}
+	return out
 }

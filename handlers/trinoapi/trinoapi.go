@@ -13,6 +13,7 @@ import (
 
 	"github.com/labstack/echo/v4"
 
+	"sluice/db/sql/library"
 	"sluice/db/sql/syntax"
 	"sluice/handlers/httpio"
 	"sluice/handlers/route"
@@ -61,7 +62,7 @@ func info(c echo.Context) error {
 		Environment string  `json:"environment"`
 		Coordinator bool    `json:"coordinator"`
 		Starting    bool    `json:"starting"`
-	}{NodeVersion: version{metadata.TrinoVersion}, Environment: metadata.DefaultCatalog, Coordinator: true})
+	}{NodeVersion: version{library.TrinoVersion}, Environment: metadata.DefaultCatalog, Coordinator: true})
 }
 
 // start gives no rows, since some clients look for none in the first reply.
@@ -83,7 +84,7 @@ func (h *Handlers) start(c echo.Context) error {
 	}
 	reply := newReply(c, ticket.ID, "QUEUED")
 	reply.NextURI = pageURL(c, ticket, 0)
-	return reply.send(c, nil)
+	return reply.send(c)
 }
 
 // preparedText returns the SQL behind an EXECUTE, which alone would tell the audit log nothing.
@@ -115,10 +116,10 @@ func (h *Handlers) page(c echo.Context) error {
 	switch {
 	case !page.Ready:
 		reply.NextURI = pageURL(c, ticket, number)
-		return reply.send(c, nil)
+		return reply.send(c)
 	case page.Failure != nil:
 		reply.fail(c, page.Failure)
-		return reply.send(c, nil)
+		return reply.send(c)
 	case page.Last:
 		reply.finish(page.Outcome)
 		headersOf(c).changeSession(ticket.ID, page.Outcome)
@@ -126,11 +127,7 @@ func (h *Handlers) page(c echo.Context) error {
 		reply.NextURI = pageURL(c, ticket, number+1)
 	}
 	reply.Columns = describeColumns(page.Columns)
-	rows, err := encodeRows(page)
-	if err != nil {
-		return err
-	}
-	return reply.send(c, rows)
+	return reply.sendWithRows(c, page)
 }
 
 func (h *Handlers) cancel(c echo.Context) error {

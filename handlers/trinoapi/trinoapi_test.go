@@ -139,12 +139,14 @@ func TestValuesHaveTrinosForms(t *testing.T) {
 		{"INTERVAL '36' HOUR", "interval day to second", `"1 12:00:00.000"`},
 		{`JSON '{"a":1}'`, "json", `"{\"a\":1}"`},
 		{"ARRAY[1.50, NULL]", "array(decimal(38,2))", `["1.50",null]`},
+		{"map(ARRAY[1], ARRAY[from_unixtime(0)])", "map(integer, timestamp(3) with time zone)", `{"1":"1970-01-01 00:00:00.000 UTC"}`},
+		{"ARRAY[JSON '{\"a\":1}']", "array(json)", `["{\"a\":1}"]`},
 		{"map(ARRAY['k'], ARRAY[ARRAY[X'00']])", "map(varchar, array(varbinary))", `{"k":["AA=="]}`},
 		{"CAST(ROW(1, true) AS row(n bigint, b boolean))", `row("n" bigint, "b" boolean)`, "[1,true]"},
 		{`JSON '{"a":5}' ->> 'a'`, "bigint", "5"},
 	} {
 		reply := b.await(t, b.OwnerKey, b.post(t, b.OwnerKey, "SELECT "+c.value))
-		if reply.Get("columns.0.type").Str != c.typeName || reply.Get("data.0.0").Raw != c.wire {
+		if reply.Get("columns.0.type").Str != c.typeName || reply.Get("columns.0.name").Str != "_col0" || reply.Get("data.0.0").Raw != c.wire {
 			t.Errorf("%s should be %s of type %s: %s", c.value, c.wire, c.typeName, reply)
 		}
 		if got := ask(t, b.db, "SELECT "+c.value+", 1"); !strings.HasPrefix(got, "[[") && !strings.Contains(c.wire, "Infinity") {
@@ -183,6 +185,7 @@ func TestADriverWritesReadsAndBrowses(t *testing.T) {
 		"SELECT\n  idd FROM orders", "line 2:3",
 		"SELECT 1 / (id - 2) FROM orders", "ivision by zero",
 		"EXECUTE IMMEDIATE 'SELECT ?' USING 1, 2", "number of values",
+		"SELECT version(), CURRENT_USER, current_catalog, current_schema", `[["434","owner","td-presto","shop"]]`,
 		"SHOW CATALOGS", `[["td-presto"]]`,
 		"SHOW SCHEMAS", `[["information_schema"],["shop"]]`,
 		"SHOW TABLES", `[["orders"],["paid"]]`,
@@ -357,4 +360,23 @@ func TestTheConnectPageGivesSettingsThatWork(t *testing.T) {
 	}
 	defer db.Close()
 	expect(t, db, "SHOW TABLES", "[]")
+}
+
+func BenchmarkALargeResult(b *testing.B) {
+	server := webtest.Start(b, web.Config{})
+	server.Call(b, server.OwnerKey, "POST /v3/database/create/shop", nil).Expect(b, 200)
+	visitor, header := server.Visitor(b), http.Header{"X-Trino-User": {server.OwnerKey}, "X-Trino-Schema": {"shop"}}
+	run := func(sql string) {
+		page := visitor.Do("POST", "/v1/statement", header, strings.NewReader(sql))
+		for state := ""; state != "FINISHED"; state = gjson.Get(page.Body, "stats.state").Str {
+			if state == "FAILED" {
+				b.Fatal(page.Body)
+			}
+			page = visitor.Do("GET", strings.TrimPrefix(gjson.Get(page.Body, "nextUri").Str, server.URL), header, nil)
+		}
+	}
+	run("CREATE TABLE wide AS SELECT n, s, n / 7E0 AS x, n % 2 = 0 AS even, CAST(from_unixtime(n) AS timestamp) AS at FROM (" + manyRows + ")")
+	for b.Loop() {
+		run("SELECT * FROM wide")
+	}
 }

@@ -9,6 +9,9 @@ import (
 	"sluice/db/sql/types"
 )
 
+// TrinoVersion is the release of Trino whose SQL and protocol are served. Drivers choose their features by it.
+const TrinoVersion = "434"
+
 // simple is a spelling for SQLite, which cannot compare arrays, maps or rows as Trino does.
 func simple(template string) Spelling {
 	return func(s *Site) string {
@@ -115,6 +118,7 @@ func conditions() []*Function {
 		// The checker builds these three itself, since they do not evaluate every argument.
 		{Signature: "coalesce(T, T...) T", Help: "The first value that is not null."},
 		{Signature: "try(T) T", Help: "Null in place of a failed cast, a division by zero or a bad argument."},
+		{Signature: "version() varchar", As: "'" + TrinoVersion + "'", Help: "The release of Trino whose SQL this is."},
 		{Signature: "typeof(T) varchar", Help: "The name of the expression's type."},
 		{Signature: "if(condition boolean, yes T, no T?) T", Aliases: "iif", As: "CASE WHEN $1 THEN $2 ELSE $3 END",
 			Help: "The second argument if the condition is true, and otherwise the third."},

@@ -57,6 +57,8 @@ type Options struct {
 	Now, Scheduled time.Time
 	// Parameters are the values of the ? marks, as constant expressions.
 	Parameters []syntax.Expr
+	// Session has the text, or null, of names such as current_user. A column of such a name comes first.
+	Session map[string]types.Value
 	// Describing takes a ? without a value for null, to learn the result's columns.
 	Describing bool
 	// ForTrino says that Trino will run the query, which lacks one of Sluice's window functions.

@@ -151,7 +151,7 @@ func (c checker) sample(node *syntax.Sample) (Relation, []field) {
 	from, fields := c.enter(q, nil).relation(node.Of, nil)
 	q.From = from
 	for _, f := range fields {
-		q.add(f.name, c.enter(q, nil).use(f, node))
+		q.add(Column{Name: f.name}, c.enter(q, nil).use(f, node))
 	}
 	c.scope = nil
 	q.Filter = c.define(node, "random() * 100 < $1", c.expr(node.Percent))

@@ -83,7 +83,7 @@ func (c checker) renamed(columns []Column, alias syntax.Alias) []Column {
 	}
 	columns = slices.Clone(columns)
 	for i, name := range alias.Columns {
-		columns[i].Name = name
+		columns[i].Name, columns[i].Unnamed = name, false
 	}
 	return columns
 }
@@ -93,7 +93,7 @@ func selectAll(from Relation, columns []*Column) *Query {
 	q := &Query{From: from}
 	for _, column := range columns {
 		column.owner = q
-		q.add(column.Name, reference(column))
+		q.add(Column{Name: column.Name, Unnamed: column.Unnamed}, reference(column))
 	}
 	return q
 }
@@ -125,8 +125,10 @@ func reference(column *Column) *Expr {
 	return &Expr{Op: Reference, Type: column.Type, Column: column, size: 1, varies: true}
 }
 
-func (q *Query) add(name string, value *Expr) {
-	q.Columns, q.Outputs = append(q.Columns, Column{Name: name, Type: value.Type}), append(q.Outputs, value)
+// add gives the query a column, which takes the value's type.
+func (q *Query) add(column Column, value *Expr) {
+	column.Type = value.Type
+	q.Columns, q.Outputs = append(q.Columns, column), append(q.Outputs, value)
 }
 
 // outputFields are the result's columns as names for other clauses.
@@ -223,7 +225,7 @@ func (c checker) withTies(q *Query, node *syntax.Query) *Query {
 	}
 	last := c.internal(node.Limit, "+", c.constant(node, types.Of(types.Bigint), q.Offset), c.constant(node, types.Of(types.Bigint), *q.Limit))
 	offset, width := q.Offset, len(q.Outputs)
-	q.add("", c.overRows(node, "rank", &Rows{Window: &Window{OrderBy: q.OrderBy}}))
+	q.add(Column{}, c.overRows(node, "rank", &Rows{Window: &Window{OrderBy: q.OrderBy}}))
 	q.OrderBy, q.Limit, q.Offset = nil, nil, 0
 	ranked := wrap(q)
 	rank := ranked.Outputs[width]
@@ -243,7 +245,7 @@ func (c checker) setOperation(node *syntax.SetOperation, left, right *Query) *Qu
 		if !found {
 			c.fail(node, "column %d (%s) is of type %s before %s and %s after it; cast one of them", i+1, column.Name, column.Type, operator, right.Columns[i].Type)
 		}
-		q.Columns = append(q.Columns, Column{Name: column.Name, Type: common})
+		q.Columns = append(q.Columns, Column{Name: column.Name, Type: common, Unnamed: column.Unnamed})
 	}
 	q.Set = &SetOperation{Operator: node.Operator, All: node.All, Left: c.conformed(node, left, q.Columns), Right: c.conformed(node, right, q.Columns)}
 	return q

@@ -127,6 +127,9 @@ func (c checker) name(name *syntax.Name) *Expr {
 		}
 		return value
 	}
+	if value, isSet := c.Session[strings.Join(name.Parts, ".")]; isSet {
+		return c.constant(name, types.Of(types.Varchar), value)
+	}
 	c.missingColumn(name)
 	return nil
 }

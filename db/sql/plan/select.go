@@ -63,14 +63,15 @@ func (c checker) item(q *Query, item syntax.Item) {
 	if field, isField := item.Value.(*syntax.Field); isField && name == "" {
 		name = field.Name
 	}
-	if name == "" {
+	unnamed := name == ""
+	if unnamed {
 		name = c.source[item.Start:item.End]
 	}
 	value := c.expr(item.Value)
 	if value.Op == Reference && item.Alias == "" && strings.EqualFold(value.Column.Name, name) {
 		name = value.Column.Name
 	}
-	q.add(name, value)
+	q.add(Column{Name: name, Unnamed: unnamed}, value)
 }
 
 func (c checker) star(q *Query, item syntax.Item) {
@@ -78,7 +79,9 @@ func (c checker) star(q *Query, item syntax.Item) {
 	before := len(q.Outputs)
 	for _, f := range c.scope.fields {
 		if f.under(item.Qualifier) && !f.hidden {
-			q.add(f.name, c.use(f, item))
+			// A view's columns have names, however it came by them.
+			unnamed := f.origin == nil && f.value.Op == Reference && f.value.Column.Unnamed
+			q.add(Column{Name: f.name, Unnamed: unnamed}, c.use(f, item))
 		}
 	}
 	switch {

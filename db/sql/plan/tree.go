@@ -16,6 +16,8 @@ import (
 type Column struct {
 	Name string
 	Type types.Type
+	// Unnamed says that Name is only the text of its expression.
+	Unnamed bool
 	// owner is the query whose FROM has it.
 	owner *Query
 }

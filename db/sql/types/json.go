@@ -30,20 +30,23 @@ func VariantOf(piece gjson.Result) Value {
 }
 
 // AppendQuoted writes text as a JSON string, with the escapes that Trino uses.
-func AppendQuoted(out []byte, text string) []byte {
+func AppendQuoted[Text string | []byte](out []byte, text Text) []byte {
 	const escaped, letters = "\"\\\b\f\n\r\t", `"\bfnrt`
 	out = append(out, '"')
+	copied := 0
 	for i := range len(text) {
 		c := text[i]
 		if c >= ' ' && c != '"' && c != '\\' {
-			out = append(out, c)
-		} else if short := strings.IndexByte(escaped, c); short >= 0 {
+			continue
+		}
+		out, copied = append(out, text[copied:i]...), i+1
+		if short := strings.IndexByte(escaped, c); short >= 0 {
 			out = append(out, '\\', letters[short])
 		} else {
 			out = fmt.Appendf(out, `\u%04X`, c)
 		}
 	}
-	return append(out, '"')
+	return append(append(out, text[copied:]...), '"')
 }
 
 // ToResult returns a value as a result shows it: nil, an int64, a float64 or a string.

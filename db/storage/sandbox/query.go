@@ -14,6 +14,7 @@ import (
 	"sluice/db/sql/emit"
 	"sluice/db/sql/plan"
 	"sluice/db/sql/syntax"
+	"sluice/db/sql/types"
 	"sluice/db/sqlite"
 	"sluice/db/trino"
 )
@@ -40,6 +41,8 @@ type Query struct {
 	MayRead func(database string) error
 	// Tables, if set, is asked about each table first, and returns nil for those that it leaves to storage.
 	Tables func(database, name string) (*plan.Table, error)
+	// Session is that of plan.Options.
+	Session map[string]types.Value
 	// Starting, if set, is told the SQL types of the result before its first row.
 	Starting func([]plan.Column)
 	// Now is the scheduled time of the TD functions.
@@ -161,7 +164,7 @@ func (e *execution) check(ctx context.Context) (err error) {
 	now := e.now()
 	e.plan, err = plan.Check(ctx, statement, query, plan.Options{
 		Catalog: catalog{e, ctx}, Database: e.query.Database, ForTrino: e.home.Cluster != "",
-		Now: now, Scheduled: cmp.Or(e.query.Now, now), Parameters: e.query.Parameters, Describing: e.describing,
+		Now: now, Scheduled: cmp.Or(e.query.Now, now), Parameters: e.query.Parameters, Session: e.query.Session, Describing: e.describing,
 	})
 	return err
 }

@@ -67,7 +67,7 @@ func (r *result) columns() []record.Column {
 		default:
 			t = record.String
 		}
-		columns[i] = record.Column{Name: column.Name, Type: t}
+		columns[i] = record.Column{Name: column.Name, Type: t, Unnamed: column.Unnamed}
 	}
 	return columns
 }

@@ -78,6 +78,10 @@ func (s *Service) CreateNamed(ctx context.Context, actor access.Actor, name, tex
 	}
 	spec := writer.Spec()
 	credentials, options := spec.Authentication.Split(withoutAliases(spec, form.Options))
+	// The folder is not guessed from a path, since everything below it becomes readable.
+	if slices.Contains(spec.Authentication.Names(), connectors.Folder) && credentials[connectors.Folder] == "" {
+		return fault.Field("url", "must say which folder the name opens to sources and exports, as in file://?folder=/srv/exports&writable=true")
+	}
 	if err := checkPartial(spec, options); err != nil {
 		return err
 	}

@@ -221,6 +221,9 @@ func urlOf(spec connectors.Spec, authenticationName string, options option.Value
 	if path := pathOf(options, form.Path); path != "" {
 		address.Path = "/" + strings.TrimPrefix(path, "/")
 	}
+	if folder := options[connectors.Folder]; folder != "" && !strings.HasPrefix(options[form.Path[0]], "/") {
+		address.Path = strings.TrimSuffix(folder, "/") + address.Path
+	}
 	if _, host, hasScheme := strings.Cut(address.Host, "://"); hasScheme {
 		address.Host = strings.TrimSuffix(host, "/")
 	}

@@ -120,6 +120,10 @@ var errNoDatabase = fault.New(fault.Invalid, "the connection has no schema; choo
 // query sets a statement among the person's tables and those that describe them.
 func (e *execution) query(ctx context.Context, parsed syntax.Statement, values []syntax.Expr) sandbox.Query {
 	q := sandbox.Query{Parsed: &parsed, Parameters: values, MayRead: e.mayRead}
+	q.Session = map[string]types.Value{"current_user": e.actor.Email, "current_catalog": e.catalog().Name, "current_schema": nil}
+	if e.session.Database != "" {
+		q.Session["current_schema"] = e.session.Database
+	}
 	// A schema that does not exist matters only to a query that names a table without one.
 	var homeless error = errNoDatabase
 	if e.session.Database != "" {
@@ -191,7 +195,7 @@ func (e *execution) describePrepared(ctx context.Context, describe *syntax.Descr
 		if err != nil {
 			return err
 		}
-		for _, column := range checked.Columns {
+		for _, column := range numbered(checked.Columns) {
 			listing.Rows = append(listing.Rows, []types.Value{column.Name, "", "", "", metadata.TypeName(column.Type), int64(0), false})
 		}
 	}

@@ -3,6 +3,7 @@ package interactive
 import (
 	"bytes"
 	"context"
+	"fmt"
 	"math"
 	"slices"
 	"sync"
@@ -31,6 +32,8 @@ type Page struct {
 
 	packed []byte
 }
+
+func (p Page) HasRows() bool { return len(p.packed) > 0 }
 
 // Each passes the page's rows to a writer, in the forms that sandbox gives them.
 func (p Page) Each(write encode.Writer) error {
@@ -80,7 +83,18 @@ func (st *statement) noteDatabase(name string) {
 }
 
 func (st *statement) setColumns(columns []plan.Column) {
-	st.update(func() { st.columns = columns })
+	st.update(func() { st.columns = numbered(columns) })
+}
+
+// numbered calls an unnamed column _col0 and so on, as Trino does.
+func numbered(columns []plan.Column) []plan.Column {
+	columns = slices.Clone(columns)
+	for i, column := range columns {
+		if column.Unnamed {
+			columns[i].Name = fmt.Sprint("_col", i)
+		}
+	}
+	return columns
 }
 
 // settleColumns gives their types to the columns whose values have decided them.

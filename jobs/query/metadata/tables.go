@@ -3,6 +3,7 @@ package metadata
 import (
 	"context"
 
+	"sluice/db/sql/library"
 	"sluice/db/sql/plan"
 	"sluice/db/sql/types"
 	"sluice/jobs/query"
@@ -58,16 +59,13 @@ func systemTables() map[string]map[string]systemTable {
 		},
 		"runtime": {
 			"nodes": {"node_id, http_uri, node_version, coordinator boolean, state", func(_ context.Context, _ Catalog, add addRow) error {
-				add(DefaultCatalog, nil, TrinoVersion, true, "active")
+				add(DefaultCatalog, nil, library.TrinoVersion, true, "active")
 				return nil
 			}},
 		},
 		"jdbc": jdbcTables(),
 	}
 }
-
-// TrinoVersion is the release of Trino whose SQL and protocol are served. Drivers choose their features by it.
-const TrinoVersion = "434"
 
 func (r relation) tableType(ofTable string) string {
 	if r.IsView() {
