@@ -331,7 +331,7 @@ func TestInlineSecretsNeverComeBackOut(t *testing.T) {
 
 func TestDocumentedRevenueQuery(t *testing.T) {
 	s := open(t)
-	page, err := os.ReadFile("../docs/shopify.md")
+	page, err := os.ReadFile("../docs/tasks/shopify.md")
 	s.must(err)
 	store := shopify.New(s.clock.Now)
 	order := func(id int64, month time.Month, changes shopify.Record, quantity int, net string) {

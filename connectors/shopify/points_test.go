@@ -38,7 +38,7 @@ func TestOneReadingOfOrdersIsCheapAndShowsTheTimeLeft(t *testing.T) {
 	wantLine(t, s.Steps, "Reading orders, about", "min left")
 }
 
-// BenchmarkPoints gives the figures in docs/shopify.md.
+// BenchmarkPoints gives the figures in docs/tasks/shopify.md.
 func BenchmarkPoints(b *testing.B) {
 	const count = 10_000
 	for _, test := range []struct {
