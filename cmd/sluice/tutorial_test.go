@@ -1,12 +1,17 @@
 package main
 
 import (
+	"database/sql"
+	"net/url"
 	"os"
 	"os/exec"
 	"path/filepath"
 	"regexp"
 	"strings"
 	"testing"
+	"time"
+
+	_ "github.com/trinodb/trino-go-client/trino"
 
 	"sluice/web/webtest/mailbox"
 	"sluice/web/webtest/manual"
@@ -17,6 +22,7 @@ import (
 const (
 	tutorialServe = "sluice serve --demo --data tutorial"
 	tutorialMail  = "USER:PASSWORD@smtp.example.com?"
+	tutorialHost  = "127.0.0.1:8765"
 )
 
 // block is a fenced block of a page.
@@ -53,7 +59,7 @@ func TestTutorial(t *testing.T) {
 	if blocks[0].text != tutorialServe || strings.Count(page, "://") != 2 || !strings.Contains(page, "smtp://"+mailServer) {
 		t.Fatal("the page starts another server, or names an address that this test does not replace with its own")
 	}
-	server, _, err := startServer(filepath.Join(folder, "tutorial"), "--demo")
+	server, address, err := startServer(filepath.Join(folder, "tutorial"), "--demo")
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -66,7 +72,9 @@ func TestTutorial(t *testing.T) {
 	if err != nil {
 		t.Fatalf("%v:\n%s", err, printed)
 	}
+	shown := map[string]string{}
 	for _, b := range blocks {
+		shown[b.language] = b.text
 		if b.language == "text" && !strings.Contains(string(printed), b.text) {
 			t.Errorf("the commands did not print %q:\n%s", b.text, printed)
 		}
@@ -75,7 +83,49 @@ func TestTutorial(t *testing.T) {
 		t.Fatalf("%d letters came, want 1", len(letters))
 	}
 	letter := <-letters
-	if !strings.Contains(letter, "To: <you@example.com>") || !strings.Contains(letter, "8 rows.") {
-		t.Errorf("the letter is:\n%s", letter)
+
+	key := regexp.MustCompile(`(?m)^\d+/\w+$`).FindString(string(printed))
+	chart := askAsATool(t, shown["uri"], key, address, shown["sql"])
+	var mailed int
+	for week, revenue := range chart {
+		if regexp.MustCompile(week + ` +\d+ +` + regexp.QuoteMeta(revenue)).MatchString(letter) {
+			mailed++
+		}
 	}
+	if mailed != 8 {
+		t.Errorf("the letter has %d of the chart's weeks, want 8:\n%v\n%s", mailed, chart, letter)
+	}
+}
+
+// askAsATool connects Trino's own driver with the page's settings, and returns each week's revenue.
+func askAsATool(t *testing.T, uri, key, server, query string) map[string]string {
+	t.Helper()
+	settings := regexp.MustCompile(`^trino://KEY@` + regexp.QuoteMeta(tutorialHost) + `/(\w+)/(\w+)$`).FindStringSubmatch(uri)
+	if settings == nil {
+		t.Fatalf("the tool's address is %q", uri)
+	}
+	withKey := strings.Replace(server, "//", "//"+url.QueryEscape(key)+"@", 1)
+	db, err := sql.Open("trino", withKey+"?catalog="+settings[1]+"&schema="+settings[2])
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer db.Close()
+	rows, err := db.QueryContext(t.Context(), query)
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer rows.Close()
+	chart := map[string]string{}
+	for rows.Next() {
+		var week time.Time
+		var revenue string
+		if err := rows.Scan(&week, &revenue); err != nil {
+			t.Fatal(err)
+		}
+		chart[week.Format(time.DateOnly)] = revenue
+	}
+	if err := rows.Err(); err != nil {
+		t.Fatal(err)
+	}
+	return chart
 }
