@@ -41,6 +41,7 @@ func start(program string) {
 		chromedp.ExecPath(program), chromedp.DisableGPU,
 		chromedp.Flag("disable-component-update", true),
 		chromedp.Flag("disable-domain-reliability", true),
+		chromedp.Flag("disable-quic", true),
 		chromedp.Flag("host-resolver-rules", "MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"),
 	})
 	allocator, stop := chromedp.NewExecAllocator(context.Background(), options...)
