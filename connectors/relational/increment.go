@@ -13,10 +13,10 @@ import (
 
 // The keys of a cursor.
 const (
-	columnKey   = "column"
-	positionKey = "position"
+	columnKey   = record.CursorColumn
+	positionKey = record.CursorPosition
 	// floorKey is how far back rows were remembered, which a raised lookback must not pass.
-	floorKey = "overlap_from"
+	floorKey = record.CursorOverlap
 	// identityKey keeps the columns by which rows were remembered, in case the table's key changes.
 	identityKey = "known_by"
 	// layoutKey is plan.layout.

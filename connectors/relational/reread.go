@@ -13,7 +13,7 @@ const (
 	rereadEvery    = 24 * time.Hour
 	mostRereadRows = 1_000_000
 	// rereadKey keeps in a cursor when that is next due.
-	rereadKey = "read_whole_after"
+	rereadKey = record.CursorReread
 )
 
 // rereadIsDue reports whether this run should pass over its cursor.

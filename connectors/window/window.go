@@ -13,10 +13,10 @@ import (
 const (
 	lookbackOption = "lookback"
 	// positionKey is the end of what has been read.
-	positionKey = "position"
+	positionKey = record.CursorPosition
 	// floorKey is how far back identities were remembered. Reading from before
 	// it, after lookback was raised, would load rows twice.
-	floorKey = "overlap_from"
+	floorKey = record.CursorOverlap
 	// knownByKey is the knownBy of the run that remembered them.
 	knownByKey = "known_by"
 )

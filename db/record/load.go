@@ -49,9 +49,20 @@ func (r Reject) String() string {
 	return fmt.Sprintf("%s, line %d, column %s: %s", r.File, r.Line, r.Column, r.Cause)
 }
 
-// Cursor is where an incremental source goes on from. Only its connector reads
-// the keys; people see them as they are.
+// Cursor is where an incremental source goes on from. Pages show the keys
+// below, and any others are its connector's own notes.
 type Cursor map[string]string
+
+const (
+	// CursorColumn is the column that the source follows.
+	CursorColumn = "column"
+	// CursorPosition is the end of what has been read.
+	CursorPosition = "position"
+	// CursorOverlap is how far back records are remembered.
+	CursorOverlap = "overlap_from"
+	// CursorReread is when everything is next read.
+	CursorReread = "read_whole_after"
+)
 
 // Mark is a record's place along what an incremental source follows: the value
 // of a counter, or a time as MarkOf gives it.
@@ -75,3 +86,6 @@ func (r Range) Contains(t time.Time) bool { return !t.Before(r.Start) && t.Befor
 func (r Range) String() string {
 	return r.Start.UTC().Format(time.RFC3339) + " to " + r.End.UTC().Format(time.RFC3339)
 }
+
+// IsTime reports whether the column is the one that has each row's time, in Unix seconds.
+func (c Column) IsTime() bool { return c.Name == TimeColumn && c.Type == Long }

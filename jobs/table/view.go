@@ -3,6 +3,7 @@ package table
 import (
 	"errors"
 	"net/url"
+	"strings"
 	"time"
 
 	"sluice/db/fault"
@@ -18,11 +19,15 @@ import (
 func ParseView(query url.Values) (browse.View, error) {
 	view := browse.View{
 		After: query.Get("after"), Before: query.Get("before"),
-		Sort: query.Get("sort"), Descending: query.Get("order") == "desc", Search: query.Get("q"),
+		Sort: query.Get("sort"), Descending: query.Get("order") == "desc", Search: strings.TrimSpace(query.Get("q")),
 	}
 	var fromErr, toErr error
 	view.Range.Start, fromErr = parseBound(query, "from")
 	view.Range.End, toErr = parseBound(query, "to")
+	if span := view.Range; !span.End.IsZero() && !span.Start.Before(span.End) {
+		toErr = fault.New(fault.Invalid, "The time range must end after it starts, but it goes from %s to %s",
+			span.Start.Format(time.DateTime), span.End.Format(time.DateTime))
+	}
 	columns, operators, values := query["column"], query["op"], query["value"]
 	if len(operators) != len(columns) || len(values) != len(columns) {
 		return view, fault.New(fault.Invalid, "Each filter needs a column, an op and a value")

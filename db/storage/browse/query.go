@@ -41,7 +41,7 @@ func (q Query) selection(view View) (*querySelection, error) {
 }
 
 func (q Query) hasTime() bool {
-	return slices.ContainsFunc(q.Columns, func(c record.Column) bool { return c.Name == record.TimeColumn && c.Type == record.Long })
+	return slices.ContainsFunc(q.Columns, record.Column.IsTime)
 }
 
 func (*querySelection) operand(v record.Value) string {

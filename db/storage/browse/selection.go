@@ -3,6 +3,7 @@ package browse
 import (
 	"cmp"
 	"fmt"
+	"strconv"
 	"strings"
 	"time"
 
@@ -99,9 +100,43 @@ func (s *selection) filter(f Filter) string {
 	if !known {
 		s.fail(fault.New(fault.Invalid, "%q is not a way to compare", f.Operator))
 	}
-	operand, err := value.Operand(column, f.Value, s.Timezone)
+	if column.Type != record.String {
+		f.Value = strings.TrimSpace(f.Value)
+	}
+	day, err := time.Parse(time.DateOnly, f.Value)
+	if err != nil || column.Type != record.Timestamp && !column.IsTime() {
+		return s.compare(column, comparison, f.Value)
+	}
+	return s.compareWithDay(column, f.Operator, day)
+}
+
+func (s *selection) compare(column record.Column, comparison, text string) string {
+	if moment, isTime := value.ParseTime(text, time.UTC); isTime && column.IsTime() {
+		text = strconv.FormatInt(moment.Unix(), 10)
+	}
+	operand, err := value.Operand(column, text, s.Timezone)
 	s.fail(err)
-	return s.ordered(column, name) + " " + comparison + " " + s.ordered(column, s.engine.operand(operand))
+	return s.ordered(column, sqlite.Quote(column.Name)) + " " + comparison + " " + s.ordered(column, s.engine.operand(operand))
+}
+
+// compareWithDay takes a date for the whole of its day, in the zone in which the column is shown.
+func (s *selection) compareWithDay(column record.Column, operator Operator, day time.Time) string {
+	start, end := day.Format(time.DateOnly), day.AddDate(0, 0, 1).Format(time.DateOnly)
+	switch operator {
+	case Less:
+		return s.compare(column, "<", start)
+	case AtMost:
+		return s.compare(column, "<", end)
+	case Greater:
+		return s.compare(column, ">=", end)
+	case AtLeast:
+		return s.compare(column, ">=", start)
+	}
+	within := s.compare(column, ">=", start) + " AND " + s.compare(column, "<", end)
+	if operator == NotEqual {
+		return "NOT coalesce(" + within + ", false)"
+	}
+	return within
 }
 
 func (s *selection) search(text string, columns ...record.Column) string {

@@ -71,7 +71,8 @@ type Page struct {
 
 func badKey(key string) error { return fault.New(fault.Invalid, "%q is not the key of a page", key) }
 
-// Filter keeps the rows in which a column compares so with a value.
+// Filter keeps the rows in which a column compares so with a value. The time
+// column also takes a time in UTC. There and for a timestamp, a date stands for its whole day.
 type Filter struct {
 	Column   string
 	Operator Operator

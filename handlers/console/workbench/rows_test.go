@@ -19,3 +19,29 @@ func TestAWideTableHasShorterPages(t *testing.T) {
 	server.RunSource(t, "wide")
 	server.Admin(t).Get("/databases/shop/wide").Expect(t, 200, "20 of 30 rows", "/databases/shop/wide?after=")
 }
+
+func TestRowsAreFoundByTheTimesThatThePageShows(t *testing.T) {
+	server := webtest.Start(t, web.Config{})
+	server.SaveCSVSource(t, "visits", "", "time,page\n1789900000,home\n1790000000,cart\n")
+	server.RunSource(t, "visits")
+	admin := server.Admin(t)
+	const rows = "/databases/shop/visits"
+	admin.Get(rows).Expect(t, 200, "2026-09-21 14:13:20 UTC", "1790000000")
+	admin.Get(rows+"?column=time&op=eq&value=2026-09-20").Expect(t, 200, "home", "!cart")
+	admin.Get(rows+"?q=+cart+").Expect(t, 200, "1 matching row")
+	admin.Get(rows+"?from=2026-09-22&to=2026-09-20").Expect(t, 422, "must end after it starts", `value="2026-09-22T00:00:00"`, "!No rows match")
+}
+
+func TestAMergeSourcesEmptyRunsAreMerges(t *testing.T) {
+	server := webtest.Start(t, web.Config{Demo: true})
+	const in = "in: {td_authentication_id: Demo Shopify store, target: orders, from_date: 2020-01-01, to_date: now, incremental: true}"
+	server.SaveSource(t, webtest.Source{Name: "orders", Config: in + "\nout: {mode: merge, merge_keys: [id]}"})
+	server.SaveSource(t, webtest.Source{Name: "unasked", Config: in})
+	admin := server.Admin(t)
+	for _, name := range []string{"orders", "unasked"} {
+		server.RunSource(t, name)
+		server.RunSource(t, name)
+		admin.Get("/databases/shop/"+name+"/loads").Expect(t, 200, "Merge", "nothing to undo", "!Append")
+	}
+	admin.Get("/sources/1").Expect(t, 200, "Read up to", "!known_by", "!overlap_from")
+}
