@@ -89,8 +89,8 @@ func TestARestoreWithoutTheKeyOpensTheDataAndAsksForSecrets(t *testing.T) {
 	admin.Get("/authentications/new?type=postgresql")
 	admin.Post("/authentications/new?type=postgresql", form).Expect(t, http.StatusOK, "Saved Local")
 
-	admin.Post("/settings/backups", url.Values{"cron": {"often"}, "keep": {"3"}}).Expect(t, http.StatusUnprocessableEntity, "five fields")
-	admin.Post("/settings/backups", url.Values{"cron": {"@weekly"}, "keep": {"3"}}).Expect(t, http.StatusOK, "on Sunday", "No backups yet")
+	admin.Post("/settings/backups", url.Values{"repeat": {"true"}, "frequency": {"custom"}, "cron": {"often"}, "keep": {"3"}}).Expect(t, http.StatusUnprocessableEntity, "five fields")
+	admin.Post("/settings/backups", url.Values{"repeat": {"true"}, "frequency": {"custom"}, "cron": {"@weekly"}, "keep": {"3"}}).Expect(t, http.StatusOK, "on Sunday", "No backups yet")
 	admin.Post("/settings/backups/start", nil)
 	server.AwaitJob(t, 2)
 	link := regexp.MustCompile(`/settings/backups/sluice-[^"]+`).FindString(admin.Get("/settings/backups").Body)

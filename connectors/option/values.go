@@ -3,6 +3,7 @@ package option
 import (
 	"fmt"
 	"maps"
+	"regexp"
 	"strconv"
 	"strings"
 	"time"
@@ -72,14 +73,18 @@ func ParseTime(value string) (time.Time, error) {
 	return time.Time{}, fmt.Errorf("%q is not a date such as 2026-09-07 or 2026-09-07T14:30:00Z", value)
 }
 
+var (
+	spaceAfterUnit = regexp.MustCompile(`([a-z]) +`)
+	days           = regexp.MustCompile(`^\d{1,5}d`)
+)
+
 // ParseDuration reads Go's durations, and whole days as in "7d".
 func ParseDuration(value string) (time.Duration, error) {
-	if days, ok := strings.CutSuffix(value, "d"); ok {
-		if n, err := strconv.ParseUint(days, 10, 16); err == nil {
-			return time.Duration(n) * 24 * time.Hour, nil
-		}
-	}
-	if d, err := time.ParseDuration(value); err == nil && d >= 0 {
+	inHours := days.ReplaceAllStringFunc(spaceAfterUnit.ReplaceAllString(value, "$1"), func(length string) string {
+		n, _ := strconv.Atoi(strings.TrimSuffix(length, "d")) // the pattern has only digits
+		return strconv.Itoa(n*24) + "h"
+	})
+	if d, err := time.ParseDuration(inHours); err == nil && d >= 0 {
 		return d, nil
 	}
 	return 0, fmt.Errorf("%q is not a length of time such as 15m, 24h or 7d", value)

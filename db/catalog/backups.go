@@ -15,7 +15,9 @@ type BackupPlan struct {
 	Tag string
 	// Folder is empty for the data directory's own.
 	Folder string
-	Keep   int
+	// EarlierFolders had backups when the plan turned from them.
+	EarlierFolders []string
+	Keep           int
 	// SavedBy is who scheduled backups act as.
 	SavedBy Principal
 	Timing
@@ -26,7 +28,10 @@ type BackupPlan struct {
 const backupPlanID = 1
 
 func (p *BackupPlan) definition() columns {
-	return columns{{"tag", &p.Tag}, {"folder", &p.Folder}, {"keep", &p.Keep}, {"saved_by", &p.SavedBy.UserID}, {"saved_locally", &p.SavedBy.Local}}
+	return columns{
+		{"tag", &p.Tag}, {"folder", &p.Folder}, {"earlier_folders", document{&p.EarlierFolders}}, {"keep", &p.Keep},
+		{"saved_by", &p.SavedBy.UserID}, {"saved_locally", &p.SavedBy.Local},
+	}
 }
 
 func (p *BackupPlan) columns() columns {

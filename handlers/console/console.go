@@ -3,6 +3,7 @@
 package console
 
 import (
+	"context"
 	"crypto/hmac"
 	"crypto/sha256"
 	"encoding/hex"
@@ -74,7 +75,7 @@ func (h *Handlers) requireSession(next echo.HandlerFunc) echo.HandlerFunc {
 			return err
 		}
 		frame := h.frame(c)
-		frame.User, frame.CSRF, frame.Offers = actor.Email, csrfToken(session), h.offers(actor)
+		frame.User, frame.CSRF, frame.Offers = actor.Email, csrfToken(session), h.offers(request.Context(), actor)
 		respond.SetFrame(c, frame)
 		sent := request.Header.Get(kit.CSRFHeader)
 		if sent == "" {
@@ -103,9 +104,9 @@ func (h *Handlers) signInPath(c echo.Context) string {
 }
 
 // offers returns what kit.Frame asks about each link, button and form.
-func (h *Handlers) offers(actor access.Actor) func(method, address string) bool {
+func (h *Handlers) offers(ctx context.Context, actor access.Actor) func(method, address string) bool {
 	return func(method, address string) bool {
-		return h.Router.Find(method, address).Admit(actor) == nil
+		return h.Router.Offers(ctx, actor, method, address)
 	}
 }
 

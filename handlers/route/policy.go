@@ -4,6 +4,7 @@ package route
 
 import (
 	"context"
+	"strconv"
 
 	"sluice/db/catalog"
 	"sluice/jobs/team/access"
@@ -23,6 +24,8 @@ type Policy struct {
 	NoPage bool
 	// Action is what the audit log records. The zero Action records nothing.
 	Action Action
+	// Find, if set, looks up what an address names, so that no page links to what is gone or hidden.
+	Find Finder
 
 	// unlogged tells a deliberate lack of an action from a forgotten one.
 	unlogged bool
@@ -51,6 +54,20 @@ type Action struct {
 
 // NameFinder returns the name of a thing, or "" if the actor cannot see it.
 type NameFinder func(ctx context.Context, actor access.Actor, id int64) string
+
+// Finder fails unless the actor can see what the parameters of a path name.
+type Finder func(ctx context.Context, actor access.Actor, param func(name string) string) error
+
+// ByID is the Finder of a path that has the id of a thing under a name.
+func ByID[T any](name string, get func(context.Context, access.Actor, int64) (T, error)) Finder {
+	return func(ctx context.Context, actor access.Actor, param func(string) string) error {
+		id, err := strconv.ParseInt(param(name), 10, 64)
+		if err == nil {
+			_, err = get(ctx, actor, id)
+		}
+		return err
+	}
+}
 
 // Admit refuses an actor whose role is too low.
 func (p Policy) Admit(actor access.Actor) error {
@@ -129,5 +146,11 @@ func (p Policy) Routine() Policy {
 // NamedBy sets Action.FindName.
 func (p Policy) NamedBy(find NameFinder) Policy {
 	p.Action.FindName = find
+	return p
+}
+
+// LinkedIf sets Find.
+func (p Policy) LinkedIf(find Finder) Policy {
+	p.Find = find
 	return p
 }

@@ -2,8 +2,10 @@ package route
 
 import (
 	"cmp"
+	"context"
 	"maps"
 	"net/http"
+	"net/url"
 	"slices"
 	"strings"
 
@@ -68,13 +70,31 @@ func (r *Router) Routes() []Route {
 
 // Find returns the route that an address leads to. One that leads nowhere gets the zero Route, which admits anyone.
 func (r *Router) Find(method, address string) Route {
+	found, _ := r.match(method, address)
+	return found
+}
+
+// Offers reports whether a page should offer the actor an address.
+func (r *Router) Offers(ctx context.Context, actor access.Actor, method, address string) bool {
+	found, params := r.match(method, address)
+	if found.Admit(actor) != nil {
+		return false
+	}
+	return found.Find == nil || found.Find(ctx, actor, params.Get) == nil
+}
+
+func (r *Router) match(method, address string) (Route, url.Values) {
 	path, _, _ := strings.Cut(address, "#")
 	path, _, _ = strings.Cut(path, "?")
 	c := r.echo.AcquireContext()
 	defer r.echo.ReleaseContext(c)
 	c.Reset(nil, nil)
 	r.echo.Router().Find(method, path, c)
-	return r.routes[method+" "+c.Path()]
+	params := url.Values{}
+	for _, name := range c.ParamNames() {
+		params.Set(name, c.Param(name))
+	}
+	return r.routes[method+" "+c.Path()], params
 }
 
 // Group holds routes that share a prefix and the middleware that finds out who is calling.

@@ -6,6 +6,7 @@ import (
 
 	"sluice/db/catalog"
 	"sluice/db/fault"
+	"sluice/db/storage"
 	"sluice/jobs"
 	"sluice/jobs/kind"
 	"sluice/jobs/team/access"
@@ -35,6 +36,18 @@ func (j Job) Describe() (kind.Description, error) { return j.kinds.Describe(j.Jo
 // Target returns the table that the job writes, or nil.
 func (j Job) Target() *kind.Target { return j.kinds.Target(j.Job) }
 
+// Undone reports whether all that the job changed has been taken back.
+func (j Job) Undone(ctx context.Context) bool { return j.nextToUndo(ctx).State == storage.Undone }
+
+func (j Job) nextToUndo(ctx context.Context) kind.Commit {
+	if !j.Status.Finished() {
+		return kind.Commit{}
+	}
+	// A database that cannot be read must not hide its jobs.
+	commit, _ := j.kinds.NextToUndo(ctx, j.Job)
+	return commit
+}
+
 // Offers are what an actor may do with a job.
 type Offers struct {
 	Cancel, RunAgain, Undo bool
@@ -44,12 +57,10 @@ func (s *Service) Offers(ctx context.Context, actor access.Actor, job Job) Offer
 	offers := Offers{Cancel: s.Kinds.MayCancel(actor, job.Job) == nil}
 	its := s.Kinds.Named(job.Kind)
 	if its.RunAgain != nil && job.Status.Finished() {
-		offers.RunAgain = its.MayRunAgain == nil || its.MayRunAgain(ctx, actor, job.Job)
+		offers.RunAgain = its.MayRunAgain(ctx, actor, job.Job)
 	}
-	target := job.Target()
-	allUnchanged := job.Counts.Unchanged > 0 && job.Counts.Unchanged == job.Counts.Loaded && job.Counts.Deleted == 0
-	if target != nil && job.Status == catalog.Success && !allUnchanged {
-		offers.Undo = actor.Can(access.Write, access.Database(target.Database))
+	if commit := job.nextToUndo(ctx); commit.State == storage.Undoable {
+		offers.Undo = actor.Can(access.Write, access.Database(commit.Database))
 	}
 	return offers
 }

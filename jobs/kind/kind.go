@@ -48,7 +48,7 @@ type Kind struct {
 
 	// RunAgain repeats a finished job.
 	RunAgain func(ctx context.Context, actor access.Actor, job catalog.Job, again Again) (catalog.Job, error)
-	// MayRunAgain, if set, tells a page whether RunAgain is worth offering.
+	// MayRunAgain goes with RunAgain, and tells a page whether that is worth offering.
 	MayRunAgain func(ctx context.Context, actor access.Actor, job catalog.Job) bool
 }
 

@@ -75,6 +75,27 @@ func (r *Registry) Target(job catalog.Job) *Target {
 	return target(job)
 }
 
+// Commit is an entry that a job made in a database's ledger.
+type Commit struct {
+	Database string
+	storage.Entry
+}
+
+// NextToUndo returns the last of a job's commits that can be undone, or else its first.
+// Its ID is 0 if the ledger has none.
+func (r *Registry) NextToUndo(ctx context.Context, job catalog.Job) (commit Commit, err error) {
+	for target := r.Target(job); target != nil && commit.State != storage.Undoable; target = target.Earlier {
+		entry, committed, err := r.storage.Committed(ctx, target.Database, cmp.Or(target.LoadID, job.LoadID))
+		if err != nil {
+			return Commit{}, err
+		}
+		if committed {
+			commit = Commit{target.Database, entry}
+		}
+	}
+	return commit, nil
+}
+
 // Recover asks the ledger, which is the truth, whether a job's commit took
 // effect. If it did, Recover fills in the job's result.
 func (r *Registry) Recover(ctx context.Context, job *catalog.Job) (bool, error) {

@@ -19,7 +19,7 @@ func (s *Service) Register() {
 		Handler: jobs.Handler{Workers: workers, Run: s.run, Retried: true, Recover: s.recover},
 		Target:  targetOf, Committed: s.reportCommit, Describe: describe,
 		Databases: otherDatabases, MayRead: mayRead, OwnerCancels: true,
-		RunAgain: s.runAgain,
+		RunAgain: s.runAgain, MayRunAgain: s.mayRunAgain,
 	})
 	s.Scheduler.Add(s.Subject())
 }
@@ -85,4 +85,13 @@ func mayRead(_ context.Context, actor access.Actor, job catalog.Job) error {
 
 func (s *Service) runAgain(ctx context.Context, actor access.Actor, job catalog.Job, _ kind.Again) (catalog.Job, error) {
 	return s.Issue(ctx, actor, OrderOf(job.Work))
+}
+
+func (s *Service) mayRunAgain(ctx context.Context, actor access.Actor, job catalog.Job) bool {
+	return s.MayRun(ctx, actor, OrderOf(job.Work))
+}
+
+// MayRun is for pages, which offer only what can be done.
+func (s *Service) MayRun(ctx context.Context, actor access.Actor, order Order) bool {
+	return s.check(ctx, actor, order) == nil
 }

@@ -74,6 +74,16 @@ func (s *Service) find(ctx context.Context, actor access.Actor, action access.Ac
 	return savedOf(q), nil
 }
 
+// Behind returns the id of the saved query that a job is a run of, or 0 if the actor can see none.
+func (s *Service) Behind(ctx context.Context, actor access.Actor, job catalog.Job) int64 {
+	schedule, err := s.Catalog.Schedule(ctx, job.ScheduleID)
+	if err != nil || schedule.Subject != catalog.QuerySubject {
+		return 0
+	}
+	saved, _ := s.Find(ctx, actor, schedule.SubjectID) // one that is hidden has no id
+	return saved.ID
+}
+
 // Save stores a query and returns its id. Scheduled runs act as the actor from now on.
 func (s *Service) Save(ctx context.Context, actor access.Actor, saved Saved) (id int64, err error) {
 	if err := actor.May(access.Write, access.Database(saved.Database)); err != nil {

@@ -81,7 +81,8 @@ func (s *Service) Save(ctx context.Context, actor access.Actor, change Edit) (ca
 
 	now, saved := s.Clock.Now(), previous.saved
 	if change.ID == 0 {
-		saved = catalog.Source{Key: cmp.Or(previous.inherited, rand.Text()), OwnerID: actor.UserID, CreatedAt: now, Timing: change.Schedule.Timing(now, false)}
+		timing := change.Schedule.Timing(now, previous.keepsPaused(change))
+		saved = catalog.Source{Key: cmp.Or(previous.inherited, rand.Text()), OwnerID: actor.UserID, CreatedAt: now, Timing: timing}
 	}
 	saved.Name, _ = catalog.CleanName(change.Name)
 	saved.Type, saved.AuthenticationID = checked.Connector.Type, checked.AuthenticationID
@@ -118,7 +119,7 @@ func (s *Service) update(ctx context.Context, saved catalog.Source, change Edit,
 		}
 	}
 	if change.Schedule != previous.Schedule {
-		if err := s.reschedule(ctx, saved.ID, change.Schedule, saved.Paused); err != nil {
+		if err := s.reschedule(ctx, saved.ID, change.Schedule, previous.keepsPaused(change)); err != nil {
 			return err
 		}
 	}
@@ -148,6 +149,9 @@ type stored struct {
 func (p stored) secrets() runner.Checked {
 	return runner.Checked{Config: p.Config, Secrets: p.saved.Secrets}
 }
+
+// keepsPaused reports whether an edit or a clone of a paused source still has a schedule to be paused.
+func (p stored) keepsPaused(change Edit) bool { return p.saved.Paused && change.Schedule.Cron != "" }
 
 func (p stored) placedAs(change Edit) bool {
 	return p.Database == change.Database && p.Table == change.Table

@@ -42,6 +42,14 @@ func Duration(d time.Duration) string {
 // ExactTime writes a time to the second, in UTC.
 func ExactTime(t time.Time) string { return t.UTC().Format(time.DateTime) + " UTC" }
 
+// RunTime writes when a run is due, in its own zone, with seconds only if it has any.
+func RunTime(t time.Time) string {
+	if t.Second() != 0 {
+		return t.Format("Mon 2 Jan 2006, 15:04:05")
+	}
+	return t.Format("Mon 2 Jan 2006, 15:04")
+}
+
 func relativeTime(t, now time.Time) string {
 	var span string
 	switch d := t.Sub(now).Abs(); {

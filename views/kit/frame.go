@@ -22,8 +22,8 @@ type Frame struct {
 	CSRF string
 	// User is the email address of whoever is signed in.
 	User string
-	// Offers says whether their role allows a request. The kit leaves out the
-	// links, buttons and forms that it does not; nil allows all.
+	// Offers says whether their role allows a request, and what it names is there for them.
+	// The kit leaves out the other links, buttons and forms; nil allows all.
 	Offers func(method, address string) bool
 	// Endpoint is the address by which the browser reached this server.
 	Endpoint string

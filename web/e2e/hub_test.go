@@ -72,7 +72,7 @@ func TestASourceIsRunPausedAndDeletedFromTheList(t *testing.T) {
 	tab.WaitGone("shop.prices")
 
 	tab.Click("stock")
-	tab.WaitText("#1 · load")
+	tab.WaitText("#1 · Load")
 	tab.Click("More actions")
 	tab.Click("Delete")
 	tab.Click("Delete")

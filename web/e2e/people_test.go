@@ -98,8 +98,8 @@ func TestAnAdminInvitesAnEditorAndAViewer(t *testing.T) {
 	editor.WaitPath("/login")
 
 	admin.Click("Audit Log")
-	admin.WaitText("team people disable")
-	admin.Fill("Search the log", "editor@ sources save")
-	admin.WaitGone("team people disable")
-	admin.WaitText("database=uploads")
+	admin.WaitText("Disable editor@example.com")
+	admin.Fill("Search the log", "editor@ save source")
+	admin.WaitGone("Disable editor@example.com")
+	admin.WaitText("database uploads")
 }

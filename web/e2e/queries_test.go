@@ -124,3 +124,42 @@ func TestPlacementFollowsTheChosenTable(t *testing.T) {
 	tab.Click("Always Replace")
 	tab.WaitText("replaces 60 rows adds 2 rows adds 1 column: note")
 }
+
+func TestLeavingUnsavedSQLAsksFirst(t *testing.T) {
+	tab := withSales(t)
+	leave := func(after string, asks int64) {
+		t.Helper()
+		before := tab.Warnings()
+		tab.Click("Jobs")
+		tab.WaitPath("/jobs")
+		if got := tab.Warnings() - before; got != asks {
+			t.Errorf("after %s it asked %d times", after, got)
+		}
+	}
+	write := func(path, sql string) {
+		tab.Open(path)
+		tab.Fill("SQL", sql)
+	}
+	write("/queries/new", "SELECT 1")
+	leave("typing", 1)
+	write("/queries/new", "SELECT\n2")
+	tab.Click("Run")
+	tab.WaitText("1 row in")
+	leave("a run, which Recent runs keeps", 0)
+	write("/queries/new", "SELECT 3")
+	tab.Click("Save")
+	tab.WaitText("Give the query a name")
+	leave("a refused save", 1)
+	write("/queries/new", "SELECT 4")
+	tab.Fill("Name", "Four")
+	tab.Click("Save")
+	tab.WaitText("Saved Four")
+	leave("saving", 0)
+	write("/queries/1", "SELECT 5")
+	tab.Click("Run")
+	tab.WaitText("1 row in")
+	leave("trying a change to a saved query", 1)
+	if got := tab.Warnings(); got != 3 {
+		t.Errorf("it asked %d times in all", got)
+	}
+}

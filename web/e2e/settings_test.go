@@ -4,7 +4,9 @@ import (
 	"io"
 	"net/http"
 	"net/http/httptest"
+	"path/filepath"
 	"regexp"
+	"slices"
 	"strings"
 	"testing"
 
@@ -61,5 +63,36 @@ func TestTestingOneAlertChannelUsesWhatIsTypedAndKeepsTheOther(t *testing.T) {
 	tab.WaitText("Last sent just now")
 	if body := <-bodies; !strings.Contains(body, "AdaptiveCard") || tab.Value("To") != "half typed" {
 		t.Errorf("sent %s, and To holds %q", body, tab.Value("To"))
+	}
+
+	tab.Click("Turn Off")
+	tab.WaitText("Turn off Webhook alerts?")
+	tab.Click("Turn Off")
+	tab.WaitText("These alerts are off")
+	if got := tab.Value("To"); got != "half typed" || strings.Contains(tab.Text("main"), "Turn Off") {
+		t.Errorf("To holds %q on the page %s", got, tab.Text("main"))
+	}
+}
+
+func TestBackupsAreScheduledAsSourcesAreAndOutliveTheirFolder(t *testing.T) {
+	tab := browser.Admin(t, webtest.Start(t, web.Config{}))
+	tab.Open("/settings/backups")
+	tab.Click("On")
+	tab.Fill("Delay", "1h 30m 5s")
+	tab.WaitText(", 01:30:05 UTC")
+	first, second := t.TempDir(), t.TempDir()
+	for _, folder := range []string{first, second} {
+		tab.Click("Back Up Now")
+		tab.WaitGone("No backups yet")
+		tab.Fill("Folder", folder)
+		tab.Click("On")
+		tab.Click("Save")
+		tab.WaitText("No backups yet")
+	}
+	tab.WaitText(filepath.Join("backups", "sluice-"))
+	tab.WaitText(filepath.Join(first, "sluice-"))
+	const download = `Promise.all([...document.querySelectorAll("a[download]")].map(async (a) => (await fetch(a.href)).status))`
+	if got := browser.Eval[[]int](tab, download); !slices.Equal(got, []int{200, 200}) {
+		t.Errorf("the downloads answer %v", got)
 	}
 }

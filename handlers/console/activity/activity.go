@@ -25,7 +25,7 @@ type Handlers struct {
 func (h *Handlers) Register(signedIn *route.Group) {
 	signedIn.GET("/", h.showHome, route.Viewer)
 	signedIn.GET("/jobs", h.listJobs, route.Viewer)
-	signedIn.GET("/jobs/:id", h.showJob, route.Viewer)
+	signedIn.GET("/jobs/:id", h.showJob, route.Viewer.LinkedIf(route.ByID("id", h.History.Get)))
 	signedIn.GET("/jobs/:id/rejects.csv", h.downloadRejects, route.Viewer.Export("download the rejects of job {id}"))
 	signedIn.POST("/jobs/:id/cancel", h.cancel, route.Viewer.Change("cancel job {id}"))
 	signedIn.POST("/jobs/:id/again", h.runAgain, route.Viewer.Run("rerun job {id}").With("remedy"))

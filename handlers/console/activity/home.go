@@ -32,7 +32,7 @@ func (h *Handlers) showHome(c echo.Context) error {
 	}
 
 	now := h.Clock.Now()
-	glance := view.Glance{Tour: tour, SourceCount: sources, Active: Rows(active, now), ShowAll: c.QueryParam("show") == "all", UploadType: file.UploadType}
+	glance := view.Glance{Tour: tour, SourceCount: sources, Active: Rows(ctx, active, now), ShowAll: c.QueryParam("show") == "all", UploadType: file.UploadType}
 	lists := map[health.State]*[]view.News{health.Failing: &glance.Failing, health.Stale: &glance.Stale, health.Flagged: &glance.Flagged}
 	for _, item := range troubles {
 		*lists[item.State] = append(*lists[item.State], newsOf(item))
@@ -42,7 +42,7 @@ func (h *Handlers) showHome(c echo.Context) error {
 		news.At = item.DueAt
 		glance.Upcoming = append(glance.Upcoming, news)
 	}
-	for _, job := range Rows(newest, now) {
+	for _, job := range Rows(ctx, newest, now) {
 		if job.Finished && len(glance.Recent) < glanceLength {
 			glance.Recent = append(glance.Recent, job)
 		}

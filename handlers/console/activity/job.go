@@ -42,7 +42,7 @@ func (h *Handlers) showJob(c echo.Context) error {
 	offers := h.History.Offers(ctx, actor, job)
 	now := h.Clock.Now()
 	page := view.Job{
-		JobRow: rowOf(job, now), Owner: job.OwnerName, SourceID: job.SourceID, RetryID: job.RetryID, Attempt: job.Attempt,
+		JobRow: rowOf(ctx, job, now), Owner: job.OwnerName, SourceID: job.SourceID, RetryID: job.RetryID, Attempt: job.Attempt,
 		Scheduled: job.ScheduledAt, Started: job.StartedAt, Ended: job.EndedAt, WaitUntil: job.WaitUntil,
 		Done: job.Progress.Done, Total: job.Progress.Total, Phases: phasesOf(job, now),
 		Cancellable: offers.Cancel, Repeatable: offers.RunAgain, Undoable: offers.Undo, Result: description.Result,
@@ -87,7 +87,7 @@ func (h *Handlers) addFamily(c echo.Context, page *view.Job, job *history.Job, d
 	}
 	slices.SortFunc(parts, func(a, b history.Job) int { return cmp.Or(wentWell(a)-wentWell(b), cmp.Compare(a.Table, b.Table)) })
 	shown := parts[:min(len(parts), shownRows)]
-	page.Parts = &view.Parts{Jobs: Rows(shown, h.Clock.Now()), Omitted: len(parts) - len(shown)}
+	page.Parts = &view.Parts{Jobs: Rows(ctx, shown, h.Clock.Now()), Omitted: len(parts) - len(shown)}
 	for i := range page.Parts.Jobs {
 		page.Parts.Jobs[i].Title = shown[i].Table
 	}
@@ -115,11 +115,11 @@ func loadOf(load kind.Load) (*view.Load, error) {
 }
 
 func (h *Handlers) queryOf(c echo.Context, job catalog.Job, sql string) *view.Query {
-	shown := &view.Query{SQL: sql}
+	ctx, actor := httpio.Caller(c)
+	shown := &view.Query{SQL: sql, SavedID: h.Queries.Behind(ctx, actor, job)}
 	if job.Status != catalog.Success {
 		return shown
 	}
-	ctx, actor := httpio.Caller(c)
 	result, err := h.Queries.Result(ctx, actor, job.ID)
 	if err == nil {
 		defer result.Close()

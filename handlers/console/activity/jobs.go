@@ -2,6 +2,7 @@ package activity
 
 import (
 	"cmp"
+	"context"
 	"errors"
 	"slices"
 	"strconv"
@@ -67,7 +68,7 @@ func (h *Handlers) fillJobs(c echo.Context, list *view.JobList) error {
 		return errors.Join(unreadable, err)
 	}
 	found, err := h.History.List(ctx, actor, filter)
-	list.Jobs, list.Pager = kit.Cut(paging, Rows(found, now), 0, func(job view.JobRow) string { return strconv.FormatInt(job.ID, 10) })
+	list.Jobs, list.Pager = kit.Cut(paging, Rows(ctx, found, now), 0, func(job view.JobRow) string { return strconv.FormatInt(job.ID, 10) })
 	return err
 }
 
@@ -119,19 +120,19 @@ func (h *Handlers) sourceChoices(c echo.Context, chosen int64) ([]option.Item, e
 }
 
 // Rows makes jobs ready for a list.
-func Rows(jobs []history.Job, now time.Time) []view.JobRow {
+func Rows(ctx context.Context, jobs []history.Job, now time.Time) []view.JobRow {
 	rows := make([]view.JobRow, len(jobs))
 	for i, job := range jobs {
-		rows[i] = rowOf(job, now)
+		rows[i] = rowOf(ctx, job, now)
 	}
 	return rows
 }
 
-func rowOf(job history.Job, now time.Time) view.JobRow {
+func rowOf(ctx context.Context, job history.Job, now time.Time) view.JobRow {
 	return view.JobRow{
 		ID: job.ID, Title: job.Title, Kind: job.Label, Status: string(job.Status),
 		Placement: view.Placement{Database: job.Database, Table: job.Table},
-		Finished:  job.Status.Finished(), Flagged: job.Flagged, Note: cmp.Or(job.Error, job.WaitReason, job.Progress.Doing),
+		Finished:  job.Status.Finished(), Flagged: job.Flagged, Undone: job.Undone(ctx), Note: cmp.Or(job.Error, job.WaitReason, job.Progress.Doing),
 		Counts: job.Counts, Created: job.CreatedAt, Took: job.Duration(now),
 	}
 }

@@ -11,11 +11,11 @@ import (
 	"github.com/labstack/echo/v4"
 
 	"sluice/db/fault"
+	"sluice/handlers/console/planform"
 	"sluice/handlers/console/respond"
 	"sluice/handlers/httpio"
 	"sluice/handlers/route"
 	"sluice/jobs/maintenance/backup"
-	"sluice/jobs/schedule"
 	"sluice/views/kit"
 	view "sluice/views/pages/backups"
 )
@@ -28,7 +28,8 @@ type Handlers struct {
 func (h *Handlers) Register(signedIn *route.Group) {
 	signedIn.GET(view.Path, h.show, route.Admin)
 	signedIn.POST(view.Path, h.save,
-		route.Admin.Change("change the backup settings").With(kit.CronField, kit.ScheduleZoneField, view.KeepField, view.FolderField))
+		route.Admin.Change("change the backup settings").With(kit.ScheduleZoneField, view.KeepField, view.FolderField))
+	signedIn.POST(view.PreviewPath, h.preview, route.Admin.Unlogged())
 	signedIn.POST(view.StartPath, h.start, route.Admin.Run("start a backup"))
 	signedIn.GET(view.Path+"/:name", h.download, route.Admin.Export("download the backup {name}"))
 }
@@ -36,20 +37,25 @@ func (h *Handlers) Register(signedIn *route.Group) {
 func (h *Handlers) page(c echo.Context) (view.Page, error) {
 	state, err := h.Backups.State(httpio.Caller(c))
 	page := view.Page{
-		DefaultFolder: state.DefaultFolder, Unreadable: state.Unreadable, Paused: state.Paused, Next: state.NextAt,
+		DefaultFolder: state.DefaultFolder, Unreadable: state.Unreadable, Paused: state.Paused,
 		Last: view.Job{
 			ID: state.Last.ID, Busy: state.Last.ID != 0 && !state.Last.Status.Finished(), Error: state.Last.Error,
 			Doing: cmp.Or(state.Progress.Doing, "Backing up"), Done: state.Progress.Done, Total: state.Progress.Total,
 		},
-		Form: view.Form{Cron: state.Cron, Zone: state.Timezone, Keep: strconv.Itoa(state.Keep), Folder: state.Folder},
+		Files: filesOf(state.Files), Earlier: filesOf(state.Earlier),
+		Values: planform.Values(state.Plan.Plan, "@daily"), Schedule: planform.Outlook(state.Plan.Plan, h.Backups.Clock.Now()),
 	}
-	if state.Cron != "" {
-		page.Schedule = state.Words()
-	}
-	for _, file := range state.Files {
-		page.Files = append(page.Files, view.File{Name: file.Name, Size: file.Size, Created: file.CreatedAt})
-	}
+	page.Values[kit.RepeatField] = strconv.FormatBool(state.Cron != "")
+	page.Values[view.KeepField] = strconv.Itoa(state.Keep)
+	page.Values[view.FolderField] = state.Folder
 	return page, err
+}
+
+func filesOf(files []backup.File) (shown []view.File) {
+	for _, file := range files {
+		shown = append(shown, view.File{Name: file.Name, Folder: file.Folder, Size: file.Size, Created: file.CreatedAt})
+	}
+	return shown
 }
 
 func (h *Handlers) show(c echo.Context) error {
@@ -60,18 +66,47 @@ func (h *Handlers) show(c echo.Context) error {
 	return respond.Page(c, view.Backups(page))
 }
 
+// read lays the form over the page, and returns the plan that it asks for.
+func (h *Handlers) read(c echo.Context, page *view.Page) (plan backup.Plan, err error) {
+	for name := range page.Values {
+		if sent := c.Request().PostForm[name]; sent != nil {
+			page.Values[name] = strings.TrimSpace(sent[0])
+		}
+	}
+	plan.Folder = page.Values[view.FolderField]
+	plan.Keep, _ = strconv.Atoi(page.Values[view.KeepField]) // what is no number is out of range too
+	if page.Values[kit.RepeatField] == "true" {
+		plan.Plan, err = planform.Plan(page.Values)
+	}
+	page.Schedule = kit.Schedule{}
+	if err != nil {
+		return plan, err
+	}
+	page.Schedule = planform.Outlook(plan.Plan, h.Backups.Clock.Now())
+	return plan, plan.Check()
+}
+
+func (h *Handlers) preview(c echo.Context) error {
+	page, err := h.page(c)
+	if err != nil {
+		return err
+	}
+	_, mistake := h.read(c, &page)
+	page.Errors = kit.ErrorsOf(mistake, "")
+	return respond.Page(c, view.Backups(page))
+}
+
 func (h *Handlers) save(c echo.Context) error {
 	page, err := h.page(c)
 	if err != nil {
 		return err
 	}
-	typed := func(name string) string { return strings.TrimSpace(c.FormValue(name)) }
-	form := view.Form{Cron: typed(kit.CronField), Zone: typed(kit.ScheduleZoneField), Keep: typed(view.KeepField), Folder: typed(view.FolderField)}
-	keep, _ := strconv.Atoi(form.Keep) // what is no number is out of range too
-	ctx, actor := httpio.Caller(c)
-	if err := h.Backups.Save(ctx, actor, backup.Plan{Plan: schedule.Plan{Cron: form.Cron, Timezone: form.Zone}, Folder: form.Folder, Keep: keep}); err != nil {
-		form.Errors = kit.ErrorsOf(err, "")
-		page.Form = form
+	plan, err := h.read(c, &page)
+	if ctx, actor := httpio.Caller(c); err == nil {
+		err = h.Backups.Save(ctx, actor, plan)
+	}
+	if err != nil {
+		page.Errors = kit.ErrorsOf(err, "")
 		return respond.Form(c, err, view.Backups(page))
 	}
 	return respond.Done(c, view.Path, "The backup settings were saved.", nil)

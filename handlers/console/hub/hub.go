@@ -47,7 +47,7 @@ func (h *Handlers) Register(signedIn *route.Group) {
 
 	sources := route.Editor.NamedBy(h.sourceName)
 	signedIn.GET("/sources", h.listSources, route.Viewer)
-	signedIn.GET("/sources/:id", h.showSource, route.Viewer)
+	signedIn.GET("/sources/:id", h.showSource, route.Viewer.LinkedIf(route.ByID("id", h.Sources.Get)))
 	signedIn.POST("/sources/:id/run", h.runSource, sources.Run("run the source {name}"))
 	signedIn.POST("/sources/:id/pause", h.setPaused(true, "Paused. It will not run on its schedule until you resume it."),
 		sources.Change("pause the source {name}"))

@@ -55,7 +55,7 @@ func (h *Handlers) showSource(c echo.Context) error {
 	}
 	page := view.Source{
 		SourceRow: sourceRow(summary, s.connector, now), Mode: out.Mode, MergeKeys: strings.Join(out.MergeKeys, ", "),
-		Schedule: s.definition.Schedule.Words(), Runs: activity.Rows(runs, now),
+		Schedule: s.definition.Schedule.Words(), Runs: activity.Rows(ctx, runs, now),
 	}
 	page.HasStarters = starter.Offers(s.Type) && !s.LastSuccessAt.IsZero()
 	page.Locked = !h.Sources.MayChange(ctx, actor, s.Source)

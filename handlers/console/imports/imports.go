@@ -10,6 +10,7 @@ import (
 	"github.com/labstack/echo/v4"
 
 	"sluice/db/catalog"
+	"sluice/db/fault"
 	"sluice/db/record"
 	"sluice/handlers/console/respond"
 	"sluice/handlers/httpio"
@@ -126,6 +127,8 @@ func (h *Handlers) sessionPage(c echo.Context, form page.NewParts, refusal error
 	}
 	if s.Status != bulk.Committed {
 		d.Failure = s.Job.Error
+		_, err := h.Tables.Table(ctx, actor, s.Database, s.Table)
+		d.TableGone = fault.KindOf(err) == fault.NotFound
 	}
 	var problems map[string]string
 	if s.Outcome != nil {

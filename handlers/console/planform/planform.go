@@ -4,6 +4,7 @@ package planform
 import (
 	"slices"
 	"strings"
+	"time"
 
 	"sluice/connectors/option"
 	"sluice/db/fault"
@@ -45,4 +46,14 @@ func Plan(values option.Values) (schedule.Plan, error) {
 		}
 	}
 	return plan, nil
+}
+
+const runsListed = 5
+
+// Outlook says what a plan comes to. One without a cron, or with a mistake, comes to nothing.
+func Outlook(plan schedule.Plan, now time.Time) kit.Schedule {
+	if plan.Cron == "" {
+		return kit.Schedule{}
+	}
+	return kit.Schedule{Words: plan.Words(), Upcoming: plan.Upcoming(now, runsListed)}
 }

@@ -82,6 +82,10 @@ func (h *Handlers) showEditor(c echo.Context) error {
 		if err != nil {
 			return err
 		}
+		ctx, actor := httpio.Caller(c)
+		if id := h.Queries.Behind(ctx, actor, job.Job); saved.ID == 0 && id != 0 {
+			return respond.Redirect(c, view.RunPath(id, jobID))
+		}
 		order := query.OrderOf(job.Work)
 		if saved.ID == 0 {
 			saved.Order = order

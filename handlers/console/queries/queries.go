@@ -70,6 +70,7 @@ func (h *Handlers) list(c echo.Context) error {
 	rows := make([]view.Saved, len(saved))
 	for i, q := range saved {
 		rows[i] = view.Saved{ID: q.ID, Name: q.Name, Database: q.Database, Schedule: q.Schedule.Words(), Paused: q.Paused, Next: q.DueAt, Last: byID[q.LastJobID]}
+		rows[i].MayRun = h.Queries.MayRun(ctx, actor, q.Order)
 		if q.OnChange {
 			rows[i].Schedule = view.WhenTablesChange
 		}

@@ -39,8 +39,6 @@ func (h *Handlers) showAlerts(c echo.Context) error {
 	return respond.Page(c, view.Alerts(channels))
 }
 
-// saveChannel answers with the page and no redirect, so that a script can replace
-// this channel's card and leave what is typed in the others.
 func (h *Handlers) saveChannel(c echo.Context) error {
 	channels, err := h.channels(c)
 	if err != nil {
@@ -67,15 +65,28 @@ func (h *Handlers) saveChannel(c echo.Context) error {
 			news = kit.Flash{Tone: kit.Error, Text: "Saved, but the test failed: " + cause}
 		}
 	}
-	channels, err = h.channels(c)
+	return h.showNews(c, news)
+}
+
+// showNews puts what came of a request on its channel's card. It does not redirect, so
+// that a script can replace that card and leave what is typed in the others.
+func (h *Handlers) showNews(c echo.Context, news kit.Flash) error {
+	channels, err := h.channels(c)
 	if err != nil {
 		return err
 	}
-	channels[i].News = news
+	for i, channel := range channels {
+		if channel.Type == c.Param("type") {
+			channels[i].News = news
+		}
+	}
 	return respond.Page(c, view.Alerts(channels))
 }
 
 func (h *Handlers) removeChannel(c echo.Context) error {
 	ctx, actor := httpio.Caller(c)
-	return respond.Done(c, view.AlertsPath, "Those alerts are off.", h.Alerts.Remove(ctx, actor, c.Param("type")))
+	if err := h.Alerts.Remove(ctx, actor, c.Param("type")); err != nil {
+		return respond.Done(c, view.AlertsPath, "", err)
+	}
+	return h.showNews(c, kit.Flash{Tone: kit.Success, Text: "These alerts are off."})
 }

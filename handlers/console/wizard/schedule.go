@@ -6,11 +6,10 @@ import (
 
 	"sluice/db/fault"
 	"sluice/handlers/console/planform"
+	"sluice/handlers/httpio"
 	"sluice/views/kit"
 	view "sluice/views/pages/wizard"
 )
-
-const runsListed = 5
 
 func (v *visit) applySchedule() {
 	saved := v.change.Schedule
@@ -18,7 +17,7 @@ func (v *visit) applySchedule() {
 	for name, value := range values {
 		values[name] = v.placed(name, value)
 	}
-	if v.placed(view.RepeatField, strconv.FormatBool(saved.Cron != "")) != "true" {
+	if v.placed(kit.RepeatField, strconv.FormatBool(saved.Cron != "")) != "true" {
 		v.change.Schedule.Cron = ""
 		return
 	}
@@ -30,10 +29,14 @@ func (v *visit) applySchedule() {
 	v.change.Schedule = plan
 }
 
-func (v *visit) schedule() *view.Schedule {
-	plan := v.change.Schedule
-	if plan.Cron == "" || v.mistakes[view.PlacementStep][kit.DelayField] != "" {
-		return &view.Schedule{}
+func (v *visit) schedule() *kit.Schedule {
+	if v.mistakes[view.PlacementStep][kit.DelayField] != "" {
+		return &kit.Schedule{}
 	}
-	return &view.Schedule{Words: plan.Words(), Upcoming: plan.Upcoming(v.Clock.Now(), runsListed)}
+	shown := planform.Outlook(v.change.Schedule, v.Clock.Now())
+	ctx, actor := httpio.Caller(v.c)
+	// A new source has no origin, and so is not paused.
+	origin, _ := v.Sources.Get(ctx, actor, max(v.change.ID, v.change.CloneOf))
+	shown.Paused = origin.Paused
+	return &shown
 }

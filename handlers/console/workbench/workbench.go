@@ -2,6 +2,7 @@
 package workbench
 
 import (
+	"context"
 	"errors"
 	"strconv"
 	"strings"
@@ -25,6 +26,7 @@ import (
 	"sluice/jobs/table/erase"
 	"sluice/jobs/table/undo"
 	"sluice/jobs/table/warehouses"
+	"sluice/jobs/team/access"
 	"sluice/views/kit"
 	"sluice/views/pages/workbench"
 )
@@ -48,7 +50,7 @@ func (h *Handlers) Register(signedIn *route.Group) {
 	signedIn.POST("/databases/-/undo", h.setUndoDays, route.Admin.Change("change how long changes can be undone").With(undo.DaysSetting))
 
 	const database = "/databases/:db"
-	signedIn.GET(database, h.showDatabase, route.Viewer)
+	signedIn.GET(database, h.showDatabase, route.Viewer.LinkedIf(h.findDatabase))
 	signedIn.POST(database, h.createTable, route.Editor.Change("create the table {db}.{name}"))
 	signedIn.GET(database+"/-/settings", h.databaseSettings, route.Editor)
 	signedIn.POST(database+"/-/rename", h.renameDatabase, route.Editor.Change("rename the database {db} to {name}"))
@@ -59,7 +61,7 @@ func (h *Handlers) Register(signedIn *route.Group) {
 	signedIn.POST("/jobs/:id/undo", h.undo, route.Editor.Undo("undo job {id}"))
 
 	const table = database + "/:table"
-	signedIn.GET(table, h.browse, route.Viewer)
+	signedIn.GET(table, h.browse, route.Viewer.LinkedIf(h.findTable))
 	signedIn.GET(table+"/timeline", h.timeline, route.Viewer.NotAPage())
 	signedIn.GET(table+"/loads", h.loads, route.Viewer)
 	signedIn.GET(table+"/lineage", h.showLineage, route.Viewer)
@@ -75,6 +77,19 @@ func (h *Handlers) Register(signedIn *route.Group) {
 	signedIn.POST(table+"/rename", h.renameTable, route.Editor.Change("rename the table {db}.{table} to {name}"))
 	signedIn.POST(table+"/delete", h.deleteTable, route.Editor.Change("delete the table {db}.{table}"))
 	h.registerErasing(signedIn)
+}
+
+func (h *Handlers) findDatabase(ctx context.Context, actor access.Actor, param func(string) string) error {
+	_, err := h.Tables.Open(ctx, actor, access.Read, param("db"))
+	return err
+}
+
+func (h *Handlers) findTable(ctx context.Context, actor access.Actor, param func(string) string) error {
+	db, err := h.Tables.Open(ctx, actor, access.Read, param("db"))
+	if err == nil {
+		_, err = db.Table(ctx, param("table"))
+	}
+	return err
 }
 
 func placeOf(c echo.Context) workbench.Place {

@@ -40,7 +40,7 @@ func (h *Handlers) Register(console *route.Group) {
 		route.Editor.Change("pause the workflow {workflow} of the project {project}"))
 	console.POST(project+"/workflows/:workflow/resume", h.pause(false, "The schedule is running again."),
 		route.Editor.Change("resume the workflow {workflow} of the project {project}"))
-	console.GET(run, h.showRun, route.Viewer)
+	console.GET(run, h.showRun, route.Viewer.LinkedIf(route.ByID("run", h.History.Get)))
 	console.POST(run+"/cancel", h.cancel, route.Editor.Change("cancel workflow run {run}"))
 	console.POST(run+"/rerun", h.rerun, route.Editor.Run("rerun workflow run {run}"))
 }

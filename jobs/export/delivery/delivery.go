@@ -65,6 +65,9 @@ func (s *Service) Register() {
 		RunAgain: func(ctx context.Context, actor access.Actor, job catalog.Job, _ kind.Again) (catalog.Job, error) {
 			return s.Issue(ctx, actor, specOf(job.Work).Order)
 		},
+		MayRunAgain: func(ctx context.Context, actor access.Actor, job catalog.Job) bool {
+			return s.Destinations.MayUse(ctx, actor, specOf(job.Work).To) == nil
+		},
 	})
 }
 

@@ -29,6 +29,7 @@ type File struct {
 	Size      int64
 	CreatedAt time.Time
 	JobID     int64
+	Folder    string
 }
 
 // folder is where jobs put backups. It may hold other things, and only what has
@@ -41,6 +42,38 @@ type folder struct {
 
 func (s *Service) folder(plan catalog.BackupPlan) folder {
 	return folder{path: cmp.Or(plan.Folder, s.Dir.Backups()), prefix: plan.FilePrefix(), named: plan.Folder != ""}
+}
+
+// earlierFolders returns those besides the plan's own that may have backups. Jobs leave them alone.
+func (s *Service) earlierFolders(plan catalog.BackupPlan) (folders []folder) {
+	for _, path := range append([]string{s.Dir.Backups()}, plan.EarlierFolders...) {
+		if path != s.folder(plan).path {
+			folders = append(folders, folder{path: path, prefix: plan.FilePrefix(), named: true})
+		}
+	}
+	return folders
+}
+
+// earlierFiles returns the backups in those of the earlier folders that can be read.
+func (s *Service) earlierFiles(plan catalog.BackupPlan) (files []File) {
+	for _, earlier := range s.earlierFolders(plan) {
+		found, _ := earlier.list() // its disk may have been taken away
+		files = append(files, found...)
+	}
+	return files
+}
+
+// turnTo gives a plan another folder, and remembers each earlier one unless it is known to have no backups.
+func (s *Service) turnTo(plan *catalog.BackupPlan, path string) {
+	earlier := append(plan.EarlierFolders, plan.Folder)
+	plan.Folder = path
+	plan.EarlierFolders = slices.DeleteFunc(earlier, func(old string) bool {
+		if old == "" || filepath.Clean(old) == filepath.Clean(path) {
+			return true
+		}
+		files, err := folder{path: old, prefix: plan.FilePrefix(), named: true}.list()
+		return err == nil && len(files) == 0
+	})
 }
 
 func (f folder) name(at time.Time, jobID int64) string {
@@ -65,7 +98,7 @@ func (f folder) entries() ([]fs.DirEntry, error) {
 func (f folder) list() (files []File, err error) {
 	entries, err := f.entries()
 	for _, entry := range entries {
-		file := File{Name: entry.Name()}
+		file := File{Name: entry.Name(), Folder: f.path}
 		var stamp string
 		// What cannot be read here gives another name below.
 		_, _ = fmt.Sscanf(file.Name, f.prefix+"%16s-%d", &stamp, &file.JobID)
@@ -107,10 +140,11 @@ func (s *Service) Open(ctx context.Context, actor access.Actor, name string) (*o
 	if err != nil {
 		return nil, err
 	}
-	folder := s.folder(plan)
-	files, _ := folder.list() // a folder that cannot be read has none
-	if !slices.ContainsFunc(files, func(file File) bool { return file.Name == name }) {
-		return nil, fault.New(fault.NotFound, "Backup '%s' does not exist", name)
+	files, _ := s.folder(plan).list() // a folder that cannot be read has none
+	for _, file := range append(files, s.earlierFiles(plan)...) {
+		if file.Name == name {
+			return os.Open(filepath.Join(file.Folder, name))
+		}
 	}
-	return os.Open(filepath.Join(folder.path, name))
+	return nil, fault.New(fault.NotFound, "Backup '%s' does not exist", name)
 }

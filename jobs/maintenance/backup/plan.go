@@ -32,6 +32,8 @@ type State struct {
 	NextAt        time.Time
 	DefaultFolder string
 	Files         []File
+	// Earlier are the backups in the folders that were used before.
+	Earlier []File
 	// Unreadable says why the folder cannot be listed.
 	Unreadable string
 	// Last is the newest job, if there has been one.
@@ -46,7 +48,7 @@ func (s *Service) State(ctx context.Context, actor access.Actor) (State, error) 
 	}
 	state := State{
 		Plan:   Plan{Plan: schedule.PlanOf(plan.Timing), Folder: plan.Folder, Keep: plan.Keep},
-		Paused: plan.Paused, NextAt: plan.DueAt, DefaultFolder: s.Dir.Backups(),
+		Paused: plan.Paused, NextAt: plan.DueAt, DefaultFolder: s.Dir.Backups(), Earlier: s.earlierFiles(plan),
 	}
 	newest, err := s.Catalog.Jobs(ctx, catalog.JobFilter{Kind: catalog.BackupJob, Limit: 1})
 	if len(newest) > 0 {
@@ -87,7 +89,7 @@ func (s *Service) Save(ctx context.Context, actor access.Actor, wanted Plan) err
 	audit.Changed(ctx, "cron", plan.Cron, wanted.Cron)
 	audit.Changed(ctx, "keep", plan.Keep, wanted.Keep)
 	audit.Changed(ctx, "folder", plan.Folder, wanted.Folder)
-	plan.Folder = wanted.Folder
+	s.turnTo(&plan, wanted.Folder)
 	plan.Keep = wanted.Keep
 	plan.SavedBy = actor.Principal
 	plan.Timing = wanted.Timing(s.Clock.Now(), false)

@@ -63,6 +63,10 @@ func (s *Service) Register() {
 		RunAgain: func(ctx context.Context, actor access.Actor, job catalog.Job, _ kind.Again) (catalog.Job, error) {
 			return s.Rebuild(ctx, actor, storage.Place{Database: job.Database, Table: job.Table})
 		},
+		MayRunAgain: func(ctx context.Context, actor access.Actor, job catalog.Job) bool {
+			_, deleted := s.Catalog.Schedule(ctx, job.ScheduleID)
+			return deleted == nil && actor.Can(access.Write, access.Database(job.Database))
+		},
 	})
 	s.Scheduler.Add(schedule.Subject{
 		Name: catalog.DerivedSubject, Describe: s.describe,

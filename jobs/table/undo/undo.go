@@ -2,7 +2,6 @@
 package undo
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -65,21 +64,9 @@ func (s *Service) ChangeOf(ctx context.Context, actor access.Actor, jobID int64)
 			WithRemedy(fault.Do("See them", fault.ShowJob, fault.Target{Job: jobID}))
 	}
 	// A job of several commits is undone from its last to its first.
-	var change EntryRef
-	for target := s.Kinds.Target(job); target != nil; target = target.Earlier {
-		entry, committed, err := s.Storage.Committed(ctx, target.Database, cmp.Or(target.LoadID, job.LoadID))
-		if err != nil {
-			return EntryRef{}, err
-		}
-		if committed {
-			change = EntryRef{target.Database, entry.ID}
-		}
-		if entry.State == storage.Undoable {
-			break
-		}
-	}
-	if change.EntryID != 0 {
-		return change, nil
+	commit, err := s.Kinds.NextToUndo(ctx, job)
+	if err != nil || commit.ID != 0 {
+		return EntryRef{commit.Database, commit.ID}, err
 	}
 	return EntryRef{}, fault.New(fault.Conflict, "Job %d changed no table that is still there, so there is nothing to undo", jobID)
 }

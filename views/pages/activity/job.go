@@ -87,8 +87,10 @@ type Load struct {
 
 // Query is a query job's SQL and first rows.
 type Query struct {
-	SQL  string
-	Rows record.Grid
+	SQL string
+	// SavedID is that of the saved query that ran, or 0.
+	SavedID int64
+	Rows    record.Grid
 	// Failure says why the rows cannot be shown.
 	Failure string
 }
@@ -109,7 +111,7 @@ func (j Job) actions() (actions []kit.Action) {
 		actions = append(actions, kit.Action{Label: "Undo", Icon: kit.IconUndo, Href: pages.JobPath(j.ID) + "/undo"})
 	}
 	if j.Query != nil {
-		actions = append(actions, kit.Action{Label: "Open in Editor", Icon: kit.IconEdit, Href: queries.RunPath(0, j.ID)})
+		actions = append(actions, kit.Action{Label: "Open in Editor", Icon: kit.IconEdit, Href: queries.RunPath(j.Query.SavedID, j.ID)})
 	}
 	if j.Repeatable {
 		actions = append(actions, j.runAgain())

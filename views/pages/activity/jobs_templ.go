@@ -25,7 +25,7 @@ type JobRow struct {
 	ID                  int64
 	Title, Kind, Status string
 	Placement
-	Finished, Flagged bool
+	Finished, Flagged, Undone bool
 	// Note is the error, the reason for a wait, or what is being done.
 	Note    string
 	Counts  record.Counts
@@ -356,9 +356,16 @@ func jobStatus(job JobRow) templ.Component {
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
-		templ_7745c5c3_Err = kit.Status(job.Status).Render(ctx, templ_7745c5c3_Buffer)
-		if templ_7745c5c3_Err != nil {
-			return templ_7745c5c3_Err
+		if job.Undone && job.succeeded() {
+			templ_7745c5c3_Err = kit.Status("undone").Render(ctx, templ_7745c5c3_Buffer)
+			if templ_7745c5c3_Err != nil {
+				return templ_7745c5c3_Err
+			}
+		} else {
+			templ_7745c5c3_Err = kit.Status(job.Status).Render(ctx, templ_7745c5c3_Buffer)
+			if templ_7745c5c3_Err != nil {
+				return templ_7745c5c3_Err
+			}
 		}
 		if job.Flagged {
 			templ_7745c5c3_Err = kit.Status("flagged").Render(ctx, templ_7745c5c3_Buffer)

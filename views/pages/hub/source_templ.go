@@ -381,7 +381,7 @@ func runs(source Source) templ.Component {
 	})
 }
 
-func inZone(t time.Time) string { return t.Format("Mon 2 Jan 2006, 15:04 MST") }
+func inZone(t time.Time) string { return kit.RunTime(t) + t.Format(" MST") }
 
 func starters(source Source) templ.Component {
 	return templruntime.GeneratedTemplate(func(templ_7745c5c3_Input templruntime.GeneratedComponentInput) (templ_7745c5c3_Err error) {

@@ -40,6 +40,8 @@ type Detail struct {
 	Rejects      []record.Reject
 	RejectsJobID int64
 	NewParts     NewParts
+	// TableGone says that its table was deleted or renamed before the commit.
+	TableGone bool
 }
 
 // NewSession is the form that opens a session.
@@ -134,7 +136,7 @@ func (d Detail) actions() (main, more []kit.Action) {
 			more = nil
 		}
 	case !d.MayChange || d.Status == "committing":
-	case d.Status == "performing":
+	case d.Status == "performing" || d.TableGone:
 		more = []kit.Action{remove}
 	case d.Status == "ready":
 		commit.Disabled = d.Counts.Loaded == 0

@@ -77,6 +77,14 @@ func (e Editor) field(name, label, help string) kit.Field {
 	return kit.Field{Name: name, Label: label, Help: help, Value: e.Values[name], Error: e.Errors[name]}
 }
 
+// sql tells the script that guards against leaving what counts as kept: the text of
+// a query without a name once it has run, and that of a refused form not at all.
+func (e Editor) sql() kit.Field {
+	sql := e.field(SQLField, "SQL", "Ctrl+Enter runs it. Ctrl+Space suggests names, and Tab takes one.")
+	sql.Attrs = templ.Attributes{"data-kept-by-run": e.ID == 0, "data-refused": len(e.Errors) > 0}
+	return sql
+}
+
 func (e Editor) page() kit.Page {
 	page := kit.Page{Title: cmp.Or(e.Name, "New Query"), Summary: e.Schedule, Crumbs: []kit.Link{pages.Workbench, {Label: "Queries", Href: ListPath}}}
 	if e.ID != 0 {
@@ -173,7 +181,7 @@ func EditorPage(e Editor) templ.Component {
 					var templ_7745c5c3_Var5 string
 					templ_7745c5c3_Var5, templ_7745c5c3_Err = templruntime.NewAttributeExpression(ButtonField).Resolve(ctx)
 					if templ_7745c5c3_Err != nil {
-						return templ.Error{Err: templ_7745c5c3_Err, FileName: `views/pages/queries/editor.templ`, Line: 101, Col: 37}
+						return templ.Error{Err: templ_7745c5c3_Err, FileName: `views/pages/queries/editor.templ`, Line: 109, Col: 37}
 					}
 					_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ_7745c5c3_Var5)
 					if templ_7745c5c3_Err != nil {
@@ -186,7 +194,7 @@ func EditorPage(e Editor) templ.Component {
 					var templ_7745c5c3_Var6 string
 					templ_7745c5c3_Var6, templ_7745c5c3_Err = templruntime.NewAttributeExpression(Save).Resolve(ctx)
 					if templ_7745c5c3_Err != nil {
-						return templ.Error{Err: templ_7745c5c3_Err, FileName: `views/pages/queries/editor.templ`, Line: 101, Col: 52}
+						return templ.Error{Err: templ_7745c5c3_Err, FileName: `views/pages/queries/editor.templ`, Line: 109, Col: 52}
 					}
 					_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ_7745c5c3_Var6)
 					if templ_7745c5c3_Err != nil {
@@ -310,7 +318,7 @@ func editor(e Editor) templ.Component {
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
-			templ_7745c5c3_Err = kit.SQLEditor(e.field(SQLField, "SQL", "Ctrl+Enter runs it. Ctrl+Space suggests names, and Tab takes one.")).Render(ctx, templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = kit.SQLEditor(e.sql()).Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
@@ -525,7 +533,7 @@ func schedule(e Editor) templ.Component {
 				}()
 			}
 			ctx = templ.InitializeContext(ctx)
-			templ_7745c5c3_Err = kit.DelayAndZone("Delay", e.field).Render(ctx, templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = kit.DelayAndZone(e.field).Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}

@@ -34,7 +34,7 @@ type Placement struct {
 	Values  option.Values
 	Storage Storage
 	// Schedule is nil for uploads.
-	Schedule *Schedule
+	Schedule *kit.Schedule
 	Confirm  Confirm
 }
 
@@ -136,7 +136,7 @@ func PlacementPage(f Frame, p Placement) templ.Component {
 				return templ_7745c5c3_Err
 			}
 			if p.Schedule != nil {
-				templ_7745c5c3_Err = schedule(f, p.Values, *p.Schedule).Render(ctx, templ_7745c5c3_Buffer)
+				templ_7745c5c3_Err = f.schedule(p.Values, *p.Schedule).Render(ctx, templ_7745c5c3_Buffer)
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}

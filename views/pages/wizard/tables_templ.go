@@ -57,7 +57,7 @@ type Tables struct {
 	// ZoneHelp says where a suggested time zone comes from.
 	ZoneHelp string
 	// Schedule is nil for uploads.
-	Schedule *Schedule
+	Schedule *kit.Schedule
 }
 
 // TableRow is one table that can be ticked.
@@ -199,7 +199,7 @@ func TablesPage(f Frame, t Tables) templ.Component {
 					return templ_7745c5c3_Err
 				}
 				if t.Schedule != nil {
-					templ_7745c5c3_Err = schedule(f, t.Values, *t.Schedule).Render(ctx, templ_7745c5c3_Buffer)
+					templ_7745c5c3_Err = f.schedule(t.Values, *t.Schedule).Render(ctx, templ_7745c5c3_Buffer)
 					if templ_7745c5c3_Err != nil {
 						return templ_7745c5c3_Err
 					}

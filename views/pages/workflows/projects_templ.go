@@ -282,7 +282,7 @@ func workflowTable(project Project) templ.Component {
 							return templ_7745c5c3_Err
 						}
 					} else {
-						templ_7745c5c3_Err = kit.RowLink(w.Name, RunPath(w.LastRun.ID)).Render(ctx, templ_7745c5c3_Buffer)
+						templ_7745c5c3_Err = kit.OfferedRowLink(w.Name, RunPath(w.LastRun.ID)).Render(ctx, templ_7745c5c3_Buffer)
 						if templ_7745c5c3_Err != nil {
 							return templ_7745c5c3_Err
 						}
@@ -435,7 +435,7 @@ func runTable(runs Runs) templ.Component {
 						if templ_7745c5c3_Err != nil {
 							return templ_7745c5c3_Err
 						}
-						templ_7745c5c3_Err = kit.RowLink(run.Title, RunPath(run.ID)).Render(ctx, templ_7745c5c3_Buffer)
+						templ_7745c5c3_Err = kit.OfferedRowLink(run.Title, RunPath(run.ID)).Render(ctx, templ_7745c5c3_Buffer)
 						if templ_7745c5c3_Err != nil {
 							return templ_7745c5c3_Err
 						}

@@ -9,8 +9,10 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"testing"
 
+	"github.com/chromedp/cdproto/page"
 	"github.com/chromedp/chromedp"
 
 	"sluice/web/webtest"
@@ -55,7 +57,12 @@ type Tab struct {
 	t    testing.TB
 	ctx  context.Context
 	base string
+
+	warnings atomic.Int64
 }
+
+// Warnings counts the times that the browser has asked before leaving a page. The answer is always to leave.
+func (tab *Tab) Warnings() int64 { return tab.warnings.Load() }
 
 // New opens an empty tab for the server at a URL.
 func New(t testing.TB, baseURL string) *Tab {
@@ -78,8 +85,19 @@ func New(t testing.TB, baseURL string) *Tab {
 			}
 		}
 	})
-	t.Cleanup(func() { closeTab(); watching.Wait() })
 	tab := &Tab{t: t, ctx: ctx, base: baseURL}
+	warnings := chromedp.Events(ctx, page.JavascriptDialogOpening)
+	watching.Go(func() {
+		for _, err := range warnings {
+			if err != nil {
+				return
+			}
+			tab.warnings.Add(1)
+			// If this fails the page stays, and the step that waits for the next one says so.
+			_, _ = chromedp.Call(ctx, page.HandleJavaScriptDialog, page.HandleJavaScriptDialogParams{Accept: true})
+		}
+	})
+	t.Cleanup(func() { closeTab(); watching.Wait() })
 	tab.SetWidth(1280)
 	return tab
 }

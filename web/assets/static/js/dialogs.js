@@ -6,6 +6,7 @@ on("click", "[data-close]", (button) => button.closest("dialog").close());
 // The dialog submits a copy of the form, since a live list may change under it.
 on("click", "[data-confirm]", (button) => {
   const form = button.form.cloneNode(true);
+  form.setAttribute("data-region", button.closest("[data-in-place]")?.id ?? "");
   const accept = form.querySelector("[data-confirm]");
   accept.removeAttribute("data-confirm");
   accept.type = "submit";

@@ -1,5 +1,5 @@
 // Guards submission, and leads to what needs mending.
-import { all, on, postInPlace, say } from "./page.js";
+import { all, byId, on, postInPlace, say } from "./page.js";
 
 on("submit", "form[method=post]", (form, event) => {
   if (form.querySelector(".upload progress")) {
@@ -9,7 +9,9 @@ on("submit", "form[method=post]", (form, event) => {
     event.preventDefault();
   } else if (!event.defaultPrevented) {
     form.ariaBusy = "true";
-    if (form.closest("[data-in-place]")) submitInPlace(form, event);
+    // A form that was confirmed is a copy in the dialog, which names the region that it came from.
+    const region = form.closest("[data-in-place]") ?? byId(form.getAttribute("data-region"));
+    if (region) submitInPlace(form, region, event);
   }
 });
 
@@ -23,9 +25,9 @@ function leadToMistake(root) {
 }
 leadToMistake(document);
 
-async function submitInPlace(form, event) {
+async function submitInPlace(form, region, event) {
   event.preventDefault();
-  const region = form.closest("[data-in-place]");
+  form.closest("#confirm")?.close();
   try {
     const reply = await postInPlace(form.getAttribute("action"), new FormData(form, event.submitter));
     if (reply.headers.has("HX-Redirect")) return location.assign(reply.headers.get("HX-Redirect"));

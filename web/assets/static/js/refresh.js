@@ -7,14 +7,14 @@ for (const type of ["input", "change"]) on(type, "form", () => edits++);
 
 const underWay = new Set();
 
-async function refresh(form, id) {
+async function refresh(form, id, address) {
   if (underWay.has(id)) return;
   underWay.add(id);
   byId(id).ariaBusy = "true";
   let reply, page, sent;
   while (sent !== edits && !form.ariaBusy) {
     sent = edits;
-    reply = await postInPlace(location.href, new FormData(form)).catch(() => null);
+    reply = await postInPlace(address, new FormData(form)).catch(() => null);
     page = reply?.ok && (await reply.text().catch(() => null));
     await released;
   }
@@ -28,5 +28,5 @@ async function refresh(form, id) {
 }
 
 for (const type of ["input", "change"]) {
-  on(type, `[data-refresh-on=${type}]`, (part) => refresh(part.closest("form"), part.dataset.refresh));
+  on(type, `[data-refresh-on=${type}]`, (part) => refresh(part.closest("form"), part.dataset.refresh, part.dataset.refreshFrom || location.href));
 }

@@ -3,6 +3,7 @@ import { all, byId, element } from "../page.js";
 import { tokenize } from "./language.js";
 import { lookForMistake } from "./mistake.js";
 import { candidates, listTables } from "./schema.js";
+import { guard } from "./unsaved.js";
 
 const mostColoured = 50_000;
 const mostSuggested = 8;
@@ -123,6 +124,7 @@ area.form.elements.engine?.addEventListener("change", paint);
 addEventListener("pageshow", () => (paint(), showTables()));
 paint();
 showTables();
+guard(area);
 area.parentElement.classList.add("painted");
 if (document.activeElement === document.body) {
   area.focus({ preventScroll: true });
