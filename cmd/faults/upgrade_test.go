@@ -109,12 +109,12 @@ func (e era) checkPeople() {
 }
 
 func (e era) checkTables() {
-	const stored = "9100000000000000001\t8.5\t1\t0420\t2026-09-21 23:13:20.5+09:00\t2026-09-21\t{\"a\":[1]}\tnull\t1790000000"
+	const stored = "9100000000000000001\t8.5\ttrue\t0420\t2026-09-21 23:13:20.5+09:00\t2026-09-21\t{\"a\":[1]}\tnull\t1790000000"
 	e.selects("SELECT * FROM types", stored)
 	e.expect(e.remote("table:show", "shop", "types"), "id:long", "price:double")
 	// The table's types and zone shape a later load.
 	e.remote("load", e.write("more.csv", "id,price,sold,code,seen,day,tags\n2,3,false,7,2026-09-22 09:00:00,2026-09-22,[]\n"), "shop.types", "--time-column", "seen")
-	e.selects("SELECT price, sold, typeof(code), seen, time FROM types WHERE id = 2", "3.0\t0\tvarchar\t2026-09-22 09:00:00+09:00\t1790035200")
+	e.selects("SELECT price, sold, typeof(code), seen, time FROM types WHERE id = 2", "3.0\tfalse\tvarchar\t2026-09-22 09:00:00+09:00\t1790035200")
 	_, err := e.try(e.Context(), "-e", e.url, "-k", e.key, "load", e.write("bad.csv", "id,day\n3,soon\n"), "shop.types")
 	e.refused(err, "date")
 	_, err = e.try(e.Context(), "-e", e.url, "-k", e.key, "load", e.write("types.jsonl", everyType), "shop.types")
@@ -203,7 +203,7 @@ func (e era) checkOpenSessions() {
 	for _, name := range []string{"uploaded", "performed"} {
 		e.remote("import:commit", name, "-w")
 		e.selects("SELECT id, code, price, sold, day, seen, time FROM "+name+" ORDER BY id",
-			"1\t0420\t8.5\t1\t2026-01-31\t2026-09-21 14:13:20\t1790000000\n2\t7\tnull\t0\t2026-02-01\t2026-09-22 09:00:00\t1790067600")
+			"1\t0420\t8.5\ttrue\t2026-01-31\t2026-09-21 14:13:20\t1790000000\n2\t7\tnull\tfalse\t2026-02-01\t2026-09-22 09:00:00\t1790067600")
 	}
 }
 
