@@ -2,6 +2,7 @@ package person
 
 import (
 	"bytes"
+	"math"
 	"slices"
 )
 
@@ -69,7 +70,7 @@ func (l *List) Where(accepts func(*Rule) bool) *Matcher {
 	if l == nil {
 		return nil
 	}
-	m := &Matcher{list: l, accepts: accepts, columns: map[string]bool{}}
+	m := &Matcher{list: l, accepts: accepts, columns: map[string]bool{}, shortestAnywhere: math.MaxInt}
 	for i := range l.rules {
 		rule := &l.rules[i]
 		if !accepts(rule) {
@@ -83,7 +84,8 @@ func (l *List) Where(accepts func(*Rule) bool) *Matcher {
 			m.known = append(m.known, rule)
 		}
 		if rule.Column == "" {
-			m.anyColumn = true
+			// Lower case can take three bytes where upper case took two.
+			m.anyColumn, m.shortestAnywhere = true, min(m.shortestAnywhere, rule.Length*2/3)
 			continue
 		}
 		m.columns[rule.Column] = true

@@ -25,6 +25,8 @@ type Matcher struct {
 	// anyKey if one names a column but no table, and so also a key in JSON.
 	columns           map[string]bool
 	anyColumn, anyKey bool
+	// shortestAnywhere is the least length of a value that a rule without a column can match.
+	shortestAnywhere int
 	// known are the telling rules that still have their value.
 	known []*Rule
 }
@@ -78,7 +80,12 @@ func (m *Matcher) Rows(batch *record.Batch, columns [][]string) map[int]*Hit {
 			var rules []*Rule
 			switch {
 			case cell.HasText():
-				rules = m.inValue(batch.Bytes(cell), names, named)
+				text := batch.Bytes(cell)
+				// This spares most cells of most loads any further look.
+				if !named && len(text) < m.shortestAnywhere && !looksLikeJSON(text) {
+					continue
+				}
+				rules = m.inValue(text, names, named)
 			case named && cell.Kind != record.Null:
 				number = batch.AppendText(number[:0], cell)
 				rules = m.inValue(number, names, named)

@@ -29,6 +29,8 @@ func TestOnlyWholeValuesMatch(t *testing.T) {
 		{"order_id=7", "any", `{"quantity":7,"orderId":8}`, false},
 		{"order_id=7", "any", `{"quantity":8,"orderId": 7}`, true},
 		{"orders.id=7", "items", `[{"id":7}]`, false},
+		{"ⱥⱥⱥⱥⱥⱥ@x", "any", "ȺȺȺȺȺȺ@x", true},
+		{"id=7", "any", `{"id":7}`, true},
 		{"=YWJjZA==", "any", "YWJjZA==", true},
 	} {
 		batch := record.Batch{Lines: []int64{1}}
