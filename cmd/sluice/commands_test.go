@@ -39,7 +39,8 @@ func describeCommand(t *testing.T, cmd *cobra.Command) (section string) {
 	if cmd.Example == "" && !cmd.HasSubCommands() {
 		t.Errorf("%s has no example", name)
 	}
-	about := cmd.Long
+	// Markdown would take array<T> for a tag, and needs more indentation for an example.
+	about := strings.NewReplacer("<", `\<`, "\n  ", "\n    ").Replace(cmd.Long)
 	if about == "" {
 		about = cmd.Short + "."
 	}
@@ -71,7 +72,7 @@ func flagTable(cmd *cobra.Command) string {
 		switch flag.DefValue {
 		case "", "0", "false", "[]":
 		default:
-			meaning += " (default " + manual.Code(flag.DefValue) + ")"
+			meaning += " (default " + flag.DefValue + ")"
 		}
 		rows += manual.Row(manual.Code(name), meaning)
 	})
