@@ -42,13 +42,13 @@ func mustSetUp(code int32) {
 }
 
 func (g *guard) take(size int32) bool {
-	if size > 0 && g.memory+int64(size) > g.limits.Memory {
+	if g.used.memory.Add(int64(size)) > g.limits.Memory && size > 0 {
+		g.used.memory.Add(-int64(size))
 		// Aggregates such as json_group_array would go on, and fail only at their end.
 		g.starved = true
 		lib.Xsqlite3_interrupt(g.conn.tls, g.conn.db)
 		return false
 	}
-	g.memory += int64(size)
 	return true
 }
 

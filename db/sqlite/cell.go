@@ -25,25 +25,45 @@ type Cell struct {
 	Bytes []byte
 }
 
+// Value returns the cell as nil, an int64, a float64, a string or a []byte of its own.
+func (c Cell) Value() any {
+	switch c.Class {
+	case IntegerClass:
+		return c.Int
+	case RealClass:
+		return c.Real
+	case TextClass:
+		return string(c.Bytes)
+	case BlobClass:
+		return append([]byte{}, c.Bytes...)
+	}
+	return nil
+}
+
 // Cell returns one value of the current row.
-func (s *Stmt) Cell(i int) Cell {
-	tls, value := s.conn.tls, s.column(int32(i))
-	cell := Cell{Class: Class(lib.Xsqlite3_value_type(tls, value))}
+func (s *Stmt) Cell(i int) (cell Cell) {
+	readCell(s.conn.tls, s.column(int32(i)), &cell)
+	return cell
+}
+
+// readCell sets the class, and only the field that holds the value.
+func readCell(tls *libc.TLS, value uintptr, cell *Cell) {
+	cell.Class = Class(lib.Xsqlite3_value_type(tls, value))
 	switch cell.Class {
 	case IntegerClass:
 		cell.Int = lib.Xsqlite3_value_int64(tls, value)
 	case RealClass:
 		cell.Real = lib.Xsqlite3_value_double(tls, value)
 	case TextClass:
+		cell.Bytes = nil
 		// The file may keep its text as UTF-16, which this converts.
 		if text := lib.Xsqlite3_value_text(tls, value); text != 0 {
 			cell.Bytes = libc.GoBytes(text, int(lib.Xsqlite3_value_bytes(tls, value)))
 		}
 	case BlobClass:
-		cell.Bytes = s.bytes(value)
+		cell.Bytes = valueBytes(tls, value)
 	case NullClass:
 	}
-	return cell
 }
 
 // DeclaredType is the type that a result's column has in its table, or "" for an expression.

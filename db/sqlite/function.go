@@ -15,6 +15,8 @@ type Function struct {
 	Call func(args []any) (any, error)
 	// Start, in place of Call, makes it an aggregate and a window function.
 	Start func() Aggregate
+	// Take, in place of Call, makes it an aggregate that hands each row over and gives null. It must not keep the cells.
+	Take func(args []Cell) error
 }
 
 // Aggregate takes the rows of one group or window.
@@ -35,6 +37,9 @@ func (c *Conn) Define(f Function) error {
 	flags := int32(lib.SQLITE_UTF8 | lib.SQLITE_DIRECTONLY)
 	if !f.Volatile {
 		flags |= lib.SQLITE_DETERMINISTIC
+	}
+	if f.Take != nil {
+		return c.check(lib.Xsqlite3_create_function(c.tls, c.db, name, -1, flags, index, 0, cFunc(takeRow), cFunc(giveNull)))
 	}
 	if f.Start == nil {
 		return c.check(lib.Xsqlite3_create_function(c.tls, c.db, name, -1, flags, index, cFunc(call), 0, 0))
@@ -60,6 +65,21 @@ func call(tls *libc.TLS, context uintptr, count int32, values uintptr) {
 	result, err := g.functions[lib.Xsqlite3_user_data(tls, context)].Call(g.arguments(count, values))
 	g.answer(context, result, err)
 }
+
+func takeRow(tls *libc.TLS, context uintptr, count int32, values uintptr) {
+	g := guardOf(tls)
+	if len(g.cells) != int(count) {
+		g.cells = make([]Cell, count)
+	}
+	for i := range g.cells {
+		readCell(tls, *at[uintptr](values + uintptr(i*pointerSize)), &g.cells[i])
+	}
+	if err := g.functions[lib.Xsqlite3_user_data(tls, context)].Take(g.cells); err != nil {
+		g.answer(context, nil, err)
+	}
+}
+
+func giveNull(*libc.TLS, uintptr) {}
 
 // aggregate returns the Aggregate of a call, and its key. SQLite gives each group memory, whose address is that key.
 func (g *guard) aggregate(context uintptr) (Aggregate, uintptr) {
@@ -102,18 +122,9 @@ func (g *guard) arguments(count int32, values uintptr) []any {
 	tls := g.conn.tls
 	g.args = g.args[:0]
 	for i := range int(count) {
-		var arg any
-		switch value := *at[uintptr](values + uintptr(i*pointerSize)); lib.Xsqlite3_value_type(tls, value) {
-		case lib.SQLITE_INTEGER:
-			arg = lib.Xsqlite3_value_int64(tls, value)
-		case lib.SQLITE_FLOAT:
-			arg = lib.Xsqlite3_value_double(tls, value)
-		case lib.SQLITE_TEXT:
-			arg = string(valueBytes(tls, value))
-		case lib.SQLITE_BLOB:
-			arg = append([]byte{}, valueBytes(tls, value)...)
-		}
-		g.args = append(g.args, arg)
+		var cell Cell
+		readCell(tls, *at[uintptr](values + uintptr(i*pointerSize)), &cell)
+		g.args = append(g.args, cell.Value())
 	}
 	return g.args
 }
@@ -122,10 +133,7 @@ func (g *guard) arguments(count int32, values uintptr) []any {
 func (g *guard) answer(context uintptr, result any, err error) {
 	c := g.conn
 	if err != nil {
-		if g.failure == nil {
-			g.failure = err
-		}
-		lib.Xsqlite3_result_error_code(c.tls, context, lib.SQLITE_ERROR)
+		lib.Xsqlite3_result_error_code(c.tls, context, g.fail(err))
 		return
 	}
 	switch v := result.(type) {
@@ -134,18 +142,17 @@ func (g *guard) answer(context uintptr, result any, err error) {
 	case float64:
 		lib.Xsqlite3_result_double(c.tls, context, v)
 	case string:
-		g.answerCopy(lib.Xsqlite3_result_text, context, v)
+		answerCopy(c, lib.Xsqlite3_result_text, context, v)
 	case []byte:
-		g.answerCopy(lib.Xsqlite3_result_blob, context, string(v))
+		answerCopy(c, lib.Xsqlite3_result_blob, context, v)
 	}
 }
 
 // answerCopy goes through the connection's stack where that has room, which costs no allocation.
-func (g *guard) answerCopy(set func(*libc.TLS, uintptr, uintptr, int32, uintptr), context uintptr, value string) {
+func answerCopy[T string | []byte](c *Conn, set func(*libc.TLS, uintptr, uintptr, int32, uintptr), context uintptr, value T) {
 	const small = 256
-	c := g.conn
 	if len(value) > small {
-		text := c.cString(value)
+		text := c.cString(string(value))
 		defer c.free(text)
 		set(c.tls, context, text, int32(len(value)), transient)
 		return

@@ -48,10 +48,10 @@ func countedOpen(tls *libc.TLS, vfs, name, file uintptr, flags int32, outFlags u
 func countedWrite(tls *libc.TLS, file, data uintptr, size int32, offset int64) int32 {
 	g := guardOf(tls)
 	if growth := offset + int64(size) - g.tempFiles[file]; growth > 0 {
-		if g.tempSize+growth > g.limits.TempFiles {
+		if g.used.tempFiles.Add(growth) > g.limits.TempFiles {
+			g.used.tempFiles.Add(-growth)
 			return lib.SQLITE_FULL
 		}
-		g.tempSize += growth
 		g.tempFiles[file] += growth
 	}
 	return system.write(tls, file, data, size, offset)
@@ -59,7 +59,7 @@ func countedWrite(tls *libc.TLS, file, data uintptr, size int32, offset int64) i
 
 func countedClose(tls *libc.TLS, file uintptr) int32 {
 	g := guardOf(tls)
-	g.tempSize -= g.tempFiles[file]
+	g.used.tempFiles.Add(-g.tempFiles[file])
 	delete(g.tempFiles, file)
 	return system.close(tls, file)
 }

@@ -2,6 +2,7 @@ package storage
 
 import (
 	"context"
+	"slices"
 	"strings"
 
 	"sluice/db/fault"
@@ -58,6 +59,7 @@ func (d *Database) tableForQuery(ctx context.Context, name string) (*plan.Table,
 		table.View = own.Definition.SQL
 		return table, nil
 	}
+	table.Size = own.Rows
 	for _, column := range own.Columns {
 		table.Columns = append(table.Columns, plan.TableColumn{Name: column.Name, Type: types.OfColumn(column, own.Timezone), AsText: true})
 	}
@@ -100,6 +102,10 @@ func (d *Database) addFileColumns(ctx context.Context, table *plan.Table) error 
 			kind = types.Variant
 		}
 		table.Columns = append(table.Columns, plan.TableColumn{Name: column.name, Type: types.Of(kind), Indexed: column.indexed})
+	}
+	hidesRowID := slices.ContainsFunc(all, func(column declared) bool { return strings.EqualFold(column.name, naming.RowID) })
+	if len(own) > 0 && !hidesRowID {
+		table.RowID = naming.RowID
 	}
 	if len(own) > 0 {
 		table.Columns = append(table.Columns, plan.TableColumn{Name: naming.RowID, Type: types.Of(types.Bigint), Hidden: true, Indexed: true})

@@ -8,8 +8,11 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"testing"
 
+	"sluice/db/sql/emit"
 	"sluice/db/sql/library"
+	"sluice/db/storage/sandbox"
 )
 
 var (
@@ -71,6 +74,8 @@ var grammar = map[string]string{
 	"key": `o.paid; o.customer_id; e.kind | try({int} % 3); try({bool}); try(length({text})); try(year({time}))`,
 	"aggregate": `count(*) | count({key}); count(DISTINCT {key}); count_if(try({bool})); sum(try({int} % 1000)); avg(try({double})); min(try({text})); max(try({date})); bool_or(try({bool}));
 		stddev(try({int} % 1000)); max_by(try({text}), o.id); sum(o.price) FILTER (WHERE try({bool})); array_agg(try({int}) ORDER BY o.id); to_unixtime(max(try({time})))`,
+	"mergeable": `count(*) | count({key}); count(DISTINCT try({text})); count(DISTINCT try({time})); count_if(try({bool})); sum(try({int} % 1000)); avg(try({double})); min(try({text}));
+		max(try({double})); bool_and(try({bool})); min_by(try({ints}), o.id); count(*) FILTER (WHERE try({bool})); to_unixtime(max(try({time})))`,
 	"window": `row_number() OVER (ORDER BY o.id) | rank() OVER (PARTITION BY {key} ORDER BY {key} {direction}); dense_rank() OVER (ORDER BY try({time}) {direction});
 		lag(try({text})) OVER (PARTITION BY {key} ORDER BY o.id {direction}); sum(try({int} % 1000)) OVER (ORDER BY {key} {direction});
 		max(try({date})) OVER (ORDER BY o.id {frame}); array_agg(o.id) OVER (ORDER BY o.id {direction} {frame}); last_value(try({int})) IGNORE NULLS OVER (ORDER BY o.id {frame})`,
@@ -92,6 +97,12 @@ var queryShapes = []string{
 	"SELECT o.id, try({int}) IN (SELECT qty FROM orders WHERE id {compare} 4), try({int}) {compare} ALL (SELECT id FROM customers), " +
 		"(SELECT count(*) FROM orders i WHERE i.customer_id = o.customer_id)" + ordersAndEvents,
 }
+
+// splittable groups the rows of one table, with aggregates that can be worked out in parts.
+const splittable = "SELECT {key}, try({time}) IS NULL, {mergeable}, {mergeable}, {mergeable}, {mergeable} FROM orders o WHERE try({bool}) OR o.id > 2 GROUP BY 1, 2"
+
+// ordersAlone puts columns of orders in place of those of events.
+var ordersAlone = strings.NewReplacer("e.kind", "o.status", "e.time", "o.time", "e.seen_at", "(o.created_at AT TIME ZONE 'America/New_York')")
 
 var hole = regexp.MustCompile(`\{[a-z]+\}`)
 
@@ -170,10 +181,34 @@ func answersGeneratedQueries(s *shop) {
 			s.judgeExpressions(address, batch)
 		}
 		for _, shape := range queryShapes[seed%2*3:][:3] {
-			sql := generate(random, shape, 3)
-			if difference := s.ask(sql).difference(sql, askTrino(address, samplesSchema, sql)); difference != "" {
-				s.Errorf("seed %d: %s\n%s", seed, sql, difference)
-			}
+			s.judgeQuery(address, generate(random, shape, 3))
+		}
+		split := *s
+		split.splitFrom = 1
+		split.judgeQuery(address, ordersAlone.Replace(generate(random, splittable, 3)))
+	}
+}
+
+func (s *shop) judgeQuery(address, sql string) {
+	if difference := s.ask(sql).difference(sql, askTrino(address, samplesSchema, sql)); difference != "" {
+		s.Errorf("%s\n%s", sql, difference)
+	}
+}
+
+func TestGeneratedQueriesAnswerAlikeWhenSplit(t *testing.T) {
+	whole := newShop(t, "generated", nil)
+	whole.loadSamples()
+	split := *whole
+	split.splitFrom = 1
+	random := rand.New(rand.NewPCG(*firstSeed, 2))
+	for range 100 {
+		sql := ordersAlone.Replace(generate(random, splittable, 3))
+		if got, want := split.ask(sql).text(sql), whole.ask(sql).text(sql); got != want {
+			t.Errorf("%s\nsplit %s\nwhole %s", sql, got, want)
+		}
+		checked, err := whole.CheckQuery(t.Context(), sandbox.Query{Database: whole.name, SQL: sql})
+		if err == nil && !strings.Contains(sql, "o.time") && must(emit.ForSQLite(checked, checked.Env(t.Context(), 0), 1)).Helpers() == 0 {
+			t.Errorf("%s\nis not split", sql)
 		}
 	}
 }

@@ -31,6 +31,8 @@ type shop struct {
 	// cluster is nil for SQLite.
 	cluster *trino.Cluster
 	line    *line
+	// splitFrom is given to each query that is judged.
+	splitFrom int64
 }
 
 func newShop(t *testing.T, name string, cluster *trino.Cluster) *shop {

@@ -77,7 +77,7 @@ type result struct {
 }
 
 func (s *shop) ask(sql string) (r result) {
-	q := sandbox.Query{Database: s.name, SQL: sql, Now: now}
+	q := sandbox.Query{Database: s.name, SQL: sql, Now: now, SplitFrom: s.splitFrom}
 	if strings.HasPrefix(sql, "/* hive */") {
 		q.Dialect = syntax.Hive
 	}

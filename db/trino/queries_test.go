@@ -69,7 +69,13 @@ func recordedAnswers(t *testing.T, queries []string) map[string]answer {
 }
 
 func TestQueriesAnswerAsTrinoDid(t *testing.T) {
+	t.Run("whole", func(t *testing.T) { answerAsTrinoDid(t, 0) })
+	t.Run("split", func(t *testing.T) { answerAsTrinoDid(t, 1) })
+}
+
+func answerAsTrinoDid(t *testing.T, splitFrom int64) {
 	s := newShop(t, "written", nil)
+	s.splitFrom = splitFrom
 	s.loadSamples()
 	queries, mistakes := writtenQueries("queries.sql"), writtenQueries("mistakes.sql")
 	answers := recordedAnswers(t, append(queries, mistakes...))

@@ -33,7 +33,7 @@ var tables = func() catalog {
 		"customers": "id:long name:string country:string site:string",
 		"events":    "id:long customer_id:long kind:string seen_at:timestamp",
 	} {
-		c[name] = &plan.Table{Database: "shop", Name: name}
+		c[name] = &plan.Table{Database: "shop", Name: name, Size: 1, RowID: "_rowid_"}
 		for _, column := range recordtest.Columns(spec) {
 			zone := map[string]string{"events": "Asia/Tokyo"}[name]
 			c[name].Columns = append(c[name].Columns, plan.TableColumn{Name: column.Name, Type: types.OfColumn(column, zone), AsText: true})
@@ -52,7 +52,7 @@ func compile(ctx context.Context, sql string, dialect syntax.Dialect, parameters
 	}
 	p, err := plan.Check(ctx, statement, statement.Query(), plan.Options{Catalog: tables, Database: "shop", Parameters: parameters})
 	if err == nil {
-		_, err = emit.ForSQLite(p, p.Env(ctx, 1<<20))
+		_, err = emit.ForSQLite(p, p.Env(ctx, 1<<20), 1)
 	}
 	if err == nil {
 		_, _, err = emit.ForTrino(p, "lake")

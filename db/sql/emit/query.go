@@ -37,6 +37,10 @@ type engine interface {
 	values(rows []string, columns []*plan.Column) string
 	setOperation(q *plan.Query) string
 	limit(q *plan.Query) string
+	// splits says whether the engine works out a query's groups apart from its SQL. If so, split
+	// returns the table of one set's groups, whose columns c1, c2 and so on are its keys and then the aggregates.
+	splits(q *plan.Query) bool
+	split(q *plan.Query, set []int, aggregates []*plan.Expr) string
 }
 
 // writer writes what they spell alike. Every relation gets a new alias, and a
@@ -231,8 +235,8 @@ func (w *writer) relation(relation plan.Relation) string {
 		return w.table(r) + " AS " + alias
 	case *plan.Derived:
 		sql, alias := w.named[r.Named], w.alias("q")
-		if r.Named == nil {
-			sql = "(" + w.query(r.Query) + ")"
+		if sql == "" {
+			sql = "(" + w.query(queryOf(r)) + ")"
 		}
 		w.bind(r.Columns, numbered(alias+".c", len(r.Columns)))
 		return sql + " AS " + alias
@@ -250,6 +254,13 @@ func (w *writer) relation(relation plan.Relation) string {
 	return w.join(relation.(*plan.Join))
 }
 
+func queryOf(derived *plan.Derived) *plan.Query {
+	if derived.Named != nil {
+		return derived.Named.Query
+	}
+	return derived.Query
+}
+
 func (w *writer) join(join *plan.Join) string {
 	left, right := w.relation(join.Left), w.relation(join.Right)
 	if _, nested := join.Right.(*plan.Join); nested {
@@ -264,90 +275,4 @@ func (w *writer) join(join *plan.Join) string {
 	}
 	// SQLite never reorders a CROSS JOIN.
 	return left + " JOIN " + right + " ON 1 = 1"
-}
-
-// group has the SQL of the keys of the query that is being written. If an inner
-// query works its groups out, it also has that of its aggregates and its set's number.
-type group struct {
-	query      *plan.Query
-	keys       []string
-	aggregates map[*plan.Expr]string
-	set        string
-}
-
-// source is all that comes between the select list and ORDER BY.
-func (w *writer) source(q *plan.Query) string {
-	w.group.query = q
-	isAggregate := func(e *plan.Expr) bool { return e.Op == plan.Aggregate }
-	showsAggregate := slices.ContainsFunc(q.Outputs, func(output *plan.Expr) bool { return output.Find(isAggregate) != nil })
-	// SQLite takes a query without keys for one group only if its select list has an aggregate.
-	if len(q.Sets) > 1 || len(q.Sets) == 1 && len(q.Keys) == 0 && !showsAggregate {
-		return w.groupingSets(q)
-	}
-	sql := w.input(q)
-	if q.Sets != nil {
-		w.group.keys = each(q.Keys, w.value)
-		sql += w.groupBy(q, q.Sets[0], w.group.keys)
-	}
-	if q.Having != nil {
-		sql += " HAVING " + w.condition(q.Having)
-	}
-	return sql
-}
-
-func (w *writer) groupBy(q *plan.Query, set []int, keys []string) string {
-	if len(set) == 0 {
-		return ""
-	}
-	return " GROUP BY " + commas(each(set, func(i int) string { return w.groupKey(q.Keys[i], keys[i]) }))
-}
-
-// groupingSets has a query for each set work out the keys and the aggregates, for the select list to read.
-func (w *writer) groupingSets(q *plan.Query) string {
-	var aggregates []*plan.Expr
-	all := append(slices.Clone(q.Outputs), q.Having)
-	for _, order := range q.OrderBy {
-		all = append(all, order.Value)
-	}
-	for _, e := range all {
-		e.Find(func(e *plan.Expr) bool {
-			if e.Op == plan.Aggregate && !slices.Contains(aggregates, e) {
-				aggregates = append(aggregates, e)
-			}
-			return false
-		})
-	}
-	var sets []string
-	for number, set := range q.Sets {
-		input, keys := w.input(q), each(q.Keys, w.value)
-		items := []string{fmt.Sprint(number, " AS number"), "count(*) AS size"}
-		for i, key := range keys {
-			if !slices.Contains(set, i) {
-				key = w.constant(q.Keys[i].Type, nil)
-			}
-			items = append(items, fmt.Sprint(key, " AS k", i+1))
-		}
-		for i, aggregate := range aggregates {
-			items = append(items, fmt.Sprint(w.value(aggregate), " AS a", i+1))
-		}
-		sets = append(sets, w.count("SELECT "+commas(items)+input+w.groupBy(q, set, keys)))
-	}
-
-	alias := w.alias("g")
-	w.group.keys, w.group.set, w.group.aggregates = numbered(alias+".k", len(q.Keys)), alias+".number", map[*plan.Expr]string{}
-	for i, aggregate := range aggregates {
-		w.group.aggregates[aggregate] = fmt.Sprint(alias, ".a", i+1)
-	}
-	// Subqueries read the keys as columns.
-	for i, key := range q.Keys {
-		if key.Op == plan.Reference {
-			w.columns[key.Column] = w.group.keys[i]
-			delete(w.raw, key.Column)
-		}
-	}
-	sql := " FROM (" + strings.Join(sets, " UNION ALL ") + ") AS " + alias
-	if q.Having != nil {
-		sql += " WHERE " + w.condition(q.Having)
-	}
-	return sql
 }

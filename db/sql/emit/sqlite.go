@@ -17,7 +17,7 @@ import (
 // instants names the collation types.CompareInstants.
 const instants = "instants"
 
-// Program is a query as SQL for SQLite, with the functions that it calls. It serves one connection.
+// Program is a query as SQL for SQLite, with the functions that it calls. It serves one run.
 type Program struct {
 	SQL string
 	// AsStored marks the columns that come as a table has them. The others are read by types.FromSQLite.
@@ -26,16 +26,25 @@ type Program struct {
 	functions  []sqlite.Function
 	// overflow is the error for the first sum of whole numbers, if there is one.
 	overflow error
+	splits   []*split
 }
 
-// ForSQLite writes a query whose databases are attached under their names.
-func ForSQLite(p *plan.Plan, env *library.Env) (_ *Program, err error) {
+// ForSQLite writes a query whose databases are attached under their names. Where it aggregates
+// a table of at least splitFrom rows, that work is split. With 0 it never is.
+func ForSQLite(p *plan.Plan, env *library.Env, splitFrom int64) (_ *Program, err error) {
 	defer syntax.Catch(&err)
-	w := newWriter(p)
-	s := &sqliteWriter{writer: w, program: &Program{AsStored: w.asStored}, evaluator: plan.NewEvaluator(env), bound: map[float64]string{}}
-	w.engine = s
-	s.program.SQL = w.query(p.Query)
+	s := newSQLiteWriter(p, env)
+	s.splitFrom = splitFrom
+	s.program.SQL = s.query(p.Query)
 	return s.program, nil
+}
+
+// Helpers is the number of further connections that the program needs.
+func (p *Program) Helpers() int {
+	if p.splits == nil {
+		return 0
+	}
+	return parts
 }
 
 // Explain words an error of a step. A sum is the one thing that SQLite itself can find fault with then.
@@ -46,8 +55,13 @@ func (p *Program) Explain(err error) error {
 	return err
 }
 
-// Prepare compiles the program on a confined connection.
-func (p *Program) Prepare(conn *sqlite.Conn) (*sqlite.Stmt, error) {
+// Prepare compiles the program on a confined connection. The helpers must be on the same snapshot.
+func (p *Program) Prepare(conn *sqlite.Conn, helpers ...*sqlite.Conn) (*sqlite.Stmt, error) {
+	for _, split := range p.splits {
+		if err := conn.DefineSource(split.source(helpers)); err != nil {
+			return nil, err
+		}
+	}
 	if err := conn.DefineCollation(instants, types.CompareInstants); err != nil {
 		return nil, err
 	}
@@ -72,13 +86,31 @@ type sqliteWriter struct {
 	program   *Program
 	evaluator *plan.Evaluator
 	// bound has the parameter of each double, whose digits SQLite need not read exactly.
-	bound map[float64]string
+	bound     map[float64]string
+	splitFrom int64
+	// scans has each grouping query that has been considered, with nil if it is not split.
+	scans map[*plan.Query]*scan
+	// part is set in the writer of one part of a split.
+	part *partOf
+}
+
+func newSQLiteWriter(p *plan.Plan, env *library.Env) *sqliteWriter {
+	w := newWriter(p)
+	s := &sqliteWriter{
+		writer: w, program: &Program{AsStored: w.asStored}, evaluator: plan.NewEvaluator(env),
+		bound: map[float64]string{}, scans: map[*plan.Query]*scan{},
+	}
+	w.engine = s
+	return s
 }
 
 // table copies one that a subquery searches for each outer row, unless an index serves. SQLite
 // indexes such a copy once, but would read the table itself again for every row.
 func (s *sqliteWriter) table(scan *plan.Scan) string {
 	name := quote(scan.Table.Database) + "." + quote(scan.Table.Name)
+	if s.part != nil {
+		return s.part.rows(name)
+	}
 	searched := searchedColumns(s.group.query, s.group.query.Filter, scan)
 	if len(searched) == 0 || slices.ContainsFunc(searched, func(column plan.TableColumn) bool { return column.Indexed }) {
 		return name
@@ -168,6 +200,9 @@ func (s *sqliteWriter) expr(e *plan.Expr) string {
 		return sql
 	}
 	switch {
+	case s.part != nil && slices.Contains(s.part.bounds, e):
+		// The part's range lies within it, and SQLite must search the index for that range.
+		return "1"
 	case s.storedZoned(e) != "":
 		return s.callGo(e.At, []string{s.storedZoned(e)}, false, func(args []any) any { return types.ToSQLite(e.Type, types.FromSQLite(e.Type, args[0])) })
 	case e.Op == plan.Scalar:
@@ -272,6 +307,9 @@ func (s *sqliteWriter) limit(q *plan.Query) string {
 	case q.Offset > 0, slices.ContainsFunc(q.Outputs, (*plan.Expr).Volatile):
 		// An offset keeps SQLite from copying a random value's expression to each place that reads it.
 		return fmt.Sprint(" LIMIT -1 OFFSET ", q.Offset)
+	case q != s.plan.Query && s.splits(q):
+		// A join then keeps and indexes the groups, and does not read them again for each row.
+		return " LIMIT -1 OFFSET 0"
 	}
 	return ""
 }

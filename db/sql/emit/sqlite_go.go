@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"sluice/db/fault"
+	"sluice/db/sql/groups"
 	"sluice/db/sql/library"
 	"sluice/db/sql/plan"
 	"sluice/db/sql/syntax"
@@ -148,7 +149,7 @@ func columnsOf(t types.Type, value types.Value) []types.Value {
 
 func (s *sqliteWriter) rowsCall(e *plan.Expr) string {
 	if e.Site.Name == "sum" && e.Type.Kind != types.Double && s.program.overflow == nil {
-		s.program.overflow = syntax.Errorf(s.plan.Source, e.At, "bigint overflow in a sum; cast its values to double")
+		s.program.overflow = syntax.Errorf(s.plan.Source, e.At, groups.Overflow)
 	}
 	native := template(e)
 	countsDistinct := strings.Contains(native, "DISTINCT") && (e.Rows.Window != nil || e.Rows.Distinct)

@@ -210,3 +210,8 @@ func (t trino) limit(q *plan.Query) (sql string) {
 	}
 	return sql
 }
+
+// splits is false, since Trino does that itself.
+func (t trino) splits(*plan.Query) bool { return false }
+
+func (t trino) split(*plan.Query, []int, []*plan.Expr) string { return "" }

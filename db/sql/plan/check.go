@@ -26,6 +26,10 @@ type Table struct {
 	View string
 	// Rows, if not nil, are all of the table's, as for a list of tables.
 	Rows [][]types.Value
+	// Size is about how many rows are stored.
+	Size int64
+	// RowID names the column by whose ranges they can be read, if there is one.
+	RowID string
 }
 
 // TableColumn is a column of a Table.

@@ -14,13 +14,12 @@ type Evaluator struct {
 	variables map[*Column]*types.Value
 	// waiting is the size of the arguments that have been worked out for calls that have not yet ended.
 	waiting int
+	// MaxWaiting keeps many large arguments from filling the memory together.
+	MaxWaiting int
 }
 
-// maxWaiting keeps many large arguments from filling the memory together.
-const maxWaiting = 4 * library.MaxValueBytes
-
 func NewEvaluator(env *library.Env) *Evaluator {
-	return &Evaluator{Env: env, variables: map[*Column]*types.Value{}}
+	return &Evaluator{Env: env, MaxWaiting: 4 * library.MaxValueBytes, variables: map[*Column]*types.Value{}}
 }
 
 // CanEvaluate reports whether an Evaluator can work out e itself, given its arguments.
@@ -136,11 +135,11 @@ func (v *Evaluator) workOut(e *Expr, args []func() types.Value, values []types.V
 			return false
 		}
 		if op := e.Args[i].Op; op != Constant && op != Variable {
-			v.waiting += types.Size(values[i], maxWaiting)
+			v.waiting += types.Size(values[i], v.MaxWaiting)
 		}
-		if v.waiting > maxWaiting {
+		if v.waiting > v.MaxWaiting {
 			v.At = e.At
-			types.Refuse("out of memory: the values within one expression may have %d MiB together", maxWaiting>>20)
+			types.Refuse("out of memory: the values within one expression may have %d MiB together", v.MaxWaiting>>20)
 		}
 	}
 	return true

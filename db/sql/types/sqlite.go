@@ -1,6 +1,7 @@
 package types
 
 import (
+	"bytes"
 	"encoding/hex"
 	"encoding/json"
 	"math"
@@ -26,6 +27,11 @@ func CompareInstants(a, b string) int {
 		b, _, _ = strings.Cut(b[1:], zoneMark)
 	}
 	return strings.Compare(a, b)
+}
+
+// Instant returns the part of a Zoned value by which it compares.
+func Instant(zoned []byte) []byte {
+	return zoned[:max(bytes.LastIndexByte(zoned, zoneMark[0]), 0)]
 }
 
 // ToSQLite returns a value as nil, an int64, a float64, a string or a []byte.

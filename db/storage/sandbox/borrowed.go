@@ -28,7 +28,7 @@ func (r *Runner) RunOn(ctx context.Context, conn *sqlite.Conn, q Query, each fun
 
 // runInPlace stays on the caller's goroutine, since the connection cannot be left behind.
 func (q *fileQuery) runInPlace(ctx context.Context, each func(*record.Batch) error) error {
-	program, err := emit.ForSQLite(q.plan, q.plan.Env(ctx, int(q.granted.Memory)))
+	program, err := emit.ForSQLite(q.plan, q.plan.Env(ctx, int(q.granted.Memory)), 0)
 	if err != nil {
 		return err
 	}

@@ -3,20 +3,15 @@ package sandbox
 import (
 	"context"
 	"fmt"
-	"path/filepath"
-	"reflect"
-	"strings"
 
 	"github.com/dustin/go-humanize"
 
-	"sluice/db/datadir"
 	"sluice/db/fault"
 	"sluice/db/record"
 	"sluice/db/sql/emit"
 	"sluice/db/sql/plan"
 	"sluice/db/sql/types"
 	"sluice/db/sqlite"
-	"sluice/db/storage/naming"
 )
 
 // fileQuery is a query on a confined connection of its own.
@@ -24,6 +19,8 @@ type fileQuery struct {
 	*execution
 	granted sqlite.Limits
 	conn    *sqlite.Conn
+	// helpers read parts of a table for the program.
+	helpers []*sqlite.Conn
 	program *emit.Program
 	stmt    *sqlite.Stmt
 }
@@ -62,9 +59,7 @@ func (q *fileQuery) execute(ctx context.Context, emit func(*record.Batch) error)
 
 func (q *fileQuery) close() {
 	q.stmt.Close()
-	if q.conn != nil {
-		q.conn.Close()
-	}
+	q.disconnect()
 	q.running.Release(1)
 }
 
@@ -73,10 +68,7 @@ func (q *fileQuery) prepare(ctx context.Context) error {
 		return err
 	}
 	defer q.conn.Watch(ctx)()
-	program, err := emit.ForSQLite(q.plan, q.plan.Env(ctx, int(q.granted.Memory)))
-	if err != nil {
-		return err
-	}
+	program := q.program
 	q.result = newResult(q.plan.Columns, program.AsStored)
 	if q.explains {
 		program.SQL = "EXPLAIN QUERY PLAN " + program.SQL
@@ -84,69 +76,12 @@ func (q *fileQuery) prepare(ctx context.Context) error {
 		columns := []plan.Column{{Name: "id", Type: number}, {Name: "parent", Type: number}, {Name: "notused", Type: number}, {Name: "detail", Type: types.Of(types.Varchar)}}
 		q.result = newResult(columns, nil)
 	}
-	q.program = program
-	q.stmt, err = program.Prepare(q.conn)
+	var err error
+	q.stmt, err = program.Prepare(q.conn, q.helpers...)
 	if err == nil && !q.stmt.ReadOnly() {
 		return &sqlite.Error{Code: sqlite.Denied, Message: "not authorized"}
 	}
 	return err
-}
-
-// openSnapshot starts reading, and checks the query again if a table's columns changed just before.
-func (q *fileQuery) openSnapshot(ctx context.Context) error {
-	for {
-		if err := q.open(); err != nil {
-			return err
-		}
-		changed, err := q.tablesChanged(ctx)
-		if err != nil || !changed {
-			return err
-		}
-		q.conn.Close()
-		q.conn = nil
-		if err := q.check(ctx); err != nil {
-			return err
-		}
-	}
-}
-
-func (q *fileQuery) open() error {
-	free, err := datadir.FreeSpace(filepath.Dir(q.home.Path))
-	if err != nil {
-		return err
-	}
-	q.granted = q.limits
-	q.granted.TempFiles = min(q.granted.TempFiles, free/2)
-	q.conn, err = sqlite.Open(q.home.Path, sqlite.ReadOnly)
-	if err != nil {
-		return err
-	}
-	q.conn.WaitForLocks(q.lockWait)
-	q.conn.NameMain(q.home.Name)
-	q.conn.Confine(q.granted, func(column sqlite.Column) bool { return !naming.Internal(strings.ToLower(column.Table)) })
-	begin := "PRAGMA query_only = ON; BEGIN;"
-	for name, d := range q.databases {
-		if name != q.home.Name {
-			if err := q.conn.ExecTrusted("ATTACH ? AS ?", d.Path, name); err != nil {
-				return err
-			}
-		}
-		begin += "SELECT 1 FROM " + sqlite.Quote(name) + ".sqlite_schema LIMIT 1;"
-	}
-	return q.conn.ExecTrusted(begin)
-}
-
-func (q *fileQuery) tablesChanged(ctx context.Context) (bool, error) {
-	for _, read := range q.plan.Reads {
-		if read.Rows != nil {
-			continue
-		}
-		now, err := catalog{q.execution, ctx}.Table(read.Database, read.Name)
-		if err != nil || now == nil || now.View != read.View || !reflect.DeepEqual(now.Columns, read.Columns) {
-			return true, err
-		}
-	}
-	return false, nil
 }
 
 // run fills two batches in turn: the channel hands one over only when emit has

@@ -23,6 +23,8 @@ const (
 	defaultQueryTime = 10 * time.Minute
 	// maxQueries counts those that were cancelled but have not yet stopped.
 	maxQueries = 8
+	// With fewer rows, opening more connections takes longer than splitting saves.
+	defaultSplitFrom = 20_000
 )
 
 // Query is a person's SQL.
@@ -49,6 +51,8 @@ type Query struct {
 	Now time.Time
 	// Timeout is 10 minutes if unset.
 	Timeout time.Duration
+	// SplitFrom is the size of the smallest table whose aggregates are worked out on several cores. It is 20,000 rows if unset.
+	SplitFrom int64
 }
 
 // Database is what a query needs of one.
@@ -98,7 +102,7 @@ func (r *Runner) Check(ctx context.Context, q Query) (*plan.Plan, error) {
 	if e.home.Cluster != "" {
 		_, _, err = emit.ForTrino(e.plan, "")
 	} else {
-		_, err = emit.ForSQLite(e.plan, e.plan.Env(ctx, 0))
+		_, err = emit.ForSQLite(e.plan, e.plan.Env(ctx, 0), 0)
 	}
 	return e.plan, err
 }

@@ -92,27 +92,13 @@ func (r *result) fill(batch *record.Batch, stmt *sqlite.Stmt) (more bool, err er
 			return false, err
 		}
 		for _, i := range r.converted {
-			batch.Vectors[i].Cells[batch.Len()-1], err = r.all[i].cell(batch, func(t types.Type) types.Value { return types.FromSQLite(t, plain(stmt.Cell(i))) })
+			batch.Vectors[i].Cells[batch.Len()-1], err = r.all[i].cell(batch, func(t types.Type) types.Value { return types.FromSQLite(t, stmt.Cell(i).Value()) })
 			if err != nil {
 				return false, err
 			}
 		}
 	}
 	return true, nil
-}
-
-func plain(cell sqlite.Cell) any {
-	switch cell.Class {
-	case sqlite.IntegerClass:
-		return cell.Int
-	case sqlite.RealClass:
-		return cell.Real
-	case sqlite.TextClass:
-		return string(cell.Bytes)
-	case sqlite.BlobClass:
-		return cell.Bytes
-	}
-	return nil
 }
 
 func (r *result) appendFromTrino(batch *record.Batch, row []gjson.Result) error {
