@@ -18,9 +18,9 @@ import (
 	_ "sluice/db/sqlite" // configures SQLite before its first use
 )
 
-// Migration n takes the catalog from user_version n-1 to n.
+// Migration n takes the catalog from user_version n-1 to n. A new catalog starts from the snapshot.
 //
-//go:embed migrations/*.sql
+//go:embed migrations/*.sql snapshot.sql
 var migrations embed.FS
 
 // Catalog has one connection for writing, so that writers wait their turn in
@@ -89,18 +89,33 @@ func (c *Catalog) migrate(ctx context.Context, scripts fs.FS) error {
 		}
 	}
 	return c.transact(ctx, func(tx *sql.Tx) error {
-		for _, name := range names[version:] {
-			script, err := fs.ReadFile(scripts, name)
-			if err != nil {
+		if version == 0 {
+			if err := runScript(ctx, tx, scripts, "snapshot.sql"); err != nil && !errors.Is(err, fs.ErrNotExist) {
 				return err
 			}
-			if _, err := tx.ExecContext(ctx, string(script)); err != nil {
-				return fmt.Errorf("%s: %w", name, err)
+			if err := tx.QueryRowContext(ctx, `PRAGMA user_version`).Scan(&version); err != nil {
+				return err
+			}
+		}
+		for _, name := range names[version:] {
+			if err := runScript(ctx, tx, scripts, name); err != nil {
+				return err
 			}
 		}
 		_, err := tx.ExecContext(ctx, fmt.Sprintf(`PRAGMA user_version = %d`, len(names)))
 		return err
 	})
+}
+
+func runScript(ctx context.Context, tx *sql.Tx, scripts fs.FS, name string) error {
+	script, err := fs.ReadFile(scripts, name)
+	if err != nil {
+		return err
+	}
+	if _, err := tx.ExecContext(ctx, string(script)); err != nil {
+		return fmt.Errorf("%s: %w", name, err)
+	}
+	return nil
 }
 
 func (c *Catalog) transact(ctx context.Context, work func(*sql.Tx) error) error {
