@@ -30,8 +30,8 @@ type Batcher struct {
 	// text is a copy of the batch's Data, which SQLite reads in place.
 	text     uintptr
 	textSize int
-	// appended is the root page of the index that Appending named, or 0.
-	appended int64
+	// appended has the root pages of the indexes that Appending named.
+	appended []int64
 }
 
 func (c *Conn) newBatcher(width, rows int, sql func(rows int) string) *Batcher {
@@ -82,15 +82,12 @@ func (b *Batcher) Close() {
 	b.conn.free(b.text)
 }
 
-// Appending says that the next rows sort last in the index with this root page,
-// or with 0 in none. If that is wrong, inserting is slow and the index large.
-func (b *Batcher) Appending(rootPage int64) {
-	if rootPage == b.appended {
-		return
-	}
-	b.appended = rootPage
+// Appending says that the next rows sort last in the indexes with these root
+// pages. If that is wrong, inserting is slow and the index large.
+func (b *Batcher) Appending(rootPages ...int64) {
+	b.appended = rootPages
 	for _, stmt := range b.statements {
-		stmt.packIndex(rootPage)
+		stmt.packIndexes(rootPages)
 	}
 }
 
@@ -175,7 +172,7 @@ func (b *Batcher) statement(rows int) (*Stmt, error) {
 	if err != nil {
 		return nil, err
 	}
-	stmt.packIndex(b.appended)
+	stmt.packIndexes(b.appended)
 	b.statements[rows] = stmt
 	return stmt, nil
 }

@@ -2,6 +2,7 @@ package sqlite
 
 import (
 	"math"
+	"slices"
 
 	lib "modernc.org/sqlite/lib"
 
@@ -43,15 +44,15 @@ func (p *parameter) set(cell record.Cell, text uintptr, size int) bool {
 	return true
 }
 
-// packIndex gives one index the hint that CREATE INDEX gives its own: start a
+// packIndexes gives some indexes the hint that CREATE INDEX gives its own: start a
 // new page when the last is full, in place of evening out the last three.
-func (s *Stmt) packIndex(rootPage int64) {
+func (s *Stmt) packIndexes(rootPages []int64) {
 	program := at[lib.TVdbe](s.handle)
 	steps := array[lib.TVdbeOp](program.FaOp, int(program.FnOp))
 	for i := range steps {
 		if step := &steps[i]; step.Fopcode == lib.OP_OpenWrite {
 			step.Fp5 &^= lib.OPFLAG_BULKCSR
-			if int64(step.Fp2) == rootPage {
+			if slices.Contains(rootPages, int64(step.Fp2)) {
 				step.Fp5 |= lib.OPFLAG_BULKCSR
 			}
 		}

@@ -28,6 +28,8 @@ type Load struct {
 	// appended, and ignored those that a trigger kept it from appending.
 	written, inserted, ignored int64
 	order                      timeOrder
+	// rootPages has those of the indexes that were looked up. The table is built by then.
+	rootPages map[string]int64
 
 	// merge is set while rows are merged into a table that exists in the file.
 	merge *merge
@@ -60,7 +62,7 @@ func (w *Writer) Begin(ctx context.Context, plan Plan) (*Load, error) {
 		return nil, err
 	}
 	c.entry.LoadID, c.entry.JobID, c.entry.Source, c.entry.Mode = plan.LoadID, plan.JobID, plan.Source, plan.Mode
-	l := &Load{change: c, plan: plan, arrived: map[string]bool{}}
+	l := &Load{change: c, plan: plan, arrived: map[string]bool{}, rootPages: map[string]int64{}}
 	err = l.run(ctx, func() {
 		l.checkPlan()
 		l.checkDefinition()
@@ -160,7 +162,7 @@ func (l *Load) take(batch *record.Batch) {
 func (l *Load) insert(batch *record.Batch) {
 	l.order.observe(batch.Vectors[slices.IndexFunc(l.columns, isTime)].Cells)
 	l.deferTimeIndex(l.inserted+int64(batch.Len()), l.conn.CacheMisses()-l.order.missesBefore)
-	l.packTimeIndex()
+	l.packIndexes()
 	inserter := l.inserter
 	if l.inserted == 0 && l.highestRow() < l.table.LastRow {
 		// The first rows are given their ids, from which SQLite counts on.

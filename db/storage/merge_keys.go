@@ -60,8 +60,16 @@ func (l *Load) dropRepeatedKeys() {
 }
 
 // watchKeys notices whether a merge's first key only rises, so that no key repeats.
+// While it does, keeping the index up costs far less than building it at the end.
 func (l *Load) watchKeys(batch *record.Batch) {
 	cells := batch.Vectors[positions(l.columns)[l.plan.MergeKeys[0]]].Cells
-	l.keysRise = rising(cells) && (l.written == 0 || l.keysRise && cells[0].Int() > l.lastKey)
+	rose := l.keysRise
+	l.keysRise = rising(cells) && (l.written == 0 || rose && cells[0].Int() > l.lastKey)
 	l.lastKey = cells[len(cells)-1].Int()
+	switch {
+	case l.keysRise && !rose:
+		l.indexKeys(l.plan.MergeKeys)
+	case rose && !l.keysRise:
+		l.dropIndex(keyIndex(l.table, l.plan.MergeKeys))
+	}
 }

@@ -180,3 +180,14 @@ func TestVersionsAndNoticesFollowTheContent(t *testing.T) {
 	step(true, "[t]", s.writer.Expire(ctx, "t"))
 	step(false, "[t u]", s.writer.RenameTable(ctx, "t", "u", false))
 }
+
+func TestKeysThatStopRisingAreIndexedAndKeptOnce(t *testing.T) {
+	const shape = "id:long a:string"
+	s, plan := newShop(t), into(record.Merge, "id")
+	load := s.begin(plan, shape, row{1, "old", 1}, row{2, "y", 2})
+	s.ok(load.Write(t.Context(), columns(shape), batchOf(row{1, "new", 3}, row{3, "z", 4})))
+	s.equal(s.commit(load, Outcome{Counts: record.Counts{Read: 4, Loaded: 4}}).Counts.Fates(), "3 added, 0 changed, 0 unchanged")
+	s.equal(s.load(plan, shape, row{1, "new", 3}, row{3, "later", 4}).Counts.Fates(), "0 added, 1 changed, 1 unchanged")
+	s.equal(s.query("SELECT id, a FROM t ORDER BY id"), "1,new;2,y;3,later")
+	s.equal(texts(s.outside(), "PRAGMA integrity_check"), "[ok]")
+}

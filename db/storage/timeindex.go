@@ -30,8 +30,6 @@ type timeOrder struct {
 	// the last batch came after all before it.
 	newest int64
 	rising bool
-	// rootPage is the index's, once it is looked up. The table is built by then.
-	rootPage int64
 	// deferred is set once the index is dropped, to be built at the commit.
 	deferred bool
 }
@@ -73,7 +71,7 @@ func (l *Load) deferTimeIndexAt(cost, added int64) {
 	}
 	if cost > l.table.Rows+added {
 		l.order.deferred = true
-		l.exec("DROP INDEX IF EXISTS " + l.table.timeIndex())
+		l.dropIndex(l.table.timeIndex())
 	}
 }
 
@@ -93,14 +91,27 @@ func (l *Load) buildIndex(name, columns string) {
 	l.exec(fmt.Sprintf("CREATE INDEX main.%s ON %s (%s)", name, sqlite.Quote(l.target), columns))
 }
 
-// packTimeIndex spares SQLite leaving room in the index while times only rise.
-func (l *Load) packTimeIndex() {
-	if !l.order.rising || l.order.deferred {
-		l.inserter.Appending(0)
-		return
+func (l *Load) dropIndex(name string) {
+	l.exec("DROP INDEX IF EXISTS main." + name)
+	// SQLite moves another root into the page that is freed.
+	clear(l.rootPages)
+}
+
+// packIndexes spares SQLite leaving room in the indexes whose values only rise.
+func (l *Load) packIndexes() {
+	var roots []int64
+	if l.order.rising && !l.order.deferred {
+		roots = append(roots, l.rootPage(l.table.timeIndex()))
 	}
-	if l.order.rootPage == 0 {
-		l.order.rootPage = l.number("SELECT rootpage FROM main.sqlite_schema WHERE name = ?", l.table.timeIndex())
+	if l.keysRise {
+		roots = append(roots, l.rootPage(keyIndex(l.table, l.plan.MergeKeys)))
 	}
-	l.inserter.Appending(l.order.rootPage)
+	l.inserter.Appending(roots...)
+}
+
+func (l *Load) rootPage(index string) int64 {
+	if l.rootPages[index] == 0 {
+		l.rootPages[index] = l.number("SELECT rootpage FROM main.sqlite_schema WHERE name = ?", index)
+	}
+	return l.rootPages[index]
 }
