@@ -25,10 +25,12 @@ type bench struct {
 	out io.Writer
 	// dir keeps the inputs, and the tables that runs start from.
 	dir string
+	// digests has that of each input, by its path.
+	digests map[string]string
 }
 
 func newBench(t testing.TB, s settings, out io.Writer) *bench {
-	return &bench{TB: t, settings: s, out: out, dir: t.TempDir()}
+	return &bench{TB: t, settings: s, out: out, dir: t.TempDir(), digests: map[string]string{}}
 }
 
 // tool is one way to do some work on the table t, in a folder of its own.
@@ -57,8 +59,14 @@ func (b *bench) compare(work string, start, in input, tools ...tool) {
 		return err != nil
 	})
 	in = b.generate(in)
-	_, rows, _ := strings.Cut(b.digestFile(in), "|")
-	want := fmt.Sprint(max(start.rows, in.first+in.rows), "|", rows)
+	if b.digests[in.path] == "" {
+		b.digests[in.path] = b.digestFile(in)
+	}
+	want := b.digests[in.path]
+	if !in.whole {
+		_, rows, _ := strings.Cut(want, "|")
+		want = fmt.Sprint(max(start.rows, in.first+in.rows), "|", rows)
+	}
 
 	usages := make([][]usage, len(tools))
 	for run := range b.runs {

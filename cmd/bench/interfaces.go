@@ -20,8 +20,6 @@ import (
 	"sluice/connectors/batch/fake"
 	"sluice/connectors/conformance/store"
 	"sluice/connectors/option"
-	"sluice/connectors/relational/testserver"
-	"sluice/db/record"
 )
 
 // cli runs a command on a data directory.
@@ -119,8 +117,12 @@ func (b *bench) connector(name, kind string, offer func(in input) option.Values)
 	options := option.Values{"type": kind}
 	return b.sluiceTool(name, func(dir string, in input) []string {
 		once.Do(func() { maps.Copy(options, offer(in)); b.settleDisk() })
-		return []string{"connector:issue", b.config(dir, options), "--database", "bench", "--table", "t", "--time-column", timeField, "--auto-create-table", "-w"}
+		return issueArguments(b.config(dir, options))
 	})
+}
+
+func issueArguments(config string) []string {
+	return []string{"connector:issue", config, "--database", "bench", "--table", "t", "--time-column", timeField, "--auto-create-table", "-w"}
 }
 
 func (b *bench) config(dir string, in option.Values) (path string) {
@@ -154,22 +156,6 @@ func (b *bench) s3() tool {
 		return s.Options.With(option.Values{"bucket": "bench", "path_prefix": in.fileName()})
 	})
 	t.needs = b.rclone
-	return t
-}
-
-func (b *bench) postgreSQL() tool {
-	t := b.connector("PostgreSQL", "postgresql", func(in input) option.Values {
-		s := testserver.PostgreSQL(b)
-		in.path = filepath.Join(s.Dir, in.fileName())
-		b.must(in.write())
-		s.Connect(b)(fmt.Sprintf("CREATE TABLE t (%s); COPY t FROM %s (FORMAT csv, HEADER, FREEZE); ANALYZE t", in.join(func(c column) string {
-			return c.name + " " + map[record.Type]string{
-				record.Long: "bigint", record.Double: "float8", record.Boolean: "boolean", record.String: "text", record.Timestamp: "timestamptz", record.Date: "date",
-			}[c.kind]
-		}), literal(in.path)))
-		return s.Login.With(option.Values{"table": "t"})
-	})
-	t.needs = "postgres"
 	return t
 }
 

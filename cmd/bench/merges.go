@@ -5,6 +5,8 @@ package main
 import (
 	"fmt"
 	"math/rand/v2"
+	"os"
+	"path/filepath"
 	"slices"
 	"strconv"
 
@@ -31,6 +33,10 @@ func (b *bench) merges() {
 		b.compare(work+", all changed", in, edited(in, 1), tools...)
 	}
 
+	all, fewer := b.sized(orders, "csv", 1), b.sized(orders, "csv", 0.99)
+	fewer.whole = true
+	b.compare("following deletes, 1% gone", all, fewer, b.shellMerge("id"), b.followingDeletes())
+
 	merge, changes := b.sluiceLoad("sluice load --merge-keys", "--merge-keys", "id"), b.sized(orders, "csv", 0.05)
 	changes.first = 1
 	for _, table := range []input{b.sized(orders, "csv", 0.5), b.sized(orders, "csv", 5)} {
@@ -39,6 +45,21 @@ func (b *bench) merges() {
 			b.compare(fmt.Sprintf("merge into %s, keys %d apart", humanize.Comma(int64(table.rows)), step), table, changes, merge)
 		}
 	}
+}
+
+func (b *bench) followingDeletes() tool {
+	return b.sluiceTool("a source that merges", func(dir string, in input) []string {
+		path := filepath.Join(dir, "load.yml")
+		config := fmt.Sprintf("in: {type: file, path_prefix: %q}\nout: {mode: merge, merge_keys: [id], follow_deletes: true}", in.path)
+		b.must(os.WriteFile(path, []byte(config), 0o600))
+		return issueArguments(path)
+	})
+}
+
+// lateType compares a load whose last row changes a type with one that is told the type.
+func (b *bench) lateType(in input, last string, kind record.Type) {
+	told := b.sluiceLoad("sluice load, told the type", "--column-type", "quantity:"+string(kind))
+	b.compare("last row makes a "+string(kind), input{}, endingIn(in, last, kind), told, b.sluiceLoad("sluice load"))
 }
 
 // edited returns an input in which one row in so many has another quantity.
@@ -77,11 +98,15 @@ func (b *bench) shellMerge(key string) tool {
 	merge.name = "sqlite3, upsert"
 	merge.run = func(dir string, in input) usage {
 		updates := in.join(func(c column) string { return c.name + " = excluded." + c.name })
+		var deletion string
+		if in.whole {
+			deletion = fmt.Sprintf("DELETE FROM t WHERE %s NOT IN (SELECT %[1]s FROM input);", key)
+		}
 		_, u := b.sql(shellFile(dir), fmt.Sprintf(`PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL; BEGIN;
 			CREATE TABLE IF NOT EXISTS t (%[1]s, time INTEGER AS (unixepoch(%s)) STORED, UNIQUE (%s));
 			CREATE TEMP TABLE input (%[1]s);`+"\n.import --csv --skip 1 %[4]q input\n"+
-			`INSERT INTO t SELECT * FROM input WHERE true ON CONFLICT DO UPDATE SET %s;
-			CREATE INDEX IF NOT EXISTS by_time ON t (time); COMMIT;`, declarations(in), timeField, key, in.path, updates))
+			`INSERT INTO t SELECT * FROM input WHERE true ON CONFLICT DO UPDATE SET %s; %s
+			CREATE INDEX IF NOT EXISTS by_time ON t (time); COMMIT;`, declarations(in), timeField, key, in.path, updates, deletion))
 		return u
 	}
 	return merge

@@ -96,6 +96,8 @@ type input struct {
 	format            string
 	rows, first, step int
 	path              string
+	// whole says that the table is to be left with no other rows.
+	whole bool
 }
 
 func (in input) fileName() string {

@@ -34,16 +34,20 @@ func (b *bench) all() {
 	late := b.sized(outOfOrder, "csv", 1)
 	late.first = large.rows
 	b.compare("shuffled append to "+humanize.Comma(int64(large.rows)), large, late, shell, load)
-	b.compare("last row makes a double", input{}, endingIn(csv, "0.5", record.Double), shell, load)
-	b.compare("last row makes a string", input{}, endingIn(csv, "XL", record.String), shell, load)
+	b.lateType(csv, "0.5", record.Double)
+	b.lateType(csv, "XL", record.String)
 	b.compare("size: tiny", input{}, input{shape: orders, format: "csv", rows: 100, step: 1}, peers...)
 	b.compare("size: tenfold", input{}, b.sized(orders, "csv", 10), shell, load)
 
-	b.compare("interfaces, csv", input{}, csv, load, b.throughServer(), b.upload(), b.bulkImport(), b.streamingImport(), b.s3(), b.postgreSQL())
+	b.compare("interfaces, csv", input{}, csv, load, b.throughServer(), b.upload(), b.s3())
+	b.compare("imports and postgresql", input{}, csv, load, b.bulkImport(), b.streamingImport(), b.postgreSQL())
 	b.compare("interfaces, jsonl", input{}, lines, load, b.batchExport())
 	b.compare("export, csv", csv, csv, b.shellExport(), b.download(), b.sluiceExport())
+	b.exportToPostgreSQL(csv)
 
 	b.merges()
+	b.manyTables(min(100, max(b.rows/1000, 2)), b.sized(orders, "csv", 0.005))
+	b.compare("workbook", input{}, b.sized(orders, "csv", 0.1), load, b.fromWorkbook())
 	b.compare("many files, csv", input{}, b.sized(orders, "csv", 0.05), load, b.folder())
 	b.features(csv)
 	b.console(csv)
