@@ -241,7 +241,7 @@ func (p *planted) tryToBringBack() {
 		p.Errorf("the run counts %q rows of erased people", counted)
 	}
 	p.run("import:commit", "late", "-w")
-	p.run("table:import", "b", "streamed", "--json", p.path("stream.jsonl"))
+	p.run("table:import", "b", "streamed", "--json", "--force", p.path("stream.jsonl"))
 	p.load("broken.jsonl", `{"n":0}`+"\n"+`{"by":"`+markedEmail+"\n", "b", "events", client.Params{"stop_on_invalid_record": false})
 	for _, job := range p.undoable {
 		p.run("job:undo", job)

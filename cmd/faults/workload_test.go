@@ -179,7 +179,7 @@ func (l *bulkLane) step(ctx context.Context) error {
 	return l.change(l.want, func() error { return l.complete(ctx, route+"commit/it?details=true", nil) })
 }
 
-// importLane runs table:import on files of one chunk, which is all or nothing.
+// importLane runs table:import on valid files, which is one job and all or nothing.
 type importLane struct {
 	place
 	model
@@ -187,7 +187,7 @@ type importLane struct {
 
 func (l *importLane) step(ctx context.Context) error {
 	input := l.someRows()
-	return l.change(state{rows: l.now.rows.loaded("append", input)}, func() error {
+	return l.change(state{rows: l.now.rows.loaded("append", input), successes: l.now.successes + 1}, func() error {
 		_, err := l.try(ctx, "table:import", l.db, l.table, l.write(l.table+".csv", input.csv()))
 		return err
 	})

@@ -109,7 +109,9 @@ type State struct {
 
 // Possible leaves out the remedies that change a load config, if the work has none.
 func (w Work) Possible(remedies []fault.Remedy) []fault.Remedy {
-	if w.Kind == LoadJob || w.Kind == TablesJob || w.Kind == PreviewJob || w.Kind == WorkflowJob {
+	// A commit has a spec only if it reads files by a command's options.
+	readsFiles := w.Kind == CommitJob && len(w.Spec) > 0 && string(w.Spec) != "null"
+	if w.Kind == LoadJob || w.Kind == TablesJob || w.Kind == PreviewJob || w.Kind == WorkflowJob || readsFiles {
 		return remedies
 	}
 	return slices.DeleteFunc(slices.Clone(remedies), func(r fault.Remedy) bool { return len(r.Settings) > 0 })

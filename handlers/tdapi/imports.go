@@ -39,6 +39,7 @@ func (h *Imports) Register(v3 *route.Group) {
 	v3.POST("/bulk_import/freeze/:name", moveSession(h.Bulk.Freeze), route.Editor.OrImportKey().Change("freeze the bulk import {name}"))
 	v3.POST("/bulk_import/unfreeze/:name", moveSession(h.Bulk.Unfreeze), route.Editor.OrImportKey().Change("unfreeze the bulk import {name}"))
 	v3.POST("/bulk_import/perform/:name", h.perform, route.Editor.OrImportKey().Run("perform the bulk import {name}"))
+	v3.POST("/bulk_import/commit_files/:name", httpio.WithParams(h.commitFiles), route.Editor.OrImportKey().Run("commit the bulk import {name}"))
 	v3.POST("/bulk_import/commit/:name", h.commit, route.Editor.OrImportKey().Run("commit the bulk import {name}"))
 	v3.POST("/bulk_import/delete/:name", moveSession(h.Bulk.Delete), route.Editor.OrImportKey().Change("delete the bulk import {name}"))
 }
@@ -184,6 +185,17 @@ func (h *Imports) perform(c echo.Context) error {
 		perform = h.Bulk.PerformAndCommit
 	}
 	job, err := perform(ctx, actor, sessionName(c))
+	return sessionChanged(c, job.ID, err)
+}
+
+func (h *Imports) commitFiles(c echo.Context, p *httpio.Params) error {
+	ctx, actor := httpio.Caller(c)
+	var originals bulk.Originals
+	p.Decode("originals", &originals, "an object that lists the files")
+	if err := p.Err(); err != nil {
+		return err
+	}
+	job, err := h.Bulk.CommitOriginals(ctx, actor, sessionName(c), originals)
 	return sessionChanged(c, job.ID, err)
 }
 

@@ -30,7 +30,7 @@ func (s *Service) Commit(ctx context.Context, actor access.Actor, name string) (
 				WithRemedy(fault.Do("See the error records", fault.ShowRejects, fault.Target{Job: o.JobID}))
 		}
 		session.PerformJobID = session.Outcome.JobID
-		job, err = s.submit(ctx, actor, catalog.CommitJob, session)
+		job, err = s.submit(ctx, actor, catalog.CommitJob, session, nil)
 		return err
 	})
 	return job, err

@@ -135,16 +135,24 @@ func (s *Service) commit(ctx context.Context, run *jobs.Run) error {
 	if err != nil {
 		return err
 	}
+	originals, err := originalsOf(run.Work)
+	if err != nil {
+		return err
+	}
 	var entry storage.Entry
+	place := load.Place{Database: run.Database, TableID: table.ID}
 	commitIf := func(approve func(record.Counts) error) (err error) {
 		r := a.request()
 		r.Rules = []load.Rule{func(_ context.Context, c *load.Case) (*load.Risk, error) { return nil, approve(c.Read) }}
-		entry, err = s.Loader.Commit(ctx, load.Place{Database: run.Database, TableID: table.ID}, r, a)
+		entry, err = s.Loader.Commit(ctx, place, r, a)
 		return err
 	}
-	if performed := a.session.Outcome; performed == nil {
+	switch performed := a.session.Outcome; {
+	case originals != nil:
+		entry, err = s.commitOriginals(ctx, a, place, originals)
+	case performed == nil:
 		err = a.survey(ctx, func() error { return commitIf(a.isClean) })
-	} else {
+	default:
 		a.outcome = *performed
 		a.leaveOutErrorParts()
 		err = commitIf(a.isAsPerformed)

@@ -5,6 +5,7 @@ package bulk
 import (
 	"context"
 	"crypto/rand"
+	"encoding/json"
 	"slices"
 	"strings"
 	"sync"
@@ -167,7 +168,7 @@ func (s *Service) Perform(ctx context.Context, actor access.Actor, name string) 
 		if err := s.stopPerform(ctx, session); err != nil {
 			return err
 		}
-		job, err = s.submit(ctx, actor, catalog.PerformJob, session)
+		job, err = s.submit(ctx, actor, catalog.PerformJob, session, nil)
 		return err
 	})
 	return job, err
@@ -175,13 +176,17 @@ func (s *Service) Perform(ctx context.Context, actor access.Actor, name string) 
 
 // PerformAndCommit queues one job that does both in one reading of the parts. If it
 // meets an error record or part, it loads nothing and leaves the session ready.
-func (s *Service) PerformAndCommit(ctx context.Context, actor access.Actor, name string) (job catalog.Job, err error) {
+func (s *Service) PerformAndCommit(ctx context.Context, actor access.Actor, name string) (catalog.Job, error) {
+	return s.performAndCommit(ctx, actor, name, nil)
+}
+
+func (s *Service) performAndCommit(ctx context.Context, actor access.Actor, name string, spec json.RawMessage) (job catalog.Job, err error) {
 	err = s.move(ctx, actor, name, func(ctx context.Context, session Session) error {
 		if err := session.require("performed", Uploading); err != nil {
 			return err
 		}
 		session.PerformJobID = 0
-		job, err = s.submit(ctx, actor, catalog.CommitJob, session)
+		job, err = s.submit(ctx, actor, catalog.CommitJob, session, spec)
 		return err
 	})
 	return job, err
@@ -229,8 +234,8 @@ func (s *Service) stopPerform(ctx context.Context, session Session) (err error) 
 }
 
 // submit queues a job, whose title is how it finds its session.
-func (s *Service) submit(ctx context.Context, actor access.Actor, kind catalog.JobKind, session Session) (catalog.Job, error) {
-	work := catalog.Work{Kind: kind, Title: session.Name, Owner: actor.Principal, Database: session.Database, Table: session.Table, LoadID: session.LoadID}
+func (s *Service) submit(ctx context.Context, actor access.Actor, kind catalog.JobKind, session Session, spec json.RawMessage) (catalog.Job, error) {
+	work := catalog.Work{Kind: kind, Title: session.Name, Owner: actor.Principal, Database: session.Database, Table: session.Table, LoadID: session.LoadID, Spec: spec}
 	return s.Queue.SubmitWith(work, func(job *catalog.Job) error { return s.Catalog.CreateBulkJob(ctx, job, session.BulkImport) })
 }
 

@@ -83,11 +83,10 @@ func (f *prepareFlags) given() (some bool) {
 	return some
 }
 
-// run prepares files and prints what became of each.
-func (f *prepareFlags) run(ctx context.Context, files cli.Inputs) ([]prepare.Result, error) {
+func (f *prepareFlags) resolved() (prepare.Options, error) {
 	o := f.options
 	if f.partKB < 1 || f.partKB > spool.MaxUploadBytes>>10 || o.Parallel < 1 || o.Parallel > maxPrepareParallel {
-		return nil, fmt.Errorf("--split-size must be from 1 to %d, and --prepare-parallel from 1 to %d", spool.MaxUploadBytes>>10, maxPrepareParallel)
+		return o, fmt.Errorf("--split-size must be from 1 to %d, and --prepare-parallel from 1 to %d", spool.MaxUploadBytes>>10, maxPrepareParallel)
 	}
 	o.Parser.Type, o.PartBytes, o.SkipInvalid = f.format.Value, f.partKB<<10, f.onFlaw.Value == "skip"
 	if f.quote.Value != "" {
@@ -95,6 +94,15 @@ func (f *prepareFlags) run(ctx context.Context, files cli.Inputs) ([]prepare.Res
 	}
 	if f.Changed("escape") {
 		o.Parser.Escape = &f.escape
+	}
+	return o, nil
+}
+
+// run prepares files and prints what became of each.
+func (f *prepareFlags) run(ctx context.Context, files cli.Inputs) ([]prepare.Result, error) {
+	o, err := f.resolved()
+	if err != nil {
+		return nil, err
 	}
 	results, err := prepareFiles(ctx, files, o, prepareTerms)
 	for _, result := range results {
@@ -111,8 +119,7 @@ func (f *prepareFlags) run(ctx context.Context, files cli.Inputs) ([]prepare.Res
 	return results, err
 }
 
-// prepareFiles passes on what was decided about each file.
-func prepareFiles(ctx context.Context, all cli.Inputs, options prepare.Options, terms cli.Terms) ([]prepare.Result, error) {
+func localFiles(all cli.Inputs) ([]format.File, error) {
 	files, seen := make([]format.File, len(all)), map[string]bool{}
 	for i, in := range all {
 		path, err := filepath.Abs(in.Path)
@@ -120,6 +127,15 @@ func prepareFiles(ctx context.Context, all cli.Inputs, options prepare.Options, 
 			return nil, cmp.Or(err, fmt.Errorf("%s is named twice, which would double its rows", in.Name))
 		}
 		seen[path], files[i] = true, localFile(in)
+	}
+	return files, nil
+}
+
+// prepareFiles passes on what was decided about each file.
+func prepareFiles(ctx context.Context, all cli.Inputs, options prepare.Options, terms cli.Terms) ([]prepare.Result, error) {
+	files, err := localFiles(all)
+	if err != nil {
+		return nil, err
 	}
 	options.Start = time.Now()
 	results, err := prepare.Files(ctx, files, options)
@@ -144,6 +160,7 @@ var prepareTerms = cli.Terms{
 		{Name: "time-column", Key: "out.time_column"},
 		{Name: "time-format", Key: filter.TimeFormatKey},
 		{Name: "error-records-handling skip", Key: "out.stop_on_invalid_record", Sets: "false"},
+		{Name: "force", Key: "out.force", Sets: "true"},
 	},
 	ColumnFlag: func(field, columnType, format string) string {
 		switch format {

@@ -1,9 +1,12 @@
 package imports
 
 import (
+	"context"
 	"crypto/rand"
+	"errors"
 	"fmt"
 	"net/http"
+	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -18,9 +21,10 @@ import (
 
 func streamCommand(g *cli.Globals) *cobra.Command {
 	cmd := &cobra.Command{
-		Use: "table:import DB TABLE FILE...", Short: "Append files through streaming imports, a chunk at a time",
-		Long: `Append files through streaming imports. Each chunk is committed by itself, so a
-failure can leave the first ones loaded; sluice load is all or nothing.
+		Use: "table:import DB TABLE FILE...", Short: "Append files to a table, setting aside the rows that it cannot take",
+		Long: `Append files in one commit. If the table cannot take some rows, the rest go as
+streaming imports. Each chunk is then committed by itself, so a failure can leave
+the first ones loaded; sluice load is all or nothing.
 A FILE of - is standard input.`,
 		Example: "  sluice table:import shop events --json -t seen_at --auto-create-table events.jsonl.gz", Args: cli.Arguments(3, -1),
 	}
@@ -33,6 +37,7 @@ A FILE of - is standard input.`,
 	cmd.MarkFlagsMutuallyExclusive("format", format.JSON, format.MessagePack)
 	cmd.Flags().StringVarP(&options.TimeColumn, "time-key", "t", "", "field that fills time (default: one named time, else the present moment)")
 	create := cmd.Flags().Bool("auto-create-table", false, "create a missing database and table")
+	force := cmd.Flags().Bool("force", false, forceUsage)
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		options.Parser.Type = kind.Value
 		for name, given := range shorthands {
@@ -51,9 +56,12 @@ A FILE of - is standard input.`,
 		}
 		defer remove()
 		options.Folder, options.Temporary = folder, true
-		results, err := prepareFiles(cmd.Context(), files, options, streamTerms)
-		if err != nil {
-			return err
+		var results []prepare.Result
+		whole := asOriginals(cmd.Context(), files, options, *force)
+		if whole == nil {
+			if results, err = prepareFiles(cmd.Context(), files, options, streamTerms); err != nil {
+				return err
+			}
 		}
 		return g.With(cmd, func(s *cli.Session) error {
 			if *create {
@@ -63,6 +71,14 @@ A FILE of - is standard input.`,
 			}
 			if err != nil {
 				return err
+			}
+			if whole != nil {
+				if err := importWhole(s, args[0], args[1], whole); !errors.Is(err, errNeedsParts) {
+					return err
+				}
+				if results, err = prepareFiles(s.Ctx, files, options, streamTerms); err != nil {
+					return err
+				}
 			}
 			return streamParts(s, args[0], args[1], results)
 		})
@@ -82,6 +98,27 @@ func ensureImportTable(s *cli.Session, database, table string) error {
 		return nil
 	}
 	return err
+}
+
+// importWhole commits the files at once, through a session that lasts no longer.
+func importWhole(s *cli.Session, database, table string, files *originals) error {
+	session := "table_import_" + rand.Text()
+	if err := postImport(s.Ctx, s, "create", session, database, table); err != nil {
+		return err
+	}
+	imported, err := files.commit(s, session, streamTerms)
+	if err := postImport(context.WithoutCancel(s.Ctx), s, "delete", session); err != nil {
+		cli.Notef("Bulk import session '%s' is left behind: %v", session, err)
+	}
+	if err != nil {
+		return err
+	}
+	names := make([]string, len(files.inputs))
+	for i, in := range files.inputs {
+		names[i] = in.Name
+	}
+	fmt.Printf("  imported %d entries from %s.\ndone.\n", imported, output.Printable(strings.Join(names, ", ")))
+	return nil
 }
 
 func streamParts(s *cli.Session, database, table string, results []prepare.Result) error {
@@ -117,6 +154,7 @@ var streamTerms = cli.Terms{
 	Flags: []cli.SettingFlag{
 		{Name: "format", Key: "in.parser.type"},
 		{Name: "time-key", Key: "out.time_column"},
+		{Name: "force", Key: "out.force", Sets: "true"},
 	},
 	ColumnFlag: func(_, _, _ string) string { return "" },
 }

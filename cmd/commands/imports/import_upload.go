@@ -1,6 +1,7 @@
 package imports
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -34,13 +35,15 @@ type partsUpload struct {
 	prepare                 *prepareFlags
 	create                  string
 	perform, commit, delete bool
-	mixed                   bool
+	mixed, force            bool
 	parallel                int
 	retries                 uint
 
-	name     string
-	parts    cli.Inputs
-	prepared []prepare.Result
+	name string
+	// originals, if set, are tried before parts.
+	originals *originals
+	parts     cli.Inputs
+	prepared  []prepare.Result
 }
 
 func uploadCommand(g *cli.Globals) *cobra.Command {
@@ -72,6 +75,7 @@ func newPartsUpload(g *cli.Globals, cmd *cobra.Command) *partsUpload {
 	cmd.Flags().IntVar(&u.parallel, "parallel", 2, "how many parts to send at once")
 	cmd.Flags().UintVar(&u.retries, "retry-count", defaultRetries, "how often to send a part again")
 	cmd.Flags().BoolVar(&u.mixed, "mixed-parts", false, "send parts that different runs of import:prepare made")
+	cmd.Flags().BoolVar(&u.force, "force", false, forceUsage)
 	cmd.Args = u.check
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		if u.create == "" {
@@ -90,10 +94,16 @@ func newPartsUpload(g *cli.Globals, cmd *cobra.Command) *partsUpload {
 			defer remove()
 			u.prepare.options.Folder, u.prepare.options.Temporary = folder, true
 		}
-		if err := u.findParts(cmd.Context(), files); err != nil {
-			return err
+		options, err := u.prepare.resolved()
+		if err == nil && u.commit && options.Temporary {
+			u.originals = asOriginals(cmd.Context(), files, options, u.force)
 		}
-		return g.With(cmd, func(s *cli.Session) error { return u.run(s) })
+		if u.originals == nil {
+			if err := u.findParts(cmd.Context(), files); err != nil {
+				return err
+			}
+		}
+		return g.With(cmd, u.run)
 	}
 	return u
 }
@@ -114,8 +124,9 @@ func (u *partsUpload) check(cmd *cobra.Command, args []string) error {
 	return cli.Arguments(1, -1)(cmd, args)
 }
 
+func isPart(in cli.Input) bool { return strings.HasSuffix(in.Name, prepare.Ending) }
+
 func (u *partsUpload) findParts(ctx context.Context, files cli.Inputs) (err error) {
-	isPart := func(in cli.Input) bool { return strings.HasSuffix(in.Name, prepare.Ending) }
 	if u.prepare.given() || !slices.ContainsFunc(files, isPart) {
 		if u.prepared, err = u.prepare.run(ctx, files); err == nil {
 			u.parts, err = partsOf(u.prepared)
@@ -155,6 +166,43 @@ func (u *partsUpload) run(s *cli.Session) error {
 			return err
 		}
 	}
+	err := u.commitOriginals(s)
+	if errors.Is(err, errNeedsParts) {
+		err = u.sendAndPerform(s)
+	} else if err != nil && u.create != "" {
+		u.deleteIfEmpty(s)
+	}
+	if err != nil || !u.delete {
+		return err
+	}
+	return moveImport(s, "delete", u.name, "deleted")
+}
+
+// commitOriginals returns errNeedsParts once there are prepared parts to go on with.
+func (u *partsUpload) commitOriginals(s *cli.Session) error {
+	if u.originals == nil {
+		return errNeedsParts
+	}
+	earlier, err := u.openParts(s)
+	if err != nil {
+		return err
+	}
+	if len(earlier) == 0 {
+		if _, err := u.originals.commit(s, u.name, prepareTerms); !errors.Is(err, errNeedsParts) {
+			return err
+		}
+	}
+	return cmp.Or(u.findParts(s.Ctx, u.originals.inputs), errNeedsParts)
+}
+
+// deleteIfEmpty keeps a run that was refused from leaving the session that it made.
+func (u *partsUpload) deleteIfEmpty(s *cli.Session) {
+	if parts, err := importParts(s, u.name); err == nil && len(parts) == 0 {
+		_ = moveImport(s, "delete", u.name, "deleted") // the refusal is the error to report
+	}
+}
+
+func (u *partsUpload) sendAndPerform(s *cli.Session) error {
 	if err := u.send(s); err != nil {
 		return err
 	}
@@ -168,24 +216,26 @@ func (u *partsUpload) run(s *cli.Session) error {
 	if !u.commit {
 		return performImport(s, importPath("perform", u.name), false)
 	}
-	if err := performImport(s, importPath("perform", u.name)+tdapi.AndCommit, true); err != nil || !u.delete {
-		return err
-	}
-	return moveImport(s, "delete", u.name, "deleted")
+	return performImport(s, importPath("perform", u.name)+tdapi.AndCommit, true)
 }
 
-func (u *partsUpload) send(s *cli.Session) error {
+// openParts lists the session's parts, unless they cannot be changed.
+func (u *partsUpload) openParts(s *cli.Session) ([]string, error) {
 	b, err := findImport(s, u.name)
 	if err != nil {
-		return err
+		return nil, err
 	}
 	state := bulk.Session{Status: b.Status}
 	state.Name, state.Frozen = b.Name, b.Frozen
 	if err := state.RequireOpen(); err != nil {
-		return err
+		return nil, err
 	}
+	return importParts(s, u.name)
+}
+
+func (u *partsUpload) send(s *cli.Session) error {
 	// A file that now makes fewer parts would leave the rest of its old rows behind.
-	earlier, err := importParts(s, u.name)
+	earlier, err := u.openParts(s)
 	if err != nil {
 		return err
 	}

@@ -2,6 +2,8 @@ package prepare
 
 import (
 	"cmp"
+	"context"
+	"maps"
 	"slices"
 	"strconv"
 	"strings"
@@ -15,21 +17,66 @@ import (
 	"sluice/jobs/load/part"
 )
 
-// Options say how files become parts. Errors name them as the command line does.
-type Options struct {
-	Parser format.Settings
+// Reading says how files are read. Errors name its options as the command line does.
+type Reading struct {
+	Parser format.Settings `json:"parser"`
 	// Header says that the first line holds names. Columns replaces them, or supplies them.
-	Header  bool
-	Columns []string
+	Header  bool     `json:"header,omitempty"`
+	Columns []string `json:"columns,omitempty"`
 	// Types go by position, and TypeOf entries are name:type.
-	Types, TypeOf           []string
-	AllText                 bool
-	DateOrder, NumberFormat string
-	Only, Exclude           []string
+	Types        []string `json:"types,omitempty"`
+	TypeOf       []string `json:"type_of,omitempty"`
+	AllText      bool     `json:"all_text,omitempty"`
+	DateOrder    string   `json:"date_order,omitempty"`
+	NumberFormat string   `json:"number_format,omitempty"`
 
-	TimeColumn, TimeFormat string
+	TimeColumn string `json:"time_column,omitempty"`
+	TimeFormat string `json:"time_format,omitempty"`
 	// TimeValue is a Unix time, or one and the hours to count through from it: T,HOURS.
-	TimeValue string
+	TimeValue string `json:"time_value,omitempty"`
+}
+
+// Request returns the load that reads files as Files would, straight into a table.
+func (r Reading) Request() (load.Request, error) {
+	p, err := Options{Reading: r}.plan()
+	if err != nil {
+		return load.Request{}, err
+	}
+	unmet := maps.Clone(p.named)
+	request := p.request
+	request.Amend = func(b *record.Batch) {
+		p.declare(b)
+		maps.DeleteFunc(unmet, func(name, _ string) bool {
+			return slices.ContainsFunc(b.Vectors, func(v record.Vector) bool { return strings.EqualFold(v.Name, name) })
+		})
+	}
+	request.Rules = []load.Rule{func(_ context.Context, c *load.Case) (*load.Risk, error) {
+		// An option may also name a field by its column.
+		columns := c.Entry.Added
+		if c.Table != nil {
+			columns = slices.Concat(columns, c.Table.Columns)
+		}
+		for _, column := range columns {
+			delete(unmet, column.Name)
+		}
+		return nil, noColumn(unmet)
+	}}
+	return request, nil
+}
+
+// noColumn refuses the first of some names that no file has, as an error of its option.
+func noColumn(unmet map[string]string) error {
+	if len(unmet) == 0 {
+		return nil
+	}
+	name := slices.Min(slices.Collect(maps.Keys(unmet)))
+	return fault.Field(unmet[name], "the input has no column %q", name)
+}
+
+// Options say how files become parts.
+type Options struct {
+	Reading
+	Only, Exclude []string
 	// Start is the time of rows that have none.
 	Start time.Time
 

@@ -105,6 +105,15 @@ func stems(files []format.File) []string {
 	return all
 }
 
+// FirstPartNames returns, for each file, the name of its first part.
+func FirstPartNames(files []format.File) []string {
+	names := stems(files)
+	for i, stem := range names {
+		names[i] = PartName(stem + "_0" + Ending)
+	}
+	return names
+}
+
 // PartName is what a session knows a part's file by.
 func PartName(path string) string { return strings.ReplaceAll(filepath.Base(path), ".", "_") }
 
@@ -131,10 +140,9 @@ func (p *plan) checkNames(conversions []*conversion) error {
 	if !slices.ContainsFunc(conversions, func(c *conversion) bool { return c.Counts.Loaded > 0 }) {
 		return nil
 	}
-	for _, name := range slices.Sorted(maps.Keys(p.named)) {
-		if name != record.TimeColumn && !slices.ContainsFunc(conversions, func(c *conversion) bool { return c.met[name] }) {
-			return fault.Field(p.named[name], "the input has no column %q", name)
-		}
-	}
-	return nil
+	unmet := maps.Clone(p.named)
+	maps.DeleteFunc(unmet, func(name, _ string) bool {
+		return name == record.TimeColumn || slices.ContainsFunc(conversions, func(c *conversion) bool { return c.met[name] })
+	})
+	return noColumn(unmet)
 }
