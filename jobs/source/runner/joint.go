@@ -93,7 +93,7 @@ func (s *Service) readTogether(ctx context.Context, parent *jobs.Run, folder str
 		}
 	}
 	// This makes the parts durable, so that the members' jobs find them.
-	if err := shared.MarkComplete(nil); err != nil {
+	if err := shared.MarkComplete(spool.Declared{}); err != nil {
 		return err
 	}
 	data, err := json.Marshal(shares)

@@ -47,10 +47,8 @@ func (c Checked) Mode(position storage.Position) record.Mode {
 // settleMethod gives a request its mode, its keys and its deletions, once the fetch has told what it knows.
 func (a *attempt) settleMethod(request *load.Request, fetched connectors.Result) error {
 	out := &request.Output
-	if out.Mode == "" && a.checked.mayMerge(a.position) {
-		if err := a.mergeOnKnownKey(out, fetched); err != nil {
-			return err
-		}
+	if err := a.settleMode(out, fetched); err != nil {
+		return err
 	}
 	if !out.FollowsDeletes() {
 		return nil
@@ -74,7 +72,11 @@ func (a *attempt) settleMethod(request *load.Request, fetched connectors.Result)
 	return nil
 }
 
-func (a *attempt) mergeOnKnownKey(out *load.Output, fetched connectors.Result) error {
+// settleMode merges on a known key, if no mode is set and the source is one that may.
+func (a *attempt) settleMode(out *load.Output, fetched connectors.Result) error {
+	if out.Mode != "" || !a.checked.mayMerge(a.position) {
+		return nil
+	}
 	key := fetched.Key
 	if len(key) == 0 {
 		key = a.checked.Shape().Key

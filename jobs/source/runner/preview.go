@@ -19,6 +19,7 @@ import (
 	"sluice/jobs"
 	"sluice/jobs/load"
 	"sluice/jobs/source/config"
+	"sluice/jobs/source/spool"
 	"sluice/jobs/team/access"
 )
 
@@ -135,9 +136,13 @@ func (s *Service) preview(ctx context.Context, run *jobs.Run) error {
 	request.Source = spec.Source
 	if spec.Whole {
 		request.Fetch = a.describeFetch(fetched)
-		if err := a.settleMethod(&request, fetched); err != nil {
-			return err
-		}
+		err = a.settleMethod(&request, fetched)
+	} else if run.Table != "" {
+		// A sample cannot tell which rows are gone, but it can tell how the rest would arrive.
+		err = a.settleMode(&request.Output, fetched)
+	}
+	if err != nil {
+		return err
 	}
 	sample, err := s.Loader.Preview(ctx, request, scope)
 	if err != nil {
@@ -165,13 +170,13 @@ func (s *Service) locate(ctx context.Context, work catalog.Work, scope *load.Sco
 
 // fetchSample fetches a few records, or reuses those that the session already has.
 func (s *Service) fetchSample(ctx context.Context, a *attempt) (connectors.Result, error) {
-	if fields, complete := a.spool.Complete(); complete {
+	if declared, complete := a.spool.Complete(); complete {
 		a.Logf("Using the records that an earlier preview fetched")
-		return connectors.Result{Fields: fields}, nil
+		return connectors.Result{Fields: declared.Fields, Key: declared.Key}, nil
 	}
 	fetched, err := s.fetch(ctx, a, PreviewRows)
 	if err == nil && len(fetched.Files) == 0 {
-		err = a.spool.MarkComplete(fetched.Fields)
+		err = a.spool.MarkComplete(spool.Declared{Fields: fetched.Fields, Key: fetched.Key})
 	}
 	return fetched, err
 }

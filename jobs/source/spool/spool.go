@@ -24,8 +24,14 @@ type manifest struct {
 	Parts []storedPart    `json:"parts"`
 	State json.RawMessage `json:"state,omitempty"`
 	// Complete marks a finished fetch that may be read again.
-	Complete bool           `json:"complete,omitempty"`
-	Fields   []record.Field `json:"fields,omitempty"`
+	Complete bool `json:"complete,omitempty"`
+	Declared
+}
+
+// Declared is what a fetch said of its records.
+type Declared struct {
+	Fields []record.Field `json:"fields,omitempty"`
+	Key    []string       `json:"key,omitempty"`
 }
 
 type storedPart struct {
@@ -101,16 +107,16 @@ func (s *Spool) Clear() error {
 	return errors.Join(os.RemoveAll(filepath.Join(s.dir, manifestFile)), os.RemoveAll(s.dir))
 }
 
-// MarkComplete records that the fetch has finished, and the fields that it declared.
-func (s *Spool) MarkComplete(fields []record.Field) error {
-	return s.save(func(m *manifest) { m.Complete, m.Fields = true, fields })
+// MarkComplete records that the fetch has finished, and what it declared.
+func (s *Spool) MarkComplete(declared Declared) error {
+	return s.save(func(m *manifest) { m.Complete, m.Declared = true, declared })
 }
 
-// Complete reports whether an earlier fetch into this spool finished, and with which fields.
-func (s *Spool) Complete() ([]record.Field, bool) {
+// Complete reports whether an earlier fetch into this spool finished, and what it declared.
+func (s *Spool) Complete() (Declared, bool) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	return s.manifest.Fields, s.manifest.Complete
+	return s.manifest.Declared, s.manifest.Complete
 }
 
 // Files returns the closed parts, in the order in which they were closed.
