@@ -53,6 +53,8 @@ func TestAViewerIsOfferedOnlyTheQueriesThatOnlyRead(t *testing.T) {
 	viewer.Get("/queries").Expect(t, 200, "/queries/1/run", "!/queries/2/run")
 	viewer.Get("/jobs/2").Expect(t, 200, "!Run Again")
 	admin.Get("/jobs/2").Expect(t, 200, "Run Again")
+	// The one row of a statement's result is no count of rows.
+	admin.Get("/jobs").Expect(t, 200, `!<td class="num optional">1</td>`)
 	// The failed run leads back to its saved query, also from a list that does not know of it.
 	viewer.Get("/jobs/1").Expect(t, 200, "Run Again", `href="/queries/1"`, `href="/queries/1?job=1"`)
 	if page := admin.Get("/queries/new?job=1").Expect(t, 200, "!New Query"); page.Path != "/queries/1" {

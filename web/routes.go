@@ -50,7 +50,9 @@ func (f *features) addConsole(pages *console.Handlers) {
 	(&workflows.Handlers{Workflows: f.workflows, History: f.history, Clock: f.Clock}).Register(signedIn)
 	(&download.Handlers{Downloads: f.downloads, ForSpreadsheets: true}).Register(signedIn)
 	(&people.Handlers{Team: f.team, SSO: f.sso, Audit: f.audit, JoinURL: f.joinURL}).Register(signedIn)
-	(&settings.Handlers{Accounts: f.Accounts, Alerts: f.alerts, Cleanup: f.cleanup, Proxy: f.proxy, Tables: f.tables, Clock: f.Clock}).Register(signedIn)
+	(&settings.Handlers{
+		Accounts: f.Accounts, Alerts: f.alerts, Cleanup: f.cleanup, Proxy: f.proxy, Tables: f.tables, Undo: f.undo, Clock: f.Clock,
+	}).Register(signedIn)
 	(&warehouses.Handlers{Warehouses: f.warehouses}).Register(signedIn)
 	(&backups.Handlers{Backups: f.backups}).Register(signedIn)
 }

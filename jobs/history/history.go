@@ -36,6 +36,15 @@ func (j Job) Describe() (kind.Description, error) { return j.kinds.Describe(j.Jo
 // Target returns the table that the job writes, or nil.
 func (j Job) Target() *kind.Target { return j.kinds.Target(j.Job) }
 
+// HasRows reports whether the job's counts tell of rows. A backup has none of its own, and a statement that writes gives only a count.
+func (j Job) HasRows() bool {
+	if j.Status != catalog.Success || j.Database == "" && j.Counts.Read == 0 {
+		return false
+	}
+	description, err := j.Describe()
+	return err == nil && (description.Query == nil || !description.Query.OnlyCounts)
+}
+
 // Undone reports whether all that the job changed has been taken back.
 func (j Job) Undone(ctx context.Context) bool { return j.nextToUndo(ctx).State == storage.Undone }
 

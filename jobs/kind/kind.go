@@ -106,4 +106,6 @@ type Query struct {
 	// Columns and Size are those of the result, once the job has succeeded.
 	Columns []record.Column
 	Size    int64
+	// OnlyCounts says that it ends in a statement that writes, whose result is one row with a count.
+	OnlyCounts bool
 }

@@ -39,8 +39,10 @@ func targetOf(job catalog.Job) (target *kind.Target) {
 
 // endsInCommit reports whether a job has done all its work once its last commit is in the ledger.
 func (o Order) endsInCommit() bool {
-	return o.Into != nil || len(o.Writes) > 0 && o.Writes[len(o.Writes)-1].Last
+	return o.Into != nil || o.endsInWrite()
 }
+
+func (o Order) endsInWrite() bool { return len(o.Writes) > 0 && o.Writes[len(o.Writes)-1].Last }
 
 func (s *Service) reportCommit(_ context.Context, job *catalog.Job, entry storage.Entry) error {
 	report := ReportOf(*job)
@@ -57,11 +59,14 @@ func (s *Service) reportCommit(_ context.Context, job *catalog.Job, entry storag
 }
 
 func describe(job catalog.Job) (kind.Description, error) {
-	spec, report := SpecOf(job.Work), ReportOf(job)
+	order, report := stored(job.Work), ReportOf(job)
 	return kind.Description{
-		Result: stored(job.Work).ResultURL(),
-		Type:   cmp.Or(spec.Engine, "presto"),
-		Query:  &kind.Query{SQL: spec.SQL, Priority: spec.Priority, RetryLimit: spec.RetryLimit, Columns: report.Columns, Size: report.Size},
+		Result: order.ResultURL(),
+		Type:   cmp.Or(order.Engine, "presto"),
+		Query: &kind.Query{
+			SQL: order.SQL, Priority: order.Priority, RetryLimit: order.RetryLimit,
+			Columns: report.Columns, Size: report.Size, OnlyCounts: order.endsInWrite(),
+		},
 	}, nil
 }
 

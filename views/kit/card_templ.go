@@ -556,7 +556,7 @@ func Tiles(tiles []Tile) templ.Component {
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
-		for _, tile := range tiles {
+		for _, tile := range offeredTiles(ctx, tiles) {
 			templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 29, "<div class=\"card tile\">")
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err

@@ -36,6 +36,9 @@ func Sentence(message string) string {
 	case "is ", "must ":
 		return "This " + message
 	default:
-		return strings.ToUpper(message[:1]) + message[1:]
+		return Capital(message)
 	}
 }
+
+// Capital starts one of Sluice's own words with a capital letter.
+func Capital(word string) string { return strings.ToUpper(word[:1]) + word[1:] }

@@ -348,7 +348,7 @@ func gridCell(column record.Column, value record.Value) templ.Component {
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
-		} else if moment := momentOf(column, value); moment != "" {
+		} else if moment := MomentOf(column, value.Text); moment != "" {
 			templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 23, "<span>")
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
@@ -429,12 +429,12 @@ func gridCell(column record.Column, value record.Value) templ.Component {
 // lastSecond is that of the year 9999.
 const lastSecond = 253402300799
 
-// momentOf writes a value of the time column as a time, and any other as "".
-func momentOf(column record.Column, value record.Value) string {
+// MomentOf writes a value of the time column as a time, and any other as "".
+func MomentOf(column record.Column, value string) string {
 	if !column.IsTime() {
 		return ""
 	}
-	seconds, err := strconv.ParseInt(value.Text, 10, 64)
+	seconds, err := strconv.ParseInt(value, 10, 64)
 	if err != nil || seconds < 0 || seconds > lastSecond {
 		return ""
 	}

@@ -23,6 +23,10 @@ func offeredActions(ctx context.Context, actions []Action) []Action {
 	return slices.DeleteFunc(slices.Clone(actions), func(action Action) bool { return !Offered(ctx, action) })
 }
 
+func offeredTiles(ctx context.Context, tiles []Tile) []Tile {
+	return slices.DeleteFunc(slices.Clone(tiles), func(tile Tile) bool { return !Offered(ctx, tile.Action) })
+}
+
 func offeredLinks(ctx context.Context, links []Link) []Link {
 	return slices.DeleteFunc(slices.Clone(links), func(link Link) bool { return !Offered(ctx, Action{Href: link.Href}) })
 }

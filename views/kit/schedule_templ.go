@@ -30,7 +30,18 @@ const (
 )
 
 // Frequencies are the schedules that need no cron expression.
-var Frequencies = []string{"@hourly", "@daily", "@monthly"}
+var Frequencies = []string{"@hourly", "@daily", "@weekly", "@monthly"}
+
+var frequencyLabels = map[string]string{
+	"@hourly": "Every hour", "@daily": "Every day at 00:00", "@weekly": "Every Sunday at 00:00", "@monthly": "Every month, on the 1st",
+}
+
+func frequencyChoices() (choices []option.Item) {
+	for _, frequency := range Frequencies {
+		choices = append(choices, option.Item{Value: frequency, Label: frequencyLabels[frequency]})
+	}
+	return append(choices, option.Item{Value: CustomCron, Label: "Custom cron"})
+}
 
 // Schedule is what the fields come to. Words is empty while they have a mistake.
 type Schedule struct {
@@ -65,7 +76,7 @@ func ScheduleFields(values option.Values, field func(name, label, help string) F
 		var templ_7745c5c3_Var2 string
 		templ_7745c5c3_Var2, templ_7745c5c3_Err = templruntime.NewAttributeExpression(preview).Resolve(ctx)
 		if templ_7745c5c3_Err != nil {
-			return templ.Error{Err: templ_7745c5c3_Err, FileName: `views/kit/schedule.templ`, Line: 36, Col: 95}
+			return templ.Error{Err: templ_7745c5c3_Err, FileName: `views/kit/schedule.templ`, Line: 47, Col: 95}
 		}
 		_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ_7745c5c3_Var2)
 		if templ_7745c5c3_Err != nil {
@@ -180,7 +191,7 @@ func upcoming(s Schedule, mistake string) templ.Component {
 				var templ_7745c5c3_Var7 string
 				templ_7745c5c3_Var7, templ_7745c5c3_Err = templ.JoinStringErrs(cmp.Or(mistake, "They show here once the schedule is complete."))
 				if templ_7745c5c3_Err != nil {
-					return templ.Error{Err: templ_7745c5c3_Err, FileName: `views/kit/schedule.templ`, Line: 57, Col: 86}
+					return templ.Error{Err: templ_7745c5c3_Err, FileName: `views/kit/schedule.templ`, Line: 68, Col: 86}
 				}
 				_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ.EscapeString(templ_7745c5c3_Var7))
 				if templ_7745c5c3_Err != nil {
@@ -198,7 +209,7 @@ func upcoming(s Schedule, mistake string) templ.Component {
 				var templ_7745c5c3_Var8 string
 				templ_7745c5c3_Var8, templ_7745c5c3_Err = templ.JoinStringErrs(s.Words)
 				if templ_7745c5c3_Err != nil {
-					return templ.Error{Err: templ_7745c5c3_Err, FileName: `views/kit/schedule.templ`, Line: 59, Col: 20}
+					return templ.Error{Err: templ_7745c5c3_Err, FileName: `views/kit/schedule.templ`, Line: 70, Col: 20}
 				}
 				_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ.EscapeString(templ_7745c5c3_Var8))
 				if templ_7745c5c3_Err != nil {
@@ -226,7 +237,7 @@ func upcoming(s Schedule, mistake string) templ.Component {
 						var templ_7745c5c3_Var9 string
 						templ_7745c5c3_Var9, templ_7745c5c3_Err = templ.JoinStringErrs(RunTime(start))
 						if templ_7745c5c3_Err != nil {
-							return templ.Error{Err: templ_7745c5c3_Err, FileName: `views/kit/schedule.templ`, Line: 66, Col: 29}
+							return templ.Error{Err: templ_7745c5c3_Err, FileName: `views/kit/schedule.templ`, Line: 77, Col: 29}
 						}
 						_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ.EscapeString(templ_7745c5c3_Var9))
 						if templ_7745c5c3_Err != nil {
@@ -239,7 +250,7 @@ func upcoming(s Schedule, mistake string) templ.Component {
 						var templ_7745c5c3_Var10 string
 						templ_7745c5c3_Var10, templ_7745c5c3_Err = templ.JoinStringErrs(start.Format("MST"))
 						if templ_7745c5c3_Err != nil {
-							return templ.Error{Err: templ_7745c5c3_Err, FileName: `views/kit/schedule.templ`, Line: 67, Col: 46}
+							return templ.Error{Err: templ_7745c5c3_Err, FileName: `views/kit/schedule.templ`, Line: 78, Col: 46}
 						}
 						_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ.EscapeString(templ_7745c5c3_Var10))
 						if templ_7745c5c3_Err != nil {
@@ -284,9 +295,9 @@ func Frequency(values option.Values, label string, field func(name, label, help 
 		}
 		ctx = templ.InitializeContext(ctx)
 		ctx = templ.ClearChildren(ctx)
-		cron := field(CronField, "Cron Expression", "Minute, hour, day of the month, month and day of the week.")
-		cron.Placeholder = "10 0 * * *"
-		choices := append(append(first, option.Items(Frequencies...)...), option.Item{Value: CustomCron, Label: "Custom cron"})
+		cron := field(CronField, "Cron Expression", "Minute, hour, day of the month, month and day of the week. 0 8 * * mon is Monday at 08:00.")
+		cron.Placeholder = "0 8 * * mon"
+		choices := append(first, frequencyChoices()...)
 		templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 15, "<div class=\"columns\">")
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err

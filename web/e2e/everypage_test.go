@@ -119,6 +119,11 @@ in: {td_authentication_id: Demo Shopify store, target: orders, order_status: any
 	call("POST /v3/bulk_import/create/october/shop/orders", nil)
 	call("PUT /api/projects/shop", client.Params{"files": map[string]string{"nightly.dig": "+greet:\n  echo>: hello\n"}})
 	server.Await(t, call("POST /api/projects/shop/workflows/nightly/start", nil).Field(t, "job_id"))
+	call("POST /v3/bulk_loads", client.Params{
+		"name": "store", "database": "store", "table": "*", "config": "in: {td_authentication_id: Demo Shopify store, tables: [locations, products]}",
+	})
+	manyTables := server.RunSource(t, "store")
+	admin.Post("/queries/1/links", nil)
 	trino := httptest.NewServer(http.NotFoundHandler())
 	t.Cleanup(trino.Close)
 	call("POST /api/warehouses/lake", client.Params{"yaml": fmt.Sprintf(
@@ -128,6 +133,7 @@ in: {td_authentication_id: Demo Shopify store, target: orders, order_status: any
 		"/", fmt.Sprint("/jobs/", loaded.ID), fmt.Sprint("/jobs/", failed.ID), "/jobs/" + query, "/sources/1", "/sources/3",
 		"/databases/shop/orders", "/databases/shop/statuses", "/databases/shop/busiest/lineage", "/queries/new?job=" + query,
 		"/queries/new?database=shop&table=orders", "/databases/shop/orders/checks?rows=1",
+		"/sources/4", fmt.Sprint("/jobs/", manyTables.ID), "/queries/1",
 	}
 	draft := filepath.ToSlash(filepath.Dir(admin.Post("/wizard", url.Values{"edit": {"1"}}).Path))
 	for _, step := range []string{"name", "source", "settings", "preview", "placement"} {

@@ -86,7 +86,7 @@ func TestAQueryIsSavedScheduledAndWritesATable(t *testing.T) {
 	tab.Click("Write to a table, or schedule")
 	tab.Click("Write the result to a table")
 	tab.Fill("Target Table", "Bad Name")
-	tab.Choose("Schedule", "@daily")
+	tab.Choose("Schedule", "Every day at 00:00")
 	tab.Click("Save")
 	tab.WaitText(`try "bad_name"`)
 	tab.Fill("Target Table", "copied")

@@ -6,7 +6,6 @@ import (
 	"errors"
 	"slices"
 	"strconv"
-	"strings"
 	"time"
 
 	"github.com/labstack/echo/v4"
@@ -45,7 +44,7 @@ func (h *Handlers) kinds() []option.Item {
 func statuses() []option.Item {
 	choices := []option.Item{{Label: "Any status"}, {Value: unfinished, Label: "In progress"}}
 	for _, status := range catalog.Statuses {
-		choices = append(choices, option.Item{Value: string(status), Label: strings.ToUpper(string(status[:1])) + string(status[1:])})
+		choices = append(choices, option.Item{Value: string(status), Label: kit.Capital(string(status))})
 	}
 	return choices
 }
@@ -133,6 +132,6 @@ func rowOf(ctx context.Context, job history.Job, now time.Time) view.JobRow {
 		ID: job.ID, Title: job.Title, Kind: job.Label, Status: string(job.Status),
 		Placement: view.Placement{Database: job.Database, Table: job.Table},
 		Finished:  job.Status.Finished(), Flagged: job.Flagged, Undone: job.Undone(ctx), Note: cmp.Or(job.Error, job.WaitReason, job.Progress.Doing),
-		Counts: job.Counts, Created: job.CreatedAt, Took: job.Duration(now),
+		Counts: job.Counts, HasRows: job.HasRows(), Created: job.CreatedAt, Took: job.Duration(now),
 	}
 }

@@ -136,7 +136,8 @@ func (h *Handlers) submit(c echo.Context) error {
 		job, err = h.apply(c, saved.Order)
 	case badExport != nil:
 		err = badExport
-	case pressed == view.Write && saved.ID == 0:
+	// One that was given a name is saved first, since its name and schedule would otherwise be lost.
+	case pressed == view.Write && saved.ID == 0 && saved.Name == "":
 		route.LogAs(c, catalog.AuditQuery, "run a query in {database}", view.IntoDatabaseField, view.IntoTableField, view.SQLField)
 		job, err = h.Queries.Issue(ctx, actor, saved.Order)
 	case mistake != nil:
@@ -191,7 +192,7 @@ func (h *Handlers) show(c echo.Context, editor *view.Editor, jobID int64) (histo
 		return job, err
 	}
 	report, shown := query.ReportOf(job.Job), &editor.Result
-	*shown = view.Result{Run: h.runOf(job.Job), Doing: cmp.Or(job.WaitReason, job.Progress.Doing), Failure: kit.Sentence(job.Error)}
+	*shown = view.Result{Run: h.runOf(job), Doing: cmp.Or(job.WaitReason, job.Progress.Doing), Failure: kit.Sentence(job.Error)}
 	if into := query.OrderOf(job.Work).Into; into != nil && report.Entry != nil {
 		shown.Written = fmt.Sprintf("Wrote %s to %s, which then had %s.", kit.Plural(report.Entry.Counts.Loaded, "row"), into, kit.Count(report.Entry.RowsAfter))
 		if counts := report.Entry.Counts; counts.Compared() {

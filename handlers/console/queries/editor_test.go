@@ -30,3 +30,18 @@ func TestASavedQueryFollowsItsTableAndAnOpenFormUndoesNothing(t *testing.T) {
 	admin.Post(path, form).Expect(t, 409, "saving would undo that")
 	admin.Get(path).Expect(t, 200, `value="nightly"`)
 }
+
+func TestWritingANewQuerySavesItOnlyIfItHasAName(t *testing.T) {
+	server := webtest.Start(t, web.Config{})
+	server.Call(t, server.OwnerKey, "POST /v3/database/create/shop", nil)
+	admin := server.Admin(t)
+	form := url.Values{
+		"database": {"shop"}, "query": {"SELECT 1 AS n"}, "frequency": {"@weekly"}, "do": {"write"},
+		"writes": {"true"}, "into_table": {"one"}, "mode": {"replace"},
+	}
+	admin.Post("/queries/new", form).Expect(t, 200, "New Query")
+	admin.Get("/queries").Expect(t, 200, "No saved queries yet")
+	form.Set("name", "Weekly one")
+	admin.Post("/queries/new", form).Expect(t, 200, "Weekly one", "on Sunday")
+	server.Await(t, "2").Expect(t, 200, `"status":"success"`)
+}

@@ -90,15 +90,15 @@ func (h *Handlers) runs(c echo.Context, filter catalog.JobFilter) ([]view.Run, e
 	jobs, err := h.History.List(ctx, actor, filter)
 	runs := make([]view.Run, len(jobs))
 	for i, job := range jobs {
-		runs[i] = h.runOf(job.Job)
+		runs[i] = h.runOf(job)
 	}
 	return runs, err
 }
 
-func (h *Handlers) runOf(job catalog.Job) view.Run {
+func (h *Handlers) runOf(job history.Job) view.Run {
 	return view.Run{
 		ID: job.ID, Title: job.Title, Database: job.Database, Status: string(job.Status), Finished: job.Status.Finished(),
-		Rows: job.Counts.Read, Created: job.CreatedAt, Took: job.Duration(h.Clock.Now()),
+		Rows: job.Counts.Read, HasRows: job.HasRows(), Created: job.CreatedAt, Took: job.Duration(h.Clock.Now()),
 	}
 }
 

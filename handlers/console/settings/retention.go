@@ -1,6 +1,9 @@
 package settings
 
 import (
+	"cmp"
+	"context"
+	"fmt"
 	"strconv"
 	"strings"
 
@@ -13,24 +16,40 @@ import (
 	view "sluice/views/pages/settings"
 )
 
-func (h *Handlers) showRetention(c echo.Context) error {
+func (h *Handlers) showRetention(c echo.Context) error { return h.retentionPage(c, nil) }
+
+func (h *Handlers) retentionPage(c echo.Context, refusal error) error {
 	ctx, actor := httpio.Caller(c)
-	if err := actor.May(access.Administer, access.Object{}); err != nil {
+	logDays, logErr := h.Cleanup.RetentionDays(ctx)
+	undoDays, undoErr := h.Undo.Days(ctx)
+	databases, listErr := h.Tables.Databases(ctx, actor)
+	if err := cmp.Or(actor.May(access.Administer, access.Object{}), logErr, undoErr, listErr); err != nil {
 		return err
 	}
-	days, err := h.Cleanup.RetentionDays(ctx)
-	if err != nil {
-		return err
+	page := view.Retention{
+		Days:   map[string]string{view.RetentionField: strconv.Itoa(logDays), view.UndoField: strconv.Itoa(undoDays)},
+		Errors: kit.ErrorsOf(refusal, ""),
 	}
-	return respond.Page(c, view.Retention(strconv.Itoa(days), nil))
+	for field := range page.Errors {
+		page.Days[field] = c.FormValue(field)
+	}
+	for _, database := range databases {
+		page.UndoBytes += database.KeptBytes
+	}
+	return respond.Form(c, refusal, view.RetentionPage(page))
 }
 
-func (h *Handlers) saveRetention(c echo.Context) error {
-	ctx, actor := httpio.Caller(c)
-	typed := c.FormValue(view.RetentionField)
-	days, _ := strconv.Atoi(strings.TrimSpace(typed)) // what is no number is out of range too
-	if err := h.Cleanup.SetRetentionDays(ctx, actor, days); err != nil {
-		return respond.Form(c, err, view.Retention(typed, kit.ErrorsOf(err, "")))
+// saveDays sets a period from a field. The message takes the number of days.
+func (h *Handlers) saveDays(field string, set func(context.Context, access.Actor, int) error, message string) echo.HandlerFunc {
+	return func(c echo.Context) error {
+		days, err := strconv.Atoi(strings.TrimSpace(c.FormValue(field)))
+		if err != nil {
+			days = -1 // What is no number is out of range too.
+		}
+		ctx, actor := httpio.Caller(c)
+		if err := set(ctx, actor, days); err != nil {
+			return h.retentionPage(c, err)
+		}
+		return respond.Done(c, view.RetentionPath, fmt.Sprintf(message, kit.Plural(int64(days), "day")), nil)
 	}
-	return respond.Done(c, view.RetentionPath, "Logs and results are now kept for "+kit.Plural(int64(days), "day")+".", nil)
 }

@@ -11,6 +11,7 @@ import (
 	"sluice/jobs/maintenance/cleanup"
 	"sluice/jobs/maintenance/proxy"
 	"sluice/jobs/table"
+	"sluice/jobs/table/undo"
 	"sluice/jobs/team/access"
 	view "sluice/views/pages/settings"
 )
@@ -21,6 +22,7 @@ type Handlers struct {
 	Cleanup  *cleanup.Service
 	Proxy    *proxy.Service
 	Tables   *table.Service
+	Undo     *undo.Service
 	Clock    clockwork.Clock
 }
 
@@ -45,8 +47,10 @@ func (h *Handlers) Register(signedIn *route.Group) {
 	signedIn.POST(view.ProxyPath+"/off", h.turnOffProxy, route.Admin.Change("turn off the outbound proxy"))
 
 	signedIn.GET(view.RetentionPath, h.showRetention, route.Admin)
-	signedIn.POST(view.RetentionPath, h.saveRetention,
+	signedIn.POST(view.RetentionPath, h.saveDays(view.RetentionField, h.Cleanup.SetRetentionDays, "Logs and results are now kept for %s."),
 		route.Admin.Change("change how long logs and results are kept").With(view.RetentionField))
+	signedIn.POST(view.UndoPath, h.saveDays(view.UndoField, h.Undo.SetDays, "Changes can now be undone for %s."),
+		route.Admin.Change("change how long changes can be undone").With(view.UndoField))
 }
 
 func (h *Handlers) keyName(ctx context.Context, actor access.Actor, id int64) string {

@@ -65,3 +65,9 @@ func TestTheProxysPasswordIsNeverShown(t *testing.T) {
 	admin.Get("/team/audit").Expect(t, 200, "Save the outbound proxy: url http://127.0.0.1:3128", "!planted")
 	admin.Post("/settings/proxy/off", nil).Expect(t, 200, "connects directly", "!Turn Off")
 }
+
+func TestTheUndoPeriodIsSetBesideRetention(t *testing.T) {
+	admin := webtest.Start(t, web.Config{}).Admin(t)
+	admin.Post("/settings/retention/undo", url.Values{"undo_days": {"ever"}}).Expect(t, 422, "from 0 to 365", `value="ever"`, `value="30"`)
+	admin.Post("/settings/retention/undo", url.Values{"undo_days": {"12"}}).Expect(t, 200, "undone for 12 days", `value="12"`)
+}

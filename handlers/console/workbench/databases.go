@@ -11,7 +11,6 @@ import (
 	"sluice/handlers/console/queries"
 	"sluice/handlers/console/respond"
 	"sluice/handlers/httpio"
-	"sluice/jobs/table/undo"
 	"sluice/views/kit"
 	"sluice/views/pages"
 	"sluice/views/pages/workbench"
@@ -22,15 +21,14 @@ func (h *Handlers) listDatabases(c echo.Context) error { return h.databasesPage(
 func (h *Handlers) databasesPage(c echo.Context, refused refusal) error {
 	ctx, actor := httpio.Caller(c)
 	databases, listErr := h.Tables.Databases(ctx, actor)
-	undoDays, daysErr := h.Undo.Days(ctx)
 	warehouses, namesErr := h.Warehouses.Names(ctx, actor)
-	if err := cmp.Or(listErr, daysErr, namesErr); err != nil {
+	if err := cmp.Or(listErr, namesErr); err != nil {
 		return err
 	}
-	list := workbench.DatabaseList{UndoDays: undoDays, Warehouses: warehouses, Form: refused.Form}
+	list := workbench.DatabaseList{Warehouses: warehouses, Form: refused.Form}
 	for _, db := range databases {
 		list.Databases = append(list.Databases, workbench.Database{
-			Name: db.Name, Warehouse: db.Cluster, Tables: db.Tables, Rows: db.Rows, Bytes: db.Bytes, KeptBytes: db.KeptBytes, UpdatedAt: db.UpdatedAt, Problem: db.Problem,
+			Name: db.Name, Warehouse: db.Cluster, Tables: db.Tables, Rows: db.Rows, Bytes: db.Bytes, UpdatedAt: db.UpdatedAt, Problem: db.Problem,
 		})
 	}
 	return refused.show(c, workbench.Databases(list))
@@ -49,14 +47,6 @@ func (h *Handlers) createDatabase(c echo.Context) error {
 		return h.databasesPage(c, refuse(c, "name", err))
 	}
 	return respond.Done(c, pages.DatabasePath(name), "Database created.", nil)
-}
-
-func (h *Handlers) setUndoDays(c echo.Context) error {
-	ctx, actor := httpio.Caller(c)
-	if err := h.Undo.SetDays(ctx, actor, days(c, undo.DaysSetting)); err != nil {
-		return h.databasesPage(c, refuse(c, undo.DaysSetting, err))
-	}
-	return respond.Done(c, workbench.Root, "Saved.", nil)
 }
 
 func (h *Handlers) contents(c echo.Context, refused refusal) (workbench.Contents, error) {
@@ -85,23 +75,28 @@ func (h *Handlers) databasePage(c echo.Context, refused refusal) error {
 	if err := h.addStates(c, db.Tables); err != nil {
 		return err
 	}
+	if err := h.addTroubles(c, db.Name, db.Tables); err != nil {
+		return err
+	}
 	ctx, actor := httpio.Caller(c)
 	db.Charts, err = queries.PinnedIn(ctx, actor, h.Charts, db.Name)
 	if err != nil {
 		return err
 	}
-	troubles, err := h.Health.OfTables(ctx, actor, db.Name)
-	if err != nil {
-		return err
-	}
-	db.Troubles = map[string]kit.Link{}
-	for table, item := range troubles {
+	return refused.show(c, workbench.DatabasePage(db))
+}
+
+// addTroubles marks the tables whose checks or source need attention.
+func (h *Handlers) addTroubles(c echo.Context, database string, tables []workbench.Table) error {
+	ctx, actor := httpio.Caller(c)
+	troubles, err := h.Health.OfTables(ctx, actor, database)
+	for i, table := range tables {
 		// A derived table has a badge of its own.
-		if item.Kind != catalog.DerivedSubject {
-			db.Troubles[table] = kit.Link{Label: fmt.Sprint(item.Kind, " ", item.State), Href: item.Path}
+		if item, found := troubles[table.Name]; found && item.Kind != catalog.DerivedSubject {
+			tables[i].Trouble = kit.Link{Label: fmt.Sprint(item.Kind, " ", item.State), Href: item.Path}
 		}
 	}
-	return refused.show(c, workbench.DatabasePage(db))
+	return err
 }
 
 func (h *Handlers) createTable(c echo.Context) error {

@@ -22,7 +22,7 @@ import (
 var healthTones = map[string]kit.Tone{
 	string(lineage.Healthy): kit.Success, string(derived.Fresh): kit.Success,
 	string(derived.Behind): kit.Info, string(derived.Rebuilding): kit.Info,
-	string(lineage.Stale):   kit.Warning,
+	string(lineage.Stale): kit.Warning, string(lineage.FailsCheck): kit.Warning,
 	string(lineage.Failing): kit.Error, string(lineage.Missing): kit.Error, string(lineage.Broken): kit.Error,
 }
 

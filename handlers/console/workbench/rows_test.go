@@ -45,3 +45,15 @@ func TestAMergeSourcesEmptyRunsAreMerges(t *testing.T) {
 	}
 	admin.Get("/sources/1").Expect(t, 200, "Read up to", "!known_by", "!overlap_from")
 }
+
+func TestATableSaysOnItsOwnPageThatACheckFails(t *testing.T) {
+	server := webtest.Start(t, web.Config{})
+	server.SaveCSVSource(t, "stock", "", "sku\na\na\n")
+	server.RunSource(t, "stock")
+	server.Await(t, server.Call(t, server.OwnerKey, "POST /v3/job/issue/presto/shop", webtest.Object{"query": "CREATE VIEW one AS SELECT 1 AS n"}).Field(t, "job_id"))
+	admin := server.Admin(t)
+	admin.Get("/databases/shop/stock").Expect(t, 200, "!Check failing")
+	server.Call(t, server.OwnerKey, "POST /api/tables/shop/stock/checks", webtest.Object{"kind": "unique", "columns": []string{"sku"}}).Expect(t, 200)
+	admin.Get("/databases/shop/stock").Expect(t, 200, "Check failing")
+	admin.Get("/databases/shop").Expect(t, 200, "Check failing", "1 view and 1 table with 2 rows")
+}

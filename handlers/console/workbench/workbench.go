@@ -47,7 +47,6 @@ type Handlers struct {
 func (h *Handlers) Register(signedIn *route.Group) {
 	signedIn.GET("/databases", h.listDatabases, route.Viewer)
 	signedIn.POST("/databases", h.createDatabase, route.Editor.Change("create the database {name}").With("warehouse"))
-	signedIn.POST("/databases/-/undo", h.setUndoDays, route.Admin.Change("change how long changes can be undone").With(undo.DaysSetting))
 
 	const database = "/databases/:db"
 	signedIn.GET(database, h.showDatabase, route.Viewer.LinkedIf(h.findDatabase))
@@ -109,7 +108,7 @@ func (h *Handlers) table(c echo.Context) (workbench.Table, error) {
 		return workbench.Table{}, err
 	}
 	shown := []workbench.Table{tableOf(at.Database, stored, sources)}
-	err = h.addStates(c, shown)
+	err = errors.Join(h.addStates(c, shown), h.addTroubles(c, at.Database, shown))
 	return shown[0], err
 }
 

@@ -125,8 +125,8 @@ func (j Job) actions() (actions []kit.Action) {
 	return actions
 }
 
-func (j Job) download(path string) kit.Action {
-	return kit.Action{Label: "Download CSV", Icon: kit.IconDownload, Href: pages.JobPath(j.ID) + path, Attrs: templ.Attributes{"download": true}}
+func (j Job) downloadRejects() kit.Action {
+	return kit.Action{Label: "Download CSV", Icon: kit.IconDownload, Href: pages.JobPath(j.ID) + "/rejects.csv", Attrs: templ.Attributes{"download": true}}
 }
 
 func (j Job) runAgain() kit.Action {

@@ -101,7 +101,7 @@ func KeepPage(k Keeping) templ.Component {
 					if templ_7745c5c3_Err != nil {
 						return templ_7745c5c3_Err
 					}
-					templ_7745c5c3_Err = kit.Button(kit.Action{Label: "Keep It", Icon: kit.IconTable, Look: kit.Primary}).Render(ctx, templ_7745c5c3_Buffer)
+					templ_7745c5c3_Err = kit.FormBar(kit.Action{Label: "Keep It", Icon: kit.IconTable}, kit.Action{Label: "Cancel", Look: kit.Quiet, Href: RunPath(0, k.JobID)}).Render(ctx, templ_7745c5c3_Buffer)
 					if templ_7745c5c3_Err != nil {
 						return templ_7745c5c3_Err
 					}

@@ -51,7 +51,7 @@ type Saved struct {
 type Run struct {
 	ID                      int64
 	Title, Database, Status string
-	Finished                bool
+	Finished, HasRows       bool
 	Rows                    int64
 	Created                 time.Time
 	Took                    time.Duration
@@ -414,7 +414,7 @@ func history(title string, id int64, runs []Run) templ.Component {
 						if templ_7745c5c3_Err != nil {
 							return templ_7745c5c3_Err
 						}
-						templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 19, "\"><td><div class=\"clamp\">")
+						templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 19, "\"><td><div class=\"clamp title\">")
 						if templ_7745c5c3_Err != nil {
 							return templ_7745c5c3_Err
 						}
@@ -460,7 +460,7 @@ func history(title string, id int64, runs []Run) templ.Component {
 						if templ_7745c5c3_Err != nil {
 							return templ_7745c5c3_Err
 						}
-						if run.Status == "success" {
+						if run.HasRows {
 							var templ_7745c5c3_Var19 string
 							templ_7745c5c3_Var19, templ_7745c5c3_Err = templ.JoinStringErrs(kit.Count(run.Rows))
 							if templ_7745c5c3_Err != nil {

@@ -30,32 +30,29 @@ type Table struct {
 	ExpireDays            int
 	FixedSchema           bool
 	Derivation
+	// Trouble leads to what is wrong with its checks or its source, if anything is.
+	Trouble kit.Link
 }
 
 // page's downloads are of a view, which may be empty.
 func (t Table) page(view url.Values) kit.Page {
 	page := kit.Page{
-		Title: t.Name, Crumbs: crumbs(databaseLink(t.Database)),
+		Title: t.Name, Badge: tableBadges(t), Crumbs: crumbs(databaseLink(t.Database)),
 		Summary: kit.Plural(t.RowCount, "row") + " · " + kit.Plural(int64(len(t.Columns)), "column") + " · " + kit.Bytes(t.Bytes),
 		Actions: []kit.Action{{Label: "Query", Icon: kit.IconSearch, Href: withQuery("/queries/new", url.Values{"database": {t.Database}, "table": {t.Name}})}},
 	}
 	if t.Defined() {
-		page.Badge = kindBadge(t.Derivation)
 		page.More = append(page.More, t.editQuery(), t.rebuild())
 	}
 	if t.IsView {
 		page.Summary = kit.Plural(int64(len(t.Columns)), "column") + " · its query runs each time that it is read"
 	}
-	for i, format := range []struct{ name, label string }{{"csv", "CSV"}, {"jsonl", "JSON Lines"}, {"xlsx", "Excel"}, {"parquet", "Parquet"}} {
-		query := url.Values{"format": {format.name}}
+	downloads := kit.Downloads(func(format string) string {
+		query := url.Values{"format": {format}}
 		maps.Copy(query, view)
-		download := kit.Action{Label: "Download " + format.label, Icon: kit.IconDownload, Href: withQuery(t.Path("/export"), query)}
-		if i == 0 {
-			page.Actions = append(page.Actions, download)
-		} else {
-			page.More = append(page.More, download)
-		}
-	}
+		return withQuery(t.Path("/export"), query)
+	})
+	page.Actions, page.More = append(page.Actions, downloads[0]), append(page.More, downloads[1:]...)
 	offered := false
 	for _, source := range t.Sources {
 		upload := kit.Action{Label: "Upload new file", Icon: kit.IconUpload, Look: kit.Primary, Href: pages.SourcePath(source.ID) + "/upload"}
@@ -68,6 +65,58 @@ func (t Table) page(view url.Values) kit.Page {
 	}
 	page.More = append(page.More, kit.Action{Label: "Erase a Person", Icon: kit.IconTrash, Href: t.Path("/erase"), Withheld: t.Defined()})
 	return page
+}
+
+func tableBadges(t Table) templ.Component {
+	return templruntime.GeneratedTemplate(func(templ_7745c5c3_Input templruntime.GeneratedComponentInput) (templ_7745c5c3_Err error) {
+		templ_7745c5c3_W, ctx := templ_7745c5c3_Input.Writer, templ_7745c5c3_Input.Context
+		if templ_7745c5c3_CtxErr := ctx.Err(); templ_7745c5c3_CtxErr != nil {
+			return templ_7745c5c3_CtxErr
+		}
+		templ_7745c5c3_Buffer, templ_7745c5c3_IsBuffer := templruntime.GetBuffer(templ_7745c5c3_W)
+		if !templ_7745c5c3_IsBuffer {
+			defer func() {
+				templ_7745c5c3_BufErr := templruntime.ReleaseBuffer(templ_7745c5c3_Buffer)
+				if templ_7745c5c3_Err == nil {
+					templ_7745c5c3_Err = templ_7745c5c3_BufErr
+				}
+			}()
+		}
+		ctx = templ.InitializeContext(ctx)
+		ctx = templ.ClearChildren(ctx)
+		templ_7745c5c3_Err = kindBadge(t.Derivation).Render(ctx, templ_7745c5c3_Buffer)
+		if templ_7745c5c3_Err != nil {
+			return templ_7745c5c3_Err
+		}
+		if t.Trouble.Href != "" {
+			templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 1, "<a href=\"")
+			if templ_7745c5c3_Err != nil {
+				return templ_7745c5c3_Err
+			}
+			var templ_7745c5c3_Var2 string
+			templ_7745c5c3_Var2, templ_7745c5c3_Err = templruntime.NewAttributeExpression(t.Trouble.Href).ResolveURL(ctx)
+			if templ_7745c5c3_Err != nil {
+				return templ.Error{Err: templ_7745c5c3_Err, FileName: `views/pages/workbench/table.templ`, Line: 64, Col: 26}
+			}
+			_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ_7745c5c3_Var2)
+			if templ_7745c5c3_Err != nil {
+				return templ_7745c5c3_Err
+			}
+			templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 2, "\">")
+			if templ_7745c5c3_Err != nil {
+				return templ_7745c5c3_Err
+			}
+			templ_7745c5c3_Err = kit.Badge(kit.Warning, kit.Sentence(t.Trouble.Label)).Render(ctx, templ_7745c5c3_Buffer)
+			if templ_7745c5c3_Err != nil {
+				return templ_7745c5c3_Err
+			}
+			templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 3, "</a>")
+			if templ_7745c5c3_Err != nil {
+				return templ_7745c5c3_Err
+			}
+		}
+		return nil
+	})
 }
 
 func tablePage(t Table, tab string, view url.Values) templ.Component {
@@ -86,9 +135,9 @@ func tablePage(t Table, tab string, view url.Values) templ.Component {
 			}()
 		}
 		ctx = templ.InitializeContext(ctx)
-		templ_7745c5c3_Var1 := templ.GetChildren(ctx)
+		templ_7745c5c3_Var3 := templ.GetChildren(ctx)
 		ctx = templ.ClearChildren(ctx)
-		templ_7745c5c3_Var2 := templruntime.GeneratedTemplate(func(templ_7745c5c3_Input templruntime.GeneratedComponentInput) (templ_7745c5c3_Err error) {
+		templ_7745c5c3_Var4 := templruntime.GeneratedTemplate(func(templ_7745c5c3_Input templruntime.GeneratedComponentInput) (templ_7745c5c3_Err error) {
 			templ_7745c5c3_W, ctx := templ_7745c5c3_Input.Writer, templ_7745c5c3_Input.Context
 			templ_7745c5c3_Buffer, templ_7745c5c3_IsBuffer := templruntime.GetBuffer(templ_7745c5c3_W)
 			if !templ_7745c5c3_IsBuffer {
@@ -110,13 +159,13 @@ func tablePage(t Table, tab string, view url.Values) templ.Component {
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
-			templ_7745c5c3_Err = templ_7745c5c3_Var1.Render(ctx, templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = templ_7745c5c3_Var3.Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
 			return nil
 		})
-		templ_7745c5c3_Err = pages.Shell(t.page(view)).Render(templ.WithChildren(ctx, templ_7745c5c3_Var2), templ_7745c5c3_Buffer)
+		templ_7745c5c3_Err = pages.Shell(t.page(view)).Render(templ.WithChildren(ctx, templ_7745c5c3_Var4), templ_7745c5c3_Buffer)
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}

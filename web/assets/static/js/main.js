@@ -1,4 +1,5 @@
 import "./conditions.js";
+import "./current.js";
 import "./dialogs.js";
 import "./drafts.js";
 import "./fill.js";
