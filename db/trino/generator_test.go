@@ -142,7 +142,7 @@ func callsOfEveryFunction(random *rand.Rand) (calls []string) {
 	for _, group := range library.Groups() {
 		for _, f := range group.Functions {
 			ofTrino := !group.Hive && !strings.Contains(group.Title, "'s")
-			if !ofTrino || f.Help == "" || f.Kind != library.Scalar || f.Volatile || slices.Contains([]string{"now", "typeof", "format", "codepoint", "sequence"}, f.Name) {
+			if !ofTrino || f.Help == "" || f.Kind != library.Scalar || f.Volatile || slices.Contains([]string{"now", "typeof", "format", "codepoint", "sequence", "version"}, f.Name) {
 				continue
 			}
 			if args, known := argumentsFor(random, f.Signature[len(f.Name)+1:strings.LastIndex(f.Signature, ") ")]); known {
