@@ -61,9 +61,11 @@ func (c *change) selectRows(q sandbox.Query) rowSet {
 
 // deleteRows keeps the rows for undo.
 func (c *change) deleteRows(rows rowSet) {
-	for ids := range rows.lists() {
-		c.keepRows(c.listedRows(), ids)
-		c.entry.Counts.Deleted += c.exec("DELETE FROM "+c.targetSQL()+" WHERE _rowid_ IN (SELECT t._rowid_ FROM "+c.listedRows()+")", ids)
+	for ids := range rows.chunks() {
+		condition, args := picking(ids)
+		picked := c.targetSQL() + " AS t WHERE " + condition
+		c.keepRows(picked, args...)
+		c.entry.Counts.Deleted += c.exec("DELETE FROM "+picked, args...)
 	}
 	c.table.Rows -= c.entry.Counts.Deleted
 }
