@@ -13,6 +13,8 @@ type Function struct {
 	Volatile bool
 	// Call must not keep the slice.
 	Call func(args []any) (any, error)
+	// Quick, if set, is tried first when the one argument is text. It appends the result, which is text too.
+	Quick func(out, text []byte) (_ []byte, done bool)
 	// Start, in place of Call, makes it an aggregate and a window function.
 	Start func() Aggregate
 	// Take, in place of Call, makes it an aggregate that hands each row over and gives null. It must not keep the cells.
@@ -62,8 +64,31 @@ func collate(tls *libc.TLS, _ uintptr, sizeA int32, a uintptr, sizeB int32, b ui
 
 func call(tls *libc.TLS, context uintptr, count int32, values uintptr) {
 	g := guardOf(tls)
-	result, err := g.functions[lib.Xsqlite3_user_data(tls, context)].Call(g.arguments(count, values))
+	f := &g.functions[lib.Xsqlite3_user_data(tls, context)]
+	if f.Quick != nil && answerQuickly(g.conn, f, context, *at[uintptr](values)) {
+		return
+	}
+	result, err := f.Call(g.arguments(count, values))
 	g.answer(context, result, err)
+}
+
+// answerQuickly has a short result written on the connection's stack, from which SQLite copies it.
+func answerQuickly(c *Conn, f *Function, context, value uintptr) bool {
+	var cell Cell
+	readCell(c.tls, value, &cell)
+	if cell.Class != TextClass {
+		return false
+	}
+	room := c.tls.Alloc(smallText)
+	out, done := f.Quick(libc.GoBytes(room, smallText)[:0], cell.Bytes)
+	switch {
+	case done && len(out) <= smallText:
+		lib.Xsqlite3_result_text(c.tls, context, room, int32(len(out)), transient)
+	case done:
+		answerCopy(c, lib.Xsqlite3_result_text, context, out)
+	}
+	c.tls.Free(smallText)
+	return done
 }
 
 func takeRow(tls *libc.TLS, context uintptr, count int32, values uintptr) {
@@ -148,17 +173,18 @@ func (g *guard) answer(context uintptr, result any, err error) {
 	}
 }
 
+const smallText = 256
+
 // answerCopy goes through the connection's stack where that has room, which costs no allocation.
 func answerCopy[T string | []byte](c *Conn, set func(*libc.TLS, uintptr, uintptr, int32, uintptr), context uintptr, value T) {
-	const small = 256
-	if len(value) > small {
+	if len(value) > smallText {
 		text := c.cString(string(value))
 		defer c.free(text)
 		set(c.tls, context, text, int32(len(value)), transient)
 		return
 	}
-	text := c.tls.Alloc(small)
-	defer c.tls.Free(small)
-	copy(libc.GoBytes(text, small), value)
+	text := c.tls.Alloc(smallText)
+	defer c.tls.Free(smallText)
+	copy(libc.GoBytes(text, smallText), value)
 	set(c.tls, context, text, int32(len(value)), transient)
 }

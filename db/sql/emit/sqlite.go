@@ -195,6 +195,11 @@ func usesGo(e *plan.Expr) bool {
 	return e.CanEvaluate() && (needsGo(e) || slices.ContainsFunc(e.Args, usesGo))
 }
 
+// alwaysUsesGo leaves out guarded steps, which seldom do.
+func alwaysUsesGo(e *plan.Expr) bool {
+	return e.CanEvaluate() && (needsGo(e) && !isGuarded(e) || slices.ContainsFunc(e.Args, alwaysUsesGo))
+}
+
 func (s *sqliteWriter) expr(e *plan.Expr) string {
 	if sql := s.onStoredZoned(e); sql != "" {
 		return sql
@@ -204,10 +209,10 @@ func (s *sqliteWriter) expr(e *plan.Expr) string {
 		// The part's range lies within it, and SQLite must search the index for that range.
 		return "1"
 	case s.storedZoned(e) != "":
-		return s.callGo(e.At, []string{s.storedZoned(e)}, false, func(args []any) any { return types.ToSQLite(e.Type, types.FromSQLite(e.Type, args[0])) })
+		return s.fromStoredZoned(e)
 	case e.Op == plan.Scalar:
 		return s.scalar(e)
-	case e.Op == plan.Call && e.Site.Guarded:
+	case isGuarded(e):
 		return s.guarded(e)
 	case needsGo(e), (e.Op == plan.And || e.Op == plan.Or) && slices.ContainsFunc(e.Args[1:], usesGo):
 		// As a value, SQLite's AND may work out an operand that an earlier one guards.
@@ -218,30 +223,37 @@ func (s *sqliteWriter) expr(e *plan.Expr) string {
 	return ""
 }
 
+// maxGuards bounds those within one, since the SQL of each may be written twice for every guard around it.
+const maxGuards = 5
+
+func isGuarded(e *plan.Expr) bool { return e.Op == plan.Call && e.Site.Guarded }
+
 // guarded has SQLite do arithmetic, and Go do it again for the rows in which that gives no number of the right kind.
 func (s *sqliteWriter) guarded(e *plan.Expr) string {
-	cheap := true
-	var unchecked func(e *plan.Expr) string
-	unchecked = func(e *plan.Expr) string {
-		if e.Op == plan.Call && e.Site.Guarded && e.Type.Kind == types.Bigint {
-			return s.fill(template(e), each(e.Args, unchecked))
+	guards := 0
+	costly := func(e *plan.Expr) bool {
+		for _, arg := range e.Args {
+			if isGuarded(arg) && (!isGuarded(e) || arg.Type.Kind != e.Type.Kind) {
+				guards++
+			}
 		}
-		cheap = cheap && !usesGo(e) && e.Find(func(e *plan.Expr) bool { return e.Query != nil || e.Op == plan.Windowed }) == nil
-		if !cheap {
-			return ""
-		}
-		return s.value(e)
+		return e.Query != nil || e.Op == plan.Windowed || guards > maxGuards
+	}
+	if e.Find(costly) != nil || alwaysUsesGo(e) {
+		return s.inGo(e)
 	}
 	if e.Type.Kind == types.Bigint {
-		if sql := unchecked(e); cheap {
-			return fmt.Sprintf("CASE typeof(%s) WHEN 'integer' THEN %[1]s ELSE %s END", sql, s.inGo(e))
-		}
-	} else if !slices.ContainsFunc(e.Args, usesGo) {
-		if sql := s.fill(template(e), each(e.Args, unchecked)); cheap {
-			return fmt.Sprintf("coalesce(%s, %s)", sql, s.inGo(e))
-		}
+		return fmt.Sprintf("CASE typeof(%s) WHEN 'integer' THEN %[1]s ELSE %s END", s.unchecked(e, e.Type.Kind), s.inGo(e))
 	}
-	return s.inGo(e)
+	return fmt.Sprintf("coalesce(%s, %s)", s.unchecked(e, e.Type.Kind), s.inGo(e))
+}
+
+// unchecked leaves the guard off the steps of one kind, since a fault in any of them shows in the last.
+func (s *sqliteWriter) unchecked(e *plan.Expr, kind types.Kind) string {
+	if !isGuarded(e) || e.Type.Kind != kind {
+		return s.value(e)
+	}
+	return s.fill(template(e), each(e.Args, func(arg *plan.Expr) string { return s.unchecked(arg, kind) }))
 }
 
 // scalar refuses a second row, which SQLite would pass over.
@@ -250,7 +262,7 @@ func (s *sqliteWriter) scalar(e *plan.Expr) string {
 	if len(q.Sets) == 1 && len(q.Keys) == 0 || q.Limit != nil && *q.Limit <= 1 {
 		return ""
 	}
-	only := s.callGo(e.At, []string{"count(*)", "max(c1)"}, false, func(args []any) any {
+	only := s.callGo(e.At, []string{"count(*)", "max(c1)"}, func(args []any) any {
 		if args[0].(int64) > 1 {
 			types.Fail("the subquery gave more than one row; use IN, an aggregate or LIMIT 1")
 		}
@@ -263,8 +275,9 @@ func (s *sqliteWriter) sortKeys(e *plan.Expr, sql string) []string {
 	if e.Type.Kind.IsComposite() {
 		s.fail(e.At, "sorting by an array or a row is not supported; sort by its items")
 	}
-	if stored := s.storedZoned(e); stored != "" {
-		return storedSortKeys(stored)
+	if s.storedZoned(e) != "" {
+		// Values of one zone need no collation.
+		return []string{s.expr(e)}
 	}
 	return []string{sql}
 }

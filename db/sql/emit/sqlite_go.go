@@ -40,19 +40,26 @@ func (s *sqliteWriter) define(f sqlite.Function, args []string) string {
 }
 
 // callGo returns a call of a new function over values in SQLite's forms.
-func (s *sqliteWriter) callGo(at syntax.Span, args []string, volatile bool, work func(args []any) any) string {
-	return s.define(sqlite.Function{Volatile: volatile, Call: func(args []any) (result any, err error) {
+func (s *sqliteWriter) callGo(at syntax.Span, args []string, work func(args []any) any) string {
+	return s.define(sqlite.Function{Call: s.attempting(at, work)}, args)
+}
+
+func (s *sqliteWriter) attempting(at syntax.Span, work func(args []any) any) func([]any) (any, error) {
+	return func(args []any) (result any, err error) {
 		err = s.attempt(at, func() { result = work(args) })
 		return result, err
-	}}, args)
+	}
 }
+
+// isPassed reports whether SQLite works out an argument of what Go does.
+func isPassed(e *plan.Expr) bool { return e.Op != plan.Constant && !e.UsesVariables() && !usesGo(e) }
 
 // inGo has one function work out as much of an expression as needs Go. SQLite passes it the rest.
 func (s *sqliteWriter) inGo(e *plan.Expr) string {
 	var args []string
 	var row []any
 	evaluate := s.evaluator.Compile(e, func(leaf *plan.Expr) func() types.Value {
-		if leaf.Op == plan.Constant || leaf.UsesVariables() || usesGo(leaf) {
+		if !isPassed(leaf) {
 			return nil
 		}
 		sql := s.raw[leaf.Column]
@@ -65,10 +72,11 @@ func (s *sqliteWriter) inGo(e *plan.Expr) string {
 		}
 		return func() types.Value { return types.FromSQLite(leaf.Type, row[i]) }
 	})
-	return s.callGo(e.At, args, e.Volatile(), func(values []any) any {
+	work := func(values []any) any {
 		row = values
 		return types.ToSQLite(e.Type, evaluate())
-	})
+	}
+	return s.define(sqlite.Function{Volatile: e.Volatile(), Call: s.attempting(e.At, work), Quick: s.quickCall(e)}, args)
 }
 
 // unnest walks an array with json_each. Unless it is JSON or its items are plain, Go first
@@ -88,7 +96,7 @@ func (s *sqliteWriter) unnest(u *plan.Unnest) string {
 		const variant = "CASE %s.type WHEN 'text' THEN %[1]s.value WHEN 'true' THEN X'74727565' WHEN 'false' THEN X'66616c7365' " +
 			"WHEN 'object' THEN CAST(%[1]s.value AS BLOB) WHEN 'array' THEN CAST(%[1]s.value AS BLOB) ELSE %[1]s.value END"
 		s.columns[columns[0]] = fmt.Sprintf(variant, alias)
-		return "json_each(" + s.callGo(first.At, []string{s.value(first.Args[0])}, false, jsonArray) + ") AS " + alias
+		return "json_each(" + s.callGo(first.At, []string{s.value(first.Args[0])}, jsonArray) + ") AS " + alias
 	}
 	args := each(u.Args, s.value)
 	plain := []types.Kind{types.Boolean, types.Integer, types.Bigint, types.Varchar, types.Date, types.Timestamp}
@@ -101,9 +109,9 @@ func (s *sqliteWriter) unnest(u *plan.Unnest) string {
 		row.Args = append(row.Args, column.Type)
 	}
 	for i, column := range columns {
-		s.columns[column] = s.callGo(at, []string{alias + ".value"}, false, func(args []any) any { return types.PackedItem(row, args[0], i) })
+		s.columns[column] = s.callGo(at, []string{alias + ".value"}, func(args []any) any { return types.PackedItem(row, args[0], i) })
 	}
-	return "json_each(" + s.callGo(at, args, false, func(args []any) any {
+	return "json_each(" + s.callGo(at, args, func(args []any) any {
 		var arrays []types.Value
 		for i, arg := range u.Args {
 			arrays = append(arrays, columnsOf(arg.Type, types.FromSQLite(arg.Type, args[i]))...)

@@ -1,13 +1,13 @@
 package emit
 
 import (
-	"fmt"
 	"slices"
 	"time"
 
 	"sluice/db/sql/library"
 	"sluice/db/sql/plan"
 	"sluice/db/sql/types"
+	"sluice/db/sqlite"
 )
 
 // This file has the cases in which SQLite can use a zoned column as it is stored: the
@@ -53,7 +53,11 @@ func nearChangeOfClocks(t time.Time) bool {
 	return !start.IsZero() && t.Sub(start) < day || !end.IsZero() && end.Sub(t) < day
 }
 
-// storedSortKeys sort such a column by its second, and within that by its text.
-func storedSortKeys(stored string) []string {
-	return []string{fmt.Sprintf("unixepoch(%s)", stored), stored}
+// fromStoredZoned gives such a column the form of other zoned values.
+func (s *sqliteWriter) fromStoredZoned(e *plan.Expr) string {
+	zone := types.Zone(e.Type.Zone).String()
+	return s.define(sqlite.Function{
+		Quick: func(out, text []byte) ([]byte, bool) { return types.AppendStoredZoned(out, text, zone) },
+		Call:  s.attempting(e.At, func(args []any) any { return types.ToSQLite(e.Type, types.FromSQLite(e.Type, args[0])) }),
+	}, []string{s.storedZoned(e)})
 }

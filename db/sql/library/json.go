@@ -77,10 +77,18 @@ func documentOf(v Value) gjson.Result {
 	if !isText {
 		return gjson.Parse(string(v.(types.Document)))
 	}
-	if !json.Valid([]byte(text)) {
+	if !isJSON(text) {
 		return gjson.Result{}
 	}
 	return gjson.Parse(text)
+}
+
+// isJSON is quicker for short text, which cannot nest so deep that it fills the stack.
+func isJSON(text string) bool {
+	if len(text) <= 10_000 {
+		return gjson.Valid(text)
+	}
+	return json.Valid([]byte(text))
 }
 
 func sizeOf(piece gjson.Result) Value {

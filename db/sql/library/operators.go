@@ -170,6 +170,7 @@ func (s step) overloads() []*Function {
 	bigint.SQLite, bigint.Guarded = template, true
 	if s.operator != "%" {
 		double.SQLite, double.Guarded = template, s.operator == "/"
+		decimal.SQLite, decimal.Guarded = s.sqliteDecimal, true
 	}
 	decimal.Refine = func(site *Site) {
 		if a, b := site.Types[0].Digits, site.Types[1].Digits; s.digits != nil && min(a, b) != types.AnyDigits {
@@ -186,6 +187,15 @@ func (s step) overloads() []*Function {
 		return fmt.Sprintf("round(%s, %d)", template(site), site.Result.Digits)
 	}
 	return []*Function{overload("integer"), bigint, overload("number"), decimal, double}
+}
+
+// sqliteDecimal rounds as rescale does.
+func (s step) sqliteDecimal(site *Site) string {
+	plain := "($1 " + s.operator + " $2)"
+	if site.Result.Digits == types.AnyDigits {
+		return plain
+	}
+	return fmt.Sprintf("(round(%s * 1e%d) / 1e%[2]d)", plain, site.Result.Digits)
 }
 
 func (s step) eval(a Args) Value {

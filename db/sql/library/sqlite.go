@@ -46,7 +46,7 @@ func sqliteFunctions() []*Function {
 		{Signature: "$document(any) json", As: "CAST($1 AS json)"},
 		{Signature: "$path(bigint) varchar", As: "'$[' || CAST($1 AS varchar) || ']'"},
 		{Signature: "$path(varchar) varchar", As: `IF(starts_with($1, '$'), regexp_replace($1, '\."([^"]*)"', '["$1"]'), '$["' || $1 || '"]')`},
-		{Signature: "$plain(json, path varchar) variant", Eval: func(a Args) Value { return plainVariant(extract(a)) }, SQLite: nativePlain,
+		{Signature: "$plain(json, path varchar) variant", Eval: func(a Args) Value { return plainVariant(extract(a)) },
 			Trino: spelled(trinoPlain("json_extract($1, $2)"))},
 		{Signature: "$each(json) array(row(variant, variant))", Eval: eachMember, Trino: spelled(
 			"IF(starts_with(json_format($1), '{'), transform(map_entries(CAST($1 AS map(varchar, json))), e -> ROW(CAST(e[1] AS json), " + trinoPlain("e[2]") + ")), " +
@@ -80,17 +80,6 @@ func plainVariant(piece gjson.Result) Value {
 		return types.Bit(is)
 	}
 	return v
-}
-
-// simplePath matches the paths that SQLite reads as Trino does.
-var simplePath = regexp.MustCompile(`^\$(\.[A-Za-z_]\w*|\[(0|[1-9]\d{0,8})\]|\["[A-Za-z_]\w*"\])*$`)
-
-func nativePlain(s *Site) string {
-	path, _ := s.Constants[1].(string)
-	if !simplePath.MatchString(path) {
-		return ""
-	}
-	return "($1 ->> " + quoted(strings.NewReplacer(`["`, ".", `"]`, "").Replace(path)) + ")"
 }
 
 func trinoPlain(piece string) string {
