@@ -3,6 +3,7 @@ package manual
 
 import (
 	"flag"
+	"io/fs"
 	"os"
 	"path/filepath"
 	"strings"
@@ -65,4 +66,20 @@ func Code(values ...string) string {
 		}
 	}
 	return strings.Join(quoted, ", ")
+}
+
+// Pages returns the text of every page, by its path from docs.
+func Pages(t testing.TB) map[string]string {
+	t.Helper()
+	pages := map[string]string{}
+	err := fs.WalkDir(os.DirFS(pathOf(".")), ".", func(page string, _ fs.DirEntry, err error) error {
+		if strings.HasSuffix(page, ".md") {
+			pages[page] = Read(t, page)
+		}
+		return err
+	})
+	if err != nil {
+		t.Fatal(err)
+	}
+	return pages
 }
