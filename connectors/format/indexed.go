@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"sluice/connectors/format/parquetfile"
+	"sluice/connectors/format/relay"
 	"sluice/connectors/format/xlsx"
 	"sluice/db/fault"
 )
@@ -60,6 +61,10 @@ func (r *Reader) openWorkbook() (parser, error) {
 	rows, err := book.Rows(sheet, &r.notes)
 	if err != nil {
 		return nil, err
+	}
+	if r.file.Size > relay.BufferBytes {
+		stop, release := rows.ReadAhead(), r.input.release
+		r.input.release = func() { stop(); release() }
 	}
 	return r.openTable(rows, layout)
 }

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"fmt"
 
+	"sluice/connectors/format/text"
 	"sluice/db/record"
 )
 
@@ -104,22 +105,21 @@ func (k Kind) infinite(value []byte) bool {
 
 func endsInDigit(value []byte) bool { return len(value) > 0 && value[len(value)-1]-'0' <= 9 }
 
+var needsEscape = text.NewStops('"', '\\')
+
 // appendString leaves bytes that are not UTF-8 for the load to refuse, where
 // encoding/json would replace them.
-func appendString(dst, text []byte) []byte {
+func appendString(dst, value []byte) []byte {
 	const hex = "0123456789abcdef"
 	dst = append(dst, '"')
 	start := 0
-	for i, b := range text {
-		if b >= ' ' && b != '"' && b != '\\' {
-			continue
-		}
-		dst, start = append(dst, text[start:i]...), i+1
-		if b < ' ' {
+	for i := needsEscape.Next(value, 0); i < len(value); i = needsEscape.Next(value, start) {
+		dst, start = append(dst, value[start:i]...), i+1
+		if b := value[i]; b < ' ' {
 			dst = append(dst, '\\', 'u', '0', '0', hex[b>>4], hex[b&15])
 		} else {
 			dst = append(dst, '\\', b)
 		}
 	}
-	return append(append(dst, text[start:]...), '"')
+	return append(append(dst, value[start:]...), '"')
 }

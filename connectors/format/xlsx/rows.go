@@ -8,6 +8,7 @@ import (
 	"strconv"
 
 	"sluice/connectors/format/note"
+	"sluice/connectors/format/relay"
 	"sluice/connectors/format/table"
 	"sluice/db/fault"
 	"sluice/db/record"
@@ -16,6 +17,7 @@ import (
 // Rows reads one sheet. A row's line is its number.
 type Rows struct {
 	book *Workbook
+	part io.Reader
 	tags *tags
 	line int64
 	text []byte
@@ -31,7 +33,14 @@ func (w *Workbook) Rows(sheet Sheet, notes *note.List) (*Rows, error) {
 	if err != nil {
 		return nil, unreadable(err)
 	}
-	return &Rows{book: w, tags: newTags(part), notes: notes}, nil
+	return &Rows{book: w, part: part, tags: newTags(part), notes: notes}, nil
+}
+
+// ReadAhead decompresses the sheet on another core until stop is called. It comes before the first row.
+func (r *Rows) ReadAhead() (stop func()) {
+	ahead := relay.NewReader(r.part)
+	r.tags = newTags(ahead)
+	return ahead.Stop
 }
 
 // Next reads the next row that is not blank.

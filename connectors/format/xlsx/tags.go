@@ -25,11 +25,15 @@ type tags struct {
 	opens, closes bool
 	// literal is the content of a CDATA section.
 	literal []byte
+	// endsCell marks a value that is the last of its cell. The two end tags after it are passed over.
+	endsCell bool
 }
 
 const (
 	cdataStart, cdataEnd     = "<![CDATA[", "]]>"
 	commentStart, commentEnd = "<!--", "-->"
+	// Nearly every cell ends like this, and taking it as one piece halves the tags.
+	valueStart, cellEnd = "<v>", "</v></c>"
 )
 
 func newTags(part io.Reader) *tags {
@@ -50,13 +54,21 @@ func splitBeforeTags(data []byte, atEOF bool) (advance int, token []byte, err er
 	}
 	if from > 0 {
 		if next := bytes.IndexByte(data[from:], '<'); next >= 0 {
-			return from + next, data[:from+next], nil
+			end := from + next
+			if startsWith(data, valueStart) && startsWith(data[end:], cellEnd) {
+				end += len(cellEnd)
+			}
+			return end, data[:end], nil
 		}
 	}
 	if atEOF {
 		return len(data), data, nil
 	}
 	return 0, nil, nil
+}
+
+func startsWith(data []byte, mark string) bool {
+	return len(data) >= len(mark) && string(data[:len(mark)]) == mark
 }
 
 // sectionEnd returns what ends a CDATA section, a comment or a declaration.
@@ -77,8 +89,13 @@ func (t *tags) next() error {
 	}
 	token := t.scanner.Bytes()
 	t.name, t.literal, t.opens, t.closes = nil, nil, false, false
+	t.endsCell = startsWith(token, valueStart) && bytes.HasSuffix(token, []byte(cellEnd))
+	if t.endsCell {
+		t.name, t.attributes, t.text, t.opens = token[1:2], nil, token[len(valueStart):len(token)-len(cellEnd)], true
+		return nil
+	}
 	if token[0] != '<' {
-		t.text = nil // A byte order mark may come before the first tag.
+		t.text = nil // This is a byte order mark, or the space after a cell.
 		return nil
 	}
 	if len(token) > 1 && token[1] == '!' {
@@ -194,7 +211,7 @@ func cutAttribute(attributes []byte) (name, value, rest []byte) {
 func (t *tags) appendValue(dst []byte, element string) (value []byte, hasFormula bool, err error) {
 	start := len(dst)
 	inText, inAid := false, false
-	for !t.closes || !t.is(element) {
+	for !t.endsCell && (!t.closes || !t.is(element)) {
 		if err := t.nextWithin(); err != nil {
 			return dst, false, err
 		}
