@@ -51,13 +51,7 @@ func (b *bench) compare(work string, start, in input, tools ...tool) {
 	if !b.only.MatchString(work) {
 		return
 	}
-	tools = slices.DeleteFunc(slices.Clone(tools), func(t tool) bool {
-		_, err := exec.LookPath(cmp.Or(t.needs, b.sluice))
-		if err != nil {
-			b.row(work, "", t.name, "not run: "+err.Error(), "", "", "")
-		}
-		return err != nil
-	})
+	tools = slices.DeleteFunc(slices.Clone(tools), func(t tool) bool { return !b.has(work, t) })
 	in = b.generate(in)
 	if b.digests[in.path] == "" {
 		b.digests[in.path] = b.digestFile(in)
@@ -86,13 +80,23 @@ func (b *bench) compare(work string, start, in input, tools ...tool) {
 		}
 	}
 	for i, t := range tools {
-		u := typical(usages[i])
-		speed := fmt.Sprintf("%.2fx", typical(usages[0]).wall.Seconds()/u.wall.Seconds())
-		if i == 0 {
-			speed = ""
-		}
-		b.row(work, humanize.Comma(int64(in.rows)), t.name, seconds(u.wall), speed, seconds(u.cpu), megabytes(u.peak))
+		b.result(work, humanize.Comma(int64(in.rows)), t.name, usages[i], usages[0])
 	}
+}
+
+// has reports whether a tool can run, and else says so in the table.
+func (b *bench) has(work string, t tool) bool {
+	_, err := exec.LookPath(cmp.Or(t.needs, b.sluice))
+	if err != nil {
+		b.row(work, "", t.name, "not run: "+err.Error(), "", "", "")
+	}
+	return err == nil
+}
+
+func (b *bench) result(work, rows, by string, runs, yardstick []usage) {
+	u := typical(runs)
+	speed := fmt.Sprintf("%.2fx", typical(yardstick).wall.Seconds()/u.wall.Seconds())
+	b.row(work, rows, by, seconds(u.wall), speed, seconds(u.cpu), megabytes(u.peak))
 }
 
 // generate writes an input, unless it is there.

@@ -11,6 +11,8 @@ import (
 	"github.com/dustin/go-humanize"
 )
 
+const laterRows = 100
+
 // feature is a command on the table bench.t.
 type feature struct {
 	name string
@@ -34,10 +36,10 @@ func (b *bench) features(in input) {
 		}
 		for _, f := range b.featuresOf(in, files) {
 			_, u := b.cli(dir, slices.Concat(through, f.args)...)
-			b.row("features: "+f.name, humanize.Comma(int64(in.rows)), way, seconds(u.wall), "", "", "")
+			b.row("features: "+f.name, humanize.Comma(int64(in.rows)), way, seconds(u.wall), "", seconds(u.cpu), megabytes(u.peak))
 		}
 		// The undo took back the second load, and the erase one row.
-		if left, _ := b.sql(filepath.Join(dir, "databases", "bench.sqlite"), "SELECT count(*) FROM t"); left != strconv.Itoa(in.rows-1) {
+		if left, _ := b.sql(filepath.Join(dir, "databases", "bench.sqlite"), "SELECT count(*) FROM t"); left != strconv.Itoa(in.rows+2*laterRows-1) {
 			b.Fatalf("features: %s left %s rows of %d", way, left, in.rows)
 		}
 	}
@@ -54,11 +56,25 @@ func (b *bench) featuresOf(in input, files string) []feature {
 		{"its undo", []string{"job:undo", "2"}},
 		{"a dry run", append(loadArguments(in), "--mode", "replace", "--dry-run")},
 		{"the last rows", []string{"table:tail", "bench", "t"}},
-		{"a query that groups", []string{"query", "-d", "bench", "-w", byCity}},
 		{"pushing a workflow", []string{"workflow", "push", project}},
-		{"a workflow of that query", []string{"workflow", "start", "report", "daily", "--session", "2026-01-01", "-w"}},
+		{"a workflow that groups", []string{"workflow", "start", "report", "daily", "--session", "2026-01-01", "-w"}},
+		{"a copy by SQL", statement("CREATE TABLE copied AS SELECT * FROM t")},
+		{"deleting half of it", statement("DELETE FROM copied WHERE quantity < 50")},
+		{"dropping it", statement("DROP TABLE copied")},
+		{"a derived table", statement("CREATE MATERIALIZED VIEW cities AS SELECT city, count(*) AS n FROM t GROUP BY 1")},
+		{"adding two checks", []string{"check:add", "bench", "t", "--unique", "id", "--not-null", "email"}},
+		{"an append that builds their index, and the rebuild", loadArguments(b.later(in, 0))},
+		{"another append, its checks and the rebuild", loadArguments(b.later(in, 1))},
 		{"a change of type", []string{"table:retype", "bench", "t", "quantity", "string"}},
 		{"an erase", []string{"table:erase", "bench", "t", "--where", "id=1", "--force"}},
 		{"a backup", []string{"backup", filepath.Join(files, "backup.tar.gz")}},
 	}
+}
+
+func statement(sql string) []string { return []string{"query", "-d", "bench", "-w", sql} }
+
+// later returns one of the small inputs that follow another.
+func (b *bench) later(in input, which int) input {
+	in.first, in.rows = in.rows+which*laterRows, laterRows
+	return b.generate(in)
 }

@@ -60,11 +60,12 @@ func (b *bench) shellExport() tool {
 	}}
 }
 
+func (b *bench) duckSQL(dir, script string) (string, usage) {
+	return b.execute(script, b.duckdb, "-bail", "-init", os.DevNull, "-list", "-noheader", filepath.Join(dir, "duck.duckdb"))
+}
+
 // duckDB guesses the types, writes its own format and makes no index.
 func (b *bench) duckDB() tool {
-	sql := func(dir, script string) (string, usage) {
-		return b.execute(script, b.duckdb, "-bail", "-init", os.DevNull, "-list", "-noheader", filepath.Join(dir, "duck.duckdb"))
-	}
 	return tool{
 		name: "duckdb", needs: b.duckdb,
 		run: func(dir string, in input) usage {
@@ -72,11 +73,11 @@ func (b *bench) duckDB() tool {
 			if in.first > 0 {
 				verb = "INSERT INTO t"
 			}
-			_, u := sql(dir, fmt.Sprintf("%s SELECT *, epoch(%s)::BIGINT AS time FROM %s;", verb, timeField, literal(in.path)))
+			_, u := b.duckSQL(dir, fmt.Sprintf("%s SELECT *, epoch(%s)::BIGINT AS time FROM %s;", verb, timeField, literal(in.path)))
 			return u
 		},
 		digest: func(dir string, in input) string {
-			digest, _ := sql(dir, digestQuery(in, "epoch(%s)::BIGINT"))
+			digest, _ := b.duckSQL(dir, digestQuery(in, "epoch(%s)::BIGINT"))
 			return digest
 		},
 	}

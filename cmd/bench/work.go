@@ -49,6 +49,7 @@ func (b *bench) all() {
 	b.manyTables(min(100, max(b.rows/1000, 2)), b.sized(orders, "csv", 0.005))
 	b.compare("workbook", input{}, b.sized(orders, "csv", 0.1), load, b.fromWorkbook())
 	b.compare("many files, csv", input{}, b.sized(orders, "csv", 0.05), load, b.folder())
+	b.queries(csv)
 	b.features(csv)
 	b.console(csv)
 }
