@@ -86,3 +86,6 @@ func ColumnNames(columns []Column) []string {
 	}
 	return names
 }
+
+// IsTime reports whether the column is the one that has each row's time, in Unix seconds.
+func (c Column) IsTime() bool { return c.Name == TimeColumn && c.Type == Long }

@@ -86,6 +86,3 @@ func (r Range) Contains(t time.Time) bool { return !t.Before(r.Start) && t.Befor
 func (r Range) String() string {
 	return r.Start.UTC().Format(time.RFC3339) + " to " + r.End.UTC().Format(time.RFC3339)
 }
-
-// IsTime reports whether the column is the one that has each row's time, in Unix seconds.
-func (c Column) IsTime() bool { return c.Name == TimeColumn && c.Type == Long }

@@ -243,7 +243,7 @@ func sourceTableRow(source Source, table SourceTable) templ.Component {
 				return templ_7745c5c3_Err
 			}
 		} else if table.Table != "" {
-			templ_7745c5c3_Err = kit.OfferedRowLink(table.Name, pages.TablePath(source.Database, table.Table)).Render(ctx, templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = kit.RowLink(table.Name, pages.TablePath(source.Database, table.Table)).Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
