@@ -336,5 +336,8 @@ func (l *leftovers) files(ctx context.Context) error {
 	if plan.Folder != "" {
 		l.add("the backups in the folder for scheduled backups")
 	}
+	if len(plan.EarlierFolders) > 0 {
+		l.add("the backups in the folders that were used before")
+	}
 	return err
 }
