@@ -139,8 +139,15 @@ func (q *Queue) CancelRetry(ctx context.Context, scheduleID int64) error {
 	if err != nil || len(waiting) == 0 || waiting[0].Attempt == 1 {
 		return err
 	}
-	_, err = q.Kill(ctx, waiting[0].ID)
-	return err
+	return q.Cancel(ctx, waiting[0].ID)
+}
+
+// Cancel kills a job that a change to the catalog has made needless, once that change has committed.
+func (q *Queue) Cancel(ctx context.Context, id int64) error {
+	return q.catalog.AfterCommit(ctx, func(ctx context.Context) error {
+		_, err := q.Kill(ctx, id)
+		return err
+	})
 }
 
 // StartNow lets a queued retry start now.

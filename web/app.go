@@ -18,6 +18,7 @@ import (
 	"sluice/jobs/health/monitor"
 	"sluice/jobs/kind"
 	"sluice/jobs/load"
+	"sluice/jobs/query/declared"
 	"sluice/jobs/query/derived"
 	"sluice/jobs/schedule"
 	"sluice/jobs/source/authentication"
@@ -56,6 +57,7 @@ type App struct {
 	kinds           *kind.Registry
 	scheduler       *schedule.Scheduler
 	derived         *derived.Service
+	declared        *declared.Service
 	loader          *load.Loader
 	authentications *authentication.Service
 	monitor         *monitor.Service
@@ -93,6 +95,11 @@ func Open(ctx context.Context, config Config) (*App, error) {
 // Settle does what a server does by itself after tables change: it rebuilds the
 // derived tables and runs the saved queries that follow them. It returns their jobs.
 func (a *App) Settle(ctx context.Context) ([]catalog.Job, error) { return a.derived.Settle(ctx) }
+
+// MakeViews does the same for the declared views whose tables have come.
+func (a *App) MakeViews(ctx context.Context) ([]declared.Outcome, error) {
+	return a.declared.Settle(ctx)
+}
 
 // Close interrupts the running jobs and closes the stores.
 func (a *App) Close() error {

@@ -27,11 +27,13 @@ import (
 	"sluice/jobs/maintenance/secretkey"
 	"sluice/jobs/query"
 	"sluice/jobs/query/chart"
+	"sluice/jobs/query/declared"
 	"sluice/jobs/query/derived"
 	"sluice/jobs/query/interactive"
 	"sluice/jobs/query/lineage"
 	"sluice/jobs/query/starter"
 	"sluice/jobs/schedule"
+	"sluice/jobs/setup"
 	"sluice/jobs/source"
 	"sluice/jobs/source/authentication"
 	"sluice/jobs/source/runner"
@@ -72,6 +74,7 @@ type features struct {
 	team         *team.Service
 	proxy        *proxy.Service
 	queries      *query.Service
+	setup        *setup.Service
 	sources      *source.Service
 	sso          *sso.Service
 	cleanup      *cleanup.Service
@@ -182,16 +185,23 @@ func (f *features) build(box *secret.Box) {
 		Dir: f.Dir, Clock: f.Clock, SecretKey: f.SecretKey, Version: f.Version,
 	}
 
+	f.declared = &declared.Service{Catalog: f.catalog, Storage: f.storage, Queue: f.queue, Accounts: f.Accounts, Scheduler: f.scheduler, Queries: f.queries}
+	f.setup = &setup.Service{
+		Catalog: f.catalog, Storage: f.storage, Box: box, Connectors: f.Connectors, Scheduler: f.scheduler,
+		Authentications: f.authentications, Destinations: f.destinations, Sources: f.sources, Tables: f.tables, Views: f.declared, Checks: f.checks,
+		Queries: f.queries, Charts: f.charts, Workflows: f.workflows, Alerts: f.alerts, Backups: f.backups,
+	}
 	f.storage.Cluster, f.storage.UndoPeriod = f.warehouses.Cluster, f.undo.Period
 	f.checks.Register()
 	f.sources.Register()
 	f.queries.Register()
 	f.derived.Register()
+	f.declared.Register()
 	f.deliveries.Register()
 	f.bulk.Register()
 	f.workflows.Register()
 	f.backups.Register()
-	f.background = append(f.background, f.scheduler.Run, f.derived.Run, f.interactive.Run, f.checks.Watch, f.cleanup.Run, f.tables.RunExpiry, f.alerts.Run)
+	f.background = append(f.background, f.scheduler.Run, f.derived.Run, f.declared.Run, f.interactive.Run, f.checks.Watch, f.cleanup.Run, f.tables.RunExpiry, f.alerts.Run)
 	if f.FillDemo {
 		f.background = append(f.background, f.fillDemo)
 	}

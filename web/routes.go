@@ -72,6 +72,7 @@ func (f *features) addAPI(root *route.Router) {
 	(&api.Tables{Tables: f.tables, Undo: f.undo}).Register(group)
 	(&api.Erasures{Erase: f.erase}).Register(group)
 	(&api.Starters{Sources: f.sources, Starters: f.starters}).Register(group)
+	(&api.Setup{Setup: f.setup, Health: f.health}).Register(group)
 	(&api.Checks{Checks: f.checks}).Register(group)
 	(&api.Lineages{Lineage: f.lineage}).Register(group)
 	(&api.Warehouses{Warehouses: f.warehouses}).Register(group)

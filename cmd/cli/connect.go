@@ -19,6 +19,7 @@ import (
 	"sluice/connectors/all"
 	"sluice/db/catalog"
 	"sluice/db/datadir"
+	"sluice/jobs/query/declared"
 	"sluice/jobs/query/derived"
 	"sluice/web"
 )
@@ -121,6 +122,7 @@ func settle(ctx context.Context, app *web.App) {
 	if ctx.Err() != nil {
 		return
 	}
+	makeViews(ctx, app)
 	ended, err := app.Settle(ctx)
 	for _, job := range ended {
 		switch {
@@ -136,6 +138,21 @@ func settle(ctx context.Context, app *web.App) {
 	}
 	if err != nil {
 		Notef("Warning: derived tables may be out of date: %v", err)
+	}
+}
+
+func makeViews(ctx context.Context, app *web.App) {
+	outcomes, err := app.MakeViews(ctx)
+	for _, outcome := range outcomes {
+		place, job := declared.PlaceOf(outcome.View), outcome.Job
+		if job.Status == catalog.Success {
+			Notef("%s is now as the set-up has it (job %d).", place, job.ID)
+		} else {
+			Notef("Warning: %s is not as the set-up has it (job %d): %s", place, job.ID, job.Error)
+		}
+	}
+	if err != nil {
+		Notef("Warning: some views of the set-up are not made: %v", err)
 	}
 }
 

@@ -22,6 +22,7 @@ import (
 	"sluice/cmd/commands/jobs"
 	"sluice/cmd/commands/loads"
 	"sluice/cmd/commands/server"
+	"sluice/cmd/commands/setup"
 	"sluice/cmd/commands/sources"
 	"sluice/cmd/commands/tables"
 	"sluice/cmd/commands/undo"
@@ -38,6 +39,9 @@ func main() {
 	root := newRoot()
 	root.SetArgs(cli.Respell(root, os.Args[1:]))
 	if err := root.ExecuteContext(ctx); err != nil {
+		if status, isAnswer := errors.AsType[cli.ExitStatus](err); isAnswer {
+			os.Exit(int(status))
+		}
 		message := fault.WordError(err, cli.Terms{})
 		fmt.Fprintln(os.Stderr, "Error:", output.Printable(strings.ReplaceAll(message, "\n", "\n       ")))
 		os.Exit(1)
@@ -82,6 +86,7 @@ func newRoot() *cobra.Command {
 	group("Bulk imports", imports.Commands(g))
 	group("Workflows", []*cobra.Command{workflows.Command(g)})
 	group("Jobs", jobs.Commands(g), undo.Commands(g))
+	group("The set-up as files", setup.Commands(g))
 	group("Administration", admin.Commands(g), []*cobra.Command{server.StatusCommand(g), versionCommand()})
 	explainCompletion(root)
 	plainSwitches(root)

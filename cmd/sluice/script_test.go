@@ -2,10 +2,12 @@ package main
 
 import (
 	"bufio"
+	"errors"
 	"os"
 	"os/exec"
 	"path/filepath"
 	"regexp"
+	"strconv"
 	"strings"
 	"testing"
 
@@ -41,6 +43,16 @@ func TestScripts(t *testing.T) {
 					return err
 				},
 				Cmds: map[string]func(*testscript.TestScript, bool, []string){
+					// status N COMMAND runs a command that must end with that exit status.
+					"status": func(ts *testscript.TestScript, _ bool, args []string) {
+						status := 0
+						if exit, failed := errors.AsType[*exec.ExitError](ts.Exec(args[1], args[2:]...)); failed {
+							status = exit.ExitCode()
+						}
+						if strconv.Itoa(status) != args[0] {
+							ts.Fatalf("the exit status is %d", status)
+						}
+					},
 					// capture NAME sets a variable to the first word of the last output.
 					"capture": func(ts *testscript.TestScript, _ bool, args []string) {
 						ts.Setenv(args[0], regexp.MustCompile(`\S+`).FindString(ts.ReadFile("stdout")))

@@ -27,7 +27,7 @@ var migrations embed.FS
 // Go rather than fail in SQLite, and a few for reading.
 type Catalog struct {
 	path          string
-	reads, writes *sql.DB
+	reads, writes pool
 }
 
 // Open opens the catalog, making or migrating it as needed.
@@ -52,7 +52,8 @@ func open(ctx context.Context, path string, scripts fs.FS) (*Catalog, error) {
 	reads.SetMaxOpenConns(4)
 	reads.SetMaxIdleConns(4)
 	reads.SetConnMaxIdleTime(5 * time.Minute)
-	c := &Catalog{path: path, reads: reads, writes: writes}
+	c := &Catalog{path: path}
+	c.reads, c.writes = pool{reads, c}, pool{writes, c}
 	if err := c.migrate(ctx, scripts); err != nil {
 		return nil, errors.Join(fmt.Errorf("open %s: %w", path, explain(err)), c.Close())
 	}
@@ -119,6 +120,9 @@ func runScript(ctx context.Context, tx *sql.Tx, scripts fs.FS, name string) erro
 }
 
 func (c *Catalog) transact(ctx context.Context, work func(*sql.Tx) error) error {
+	if u := c.unitOf(ctx); u != nil {
+		return explain(work(u.tx))
+	}
 	tx, err := c.writes.BeginTx(ctx, nil)
 	if err != nil {
 		return explain(err)

@@ -51,9 +51,9 @@ func (c *Catalog) CatchUp(ctx context.Context, live *Catalog) error {
 
 // Halt leaves a restored catalog with nothing that would start by itself, and
 // nobody signed in. Every unfinished job is left as a crash would leave it, for
-// start-up to settle from the ledgers. It returns how many schedules are paused.
+// start-up to settle from the ledgers. It returns how many schedules it has paused.
 func (c *Catalog) Halt(ctx context.Context) (paused int, err error) {
-	changed, err := change(ctx, c.writes, "UPDATE schedules SET paused = true WHERE cron != ''")
+	changed, err := change(ctx, c.writes, "UPDATE schedules SET paused = true, halted = true WHERE cron != '' AND (halted OR NOT paused)")
 	if err != nil {
 		return 0, err
 	}
@@ -63,6 +63,11 @@ func (c *Catalog) Halt(ctx context.Context) (paused int, err error) {
 		DELETE FROM alerts;
 		DELETE FROM jobs WHERE kind = 'backup' AND `+unfinished+`;
 		UPDATE jobs SET status = 'running' WHERE status = 'queued'`)
+}
+
+// HaltedSchedules returns those that Halt has paused, and nobody has resumed.
+func (c *Catalog) HaltedSchedules(ctx context.Context) ([]Schedule, error) {
+	return list[Schedule](ctx, c.reads, "schedules WHERE halted AND cron != '' ORDER BY schedule_id")
 }
 
 // Abandon ends a job as interrupted, without a retry or an alert.

@@ -25,7 +25,7 @@ type Resealer func(value []byte) []byte
 
 type storedColumn struct{ table, name, declared string }
 
-func storedColumns(ctx context.Context, db *sql.DB) (found []storedColumn, err error) {
+func storedColumns(ctx context.Context, db executor) (found []storedColumn, err error) {
 	rows, err := db.QueryContext(ctx, `SELECT t.name, c.name, c.type FROM pragma_table_list t, pragma_table_info(t.name) c
 		WHERE t.schema = 'main' AND t.type = 'table' AND t.name NOT GLOB 'sqlite_*' ORDER BY t.name, c.cid`)
 	if err != nil {

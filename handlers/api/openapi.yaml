@@ -543,6 +543,81 @@ paths:
     post:
       summary: Add all of them that are available, with their charts
       responses: *starterList
+  /setup:
+    get:
+      summary: Export all that you may change, as files
+      responses:
+        "200":
+          description: The set-up. Each secret is written as ${env:NAME}.
+          content:
+            application/json:
+              schema:
+                type: object
+                properties:
+                  files: {type: object, additionalProperties: {type: string}, description: The text of each file by its path}
+                  things: {type: integer}
+                  variables: {type: array, items: {type: string}}
+                  withheld: {type: array, items: {type: string}, description: The paths without endings of what is left out}
+                  notes: {type: array, items: {type: string}}
+        default: {$ref: "#/components/responses/Failure"}
+  /setup/plan:
+    post:
+      summary: Check the files of a set-up, and say what applying them would do
+      requestBody: &setupOrder
+        content:
+          application/json:
+            schema:
+              type: object
+              required: [files]
+              properties:
+                files: {type: object, additionalProperties: {type: string}, description: The text of each file by its path}
+                environment: {type: object, additionalProperties: {type: string}, description: The variables that the files name}
+                directory: {type: string, description: Where relative paths start on the server}
+                prune: {type: boolean, description: Also remove what is in no file}
+                keep_cursor: {type: array, items: {type: string}, description: "The names that this answer is for, or *"}
+                reset_cursor: {type: array, items: {type: string}, description: "The names that this answer is for, or *"}
+                confirm: {type: array, items: {type: string}, description: "The sources that may replace or double rows, or *"}
+      responses: &setupPlan
+        "200":
+          description: The plan
+          content:
+            application/json:
+              schema:
+                type: object
+                properties:
+                  changes:
+                    type: array
+                    items:
+                      type: object
+                      properties:
+                        action: {type: string, enum: [add, change, remove]}
+                        kind: {type: string}
+                        name: {type: string}
+                        file: {type: string}
+                        differences: {type: array, items: {type: string}}
+                        questions: {type: array, items: {type: object}, description: Those that are still to be answered}
+                  unchanged: {type: integer}
+                  notes: {type: array, items: {type: string}}
+                  failures: {type: array, items: {type: string}, description: The views and derived tables whose jobs failed}
+        default: {$ref: "#/components/responses/Failure"}
+  /setup/apply:
+    post:
+      summary: Apply all the files of a set-up, or none
+      requestBody: *setupOrder
+      responses: *setupPlan
+  /schedules/resume:
+    post:
+      summary: Resume every schedule that a restore paused
+      responses:
+        "200":
+          description: What runs again
+          content:
+            application/json:
+              schema:
+                type: object
+                properties:
+                  resumed: {type: array, items: {type: string}}
+        default: {$ref: "#/components/responses/Failure"}
   /checks:
     get:
       summary: List the checks of a table, of a database or of all, with their last results

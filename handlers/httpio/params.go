@@ -179,7 +179,7 @@ func (p *Params) Decode(name string, into any, shape string) {
 func (p *Params) HasConfig() bool { return p.Has("config") || p.Has("in") }
 
 // Config returns the load config: an object or YAML text under `config`, or its
-// blocks at the top. `directory` says where its relative paths start.
+// blocks at the top. `directory` says where its relative paths start, and `environment` has the variables that it names.
 func (p *Params) Config() config.Config {
 	text := []byte(p.String("config"))
 	if !p.Has("config") {
@@ -202,6 +202,7 @@ func (p *Params) Config() config.Config {
 	if path := c.In.Options[connectors.File]; path != "" && !filepath.IsAbs(path) && p.Has("directory") {
 		c.In.Options[connectors.File] = filepath.Join(p.String("directory"), path)
 	}
+	p.Decode("environment", &c.Environment, "a JSON object whose values are strings")
 	if p.Has("time_column") {
 		c.Out.TimeColumn = p.String("time_column")
 	}

@@ -5,8 +5,6 @@ import (
 	"fmt"
 
 	"sluice/db/catalog"
-	"sluice/db/fault"
-	"sluice/db/sql/syntax"
 	"sluice/db/storage"
 	"sluice/db/storage/naming"
 	"sluice/jobs/query/inputs"
@@ -37,14 +35,11 @@ func (s *Service) Define(ctx context.Context, actor access.Actor, d Definition) 
 	if err := naming.Check("table", d.Table); err != nil {
 		return catalog.Job{}, err
 	}
-	parsed, err := syntax.Parse(d.SQL, syntax.Trino)
+	sql, err := KeptSQL(d.SQL)
 	if err != nil {
 		return catalog.Job{}, err
 	}
-	if _, isQuery := parsed.Body.(*syntax.Query); !isQuery {
-		return catalog.Job{}, fault.New(fault.Invalid, "Only a query can be kept as a table or a view")
-	}
-	d.SQL = parsed.Text(parsed)
+	d.SQL = sql
 	return s.Issue(ctx, actor, Order{Spec: Spec{SQL: d.Statement()}, Database: d.Database})
 }
 

@@ -76,6 +76,8 @@ type Order struct {
 	ScheduledAt time.Time `json:"-"`
 	// After is the run of the same saved query that this one waits for.
 	After int64 `json:"after,omitempty"`
+	// Early lets an order be saved before its database and its tables exist.
+	Early bool `json:"-"`
 	// DryRun has the statements that write only say what they would do.
 	DryRun bool `json:"dry_run,omitempty"`
 	// Writes are worked out from the SQL when the job is made.
@@ -108,6 +110,16 @@ func (s *Service) Issue(ctx context.Context, actor access.Actor, order Order) (c
 	return s.Queue.Submit(ctx, order.work(actor.Principal), nil)
 }
 
+// IssueFor queues a query as an unattended run of a schedule, whose health and alerts follow it.
+func (s *Service) IssueFor(ctx context.Context, actor access.Actor, order Order, scheduleID int64) (catalog.Job, error) {
+	if err := s.check(ctx, actor, order); err != nil {
+		return catalog.Job{}, err
+	}
+	work := order.work(actor.Principal)
+	work.ScheduleID, work.ScheduledAt = scheduleID, s.Clock.Now()
+	return s.Queue.Submit(ctx, work, nil)
+}
+
 func (s *Service) check(ctx context.Context, actor access.Actor, order Order) error {
 	if err := actor.May(access.Read, access.Database(order.Database)); err != nil {
 		return err
@@ -128,7 +140,7 @@ func (s *Service) check(ctx context.Context, actor access.Actor, order Order) er
 	if err := s.Destinations.MayUse(ctx, actor, order.Export); err != nil {
 		return err
 	}
-	if _, err := s.Storage.Database(ctx, order.Database); err != nil {
+	if _, err := s.Storage.Database(ctx, order.Database); err != nil && (!order.Early || fault.KindOf(err) != fault.NotFound) {
 		return err
 	}
 	var problem error

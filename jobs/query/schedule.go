@@ -8,11 +8,12 @@ import (
 
 	"sluice/db/catalog"
 	"sluice/jobs/schedule"
+	"sluice/jobs/team/access"
 )
 
 // Subject shows the saved queries to the scheduler, and so takes no actor.
 func (s *Service) Subject() schedule.Subject {
-	return schedule.Subject{Name: catalog.QuerySubject, Describe: s.describeSchedule, Prepare: s.prepareRun}
+	return schedule.Subject{Name: catalog.QuerySubject, Describe: s.describeSchedule, Prepare: s.prepareRun, Resume: s.resume}
 }
 
 func (s *Service) describeSchedule(ctx context.Context, id int64) (schedule.Description, error) {
@@ -46,4 +47,15 @@ func (o Order) fillsByTick() bool {
 	inserts := slices.ContainsFunc(o.writes(), func(w Write) bool { return w.Action == Insert })
 	adds := inserts || o.Export != nil || (o.Into != nil && !o.Into.Mode.Replaces())
 	return adds && scheduledTimeUse.MatchString(o.SQL)
+}
+
+// resume starts a saved query's schedule again, and leaves alone whom its runs act as.
+func (s *Service) resume(ctx context.Context, actor access.Actor, id int64) error {
+	saved, err := s.find(ctx, actor, access.Write, id)
+	if err != nil {
+		return err
+	}
+	defer s.Scheduler.Wake()
+	_, err = s.Catalog.SetTiming(ctx, catalog.QuerySubject, id, saved.Schedule.Timing(s.Clock.Now(), false))
+	return err
 }

@@ -46,8 +46,8 @@ func (w *statement) define(ctx context.Context, create *syntax.CreateView) error
 	if w.Parameters > 0 {
 		return w.errorf("%s cannot have a ? in its query", noun)
 	}
-	if err := w.checkColumnNames(checked); err != nil {
-		return err
+	if err := checkViewColumns(checked); err != nil && !create.Materialized {
+		return w.errorf("%s", err)
 	}
 	if create.Materialized || w.e.order.DryRun {
 		if err := w.spool(ctx, w.e, query); err != nil {
@@ -60,13 +60,13 @@ func (w *statement) define(ctx context.Context, create *syntax.CreateView) error
 	})
 }
 
-func (w *statement) checkColumnNames(checked *plan.Plan) error {
+// checkViewColumns refuses columns of one name. A table tells them apart with a suffix, but a view has only their names.
+func checkViewColumns(checked *plan.Plan) error {
 	var names []string
 	for _, column := range checked.Columns {
 		name := strings.ToLower(column.Name)
-		// A table tells such columns apart with a suffix, but a view has only their names.
-		if slices.Contains(names, name) && w.Action == CreateView {
-			return w.errorf("two columns are named %s; give one another name with AS", name)
+		if slices.Contains(names, name) {
+			return fault.New(fault.Invalid, "two columns are named %s; give one another name with AS", name)
 		}
 		names = append(names, name)
 	}

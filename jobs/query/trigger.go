@@ -35,7 +35,7 @@ func (s *Service) Flow(ctx context.Context, actor access.Actor, order Order) (*i
 		var read []storage.Input
 		var checked *plan.Plan
 		read, checked, mistake = inputs.Of(ctx, s.Storage, sandbox.Query{
-			Database: order.Database, Parsed: step.reading(),
+			Database: order.Database, DatabaseToCome: order.Early, Parsed: step.reading(),
 			MayRead: func(database string) error { return actor.May(access.Read, access.Database(database)) },
 			Tables: func(database, name string) (*plan.Table, error) {
 				return made[storage.Place{Database: database, Table: name}], nil
@@ -43,7 +43,7 @@ func (s *Service) Flow(ctx context.Context, actor access.Actor, order Order) (*i
 		})
 		flow.Inputs = append(flow.Inputs, read...)
 		if mistake == nil && slices.Contains([]Action{CreateTable, CreateView, CreateDerived}, step.Action) {
-			made[step.place(order.Database)] = standIn(step.place(order.Database), checked)
+			made[step.place(order.Database)] = StandIn(step.place(order.Database), checked)
 		}
 	}
 	outputs := inputs.Places(order.Database, flow.Outputs)
@@ -51,8 +51,8 @@ func (s *Service) Flow(ctx context.Context, actor access.Actor, order Order) (*i
 	return flow, mistake
 }
 
-// standIn is an empty table with a query's columns, and a time.
-func standIn(place storage.Place, checked *plan.Plan) *plan.Table {
+// StandIn is an empty table with a query's columns, and a time.
+func StandIn(place storage.Place, checked *plan.Plan) *plan.Table {
 	table := &plan.Table{Database: place.Database, Name: place.Table, Rows: [][]types.Value{}}
 	for _, column := range checked.Columns {
 		table.Columns = append(table.Columns, plan.TableColumn{Name: column.Name, Type: column.Type})
@@ -69,7 +69,8 @@ func (s *Service) triggerFor(ctx context.Context, actor access.Actor, saved Save
 		return nil, fault.Field("schedule", "A query runs on a schedule or when its tables change, not both")
 	}
 	flow, err := s.Flow(ctx, actor, saved.Order)
-	if err != nil {
+	waits := saved.Early && s.Unloaded(ctx, saved.Database, flow.Inputs) != storage.Place{}
+	if err != nil && !waits {
 		return nil, fault.Field("query", "%w", err)
 	}
 	if len(flow.Inputs) == 0 {
@@ -92,8 +93,15 @@ func (s *Service) RunOnChange(ctx context.Context, q catalog.SavedQuery) (catalo
 	}
 	// A view may have come to read other tables. If the query no longer works, its job says why.
 	if actor, err := s.Accounts.ByPrincipal(ctx, q.SavedBy); err == nil {
-		if flow, err := s.Flow(ctx, actor, saved.Order); err == nil {
+		flow, err := s.Flow(ctx, actor, saved.Order)
+		if err == nil {
 			trigger = flow
+		}
+		// It also follows a table that it has yet to find, so that it runs again when that comes.
+		for _, input := range flow.Inputs {
+			if !slices.Contains(inputs.Places(q.Database, trigger.Inputs), input.Place(q.Database)) {
+				trigger.Inputs = append(trigger.Inputs, input)
+			}
 		}
 	}
 	saved.ScheduledAt = s.Clock.Now()

@@ -20,6 +20,8 @@ type Subject struct {
 	// FirstRunFrom is for a subject that has a first and a last day. It returns the
 	// first due time from a given one on, or zero if there is none.
 	FirstRunFrom func(ctx context.Context, subjectID int64, dueAt time.Time) (time.Time, error)
+	// Resume starts a paused cron line again. A subject whose schedules have none needs none.
+	Resume func(ctx context.Context, actor access.Actor, subjectID int64) error
 }
 
 // Description tells people which thing a schedule belongs to.
@@ -70,6 +72,15 @@ func (s *Scheduler) Describe(ctx context.Context, schedule catalog.Schedule) (De
 		return Description{}, err
 	}
 	return subject.Describe(ctx, schedule.SubjectID)
+}
+
+// Resume has a schedule's subject start it again.
+func (s *Scheduler) Resume(ctx context.Context, actor access.Actor, schedule catalog.Schedule) error {
+	subject, err := s.subjectOf(schedule)
+	if err != nil {
+		return err
+	}
+	return subject.Resume(ctx, actor, schedule.SubjectID)
 }
 
 func (s *Scheduler) subjectOf(schedule catalog.Schedule) (Subject, error) {

@@ -105,6 +105,10 @@ func (s *Service) dropForeignCursor(ctx context.Context, saved catalog.Source, c
 }
 
 func (s *Service) setCursor(ctx context.Context, saved catalog.Source, cursor record.Cursor) error {
+	return s.Catalog.AfterCommit(ctx, func(ctx context.Context) error { return s.writeCursor(ctx, saved, cursor) })
+}
+
+func (s *Service) writeCursor(ctx context.Context, saved catalog.Source, cursor record.Cursor) error {
 	// A run that began from the old cursor could not commit anyway.
 	if err := s.cancelRuns(ctx, saved.ID, catalog.Unfinished...); err != nil {
 		return err

@@ -7,11 +7,12 @@ import (
 	"sluice/db/catalog"
 	"sluice/jobs/schedule"
 	"sluice/jobs/source/runner"
+	"sluice/jobs/team/access"
 )
 
 // Subject shows the sources to the scheduler, and so takes no actor.
 func (s *Service) Subject() schedule.Subject {
-	return schedule.Subject{Name: catalog.SourceSubject, Describe: s.describeSchedule, Prepare: s.prepareRun}
+	return schedule.Subject{Name: catalog.SourceSubject, Describe: s.describeSchedule, Prepare: s.prepareRun, Resume: s.resume}
 }
 
 func (s *Service) describeSchedule(ctx context.Context, id int64) (schedule.Description, error) {
@@ -32,4 +33,8 @@ func (s *Service) prepareRun(ctx context.Context, firing *schedule.Firing) (sche
 		return nil
 	}
 	return func() (catalog.Job, error) { return s.submit(ctx, saved, &firing.Tick, adjust) }, nil
+}
+
+func (s *Service) resume(ctx context.Context, actor access.Actor, id int64) error {
+	return s.SetPaused(ctx, actor, id, false)
 }

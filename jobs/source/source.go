@@ -162,7 +162,7 @@ func (s *Service) reschedule(ctx context.Context, id int64, plan schedule.Plan, 
 func (s *Service) cancelRuns(ctx context.Context, id int64, statuses ...catalog.Status) error {
 	runs, err := s.Catalog.Jobs(ctx, catalog.JobFilter{SourceID: id, Statuses: statuses})
 	for _, run := range runs {
-		if _, err := s.Queue.Kill(ctx, run.ID); err != nil {
+		if err := s.Queue.Cancel(ctx, run.ID); err != nil {
 			return err
 		}
 	}

@@ -149,6 +149,15 @@ func (s *Service) Push(ctx context.Context, actor access.Actor, name string, fol
 	return needs, s.Catalog.PushProject(ctx, project, workflows)
 }
 
+// Pushed returns what a project was last pushed with. That may hold
+// passwords, so it is for those who may connect with its owner's credentials.
+func (s *Service) Pushed(actor access.Actor, project catalog.Project) (Folder, error) {
+	if err := actor.May(access.Connect, access.OwnedBy(project.OwnerID)); err != nil {
+		return Folder{}, err
+	}
+	return s.open(project.Bundle)
+}
+
 // Delete removes a project with its secrets and runs, and cancels those under
 // way. Its tables, their cursors and its jobs stay.
 func (s *Service) Delete(ctx context.Context, actor access.Actor, name string) error {
@@ -161,7 +170,7 @@ func (s *Service) Delete(ctx context.Context, actor access.Actor, name string) e
 		err = s.Catalog.DeleteProject(ctx, project.ID)
 	}
 	for i := 0; err == nil && i < len(runs); i++ {
-		_, err = s.Queue.Kill(ctx, runs[i].ID)
+		err = s.Queue.Cancel(ctx, runs[i].ID)
 	}
 	return err
 }

@@ -15,7 +15,9 @@ import (
 
 // Subject shows the pushed workflows to the scheduler, and so takes no actor.
 func (s *Service) Subject() schedule.Subject {
-	return schedule.Subject{Name: catalog.WorkflowSubject, Describe: s.describeSchedule, Prepare: s.prepareRun, FirstRunFrom: s.firstRunFrom}
+	return schedule.Subject{
+		Name: catalog.WorkflowSubject, Describe: s.describeSchedule, Prepare: s.prepareRun, FirstRunFrom: s.firstRunFrom, Resume: s.resume,
+	}
 }
 
 func (s *Service) describeSchedule(ctx context.Context, id int64) (schedule.Description, error) {
@@ -153,4 +155,12 @@ func (s *Service) SetPaused(ctx context.Context, actor access.Actor, projectName
 	defer s.Scheduler.Wake()
 	_, err = s.Catalog.SetTiming(ctx, catalog.WorkflowSubject, workflow.ID, timing)
 	return err
+}
+
+func (s *Service) resume(ctx context.Context, actor access.Actor, id int64) error {
+	project, workflow, err := s.stored(ctx, id)
+	if err != nil {
+		return err
+	}
+	return s.SetPaused(ctx, actor, project.Name, workflow.Name, false)
 }

@@ -121,7 +121,7 @@ func reportRestore(dir datadir.Dir, r backup.Restored) {
 		cli.Notef("The list of erased people could not be read from the earlier data, so erase again those who were erased since the backup: %v", r.ErasuresLost)
 	}
 	if r.Paused > 0 {
-		cli.Notef("Paused: %s. Resume each in the console when it should run again.", english.Plural(r.Paused, "schedule", ""))
+		cli.Notef("Paused: %s. `sluice setup:resume` starts them all again, as does a button on the console's home page.", english.Plural(r.Paused, "schedule", ""))
 	}
 	if len(r.Unreadable) > 0 {
 		cli.Notef("These were encrypted with another secret key, and cannot be read:")

@@ -24,7 +24,7 @@ func Commands(g *cli.Globals) []*cobra.Command {
 // configParams sends a config as the text it is, so that errors can name its lines.
 func configParams(s *cli.Session, path string) (client.Params, error) {
 	text, err := cli.ReadText(path, config.MaxBytes+1)
-	params := client.Params{"config": text}
+	params := client.Params{"config": text, "environment": cli.EnvironmentFor(text)}
 	if err == nil && s.Reach != cli.Remote {
 		params["directory"], err = os.Getwd()
 	}

@@ -34,6 +34,8 @@ type Query struct {
 	Database string
 	SQL      string
 	Dialect  syntax.Dialect
+	// DatabaseToCome has a check take a Database that is missing for one without tables.
+	DatabaseToCome bool
 	// Parsed, if set, is run in place of SQL. Its Body must be a query, which may be one part of its Source.
 	Parsed *syntax.Statement
 	// Parameters are the values of its ? marks.
@@ -150,7 +152,8 @@ type execution struct {
 func (e *execution) check(ctx context.Context) (err error) {
 	e.home, e.databases = inMemory, map[string]Database{}
 	if e.query.Database != "" {
-		if _, err := e.admitBeside(ctx, e.query.Database); err != nil {
+		_, err := e.admitBeside(ctx, e.query.Database)
+		if toCome := e.query.DatabaseToCome && fault.KindOf(err) == fault.NotFound; err != nil && !toCome {
 			return err
 		}
 	}

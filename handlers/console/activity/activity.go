@@ -24,6 +24,7 @@ type Handlers struct {
 // Register adds the routes.
 func (h *Handlers) Register(signedIn *route.Group) {
 	signedIn.GET("/", h.showHome, route.Viewer)
+	signedIn.POST("/schedules/resume", h.resumeHalted, route.Admin.Change("resume the schedules that a restore paused"))
 	signedIn.GET("/jobs", h.listJobs, route.Viewer)
 	signedIn.GET("/jobs/:id", h.showJob, route.Viewer.LinkedIf(route.ByID("id", h.History.Get)))
 	signedIn.GET("/jobs/:id/rejects.csv", h.downloadRejects, route.Viewer.Export("download the rejects of job {id}"))

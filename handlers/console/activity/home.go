@@ -12,6 +12,7 @@ import (
 	"sluice/handlers/console/respond"
 	"sluice/handlers/httpio"
 	"sluice/jobs/health"
+	"sluice/views/kit"
 	view "sluice/views/pages/activity"
 )
 
@@ -26,13 +27,17 @@ func (h *Handlers) showHome(c echo.Context) error {
 	active, activeErr := h.History.List(ctx, actor, catalog.JobFilter{Statuses: catalog.Unfinished})
 	// Asking for the newest and dropping the unfinished is quicker than asking by four statuses.
 	newest, newestErr := h.History.List(ctx, actor, catalog.JobFilter{Limit: glanceLength + len(active)})
+	halted, haltedErr := h.Health.Halted(ctx, actor)
 	tour, tourErr := h.Tour.show(c)
-	if err := errors.Join(tourErr, sourcesErr, troublesErr, upcomingErr, activeErr, newestErr); err != nil {
+	if err := errors.Join(tourErr, sourcesErr, troublesErr, upcomingErr, activeErr, newestErr, haltedErr); err != nil {
 		return err
 	}
 
 	now := h.Clock.Now()
-	glance := view.Glance{Tour: tour, SourceCount: sources, Active: Rows(ctx, active, now), ShowAll: c.QueryParam("show") == "all", UploadType: file.UploadType}
+	glance := view.Glance{
+		Tour: tour, SourceCount: sources, HaltedCount: len(halted), Active: Rows(ctx, active, now),
+		ShowAll: c.QueryParam("show") == "all", UploadType: file.UploadType,
+	}
 	lists := map[health.State]*[]view.News{health.Failing: &glance.Failing, health.Stale: &glance.Stale, health.Flagged: &glance.Flagged}
 	for _, item := range troubles {
 		*lists[item.State] = append(*lists[item.State], newsOf(item))
@@ -48,6 +53,11 @@ func (h *Handlers) showHome(c echo.Context) error {
 		}
 	}
 	return respond.Page(c, view.Home(glance))
+}
+
+func (h *Handlers) resumeHalted(c echo.Context) error {
+	resumed, err := h.Health.ResumeHalted(httpio.Caller(c))
+	return respond.Done(c, "/", "Resumed "+kit.Plural(int64(len(resumed)), "schedule")+".", err)
 }
 
 func newsOf(item health.Item) view.News {

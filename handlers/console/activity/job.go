@@ -13,7 +13,6 @@ import (
 	"sluice/handlers/httpio"
 	"sluice/jobs/history"
 	"sluice/jobs/kind"
-	"sluice/jobs/source/config"
 	"sluice/views/kit"
 	view "sluice/views/pages/activity"
 )
@@ -48,7 +47,7 @@ func (h *Handlers) showJob(c echo.Context) error {
 		Cancellable: offers.Cancel, Repeatable: offers.RunAgain, Undoable: offers.Undo, Result: description.Result,
 	}
 	if description.Load != nil && job.Target() != nil {
-		page.Load, err = loadOf(*description.Load)
+		page.Load, err = h.loadOf(c, *description.Load)
 	}
 	if target := job.Target(); target != nil {
 		page.Writes = target.Database + "." + target.Table
@@ -105,8 +104,9 @@ func phasesOf(job history.Job, now time.Time) []kit.Phase {
 	return phases
 }
 
-func loadOf(load kind.Load) (*view.Load, error) {
-	text, err := config.YAML(load.Config)
+func (h *Handlers) loadOf(c echo.Context, load kind.Load) (*view.Load, error) {
+	ctx, actor := httpio.Caller(c)
+	text, err := h.Sources.Runner.Show(ctx, actor, load.Config)
 	entry := load.Entry
 	return &view.Load{
 		Config: text, Mode: load.Mode, Window: load.Window, Cursor: entry.Cursor,

@@ -59,7 +59,7 @@ func (h *Handlers) showSource(c echo.Context) error {
 	}
 	page.HasStarters = starter.Offers(s.Type) && !s.LastSuccessAt.IsZero()
 	page.Locked = !h.Sources.MayChange(ctx, actor, s.Source)
-	if page.Config, err = config.YAML(s.Config); err != nil {
+	if page.Config, err = h.Sources.Runner.Show(ctx, actor, s.Config); err != nil {
 		return err
 	}
 	if !s.DueAt.IsZero() {

@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"reflect"
 	"slices"
-	"sync"
 
 	"github.com/jonboulle/clockwork"
 
@@ -38,8 +37,6 @@ type Service struct {
 	Scheduler *schedule.Scheduler
 	Clock     clockwork.Clock
 
-	// adding keeps two calls from adding the same check.
-	adding  sync.Mutex
 	changed chan struct{}
 }
 
@@ -126,6 +123,15 @@ func (s *Service) Declare(ctx context.Context, actor access.Actor, database, tab
 	return s.save(ctx, database, table, d)
 }
 
+// Fits refuses a tidy check that could not run on a table that exists.
+func (s *Service) Fits(ctx context.Context, actor access.Actor, database, table string, d Definition) error {
+	db, err := s.Tables.Open(ctx, actor, access.Read, database)
+	if err != nil {
+		return err
+	}
+	return s.checkFits(ctx, db, table, d)
+}
+
 func checkEngine(db *storage.Database, d Definition) error {
 	if db.InTrino() && StopsLoads(d) {
 		return fault.New(fault.Invalid, "%w. A check that only warns works there", trino.Unsupported("A check that stops a load", db.Name()))
@@ -157,9 +163,16 @@ func (s *Service) checkFits(ctx context.Context, db *storage.Database, name stri
 	return err
 }
 
-func (s *Service) save(ctx context.Context, database, table string, d Definition) (catalog.Check, error) {
-	s.adding.Lock()
-	defer s.adding.Unlock()
+// save is one transaction, so that two calls do not add the same check.
+func (s *Service) save(ctx context.Context, database, table string, d Definition) (c catalog.Check, err error) {
+	err = s.Catalog.Atomically(ctx, func(ctx context.Context) error {
+		c, err = s.addOrUpdate(ctx, database, table, d)
+		return err
+	})
+	return c, err
+}
+
+func (s *Service) addOrUpdate(ctx context.Context, database, table string, d Definition) (catalog.Check, error) {
 	checks, err := s.Catalog.Checks(ctx, database, table)
 	if err != nil {
 		return catalog.Check{}, err

@@ -136,7 +136,7 @@ func Describe(d Definition) string {
 	case catalog.NotNullCheck:
 		return columns + " is never null"
 	case catalog.ValuesCheck:
-		return shorten(columns + " is one of " + strings.Join(d.Values, ", "), longestDescription)
+		return shorten(columns+" is one of "+strings.Join(d.Values, ", "), longestDescription)
 	case catalog.ReferencesCheck:
 		return columns + " is in " + d.References
 	case catalog.FreshCheck:
@@ -152,7 +152,7 @@ func describeSQL(sql string) string {
 	if name, isComment := strings.CutPrefix(first, "--"); isComment {
 		return shorten(strings.TrimSpace(name), longestDescription)
 	}
-	return shorten("no rows from " + strings.Join(strings.Fields(sql), " "), longestDescription)
+	return shorten("no rows from "+strings.Join(strings.Fields(sql), " "), longestDescription)
 }
 
 func shorten(text string, runes int) string {

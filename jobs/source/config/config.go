@@ -27,8 +27,10 @@ type Config struct {
 	// Warnings name the documented keys that were given but have no effect.
 	Warnings []string `json:"-"`
 
-	// lines has the line of each key path in the text that was parsed.
-	lines map[string]int
+	// Environment is nil unless a command sent the config.
+	Environment option.Environment `json:"-"`
+	// lines are those of the text that was parsed.
+	lines Lines
 }
 
 // In is the in block: the connector and its options.
@@ -151,6 +153,7 @@ func (c Config) With(path, value string) (Config, error) {
 	if err != nil {
 		return c, err
 	}
+	changed.Environment = c.Environment
 	if path == "in.parser.skip_lines" {
 		changed.In.Parser = changed.In.Parser.WithoutHeaderCount() // The two cannot stand together.
 	}
@@ -197,9 +200,13 @@ func YAML(data json.RawMessage) (string, error) {
 	if err != nil {
 		return "", err
 	}
+	return encode(node)
+}
+
+func encode(node *yaml.Node) (string, error) {
 	var out strings.Builder
 	encoder := yaml.NewEncoder(&out)
 	encoder.SetIndent(2)
-	err = errors.Join(encoder.Encode(node), encoder.Close())
+	err := errors.Join(encoder.Encode(node), encoder.Close())
 	return out.String(), err
 }

@@ -10,6 +10,7 @@ import (
 
 	"go.yaml.in/yaml/v3"
 
+	"sluice/connectors/option"
 	"sluice/db/fault"
 )
 
@@ -25,7 +26,7 @@ type reader struct {
 }
 
 func newReader(config *Config) *reader {
-	config.lines = map[string]int{}
+	config.lines = Lines{}
 	return &reader{config: config}
 }
 
@@ -74,6 +75,9 @@ func (r *reader) fit(node *yaml.Node, t reflect.Type, path string) *yaml.Node {
 	if reflect.PointerTo(t).Implements(reflect.TypeFor[yaml.Unmarshaler]()) {
 		t = alternative(t, node)
 	}
+	if t == reflect.TypeFor[option.Values]() {
+		return r.fitOptions(node, path)
+	}
 	switch t.Kind() {
 	case reflect.Pointer:
 		return r.fit(node, t.Elem(), path)
@@ -94,6 +98,14 @@ func alternative(either reflect.Type, node *yaml.Node) reflect.Type {
 		}
 	}
 	return either
+}
+
+func (r *reader) fitOptions(node *yaml.Node, path string) *yaml.Node {
+	block := &yaml.Node{Kind: yaml.MappingNode}
+	r.eachMember(node, path, func(name string, value *yaml.Node, path string) {
+		block.Content = append(block.Content, text(name), text(r.optionText(value, path)))
+	})
+	return block
 }
 
 func (r *reader) fitBlock(node *yaml.Node, t reflect.Type, path string) *yaml.Node {

@@ -85,6 +85,13 @@ func (s *Service) checkIn(ctx context.Context, actor access.Actor, c *Checked, p
 		c.Config.Ignore("in." + name)
 	}
 	inline, rest := c.Connector.Authentication.Split(adapted)
+	inline, err = c.Config.Environment.Fill(inline)
+	if c.Config.Environment != nil {
+		err = errors.Join(err, option.RefuseVariables(rest))
+	}
+	if err != nil {
+		return err
+	}
 	many := c.Config.ManyTables()
 	if many {
 		if err := checkListable(c.Connector); err != nil {
