@@ -132,6 +132,14 @@ func (c *change) eraseRows(h *holder) (deleted, blanked int64) {
 	return deleted, blanked
 }
 
+// KeptOut returns how many rows of erased people were left out by the last load that read as many rows as the table has.
+func (d *Database) KeptOut(ctx context.Context, table string) (int64, error) {
+	return inspect(ctx, d, table, func(tx *transaction, t description) int64 {
+		return tx.number(`SELECT counts ->> 'erased' FROM _sluice_ledger
+			WHERE table_id = ? AND change = ? AND NOT undone AND counts ->> 'read' >= rows_after ORDER BY id DESC LIMIT 1`, t.id, string(Loaded))
+	})
+}
+
 // Scrub rewrites the file and empties the log, since pages keep stale copies of rows long after they were deleted.
 func (d *Database) Scrub(ctx context.Context) error {
 	if err := d.acquire(ctx, d.writing); err != nil {

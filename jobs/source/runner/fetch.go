@@ -35,8 +35,10 @@ type attempt struct {
 	cursor record.Cursor
 	// restored says that a member's rows are now to be stored in another way, and rebuilt that its table is replaced for that or a like reason.
 	restored, rebuilt bool
-	filters           []filter.Spec
-	spool             *spool.Spool
+	// recounting says that every row is being read again, because the table's rows did not add up to the source's.
+	recounting bool
+	filters    []filter.Spec
+	spool      *spool.Spool
 	// parts is this table's share of the spool.
 	parts spool.Section
 }

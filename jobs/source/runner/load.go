@@ -41,8 +41,8 @@ func (s *Service) loadTable(ctx context.Context, run *jobs.Run, spec Spec) error
 	}
 	request, report, err := s.fetchAndCommit(ctx, a)
 	if errors.Is(err, errRowsMissing) {
-		run.Logf("The source has rows that are older than the cursor and not in the table, so every row is read again")
-		a.cursor = nil
+		run.Logf("The table's rows do not add up to the source's, as when some are older than the cursor, so every row is read again")
+		a.cursor, a.recounting = nil, true
 		if err = a.spool.Clear(); err == nil {
 			request, report, err = s.fetchAndCommit(ctx, a)
 		}

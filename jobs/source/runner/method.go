@@ -101,8 +101,24 @@ func (a *attempt) readsWhole() bool {
 	return a.checked.Shape().Whole || a.checked.Connector.ReadsFiles || a.Member != nil && a.Member.Whole
 }
 
-// errRowsMissing rolls back a merge that leaves the table with fewer rows than its source.
+// errRowsMissing rolls back a merge after which the table's rows do not add up to its source's.
 var errRowsMissing = errors.New("the table lacks rows that the source has")
+
+// addsUp reports whether a table has all of its source's rows but the keptOut rows of erased people.
+// Lacking fewer means that some of those have left the source, and their number would then hide rows that are missing.
+func addsUp(entry storage.Entry, total, keptOut int64) bool {
+	return max(total-entry.RowsAfter-entry.Counts.Rejected, 0) == keptOut
+}
+
+// keptOut is zero for a table that cannot be read, since the commit reports what is wrong with it.
+func (s *Service) keptOut(ctx context.Context, a *attempt) int64 {
+	db, err := s.Storage.Database(ctx, a.Database)
+	if err != nil {
+		return 0
+	}
+	rows, _ := db.KeptOut(ctx, a.Table)
+	return rows
+}
 
 // errIdle rolls back a load of one table of many that changed nothing, not even
 // its cursor. Most do not, and their entries would fill the ledger.
@@ -116,6 +132,10 @@ func (s *Service) commit(ctx context.Context, a *attempt, request load.Request, 
 	if countsAll || a.rebuilt || a.Member != nil {
 		before, _ = s.Table(ctx, a.Database, a.Table) // The commit reports what is wrong with it.
 	}
+	var keptOut int64
+	if countsAll {
+		keptOut = s.keptOut(ctx, a)
+	}
 	// inPlace says that the load would leave a member's cursor as it is, and that nothing else has touched the table since.
 	inPlace := false
 	if a.Member != nil {
@@ -126,7 +146,7 @@ func (s *Service) commit(ctx context.Context, a *attempt, request load.Request, 
 		if sum != "" {
 			request.Cursor[contentKey] = sum
 		}
-		inPlace = before.ID != 0 && before.Version <= a.position.Version && maps.Equal(request.Cursor, a.position.Cursor)
+		inPlace = !a.recounting && before.ID != 0 && before.Version <= a.position.Version && maps.Equal(request.Cursor, a.position.Cursor)
 		if inPlace && sum != "" && !a.Member.FromStart {
 			counts := record.Counts{Read: records, Loaded: records, Unchanged: records}
 			return storage.Entry{State: storage.Idle, Mode: request.Output.Mode, Counts: counts, RowsBefore: before.Rows, RowsAfter: before.Rows}, nil
@@ -136,7 +156,7 @@ func (s *Service) commit(ctx context.Context, a *attempt, request load.Request, 
 	request.Judge = func(entry storage.Entry) error {
 		judged = entry
 		switch {
-		case countsAll && before.Settings.ExpireDays == 0 && entry.RowsAfter+entry.Counts.Rejected < fetched.Total:
+		case countsAll && before.Settings.ExpireDays == 0 && !addsUp(entry, fetched.Total, keptOut):
 			return errRowsMissing
 		case inPlace && entry.State == storage.Idle:
 			return errIdle
