@@ -42,13 +42,17 @@ func newBench(t testing.TB) *bench {
 	return b
 }
 
-// load appends, replaces, or merges on id.
-func (b *bench) load(name string, mode record.Mode, csv string) (storage.Entry, error) {
-	b.loads++
+func (b *bench) files(csv string) []format.File {
 	path := filepath.Join(b.Dir.Temp(), "rows.csv")
 	b.Must(os.WriteFile(path, []byte(csv), 0o600))
 	file := format.File{Name: "rows.csv", Size: int64(len(csv)), Open: func() (format.Content, error) { return os.Open(path) }}
-	request := load.Request{LoadID: fmt.Sprint(b.loads), JobID: b.jobID, Table: name, Files: []format.File{file}, Start: b.Clock.Now(), Output: load.Output{Mode: mode, Force: true}}
+	return []format.File{file}
+}
+
+// load appends, replaces, or merges on id.
+func (b *bench) load(name string, mode record.Mode, csv string) (storage.Entry, error) {
+	b.loads++
+	request := load.Request{LoadID: fmt.Sprint(b.loads), JobID: b.jobID, Table: name, Files: b.files(csv), Start: b.Clock.Now(), Output: load.Output{Mode: mode, Force: true}}
 	if mode == record.Merge {
 		request.Output.MergeKeys = []string{"id"}
 	}
@@ -332,3 +336,18 @@ func (observer) Restart() error               { return nil }
 func (observer) Phase(string)                 {}
 
 func (observer) Block(_ context.Context, _ string, wait func() error) error { return wait() }
+
+func TestAPreviewSaysThatItTriesNoCheck(t *testing.T) {
+	b := newBench(t)
+	b.mustLoad("orders", record.Append, header+"1,a,open,1,5\n")
+	b.add("orders", on(catalog.UniqueCheck, "id"))
+	db, err := b.Storage.Database(t.Context(), "shop")
+	b.Must(err)
+	orders, err := db.Table(t.Context(), "orders")
+	b.Must(err)
+	request := load.Request{Table: "orders", Files: b.files(header + "1,b,open,1,5\n"), Start: b.Clock.Now()}
+	sample, err := b.Loader.Preview(t.Context(), request, load.Scope{Database: db, Table: &orders})
+	if err != nil || sample.Effect.Refusal != "" || !strings.Contains(fmt.Sprint(sample.Log), "The checks of orders were not tried") {
+		t.Errorf("got %v, %+v and the log %v", err, sample.Effect, sample.Log)
+	}
+}

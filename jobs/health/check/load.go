@@ -33,18 +33,22 @@ type judgement struct {
 	whole bool
 }
 
-// judge is the rule that the checks add to the verdict. It passes over previews, which have no table to read.
+// judge is the rule that the checks add to the verdict. A preview has no table to read, and is told so.
 func (s *Service) judge(ctx context.Context, c *load.Case) (*load.Risk, error) {
 	unchanged := c.Entry.State == storage.Idle || c.Rows != nil && c.Rows.Table().Version != c.Entry.ID
-	if c.Entry.ID == 0 || unchanged {
+	if c.Database == nil || unchanged {
 		return nil, nil //nolint:nilnil // there is no risk
 	}
 	checks, err := s.Catalog.Checks(ctx, c.Database.Name(), "")
 	if err != nil || len(checks) == 0 {
 		return nil, err
 	}
+	if c.Entry.ID == 0 && !c.Database.InTrino() {
+		return unchecked(c, checks, "The checks of %s were not tried, and may still stop the load"), nil
+	}
 	if c.Rows == nil {
-		return uncheckedInTrino(c, checks), nil
+		// They came along when their database moved.
+		return unchecked(c, checks, "On Trino a check cannot stop a load, so those of %s run after it"), nil
 	}
 	var judged, stops, warnings []judgement
 	for _, check := range checks {
@@ -80,11 +84,11 @@ func (s *Service) judge(ctx context.Context, c *load.Case) (*load.Risk, error) {
 	return riskOf(load.Flag, warnings), nil
 }
 
-// uncheckedInTrino tells of checks that came along when their database moved.
-func uncheckedInTrino(c *load.Case, checks []catalog.Check) *load.Risk {
+// unchecked tells of checks that should stop the load and cannot, in a sentence that takes the table's name.
+func unchecked(c *load.Case, checks []catalog.Check, sentence string) *load.Risk {
 	for _, check := range checks {
 		if check.Table == c.Request.Table && StopsLoads(check.CheckDefinition) {
-			note := fault.Notef("On Trino a check cannot stop a load, so those of %s run after it", check.Table)
+			note := fault.Notef(sentence, check.Table)
 			return &load.Risk{Kind: Failed, Level: load.Flag, Note: note.WithRemedy(seeChecks(check))}
 		}
 	}
