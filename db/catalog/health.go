@@ -11,9 +11,10 @@ import (
 	"time"
 )
 
-// IsBackfill reports whether the work reads a range of the past, which says nothing of how its source is doing now.
+// IsBackfill reports whether the work is for a time in the past, and so says nothing of how its schedule or its table is doing now.
 func (w Work) IsBackfill() bool {
-	var spec struct{ Backfill *struct{} }
+	// A load has its range there, and other kinds of job have true.
+	var spec struct{ Backfill json.RawMessage }
 	_ = json.Unmarshal(w.Spec, &spec) // Not every job has a spec.
 	return spec.Backfill != nil
 }

@@ -2,6 +2,7 @@ package health_test
 
 import (
 	"encoding/json"
+	"fmt"
 	"io"
 	"net/http"
 	"net/http/httptest"
@@ -114,4 +115,49 @@ func TestANewCauseAndAFlagAlertButTheSameOneDoesNot(t *testing.T) {
 	if len(events) > 0 {
 		t.Error("one more alert:", <-events)
 	}
+}
+
+func TestABackfillChangesNeitherHealthNorFreshness(t *testing.T) {
+	clock := clockwork.NewFakeClockAt(time.Date(2027, 2, 1, 12, 30, 0, 0, time.UTC))
+	server := webtest.Start(t, web.Config{Clock: clock})
+	admin := server.Admin(t)
+	call := func(call string, body webtest.Object) webtest.Page {
+		t.Helper()
+		return server.Call(t, server.OwnerKey, call, body).Expect(t, http.StatusOK)
+	}
+	server.SaveCSVSource(t, "stock", "", "units\n1\n")
+	server.RunSource(t, "stock")
+	call("POST /api/tables/shop/stock/checks", webtest.Object{"kind": "fresh", "within": "10m"})
+	// Both fail for one o'clock, and for no other time.
+	one := time.Date(2027, 2, 1, 13, 0, 0, 0, time.UTC).Unix()
+	call("POST /v3/schedule/create/hourly", webtest.Object{
+		"database": "shop", "cron": "0 * * * *", "query": fmt.Sprintf("INSERT INTO stock (units) SELECT 1 / (TD_SCHEDULED_TIME() - %d)", one),
+	})
+	call("PUT /api/projects/p", webtest.Object{"files": map[string]string{
+		"w.dig": fmt.Sprintf("schedule:\n  hourly>: '00:00'\n+a:\n  td>:\n  database: shop\n  query: SELECT 1 / (${session_unixtime} - %d)\n", one),
+	}})
+	clock.Advance(30 * time.Minute)
+	failing := []string{`id="failing-query-1"`, `id="failing-workflow-1"`, `id="failing-check-1"`}
+	awaitPage(t, clock, admin, failing...)
+
+	runFor := func(at time.Time) {
+		t.Helper()
+		var ran struct {
+			Jobs []struct {
+				ID json.Number `json:"job_id"`
+			}
+		}
+		if err := json.Unmarshal([]byte(call(fmt.Sprint("POST /v3/schedule/run/hourly/", at.Unix()), nil).Body), &ran); err != nil {
+			t.Fatal(err)
+		}
+		session := call("POST /api/projects/p/workflows/w/start", webtest.Object{"session": at.Format(time.DateTime)})
+		for _, job := range []string{ran.Jobs[0].ID.String(), session.Field(t, "job_id")} {
+			server.Await(t, job).Expect(t, http.StatusOK, `"status":"success"`)
+		}
+		call("POST /api/checks/run", nil)
+	}
+	runFor(clock.Now().Add(-24 * time.Hour))
+	admin.Get("/").Expect(t, http.StatusOK, failing...)
+	runFor(clock.Now().Add(time.Minute))
+	admin.Get("/").Expect(t, http.StatusOK, "Nothing is failing or stale")
 }

@@ -9,6 +9,7 @@ import (
 	"sluice/db/catalog"
 	"sluice/db/fault"
 	"sluice/jobs"
+	"sluice/jobs/schedule"
 	"sluice/jobs/team/access"
 )
 
@@ -51,6 +52,7 @@ func (s *Service) RunFor(ctx context.Context, actor access.Actor, id int64, firs
 	var queued []catalog.Job
 	for len(queued) < count {
 		saved.ScheduledAt = times[len(queued)]
+		saved.Backfill = s.overtaken(saved.Schedule, saved.ScheduledAt)
 		job, err := s.submit(ctx, saved, actor.Principal, nil)
 		if busy, isBusy := errors.AsType[*catalog.BusyError](err); isBusy {
 			saved.After = busy.Job.ID
@@ -62,6 +64,15 @@ func (s *Service) RunFor(ctx context.Context, actor access.Actor, id int64, firs
 		queued, saved.After = append(queued, job), job.ID
 	}
 	return queued, nil
+}
+
+// overtaken reports whether the run of a later tick than a time has already fallen due.
+func (s *Service) overtaken(plan schedule.Plan, at time.Time) bool {
+	if plan.Cron == "" {
+		return false
+	}
+	next := plan.Upcoming(at.Add(plan.Delay), 1)
+	return len(next) > 0 && !next[0].After(s.Clock.Now())
 }
 
 // awaitTurn waits, without a worker, for the run that this one was queued behind.

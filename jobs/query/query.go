@@ -78,6 +78,8 @@ type Order struct {
 	After int64 `json:"after,omitempty"`
 	// Early lets an order be saved before its database and its tables exist.
 	Early bool `json:"-"`
+	// Backfill says that the schedule has already run for a later time.
+	Backfill bool `json:"backfill,omitempty"`
 	// DryRun has the statements that write only say what they would do.
 	DryRun bool `json:"dry_run,omitempty"`
 	// Writes are worked out from the SQL when the job is made.
@@ -89,7 +91,7 @@ type Order struct {
 // OrderOf returns the order that would run a job's query again.
 func OrderOf(work catalog.Work) Order {
 	order := stored(work)
-	order.Notes, order.After = nil, 0
+	order.Notes, order.After, order.Backfill = nil, 0, false
 	return order
 }
 

@@ -23,6 +23,8 @@ type Order struct {
 type Spec struct {
 	Project  string `json:"project"`
 	Workflow string `json:"workflow"`
+	// Backfill is set if the scheduler had already started a later session.
+	Backfill bool `json:"backfill,omitempty"`
 	// Notes open the job's log.
 	Notes []string `json:"notes,omitempty"`
 }
@@ -168,7 +170,12 @@ func (s *Service) Cancel(ctx context.Context, actor access.Actor, id int64) erro
 
 // submit queues the session's run. Any tasks in run are an earlier one's, to go on from.
 func (s *session) submit(ctx context.Context, run catalog.NewWorkflowRun, notes []string) (catalog.Job, error) {
-	spec, err := json.Marshal(Spec{Project: s.project.Name, Workflow: s.workflow.Name, Notes: notes})
+	newest, err := s.Catalog.LastScheduledSession(ctx, s.project.ID, s.workflow.Name, s.Clock.Now())
+	if err != nil {
+		return catalog.Job{}, err
+	}
+	backfill := s.run.SessionTime.Before(newest)
+	spec, err := json.Marshal(Spec{Project: s.project.Name, Workflow: s.workflow.Name, Backfill: backfill, Notes: notes})
 	if err != nil {
 		return catalog.Job{}, err
 	}
