@@ -100,6 +100,7 @@ func expireTableCommand(g *cli.Globals) *cobra.Command {
 func renameTableCommand(g *cli.Globals) *cobra.Command {
 	cmd := &cobra.Command{
 		Use: "table:rename DB TABLE NEW_NAME", Short: "Rename a table",
+		Long:    "Rename a table. Sources and checks stay with the old name; renaming in the console takes them along.",
 		Example: "  sluice table:rename shop orders_new orders --overwrite", Args: cli.Arguments(3, 3),
 	}
 	cmd.Flags().Bool("overwrite", false, "delete a table that has the new name")
