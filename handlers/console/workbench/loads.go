@@ -59,6 +59,9 @@ func stepTitle(step table.Step) string {
 	if step.Chunks > 0 {
 		return kit.Plural(step.Chunks, "streaming import")
 	}
+	if step.Change == storage.Loaded && step.State == storage.Idle && step.Counts.Read == 0 {
+		return "Nothing new"
+	}
 	if step.Mode != "" && step.Change != storage.Rebuilt {
 		return kit.MethodName(step.Mode)
 	}

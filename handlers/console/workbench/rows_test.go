@@ -32,7 +32,7 @@ func TestRowsAreFoundByTheTimesThatThePageShows(t *testing.T) {
 	admin.Get(rows+"?from=2026-09-22&to=2026-09-20").Expect(t, 422, "must end after it starts", `value="2026-09-22T00:00:00"`, "!No rows match")
 }
 
-func TestAMergeSourcesEmptyRunsAreMerges(t *testing.T) {
+func TestAMergeSourcesEmptyRunsAreNoAppends(t *testing.T) {
 	server := webtest.Start(t, web.Config{Demo: true})
 	const in = "in: {td_authentication_id: Demo Shopify store, target: orders, from_date: 2020-01-01, to_date: now, incremental: true}"
 	server.SaveSource(t, webtest.Source{Name: "orders", Config: in + "\nout: {mode: merge, merge_keys: [id]}"})
