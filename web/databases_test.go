@@ -123,6 +123,7 @@ func (d databaseServer) test(t *testing.T, types []typeCase) {
 	t.Run("edits", d.mergesEdits)
 	t.Run("versions", d.mergesTheNewestVersion)
 	t.Run("nothing else set", d.mergesWithNothingElseSet)
+	t.Run("erased rows", d.countsErasedRows)
 	t.Run("many tables", d.keepsEveryTableEqual)
 	t.Run("exports", d.testExports)
 	if *chinook != "" {

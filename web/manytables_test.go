@@ -23,6 +23,7 @@ import (
 	"sluice/db/record"
 	"sluice/handlers/api"
 	"sluice/handlers/tdapi"
+	"sluice/jobs/table/erase"
 )
 
 func (d databaseServer) mergesWithNothingElseSet(t *testing.T) {
@@ -49,6 +50,40 @@ func (d databaseServer) mergesWithNothingElseSet(t *testing.T) {
 		s.must(err)
 		s.expectRows("SELECT id, price FROM it ORDER BY id", "1,6", "5000,9")
 	}
+}
+
+func (d databaseServer) countsErasedRows(t *testing.T) {
+	s, in, sql := d.open(t, option.Values{"table": "members", "incremental": "true"})
+	sql("CREATE TABLE members (id int PRIMARY KEY, email varchar(40), updated_at " + d.timestamp + " NOT NULL)")
+	add := func(id int) {
+		day := time.Date(2026, 1, id, 0, 0, 0, 0, time.UTC).Format(time.DateOnly)
+		sql(fmt.Sprintf("INSERT INTO members VALUES (%d, 'p%[1]d@example.com', '%s')", id, day))
+	}
+	for id := 1; id <= 20; id++ {
+		add(id)
+	}
+	s.save(in, client.Params{"follow_deletes": true})
+	runAfter := func(event string, wantWhole bool, wantRows string) {
+		t.Helper()
+		if whole := s.succeeded(s.run()).Counts.Read >= 20; whole != wantWhole {
+			t.Errorf("after %s, a run read every row: %t", event, whole)
+		}
+		s.expectRows("SELECT count(*) FROM it", wantRows)
+	}
+	runAfter("nothing", true, "20")
+	_, err := client.Post[erase.Report](t.Context(), s.Client, "/api/erasures", client.Params{"identifiers": []string{"p7@example.com"}, "confirm": true})
+	s.must(err)
+	runAfter("the erasure", true, "19")
+	add(21)
+	runAfter("a new row", false, "20")
+	add(0)
+	runAfter("a row from before the cursor", true, "21")
+	sql("DELETE FROM members WHERE id = 7")
+	runAfter("the person's deletion at the source", true, "21")
+	add(22)
+	runAfter("another new row", false, "22")
+	add(-1)
+	runAfter("another row from before the cursor", true, "23")
 }
 
 var tableSeeds = flag.Uint64("table-seeds", 1, "how many random histories each database server's tables go through")

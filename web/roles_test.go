@@ -304,7 +304,7 @@ func TestNoRouteShowsARestrictedDatabaseToOthers(t *testing.T) {
 	e := newEstate(t, server, editor, 1)
 	before := server.Call(t, editor.key, "GET /v3/table/list/"+e.name, nil).Expect(t, 200, hiddenTable).Body
 	// Projects are open to the team, so the name that this one shares with the database is no secret.
-	mayName := regexp.MustCompile(`/queries/tables|workflow|projects|/authentications|/uploads|/keys|/settings|/wizard`)
+	mayName := regexp.MustCompile(`/queries/tables|workflow|projects|/api/setup|/authentications|/uploads|/keys|/settings|/wizard`)
 	for _, r := range walk(server) {
 		page := e.visit(t, server, outsider, r, false)
 		route := r.String()

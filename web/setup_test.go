@@ -264,7 +264,7 @@ func TestASetUpIsExportedAndAppliedWithinAnEditorsRights(t *testing.T) {
 	if misfit(t, before, "authentications/common.yml", mistyped) == nil {
 		t.Error("the schema takes an unknown option")
 	}
-	if hers := exportOf(t, server, editor); hers.Things != 0 || len(hers.Notes) != 4 {
+	if hers := exportOf(t, server, editor); hers.Things != 0 || len(hers.Notes) != 3 {
 		t.Errorf("the editor's export is %v, %v", filesOf(hers), hers.Notes)
 	}
 

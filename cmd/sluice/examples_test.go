@@ -42,7 +42,16 @@ func TestTheManualsLoadConfigsParse(t *testing.T) {
 				continue
 			}
 			checked++
-			if parsed, err := config.Parse([]byte(b.text)); err != nil || len(parsed.Warnings) > 0 {
+			// A source's file in a set-up has these beside its load config.
+			var beside struct {
+				Name     string `yaml:"name"`
+				Database string `yaml:"database"`
+				Table    string `yaml:"table"`
+				Schedule struct {
+					Cron string `yaml:"cron"`
+				} `yaml:"schedule"`
+			}
+			if parsed, _, err := config.ParseBeside([]byte(b.text), &beside); err != nil || len(parsed.Warnings) > 0 {
 				t.Errorf("%s: %v %v in:\n%s", name, err, parsed.Warnings, b.text)
 			}
 		}

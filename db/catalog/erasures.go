@@ -101,7 +101,8 @@ func (c *Catalog) PutErasures(ctx context.Context, all ...*Erasure) error {
 
 func putErasure(ctx context.Context, tx *sql.Tx, e *Erasure) error {
 	name := "the request of " + e.AskedAt.UTC().Format(time.DateOnly)
-	cs := append(e.columns()[1:], column{"name", &name})
+	cs := e.columns()[1:]
+	cs = append(cs, column{"name", &name})
 	err := tx.QueryRowContext(ctx, "SELECT id FROM erasures WHERE token = ?", e.Token).Scan(&e.ID)
 	switch {
 	case errors.Is(err, sql.ErrNoRows):

@@ -134,6 +134,7 @@ func (r *reply) sendWithRows(c echo.Context, page interactive.Page) error {
 		return c.JSONBlob(http.StatusOK, body)
 	}
 	c.Response().Header().Set(echo.HeaderContentType, echo.MIMEApplicationJSON)
-	opening := append(body[:len(body)-1], `,"data":[`...)
+	opening := body[:len(body)-1]
+	opening = append(opening, `,"data":[`...)
 	return writeRows(c.Response(), opening, page, "]}")
 }

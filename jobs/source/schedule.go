@@ -28,11 +28,12 @@ func (s *Service) prepareRun(ctx context.Context, firing *schedule.Firing) (sche
 	if err != nil {
 		return nil, err
 	}
-	adjust := func(work *catalog.Work, spec *runner.Spec) error {
-		work.ScheduledAt, spec.Notes = firing.ScheduledAt, firing.Notes
-		return nil
-	}
-	return func() (catalog.Job, error) { return s.submit(ctx, saved, &firing.Tick, adjust) }, nil
+	return func() (catalog.Job, error) {
+		return s.submit(ctx, saved, &firing.Tick, func(work *catalog.Work, spec *runner.Spec) error {
+			work.ScheduledAt, spec.Notes = firing.ScheduledAt, firing.Notes
+			return nil
+		})
+	}, nil
 }
 
 func (s *Service) resume(ctx context.Context, actor access.Actor, id int64) error {

@@ -77,11 +77,12 @@ func httpWalk(t *testing.T) sourceWalk {
 	api := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		var page int64
 		_, _ = fmt.Sscan(r.FormValue("page"), &page)
-		if r.Header.Get("Authorization") != "Bearer t0ken" {
+		switch {
+		case r.Header.Get("Authorization") != "Bearer t0ken":
 			w.WriteHeader(http.StatusUnauthorized)
-		} else if page <= orders.Load() {
+		case page <= orders.Load():
 			fmt.Fprintf(w, `{"data":[{"id":%d,"item":"mug","updated_at":%q}]}`, page, at)
-		} else {
+		default:
 			fmt.Fprint(w, `{"data":[]}`)
 		}
 	}))

@@ -11,8 +11,8 @@ import (
 	"sluice/web"
 )
 
-// pressOnTables sends the page of tables, with some fields in place of those that it shows.
-func (p *person) pressOnTables(button string, changes url.Values) {
+// runTables sends the page of tables, with some fields in place of those that it shows.
+func (p *person) runTables(changes url.Values) {
 	p.Helper()
 	form := url.Values{}
 	for node := range p.document().Descendants() {
@@ -23,7 +23,7 @@ func (p *person) pressOnTables(button string, changes url.Values) {
 	for name, values := range changes {
 		form[name] = values
 	}
-	form.Set("go", button)
+	form.Set("go", "run")
 	address, _ := url.Parse(p.page.Path)
 	p.page = p.Post(address.Path, form)
 }
@@ -34,16 +34,16 @@ func TestAnAPIsPathsAreTypedBeforeItsTablesAreTicked(t *testing.T) {
 	defer server.Close()
 	p.Post("/authentications/new?type=http", url.Values{"step": {"done"}, "name": {"Desk"}, "endpoint": {server.URL}}).Expect(t, http.StatusOK, "Saved Desk")
 	p.page = p.Post("/wizard", url.Values{"authentication": {"1"}, "many": {"true"}})
-	p.pressOnTables("run", nil)
+	p.runTables(nil)
 	p.sees("is required")
 
 	// Saving waits until the tables have been seen.
 	paths := url.Values{"in.paths": {"/tickets\n/tickets/{id}/comments\n/users"}}
-	p.pressOnTables("run", paths)
+	p.runTables(paths)
 	p.sees("Look them over", "3 of 3 ticked")
-	p.pressOnTables("run", url.Values{"in.paths": paths["in.paths"], "ticked": nil})
+	p.runTables(url.Values{"in.paths": paths["in.paths"], "ticked": nil})
 	p.sees("Tick at least one table", "0 of 3 ticked")
-	p.pressOnTables("run", url.Values{"in.paths": paths["in.paths"], "ticked": {"tickets", "tickets_comments"}})
+	p.runTables(url.Values{"in.paths": paths["in.paths"], "ticked": {"tickets", "tickets_comments"}})
 	p.await("1")
 	p.finds("http", "SELECT path FROM tickets_comments", "/tickets/1/comments")
 	source, saved := p.saved("Desk")

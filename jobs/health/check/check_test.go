@@ -67,9 +67,10 @@ func (b *bench) mustLoad(name string, mode record.Mode, csv string) storage.Entr
 	return entry
 }
 
-func (b *bench) add(name string, d check.Definition) check.Outcome {
+// add gives shop.orders a check.
+func (b *bench) add(d check.Definition) check.Outcome {
 	b.Helper()
-	outcome, err := b.checks.Add(b.Context(), access.Owner, "shop", name, d)
+	outcome, err := b.checks.Add(b.Context(), access.Owner, "shop", "orders", d)
 	b.Must(err)
 	return outcome
 }
@@ -136,7 +137,7 @@ func TestAFailingCheckStopsALoadOfAnyModeAndShowsItsRows(t *testing.T) {
 		b := newBench(t)
 		b.mustLoad("customers", record.Append, "id,name\n1,Ann\n2,Bo\n")
 		b.mustLoad("orders", record.Append, header+"1,a,open,1,5\n2,b,it's paid,,6\n")
-		added := b.add("orders", test.Definition)
+		added := b.add(test.Definition)
 		for _, mode := range []record.Mode{record.Append, record.Merge, record.Replace} {
 			_, err := b.load("orders", mode, header+test.bad)
 			if !load.StoppedBy(err, check.Failed) || !strings.Contains(err.Error(), test.want) {
@@ -155,7 +156,7 @@ func TestAFailingCheckStopsALoadOfAnyModeAndShowsItsRows(t *testing.T) {
 func TestAKeyThatTheTableHoldsFailsAndOldFaultsStopNoCleanLoad(t *testing.T) {
 	b := newBench(t)
 	b.mustLoad("orders", record.Append, header+"1,a,open,1,5\n2,a,open,1,5\n3,b,open,1,5\n")
-	added := b.add("orders", on(catalog.UniqueCheck, "code"))
+	added := b.add(on(catalog.UniqueCheck, "code"))
 	if added.Problem != "2 rows fail it" || len(added.Rows.Rows) != 2 {
 		t.Errorf("got %+v", added)
 	}
@@ -174,8 +175,8 @@ func TestAStreamIsToldOfNoRowThatItDidNotSend(t *testing.T) {
 	b := newBench(t)
 	b.jobID = 0
 	b.mustLoad("orders", record.Append, header+"1,a,secret,1,5\n")
-	b.add("orders", on(catalog.UniqueCheck, "id"))
-	b.add("orders", check.Definition{Kind: catalog.SQLCheck, SQL: "SELECT max(status) FROM orders HAVING count(*) > 1"})
+	b.add(on(catalog.UniqueCheck, "id"))
+	b.add(check.Definition{Kind: catalog.SQLCheck, SQL: "SELECT max(status) FROM orders HAVING count(*) > 1"})
 	_, err := b.load("orders", record.Append, header+"1,b,open,1,5\n")
 	if err == nil || !strings.Contains(err.Error(), "(id 1), (id 1). The check") || strings.Contains(err.Error(), "secret") {
 		t.Errorf("got %v", err)
@@ -188,7 +189,7 @@ func TestAWarningLoadsAlertsOnceAndRecoversWithUndo(t *testing.T) {
 	b.mustLoad("orders", record.Append, header+"1,a,open,1,5\n")
 	warning := statuses
 	warning.Warn = true
-	b.add("orders", warning)
+	b.add(warning)
 	first := b.mustLoad("orders", record.Append, header+"2,b,lost,1,5\n")
 	if len(b.flags) != 1 || !strings.Contains(b.flags[0], `(status "lost"`) {
 		t.Errorf("got the flags %q", b.flags)
@@ -205,7 +206,7 @@ func TestAWarningLoadsAlertsOnceAndRecoversWithUndo(t *testing.T) {
 func TestFreshnessGoesByTheLastRowsThatArrived(t *testing.T) {
 	b := newBench(t)
 	b.mustLoad("orders", record.Merge, header+"1,a,open,1,5\n")
-	id := b.add("orders", check.Definition{Kind: catalog.FreshCheck, Within: "1d"}).ID
+	id := b.add(check.Definition{Kind: catalog.FreshCheck, Within: "1d"}).ID
 	expect := func(after string, want catalog.CheckStatus) {
 		t.Helper()
 		b.Must(b.checks.Refresh(t.Context()))
@@ -245,7 +246,7 @@ func TestChecksThatCannotWorkAreRefused(t *testing.T) {
 			t.Errorf("got %v, want %s", err, want)
 		}
 	}
-	b.add("orders", on(catalog.NotNullCheck, "code"))
+	b.add(on(catalog.NotNullCheck, "code"))
 	if _, err := b.load("orders", record.Replace, "id,other\n1,x\n"); err == nil || !strings.Contains(err.Error(), "It cannot run") {
 		t.Errorf("a load without the checked column gave %v", err)
 	}
@@ -260,7 +261,7 @@ func TestResultsKeptByLoadsEqualFullRuns(t *testing.T) {
 	var ids []int64
 	for _, d := range []check.Definition{on(catalog.UniqueCheck, "code"), on(catalog.NotNullCheck, "customer_id"), statuses, customers, noNegatives, smallSum, own} {
 		d.Warn = true
-		ids = append(ids, b.add("orders", d).ID)
+		ids = append(ids, b.add(d).ID)
 	}
 	pick := func(among ...string) string { return among[dice.IntN(len(among))] }
 	kept := map[catalog.CheckStatus]int{}
@@ -312,7 +313,7 @@ func BenchmarkAppend(t *testing.B) {
 			b.mustLoad("orders", record.Append, all)
 			b.mustLoad("customers", record.Append, all)
 			for _, d := range []check.Definition{on(catalog.UniqueCheck, "status", "code"), on(catalog.NotNullCheck, "id"), statuses, customers, noNegatives} {
-				b.add("orders", d)
+				b.add(d)
 			}
 			b.mustLoad("orders", record.Append, rows(1))
 			for t.Loop() {
@@ -340,7 +341,7 @@ func (observer) Block(_ context.Context, _ string, wait func() error) error { re
 func TestAPreviewSaysThatItTriesNoCheck(t *testing.T) {
 	b := newBench(t)
 	b.mustLoad("orders", record.Append, header+"1,a,open,1,5\n")
-	b.add("orders", on(catalog.UniqueCheck, "id"))
+	b.add(on(catalog.UniqueCheck, "id"))
 	db, err := b.Storage.Database(t.Context(), "shop")
 	b.Must(err)
 	orders, err := db.Table(t.Context(), "orders")

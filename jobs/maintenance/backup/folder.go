@@ -65,7 +65,7 @@ func (s *Service) earlierFiles(plan catalog.BackupPlan) (files []File) {
 
 // turnTo gives a plan another folder, and remembers each earlier one unless it is known to have no backups.
 func (s *Service) turnTo(plan *catalog.BackupPlan, path string) {
-	earlier := append(plan.EarlierFolders, plan.Folder)
+	earlier := slices.Concat(plan.EarlierFolders, []string{plan.Folder})
 	plan.Folder = path
 	plan.EarlierFolders = slices.DeleteFunc(earlier, func(old string) bool {
 		if old == "" || filepath.Clean(old) == filepath.Clean(path) {

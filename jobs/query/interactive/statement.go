@@ -166,7 +166,7 @@ func (st *statement) await(ctx context.Context, actor access.Actor, number int) 
 // page needs mu.
 func (st *statement) page(actor access.Actor, number int) (Page, error) {
 	if st.failure != nil {
-		return Page{Ready: true, Last: true, Failure: st.failure}, nil
+		return Page{Ready: true, Last: true, Failure: st.failure}, nil //nolint:nilerr // the page carries the failure
 	}
 	// The person may have lost access since the statement began.
 	for _, database := range st.databases {
