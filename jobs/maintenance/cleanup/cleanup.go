@@ -102,6 +102,11 @@ func (s *Service) Sweep(ctx context.Context, before time.Time) error {
 	); err != nil {
 		return err
 	}
+	// Files are listed before their owners, so that a job that starts in between loses nothing, whatever the clock does.
+	uploads, uploadsErr := filesBefore(s.Dir.Uploads(), before)
+	spools, spoolsErr := filesBefore(s.Dir.Spools(), before)
+	results, resultsErr := filesBefore(s.Dir.Results(), before)
+	temporary, temporaryErr := filesBefore(s.Dir.Temp(), before)
 	owned, err := s.owned(ctx, now)
 	if err != nil {
 		return err
@@ -111,10 +116,11 @@ func (s *Service) Sweep(ctx context.Context, before time.Time) error {
 		return id >= oldestJob
 	}
 	return errors.Join(
-		removeStrays(s.Dir.Uploads(), before, func(name string) bool { return owned[name] }),
-		removeStrays(s.Dir.Spools(), before, func(name string) bool { return owned[name] }),
-		removeStrays(s.Dir.Results(), before, keptResult),
-		removeStrays(s.Dir.Temp(), before, func(string) bool { return !before.IsZero() }),
+		uploadsErr, spoolsErr, resultsErr, temporaryErr,
+		removeStrays(uploads, func(name string) bool { return owned[name] }),
+		removeStrays(spools, func(name string) bool { return owned[name] }),
+		removeStrays(results, keptResult),
+		removeStrays(temporary, func(string) bool { return !before.IsZero() }),
 	)
 }
 
@@ -145,14 +151,22 @@ func (s *Service) owned(ctx context.Context, now time.Time) (map[string]bool, er
 	return owned, nil
 }
 
-func removeStrays(folder string, before time.Time, keep func(name string) bool) error {
+// filesBefore returns the paths in a folder that were last changed before a time, or all of them if that is zero.
+func filesBefore(folder string, before time.Time) ([]string, error) {
 	entries, err := os.ReadDir(folder)
+	var paths []string
 	for _, entry := range entries {
-		if keep(entry.Name()) {
-			continue
-		}
 		if info, gone := entry.Info(); gone == nil && (before.IsZero() || info.ModTime().Before(before)) {
-			err = errors.Join(err, os.RemoveAll(filepath.Join(folder, entry.Name())))
+			paths = append(paths, filepath.Join(folder, entry.Name()))
+		}
+	}
+	return paths, err
+}
+
+func removeStrays(paths []string, keep func(name string) bool) (err error) {
+	for _, path := range paths {
+		if !keep(filepath.Base(path)) {
+			err = errors.Join(err, os.RemoveAll(path))
 		}
 	}
 	return err
