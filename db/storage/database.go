@@ -31,7 +31,9 @@ type Database struct {
 	// life ends when the database is closed or deleted; its cause says which.
 	life context.Context
 	end  context.CancelCauseFunc
-	// use is held exclusively to open and to close, and shared to read.
+	// opening is apart from use, so that whoever comes second to open waits for no reader.
+	opening sync.Mutex
+	// use is held exclusively to close, and shared to read.
 	use       sync.RWMutex
 	readers   chan *sqlite.Conn
 	longReads longReads
@@ -65,8 +67,12 @@ func (d *Database) open(ctx context.Context) error {
 	if d.file.Load() != nil {
 		return cmp.Or(context.Cause(d.life), d.checkFile())
 	}
-	d.use.Lock()
-	defer d.use.Unlock()
+	return d.openOnce(ctx)
+}
+
+func (d *Database) openOnce(ctx context.Context) error {
+	d.opening.Lock()
+	defer d.opening.Unlock()
 	if err := context.Cause(d.life); err != nil || d.conn != nil {
 		return err
 	}
@@ -124,11 +130,13 @@ func (d *Database) close(cause error) {
 	d.end(cause)
 	d.longReads.interrupt(cause)
 	// Wait out an open that began before the end, and so may start the tidier.
+	d.opening.Lock()
 	d.use.Lock()
 	for len(d.readers) > 0 {
 		(<-d.readers).Close()
 	}
 	d.use.Unlock()
+	d.opening.Unlock()
 	d.tidier.Wait()
 
 	_ = d.writing.Acquire(context.Background(), 1) // fails only with its context

@@ -8,6 +8,7 @@ import (
 
 	"sluice/db/fault"
 	"sluice/db/record"
+	"sluice/db/sqlite"
 	"sluice/db/storage/sandbox"
 )
 
@@ -94,4 +95,13 @@ func TestQueriesSeeOnlyAllowedDatabases(t *testing.T) {
 		_, _, err := s.try(q)
 		s.refused(err, kind, "")
 	}
+}
+
+// Two callers may both find a database unopened, and the first may be reading by the time the second has its turn.
+func TestComingSecondToOpenWaitsForNoReader(t *testing.T) {
+	s := newShop(t)
+	_, err := read(t.Context(), s.db, func(*sqlite.Conn) (struct{}, error) {
+		return struct{}{}, s.db.openOnce(t.Context())
+	})
+	s.ok(err)
 }
