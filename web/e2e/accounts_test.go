@@ -14,6 +14,7 @@ import (
 )
 
 func TestASourceIsTurnedToAnotherAccount(t *testing.T) {
+	t.Parallel()
 	server := webtest.Start(t, web.Config{})
 	admin := server.Admin(t)
 	var endpoints []string

@@ -13,6 +13,7 @@ import (
 )
 
 func TestAFailureLeadsFromHomeToItsRemedy(t *testing.T) {
+	t.Parallel()
 	server := webtest.Start(t, web.Config{})
 	path := server.SaveCSVSource(t, "stock", "", "sku,count\na,1\n")
 	server.RunSource(t, "stock")
@@ -32,6 +33,7 @@ func TestAFailureLeadsFromHomeToItsRemedy(t *testing.T) {
 }
 
 func TestAWaitExplainsItselfAndCanBeCancelled(t *testing.T) {
+	t.Parallel()
 	throttled := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
 		w.Header().Set("Retry-After", "120")
 		w.WriteHeader(http.StatusTooManyRequests)

@@ -6,6 +6,7 @@ import (
 )
 
 func TestAQueryIsKeptAsATableThatFollowsADeletion(t *testing.T) {
+	t.Parallel()
 	tab := withSales(t)
 	picture := func(name string) {
 		if *screenshots != "" {

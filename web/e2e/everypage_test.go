@@ -32,6 +32,7 @@ const serious = `;axe.run({preload: false, resultTypes: ["violations"]}).then(({
 // TestEveryPageIsAccessible follows the links of a console that has one of
 // everything, and checks a page of each route in both themes and on a phone.
 func TestEveryPageIsAccessible(t *testing.T) {
+	t.Parallel()
 	axe := string(prereq.File(t, "AXE_CORE", "axe.min.js of the npm package axe-core"))
 	server := webtest.Start(t, web.Config{Demo: true})
 	router := server.App.Handler.(*route.Router)

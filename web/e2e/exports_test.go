@@ -7,6 +7,7 @@ import (
 )
 
 func TestAResultIsExportedAndPublished(t *testing.T) {
+	t.Parallel()
 	tab, folder := withSales(t), t.TempDir()
 	tab.Open("/authentications/new?type=file")
 	tab.Fill("Folder", folder)

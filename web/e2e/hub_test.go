@@ -14,6 +14,7 @@ import (
 )
 
 func TestATypedSecretSurvivesEveryMistake(t *testing.T) {
+	t.Parallel()
 	service, _ := shopify.Demo(time.Now)
 	store := httptest.NewServer(service)
 	t.Cleanup(store.Close)
@@ -58,6 +59,7 @@ func TestATypedSecretSurvivesEveryMistake(t *testing.T) {
 }
 
 func TestASourceIsRunPausedAndDeletedFromTheList(t *testing.T) {
+	t.Parallel()
 	server := webtest.Start(t, web.Config{})
 	server.SaveCSVSource(t, "stock", "0 0 29 2 *", "sku\na\n")
 	server.SaveCSVSource(t, "prices", "", "sku\na\n")
@@ -81,6 +83,7 @@ func TestASourceIsRunPausedAndDeletedFromTheList(t *testing.T) {
 }
 
 func TestNextWeeksFileGoesThroughTheSameSource(t *testing.T) {
+	t.Parallel()
 	tab := browser.Admin(t, webtest.Start(t, web.Config{}))
 	week := func(content string) string {
 		path := filepath.Join(t.TempDir(), "sales.csv")

@@ -17,6 +17,7 @@ import (
 )
 
 func TestABulkImportIsReviewedAndCommitted(t *testing.T) {
+	t.Parallel()
 	server := webtest.Start(t, web.Config{})
 	tab := browser.Admin(t, server)
 	tab.Open("/imports")
@@ -56,6 +57,7 @@ func TestABulkImportIsReviewedAndCommitted(t *testing.T) {
 }
 
 func TestABulkImportIsMadeInTheConsoleAlone(t *testing.T) {
+	t.Parallel()
 	tab := browser.Admin(t, webtest.Start(t, web.Config{}))
 	folder := t.TempDir()
 	add := func(name string, content []byte) {

@@ -12,6 +12,7 @@ import (
 )
 
 func TestShortcutsCanBeListedAndTurnedOff(t *testing.T) {
+	t.Parallel()
 	tab := browser.Admin(t, webtest.Start(t, web.Config{}))
 	tab.Press("?")
 	tab.WaitText("Go to Sources")
@@ -25,6 +26,7 @@ func TestShortcutsCanBeListedAndTurnedOff(t *testing.T) {
 }
 
 func TestASourceIsFoundAndOpenedByKeyboard(t *testing.T) {
+	t.Parallel()
 	server := webtest.Start(t, web.Config{})
 	for _, name := range []string{"orders", "stock_east", "stock_west"} {
 		server.SaveCSVSource(t, name, "", "sku\na\n")
@@ -51,6 +53,7 @@ func TestASourceIsFoundAndOpenedByKeyboard(t *testing.T) {
 }
 
 func TestAMenuIsUsedByKeyboard(t *testing.T) {
+	t.Parallel()
 	server := webtest.Start(t, web.Config{})
 	server.SaveCSVSource(t, "stock", "", "sku\na\n")
 	tab := browser.Admin(t, server)

@@ -12,6 +12,7 @@ import (
 )
 
 func TestALongNameWidensNeitherPageNorList(t *testing.T) {
+	t.Parallel()
 	server := webtest.Start(t, web.Config{})
 	call := func(route string, body client.Params) webtest.Page {
 		return server.Call(t, server.OwnerKey, route, body).Expect(t, http.StatusOK)

@@ -10,6 +10,7 @@ import (
 )
 
 func TestANewcomerLoadsAFile(t *testing.T) {
+	t.Parallel()
 	products := prereq.Shared(t, "samples/shopify/products.csv")
 	tab := browser.Admin(t, webtest.Start(t, web.Config{}))
 	uploadInWizard(tab, products)

@@ -33,6 +33,7 @@ func offered(tab *browser.Tab, path string) string {
 }
 
 func TestAnAdminInvitesAnEditorAndAViewer(t *testing.T) {
+	t.Parallel()
 	server := webtest.Start(t, web.Config{})
 	admin := browser.Admin(t, server)
 	admin.Click("Team")

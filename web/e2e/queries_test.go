@@ -30,6 +30,7 @@ func withSales(t *testing.T) *browser.Tab {
 }
 
 func TestAQueryIsWrittenAndRunByKeyboard(t *testing.T) {
+	t.Parallel()
 	tab := withSales(t)
 	tab.Open("/queries/new?database=shop")
 	tab.WaitFocus("SQL")
@@ -80,6 +81,7 @@ func TestAQueryIsWrittenAndRunByKeyboard(t *testing.T) {
 }
 
 func TestAQueryIsSavedScheduledAndWritesATable(t *testing.T) {
+	t.Parallel()
 	tab := withSales(t)
 	tab.Open("/queries/new?database=shop&table=sales")
 	tab.Fill("Name", "Copy of sales")
@@ -110,6 +112,7 @@ func TestAQueryIsSavedScheduledAndWritesATable(t *testing.T) {
 }
 
 func TestPlacementFollowsTheChosenTable(t *testing.T) {
+	t.Parallel()
 	path := filepath.Join(t.TempDir(), "more.csv")
 	if err := os.WriteFile(path, []byte("city,amount,note\nOslo,1,a\nLima,XL,b\n"), 0o600); err != nil {
 		t.Fatal(err)
@@ -126,6 +129,7 @@ func TestPlacementFollowsTheChosenTable(t *testing.T) {
 }
 
 func TestLeavingUnsavedSQLAsksFirst(t *testing.T) {
+	t.Parallel()
 	tab := withSales(t)
 	leave := func(after string, asks int64) {
 		t.Helper()

@@ -16,6 +16,7 @@ import (
 )
 
 func TestReloadingNeitherShowsNorRemakesAKey(t *testing.T) {
+	t.Parallel()
 	tab := browser.Admin(t, webtest.Start(t, web.Config{}))
 	tab.Open("/settings")
 	tab.Fill("Name", "Nightly script")
@@ -33,6 +34,7 @@ func TestReloadingNeitherShowsNorRemakesAKey(t *testing.T) {
 }
 
 func TestAnAlertPasswordSurvivesAMistake(t *testing.T) {
+	t.Parallel()
 	tab := browser.Admin(t, webtest.Start(t, web.Config{}))
 	tab.Open("/settings/alerts")
 	tab.Fill("SMTP server", "127.0.0.1")
@@ -47,6 +49,7 @@ func TestAnAlertPasswordSurvivesAMistake(t *testing.T) {
 }
 
 func TestTestingOneAlertChannelUsesWhatIsTypedAndKeepsTheOther(t *testing.T) {
+	t.Parallel()
 	bodies := make(chan string, 1)
 	hook := httptest.NewServer(http.HandlerFunc(func(_ http.ResponseWriter, r *http.Request) {
 		body, _ := io.ReadAll(r.Body)
@@ -75,6 +78,7 @@ func TestTestingOneAlertChannelUsesWhatIsTypedAndKeepsTheOther(t *testing.T) {
 }
 
 func TestBackupsAreScheduledAsSourcesAreAndOutliveTheirFolder(t *testing.T) {
+	t.Parallel()
 	tab := browser.Admin(t, webtest.Start(t, web.Config{}))
 	tab.Open("/settings/backups")
 	tab.Click("On")

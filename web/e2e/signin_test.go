@@ -12,6 +12,7 @@ import (
 )
 
 func TestAnExpiredSignInLeadsBackWithTheInputKept(t *testing.T) {
+	t.Parallel()
 	server := webtest.Start(t, web.Config{})
 	server.Call(t, server.OwnerKey, "POST /v3/database/create/shop", nil).Expect(t, http.StatusOK)
 	tab := browser.Admin(t, server)
@@ -43,6 +44,7 @@ func TestAnExpiredSignInLeadsBackWithTheInputKept(t *testing.T) {
 }
 
 func TestGivingUpTheAdminRoleAsksFirst(t *testing.T) {
+	t.Parallel()
 	server := webtest.Start(t, web.Config{})
 	tab := browser.Admin(t, server)
 	server.Member(t, "other@example.com", "admin")
@@ -55,6 +57,7 @@ func TestGivingUpTheAdminRoleAsksFirst(t *testing.T) {
 }
 
 func TestALongEmailFitsAPhone(t *testing.T) {
+	t.Parallel()
 	server := webtest.Start(t, web.Config{})
 	server.Call(t, server.OwnerKey, "POST /v3/database/create/shop", nil).Expect(t, http.StatusOK)
 	tab := browser.Admin(t, server)

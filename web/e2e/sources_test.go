@@ -116,6 +116,7 @@ func picture(t *testing.T, tab *browser.Tab, step string) {
 }
 
 func TestEachSourceGoesFromItsCardToASecondRun(t *testing.T) {
+	t.Parallel()
 	for name, start := range map[string]func(*testing.T) sourceWalk{
 		"s3": s3Walk, "sftp": sftpWalk, "http": httpWalk,
 		"postgresql": func(t *testing.T) sourceWalk { return databaseWalk(t, "PostgreSQL", testserver.PostgreSQL(t)) },

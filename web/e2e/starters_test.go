@@ -26,6 +26,7 @@ func waitForCharts(t *testing.T, tab *browser.Tab, pattern string) {
 }
 
 func TestFromTheDemoStoreToARevenueChartWithoutTypingSQL(t *testing.T) {
+	t.Parallel()
 	server := webtest.Start(t, web.Config{Demo: true})
 	tab := browser.Admin(t, server)
 	tab.Open("/authentications/new?type=shopify")

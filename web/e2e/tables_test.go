@@ -20,6 +20,7 @@ func answer(t *testing.T, server *webtest.Server, database, sql string) string {
 }
 
 func TestTheDemoStoreConnectsInOnePass(t *testing.T) {
+	t.Parallel()
 	server := webtest.Start(t, web.Config{Demo: true})
 	tab := browser.Admin(t, server)
 	tab.Open("/authentications")
@@ -78,6 +79,7 @@ func TestTheDemoStoreConnectsInOnePass(t *testing.T) {
 }
 
 func TestAWorkbooksSheetsBecomeTables(t *testing.T) {
+	t.Parallel()
 	workbook := prereq.Shared(t, "samples/csvkit/sheets.xlsx")
 	server := webtest.Start(t, web.Config{})
 	tab := browser.Admin(t, server)

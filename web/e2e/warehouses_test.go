@@ -11,6 +11,7 @@ import (
 )
 
 func TestAWarehouseIsAddedTestedAndOffered(t *testing.T) {
+	t.Parallel()
 	notTrino := httptest.NewServer(http.NotFoundHandler())
 	defer notTrino.Close()
 	tab := browser.Admin(t, webtest.Start(t, web.Config{}))

@@ -55,6 +55,7 @@ func fieldHolds(t *testing.T, tab *browser.Tab, label, want string) {
 }
 
 func TestTheWizardKeepsWhatWasTyped(t *testing.T) {
+	t.Parallel()
 	tab := browser.Admin(t, webtest.Start(t, web.Config{}))
 	uploadInWizard(tab, stockFile(t))
 	tab.Fill("Column name of Qty", "In Stock")
@@ -91,6 +92,7 @@ func TestTheWizardKeepsWhatWasTyped(t *testing.T) {
 }
 
 func TestColumnChoicesReachTheTable(t *testing.T) {
+	t.Parallel()
 	tab := browser.Admin(t, webtest.Start(t, web.Config{}))
 	uploadInWizard(tab, stockFile(t))
 	tab.WaitText("4 columns")
@@ -119,6 +121,7 @@ func TestColumnChoicesReachTheTable(t *testing.T) {
 }
 
 func TestTheTablesFollowTheDatabase(t *testing.T) {
+	t.Parallel()
 	tab, file := browser.Admin(t, webtest.Start(t, web.Config{})), stockFile(t)
 	toPlacement := func() {
 		uploadInWizard(tab, file)
@@ -151,6 +154,7 @@ func TestTheTablesFollowTheDatabase(t *testing.T) {
 }
 
 func TestARepeatedKeyIsSettledInTheWizard(t *testing.T) {
+	t.Parallel()
 	path := filepath.Join(t.TempDir(), "stock.csv")
 	if err := os.WriteFile(path, []byte("code,qty\n11,4\n12,6\n11,5\n"), 0o600); err != nil {
 		t.Fatal(err)
@@ -192,6 +196,7 @@ func connectInConsole(t *testing.T, connector string, service http.Handler, cred
 }
 
 func TestABatchSourceIsMadeAndRun(t *testing.T) {
+	t.Parallel()
 	service := batch.New(time.Now)
 	service.Generate(batch.Generated{Profiles: 120})
 	tab := connectInConsole(t, "Batch", service, map[string]string{"REST API Key": batch.APIKey, "Project Key": batch.ProjectKey})
@@ -216,6 +221,7 @@ func TestABatchSourceIsMadeAndRun(t *testing.T) {
 }
 
 func TestAShopifySourceIsMadeScheduledAndRun(t *testing.T) {
+	t.Parallel()
 	store, _ := shopify.Demo(time.Now)
 	tab := connectInConsole(t, "Shopify", store, map[string]string{
 		"Store Name": shopify.Name, "Client ID": shopify.ClientID, "Client Secret": shopify.ClientSecret,

@@ -76,6 +76,7 @@ func (b bench) firstID(want string) {
 }
 
 func TestBrowsingATable(t *testing.T) {
+	t.Parallel()
 	b := newBench(t)
 	b.Click("Databases")
 	b.Click("shop")
@@ -110,6 +111,7 @@ func TestBrowsingATable(t *testing.T) {
 }
 
 func TestChangingColumns(t *testing.T) {
+	t.Parallel()
 	b := newBench(t)
 	b.Open("/databases/shop/orders/schema")
 	b.WaitText("83 33%")
@@ -135,6 +137,7 @@ func TestChangingColumns(t *testing.T) {
 }
 
 func TestUndoingALoad(t *testing.T) {
+	t.Parallel()
 	b := newBench(t)
 	b.write(251, 260)
 	second := b.run()
@@ -155,6 +158,7 @@ func TestUndoingALoad(t *testing.T) {
 }
 
 func TestRenamingDeletingAndRestoring(t *testing.T) {
+	t.Parallel()
 	b := newBench(t)
 	b.Open("/databases/shop/orders/settings")
 	b.Fill("Name", "Sales")
@@ -199,6 +203,7 @@ func TestRenamingDeletingAndRestoring(t *testing.T) {
 }
 
 func TestErasingAPerson(t *testing.T) {
+	t.Parallel()
 	b := newBench(t)
 	b.Open("/databases/shop/orders")
 	b.Click("More actions")

@@ -22,6 +22,7 @@ _export: {td: {database: shop}}
 `
 
 func TestAWorkflowIsCancelledMendedAndRerun(t *testing.T) {
+	t.Parallel()
 	server := webtest.Start(t, web.Config{})
 	push := func(table, retries string) {
 		files := map[string]string{"nightly.dig": nightlyWorkflow, "count.sql": "SELECT count(*) AS n FROM " + table}

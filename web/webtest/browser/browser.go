@@ -67,7 +67,8 @@ func (tab *Tab) Warnings() int64 { return tab.warnings.Load() }
 // New opens an empty tab for the server at a URL.
 func New(t testing.TB, baseURL string) *Tab {
 	t.Helper()
-	program := prereq.Program(t, "chromium", "chromium-browser", "google-chrome")
+	// The shell is Chromium without its windows, and takes half the processor time.
+	program := prereq.Program(t, "chromium-headless-shell", "chromium", "chromium-browser", "google-chrome")
 	chromium.once.Do(func() { start(program) })
 	if chromium.err != nil {
 		t.Fatal("start Chromium: ", chromium.err)
