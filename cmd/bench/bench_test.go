@@ -27,14 +27,13 @@ func recentShell(t *testing.T) string {
 func TestEveryToolAgreesOnSmallInputs(t *testing.T) {
 	sluice := filepath.Join(t.TempDir(), "sluice")
 	s := settings{sluice: sluice, sqlite3: recentShell(t), duckdb: "duckdb", rclone: "rclone", rows: 200, runs: 1, visits: 1}
-	// This leaves out the Batch export, which spends seconds keeping to its API's pace.
-	s.only = regexp.MustCompile("start|^(new|append|shape|export|many|last row|merge on id|following|workbook|imports|interfaces, csv)|merge into 1,000|queries|features|console")
+	s.only = regexp.MustCompile("start|^(new|append|shape|export|many|last row|merge on id|following|workbook|imports|interfaces)|merge into 1,000|queries|features|console")
 	if output, err := exec.Command("go", "build", "-o", sluice, "sluice/cmd/sluice").CombinedOutput(); err != nil {
 		t.Fatalf("%v\n%s", err, output)
 	}
 	var table strings.Builder
 	newBench(t, s, &table).all()
-	for _, want := range []string{"| new table, csv | 200 | sluice load |", "| a file for each row |", "| sluice load, xlsx |", "| a source that merges |", "| merge on id, 1% changed |", "| merge into 1,000, keys 100 apart |", "| queries: 5 groups | 200 | Trino's Go client |", "| features: a backup | 200 | the API |", "99th percentile"} {
+	for _, want := range []string{"| new table, csv | 200 | sluice load |", "| a file for each row |", "| Batch export |", "| sluice load, xlsx |", "| a source that merges |", "| merge on id, 1% changed |", "| merge into 1,000, keys 100 apart |", "| queries: 5 groups | 200 | Trino's Go client |", "| features: a backup | 200 | the API |", "99th percentile"} {
 		if !strings.Contains(table.String(), want) {
 			t.Errorf("no %q in\n%s", want, &table)
 		}

@@ -168,6 +168,6 @@ func (b *bench) batchExport() tool {
 		service.Files, service.Store, service.Takes = []string{""}, files.URL, 0
 		api := httptest.NewServer(service)
 		b.Cleanup(api.Close)
-		return fake.Credentials().With(option.Values{"endpoint": api.URL, "profile_source": "ATTRIBUTES", "native_attributes": "$language"})
+		return fake.Credentials().With(option.Values{"endpoint": api.URL, "profile_source": "ATTRIBUTES", "native_attributes": "$city"})
 	})
 }
