@@ -19,7 +19,7 @@ func erasePersonCommand(g *cli.Globals) *cobra.Command {
 		Use: "erase VALUE...", Short: "Erase a person from every table and from Sluice's copies, and keep them out of later loads",
 		Long: "Erase a person from every table and from Sluice's copies, and keep them out of later loads.\n" +
 			"A short or numeric value names its column: COLUMN=VALUE, or TABLE.COLUMN=VALUE for one table.",
-		Example: "  sluice erase ann@example.com customer_id=1042\n  sluice erase ann@example.com --blank name,phone", Args: cli.Arguments(1, erase.MaxIdentifiers),
+		Example: "  sluice erase ann@example.com customer_id=1042\n  sluice erase ann@example.com --blank name,phone", Args: cli.Arguments(1, -1),
 	}
 	flags := addEraseFlags(cmd)
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {

@@ -23,8 +23,8 @@ import (
 	"sluice/jobs/team/audit"
 )
 
-// MaxIdentifiers is how many one order can have.
-const MaxIdentifiers = 1000
+// maxIdentifiers is how many one order can have.
+const maxIdentifiers = 1000
 
 type Service struct {
 	Catalog *catalog.Catalog
@@ -138,8 +138,8 @@ func (s *Service) search(ctx context.Context, actor access.Actor, order Order) (
 }
 
 func (s *Service) tidy(ctx context.Context, actor access.Actor, given Order) (Order, error) {
-	if len(given.Identifiers) == 0 || len(given.Identifiers) > MaxIdentifiers {
-		return Order{}, fault.New(fault.Invalid, "Name the person with 1 to %d identifiers, such as an email address", MaxIdentifiers)
+	if len(given.Identifiers) == 0 || len(given.Identifiers) > maxIdentifiers {
+		return Order{}, fault.New(fault.Invalid, "Name the person with 1 to %d identifiers, such as an email address", maxIdentifiers)
 	}
 	order := Order{Redact: given.Redact || len(given.Blank) > 0}
 	for _, identifier := range given.Identifiers {
