@@ -118,9 +118,6 @@ var (
 	clauseWords = wordSet("limit offset fetch window lateral tablesample cluster distribute sort qualify")
 )
 
-// IsReserved reports whether a name in lower case needs quotes.
-func IsReserved(name string) bool { return reserved[name] }
-
 func (t token) isName() bool {
 	return t.kind == quotedToken || t.kind == wordToken && !reserved[t.text]
 }

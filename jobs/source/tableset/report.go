@@ -30,13 +30,6 @@ type Report struct {
 	catalog.RunNews
 }
 
-// ReportOf returns the report of a catalog.TablesJob, which is zero until its tables have been loaded.
-func ReportOf(job catalog.Job) Report {
-	var report Report
-	_ = json.Unmarshal(job.Report, &report)
-	return report
-}
-
 // tally gathers the ends of a run's jobs, from several goroutines.
 type tally struct {
 	mu sync.Mutex
