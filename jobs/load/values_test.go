@@ -28,6 +28,7 @@ func TestOneFileIntoANewTable(t *testing.T) {
 		{"a,b\n", "a: b:", ""},
 		{"paid\n-$4.50\n$7", "paid:double; -4.5; 7.0", "holds amounts in $"},
 		{`{"a":1,"b":"2"}` + "\n" + `{"a":"3","b":"4"}`, "a:string b:string; 1 2; 3 4", `"3" on line 2 is stored as text in the file.` + "\n  Load it as whole numbers: set out.column_options.a.type: long"},
+		{`{"a":"1.5"}`, "a:string; 1.5", "is stored as text in the file.\n  Load it as decimal numbers"},
 		{`{"a":NaN,"b":[NaN]}` + "\n" + `{"a":1.5,"b":[-Infinity]}`, "a:double b:json; ∅ [null]; 1.5 [-9e999]", "NaN is read as null"},
 		{"a,b\n\"1,200\",\"1,001.5\"\n2,3", "a:long b:double; 1200 1001.5; 2 3.0", `"1,200" is 1200, as the rest of the file suggests`},
 		{"a,b\n\"1,200\",1\n2,3", "a:string b:long; 1,200 1; 2 3", "set out.number_format"},

@@ -2,6 +2,7 @@ package convert
 
 import (
 	"regexp"
+	"strings"
 
 	"sluice/db/fault"
 	"sluice/db/record"
@@ -18,10 +19,10 @@ type lookalike struct {
 const dateStart = `^(\d{1,4}[-/.]\d\d?[-/.]\d{2,4}\b|\d{4}-\d\d(-\d\d|$)|(\pL+,? )?\d\d?\.?( de)?[- ]\pL{3,}\.?( de)?[- ]\d{4}\b|(\pL+,? )?\pL{3,}\.? +\d\d?,? \d\d)`
 
 var lookalikes = []lookalike{
-	{regexp.MustCompile(`^0\d+([.,]\d+)?$`), "has a leading zero, which a number would drop", (*Column).asNumbers},
-	{regexp.MustCompile(`^\+\d+$`), "has a plus sign, as a phone number does", (*Column).asNumbers},
-	{regexp.MustCompile(`^\d+[eE][-+]?\d+$`), "may be a code", (*Column).asNumbers},
-	{regexp.MustCompile(`^[-－]?[０-９][０-９.,．，]*$`), "is written in full-width digits", (*Column).asNumbers},
+	{regexp.MustCompile(`^0\d+([.,]\d+)?$`), "has a leading zero, which a number would drop", (*Column).spoilerAsNumbers},
+	{regexp.MustCompile(`^\+\d+$`), "has a plus sign, as a phone number does", (*Column).spoilerAsNumbers},
+	{regexp.MustCompile(`^\d+[eE][-+]?\d+$`), "may be a code", (*Column).spoilerAsNumbers},
+	{regexp.MustCompile(`^[-－]?[０-９][０-９.,．，]*$`), "is written in full-width digits", (*Column).spoilerAsNumbers},
 	{regexp.MustCompile(`^-?[\d.,]{17,}$`), "has more digits than a number keeps", nil},
 	{regexp.MustCompile(dateStart + `.*\d:\d\d.* ([A-Z]{2,4}T|[ECMP]T)\b`), "has a zone abbreviation that does not mean one offset everywhere", (*Column).inZone},
 	{regexp.MustCompile(dateStart), "is not a date or time in a form that is guessed", (*Column).asTimes},
@@ -41,9 +42,16 @@ func lookalikeOf(text string) *lookalike {
 	return nil
 }
 
-func (c *Column) asNumbers() []fault.Remedy {
-	return []fault.Remedy{c.SetType("Load it as whole numbers", record.Long), c.SetType("Load it as decimal numbers", record.Double)}
+// asNumbers offers whole numbers only for an example that may be one.
+func (c *Column) asNumbers(example Example) []fault.Remedy {
+	decimals := c.SetType("Load it as decimal numbers", record.Double)
+	if strings.ContainsAny(example.Text, ".,．，") {
+		return []fault.Remedy{decimals}
+	}
+	return []fault.Remedy{c.SetType("Load it as whole numbers", record.Long), decimals}
 }
+
+func (c *Column) spoilerAsNumbers() []fault.Remedy { return c.asNumbers(c.spoiler) }
 
 func (c *Column) asBooleans() []fault.Remedy {
 	return []fault.Remedy{c.SetType("Load it as true and false", record.Boolean)}
