@@ -9,12 +9,13 @@ import (
 	"maps"
 	"os"
 	"slices"
-	"strings"
 	"sync"
 	"sync/atomic"
 	"syscall"
 	"testing"
 	"time"
+
+	"sluice/db/datadir"
 )
 
 var (
@@ -210,7 +211,7 @@ func (h *harness) checkBackup(backup string) {
 	if _, err := other.try(ctx, "restore", backup); err != nil {
 		h.counts["restores cut short"]++
 	}
-	if _, err := other.try(h.Context(), "db:list"); err != nil && strings.Contains(err.Error(), "run `sluice restore` again") {
+	if _, err := other.try(h.Context(), "db:list"); err != nil && datadir.Dir(other.data).CheckWhole() != nil {
 		other.run("restore", backup)
 	} else {
 		must(h, err)

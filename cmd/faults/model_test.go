@@ -120,6 +120,8 @@ type earlier struct {
 	rows rows
 	// load counts the table's successful jobs up to the one to undo.
 	load int
+	// idle counts the later loads that changed nothing, which are undone with it.
+	idle int
 }
 
 func (s state) String() string { return describe(s.rows.digest(), s.successes, s.undone) }

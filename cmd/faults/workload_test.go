@@ -69,10 +69,13 @@ func (l *fileLane) step(ctx context.Context) error {
 	}
 	next := state{rows: l.now.rows.loaded(mode, input), successes: l.now.successes + 1, undone: l.now.undone}
 	// Sluice keeps three earlier copies, and one is enough to be sure of.
-	next.earlier = append(slices.Clone(l.now.earlier[max(0, len(l.now.earlier)-1):]), earlier{l.now.rows, next.successes})
+	next.earlier = append(slices.Clone(l.now.earlier[max(0, len(l.now.earlier)-1):]), earlier{rows: l.now.rows, load: next.successes})
 	if mode == "replace_on_new_data" && len(input) == 0 {
 		// It changes nothing, so undo passes over it.
-		next.earlier = l.now.earlier
+		next.earlier = slices.Clone(l.now.earlier)
+		if last := len(next.earlier) - 1; last >= 0 {
+			next.earlier[last].idle++
+		}
 	}
 	return l.change(next, func() error { return l.send(ctx, mode, input.csv()) })
 }
@@ -98,7 +101,8 @@ func (l *fileLane) undo(ctx context.Context) error {
 		return err
 	}
 	job := jobs[l.now.earlier[last].load-1]
-	return l.change(state{l.now.earlier[last].rows, l.now.successes, l.now.undone + 1, l.now.earlier[:last]}, func() error {
+	undone := l.now.undone + 1 + l.now.earlier[last].idle
+	return l.change(state{l.now.earlier[last].rows, l.now.successes, undone, l.now.earlier[:last]}, func() error {
 		if !l.commands {
 			return l.post(ctx, "/api/jobs/"+job+"/undo", nil)
 		}
