@@ -103,10 +103,9 @@ func (s *Service) Sweep(ctx context.Context, before time.Time) error {
 		return err
 	}
 	// Files are listed before their owners, so that a job that starts in between loses nothing, whatever the clock does.
-	uploads, uploadsErr := filesBefore(s.Dir.Uploads(), before)
-	spools, spoolsErr := filesBefore(s.Dir.Spools(), before)
-	results, resultsErr := filesBefore(s.Dir.Results(), before)
-	temporary, temporaryErr := filesBefore(s.Dir.Temp(), before)
+	ownable, ownableErr := pathsIn(s.Dir.Uploads(), s.Dir.Spools())
+	results, resultsErr := pathsIn(s.Dir.Results())
+	temporary, temporaryErr := pathsIn(s.Dir.Temp())
 	owned, err := s.owned(ctx, now)
 	if err != nil {
 		return err
@@ -116,11 +115,10 @@ func (s *Service) Sweep(ctx context.Context, before time.Time) error {
 		return id >= oldestJob
 	}
 	return errors.Join(
-		uploadsErr, spoolsErr, resultsErr, temporaryErr,
-		removeStrays(uploads, func(name string) bool { return owned[name] }),
-		removeStrays(spools, func(name string) bool { return owned[name] }),
-		removeStrays(results, keptResult),
-		removeStrays(temporary, func(string) bool { return !before.IsZero() }),
+		ownableErr, resultsErr, temporaryErr,
+		removeStrays(ownable, before, func(name string) bool { return owned[name] }),
+		removeStrays(results, before, keptResult),
+		removeStrays(temporary, before, func(string) bool { return !before.IsZero() }),
 	)
 }
 
@@ -151,21 +149,23 @@ func (s *Service) owned(ctx context.Context, now time.Time) (map[string]bool, er
 	return owned, nil
 }
 
-// filesBefore returns the paths in a folder that were last changed before a time, or all of them if that is zero.
-func filesBefore(folder string, before time.Time) ([]string, error) {
-	entries, err := os.ReadDir(folder)
-	var paths []string
-	for _, entry := range entries {
-		if info, gone := entry.Info(); gone == nil && (before.IsZero() || info.ModTime().Before(before)) {
+func pathsIn(folders ...string) (paths []string, err error) {
+	for _, folder := range folders {
+		entries, readErr := os.ReadDir(folder)
+		err = errors.Join(err, readErr)
+		for _, entry := range entries {
 			paths = append(paths, filepath.Join(folder, entry.Name()))
 		}
 	}
 	return paths, err
 }
 
-func removeStrays(paths []string, keep func(name string) bool) (err error) {
+func removeStrays(paths []string, before time.Time, keep func(name string) bool) (err error) {
 	for _, path := range paths {
-		if !keep(filepath.Base(path)) {
+		if keep(filepath.Base(path)) {
+			continue
+		}
+		if info, gone := os.Lstat(path); gone == nil && (before.IsZero() || info.ModTime().Before(before)) {
 			err = errors.Join(err, os.RemoveAll(path))
 		}
 	}
