@@ -142,6 +142,7 @@ func (r *reading) newPager(t *template, p place) (*pager, error) {
 	options := r.Run.Options
 	start, err := r.request(pathOption, p.path)
 	list := &pager{client: r.client, start: start, paging: options[pagingOption], noun: t.noun(), recordsOption: recordsOption}
+	list.keyed = t != r.template || len(r.key) > 0
 	if t != r.template {
 		if options[parentRecordsOption] != "" {
 			list.recordsOption = parentRecordsOption

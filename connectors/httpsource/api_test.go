@@ -3,6 +3,7 @@ package httpsource
 import (
 	"fmt"
 	"io"
+	"math/rand/v2"
 	"net/http"
 	"slices"
 	"strconv"
@@ -261,4 +262,57 @@ func TestAPostPagesInItsBody(t *testing.T) {
 	}
 	h.Set(option.Values{"headers": ""})
 	h.MustRefuse(fault.Invalid, "body: is not JSON")
+}
+
+func TestAListThatShiftsDuringARunLosesAndDoublesNothing(t *testing.T) {
+	loaded := map[string]int{}
+	for seed := range uint64(300) {
+		random := rand.New(rand.NewPCG(seed, 0))
+		var list []int
+		for id := range 22 {
+			list = append(list, id)
+		}
+		options := option.Values{"paging": []string{"offset", "page"}[seed%2], "key": []string{"id", "id", ""}[seed%3]}
+		if options["paging"] == "page" {
+			options["first_page"] = "0"
+		}
+		removes, added := seed%4 < 2, 100
+		h := open(t, func(w http.ResponseWriter, r *http.Request) {
+			if random.IntN(4) == 0 {
+				at := random.IntN(len(list))
+				added++
+				if removes {
+					list = slices.Delete(list, at, at+1)
+				} else {
+					list = slices.Insert(list, at, added)
+				}
+			}
+			first := min(whole(r.FormValue("offset"))+4*whole(r.FormValue("page")), len(list))
+			var items []string
+			for _, id := range list[first:min(first+4, len(list))] {
+				items = append(items, fmt.Sprintf(`{"id":%d}`, id))
+			}
+			fmt.Fprintf(w, "[%s]", strings.Join(items, ","))
+		}, options)
+		got, err := h.Fetch(t.Context())
+		if fault.KindOf(err) == fault.Temporary {
+			continue
+		}
+		if err != nil {
+			t.Fatal(err)
+		}
+		loaded[options["key"]]++
+		ids := got.Lines.Column(t, "id")
+		for _, id := range list {
+			if id < 100 && !slices.Contains(ids, strconv.Itoa(id)) {
+				t.Errorf("seed %d: record %d is not among %v", seed, id, ids)
+			}
+		}
+		if len(slices.Compact(slices.Sorted(slices.Values(ids)))) != len(ids) {
+			t.Errorf("seed %d: a record came twice in %v", seed, ids)
+		}
+	}
+	if loaded["id"] < 180 || loaded[""] == 0 || loaded[""] == 100 {
+		t.Errorf("of 200 runs with a key and 100 without, these went through: %v", loaded)
+	}
 }

@@ -31,27 +31,33 @@ type pager struct {
 	recordsOption, noun string
 	// identifying are the paths by which a repeated record is known; without any, by all its text.
 	identifying []string
+	// keyed says that two records with one identity are the same record, as parents always are.
+	keyed bool
 
 	// pages and received count what has been read.
 	pages, received int64
 	emptyInARow     int
 	// seen has the number of each page so far, by the hash of its records.
 	seen map[xxh3.Uint128]int64
+	// known has the identities of the records so far, in a keyed list with numbered pages.
+	known map[xxh3.Uint128]bool
 }
 
 // each visits the records of each page.
 func (p *pager) each(ctx context.Context, visit func([]gjson.Result) error) error {
-	p.seen = map[xxh3.Uint128]int64{}
+	p.seen, p.known = map[xxh3.Uint128]int64{}, map[xxh3.Uint128]bool{}
+	var last visited
 	for asked := p.first(); ; {
-		page, err := p.page(ctx, asked)
+		page, records, err := p.read(ctx, asked)
 		if err != nil {
 			return err
 		}
-		records, err := p.records(page)
+		fresh, shifted, err := p.followShift(ctx, &last, asked, records)
 		if err != nil {
 			return err
 		}
-		if err := p.checkProgress(records); err != nil {
+		p.remember(fresh)
+		if err := p.checkProgress(records, shifted); err != nil {
 			return err
 		}
 		// A preview must fail where the run would, so the next page is worked out before it can stop.
@@ -59,7 +65,7 @@ func (p *pager) each(ctx context.Context, visit func([]gjson.Result) error) erro
 		if err != nil {
 			return err
 		}
-		if err := visit(records); err != nil || next == nil {
+		if err := visit(fresh); err != nil || next == nil {
 			return err
 		}
 		// A feed that has run dry gives back the cursor that it was asked with.
@@ -68,6 +74,15 @@ func (p *pager) each(ctx context.Context, visit func([]gjson.Result) error) erro
 		}
 		asked = *next
 	}
+}
+
+func (p *pager) read(ctx context.Context, asked request) (reply, []gjson.Result, error) {
+	page, err := p.page(ctx, asked)
+	if err != nil {
+		return page, nil, err
+	}
+	records, err := p.records(page)
+	return page, records, err
 }
 
 func (p *pager) page(ctx context.Context, asked request) (page reply, err error) {
@@ -91,13 +106,13 @@ func (p *pager) page(ctx context.Context, asked request) (page reply, err error)
 	return page, fmt.Errorf("page %d: %w", p.pages+1, err)
 }
 
-// checkProgress refuses paging that goes round in a circle, or never ends.
-func (p *pager) checkProgress(records []gjson.Result) error {
+// checkProgress refuses paging that goes round in a circle, or never ends. Only a list that has shifted may repeat a page.
+func (p *pager) checkProgress(records []gjson.Result, shifted bool) error {
 	p.emptyInARow++
 	if len(records) > 0 {
 		p.emptyInARow = 0
 		hash := p.hash(records)
-		if earlier := p.seen[hash]; earlier > 0 {
+		if earlier := p.seen[hash]; earlier > 0 && !shifted {
 			return fault.Field(pagingOption, "page %d repeats page %d, so nothing was loaded. Check the name of the paging parameter; "+
 				"or else the API repeats its last page", p.pages+1, earlier).WithRemedy(nameLastPage)
 		}
