@@ -124,6 +124,8 @@ type Result struct {
 	Listed []string
 	// Total, with Listed, is how many records there are in all, if the source loads every one. Otherwise it is 0.
 	Total int64
+	// Missed says that records have appeared behind the cursor, which only a reading from the start finds.
+	Missed bool
 	// Whole says that this run read all the records, as Shape.Whole says of every run.
 	Whole bool
 	// Reshaped, with Whole, says that the records' fields have changed since the cursor was made.

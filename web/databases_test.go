@@ -120,6 +120,7 @@ func (d databaseServer) test(t *testing.T, types []typeCase) {
 	t.Run("times before year one", d.findsTheEarliestTime)
 	t.Run("exactly once", d.loadsEachRowOnce)
 	t.Run("late commit", d.findsALateCommit)
+	t.Run("rows behind the lookback", d.findsRowsBehindTheLookback)
 	t.Run("edits", d.mergesEdits)
 	t.Run("versions", d.mergesTheNewestVersion)
 	t.Run("nothing else set", d.mergesWithNothingElseSet)
@@ -309,6 +310,36 @@ func (d databaseServer) findsALateCommit(t *testing.T) {
 	slow("COMMIT")
 	s.succeeded(s.run())
 	s.expectRows("SELECT id, who FROM it", "2,quick", "1,slow")
+}
+
+func (d databaseServer) findsRowsBehindTheLookback(t *testing.T) {
+	for i, c := range []struct {
+		key, follows string
+		out          client.Params
+	}{
+		{"PRIMARY KEY", "id", client.Params{"mode": "append"}},
+		{"PRIMARY KEY", "at", client.Params{"mode": "append", "force": true}},
+		{"PRIMARY KEY", "at", nil},
+		{"PRIMARY KEY", "code", client.Params{"mode": "append"}},
+		{"", "at", nil},
+	} {
+		table := fmt.Sprint("behind", i)
+		s, in, sql := d.open(t, option.Values{"table": table, "incremental": "true", "incremental_columns": c.follows})
+		sql(fmt.Sprintf("CREATE TABLE %s (id int %s, at %s, code varchar(9), edits int DEFAULT 0)", table, c.key, d.timestamp))
+		insert := "INSERT INTO " + table + " (id, at, code) VALUES "
+		sql(insert + "(1, '2026-01-01', 'a'), (9000, '2026-12-01', 'x')")
+		s.save(in, c.out)
+		s.succeeded(s.run())
+		sql(insert + "(2, '2026-02-01', 'b'), (9001, '2026-12-02', 'y')")
+		if c.key != "" {
+			sql("UPDATE " + table + " SET edits = 1 WHERE id = 1")
+		}
+		s.succeeded(s.run())
+		s.expectRows("SELECT id FROM it ORDER BY id", "1", "2", "9000", "9001")
+		if counts := s.succeeded(s.run()).Counts; counts.Loaded != 0 || counts.Read > 2 {
+			t.Errorf("following %s, the next run counts %+v", c.follows, counts)
+		}
+	}
 }
 
 func (d databaseServer) mergesEdits(t *testing.T) {

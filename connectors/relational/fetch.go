@@ -65,6 +65,14 @@ func (f *fetch) read(ctx context.Context) (result connectors.Result, err error) 
 	result.Whole = whole
 	if p.layout != "" {
 		result.Cursor[layoutKey] = p.layout
+		f.planReread(result.Cursor, whole)
+	}
+	// A list of primary keys counts the rows by itself. Any other key may be in several rows, which a merge makes one.
+	listsRows := f.run.Keys != nil && slices.Equal(p.key, p.primary)
+	if !listsRows {
+		if result.Missed, err = f.countBehind(ctx, all, follow, result.Cursor); err != nil {
+			return result, err
+		}
 	}
 	if f.run.Keys == nil {
 		return result, nil
@@ -72,17 +80,16 @@ func (f *fetch) read(ctx context.Context) (result connectors.Result, err error) 
 	if len(p.key) == 0 {
 		return result, fault.Field(keyOption, "is required to follow deletions, since no primary key is among the columns")
 	}
-	if !whole {
-		if err := f.listKeys(ctx, all, p.key); err != nil {
-			return result, err
-		}
-		result.Listed = p.key
+	if whole {
+		return result, nil
 	}
-	// Any other key may be in several rows, which a merge makes one.
-	if !whole && slices.Equal(p.key, p.primary) {
+	if err := f.listKeys(ctx, all, p.key); err != nil {
+		return result, err
+	}
+	result.Listed = p.key
+	if listsRows {
 		result.Total = f.copied
 	}
-	f.planReread(result.Cursor, whole)
 	return result, nil
 }
 

@@ -34,9 +34,8 @@ func newScaleFollower(run *connectors.Run, cursor record.Cursor, column string, 
 		column: column, kind: kind, from: unset, position: unset,
 		lookback: run.Options.Duration(timeLookbackOption).Microseconds(), limit: run.Start.UnixMicro(),
 	}
-	setting := timeLookbackOption
 	if kind.whole() {
-		s.lookback, s.limit, setting = run.Options.Int(idLookbackOption), math.MaxInt64, idLookbackOption
+		s.lookback, s.limit = run.Options.Int(idLookbackOption), math.MaxInt64
 	}
 	if position, found := cursor[positionKey]; found {
 		was, err := s.parse(position)
@@ -48,7 +47,6 @@ func newScaleFollower(run *connectors.Run, cursor record.Cursor, column string, 
 		s.from = max(s.behind(), floor)
 		run.Logf("Reading the rows whose %s is %s or more, or NULL", column, s.format(s.from))
 	}
-	run.Logf("A row that appears more than %s behind the greatest %s is not read (%s)", run.Options[setting], column, setting)
 	return s, nil
 }
 
@@ -116,5 +114,7 @@ func (s *scaleFollower) finish(cursor record.Cursor) *connectors.Overlap {
 		floor = max(s.behind(), s.from)
 		cursor[positionKey], cursor[floorKey] = s.format(s.position), s.format(floor)
 	}
-	return &connectors.Overlap{Field: s.column, Counter: s.kind.whole(), From: record.Mark(s.from), Remember: record.Mark(floor)}
+	overlap := &connectors.Overlap{Field: s.column, Counter: s.kind.whole(), From: record.Mark(s.from), Remember: record.Mark(floor)}
+	s.from = floor
+	return overlap
 }

@@ -21,7 +21,6 @@ func newTextFollower(run *connectors.Run, cursor record.Cursor, column string, u
 		t.advance([]byte(position))
 		run.Logf("Reading on from %s %q", column, position)
 	}
-	run.Logf("Text has no lookback: a row that appears with a %s that sorts before the cursor is not read", column)
 	if !unique {
 		run.Logf("Since %s is text and not the primary key, the source keeps 16 bytes for every row that it has loaded", column)
 	}

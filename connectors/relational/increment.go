@@ -40,7 +40,7 @@ type follower interface {
 	// where selects the rows to read, given the column's quoted name.
 	where(dialect Dialect, column string) (sql string, args []string)
 	advance(value []byte)
-	// finish writes the new position. It returns nil if no row is ever read twice.
+	// finish writes the new position, after which where is that of the next run. It returns nil if no row is ever read twice.
 	finish(cursor record.Cursor) *connectors.Overlap
 }
 

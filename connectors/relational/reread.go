@@ -1,6 +1,10 @@
 package relational
 
 import (
+	"context"
+	"fmt"
+	"strconv"
+	"strings"
 	"time"
 
 	"sluice/connectors/option"
@@ -8,7 +12,7 @@ import (
 )
 
 // A program may edit a row and leave its time of last change alone. So a table
-// that is kept in step is also read whole now and then, unless it is large.
+// that is merged is also read whole now and then, unless it is large.
 const (
 	rereadEvery    = 24 * time.Hour
 	mostRereadRows = 1_000_000
@@ -19,7 +23,7 @@ const (
 // rereadIsDue reports whether this run should pass over its cursor.
 func (f *fetch) rereadIsDue(cursor record.Cursor) bool {
 	due, err := option.ParseTime(cursor[rereadKey])
-	return f.run.Keys != nil && err == nil && !f.run.Start.Before(due)
+	return err == nil && !f.run.Start.Before(due)
 }
 
 // planReread notes in the next cursor when to read the table whole. whole says that this run just has.
@@ -31,4 +35,34 @@ func (f *fetch) planReread(next record.Cursor, whole bool) {
 	if due != "" && f.copied <= mostRereadRows {
 		next[rereadKey] = due
 	}
+}
+
+// behindKey keeps in a cursor how many rows lay behind it, and at which position they were counted.
+const behindKey = "rows_behind"
+
+// countBehind reports whether rows have appeared behind the cursor, as those of a very long
+// transaction or an import do. It notes in the next cursor how many rows the next run passes over.
+func (f *fetch) countBehind(ctx context.Context, all string, follow *increment, next record.Cursor) (appeared bool, err error) {
+	total, err := f.count(ctx, subquery(all))
+	if err != nil {
+		return false, err
+	}
+	clauses, args := follow.where(f.Dialect, f.quote(follow.column))
+	ahead, err := f.count(ctx, subquery(all)+clauses, args...)
+	if err != nil {
+		return false, err
+	}
+	next[behindKey] = fmt.Sprint(total-ahead, " ", next[positionKey])
+	counted, position, _ := strings.Cut(f.run.Cursor[behindKey], " ")
+	before, err := strconv.ParseInt(counted, 10, 64)
+	// A person who has moved the cursor means to pass over the rows behind it.
+	return err == nil && position == f.run.Cursor[positionKey] && total-f.copied > before, nil
+}
+
+func (f *fetch) count(ctx context.Context, sql string, args ...string) (int64, error) {
+	var counted string
+	if _, err := each(ctx, f.session, func(row []string) { counted = row[0] }, "SELECT count(*) FROM (\n"+sql+"\n) AS counted", args...); err != nil {
+		return 0, err
+	}
+	return strconv.ParseInt(counted, 10, 64)
 }

@@ -19,6 +19,8 @@ type Fetch struct {
 	Position storage.Position
 	// Snapshot says that the records are all that there are now, and belong to no range of time.
 	Snapshot bool
+	// CatchesUp says that everything was read again for the sake of records that the cursor passed over. Only those are appended.
+	CatchesUp bool
 	// Key identifies a record, if anything does.
 	Key []string
 }
@@ -38,7 +40,7 @@ func (r Request) mayRepeat() bool {
 		return false
 	}
 	history := r.Fetch.Snapshot && r.Output.Mode == record.Append
-	return !history && (!r.Output.Force || r.InStep)
+	return !history && (!r.Output.Force || r.InStep || r.Fetch.CatchesUp)
 }
 
 // findRepeats compares a load with its table, unless the ledger shows that there is no need.
@@ -69,7 +71,7 @@ func findRepeats(ctx context.Context, request Request, database *storage.Databas
 	}
 	found.rows = arriving.heldRows
 	// Equal rows from other records may be a coincidence, so only a person can have them skipped.
-	found.rows.skips = len(earlier) > 0 || request.Output.SkipHeldRows || request.Output.Force
+	found.rows.skips = len(earlier) > 0 || request.Output.SkipHeldRows || request.Output.Force || fetch.CatchesUp
 	return found, nil
 }
 
@@ -128,7 +130,7 @@ func recordsRepeat(_ context.Context, c *Case) (*Risk, error) {
 		risk := newRisk(HeldRows, Ask, "Table %s already holds an earlier reading of these records, and no mode says what this one is to do with it", table)
 		return risk.withRemedy(fault.Set("Replace it on each run", "out.mode", string(record.Replace))).withRemedy(merge...).
 			withRemedy(fault.Set("Keep every reading, as a history", "out.mode", string(record.Append))), nil
-	case len(found.earlier) == 0 && held.equal > 0:
+	case len(found.earlier) == 0 && held.equal > 0 && !fetch.CatchesUp:
 		risk := newRisk(HeldRows, Ask, "Table %s already holds %s of the %s that this load would append, from a load with other settings",
 			table, humanize.Comma(held.equal), count(c.Read.Loaded, "row"))
 		return risk.withRemedy(skipHeldRows).withRemedy(merge...).withRemedy(LoadAnyway), nil

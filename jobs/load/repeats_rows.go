@@ -211,10 +211,13 @@ func (p *pass) skipHeld(c *chunk) (skipped int64) {
 	keys := hashRows(&c.stored, names, h.keys)
 	keep := make([]bool, c.stored.Len())
 	for i, row := range hashRows(&c.stored, names, h.compared) {
+		hasKey := h.keyed && h.hasKey[keys[i]]
 		switch n := h.copies[row]; {
+		case hasKey && p.request.Fetch.CatchesUp:
+			skipped++
 		case n.stored == 0:
 			keep[i] = true
-			if h.keyed && h.hasKey[keys[i]] {
+			if hasKey {
 				p.held.edited++
 			}
 		case p.held.added[row] < n.arriving-n.stored:

@@ -77,6 +77,9 @@ func (s *Service) fetchAndCommit(ctx context.Context, a *attempt) (request load.
 	if err := a.settleMethod(&request, fetched); err != nil {
 		return request, report, err
 	}
+	if fetched.Missed && !a.recounting && !request.Output.Mode.Replaces() {
+		return request, report, errRowsMissing
+	}
 	report.Entry, err = s.commit(ctx, a, request, fetched)
 	return request, report, err
 }

@@ -101,7 +101,7 @@ func (a *attempt) readsWhole() bool {
 	return a.checked.Shape().Whole || a.checked.Connector.ReadsFiles || a.Member != nil && a.Member.Whole
 }
 
-// errRowsMissing rolls back a merge after which the table's rows do not add up to its source's.
+// errRowsMissing rolls back a load after which the table's rows do not add up to its source's.
 var errRowsMissing = errors.New("the table lacks rows that the source has")
 
 // addsUp reports whether a table has all of its source's rows but the keptOut rows of erased people.

@@ -67,7 +67,7 @@ func (a *attempt) describeFetch(fetched connectors.Result) *load.Fetch {
 	}
 	shape := a.checked.Shape()
 	fetch := &load.Fetch{Provenance: a.read, Snapshot: !a.checked.Incremental() && fetched.Window == nil, Key: shape.Key}
-	fetch.Window = fetched.Window
+	fetch.Window, fetch.CatchesUp = fetched.Window, a.recounting
 	if len(fetched.Key) > 0 {
 		fetch.Key = fetched.Key
 	}
