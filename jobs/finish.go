@@ -46,9 +46,11 @@ func (q *Queue) ended(job catalog.Job, outcome error) catalog.Job {
 	job.WaitReason, job.WaitUntil = "", time.Time{}
 	if outcome != nil {
 		job.Error, job.Problems = outcome.Error(), fault.NotesOf(outcome)
+		job.Causes = nil
 	}
 	for i, problem := range job.Problems {
 		job.Problems[i].Remedies = job.Possible(problem.Remedies)
+		job.Causes = append(job.Causes, problem.Cause)
 	}
 	return job
 }

@@ -3,6 +3,7 @@ package jobs
 import (
 	"context"
 	"encoding/json"
+	"slices"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -50,7 +51,12 @@ func (r *Run) Log(note fault.Note) { r.log(catalog.Info, note) }
 // Flag logs a warning and marks the job, so that lists point to it.
 func (r *Run) Flag(note fault.Note) {
 	r.log(catalog.Warning, note)
-	r.change(func(s *catalog.State) { s.Flagged = true })
+	r.change(func(s *catalog.State) {
+		s.Flagged = true
+		if !slices.Contains(s.Causes, note.Cause) {
+			s.Causes = append(s.Causes, note.Cause)
+		}
+	})
 }
 
 // Logf is Log for a line without remedies.

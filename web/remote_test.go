@@ -74,7 +74,9 @@ func TestFileSources(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			dir, in := start(t)
-			for mode, story := range map[string]func(*dropFolder){"append": appendsEachFileOnce, "merge": mergesChanges, "replace": replacesOnlyWithFiles} {
+			for mode, story := range map[string]func(*dropFolder){
+				"append": appendsEachFileOnce, "merge": mergesChanges, "replace": replacesOnlyWithFiles, "folders": makesColumnsOfFolders,
+			} {
 				t.Run(mode, func(t *testing.T) {
 					story(&dropFolder{sluice: open(t), in: in(mode).With(option.Values{"type": name, "incremental": "true"}), folder: filepath.Join(dir, mode)})
 				})
@@ -109,6 +111,15 @@ func appendsEachFileOnce(d *dropFolder) {
 	d.runLeaves("1a 2b 3c", "!not loaded again")
 	d.change(nil, client.Params{"mode": "merge", "merge_keys": "id"})
 	d.runLeaves("1a 2b 3c 4d 5e", "4, of which 2 to read")
+}
+
+func makesColumnsOfFolders(d *dropFolder) {
+	d.put("day=2026-09-21/v=eu/part-0.csv", "id\n1\n")
+	d.put("day=2026-09-22/v=us/part-0.csv", "id\n1\n")
+	d.put("_SUCCESS", "")
+	d.save(d.in, nil)
+	d.succeeded(d.run())
+	d.expectRows("SELECT id, day, v FROM it ORDER BY day", "1,2026-09-21,eu", "1,2026-09-22,us")
 }
 
 func mergesChanges(d *dropFolder) {

@@ -38,6 +38,7 @@ func (f *fetch) create(ctx context.Context, request exportRequest) (id string, r
 	return id, without(all, asked), err
 }
 
+// fewerNatives looks for Sluice's own names in a refusal, however it is worded, since Batch has no field for them.
 func fewerNatives(asked []string, refusal error) []string {
 	status, _ := errors.AsType[*remote.StatusError](refusal)
 	if unnamed := without(asked, nativeName.FindAllString(status.Message, -1)); len(unnamed) < len(asked) {

@@ -28,6 +28,8 @@ type StatusError struct {
 	MovedTo string
 }
 
+func (e *StatusError) Cause() fault.Cause { return fault.NewCause(e.Status, e.Code) }
+
 func (e *StatusError) Error() string {
 	text := strings.TrimSpace(fmt.Sprintf("%d %s", e.Status, http.StatusText(e.Status)))
 	if e.MovedTo != "" {

@@ -3,6 +3,7 @@ package shopify
 import (
 	"context"
 	"errors"
+	"fmt"
 	"slices"
 	"strings"
 
@@ -13,12 +14,14 @@ import (
 type protectedError struct {
 	// paths lead from a listed record to each refused field. An empty one is the record itself.
 	paths [][]string
+	// said is Shopify's message, which is shown in case it names another cause.
+	said string
 }
 
 const enableProtected = "enable protected customer data, with name, email, phone and address, under the app's Settings, Access requests"
 
-func (*protectedError) Error() string {
-	return "the app is not approved to read protected customer data"
+func (e *protectedError) Error() string {
+	return fmt.Sprintf("Shopify answered %q, as it does to an app that is not approved to read protected customer data", e.said)
 }
 
 // ask is the client's, except that it stops selecting the fields that are refused.
@@ -73,7 +76,7 @@ func (t *table) skipProtected(refusal *protectedError) error {
 		return fault.New(fault.Forbidden, "%w (%s): %s", refusal, fields, enableProtected).
 			WithRemedy(fault.Set("Load without the protected fields", "in."+skipProtectedFields, "true"))
 	default:
-		t.run.Flagf("Left empty in %s, since the app is not approved to read them: %s", t.name, fields)
+		t.run.Flagf("Left empty in %s, since the app is not approved to read them: %s", t.name, fault.Subject(fields))
 	}
 	return nil
 }

@@ -6,7 +6,6 @@ import (
 	"errors"
 	"regexp"
 	"slices"
-	"strings"
 
 	"sluice/db/fault"
 )
@@ -29,6 +28,8 @@ type replyError struct {
 	Path       []any  `json:"path"`
 	Extensions struct {
 		Code string `json:"code"`
+		// RequiredAccess names a scope that the app lacks.
+		RequiredAccess string `json:"requiredAccess"`
 	} `json:"extensions"`
 }
 
@@ -79,19 +80,23 @@ func (r reply) failure() error {
 	if len(r.Errors) == 0 {
 		return nil
 	}
-	refusal := &protectedError{}
+	refusal := &protectedError{said: r.Errors[0].Message}
 	for _, e := range r.Errors {
 		switch {
-		// Shopify gives protected data and a missing scope the same code. Were these words to change, the run would stop below.
-		case strings.Contains(e.Message, "not approved"):
-			refusal.paths = append(refusal.paths, e.fieldPath())
-		case e.Extensions.Code == "ACCESS_DENIED":
+		case e.Extensions.RequiredAccess != "":
 			return fault.New(fault.Forbidden, "Shopify denied access; give the app what it names: %s%s", e.Message, r.reference())
+		case e.withholds():
+			refusal.paths = append(refusal.paths, e.fieldPath())
 		default:
 			return fault.New(fault.Invalid, "%w: %s%s", errRefused, e.Message, r.reference())
 		}
 	}
 	return refusal
+}
+
+// withholds reports a denial of data that the app's scopes allow. Shopify's docs show it for a field without any code.
+func (e replyError) withholds() bool {
+	return e.Extensions.Code == "ACCESS_DENIED" || e.Extensions.Code == "" && len(e.fieldPath()) > 0
 }
 
 func (r reply) reference() string {

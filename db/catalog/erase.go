@@ -30,7 +30,6 @@ var histories = []history{
 	{"rejects", "job_id", "true", []string{"file", "column_name", "cause"}},
 	{"workflow_tasks", "run_id", "run_id IN (SELECT id FROM jobs WHERE ended_at IS NOT NULL)", []string{"name", "error", "outcome"}},
 	{"checks", "0", "true", []string{"problem"}},
-	{"schedules", "0", "true", []string{"causes"}},
 	{"audit", "0", "true", []string{"fields"}},
 }
 

@@ -4,9 +4,6 @@ import (
 	"context"
 	"database/sql"
 	"encoding/json"
-	"fmt"
-	"hash/fnv"
-	"regexp"
 	"slices"
 	"time"
 )
@@ -34,41 +31,12 @@ func (c *Catalog) FailingAlertChannels(ctx context.Context) ([]AlertChannel, err
 	return list[AlertChannel](ctx, c.reads, "alert_channels WHERE failures > 0 ORDER BY type")
 }
 
-// particulars are what differs between two runs that go wrong in the same way: words
-// with a digit, such as times, counts and ids, and the rows and values that are quoted.
-var particulars = regexp.MustCompile(`(\(.*?\),? ?)+|".*?"|\S*\d\S*`)
-
-// causesOf gives each of a job's problems, or else each of its warnings, a short mark that is the same when it comes again.
-func causesOf(ctx context.Context, tx *sql.Tx, job *Job) (causes []string, err error) {
-	var lines []string
-	if job.Status == Success {
-		lines, err = texts(ctx, tx, "SELECT text AS value FROM job_logs WHERE job_id = ? AND level = ?", job.ID, Warning)
-	} else {
-		// Each part that failed is a cause of its own, so that one of them mending is no news.
-		lines, err = texts(ctx, tx, "SELECT table_name || ' ' || error AS value FROM jobs WHERE parent_id = ? AND parent_id != 0 AND status = ?", job.ID, Failed)
-	}
-	if len(lines) == 0 {
-		lines = []string{job.Error}
-	}
-	for _, line := range lines {
-		mark := fnv.New64a()
-		fmt.Fprint(mark, job.Status == Success, particulars.ReplaceAllString(line, ""))
-		causes = append(causes, fmt.Sprintf("%x", mark.Sum64()))
-	}
-	slices.Sort(causes)
-	return slices.Compact(causes), err
-}
-
 // noteTrouble has a schedule point to a job that went wrong, and reports whether it did so in a new way.
 func noteTrouble(ctx context.Context, tx *sql.Tx, job *Job, before Schedule) (isNew bool, err error) {
-	causes, err := causesOf(ctx, tx, job)
-	if err != nil {
-		return false, err
-	}
 	isNew = before.TroubledJobID == 0
 	// Causes that take turns alert once each, until a run is clean.
 	known := before.Causes[max(0, len(before.Causes)-rememberedCauses):]
-	for _, cause := range causes {
+	for _, cause := range job.Causes {
 		if !slices.Contains(known, cause) {
 			known, isNew = append(known, cause), true
 		}

@@ -99,8 +99,10 @@ type State struct {
 	Problems []fault.Note
 	// Flagged marks a job whose log has a warning that should be read.
 	Flagged bool
-	Counts  record.Counts
-	Phases  []Phase
+	// Causes are those of its problems if it failed, and else of its warnings.
+	Causes []fault.Cause
+	Counts record.Counts
+	Phases []Phase
 	// Report is the handler's own account of the result.
 	Report json.RawMessage
 	// RetryID is the job that tries this one's work again.
@@ -148,7 +150,7 @@ func (s *State) columns() columns {
 		{"wait_reason", &s.WaitReason}, {"wait_until", instant{&s.WaitUntil}},
 		{"error", &s.Error}, {"problems", document{&s.Problems}}, {"flagged", &s.Flagged},
 		{"counts", document{&s.Counts}}, {"phases", document{&s.Phases}}, {"report", document{&s.Report}},
-		{"retry_id", &s.RetryID},
+		{"retry_id", &s.RetryID}, {"causes", document{&s.Causes}},
 	}
 }
 

@@ -5,6 +5,8 @@ import (
 	"fmt"
 	"slices"
 	"time"
+
+	"sluice/db/fault"
 )
 
 // Subject is a type of thing that has schedules. Alerts show it as their kind.
@@ -70,7 +72,7 @@ type Standing struct {
 	FoundStaleAt time.Time
 	// TroubledJobID is the newest run to fail or be flagged since one was clean, and Causes mark what has gone wrong since then.
 	TroubledJobID int64
-	Causes        []string
+	Causes        []fault.Cause
 }
 
 func (s *Standing) columns() columns {

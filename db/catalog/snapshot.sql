@@ -94,7 +94,8 @@ CREATE TABLE jobs (
     report           TEXT NOT NULL,
     retry_id         INTEGER NOT NULL,
     schedule_id INTEGER NOT NULL DEFAULT 0,
-    parent_id INTEGER NOT NULL DEFAULT 0
+    parent_id INTEGER NOT NULL DEFAULT 0,
+    causes TEXT NOT NULL DEFAULT 'null'
 ) STRICT;
 CREATE INDEX jobs_by_status ON jobs (status);
 CREATE INDEX jobs_by_kind ON jobs (kind);

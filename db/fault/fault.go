@@ -35,6 +35,7 @@ type Error struct {
 	Position Position
 	Remedies []Remedy
 	err      error
+	cause    Cause
 }
 
 // Position is a place in a config, a workflow or a SQL statement. Lines and
@@ -62,13 +63,13 @@ func (p Position) String() string {
 
 // New formats its message as fmt.Errorf does, so %w keeps a cause.
 func New(kind Kind, format string, args ...any) *Error {
-	return &Error{Kind: kind, err: fmt.Errorf(format, args...)}
+	return &Error{Kind: kind, err: fmt.Errorf(format, args...), cause: causeOfFormat(format, args)}
 }
 
 // Field reports a bad value. The message is shown beside the field, or after
 // its name, so it should not repeat the name.
 func Field(name, format string, args ...any) *Error {
-	return &Error{Kind: Invalid, Field: name, err: fmt.Errorf(format, args...)}
+	return &Error{Kind: Invalid, Field: name, err: fmt.Errorf(format, args...), cause: causeOfFormat(format, args)}
 }
 
 // WithKind gives a field's error another kind than Invalid.

@@ -36,7 +36,10 @@ func TestNotesOfKeepsEachProblemWithItsFields(t *testing.T) {
 		Field("a", "is required").At(position),
 		fmt.Errorf("%w, then %w", io.EOF, New(Invalid, "bad rows").WithRemedy(skip)),
 	))
-	want := []Note{{Text: "is required", Field: "a", Position: position}, {Text: "EOF, then bad rows", Remedies: []Remedy{skip}}}
+	want := []Note{
+		{Text: "is required", Field: "a", Position: position, Cause: CauseOf(Field("a", "is required"))},
+		{Text: "EOF, then bad rows", Remedies: []Remedy{skip}, Cause: CauseOf(New(Invalid, "bad rows"))},
+	}
 	if !reflect.DeepEqual(got, want) || got[0].String() != "daily.dig, line 3: a: is required" {
 		t.Errorf("NotesOf = %#v", got)
 	}
@@ -52,5 +55,18 @@ func TestSuggest(t *testing.T) {
 		if got := Suggest(typed, known); got != want {
 			t.Errorf("Suggest(%q) = %q, want %q", typed, got, want)
 		}
+	}
+}
+
+func TestACauseIgnoresValuesButNotSubjects(t *testing.T) {
+	failed := func(table Subject, value string, inner error) Cause {
+		return CauseOf(fmt.Errorf("job: %w", New(Invalid, "%s has %s: %w", table, value, inner)))
+	}
+	first := failed("orders", "XL", New(Invalid, "%d rows", 1))
+	if again := failed("orders", "small", New(Invalid, "%d rows", 20)); again != first {
+		t.Error("other values made another cause")
+	}
+	if failed("refunds", "XL", New(Invalid, "%d rows", 1)) == first || failed("orders", "XL", New(Invalid, "no key")) == first {
+		t.Error("another table, or another inner fault, made the same cause")
 	}
 }

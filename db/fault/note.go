@@ -15,11 +15,12 @@ type Note struct {
 	Field    string   `json:"field,omitempty"`
 	Position Position `json:"position,omitzero"`
 	Remedies []Remedy `json:"remedies,omitempty"`
+	Cause    Cause    `json:"-"`
 }
 
 // Notef formats a note's text as fmt.Sprintf does.
 func Notef(format string, args ...any) Note {
-	return Note{Text: fmt.Sprintf(format, args...)}
+	return Note{Text: fmt.Sprintf(format, args...), Cause: causeOfFormat(format, args)}
 }
 
 // WithRemedy returns the note with more remedies.
@@ -46,7 +47,7 @@ func NotesOf(err error) []Note {
 		return nil
 	}
 	if e, ok := err.(*Error); ok { //nolint:errorlint // A wrapped fault has more words around it.
-		return []Note{{Text: e.Message(), Field: e.Field, Position: e.Position, Remedies: RemediesOf(e)}}
+		return []Note{{Text: e.Message(), Field: e.Field, Position: e.Position, Remedies: RemediesOf(e), Cause: e.Cause()}}
 	}
 	// fmt.Errorf with two %w also has parts, but has words of its own too.
 	if joined, ok := err.(interface{ Unwrap() []error }); ok && errors.Join(joined.Unwrap()...).Error() == err.Error() {
@@ -56,7 +57,7 @@ func NotesOf(err error) []Note {
 		}
 		return notes
 	}
-	note := Note{Text: err.Error(), Remedies: RemediesOf(err)}
+	note := Note{Text: err.Error(), Remedies: RemediesOf(err), Cause: CauseOf(err)}
 	return []Note{note}
 }
 
@@ -64,7 +65,7 @@ func NotesOf(err error) []Note {
 func ErrorOf(kind Kind, notes []Note) error {
 	faults := make([]error, len(notes))
 	for i, note := range notes {
-		faults[i] = &Error{Kind: kind, Field: note.Field, Position: note.Position, Remedies: note.Remedies, err: errors.New(note.Text)}
+		faults[i] = &Error{Kind: kind, Field: note.Field, Position: note.Position, Remedies: note.Remedies, err: errors.New(note.Text), cause: note.Cause}
 	}
 	return errors.Join(faults...)
 }

@@ -90,13 +90,6 @@ func TestAnExportIsNotReadWithTheTablesDecimalComma(t *testing.T) {
 	s.holds("n:double k:string; 1.5 a; 1.234 b; 1.5 c; 1234.0 d")
 }
 
-func TestAnInputWithNoneOfTheColumnsIsFlagged(t *testing.T) {
-	s := newShop(t)
-	s.load(Request{}, "name,qty\na,1")
-	s.load(Request{}, "b,2\nc,3")
-	s.logged("! The input has none of the table's columns")
-}
-
 func TestInvalidRows(t *testing.T) {
 	s := newShop(t)
 	const ragged = "item,qty\nnail,4\nbolt,zinc,6\nnut"

@@ -42,6 +42,9 @@ func TestPreviewAgreesWithTheTable(t *testing.T) {
 	s.ok(err)
 	var decoded Sample
 	s.ok(json.Unmarshal(encoded, &decoded))
+	for i := range sample.Log {
+		sample.Log[i].Cause = 0 // It is only for alerts, and is not sent.
+	}
 	if !reflect.DeepEqual(decoded, sample) {
 		t.Errorf("after JSON: %+v", decoded)
 	}

@@ -8,7 +8,6 @@ import (
 
 	"github.com/agnivade/levenshtein"
 
-	"sluice/connectors/format"
 	"sluice/db/fault"
 	"sluice/db/record"
 )
@@ -32,9 +31,8 @@ func renamedColumn(_ context.Context, c *Case) (*Risk, error) {
 	}
 	absent, arrived := p.absentFields(c.Table.Columns), p.newFields(c.Table.Columns)
 	// A key is often missing from JSON by chance, and commands append files of all kinds.
-	hasHeader := slices.Contains([]string{format.CSV, format.TSV, format.Excel, format.Parquet}, p.parser.Type)
 	keepsSome := len(arrived) < len(p.schema.fields)
-	anyPairCounts := isSaved && hasHeader && keepsSome
+	anyPairCounts := isSaved && p.hasHeader() && keepsSome
 	for _, f := range arrived {
 		candidates := slices.DeleteFunc(slices.Clone(absent), func(old absentField) bool {
 			return !anyPairCounts && !old.option.Drop && !areAlike(old.name, f.key)

@@ -3,7 +3,6 @@ package load
 import (
 	"cmp"
 	"fmt"
-	"regexp"
 	"slices"
 
 	"github.com/dustin/go-humanize"
@@ -11,7 +10,6 @@ import (
 
 	"sluice/db/fault"
 	"sluice/db/record"
-	"sluice/jobs/load/convert"
 )
 
 // logger is the part of an Observer that takes lines.
@@ -84,9 +82,6 @@ func (p *pass) tellColumns(log logger) {
 		log.Flag(fault.Notef("The table keeps the time zone that it was made with, %s, not %s.", p.schema.zone, asked).
 			WithRemedy(fault.Set("Read the input's times in "+asked.String(), "in.parser.default_timezone", asked.String())))
 	}
-	if n := len(p.schema.existing); n > 0 && !slices.ContainsFunc(p.schema.columns[:n], func(c *column) bool { return c.first != nil }) {
-		log.Flagf("The input has none of the table's columns, so all of its own are added beside them. Check its header, and that this is the right table.")
-	}
 	if p.counts.Seen > 0 {
 		log.Logf("Skipped %s that an earlier run loaded.", count(p.counts.Seen, "row"))
 	}
@@ -130,10 +125,9 @@ func (p *pass) remarks(c *column) (remarks []fault.Note) {
 	if n := p.markers[c]; n > 0 {
 		add("has %s such as N/A or #DIV/0!, stored as null", count(n, "null marker"))
 	}
-	if c.mayBeDayCounts() {
-		formatKey := fault.ColumnKey(c.first.key, "format")
-		remarks = append(remarks, fault.Notef("may hold a spreadsheet's day counts, which the type date or timestamp reads in the format %s", convert.DayCount).
-			WithRemedy(c.values.SetType("Load them as dates", record.Date).And(formatKey, convert.DayCount)))
+	// Under such a name, numbers from 1954 to 2064 are more often amounts than days.
+	if c.isGuessedNumber() && c.spans(20_000, 60_000) && eventName.MatchString(c.Name) {
+		remarks = append(remarks, fault.Notef("is loaded as numbers, though a spreadsheet's day counts look the same").WithRemedy(c.asDays()))
 	}
 	return remarks
 }
@@ -143,22 +137,12 @@ var spellings = map[string]string{
 	record.DecimalComma: "a decimal comma", record.DecimalPoint: "commas between thousands",
 }
 
-// dateName matches words for dates, and those for what happened on one, such as opened.
-var dateName = regexp.MustCompile(`dat(e|um)s?(_|$)|(^|_)(datetime|fecha|day|tag|jour|month|week|period|time|timestamp|due|dob|birthday|born|start|end|from|to|until|since|expiry|expires|deadline|when|paid|sent)(_|$)|\pL{3}ed$|_(at|on|dt)$|日`)
-
-// mayBeDayCounts reports numbers that would be days from 1954 to 2064, under a name for dates.
-func (c *column) mayBeDayCounts() bool {
-	least, most := c.values.Sizes()
-	return c.is(record.Long, record.Double) && c.first.declared().Type == record.Untyped && most > 0 && least >= 20_000 && most <= 60_000 && dateName.MatchString(c.Name)
-}
-
 func (p *pass) tellTime(log logger) {
 	from := p.time.from
 	if from == nil {
 		log.Logf("time is the start of the load, since no column supplies it.")
 		return
 	}
-	_, most := from.values.Sizes()
 	switch {
 	case from == p.time.absorbed:
 		log.Logf("time comes from the field %q.", from.first.key)
@@ -166,10 +150,6 @@ func (p *pass) tellTime(log logger) {
 		log.Logf("time comes from column %s, read as a Unix time in the unit %s.", from.Name, cmp.Or(p.time.unit, "that each value's size suggests"))
 	default:
 		log.Logf("time comes from column %s.", from.Name)
-	}
-	if most > 0 && most < convert.EarliestUnix && p.time.unit == "" && from != p.time.absorbed {
-		log.Flag(fault.Notef("Read as Unix seconds, every value of %s is before 1974. It may hold dates such as 20260921.", from.Name).
-			WithRemedy(from.values.SetType("Load it as dates", record.Date)))
 	}
 	if p.nullTimes > 0 {
 		log.Logf("time is the start of the load in %s without a value there.", count(p.nullTimes, "row"))

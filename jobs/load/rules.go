@@ -130,5 +130,5 @@ func columnsGone(_ context.Context, c *Case) (*Risk, error) {
 		return nil, nil
 	}
 	return newRisk(ColumnsGone, Flag, "The source no longer has %s: %s. The rows that arrived have null there, and the others keep their old values",
-		count(int64(len(gone)), "column"), list(gone)), nil
+		count(int64(len(gone)), "column"), fault.Subject(list(gone))), nil
 }

@@ -57,6 +57,36 @@ func TestPublishedSamplesLoadWithTheirValues(t *testing.T) {
 	}
 }
 
+func TestReportedFilesGiveTheirCleanTables(t *testing.T) {
+	s := newShop(t)
+	for name, want := range map[string]map[string]string{
+		"bank.csv":            {"amount____": "double -1120.5 310.0 -84.99"},
+		"ads.csv":             {"cost": "double 812.4 70.15", "ctr": "double 0.03 0.0191", "clicks": "long 1204 96"},
+		"money.csv":           {"amount": "double 1204.5 80.0 -15.0", "share": "double 0.125 0.03 0.005"},
+		"versions.csv":        {"os_version": "string 17.1 17.10 17.2"},
+		"store-orders.csv":    {"billing_zip": "string 02134  94110", "phone": "string +15550100  "},
+		"rows-as-arrays.json": {"name": "string a b", "age": "long 3 4"},
+		"keyed-by-id.json":    {"id": "string u1 u2 u3", "age": "long 3 4 5"},
+	} {
+		text, err := os.ReadFile(prereq.Shared(t, "samples/reported/"+name))
+		s.ok(err)
+		s.fresh()
+		s.load(Request{Files: []format.File{file(name, string(text))}})
+		grid, got := s.grid(), map[string]string{}
+		for i, column := range grid.Columns {
+			got[column.Name] = string(column.Type)
+			for _, row := range grid.Rows {
+				got[column.Name] += " " + row[i].Text
+			}
+		}
+		for column, values := range want {
+			if got[column] != values {
+				t.Errorf("%s, %s: got %q, want %q", name, column, got[column], values)
+			}
+		}
+	}
+}
+
 // expectedRows reads a list of objects, or the W3C's annotated table.
 func expectedRows(s *shop, path string) (rows []map[string]string) {
 	text, err := os.ReadFile(path)

@@ -19,7 +19,7 @@ func TestWhereTimeComesFrom(t *testing.T) {
 		{out(Output{TimeColumn: "time"}), "a,time\nx,93", "a:string; x @93", `time comes from the field "time"`},
 		{out(Output{TimeColumn: "Paid At"}), "Paid At,time\n1970-01-02,1700000000", "paid_at:date time_:long; 1970-01-02 1700000000 @86400", "column paid_at"},
 		{out(Output{TimeColumn: "paid_at", UnixTimestampUnit: "milli"}), "a,Paid At\nx,-1500", "a:string paid_at:long; x -1500 @-2", "unit milli"},
-		{out(Output{TimeColumn: "day"}), "a,day\nx,20260921", "a:string day:long; x 20260921 @20260921", "! Read as Unix seconds"},
+		{out(Output{TimeColumn: "day"}), "a,day\nx,260921", "a:string day:long; x 260921 @260921", "! Read as Unix seconds"},
 		{out(Output{TimeColumn: "at", DefaultTimezone: "Asia/Tokyo"}), "a,at\nx,1970-01-02 09:00\ny,1970-01-01T00:00:00Z",
 			"a:string at:timestamp; x 1970-01-02 09:00:00+09:00 @86400; y 1970-01-01 09:00:00+09:00 @0", ""},
 		{infer, "n,at\n1700000000,1970-01-01 00:01:00", "n:long at:timestamp; 1700000000 1970-01-01 00:01:00 @60", ""},

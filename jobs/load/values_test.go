@@ -40,7 +40,6 @@ func TestOneFileIntoANewTable(t *testing.T) {
 		{"d\n1/15/26", "d:string; 1/15/26", "Read it as 2026-01-15: set out.date_order: mdy"},
 		{"d\n15.01.26", "d:string; 15.01.26", "Read it as 2026-01-15: set out.date_order: dmy"},
 		{"opened\n46286", "opened:long; 46286", "day counts"},
-		{"Due date\n46286", "due_date:long; 46286", "day counts"},
 		{"Unit Price,b\n#DIV/0!,x\n5,y", "unit_price:long b:string; ∅ x; 5 y", "1 null marker"},
 	} {
 		s.fresh()

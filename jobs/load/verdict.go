@@ -52,6 +52,9 @@ const (
 	EmptyFile     RiskKind = "empty_file"
 	UnknownField  RiskKind = "unknown_field"
 	ColumnRenamed RiskKind = "column_renamed"
+	OtherColumns  RiskKind = "other_columns"
+	DayCounts     RiskKind = "day_counts"
+	DatesAsTime   RiskKind = "dates_as_time"
 	RepeatedKey   RiskKind = "repeated_key"
 	PartReplaces  RiskKind = "part_replaces"
 	RemovesMost   RiskKind = "removes_most"
@@ -80,6 +83,8 @@ type Risk struct {
 }
 
 func (r *Risk) Error() string { return r.Note.Text }
+
+func (r *Risk) Cause() fault.Cause { return r.Note.Cause }
 
 func newRisk(kind RiskKind, level Level, format string, args ...any) *Risk {
 	return &Risk{Kind: kind, Level: level, Note: fault.Notef(format, args...)}
@@ -110,6 +115,9 @@ var rules = []Rule{
 	everyRowInvalid,
 	emptyFileReplaces,
 	renamedColumn,
+	otherColumns,
+	dayCounts,
+	datesAsTime,
 	unknownField,
 	repeatedKey,
 	recordsRepeat,

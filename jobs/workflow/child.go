@@ -42,11 +42,11 @@ func (r *running) child(ctx context.Context, database, what string, issue issuer
 		return job, err
 	}
 	if job.Status != catalog.Success {
-		return job, fault.New(fault.Invalid, "%s (job %d)", job.Error, job.ID).WithRemedy(job.Remedies()...)
+		return job, fault.New(fault.Invalid, "%s (job %d)", job.Error, job.ID).WithCause(job.Causes...).WithRemedy(job.Remedies()...)
 	}
 	r.state.Records = job.Counts.Loaded
 	if job.Flagged {
-		r.job.Flagf("%s: job %d has a warning in its log", r.state.Name, job.ID)
+		r.job.Flagf("%s: job %d has a warning in its log", fault.Subject(r.state.Name), job.ID)
 	}
 	return job, nil
 }

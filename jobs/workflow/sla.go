@@ -36,7 +36,7 @@ func (e *execution) missSLA(ctx context.Context, deadline time.Time) (err error)
 	sla := e.workflow.SLA
 	late := fault.New(fault.Invalid, "The run had not ended by %s, as its sla asks", deadline.Format("2006-01-02 15:04:05 MST"))
 	if sla.Alert {
-		e.job.Flagf("%s", late.Message())
+		e.job.Flagf("%s", late)
 	} else {
 		e.job.Logf("%s", late.Message())
 	}

@@ -28,16 +28,12 @@ func ErrorsOf(err error, prefix string) Errors {
 // plainWord matches a first word that is no quoted value, file name or option name.
 var plainWord = regexp.MustCompile(`^[a-z]+ `)
 
-// Sentence lets a message that was written to follow a field's name stand alone.
+// Sentence gives a message the capital letter that it needs to stand alone.
 func Sentence(message string) string {
-	switch plainWord.FindString(message) {
-	case "":
-		return message
-	case "is ", "must ":
-		return "This " + message
-	default:
+	if plainWord.MatchString(message) {
 		return Capital(message)
 	}
+	return message
 }
 
 // Capital starts one of Sluice's own words with a capital letter.

@@ -101,7 +101,7 @@ func TestErrorsReadAsSentences(t *testing.T) {
 		fault.Field("a", "is required"), fault.Field("b", `"soon" is not a date`),
 		fault.New(fault.Invalid, "the shop refused"), errors.New("internal"),
 	), "in.")
-	if want := (Errors{"in.a": "This is required", "in.b": `"soon" is not a date`, "": "The shop refused"}); !maps.Equal(got, want) {
+	if want := (Errors{"in.a": "Is required", "in.b": `"soon" is not a date`, "": "The shop refused"}); !maps.Equal(got, want) {
 		t.Errorf("got %q", got)
 	}
 }

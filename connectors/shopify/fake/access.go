@@ -4,6 +4,8 @@ import (
 	"slices"
 	"strings"
 	"time"
+
+	"github.com/vektah/gqlparser/v2/gqlerror"
 )
 
 const visibleHistory = 60 * 24 * time.Hour
@@ -26,13 +28,16 @@ var scopesOf = map[string][]string{
 // mayRead checks a type such as "Order" or a field such as "Order.email".
 func (s *Store) mayRead(what string) error {
 	if needed := scopesOf[what]; needed != nil && !slices.ContainsFunc(needed, s.isGranted) {
-		return coded("ACCESS_DENIED", "Access denied for %s. Required access: `read_%s` access scope.", what, needed[0])
+		required := "`read_" + needed[0] + "` access scope."
+		denial := coded("ACCESS_DENIED", "Access denied for %s. Required access: %s", what, required)
+		denial.Extensions["requiredAccess"] = required
+		return denial
 	}
 	if !slices.Contains(s.settings.Unapproved, what) {
 		return nil
 	}
 	if _, field, isField := strings.Cut(what, "."); isField {
-		return coded("ACCESS_DENIED", "This app is not approved to use the %s field.", field)
+		return gqlerror.Errorf("This app is not approved to use the %s field.", field)
 	}
 	return coded("ACCESS_DENIED", "This app is not approved to access the %s object.", what)
 }

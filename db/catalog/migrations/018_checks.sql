@@ -21,3 +21,4 @@ END;
 ALTER TABLE schedules ADD COLUMN causes TEXT NOT NULL DEFAULT 'null';
 ALTER TABLE schedules ADD COLUMN troubled_job_id INTEGER NOT NULL DEFAULT 0;
 UPDATE schedules SET troubled_job_id = last_job_id WHERE failures > 0;
+ALTER TABLE jobs ADD COLUMN causes TEXT NOT NULL DEFAULT 'null';

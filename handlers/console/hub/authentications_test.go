@@ -51,7 +51,7 @@ func TestCreatingAnAuthenticationChecksThenTests(t *testing.T) {
 	for _, step := range []string{"continue", "skip", "done"} {
 		admin.Post(newShopify, with(form, "step", step, "store_name", "two words")).Expect(t, 422, "with hyphens and no spaces", "!Continue Anyway")
 	}
-	admin.Post("/authentications/new/check?type=shopify", with(form, "store_name", "")).Expect(t, 200, `"store_name":"This is required`)
+	admin.Post("/authentications/new/check?type=shopify", with(form, "store_name", "")).Expect(t, 200, `"store_name":"A value is required`)
 	wrong := with(form, "access_token", "shpat_wrong")
 	admin.Post(newShopify, wrong).Expect(t, 422, "The connection test failed", "Continue Anyway", "!shpat_wrong")
 	admin.Post(newShopify, with(wrong, "step", "skip")).Expect(t, 200, "Done", "!Connected to")

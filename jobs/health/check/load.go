@@ -209,10 +209,13 @@ func riskOf(level load.Level, failed []judgement) *load.Risk {
 		return nil
 	}
 	sentences := make([]string, len(failed))
+	ids := make([]int64, len(failed))
 	for i, j := range failed {
+		ids[i] = j.check.ID
 		sentences[i] = fmt.Sprintf("The check '%s' of %s failed. %s%s", Describe(j.check.CheckDefinition), j.check.Table, j.Problem, quoteRows(j.Rows))
 	}
 	note := fault.Notef("%s", strings.Join(sentences, ". ")).WithRemedy(seeChecks(failed[0].check))
+	note.Cause = fault.NewCause(Failed, level, ids)
 	return &load.Risk{Kind: Failed, Level: level, Note: note}
 }
 

@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"sluice/db/catalog"
+	"sluice/db/fault"
 	"sluice/db/storage"
 	"sluice/jobs"
 )
@@ -86,7 +87,7 @@ func (s *Service) catchUp(ctx context.Context, run *jobs.Run, reads func() []sto
 	}
 	for _, place := range tables {
 		if all.state(place).Problem() != "" {
-			run.Flagf("It reads %s, which is out of date, since a rebuild failed", place)
+			run.Flagf("It reads %s, which is out of date, since a rebuild failed", fault.Subject(place.String()))
 		}
 	}
 	return nil

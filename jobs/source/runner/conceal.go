@@ -1,8 +1,6 @@
 package runner
 
 import (
-	"fmt"
-
 	"sluice/connectors"
 	"sluice/connectors/remote"
 	"sluice/db/fault"
@@ -35,9 +33,9 @@ func (j concealingJob) Log(note fault.Note)  { j.Job.Log(j.hide(note)) }
 func (j concealingJob) Flag(note fault.Note) { j.Job.Flag(j.hide(note)) }
 
 func (j concealingJob) Logf(format string, args ...any) {
-	j.Log(fault.Note{Text: fmt.Sprintf(format, args...)})
+	j.Log(fault.Notef(format, args...))
 }
 
 func (j concealingJob) Flagf(format string, args ...any) {
-	j.Flag(fault.Note{Text: fmt.Sprintf(format, args...)})
+	j.Flag(fault.Notef(format, args...))
 }

@@ -160,8 +160,9 @@ func (s *Service) fetch(ctx context.Context, a *attempt, sample int) (connectors
 	run.Job, run.Concealed = concealingJob{Job: run.Job, redactor: redactor}, true
 	result, err := connector.Fetch(ctx, run)
 	if err != nil {
-		// The causes are dropped, since a job stores each of them.
-		err = fault.New(fault.KindOf(err), "%s", redactor.HideSecrets(err.Error())).WithRemedy(fault.RemediesOf(err)...)
+		// The wrapped errors are dropped, since a job stores the text of each.
+		hidden := fault.New(fault.KindOf(err), "%s", redactor.HideSecrets(err.Error()))
+		err = hidden.WithCause(fault.CauseOf(err)).WithRemedy(fault.RemediesOf(err)...)
 	}
 	return result, err
 }

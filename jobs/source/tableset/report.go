@@ -83,7 +83,9 @@ func (p *parent) tell(c *child) {
 	if !c.job.Flagged {
 		return
 	}
-	p.run.Flagf("%s (job %d) has a warning: %s", c.Name, c.job.ID, p.firstWarning(c.job.ID))
+	warning := fault.Notef("%s (job %d) has a warning: %s", c.Name, c.job.ID, p.firstWarning(c.job.ID))
+	warning.Cause = fault.NewCause(c.Name, c.job.Causes)
+	p.run.Flag(warning)
 	// A warning that comes with every run is news only once.
 	earlier, _ := p.Catalog.Job(context.Background(), c.Known.LastJobID) // One that is gone had none.
 	p.tally.mu.Lock()
@@ -147,7 +149,7 @@ func (p *parent) failure() error {
 	}
 	problems := []error{summary}
 	for _, c := range t.failed[:min(len(t.failed), mostNamed)] {
-		problem := fault.New(kind, "%s (job %d): %s", c.Name, c.job.ID, c.job.Error)
+		problem := fault.New(kind, "%s (job %d): %s", fault.Subject(c.Name), c.job.ID, c.job.Error).WithCause(c.job.Causes...)
 		// A table's remedies change its own settings, so they stay with its job.
 		if len(c.job.Remedies()) > 0 {
 			problem = problem.WithRemedy(fault.Do("See the ways out", fault.ShowJob, fault.Target{Job: c.job.ID}))

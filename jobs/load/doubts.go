@@ -1,0 +1,105 @@
+package load
+
+import (
+	"context"
+	"regexp"
+	"slices"
+	"strings"
+
+	"sluice/connectors/format"
+	"sluice/db/fault"
+	"sluice/db/record"
+	"sluice/jobs/load/convert"
+)
+
+// hasHeader reports whether the input is people's files, of a format that names its columns once for all rows.
+func (p *pass) hasHeader() bool {
+	return !p.request.Records && !p.request.Untracked && slices.Contains([]string{format.CSV, format.TSV, format.Excel, format.Parquet}, p.parser.Type)
+}
+
+// fillsNoColumn reports whether the table has columns, and the input fills none of them.
+func (p *pass) fillsNoColumn() bool {
+	existing := p.schema.columns[:len(p.schema.existing)]
+	return len(existing) > 0 && len(p.schema.fields) > 0 && !slices.ContainsFunc(existing, func(c *column) bool { return c.first != nil })
+}
+
+// otherColumns asks before a file that lacks its header, or belongs elsewhere, is put beside a table's columns.
+func otherColumns(_ context.Context, c *Case) (*Risk, error) {
+	if !c.pass.fillsNoColumn() || c.Read.Loaded == 0 {
+		return nil, nil
+	}
+	risk := newRisk(OtherColumns, Flag, "The input has none of the columns of %s, so it may lack its header or belong in another table", c.Request.Table)
+	if c.pass.hasHeader() && !c.Request.Output.Force && c.Entry.RowsBefore > 0 {
+		risk.Level = Ask
+		risk = risk.withRemedy(fault.Set("Add its columns beside the others", "out.force", "true").ForOneRun())
+	}
+	return risk, nil
+}
+
+// dateName matches words for dates.
+var dateName = regexp.MustCompile(`(^|_)(dates?|dob|born|birthday|deadline|expiry|expires|fecha|datetime)$|^(date|fecha)_|^(due|when)$|` +
+	`(birth|start|end|order|ship|hire|due)date$|datum$|_(at|on|dt)$|(日付|年月日|日期)$`)
+
+// isNamedForDates leaves out sums up to a date, and the ids of dates.
+func (c *column) isNamedForDates() bool {
+	return dateName.MatchString(c.Name) && !strings.Contains(c.Name, "_to_date") && !idName.MatchString(c.Name)
+}
+
+// eventName matches words that may name a date or an amount, such as day, paid and opened.
+var eventName = regexp.MustCompile(`dat(e|um)s?(_|$)|(^|_)(day|tag|jour|month|week|period|time|timestamp|due|start|end|from|to|until|since|paid|sent)(_|$)|\pL{3}ed$|日`)
+
+// isGuessedNumber reports a column of numbers whose type nobody chose.
+func (c *column) isGuessedNumber() bool {
+	return c.first != nil && c.is(record.Long, record.Double) && c.first.declared().Type == record.Untyped
+}
+
+// spans reports whether all of a column's numbers lie between two bounds.
+func (c *column) spans(lowest, highest float64) bool {
+	least, most := c.values.Sizes()
+	return most > 0 && least >= lowest && most <= highest
+}
+
+// asDays is the remedy of reading a column as a spreadsheet's day counts.
+func (c *column) asDays() fault.Remedy {
+	remedy := c.values.SetType("Load them as dates", record.Date)
+	if c.is(record.Double) {
+		remedy = c.values.SetType("Load them as times", record.Timestamp)
+	}
+	return remedy.And(fault.ColumnKey(c.first.key, "format"), convert.DayCount)
+}
+
+// dayCounts asks about a new column that is named for dates, and whose numbers a spreadsheet would show as 1908 to 2099.
+func dayCounts(_ context.Context, c *Case) (*Risk, error) {
+	if !c.pass.hasHeader() {
+		return nil, nil
+	}
+	for _, found := range c.pass.schema.columns {
+		if c.isNew(found) && found.isGuessedNumber() && found.spans(3_000, 73_000) && found.isNamedForDates() {
+			risk := newRisk(DayCounts, Ask, "Column %s holds numbers that may be a spreadsheet's day counts, in which 46286 is 2026-09-21", fault.Subject(found.Name))
+			keep := found.values.SetType("Keep them as numbers", found.values.Verdict().Type)
+			return risk.withRemedy(found.asDays(), keep), nil
+		}
+	}
+	return nil, nil
+}
+
+// isNew reports whether the table has no type for a column yet.
+func (c *Case) isNew(found *column) bool {
+	return c.Table == nil || named(c.Table.Columns, found.Name).Type == record.Untyped
+}
+
+// datesAsTime reports a time column whose numbers may be dates, since as Unix seconds they all fall before 1974.
+func datesAsTime(_ context.Context, c *Case) (*Risk, error) {
+	plan := c.pass.time
+	if plan.from == nil || plan.unit != "" || plan.from == plan.absorbed || !plan.from.spans(0, convert.EarliestUnix-1) {
+		return nil, nil
+	}
+	level := Flag
+	if c.isNew(plan.from) && plan.from.spans(1900_01_01, 2099_12_31) {
+		level = Ask
+	}
+	risk := newRisk(DatesAsTime, level, "Read as Unix seconds, every value of %s is before 1974. It may hold dates such as 20260921", plan.from.Name)
+	return risk.withRemedy(
+		plan.from.values.SetType("Load it as dates", record.Date),
+		fault.Set("Read it as Unix seconds", "out.unix_timestamp_unit", string(convert.Seconds))), nil
+}
