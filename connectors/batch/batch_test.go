@@ -141,7 +141,7 @@ func TestDefaultsAreEverything(t *testing.T) {
 
 func TestBadOptionsAreRefusedBeforeAnyRequest(t *testing.T) {
 	for want, options := range map[string]option.Values{
-		"profile_source: is required":             {},
+		"profile_source: a value is required":     {},
 		"project_key: is still a placeholder":     ofProfiles.With(option.Values{"project_key": "{your_project_key}"}),
 		`custom_attributes: "Tier" is not valid`:  ofProfiles.With(option.Values{"custom_attributes": "Tier"}),
 		"at most 30":                              ofProfiles.With(option.Values{"custom_attributes": strings.Repeat("a", 31)}),

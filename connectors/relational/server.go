@@ -34,7 +34,7 @@ func serverOptions(port int) option.Set {
 			Name: "port", Label: "Port", Concealable: true, Kind: option.Int, Default: strconv.Itoa(port), Min: 1, Max: 65535, Address: true,
 			Help: "The server's TCP port.",
 		},
-		{Name: "database", Label: "Database", Required: true, Address: true, Help: "The database on the server."},
+		{Name: "database", Label: "Database", Concealable: true, Required: true, Address: true, Help: "The database on the server."},
 		{Name: "user", Label: "User", Concealable: true, Required: true, Address: true, Help: "The account on the server. For sources, choose one that can only read."},
 		{Name: "password", Label: "Password", Kind: option.Secret, Help: "Leave it empty if the server asks for none."},
 		{

@@ -155,7 +155,7 @@ func TestOptionsAreChecked(t *testing.T) {
 	}{
 		{option.Values{"store_name": "fern and kiln"}, "store_name: "},
 		{option.Values{"store_name": "shop.example.com"}, "store_name: "},
-		{option.Values{"access_token": ""}, "client_id: a value is required"},
+		{option.Values{"access_token": ""}, "client_id: is required"},
 		{option.Values{"access_token": "", "client_id": "a"}, "client_secret: is required with client_id"},
 		{option.Values{"access_token": "", "password": "a"}, "apikey: is required with password"},
 		{clientCredentials.With(option.Values{"access_token": "a"}), "access_token: cannot be used together with client_id"},

@@ -12,9 +12,11 @@ import (
 	"sluice/connectors/option"
 	"sluice/db/catalog"
 	"sluice/db/fault"
+	"sluice/db/secret"
 	"sluice/jobs/export/delivery"
 	"sluice/jobs/export/destination"
 	"sluice/jobs/query"
+	"sluice/jobs/source/authentication"
 	"sluice/jobs/workflow/dig"
 )
 
@@ -136,27 +138,59 @@ func (s *session) destinationAt(ctx context.Context, step *dig.Step, node *dig.N
 	if writer, err := s.Destinations.Connectors.Writer(form.Type); err == nil {
 		fields = writer.Spec().Authentication
 	}
-	place := addressOf(form.Type, fields, form.Options)
+	concealed, filled := s.fillMarks(step, node, form, fields, marks)
+	if !filled {
+		return nil
+	}
+	// An option that is given as the mask is taken from the earlier destination, and stays masked.
+	earlier := &authentication.Credentials{Options: form.Options, Secrets: s.Box.Seal(concealed)}
+	prepared, err := s.Destinations.Prepare(ctx, s.actor, form, &destination.Destination{Type: form.Type, Credentials: earlier})
+	for _, problem := range fault.All(err) {
+		if concealed[problem.Field] != "" {
+			step.Fail(invalidSecret(node, problem.Field))
+			return nil
+		}
+	}
+	failEach(step, node, err)
+	return prepared
+}
+
+// fillMarks puts secrets in place of their marks. An option that is no secret one gets the mask, and its text is returned.
+func (s *session) fillMarks(step *dig.Step, node *dig.Node, form destination.Form, fields option.Set, marks map[string]string) (concealed option.Values, filled bool) {
+	worded := form.Options.With(nil)
+	for name := range worded {
+		for mark, secretName := range marks {
+			worded[name] = strings.ReplaceAll(worded[name], mark, s.secretWords(secretName))
+		}
+	}
+	place := addressOf(form.Type, fields, worded)
+	concealed = option.Values{}
 	for _, name := range slices.Sorted(maps.Keys(form.Options)) {
-		fills := func(f option.Field) bool { return f.Name == name && f.Kind == option.Secret && !f.Address }
-		for mark, secret := range marks {
+		if worded[name] == form.Options[name] {
+			continue
+		}
+		field := fields.Where(func(f option.Field) bool {
+			return f.Name == name && (f.Kind == option.Secret && !f.Address || f.Concealable)
+		})
+		if len(field) == 0 {
+			step.Fail(dig.MisplacedSecret(node))
+			return nil, false
+		}
+		for mark, secretName := range marks {
 			if !strings.Contains(form.Options[name], mark) {
 				continue
 			}
-			if !slices.ContainsFunc(fields, fills) {
-				step.Fail(dig.MisplacedSecret(node))
-				return nil
-			}
-			revealed, set := s.secretFor(step, node, secret, place)
+			revealed, set := s.secretFor(step, node, secretName, place)
 			if !set {
-				return nil
+				return nil, false
 			}
 			form.Options[name] = strings.ReplaceAll(form.Options[name], mark, revealed)
 		}
+		if field[0].Concealable {
+			concealed[name], form.Options[name] = form.Options[name], secret.Mask
+		}
 	}
-	prepared, err := s.Destinations.Prepare(ctx, s.actor, form, nil)
-	failEach(step, node, err)
-	return prepared
+	return concealed, true
 }
 
 // prepareExport reads a td_result_export> task.

@@ -88,11 +88,14 @@ func (s *session) hostWords(host dig.Value) string {
 	if host.Pending {
 		return ""
 	}
+	return host.Reveal(s.secretWords)
+}
+
+// secretWords stands for a secret in an address.
+func (s *session) secretWords(name string) string {
 	s.revealing.Lock()
 	defer s.revealing.Unlock()
-	return host.Reveal(func(name string) string {
-		return fmt.Sprintf("${secret:%s} as set at %s", name, s.secrets[name].SetAt.UTC().Format(time.RFC3339Nano))
-	})
+	return fmt.Sprintf("${secret:%s} as set at %s", name, s.secrets[name].SetAt.UTC().Format(time.RFC3339Nano))
 }
 
 func (h *httpTask) checkURL(step *dig.Step, secret bool) {

@@ -15,6 +15,7 @@ import (
 	"github.com/jonboulle/clockwork"
 
 	"sluice/cmd/client"
+	"sluice/connectors/relational/testserver"
 	"sluice/db/catalog"
 	"sluice/handlers/api"
 	"sluice/handlers/tdapi"
@@ -224,6 +225,37 @@ func TestAnAddressFromASecretIsNeverShown(t *testing.T) {
 		return err != nil
 	})
 	s.refused(err, "secret password is for postgresql")
+}
+
+func TestAResultURLTakesItsAddressFromSecrets(t *testing.T) {
+	t.Parallel()
+	s, server := start(t, web.Config{}), testserver.PostgreSQL(t)
+	sql := server.Connect(t)
+	sql("CREATE DATABASE ledger77")
+	sql("CREATE USER writer77 SUPERUSER PASSWORD 'sesame-123'")
+	secrets := texts{"host": server.Login["host"], "user": "writer77", "password": "sesame-123", "database": "ledger77"}
+	for name, value := range secrets {
+		s.must(s.call(http.MethodPut, "/api/projects/p/secrets/"+name, client.Params{"value": value}))
+	}
+	send := func(query string, want catalog.Status) (shown string) {
+		t.Helper()
+		address := "postgresql://${secret:user}:${secret:password}@${secret:host}:" + server.Login["port"] + "/${secret:database}/totals"
+		id := s.begin(texts{"w.dig": "+d: {td_ddl>: , create_databases: [Mine]}\n" +
+			"+q: {td>: , database: MINE, query: '" + query + "', result_url: '" + address + "'}"}, nil)
+		shown = s.ends(id, want)
+		job, err := client.Get[tdapi.Job](t.Context(), s.Client, fmt.Sprint("/v3/job/show/", s.run(id).Tasks[2].JobID))
+		s.must(err)
+		shown += fmt.Sprint(s.run(id), job.Result) + job.Debug.Cmdout + job.Debug.Stderr
+		for _, value := range secrets {
+			if strings.Contains(shown, value) {
+				t.Errorf("%s is in:\n%s", value, shown)
+			}
+		}
+		return shown
+	}
+	s.logs(send("SELECT 7 AS n", catalog.Success), "Rows: 1 sent")
+	sql("DROP DATABASE ledger77 WITH (FORCE)")
+	s.logs(send("SELECT 8 AS n", catalog.Failed), `database "[hidden]" does not exist`)
 }
 
 func (s *sluice) openMailbox(name string) <-chan string {

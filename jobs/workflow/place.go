@@ -24,11 +24,15 @@ func (s *session) database(step *dig.Step, node *dig.Node, action access.Action)
 		return ""
 	}
 	value := step.Value(node)
+	name := nameIn(value)
 	if !value.Pending {
-		s.checkDatabase(step, node, value.String(), action)
+		s.checkDatabase(step, node, name, action)
 	}
-	return value.String()
+	return name
 }
+
+// nameIn ignores the case of a name, as SQL does.
+func nameIn(value dig.Value) string { return strings.ToLower(value.String()) }
 
 func (s *session) checkDatabase(step *dig.Step, node *dig.Node, name string, action access.Action) {
 	err := naming.Check("database", name)
@@ -41,7 +45,7 @@ func (s *session) checkDatabase(step *dig.Step, node *dig.Node, name string, act
 // table reads the name of a table to change: TABLE in the task's database, or DATABASE.TABLE.
 func (s *session) table(step *dig.Step, node *dig.Node) place {
 	value := step.Value(node)
-	database, table, qualified := strings.Cut(value.String(), ".")
+	database, table, qualified := strings.Cut(nameIn(value), ".")
 	if !qualified {
 		database, table = s.database(step, nil, access.Write), database
 	}

@@ -105,14 +105,18 @@ func (t *template) fail(err error) {
 	for _, problem := range problems {
 		switch k, written := t.keys[problem.Field]; {
 		case !k.value.Pending && slices.Contains(t.concealed, problem.Field):
-			// The problem's own words may quote the value.
-			t.step.Fail(k.node.Errorf("the secret in %s is not a valid value for it", problem.Field))
+			t.step.Fail(invalidSecret(k.node, problem.Field))
 		case written && !k.value.Pending:
 			t.step.FailAt(k.node, problem)
 		case !t.pending:
 			t.step.FailAt(t.root, problem)
 		}
 	}
+}
+
+// invalidSecret stands in for a problem whose own words may quote the value.
+func invalidSecret(node *dig.Node, field string) error {
+	return node.Errorf("the secret in %s is not a valid value for it", field)
 }
 
 // checkConfig fills in a config's secrets and holds it against its connector.

@@ -48,6 +48,16 @@ func (s *Service) Deliver(ctx context.Context, job *jobs.Run, actor access.Actor
 	}
 	defer done()
 	run.Job = job
+	concealer := d.conceal(writer, run)
+	return concealer.Failure(s.send(ctx, job, actor, d, result, writer, run))
+}
+
+// conceal hides those of a destination's own options that came from a workflow's secrets.
+func (d *Destination) conceal(writer connectors.Writer, run *connectors.Run) *authentication.Concealer {
+	return authentication.Conceal(writer.Spec(), *cmp.Or(d.Credentials, &authentication.Credentials{}), run)
+}
+
+func (s *Service) send(ctx context.Context, job *jobs.Run, actor access.Actor, d *Destination, result Result, writer connectors.Writer, run *connectors.Run) error {
 	if result.Rows == 0 && run.Options.Bool(connectors.OnlyWithRows.Name) {
 		job.Logf("The result has no rows, so nothing was sent")
 		return nil
@@ -73,7 +83,7 @@ func (s *Service) Deliver(ctx context.Context, job *jobs.Run, actor access.Actor
 	if err != nil {
 		return err
 	}
-	job.Logf("Rows: %s sent to %s", humanize.Comma(result.Rows), cmp.Or(place, d.URL))
+	run.Logf("Rows: %s sent to %s", humanize.Comma(result.Rows), cmp.Or(place, d.URL))
 	if err := s.Catalog.SetDeliveryState(ctx, job.LoadID, catalog.Delivered, s.Clock.Now()); err != nil {
 		job.Logf("The delivery is complete, but could not be recorded: %v", err)
 	}
@@ -132,7 +142,7 @@ func (s *Service) afterFailure(ctx context.Context, job *jobs.Run, writer connec
 		return nil
 	case doubt != nil:
 		// The job's error is replaced if it was cancelled, so the log has the doubt too.
-		job.Flagf("%v", doubt)
+		run.Flagf("%v", doubt)
 		return fault.New(fault.KindOf(doubt), "%s. %s", failure.Error(), doubt.Error())
 	}
 	return failure
@@ -190,11 +200,12 @@ func (s *Service) ask(ctx context.Context, job *catalog.Job, d *Destination) (bo
 		return false, err
 	}
 	defer done()
+	concealer := d.conceal(writer, run)
 	delivered, err := s.settle(ctx, writer, *run, job.LoadID)
 	if delivered {
 		s.audit(ctx, job.ID, actor, d, job.Counts.Loaded, nil)
 	}
-	return delivered, err
+	return delivered, concealer.Failure(err)
 }
 
 func (s *Service) audit(ctx context.Context, jobID int64, actor access.Actor, d *Destination, rows int64, failure error) {

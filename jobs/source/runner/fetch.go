@@ -8,12 +8,12 @@ import (
 
 	"sluice/connectors"
 	"sluice/connectors/format"
-	"sluice/db/fault"
 	"sluice/db/record"
 	"sluice/db/storage"
 	"sluice/jobs"
 	"sluice/jobs/load"
 	"sluice/jobs/load/filter"
+	"sluice/jobs/source/authentication"
 	"sluice/jobs/source/spool"
 	"sluice/jobs/team/access"
 )
@@ -153,18 +153,9 @@ func (s *Service) fetch(ctx context.Context, a *attempt, sample int) (connectors
 	}
 	defer done()
 	a.Phase("Fetch")
-	redactor := a.checked.concealed(run)
-	if len(redactor.Secrets) == 0 {
-		return connector.Fetch(ctx, run)
-	}
-	run.Job, run.Concealed = concealingJob{Job: run.Job, redactor: redactor}, true
+	concealer := authentication.Conceal(a.checked.Connector, a.checked.credentials, run)
 	result, err := connector.Fetch(ctx, run)
-	if err != nil {
-		// The wrapped errors are dropped, since a job stores the text of each.
-		hidden := fault.New(fault.KindOf(err), "%s", redactor.HideSecrets(err.Error()))
-		err = hidden.WithCause(fault.CauseOf(err)).WithRemedy(fault.RemediesOf(err)...)
-	}
-	return result, err
+	return result, concealer.Failure(err)
 }
 
 func (a *attempt) skipsHeld() bool { return a.checked.Connector.ReadsFiles && a.checked.Incremental() }
