@@ -86,9 +86,9 @@ func TestBadResultURLsAreRefusedWithoutQuotingThem(t *testing.T) {
 	t.Parallel()
 	e := newExporter(t)
 	for to, want := range map[string]string{
-		"postgresql://u:hunter2@127.0.0.1/db":                     "table: is required",
+		"postgresql://u:hunter2@127.0.0.1/db":                     "table: this is required",
 		"postgresql://u:hunter2@127.0.0.1/db/t?mode=upsert":       "append, replace, truncate, update",
-		"postgresql://u:hunter2@127.0.0.1/db/t?mode=update":       "unique: is required",
+		"postgresql://u:hunter2@127.0.0.1/db/t?mode=update":       "unique: this is required",
 		"mysql://u:hunter2@127.0.0.1/db/t?mdoe=replace":           "not a known option",
 		"mysql://u:hunter2@127.0.0.1/db/t?unique=id":              "only with mode update",
 		"mysql://u:hunter2/x@127.0.0.1/db/t":                      "%2F",

@@ -91,7 +91,7 @@ func TestASourceThatLeavesARestrictedDatabaseLeavesItsErrorThere(t *testing.T) {
 	outsider.Get("/").Expect(t, 200, "feed", "!"+failure)
 
 	refused := server.Call(t, outsider.key, "POST /v3/bulk_loads", sourceOf("mine", object{"type": "upload"}))
-	refused.Expect(t, 422, "database: is not a name that you can use")
+	refused.Expect(t, 422, "database: this is not a name that you can use")
 }
 
 func TestABackupInAServerFolderIsNoSource(t *testing.T) {

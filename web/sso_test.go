@@ -93,7 +93,7 @@ func TestSingleSignOn(t *testing.T) {
 	admin.Post("/team/sso", settings).Expect(t, 422, "No OpenID Connect provider answered")
 	admin.Post("/team/sso", p.settings()).Expect(t, 200, "Single sign-on is on", server.URL+"/login/sso/callback")
 	settings.Del("client_secret")
-	admin.Post("/team/sso", settings).Expect(t, 422, "must be typed again")
+	admin.Post("/team/sso", settings).Expect(t, 422, "Must be typed again")
 	server.Visitor(t).Get("/login?next=/jobs").Expect(t, 200, "Use Single Sign-On", "/login/sso?next=%2Fjobs")
 
 	const email = "new@Example.com"

@@ -141,12 +141,12 @@ func TestDefaultsAreEverything(t *testing.T) {
 
 func TestBadOptionsAreRefusedBeforeAnyRequest(t *testing.T) {
 	for want, options := range map[string]option.Values{
-		"profile_source: a value is required":     {},
+		"profile_source: this is required":        {},
 		"project_key: is still a placeholder":     ofProfiles.With(option.Values{"project_key": "{your_project_key}"}),
 		`custom_attributes: "Tier" is not valid`:  ofProfiles.With(option.Values{"custom_attributes": "Tier"}),
 		"at most 30":                              ofProfiles.With(option.Values{"custom_attributes": strings.Repeat("a", 31)}),
 		`did you mean "email_click"`:              ofEvents.With(option.Values{"events": "email_clik"}),
-		"start_date: is required":                 {"profile_source": "EVENTS"},
+		"start_date: this is required":            {"profile_source": "EVENTS"},
 		"start_date: must be in the last 90 days": ofEvents.With(option.Values{"start_date": "2026-08-06"}),
 		"start_date: must not be in the future":   ofEvents.With(option.Values{"start_date": "2026-11-05"}),
 		"end_date: must not be in the future":     ofEvents.With(option.Values{"end_date": "2026-11-05"}),

@@ -15,7 +15,7 @@ import (
 
 const (
 	LocalType = "file"
-	// PathsOption lists exact files, where path_prefix would also match their neighbours.
+	// PathsOption lists exact files and folders, where path_prefix would also match their neighbours.
 	PathsOption = "paths"
 )
 
@@ -51,7 +51,7 @@ func (Local) Spec() connectors.Spec {
 		CheckSource: fileset.Check,
 		Source: append(fileset.Options("the whole folder"), option.Field{
 			Name: PathsOption, Label: "Paths", Kind: option.Lines, Internal: true,
-			Help: "Exact files, one a line, in place of a prefix. `sluice load` sets it.",
+			Help: "Exact files and folders, one a line, in place of a prefix. `sluice load` sets it.",
 		}),
 	}
 }
@@ -67,7 +67,7 @@ func (Local) Test(_ context.Context, run *connectors.Run) error {
 
 func (Local) Fetch(ctx context.Context, run *connectors.Run) (connectors.Result, error) {
 	if paths := run.Options.Lines(PathsOption); len(paths) > 0 {
-		files, err := exactly(run, paths)
+		files, err := exactly(ctx, run, paths)
 		return connectors.Result{Files: files}, err
 	}
 	prefix, err := absolute(run, run.Options[fileset.PrefixOption])
@@ -94,28 +94,4 @@ func (Local) Fetch(ctx context.Context, run *connectors.Run) (connectors.Result,
 		files[i] = place.file(selection.Name(entry), selection.Version(entry), &entries[i])
 	}
 	return connectors.Result{Files: files}, err
-}
-
-func exactly(run *connectors.Run, paths []string) ([]format.File, error) {
-	files := make([]format.File, len(paths))
-	for i, name := range paths {
-		path, err := absolute(run, name)
-		if err != nil {
-			return nil, err
-		}
-		place, err := locate(run.Disk, path)
-		if err != nil {
-			return nil, err
-		}
-		info, err := place.Stat(path)
-		if err != nil {
-			return nil, err
-		}
-		entry, err := fileset.EntryOf(path, info)
-		if err != nil {
-			return nil, err
-		}
-		files[i] = place.file(name, "", &entry)
-	}
-	return files, nil
 }

@@ -115,7 +115,7 @@ func (s Settings) Check() error {
 	check(len(s.Columns) <= record.MaxColumns, "columns", "has more than the limit of %d", record.MaxColumns)
 	for i, column := range s.Columns {
 		at := fmt.Sprintf("columns[%d].", i)
-		check(column.Name != "", at+"name", "is required")
+		check(column.Name != "", at+"name", "this is required")
 		check(column.Type == record.Untyped || slices.Contains(record.Types, column.Type), at+"type", "%q is not one of %v", column.Type, record.Types)
 		checkZone(at+"timezone", column.Timezone)
 	}

@@ -16,7 +16,7 @@ func (c *client) address(name, path string) (*url.URL, error) {
 	given, err := url.Parse(strings.ReplaceAll(path, " ", "%20"))
 	switch {
 	case err != nil:
-		return nil, fault.Field(name, "is not a path; write a percent sign as %%25")
+		return nil, fault.Field(name, "this is not a path; write a percent sign as %%25")
 	case given.Scheme == "" && given.Host == "":
 		if given.Path != "" {
 			address = address.JoinPath(given.EscapedPath())

@@ -261,7 +261,7 @@ func TestAPostPagesInItsBody(t *testing.T) {
 		t.Errorf("got %d rows from %q", len(h.Table.Lines), sent)
 	}
 	h.Set(option.Values{"headers": ""})
-	h.MustRefuse(fault.Invalid, "body: is not JSON")
+	h.MustRefuse(fault.Invalid, "body: this is not JSON")
 }
 
 func TestAListThatShiftsDuringARunLosesAndDoublesNothing(t *testing.T) {

@@ -233,7 +233,7 @@ func checkBody(values option.Values) error {
 	}
 	var checked json.RawMessage
 	if err := json.Unmarshal([]byte(values[bodyOption]), &checked); err != nil {
-		return fault.Field(bodyOption, "is not JSON (%w); a body of another kind needs a Content-Type header", err)
+		return fault.Field(bodyOption, "this is not JSON (%w); a body of another kind needs a Content-Type header", err)
 	}
 	return nil
 }

@@ -23,7 +23,7 @@ func (f Field) resolve(value string) (string, error) {
 	}
 	switch {
 	case value == "" && f.Required:
-		return "", errors.New("a value is required")
+		return "", errors.New("this is required")
 	case value == "" && f.Kind == Bool:
 		return "false", nil
 	case value == "":

@@ -19,7 +19,7 @@ func (s Set) Resolve(given Values) (Values, error) {
 	names := s.Names()
 	for _, name := range slices.Sorted(maps.Keys(given)) {
 		if !slices.Contains(names, name) {
-			problems = append(problems, fault.Field(name, "is not a known option%s", fault.Suggest(name, names)))
+			problems = append(problems, fault.Field(name, "this is not a known option%s", fault.Suggest(name, names)))
 		}
 	}
 	resolved := Values{}

@@ -78,7 +78,7 @@ func (f *fetch) read(ctx context.Context) (result connectors.Result, err error) 
 		return result, nil
 	}
 	if len(p.key) == 0 {
-		return result, fault.Field(keyOption, "is required to follow deletions, since no primary key is among the columns")
+		return result, fault.Field(keyOption, "this is required to follow deletions, since no primary key is among the columns")
 	}
 	if whole {
 		return result, nil

@@ -96,7 +96,7 @@ func Shape(values option.Values) connectors.Shape {
 func CheckSource(values option.Values, _ time.Time, _ bool) (err error) {
 	if values[queryOption] == "" {
 		if values[tableOption] == "" {
-			return fault.Field(tableOption, "is required, unless there is a query")
+			return fault.Field(tableOption, "this is required, unless there is a query")
 		}
 		return nil
 	}
@@ -106,7 +106,7 @@ func CheckSource(values option.Values, _ time.Time, _ bool) (err error) {
 		}
 	}
 	if values.Bool(connectors.Incremental) && values[columnsOption] == "" {
-		err = errors.Join(err, fault.Field(columnsOption, "is required to load a query incrementally"))
+		err = errors.Join(err, fault.Field(columnsOption, "this is required to load a query incrementally"))
 	}
 	return err
 }

@@ -76,7 +76,7 @@ func (f *fetch) chooseFollowed(p *plan, table structure) (err error) {
 	case len(p.primary) == 1 && p.columns[indexOf(p.columns, p.primary[0])].Kind.whole():
 		p.followed = p.primary
 	default:
-		return fault.Field(columnsOption, "is required, since no integer primary key is among the columns; name one that grows, such as updated_at")
+		return fault.Field(columnsOption, "this is required, since no integer primary key is among the columns; name one that grows, such as updated_at")
 	}
 	if !merges {
 		return nil

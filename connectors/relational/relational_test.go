@@ -109,7 +109,7 @@ func TestMySQL(t *testing.T) {
 	t.Run("its own certificates", func(t *testing.T) {
 		test := func(options option.Values) error { return s.harness(t, options).Test(t.Context()) }
 		refused(t, test(option.Values{"ssl_ca": s.Certificate}), fault.Invalid, "verify-ca")
-		refused(t, test(option.Values{"ssl": "verify-ca"}), fault.Invalid, "ssl_ca: is required")
+		refused(t, test(option.Values{"ssl": "verify-ca"}), fault.Invalid, "ssl_ca: this is required")
 		stranger := httptest.NewTLSServer(nil)
 		stranger.Close()
 		otherAuthority := pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: stranger.Certificate().Raw})
@@ -215,13 +215,13 @@ func (s subject) explainsMistakes(t *testing.T) {
 		{option.Values{"host": s.Dir, "table": "t"}, fault.Invalid, "host: must be a name"},
 		{option.Values{"host": "127.0.0.1:" + s.Login["port"], "table": "t"}, fault.Invalid, "host: must be a name"},
 		{option.Values{"ssl_ca": "ca.pem", "table": "t"}, fault.Invalid, "not a file's name"},
-		{nil, fault.Invalid, "table: is required"},
+		{nil, fault.Invalid, "table: this is required"},
 		{option.Values{"table": "absent"}, fault.NotFound, "absent"},
 		{option.Values{"table": "other.absent"}, fault.Invalid, "name alone"},
 		{option.Values{"query": "SELECT 1", "where": "true"}, fault.Invalid, "cannot be used with a query"},
 		{option.Values{"query": "SELEKT 1"}, fault.Invalid, "SELEKT"},
 		{option.Values{"query": "SELECT repeat('x', 9000000), repeat('y', 9000000)"}, fault.TooLarge, "16 MiB"},
-		{incremental, fault.Invalid, "incremental_columns: is required"},
+		{incremental, fault.Invalid, "incremental_columns: this is required"},
 		{incremental.With(option.Values{"incremental_columns": "prise"}), fault.Invalid, `did you mean "price"`},
 		{incremental.With(option.Values{"incremental_columns": "price"}), fault.Invalid, "cannot follow"},
 	} {

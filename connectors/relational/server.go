@@ -62,7 +62,7 @@ func checkServer(values option.Values) error {
 	_, err := authorities(values)
 	// Anyone can get a certificate from a public authority, so that alone would prove nothing.
 	if values[sslOption] == verifyAuthority && values[authorityOption] == "" {
-		err = fault.Field(authorityOption, "is required when only the certificate's authority is checked")
+		err = fault.Field(authorityOption, "this is required when only the certificate's authority is checked")
 	}
 	if _, notIP := netip.ParseAddr(values["host"]); notIP != nil && !hostName.MatchString(values["host"]) {
 		err = errors.Join(err, fault.Field("host", "must be a name or an IP address alone, without a scheme, port or path"))

@@ -152,7 +152,7 @@ func (t *Target) match(ctx context.Context, session Session, columns []record.Co
 		}
 	}
 	if len(t.Name) > longestName {
-		return fault.Field(tableOption, "is longer than the %d bytes that the server allows", longestName)
+		return fault.Field(tableOption, "this is longer than the %d bytes that the server allows", longestName)
 	}
 	names := record.ColumnNames(t.Columns)
 	for i, key := range t.Keys {

@@ -70,7 +70,7 @@ func (t Target) CheckKeys(ctx context.Context, session Session, staged string) e
 		return err
 	}
 	if found[0] == "1" {
-		return fault.Field(uniqueOption, "is null in a row of the result, so nothing was written")
+		return fault.Field(uniqueOption, "this is null in a row of the result, so nothing was written")
 	}
 	return fault.Field(uniqueOption, "%s rows of the result have the key %.100q, so nothing was written", found[0], strings.Join(found[1:], ", "))
 }

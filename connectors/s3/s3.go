@@ -87,7 +87,7 @@ func (connector) Spec() connectors.Spec {
 
 func checkSource(values option.Values, now time.Time, resumed bool) error {
 	if strings.HasPrefix(values[fileset.PrefixOption], "s3://") {
-		return fault.Field(fileset.PrefixOption, "is the path within the bucket, without s3:// and the bucket's name")
+		return fault.Field(fileset.PrefixOption, "this is the path within the bucket, without s3:// and the bucket's name")
 	}
 	return fileset.Check(values, now, resumed)
 }

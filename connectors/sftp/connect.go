@@ -60,7 +60,7 @@ func connect(ctx context.Context, run *connectors.Run) (*server, error) {
 			return opened, explainSignIn(run, err)
 		}
 		if len(pinned) == 0 {
-			return nil, fault.Field(hostKeyOption, "is needed before signing in. The server shows %v; check that with its owner, then enter the fingerprint here", key)
+			return nil, fault.Field(hostKeyOption, "this is needed before signing in. The server shows %v; check that with its owner, then enter the fingerprint here", key)
 		}
 		if slices.Contains(shown, key.Error()) || len(shown) == len(hostKeyAlgorithms) {
 			break
@@ -68,7 +68,7 @@ func connect(ctx context.Context, run *connectors.Run) (*server, error) {
 		shown = append(shown, key.Error())
 		left = slices.DeleteFunc(left, func(algorithms []string) bool { return slices.Contains(algorithms, key.Type()) })
 	}
-	return nil, fault.Field(hostKeyOption, "is not a key of this server, so nothing was sent to it. It shows %s. "+
+	return nil, fault.Field(hostKeyOption, "this is not a key of this server, so nothing was sent to it. It shows %s. "+
 		"Another machine may be posing as it: change the fingerprint only if its owner confirms the new one", strings.Join(shown, ", "))
 }
 

@@ -25,7 +25,7 @@ func tablesSpec() *connectors.TablesSpec {
 	}
 	return &connectors.TablesSpec{Options: set, Check: func(values option.Values, now time.Time) error {
 		if values.Time("from_date", now).After(now) {
-			return fault.Field("from_date", "is in the future")
+			return fault.Field("from_date", "this is in the future")
 		}
 		return nil
 	}}

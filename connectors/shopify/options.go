@@ -53,12 +53,12 @@ func checkCredentials(values option.Values) error {
 		case chosen != "":
 			return fault.Field(kind[given], "cannot be used together with %s; give one kind of credentials", chosen)
 		case missing >= 0:
-			return fault.Field(kind[missing], "is required with %s", kind[given])
+			return fault.Field(kind[missing], "this is required with %s", kind[given])
 		}
 		chosen = kind[0]
 	}
 	if chosen == "" {
-		return fault.Field("client_id", "is required, with client_secret, unless access_token or apikey and password are given")
+		return fault.Field("client_id", "this is required, with client_secret, unless access_token or apikey and password are given")
 	}
 	return nil
 }
@@ -157,7 +157,7 @@ func checkSource(values option.Values, now time.Time, resumed bool) error {
 	case resumed:
 		return nil
 	case configured.Start.After(now):
-		return fault.Field("from_date", "is in the future")
+		return fault.Field("from_date", "this is in the future")
 	case !configured.End.After(configured.Start):
 		return fault.Field("to_date", "must be later than from_date (%s), since the end is not included", values["from_date"])
 	}

@@ -109,7 +109,7 @@ func explain(err error) error {
 	case refusal.Code == sqlite.Busy:
 		return fault.New(fault.Temporary, "another program keeps the file locked")
 	case refusal.Code == sqlite.NotADatabase:
-		return fault.Field(connectors.File, "is not an SQLite database, or is an encrypted one")
+		return fault.Field(connectors.File, "this is not an SQLite database, or is an encrypted one")
 	case refusal.Code == sqlite.Denied:
 		return fault.New(fault.Invalid, "a source runs one SELECT statement that only reads, and this is not one")
 	case refusal.Code == sqlite.TooBig:

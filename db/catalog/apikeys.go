@@ -35,7 +35,7 @@ func (c *Catalog) CreateAPIKey(ctx context.Context, key *APIKey) error {
 			return err
 		}
 		if len(namesakes) > 0 {
-			return fault.Field("name", "is taken by another key; choose another, or revoke that one")
+			return fault.Field("name", "this is taken by another key; choose another, or revoke that one")
 		}
 		key.ID, err = insert(ctx, tx, "api_keys", key.columns()[1:])
 		return err

@@ -15,7 +15,7 @@ func CleanName(name string) (string, error) {
 	name = strings.TrimSpace(name)
 	switch {
 	case name == "":
-		return "", fault.Field("name", "a value is required")
+		return "", fault.Field("name", "this is required")
 	case utf8.RuneCountInString(name) > longestName:
 		return "", fault.Field("name", "must have at most %d characters", longestName)
 	case !utf8.ValidString(name) || strings.ContainsFunc(name, unicode.IsControl):

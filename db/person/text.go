@@ -173,7 +173,12 @@ func endsValue(text []byte, at int) bool {
 var escapes = regexp.MustCompile(`(?i:\\ud[89ab][0-9a-f]{2})?\\u[0-9a-fA-F]{4}|\\["\\/nrt]|''|""|%[0-9a-fA-F]{2}`)
 
 func mayHaveEscapes(text []byte) bool {
-	return bytes.ContainsAny(text, `\%`) || bytes.Contains(text, []byte(`''`)) || bytes.Contains(text, []byte(`""`))
+	for i, c := range text {
+		if c == '\\' || c == '%' || (c == '\'' || c == '"') && i > 0 && text[i-1] == c {
+			return true
+		}
+	}
+	return false
 }
 
 // unescape undoes one layer of escapes. origins has the place in the text of each byte, and of the end.

@@ -104,7 +104,7 @@ func (h *Handlers) listSchedules(c echo.Context) error {
 
 func (h *Handlers) createSchedule(c echo.Context, p *httpio.Params) error {
 	if p.String("database") == "" {
-		return fault.Field("database", "is required")
+		return fault.Field("database", "this is required")
 	}
 	return h.saveSchedule(c, p, query.Saved{Name: httpio.PathText(c, "schedule")})
 }

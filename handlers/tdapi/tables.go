@@ -140,7 +140,7 @@ func (h *Handlers) renameTable(c echo.Context, p *httpio.Params) error {
 func (h *Handlers) moveTable(c echo.Context, p *httpio.Params) error {
 	to := p.String("dest_database_name")
 	if to == "" {
-		return fault.Field("dest_database_name", "is required")
+		return fault.Field("dest_database_name", "this is required")
 	}
 	ctx, actor := httpio.Caller(c)
 	err := h.Tables.Move(ctx, actor, c.Param("database"), c.Param("table"), to)

@@ -191,7 +191,7 @@ func (s *Service) check(ctx context.Context, actor access.Actor, change Edit, pr
 	}
 	placement := runner.CheckPlacement(actor, change.Database, change.Table)
 	if fault.KindOf(placement) == fault.Forbidden {
-		placement = fault.Field("database", "is not a name that you can use; choose another, or ask an admin")
+		placement = fault.Field("database", "this is not a name that you can use; choose another, or ask an admin")
 	}
 	resumed := previous.resumes(change) && change.Cursor != ResetCursor
 	given, misplaced := change.Config.Into(change.Table)

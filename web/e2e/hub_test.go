@@ -45,7 +45,7 @@ func TestATypedSecretSurvivesEveryMistake(t *testing.T) {
 	tab.WaitFocus("Name")
 	tab.Fill("Name", "42")
 	tab.Click("Done")
-	tab.WaitText("must not be a number")
+	tab.WaitText("Must not be a number")
 	tab.Fill("Name", "Our store")
 	tab.Click("Done")
 	tab.WaitPath("/authentications")

@@ -231,7 +231,7 @@ func TestAShopifySourceIsMadeScheduledAndRun(t *testing.T) {
 	fieldHolds(t, tab, "End Date", "now")
 	tab.Click("Incremental Loading")
 	tab.Click("Next")
-	tab.WaitText("A value is required")
+	tab.WaitText("This is required")
 	fieldHolds(t, tab, "Incremental Field", "updated_at")
 	tab.Fill("Start Date", time.Now().AddDate(0, 0, -7).Format(time.DateOnly))
 	nextTo(tab, "settings")

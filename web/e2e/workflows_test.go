@@ -54,7 +54,7 @@ func TestAWorkflowIsCancelledMendedAndRerun(t *testing.T) {
 	tab.Fill("Key", "not a key")
 	tab.Fill("Value", "hunter2")
 	tab.Click("Set Secret")
-	tab.WaitText("must be up to 255 letters")
+	tab.WaitText("Must be up to 255 letters")
 	tab.Fill("Key", "shop.apikey")
 	tab.Fill("Value", "hunter2")
 	tab.Click("Set Secret")

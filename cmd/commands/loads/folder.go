@@ -5,26 +5,52 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
-	"strings"
+	"slices"
 
 	"sluice/cmd/cli"
+	"sluice/connectors/file"
 	"sluice/connectors/fileset"
 )
 
-// expandFolders replaces each folder by the files in it and below it, in the order of their names.
-func expandFolders(names []string) ([]string, error) {
-	var files []string
+// gather is cli.Gather that also takes folders.
+func gather(names []string) (all cli.Inputs, err error) {
 	for _, name := range names {
-		if info, err := os.Stat(name); err != nil || !info.IsDir() {
-			files = append(files, name)
+		if isFolder(name) {
+			all = append(all, cli.Input{Name: name, Path: name})
 			continue
 		}
-		found, err := filesIn(name)
+		found, err := cli.Gather([]string{name})
+		all = append(all, found...)
+		if err != nil {
+			return all, err
+		}
+	}
+	return all, nil
+}
+
+func isFolder(path string) bool {
+	info, err := os.Stat(path)
+	return err == nil && info.IsDir()
+}
+
+// expandFolders replaces each folder by the files in it and below it, for a server that cannot read them itself.
+func expandFolders(inputs cli.Inputs) (files cli.Inputs, err error) {
+	for _, in := range inputs {
+		if !isFolder(in.Path) {
+			files = append(files, in)
+			continue
+		}
+		names, err := filesIn(in.Name)
 		if err != nil {
 			return nil, err
 		}
-		if len(found) == 0 {
-			return nil, fmt.Errorf("the folder %s has no files, or only hidden ones", name)
+		if len(names) == 0 {
+			return nil, file.EmptyFolder(in.Name)
+		}
+		slices.Sort(names)
+		found, err := cli.Gather(names)
+		if err != nil {
+			return nil, err
 		}
 		files = append(files, found...)
 	}
@@ -42,7 +68,7 @@ func filesIn(folder string) (files []string, err error) {
 		case hidden && entry.IsDir():
 			return fs.SkipDir
 		case hidden || entry.IsDir():
-		case isDocumentation(entry.Name()):
+		case file.IsDocumentation(entry.Name()):
 			cli.Notef("Left out %s, which is not data.", name)
 		default:
 			files = append(files, name)
@@ -50,9 +76,4 @@ func filesIn(folder string) (files []string, err error) {
 		return nil
 	})
 	return files, err
-}
-
-func isDocumentation(name string) bool {
-	stem := strings.TrimSuffix(strings.TrimSuffix(strings.ToLower(name), ".md"), ".txt")
-	return stem == "readme" || stem == "license"
 }

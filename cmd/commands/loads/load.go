@@ -53,11 +53,7 @@ All the files load together or not at all.`,
 		if err != nil {
 			return terms().Explain(err)
 		}
-		names, err := expandFolders(args[:len(args)-1])
-		if err != nil {
-			return err
-		}
-		files, err := cli.Gather(names)
+		files, err := gather(args[:len(args)-1])
 		defer files.DiscardCopies()
 		if err != nil {
 			return err
@@ -72,7 +68,11 @@ func loadFiles(s *cli.Session, c config.Config, files cli.Inputs, database, tabl
 	s.Terms = terms()
 	params := client.Params{"database": database, "table": table, "title": title(files)}
 	if s.Reach != cli.Remote && files.ReadableInPlace() {
-		c.In.Type, c.In.Options = file.LocalType, option.Values{file.PathsOption: strings.Join(cli.NamesOf(files, func(in cli.Input) string { return in.Name }), "\n")}
+		paths := strings.Join(cli.NamesOf(files, func(in cli.Input) string { return in.Name }), "\n")
+		if len(paths) > config.MaxBytes {
+			return fmt.Errorf("%d files are too many to name one by one; give their folder", len(files))
+		}
+		c.In.Type, c.In.Options = file.LocalType, option.Values{file.PathsOption: paths}
 		params["directory"], err = os.Getwd()
 	} else {
 		var ids []string
@@ -123,6 +123,10 @@ func rehearse(s *cli.Session, params client.Params, target string) error {
 }
 
 func uploadFiles(s *cli.Session, files cli.Inputs, parser format.Settings) ([]string, error) {
+	files, err := expandFolders(files)
+	if err != nil {
+		return nil, err
+	}
 	bar := cli.NewProgressBar()
 	defer bar.Clear()
 	ids := make([]string, len(files))

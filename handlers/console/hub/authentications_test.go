@@ -51,7 +51,7 @@ func TestCreatingAnAuthenticationChecksThenTests(t *testing.T) {
 	for _, step := range []string{"continue", "skip", "done"} {
 		admin.Post(newShopify, with(form, "step", step, "store_name", "two words")).Expect(t, 422, "with hyphens and no spaces", "!Continue Anyway")
 	}
-	admin.Post("/authentications/new/check?type=shopify", with(form, "store_name", "")).Expect(t, 200, `"store_name":"A value is required`)
+	admin.Post("/authentications/new/check?type=shopify", with(form, "store_name", "")).Expect(t, 200, `"store_name":"This is required`)
 	wrong := with(form, "access_token", "shpat_wrong")
 	admin.Post(newShopify, wrong).Expect(t, 422, "The connection test failed", "Continue Anyway", "!shpat_wrong")
 	admin.Post(newShopify, with(wrong, "step", "skip")).Expect(t, 200, "Done", "!Connected to")
@@ -72,7 +72,7 @@ func TestEditingKeepsRemovesOrAsksForASecret(t *testing.T) {
 
 	blank := with(form, "access_token", "")
 	admin.Post("/authentications/1", with(blank, "name", "Renamed")).Expect(t, 200, "Saved Renamed", "Connected")
-	admin.Post("/authentications/1", with(blank, "endpoint", store(t).Get("endpoint"))).Expect(t, 422, "must be typed again")
+	admin.Post("/authentications/1", with(blank, "endpoint", store(t).Get("endpoint"))).Expect(t, 422, "Must be typed again")
 
 	other := with(blank, "client_id", "id", "client_secret", "secret", "step", "skip")
 	admin.Post("/authentications/1", other).Expect(t, 422)

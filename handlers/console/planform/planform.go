@@ -37,7 +37,7 @@ func Plan(values option.Values) (schedule.Plan, error) {
 		plan.Cron = text(kit.CronField)
 	}
 	if plan.Cron == "" {
-		return plan, fault.Field(kit.CronField, "a value is required")
+		return plan, fault.Field(kit.CronField, "this is required")
 	}
 	if delay := text(kit.DelayField); delay != "" {
 		var err error

@@ -69,7 +69,7 @@ func (h *Handlers) readExport(c echo.Context, editor *view.Editor, current *dest
 	}
 	i := slices.IndexFunc(editor.Export.Settings, func(s view.ExportSettings) bool { return slices.Contains(s.Authentications, chosen) })
 	if i < 0 {
-		return nil, fault.Field(view.ExportField, "is no longer there, or no longer shared; choose another")
+		return nil, fault.Field(view.ExportField, "this is no longer there, or no longer shared; choose another")
 	}
 	options := &editor.Export.Settings[i].Options
 	options.Values = kit.ReadOptions(options.Set, options.Prefix, c.Request().Form)

@@ -116,7 +116,7 @@ func (s *Service) authenticationOf(ctx context.Context, actor access.Actor, form
 		return saved, fault.Field(AuthenticationField, "%w", err)
 	}
 	if form.Type != "" && form.Type != saved.Type {
-		return saved, fault.Field("type", "is %s, but authentication '%s' is for %s", form.Type, saved.Name, saved.Type)
+		return saved, fault.Field("type", "this is %s, but authentication '%s' is for %s", form.Type, saved.Name, saved.Type)
 	}
 	form.Type = saved.Type
 	return saved, nil

@@ -24,7 +24,7 @@ const urlField = "result"
 var (
 	withScheme = regexp.MustCompile(`^[A-Za-z][\w+.-]*://`)
 
-	errNotAURL = fault.Field(urlField, "is not a result URL such as postgresql://USER:PASSWORD@HOST/DATABASE/TABLE. "+
+	errNotAURL = fault.Field(urlField, "this is not a result URL such as postgresql://USER:PASSWORD@HOST/DATABASE/TABLE. "+
 		"In a password, write /, ?, # and %% as %%2F, %%3F, %%23 and %%25")
 )
 
@@ -154,7 +154,7 @@ func (s *Service) parseNamed(ctx context.Context, actor access.Actor, text strin
 	}
 	saved, err := s.Authentications.Find(ctx, actor, name)
 	if fault.KindOf(err) == fault.NotFound {
-		return Form{}, fault.Field(urlField, "is not a URL, and no authentication or named URL is called %.60q", name)
+		return Form{}, fault.Field(urlField, "this is not a URL, and no authentication or named URL is called %.60q", name)
 	}
 	if err != nil {
 		return Form{}, err

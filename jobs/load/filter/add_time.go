@@ -15,7 +15,7 @@ type timeSource func(b *record.Batch, set func(row int, t time.Time), invalid *R
 
 func (b *builder) addTime(s Spec) step {
 	if s.ToColumn == nil {
-		b.refuse("to_column", "is required")
+		b.refuse("to_column", "this is required")
 		return nil
 	}
 	to := *s.ToColumn
@@ -131,7 +131,7 @@ func (b *builder) fromValue(from FromValue) timeSource {
 	case "incremental_time":
 		first, last = read("from", from.From), read("to", from.To)
 		if !last.IsZero() && last.Before(first) {
-			b.refuse("from_value.to", "is before from")
+			b.refuse("from_value.to", "this is before from")
 		}
 	default:
 		b.refuse("from_value.mode", "%q is not one of fixed_time, incremental_time and upload_time", from.Mode)

@@ -68,7 +68,7 @@ func (b *builder) checkColumns(key string, columns []Column) {
 		key := fmt.Sprintf("%s[%d]", key, i)
 		b.checkField(key, record.Field{Name: column.Name, Type: column.Type, Format: column.Format, Timezone: column.Timezone})
 		if column.Default != nil && column.Type == record.Untyped {
-			b.refuse(key+".type", "is required with default")
+			b.refuse(key+".type", "this is required with default")
 		}
 		if column.Src != "" || column.Default == nil {
 			b.wanted = append(b.wanted, cmp.Or(column.Src, column.Name))

@@ -20,7 +20,7 @@ func (b *builder) expandJSON(s Spec) step {
 	b.zone("default_timezone", s.DefaultTimezone)
 	b.wanted = []string{s.JSONColumnName}
 	if len(s.ExpandedColumns) == 0 {
-		b.refuse("expanded_columns", "is required")
+		b.refuse("expanded_columns", "this is required")
 	}
 	root := b.path("root", s.Root)
 	paths := make([]string, len(s.ExpandedColumns))

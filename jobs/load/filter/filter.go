@@ -85,7 +85,7 @@ func (b *builder) check(key string, err error) {
 
 func (b *builder) require(key, value string) {
 	if value == "" {
-		b.refuse(key, "is required")
+		b.refuse(key, "this is required")
 	}
 }
 

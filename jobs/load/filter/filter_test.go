@@ -143,7 +143,7 @@ func TestCheckNamesTheKey(t *testing.T) {
 		`{type: rename, columns: [{name: a}]}`:                              "columns: must map",
 		`{type: rename, rules: [{rule: regex_replace, match: "("}]}`:        "rules[0].match: ",
 		`{type: column, columns: {a: b}}`:                                   "columns: must be a list",
-		`{type: column, add_columns: [{name: a, default: x}]}`:              "add_columns[0].type: is required",
+		`{type: column, add_columns: [{name: a, default: x}]}`:              "add_columns[0].type: this is required",
 		`{type: remove_columns, remove: [a], keep: [b]}`:                    "remove: give either",
 		`{type: add_time, to_column: {name: t}}`:                            "from_column: give either",
 		`{type: add_time, to_column: {name: t}, from_value: {value: soon}}`: "from_value.value: needs a time",

@@ -122,7 +122,7 @@ func (b *builder) rule(key string, rule Rule) renamer {
 		match, err := regexp.Compile(rule.Match)
 		b.check(key+"match", err)
 		if rule.Replace == nil {
-			b.refuse(key+"replace", "is required")
+			b.refuse(key+"replace", "this is required")
 		}
 		replacement = groupNumber.ReplaceAllString(replacement, "$${$1}")
 		return each(func(name string) string { return match.ReplaceAllString(name, replacement) })

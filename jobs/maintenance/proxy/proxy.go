@@ -52,7 +52,7 @@ func check(values option.Values) error {
 		problems = append(problems, fault.Field("url", "must be the proxy's own address, without a path; a .pac script cannot be used"))
 	}
 	if values["password"] != "" && values["username"] == "" {
-		problems = append(problems, fault.Field("username", "is required with a password"))
+		problems = append(problems, fault.Field("username", "this is required with a password"))
 	}
 	return errors.Join(problems...)
 }

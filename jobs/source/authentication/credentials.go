@@ -67,7 +67,7 @@ func unmask(box *secret.Box, hidden option.Set, given option.Values, previous Cr
 		case unreadable != nil:
 			problems = append(problems, fault.Field(name, "%w", unreadable))
 		case stored[name] == "":
-			problems = append(problems, fault.Field(name, "is hidden in what Sluice shows; put the real value in its place"))
+			problems = append(problems, fault.Field(name, "this is hidden in what Sluice shows; put the real value in its place"))
 		case moved:
 			problems = append(problems, fault.Field(name, "must be typed again, since the address has changed"))
 		default:

@@ -61,16 +61,16 @@ func TestEveryWayToWriteOneConfig(t *testing.T) {
 
 func TestMistakesNameTheirLine(t *testing.T) {
 	for text, want := range map[string]string{
-		"in:\n  type: file\nout:\n  mdoe: replace":                      `line 4: out.mdoe: is not a known key (did you mean "mode"?)`,
-		"in:\n  type: file\n  parser:\n    delimeter: ';'":              `line 4: in.parser.delimeter: is not a known key (did you mean "delimiter"?)`,
-		"in:\n  type: file\nfilters:\n- type: rename\n  colums: {a: b}": `line 5: filters[0].colums: is not a known key (did you mean "columns"?)`,
+		"in:\n  type: file\nout:\n  mdoe: replace":                      `line 4: out.mdoe: this is not a known key (did you mean "mode"?)`,
+		"in:\n  type: file\n  parser:\n    delimeter: ';'":              `line 4: in.parser.delimeter: this is not a known key (did you mean "delimiter"?)`,
+		"in:\n  type: file\nfilters:\n- type: rename\n  colums: {a: b}": `line 5: filters[0].colums: this is not a known key (did you mean "columns"?)`,
 		"in:\ntype: batch\nrest_api_key: k":                             "line 2: type: has lost its indentation; indent it by two spaces under `in:`",
 		"in:\n  type: file\nfilter: []":                                 `did you mean "filters"?`,
-		"in:\n  type: file\n  type: batch":                              "line 3: in.type: is given twice",
+		"in:\n  type: file\n  type: batch":                              "line 3: in.type: this is given twice",
 		"in:\n  type: file\nout:\n  force: perhaps":                     "line 4: out.force: must be true or false",
 		"in:\n  type: file\nfilters: {type: rename}":                    "line 3: filters: must be a list",
 		"in:\n  type: file\n    path_prefix: a":                         "not valid YAML: line 3",
-		"in:\n  path_prefix: a":                                         "in.type: is required",
+		"in:\n  path_prefix: a":                                         "in.type: this is required",
 		"a,b\n1,2":                                                      "starts with `in:`",
 		"":                                                              "starts with `in:`",
 		strings.Repeat("[", 100_000):                                    "not valid YAML",

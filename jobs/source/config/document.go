@@ -59,7 +59,7 @@ func ParseBeside(text []byte, target any) (Config, Lines, error) {
 	r.read(others, "", target)
 	err = r.readTop(own)
 	if err == nil && c.In.Type == "" && c.In.Authentication == "" {
-		err = fault.Field("in.type", "is required")
+		err = fault.Field("in.type", "this is required")
 	}
 	return c, c.lines, c.Locate(err)
 }

@@ -51,7 +51,7 @@ func (r *reader) eachMember(block *yaml.Node, path string, visit func(key string
 		keyPath := strings.TrimPrefix(path+"."+key, ".")
 		r.config.lines[keyPath] = pair[0].Line
 		if seen[key] {
-			r.fail(keyPath, "is given twice")
+			r.fail(keyPath, "this is given twice")
 		}
 		seen[key] = true
 		visit(key, resolved(pair[1]), keyPath)
@@ -135,7 +135,7 @@ func (r *reader) memberType(t reflect.Type, key, path string) reflect.Type {
 		}
 	}
 	if members[key] == nil {
-		r.fail(path, "is not a known key%s", fault.Suggest(key, slices.Sorted(maps.Keys(members))))
+		r.fail(path, "this is not a known key%s", fault.Suggest(key, slices.Sorted(maps.Keys(members))))
 	}
 	return members[key]
 }

@@ -44,7 +44,7 @@ func Parse(text []byte) (Config, error) {
 	c := Config{In: In{Options: option.Values{}}}
 	err = newReader(&c).readTop(withIn(root))
 	if err == nil && c.In.Type == "" && c.In.Authentication == "" {
-		err = fault.Field("in.type", "is required")
+		err = fault.Field("in.type", "this is required")
 	}
 	return c, c.Locate(err)
 }
@@ -100,7 +100,7 @@ func (r *reader) readTop(root *yaml.Node) error {
 			if emptyBlock != "" {
 				r.fail(path, "has lost its indentation; indent it by two spaces under `%s:`", emptyBlock)
 			} else {
-				r.fail(path, "is not one of %s%s; if it belongs to a block, indent it", strings.Join(topKeys, ", "), fault.Suggest(key, topKeys))
+				r.fail(path, "this is not one of %s%s; if it belongs to a block, indent it", strings.Join(topKeys, ", "), fault.Suggest(key, topKeys))
 			}
 			return
 		}

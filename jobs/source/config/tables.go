@@ -64,7 +64,7 @@ func (c Config) Into(table string) (Config, error) {
 func (s Selection) check() error {
 	var problems []error
 	if len(s.Tables) == 0 && len(s.Exclude)+len(s.Overrides) > 0 {
-		problems = append(problems, fault.Field(tablesKey, "is required with %s and %s; [%q] reads every table", excludeKey, overridesKey, AllTables))
+		problems = append(problems, fault.Field(tablesKey, "this is required with %s and %s; [%q] reads every table", excludeKey, overridesKey, AllTables))
 	}
 	if slices.Contains(s.Tables, "") {
 		problems = append(problems, fault.Field(tablesKey, "has an empty name"))
@@ -80,7 +80,7 @@ func (s Selection) check() error {
 			problems = append(problems, fault.Field(path+".table", "%w", err))
 		}
 		if other, taken := tables[override.Table]; taken {
-			problems = append(problems, fault.Field(path+".table", "is also the table of %s", other))
+			problems = append(problems, fault.Field(path+".table", "this is also the table of %s", other))
 		}
 		tables[override.Table] = name
 	}
@@ -115,7 +115,7 @@ func (r *reader) readOverride(block *yaml.Node, path string) Override {
 				override.In[name] = r.optionText(value, path)
 			})
 		default:
-			r.fail(path, "is not one of %v%s. A connector's option goes under `in:`", overrideKeys, fault.Suggest(key, overrideKeys))
+			r.fail(path, "this is not one of %v%s. A connector's option goes under `in:`", overrideKeys, fault.Suggest(key, overrideKeys))
 		}
 	})
 	return override

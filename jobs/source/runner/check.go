@@ -64,7 +64,7 @@ func (s *Service) checkIn(ctx context.Context, actor access.Actor, c *Checked, p
 			return fault.Field("td_authentication_id", "%w", err)
 		}
 		if in.Type != "" && in.Type != saved.Type {
-			return fault.Field("type", "is %s, but authentication '%s' is for %s", in.Type, saved.Name, saved.Type)
+			return fault.Field("type", "this is %s, but authentication '%s' is for %s", in.Type, saved.Name, saved.Type)
 		}
 		in.Type, in.Authentication = saved.Type, strconv.FormatInt(saved.ID, 10)
 		c.AuthenticationID, c.credentials = saved.ID, authentication.Of(saved)
@@ -105,9 +105,9 @@ func (s *Service) checkIn(ctx context.Context, actor access.Actor, c *Checked, p
 	var problems []error
 	for _, name := range slices.Sorted(maps.Keys(unknown)) {
 		if slices.Contains(c.Connector.Source.Names(), name) {
-			problems = append(problems, fault.Field(name, "is an option of one table; give it under in.overrides.TABLE.in, or remove it"))
+			problems = append(problems, fault.Field(name, "this is an option of one table; give it under in.overrides.TABLE.in, or remove it"))
 		} else {
-			problems = append(problems, fault.Field(name, "is not an option of %s%s", in.Type, fault.Suggest(name, known)))
+			problems = append(problems, fault.Field(name, "this is not an option of %s%s", in.Type, fault.Suggest(name, known)))
 		}
 	}
 	problems = append(problems, s.checkCredentials(actor, c, inline, previous))
@@ -167,7 +167,7 @@ func CheckPlacement(actor access.Actor, database, table string) error {
 	var problems []error
 	for _, name := range [][2]string{{"database", database}, {"table", table}} {
 		if name[1] == "" {
-			problems = append(problems, fault.Field(name[0], "is required"))
+			problems = append(problems, fault.Field(name[0], "this is required"))
 		} else if name == [2]string{"table", config.AllTables} {
 			continue
 		} else if err := naming.Check(name[0], name[1]); err != nil {

@@ -168,8 +168,13 @@ func (a *attempt) request(fetched connectors.Result) load.Request {
 	for i := range parts {
 		parts[i].Version = fetched.Versions[parts[i].Name]
 	}
+	// A list of millions of files is not copied without need.
+	files := fetched.Files
+	if len(parts) > 0 {
+		files = append(parts, files...)
+	}
 	return load.Request{
-		Files:   append(parts, fetched.Files...),
+		Files:   files,
 		Parser:  a.Config.In.Parser,
 		Records: !a.checked.Connector.ReadsFiles,
 		Shape:   shape,

@@ -61,7 +61,7 @@ func check(values option.Values) error {
 	}
 	for _, key := range []string{"access_key_id", "secret_access_key"} {
 		if values[key] == "" && strings.HasPrefix(values["staging_location"], "s3://") {
-			problems = append(problems, fault.Field(key, "is required for a staging location on S3"))
+			problems = append(problems, fault.Field(key, "this is required for a staging location on S3"))
 		}
 	}
 	return errors.Join(problems...)

@@ -37,7 +37,7 @@ func (a *Accounts) ChangePassword(ctx context.Context, actor Actor, current, pas
 	}
 	proved, err := a.prove(ctx, actor.Email, current, client)
 	if fault.KindOf(err) == fault.Unauthenticated {
-		err = fault.Field("current", "is not your password")
+		err = fault.Field("current", "this is not your password")
 	}
 	if err != nil {
 		return "", err
