@@ -29,6 +29,14 @@ func countMemory(tls *libc.TLS) {
 	mustSetUp(lib.Xsqlite3_config(tls, lib.SQLITE_CONFIG_MALLOC, args))
 }
 
+// allowSmallSorts lets a sort's runs be as small as the cache, where they would take 250 pages. Those that fit the processor's cache are faster.
+func allowSmallSorts(tls *libc.TLS) {
+	const leastPages = 16
+	args := libc.NewVaList(uint32(leastPages))
+	defer libc.Xfree(tls, args)
+	mustSetUp(lib.Xsqlite3_config(tls, lib.SQLITE_CONFIG_PMASZ, args))
+}
+
 // wrap puts a wrapper in a C method's place, and saves the original.
 func wrap[F any](method *uintptr, original *F, wrapper F) {
 	*original = goFunc[F](*method)

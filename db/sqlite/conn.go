@@ -20,6 +20,7 @@ func init() {
 	tls := libc.NewTLS()
 	defer tls.Close()
 	countMemory(tls)
+	allowSmallSorts(tls)
 	countTempFiles(tls)
 	// A POSIX lock is lost when any part of the process closes the file. Only
 	// Linux has the better kind; elsewhere this fails and changes nothing.

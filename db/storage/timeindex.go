@@ -85,7 +85,7 @@ func (l *Load) buildIndex(name, columns string) {
 		return
 	}
 	if runtime.GOOS == "linux" {
-		l.exec("PRAGMA main.cache_size = -4000; PRAGMA threads = 2")
+		l.exec("PRAGMA main.cache_size = -1000; PRAGMA threads = 2")
 		defer l.conn.Exec(cacheSettings) //nolint:errcheck // without them, later loads are only slower
 	}
 	l.exec(fmt.Sprintf("CREATE INDEX main.%s ON %s (%s)", name, sqlite.Quote(l.target), columns))
