@@ -37,7 +37,7 @@ func TestALinkWorksOnceAndNotForLong(t *testing.T) {
 	link := func(from *webtest.Visitor, path string, form url.Values) string {
 		return capture(t, from.Post(path, form).Body, `(/join\?token=\w+)`)
 	}
-	admin.Post("/team", about("not an email", "role", "king")).Expect(t, 422, "Must be an address", "must be admin, editor or viewer")
+	admin.Post("/team", about("not an email", "role", "king")).Expect(t, 422, "Must be an address", "Must be admin, editor or viewer")
 	replaced := link(admin, "/team", about("new@example.com", "role", "editor"))
 	admin.Post("/team", about("NEW@example.com", "role", "admin")).Expect(t, 409, "already has an account")
 	current := link(admin, "/team/people/reset", about("new@example.com"))

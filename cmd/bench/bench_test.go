@@ -11,6 +11,8 @@ import (
 	"strings"
 	"testing"
 
+	// The test builds the program, which would otherwise be compiled twice at once.
+	_ "sluice/cmd/commands/server"
 	"sluice/web/webtest/prereq"
 )
 

@@ -59,33 +59,39 @@ func (c *column) spans(lowest, highest float64) bool {
 	return most > 0 && least >= lowest && most <= highest
 }
 
-// asDays is the remedy of reading a column as a spreadsheet's day counts.
-func (c *column) asDays() fault.Remedy {
-	remedy := c.values.SetType("Load them as dates", record.Date)
+// daysChoice is the reading of a column as a spreadsheet's day counts.
+func (c *column) daysChoice() convert.Choice {
+	choice := convert.Choice{Type: record.Date, Format: convert.DayCount, Label: "46286 is 2026-09-21"}
 	if c.is(record.Double) {
-		remedy = c.values.SetType("Load them as times", record.Timestamp)
+		choice.Type = record.Timestamp
 	}
-	return remedy.And(fault.ColumnKey(c.first.key, "format"), convert.DayCount)
+	return choice
 }
 
-// dayCounts asks about a new column that is named for dates, and whose numbers a spreadsheet would show as 1908 to 2099.
+func (c *column) asDays() fault.Remedy {
+	choice := c.daysChoice()
+	return c.values.SetType("Load them as dates", choice.Type).And(fault.ColumnKey(c.first.key, "format"), choice.Format)
+}
+
+// mayBeDayCounts reports a new column that is named for dates, and whose numbers a spreadsheet would show as 1908 to 2099.
+func (p *pass) mayBeDayCounts(c *column) bool {
+	return p.hasHeader() && c.isGuessedNumber() && c.spans(3_000, 73_000) && c.isNamedForDates() && p.isNew(c)
+}
+
+// isNew reports whether the table has no type for a column yet.
+func (p *pass) isNew(c *column) bool {
+	return p.table == nil || named(p.table.Columns, c.Name).Type == record.Untyped
+}
+
 func dayCounts(_ context.Context, c *Case) (*Risk, error) {
-	if !c.pass.hasHeader() {
-		return nil, nil
-	}
 	for _, found := range c.pass.schema.columns {
-		if c.isNew(found) && found.isGuessedNumber() && found.spans(3_000, 73_000) && found.isNamedForDates() {
-			risk := newRisk(DayCounts, Ask, "Column %s holds numbers that may be a spreadsheet's day counts, in which 46286 is 2026-09-21", fault.Subject(found.Name))
+		if c.pass.mayBeDayCounts(found) {
+			risk := newRisk(DayCounts, Ask, "Column %s holds numbers that may be a spreadsheet's day counts, in which %s", fault.Subject(found.Name), found.daysChoice().Label)
 			keep := found.values.SetType("Keep them as numbers", found.values.Verdict().Type)
 			return risk.withRemedy(found.asDays(), keep), nil
 		}
 	}
 	return nil, nil
-}
-
-// isNew reports whether the table has no type for a column yet.
-func (c *Case) isNew(found *column) bool {
-	return c.Table == nil || named(c.Table.Columns, found.Name).Type == record.Untyped
 }
 
 // datesAsTime reports a time column whose numbers may be dates, since as Unix seconds they all fall before 1974.
@@ -95,7 +101,7 @@ func datesAsTime(_ context.Context, c *Case) (*Risk, error) {
 		return nil, nil
 	}
 	level := Flag
-	if c.isNew(plan.from) && plan.from.spans(1900_01_01, 2099_12_31) {
+	if c.pass.isNew(plan.from) && plan.from.spans(1900_01_01, 2099_12_31) {
 		level = Ask
 	}
 	risk := newRisk(DatesAsTime, level, "Read as Unix seconds, every value of %s is before 1974. It may hold dates such as 20260921", plan.from.Name)

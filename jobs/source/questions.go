@@ -10,7 +10,6 @@ import (
 	"sluice/connectors/option"
 	"sluice/db/catalog"
 	"sluice/db/fault"
-	"sluice/db/record"
 	"sluice/jobs/load"
 	"sluice/jobs/source/runner"
 	"sluice/jobs/team/access"
@@ -138,8 +137,8 @@ func spellingQuestion(field load.SampleField) Question {
 		question.Answers = append(question.Answers, fault.Set(choice.Label, fault.ColumnKey(field.Key, "format"), choice.Format))
 	}
 	// A column that the table has keeps its type.
-	if field.Type == record.String {
-		question.Answers = append(question.Answers, fault.Set("Keep as text", fault.ColumnKey(field.Key, "type"), string(record.String)))
+	if label, stored := field.Unread(); stored == field.Type {
+		question.Answers = append(question.Answers, fault.Set(label, fault.ColumnKey(field.Key, "type"), string(stored)))
 	}
 	return question
 }

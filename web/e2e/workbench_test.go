@@ -176,7 +176,7 @@ func TestRenamingDeletingAndRestoring(t *testing.T) {
 
 	b.Open("/databases/store/sales/settings")
 	b.Click("Delete Table")
-	b.WaitText("Its 260 rows go, with the cursors kept there. It can be restored for 7 days. Written to by feed.")
+	b.WaitText("Its 260 rows go, with the cursors kept there. It can be restored for 7 days. The source feed writes there.")
 	b.Click("Delete Table")
 	b.Click("Restore")
 	b.Click("Restore Table")

@@ -49,8 +49,8 @@ func (f field) storedAs() record.Type {
 
 // answer is how an ambiguous field is to be read, or "" if that is still open.
 func (f field) answer() string {
-	if f.chosen.Type == record.String {
-		return string(record.String)
+	if _, stored := f.Unread(); f.chosen.Type == stored {
+		return string(stored)
 	}
 	return f.chosen.Format
 }
@@ -60,12 +60,14 @@ func (f field) question() view.Question {
 	for _, choice := range f.Choices {
 		question.Answers = append(question.Answers, kit.Radio{Value: choice.Format, Label: formatNames[choice.Format], Help: choice.Label})
 	}
-	question.Answers = append(question.Answers, kit.Radio{Value: string(record.String), Label: "Keep as text", Help: "Stored as it is written"})
+	label, stored := f.Unread()
+	question.Answers = append(question.Answers, kit.Radio{Value: string(stored), Label: label, Help: "Stored as it is written"})
 	return question
 }
 
 var formatNames = map[string]string{
 	record.DayFirst: "Day first", record.MonthFirst: "Month first", record.DecimalPoint: "Decimal point", record.DecimalComma: "Decimal comma",
+	convert.DayCount: "As a spreadsheet's day counts",
 }
 
 // applyColumns lays the choices over those that the source had. Choices for
@@ -130,7 +132,7 @@ func choose(chosen load.ColumnOption, part view.ColumnPart, value string) load.C
 	case formatNames[value] != "":
 		// An answer fixes the format alone: the type is still that of the whole input.
 		chosen.Format = value
-		if chosen.Type == record.String {
+		if !suits(chosen.Type, value) {
 			chosen.Type = record.Untyped
 		}
 	case record.Type(value) != chosen.Type:

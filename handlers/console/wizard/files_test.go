@@ -106,6 +106,18 @@ func TestWhatTheFileDoesNotSettleMustBeAnswered(t *testing.T) {
 	}
 }
 
+func TestDayCountsAreAskedAbout(t *testing.T) {
+	p := arrive(t, web.Config{})
+	p.startWithFile("sales.csv", "item,order_date,paid_at,due\na,46286,46286.5,46290\n")
+	p.sees("46286 is 2026-09-21", "Keep as numbers")
+	p.open("placement")
+	p.isAt("settings", "column.type.order_date", "column.type.paid_at", "column.type.due")
+	p.press("next", fields{"column.type.order_date": "excel", "column.type.paid_at": "excel", "column.type.due": "long"})
+	p.press("next", nil)
+	p.run(nil)
+	p.finds("uploads", "SELECT order_date, paid_at, due FROM sales", "2026-09-21,2026-09-21 12:00:00,46290")
+}
+
 func TestAnAnswerMayMoveTheStartOfTheTable(t *testing.T) {
 	p := arrive(t, web.Config{})
 	p.startWithFile("sales.csv", "Account,Business\n\nitem,sold\na,1\n")

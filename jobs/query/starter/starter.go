@@ -9,6 +9,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/dustin/go-humanize/english"
+
 	"sluice/db/catalog"
 	"sluice/db/fault"
 	"sluice/db/storage"
@@ -95,7 +97,7 @@ func (s *Service) offerView(ctx context.Context, actor access.Actor, database st
 		return offer
 	}
 	if len(missing) > 0 {
-		offer.Obstacle = "No source has loaded " + strings.Join(missing, " or ") + " yet."
+		offer.Obstacle = "No source has loaded " + english.WordSeries(missing, "or") + " yet."
 		return offer
 	}
 	mayRead := func(database string) error { return actor.May(access.Read, access.Database(database)) }

@@ -83,7 +83,8 @@ func (p places) fill(sql, database string) (filled string, missing []string) {
 		place, found := p[name]
 		switch {
 		case !found:
-			missing = append(missing, name)
+			_, table, _ := strings.Cut(name, ".")
+			missing = append(missing, table)
 			return name
 		case place.Database == database:
 			return trino.Quote(place.Table)

@@ -52,7 +52,7 @@ func (c Connector) nextStep() string {
 
 // icons are by a connector's type, or else by its category.
 var icons = map[string]kit.Icon{
-	"upload": kit.IconUpload, "file": kit.IconFolder, "s3": kit.IconCloud, "http": kit.IconGlobe, "email": kit.IconMessaging, "webhook": kit.IconGlobe,
+	"upload": kit.IconUpload, "file": kit.IconFolder, "s3": kit.IconCloud, "http": kit.IconGlobe, "email": kit.IconMail, "webhook": kit.IconGlobe,
 	"Files": kit.IconFile, "E-commerce": kit.IconShoppingBag, "Marketing": kit.IconMessaging, "Databases": kit.IconDatabase,
 }
 

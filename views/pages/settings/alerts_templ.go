@@ -74,7 +74,7 @@ func Alerts(channels []Channel) templ.Component {
 				}()
 			}
 			ctx = templ.InitializeContext(ctx)
-			templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 1, "<p class=\"muted\">Sluice sends one alert when a source or a scheduled query, workflow or backup starts failing or recovers, and when a source goes stale or loses most of its table's rows.</p>")
+			templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 1, "<p class=\"muted\">Sluice sends one alert when a source, a check or anything scheduled starts failing, goes stale or recovers. It also tells of a new warning, and of a table that loses most of its rows.</p>")
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
