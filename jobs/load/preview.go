@@ -63,14 +63,6 @@ type SampleField struct {
 	Choices []convert.Choice `json:"choices,omitempty"`
 }
 
-// Unread returns the answer to a field's Choices that takes none of them, and stores its values as they are written.
-func (f SampleField) Unread() (label string, stored record.Type) {
-	if len(f.Choices) > 0 && f.Choices[0].Format == convert.DayCount {
-		return "Keep as numbers", f.Type
-	}
-	return "Keep as text", record.String
-}
-
 // Scope is where a preview's load would go, and how much of it to look at.
 type Scope struct {
 	// Database and Table are nil if they do not exist yet.

@@ -10,7 +10,9 @@ import (
 	"sluice/connectors/option"
 	"sluice/db/catalog"
 	"sluice/db/fault"
+	"sluice/db/record"
 	"sluice/jobs/load"
+	"sluice/jobs/load/convert"
 	"sluice/jobs/source/runner"
 	"sluice/jobs/team/access"
 )
@@ -124,7 +126,8 @@ func questionsOf(sample load.Sample, files NewFiles) (questions []Question) {
 		questions = slices.Insert(questions, 0, question)
 	}
 	for _, field := range sample.Fields {
-		if len(field.Choices) > 0 {
+		// Day counts are a question of the verdict, whose answers also give the type.
+		if len(field.Choices) > 0 && field.Choices[0].Format != convert.DayCount {
 			questions = append(questions, spellingQuestion(field))
 		}
 	}
@@ -137,8 +140,8 @@ func spellingQuestion(field load.SampleField) Question {
 		question.Answers = append(question.Answers, fault.Set(choice.Label, fault.ColumnKey(field.Key, "format"), choice.Format))
 	}
 	// A column that the table has keeps its type.
-	if label, stored := field.Unread(); stored == field.Type {
-		question.Answers = append(question.Answers, fault.Set(label, fault.ColumnKey(field.Key, "type"), string(stored)))
+	if field.Type == record.String {
+		question.Answers = append(question.Answers, fault.Set("Keep as text", fault.ColumnKey(field.Key, "type"), string(record.String)))
 	}
 	return question
 }

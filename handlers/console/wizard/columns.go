@@ -47,9 +47,17 @@ func (f field) storedAs() record.Type {
 	return cmp.Or(f.chosen.Type, f.Type)
 }
 
+// asWritten is the answer that takes none of a field's readings.
+func (f field) asWritten() (label string, stored record.Type) {
+	if len(f.Choices) > 0 && f.Choices[0].Format == convert.DayCount {
+		return "Keep as numbers", f.Type
+	}
+	return "Keep as text", record.String
+}
+
 // answer is how an ambiguous field is to be read, or "" if that is still open.
 func (f field) answer() string {
-	if _, stored := f.Unread(); f.chosen.Type == stored {
+	if _, stored := f.asWritten(); f.chosen.Type == stored {
 		return string(stored)
 	}
 	return f.chosen.Format
@@ -60,7 +68,7 @@ func (f field) question() view.Question {
 	for _, choice := range f.Choices {
 		question.Answers = append(question.Answers, kit.Radio{Value: choice.Format, Label: formatNames[choice.Format], Help: choice.Label})
 	}
-	label, stored := f.Unread()
+	label, stored := f.asWritten()
 	question.Answers = append(question.Answers, kit.Radio{Value: string(stored), Label: label, Help: "Stored as it is written"})
 	return question
 }
@@ -106,6 +114,11 @@ func (v *visit) applyColumns() {
 		// A later file may have no value that settles it.
 		if f.chosen.Format == "" && suits(f.chosen.Type, f.Spelling) && v.connector.ReadsFiles && !v.leftAsSaved() {
 			f.chosen.Format = f.Spelling
+			options[key] = f.chosen
+		}
+		// Day counts alone do not say whether they are dates or times.
+		if f.chosen.Format == convert.DayCount {
+			f.chosen.Type = f.storedAs()
 			options[key] = f.chosen
 		}
 		v.fields = append(v.fields, f)
