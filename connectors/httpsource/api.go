@@ -106,7 +106,7 @@ func (r *reading) eachList(ctx context.Context, t *template, visit func(place, [
 			return visit(p, records)
 		})
 		// A parent may have been deleted since it was listed. If all seem to be, the path is wrong.
-		isGone := t.parent != nil && list.pages == 0 && remote.StatusOf(err) == http.StatusNotFound
+		isGone := t.parent != nil && list.pages == 0 && !list.byPosition && remote.StatusOf(err) == http.StatusNotFound
 		switch {
 		case isGone && missing+1 < len(places):
 			missing++
@@ -143,6 +143,7 @@ func (r *reading) newPager(t *template, p place) (*pager, error) {
 	start, err := r.request(pathOption, p.path)
 	list := &pager{client: r.client, start: start, paging: options[pagingOption], noun: t.noun(), recordsOption: recordsOption}
 	list.keyed = t != r.template || len(r.key) > 0
+	list.takesVersions = t != r.template || r.Run.Merges
 	if t != r.template {
 		if options[parentRecordsOption] != "" {
 			list.recordsOption = parentRecordsOption

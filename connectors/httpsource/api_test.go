@@ -266,28 +266,35 @@ func TestAPostPagesInItsBody(t *testing.T) {
 
 func TestAListThatShiftsDuringARunLosesAndDoublesNothing(t *testing.T) {
 	loaded := map[string]int{}
-	for seed := range uint64(300) {
+	for seed := range uint64(360) {
 		random := rand.New(rand.NewPCG(seed, 0))
 		var list []int
 		for id := range 22 {
 			list = append(list, id)
 		}
-		options := option.Values{"paging": []string{"offset", "page"}[seed%2], "key": []string{"id", "id", ""}[seed%3]}
+		options := option.Values{"paging": []string{"offset", "page", "link"}[seed%3], "key": []string{"id", "id", "id", ""}[seed%4]}
 		if options["paging"] == "page" {
 			options["first_page"] = "0"
 		}
-		removes, added := seed%4 < 2, 100
+		added := 100
 		h := open(t, func(w http.ResponseWriter, r *http.Request) {
-			if random.IntN(4) == 0 {
-				at := random.IntN(len(list))
+			at := random.IntN(len(list))
+			id := list[at]
+			switch random.IntN(20) {
+			case 0:
+				list = slices.Delete(list, at, at+1)
+			case 1:
 				added++
-				if removes {
-					list = slices.Delete(list, at, at+1)
-				} else {
-					list = slices.Insert(list, at, added)
-				}
+				list = slices.Insert(list, at, added)
+			case 2:
+				list = slices.Insert(slices.Delete(list, at, at+1), 0, id)
+			case 3:
+				list = append(slices.Delete(list, at, at+1), id)
 			}
 			first := min(whole(r.FormValue("offset"))+4*whole(r.FormValue("page")), len(list))
+			if first+4 < len(list) {
+				w.Header().Set("Link", fmt.Sprintf(`<?offset=%d>; rel="next"`, first+4))
+			}
 			var items []string
 			for _, id := range list[first:min(first+4, len(list))] {
 				items = append(items, fmt.Sprintf(`{"id":%d}`, id))
@@ -312,7 +319,17 @@ func TestAListThatShiftsDuringARunLosesAndDoublesNothing(t *testing.T) {
 			t.Errorf("seed %d: a record came twice in %v", seed, ids)
 		}
 	}
-	if loaded["id"] < 180 || loaded[""] == 0 || loaded[""] == 100 {
-		t.Errorf("of 200 runs with a key and 100 without, these went through: %v", loaded)
+	if loaded["id"] < 240 || loaded[""] == 0 || loaded[""] == 90 {
+		t.Errorf("of 270 runs with a key and 90 without, these went through: %v", loaded)
+	}
+}
+
+func TestARecordThatComesAgainEditedIsMergedOrStopsTheRun(t *testing.T) {
+	pages := map[string]string{"0": `[{"id":1,"v":"old"},{"id":2}]`, "2": `[{"id":1,"v":"new"}]`, "3": `[]`}
+	h := open(t, func(w http.ResponseWriter, r *http.Request) { fmt.Fprint(w, pages[r.FormValue("offset")]) }, option.Values{"paging": "offset", "key": "id"})
+	h.MustRefuse(fault.Temporary, "key again with other values")
+	h.Merges = true
+	if got := h.MustFetch().Lines; got[len(got)-1] != `{"id":1,"v":"new"}` {
+		t.Errorf("got %q", got)
 	}
 }

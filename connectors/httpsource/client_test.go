@@ -104,13 +104,13 @@ func TestOAuth2(t *testing.T) {
 	}}.Run)
 	h, p := conformance.New(t, New()), new(provider)
 	p.attach(h, 15, "header")
-	if got := h.MustFetch().Lines; len(got) != 15 || p.issued.Load() != 3 {
+	if got := h.MustFetch().Lines; len(got) != 15 || p.issued.Load() != 5 {
 		t.Errorf("got %d records with %d tokens", len(got), p.issued.Load())
 	}
 }
 
 func TestRequestsArePaced(t *testing.T) {
-	h := open(t, paged(9), option.Values{"records_path": "data.items", "requests_per_minute": "6"})
+	h := open(t, paged(9), option.Values{"records_path": "data.items", "requests_per_minute": "6", "paging": "cursor", "cursor_path": "meta.cursor"})
 	h.MustFetch()
 	if h.Clock.Since(conformance.Epoch).Round(time.Second) != 20*time.Second {
 		t.Errorf("three pages took the waits %v", h.Waits)

@@ -33,31 +33,31 @@ type pager struct {
 	identifying []string
 	// keyed says that two records with one identity are the same record, as parents always are.
 	keyed bool
+	// takesVersions says that a record may come again with other values, since the last one counts.
+	takesVersions bool
 
 	// pages and received count what has been read.
 	pages, received int64
 	emptyInARow     int
 	// seen has the number of each page so far, by the hash of its records.
 	seen map[xxh3.Uint128]int64
-	// known has the identities of the records so far, in a keyed list with numbered pages.
-	known map[xxh3.Uint128]bool
+	// byPosition is set once a next page is asked for by its place in the list.
+	byPosition bool
 }
 
-// each visits the records of each page.
-func (p *pager) each(ctx context.Context, visit func([]gjson.Result) error) error {
-	p.seen, p.known = map[xxh3.Uint128]int64{}, map[xxh3.Uint128]bool{}
-	var last visited
+// eachPage reads the list from its start, and visits the records of each page.
+func (p *pager) eachPage(ctx context.Context, visit func([]gjson.Result) error) error {
+	p.pages, p.received, p.emptyInARow, p.seen = 0, 0, 0, map[xxh3.Uint128]int64{}
 	for asked := p.first(); ; {
-		page, records, err := p.read(ctx, asked)
+		page, err := p.page(ctx, asked)
 		if err != nil {
 			return err
 		}
-		fresh, shifted, err := p.followShift(ctx, &last, asked, records)
+		records, err := p.records(page)
 		if err != nil {
 			return err
 		}
-		p.remember(fresh)
-		if err := p.checkProgress(records, shifted); err != nil {
+		if err := p.checkProgress(records); err != nil {
 			return err
 		}
 		// A preview must fail where the run would, so the next page is worked out before it can stop.
@@ -65,7 +65,8 @@ func (p *pager) each(ctx context.Context, visit func([]gjson.Result) error) erro
 		if err != nil {
 			return err
 		}
-		if err := visit(fresh); err != nil || next == nil {
+		p.byPosition = p.byPosition || next != nil && p.goesByPosition(*next)
+		if err := visit(records); err != nil || next == nil {
 			return err
 		}
 		// A feed that has run dry gives back the cursor that it was asked with.
@@ -74,15 +75,6 @@ func (p *pager) each(ctx context.Context, visit func([]gjson.Result) error) erro
 		}
 		asked = *next
 	}
-}
-
-func (p *pager) read(ctx context.Context, asked request) (reply, []gjson.Result, error) {
-	page, err := p.page(ctx, asked)
-	if err != nil {
-		return page, nil, err
-	}
-	records, err := p.records(page)
-	return page, records, err
 }
 
 func (p *pager) page(ctx context.Context, asked request) (page reply, err error) {
@@ -106,15 +98,20 @@ func (p *pager) page(ctx context.Context, asked request) (page reply, err error)
 	return page, fmt.Errorf("page %d: %w", p.pages+1, err)
 }
 
-// checkProgress refuses paging that goes round in a circle, or never ends. Only a list that has shifted may repeat a page.
-func (p *pager) checkProgress(records []gjson.Result, shifted bool) error {
+// checkProgress refuses paging that goes round in a circle, or never ends.
+func (p *pager) checkProgress(records []gjson.Result) error {
 	p.emptyInARow++
 	if len(records) > 0 {
 		p.emptyInARow = 0
 		hash := p.hash(records)
-		if earlier := p.seen[hash]; earlier > 0 && !shifted {
-			return fault.Field(pagingOption, "page %d repeats page %d, so nothing was loaded. Check the name of the paging parameter; "+
+		if earlier := p.seen[hash]; earlier > 0 {
+			repeat := fault.Field(pagingOption, "page %d repeats page %d, so nothing was loaded. Check the name of the paging parameter; "+
 				"or else the API repeats its last page", p.pages+1, earlier).WithRemedy(nameLastPage)
+			// A new record pushes the end of a list onto another page.
+			if p.byPosition && earlier > 1 {
+				return repeat.WithKind(fault.Temporary)
+			}
+			return repeat
 		}
 		p.seen[hash] = p.pages + 1
 	}

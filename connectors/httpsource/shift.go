@@ -2,6 +2,7 @@ package httpsource
 
 import (
 	"context"
+	"errors"
 	"slices"
 
 	"github.com/tidwall/gjson"
@@ -10,59 +11,105 @@ import (
 	"sluice/db/fault"
 )
 
-// visited is the last page that was read of a list with numbered pages.
-type visited struct {
-	asked   request
-	records []gjson.Result
-	// short says that it has fewer records than the page before.
-	short bool
+// positionNames are the parameters by which a link shows that it counts pages or records.
+var positionNames = []string{"page", "page_number", "pageNumber", "page[number]", "offset", "page[offset]", "skip", "$skip", "start", "startAt"}
+
+// goesByPosition reports whether a request asks for a place in the list, so that
+// records move between its pages when others are added, edited or removed.
+func (p *pager) goesByPosition(asked request) bool {
+	query := asked.address.Query()
+	return p.isCounted() || p.paging != "cursor" && slices.ContainsFunc(positionNames, func(name string) bool { return whole(query.Get(name)) > 0 })
 }
 
-// followShift returns the records that are new with a page. Records move between pages when
-// others are added or removed during a run, and only reading the earlier page again shows it.
-func (p *pager) followShift(ctx context.Context, last *visited, asked request, records []gjson.Result) (fresh []gjson.Result, shifted bool, err error) {
-	before := *last
-	*last = visited{asked: asked, records: records, short: len(records) < len(before.records)}
-	if !p.isCounted() || len(before.records) == 0 || before.short && len(records) == 0 {
-		return records, false, nil
-	}
-	_, again, err := p.read(ctx, before.asked)
-	if err != nil {
-		return nil, false, err
-	}
-	end := len(before.records) - 1
-	if end < len(again) && p.identity(again[end]) == p.identity(before.records[end]) {
-		return records, false, nil
-	}
-	lost := fault.New(fault.Temporary, "records were added or removed while page %d was read, so some could be missed or doubled. Nothing was loaded", p.pages+1)
-	if !p.keyed {
-		return nil, true, lost.WithRemedy(fault.Choose("Name the key, so that records can be followed", "in."+keyOption))
-	}
-	// If none of its records is left on it, the list has moved by more than a page.
-	left := map[xxh3.Uint128]bool{}
-	for _, record := range again {
-		left[p.identity(record)] = true
-	}
-	if !slices.ContainsFunc(before.records, func(record gjson.Result) bool { return left[p.identity(record)] }) {
-		return nil, true, lost
-	}
-	for _, record := range slices.Concat(again, records) {
-		if !p.known[p.identity(record)] {
-			p.known[p.identity(record)] = true
-			fresh = append(fresh, record)
+// firstReading is what a list held when its pages were first read.
+type firstReading struct {
+	// order has the identity of each record.
+	order []xxh3.Uint128
+	// texts has the hash of each identity's record, in a keyed list.
+	texts map[xxh3.Uint128]xxh3.Uint128
+}
+
+// each visits a list's records, a page at a time. One that goes by position is read twice,
+// since only that shows whether a record has moved onto a page that had been read.
+func (p *pager) each(ctx context.Context, visit func([]gjson.Result) error) error {
+	first := &firstReading{texts: map[xxh3.Uint128]xxh3.Uint128{}}
+	err := p.eachPage(ctx, func(records []gjson.Result) error {
+		records, err := p.note(first, records)
+		if err != nil {
+			return err
 		}
+		return visit(records)
+	})
+	if err != nil || !p.byPosition || len(first.order) == 0 {
+		return err
 	}
-	return fresh, true, nil
+	if err := p.readAgain(ctx, first, visit); !errors.Is(err, errAgreed) {
+		return err
+	}
+	return nil
 }
 
-// remember notes records that have been visited, if a shift can be followed.
-func (p *pager) remember(records []gjson.Result) {
-	if !p.isCounted() || !p.keyed {
-		return
+// note remembers a page's records, and returns those that are not repeats.
+func (p *pager) note(first *firstReading, records []gjson.Result) (fresh []gjson.Result, err error) {
+	if !p.byPosition {
+		return records, nil
 	}
 	for _, record := range records {
-		p.known[p.identity(record)] = true
+		id, text := p.identity(record), xxh3.HashString128(record.Raw)
+		first.order = append(first.order, id)
+		earlier, repeated := first.texts[id]
+		switch {
+		case repeated && earlier == text:
+			continue
+		case repeated && !p.takesVersions:
+			return nil, fault.New(fault.Temporary, "page %d has a record's key again with other values, so the record was edited during the run, "+
+				"or the key is not unique. Nothing was loaded", p.pages).WithRemedy(fault.Choose("Correct the key", "in."+keyOption))
+		case p.keyed:
+			first.texts[id] = text
+		}
+		fresh = append(fresh, record)
 	}
+	return fresh, nil
+}
+
+// errAgreed ends a second reading that has found every record of the first in its place.
+var errAgreed = errors.New("the readings agree")
+
+// readAgain visits the records that the first reading missed. Without a key it cannot tell which those are.
+func (p *pager) readAgain(ctx context.Context, first *firstReading, visit func([]gjson.Result) error) error {
+	shifted := fault.New(fault.Temporary, "the list changed while its pages were read, so records could be missed or doubled. Nothing was loaded").
+		WithRemedy(fault.Choose("Name the key, so that records can be followed", "in."+keyOption))
+	due, agrees := first.order, true
+	err := p.eachPage(ctx, func(records []gjson.Result) error {
+		var missed []gjson.Result
+		for _, record := range records {
+			id := p.identity(record)
+			if len(due) > 0 {
+				agrees = agrees && due[0] == id
+				due = due[1:]
+			}
+			if _, known := first.texts[id]; p.keyed && !known {
+				first.texts[id] = xxh3.HashString128(record.Raw)
+				missed = append(missed, record)
+			}
+		}
+		if !agrees && !p.keyed {
+			return shifted
+		}
+		if len(missed) > 0 {
+			if err := visit(missed); err != nil {
+				return err
+			}
+		}
+		if agrees && len(due) == 0 {
+			return errAgreed
+		}
+		return nil
+	})
+	if err == nil && !p.keyed {
+		return shifted
+	}
+	return err
 }
 
 // identity goes by a record's id if no key is set, since other values may differ in each reply.
