@@ -76,6 +76,9 @@ func (s *Selection) addFile(tree Tree, path string, item fs.DirEntry) error {
 
 // EntryOf describes a file of a tree, and refuses anything else.
 func EntryOf(path string, info fs.FileInfo) (Entry, error) {
+	if info.IsDir() {
+		return Entry{}, fault.New(fault.Invalid, "cannot read %s: it is not an ordinary file but a link to a folder, which is not followed; load that folder by its own path", path)
+	}
 	if !info.Mode().IsRegular() {
 		return Entry{}, fault.New(fault.Invalid, "cannot read %s: it is not an ordinary file", path)
 	}

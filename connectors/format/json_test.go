@@ -37,6 +37,7 @@ func TestJSON(t *testing.T) {
 		{name: "keyed by name", data: `{"ann":{"id":1},"bo":{"id":2},"cy":{"id":3}}`, want: "key|id / ann|1 / bo|2 / cy|3"},
 		{name: "keyed in an envelope", data: `{"ok":true,"users":{"7":{"a":1},"8":{"a":2}}}`, want: "id|a / 7|1 / 8|2"},
 		{name: "keyed or one record", data: `{"from":{"a":1},"to":{"a":2}}`, want: `from|to / {"a":1}|{"a":2} ?record_shape`},
+		{name: "keyed beside a count", data: `{"n":2,"7":{"a":1},"8":{"a":2}}`, want: `n|7|8 / 2|{"a":1}|{"a":2} ?record_shape`},
 		{name: "keyed or by column", data: `{"a":{"0":1},"b":{"0":2},"c":{"0":3}}`, want: `a|b|c / {"0":1}|{"0":2}|{"0":3} ?record_shape`},
 		{name: "lines are not keyed", data: `{"u1":{"a":1},"u2":{"a":2}}` + "\n{}", want: `u1|u2 / {"a":1}|{"a":2} / ~|~`},
 		{name: "long integers", data: `{"ref":9100000000000000001}` + "\n" + `{"ref":[ 9100000000000000003, "a b" ]}`, want: `ref / 9100000000000000001 / [9100000000000000003,"a b"]`},

@@ -78,7 +78,10 @@ func TestARowInDoubtRaisesAQuestion(t *testing.T) {
 		stock + ",3,6.5":                            stockRead,
 		stock + "Total,9,9":                         stockRead,
 		stock + "Note: call the bank,,":             stockRead + " / Note: call the bank|~|~",
-		"word\nx\nword":                             "word / x / word",
+		"Account,Checking\nOpening balance,1000.00\nDate,Amount\n2026-09-02,-800\n2026-09-15,2500": "Date|Amount / 2026-09-02|-800 / 2026-09-15|2500",
+		"Page,Users\n/a,500\n/b,300\nTotals,750":                                                   "Page|Users / /a|500 / /b|300",
+		"name,n,cost\nAll campaigns,80,350.5\nBrand,50,100\nVideo,30,250.5":                        "name|n|cost / Brand|50|100 / Video|30|250.5",
+		"word\nx\nword": "word / x / word",
 	} {
 		file := inMemory("data", []byte(data))
 		asked := mustRead(t, file, Settings{})
@@ -98,6 +101,15 @@ func TestARowInDoubtRaisesAQuestion(t *testing.T) {
 			t.Errorf("%q gives %q", data, results)
 		}
 	}
+}
+
+func TestAmountsAreNoUnits(t *testing.T) {
+	check(t, []example{
+		{name: "bounds", data: "name,share,lost\nBrand,< 10%,> 90%\nVideo,33%,12%", want: "name|share|lost / Brand|< 10%|> 90% / Video|33%|12%"},
+		{name: "millions", data: "name,in,out\nNails,$1.2M,$300K\nBolts,$400,$80", want: "name|in|out / Nails|$1.2M|$300K / Bolts|$400|$80"},
+		{name: "a grade", data: "grade,price\nA,<$5\nB,$10\nC,$20", want: "grade|price / A|<$5 / B|$10 / C|$20"},
+		{name: "a name that starts so", data: "name,clicks\nAll Saints,7\nBrand,50\nVideo,30", want: "name|clicks / All Saints|7 / Brand|50 / Video|30"},
+	})
 }
 
 func TestNoRowThatMayBeDataIsLeftOutUnasked(t *testing.T) {

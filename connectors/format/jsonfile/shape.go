@@ -80,22 +80,24 @@ func ColumnNames(sample []byte, root Path) []string {
 	return nil
 }
 
-// keyedObject is an object whose every member is an object.
+// keyedObject is an object whose members may be records.
 type keyedObject struct {
-	ids []string
+	// ids name the members that are objects, and others counts the rest.
+	ids    []string
+	others int
 	// uses counts the members that have each key.
 	uses map[string]int
 }
 
-// readKeyed looks at the start of the value at the cursor. It returns no ids unless that is a keyedObject.
+// readKeyed looks at the start of the value at the cursor.
 func readKeyed(c cursor) keyedObject {
 	const enough = 100
 	k := keyedObject{uses: map[string]int{}}
 	if !c.opens('{') {
 		return k
 	}
-	for len(k.ids) < enough {
-		more, _ := c.nextItem('{', len(k.ids))
+	for len(k.ids)+k.others < enough {
+		more, _ := c.nextItem('{', len(k.ids)+k.others)
 		if !more {
 			break
 		}
@@ -104,7 +106,11 @@ func readKeyed(c cursor) keyedObject {
 			break
 		}
 		if !c.opens('{') {
-			return keyedObject{}
+			k.others++
+			if c.skipValue(0) != nil {
+				break
+			}
+			continue
 		}
 		k.ids = append(k.ids, id)
 		for n := 0; ; n++ {
@@ -148,7 +154,15 @@ func (k keyedObject) isByColumn() bool {
 }
 
 func (k keyedObject) isCertain() bool {
-	return k.isAlike() && !k.isByColumn() && (k.hasIDs() || len(k.ids) > 2)
+	return k.others == 0 && k.isAlike() && !k.isByColumn() && (k.hasIDs() || len(k.ids) > 2)
+}
+
+// isPossible takes more signs if some members are no objects, since most single records are so.
+func (k keyedObject) isPossible() bool {
+	if k.others > 0 {
+		return k.isAlike() && k.hasIDs() && len(k.ids) >= k.others
+	}
+	return k.isAlike() || k.hasIDs() || k.isByColumn()
 }
 
 // isOneValue reports whether nothing follows the sample's first value.
@@ -167,7 +181,7 @@ func HoldsKeyed(sample []byte, root Path) bool {
 func AskIfKeyed(sample []byte, root Path, notes *note.List) {
 	c, found := at(sample, root)
 	k := readKeyed(c)
-	if !found || !k.isAlike() && !k.hasIDs() && !k.isByColumn() || !isOneValue(sample) {
+	if !found || !k.isPossible() || !isOneValue(sample) {
 		return
 	}
 	hint := ""

@@ -68,7 +68,7 @@ func labelOf(text string) labelKind {
 }
 
 func isReportWord(name string) bool {
-	return strings.ContainsAny(name, " -") || strings.HasPrefix(name, "sub") || strings.HasSuffix(name, "summe") || name == "gesamtergebnis"
+	return strings.ContainsAny(name, " -") || strings.HasPrefix(name, "sub") || strings.HasSuffix(name, "summe") || name == "gesamtergebnis" || name == "totals"
 }
 
 // label returns the column of a row's word for "total", or -1.

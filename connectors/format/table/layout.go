@@ -92,12 +92,17 @@ func (r *Reader) findHeader(s sample) bool {
 	return false
 }
 
-// checkStart asks where the table starts if the header is too narrow for most rows below it.
+// checkStart asks where the table starts if a later row looks more like its header, or the header is too narrow for most rows below it.
 func (r *Reader) checkStart(s sample) {
 	if !r.layout.FindTitles || r.layout.AllowLong || r.layout.Width > 0 {
 		return
 	}
 	header, below := s[0], s.block()[1:]
+	if at, found := s.block().laterHeader(); found {
+		question := r.notes.Ask("skip_lines", "Line %d (%.40q) looks like a header, below lines that are unlike its rows. Where does the table start?", s[at].Line, s[at].text())
+		question.Remedies = []fault.Remedy{startOn(s[at]), startOn(header)}
+		return
+	}
 	extent := below.extent()
 	tooLong := extent > len(header.Cells) && header.Source != nil
 	wide := slices.DeleteFunc(slices.Clone(below), func(row sampleRow) bool { return row.extent < extent })

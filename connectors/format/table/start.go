@@ -98,6 +98,26 @@ func (s sample) isTableAbove(next sample) bool {
 	return len(rows) > 1 && header.extent-header.indent == 2 && signs >= 2
 }
 
+// laterHeader returns the place of a row that names the columns below it, if the rows above it have words where those have dates or numbers.
+func (s sample) laterHeader() (at int, found bool) {
+	for at := 2; at < min(len(s)-1, maxTitleRows); at++ {
+		row, below := s[at], s[at+1:]
+		if !row.hasOnlyWords() || row.filled < s[0].filled || !s[at:].contrasts() {
+			continue
+		}
+		unlike := func(above sampleRow) bool {
+			for column, class := range above.classes {
+				if class == word && below.class(column).isTyped() || class.isTyped() && below.class(column) == word {
+					return true
+				}
+			}
+			return false
+		}
+		return at, s[1:at].all(unlike) && !slices.Equal(row.texts, s[0].texts)
+	}
+	return 0, false
+}
+
 func count(signs ...bool) (n int) {
 	for _, sign := range signs {
 		if sign {

@@ -2,6 +2,7 @@ package table
 
 import (
 	"slices"
+	"strings"
 
 	"sluice/db/record"
 )
@@ -63,7 +64,7 @@ func (r *Reader) judgeLabelled(row sampleRow, atEnd bool) (aside, error) {
 	return totalsRow.inDoubt(), nil
 }
 
-// judgeUnlabelled doubts a first or last row that adds up, if it has no name or the sum is too long to be chance.
+// judgeUnlabelled doubts a first or last row that adds up, if it has no name, one such as "All campaigns", or the sum is too long to be chance.
 func (r *Reader) judgeUnlabelled(row sampleRow, atEnd bool) (aside, error) {
 	if atEnd && row.isStatistic() && r.totals.found > 0 {
 		return totalsRow, nil
@@ -72,11 +73,12 @@ func (r *Reader) judgeUnlabelled(row sampleRow, atEnd bool) (aside, error) {
 		return r.judgeAverage(row)
 	}
 	nameless := !slices.Contains(row.classes, word) && r.column(r.shown[0]).class != empty && row.class(r.shown[0]) == empty
-	if !atEnd && (!nameless || r.lastData > 0) || !r.mayBeSum(row) {
+	ofAll := strings.HasPrefix(row.firstText(), "All ")
+	if !atEnd && (!nameless && !ofAll || r.lastData > 0) || !r.mayBeSum(row) {
 		return data, nil
 	}
 	sum, err := r.addUp(row, -1)
-	if sum.rows > 1 && nameless || sum.rows > 2 && (sum.columns > 1 || sum.beyondChance) {
+	if sum.rows > 1 && (nameless || ofAll && sum.columns > 1) || sum.rows > 2 && (sum.columns > 1 || sum.beyondChance) {
 		return totalsRow.inDoubt(), err
 	}
 	return data, err

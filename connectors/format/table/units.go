@@ -10,11 +10,14 @@ import (
 )
 
 // unitPattern matches anything in brackets, anything with a sign that only units have, and the common units.
-var unitPattern = regexp.MustCompile(`^([(\[].*[)\]]|.{0,8}[%°µμ²³‰\p{Sc}].{0,8}|(in )?(` +
+var unitPattern = regexp.MustCompile(`^([(\[].*[)\]]|[^1-9]{0,8}[%°µμ²³‰\p{Sc}][^1-9]{0,8}|(in )?(` +
 	`[kcmdnMGT]?(m[23]?|g|l|L|s|t|W|Wh|V|A|Ah|J|N|Nm|Hz|B|bar|cal|mol|Pa)|hPa|[hdCFK]|min|in|ft|mi|lbs?|oz|gal|psi|rpm|[mk]ph|kn|pp[mb]|dB|ha|deg ?[CF]?|UTC|` +
 	`USD|EUR|GBP|JPY|CHF|CAD|AUD|CNY|INR|SEK|NOK|DKK|PLN|` +
 	`(?i:units?|pcs|pieces|each|count|percent|years?|months?|days?|h(ou)?rs?|minutes?|sec(ond)?s?|(met|lit)(er|re)s|(kilo)?grams|text|dollars|euros?|stück|[ymdhs]{2,4}([-/.: ][ymdhs]{2,4})+)` +
 	`)\.?(/\pL{1,4}\d?)?)$`)
+
+// amountPattern matches a value that is no plain number, such as "< 10%", $1.2M or $8/user.
+var amountPattern = regexp.MustCompile(`^[<>≤≥~] ?\p{Sc}?\d|^\p{Sc} ?[1-9]`)
 
 // settleSecondHeader leaves out a row of units and a rule, if they are right below the header.
 func (r *Reader) settleSecondHeader(header sampleRow) {
@@ -53,7 +56,7 @@ func (r *Reader) secondHeaderKind(header, row sampleRow) aside {
 	// labels counts the words above numbers or dates, and texts those above words.
 	var labels, units, texts, textColumns int
 	for _, column := range r.shown {
-		hasWord := row.class(column) == word
+		hasWord := row.class(column) == word && !amountPattern.MatchString(strings.TrimSpace(row.texts[column]))
 		isUnit := hasWord && unitPattern.MatchString(strings.TrimSpace(row.texts[column]))
 		typed := below.class(column).isTyped() && below.all(func(other sampleRow) bool {
 			return other.class(column) != word || other.filled == 1 && len(r.shown) > 1 || other.hasOnlyWords() && other.filled > 1 || other.isLabelled()
