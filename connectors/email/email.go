@@ -40,7 +40,7 @@ var encrypted = []option.Condition{option.When(securityOption, StartTLS, Implici
 // ServerOptions declare a mail server and the sender.
 var ServerOptions = option.Set{
 	{
-		Name: "host", Label: "SMTP server", Required: true, Address: true, Example: "smtp.example.com",
+		Name: "host", Label: "SMTP server", Concealable: true, Required: true, Address: true, Example: "smtp.example.com",
 		Pattern: regexp.MustCompile(`^([\w.-]+|[\da-fA-F]*:[\da-fA-F]*:[\da-fA-F:.]*)$`), Rule: "give a host name or IP address alone, without a port",
 		Help: "Microsoft 365 no longer takes a password for SMTP by default. Use a relay connector or another mail service.",
 	},
@@ -50,7 +50,7 @@ var ServerOptions = option.Set{
 		Help:    "None is for a relay that needs no login.",
 	},
 	{Name: "port", Label: "Port", Kind: option.Int, Min: 1, Max: 65535, Address: true, Help: "If left empty: 587 for STARTTLS, 465 for TLS, 25 for none."},
-	{Name: "username", Label: "User name", ShownWhen: encrypted, Help: "Leave it empty if the server asks for no login."},
+	{Name: "username", Label: "User name", Concealable: true, ShownWhen: encrypted, Help: "Leave it empty if the server asks for no login."},
 	{Name: "password", Label: "Password", Kind: option.Secret, ShownWhen: encrypted, Help: "Many services want an app password here."},
 	{Name: fromOption, Label: "From", Required: true, Example: "sluice@example.com", Help: "The address that the mail comes from."},
 }
@@ -124,7 +124,7 @@ func (connector) Write(ctx context.Context, run *connectors.Run, delivery connec
 	err = sender.Send(ctx, letter)
 	if partly, isPartly := errors.AsType[PartlySentError](err); isPartly {
 		run.Flagf("Not everyone was reached: %s", partly)
-		err = nil
+		return "the other recipients", nil
 	}
 	return strings.Join(run.Options.List(To.Name), ", "), err
 }

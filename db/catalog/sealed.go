@@ -130,13 +130,16 @@ type SealedValue struct {
 var sealedColumns = []string{"secrets", "sealed", "files", "params"}
 
 // SealedValues lists the encrypted values of the things that have a name, which leaves out past jobs.
-// Without a key they can be told only by the name of their column, or of their member in a setting.
+// Without a key they can be told only by the name of their column, or of their member in a setting or a query's destination.
 func (c *Catalog) SealedValues(ctx context.Context) (found []SealedValue, err error) {
 	columns, err := storedColumns(ctx, c.reads)
 	if err != nil {
 		return nil, err
 	}
-	selects := []string{`SELECT 'settings', name, value FROM settings`}
+	selects := []string{
+		`SELECT 'settings', name, value FROM settings`,
+		`SELECT 'saved_queries', name, json_object('Secrets', member.value) FROM saved_queries, json_tree(spec) member WHERE member.key = 'Secrets'`,
+	}
 	for _, column := range columns {
 		if column.declared != "BLOB" || !slices.Contains(sealedColumns, column.name) {
 			continue
@@ -158,7 +161,7 @@ func (c *Catalog) SealedValues(ctx context.Context) (found []SealedValue, err er
 		if err := rows.Scan(&sealed.Table, &sealed.Name, &sealed.Value); err != nil {
 			return nil, err
 		}
-		if sealed.Table == "settings" {
+		if sealed.Table == "settings" || sealed.Table == "saved_queries" {
 			var setting struct{ Secrets []byte }
 			_ = json.Unmarshal(sealed.Value, &setting) // Most settings are no object, and hold no secret.
 			sealed.Value = setting.Secrets

@@ -118,6 +118,12 @@ func TestKeptDataIsBoundedByNameAndByBytes(t *testing.T) {
 			s.load(Plan{Table: "tmp", Mode: record.Append}, "id:long a:string", rows...)
 			s.ok(s.writer.RenameTable(s.Context(), "tmp", "t", true))
 		},
+		"swap with a new name": func(s *shop, rows []row) {
+			name := fmt.Sprintf("tmp_%.1s", rows[0][1])
+			s.load(Plan{Table: name, Mode: record.Append}, "id:long a:string", rows...)
+			s.ok(s.writer.SwapTables(s.Context(), name, "t"))
+			s.ok(s.writer.DeleteTable(s.Context(), name))
+		},
 		"delete and load": func(s *shop, rows []row) {
 			s.ok(s.writer.DeleteTable(s.Context(), "t"))
 			s.load(into(record.Append), "id:long a:string", rows...)

@@ -95,11 +95,13 @@ func (d *Database) checkpoint() (done bool) {
 
 // expiredEntries returns those that are too old to undo, or come before kept data
 // that is past a limit: undo goes newest first, and cannot pass it. Deleted tables
-// count together with the table that has their name now.
+// count together with the table that has their name now, or the name that they had before.
 func (t *transaction) expiredEntries(before time.Time) []int64 {
 	return t.numbers(`
 		WITH kept AS (
 			SELECT e.id, table_id, kept, kept_bytes, iif(t.name IS NULL, 0, t.description ->> 'bytes') AS live_bytes, coalesce(t.name, (
+				SELECT detail ->> 'from' FROM _sluice_ledger WHERE table_id = t.id AND change = ?6
+					AND detail ->> 'from' IN (SELECT name FROM _sluice_tables) ORDER BY id DESC LIMIT 1), (
 				SELECT undo ->> 'name' FROM _sluice_ledger WHERE table_id = t.id AND kept = ?2 ORDER BY id DESC LIMIT 1)) AS name
 			FROM _sluice_ledger e JOIN _sluice_tables t ON t.id = table_id WHERE kept IS NOT NULL
 		), ranked AS (
@@ -113,7 +115,7 @@ func (t *transaction) expiredEntries(before time.Time) []int64 {
 		UNION
 		SELECT e.id FROM ranked k CROSS JOIN _sluice_ledger e ON e.table_id = k.table_id AND e.id <= k.id
 		WHERE (k.age > iif(k.kept = ?2, ?3, ?4) OR k.total_bytes > ?3 * k.copy_bytes + ?5) AND e.undo IS NOT NULL`,
-		before, string(keptTable), maxKeptTables, maxKeptRows, spareKeptBytes)
+		before, string(keptTable), maxKeptTables, maxKeptRows, spareKeptBytes, string(Renamed))
 }
 
 // finalizeThrough gives up undoing a table's entries, up to and including one.

@@ -130,6 +130,11 @@ func (s *session) destinationAt(ctx context.Context, step *dig.Step, node *dig.N
 		return mark
 	})
 	form, err := s.Destinations.Parse(ctx, s.actor, marked)
+	if err != nil && len(marks) > 0 {
+		// The problem's own words may quote a mark.
+		step.Fail(misplacedInURL(node))
+		return nil
+	}
 	if err != nil {
 		step.FailAt(node, err)
 		return nil
@@ -155,6 +160,11 @@ func (s *session) destinationAt(ctx context.Context, step *dig.Step, node *dig.N
 	return prepared
 }
 
+func misplacedInURL(node *dig.Node) error {
+	return node.Errorf("%s must be a URL in which ${secret:...} fills only the password, the user, a server's host or the database; "+
+		"otherwise save the address as an authentication, and name that in result_connection", node.Key)
+}
+
 // fillMarks puts secrets in place of their marks. An option that is no secret one gets the mask, and its text is returned.
 func (s *session) fillMarks(step *dig.Step, node *dig.Node, form destination.Form, fields option.Set, marks map[string]string) (concealed option.Values, filled bool) {
 	worded := form.Options.With(nil)
@@ -173,7 +183,7 @@ func (s *session) fillMarks(step *dig.Step, node *dig.Node, form destination.For
 			return f.Name == name && (f.Kind == option.Secret && !f.Address || f.Concealable)
 		})
 		if len(field) == 0 {
-			step.Fail(dig.MisplacedSecret(node))
+			step.Fail(misplacedInURL(node))
 			return nil, false
 		}
 		for mark, secretName := range marks {

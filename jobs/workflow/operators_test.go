@@ -231,9 +231,9 @@ func TestAResultURLTakesItsAddressFromSecrets(t *testing.T) {
 	t.Parallel()
 	s, server := start(t, web.Config{}), testserver.PostgreSQL(t)
 	sql := server.Connect(t)
-	sql("CREATE DATABASE ledger77")
+	sql("CREATE DATABASE l77")
 	sql("CREATE USER writer77 SUPERUSER PASSWORD 'sesame-123'")
-	secrets := texts{"host": server.Login["host"], "user": "writer77", "password": "sesame-123", "database": "ledger77"}
+	secrets := texts{"host": server.Login["host"], "user": "writer77", "password": "sesame-123", "database": "l77"}
 	for name, value := range secrets {
 		s.must(s.call(http.MethodPut, "/api/projects/p/secrets/"+name, client.Params{"value": value}))
 	}
@@ -254,8 +254,10 @@ func TestAResultURLTakesItsAddressFromSecrets(t *testing.T) {
 		return shown
 	}
 	s.logs(send("SELECT 7 AS n", catalog.Success), "Rows: 1 sent")
-	sql("DROP DATABASE ledger77 WITH (FORCE)")
+	sql("DROP DATABASE l77 WITH (FORCE)")
 	s.logs(send("SELECT 8 AS n", catalog.Failed), `database "[hidden]" does not exist`)
+	_, err := s.try(texts{"w.dig": inDB + "+q: {td>: , query: SELECT 1, result_url: '${secret:host}'}"}, nil)
+	s.refused(err, "save the address as an authentication")
 }
 
 func (s *sluice) openMailbox(name string) <-chan string {

@@ -68,7 +68,7 @@ func addTables(s *cli.Session, list *cli.Listing) error {
 	for _, database := range all.Databases {
 		found, err := cli.Get[tdapi.TableList](s, client.Path("/v3/table/list/%s", database.Name))
 		if err != nil {
-			return err
+			cli.Notef("The tables of %s cannot be listed: %v", database.Name, err)
 		}
 		for _, table := range found.Tables {
 			list.Add(database.Name, table.Name, table.Count, humanize.Bytes(uint64(max(table.EstimatedStorageSize, 0))))

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/dustin/go-humanize"
+	"golang.org/x/sync/semaphore"
 
 	"sluice/connectors"
 	"sluice/db/catalog"
@@ -20,8 +21,8 @@ import (
 	"sluice/jobs/team/access"
 )
 
-// mostAtOnce bounds the deliveries under way, and so their memory.
-const mostAtOnce = 4
+// These bound the deliveries under way, and so their memory. One person's leave room for the others'.
+const mostAtOnce, mostOfOnePerson = 6, 3
 
 // Result is the rows to deliver.
 type Result struct {
@@ -92,16 +93,23 @@ func (s *Service) send(ctx context.Context, job *jobs.Run, actor access.Actor, d
 
 // takeTurn swaps the job's worker for a place among the deliveries, so that a slow server holds up no query.
 func (s *Service) takeTurn(ctx context.Context, job *jobs.Run) (release func(), err error) {
-	s.makeSending.Do(func() { s.sending = make(chan struct{}, mostAtOnce) })
+	s.makeSending.Do(func() { s.sending = semaphore.NewWeighted(mostAtOnce) })
+	stored, _ := s.sendingOf.LoadOrStore(job.Owner, semaphore.NewWeighted(mostOfOnePerson))
+	own := stored.(*semaphore.Weighted)
 	job.ReleaseWorker()
 	job.Progress("Waiting for other exports", 0, 0)
-	select {
-	case s.sending <- struct{}{}:
-		job.Progress("Connecting", 0, 0)
-		return func() { <-s.sending }, nil
-	case <-ctx.Done():
-		return nil, ctx.Err()
+	if err := own.Acquire(ctx, 1); err != nil {
+		return nil, err
 	}
+	if err := s.sending.Acquire(ctx, 1); err != nil {
+		own.Release(1)
+		return nil, err
+	}
+	job.Progress("Connecting", 0, 0)
+	return func() {
+		s.sending.Release(1)
+		own.Release(1)
+	}, nil
 }
 
 func (s *Service) delivery(ctx context.Context, job *jobs.Run, result Result, files *temporaryFiles) connectors.Delivery {

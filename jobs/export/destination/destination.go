@@ -12,6 +12,7 @@ import (
 	"sync"
 
 	"github.com/jonboulle/clockwork"
+	"golang.org/x/sync/semaphore"
 
 	"sluice/connectors"
 	"sluice/connectors/option"
@@ -37,8 +38,9 @@ type Service struct {
 	// BaseURL is the console's address, for links.
 	BaseURL string
 
-	// sending has a token for each delivery under way.
-	sending     chan struct{}
+	// sending counts the deliveries under way, and sendingOf those of each catalog.Principal.
+	sending     *semaphore.Weighted
+	sendingOf   sync.Map
 	makeSending sync.Once
 }
 
