@@ -99,6 +99,8 @@ type Shape struct {
 	Windowed bool
 	// Whole says that each run reads all that there is, so appending two runs doubles rows.
 	Whole bool
+	// TrueNulls says that no text, such as NA, stands for a missing value.
+	TrueNulls bool
 }
 
 // Registry is the connectors of one Sluice.

@@ -31,6 +31,8 @@ type Run struct {
 	Sample int
 	// Merges says that the records will be merged if they have a key, so reading one again does no harm.
 	Merges bool
+	// MergeKeys are the columns on which they are merged, if the source names any.
+	MergeKeys []string
 	// Known reports whether the table has dealt with this version of a file, so
 	// that it need not be fetched. Only an incremental source knows any.
 	Known func(name, version string) bool
@@ -124,8 +126,10 @@ type Result struct {
 	Listed []string
 	// Total, with Listed, is how many records there are in all, if the source loads every one. Otherwise it is 0.
 	Total int64
-	// Missed says that records have appeared behind the cursor, which only a reading from the start finds.
+	// Missed says that records have appeared behind the cursor. A reading from Start finds them.
 	Missed bool
+	// Start is the cursor with which the source began, or nil if it began with the first record.
+	Start record.Cursor
 	// Whole says that this run read all the records, as Shape.Whole says of every run.
 	Whole bool
 	// Reshaped, with Whole, says that the records' fields have changed since the cursor was made.
@@ -154,4 +158,8 @@ type Overlap struct {
 	// From is the least mark that this run read, and Remember the least that a
 	// later run will read again.
 	From, Remember record.Mark
+	// Position is how far earlier runs had read.
+	Position record.Mark
+	// InOrder says that the records are sorted so that a merge meets the newest version of a key last.
+	InOrder bool
 }

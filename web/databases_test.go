@@ -15,6 +15,7 @@ import (
 	"sluice/connectors/option"
 	"sluice/connectors/relational/testserver"
 	"sluice/db/catalog"
+	"sluice/db/record"
 	"sluice/db/sqlite"
 	"sluice/handlers/tdapi"
 )
@@ -121,6 +122,10 @@ func (d databaseServer) test(t *testing.T, types []typeCase) {
 	t.Run("exactly once", d.loadsEachRowOnce)
 	t.Run("late commit", d.findsALateCommit)
 	t.Run("rows behind the lookback", d.findsRowsBehindTheLookback)
+	t.Run("history behind a cursor that was set", d.keepsToACursorThatWasSet)
+	t.Run("a column named time", d.keepsDurationsNamedTime)
+	t.Run("late versions", d.mergesNoOlderVersionOverANewer)
+	t.Run("new columns without a key", d.asksWhenKeylessRowsChangeShape)
 	t.Run("edits", d.mergesEdits)
 	t.Run("versions", d.mergesTheNewestVersion)
 	t.Run("nothing else set", d.mergesWithNothingElseSet)
@@ -342,6 +347,54 @@ func (d databaseServer) findsRowsBehindTheLookback(t *testing.T) {
 	}
 }
 
+func (d databaseServer) keepsToACursorThatWasSet(t *testing.T) {
+	s, in, sql := d.open(t, option.Values{"table": "skipped", "incremental": "true"})
+	sql("CREATE TABLE skipped (id int PRIMARY KEY); INSERT INTO skipped VALUES (1), (5000), (9000)")
+	s.save(in, client.Params{"mode": "append"})
+	s.must(s.update(client.Params{"config_diff": client.Params{"in": record.Cursor{"column": "id", "position": "4000"}}}))
+	s.succeeded(s.run())
+	for _, late := range []string{"6000", "7000"} {
+		sql("INSERT INTO skipped VALUES (" + late + ")")
+		s.succeeded(s.run())
+	}
+	s.expectRows("SELECT id FROM it ORDER BY id", "5000", "6000", "7000", "9000")
+}
+
+func (d databaseServer) keepsDurationsNamedTime(t *testing.T) {
+	s, in, sql := d.open(t, option.Values{"table": "laps", "incremental": "true"})
+	sql("CREATE TABLE laps (id int PRIMARY KEY, time int); INSERT INTO laps VALUES (1, 62), (2, NULL)")
+	s.save(in, nil)
+	s.succeeded(s.run())
+	s.expectRows("SELECT sum(time_), count(time_) FROM it", "62,1")
+}
+
+func (d databaseServer) mergesNoOlderVersionOverANewer(t *testing.T) {
+	s, in, sql := d.open(t, option.Values{"table": "late_versions", "incremental": "true"})
+	sql("CREATE TABLE late_versions (n int PRIMARY KEY, id int, v text, updated_at " + d.timestamp + ")")
+	s.save(in, client.Params{"mode": "merge", "merge_keys": "id"})
+	for _, rows := range []string{"(1, 1, 'new', '2026-06-01 12:00'), (2, 1, 'old', '2026-01-01')", "(3, 1, 'older', '2026-06-01 11:50')", "(4, 1, 'oldest', '2025-01-01')"} {
+		sql("INSERT INTO late_versions VALUES " + rows)
+		s.succeeded(s.run())
+		s.expectRows("SELECT id, v FROM it", "1,new")
+	}
+}
+
+func (d databaseServer) asksWhenKeylessRowsChangeShape(t *testing.T) {
+	s, in, sql := d.open(t, option.Values{"table": "shapes", "incremental": "true", "incremental_columns": "id"})
+	sql("CREATE TABLE shapes (id int, v text); INSERT INTO shapes VALUES (1, 'a'), (2, 'b')")
+	s.save(in, nil)
+	s.succeeded(s.run())
+	sql("ALTER TABLE shapes ADD COLUMN z int DEFAULT 7; INSERT INTO shapes (id, v) VALUES (3, 'c')")
+	if job := s.run(); job.Status != catalog.Failed || !strings.Contains(job.Error, "2 rows may be in it already") {
+		t.Errorf("the run ended as %s: %s", job.Status, job.Error)
+	}
+	for _, skips := range []bool{true, false} {
+		s.must(s.update(client.Params{"in": in, "out": client.Params{"skip_held_rows": skips}}))
+		s.succeeded(s.run())
+		s.expectRows("SELECT id FROM it ORDER BY id", "1", "2", "3")
+	}
+}
+
 func (d databaseServer) mergesEdits(t *testing.T) {
 	s, in, sql := d.open(t, option.Values{
 		"query": "SELECT * FROM products", "incremental": "true", "incremental_columns": "updated_at, version", "key_columns": "id",
@@ -353,7 +406,7 @@ func (d databaseServer) mergesEdits(t *testing.T) {
 	s.succeeded(s.run())
 	for i, edit := range []string{"price = 6, version = 2", "price = 7, updated_at = '2027-02-01 09:00'", "price = 6", "price = 7"} {
 		sql("UPDATE products SET " + edit + " WHERE id = 1")
-		if counts := s.succeeded(s.run()).Counts; counts.Loaded != 1 {
+		if counts := s.succeeded(s.run()).Counts; counts.Changed != 1 {
 			t.Errorf("after %s a run counts %+v", edit, counts)
 		}
 		s.expectRows("SELECT id, price FROM it ORDER BY id", fmt.Sprint("1,", 6+i%2), "2,9")

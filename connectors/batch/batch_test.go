@@ -161,8 +161,8 @@ func TestBadOptionsAreRefusedBeforeAnyRequest(t *testing.T) {
 func TestShapeDeclaresOnlyWhatWasAskedFor(t *testing.T) {
 	spec := batch.New().Spec()
 	for want, options := range map[string]option.Values{
-		"{[{custom_id string  } {installation_id string  } {event_date timestamp  }] event_date [] false true false}": ofEvents,
-		"{[{custom_id string  } {phone_number string  } {last_activity timestamp  } {tier   } {attributes.region   }]  [] false false false}": ofProfiles.With(
+		"{[{custom_id string  } {installation_id string  } {event_date timestamp  }] event_date [] false true false false}": ofEvents,
+		"{[{custom_id string  } {phone_number string  } {last_activity timestamp  } {tier   } {attributes.region   }]  [] false false false false}": ofProfiles.With(
 			option.Values{"identifiers": "custom_id", "native_attributes": "$phone_number,$last_activity", "custom_attributes": "tier,region"}),
 	} {
 		resolved, err := spec.Source.Resolve(options)

@@ -73,6 +73,7 @@ func (f *fetch) read(ctx context.Context) (result connectors.Result, err error) 
 		if result.Missed, err = f.countBehind(ctx, all, follow, result.Cursor); err != nil {
 			return result, err
 		}
+		result.Start = startOf(result.Cursor)
 	}
 	if f.run.Keys == nil {
 		return result, nil

@@ -23,15 +23,15 @@ type scaleFollower struct {
 	column   string
 	kind     Kind
 	lookback int64
-	// from is where this run starts.
-	from, position int64
+	// from is where this run starts, and was is the position that it starts with.
+	from, was, position int64
 	// limit keeps a row dated in the future from taking the cursor past rows yet to come.
 	limit int64
 }
 
 func newScaleFollower(run *connectors.Run, cursor record.Cursor, column string, kind Kind) (*scaleFollower, error) {
 	s := &scaleFollower{
-		column: column, kind: kind, from: unset, position: unset,
+		column: column, kind: kind, from: unset, was: unset, position: unset,
 		lookback: run.Options.Duration(timeLookbackOption).Microseconds(), limit: run.Start.UnixMicro(),
 	}
 	if kind.whole() {
@@ -43,7 +43,7 @@ func newScaleFollower(run *connectors.Run, cursor record.Cursor, column string, 
 		if err != nil || floorErr != nil {
 			return nil, fault.New(fault.Invalid, "the cursor %q is not a value of %s; reset the cursor", position, column)
 		}
-		s.position = was
+		s.was, s.position = was, was
 		s.from = max(s.behind(), floor)
 		run.Logf("Reading the rows whose %s is %s or more, or NULL", column, s.format(s.from))
 	}
@@ -114,7 +114,7 @@ func (s *scaleFollower) finish(cursor record.Cursor) *connectors.Overlap {
 		floor = max(s.behind(), s.from)
 		cursor[positionKey], cursor[floorKey] = s.format(s.position), s.format(floor)
 	}
-	overlap := &connectors.Overlap{Field: s.column, Counter: s.kind.whole(), From: record.Mark(s.from), Remember: record.Mark(floor)}
+	overlap := &connectors.Overlap{Field: s.column, Counter: s.kind.whole(), From: record.Mark(s.from), Remember: record.Mark(floor), Position: record.Mark(s.was)}
 	s.from = floor
 	return overlap
 }

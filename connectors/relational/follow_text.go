@@ -47,5 +47,5 @@ func (t *textFollower) finish(cursor record.Cursor) *connectors.Overlap {
 		return nil
 	}
 	// Without a Field, every row is remembered for good.
-	return &connectors.Overlap{}
+	return &connectors.Overlap{Position: record.LastMark}
 }

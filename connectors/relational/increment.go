@@ -31,7 +31,9 @@ type increment struct {
 	identity []string
 	// order is the SQL that sorts the rows, if any does.
 	order []string
-	nulls int64
+	// keysRepeat says that a key may be in several rows.
+	keysRepeat bool
+	nulls      int64
 	follower
 }
 
@@ -56,9 +58,11 @@ func (f *fetch) planIncrement(p plan) (_ *increment, err error) {
 		return nil, err
 	}
 	// Where a key may come twice, a merge must meet its newest version last.
+	mergesOnOthers := len(f.run.MergeKeys) > 0 && !slices.EqualFunc(f.run.MergeKeys, primary, strings.EqualFold)
+	i.keysRepeat = len(key) == 0 || !slices.Equal(key, primary) || mergesOnOthers
 	if order := f.run.Options[orderOption]; order != "" {
 		i.order = []string{order}
-	} else if len(key) == 0 || !slices.Equal(key, primary) {
+	} else if i.keysRepeat {
 		for _, name := range followed {
 			i.order = append(i.order, f.quote(name))
 		}
@@ -135,7 +139,7 @@ func (i *increment) result() (record.Cursor, *connectors.Overlap) {
 	}
 	overlap := i.finish(cursor)
 	if overlap != nil {
-		overlap.Key = i.identity
+		overlap.Key, overlap.InOrder = i.identity, i.keysRepeat
 	}
 	return cursor, overlap
 }

@@ -60,7 +60,7 @@ func (f *fetch) chooseFollowed(p *plan, table structure) (err error) {
 		return err
 	}
 	unchosen := f.run.Options.Bool(connectors.Incremental) && len(p.followed) == 0
-	merges := f.run.Merges && len(p.key) > 0
+	merges := f.run.Merges && len(p.key)+len(f.run.MergeKeys) > 0
 	earlier, resumed := p.cursor[columnKey]
 	switch {
 	case !unchosen:

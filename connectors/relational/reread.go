@@ -3,6 +3,7 @@ package relational
 import (
 	"context"
 	"fmt"
+	"maps"
 	"strconv"
 	"strings"
 	"time"
@@ -55,8 +56,36 @@ func (f *fetch) countBehind(ctx context.Context, all string, follow *increment, 
 	next[behindKey] = fmt.Sprint(total-ahead, " ", next[positionKey])
 	counted, position, _ := strings.Cut(f.run.Cursor[behindKey], " ")
 	before, err := strconv.ParseInt(counted, 10, 64)
+	if err == nil && position == f.run.Cursor[positionKey] {
+		copyKeys(next, startPrefix, f.run.Cursor, startPrefix)
+		return total-f.copied > before, nil
+	}
 	// A person who has moved the cursor means to pass over the rows behind it.
-	return err == nil && position == f.run.Cursor[positionKey] && total-f.copied > before, nil
+	copyKeys(next, startPrefix, f.run.Cursor, "")
+	return false, nil
+}
+
+// startPrefix goes before the keys with which a cursor keeps the place where it was first set.
+const startPrefix = "first_"
+
+func copyKeys(to record.Cursor, toPrefix string, from record.Cursor, fromPrefix string) {
+	for _, key := range []string{positionKey, floorKey} {
+		if value, found := from[fromPrefix+key]; found {
+			to[toPrefix+key] = value
+		}
+	}
+}
+
+// startOf returns a cursor as it was first set, or nil if its source began with the first row.
+func startOf(cursor record.Cursor) record.Cursor {
+	if _, wasSet := cursor[startPrefix+positionKey]; !wasSet {
+		return nil
+	}
+	start := maps.Clone(cursor)
+	delete(start, behindKey)
+	delete(start, floorKey)
+	copyKeys(start, "", cursor, startPrefix)
+	return start
 }
 
 func (f *fetch) count(ctx context.Context, sql string, args ...string) (int64, error) {

@@ -105,7 +105,7 @@ func (t *table) outcome() connectors.Outcome {
 	if t.failure != nil {
 		return connectors.Outcome{Err: t.failure}
 	}
-	t.run.Logf("Rows of %s in the window: %s", t.name, humanize.Comma(int64(t.written)))
+	t.run.Logf("Rows of %s in the window: %s", t.name, humanize.Comma(t.written))
 	if t.outside > 0 {
 		t.run.Logf("Rows of %s left out because their %s is outside it: %d", t.name, t.timeColumn, t.outside)
 	}

@@ -38,7 +38,7 @@ func (Connector) Spec() connectors.Spec {
 		Source:      relational.SourceOptions(""),
 		CheckSource: relational.CheckSource,
 		Tables:      &connectors.TablesSpec{Options: option.Set{relational.ViewsField}},
-		Shape:       relational.Shape,
+		Shape:       shape,
 	}
 }
 
@@ -116,4 +116,10 @@ func explain(err error) error {
 		return relational.ErrRowTooLarge
 	}
 	return fault.New(fault.Invalid, "SQLite says: %s", refusal.Message)
+}
+
+func shape(values option.Values) connectors.Shape {
+	shape := relational.Shape(values)
+	shape.TrueNulls = true
+	return shape
 }

@@ -69,7 +69,7 @@ func Result(run *connectors.Run, knownBy string, read record.Range, timeField st
 	if !run.Options.Bool(connectors.Incremental) {
 		return result
 	}
-	result.Overlap = &connectors.Overlap{Key: key, Field: timeField, From: record.MarkOf(read.Start)}
+	result.Overlap = &connectors.Overlap{Key: key, Field: timeField, From: record.MarkOf(read.Start), Position: record.MarkOf(Position(run.Cursor))}
 	if run.Backfill != nil {
 		result.Overlap.Remember = record.MarkOf(floor(run.Cursor, knownBy))
 		return result

@@ -46,6 +46,8 @@ func TestIncrementalRuns(t *testing.T) {
 			result := window.Result(run, "id", read, "updated_at", "id")
 			remember, _ := option.ParseTime(test.next["overlap_from"])
 			want := connectors.Overlap{Key: []string{"id"}, Field: "updated_at", From: record.MarkOf(test.read.Start), Remember: record.MarkOf(remember)}
+			position, _ := option.ParseTime(test.cursor["position"])
+			want.Position = record.MarkOf(position)
 			if got, want := fmt.Sprint(result.Window, result.Cursor, *result.Overlap), fmt.Sprint(test.read, test.next, want); got != want {
 				t.Errorf("got  %s\nwant %s", got, want)
 			}

@@ -2,6 +2,7 @@ package load
 
 import (
 	"bytes"
+	"context"
 	"encoding/binary"
 	"slices"
 	"strconv"
@@ -28,6 +29,10 @@ type overlap struct {
 	times *convert.TimeReader
 	text  []byte
 	keep  []bool
+
+	// taken counts the pass's rows that were not loaded before, and behind those of them
+	// that have no key and lie where earlier runs had read. matched counts the others.
+	taken, behind, matched int64
 }
 
 func newOverlap(described connectors.Overlap, seen []storage.Identity, merging bool) *overlap {
@@ -40,6 +45,7 @@ func compareIdentities(a, b storage.Identity) int { return bytes.Compare(a[:], b
 func (o *overlap) rewind() {
 	if o != nil {
 		clear(o.used)
+		o.taken, o.behind, o.matched = 0, 0, 0
 	}
 }
 
@@ -76,24 +82,45 @@ func (o *overlap) skip(c *chunk) (skipped int64) {
 		if !loaded && !keyed && len(earlier) < len(all) {
 			loaded = o.use(o.identity(b, earlier, row), false)
 		}
+		// A row that was taken may be an older version of this one, which must then be merged over it.
+		if o.merging && o.InOrder && o.taken > 0 {
+			loaded = false
+		}
 		o.keep = append(o.keep, !loaded)
 		if loaded {
 			skipped++
 			continue
 		}
+		o.taken++
 		mark := record.LastMark
 		if markAt >= 0 {
 			mark = o.mark(b, all[markAt].Cells[row])
+		}
+		if !keyed && mark <= o.Position {
+			o.behind++
 		}
 		if mark >= o.Remember {
 			c.remember, c.newest = append(c.remember, ids...), max(c.newest, mark)
 		}
 	}
+	o.matched += skipped
 	if skipped > 0 {
 		b.Keep(o.keep)
 		b.Skipped += skipped
 	}
 	return skipped
+}
+
+// recordsReshaped asks before records that are known only by their values are appended again.
+// If none that was remembered has come again, and others are in their place, their fields have changed.
+func recordsReshaped(_ context.Context, c *Case) (*Risk, error) {
+	o, output := c.pass.overlap, c.Request.Output
+	if o == nil || len(o.seen) == 0 || o.matched > 0 || o.behind == 0 || c.pass.repeats != nil || !appendsOnce(output) {
+		return nil, nil
+	}
+	risk := newRisk(HeldRows, Ask, "These records have no key, and their fields seem to have changed, so %s may be in %s already",
+		count(o.behind, "row"), c.Request.Table)
+	return risk.withRemedy(skipHeldRows.ForOneRun(), LoadAnyway), nil
 }
 
 // mark places a row. One whose cell is off the scale may be read by any later run.

@@ -60,8 +60,11 @@ func newReading(request Request, table *storage.Table) (*reading, error) {
 		}
 	}
 	var err error
-	r.schema, err = newSchema(request.Output, table)
-	return r, err
+	if r.schema, err = newSchema(request.Output, table); err != nil {
+		return r, err
+	}
+	r.schema.trueNulls = request.Shape.TrueNulls
+	return r, nil
 }
 
 func membersOf(file format.File) ([]format.File, error) {

@@ -50,7 +50,9 @@ func findRepeats(ctx context.Context, request Request, database *storage.Databas
 	}
 	fetch := request.Fetch
 	earlier, err := earlierLoads(ctx, request, database)
-	if err != nil || len(earlier) == 0 && fetch.resumed() {
+	// Behind a cursor, records are known by their keys. Those that have none can be compared on request.
+	asked := request.Output.SkipHeldRows && len(fetch.Key) == 0
+	if err != nil || len(earlier) == 0 && fetch.resumed() && !asked {
 		return nil, err
 	}
 	found := &repeats{earlier: earlier}
@@ -100,6 +102,9 @@ func earlierLoads(ctx context.Context, request Request, database *storage.Databa
 
 // dueAgain counts the rows of earlier loads that this one has read again for certain, unless they changed.
 func (r *repeats) dueAgain(fetch *Fetch) (rows int64) {
+	if fetch.CatchesUp {
+		return r.rows.scanned
+	}
 	for _, load := range r.earlier {
 		window := load.Facts.Read.Window
 		inside := window != nil && fetch.Window != nil && !window.Start.Before(fetch.Window.Start) && !window.End.After(fetch.Window.End)
@@ -134,7 +139,7 @@ func recordsRepeat(_ context.Context, c *Case) (*Risk, error) {
 		risk := newRisk(HeldRows, Ask, "Table %s already holds %s of the %s that this load would append, from a load with other settings",
 			table, humanize.Comma(held.equal), count(c.Read.Loaded, "row"))
 		return risk.withRemedy(skipHeldRows).withRemedy(merge...).withRemedy(LoadAnyway), nil
-	case len(found.earlier) == 0:
+	case len(found.earlier) == 0 && !fetch.CatchesUp:
 		return nil, nil
 	case held.edited > 0:
 		risk := newRisk(HeldRows, Ask, "Table %s already holds %s of these records with other values, and appending would give each a second row",

@@ -52,7 +52,7 @@ func (p *pass) tellColumns(log logger) {
 		if f.column == nil {
 			continue
 		}
-		switch change := fmt.Sprintf("%q is %s", f.key, f.column.Name); {
+		switch change := fmt.Sprintf("%.80q is %s", f.key, f.column.Name); {
 		case f.column.Name == f.key, f.column == p.time.absorbed:
 		case f.column.Name == normalise(f.input.Name):
 			respelled = append(respelled, change)
@@ -69,8 +69,12 @@ func (p *pass) tellColumns(log logger) {
 	if len(respelled) > 0 {
 		log.Logf("Respelled %s in lower case and with _, so %s.", count(int64(len(respelled)), "column name"), respelled[0])
 	}
-	for some := range slices.Chunk(renames, 25) {
+	const mostTold = 100
+	for some := range slices.Chunk(renames[:min(len(renames), mostTold)], 25) {
 		log.Logf("Renamed: %s.", list(some))
+	}
+	if len(renames) > mostTold {
+		log.Logf("Renamed %s more, as the table's schema shows.", humanize.Comma(int64(len(renames)-mostTold)))
 	}
 	for _, key := range p.unusedOptions() {
 		log.Logf("The field %q has column options, but this input does not have it.", key)

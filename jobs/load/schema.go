@@ -15,8 +15,10 @@ import (
 // schema is what a load has learned of its fields and columns. It outlives a
 // pass over the input, so that the next one starts with the answers.
 type schema struct {
-	output Output
-	zone   *time.Location
+	// trueNulls is the Shape's.
+	trueNulls bool
+	output    Output
+	zone      *time.Location
 	// existing are the table's columns that outlast the load, without time.
 	existing []record.Column
 	// narrow are the long columns that turned out to have no exact doubles.
@@ -222,7 +224,7 @@ func (s *schema) rule(key string, declared record.Field, existing record.Column)
 	rule := convert.Rule{
 		Field: key, Type: cmp.Or(existing.Type, declared.Type), Kept: existing.Format, Unit: existing.Unit,
 		Widens:    existing.Type == record.Long && declared.Type != record.Long && !s.narrow[existing.Name],
-		DateOrder: s.output.DateOrder, NumberFormat: s.output.NumberFormat, Storage: s.zone,
+		DateOrder: s.output.DateOrder, NumberFormat: s.output.NumberFormat, Storage: s.zone, TrueNulls: s.trueNulls,
 	}
 	if _, err := convert.CheckField(record.Field{Type: rule.Type, Format: declared.Format}); err == nil {
 		rule.Format = declared.Format

@@ -62,7 +62,7 @@ func (p *pass) planTime(choice timeChoice) (plan timePlan, err error) {
 		plan.from = choice.connectors
 	case own != nil && own.isTime():
 		plan.from = own
-	case own != nil && own.holdsTimes():
+	case own != nil && own.holdsTimes(p.request.Records):
 		plan.from, plan.unit = own, convert.Unit(p.request.Output.UnixTimestampUnit)
 	case p.request.InferTime:
 		plan.from = p.inferTime(choice.all)
@@ -115,10 +115,11 @@ func (c *column) mayBeTime() bool {
 }
 
 // holdsTimes tells a field named time that has Unix times from one that has durations.
-func (c *column) holdsTimes() bool {
+// A person who declares it a long means Unix times, but a connector declares any column of integers so.
+func (c *column) holdsTimes(fromConnector bool) bool {
 	_, most := c.values.Sizes()
 	return c.is(record.Timestamp, record.Date) || c.is(record.Long, record.Double) && most >= convert.EarliestUnix ||
-		c.is(record.Long) && (c.first.declared().Type == record.Long || c.first.exported)
+		c.is(record.Long) && (c.first.declared().Type == record.Long && !fromConnector || c.first.option.Type == record.Long || c.first.exported)
 }
 
 func (c *column) notTime() error {

@@ -121,6 +121,7 @@ var rules = []Rule{
 	unknownField,
 	repeatedKey,
 	recordsRepeat,
+	recordsReshaped,
 	exportComesBack,
 	partReplacesWhole,
 	removesMost,

@@ -26,6 +26,8 @@ type Rule struct {
 	Kept string
 	// Unit is the currency or percent sign that earlier loads met.
 	Unit string
+	// TrueNulls keeps a null marker as text.
+	TrueNulls bool
 	// Export says that the file is the table's own export.
 	Export bool
 	// Key keeps the column from being guessed to be a double, or widened to one.

@@ -37,8 +37,10 @@ type attempt struct {
 	restored, rebuilt bool
 	// recounting says that every row is being read again, because the table's rows did not add up to the source's.
 	recounting bool
-	filters    []filter.Spec
-	spool      *spool.Spool
+	// start is the cursor from which that is done.
+	start   record.Cursor
+	filters []filter.Spec
+	spool   *spool.Spool
 	// parts is this table's share of the spool.
 	parts spool.Section
 }
@@ -134,7 +136,7 @@ func (s *Service) connect(ctx context.Context, a *attempt, sample int) (run *con
 	}
 	run.Start, run.Cursor, run.Backfill, run.Sample = a.FirstStartedAt, a.cursor, a.Backfill, sample
 	run.Idle = s.idleOf(a.ParentID)
-	run.Merges = a.checked.mayMerge(a.position)
+	run.Merges, run.MergeKeys = a.checked.mayMerge(a.position), a.Config.Out.MergeKeys
 	if a.Config.Out.FollowsDeletes() && !a.readsWhole() && a.Backfill == nil && sample == 0 {
 		run.Keys = a.parts.Keys()
 	}

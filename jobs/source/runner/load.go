@@ -42,7 +42,7 @@ func (s *Service) loadTable(ctx context.Context, run *jobs.Run, spec Spec) error
 	request, report, err := s.fetchAndCommit(ctx, a)
 	if errors.Is(err, errRowsMissing) {
 		run.Logf("The table's rows do not add up to the source's, as when some are older than the cursor, so every row is read again")
-		a.cursor, a.recounting = nil, true
+		a.cursor, a.recounting = a.start, true
 		if err = a.spool.Clear(); err == nil {
 			request, report, err = s.fetchAndCommit(ctx, a)
 		}
@@ -78,6 +78,7 @@ func (s *Service) fetchAndCommit(ctx context.Context, a *attempt) (request load.
 		return request, report, err
 	}
 	if fetched.Missed && !a.recounting && !request.Output.Mode.Replaces() {
+		a.start = fetched.Start
 		return request, report, errRowsMissing
 	}
 	report.Entry, err = s.commit(ctx, a, request, fetched)

@@ -71,7 +71,7 @@ func (a *attempt) describeFetch(fetched connectors.Result) *load.Fetch {
 	if len(fetched.Key) > 0 {
 		fetch.Key = fetched.Key
 	}
-	if a.checked.Incremental() && a.cursor != nil && a.Backfill == nil {
+	if a.checked.Incremental() && a.cursor != nil && a.Backfill == nil && !a.recounting {
 		fetch.Position = a.position
 	}
 	return fetch

@@ -244,6 +244,10 @@ func TestColumnsAreLeftOutOrHashedBeforeTheyAreStored(t *testing.T) {
 	s.change("DELETE FROM users WHERE id = 2; ALTER TABLE logins RENAME email TO address")
 	s.run("1 of 2 tables", "In case it was renamed")
 	s.expectRows("SELECT count(*) FROM users", "1")
+	s.change("ALTER TABLE users RENAME TO people")
+	for range 2 {
+		s.run("users is gone, and the new table people has its column")
+	}
 
 	s.Stop()
 	err := filepath.WalkDir(string(s.Config.Dir), func(path string, _ os.DirEntry, err error) error {
@@ -256,6 +260,13 @@ func TestColumnsAreLeftOutOrHashedBeforeTheyAreStored(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
+}
+
+func TestTextThatLooksLikeANullStaysText(t *testing.T) {
+	s := newSite(t, `CREATE TABLE codes (id INTEGER PRIMARY KEY, code); INSERT INTO codes VALUES (1, 'NA'), (2, 44), (3, NULL)`)
+	s.save("")
+	s.run()
+	s.expectRows("SELECT min(code), max(code), count(code) FROM codes", "44,NA,2")
 }
 
 func TestATableFromElsewhereIsNotOverwritten(t *testing.T) {

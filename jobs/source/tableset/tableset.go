@@ -69,8 +69,28 @@ func Choose(listing connectors.Listing, selection config.Selection, known []cata
 			c.members = append(c.members, gone(row, selection))
 		}
 	}
+	c.holdBackRenamed(selection)
 	nameTables(c.members)
 	return c.members, errors.Join(problems...)
+}
+
+// holdBackRenamed stops a new table that has a column which the override of a vanished one keeps out.
+func (c *chooser) holdBackRenamed(selection config.Selection) {
+	for _, name := range slices.Sorted(maps.Keys(selection.Overrides)) {
+		if found, _ := c.find(name); len(found) > 0 {
+			continue
+		}
+		override := selection.Overrides[name]
+		for _, m := range c.members {
+			isNew := m.State == Chosen && m.Known.LastSuccessAt.IsZero() && m.OverrideKey == "" && m.Problem == nil
+			for _, column := range slices.Concat(override.LeaveOut, override.Hash) {
+				if isNew && ResolveColumn(m.Columns, column) != "" {
+					m.Problem = fault.Field("in.overrides."+name, "%s is gone, and the new table %s has its column %q. In case it was renamed, nothing is loaded; "+
+						"give this override the new name, or remove it", name, m.Name, column)
+				}
+			}
+		}
+	}
 }
 
 type chooser struct {
