@@ -63,7 +63,7 @@ func (c *Column) observe(in *Input, row int) (sides [2]value, blank bool) {
 	switch {
 	case fits != [2]types{}:
 		c.accept(in, row, sides, fits)
-	case IsBlank(in.Batch, cell) && !(c.rule.TrueNulls && len(in.text(cell)) > 0):
+	case IsBlank(in.Batch, cell) && (!c.rule.TrueNulls || len(in.text(cell)) == 0):
 		blank, c.blanks = true, true
 		if c.guessed() && cell.Kind == record.Text && len(in.text(cell)) > 0 {
 			// Among JSON values, "N/A" is a string like any other.
