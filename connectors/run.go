@@ -160,6 +160,8 @@ type Overlap struct {
 	From, Remember record.Mark
 	// Position is how far earlier runs had read.
 	Position record.Mark
+	// Due, if known, is how many loaded records this run reads again, unless they have changed or gone.
+	Due int64
 	// InOrder says that the records are sorted so that a merge meets the newest version of a key last.
 	InOrder bool
 }

@@ -393,6 +393,13 @@ func (d databaseServer) asksWhenKeylessRowsChangeShape(t *testing.T) {
 		s.succeeded(s.run())
 		s.expectRows("SELECT id FROM it ORDER BY id", "1", "2", "3")
 	}
+	sql("UPDATE shapes SET v = 'edited' WHERE id = 2")
+	if job := s.run(); job.Status != catalog.Failed || !strings.Contains(job.Error, "1 row may be in it already") {
+		t.Errorf("after an edit, the run ended as %s: %s", job.Status, job.Error)
+	}
+	s.must(s.update(client.Params{"in": in, "out": client.Params{"mode": "merge", "merge_keys": "id"}}))
+	s.succeeded(s.run())
+	s.expectRows("SELECT v FROM it ORDER BY id", "a", "edited", "c")
 }
 
 func (d databaseServer) mergesEdits(t *testing.T) {

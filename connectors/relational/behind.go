@@ -10,8 +10,12 @@ import (
 	"sluice/db/record"
 )
 
-// behindKey keeps in a cursor how many rows lay behind it, and at which position they were counted.
-const behindKey = "rows_behind"
+const (
+	// behindKey keeps in a cursor how many rows lay behind it, and at which position they were counted.
+	behindKey = "rows_behind"
+	// aheadKey keeps how many the next run reads again.
+	aheadKey = "rows_ahead"
+)
 
 // countBehind reports whether rows have appeared behind the cursor, as those of a very long
 // transaction or an import do. It notes in the next cursor how many rows the next run passes over.
@@ -26,6 +30,7 @@ func (f *fetch) countBehind(ctx context.Context, all string, follow *increment, 
 		return false, err
 	}
 	next[behindKey] = fmt.Sprint(total-ahead, " ", next[positionKey])
+	next[aheadKey] = fmt.Sprint(ahead)
 	counted, position, _ := strings.Cut(f.run.Cursor[behindKey], " ")
 	before, err := strconv.ParseInt(counted, 10, 64)
 	if err == nil && position == f.run.Cursor[positionKey] {
@@ -55,6 +60,7 @@ func startOf(cursor record.Cursor) record.Cursor {
 	}
 	start := maps.Clone(cursor)
 	delete(start, behindKey)
+	delete(start, aheadKey)
 	delete(start, floorKey)
 	copyKeys(start, "", cursor, startPrefix)
 	return start

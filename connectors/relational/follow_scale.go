@@ -25,6 +25,8 @@ type scaleFollower struct {
 	lookback int64
 	// from is where this run starts, and was is the position that it starts with.
 	from, was, position int64
+	// due is as in connectors.Overlap.
+	due int64
 	// limit keeps a row dated in the future from taking the cursor past rows yet to come.
 	limit int64
 }
@@ -45,6 +47,10 @@ func newScaleFollower(run *connectors.Run, cursor record.Cursor, column string, 
 		}
 		s.was, s.position = was, was
 		s.from = max(s.behind(), floor)
+		// A lookback that was lowered reads fewer rows again than were counted.
+		if s.from == floor {
+			s.due, _ = strconv.ParseInt(cursor[aheadKey], 10, 64) // A cursor that was set by hand has no count.
+		}
 		run.Logf("Reading the rows whose %s is %s or more, or NULL", column, s.format(s.from))
 	}
 	return s, nil
@@ -114,7 +120,9 @@ func (s *scaleFollower) finish(cursor record.Cursor) *connectors.Overlap {
 		floor = max(s.behind(), s.from)
 		cursor[positionKey], cursor[floorKey] = s.format(s.position), s.format(floor)
 	}
-	overlap := &connectors.Overlap{Field: s.column, Counter: s.kind.whole(), From: record.Mark(s.from), Remember: record.Mark(floor), Position: record.Mark(s.was)}
+	overlap := &connectors.Overlap{
+		Field: s.column, Counter: s.kind.whole(), From: record.Mark(s.from), Remember: record.Mark(floor), Position: record.Mark(s.was), Due: s.due,
+	}
 	s.from = floor
 	return overlap
 }

@@ -122,7 +122,7 @@ func (i *increment) see(row [][]byte) {
 // tellLimits says which edits a run cannot tell from old rows, or from new ones.
 func (i *increment) tellLimits(job connectors.Job) {
 	if len(i.identity) == 0 {
-		job.Log(fault.Notef("No key is known, so rows are told apart by all their values, and one that is edited while runs still reread it is loaded again").
+		job.Log(fault.Notef("No key is known, so rows are told apart by all their values, and one that is edited while runs still reread it stops the run").
 			WithRemedy(fault.Choose("Name the key, and reset the cursor", "in."+keyOption)))
 	} else {
 		job.Logf("Rows are known by %s. An edit to other columns alone is loaded only by a merge, and only while runs still reread the row", strings.Join(i.identity, ", "))

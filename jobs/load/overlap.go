@@ -12,6 +12,7 @@ import (
 	"github.com/zeebo/xxh3"
 
 	"sluice/connectors"
+	"sluice/db/fault"
 	"sluice/db/record"
 	"sluice/db/storage"
 	"sluice/jobs/load/convert"
@@ -111,16 +112,16 @@ func (o *overlap) skip(c *chunk) (skipped int64) {
 	return skipped
 }
 
-// recordsReshaped asks before records that are known only by their values are appended again.
-// If none that was remembered has come again, and others are in their place, their fields have changed.
-func recordsReshaped(_ context.Context, c *Case) (*Risk, error) {
+// recordsChanged asks before records that are known only by their values are appended again.
+// If some that were loaded have not come again, and others are in their place, they may have changed.
+func recordsChanged(_ context.Context, c *Case) (*Risk, error) {
 	o, output := c.pass.overlap, c.Request.Output
-	if o == nil || len(o.seen) == 0 || o.matched > 0 || o.behind == 0 || c.pass.repeats != nil || !appendsOnce(output) {
+	if o == nil || len(o.seen) == 0 || o.matched >= max(o.Due, 1) || o.behind == 0 || c.pass.repeats != nil || !appendsOnce(output) {
 		return nil, nil
 	}
-	risk := newRisk(HeldRows, Ask, "These records have no key, and their fields seem to have changed, so %s may be in %s already",
+	risk := newRisk(HeldRows, Ask, "These records have no key, and some seem to have changed since they were loaded, so %s may be in %s already",
 		count(o.behind, "row"), c.Request.Table)
-	return risk.withRemedy(skipHeldRows.ForOneRun(), LoadAnyway), nil
+	return risk.withRemedy(skipHeldRows.ForOneRun(), fault.Set("Merge on a key", "out.mode", string(record.Merge)).And("out.merge_keys", ""), LoadAnyway), nil
 }
 
 // mark places a row. One whose cell is off the scale may be read by any later run.

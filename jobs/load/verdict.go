@@ -121,7 +121,7 @@ var rules = []Rule{
 	unknownField,
 	repeatedKey,
 	recordsRepeat,
-	recordsReshaped,
+	recordsChanged,
 	exportComesBack,
 	partReplacesWhole,
 	removesMost,
