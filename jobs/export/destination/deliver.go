@@ -9,7 +9,6 @@ import (
 	"time"
 
 	"github.com/dustin/go-humanize"
-	"golang.org/x/sync/semaphore"
 
 	"sluice/connectors"
 	"sluice/db/catalog"
@@ -17,12 +16,13 @@ import (
 	"sluice/db/record"
 	"sluice/jobs"
 	"sluice/jobs/export/encode"
+	"sluice/jobs/export/turns"
 	"sluice/jobs/source/authentication"
 	"sluice/jobs/team/access"
 )
 
-// These bound the deliveries under way, and so their memory. One person's leave room for the others'.
-const mostAtOnce, mostOfOnePerson = 6, 3
+// atOnce bounds the deliveries under way, and so their memory.
+var atOnce = turns.Limit{Total: 6, PerPerson: 3}
 
 // Result is the rows to deliver.
 type Result struct {
@@ -93,23 +93,14 @@ func (s *Service) send(ctx context.Context, job *jobs.Run, actor access.Actor, d
 
 // takeTurn swaps the job's worker for a place among the deliveries, so that a slow server holds up no query.
 func (s *Service) takeTurn(ctx context.Context, job *jobs.Run) (release func(), err error) {
-	s.makeSending.Do(func() { s.sending = semaphore.NewWeighted(mostAtOnce) })
-	stored, _ := s.sendingOf.LoadOrStore(job.Owner, semaphore.NewWeighted(mostOfOnePerson))
-	own := stored.(*semaphore.Weighted)
 	job.ReleaseWorker()
 	job.Progress("Waiting for other exports", 0, 0)
-	if err := own.Acquire(ctx, 1); err != nil {
-		return nil, err
-	}
-	if err := s.sending.Acquire(ctx, 1); err != nil {
-		own.Release(1)
+	release, err = s.sending.Take(ctx, atOnce, job.Owner.UserID)
+	if err != nil {
 		return nil, err
 	}
 	job.Progress("Connecting", 0, 0)
-	return func() {
-		s.sending.Release(1)
-		own.Release(1)
-	}, nil
+	return release, nil
 }
 
 func (s *Service) delivery(ctx context.Context, job *jobs.Run, result Result, files *temporaryFiles) connectors.Delivery {

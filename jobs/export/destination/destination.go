@@ -9,16 +9,15 @@ import (
 	"slices"
 	"strconv"
 	"strings"
-	"sync"
 
 	"github.com/jonboulle/clockwork"
-	"golang.org/x/sync/semaphore"
 
 	"sluice/connectors"
 	"sluice/connectors/option"
 	"sluice/db/catalog"
 	"sluice/db/datadir"
 	"sluice/db/fault"
+	"sluice/jobs/export/turns"
 	"sluice/jobs/source/authentication"
 	"sluice/jobs/team/access"
 	"sluice/jobs/team/audit"
@@ -38,10 +37,7 @@ type Service struct {
 	// BaseURL is the console's address, for links.
 	BaseURL string
 
-	// sending counts the deliveries under way, and sendingOf those of each catalog.Principal.
-	sending     *semaphore.Weighted
-	sendingOf   sync.Map
-	makeSending sync.Once
+	sending turns.Queue
 }
 
 // Form is a destination as someone gives it.

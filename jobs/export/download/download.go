@@ -18,17 +18,21 @@ import (
 	"sluice/db/storage"
 	"sluice/db/storage/browse"
 	"sluice/jobs/export/encode"
+	"sluice/jobs/export/turns"
 	"sluice/jobs/query"
 	"sluice/jobs/table"
 	"sluice/jobs/team/access"
 )
+
+// A download holds a snapshot or a temporary file, so only so many run at once.
+var atOnce = turns.Limit{Total: 12, PerPerson: 3}
 
 type Service struct {
 	Tables  *table.Service
 	Queries *query.Service
 	Dir     datadir.Dir
 
-	turns turns
+	turns turns.Queue
 }
 
 // Request is how rows are wanted.
@@ -47,7 +51,7 @@ type destination func(name, contentType string, size int64) io.Writer
 
 // run gives a download its turn, and cuts it off if its database is deleted or erased from.
 func (s *Service) run(ctx context.Context, actor access.Actor, receiver Receiver, download func(context.Context, destination) error) error {
-	release, err := s.turns.take(ctx, actor.UserID)
+	release, err := s.turns.Take(ctx, atOnce, actor.UserID)
 	if err != nil {
 		return err
 	}
