@@ -112,7 +112,16 @@ func TestDisablingEndsEverythingAtOnce(t *testing.T) {
 	hourly := sourceOf("hourly", object{"type": "http", "endpoint": address})
 	hourly["cron"] = "@hourly"
 	server.Call(t, leaver.key, "POST /v3/bulk_loads", hourly).Expect(t, 200)
-	endless := server.Call(t, leaver.key, "POST /v3/job/issue/presto/shop", object{"query": "WITH RECURSIVE n(i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n) SELECT max(i) FROM n"})
+	// A job that has not yet begun its work may end as refused instead, so this one is seen to be under way.
+	reading := make(chan struct{}, 1)
+	silent := httptest.NewServer(http.HandlerFunc(func(_ http.ResponseWriter, r *http.Request) {
+		reading <- struct{}{}
+		<-r.Context().Done()
+	}))
+	t.Cleanup(silent.Close)
+	server.Call(t, leaver.key, "POST /v3/bulk_loads", sourceOf("endless", object{"type": "http", "endpoint": silent.URL})).Expect(t, 200)
+	endless := server.Call(t, leaver.key, "POST /v3/bulk_loads/endless/jobs", nil)
+	<-reading
 
 	admin.Post("/team/people/disable", about(leaver.email)).Expect(t, 200, "is disabled")
 	server.Await(t, endless.Field(t, "job_id")).Expect(t, 200, `"status":"killed"`)
