@@ -103,6 +103,9 @@ func (a *App) assemble(ctx context.Context, config Config) error {
 	if err := f.bulk.RemoveStrays(ctx); err != nil {
 		slog.Error("remove stray parts", "error", err)
 	}
+	if err := f.storage.RecoverMoves(ctx); err != nil {
+		slog.Error("finish moving a table", "error", err)
+	}
 	if err := f.queue.Recover(ctx); err != nil {
 		return err
 	}

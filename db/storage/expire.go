@@ -20,18 +20,19 @@ func (s TableSettings) ExpiredBefore(now time.Time) time.Time {
 	return now.UTC().Truncate(time.Second).AddDate(0, 0, -s.ExpireDays)
 }
 
-// Expire removes, for good, the rows that are older than a table's settings allow.
-func (w *Writer) Expire(ctx context.Context, table string) error {
-	err := w.alter(ctx, Expired, table, func(c *change) {
+// Expire removes, for good, the rows that are older than a table's settings allow, and counts them.
+func (w *Writer) Expire(ctx context.Context, table string) (removed int64, err error) {
+	err = w.alter(ctx, Expired, table, func(c *change) {
 		c.entry.Facts.Before = c.table.Settings.ExpiredBefore(w.database.storage.now())
-		if c.removeExpired() == 0 {
+		removed = c.removeExpired()
+		if removed == 0 {
 			c.fail(errNoneExpired)
 		}
 	})
 	if errors.Is(err, errNoneExpired) {
-		return nil
+		return 0, nil
 	}
-	return err
+	return removed, err
 }
 
 // removeExpired returns how many rows it has removed.

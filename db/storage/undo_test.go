@@ -1,6 +1,8 @@
 package storage
 
 import (
+	"fmt"
+	"path/filepath"
 	"testing"
 	"time"
 
@@ -111,16 +113,53 @@ func TestMoveTakesCursorsAlong(t *testing.T) {
 	}, "[true,1 Asia/Tokyo map[at:2] 1 1 [{a true} {time false}] 0]")
 }
 
+func TestAMoveThatACrashCutShortLeavesTheTableInOnePlace(t *testing.T) {
+	for name, c := range map[string]struct {
+		before, after func(s *shop, other *Writer)
+		want          string
+	}{
+		"after the copy":  {want: "[0 1]"},
+		"before the copy": {before: func(s *shop, other *Writer) { must(other.CreateTable(s.Context(), "t", "")) }, want: "[1 0]"},
+		"changed since":   {after: func(s *shop, _ *Writer) { s.load(into(record.Append), "a:long", row{2, 2}) }, want: "[2 1]"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			s, ctx := newShop(t), t.Context()
+			s.load(into(record.Append), "a:long", row{1, 1})
+			other := must(must(s.Create(ctx, "other")).Writer(ctx))
+			if c.before != nil {
+				c.before(s, other)
+			}
+			_, err := s.writer.beginMove(ctx, "t", other)
+			s.equal(err != nil, fmt.Sprint(c.before != nil))
+			if c.after != nil {
+				c.after(s, other)
+			}
+			other.Release()
+			s.reopen()
+			s.writer.Release()
+			s.ok(s.RecoverMoves(ctx))
+
+			var rows []int64
+			for _, database := range []string{"shop", "other"} {
+				table, _ := must(s.Database(ctx, database)).Table(ctx, "t") // One that is gone has no rows.
+				rows = append(rows, table.Rows)
+			}
+			s.equal(rows, c.want)
+			s.equal(must(filepath.Glob(filepath.Join(s.dir, "*"+moveExtension))), "[]")
+		})
+	}
+}
+
 func TestExpiryLeavesUndoPossible(t *testing.T) {
 	s, ctx := newShop(t), t.Context()
 	now := int(s.clock.Now().Unix())
 	s.load(into(record.Append), "id:long", row{1, now - 86401}, row{2, now - 86400}, row{3, now})
 	backdated := s.load(into(record.Merge, "id"), "id:long", row{3, 0}, row{4, 0})
 	s.ok(s.writer.Configure(ctx, "t", TableSettings{ExpireDays: 1}))
-	s.ok(s.writer.Expire(ctx, "t"))
+	must(s.writer.Expire(ctx, "t"))
 	s.equal(s.query("SELECT id FROM t ORDER BY _rowid_"), "2;3")
 	s.ok(s.undo(backdated.ID))
-	s.ok(s.writer.Expire(ctx, "t"))
+	must(s.writer.Expire(ctx, "t"))
 	table := s.table()
 	s.equal(row{table.Rows, table.NewestTime.Equal(s.clock.Now()), table.Settings.ExpireDays}, "[2 true 1]")
 	s.equal(must(s.db.Ledger(ctx, "t", 0, 1)).Entries[0].Change, "undo")

@@ -23,7 +23,8 @@ func (s *Service) Configure(ctx context.Context, actor access.Actor, database, n
 		if err := writer.Configure(ctx, name, settings); err != nil {
 			return err
 		}
-		return writer.Expire(ctx, name)
+		_, err = writer.Expire(ctx, name)
+		return err
 	})
 }
 
