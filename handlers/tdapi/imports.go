@@ -125,7 +125,11 @@ func bulkImportOf(session bulk.Session) BulkImport {
 }
 
 func (h *Imports) list(c echo.Context) error {
-	sessions, err := h.Bulk.List(httpio.Caller(c))
+	ctx, actor := httpio.Caller(c)
+	sessions, err := h.Bulk.List(ctx, actor)
+	if err == nil && !wantsDetails(c) {
+		err = h.Bulk.LateFailure(actor, sessions...)
+	}
 	if err != nil {
 		return err
 	}
@@ -139,6 +143,9 @@ func (h *Imports) list(c echo.Context) error {
 func (h *Imports) show(c echo.Context) error {
 	ctx, actor := httpio.Caller(c)
 	session, err := h.Bulk.Get(ctx, actor, sessionName(c))
+	if err == nil && !wantsDetails(c) {
+		err = h.Bulk.LateFailure(actor, session)
+	}
 	if err != nil {
 		return err
 	}

@@ -6,6 +6,7 @@ import (
 	"os"
 	"sync"
 	"testing"
+	"time"
 
 	"github.com/klauspost/compress/gzip"
 	"github.com/vmihailenco/msgpack/v5"
@@ -163,6 +164,28 @@ func TestACommitThatWaitedLoadsNoOtherTable(t *testing.T) {
 	b.expectStatus(Ready)
 	b.expectIDs("logs", "")
 	b.expectIDs("other", "")
+}
+
+func TestACommitThatFailsAfterItsReplyIsToldToWhoeverWaits(t *testing.T) {
+	b := newBench(t)
+	b.upload("part", b.packed(1))
+	b.perform()
+	told := func() error { return b.bulk.LateFailure(access.Owner, b.expectStatus(Ready)) }
+	for _, took := range []time.Duration{time.Second, longestReply} {
+		writer := b.HoldWriter("shop")
+		id := b.commit()
+		b.Reach(id, catalog.Waiting)
+		b.Clock.Advance(took)
+		b.Must(writer.SwapTables(t.Context(), "logs", "other"))
+		writer.Release()
+		b.Reach(id, catalog.Failed)
+		if err := told(); (err != nil) != (took == longestReply) {
+			t.Errorf("a failure after %s is told as %v", took, err)
+		}
+	}
+	b.Must(b.bulk.LateFailure(access.Actor{Principal: catalog.Principal{UserID: 99}}, b.expectStatus(Ready)))
+	b.Clock.Advance(longestPoll)
+	b.Must(told())
 }
 
 func TestATableTakesEachStreamedChunkOnce(t *testing.T) {

@@ -40,7 +40,7 @@ func (s *Service) Commit(ctx context.Context, actor access.Actor, name string) (
 const longestReply = 50 * time.Second
 
 // AwaitCommit returns the error of a commit that fails soon enough for a reply to carry it.
-// Treasure Data's clients have no other way to hear of one: they wait for a success, or not at all.
+// Treasure Data's clients wait for a success, or not at all.
 func (s *Service) AwaitCommit(ctx context.Context, jobID int64) error {
 	ctx, cancel := context.WithTimeout(ctx, longestReply)
 	defer cancel()
@@ -52,5 +52,26 @@ func (s *Service) AwaitCommit(ctx context.Context, jobID int64) error {
 	if done, err := s.Kinds.Recover(context.WithoutCancel(ctx), &job); done || err != nil {
 		return err
 	}
+	return failureOf(job)
+}
+
+func failureOf(job catalog.Job) error {
 	return fault.New(fault.Invalid, "%s (job %d)", job.Error, job.ID).WithRemedy(job.Remedies()...)
+}
+
+// longestPoll is well above the 5 seconds that clients pause while they wait for a commit.
+const longestPoll = time.Minute
+
+// LateFailure returns the error of the actor's commit that has just failed, too late for its reply.
+// A client that is waiting for it takes any status for a success, or waits for ever.
+func (s *Service) LateFailure(actor access.Actor, sessions ...Session) error {
+	for _, session := range sessions {
+		job := session.Job
+		failed := job.ID == session.CommitJobID && session.Status == Ready
+		unreported := job.Status == catalog.Interrupted || job.EndedAt.Sub(job.CreatedAt) >= longestReply
+		if failed && unreported && job.Owner.UserID == actor.UserID && s.Clock.Since(job.EndedAt) < longestPoll {
+			return fault.New(fault.Invalid, "The commit of bulk import session '%s' failed: %w", session.Name, failureOf(job)).WithRemedy(job.Remedies()...)
+		}
+	}
+	return nil
 }

@@ -276,6 +276,6 @@ func printErrorRecords(s *cli.Session, args []string) error {
 }
 
 func Names(s *cli.Session) ([]string, error) {
-	list, err := cli.Get[tdapi.BulkImportList](s, "/v3/bulk_import/list")
+	list, err := cli.Get[tdapi.BulkImportList](s, "/v3/bulk_import/list"+tdapi.WithDetails)
 	return cli.NamesOf(list.BulkImports, func(bulk tdapi.BulkImport) string { return output.Printable(bulk.Name) }), err
 }
