@@ -4,7 +4,6 @@ import (
 	"context"
 	"regexp"
 	"slices"
-	"strings"
 
 	"sluice/connectors/format"
 	"sluice/db/fault"
@@ -40,13 +39,15 @@ func otherColumns(_ context.Context, c *Case) (*Risk, error) {
 var dateName = regexp.MustCompile(`(^|_)(dates?|dob|born|birthday|deadline|expiry|expires|fecha|datetime)$|^(date|fecha)_|^(due|when)$|` +
 	`(birth|start|end|order|ship|hire|due)date$|datum$|_(at|on|dt)$|(日付|年月日|日期)$`)
 
-// isNamedForDates leaves out sums up to a date, and the ids of dates.
-func (c *column) isNamedForDates() bool {
-	return dateName.MatchString(c.Name) && !strings.Contains(c.Name, "_to_date") && !idName.MatchString(c.Name)
+// mentionsDate matches the names of amounts and ids that only mention a date, such as year_to_date, amount_due and date_id.
+var mentionsDate = regexp.MustCompile(`_to_date|(^|_)(amount|total|sum|count)(_(due|paid|sent|\pL+ed))?$|(^|_)(id|key|number|code|no|num)(_|$)`)
+
+func (c *column) isNamed(names *regexp.Regexp) bool {
+	return names.MatchString(c.Name) && !mentionsDate.MatchString(c.Name)
 }
 
 // eventName matches words that may name a date or an amount, such as day, paid and opened.
-var eventName = regexp.MustCompile(`dat(e|um)s?(_|$)|(^|_)(day|tag|jour|month|week|period|time|timestamp|due|start|end|from|to|until|since|paid|sent)(_|$)|\pL{3}ed$|日`)
+var eventName = regexp.MustCompile(`(^|_)(dates?|day|tag|jour|month|week|period|time|timestamp|due|start|end|from|to|until|since|paid|sent)(_|$)|\pL{3}ed$|日`)
 
 // isGuessedNumber reports a column of numbers whose type nobody chose.
 func (c *column) isGuessedNumber() bool {
@@ -73,9 +74,13 @@ func (c *column) asDays() fault.Remedy {
 	return c.values.SetType("Load them as dates", choice.Type).And(fault.ColumnKey(c.first.key, "format"), choice.Format)
 }
 
-// mayBeDayCounts reports a new column that is named for dates, and whose numbers a spreadsheet would show as 1908 to 2099.
+// mayBeDayCounts reports a new column whose numbers a spreadsheet would show as 1908 to 2099, if
+// it is named for dates. Under a name that may also be an amount's, they must show as 1990 to 2039.
 func (p *pass) mayBeDayCounts(c *column) bool {
-	return p.hasHeader() && c.isGuessedNumber() && c.spans(3_000, 73_000) && c.isNamedForDates() && p.isNew(c)
+	if !p.hasHeader() || !c.isGuessedNumber() || !p.isNew(c) {
+		return false
+	}
+	return c.spans(3_000, 73_000) && c.isNamed(dateName) || c.spans(32_874, 51_135) && c.isNamed(eventName)
 }
 
 // isNew reports whether the table has no type for a column yet.

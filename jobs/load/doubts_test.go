@@ -21,6 +21,12 @@ func TestDayCountsUnderADatesNameStopAndAsk(t *testing.T) {
 	for _, name := range []string{"date", "Due date", "created_at", "Geburtsdatum", "DOB"} {
 		s.fails(Request{}, name+"\n46286\n7306", "day counts", "excel")
 	}
+	for _, name := range []string{"opened", "paid", "valid from", "day"} {
+		s.fails(Request{}, name+"\n46286\n45000", "day counts", "excel")
+	}
+	s.load(Request{}, "paid\n46286\n7306")
+	s.holds("paid:long; 46286; 7306")
+	s.fresh()
 	typed := func(option ColumnOption) Request {
 		return out(Output{ColumnOptions: map[string]ColumnOption{"date": option}})
 	}

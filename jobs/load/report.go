@@ -129,10 +129,6 @@ func (p *pass) remarks(c *column) (remarks []fault.Note) {
 	if n := p.markers[c]; n > 0 {
 		add("has %s such as N/A or #DIV/0!, stored as null", count(n, "null marker"))
 	}
-	// Under such a name, numbers from 1954 to 2064 are more often amounts than days.
-	if c.isGuessedNumber() && c.spans(20_000, 60_000) && eventName.MatchString(c.Name) {
-		remarks = append(remarks, fault.Notef("is loaded as numbers, though a spreadsheet's day counts look the same").WithRemedy(c.asDays()))
-	}
 	return remarks
 }
 

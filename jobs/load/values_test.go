@@ -39,7 +39,6 @@ func TestOneFileIntoANewTable(t *testing.T) {
 		{"a\tb\n12.000\t0,25\n5\t3", "a:string b:double; 12.000 0.25; 5 3.0", "set out.number_format"},
 		{"d\n1/15/26", "d:string; 1/15/26", "Read it as 2026-01-15: set out.date_order: mdy"},
 		{"d\n15.01.26", "d:string; 15.01.26", "Read it as 2026-01-15: set out.date_order: dmy"},
-		{"opened\n46286", "opened:long; 46286", "day counts"},
 		{"Unit Price,b\n#DIV/0!,x\n5,y", "unit_price:long b:string; ∅ x; 5 y", "1 null marker"},
 	} {
 		s.fresh()

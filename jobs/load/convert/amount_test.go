@@ -67,6 +67,8 @@ func TestTextThatLooksTypedSaysWhy(t *testing.T) {
 		"2026-09":                 "not a date or time",
 		"12:30":                   "without a date",
 		"5 kg|6 kg":               "has a unit",
+		"800.00 DR|12.50 CR":      "a debit or a credit",
+		"1,200 sqft":              "has letters",
 		"$5|€5":                   "is not in $",
 		"7|5%":                    "percent sign",
 		"17.1|17.10":              "other decimal places",

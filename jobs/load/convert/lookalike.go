@@ -28,6 +28,8 @@ var lookalikes = []lookalike{
 	{regexp.MustCompile(dateStart), "is not a date or time in a form that is guessed", (*Column).asTimes},
 	{regexp.MustCompile(`^\d\d?:\d\d(:\d\d)?( ?[AP]M)?$`), "is a time without a date, which has no type", nil},
 	{regexp.MustCompile(`^[-+]?\d[\d.,]* ?(°\pL?|‰|¢|[kKM]|[kcm]?[mgl]|lbs?|oz|m?s|min|h|[KMGT]B|kWh|pcs)$`), "has a unit, which a number would drop", nil},
+	{regexp.MustCompile(`^\p{Sc}? ?\d[\d.,' ]*(?i:[DC]R)\.?$`), "is marked as a debit or a credit, whose sign depends on whose account it is", nil},
+	{regexp.MustCompile(`^[-+]?\p{Sc}?\d[\d.,']*( |[.,]\d+)\pL{1,4}\.?$`), "has letters, which a number would drop", nil},
 	{regexp.MustCompile(`^(?i:true|false)$`), "is stored as text in the file", (*Column).asBooleans},
 	{regexp.MustCompile(`^[-+(<>~]? ?\p{Sc}? ?\d[\d.,']* ?[%\p{Sc}]?\)?$`), "is not written as a number is", nil},
 }
