@@ -113,6 +113,13 @@ func (s *sluice) succeeded(job api.Job) api.Job {
 	return job
 }
 
+func (s *sluice) stopped(job api.Job, want string) {
+	s.Helper()
+	if job.Status != catalog.Failed || !strings.Contains(job.Error, want) {
+		s.Errorf("job %d is %s with %q, want it stopped with %q", job.ID, job.Status, job.Error, want)
+	}
+}
+
 func (s *sluice) get(path string) string {
 	s.Helper()
 	body, err := s.Download(s.Context(), path)

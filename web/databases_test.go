@@ -61,7 +61,7 @@ var postgresqlTypes = []typeCase{
 	{"int4range", "string", []string{"'[1,3]'", "'[1,4)'"}},
 	{"int2vector", "string", []string{"'1 2'", "'1 2'"}},
 	{"json", "json", []string{"'{\"n\":\r\n 9100000000000000001}'", `'{"n":9100000000000000001}'`, `'"N/A"'`, `'"N/A"'`, "'1.50'", "'1.50'"}},
-	{"jsonb", "json", []string{`'[true, null, "a b"]'`, `'[true,null,"a b"]'`}},
+	{"jsonb", "json", []string{`'[true, null, "a b"]'`, `'[true,null,"a b"]'`, `'"{}"'`, `'"{}"'`, `'""'`, `'""'`, `'"\"a\""'`, `'"\"a\""'`}},
 	{"int[]", "json", []string{"'{{1,NULL},{3,4}}'", "'[[1,null],[3,4]]'", "'{}'", "'[]'", "'[0:1]={7,8}'", "'[7,8]'"}},
 	{"text[]", "json", []string{`ARRAY['', 'NULL', NULL, 'a,"b"\{}', '1']`, `'["","NULL",null,"a,\"b\"\\{}","1"]'`}},
 	{"numeric[]", "json", []string{"'{1.10,NaN}'", `'[1.10,"NaN"]'`}},
@@ -126,6 +126,7 @@ func (d databaseServer) test(t *testing.T, types []typeCase) {
 	t.Run("a column named time", d.keepsDurationsNamedTime)
 	t.Run("late versions", d.mergesNoOlderVersionOverANewer)
 	t.Run("new columns without a key", d.asksWhenKeylessRowsChangeShape)
+	t.Run("edits without a key", d.asksWhenKeylessRowsAreEdited)
 	t.Run("edits", d.mergesEdits)
 	t.Run("versions", d.mergesTheNewestVersion)
 	t.Run("nothing else set", d.mergesWithNothingElseSet)
@@ -341,7 +342,21 @@ func (d databaseServer) findsRowsBehindTheLookback(t *testing.T) {
 		}
 		s.succeeded(s.run())
 		s.expectRows("SELECT id FROM it ORDER BY id", "1", "2", "9000", "9001")
-		if counts := s.succeeded(s.run()).Counts; counts.Loaded != 0 || counts.Read > 2 {
+
+		// Old rows are cleared away, and then another hides the coming of a late one.
+		sql("DELETE FROM " + table + " WHERE id = 1; " + insert + "(9002, '2026-12-03', 'z')")
+		s.succeeded(s.run())
+		sql("DELETE FROM " + table + " WHERE id = 2; " + insert + "(3, '2026-03-01', 'c')")
+		if c.out == nil && c.key != "" {
+			s.clock.Advance(24 * time.Hour)
+		}
+		if c.key == "" {
+			s.stopped(s.run(), "may be those, changed")
+			s.must(s.update(client.Params{"in": in, "out": client.Params{"skip_held_rows": true}}))
+		}
+		s.succeeded(s.run())
+		s.expectRows("SELECT id FROM it ORDER BY id", "1", "2", "3", "9000", "9001", "9002")
+		if counts := s.succeeded(s.run()).Counts; counts.Loaded != 0 || counts.Read > 3 {
 			t.Errorf("following %s, the next run counts %+v", c.follows, counts)
 		}
 	}
@@ -385,21 +400,32 @@ func (d databaseServer) asksWhenKeylessRowsChangeShape(t *testing.T) {
 	s.save(in, nil)
 	s.succeeded(s.run())
 	sql("ALTER TABLE shapes ADD COLUMN z int DEFAULT 7; INSERT INTO shapes (id, v) VALUES (3, 'c')")
-	if job := s.run(); job.Status != catalog.Failed || !strings.Contains(job.Error, "2 rows may be in it already") {
-		t.Errorf("the run ended as %s: %s", job.Status, job.Error)
-	}
+	s.stopped(s.run(), "2 rows may be in it already")
 	for _, skips := range []bool{true, false} {
 		s.must(s.update(client.Params{"in": in, "out": client.Params{"skip_held_rows": skips}}))
 		s.succeeded(s.run())
 		s.expectRows("SELECT id FROM it ORDER BY id", "1", "2", "3")
 	}
 	sql("UPDATE shapes SET v = 'edited' WHERE id = 2")
-	if job := s.run(); job.Status != catalog.Failed || !strings.Contains(job.Error, "1 row may be in it already") {
-		t.Errorf("after an edit, the run ended as %s: %s", job.Status, job.Error)
-	}
+	s.stopped(s.run(), "1 row may be in it already")
 	s.must(s.update(client.Params{"in": in, "out": client.Params{"mode": "merge", "merge_keys": "id"}}))
 	s.succeeded(s.run())
 	s.expectRows("SELECT v FROM it ORDER BY id", "a", "edited", "c")
+}
+
+func (d databaseServer) asksWhenKeylessRowsAreEdited(t *testing.T) {
+	for _, follows := range []string{"at", "code"} {
+		table := "edited_" + follows
+		s, in, sql := d.open(t, option.Values{"table": table, "incremental": "true", "incremental_columns": follows})
+		sql(fmt.Sprintf("CREATE TABLE %s (v int, at %s, code varchar(9)); INSERT INTO %[1]s VALUES (1, '2026-01-01', 'a'), (2, NULL, NULL)", table, d.timestamp))
+		s.save(in, nil)
+		s.succeeded(s.run())
+		sql("INSERT INTO " + table + " VALUES (3, NULL, NULL)")
+		s.succeeded(s.run())
+		sql("UPDATE " + table + " SET v = 9 WHERE v = 2")
+		s.stopped(s.run(), "1 row may be in it already")
+		s.expectRows("SELECT v FROM it ORDER BY v", "1", "2", "3")
+	}
 }
 
 func (d databaseServer) mergesEdits(t *testing.T) {

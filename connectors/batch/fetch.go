@@ -62,6 +62,7 @@ func (f *fetch) do(ctx context.Context) (connectors.Result, error) {
 	if overlap == nil {
 		return result, nil
 	}
+	window.NoteCatchUp(f.run, result.Cursor, f.Tally.Kept)
 	// When an anonymous person signs in, Batch may send their earlier events again with the id.
 	overlap.Gained = "custom_id"
 	if f.Tally.Early > 0 {

@@ -114,14 +114,11 @@ func (table *Table) commit(t testing.TB, output Output) {
 	if table.seen == nil {
 		table.seen = map[string]record.Mark{}
 	}
-	forgetBelow := func(least record.Mark) {
-		maps.DeleteFunc(table.seen, func(_ string, mark record.Mark) bool { return mark < least })
-	}
-	forgetBelow(overlap.From)
 	occurrences := map[string]int{}
 	for i, row := range output.Lines.Records(t) {
 		identity := identify(row, overlap.Key, occurrences)
-		_, loaded := table.seen[identity]
+		mark, loaded := table.seen[identity]
+		loaded = loaded && mark >= overlap.From
 		if !loaded && row[overlap.Gained] != nil {
 			earlier := maps.Clone(row)
 			delete(earlier, overlap.Gained)
@@ -133,7 +130,7 @@ func (table *Table) commit(t testing.TB, output Output) {
 		table.seen[identity] = markOf(row, overlap)
 		table.Lines = append(table.Lines, output.Lines[i])
 	}
-	forgetBelow(overlap.Remember)
+	maps.DeleteFunc(table.seen, func(_ string, mark record.Mark) bool { return mark < overlap.Remember })
 }
 
 // claim takes the next loaded occurrence of a record's earlier form, if there is one.

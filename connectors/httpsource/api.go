@@ -71,9 +71,9 @@ func (c *client) readAPI(ctx context.Context) (connectors.Result, error) {
 		c.Run.Logf("Deletions are followed only where the path is read whole, since an API's list may leave out records that still exist")
 	}
 	if len(r.key) == 0 {
-		return r.span.result(nil), nil
+		return r.span.result(nil, int64(r.written)), nil
 	}
-	return r.span.result(r.lifted), nil
+	return r.span.result(r.lifted, int64(r.written)), nil
 }
 
 func (r *reading) read(ctx context.Context) error {

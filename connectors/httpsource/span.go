@@ -1,7 +1,9 @@
 package httpsource
 
 import (
+	"fmt"
 	"strconv"
+	"strings"
 	"time"
 
 	"github.com/tidwall/gjson"
@@ -24,7 +26,12 @@ type span struct {
 	record.Range
 	run   *connectors.Run
 	field string
+	// ahead counts the records that the next run reads again.
+	ahead int64
 }
+
+// aheadKey keeps that count in a cursor, with the lookback for which it holds.
+const aheadKey = "records_ahead"
 
 func planSpan(run *connectors.Run) *span {
 	s := &span{run: run, field: run.Options[timeFieldOption]}
@@ -76,11 +83,19 @@ func (s *span) contains(item gjson.Result) (bool, error) {
 	if !ok {
 		return false, fault.Field(timeFieldOption, "a record has %.40q at %s, which is neither an ISO 8601 time nor a Unix time; choose a field that every record has", value, s.field)
 	}
-	if _, err := time.Parse(time.DateOnly, value); err == nil && s.run.Options.Duration("lookback") < 2*day {
+	if _, err := time.Parse(time.DateOnly, value); err == nil && s.lookback() < 2*day {
 		return false, fault.Field("lookback", "must be at least 2d, since %s holds bare dates and the later records of a day would be missed", s.field)
 	}
-	return s.Contains(t), nil
+	if !s.Contains(t) {
+		return false, nil
+	}
+	if !t.Before(s.End.Add(-s.lookback())) {
+		s.ahead++
+	}
+	return true, nil
 }
+
+func (s *span) lookback() time.Duration { return s.run.Options.Duration("lookback") }
 
 func readTime(value string) (time.Time, bool) {
 	seconds, err := strconv.ParseFloat(value, 64)
@@ -99,7 +114,7 @@ func readTime(value string) (time.Time, bool) {
 
 func (s *span) knownBy() string { return s.run.Options[keyOption] }
 
-func (s *span) result(key []string) connectors.Result {
+func (s *span) result(key []string, records int64) connectors.Result {
 	if s.field == "" {
 		return connectors.Result{}
 	}
@@ -108,5 +123,15 @@ func (s *span) result(key []string) connectors.Result {
 	} else {
 		s.run.Logf("Records are kept whose %s is from %s", s.field, s.Range)
 	}
-	return window.Result(s.run, s.knownBy(), s.Range, s.field, key...)
+	result := window.Result(s.run, s.knownBy(), s.Range, s.field, key...)
+	if len(key) > 0 {
+		window.NoteCatchUp(s.run, result.Cursor, records)
+	} else if result.Cursor != nil {
+		// A record without a key looks new once it is edited, which only its absence as it was can show.
+		result.Cursor[aheadKey] = fmt.Sprint(s.ahead, " ", s.lookback())
+		if count, lookback, _ := strings.Cut(s.run.Cursor[aheadKey], " "); lookback == s.lookback().String() {
+			result.Overlap.Due, _ = strconv.ParseInt(count, 10, 64)
+		}
+	}
+	return result
 }

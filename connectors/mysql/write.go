@@ -155,7 +155,7 @@ func (w writer) update(ctx context.Context, table relational.Target, delivery co
 		return err
 	}
 	if values := table.Values(); len(values) > 0 {
-		update := "UPDATE " + table.SQL() + " t JOIN " + staged + " s ON " + table.SameKey() + " SET " + table.List("t.%[1]s = s.%[1]s", ", ", values)
+		update := "UPDATE " + table.SQL() + " t JOIN " + staged + " s ON " + table.SameKey() + " SET " + table.Each("t.%[1]s = s.%[1]s", ", ", values)
 		if err := w.exec(ctx, update); err != nil {
 			return err
 		}

@@ -119,7 +119,7 @@ func (w writer) update(ctx context.Context, table relational.Target, delivery co
 	}
 	statements := []string{"ANALYZE " + staged}
 	if values := table.Values(); len(values) > 0 {
-		statements = append(statements, "UPDATE "+table.SQL()+" t SET "+table.List("%[1]s = s.%[1]s", ", ", values)+" FROM "+staged+" s WHERE "+table.SameKey())
+		statements = append(statements, "UPDATE "+table.SQL()+" t SET "+table.Each("%[1]s = s.%[1]s", ", ", values)+" FROM "+staged+" s WHERE "+table.SameKey())
 	}
 	insert := fmt.Sprintf("INSERT INTO %[1]s (%[2]s) SELECT %[2]s FROM %[3]s s WHERE NOT EXISTS (SELECT 1 FROM %[1]s t WHERE %[4]s)",
 		table.SQL(), table.ColumnList(), staged, table.SameKey())

@@ -12,6 +12,7 @@ import (
 
 	"sluice/connectors"
 	"sluice/connectors/remote"
+	"sluice/connectors/window"
 	"sluice/db/fault"
 	"sluice/db/record"
 )
@@ -56,21 +57,22 @@ func (f *fetch) read(ctx context.Context) (result connectors.Result, err error) 
 		}
 		return result, err
 	}
-	sql, args, whole := follow.narrow(f.Dialect, all)
-	if result.Fields, err = f.spool(ctx, f.run.Spool, name, follow, sql, args...); err != nil {
+	read := follow.where(f.Dialect, f.quote(follow.column))
+	whole := read.clause == ""
+	if result.Fields, err = f.spool(ctx, f.run.Spool, name, follow, follow.narrow(all, read), read.args...); err != nil {
 		return result, err
 	}
 	follow.tellLimits(f.run)
 	result.Cursor, result.Overlap = follow.result()
 	result.Whole = whole
-	if p.layout != "" {
+	if follow.merges {
 		result.Cursor[layoutKey] = p.layout
-		f.planReread(result.Cursor, whole)
+		window.NoteCatchUp(f.run, result.Cursor, f.copied)
 	}
 	// A list of primary keys counts the rows by itself. Any other key may be in several rows, which a merge makes one.
 	listsRows := f.run.Keys != nil && slices.Equal(p.key, p.primary)
 	if !listsRows {
-		if result.Missed, err = f.countBehind(ctx, all, follow, result.Cursor); err != nil {
+		if result.Missed, err = f.countBehind(ctx, all, read, follow, result.Cursor); err != nil {
 			return result, err
 		}
 		result.Start = startOf(result.Cursor)
@@ -97,11 +99,7 @@ func (f *fetch) read(ctx context.Context) (result connectors.Result, err error) 
 // listKeys reads the snapshot that the rows came from, so the two agree.
 func (f *fetch) listKeys(ctx context.Context, all string, key []string) error {
 	f.run.Progress("Listing keys", 0, 0)
-	quoted := make([]string, len(key))
-	for i, name := range key {
-		quoted[i] = f.quote(name)
-	}
-	_, err := f.spool(ctx, f.run.Keys, "keys", nil, "SELECT "+strings.Join(quoted, ", ")+" FROM (\n"+all+"\n) AS source")
+	_, err := f.spool(ctx, f.run.Keys, "keys", nil, "SELECT "+f.quoteAll(key)+" FROM (\n"+all+"\n) AS source")
 	return err
 }
 

@@ -49,7 +49,7 @@ func newScaleFollower(run *connectors.Run, cursor record.Cursor, column string, 
 		s.from = max(s.behind(), floor)
 		// A lookback that was lowered reads fewer rows again than were counted.
 		if s.from == floor {
-			s.due, _ = strconv.ParseInt(cursor[aheadKey], 10, 64) // A cursor that was set by hand has no count.
+			s.due = rowsAhead(cursor)
 		}
 		run.Logf("Reading the rows whose %s is %s or more, or NULL", column, s.format(s.from))
 	}
@@ -89,14 +89,14 @@ func (s *scaleFollower) behind() int64 {
 }
 
 // where writes its own literals, since MySQL compares a text argument with an integer as doubles.
-func (s *scaleFollower) where(dialect Dialect, column string) (string, []string) {
+func (s *scaleFollower) where(dialect Dialect, column string) selection {
 	switch {
 	case s.from == unset:
-		return "", nil
+		return selection{}
 	case s.kind.whole():
-		return fmt.Sprintf(" WHERE %s >= %d OR %[1]s IS NULL", column, s.from), nil
+		return selection{clause: fmt.Sprintf(" WHERE %s >= %d OR %[1]s IS NULL", column, s.from)}
 	}
-	return fmt.Sprintf(" WHERE %s >= '%s' OR %[1]s IS NULL OR "+dialect.BeforeYearOne, column, s.format(s.from)), nil
+	return selection{clause: fmt.Sprintf(" WHERE %s >= '%s' OR %[1]s IS NULL OR "+dialect.BeforeYearOne, column, s.format(s.from))}
 }
 
 func (s *scaleFollower) advance(value []byte) {

@@ -13,10 +13,12 @@ type textFollower struct {
 	position []byte
 	// unique says that the column is the primary key, so it has no ties and no NULL.
 	unique bool
+	// due is as in connectors.Overlap.
+	due int64
 }
 
 func newTextFollower(run *connectors.Run, cursor record.Cursor, column string, unique bool) *textFollower {
-	t := &textFollower{unique: unique}
+	t := &textFollower{unique: unique, due: rowsAhead(cursor)}
 	if position, found := cursor[positionKey]; found {
 		t.advance([]byte(position))
 		run.Logf("Reading on from %s %q", column, position)
@@ -27,14 +29,14 @@ func newTextFollower(run *connectors.Run, cursor record.Cursor, column string, u
 	return t
 }
 
-func (t *textFollower) where(dialect Dialect, column string) (string, []string) {
+func (t *textFollower) where(dialect Dialect, column string) selection {
 	switch {
 	case t.position == nil:
-		return "", nil
+		return selection{}
 	case t.unique:
-		return fmt.Sprintf(" WHERE %s > %s", column, dialect.Parameter), []string{string(t.position)}
+		return selection{fmt.Sprintf(" WHERE %s > %s", column, dialect.Parameter), []string{string(t.position)}}
 	}
-	return fmt.Sprintf(" WHERE %s >= %s OR %[1]s IS NULL", column, dialect.Parameter), []string{string(t.position)}
+	return selection{fmt.Sprintf(" WHERE %s >= %s OR %[1]s IS NULL", column, dialect.Parameter), []string{string(t.position)}}
 }
 
 func (t *textFollower) advance(value []byte) { t.position = append([]byte{}, value...) }
@@ -47,5 +49,5 @@ func (t *textFollower) finish(cursor record.Cursor) *connectors.Overlap {
 		return nil
 	}
 	// Without a Field, every row is remembered for good.
-	return &connectors.Overlap{Position: record.LastMark}
+	return &connectors.Overlap{Position: record.LastMark, Due: t.due}
 }

@@ -33,14 +33,21 @@ type increment struct {
 	order []string
 	// keysRepeat says that a key may be in several rows.
 	keysRepeat bool
+	merges     bool
 	nulls      int64
 	follower
+}
+
+// selection is a WHERE clause and its arguments. The zero value selects every row.
+type selection struct {
+	clause string
+	args   []string
 }
 
 // follower is how a cursor moves along one type of column.
 type follower interface {
 	// where selects the rows to read, given the column's quoted name.
-	where(dialect Dialect, column string) (sql string, args []string)
+	where(dialect Dialect, column string) selection
 	advance(value []byte)
 	// finish writes the new position, after which where is that of the next run. It returns nil if no row is ever read twice.
 	finish(cursor record.Cursor) *connectors.Overlap
@@ -50,7 +57,7 @@ func subquery(sql string) string { return "SELECT * FROM (\n" + sql + "\n) AS so
 
 func (f *fetch) planIncrement(p plan) (_ *increment, err error) {
 	columns, primary, key, followed := p.columns, p.primary, p.key, p.followed
-	i := &increment{column: followed[0], index: indexOf(columns, followed[0])}
+	i := &increment{column: followed[0], index: indexOf(columns, followed[0]), merges: p.layout != ""}
 	if len(key) > 0 {
 		i.identity = slices.Compact(slices.Sorted(slices.Values(slices.Concat(key, followed))))
 	}
@@ -97,18 +104,16 @@ func (i *increment) resume(cursor record.Cursor, columns []Column) error {
 	return nil
 }
 
-// narrow returns the statement for this run's rows, and whether those are all.
-// It sorts on the outside, since MariaDB drops the order of a subquery.
-func (i *increment) narrow(dialect Dialect, all string) (sql string, args []string, whole bool) {
-	clauses, args := i.where(dialect, dialect.quote(i.column))
-	whole = clauses == ""
+// narrow returns the statement for some rows. It sorts on the outside, since MariaDB drops the order of a subquery.
+func (i *increment) narrow(all string, rows selection) string {
+	clauses := rows.clause
 	if len(i.order) > 0 {
 		clauses += " ORDER BY " + strings.Join(i.order, ", ")
 	}
 	if clauses == "" {
-		return all, nil, whole
+		return all
 	}
-	return subquery(all) + clauses, args, whole
+	return subquery(all) + clauses
 }
 
 func (i *increment) see(row [][]byte) {
@@ -128,7 +133,7 @@ func (i *increment) tellLimits(job connectors.Job) {
 		job.Logf("Rows are known by %s. An edit to other columns alone is loaded only by a merge, and only while runs still reread the row", strings.Join(i.identity, ", "))
 	}
 	if i.nulls > 0 {
-		job.Logf("Rows whose %s is NULL (%s) are read by every run, and loaded again only if they change", i.column, humanize.Comma(i.nulls))
+		job.Logf("Rows whose %s is NULL (%s) are read by every run, and loaded once", i.column, humanize.Comma(i.nulls))
 	}
 }
 

@@ -8,6 +8,7 @@ import (
 	"github.com/zeebo/xxh3"
 
 	"sluice/connectors"
+	"sluice/connectors/window"
 	"sluice/db/fault"
 	"sluice/db/record"
 )
@@ -86,8 +87,8 @@ func (f *fetch) chooseFollowed(p *plan, table structure) (err error) {
 	if was := p.cursor[layoutKey]; was != "" && was != p.layout {
 		f.run.Logf("The table's columns, its key or the column to follow have changed, so every row is read again")
 		p.cursor, p.reshaped = nil, true
-	} else if f.rereadIsDue(p.cursor) {
-		f.run.Logf("Every row is read, as it is once a day, to find edits that left the time of last change alone")
+	} else if window.CatchUpIsDue(f.run) {
+		f.run.Logf("Every row is read, to catch up with late rows and with edits that left the time of last change alone")
 		p.cursor = nil
 	}
 	return nil

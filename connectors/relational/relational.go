@@ -4,6 +4,7 @@ package relational
 
 import (
 	"context"
+	"fmt"
 	"strings"
 )
 
@@ -13,7 +14,9 @@ type Dialect struct {
 	NameQuote, Parameter string
 	// BeforeYearOne is the condition that the time in column %[1]s is too early to be one.
 	BeforeYearOne string
-	Catalog       Catalog
+	// Checksum hashes the values of the columns %s to an integer.
+	Checksum string
+	Catalog  Catalog
 	// Explain makes a fault of an error that the database sent, and returns nil for others.
 	Explain func(err error) error
 }
@@ -53,6 +56,17 @@ type Rows interface {
 func (d Dialect) quote(name string) string {
 	return d.NameQuote + strings.ReplaceAll(name, d.NameQuote, d.NameQuote+d.NameQuote) + d.NameQuote
 }
+
+// Each fills a pattern, in which %[1]s is a quoted name, for each name, and joins the results.
+func (d Dialect) Each(pattern, separator string, names []string) string {
+	items := make([]string, len(names))
+	for i, name := range names {
+		items[i] = fmt.Sprintf(pattern, d.quote(name))
+	}
+	return strings.Join(items, separator)
+}
+
+func (d Dialect) quoteAll(names []string) string { return d.Each("%[1]s", ", ", names) }
 
 // qualified quotes a table's name, after its schema if it has one.
 func (d Dialect) qualified(schema, table string) string {

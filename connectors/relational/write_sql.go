@@ -19,17 +19,8 @@ func (t Target) Beside(name string) string { return t.qualified(t.Schema, name) 
 // Quote spells a name that has no schema.
 func (t Target) Quote(name string) string { return t.quote(name) }
 
-// List fills a pattern, in which %[1]s is a quoted name, for each name, and joins the results.
-func (t Target) List(pattern, separator string, names []string) string {
-	items := make([]string, len(names))
-	for i, name := range names {
-		items[i] = fmt.Sprintf(pattern, t.quote(name))
-	}
-	return strings.Join(items, separator)
-}
-
 // ColumnList spells the names of the result's columns.
-func (t Target) ColumnList() string { return t.List("%[1]s", ", ", record.ColumnNames(t.Columns)) }
+func (t Target) ColumnList() string { return t.quoteAll(record.ColumnNames(t.Columns)) }
 
 // Values returns the names of the columns that are not keys.
 func (t Target) Values() []string {
@@ -37,7 +28,7 @@ func (t Target) Values() []string {
 }
 
 // SameKey is the condition that a row of the table t has the key of a staged row s.
-func (t Target) SameKey() string { return t.List("t.%[1]s = s.%[1]s", " AND ", t.Keys) }
+func (t Target) SameKey() string { return t.Each("t.%[1]s = s.%[1]s", " AND ", t.Keys) }
 
 // Create returns the statement that makes a table for the result.
 func (t Target) Create(table string, typeOf func(columnType record.Type, isKey bool) string) string {
@@ -46,7 +37,7 @@ func (t Target) Create(table string, typeOf func(columnType record.Type, isKey b
 		definitions[i] = t.quote(column.Name) + " " + typeOf(column.Type, slices.Contains(t.Keys, column.Name))
 	}
 	if len(t.Keys) > 0 {
-		definitions = append(definitions, "PRIMARY KEY ("+t.List("%[1]s", ", ", t.Keys)+")")
+		definitions = append(definitions, "PRIMARY KEY ("+t.Each("%[1]s", ", ", t.Keys)+")")
 	}
 	return "CREATE TABLE " + table + " (" + strings.Join(definitions, ", ") + ")"
 }
@@ -63,9 +54,9 @@ func (t Target) Record(deliveryID string) string {
 
 // CheckKeys refuses staged rows that an update could not tell apart. The server compares them, by its own rules.
 func (t Target) CheckKeys(ctx context.Context, session Session, staged string) error {
-	keys := t.List("%[1]s", ", ", t.Keys)
+	keys := t.Each("%[1]s", ", ", t.Keys)
 	var found []string
-	sql := fmt.Sprintf("SELECT count(*), %[1]s FROM %[2]s GROUP BY %[1]s HAVING count(*) > 1 OR %[3]s LIMIT 1", keys, staged, t.List("%[1]s IS NULL", " OR ", t.Keys))
+	sql := fmt.Sprintf("SELECT count(*), %[1]s FROM %[2]s GROUP BY %[1]s HAVING count(*) > 1 OR %[3]s LIMIT 1", keys, staged, t.Each("%[1]s IS NULL", " OR ", t.Keys))
 	if _, err := each(ctx, session, func(row []string) { found = row }, sql); err != nil || found == nil {
 		return err
 	}

@@ -40,7 +40,7 @@ func Position(cursor record.Cursor) time.Time { return cursorTime(cursor, positi
 func FromARun(cursor record.Cursor) bool { return cursor[knownByKey] != "" }
 
 // Plan returns the range that a run reads: a backfill's; else, once there is a
-// cursor, from the lookback before it to the present; else the configured one.
+// cursor, from the lookback or a catch-up before it to the present; else the configured one.
 // knownBy spells the options that decide a record's identity.
 func Plan(run *connectors.Run, knownBy string, configured record.Range) record.Range {
 	present := run.Start.UTC().Truncate(time.Second)
@@ -50,7 +50,11 @@ func Plan(run *connectors.Run, knownBy string, configured record.Range) record.R
 	case run.Backfill != nil:
 		planned = *run.Backfill
 	case run.Options.Bool(connectors.Incremental) && !position.IsZero():
-		planned = record.Range{Start: overlapStart(run, knownBy, position), End: present}
+		back := run.Options.Duration(lookbackOption)
+		if CatchUpIsDue(run) {
+			back = reach(run)
+		}
+		planned = record.Range{Start: later(position.Add(-back), floor(run.Cursor, knownBy)), End: present}
 	}
 	// A cursor must never pass the present, or records yet to come would be missed.
 	if planned.End.After(present) {
@@ -76,8 +80,9 @@ func Result(run *connectors.Run, knownBy string, read record.Range, timeField st
 	}
 	// A clock that was set back does not take the cursor with it.
 	position := later(read.End, Position(run.Cursor))
-	remember := overlapStart(run, knownBy, position)
-	if Position(run.Cursor).IsZero() {
+	remember := later(position.Add(-reach(run)), floor(run.Cursor, knownBy))
+	// Earlier runs have remembered more than this one reads only if they planned to catch up.
+	if run.Cursor[record.CursorCatchUp] == "" {
 		remember = later(remember, read.Start)
 	}
 	result.Overlap.Remember = record.MarkOf(remember)
@@ -89,8 +94,9 @@ func Result(run *connectors.Run, knownBy string, read record.Range, timeField st
 	return result
 }
 
-func overlapStart(run *connectors.Run, knownBy string, position time.Time) time.Time {
-	return later(position.Add(-run.Options.Duration(lookbackOption)), floor(run.Cursor, knownBy))
+// reach is the furthest that any run reads behind its cursor.
+func reach(run *connectors.Run) time.Duration {
+	return max(run.Options.Duration(lookbackOption), run.Options.Duration(catchUpOption))
 }
 
 // floor is the earliest time whose loaded records a run would recognise. After

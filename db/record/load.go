@@ -60,8 +60,8 @@ const (
 	CursorPosition = "position"
 	// CursorOverlap is how far back records are remembered.
 	CursorOverlap = "overlap_from"
-	// CursorReread is when everything is next read.
-	CursorReread = "read_whole_after"
+	// CursorCatchUp is when a run next reads far behind the position, for what came late.
+	CursorCatchUp = "catch_up_after"
 )
 
 // Mark is a record's place along what an incremental source follows: the value

@@ -97,7 +97,7 @@ func (o *overlap) skip(c *chunk) (skipped int64) {
 		if markAt >= 0 {
 			mark = o.mark(b, all[markAt].Cells[row])
 		}
-		if !keyed && mark <= o.Position {
+		if !keyed && (mark <= o.Position || mark == record.LastMark) {
 			o.behind++
 		}
 		if mark >= o.Remember {
@@ -110,6 +110,14 @@ func (o *overlap) skip(c *chunk) (skipped int64) {
 		b.Skipped += skipped
 	}
 	return skipped
+}
+
+// beyond counts the rows without a key that lie where no earlier run had read.
+func (o *overlap) beyond() int64 {
+	if o == nil || len(o.Key) > 0 {
+		return 0
+	}
+	return o.taken - o.behind
 }
 
 // recordsChanged asks before records that are known only by their values are appended again.

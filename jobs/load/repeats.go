@@ -145,6 +145,9 @@ func recordsRepeat(_ context.Context, c *Case) (*Risk, error) {
 		risk := newRisk(HeldRows, Ask, "Table %s already holds %s of these records with other values, and appending would give each a second row",
 			table, humanize.Comma(held.edited))
 		return risk.withRemedy(merge...).withRemedy(LoadAnyway), nil
+	case fetch.CatchesUp && c.Read.Loaded <= c.pass.overlap.beyond():
+		// All that is new lies where no run had read.
+		return nil, nil
 	case !found.rows.keyed && found.rows.matched < found.dueAgain(fetch):
 		risk := newRisk(HeldRows, Ask, "Table %s holds %s from an earlier reading of these records that did not come again as they were, "+
 			"so the %s that look new may be those, changed", table, count(found.dueAgain(fetch)-found.rows.matched, "row"), count(c.Read.Loaded, "row"))

@@ -2,6 +2,7 @@ package source
 
 import (
 	"context"
+	"maps"
 
 	"sluice/db/catalog"
 	"sluice/db/fault"
@@ -130,5 +131,8 @@ func (s *Service) writeCursor(ctx context.Context, saved catalog.Source, cursor 
 		return err
 	}
 	defer writer.Release()
+	// The table forgets which records it has seen, so no run may count on that and catch up from behind this point.
+	cursor = maps.Clone(cursor)
+	delete(cursor, record.CursorCatchUp)
 	return writer.SetCursor(ctx, saved.Table, saved.Key, cursor)
 }

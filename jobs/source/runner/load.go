@@ -41,7 +41,7 @@ func (s *Service) loadTable(ctx context.Context, run *jobs.Run, spec Spec) error
 	}
 	request, report, err := s.fetchAndCommit(ctx, a)
 	if errors.Is(err, errRowsMissing) {
-		run.Logf("The table's rows do not add up to the source's, as when some are older than the cursor, so every row is read again")
+		run.Logf("The source may have rows that are older than the cursor and missing from the table, so every row is read again")
 		a.cursor, a.recounting = a.start, true
 		if err = a.spool.Clear(); err == nil {
 			request, report, err = s.fetchAndCommit(ctx, a)
@@ -78,8 +78,11 @@ func (s *Service) fetchAndCommit(ctx context.Context, a *attempt) (request load.
 		return request, report, err
 	}
 	if fetched.Missed && !a.recounting && !request.Output.Mode.Replaces() {
-		a.start = fetched.Start
+		a.start, a.passed = fetched.Start, fetched.Overlap
 		return request, report, errRowsMissing
+	}
+	if a.passed != nil && request.Overlap != nil {
+		request.Overlap.Position = a.passed.Position
 	}
 	report.Entry, err = s.commit(ctx, a, request, fetched)
 	return request, report, err

@@ -12,7 +12,7 @@ var cursorLabels = []option.Item{
 	{Value: record.CursorColumn, Label: "Follows"},
 	{Value: record.CursorPosition, Label: "Read up to"},
 	{Value: record.CursorOverlap, Label: "Looks back to"},
-	{Value: record.CursorReread, Label: "Next full read"},
+	{Value: record.CursorCatchUp, Label: "Next catch-up"},
 }
 
 func cursorFacts(cursor record.Cursor) (facts []option.Item) {
