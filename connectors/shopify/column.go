@@ -40,12 +40,13 @@ type column struct {
 
 // paging is set on a connection, whose list Shopify gives a page at a time.
 type paging struct {
-	// pageSize is how many nodes come with their parent, and secondPage how many
-	// in the second pass, if the list has one.
-	pageSize, secondPage int
+	// pageSize is how many nodes come with their parent.
+	pageSize int
+	// laterPages has how many come in each later pass, in rising order.
+	laterPages []int
 }
 
-func (p paging) isConnection() bool { return p != paging{} }
+func (p paging) isConnection() bool { return p.pageSize > 0 || len(p.laterPages) > 0 }
 
 type columns []column
 
@@ -111,8 +112,8 @@ func (c column) orElse(field string) column {
 	return c
 }
 
-func (c column) withSecondPage(size int) column {
-	c.secondPage = size
+func (c column) withLaterPages(sizes ...int) column {
+	c.laterPages = sizes
 	return c
 }
 

@@ -42,13 +42,18 @@ var (
 	taxLines         = nested("tax_lines", text("title"), nested("rate"), text("price").inShopMoney())
 )
 
-// longestSecondPage of lines keeps a full page of orders within the cost that one query may have.
-const longestSecondPage = 32
+// These pages of lines keep a full page of orders within the cost that one query may have.
+const (
+	// longestFirstPage can come with all the rest of an order.
+	longestFirstPage = 4
+	// longestLaterPage must come alone.
+	longestLaterPage = 32
+)
 
 var (
-	// Most orders have one or two lines, and no refund.
-	lineItems       = connection("line_items", 2).withSecondPage(longestSecondPage)
-	refundLineItems = connection("refund_line_items", 0).withSecondPage(longestSecondPage)
+	// Most orders have one or two lines, and no refund. A list costs more from its third item, and again from its fifth.
+	lineItems       = connection("line_items", 2).withLaterPages(4, longestLaterPage)
+	refundLineItems = connection("refund_line_items", 0).withLaterPages(2, longestLaterPage)
 
 	productAndVariant = columns{
 		id("product_id").from("product.id").needing("read_products"),
@@ -97,7 +102,7 @@ var orderColumns = columns{
 	nested("discount_codes"), nested("payment_gateway_names"), taxLines, nested("total_shipping_price_set", moneyBagColumns...),
 	lineItems.of(append(columns{id("id")}, lineColumns(text)...)...),
 	connection("shipping_lines", 2, id("id"), text("title"), text("code"), text("source"), text("price").from("originalPrice").inShopMoney()).
-		withSecondPage(longestSecondPage),
+		withLaterPages(longestLaterPage),
 	nested("fulfillments", append(columns{id("id"), enum("status"), createdAt, updatedAt}, trackingColumns...)...),
 	nested("refunds", id("id"), createdAt, text("note"), text("total_refunded").inShopMoney()),
 	graphQLID,

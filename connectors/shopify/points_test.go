@@ -1,6 +1,7 @@
 package shopify
 
 import (
+	"fmt"
 	"slices"
 	"testing"
 
@@ -8,16 +9,20 @@ import (
 	"sluice/connectors/shopify/fake"
 )
 
-// hoursForHalfAMillion reads all six tables of some orders, and returns how long
-// a Standard plan's points would take to come back for 500,000 like them.
-func hoursForHalfAMillion(s shop, orders int) float64 {
+// pointsAnOrder reads all six tables of some orders.
+func pointsAnOrder(s shop, orders int) float64 {
 	tables := s.tables()
 	before := s.Spent()
 	outputs, err := s.readOrders(tables)
 	if err != nil || len(outputs["orders"].Lines) != orders {
 		s.T.Fatalf("got %d orders: %v", len(outputs["orders"].Lines), err)
 	}
-	return float64(s.Spent()-before) / float64(orders) * 500_000 / standardRestoreRate / 3600
+	return float64(s.Spent()-before) / float64(orders)
+}
+
+// hoursForHalfAMillion returns how long a Standard plan's points take to come back for 500,000 orders.
+func hoursForHalfAMillion(pointsEach float64) float64 {
+	return pointsEach * 500_000 / standardRestoreRate / 3600
 }
 
 // withLines gives every order of the demo's kind the same number of lines.
@@ -32,10 +37,28 @@ func TestOneReadingOfOrdersIsCheapAndShowsTheTimeLeft(t *testing.T) {
 	const count = 4 * cheapestPage
 	s := newStore(t, nil, withLines(fake.DemoOrders(count, noon), 2)...)
 	s.Configure(func(c *fake.Settings) { c.Capacity, c.RestoreRate = 1000, 5 })
-	if hours := hoursForHalfAMillion(s, count); hours > 5 {
+	if hours := hoursForHalfAMillion(pointsAnOrder(s, count)); hours > 5 {
 		t.Errorf("500,000 orders would take %.1f hours", hours)
 	}
 	wantLine(t, s.Steps, "Reading orders, about", "min left")
+}
+
+// Fewer orders cost more each than the benchmark's, since the last page of each pass is not full.
+func TestThePointsOfAnOrder(t *testing.T) {
+	const count = 10 * cheapestPage
+	for _, test := range []struct {
+		name   string
+		orders objects
+		want   string
+	}{
+		{"the demo's mix", fake.DemoOrders(count, noon), "3.55"},
+		{"4 lines", withLines(fake.DemoOrders(count, noon), 4), "3.87"},
+		{"5 lines", withLines(fake.DemoOrders(count, noon), 5), "4.85"},
+	} {
+		if got := fmt.Sprintf("%.2f", pointsAnOrder(newStore(t, nil, test.orders...), count)); got != test.want {
+			t.Errorf("%s: got %s points an order, want %s", test.name, got, test.want)
+		}
+	}
 }
 
 // BenchmarkPoints gives the figures in docs/tasks/shopify.md.
@@ -54,7 +77,9 @@ func BenchmarkPoints(b *testing.B) {
 			for b.Loop() {
 				s := newStore(b, option.Values{}, orders...)
 				s.FollowDeletes = test.deletes
-				b.ReportMetric(hoursForHalfAMillion(s, count), "hours")
+				points := pointsAnOrder(s, count)
+				b.ReportMetric(points, "points/order")
+				b.ReportMetric(hoursForHalfAMillion(points), "hours")
 			}
 		})
 	}

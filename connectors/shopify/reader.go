@@ -24,7 +24,8 @@ type reader struct {
 	// saved is where an earlier attempt stopped. It is nil if the reader takes no checkpoints.
 	saved *checkpoint
 
-	// queues has one for each nested list that has a second pass.
+	// sized are the nested lists that have later passes, and queues has one for each pass.
+	sized  []*sizedList
 	queues []*queue
 	// idSearchFails is set once Shopify has not honoured a search by ids.
 	idSearchFails bool
@@ -49,7 +50,8 @@ func newReaders(tables []*table, api *client, granted scopes, sliceSize int64) [
 var errFinished = errors.New("no table wants more rows")
 
 func (r *reader) read(ctx context.Context) error {
-	r.queues = newQueues(r.selected)
+	r.sized = newSizedLists(r.selected)
+	r.queues = newQueues(r.sized)
 	err := r.walk(ctx)
 	if err != nil && !errors.Is(err, errFinished) {
 		return err
@@ -96,7 +98,7 @@ func (r *reader) writeParts(ctx context.Context, name string, read func() error)
 	return stopped
 }
 
-// take writes a listed record's rows, at once or after a second pass.
+// take writes a listed record's rows, at once or after later passes.
 func (r *reader) take(ctx context.Context, listed node) error {
 	return r.enqueue(ctx, listed, r.queues)
 }
@@ -110,6 +112,7 @@ func (r *reader) write(ctx context.Context, listed node) error {
 	if err != nil {
 		return err
 	}
+	r.measureLists(listed)
 	for _, t := range r.tables {
 		if t.wantsMore() {
 			t.failure = t.write(listed)

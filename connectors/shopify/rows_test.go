@@ -317,7 +317,7 @@ func TestLongListsAreWholeWhateverBecomesOfTheSearchByIDs(t *testing.T) {
 			s.Inject(conformance.Between(3, 3, conformance.Answer(http.StatusOK, `{"errors":[{"message":"Too long"}]}`)))
 		},
 		"empty": func(s shop) {
-			s.Inject(conformance.Between(3, 3, conformance.Answer(http.StatusOK, `{"data":{"orders":{"nodes":[],"pageInfo":{"hasNextPage":false}}}}`)))
+			s.Inject(conformance.Between(3, 4, conformance.Answer(http.StatusOK, `{"data":{"orders":{"nodes":[],"pageInfo":{"hasNextPage":false}}}}`)))
 		},
 	} {
 		s := newShop(t, targetNamed("order_line_items"))

@@ -11,6 +11,8 @@ import (
 type selection struct {
 	step string
 	paging
+	// reversed asks for a connection's nodes from its end.
+	reversed bool
 	children []*selection
 }
 
@@ -74,10 +76,12 @@ func (s *selection) fields(size scale) string {
 	var parts []string
 	for _, child := range s.children {
 		switch {
+		case child.reversed:
+			parts = append(parts, fmt.Sprintf("%s(first: %d, reverse: true) %s", child.step, size.of(child.pageSize), child.page(size)))
 		case child.pageSize > 0:
 			parts = append(parts, fmt.Sprintf("%s(first: %d) %s", child.step, size.of(child.pageSize), child.page(size)))
 		case child.isConnection():
-			// It is left to the second pass.
+			// It is left to a later pass.
 		case isFragment(child.step):
 			parts = append(parts, "... "+child.step+" "+child.fields(size))
 		case len(child.children) > 0:

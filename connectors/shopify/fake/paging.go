@@ -48,7 +48,7 @@ func (e *execution) page(field *ast.Field, parent Record, hits []hit) (any, erro
 	if first < 1 || first > largestList {
 		return nil, fmt.Errorf("first must be between 1 and %d", largestList)
 	}
-	list := fmt.Sprint(parent.id(), field.Name, given["query"], given["sortKey"])
+	list := fmt.Sprint(parent.id(), field.Name, given["query"], given["sortKey"], given["reverse"])
 	at := cursor{List: list}
 	if after := given.text("after"); after != "" {
 		decoded, err := base64.StdEncoding.DecodeString(after)

@@ -26,6 +26,10 @@ func (e *execution) resolve(record Record, typeName string, field *ast.Field) (a
 		return e.page(field, record, e.search(field, record))
 	case field.Name == "productVariants":
 		return e.page(field, record, e.variants())
+	case isConnection(field) && e.arguments(field)["reverse"] == true:
+		backwards := slices.Clone(children(record, typeName, field.Name))
+		slices.Reverse(backwards)
+		return e.page(field, record, inOrder(backwards))
 	case isConnection(field):
 		return e.page(field, record, inOrder(children(record, typeName, field.Name)))
 	case typeName == "QueryRoot":
