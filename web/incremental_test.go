@@ -354,3 +354,25 @@ func TestDocumentedRevenueQuery(t *testing.T) {
 		t.Errorf("revenue = %q, want %q", got, want)
 	}
 }
+
+func TestAShopifyConfigWithNoModeAndNoFieldGetsRefunds(t *testing.T) {
+	s := open(t)
+	store := shopify.New(s.clock.Now)
+	older, newer := shopify.ID("Order", 1), shopify.ID("Order", 2)
+	store.Add(shopify.Record{"id": older, "createdAt": s.clock.Now().AddDate(-1, 0, 0)}, shopify.Record{"id": newer})
+	s.save(s.shopifyProducts(store).With(option.Values{"target": "orders"}), nil)
+	for _, status := range []string{"PAID", "PARTIALLY_REFUNDED", "REFUNDED"} {
+		store.Edit(older, shopify.Record{"displayFinancialStatus": status})
+		store.Edit(newer, shopify.Record{"displayFinancialStatus": status})
+		s.clock.Advance(3 * time.Hour)
+		s.succeeded(s.run())
+		s.expectRows("SELECT id, financial_status FROM it", "2,"+strings.ToLower(status))
+	}
+
+	// The cursor of a backfill is committed, so that its rows are kept current too.
+	s.succeeded(s.issue("/api/sources/it/backfill", client.Params{"from": "2026-01-01", "to": "now"}))
+	store.Edit(older, shopify.Record{"displayFinancialStatus": "VOIDED"})
+	s.clock.Advance(time.Minute)
+	s.succeeded(s.run())
+	s.expectRows("SELECT id, financial_status FROM it ORDER BY id", "1,voided", "2,refunded")
+}

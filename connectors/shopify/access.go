@@ -72,7 +72,7 @@ func (t *table) checkAccess(granted scopes) error {
 		return t.partialHistory("the metafields of old orders are not visible")
 	case t.window.Start.Before(t.run.Now().Add(-visibleHistory)):
 		return t.partialHistory("the window starts over 60 days ago, so it is not all visible")
-	case t.followed == byChange, t.addedToOrders():
+	case t.followed == byChange, t.addedToOrders(), t.kept.Start.Before(t.run.Now().Add(-visibleHistory)):
 		t.run.Flagf("Edits and refunds of orders over 60 days old are missing from %s: the app lacks the read_all_orders scope", t.name)
 	}
 	return nil

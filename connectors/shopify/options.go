@@ -103,19 +103,22 @@ var windowOptions = option.Set{{
 	Help: "Without an end date, how many days to load.",
 }}
 
+const fieldLeftOut = "Left out, it is created_at, but a merge also brings later edits to those records."
+
 // incrementalField is declared twice because transactions have no updated_at.
+// It has no default, since leaving it out means more than created_at to a merge.
 var incrementalField = option.Set{{
-	Name: "incremental_field", Label: "Incremental Field", Kind: option.Choice, Default: "created_at", Preset: "updated_at",
+	Name: "incremental_field", Label: "Incremental Field", Kind: option.Choice, Preset: "updated_at",
 	Choices: option.Items("created_at", "updated_at"),
 	ShownWhen: append(when(connectors.Incremental, "true"), option.When("target",
 		"products", "product_variants", "customers", "orders", "order_line_items",
 		"refunds", "refund_line_items", "fulfillments", "abandoned_checkouts", "inventory")),
-	Help: "updated_at also brings edits, and goes with the Merge method. created_at loads each record once and misses later edits.",
+	Help: "updated_at also brings edits, and goes with the Merge method. created_at loads each record once and misses later edits. " + fieldLeftOut,
 }, {
-	Name: "incremental_field", Label: "Incremental Field", Kind: option.Choice, Default: "created_at",
+	Name: "incremental_field", Label: "Incremental Field", Kind: option.Choice,
 	Choices:   option.Items("created_at", "order_updated_at"),
 	ShownWhen: append(when(connectors.Incremental, "true"), option.When("target", "transactions")),
-	Help:      "Transactions have no updated_at. order_updated_at brings them again when their order changes, and goes with the Merge method.",
+	Help:      "Transactions have no updated_at. order_updated_at brings them again when their order changes, and goes with the Merge method. " + fieldLeftOut,
 }}
 
 var permissionOptions = option.Set{{

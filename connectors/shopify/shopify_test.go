@@ -182,7 +182,7 @@ func TestFormsAndConfigsStartDifferently(t *testing.T) {
 	source := New().Spec().Source
 	given := option.Values{"target": "orders", "from_date": "2026-11-01", "incremental": "true"}
 	for want, values := range map[string]option.Values{
-		"||created_at|1|1h|7|1000|120000":       given,
+		"|||1|1h|7|1000|120000":                 given,
 		"any|now|updated_at|1|1h|7|1000|120000": source.Presets().With(given),
 	} {
 		resolved, err := source.Resolve(values)

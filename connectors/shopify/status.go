@@ -66,7 +66,10 @@ func (r *reader) reportLeftOut(ctx context.Context, t *table) error {
 	if t.statusTerm() == "" || t.failed() {
 		return nil
 	}
-	window := timeSearch(t.followed, t.window)
+	window := timeSearch(t.searchedBy, t.window)
+	if t.searchedBy != t.followed {
+		window = and(window, timeSearch(t.followed, t.kept))
+	}
 	all, err := r.count(ctx, window)
 	if err != nil {
 		return err

@@ -23,9 +23,16 @@ type table struct {
 	// selected is what the table asks of each listed record.
 	selected *selection
 
+	// window is the time that the run accounts for.
 	window record.Range
 	// followed is byCreation or byChange, and timeColumn the rows' column for it.
 	followed, timeColumn string
+	// searched is the range in which records are looked for, by the time searchedBy, and kept
+	// that of the rows to write, by timeColumn. Only a merge takes these beyond the window.
+	searched, kept record.Range
+	searchedBy     string
+	// createdFrom is set if edits are followed for the rows created since then.
+	createdFrom time.Time
 	// status is that of the orders to read, or "" if the target has no such choice.
 	status string
 
@@ -46,6 +53,8 @@ func newTable(run *connectors.Run, granted scopes) *table {
 		t.followed, t.timeColumn = byChange, t.updated
 	}
 	t.window = window.Plan(run, t.followed, configuredWindow(run.Options, run.Start))
+	t.searched, t.kept, t.searchedBy = t.window, t.window, t.followed
+	t.planEdits()
 	t.status = t.orderStatus()
 	return t
 }
@@ -55,7 +64,10 @@ func (t *table) describe() string {
 	if t.isMetafields() {
 		what += " of " + t.noun
 	}
-	what += fmt.Sprintf(" with %s from %s (end not included)", t.timeColumn, t.window)
+	what += fmt.Sprintf(" with %s from %s (end not included)", t.timeColumn, t.kept)
+	if t.searched != t.kept && t.createdFilter != "" {
+		what += ", in the " + t.noun + " changed since " + t.searched.Start.UTC().Format(time.RFC3339)
+	}
 	if t.status != "" {
 		what += ", order status " + t.status
 	}
@@ -80,7 +92,7 @@ func (t *table) write(listed node) error {
 		switch {
 		case err != nil:
 			return err
-		case !t.window.Contains(at):
+		case !t.kept.Contains(at):
 			t.outside++
 		case t.wantsMore():
 			if err := t.part.Encode(row); err != nil {
@@ -112,5 +124,9 @@ func (t *table) outcome() connectors.Outcome {
 	result := window.Result(t.run, t.followed, t.window, t.timeColumn, append(slices.Clone(t.key), t.timeColumn)...)
 	result.Listed = t.listed
 	t.recordStatus(result.Cursor)
+	t.recordEdits(result.Cursor)
+	if t.run.Backfill != nil {
+		result.Cursor = t.cursorAfterBackfill()
+	}
 	return connectors.Outcome{Result: result}
 }

@@ -16,7 +16,7 @@ var beginning = time.Date(1971, 1, 1, 0, 0, 0, 0, time.UTC)
 // listsLike reports whether one walk finds the records of both tables.
 func (t *table) listsLike(other *table) bool {
 	return t.is(other.resource) && !t.isMetafields() && !other.isMetafields() &&
-		t.followed == other.followed && t.statusTerm() == other.statusTerm() && t.searchesChangedOrders() == other.searchesChangedOrders()
+		t.searchedBy == other.searchedBy && t.statusTerm() == other.statusTerm() && t.searchesChangedOrders() == other.searchesChangedOrders()
 }
 
 // searchesChangedOrders reports whether the rows of the window can be in an order of any age.
@@ -24,7 +24,7 @@ func (t *table) searchesChangedOrders() bool { return t.addedToOrders() && t.fol
 
 // walk takes every record that may have a row in some table's window.
 func (r *reader) walk(ctx context.Context) error {
-	first, windows := r.tables[0], r.windows()
+	first, searched := r.tables[0], r.searched()
 	switch {
 	case first.isMetafields():
 		return r.walkMetafields(ctx)
@@ -35,21 +35,21 @@ func (r *reader) walk(ctx context.Context) error {
 		})
 	case first.searchesChangedOrders():
 		// The slices go by creation, which cannot change, so an order that is edited meanwhile stays in its slice.
-		changed := byChange + ":>=" + searchTime(windows.Start.Add(-time.Minute))
+		changed := byChange + ":>=" + searchTime(searched.Start.Add(-time.Minute))
 		return r.scan(ctx, scan{span: r.allTime(), by: byCreation, sortBy: byChange, term: changed})
 	}
-	return r.scan(ctx, scan{span: windows, by: first.followed, sortBy: first.followed, term: first.statusTerm()})
+	return r.scan(ctx, scan{span: searched, by: first.searchedBy, sortBy: first.searchedBy, term: first.statusTerm()})
 }
 
-// windows returns the range that covers the windows of all tables.
-func (r *reader) windows() record.Range {
-	all := r.tables[0].window
+// searched returns the range that covers those of all tables.
+func (r *reader) searched() record.Range {
+	all := r.tables[0].searched
 	for _, t := range r.tables {
-		if t.window.Start.Before(all.Start) {
-			all.Start = t.window.Start
+		if t.searched.Start.Before(all.Start) {
+			all.Start = t.searched.Start
 		}
-		if t.window.End.After(all.End) {
-			all.End = t.window.End
+		if t.searched.End.After(all.End) {
+			all.End = t.searched.End
 		}
 	}
 	return all
