@@ -25,7 +25,7 @@ func TestTheDemoFillsEveryTargetAndAddsUp(t *testing.T) {
 	h.Clock.Advance(time.Second)
 	tables := map[string]conformance.Lines{}
 	for name := range rowsOfSampleStore {
-		h.Set(targetNamed(name).With(option.Values{"to_date": epoch.Add(time.Second).Format(time.RFC3339)}))
+		h.Set(targetNamed(name))
 		tables[name] = h.MustFetch().Lines
 		if len(tables[name]) == 0 || len(h.Flags) > 0 {
 			t.Errorf("%s: got %d rows and the flags %q", name, len(tables[name]), h.Flags)

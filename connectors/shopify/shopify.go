@@ -64,6 +64,9 @@ func (c *connector) FetchTogether(ctx context.Context, runs []*connectors.Run) (
 	if err != nil {
 		return nil, err
 	}
+	if err := waitForIndex(ctx, runs[0]); err != nil {
+		return nil, err
+	}
 	var tables, allowed []*table
 	for _, run := range runs {
 		t := newTable(run, store.granted)

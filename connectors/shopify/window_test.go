@@ -296,3 +296,12 @@ func TestEveryRowArrivesExactlyOnce(t *testing.T) {
 		}
 	}
 }
+
+func TestARangeThatHasJustEndedWaitsForTheSearch(t *testing.T) {
+	for end, want := range map[string][]int{"2026-11-04T06:00:00Z": {1}, "now": nil, "2026-11-05": nil} {
+		s := newShop(t, allOrders.With(option.Values{"to_date": end}))
+		s.Configure(func(c *fake.Settings) { c.IndexLag = 3 * time.Minute })
+		s.Add(made("Order", 1, epoch.Add(-time.Second)))
+		s.wantIDs(want...)
+	}
+}
