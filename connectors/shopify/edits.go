@@ -29,7 +29,7 @@ func (t *table) planEdits() {
 		return
 	}
 	if window.FromARun(t.run.Cursor) && t.run.Cursor[createdFromKey] == "" {
-		t.run.Log(fault.Notef("This source began by following created_at and goes on doing so, so edits do not arrive. They do once it starts over").
+		t.run.Log(fault.Notef("This source goes by created_at, since its cursor is from other settings or an earlier version. Edits do not arrive until it starts over").
 			WithRemedy(fault.Choose("Choose the time to follow", "in.incremental_field")))
 		return
 	}
@@ -65,6 +65,7 @@ func (t *table) cursorAfterBackfill() record.Cursor {
 	}
 	next := maps.Clone(t.run.Cursor)
 	next[createdFromKey] = cursorTime(t.window.Start)
+	next[readFromKey] = cursorTime(t.readFrom())
 	return next
 }
 

@@ -47,7 +47,7 @@ func withOneRowOfEachKind(number int, at time.Time) objects {
 func TestAMergeBringsEditsToTheRowsCreatedInItsRange(t *testing.T) {
 	for name := range rowsOfSampleStore {
 		t.Run(name, func(t *testing.T) {
-			key := targetOf(targetNamed(name)).key[0]
+			target := targetOf(targetNamed(name))
 			records := slices.Concat(withOneRowOfEachKind(1, beforeTheRange), withOneRowOfEachKind(2, noon))
 			s := newMerge(t, targetNamed(name), records...)
 			for range 3 {
@@ -56,9 +56,11 @@ func TestAMergeBringsEditsToTheRowsCreatedInItsRange(t *testing.T) {
 				}
 				s.Clock.Advance(3 * time.Hour)
 				output := s.MustFetch()
-				wantColumn(t, output.Lines, key, 2)
-				if got, want := len(output.Lines.Records(t)[0]), len(targetOf(targetNamed(name)).columns); got != want {
-					t.Errorf("got %d columns, want %d", got, want)
+				wantColumn(t, output.Lines, target.key[0], 2)
+				for _, row := range output.Lines.Records(t) {
+					if len(row) != len(target.columns) {
+						t.Errorf("got %d columns, want %d", len(row), len(target.columns))
+					}
 				}
 			}
 		})

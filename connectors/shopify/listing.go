@@ -117,7 +117,7 @@ func (o offer) table(t target, shared option.Values) connectors.Table {
 		return table
 	}
 	table.Method = connectors.Changes
-	if t.is(orders) || t.is(checkouts) {
+	if t.isSale() {
 		table.Options["from_date"] = cmp.Or(shared["from_date"], table.Options["from_date"])
 	}
 	if t.is(orders) {

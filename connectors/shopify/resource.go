@@ -67,3 +67,6 @@ var (
 )
 
 func (r resource) is(other resource) bool { return r.typeName == other.typeName }
+
+// isSale reports whether records pile up for as long as the store sells, and soon stop changing.
+func (r resource) isSale() bool { return r.is(orders) || r.is(checkouts) }
