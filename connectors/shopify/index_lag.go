@@ -18,7 +18,9 @@ func waitForIndex(ctx context.Context, run *connectors.Run) error {
 	}
 	end := configuredWindow(run.Options, run.Start).End
 	settled := end.Add(usualIndexLag)
-	if end.After(run.Start) || !settled.After(run.Now()) {
+	// A schedule's ranges end on the quarter hour. Any other end is somebody's present, like now.
+	scheduled := end.Truncate(15 * time.Minute).Equal(end)
+	if !scheduled || end.After(run.Start) || !settled.After(run.Now()) {
 		return nil
 	}
 	return run.Wait(ctx, "Letting Shopify's search catch up with the end of the range", settled)

@@ -55,7 +55,7 @@ func newTable(run *connectors.Run, granted scopes) *table {
 	t.window = window.Plan(run, t.followed, configuredWindow(run.Options, run.Start))
 	t.searched, t.kept, t.searchedBy = t.window, t.window, t.followed
 	t.planEdits()
-	t.planReread()
+	t.planCatchUp()
 	t.status = t.orderStatus()
 	return t
 }
@@ -126,7 +126,7 @@ func (t *table) outcome() connectors.Outcome {
 	result.Listed = t.listed
 	t.recordStatus(result.Cursor)
 	t.recordEdits(result.Cursor)
-	t.recordReread(result.Cursor)
+	t.recordCatchUp(result.Cursor)
 	if t.run.Backfill != nil {
 		result.Cursor = t.cursorAfterBackfill()
 	}

@@ -62,7 +62,7 @@ func TestOrdersAreReadAgainOnceADayAndForAWeek(t *testing.T) {
 	}
 }
 
-func TestNoRereadDoublesRowsOrGoesBehindTheStart(t *testing.T) {
+func TestNoCatchUpDoublesRowsOrGoesBehindTheStart(t *testing.T) {
 	for name, change := range map[string]func(shop){
 		"an append":            func(s shop) { s.Merges = false },
 		"a cursor set by hand": func(s shop) { s.Cursor = record.Cursor{"position": "2026-11-04T00:00:00Z"} },
