@@ -30,7 +30,7 @@ func TestEveryToolAgreesOnSmallInputs(t *testing.T) {
 	sluice := filepath.Join(t.TempDir(), "sluice")
 	s := settings{sluice: sluice, sqlite3: recentShell(t), duckdb: "duckdb", rclone: "rclone", rows: 200, runs: 1, visits: 1}
 	s.only = regexp.MustCompile("start|^(new|append|shape|export|many|last row|merge on id|following|workbook|imports|interfaces)|merge into 1,000|queries|features|console")
-	if output, err := exec.Command("go", "build", "-o", sluice, "sluice/cmd/sluice").CombinedOutput(); err != nil {
+	if output, err := exec.Command("go", "build", "-ldflags=-w", "-o", sluice, "sluice/cmd/sluice").CombinedOutput(); err != nil {
 		t.Fatalf("%v\n%s", err, output)
 	}
 	var table strings.Builder

@@ -38,7 +38,7 @@ func buildAndRun(m *testing.M) error {
 		}
 		defer os.RemoveAll(folder)
 		*program = filepath.Join(folder, "sluice")
-		if output, err := exec.Command("go", "build", "-o", *program, "sluice/cmd/sluice").CombinedOutput(); err != nil {
+		if output, err := exec.Command("go", "build", "-ldflags=-w", "-o", *program, "sluice/cmd/sluice").CombinedOutput(); err != nil {
 			return fmt.Errorf("build: %w\n%s", err, output)
 		}
 		// One test runs it as another user.

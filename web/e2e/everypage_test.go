@@ -25,9 +25,14 @@ func isPage(r route.Route) bool {
 	return r.Method == http.MethodGet && r.Door == route.Console && r.Action.Kind == "" && !r.NoPage
 }
 
-// serious lists the page's serious faults, once axe-core is loaded.
-const serious = `;axe.run({preload: false, resultTypes: ["violations"]}).then(({violations}) => violations
-	.filter(({impact}) => impact === "serious" || impact === "critical").map(({id, nodes}) => id + ": " + nodes[0].html))`
+// serious is a script that lists the page's serious faults, once axe-core is loaded. options are further ones of axe.run.
+func serious(options string) string {
+	return `;axe.run({preload: false, resultTypes: ["violations"], ` + options + `}).then(({violations}) => violations
+		.filter(({impact}) => impact === "serious" || impact === "critical").map(({id, nodes}) => id + ": " + nodes[0].html))`
+}
+
+// themeRules has the options for each theme. The themes differ only in their colours.
+var themeRules = map[string]string{"dark": `runOnly: ["cat.color"], rules: {"color-contrast-enhanced": {enabled: false}}`}
 
 // TestEveryPageIsAccessible follows the links of a console that has one of
 // everything, and checks a page of each route in both themes and on a phone.
@@ -49,8 +54,12 @@ func TestEveryPageIsAccessible(t *testing.T) {
 	tab := browser.Admin(t, server)
 	inspect(outside, "/login")
 	browser.Eval[string](outside, `document.body.appendChild(document.createElement("button")).tagName`)
-	if len(browser.Eval[[]string](outside, serious)) == 0 {
+	if len(browser.Eval[[]string](outside, serious(""))) == 0 {
 		t.Fatal("axe-core passed a button without a name")
+	}
+	browser.Eval[string](outside, `Object.assign(document.querySelector("h1").style, {color: "#777", background: "#888"}).color`)
+	if len(browser.Eval[[]string](outside, serious(themeRules["dark"]))) == 0 {
+		t.Fatal("axe-core passed a grey heading on grey")
 	}
 
 	invitation := server.Call(t, server.OwnerKey, "POST /api/users", client.Params{"email": "new@example.com", "role": "viewer"}).Field(t, "link")
@@ -81,7 +90,7 @@ func inspectPage(t *testing.T, tab *browser.Tab, link, axe string) []string {
 	}
 	for _, scheme := range []string{"dark", "light"} {
 		tab.SetColorScheme(scheme)
-		for _, violation := range browser.Eval[[]string](tab, axe+serious) {
+		for _, violation := range browser.Eval[[]string](tab, axe+serious(themeRules[scheme])) {
 			t.Errorf("%s, %s: %s", link, scheme, violation)
 		}
 		axe = ""

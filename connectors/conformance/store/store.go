@@ -34,7 +34,8 @@ type Store struct {
 // S3 starts `rclone serve s3`, which checks signatures.
 func S3(t testing.TB, rclone string) Store {
 	s := Store{Dir: t.TempDir(), Options: option.Values{"access_key_id": "AKIASLUICE", "secret_access_key": "s3cret/and+more"}}
-	command := exec.Command(rclone, "serve", "s3", s.Dir, "--config", "", "--addr", "127.0.0.1:0", "--dir-cache-time", "0s",
+	// Its listings must be fresh for each request, but with no cache at all its clean-up timer takes a whole core.
+	command := exec.Command(rclone, "serve", "s3", s.Dir, "--config", "", "--addr", "127.0.0.1:0", "--dir-cache-time", "250us",
 		"--auth-key", s.Options["access_key_id"]+","+s.Options["secret_access_key"])
 	s.Options["endpoint"] = start(t, command, `http://127\.0\.0\.1:\d+`)
 	return s
