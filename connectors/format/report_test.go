@@ -24,6 +24,8 @@ func TestWhatIsAroundAReportsRowsIsLeftOut(t *testing.T) {
 		{name: "header kept as data", data: "a,b\nx,y\na,b", want: "a|b / x|y / a|b", settings: Settings{RepeatedHeader: "keep"}},
 		{name: "a name in a list of words", data: "word\nx\nword", want: "word / x ?repeated_header"},
 		{name: "pages", data: "Stock\nTo:,May\n\n" + stock + "\nPage 1\nStock\nTo:,June\n\nitem,qty,cost\nc,3,1", want: stockRead + " / c|3|1"},
+		{name: "units on each page", data: "a,b,c\n,kg,m\nx,1,5\na,b,c\n,kg,m\ny,2,6", want: "a|b|c / x|1|5 / y|2|6"},
+		{name: "sqlcmd", data: "id,name\n--,----\n1,a\n\n(1 rows affected)", want: "id|name / 1|a"},
 		{name: "prose below", data: stock + "\nPrices include tax, where due\nAcme", want: stockRead},
 		{name: "padded footer", data: stock + ",,\nSource: the till,,\n* provisional,,", want: stockRead},
 		{name: "a footer among numbers", data: "id,n\n1,2\n3,4\nSource: the till,", want: "id|n / 1|2 / 3|4"},
@@ -65,39 +67,69 @@ func TestTheTableIsTheBlockOfRowsThatAgree(t *testing.T) {
 	}
 }
 
+const ledger, ledgerRead = "Date,Amount\n2026-09-02,-800\n2026-09-15,2500\n", "Date|Amount / 2026-09-02|-800 / 2026-09-15|2500"
+
+func TestAHeadingAsWideAsItsTableIsLeftOut(t *testing.T) {
+	const units, unitsRead = "Product,Units\nMugs,120\nVases,35\n", "Product|Units / Mugs|120 / Vases|35"
+	check(t, []example{
+		{name: "one line", data: "Account,Checking\n\n" + ledger, want: ledgerRead},
+		{name: "no gap", data: "Account,Checking\nOpening balance,1000.00\n" + ledger, want: ledgerRead},
+		{name: "only numbers", data: "Account,Checking\nOpening balance,1000\nClosing balance,2700\n\n" + ledger, want: ledgerRead},
+		{name: "unknown labels above dates", data: "Station,Oslo\nElevation,94\nSensor,T-100\n\n" + ledger, want: ledgerRead},
+		{name: "and a balance below", data: "Account,Checking\n\n" + ledger + "\nClosing balance,1700", want: ledgerRead},
+		{name: "above names", data: "Report,Units sold\nPeriod,May\n\n" + units, want: unitsRead},
+		{name: "above words", data: "Report,Staff\nExported by,Ann\n\nName,Town\nBo,Rome", want: "Name|Town / Bo|Rome"},
+		{name: "a table is no heading", data: units + "\n" + ledger, want: unitsRead + " ?later_tables"},
+		{name: "nor are units a header", data: "Day,Temp\n\ndate,°C\n2026-09-02,12", want: "Day|Temp ?later_tables"},
+		{name: "nor is a gap in a list", data: "account,owner\nAcme,Ann\n\nGlobex,Bo\nInitech,Cy", want: "account|owner / Acme|Ann / Globex|Bo / Initech|Cy"},
+	})
+}
+
+func TestNoAnswerLoadsOnlyAHeading(t *testing.T) {
+	for _, heading := range []string{"Kauppa,Keskusta\nMyyjä,Anna\n\n", "Kauppa,Keskusta\nMyyjä,Anna\nKassa,3\n\n", "Kauppa,Keskusta\nMyyjä,Anna\n"} {
+		results := answered(t, heading+"item,qty\na,1\nb,2")
+		if len(results) == 0 || results[0] != "item|qty / a|1 / b|2" || slices.ContainsFunc(results, func(got string) bool { return !strings.Contains(got, "b|2") }) {
+			t.Errorf("below %q the answers give %q", heading, results)
+		}
+	}
+}
+
+// answered returns what a file gives with each answer to its first question.
+func answered(t *testing.T, data string) (results []string) {
+	file := inMemory("data", []byte(data))
+	asked := mustRead(t, file, Settings{})
+	at := slices.IndexFunc(asked.notes, func(n Note) bool { return n.Ask })
+	if at < 0 {
+		return nil
+	}
+	for _, answer := range asked.notes[at].Remedies {
+		setting := answer.Settings[0]
+		settings, err := Settings{}.WithValues(option.Values{strings.TrimPrefix(setting.Key, "in.parser."): setting.Value})
+		must(t, err)
+		results = append(results, mustRead(t, file, settings).String())
+	}
+	return results
+}
+
 // One of the answers gives the table that was meant.
 func TestARowInDoubtRaisesAQuestion(t *testing.T) {
 	for data, want := range map[string]string{
-		"Account,Business,EUR\n\n" + stock:          stockRead,
-		"Account,Business,EUR\n" + stock:            stockRead,
-		"town,people\nx,100\ny,200\n\n" + stock:     stockRead,
-		stock + "\ntown,people\nx,100":              stockRead,
-		"Owner,Ann\nname,town,job\nBo,Rome,cook":    "name|town|job / Bo|Rome|cook",
-		"item,qty,cost\nName,Pieces,Price\na,1,2.5": "item|qty|cost / a|1|2.5",
-		"item,qty,\n,2025,2026\na,1,2":              "item|qty| / a|1|2",
-		stock + ",3,6.5":                            stockRead,
-		stock + "Total,9,9":                         stockRead,
-		stock + "Note: call the bank,,":             stockRead + " / Note: call the bank|~|~",
-		"Account,Checking\nOpening balance,1000.00\nDate,Amount\n2026-09-02,-800\n2026-09-15,2500": "Date|Amount / 2026-09-02|-800 / 2026-09-15|2500",
-		"Page,Users\n/a,500\n/b,300\nTotals,750":                                                   "Page|Users / /a|500 / /b|300",
-		"name,n,cost\nAll campaigns,80,350.5\nBrand,50,100\nVideo,30,250.5":                        "name|n|cost / Brand|50|100 / Video|30|250.5",
-		"word\nx\nword": "word / x / word",
+		"Account,Business,EUR\n\n" + stock:                                  stockRead,
+		"Account,Business,EUR\n" + stock:                                    stockRead,
+		"town,people\nx,100\ny,200\n\n" + stock:                             stockRead,
+		stock + "\ntown,people\nx,100":                                      stockRead,
+		"Owner,Ann\nname,town,job\nBo,Rome,cook":                            "name|town|job / Bo|Rome|cook",
+		"item,qty,cost\nName,Pieces,Price\na,1,2.5":                         "item|qty|cost / a|1|2.5",
+		"item,qty,\n,2025,2026\na,1,2":                                      "item|qty| / a|1|2",
+		stock + ",3,6.5":                                                    stockRead,
+		stock + "Total,9,9":                                                 stockRead,
+		stock + "Note: call the bank,,":                                     stockRead + " / Note: call the bank|~|~",
+		"Report,Stock\nPeriod,May\nname,town\nBo,Rome":                      "name|town / Bo|Rome",
+		"Page,Users\n/a,500\n/b,300\nTotals,750":                            "Page|Users / /a|500 / /b|300",
+		"name,n,cost\nAll campaigns,80,350.5\nBrand,50,100\nVideo,30,250.5": "name|n|cost / Brand|50|100 / Video|30|250.5",
+		"word\nx\nword":                                                     "word / x / word",
 	} {
-		file := inMemory("data", []byte(data))
-		asked := mustRead(t, file, Settings{})
-		at := slices.IndexFunc(asked.notes, func(n Note) bool { return n.Ask })
-		if at < 0 {
-			t.Errorf("%q raised no question: %s", data, asked)
-			continue
-		}
-		var results []string
-		for _, answer := range asked.notes[at].Remedies {
-			setting := answer.Settings[0]
-			settings, err := Settings{}.WithValues(option.Values{strings.TrimPrefix(setting.Key, "in.parser."): setting.Value})
-			must(t, err)
-			results = append(results, mustRead(t, file, settings).String())
-		}
-		if !slices.Contains(results, want) {
+		if results := answered(t, data); !slices.Contains(results, want) {
 			t.Errorf("%q gives %q", data, results)
 		}
 	}
@@ -161,6 +193,9 @@ func TestTotals(t *testing.T) {
 		{stock + "Total: Search,3,6.5\nTotal: Account,9,20", 2, sure},
 		{"item,qty\nTotal,3\na,1\nb,2", 1, sure},
 		{"area,item,qty\nN,a,1\nN,b,2\nN Total,,3\nS,a,4\nS Total,,4\nGrand Total,,7", 3, sure},
+		{"item,qty\na,10\nb,20\nTotal,30\nc,4\nd,8\nTotal,12", 2, sure},
+		{"item,qty\na,10\nSubtotal,10\nMax,4\nSubtotal,4", 2, sure},
+		{"a;b\nx;1.204\ny;96\nGesamt;1.300", 1, sure},
 		{"firm,n\nEni,10\nTotal,4\nMax,20\nTotal,34", 1, sure},
 		{long + "Total,5000,12500", 1, sure},
 		{long + "Subtotal,5000,12500\n" + strings.Repeat("b,2,1\n", 300) + "Subtotal,600,300\nTotal,5600,12800", 3, sure},
@@ -173,9 +208,23 @@ func TestTotals(t *testing.T) {
 		{long + "Total,5001,12501", 1, asked},
 		{"firm,n\nEni,10\nBP,20\nTotal,30\nShell,40", 1, asked},
 		{"firm,land,n\nEni,IT,10\nBP,UK,20\nTotal,FR,30", 1, asked},
+		{"class,score\nA,71\nB,84\nC,65\nTotal,73.3", 1, asked},
+		{"item,qty\na,120\nb,35\nc,61\nTotal,155", 1, asked},
+		{"item,qty\na,120\nb,35\nTotal units,900", 1, asked},
+		{"page,users,rate\n/a,500,1.5%\n/b,300,4%\nTotal,640,2.1%", 1, asked},
+		{"channel,rate\nMail,2%\nSearch,4.5%\nAds,1%\nTotal,3.4%", 1, asked},
+		{"item,currency,cost\na,EUR,10\nb,EUR,25\nTotal,EUR,95", 1, asked},
+		{"payee,sum\nRent,-800\nPay,2500.4\nTotal,1700.0\n", 1, asked},
+		{"a;b\nx;499,6\ny;300,25\nz;200,5\nGesamt;1000", 1, asked},
+		{"item,qty\nNorth Total,35\na,10\nb,25\nSouth Total,12\nc,4\nd,9", 2, asked},
+		{"item,qty\na,120\nb,30\nAverage,75\nMin,30\nMax,120", 3, asked},
+		{"name,clicks,cost\n,50,12.5\nBrand,50,12.5", 1, asked},
+		{long + "Total,60,70", 1, asked},
 
 		{"firm,land,n\nEni,IT,10\nBP,UK,20\nTotal,FR,90", 0, sure},
 		{"firm,n\nShell,386\nBP,248\nTotal,218", 0, sure},
+		{"firm,n\nShell,386\nBP,248\nEni,101\nTotal,218", 0, sure},
+		{"firm,sales,staff,margin\nShell,386,90,5%\nBP,248,70,3%\nTotal,218,60,4.5%", 0, sure},
 		{"firm,n\nEni,1\nBP,2\nTotal,9\nShell,4", 0, sure},
 		{"firm,n\nTotal,9\nBP,2\nShell,4", 0, sure},
 		{"id,firm,n\n1,Eni,10\n2,BP,20\n3,Total,7", 0, sure},
@@ -204,6 +253,16 @@ func TestTotalsAtAnyPlaceInABatch(t *testing.T) {
 			if got := mustRead(t, file, Settings{TotalsRow: "skip"}); len(got.rows) != rows || got.skipped != 2 {
 				t.Errorf("%d rows: got %d and %d skipped", rows, len(got.rows), got.skipped)
 			}
+		}
+	}
+}
+
+func TestAFooterIsFoundBelowManySparseRows(t *testing.T) {
+	const rows = 5000
+	for _, row := range []string{"7,,\n", "Ann,5,\n"} {
+		got := mustRead(t, inMemory("data", []byte("a,b,c\n"+strings.Repeat(row, rows)+"Source: the till,,\n* provisional,,")), Settings{Footer: "skip"})
+		if len(got.rows) != rows || got.skipped != 2 {
+			t.Errorf("below %q: %d rows and %d skipped", row, len(got.rows), got.skipped)
 		}
 	}
 }

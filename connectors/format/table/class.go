@@ -34,6 +34,7 @@ var (
 	numberPattern = regexp.MustCompile(`^[-+−(]?(` + currency + `\pZ?[-(]?)?\.?\d[\d.,'’\pZ]*([eE][-+]?\d+|(:\d\d)+)?(%|` + currency + `)?[-)]?$`)
 	datePattern   = regexp.MustCompile(`^(\d{1,4}[-/.]\d{1,2}[-/.]\d{1,4}([T ].*)?|\d{4}-\d\d|\d\d?:\d\d ?[aApP][mM]|` +
 		`\d\d?[- ]` + monthName + `[- ]\d\d.*|` + monthName + ` \d\d?, \d{4}.*)$`)
+	linkPattern = regexp.MustCompile(`^([^@ ]+@[^ ]*\.|https?://)[^ ]*$`)
 
 	missingMarkers = []string{"", "null", "na", "n/a", "#n/a", "nan", "none", "-", "--", "–", "—", `\n`}
 )
@@ -41,9 +42,11 @@ var (
 func classify(text string) class {
 	text = strings.TrimSpace(text)
 	switch {
-	case len(text) <= len("none") && slices.Contains(missingMarkers, strings.ToLower(text)), isSheetError(text):
+	case len(text) <= len("none") && slices.Contains(missingMarkers, strings.ToLower(text)):
 		return empty
-	case isLink(text):
+	case strings.HasPrefix(text, "#") && strings.HasSuffix(text, "!"): // A spreadsheet shows #DIV/0! for a formula without a result.
+		return empty
+	case strings.ContainsAny(text, "@/") && linkPattern.MatchString(text):
 		return link
 	case !strings.ContainsAny(text, "0123456789"):
 		return word
@@ -52,21 +55,12 @@ func classify(text string) class {
 			return year
 		}
 		return number
+	case strings.Trim(text, "0123456789") == "." && text[len(text)-1] != '.':
+		return number
 	case datePattern.MatchString(text):
 		return date
 	case numberPattern.MatchString(text):
 		return number
 	}
 	return word
-}
-
-// isSheetError reports what a spreadsheet shows for a formula without a result, such as #DIV/0!.
-func isSheetError(text string) bool {
-	return strings.HasPrefix(text, "#") && strings.HasSuffix(text, "!")
-}
-
-func isLink(text string) bool {
-	user, host, _ := strings.Cut(text, "@")
-	isEmail := user != "" && strings.Contains(host, ".")
-	return (isEmail || strings.HasPrefix(text, "http://") || strings.HasPrefix(text, "https://")) && !strings.Contains(text, " ")
 }

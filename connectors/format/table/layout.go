@@ -1,7 +1,6 @@
 package table
 
 import (
-	"fmt"
 	"slices"
 
 	"sluice/connectors/format/note"
@@ -31,15 +30,22 @@ type Layout struct {
 	Reopen func() (*Reader, error)
 }
 
+// These bound the rows that show where the table starts, and what its data looks like.
+const sampleRows, sampleBytes = 100, 1 << 20
+
 // Open reads the first rows and settles where the table starts.
 func Open(rows Rows, layout Layout, notes *note.List) (*Reader, error) {
-	s, above, err := readSample(rows, layout.SkipLines)
-	if err != nil {
-		return nil, err
-	}
-	r := &Reader{rows: rows, layout: layout, notes: notes, Header: true, seen: map[aside]*sighting{}}
-	if len(s) == 0 {
-		return r, nil
+	r := &Reader{rows: rows, layout: layout, notes: notes, Header: true, skipped: layout.Skipped, seen: map[aside]*sighting{}}
+	var s sample
+	for size := 0; len(s) < sampleRows && (size < sampleBytes || len(s) < 2); size += s[len(s)-1].size {
+		more, err := r.peek(len(s) + 1)
+		if err != nil || len(more) == 0 {
+			return r, err
+		}
+		if len(more) == len(s) {
+			break
+		}
+		s = more
 	}
 	// A blank row says nothing if there is one above every row.
 	r.spacedOut = len(s) > 2 && s[1:].all(func(row sampleRow) bool { return row.Apart })
@@ -50,7 +56,7 @@ func Open(rows Rows, layout Layout, notes *note.List) (*Reader, error) {
 		start := s.start()
 		r.titles, s = s[:start], s[start:]
 	}
-	r.skipped = layout.Skipped + above + int64(len(r.titles))
+	r.skipped += int64(len(r.titles))
 	if r.Titled() {
 		notes.Tell("skip_lines", "The table starts on line %d; what is above it (%.40q) is left out.", s[0].Line, r.titles[0].text()).
 			Or("Start the table elsewhere", "")
@@ -64,9 +70,10 @@ func Open(rows Rows, layout Layout, notes *note.List) (*Reader, error) {
 		return nil, TooWide(s[0].Line)
 	}
 	if r.Header {
-		r.header = newHeader(s)
+		r.header, r.above = newHeader(s), headerAgain
+	}
+	if r.Header && layout.FindTitles && !layout.AllowLong && layout.Width == 0 {
 		r.checkStart(s)
-		r.settleSecondHeader(s[0])
 	}
 	r.study(r.pending)
 	return r, nil
@@ -90,36 +97,6 @@ func (r *Reader) findHeader(s sample) bool {
 	}
 	r.notes.Tell("header", "Line %d looks like data, so the columns are named c0, c1 and so on.", s[0].Line).Or("Take it for their names", "true")
 	return false
-}
-
-// checkStart asks where the table starts if a later row looks more like its header, or the header is too narrow for most rows below it.
-func (r *Reader) checkStart(s sample) {
-	if !r.layout.FindTitles || r.layout.AllowLong || r.layout.Width > 0 {
-		return
-	}
-	header, below := s[0], s.block()[1:]
-	if at, found := s.block().laterHeader(); found {
-		question := r.notes.Ask("skip_lines", "Line %d (%.40q) looks like a header, below lines that are unlike its rows. Where does the table start?", s[at].Line, s[at].text())
-		question.Remedies = []fault.Remedy{startOn(s[at]), startOn(header)}
-		return
-	}
-	extent := below.extent()
-	tooLong := extent > len(header.Cells) && header.Source != nil
-	wide := slices.DeleteFunc(slices.Clone(below), func(row sampleRow) bool { return row.extent < extent })
-	if len(wide)*2 <= len(below) || !tooLong && extent < header.extent+2 {
-		return
-	}
-	question := r.notes.Ask("skip_lines", "Line %d (%.40q) names %d of the %d columns that most rows fill. Where does the table start?",
-		header.Line, header.text(), header.filled, extent)
-	question.Remedies = []fault.Remedy{startOn(wide[0]), startOn(header)}
-	if len(r.names) == 1 && tooLong {
-		question.Remedies = append(question.Remedies, OneColumn)
-	}
-}
-
-// startOn is the remedy of taking a row for the table's first.
-func startOn(row sampleRow) fault.Remedy {
-	return note.Set(fmt.Sprint("Start the table on line ", row.Line), "skip_lines", fmt.Sprint(row.Line-1))
 }
 
 // findColumns names the columns, and hides the unnamed ones at the table's edges that hold nothing.
@@ -146,7 +123,7 @@ func (r *Reader) findColumns(s sample) {
 	r.most = r.pending.width()
 
 	// A label beside a row of totals, or a remark, makes no column.
-	filling := slices.DeleteFunc(slices.Clone(s), func(row sampleRow) bool {
+	filling := s.without(func(row sampleRow) bool {
 		return row.extent > len(r.names) && !r.layout.Sheet || len(row.Cells) < r.least && !r.layout.Sheet || row.Line != s[0].Line && row.isLabelled()
 	})
 	first, last := 0, 0
@@ -170,34 +147,22 @@ func (r *Reader) findColumns(s sample) {
 	}
 }
 
-// column is what the first rows of data have in one of the table's columns.
-type column struct {
-	class        class
-	alwaysFilled bool
-}
-
 // study learns what the table's data looks like, from its first rows.
 func (r *Reader) study(rows sample) {
 	for i, row := range rows {
-		if i > 0 && row.Apart && row.hasOnlyWords() {
-			break // A footer or another table may start here.
+		if i > 0 && row.Apart && row.hasOnlyWords() || r.header.isRow(row) {
+			break // A footer, a page or another table may start here.
 		}
-		if r.fits(row) && !row.isLabelled() {
+		heads := i < 2 && row.hasOnlyWords() && (row.isRule() || rows[i:].contrasts())
+		if r.fits(row) && !row.isLabelled() && !heads {
 			r.first = append(r.first, row)
 		}
 	}
-	full := slices.DeleteFunc(slices.Clone(r.first), func(row sampleRow) bool { return len(r.shown) > 1 && row.filled == 1 })
-	r.columns = make([]column, len(r.names))
-	for i := range r.columns {
-		r.columns[i].class = full.class(i)
-		r.columns[i].alwaysFilled = len(full) > 0 && full.all(func(row sampleRow) bool { return row.class(i) != empty })
+	full := r.first.without(func(row sampleRow) bool { return len(r.shown) > 1 && row.filled == 1 })
+	for column := range r.names {
+		r.typical.classes = append(r.typical.classes, full.class(column))
 	}
-}
-
-// column returns what is known of a column, which is nothing if the header lacks it.
-func (r *Reader) column(i int) column {
-	if i < len(r.columns) {
-		return r.columns[i]
+	for least := max(1, len(r.first)-endingRows); len(r.first) > least && r.mayEnd(r.first[len(r.first)-1]); {
+		r.first = r.first[:len(r.first)-1]
 	}
-	return column{}
 }

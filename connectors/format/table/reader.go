@@ -21,8 +21,7 @@ type Reader struct {
 	rows   Rows
 	layout Layout
 	notes  *note.List
-	// row is the current one, and pending has those that were read ahead of it.
-	row     Row
+	// pending has the rows that were read ahead.
 	pending sample
 	// skipped counts the rows left out before the first batch.
 	skipped int64
@@ -36,22 +35,22 @@ type Reader struct {
 	// These tell data from other rows: the rows above the table, its header, its first rows and what they hold.
 	titles, first sample
 	header        header
-	columns       []column
-	spacedOut     bool
+	// typical has the class of each column's values.
+	typical sampleRow
+	// spacedOut says that every row has a blank one above it.
+	spacedOut bool
+	// lookalikes counts the times that a row looked like a remark at a glance, by how many cells it filled.
+	lookalikes [glanceCells + 1]int
 
 	// leftOut has the lines of the rows that were not data, in order.
 	leftOut []int64
 	seen    map[aside]*sighting
-	totals  totals
-	// lastData is the line of the latest row of data, and pageStart that of the latest header.
-	lastData, pageStart int64
-	// misfits are the batch's last rejects, and gaps the lines of the last rows that have a blank row above them.
-	misfits sample
-	gaps    []int64
-	// beforeLast is the row above the ending that is being judged.
-	beforeLast sampleRow
-	// afterGap holds from a blank row to the next row of data. ended says that another table has started.
-	afterGap, ended bool
+	// adder is nil until a row has to be added up.
+	adder *adder
+	// above is the kind of the row before the current one.
+	above aside
+	// setOff holds from a blank row or one that is left out to the next row of values.
+	setOff, hasData, hasTotals bool
 }
 
 // Fields returns the columns so far.
@@ -68,103 +67,73 @@ func (r *Reader) Fill(b *record.Batch) error {
 	for _, column := range r.shown {
 		b.AddVector(record.Field{Name: r.names[column]})
 	}
-	b.Skipped, r.skipped, r.misfits = r.skipped, 0, nil
-	for extraRows, fullSize := 0, 0; ; {
-		full := b.Full()
-		if !full {
-			fullSize = len(b.Data)
-		}
-		err := r.next(b)
-		if errors.Is(err, io.EOF) {
-			return cmp.Or(r.settleEnding(b, false), io.EOF)
-		}
-		if err != nil {
+	b.Skipped, r.skipped = r.skipped, 0
+	for !b.Full() {
+		if err := r.addPlainRows(b); err != nil || b.Full() && b.Len() > 0 {
 			return err
 		}
-		// An ending is known by what follows it, so a batch ends only before a row of data.
-		if full {
-			row := describe(b, r.row)
-			extraRows++
-			if !r.mayEnd(b, row) || extraRows > endingRows || len(b.Data)-fullSize > endingBytes {
-				r.pending = slices.Insert(r.pending, 0, row)
-				return nil
-			}
+		if rest, err := r.peek(1); err != nil || len(rest) == 0 {
+			return cmp.Or(err, io.EOF)
 		}
-		if err := r.take(b); err != nil {
+		row := r.pending[0]
+		r.pending = r.pending[1:]
+		if err := r.take(b, row); err != nil {
 			return err
 		}
 	}
-}
-
-func (r *Reader) next(b *record.Batch) error {
-	if len(r.pending) == 0 {
-		return r.rows.Next(b, &r.row)
-	}
-	r.row, r.pending = r.pending[0].replay(b), r.pending[1:]
 	return nil
 }
 
-func (r *Reader) mayEnd(b *record.Batch, row sampleRow) bool {
-	return r.isRemark(row) || row.isLabelled() || row.isStatistic() || r.header.mayBe(b, row.Cells)
+func (r *Reader) next(b *record.Batch, row *Row) error {
+	if len(r.pending) == 0 {
+		return r.read(b, row)
+	}
+	*row, r.pending = r.pending[0].replay(b), r.pending[1:]
+	return nil
 }
 
-// take makes the current row a row of the batch, a reject, or one that is skipped.
-func (r *Reader) take(b *record.Batch) error {
-	skip, err := r.isAside(b)
-	switch {
-	case err != nil:
-		return err
-	case skip:
-		b.Skipped++
-		return nil
+func (r *Reader) read(b *record.Batch, row *Row) error {
+	err := r.rows.Next(b, row)
+	for ; err == nil && row.Line <= r.layout.SkipLines; r.skipped++ {
+		b.Reset()
+		err = r.rows.Next(b, row)
 	}
-	if cause := cmp.Or(r.row.Flaw, r.misfit(b)); cause != nil {
-		r.misfits = append(r.misfits[max(0, len(r.misfits)-endingRows):], describe(b, r.row))
-		b.Rejects = append(b.Rejects, record.Reject{Line: r.row.Line, Cause: cause.Text, Remedies: cause.Remedies, Record: r.source(b)})
-		return nil
-	}
-	return r.add(b)
-}
-
-// isAside reports whether the current row is left out for what it is, wherever it stands.
-func (r *Reader) isAside(b *record.Batch) (bool, error) {
-	row := &r.row
 	row.Apart = row.Apart && !r.spacedOut
-	if r.ended {
-		return true, nil
-	}
-	if row.Apart && (r.Header || r.lastData > 0) {
-		r.afterGap, r.gaps = true, append(r.gaps[max(0, len(r.gaps)-endingRows):], row.Line)
-	}
-	if r.header.mayBe(b, row.Cells) {
-		if again, err := r.isHeaderAgain(b); again || err != nil {
-			r.afterGap = false
-			return again, err
-		}
-	}
-	if r.afterGap {
-		if later, err := r.isLaterTable(b); later || err != nil {
-			return later, err
-		}
-	}
-	oddWidth := len(row.Cells) < r.least && !r.layout.Sheet || len(row.Cells) > max(r.most, len(r.names))
-	if !oddWidth && r.lastData > 0 && !hasLabel(b, row.Cells) {
-		return false, nil
-	}
-	described := describe(b, *row)
-	if oddWidth && r.isComment(described) {
-		return r.leavesOut(footer, described), nil
-	}
-	return r.leavesOutTotals(described, false)
+	return err
 }
 
-// isComment reports whether a row is marked as the lines above the table are, and as its rows are not.
-func (r *Reader) isComment(row sampleRow) bool {
-	return r.Titled() && r.titles[0].isComment() && row.isComment() && !slices.ContainsFunc(r.first, sampleRow.isComment)
+// peek returns the rows that have yet to be taken: at least so many, unless the file ends.
+func (r *Reader) peek(rows int) (sample, error) {
+	for len(r.pending) < rows {
+		var b record.Batch
+		var row Row
+		if err := r.read(&b, &row); errors.Is(err, io.EOF) {
+			break
+		} else if err != nil {
+			return nil, err
+		}
+		r.pending = append(r.pending, describe(&b, row))
+	}
+	return r.pending, nil
 }
 
-func (r *Reader) add(b *record.Batch) error {
-	row := &r.row
+// take makes a row a row of the batch, a reject, or one that is skipped.
+func (r *Reader) take(b *record.Batch, judged sampleRow) error {
+	out, err := r.judge(judged)
+	if out || err != nil {
+		b.Skipped++
+		return err
+	}
+	row := judged.replay(b)
+	if cause := cmp.Or(row.Flaw, r.misfit(b, row.Cells)); cause != nil {
+		b.Rejects = append(b.Rejects, record.Reject{Line: row.Line, Cause: cause.Text, Remedies: cause.Remedies, Record: row.source(b)})
+		return nil
+	}
+	r.hasData = true
+	return r.add(b, &row)
+}
+
+func (r *Reader) add(b *record.Batch, row *Row) error {
 	if r.layout.Sheet && r.layout.Width == 0 {
 		r.widen(len(row.Cells))
 	}
@@ -172,7 +141,7 @@ func (r *Reader) add(b *record.Batch) error {
 		row.Cells = append(row.Cells, record.Cell{})
 	}
 	if len(r.hidden) > 0 {
-		if err := r.reveal(b); err != nil {
+		if err := r.reveal(b, row); err != nil {
 			return err
 		}
 	}
@@ -184,7 +153,6 @@ func (r *Reader) add(b *record.Batch) error {
 		vector.Cells = append(vector.Cells, row.Cells[column])
 	}
 	b.Lines = append(b.Lines, row.Line)
-	r.lastData = row.Line
 	return nil
 }
 
@@ -197,8 +165,7 @@ func (r *Reader) fits(row sampleRow) bool {
 var OneColumn = note.Set("Read the file as one column", "delimiter", "none")
 
 // misfit says why the row has too few or too many cells, or returns nil.
-func (r *Reader) misfit(b *record.Batch) *fault.Note {
-	cells := r.row.Cells
+func (r *Reader) misfit(b *record.Batch, cells []record.Cell) *fault.Note {
 	switch n := len(cells); {
 	case n < r.least && !r.layout.AllowShort && !r.layout.Sheet:
 		return new(fault.Notef("has %d of the %d fields expected", n, r.least).
@@ -213,12 +180,12 @@ func (r *Reader) misfit(b *record.Batch) *fault.Note {
 	}
 }
 
-func (r *Reader) source(b *record.Batch) string {
-	if r.row.Source != nil {
-		return string(r.row.Source)
+func (row *Row) source(b *record.Batch) string {
+	if row.Source != nil {
+		return string(row.Source)
 	}
-	values := make([]string, len(r.row.Cells))
-	for i, cell := range r.row.Cells {
+	values := make([]string, len(row.Cells))
+	for i, cell := range row.Cells {
 		values[i] = string(b.AppendJSON(nil, cell))
 	}
 	return strings.Join(values, ",")
@@ -236,16 +203,16 @@ func (r *Reader) widen(width int) {
 }
 
 // reveal gives a vector to each hidden column in which the row has a value.
-func (r *Reader) reveal(b *record.Batch) error {
+func (r *Reader) reveal(b *record.Batch, row *Row) error {
 	r.hidden = slices.DeleteFunc(r.hidden, func(column int) bool {
-		if blank(b, r.row.Cells[column:column+1]) {
+		if blank(b, row.Cells[column:column+1]) {
 			return false
 		}
 		r.shown = append(r.shown, column)
 		return true
 	})
 	if len(r.shown) > record.MaxColumns {
-		return TooWide(r.row.Line)
+		return TooWide(row.Line)
 	}
 	for _, column := range r.shown[len(b.Vectors):] {
 		b.AddVector(record.Field{Name: r.names[column]})

@@ -1,6 +1,6 @@
 // Package table finds the table in the rows of a CSV file or a sheet. The table
-// is the block of rows that agree. Another row is left out if two signs say that
-// it is not data, and raises a question if only one does.
+// is the block of rows that agree. Another row is left out if it reads as something
+// else and the rows around it bear that out, and raises a question if only one holds.
 package table
 
 import (
@@ -44,14 +44,7 @@ func blank(b *record.Batch, cells []record.Cell) bool {
 }
 
 // HasOnlyWords reports whether the row is free of numbers and dates, as most headers are.
-func (r *Row) HasOnlyWords(b *record.Batch) bool {
-	for _, cell := range r.Cells {
-		if classify(b.Value(cell).Text) > word {
-			return false
-		}
-	}
-	return true
-}
+func (r *Row) HasOnlyWords(b *record.Batch) bool { return describe(b, *r).hasOnlyWords() }
 
 // TooWide is the error for a row past the column limit.
 func TooWide(line int64) error {

@@ -1,19 +1,15 @@
 package table
 
 import (
-	"errors"
-	"io"
+	"regexp"
 	"slices"
 	"strings"
 
 	"sluice/db/record"
 )
 
-const (
-	sampleRows = 100
-	// longestLabel is how much of a cell is looked at.
-	longestLabel = 64
-)
+// longestLabel is how much of a cell is looked at.
+const longestLabel = 64
 
 // sampleRow is a row that is kept apart from its batch, to be judged.
 type sampleRow struct {
@@ -23,41 +19,19 @@ type sampleRow struct {
 	// filled counts the cells that are not blank. indent is the column of the
 	// first of them, and extent the width up to the last.
 	filled, indent, extent int
+	// label is the column of a word for totals, or -1, and size is roughly the row's memory.
+	label, size int
 }
 
 type sample []sampleRow
 
-// readSample reads the first rows below a line, and counts those above.
-func readSample(rows Rows, below int64) (s sample, above int64, err error) {
-	var b record.Batch
-	size := 0
-	for len(s) < sampleRows && (size < 1<<20 || len(s) < 2) {
-		var row Row
-		b.Reset()
-		err := rows.Next(&b, &row)
-		if errors.Is(err, io.EOF) {
-			break
-		}
-		if err != nil {
-			return nil, 0, err
-		}
-		if row.Line <= below {
-			above++
-			continue
-		}
-		size += len(b.Data) + 16*len(row.Cells)
-		s = append(s, describe(&b, row))
-	}
-	return s, above, nil
-}
-
 func describe(b *record.Batch, source Row) sampleRow {
-	row := sampleRow{Row: source}
+	row := sampleRow{Row: source, texts: make([]string, len(source.Cells)), classes: make([]class, len(source.Cells))}
 	row.Source, row.Cells = slices.Clone(row.Source), slices.Clone(row.Cells)
 	for i, cell := range row.Cells {
 		text := b.Value(cell).Text
-		row.texts = append(row.texts, text)
-		row.classes = append(row.classes, classify(text[:min(len(text), longestLabel)]))
+		row.texts[i], row.classes[i] = text, classify(text[:min(len(text), longestLabel)])
+		row.size += len(text) + 16
 		if strings.TrimSpace(text) == "" {
 			continue
 		}
@@ -66,6 +40,7 @@ func describe(b *record.Batch, source Row) sampleRow {
 		}
 		row.filled, row.extent = row.filled+1, i+1
 	}
+	row.label = slices.IndexFunc(row.texts, func(text string) bool { return labelOf(text) != noLabel })
 	return row
 }
 
@@ -95,6 +70,16 @@ func (r sampleRow) class(column int) class {
 	return empty
 }
 
+// has reports whether one of the row's cells passes a test.
+func (r sampleRow) has(test func(column int, c class) bool) bool {
+	for column, c := range r.classes {
+		if test(column, c) {
+			return true
+		}
+	}
+	return false
+}
+
 func (r sampleRow) hasOnlyWords() bool { return slices.Max(r.classes) == word }
 
 // isText reports a line of text: one cell, a label that ends in a colon with
@@ -111,17 +96,19 @@ func (r sampleRow) isComment() bool {
 	return strings.HasPrefix(r.texts[0], "#") && strings.HasPrefix(strings.TrimLeft(r.texts[0], "#")+" ", " ")
 }
 
+var rulePattern = regexp.MustCompile(`^[-=+:| ]*(---|===)[-=+:| ]*$`)
+
 // isRule reports a line such as ---+---, which programs draw in tables.
 func (r sampleRow) isRule() bool {
-	if !strings.ContainsAny(r.texts[r.indent], "-=") {
-		return false
-	}
-	text := r.text()
-	return strings.Trim(text, "-=+:| ") == "" && (strings.Contains(text, "---") || strings.Contains(text, "==="))
+	return strings.ContainsAny(r.texts[r.indent], "-=") && rulePattern.MatchString(r.text())
 }
 
 func (s sample) all(test func(sampleRow) bool) bool {
 	return !slices.ContainsFunc(s, func(r sampleRow) bool { return !test(r) })
+}
+
+func (s sample) without(test func(sampleRow) bool) sample {
+	return slices.DeleteFunc(slices.Clone(s), test)
 }
 
 // block returns the rows up to the next blank one. A blank row right below the first does not count.
@@ -135,14 +122,13 @@ func (s sample) block() sample {
 }
 
 // usual returns the most common measure of the rows; of equals, the first to get there.
-func (s sample) usual(measure func(sampleRow) int) int {
+func (s sample) usual(measure func(sampleRow) int) (best int) {
 	counts := map[int]int{}
-	most, best := 0, 0
 	for _, row := range s {
 		n := measure(row)
 		counts[n]++
-		if counts[n] > most {
-			most, best = counts[n], n
+		if counts[n] > counts[best] {
+			best = n
 		}
 	}
 	return best
@@ -163,48 +149,32 @@ func (s sample) class(column int) class {
 
 // couldBeHeader reports whether the first row has no value that is like those below it.
 func (s sample) couldBeHeader() bool {
-	for column, class := range s[0].classes {
-		if class > word && !s.differs(column) {
-			return false
-		}
-	}
-	return true
+	return !s[0].has(func(column int, c class) bool { return c > word && !s.differs(column) })
 }
 
 // contrasts reports whether a column of numbers, dates or links starts with a name.
 func (s sample) contrasts() bool {
-	for column := range s[0].classes {
-		if s[1:].class(column) > word && s.differs(column) {
-			return true
-		}
-	}
-	return false
+	return s[0].has(func(column int, _ class) bool { return s[1:].class(column) > word && s.differs(column) })
 }
 
 // differs reports whether a column's first cell could name the rest. A run of years can, and so can a date above numbers.
 func (s sample) differs(column int) bool {
-	below := s[1:].class(column)
-	switch s[0].class(column) {
-	case word:
-		return below != word
-	case year:
-		return below != year && (s[0].class(column-1) == year || s[0].class(column+1) == year)
-	case date:
-		return below.isNumber()
-	default:
-		return false
-	}
+	first, below := s[0].class(column), s[1:].class(column)
+	years := first == year && (s[0].class(column-1) == year || s[0].class(column+1) == year)
+	return first != below && (first == word || years) || first == date && below.isNumber()
 }
 
 // hasHeader assumes a header unless the first row has numbers or dates like those below it.
 func (s sample) hasHeader() bool {
-	if s.couldBeHeader() || s.contrasts() && s[0].class(0) <= word {
-		return true
-	}
-	for column, class := range s[0].classes {
-		if class > word && (len(s) == 1 || s[1:].class(column) > word) {
-			return false
+	hasValue := s[0].has(func(column int, c class) bool { return c > word && (len(s) == 1 || s[1:].class(column) > word) })
+	return !hasValue || s.couldBeHeader() || s.contrasts() && s[0].class(0) <= word
+}
+
+func count(signs ...bool) (n int) {
+	for _, sign := range signs {
+		if sign {
+			n++
 		}
 	}
-	return true
+	return n
 }

@@ -1,8 +1,24 @@
 package table
 
-import "slices"
+import (
+	"fmt"
+	"regexp"
+	"slices"
 
-const maxTitleRows = 60
+	"sluice/connectors/format/note"
+	"sluice/db/fault"
+)
+
+// A table starts within maxTitleRows, and labels with their values are no heading if there are more than maxHeadingRows.
+const maxTitleRows, maxHeadingRows = 60, 20
+
+// headingLabel is what the headings of reports and statements call their values.
+var headingLabel = regexp.MustCompile(`(?i)^(report|title|account|statement|iban|bank|holder|currency|period|from|to|date|generated|exported|created|` +
+	`(opening|closing) balance|konto\pL*|zeitraum|währung)\b|:$`)
+
+func (r sampleRow) isHeading() bool {
+	return (r.filled <= 2 || !r.hasOnlyWords()) && headingLabel.MatchString(r.firstText())
+}
 
 // start counts the rows above the table. The table is a block of rows that
 // agree with each other and not with the rows above. If those are a table
@@ -11,15 +27,44 @@ func (s sample) start() int {
 	start := 0
 	for next := 1; next < min(len(s), maxTitleRows); next++ {
 		above, block := s[start:next], s[next:].block()
-		if !block.standsApartFrom(above) {
-			continue
+		if above.isHeadingOf(block) {
+			start = next
+		} else if block.standsApartFrom(above) {
+			if above.holdsTable(block) {
+				break
+			}
+			start = next
 		}
-		if above.block().isTableAbove(block) {
-			break
-		}
-		start = next
 	}
 	return start
+}
+
+// isWordedAsHeading reports a few rows that start as a heading does, and go on so in a fair part.
+func (s sample) isWordedAsHeading() bool {
+	others := len(s[1:].without(sampleRow.isHeading))
+	return (s[0].isText() || s[0].isHeading()) && others*4 < (len(s)-1)*3 && len(s) <= maxHeadingRows
+}
+
+// isHeadingOf reports labels and values above a table whose width need not set it apart: they are worded as a heading, or are words above dates.
+func (s sample) isHeadingOf(block sample) bool {
+	header := block[0]
+	if len(block) < 2 || header.isText() || !header.hasOnlyWords() {
+		return false
+	}
+	if header.Apart && s.isWordedAsHeading() {
+		return true
+	}
+	labels := s.all(func(r sampleRow) bool {
+		return r.filled <= 2 && r.class(r.indent) == word && r.firstText() != header.firstText()
+	})
+	unlike := header.filled == 2 && block[1].class(header.indent).isTyped() && block[1].class(header.extent-1).isTyped()
+	return labels && unlike && !isUnit(header.texts[header.extent-1]) && (header.Apart || len(s) > 1) && !s[1:].isList(true)
+}
+
+// isList tells the rows of a table of two columns from a heading: they are many, or their values are all typed or all words.
+func (s sample) isList(typed bool) bool {
+	alike := s.all(func(r sampleRow) bool { return r.filled == 1 || r.class(r.extent-1).isTyped() == typed })
+	return len(s) > maxHeadingRows || len(s) > 1 && (alike || s.class(s[0].indent).isTyped())
 }
 
 // standsApartFrom reports whether a block is a table to which none of the rows above belongs.
@@ -38,15 +83,15 @@ func (s sample) standsApartFrom(above sample) bool {
 		return onlyText || len(s) > 1 && s[1:].extent() == first.extent
 	}
 	// Neither a blank row nor the values set these words apart, so they may go on a list whose first rows say less.
-	couldNameIt := func(r sampleRow) bool { return r.hasOnlyWords() && r.filled*2 > first.filled && !r.isText() }
-	return !first.isText() && !slices.ContainsFunc(above, couldNameIt) &&
-		above.all(func(r sampleRow) bool { return r.filled < first.filled }) &&
-		(first.filled > 2 || len(above) == 1 || above.all(sampleRow.isComment))
+	saysLess := func(r sampleRow) bool {
+		return r.filled < first.filled && (r.filled*2 <= first.filled || r.isText() || !r.hasOnlyWords())
+	}
+	return !first.isText() && above.all(saysLess) && (first.filled > 2 || len(above) == 1 || above.all(sampleRow.isComment))
 }
 
 // agrees reports whether the first row has the width of most rows below it.
 func (s sample) agrees() bool {
-	first, below := s[0], slices.DeleteFunc(slices.Clone(s[1:]), sampleRow.isRule)
+	first, below := s[0], s[1:].without(sampleRow.isRule)
 	if len(below) == 0 || len(below[0].Cells) == len(first.Cells) && below[0].extent == first.extent {
 		return true
 	}
@@ -65,64 +110,75 @@ func (s sample) couldInclude(row sampleRow) bool {
 	if row.extent < first.extent || row.filled < first.filled-1 || row.filled > 1 && row.isText() {
 		return false
 	}
-	if !first.Apart || !s.contrasts() {
-		return true
-	}
-	if row.Source != nil && len(row.Cells) != len(first.Cells) {
-		return false
-	}
-	for column, class := range row.classes {
-		if class.isTyped() && s[1:].class(column) == word {
-			return false
-		}
-	}
-	return true
+	otherWidth := row.Source != nil && len(row.Cells) != len(first.Cells)
+	return !first.Apart || !s.contrasts() || !otherWidth && (row.hasOnlyWords() || !s[1:].clashesWith(row))
 }
 
-// isTableAbove tells a table from the labels and values that reports put above theirs.
-func (s sample) isTableAbove(next sample) bool {
-	header, rows := s[0], s[1:]
+// holdsTable tells a table from the labels and values, or the short summary, that reports put above theirs.
+func (s sample) holdsTable(next sample) bool {
+	if len(s) < 2 {
+		return false
+	}
+	block := s.block()
+	header, rows := block[0], block[1:]
 	switch {
-	case len(rows) == 0 || header.isText() || !s.couldBeHeader() || !s.agrees() || rows.all(sampleRow.isText):
-		return false
-	case header.filled >= next[0].filled:
+	case header.isText() || !block.couldBeHeader() || !block.agrees() || rows.all(sampleRow.isText):
+	case header.filled >= next[0].filled, header.filled > 2 && len(rows) > 1:
 		return true
-	case header.filled > 2:
-		return len(rows) > 1
+	case !block.isWordedAsHeading() && count(rows.isList(true) || rows.isList(false), len(rows) >= len(next)-1, len(rows) >= 8) > 1:
+		return header.extent-header.indent == 2
 	}
-	// Two columns are labels and values, unless they have two of these three signs.
-	signs := count(
-		rows.all(func(r sampleRow) bool { return r.class(header.extent - 1).isNumber() }),
-		len(rows) >= len(next)-1,
-		len(rows) >= 8)
-	return len(rows) > 1 && header.extent-header.indent == 2 && signs >= 2
+	gap := slices.IndexFunc(s[1:], func(r sampleRow) bool { return r.Apart })
+	return gap >= 0 && s[1+gap:].holdsTable(next)
 }
 
-// laterHeader returns the place of a row that names the columns below it, if the rows above it have words where those have dates or numbers.
-func (s sample) laterHeader() (at int, found bool) {
+// clashesWith reports whether a row has a word where these have numbers or dates, or the other way round.
+func (s sample) clashesWith(row sampleRow) bool {
+	return row.has(func(column int, c class) bool {
+		return c == word && s.class(column).isTyped() || c.isTyped() && s.class(column) == word
+	})
+}
+
+// rivalHeader returns the place of a row that may be the header in place of the first, or 0.
+func (s sample) rivalHeader() int {
 	for at := 2; at < min(len(s)-1, maxTitleRows); at++ {
-		row, below := s[at], s[at+1:]
-		if !row.hasOnlyWords() || row.filled < s[0].filled || !s[at:].contrasts() {
+		row := s[at]
+		if !row.hasOnlyWords() || row.filled < s[0].filled || row.text() == s[0].text() {
 			continue
 		}
-		unlike := func(above sampleRow) bool {
-			for column, class := range above.classes {
-				if class == word && below.class(column).isTyped() || class.isTyped() && below.class(column) == word {
-					return true
-				}
-			}
-			return false
+		if !row.isHeading() && s[:at].all(sampleRow.isHeading) {
+			return at
 		}
-		return at, s[1:at].all(unlike) && !slices.Equal(row.texts, s[0].texts)
+		if s[at:].contrasts() {
+			return at * count(s[1:at].all(s[at+1:].clashesWith))
+		}
 	}
-	return 0, false
+	// Otherwise the header may be too narrow for most rows below it.
+	header, below := s[0], s[1:]
+	extent := below.extent()
+	narrow := below.without(func(row sampleRow) bool { return row.extent >= extent })
+	tooLong := extent > len(header.Cells) && header.Source != nil
+	if len(narrow)*2 >= len(below) || !tooLong && extent < header.extent+2 {
+		return 0
+	}
+	return slices.IndexFunc(s, func(row sampleRow) bool { return row.extent >= extent })
 }
 
-func count(signs ...bool) (n int) {
-	for _, sign := range signs {
-		if sign {
-			n++
-		}
+// checkStart asks where the table starts if its header has a rival.
+func (r *Reader) checkStart(s sample) {
+	at := s.block().rivalHeader()
+	if at == 0 {
+		return
 	}
-	return n
+	question := r.notes.Ask("skip_lines", "Line %d (%.40q) does not fit as the header of the rows from line %d (%.40q) on. Where does the table start?",
+		s[0].Line, s[0].text(), s[at].Line, s[at].text())
+	question.Remedies = []fault.Remedy{startOn(s[at]), startOn(s[0])}
+	if len(r.names) == 1 && s[at].Source != nil {
+		question.Remedies = append(question.Remedies, OneColumn)
+	}
+}
+
+// startOn is the remedy of taking a row for the table's first.
+func startOn(row sampleRow) fault.Remedy {
+	return note.Set(fmt.Sprint("Start the table on line ", row.Line), "skip_lines", fmt.Sprint(row.Line-1))
 }

@@ -7,129 +7,75 @@ import (
 	"sluice/db/record"
 )
 
-// totals is what a reader knows of a table's rows of totals.
-type totals struct {
-	// adder is nil until a row has to be checked.
-	adder *adder
-	// found counts the rows of totals so far, and last is the latest.
-	found int
-	last  sampleRow
-	// plain says that the only one so far is filled in as data is.
-	plain bool
+// totalsKind leaves out a row that is labelled as totals and adds up. If anything else
+// points to totals it is in doubt, and if nothing does it is a company called Total.
+func (r *Reader) totalsKind(row sampleRow, last bool, below sample) (aside, error) {
+	if !row.isLabelled() {
+		return r.unlabelledKind(row, last && !slices.ContainsFunc(below, sampleRow.isLabelled))
+	}
+	numbers, err := r.addUp(row)
+	named := labelOf(row.texts[row.label]) >= plainLabel
+	standsOut, bare := r.standsOut(row), !r.hasDetails(row, row.label)
+	amongTotals := named && r.hasTotals
+	// A total below another need not add up, since it may cover rows that the file lacks.
+	if numbers.count(figure.isSum) > 0 || named && r.followsTotals() {
+		placed := last || !r.hasData || slices.ContainsFunc(r.pending, sampleRow.isLabelled)
+		noChance := numbers.count(figure.isSum) > 1 || numbers.count(figure.isLongSum) > 0 || placed && numbers.count(figure.isSumOfSeveral) > 0
+		return totalsRow.given(standsOut || bare && (noChance || amongTotals), true), err
+	}
+	near := numbers.count(figure.isNearSum) > 0
+	overall := numbers.count(figure.reachesSum) > 0 || len(numbers) > 0 && numbers.count(figure.mayBeOverall)*2 >= len(numbers)
+	closes := standsOut || near || bare && (named && overall || numbers.count(figure.reachesSum)*2 > len(numbers))
+	return totalsRow.given(false, amongTotals || named && standsOut || bare && near || last && closes), err
 }
 
-// leavesOutTotals judges a row that has a label or is the table's last.
-func (r *Reader) leavesOutTotals(row sampleRow, atEnd bool) (bool, error) {
-	if !row.hasNumber() || len(r.shown) == 0 || row.Line < r.totals.last.Line || r.layout.Choice(totalsRow.option) == Keep {
-		return false, nil
-	}
-	judge := r.judgeLabelled
-	if row.label() < 0 {
-		judge = r.judgeUnlabelled
-	}
-	kind, err := judge(row, atEnd)
-	if err != nil || !r.leavesOut(kind, row) {
-		return false, err
-	}
-	r.totals.found++
-	r.totals.last = row
-	r.totals.plain = r.totals.found == 1 && r.lastData > 0 && !kind.doubtful && !r.standsOut(row)
-	return true, nil
-}
-
-// judgeLabelled leaves out a row that is labelled as totals and adds up. With
-// one other sign it is in doubt, and with none it is a company called Total.
-func (r *Reader) judgeLabelled(row sampleRow, atEnd bool) (aside, error) {
-	label := row.label()
-	named, standsOut := labelOf(row.texts[label]) >= plainLabel, r.standsOut(row)
-	if named && r.totals.last.Line > r.lastData && r.lastData > 0 {
-		return totalsRow, nil // One row of totals follows another.
-	}
-	sum, err := r.addUp(row, label)
-	switch {
-	case err != nil:
-		return data, err
-	case sum.columns == 0:
-		if named && (standsOut || r.totals.found > 0 || atEnd && (sum.nearly && !r.hasDetails(row, label) || r.beforeLast.isStatistic())) || standsOut && atEnd {
-			return totalsRow.inDoubt(), nil
-		}
-		return data, nil
-	case standsOut:
-		return totalsRow, nil
-	case sum.ofGroup || r.hasDetails(row, label):
-		return totalsRow.inDoubt(), nil
-	case sum.columns > 1, sum.rows > 1 && (named || sum.beyondChance), named && r.totals.found > 0:
+// unlabelledKind judges a first or last row by its numbers. "Average" may be a grade, and "Max" a person.
+func (r *Reader) unlabelledKind(row sampleRow, last bool) (aside, error) {
+	statistic := last && row.isStatistic() && !r.hasDetails(row, row.indent)
+	if statistic && r.followsTotals() {
 		return totalsRow, nil
 	}
-	return totalsRow.inDoubt(), nil
-}
-
-// judgeUnlabelled doubts a first or last row that adds up, if it has no name, one such as "All campaigns", or the sum is too long to be chance.
-func (r *Reader) judgeUnlabelled(row sampleRow, atEnd bool) (aside, error) {
-	if atEnd && row.isStatistic() && r.totals.found > 0 {
-		return totalsRow, nil
-	}
-	if atEnd && row.isStatistic() && r.lastData > 0 {
-		return r.judgeAverage(row)
-	}
-	nameless := !slices.Contains(row.classes, word) && r.column(r.shown[0]).class != empty && row.class(r.shown[0]) == empty
-	ofAll := strings.HasPrefix(row.firstText(), "All ")
-	if !atEnd && (!nameless && !ofAll || r.lastData > 0) || !r.mayBeSum(row) {
+	average := statistic && opensEnding([]byte(row.firstText()))
+	nameless := !slices.Contains(row.classes, word) && r.typical.class(r.shown[0]) != empty && row.class(r.shown[0]) == empty
+	opens := !r.hasData && (nameless || strings.HasPrefix(row.firstText(), "All "))
+	if !average && (!last && !opens || !r.mayBeSum(row, nameless || opens)) {
 		return data, nil
 	}
-	sum, err := r.addUp(row, -1)
-	if sum.rows > 1 && (nameless || ofAll && sum.columns > 1) || sum.rows > 2 && (sum.columns > 1 || sum.beyondChance) {
-		return totalsRow.inDoubt(), err
-	}
-	return data, err
+	numbers, err := r.addUp(row)
+	// In a running number, the third is the sum of the first two.
+	noChance := (numbers.count(figure.isSumOfSeveral) > 1 || numbers.count(figure.isLongSum) > 0) && (opens || numbers[0].rows > 2)
+	return totalsRow.given(false, noChance || nameless && numbers.count(figure.isSum) > 0 || average && numbers.count(figure.isNearMean) > 0), err
 }
 
-// judgeAverage doubts a last row that is named as a statistic and holds a mean. "Average" may be a grade, too.
-func (r *Reader) judgeAverage(row sampleRow) (aside, error) {
-	sum, err := r.addUp(row, -1)
-	if sum.average && !r.hasDetails(row, row.indent) {
-		return totalsRow.inDoubt(), err
+// mayBeSum tells from the first rows alone whether a row is worth reading the table again for.
+// A running number passes their sum too, but by far less than a sum of so many rows would.
+func (r *Reader) mayBeSum(row sampleRow, nameless bool) bool {
+	var b record.Batch
+	first := make(sums, len(r.names))
+	for _, other := range r.first.without(func(other sampleRow) bool { return other.Line == row.Line }) {
+		first.add(&b, other.replay(&b), r.typical)
 	}
-	return data, err
+	return r.figures(row, first).count(func(f figure) bool { return f.reachesSum() && (nameless || f.share()*f.rows*20 > float64(row.Line)) }) > 0
 }
+
+func (r *Reader) followsTotals() bool { return r.hasData && r.above.option == totalsRow.option }
 
 // standsOut reports whether a labelled row is written as no row of data is.
 func (r *Reader) standsOut(row sampleRow) bool {
-	label := row.label()
-	if label < 0 {
-		return false
+	var lacksValue bool
+	for _, column := range r.shown {
+		hasValue := func(other sampleRow) bool { return other.class(column) != empty || other.filled == 1 }
+		lacksValue = lacksValue || row.class(column) == empty && r.typical.class(column) != empty && r.first.all(hasValue)
 	}
-	if row.Apart || !r.fits(row) || labelOf(row.texts[label]) == reportLabel {
-		return true
-	}
-	unnamed := label >= len(r.names) || r.Header && r.names[label] == "" && r.column(label).class == empty
-	for i, column := range r.columns {
-		if column.alwaysFilled && row.class(i) == empty {
-			return true
-		}
-	}
-	return unnamed || r.column(label).class.isTyped() || !slices.ContainsFunc(r.columns, func(c column) bool { return c.class.isNumber() }) && len(r.first) > 0
+	unnamed := r.Header && row.label < len(r.names) && r.names[row.label] == "" && r.typical.class(row.label) == empty
+	misplaced := unnamed || r.typical.class(row.label).isTyped()
+	return lacksValue || row.Apart || !r.fits(row) || misplaced || labelOf(row.texts[row.label]) == reportLabel
 }
 
-// hasDetails reports whether a row has words, dates or years beside its label, as data has.
+// hasDetails reports whether a row has words, dates or years beside its label, as data has. A value that all rows share is none.
 func (r *Reader) hasDetails(row sampleRow, label int) bool {
-	for i, class := range row.classes {
-		if i != label && class != empty && class != number && class == r.column(i).class {
-			return true
-		}
-	}
-	return false
-}
-
-// checkLoneTotals doubts a plain row of totals after all, if data and no more totals came after it on its page.
-func (r *Reader) checkLoneTotals(b *record.Batch) {
-	lastData := r.lastData
-	if b.Len() > 0 {
-		lastData = b.Lines[b.Len()-1] // The footer has been taken back.
-	}
-	if r.totals.plain && lastData > r.totals.last.Line && r.layout.Choice(totalsRow.option) == "" {
-		question := sighting{row: r.totals.last, times: 1}
-		(*r.notes)[r.seen[totalsRow].note] = question.tell(totalsRow.inDoubt())
-	}
-	r.totals.plain = false
+	return row.has(func(i int, c class) bool {
+		shares := func(other sampleRow) bool { return other.class(i) == c && other.texts[i] == row.texts[i] }
+		return i != label && c != empty && c != number && c == r.typical.class(i) && !r.first.all(shares)
+	})
 }

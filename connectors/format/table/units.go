@@ -5,8 +5,6 @@ import (
 	"regexp"
 	"slices"
 	"strings"
-
-	"sluice/db/fault"
 )
 
 // unitPattern matches anything in brackets, anything with a sign that only units have, and the common units.
@@ -19,76 +17,42 @@ var unitPattern = regexp.MustCompile(`^([(\[].*[)\]]|[^1-9]{0,8}[%°µμ²³‰\
 // amountPattern matches a value that is no plain number, such as "< 10%", $1.2M or $8/user.
 var amountPattern = regexp.MustCompile(`^[<>≤≥~] ?\p{Sc}?\d|^\p{Sc} ?[1-9]`)
 
-// settleSecondHeader leaves out a row of units and a rule, if they are right below the header.
-func (r *Reader) settleSecondHeader(header sampleRow) {
-	for range 2 {
-		if len(r.pending) == 0 {
-			return
-		}
-		row := r.pending[0]
-		var answers []fault.Remedy
-		if row.filled >= header.filled && r.layout.FindTitles {
-			answers = append(answers, startOn(row))
-		}
-		if !r.leavesOut(r.secondHeaderKind(header, row), row, answers...) {
-			return
-		}
-		r.pending = r.pending[1:]
-		r.skipped++
-	}
-}
-
 // secondHeaderKind judges a first row that has only words, above columns that otherwise have only numbers or dates.
-func (r *Reader) secondHeaderKind(header, row sampleRow) aside {
-	if len(r.names) > 1 && row.isRule() && row.underlines(header) {
+func (r *Reader) secondHeaderKind(row sampleRow, below sample) aside {
+	header := r.header.sampleRow
+	// A dash is how a row of units says that a column has none.
+	onlyDashes := row.indent > header.indent && strings.Trim(row.text(), "- ") == "" && !row.isRule()
+	if onlyDashes || len(r.names) > 1 && row.underlines(header) {
 		return secondHeader
 	}
-	if row.indent > header.indent && strings.Trim(row.text(), "- ") == "" && !row.isRule() {
-		return secondHeader // A dash is how such rows say that a column has no unit.
+	if !row.hasOnlyWords() || row.Apart || len(below) > 0 && below[0].Apart && below[0].hasOnlyWords() {
+		years := slices.Concat(sample{row}, below).couldBeHeader() && row.class(header.indent) == empty && slices.Contains(row.classes, year)
+		return secondHeader.given(false, years)
 	}
-	if r.pending.couldBeHeader() && row.class(header.indent) == empty && slices.Contains(row.classes, year) {
-		return secondHeader.inDoubt()
-	}
-	if !row.hasOnlyWords() || row.Apart {
-		return data
-	}
-	below := r.pending[1:]
+	values := below.without(func(other sampleRow) bool {
+		return len(r.shown) > 1 && (other.isText() || other.hasOnlyWords())
+	})
 	// labels counts the words above numbers or dates, and texts those above words.
 	var labels, units, texts, textColumns int
 	for _, column := range r.shown {
 		hasWord := row.class(column) == word && !amountPattern.MatchString(strings.TrimSpace(row.texts[column]))
-		isUnit := hasWord && unitPattern.MatchString(strings.TrimSpace(row.texts[column]))
-		typed := below.class(column).isTyped() && below.all(func(other sampleRow) bool {
-			return other.class(column) != word || other.filled == 1 && len(r.shown) > 1 || other.hasOnlyWords() && other.filled > 1 || other.isLabelled()
-		})
-		if typed {
+		hasUnit := hasWord && isUnit(row.texts[column])
+		if values.class(column).isTyped() && values.all(func(other sampleRow) bool { return other.class(column) != word || other.isLabelled() }) {
 			labels += count(hasWord)
-			units += count(isUnit)
+			units += count(hasUnit)
 		} else {
 			textColumns++
-			texts += count(hasWord && !isUnit)
+			texts += count(hasWord && !hasUnit)
 		}
 	}
-	switch {
-	case labels == 0:
-		return data
-	case units == labels && (units > 1 || texts == 0 && len(r.shown) > 1), units > 0 && units*2 >= labels && labels > 1 && texts == 0:
-		return secondHeader
-	case units > 0, labels > 1, texts == 0 && textColumns > 0, row.isRule():
-		return secondHeader.inDoubt()
-	}
-	return data
+	proven := units > 1 && units == labels || units > 0 && units*2 >= labels && texts == 0 && len(r.shown) > 1
+	return secondHeader.given(proven, units > 0 || labels > 1 || labels > 0 && (texts == 0 && textColumns > 0 || row.isRule()))
 }
 
-// underlines tells a rule that a program drew from dashes that stand for missing values:
-// it is one cell, or Markdown's, or has its delimiters right below the header's.
+func isUnit(text string) bool { return unitPattern.MatchString(strings.TrimSpace(text)) }
+
+// underlines tells a rule that a program drew from dashes that stand for missing values: it is one cell, Markdown's, or as long as the header.
 func (r sampleRow) underlines(header sampleRow) bool {
-	if r.Source == nil || len(r.Cells) > 1 && r.filled != header.filled {
-		return false
-	}
-	lined := true
-	for i, c := range r.Source {
-		lined = lined && (c == '-' || c == '=' || i < len(header.Source) && c == header.Source[i])
-	}
-	return lined || len(r.Cells) == 1 || bytes.ContainsRune(r.Source, '|')
+	drawn := len(r.Cells) == 1 || bytes.ContainsRune(r.Source, '|') || len(r.Source) == len(header.Source) && bytes.HasPrefix(r.Source, []byte("-"))
+	return r.isRule() && r.Source != nil && drawn
 }

@@ -1,0 +1,89 @@
+package table
+
+import (
+	"errors"
+	"io"
+	"slices"
+	"sluice/db/record"
+)
+
+// A glance takes in so many cells of a row, and gives up on a way of telling remarks after so many lookalikes.
+const glanceCells, maxLookalikes = 3, 1000
+
+// addPlainRows adds each row that is plain and has a plain one below it, which is nearly every row of a file.
+// Those that it has read and not added are pending.
+func (r *Reader) addPlainRows(b *record.Batch) error {
+	if !r.hasData || r.setOff || len(r.pending) == 0 {
+		return nil
+	}
+	row, below := new(r.pending[0].replay(b)), new(Row)
+	if !r.isPlain(b, row) {
+		return nil
+	}
+	r.pending = r.pending[1:]
+	for !b.Full() {
+		err := r.next(b, below)
+		if errors.Is(err, io.EOF) {
+			break
+		}
+		if err != nil {
+			return err
+		}
+		if !r.isPlain(b, below) {
+			r.pending = slices.Insert(r.pending, 0, describe(b, *below))
+			break
+		}
+		if err := r.add(b, row); err != nil {
+			return err
+		}
+		row, below = below, row
+	}
+	// Reading on has spoiled the row's Source, whose text only a row that is not plain needs.
+	r.pending = slices.Insert(r.pending, 0, describe(b, *row))
+	return nil
+}
+
+// isPlain reports whether nothing sets a row apart from the data. It runs for every row.
+func (r *Reader) isPlain(b *record.Batch, row *Row) bool {
+	filled, label := glance(b, row.Cells)
+	if label != noLabel || row.Apart || row.Flaw != nil || r.header.isIn(b, row.Cells) {
+		return false
+	}
+	var first []byte
+	if row.Cells[0].HasText() {
+		first = b.Bytes(row.Cells[0])
+	}
+	startsWithDigit := len(first) > 0 && first[0] >= '0' && first[0] <= '9'
+	mayBeRemark := filled < min(glanceCells, len(r.shown)) && !startsWithDigit || opensEnding(first)
+	// Where very many rows look so, that is how the table writes its data.
+	if mayBeRemark && r.lookalikes[filled] < maxLookalikes {
+		r.lookalikes[filled]++
+		return false
+	}
+	return len(row.Cells) == len(r.names) || r.misfit(b, row.Cells) == nil
+}
+
+// glance counts the first three cells that a row fills, and returns the strongest label among them. It runs for every row.
+func glance(b *record.Batch, cells []record.Cell) (filled int, label labelKind) {
+	for _, cell := range cells {
+		if cell.HasText() && mayBeLabel(b.Bytes(cell)) {
+			label = max(label, labelOf(string(b.Bytes(cell))))
+		}
+		if cell.Kind != record.Null && (!cell.HasText() || len(b.Bytes(cell)) > 0) {
+			filled++
+		}
+		if filled == glanceCells {
+			break
+		}
+	}
+	return filled, label
+}
+
+// opensEnding reports a text that may start the rows below the data, though its row is as full as theirs.
+func opensEnding(text []byte) bool {
+	switch string(text) {
+	case "Average", "AVERAGE", "average", "Mean", "mean", "Avg":
+		return true
+	}
+	return len(text) > 0 && text[len(text)-1] == ':'
+}
