@@ -2,6 +2,7 @@ package format
 
 import (
 	"bytes"
+	"cmp"
 
 	"sluice/connectors/format/jsonfile"
 	"sluice/connectors/format/text"
@@ -27,6 +28,9 @@ func (r *Reader) openJSON(window *text.Window, kind string) (parser, error) {
 	switch s.RecordShape {
 	case jsonfile.Keyed:
 		layout.IDName = jsonfile.IDName(sample, layout.Root)
+	case jsonfile.Columns:
+		s.Type = cmp.Or(s.Type, kind)
+		return jsonfile.NewColumnReader(window, layout)
 	case jsonfile.Arrays:
 		layout.Flatten = len(layout.Root) > 0 || !jsonfile.IsRunOfRows(sample)
 	default:
@@ -52,16 +56,19 @@ func (r *Reader) openJSON(window *text.Window, kind string) (parser, error) {
 	return r.openTable(reader.Rows(names), table)
 }
 
-func (r *Reader) guessRecordShape(sample []byte, root jsonfile.Path, mayBeKeyed bool) {
+func (r *Reader) guessRecordShape(sample []byte, root jsonfile.Path, isDocument bool) {
 	switch {
 	case jsonfile.HoldsRows(sample, root):
 		r.settings.RecordShape = jsonfile.Arrays
-	case !mayBeKeyed:
+	case !isDocument:
+	case jsonfile.HoldsColumns(sample, root):
+		r.settings.RecordShape = jsonfile.Columns
+		r.notes.Tell(jsonfile.ShapeOption, "Each member of the object is a column.").Or("Load the object as one row", jsonfile.Objects)
 	case jsonfile.HoldsKeyed(sample, root):
 		r.settings.RecordShape = jsonfile.Keyed
 		r.notes.Tell(jsonfile.ShapeOption, "Each member of the object is a row, with its key in the field %s.", jsonfile.IDName(sample, root)).
 			Or("Load the object as one row", jsonfile.Objects)
 	case r.Question() == nil:
-		jsonfile.AskIfKeyed(sample, root, &r.notes)
+		jsonfile.AskOfShape(sample, root, &r.notes)
 	}
 }

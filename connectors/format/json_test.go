@@ -38,7 +38,6 @@ func TestJSON(t *testing.T) {
 		{name: "keyed in an envelope", data: `{"ok":true,"users":{"7":{"a":1},"8":{"a":2}}}`, want: "id|a / 7|1 / 8|2"},
 		{name: "keyed or one record", data: `{"from":{"a":1},"to":{"a":2}}`, want: `from|to / {"a":1}|{"a":2} ?record_shape`},
 		{name: "keyed beside a count", data: `{"n":2,"7":{"a":1},"8":{"a":2}}`, want: `n|7|8 / 2|{"a":1}|{"a":2} ?record_shape`},
-		{name: "keyed or by column", data: `{"a":{"0":1},"b":{"0":2},"c":{"0":3}}`, want: `a|b|c / {"0":1}|{"0":2}|{"0":3} ?record_shape`},
 		{name: "lines are not keyed", data: `{"u1":{"a":1},"u2":{"a":2}}` + "\n{}", want: `u1|u2 / {"a":1}|{"a":2} / ~|~`},
 		{name: "long integers", data: `{"ref":9100000000000000001}` + "\n" + `{"ref":[ 9100000000000000003, "a b" ]}`, want: `ref / 9100000000000000001 / [9100000000000000003,"a b"]`},
 		{name: "late and reordered keys", data: `{"a":1}{"b":2,"a":3}{}`, want: "a|b / 1|~ / 3|2 / ~|~"},
@@ -63,6 +62,52 @@ func TestJSON(t *testing.T) {
 		{name: "skipped escape", data: `{"a":["x\qy"]}`, want: `a / ["xy"]`, settings: Settings{InvalidStringEscapes: "skip"}},
 		{name: "unescaped", data: `{"a":"x\uy\q"}`, want: "a / xuyq", settings: Settings{InvalidStringEscapes: "UNESCAPE"}},
 	})
+}
+
+func TestJSONWrittenByColumn(t *testing.T) {
+	const table = "a|b / 1|x / 2|~"
+	byColumn := Settings{RecordShape: "columns"}
+	check(t, []example{
+		{name: "pandas", data: `{"a":{"0":1,"1":2},"b":{"0":"x","1":null}}`, want: table},
+		{name: "one row", data: `{"q1":{"0":1},"q2":{"0":2},"q3":{"0":3}}`, want: "q1|q2|q3 / 1|2|3"},
+		{name: "lists", data: "{\n \"a\": [\n  1,\n  2\n ],\n \"b\": [ \"x\", NaN ]\n}\n", want: table},
+		{name: "nested values", data: `{"a":[1,2],"b":[{"c":1},{"c":2}]}`, want: `a|b / 1|{"c":1} / 2|{"c":2}`},
+		{name: "in an envelope", data: `{"ok":true,"data":{"a":[1,2],"b":["x",null]}}`, want: table},
+		{name: "beside records", data: `{"box":{"min":[0,0],"max":[1,1]},"orders":[{"a":1},{"a":2}]}`, want: "a / 1 / 2"},
+		{name: "a record with addresses", data: `{"n":1,"of":{"from":{"a":"x","b":"y"},"to":{"a":"p","b":"q"}}}`, want: `n|of / 1|{"from":{"a":"x","b":"y"},"to":{"a":"p","b":"q"}}`},
+		{name: "a record with lists", data: `{"id":7,"a":[1,2],"b":[3,4]}`, want: "id|a|b / 7|[1,2]|[3,4]"},
+		{name: "lists of other lengths", data: `{"a":[1,2],"b":[3]}`, want: "a|b / [1,2]|[3]"},
+		{name: "lines", data: `{"a":[1,2]}` + "\n" + `{"a":[3,4]}`, want: "a / [1,2] / [3,4]"},
+		{name: "records by name", data: `{"ann":{"a":1,"b":"x"},"bo":{"a":2,"b":"y"},"cy":{"a":3,"b":"z"}}`, want: "id|a|b / ann|1|x / bo|2|y / cy|3|z"},
+		{name: "a short column", data: `{"a":[1,2],"b":[3]}`, want: "error: from row 2 on", settings: byColumn},
+		{name: "other keys", data: `{"a":{"0":1,"1":2},"b":{"1":3,"0":4}}`, want: "error: do not have the same rows"},
+		{name: "no columns", data: `[{"a":1}]`, want: "error: no object of columns", settings: byColumn},
+		{name: "cut off", data: `{"a":[1,2],"b":[3`, want: "error: cut off", settings: byColumn},
+		{name: "too long", data: `{"a":[` + strings.Repeat("1234567,", record.MaxRecordBytes/8) + `1]}`, want: "error: write it as records", settings: byColumn},
+	})
+	for data, want := range map[string]string{
+		`{"a":{"3":1,"7":2},"id":{"3":5,"7":6}}`:                                  "key|a|id / 3|1|5 / 7|2|6",
+		`{"a":{"ann":1,"bo":2},"b":{"ann":3,"bo":4},"c":{"ann":5,"bo":6}}`:        "id|a|b|c / ann|1|3|5 / bo|2|4|6",
+		`{"q1":{"ann":1,"bo":2},"q2":{"ann":"x","bo":"y"},"q3":{"ann":5,"bo":6}}`: "id|q1|q2|q3 / ann|1|x|5 / bo|2|y|6",
+		`{"unit":"kg","a":[1,2],"b":["x",null]}`:                                  table,
+		`{"place":"Oslo","hourly":{"a":[1,2],"b":["x",null]}}`:                    table,
+	} {
+		if results := answered(t, data); len(results) == 0 || results[0] != want {
+			t.Errorf("%s gives %q", data, results)
+		}
+	}
+}
+
+func TestColumnsLongerThanTheSample(t *testing.T) {
+	const rows = sampleBytes
+	file := inMemory("data", []byte(`{"a":[`+strings.Repeat("1,", rows-1)+`2],"b":[`+strings.Repeat("3,", rows-1)+`4]}`))
+	if asked := mustRead(t, file, Settings{}); !strings.HasSuffix(asked.String(), "?record_shape") {
+		t.Errorf("notes %v", asked.notes)
+	}
+	got := mustRead(t, file, Settings{RecordShape: "columns"})
+	if len(got.rows) != rows || got.rows[rows-1][0].Text != "2" || got.rows[rows-1][1].Text != "4" {
+		t.Errorf("%d rows, the last %v", len(got.rows), got.rows[len(got.rows)-1])
+	}
 }
 
 func TestJSONKinds(t *testing.T) {

@@ -48,13 +48,17 @@ var envelopeKeys = []string{"data", "items", "results", "records", "rows", "valu
 // them. It returns nil if the object may as well be a record itself.
 func GuessRoot(sample []byte, notes *note.List) Path {
 	c := cursor{in: sample, anyEscape: true}
-	if c.peek() != '{' || readKeyed(c).isCertain() {
+	if c.peek() != '{' || readKeyed(c).isCertain() || membersAt(c).areColumns() {
 		return nil
 	}
 	var e envelope
 	// More values may follow a whole object, and a broken one says nothing.
 	if whole := e.search(&c, nil); whole && c.peek() != 0 || !whole && len(sample)-c.at > unicodeEscape {
 		return nil
+	}
+	// Lists of equal length may be a pair of points, so they count only where there are no records.
+	if len(e.lists) == 0 && !e.hasID {
+		e.lists = e.tables
 	}
 	named := slices.DeleteFunc(slices.Clone(e.lists), func(l list) bool { return !slices.Contains(envelopeKeys, l.path[len(l.path)-1]) })
 	filled := slices.DeleteFunc(e.lists, func(l list) bool { return l.items == 0 })
@@ -85,7 +89,9 @@ func GuessRoot(sample []byte, notes *note.List) Path {
 
 // envelope is what a search of a file's one object found.
 type envelope struct {
-	lists  []list
+	lists []list
+	// tables are objects that are written by column.
+	tables []list
 	others int
 	hasID  bool
 }
@@ -102,11 +108,14 @@ func (e *envelope) search(c *cursor, path Path) bool {
 		if err != nil {
 			return false
 		}
-		e.hasID = e.hasID || len(path) == 0 && strings.EqualFold(name, "id")
+		e.hasID = e.hasID || len(path) == 0 && isID(name)
 		here := append(slices.Clone(path), name)
 		isEnvelopeKey := slices.Contains(envelopeKeys, name)
 		keyed := readKeyed(*c)
 		holdsRecords := isEnvelopeKey && isListOfRows(*c) || keyed.isCertain() && (isEnvelopeKey || keyed.hasIDs())
+		if within := membersAt(*c); within.mayBeColumns() && (within.areColumns() || within[len(within)-1].cutShort && within.columnBracket() == '[') {
+			e.tables = append(e.tables, list{here, 1})
+		}
 		if c.peek() == '{' && len(here) < deepest && !holdsRecords {
 			if !e.search(c, here) {
 				return false

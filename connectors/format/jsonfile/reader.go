@@ -242,6 +242,10 @@ func (r *Reader) recover(b *record.Batch, c *cursor, cause error) error {
 	case errors.Is(cause, errTooDeep):
 		return fault.New(fault.TooLarge, "line %d: %w", line, cause)
 	}
+	return invalid(line, cause)
+}
+
+func invalid(line int64, cause error) error {
 	return fault.New(fault.Invalid, "line %d is not valid JSON: %w", line, cause).WithRemedy(remediesFor(cause)...)
 }
 

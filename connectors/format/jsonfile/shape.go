@@ -4,8 +4,6 @@ import (
 	"encoding/json"
 	"slices"
 	"strings"
-
-	"sluice/connectors/format/note"
 )
 
 // The shapes in which a file holds its records.
@@ -16,6 +14,8 @@ const (
 	Arrays = "arrays"
 	// Keyed records are the members of one object, under their ids.
 	Keyed = "keyed"
+	// Columns are the members of one object, each with a value for every record.
+	Columns = "columns"
 )
 
 // ShapeOption is the setting that chooses a shape.
@@ -129,6 +129,10 @@ func readKeyed(c cursor) keyedObject {
 
 func looksLikeID(key string) bool { return strings.ContainsAny(key, "0123456789@") }
 
+func isID(key string) bool { return strings.EqualFold(key, "id") }
+
+func startsWithDigit(key string) bool { return key != "" && key[0] >= '0' && key[0] <= '9' }
+
 func (k keyedObject) hasIDs() bool {
 	return len(k.ids) > 0 && !slices.ContainsFunc(k.ids, func(id string) bool { return !looksLikeID(id) })
 }
@@ -146,7 +150,7 @@ func (k keyedObject) isAlike() bool {
 // isByColumn reports the default of pandas, in which each member is a column with its values under row numbers.
 func (k keyedObject) isByColumn() bool {
 	for key := range k.uses {
-		if key == "" || key[0] < '0' || key[0] > '9' {
+		if !startsWithDigit(key) {
 			return false
 		}
 	}
@@ -174,29 +178,14 @@ func isOneValue(sample []byte) bool {
 // HoldsKeyed reports whether the value at a root is surely records under their ids.
 func HoldsKeyed(sample []byte, root Path) bool {
 	c, found := at(sample, root)
-	return found && readKeyed(c).isCertain() && isOneValue(sample)
-}
-
-// AskIfKeyed asks about a value that may be one record or several.
-func AskIfKeyed(sample []byte, root Path, notes *note.List) {
-	c, found := at(sample, root)
-	k := readKeyed(c)
-	if !found || !k.isPossible() || !isOneValue(sample) {
-		return
-	}
-	hint := ""
-	if k.isByColumn() {
-		hint = ` If each is a column, write the file again as an array of records (orient="records" in pandas).`
-	}
-	notes.Ask(ShapeOption, "The file is one object of objects, such as %.40q.%s What is a row?", k.ids[0], hint).
-		Or("Each of the objects", Keyed).Or("The whole file", Objects)
+	return found && readKeyed(c).isCertain() && !membersAt(c).mayBeColumns() && isOneValue(sample)
 }
 
 // IDName returns the name for the ids of keyed records, which is not one that they have themselves.
 func IDName(sample []byte, root Path) string {
 	c, _ := at(sample, root)
 	for key := range readKeyed(c).uses {
-		if strings.EqualFold(key, "id") {
+		if isID(key) {
 			return "key"
 		}
 	}
