@@ -14,6 +14,7 @@ func FuzzOpen(f *testing.F) {
 	for _, seed := range []string{
 		"Stock\n\na;b;\n\"x\"\"\";1,5;\nTotal;2", "sep=|\n# a: b\n1|2\r3", "{\"a\":[1,\"\\u00e9\"]}\n{\"a\"", `{"data":[{"a":1},2]}`,
 		"# a\n\na,b\n---,---\nx,1\ny,2\nx Total,3\n\nPage 1\na,b\nz,4\n,7\n\nc,d,e\n(2 rows)",
+		`{"a":{"0":1,"1":2},"b":{"0":"x","1":[]}}`, `{"a":[1,2],"b":["x",null]}`,
 		"\xFF\xFEa\x00", packed(f, map[string]any{"a": []any{1, "x", map[string]any{"b": 1.5}}}),
 	} {
 		f.Add([]byte(seed), false)

@@ -182,6 +182,8 @@ func TestTotals(t *testing.T) {
 		{stock + "Total (2 items),3,6.5", 1, sure},
 		{"a;b\nx;1.200,5 €\ny;3 €\nGesamtsumme;1.203,5 €", 1, sure},
 		{stock + "Total stock,3,6.5", 1, sure},
+		{stock + "Total/month,3,6.5", 1, sure},
+		{stock + "合計金額,3,6.5", 1, sure},
 		{stock + "All,3,6.5", 1, sure},
 		{stock + "Total,6.5", 1, sure},
 		{"qty,cost\n1,2.5\n2,4\nTotal,3,6.5", 1, sure},

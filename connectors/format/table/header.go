@@ -32,7 +32,8 @@ func newHeader(s sample) header {
 		}
 	}
 	h.lengths[aroundName[0]] = 1<<64 - 1
-	h.asValues = !s.contrasts() && slices.ContainsFunc(s[1:], func(row sampleRow) bool { return !h.isRow(row) && slices.Contains(row.names(), h.names[h.indent]) })
+	hasFirstName := func(row sampleRow) bool { return !h.isRow(row) && slices.Contains(row.names(), h.names[h.indent]) }
+	h.asValues = !s.contrasts() && slices.ContainsFunc(s[1:], hasFirstName)
 	h.mayBeData = h.asValues || h.filled == 1 || h.filled == 2 && !s.contrasts()
 	return h
 }

@@ -3,6 +3,8 @@ package table
 import (
 	"slices"
 	"strings"
+	"unicode"
+	"unicode/utf8"
 )
 
 // What totals are called. Chinese, Japanese and Korean write their signs without spaces around them.
@@ -13,6 +15,7 @@ var (
 		"summe", "gesamtsumme", "gesamtergebnis", "zwischensumme", "sous-total",
 	}
 	totalSigns     = []string{"合計", "総計", "小計", "合计", "总计", "小计", "합계"}
+	allTotalNames  = slices.Concat(totalNames, reportNames, totalSigns)
 	statisticNames = []string{"average", "avg", "mean", "median", "count", "min", "minimum", "max", "maximum"}
 )
 
@@ -40,14 +43,17 @@ func labelOf(text string) labelKind {
 	}
 	name = strings.TrimSpace(name)
 	starts := func(word string) bool {
-		return strings.HasPrefix(name, word) && strings.HasPrefix(name[len(word):], " ")
+		rest, found := strings.CutPrefix(name, word)
+		next, _ := utf8.DecodeRuneInString(rest)
+		return found && (!unicode.IsLetter(next) && next != '-' || slices.Contains(totalSigns, word))
 	}
+	endsWithSign := slices.ContainsFunc(totalSigns, func(sign string) bool { return strings.HasSuffix(name, sign) })
 	switch isTotal := slices.Contains(totalNames, name); {
 	case isTotal && name != text, slices.Contains(reportNames, name), strings.HasSuffix(name, " subtotal"):
 		return reportLabel
-	case isTotal, text == "all", strings.HasSuffix(name, " total"), slices.ContainsFunc(totalSigns, func(sign string) bool { return strings.Contains(name, sign) }):
+	case isTotal, text == "all", strings.HasSuffix(name, " total"), endsWithSign:
 		return plainLabel
-	case slices.ContainsFunc(totalNames, starts), slices.ContainsFunc(reportNames, starts):
+	case slices.ContainsFunc(allTotalNames, starts):
 		return looseLabel
 	}
 	return noLabel
@@ -65,7 +71,7 @@ const edgeBytes = 3
 
 // labelEdges marks how labels start and end.
 var labelEdges = func() (edges [1 << 14]struct{ starts, ends bool }) {
-	for _, name := range slices.Concat(totalNames, reportNames, totalSigns, []string{"all"}) {
+	for _, name := range slices.Concat(allTotalNames, []string{"all"}) {
 		letters := []rune(name)
 		for _, spelling := range []string{name, strings.ToUpper(name), strings.ToUpper(string(letters[0])) + string(letters[1:])} {
 			edges[edge(spelling)].starts = true

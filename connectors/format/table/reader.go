@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"io"
 	"slices"
-	"strings"
 
 	"sluice/connectors/format/note"
 	"sluice/db/fault"
@@ -178,17 +177,6 @@ func (r *Reader) misfit(b *record.Batch, cells []record.Cell) *fault.Note {
 		return new(fault.Notef("has %d fields where %d are expected; quote the values that hold the delimiter", n, len(r.names)).
 			WithRemedy(note.Set("Drop the extra fields", "allow_extra_columns", "true")))
 	}
-}
-
-func (row *Row) source(b *record.Batch) string {
-	if row.Source != nil {
-		return string(row.Source)
-	}
-	values := make([]string, len(row.Cells))
-	for i, cell := range row.Cells {
-		values[i] = string(b.AppendJSON(nil, cell))
-	}
-	return strings.Join(values, ",")
 }
 
 // widen adds hidden columns up to a width.

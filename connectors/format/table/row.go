@@ -5,6 +5,7 @@ package table
 
 import (
 	"bytes"
+	"strings"
 
 	"sluice/db/fault"
 	"sluice/db/record"
@@ -45,6 +46,17 @@ func blank(b *record.Batch, cells []record.Cell) bool {
 
 // HasOnlyWords reports whether the row is free of numbers and dates, as most headers are.
 func (r *Row) HasOnlyWords(b *record.Batch) bool { return describe(b, *r).hasOnlyWords() }
+
+func (r *Row) source(b *record.Batch) string {
+	if r.Source != nil {
+		return string(r.Source)
+	}
+	values := make([]string, len(r.Cells))
+	for i, cell := range r.Cells {
+		values[i] = string(b.AppendJSON(nil, cell))
+	}
+	return strings.Join(values, ",")
+}
 
 // TooWide is the error for a row past the column limit.
 func TooWide(line int64) error {
