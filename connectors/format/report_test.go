@@ -85,6 +85,16 @@ func TestAHeadingAsWideAsItsTableIsLeftOut(t *testing.T) {
 	})
 }
 
+func TestWhatSurroundsATableOfWordsIsNotLoadedUnasked(t *testing.T) {
+	const heading = "Account,Main\nCurrency,EUR\n\nItem,Town\n"
+	check(t, []example{
+		{name: "a heading on each page", data: heading + "1,Rome\n2,Oslo\n" + heading + "3,Bern", want: "Item|Town / 1|Rome / 2|Oslo / 3|Bern ?repeated_header"},
+		{name: "a summary above", data: "Summary,Amount\nCredits,5\nDebits,7\n\nName,Town\nBo,Rome\nCy,Oslo", want: "Summary|Amount / Credits|5 / Debits|7 ?later_tables"},
+		{name: "a balance above", data: "Balance,1200,EUR\n\nName,Town,\nBo,Rome,", want: "Balance|1200|EUR / Name|Town|~ / Bo|Rome|~ ?skip_lines"},
+		{name: "a footer below gaps", data: "Item,Qty\nMugs,5\nBo,\nVases,7\nSource: the till,", want: "Item|Qty / Mugs|5 / Bo|~ / Vases|7 ?footer"},
+	})
+}
+
 func TestNoAnswerLoadsOnlyAHeading(t *testing.T) {
 	for _, heading := range []string{"Kauppa,Keskusta\nMyyjä,Anna\n\n", "Kauppa,Keskusta\nMyyjä,Anna\nKassa,3\n\n", "Kauppa,Keskusta\nMyyjä,Anna\n"} {
 		results := answered(t, heading+"item,qty\na,1\nb,2")

@@ -16,10 +16,14 @@ var footerPhrase = regexp.MustCompile(`(?i)^(` +
 // footerKind judges a remark that has no data below it. A row of data may hold nothing
 // but a name, and a name may be anything, so one sign alone only raises a question.
 func (r *Reader) footerKind(row sampleRow, below sample, pageFollows bool) aside {
+	if pageFollows && r.repeatsTitle(row) {
+		return footer
+	}
 	fits, worded, unlike := r.fits(row), r.isWordedAsFooter(row), r.isUnlikeData(row)
 	likeData := !unlike && row.filled == len(r.shown) && (row.filled == 1 || !row.isText())
 	if likeData || fits && slices.ContainsFunc(r.first, r.isRemark) {
-		return footer.given(false, r.setOff && (worded || row.isSentence()))
+		unusual := worded && len(r.first) > 0 && !r.isWordedAsFooter(r.first[0])
+		return footer.given(false, unusual || r.setOff && (worded || row.isSentence()))
 	}
 	amongProse := row.isSentence() || r.above == footer || slices.ContainsFunc(below, r.isWordedAsFooter)
 	proven := worded && (r.setOff || pageFollows || unlike) || unlike && r.setOff && amongProse && r.hasData
@@ -44,7 +48,7 @@ func (r *Reader) isRemark(row sampleRow) bool {
 		return r.isWordedAsFooter(row)
 	case row.isLabelled():
 		return false
-	case row.isText(), slices.ContainsFunc(r.titles, func(title sampleRow) bool { return title.text() == row.text() }):
+	case row.isText(), r.repeatsTitle(row):
 		return true
 	case row.filled > max(2, len(r.shown)/2):
 		return false
@@ -52,6 +56,10 @@ func (r *Reader) isRemark(row sampleRow) bool {
 		return (row.Apart || r.isUnlikeData(row)) && r.isWordedAsFooter(row)
 	}
 	return r.isUnlikeData(row) || r.isWordedAsFooter(row)
+}
+
+func (r *Reader) repeatsTitle(row sampleRow) bool {
+	return slices.ContainsFunc(r.titles, func(title sampleRow) bool { return title.text() == row.text() })
 }
 
 func (r *Reader) isWordedAsFooter(row sampleRow) bool {

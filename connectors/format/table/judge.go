@@ -73,9 +73,15 @@ func (r *Reader) mayEnd(row sampleRow) bool {
 	return r.isRemark(row) || row.isLabelled() || row.isStatistic()
 }
 
-// startsTable reports whether the first of some rows names the values in the second, or has a width of its own with it.
+// startsTable reports whether the first of some rows is set off and has words where the table has
+// numbers or dates, names the values in the second, or has a width of its own with it.
 func (r *Reader) startsTable(rows sample) bool {
-	if len(rows) < 2 || rows[0].isText() || !rows[0].hasOnlyWords() || r.isWordedAsFooter(rows[0]) || rows[1].filled < 2 || rows[1].Apart {
+	switch {
+	case len(rows) < 2 || rows[0].isText() || !rows[0].hasOnlyWords() || r.isWordedAsFooter(rows[0]):
+		return false
+	case rows[0].Apart && r.first.block().clashesWith(rows[0]):
+		return true
+	case rows[1].filled < 2 || rows[1].Apart:
 		return false
 	}
 	return rows[:2].contrasts() || !r.fits(rows[0]) && len(rows[1].Cells) == len(rows[0].Cells) && rows[0].Source != nil

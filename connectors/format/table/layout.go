@@ -122,9 +122,10 @@ func (r *Reader) findColumns(s sample) {
 	// Rows may end in a delimiter where the header does not.
 	r.most = r.pending.width()
 
-	// A label beside a row of totals, or a remark, makes no column.
+	// A label beside a row of totals, a title that comes again or a remark makes no column.
 	filling := s.without(func(row sampleRow) bool {
-		return row.extent > len(r.names) && !r.layout.Sheet || len(row.Cells) < r.least && !r.layout.Sheet || row.Line != s[0].Line && row.isLabelled()
+		misfits := !r.layout.Sheet && (row.extent > len(r.names) || len(row.Cells) < r.least)
+		return misfits || row.Line != s[0].Line && (row.isLabelled() || r.repeatsTitle(row))
 	})
 	first, last := 0, 0
 	if r.Header || declared > 0 {

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"io"
 	"slices"
+
 	"sluice/db/record"
 )
 
@@ -54,7 +55,7 @@ func (r *Reader) isPlain(b *record.Batch, row *Row) bool {
 		first = b.Bytes(row.Cells[0])
 	}
 	startsWithDigit := len(first) > 0 && first[0] >= '0' && first[0] <= '9'
-	mayBeRemark := filled < min(glanceCells, len(r.shown)) && !startsWithDigit || opensEnding(first)
+	mayBeRemark := filled < min(glanceCells, len(r.shown)) && !startsWithDigit || opensEnding(first) || r.opensTitle(first)
 	// Where very many rows look so, that is how the table writes its data.
 	if mayBeRemark && r.lookalikes[filled] < maxLookalikes {
 		r.lookalikes[filled]++
@@ -77,6 +78,16 @@ func glance(b *record.Batch, cells []record.Cell) (filled int, label labelKind) 
 		}
 	}
 	return filled, label
+}
+
+// opensTitle reports a text with which a row above the table starts, as it may again on each page.
+func (r *Reader) opensTitle(text []byte) bool {
+	for i := range r.titles {
+		if len(text) > 0 && r.titles[i].texts[0] == string(text) {
+			return true
+		}
+	}
+	return false
 }
 
 // opensEnding reports a text that may start the rows below the data, though its row is as full as theirs.

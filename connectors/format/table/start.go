@@ -141,6 +141,10 @@ func (s sample) clashesWith(row sampleRow) bool {
 
 // rivalHeader returns the place of a row that may be the header in place of the first, or 0.
 func (s sample) rivalHeader() int {
+	// A label with a figure is no header of the words below a blank row.
+	if len(s) > 2 && s[1].Apart && s[1].hasOnlyWords() && !s[1].isText() && s[0].hasNumber() {
+		return 1
+	}
 	for at := 2; at < min(len(s)-1, maxTitleRows); at++ {
 		row := s[at]
 		if !row.hasOnlyWords() || row.filled < s[0].filled || row.text() == s[0].text() {
