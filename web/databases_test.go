@@ -122,6 +122,7 @@ func (d databaseServer) test(t *testing.T, types []typeCase) {
 	t.Run("exactly once", d.loadsEachRowOnce)
 	t.Run("late commit", d.findsALateCommit)
 	t.Run("rows behind the lookback", d.findsRowsBehindTheLookback)
+	t.Run("catching up", d.catchesUp)
 	t.Run("history behind a cursor that was set", d.keepsToACursorThatWasSet)
 	t.Run("a column named time", d.keepsDurationsNamedTime)
 	t.Run("late versions", d.mergesNoOlderVersionOverANewer)
@@ -342,21 +343,7 @@ func (d databaseServer) findsRowsBehindTheLookback(t *testing.T) {
 		}
 		s.succeeded(s.run())
 		s.expectRows("SELECT id FROM it ORDER BY id", "1", "2", "9000", "9001")
-
-		// Old rows are cleared away, and then another hides the coming of a late one.
-		sql("DELETE FROM " + table + " WHERE id = 1; " + insert + "(9002, '2026-12-03', 'z')")
-		s.succeeded(s.run())
-		sql("DELETE FROM " + table + " WHERE id = 2; " + insert + "(3, '2026-03-01', 'c')")
-		if c.out == nil && c.key != "" {
-			s.clock.Advance(24 * time.Hour)
-		}
-		if c.key == "" {
-			s.stopped(s.run(), "may be those, changed")
-			s.must(s.update(client.Params{"in": in, "out": client.Params{"skip_held_rows": true}}))
-		}
-		s.succeeded(s.run())
-		s.expectRows("SELECT id FROM it ORDER BY id", "1", "2", "3", "9000", "9001", "9002")
-		if counts := s.succeeded(s.run()).Counts; counts.Loaded != 0 || counts.Read > 3 {
+		if counts := s.succeeded(s.run()).Counts; counts.Loaded != 0 || counts.Read > 2 {
 			t.Errorf("following %s, the next run counts %+v", c.follows, counts)
 		}
 	}

@@ -2,9 +2,12 @@ package web_test
 
 import (
 	"fmt"
+	"io"
 	"net/http"
+	"regexp"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"testing"
 	"time"
 
@@ -33,13 +36,17 @@ func (l *ticketList) set(id int, status string, at time.Time) {
 	l.tickets[id-1] = ticket
 }
 
-func (l *ticketList) ServeHTTP(w http.ResponseWriter, _ *http.Request) {
+func (l *ticketList) String() string {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	_, _ = fmt.Fprintf(w, "[%s]", strings.Join(l.tickets, ","))
+	return "[" + strings.Join(l.tickets, ",") + "]"
 }
 
-func (s *sluice) tickets(list *ticketList) option.Values {
+func (l *ticketList) ServeHTTP(w http.ResponseWriter, _ *http.Request) {
+	_, _ = io.WriteString(w, l.String())
+}
+
+func (s *sluice) tickets(list http.Handler) option.Values {
 	return s.serve(list, option.Values{"type": "http", "content": "api", "path": "/tickets", "incremental": "true", "time_field": "at"})
 }
 
@@ -49,6 +56,10 @@ func TestARecordLaterThanTheLookbackArrivesOnceAtTheCatchUp(t *testing.T) {
 		"custom_id": func(s *sluice) (option.Values, func(int, time.Time)) {
 			service := batch.New(s.clock.Now)
 			return s.batchEvents(service), func(id int, at time.Time) { service.AddEvents(click(fmt.Sprint(id), at)) }
+		},
+		"id AS keyless": func(s *sluice) (option.Values, func(int, time.Time)) {
+			list := &ticketList{}
+			return s.tickets(list), func(id int, at time.Time) { list.set(id, "open", at) }
 		},
 		"id": func(s *sluice) (option.Values, func(int, time.Time)) {
 			list := &ticketList{}
@@ -102,6 +113,117 @@ func TestAnEditedRecordWithoutAKeyStopsTheRun(t *testing.T) {
 	list.set(2, "closed", at)
 	s.stopped(s.run(), "1 row may be in it already")
 	s.expectRows("SELECT id FROM it ORDER BY 1", "1", "2", "3")
+}
+
+func TestACatchUpThatCannotWorkKeepsOutNothingNew(t *testing.T) {
+	for cause, c := range map[string]struct {
+		key   string
+		alter func(w http.ResponseWriter, r *http.Request, tickets string)
+	}{
+		"400": {"id", func(w http.ResponseWriter, r *http.Request, tickets string) {
+			if r.FormValue("since") < "2027-02-03" {
+				w.WriteHeader(http.StatusBadRequest)
+			}
+			_, _ = io.WriteString(w, tickets)
+		}},
+		"seem to have changed": {"", func(w http.ResponseWriter, _ *http.Request, tickets string) {
+			_, _ = io.WriteString(w, strings.Replace(tickets, "open", "closed", 1))
+		}},
+		"written in another way": {"id", func(w http.ResponseWriter, _ *http.Request, tickets string) {
+			_, _ = io.WriteString(w, regexp.MustCompile(`"id":(\d)`).ReplaceAllString(tickets, `"id":"$1"`))
+		}},
+	} {
+		s, list := open(t), &ticketList{}
+		var altered atomic.Bool
+		in := s.tickets(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+			if altered.Load() {
+				c.alter(w, r, list.String())
+			} else {
+				list.ServeHTTP(w, r)
+			}
+		}))
+		s.save(in.With(option.Values{"key": c.key, "start_parameter": "since"}), client.Params{"mode": "append"})
+		for id := 1; id <= 3; id++ {
+			list.set(id, "open", s.clock.Now().Add(-3*day))
+			altered.Store(id == 3)
+			if id == 3 {
+				list.set(id, "open", s.clock.Now().Add(-time.Hour))
+			}
+			job := s.succeeded(s.run())
+			if told := strings.Contains(fmt.Sprint(job.Log), cause); job.Flagged != (id == 3) || told != (id == 3) {
+				t.Errorf("%s: run %d is flagged %t, with the log %v", cause, id, job.Flagged, job.Log)
+			}
+			s.clock.Advance(5 * day)
+		}
+		s.expectRows("SELECT id FROM it ORDER BY 1", "1", "2", "3")
+	}
+}
+
+func TestACatchUpMergesNoOldRecordOverANewer(t *testing.T) {
+	s, list := open(t), &ticketList{}
+	list.set(1, "open", s.clock.Now().Add(-time.Hour))
+	s.save(s.tickets(list).With(option.Values{"key": "id"}), client.Params{"mode": "merge", "merge_keys": "status"})
+	s.succeeded(s.run())
+	list.set(2, "open", s.clock.Now().Add(-10*day))
+	s.clock.Advance(day)
+	s.succeeded(s.run())
+	s.expectRows("SELECT id FROM it", "1")
+}
+
+// catchesUp runs each source once before some changes, once after them, and once a day later.
+func (d databaseServer) catchesUp(t *testing.T) {
+	const hides = "DELETE FROM %[1]s WHERE id = 1; INSERT INTO %[1]s VALUES (2, '2026-01-02', 'b', 0)"
+	appending := client.Params{"mode": "append"}
+	for i, c := range []struct {
+		name, follows, change string
+		out                   client.Params
+		before                func(s *sluice, in option.Values)
+		want                  string
+	}{
+		{name: "a row that leaves hides one that comes", follows: "id", change: hides, out: appending, want: "1 2 3 5 9000"},
+		{name: "the same in a merge", follows: "at", change: hides, want: "1 2 3 5 9000"},
+		{name: "a history by text", follows: "code", change: "UPDATE %s SET code = 'y' WHERE id = 1", out: appending, want: "1 1 3 5 9000"},
+		{name: "a history by version", follows: "at, version", change: "UPDATE %s SET version = 1 WHERE id = 9000", out: appending, want: "1 3 5 9000 9000"},
+		{
+			name: "a deleted row stays out", follows: "id", change: "UPDATE %s SET version = 1", out: appending, want: "3 5 9000",
+			before: func(s *sluice, _ option.Values) { s.query("DELETE FROM it WHERE id = 1") },
+		},
+		{
+			name: "another source has a new row's key", follows: "id", out: appending, want: "1 2 3 5 9000 9001 9001",
+			change: "INSERT INTO %s VALUES (2, '2026-01-02', 'b', 0), (9001, '2026-12-02', 'y', 0)",
+			before: func(s *sluice, _ option.Values) { s.query("INSERT INTO it (id) VALUES (9001)") },
+		},
+		{
+			name: "the key is stored in another way", follows: "at", change: "UPDATE %s SET version = 0", out: appending, want: "1 3 5 9000",
+			before: func(s *sluice, in option.Values) {
+				s.must(s.update(client.Params{"in": in, "out": client.Params{"mode": "append", "column_options": client.Params{"at": client.Params{"timezone": "Asia/Tokyo"}}}}))
+			},
+		},
+		{
+			name: "a merge stays ahead of a cursor that was set", follows: "at", change: "UPDATE %s SET id = 4 WHERE id = 3", want: "1 3 5 9000",
+			before: func(s *sluice, _ option.Values) {
+				s.must(s.update(client.Params{"config_diff": client.Params{"in": record.Cursor{"column": "at", "position": "2026-06-01 00:00:00"}}}))
+			},
+		},
+	} {
+		table := fmt.Sprint("caught", i)
+		s, in, sql := d.open(t, option.Values{"table": table, "incremental": "true", "incremental_columns": c.follows})
+		sql(fmt.Sprintf("CREATE TABLE %s (id int PRIMARY KEY, at %s, code varchar(9), version int); INSERT INTO %[1]s VALUES "+
+			"(1, '2026-01-01', 'a', 0), (3, '2026-01-03', 'c', 0), (5, '2026-01-05', 'e', 0), (9000, '2026-12-01', 'x', 0)", table, d.timestamp))
+		s.save(in, c.out)
+		s.succeeded(s.run())
+		if c.before != nil {
+			c.before(s, in)
+		}
+		sql(fmt.Sprintf(c.change, table))
+		for range 2 {
+			s.succeeded(s.run())
+			s.clock.Advance(day)
+		}
+		if got := strings.Join(s.query("SELECT id FROM it ORDER BY id"), " "); got != c.want {
+			t.Errorf("%s: the table has %s, want %s", c.name, got, c.want)
+		}
+	}
 }
 
 func TestReadingFromTheStartBringsBackNoExpiredRow(t *testing.T) {

@@ -121,7 +121,11 @@ func TestDisablingEndsEverythingAtOnce(t *testing.T) {
 	t.Cleanup(silent.Close)
 	server.Call(t, leaver.key, "POST /v3/bulk_loads", sourceOf("endless", object{"type": "http", "endpoint": silent.URL})).Expect(t, 200)
 	endless := server.Call(t, leaver.key, "POST /v3/bulk_loads/endless/jobs", nil)
-	<-reading
+	select {
+	case <-reading:
+	case <-time.After(time.Minute):
+		t.Fatal("the job never began to read")
+	}
 
 	admin.Post("/team/people/disable", about(leaver.email)).Expect(t, 200, "is disabled")
 	server.Await(t, endless.Field(t, "job_id")).Expect(t, 200, `"status":"killed"`)

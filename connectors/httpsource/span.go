@@ -124,9 +124,8 @@ func (s *span) result(key []string, records int64) connectors.Result {
 		s.run.Logf("Records are kept whose %s is from %s", s.field, s.Range)
 	}
 	result := window.Result(s.run, s.knownBy(), s.Range, s.field, key...)
-	if len(key) > 0 {
-		window.NoteCatchUp(s.run, result.Cursor, records)
-	} else if result.Cursor != nil {
+	window.NoteCatchUp(s.run, result.Cursor, records)
+	if len(key) == 0 && result.Cursor != nil {
 		// A record without a key looks new once it is edited, which only its absence as it was can show.
 		result.Cursor[aheadKey] = fmt.Sprint(s.ahead, " ", s.lookback())
 		if count, lookback, _ := strings.Cut(s.run.Cursor[aheadKey], " "); lookback == s.lookback().String() {

@@ -25,7 +25,6 @@ func New() connectors.Connector {
 			NameQuote: "`", Parameter: "?",
 			// To MySQL no TIMESTAMP is less than a date outside its range, not even zero.
 			BeforeYearOne: "%[1]s < '0001-01-01' OR %[1]s = 0",
-			Checksum:      "crc32(concat_ws(',', %s))",
 			Catalog:       catalog,
 			Explain:       explain,
 		},

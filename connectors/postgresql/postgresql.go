@@ -27,7 +27,6 @@ func New() connectors.Connector {
 		Dialect: relational.Dialect{
 			NameQuote: `"`, Parameter: "$1",
 			BeforeYearOne: "%[1]s < '0001-01-01'",
-			Checksum:      "hashtext(concat_ws(',', %s))",
 			Catalog:       catalog,
 			Explain:       explain,
 		},

@@ -7,71 +7,58 @@ import (
 	"strconv"
 	"strings"
 
+	"sluice/connectors"
+	"sluice/connectors/window"
 	"sluice/db/record"
 )
 
 const (
 	// behindKey keeps in a cursor how many rows lay behind it, and at which position they were counted.
 	behindKey = "rows_behind"
-	// checksumKey keeps the checksum of those rows.
-	checksumKey = "checksum_behind"
 	// aheadKey keeps how many the next run reads again.
 	aheadKey = "rows_ahead"
 )
 
-// mostChecksummed bounds the tables that an append reads again on suspicion, since it holds a hash of each row meanwhile.
-const mostChecksummed = 1_000_000
-
-// countBehind reports whether rows may have appeared behind the cursor, as those of a very long
-// transaction or an import do. It notes in the next cursor which rows the next run passes over.
-func (f *fetch) countBehind(ctx context.Context, all string, read selection, follow *increment, next record.Cursor) (appeared bool, err error) {
-	const count = "count(*)"
-	reread := follow.where(f.Dialect, f.quote(follow.column))
-	total, err := f.aggregate(ctx, count, all, selection{})
+// countBehind counts all rows, and reports whether rows have appeared behind the cursor, as those of a very long
+// transaction or an import do. It notes in the next cursor how many rows the next run passes over.
+func (f *fetch) countBehind(ctx context.Context, all string, follow *increment, next record.Cursor) (total int64, appeared bool, err error) {
+	total, err = f.count(ctx, all, selection{})
 	if err != nil {
-		return false, err
+		return 0, false, err
 	}
-	ahead, err := f.aggregate(ctx, count, all, reread)
+	ahead, err := f.count(ctx, all, follow.where(f.Dialect, f.quote(follow.column)))
 	if err != nil {
-		return false, err
+		return 0, false, err
 	}
 	next[behindKey] = fmt.Sprint(total-ahead, " ", next[positionKey])
 	next[aheadKey] = fmt.Sprint(ahead)
-
-	// Rows that leave can hide as many that come. A merge finds those when it catches up.
-	var changed bool
-	if !follow.merges && total <= mostChecksummed {
-		if changed, err = f.checksumBehind(ctx, all, read, reread, follow, next); err != nil {
-			return false, err
-		}
-	}
 	counted, position, _ := strings.Cut(f.run.Cursor[behindKey], " ")
 	before, err := strconv.ParseInt(counted, 10, 64)
 	if err == nil && position == f.run.Cursor[positionKey] {
 		copyKeys(next, startPrefix, f.run.Cursor, startPrefix)
-		return changed || total-f.copied > before, nil
+		return total, total-f.copied > before, nil
 	}
 	// A person who has moved the cursor means to pass over the rows behind it.
 	copyKeys(next, startPrefix, f.run.Cursor, "")
-	return false, nil
+	return total, false, nil
 }
 
-// checksumBehind reports whether the rows that this run passed over differ from those that the last one left behind.
-func (f *fetch) checksumBehind(ctx context.Context, all string, read, reread selection, follow *increment, next record.Cursor) (changed bool, err error) {
-	columns := follow.identity
-	if len(columns) == 0 {
-		columns = []string{follow.column}
+// mostRereadByAppend bounds the tables that an append reads again without a cause, since it holds a hash of each row meanwhile.
+const mostRereadByAppend = 1_000_000
+
+// lookBehind tells a result whether rows have appeared behind the cursor, or may have.
+func (f *fetch) lookBehind(ctx context.Context, all string, follow *increment, result *connectors.Result) error {
+	total, appeared, err := f.countBehind(ctx, all, follow, result.Cursor)
+	if err != nil {
+		return err
 	}
-	checksum := "coalesce(sum(" + fmt.Sprintf(f.Checksum, f.quoteAll(columns)) + "), 0)"
-	var sums [3]int64
-	for i, rows := range []selection{{}, read, reread} {
-		if sums[i], err = f.aggregate(ctx, checksum, all, rows); err != nil {
-			return false, err
-		}
+	result.Missed, result.Start = appeared, startOf(result.Cursor)
+	// Rows that leave can hide as many that come. Without a key, a late row cannot be told from an edited one.
+	if !follow.merges && len(follow.identity) > 0 && total <= mostRereadByAppend {
+		result.MayHaveMissed = window.CatchUpIsDue(f.run)
+		window.NoteCatchUp(f.run, result.Cursor, total)
 	}
-	next[checksumKey] = fmt.Sprint(sums[0] - sums[2])
-	before, known := f.run.Cursor[checksumKey]
-	return known && before != fmt.Sprint(sums[0]-sums[1]), nil
+	return nil
 }
 
 // rowsAhead is 0 for a cursor that was set by hand.
@@ -99,18 +86,18 @@ func startOf(cursor record.Cursor) record.Cursor {
 	start := maps.Clone(cursor)
 	delete(start, behindKey)
 	delete(start, aheadKey)
-	delete(start, checksumKey)
+	delete(start, record.CursorCatchUp)
 	delete(start, floorKey)
 	copyKeys(start, "", cursor, startPrefix)
 	return start
 }
 
-// aggregate computes one integer over some of a statement's rows.
-func (f *fetch) aggregate(ctx context.Context, expression, all string, rows selection) (int64, error) {
-	var value string
-	sql := "SELECT " + expression + " FROM (\n" + all + "\n) AS source" + rows.clause
-	if _, err := each(ctx, f.session, func(row []string) { value = row[0] }, sql, rows.args...); err != nil {
+// count counts some of a statement's rows.
+func (f *fetch) count(ctx context.Context, all string, rows selection) (int64, error) {
+	var counted string
+	sql := "SELECT count(*) FROM (\n" + all + "\n) AS source" + rows.clause
+	if _, err := each(ctx, f.session, func(row []string) { counted = row[0] }, sql, rows.args...); err != nil {
 		return 0, err
 	}
-	return strconv.ParseInt(value, 10, 64)
+	return strconv.ParseInt(counted, 10, 64)
 }

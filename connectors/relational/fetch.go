@@ -72,10 +72,9 @@ func (f *fetch) read(ctx context.Context) (result connectors.Result, err error) 
 	// A list of primary keys counts the rows by itself. Any other key may be in several rows, which a merge makes one.
 	listsRows := f.run.Keys != nil && slices.Equal(p.key, p.primary)
 	if !listsRows {
-		if result.Missed, err = f.countBehind(ctx, all, read, follow, result.Cursor); err != nil {
+		if err := f.lookBehind(ctx, all, follow, &result); err != nil {
 			return result, err
 		}
-		result.Start = startOf(result.Cursor)
 	}
 	if f.run.Keys == nil {
 		return result, nil

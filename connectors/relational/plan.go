@@ -89,7 +89,7 @@ func (f *fetch) chooseFollowed(p *plan, table structure) (err error) {
 		p.cursor, p.reshaped = nil, true
 	} else if window.CatchUpIsDue(f.run) {
 		f.run.Logf("Every row is read, to catch up with late rows and with edits that left the time of last change alone")
-		p.cursor = nil
+		p.cursor = startOf(p.cursor)
 	}
 	return nil
 }

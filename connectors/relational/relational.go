@@ -14,9 +14,7 @@ type Dialect struct {
 	NameQuote, Parameter string
 	// BeforeYearOne is the condition that the time in column %[1]s is too early to be one.
 	BeforeYearOne string
-	// Checksum hashes the values of the columns %s to an integer.
-	Checksum string
-	Catalog  Catalog
+	Catalog       Catalog
 	// Explain makes a fault of an error that the database sent, and returns nil for others.
 	Explain func(err error) error
 }

@@ -37,7 +37,7 @@ func (t Target) Create(table string, typeOf func(columnType record.Type, isKey b
 		definitions[i] = t.quote(column.Name) + " " + typeOf(column.Type, slices.Contains(t.Keys, column.Name))
 	}
 	if len(t.Keys) > 0 {
-		definitions = append(definitions, "PRIMARY KEY ("+t.Each("%[1]s", ", ", t.Keys)+")")
+		definitions = append(definitions, "PRIMARY KEY ("+t.quoteAll(t.Keys)+")")
 	}
 	return "CREATE TABLE " + table + " (" + strings.Join(definitions, ", ") + ")"
 }
@@ -54,7 +54,7 @@ func (t Target) Record(deliveryID string) string {
 
 // CheckKeys refuses staged rows that an update could not tell apart. The server compares them, by its own rules.
 func (t Target) CheckKeys(ctx context.Context, session Session, staged string) error {
-	keys := t.Each("%[1]s", ", ", t.Keys)
+	keys := t.quoteAll(t.Keys)
 	var found []string
 	sql := fmt.Sprintf("SELECT count(*), %[1]s FROM %[2]s GROUP BY %[1]s HAVING count(*) > 1 OR %[3]s LIMIT 1", keys, staged, t.Each("%[1]s IS NULL", " OR ", t.Keys))
 	if _, err := each(ctx, session, func(row []string) { found = row }, sql); err != nil || found == nil {

@@ -26,7 +26,8 @@ func (t *table) catchesUp() bool {
 
 func (t *table) readFrom() time.Time {
 	stored, err := option.ParseTime(t.run.Cursor[readFromKey])
-	if err != nil {
+	// A cursor that was set by hand has no catch-up planned, and begins anew.
+	if err != nil || t.run.Cursor[record.CursorCatchUp] == "" {
 		return t.window.Start
 	}
 	return earlier(stored, t.window.Start)

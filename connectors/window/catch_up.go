@@ -1,6 +1,7 @@
 package window
 
 import (
+	"maps"
 	"time"
 
 	"sluice/connectors"
@@ -20,9 +21,23 @@ func CatchUpField(shownWhen ...option.Condition) option.Field {
 }
 
 // CatchUpIsDue reports whether a run should read far behind its cursor.
-func CatchUpIsDue(run *connectors.Run) bool {
-	due := cursorTime(run.Cursor, record.CursorCatchUp)
-	return !due.IsZero() && !run.Start.Before(due)
+func CatchUpIsDue(run *connectors.Run) bool { return IsDue(run.Cursor, run.Start) }
+
+// IsDue reports whether the time has come for a cursor's catch-up.
+func IsDue(cursor record.Cursor, now time.Time) bool {
+	due := cursorTime(cursor, record.CursorCatchUp)
+	return !due.IsZero() && !now.Before(due)
+}
+
+// PutOff returns a cursor whose catch-up is due a day from now.
+func PutOff(cursor record.Cursor, now time.Time) record.Cursor {
+	cursor = maps.Clone(cursor)
+	cursor[record.CursorCatchUp] = daysAfter(now, 1)
+	return cursor
+}
+
+func daysAfter(now time.Time, days int) string {
+	return now.UTC().AddDate(0, 0, days).Format(time.RFC3339)
 }
 
 // NoteCatchUp keeps in the next cursor, if there is one, when to catch up. records is how many this run has read.
@@ -33,8 +48,7 @@ func NoteCatchUp(run *connectors.Run, next record.Cursor, records int64) {
 	}
 	due := run.Cursor[record.CursorCatchUp]
 	if due == "" || CatchUpIsDue(run) {
-		days := max(int(records/1_000_000), 1)
-		due = run.Start.UTC().AddDate(0, 0, days).Format(time.RFC3339)
+		due = daysAfter(run.Start, max(int(records/1_000_000), 1))
 	}
 	next[record.CursorCatchUp] = due
 }

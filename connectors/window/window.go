@@ -50,11 +50,11 @@ func Plan(run *connectors.Run, knownBy string, configured record.Range) record.R
 	case run.Backfill != nil:
 		planned = *run.Backfill
 	case run.Options.Bool(connectors.Incremental) && !position.IsZero():
-		back := run.Options.Duration(lookbackOption)
+		start := position.Add(-run.Options.Duration(lookbackOption))
 		if CatchUpIsDue(run) {
-			back = reach(run)
+			start = furthestBack(run, position)
 		}
-		planned = record.Range{Start: later(position.Add(-back), floor(run.Cursor, knownBy)), End: present}
+		planned = record.Range{Start: later(start, floor(run.Cursor, knownBy)), End: present}
 	}
 	// A cursor must never pass the present, or records yet to come would be missed.
 	if planned.End.After(present) {
@@ -80,12 +80,13 @@ func Result(run *connectors.Run, knownBy string, read record.Range, timeField st
 	}
 	// A clock that was set back does not take the cursor with it.
 	position := later(read.End, Position(run.Cursor))
-	remember := later(position.Add(-reach(run)), floor(run.Cursor, knownBy))
+	remember := later(furthestBack(run, position), floor(run.Cursor, knownBy))
 	// Earlier runs have remembered more than this one reads only if they planned to catch up.
 	if run.Cursor[record.CursorCatchUp] == "" {
 		remember = later(remember, read.Start)
 	}
 	result.Overlap.Remember = record.MarkOf(remember)
+	result.Overlap.AllDue = CatchUpIsDue(run) && run.Options.Duration(catchUpOption) > run.Options.Duration(lookbackOption)
 	result.Cursor = record.Cursor{
 		positionKey: position.UTC().Format(time.RFC3339Nano),
 		floorKey:    remember.UTC().Format(time.RFC3339Nano),
@@ -94,9 +95,13 @@ func Result(run *connectors.Run, knownBy string, read record.Range, timeField st
 	return result
 }
 
-// reach is the furthest that any run reads behind its cursor.
-func reach(run *connectors.Run) time.Duration {
-	return max(run.Options.Duration(lookbackOption), run.Options.Duration(catchUpOption))
+// furthestBack is where the run starts that reads the furthest behind a position.
+func furthestBack(run *connectors.Run, position time.Time) time.Time {
+	lookback, catchUp := run.Options.Duration(lookbackOption), run.Options.Duration(catchUpOption)
+	if catchUp <= lookback {
+		return position.Add(-lookback)
+	}
+	return position.Add(-catchUp).Truncate(24 * time.Hour)
 }
 
 // floor is the earliest time whose loaded records a run would recognise. After

@@ -41,6 +41,16 @@ func (d *Database) EarlierLoads(ctx context.Context, table string, ask Earlier) 
 	})
 }
 
+// HadRowsRemoved reports whether a statement, an expiry or a load that replaced them has taken rows out of a table.
+func (d *Database) HadRowsRemoved(ctx context.Context, table string) (bool, error) {
+	return readTable(ctx, d, table, func(conn *sqlite.Conn, t description) (bool, error) {
+		found, err := entries(conn, `table_id = ?1 AND NOT undone
+			AND (id = ?2 AND rows_before > 0 OR id > ?2 AND change IN (?3, ?4) AND rows_after < rows_before) LIMIT 1`,
+			t.id, t.Emptied, string(RowsDeleted), string(Expired))
+		return len(found) > 0, err
+	})
+}
+
 // CursorOwner returns the key, among those with a prefix, of the table's newest cursor that follows
 // the given records, or "". With no Follows, any records will do.
 func (d *Database) CursorOwner(ctx context.Context, table, prefix, follows string) (string, error) {

@@ -184,6 +184,9 @@ func TestACommitThatFailsAfterItsReplyIsToldToWhoeverWaits(t *testing.T) {
 		}
 	}
 	b.Must(b.bulk.LateFailure(access.Actor{Principal: catalog.Principal{UserID: 99}}, b.expectStatus(Ready)))
+	other := b.expectStatus(Ready)
+	other.Status = Committing
+	b.Must(b.bulk.LateFailure(access.Owner, b.expectStatus(Ready), other))
 	b.Clock.Advance(longestPoll)
 	b.Must(told())
 }

@@ -2,6 +2,7 @@ package bulk
 
 import (
 	"context"
+	"slices"
 	"time"
 
 	"sluice/db/catalog"
@@ -65,6 +66,15 @@ const longestPoll = time.Minute
 // LateFailure returns the error of the actor's commit that has just failed, too late for its reply.
 // A client that is waiting for it takes any status for a success, or waits for ever.
 func (s *Service) LateFailure(actor access.Actor, sessions ...Session) error {
+	// A client that waits for another session would take the error for its own.
+	awaited := func(session Session) bool {
+		job := session.Job
+		going := session.Status == Committing || session.Status == Committed && s.Clock.Since(job.EndedAt) < longestPoll
+		return going && job.Owner.UserID == actor.UserID
+	}
+	if slices.ContainsFunc(sessions, awaited) {
+		return nil
+	}
 	for _, session := range sessions {
 		job := session.Job
 		failed := job.ID == session.CommitJobID && session.Status == Ready

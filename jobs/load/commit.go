@@ -153,6 +153,7 @@ func (c *commit) prepare() (*reading, error) {
 	}
 	if overlaps {
 		r.overlap = newOverlap(*request.Overlap, seen, request.Output.Mode == record.Merge)
+		r.overlap.catchesUp = request.Fetch != nil && request.Fetch.CatchesUp
 	}
 	r.widens, r.settleFirst = true, r.endsInOtherTypes(c.ctx)
 	c.bytes = r.size()
@@ -181,8 +182,10 @@ func (c *commit) take(chunk *chunk) (err error) {
 	if err == nil {
 		err = c.load.Write(c.ctx, chunk.columns, &chunk.stored)
 	}
-	if err == nil && len(chunk.remember) > 0 {
-		err = c.load.Remember(c.ctx, chunk.remember, chunk.newest)
+	for _, day := range chunk.remember {
+		if err == nil {
+			err = c.load.Remember(c.ctx, day.ids, day.newest)
+		}
 	}
 	return err
 }

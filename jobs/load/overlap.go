@@ -2,7 +2,6 @@ package load
 
 import (
 	"bytes"
-	"context"
 	"encoding/binary"
 	"slices"
 	"strconv"
@@ -12,7 +11,6 @@ import (
 	"github.com/zeebo/xxh3"
 
 	"sluice/connectors"
-	"sluice/db/fault"
 	"sluice/db/record"
 	"sluice/db/storage"
 	"sluice/jobs/load/convert"
@@ -24,6 +22,8 @@ type overlap struct {
 	// merging lets through a record whose values changed under the same key, as
 	// after two edits in one second. A merge cannot double it.
 	merging bool
+	// catchesUp is as in Fetch.
+	catchesUp bool
 	// seen is sorted, with repeats. used[i] counts the rows that matched the run starting at i.
 	seen  []storage.Identity
 	used  []int32
@@ -31,9 +31,10 @@ type overlap struct {
 	text  []byte
 	keep  []bool
 
-	// taken counts the pass's rows that were not loaded before, and behind those of them
-	// that have no key and lie where earlier runs had read. matched counts the others.
-	taken, behind, matched int64
+	// taken counts the pass's rows that were not loaded before, and matched the others.
+	taken, matched int64
+	// late counts those taken that lie where earlier runs had read, and lateKeyless those of them without a key.
+	late, lateKeyless int64
 }
 
 func newOverlap(described connectors.Overlap, seen []storage.Identity, merging bool) *overlap {
@@ -46,14 +47,14 @@ func compareIdentities(a, b storage.Identity) int { return bytes.Compare(a[:], b
 func (o *overlap) rewind() {
 	if o != nil {
 		clear(o.used)
-		o.taken, o.behind, o.matched = 0, 0, 0
+		o.taken, o.matched, o.late, o.lateKeyless = 0, 0, 0, 0
 	}
 }
 
 // skip removes the rows that are loaded already and returns how many. It notes
 // in the chunk those of the rest that a later run will read again.
 func (o *overlap) skip(c *chunk) (skipped int64) {
-	c.remember, c.newest = c.remember[:0], record.FirstMark
+	c.remember, c.placed = nil, nil
 	if o == nil {
 		return 0
 	}
@@ -92,16 +93,16 @@ func (o *overlap) skip(c *chunk) (skipped int64) {
 			skipped++
 			continue
 		}
-		o.taken++
 		mark := record.LastMark
 		if markAt >= 0 {
 			mark = o.mark(b, all[markAt].Cells[row])
 		}
-		if !keyed && (mark <= o.Position || mark == record.LastMark) {
-			o.behind++
-		}
+		o.countTaken(mark, keyed)
 		if mark >= o.Remember {
-			c.remember, c.newest = append(c.remember, ids...), max(c.newest, mark)
+			o.remember(c, ids, mark)
+		}
+		if o.catchesUp && keyed && markAt >= 0 && mark >= o.From {
+			c.placed = append(c.placed, b.Lines[row])
 		}
 	}
 	o.matched += skipped
@@ -112,24 +113,46 @@ func (o *overlap) skip(c *chunk) (skipped int64) {
 	return skipped
 }
 
-// beyond counts the rows without a key that lie where no earlier run had read.
-func (o *overlap) beyond() int64 {
-	if o == nil || len(o.Key) > 0 {
-		return 0
+func (o *overlap) countTaken(mark record.Mark, keyed bool) {
+	o.taken++
+	// Every run reads the rows that are off the scale.
+	if mark > o.Position && mark != record.LastMark {
+		return
 	}
-	return o.taken - o.behind
+	o.late++
+	if !keyed {
+		o.lateKeyless++
+	}
 }
 
-// recordsChanged asks before records that are known only by their values are appended again.
-// If some that were loaded have not come again, and others are in their place, they may have changed.
-func recordsChanged(_ context.Context, c *Case) (*Risk, error) {
-	o, output := c.pass.overlap, c.Request.Output
-	if o == nil || len(o.seen) == 0 || o.matched >= max(o.Due, 1) || o.behind == 0 || c.pass.repeats != nil || !appendsOnce(output) {
-		return nil, nil
+// remembered is the identities of a chunk's rows of one day, and the greatest of their marks.
+type remembered struct {
+	ids    []storage.Identity
+	newest record.Mark
+}
+
+// remember keeps the days apart, so that a later run is told of just those records that it reads again.
+func (o *overlap) remember(c *chunk, ids []storage.Identity, mark record.Mark) {
+	var day record.Mark
+	if !o.Counter {
+		day = mark / record.Mark((24 * time.Hour).Microseconds())
 	}
-	risk := newRisk(HeldRows, Ask, "These records have no key, and some seem to have changed since they were loaded, so %s may be in %s already",
-		count(o.behind, "row"), c.Request.Table)
-	return risk.withRemedy(skipHeldRows.ForOneRun(), fault.Set("Merge on a key", "out.mode", string(record.Merge)).And("out.merge_keys", ""), LoadAnyway), nil
+	if c.remember == nil {
+		c.remember = map[record.Mark]remembered{}
+	}
+	group, found := c.remember[day]
+	if !found {
+		group.newest = mark
+	}
+	c.remember[day] = remembered{append(group.ids, ids...), max(group.newest, mark)}
+}
+
+// due is the least number of loaded records that come again, unless they have changed or gone.
+func (o *overlap) due() int64 {
+	if o.AllDue {
+		return int64(len(o.seen))
+	}
+	return max(o.Due, 1)
 }
 
 // mark places a row. One whose cell is off the scale may be read by any later run.

@@ -7,7 +7,6 @@ import (
 	"slices"
 
 	"sluice/db/record"
-	"sluice/db/storage"
 	"sluice/jobs/load/convert"
 	"sluice/jobs/load/filter"
 )
@@ -31,8 +30,9 @@ type chunk struct {
 	// mistyped has the lines of the rejects that an existing column's type caused.
 	mistyped []int64
 	// remember has the identities that later runs may meet again.
-	remember []storage.Identity
-	newest   record.Mark
+	remember map[record.Mark]remembered
+	// placed has the lines of a catch-up's rows that are known to be new, since no run has passed over their place.
+	placed []int64
 	// void marks a chunk that is only worth its progress: another pass will follow.
 	void        bool
 	rows, bytes int64

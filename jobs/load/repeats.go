@@ -145,12 +145,11 @@ func recordsRepeat(_ context.Context, c *Case) (*Risk, error) {
 		risk := newRisk(HeldRows, Ask, "Table %s already holds %s of these records with other values, and appending would give each a second row",
 			table, humanize.Comma(held.edited))
 		return risk.withRemedy(merge...).withRemedy(LoadAnyway), nil
-	case fetch.CatchesUp && c.Read.Loaded <= c.pass.overlap.beyond():
-		// All that is new lies where no run had read.
-		return nil, nil
+	case fetch.CatchesUp && found.rows.keyed && seemRekeyed(c.Read.Loaded-held.placed, c.Read.Seen, found.rows.scanned):
+		return rekeyed(c, c.Read.Loaded-held.placed), nil
 	case !found.rows.keyed && found.rows.matched < found.dueAgain(fetch):
 		risk := newRisk(HeldRows, Ask, "Table %s holds %s from an earlier reading of these records that did not come again as they were, "+
-			"so the %s that look new may be those, changed", table, count(found.dueAgain(fetch)-found.rows.matched, "row"), count(c.Read.Loaded, "row"))
+			"so what looks new (%s) may be those, changed", table, count(found.dueAgain(fetch)-found.rows.matched, "row"), count(c.Read.Loaded, "row"))
 		return risk.withRemedy(skipHeldRows.ForOneRun(), fault.Set("Replace the table's rows", "out.mode", string(record.Replace)).ForOneRun()), nil
 	}
 	return nil, nil

@@ -147,6 +147,9 @@ func (r Request) versionKey() []string {
 	if r.Fetch == nil || len(r.Fetch.Key) == 0 {
 		return nil
 	}
+	if r.Overlap != nil && len(r.Overlap.Key) > 0 {
+		return r.Overlap.Key
+	}
 	field := r.Shape.TimeField
 	if r.Overlap != nil {
 		field = r.Overlap.Field
@@ -195,6 +198,8 @@ func (h *heldRows) takeStored(batch *record.Batch) error {
 type heldCounts struct {
 	// equal counts the rows that it has as they are, and edited those whose key it has with other values.
 	equal, edited int64
+	// placed counts the rows that their place shows to be new.
+	placed int64
 	// added counts the further copies of held rows that the pass has let through.
 	added map[xxh3.Uint128]int32
 }
@@ -212,7 +217,11 @@ func (p *pass) skipHeld(c *chunk) (skipped int64) {
 	keep := make([]bool, c.stored.Len())
 	for i, row := range hashRows(&c.stored, names, h.compared) {
 		hasKey := h.keyed && h.hasKey[keys[i]]
+		_, placed := slices.BinarySearch(c.placed, c.stored.Lines[i])
 		switch n := h.copies[row]; {
+		case placed:
+			keep[i] = true
+			p.held.placed++
 		case hasKey && p.request.Fetch.CatchesUp:
 			skipped++
 		case n.stored == 0:

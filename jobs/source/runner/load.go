@@ -2,7 +2,6 @@ package runner
 
 import (
 	"context"
-	"errors"
 	"log/slog"
 	"os"
 	"path/filepath"
@@ -39,14 +38,7 @@ func (s *Service) loadTable(ctx context.Context, run *jobs.Run, spec Spec) error
 			WithRemedy(fault.Do("Save it as a source", fault.SaveAsSource, fault.Target{Database: run.Database, Table: run.Table})))
 		a.Source = run.LoadID
 	}
-	request, report, err := s.fetchAndCommit(ctx, a)
-	if errors.Is(err, errRowsMissing) {
-		run.Logf("The source may have rows that are older than the cursor and missing from the table, so every row is read again")
-		a.cursor, a.recounting = a.start, true
-		if err = a.spool.Clear(); err == nil {
-			request, report, err = s.fetchAndCommit(ctx, a)
-		}
-	}
+	request, report, err := s.loadAndCatchUp(ctx, a)
 	if err != nil {
 		return err
 	}
@@ -77,12 +69,12 @@ func (s *Service) fetchAndCommit(ctx context.Context, a *attempt) (request load.
 	if err := a.settleMethod(&request, fetched); err != nil {
 		return request, report, err
 	}
-	if fetched.Missed && !a.recounting && !request.Output.Mode.Replaces() {
+	if !a.recounting && !request.Output.Mode.Replaces() && s.readsAgain(ctx, a, fetched) {
 		a.start, a.passed = fetched.Start, fetched.Overlap
 		return request, report, errRowsMissing
 	}
 	if a.passed != nil && request.Overlap != nil {
-		request.Overlap.Position = a.passed.Position
+		request.Overlap.From = a.passed.From
 	}
 	report.Entry, err = s.commit(ctx, a, request, fetched)
 	return request, report, err
