@@ -55,6 +55,7 @@ func TestJSON(t *testing.T) {
 		{name: "cut-off line", data: "{\"a\":1}\n{\"a\":", want: "error: cut off on line 2"},
 		{name: "trailing comma", data: "[{\"a\":1},\n]", want: "error: line 2 is not valid JSON: a comma comes right before ]"},
 		{name: "comment", data: "[{\"a\":1},\n// b\n{\"a\":2}]", want: "error: line 2 is not valid JSON: JSON has no comments"},
+		{name: "a comment above one object", settings: Settings{Type: JSON}, data: "// b\n{\"data\":[{\"a\":1}]}", want: "error: line 1 is not valid JSON: JSON has no comments"},
 		{name: "printed by Python", data: `[{"a":None}]`, want: "error: json.dump"},
 		{name: "NaN and Infinity", data: `[{"a":NaN,"b":[NaN,"NaN", -Infinity]}]`, want: `a|b / ~|[null,"NaN",-9e999]`},
 		{name: "invalid escape", data: `[{"a":"x\qy"}]`, want: "error: invalid_string_escapes"},

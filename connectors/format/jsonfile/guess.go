@@ -33,6 +33,10 @@ func IsLines(sample []byte, expected bool) bool {
 			others++
 		}
 	}
+	// One object below a comment is a document, whose records would be lost in a single row.
+	if objects == 1 && c.peek() == '/' {
+		return expected
+	}
 	return objects > others || expected && others == 0
 }
 
