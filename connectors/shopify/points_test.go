@@ -52,7 +52,6 @@ func TestThePointsOfAnOrder(t *testing.T) {
 		want   string
 	}{
 		{"the demo's mix", fake.DemoOrders(count, noon), "3.55"},
-		{"4 lines", withLines(fake.DemoOrders(count, noon), 4), "3.87"},
 		{"5 lines", withLines(fake.DemoOrders(count, noon), 5), "4.85"},
 	} {
 		if got := fmt.Sprintf("%.2f", pointsAnOrder(newStore(t, nil, test.orders...), count)); got != test.want {

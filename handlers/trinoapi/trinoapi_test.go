@@ -12,6 +12,7 @@ import (
 	"os"
 	"regexp"
 	"runtime"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -332,8 +333,9 @@ func TestAClientThatStopsFetchingHoldsNothing(t *testing.T) {
 	if spools() != 1 {
 		t.Fatal("the result of a client that is still fetching is not in a spool")
 	}
-	for range interactive.MaxOpen - 1 {
-		b.post(t, b.OwnerKey, endless)
+	// The endless ones come last, since they take every core.
+	for _, query := range slices.Concat(slices.Repeat([]string{"SELECT 1"}, interactive.MaxOpen-4), []string{endless, endless, endless}) {
+		b.post(t, b.OwnerKey, query)
 	}
 	b.send(t, b.OwnerKey, "POST", "/v1/statement", "SELECT 1").Expect(t, 409, fmt.Sprint(interactive.MaxOpen, " statements"))
 
