@@ -11,7 +11,7 @@ import (
 
 // tablesSpec has the options of a source that reads all three exports.
 func tablesSpec() *connectors.TablesSpec {
-	shared := []string{nativeOption, customOption, segmentOption, eventsOption, startOption, "lookback", partialOption, timeoutOption}
+	shared := []string{nativeOption, customOption, segmentOption, eventsOption, startOption, "lookback", "catch_up", partialOption, timeoutOption}
 	set := sourceOptions.Where(func(f option.Field) bool { return slices.Contains(shared, f.Name) })
 	for i := range set {
 		set[i].ShownWhen, set[i].Required = nil, false

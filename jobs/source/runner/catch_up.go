@@ -8,7 +8,6 @@ import (
 
 	"sluice/connectors"
 	"sluice/connectors/window"
-	"sluice/db/fault"
 	"sluice/db/record"
 	"sluice/jobs/load"
 )
@@ -19,7 +18,7 @@ func (s *Service) loadAndCatchUp(ctx context.Context, a *attempt) (load.Request,
 	request, report, failure := s.loadAndRecount(ctx, a)
 	fetchedJointly := a.Member != nil && a.Member.Fetched != nil
 	catchingUp := window.IsDue(cursor, a.FirstStartedAt) && a.Backfill == nil && !fetchedJointly
-	if failure == nil || !catchingUp || ctx.Err() != nil || fault.KindOf(failure) == fault.Temporary {
+	if failure == nil || !catchingUp || ctx.Err() != nil {
 		return request, report, failure
 	}
 	a.Logf("Catching up has failed, so the run is repeated without that")
