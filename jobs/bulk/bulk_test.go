@@ -184,6 +184,9 @@ func TestACommitThatFailsAfterItsReplyIsToldToWhoeverWaits(t *testing.T) {
 		}
 	}
 	b.Must(b.bulk.LateFailure(access.Actor{Principal: catalog.Principal{UserID: 99}}, b.expectStatus(Ready)))
+	cutOff := b.expectStatus(Ready)
+	cutOff.Job.Status = catalog.Interrupted
+	b.Must(b.bulk.LateFailure(access.Owner, cutOff))
 	other := b.expectStatus(Ready)
 	other.Status = Committing
 	b.Must(b.bulk.LateFailure(access.Owner, b.expectStatus(Ready), other))

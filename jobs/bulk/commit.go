@@ -77,8 +77,9 @@ func (s *Service) LateFailure(actor access.Actor, sessions ...Session) error {
 	}
 	for _, session := range sessions {
 		job := session.Job
-		failed := job.ID == session.CommitJobID && session.Status == Ready
-		unreported := job.Status == catalog.Interrupted || job.EndedAt.Sub(job.CreatedAt) >= longestReply
+		// After a restart, clients ask for the status in order to go on from it.
+		failed := job.ID == session.CommitJobID && session.Status == Ready && job.Status != catalog.Interrupted
+		unreported := job.EndedAt.Sub(job.CreatedAt) >= longestReply
 		if failed && unreported && job.Owner.UserID == actor.UserID && s.Clock.Since(job.EndedAt) < longestPoll {
 			return fault.New(fault.Invalid, "The commit of bulk import session '%s' failed: %w", session.Name, failureOf(job)).WithRemedy(job.Remedies()...)
 		}
