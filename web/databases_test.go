@@ -123,6 +123,7 @@ func (d databaseServer) test(t *testing.T, types []typeCase) {
 	t.Run("late commit", d.findsALateCommit)
 	t.Run("rows behind the lookback", d.findsRowsBehindTheLookback)
 	t.Run("catching up", d.catchesUp)
+	t.Run("catching up without a key", d.catchesUpWithoutAKey)
 	t.Run("history behind a cursor that was set", d.keepsToACursorThatWasSet)
 	t.Run("a column named time", d.keepsDurationsNamedTime)
 	t.Run("late versions", d.mergesNoOlderVersionOverANewer)

@@ -226,6 +226,33 @@ func (d databaseServer) catchesUp(t *testing.T) {
 	}
 }
 
+// catchesUpWithoutAKey cannot tell a late row from an edited one once another has left, and so says that.
+func (d databaseServer) catchesUpWithoutAKey(t *testing.T) {
+	s, in, sql := d.open(t, option.Values{"table": "purged", "incremental": "true", "incremental_columns": "n"})
+	sql("CREATE TABLE purged (n int); INSERT INTO purged VALUES (1), (2), (9000)")
+	s.save(in, nil)
+	s.succeeded(s.run())
+	for _, c := range []struct {
+		change  string
+		flagged bool
+	}{
+		{"DELETE FROM purged WHERE n = 1; INSERT INTO purged VALUES (9001)", false},
+		{"DELETE FROM purged WHERE n = 2; INSERT INTO purged VALUES (3), (9002)", true},
+	} {
+		sql(c.change)
+		s.clock.Advance(day)
+		if job := s.succeeded(s.run()); job.Flagged != c.flagged {
+			t.Errorf("after %s the run is flagged %t: %v", c.change, job.Flagged, job.Log)
+		}
+	}
+	s.expectRows("SELECT n FROM it ORDER BY n", "1", "2", "9000", "9001", "9002")
+
+	s.must(s.update(client.Params{"in": in, "out": client.Params{"skip_held_rows": true}}))
+	s.clock.Advance(day)
+	s.succeeded(s.run())
+	s.expectRows("SELECT n FROM it ORDER BY n", "1", "2", "3", "9000", "9001", "9002")
+}
+
 func TestReadingFromTheStartBringsBackNoExpiredRow(t *testing.T) {
 	s, list := open(t), &ticketList{}
 	list.set(1, "open", s.clock.Now().Add(-10*day))

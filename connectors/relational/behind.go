@@ -53,8 +53,8 @@ func (f *fetch) lookBehind(ctx context.Context, all string, follow *increment, r
 		return err
 	}
 	result.Missed, result.Start = appeared, startOf(result.Cursor)
-	// Rows that leave can hide as many that come. Without a key, a late row cannot be told from an edited one.
-	if !follow.merges && len(follow.identity) > 0 && total <= mostRereadByAppend {
+	// Rows that leave can hide as many that come.
+	if !follow.merges && total <= mostRereadByAppend {
 		result.MayHaveMissed = window.CatchUpIsDue(f.run)
 		window.NoteCatchUp(f.run, result.Cursor, total)
 	}

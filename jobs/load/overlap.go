@@ -125,6 +125,14 @@ func (o *overlap) countTaken(mark record.Mark, keyed bool) {
 	}
 }
 
+// beyond counts the rows that were taken from where no earlier run had read.
+func (o *overlap) beyond() int64 {
+	if o == nil {
+		return 0
+	}
+	return o.taken - o.late
+}
+
 // remembered is the identities of a chunk's rows of one day, and the greatest of their marks.
 type remembered struct {
 	ids    []storage.Identity

@@ -147,6 +147,9 @@ func recordsRepeat(_ context.Context, c *Case) (*Risk, error) {
 		return risk.withRemedy(merge...).withRemedy(LoadAnyway), nil
 	case fetch.CatchesUp && found.rows.keyed && seemRekeyed(c.Read.Loaded-held.placed, c.Read.Seen, found.rows.scanned):
 		return rekeyed(c, c.Read.Loaded-held.placed), nil
+	case fetch.CatchesUp && c.Read.Loaded <= c.pass.overlap.beyond():
+		// All that looks new lies where no run had read.
+		return nil, nil
 	case !found.rows.keyed && found.rows.matched < found.dueAgain(fetch):
 		risk := newRisk(HeldRows, Ask, "Table %s holds %s from an earlier reading of these records that did not come again as they were, "+
 			"so what looks new (%s) may be those, changed", table, count(found.dueAgain(fetch)-found.rows.matched, "row"), count(c.Read.Loaded, "row"))

@@ -37,7 +37,7 @@ type attempt struct {
 	restored, rebuilt bool
 	// recounting says that every row is being read again, because the table's rows did not add up to the source's.
 	recounting bool
-	// start is the cursor from which that is done, and passed tells where the first reading began.
+	// start is the cursor from which that is done, and passed tells how far earlier runs had read.
 	start   record.Cursor
 	passed  *connectors.Overlap
 	filters []filter.Spec

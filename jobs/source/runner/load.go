@@ -74,7 +74,7 @@ func (s *Service) fetchAndCommit(ctx context.Context, a *attempt) (request load.
 		return request, report, errRowsMissing
 	}
 	if a.passed != nil && request.Overlap != nil {
-		request.Overlap.From = a.passed.From
+		request.Overlap.From, request.Overlap.Position = a.passed.From, a.passed.Position
 	}
 	report.Entry, err = s.commit(ctx, a, request, fetched)
 	return request, report, err
