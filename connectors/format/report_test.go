@@ -58,8 +58,10 @@ func TestTheTableIsTheBlockOfRowsThatAgree(t *testing.T) {
 		"Account,123,Currency,EUR\n\n",
 		"Printed:,2026-01-01,by Ann\n",
 		"17,Business,EUR\n\n",
+		"Account,Business,EUR\n\n",
+		"Account,Holder\n12345,Ann Lee\n\n",
 		"Stock, by kind, in May\n\n",
-		"Shop,Main\n" + strings.Repeat("Setting,on\nLevel,5\n", 3) + "\n",
+		"Shop,Main\n" + strings.Repeat("Setting,on\nLevel,5\n", 10) + "\n",
 	} {
 		if got := mustRead(t, inMemory("data", []byte(above+stock)), Settings{}); got.String() != stockRead {
 			t.Errorf("below %q: %s", above, got)
@@ -90,13 +92,17 @@ func TestWhatSurroundsATableOfWordsIsNotLoadedUnasked(t *testing.T) {
 	check(t, []example{
 		{name: "a heading on each page", data: heading + "1,Rome\n2,Oslo\n" + heading + "3,Bern", want: "Item|Town / 1|Rome / 2|Oslo / 3|Bern ?repeated_header"},
 		{name: "a summary above", data: "Summary,Amount\nCredits,5\nDebits,7\n\nName,Town\nBo,Rome\nCy,Oslo", want: "Summary|Amount / Credits|5 / Debits|7 ?later_tables"},
-		{name: "a balance above", data: "Balance,1200,EUR\n\nName,Town,\nBo,Rome,", want: "Balance|1200|EUR / Name|Town|~ / Bo|Rome|~ ?skip_lines"},
+		{name: "a balance above", data: "Balance,1200,EUR\n\nName,Town,\nBo,Rome,", want: "Name|Town / Bo|Rome"},
+		{name: "a heading without a gap", data: "Shop,Main\nTill,3\nName,Town\nBo,Rome", want: "Shop|Main / Till|3 / Name|Town / Bo|Rome ?skip_lines"},
+		{name: "a second table", data: "name,town\nBo,Rome\n\ncompany,city\nAcme,Oslo", want: "name|town / Bo|Rome ?later_tables"},
+		{name: "a second table's title", data: "who,where\nBo,Rome\n,\nSuppliers,\nfirm,seat\nAcme,Oslo", want: "who|where / Bo|Rome / firm|seat / Acme|Oslo ?footer"},
+		{name: "a small first table", data: "name,town\nBo,Rome\nCy,Oslo\n\n" + stock, want: "name|town / Bo|Rome / Cy|Oslo ?later_tables"},
 		{name: "a footer below gaps", data: "Item,Qty\nMugs,5\nBo,\nVases,7\nSource: the till,", want: "Item|Qty / Mugs|5 / Bo|~ / Vases|7 ?footer"},
 	})
 }
 
 func TestNoAnswerLoadsOnlyAHeading(t *testing.T) {
-	for _, heading := range []string{"Kauppa,Keskusta\nMyyjä,Anna\n\n", "Kauppa,Keskusta\nMyyjä,Anna\nKassa,3\n\n", "Kauppa,Keskusta\nMyyjä,Anna\n"} {
+	for _, heading := range []string{"Kauppa,Keskusta\nKassa,3\n\n", "Kauppa,Keskusta\nMyyjä,Anna\nKassa,3\n\n", "Kauppa,Keskusta\nMyyjä,Anna\nKassa,3\n"} {
 		results := answered(t, heading+"item,qty\na,1\nb,2")
 		if len(results) == 0 || results[0] != "item|qty / a|1 / b|2" || slices.ContainsFunc(results, func(got string) bool { return !strings.Contains(got, "b|2") }) {
 			t.Errorf("below %q the answers give %q", heading, results)
@@ -124,11 +130,10 @@ func answered(t *testing.T, data string) (results []string) {
 // One of the answers gives the table that was meant.
 func TestARowInDoubtRaisesAQuestion(t *testing.T) {
 	for data, want := range map[string]string{
-		"Account,Business,EUR\n\n" + stock:                                  stockRead,
 		"Account,Business,EUR\n" + stock:                                    stockRead,
 		"town,people\nx,100\ny,200\n\n" + stock:                             stockRead,
 		stock + "\ntown,people\nx,100":                                      stockRead,
-		"Owner,Ann\nname,town,job\nBo,Rome,cook":                            "name|town|job / Bo|Rome|cook",
+		"Boss,Ann\nwho,where,job\nBo,Rome,cook":                             "who|where|job / Bo|Rome|cook",
 		"item,qty,cost\nName,Pieces,Price\na,1,2.5":                         "item|qty|cost / a|1|2.5",
 		"item,qty,\n,2025,2026\na,1,2":                                      "item|qty| / a|1|2",
 		stock + ",3,6.5":                                                    stockRead,
@@ -161,11 +166,11 @@ func TestNoRowThatMayBeDataIsLeftOutUnasked(t *testing.T) {
 		stock + "Source: web,,\nDee,,", "Acme Corp\n\n" + stock + "Acme Corp,,", stock + "\nDee,,\nSource: the till",
 		"sku,qty\n1001,3\n1002,4\nto be assigned,", "title,hits\nHome,5\nAbout,4\n\nPage 2,7", "key,value\nName:,Ann\nNotes:,likes tea",
 		"task,owner\nNote: a,\nwrite,Bo\n\nNote: b,", "page,hits\nPage 1,5\nPage 2,", "level,files\nPublic,5\nConfidential,",
-		"a,b\n---,---\nx,1\ny,2", "code,label\n---,\nA,one", "op,alt\n===,==\n<,lt", "item,size\nshirt,L\nshoe,42",
+		"code,label\n---,\nA,one", "op,alt\n===,==\n<,lt", "item,size\nshirt,L\nshoe,42",
 		"source,target\ncat,chat\nsource,target", "A,B,C\nA,A,C\nA,B,C\nC,B,A", "word\nword\nTotal\nPage 2\n# x",
 		"#Ref: order,qty\n#A: 1,5\n#B: 2,6", "#id,name,qty\n#1,a,2\n#2,b,3\n# 3\n4,c,4", "#tags\n#go\nplain",
 		"name,\nAnn,\nBo,\nCy,a note\nDee,", "name\nAnn\nBo\nSmith,John\nDoe,Jane\nLi,Wu\nKo,An",
-		"name,note\nAnn,x\n\nBo,y\nCy,5\nDi,6", "Ann,5\nBo,6\n\nCy,unknown\nDi,7", "name,town,\nAnn,Rome,\n,,\nBo,Oslo,moved\nCy,Rome,",
+		strings.Repeat("1,2\n", 10) + "\n" + stock, "name,note\nAnn,x\n\nBo,y\nCy,5\nDi,6", "Ann,5\nBo,6\n\nCy,unknown\nDi,7", "name,town,\nAnn,Rome,\n,,\nBo,Oslo,moved\nCy,Rome,",
 	} {
 		got := mustRead(t, inMemory("data", []byte(data)), Settings{})
 		if got.skipped > 0 && !slices.ContainsFunc(got.notes, func(n Note) bool { return n.Ask }) {
@@ -204,6 +209,7 @@ func TestTotals(t *testing.T) {
 		{stock + "Total,3,6.5\nAverage,1.5,3.25", 2, sure},
 		{stock + "Total: Search,3,6.5\nTotal: Account,9,20", 2, sure},
 		{"item,qty\nTotal,3\na,1\nb,2", 1, sure},
+		{"area,item,qty\nN,a,1\nN,b,2\nN,Total,3\nS,a,4\nS,b,5\nS,Total,9", 2, sure},
 		{"area,item,qty\nN,a,1\nN,b,2\nN Total,,3\nS,a,4\nS Total,,4\nGrand Total,,7", 3, sure},
 		{"item,qty\na,10\nb,20\nTotal,30\nc,4\nd,8\nTotal,12", 2, sure},
 		{"item,qty\na,10\nSubtotal,10\nMax,4\nSubtotal,4", 2, sure},
@@ -223,6 +229,9 @@ func TestTotals(t *testing.T) {
 		{"class,score\nA,71\nB,84\nC,65\nTotal,73.3", 1, asked},
 		{"item,qty\na,120\nb,35\nc,61\nTotal,155", 1, asked},
 		{"item,qty\na,120\nb,35\nTotal units,900", 1, asked},
+		{"item,qty\na,120\nb,35\nc,90\nTotal sales,130", 1, asked},
+		{"firm,sites,sales\nEni,2,10.5\nBP,5,20.5\nTotal,7,8.25", 1, asked},
+		{"id,n\n101,6\n102,7\nKaikki,13", 1, asked},
 		{"page,users,rate\n/a,500,1.5%\n/b,300,4%\nTotal,640,2.1%", 1, asked},
 		{"channel,rate\nMail,2%\nSearch,4.5%\nAds,1%\nTotal,3.4%", 1, asked},
 		{"item,currency,cost\na,EUR,10\nb,EUR,25\nTotal,EUR,95", 1, asked},

@@ -2,8 +2,6 @@ package table
 
 import (
 	"math"
-	"regexp"
-	"slices"
 	"strings"
 )
 
@@ -18,21 +16,20 @@ type figures []figure
 
 // figures reads each of a row's numbers in the way that comes closest to its column's sum.
 func (r *Reader) figures(row sampleRow, columns sums) (all figures) {
-	// A number before the label is more often a running one, unless the label comes last.
-	from := row.label + 1
-	if !slices.ContainsFunc(row.classes[from:], class.isNumber) {
-		from = 0
-	}
-	fits := r.fits(row)
-	for i := from; i < len(row.texts); i++ {
+	for i, text := range row.texts {
+		// A number before the label is a running one, unless the label comes last.
+		if !row.class(i).isNumber() || i < row.label && row.label < row.extent-1 {
+			continue
+		}
+		// A row with a cell too many or too few may line up with any column.
+		candidates := columns
+		if r.fits(row) && r.typical.class(i).isNumber() {
+			candidates = columns[i : i+1]
+		}
 		best := figure{}
-		for at, sides := range columns {
-			// A row with a cell too many or too few may line up with any column.
-			if !row.class(i).isNumber() || fits && at != i {
-				continue
-			}
+		for _, sides := range candidates {
 			for side, t := range sides {
-				f := figure{t, row.texts[i], amount([]byte(row.texts[i]), decimalMarks[side])}
+				f := figure{t, text, amount([]byte(text), decimalMarks[side])}
 				if t.sum != 0 && (best.sum == 0 || math.Abs(f.share()-1) < math.Abs(best.share()-1)) {
 					best = f
 				}
@@ -52,6 +49,31 @@ func (all figures) count(test func(figure) bool) (n int) {
 	return n
 }
 
+func (all figures) all(test func(figure) bool) bool { return all.count(test) == len(all) }
+
+// addUp takes one sum of several rows. A single row has to be repeated whole.
+func (all figures) addUp() bool {
+	return all.count(figure.isSum) > 0 && (all[0].rows > 1 || all.all(figure.isSumOrRate))
+}
+
+// digits counts the significant digits of the figures that are sums of several rows.
+func (all figures) digits() (n int) {
+	for _, f := range all {
+		// In a running number, the third is the sum of the first two.
+		if f.rows > 1 && f.isSum() && f.value != 3 {
+			n += len(strings.Trim(strings.Map(onlyDigit, f.text), "0"))
+		}
+	}
+	return n
+}
+
+func onlyDigit(r rune) rune {
+	if r < '0' || r > '9' {
+		return -1
+	}
+	return r
+}
+
 func (f figure) share() float64 { return f.value / f.sum }
 
 // isSum allows for the rounding of each row to cents.
@@ -59,18 +81,13 @@ func (f figure) isSum() bool {
 	return math.Abs(f.value-f.sum) <= min(0.01*math.Sqrt(f.rows), math.Abs(f.sum)/1000)+math.Abs(f.sum)/1e9
 }
 
-func (f figure) isSumOfSeveral() bool { return f.rows > 1 && f.isSum() }
+func (f figure) reachesSum() bool  { return f.share() >= 0.9 }
+func (f figure) isRate() bool      { return strings.HasSuffix(f.text, "%") }
+func (f figure) isSumOrRate() bool { return f.isSum() || f.isRate() }
+func (f figure) isNearSum() bool   { return f.rows > 1 && math.Abs(f.share()-1) <= 0.02 }
+func (f figure) isMean() bool      { return f.rows > 1 && math.Abs(f.share()*f.rows-1) <= 0.02 }
 
-var threeDigits = regexp.MustCompile(`[1-9]\D*\d.*[1-9]`)
-
-// isLongSum reports a sum with three digits that count, which is hardly chance.
-func (f figure) isLongSum() bool { return f.isSumOfSeveral() && threeDigits.MatchString(f.text) }
-
-func (f figure) isNearSum() bool  { return f.rows > 1 && math.Abs(f.share()-1) <= 0.02 }
-func (f figure) isNearMean() bool { return f.rows > 1 && math.Abs(f.share()*f.rows-1) <= 0.05 }
-func (f figure) reachesSum() bool { return f.share() >= 0.9 }
-
-// mayBeOverall reports a figure that is as large as any in its column, is near their mean, or is a rate, which may be anywhere among them.
+// mayBeOverall reports a figure that is as large as any in its column or is their mean, or a rate, which may be anywhere among them.
 func (f figure) mayBeOverall() bool {
-	return math.Abs(f.value) >= f.largest || f.isNearMean() || strings.HasSuffix(f.text, "%")
+	return math.Abs(f.value) >= f.largest || f.isMean() || f.isRate()
 }

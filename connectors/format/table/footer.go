@@ -1,65 +1,53 @@
 package table
 
 import (
-	"regexp"
 	"slices"
 	"strings"
 )
 
-// footerPhrase is how the lines below reports start.
-var footerPhrase = regexp.MustCompile(`(?i)^(` +
-	`(data )?(sources?|notes?|quelle|stand|fuente|fonte|disclaimer|filters?|applied filters|totals?|records?|rows?|count)\s*:|` +
-	`(report |data |last )?(generated|exported|printed|created|downloaded|extracted|updated|prepared|run)(:| (on|at|by|from|date|time)\b)|` +
-	`(opening|closing|ending) balance\b|end of (report|file|data|statement)\b|page \d+\s*($|of |/)|` +
-	`copyright (\d|\(c\)|©)|confidential\s*($|[-–:.])|©|sep=|[*#]+ |\(?\d+ (rows?|records?)\b)`)
-
-// footerKind judges a remark that has no data below it. A row of data may hold nothing
-// but a name, and a name may be anything, so one sign alone only raises a question.
-func (r *Reader) footerKind(row sampleRow, below sample, pageFollows bool) aside {
-	if pageFollows && r.repeatsTitle(row) {
+// footerKind judges a remark. A row of data may hold nothing but a name, and a name may be anything, so one sign only raises a question.
+// below has the remarks and totals between it and the end of the table or its page, if it is last.
+func (r *Reader) footerKind(row sampleRow, last, pageFollows bool, below sample) aside {
+	unlike := r.isUnlikeData(row)
+	worded := r.isWordedAsFooter(row) && (len(r.first) == 0 || !r.isWordedAsFooter(r.first[0]))
+	amongProse := r.above == footer || r.setOff && slices.ContainsFunc(below, r.isWordedAsFooter)
+	prose := worded || amongProse || len(strings.Fields(row.text())) >= sentenceWords
+	// Where the data has rows of this shape, the shape says nothing.
+	usual := r.fits(row) && r.sparse || row.filled == len(r.shown) && !unlike
+	switch {
+	case pageFollows && r.repeatsTitle(row), row.isComment() && !r.fits(row) && worded && r.Titled():
 		return footer
+	case usual:
+		return footer.given(false, last && (worded || r.setOff))
+	case !last:
+		return footer.given(false, r.setOff)
 	}
-	fits, worded, unlike := r.fits(row), r.isWordedAsFooter(row), r.isUnlikeData(row)
-	likeData := !unlike && row.filled == len(r.shown) && (row.filled == 1 || !row.isText())
-	if likeData || fits && slices.ContainsFunc(r.first, r.isRemark) {
-		unusual := worded && len(r.first) > 0 && !r.isWordedAsFooter(r.first[0])
-		return footer.given(false, unusual || r.setOff && (worded || row.isSentence()))
-	}
-	amongProse := row.isSentence() || r.above == footer || slices.ContainsFunc(below, r.isWordedAsFooter)
-	proven := worded && (r.setOff || pageFollows || unlike) || unlike && r.setOff && amongProse && r.hasData
 	// A short row with no other sign stays invalid, since the file may be cut off.
-	return footer.given(proven, worded || r.setOff || unlike && (fits || row.isSentence()))
+	return footer.given(count(worded, prose, unlike, r.setOff || pageFollows) > 2, prose || r.setOff || unlike && r.fits(row))
 }
 
-// isComment reports whether a row is marked as the lines above the table are, and as its rows are not.
-func (r *Reader) isComment(row sampleRow) bool {
-	return row.isComment() && !r.fits(row) && r.Titled() && r.titles[0].isComment() && !slices.ContainsFunc(r.first, sampleRow.isComment)
-}
-
-// isSentence reports more words than most names have.
-func (r sampleRow) isSentence() bool { return len(strings.Fields(r.text())) >= 4 }
+// sentenceWords is more words than most names have.
+const sentenceWords = 5
 
 // isRemark reports whether a row is a line of text or a label with its value, and not values in the table's columns.
 func (r *Reader) isRemark(row sampleRow) bool {
 	switch {
-	case row.class(row.indent) != word || len(r.shown) == 0:
+	case r.repeatsTitle(row):
+		return true
+	case row.class(row.indent) != word || len(r.shown) == 0 || row.isLabelled():
 		return false
 	case len(r.shown) == 1:
 		return r.isWordedAsFooter(row)
-	case row.isLabelled():
-		return false
-	case row.isText(), r.repeatsTitle(row):
+	case row.isText():
 		return true
-	case row.filled > max(2, len(r.shown)/2):
-		return false
 	case row.filled == len(r.shown):
-		return (row.Apart || r.isUnlikeData(row)) && r.isWordedAsFooter(row)
+		return row.filled == 2 && r.isWordedAsFooter(row)
 	}
-	return r.isUnlikeData(row) || r.isWordedAsFooter(row)
+	return row.filled <= max(2, len(r.shown)/2) && (r.isUnlikeData(row) || r.isWordedAsFooter(row))
 }
 
 func (r *Reader) repeatsTitle(row sampleRow) bool {
-	return slices.ContainsFunc(r.titles, func(title sampleRow) bool { return title.text() == row.text() })
+	return slices.ContainsFunc(r.titles, func(title sampleRow) bool { return title.firstText() == row.firstText() && title.text() == row.text() })
 }
 
 func (r *Reader) isWordedAsFooter(row sampleRow) bool {

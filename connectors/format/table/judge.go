@@ -23,7 +23,7 @@ func (r *Reader) judge(row sampleRow) (bool, error) {
 	if kind != data {
 		r.leaveOut(kind, row)
 	}
-	r.above, r.setOff = kind, kind != data || r.setOff && r.isRemark(row)
+	r.previous, r.above, r.setOff = row, kind, kind != data || r.setOff && r.isRemark(row)
 	return kind != data, err
 }
 
@@ -41,16 +41,12 @@ func (r *Reader) kindOf(row sampleRow) (aside, error) {
 	switch {
 	case err != nil || len(r.shown) == 0:
 		return data, err
-	case r.setOff && r.startsTable(slices.Concat(sample{row}, r.pending)):
+	case r.setOff && r.startsTable(slices.Concat(sample{row}, r.pending[:min(len(r.pending), endingRows)])):
 		return laterTable, nil
-	case r.isComment(row):
-		return footer, nil
-	case !r.isRemark(row):
-		return r.totalsKind(row, last, ending)
-	case last:
-		return r.footerKind(row, ending, len(rest) > 0), nil
+	case r.isRemark(row):
+		return r.footerKind(row, last, last && len(rest) > 0, ending), nil
 	}
-	return data, nil
+	return r.totalsKind(row, last, ending)
 }
 
 // endingBelow returns the remarks and totals that come next, and what has been read after them.
@@ -73,18 +69,15 @@ func (r *Reader) mayEnd(row sampleRow) bool {
 	return r.isRemark(row) || row.isLabelled() || row.isStatistic()
 }
 
-// startsTable reports whether the first of some rows is set off and has words where the table has
-// numbers or dates, names the values in the second, or has a width of its own with it.
+// startsTable reports whether the first of some rows reads as a header, or is words that are unlike the table's rows.
 func (r *Reader) startsTable(rows sample) bool {
-	switch {
-	case len(rows) < 2 || rows[0].isText() || !rows[0].hasOnlyWords() || r.isWordedAsFooter(rows[0]):
-		return false
-	case rows[0].Apart && r.first.block().clashesWith(rows[0]):
-		return true
-	case rows[1].filled < 2 || rows[1].Apart:
+	if len(rows) < 2 || rows[0].isText() || !rows[0].hasOnlyWords() || r.repeatsTitle(rows[0]) || footerPhrase.MatchString(rows[0].firstText()) {
 		return false
 	}
-	return rows[:2].contrasts() || !r.fits(rows[0]) && len(rows[1].Cells) == len(rows[0].Cells) && rows[0].Source != nil
+	header, table := rows[0], rows.block()
+	ownWidth := header.extent > len(r.names) || !r.fits(header) && table.agrees()
+	unlike := ownWidth || table.contrasts() || r.first.block().clashesWith(header) || header.namedShare() >= 0.5
+	return header.Apart && unlike || rows[1].filled > 1 && !rows[1].Apart && (rows[:2].contrasts() || ownWidth)
 }
 
 // answers returns what may become of a row in doubt, short of loading it.
@@ -96,7 +89,7 @@ func (r *Reader) answers(kind aside, row sampleRow) (answers []fault.Remedy) {
 		return append(answers, note.Set("Leave it out", kind.option, Skip))
 	}
 	// Labels and values may be a heading, so they are not offered as the table.
-	if r.hasData && (len(r.shown) != 2 || r.first.isList(true)) {
+	if r.hasData && (len(r.shown) != 2 || !r.Header || slices.Concat(sample{r.header.sampleRow}, r.first).holdsTable(row)) {
 		answers = append(answers, note.Set("Load only the table above it", kind.option, Skip))
 	}
 	return answers

@@ -48,14 +48,15 @@ func Open(rows Rows, layout Layout, notes *note.List) (*Reader, error) {
 		s = more
 	}
 	// A blank row says nothing if there is one above every row.
-	r.spacedOut = len(s) > 2 && s[1:].all(func(row sampleRow) bool { return row.Apart })
+	r.spacedOut = len(s) > 2 && s[1:].all(sampleRow.isApart)
 	for i := range s {
 		s[i].Apart = s[i].Apart && !r.spacedOut
 	}
+	var start, rival int
 	if layout.FindTitles {
-		start := s.start()
-		r.titles, s = s[:start], s[start:]
+		start, rival = s.start()
 	}
+	r.titles, s = s[:start], s[start:]
 	r.skipped += int64(len(r.titles))
 	if r.Titled() {
 		notes.Tell("skip_lines", "The table starts on line %d; what is above it (%.40q) is left out.", s[0].Line, r.titles[0].text()).
@@ -72,8 +73,8 @@ func Open(rows Rows, layout Layout, notes *note.List) (*Reader, error) {
 	if r.Header {
 		r.header, r.above = newHeader(s), headerAgain
 	}
-	if r.Header && layout.FindTitles && !layout.AllowLong && layout.Width == 0 {
-		r.checkStart(s)
+	if rival > 0 && !layout.AllowLong && layout.Width == 0 {
+		r.askWhereItStarts(s[0], s[rival-start])
 	}
 	r.study(r.pending)
 	return r, nil
@@ -166,4 +167,5 @@ func (r *Reader) study(rows sample) {
 	for least := max(1, len(r.first)-endingRows); len(r.first) > least && r.mayEnd(r.first[len(r.first)-1]); {
 		r.first = r.first[:len(r.first)-1]
 	}
+	r.sparse = slices.ContainsFunc(r.first, r.isRemark)
 }

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"io"
 	"slices"
+	"strings"
 
 	"sluice/db/record"
 )
@@ -46,8 +47,8 @@ func (r *Reader) addPlainRows(b *record.Batch) error {
 
 // isPlain reports whether nothing sets a row apart from the data. It runs for every row.
 func (r *Reader) isPlain(b *record.Batch, row *Row) bool {
-	filled, label := glance(b, row.Cells)
-	if label != noLabel || row.Apart || row.Flaw != nil || r.header.isIn(b, row.Cells) {
+	filled, labelled := glance(b, row.Cells)
+	if labelled || row.Apart || row.Flaw != nil || r.header.isIn(b, row.Cells) {
 		return false
 	}
 	var first []byte
@@ -64,11 +65,11 @@ func (r *Reader) isPlain(b *record.Batch, row *Row) bool {
 	return len(row.Cells) == len(r.names) || r.misfit(b, row.Cells) == nil
 }
 
-// glance counts the first three cells that a row fills, and returns the strongest label among them. It runs for every row.
-func glance(b *record.Batch, cells []record.Cell) (filled int, label labelKind) {
+// glance counts the first three cells that a row fills, and reports a label for totals among them. It runs for every row.
+func glance(b *record.Batch, cells []record.Cell) (filled int, labelled bool) {
 	for _, cell := range cells {
 		if cell.HasText() && mayBeLabel(b.Bytes(cell)) {
-			label = max(label, labelOf(string(b.Bytes(cell))))
+			labelled = labelled || isLabel(string(b.Bytes(cell)))
 		}
 		if cell.Kind != record.Null && (!cell.HasText() || len(b.Bytes(cell)) > 0) {
 			filled++
@@ -77,7 +78,7 @@ func glance(b *record.Batch, cells []record.Cell) (filled int, label labelKind) 
 			break
 		}
 	}
-	return filled, label
+	return filled, labelled
 }
 
 // opensTitle reports a text with which a row above the table starts, as it may again on each page.
@@ -97,4 +98,35 @@ func opensEnding(text []byte) bool {
 		return true
 	}
 	return len(text) > 0 && text[len(text)-1] == ':'
+}
+
+const edgeBytes = 3
+
+// labelEdges marks how labels start and end.
+var labelEdges = func() (edges [1 << 14]struct{ starts, ends bool }) {
+	for _, name := range slices.Concat(allTotalNames, []string{"all"}) {
+		letters := []rune(name)
+		for _, spelling := range []string{name, strings.ToUpper(name), strings.ToUpper(string(letters[0])) + string(letters[1:])} {
+			edges[edge(spelling)].starts = true
+			if name == "total" || slices.Contains(totalSigns, name) {
+				edges[edge(spelling[len(spelling)-edgeBytes:])].ends = true
+			}
+		}
+	}
+	return edges
+}()
+
+// edge hashes the first bytes of a text.
+func edge[Text string | []byte](text Text) uint32 {
+	return (uint32(text[0]) | uint32(text[1])<<8 | uint32(text[2])<<16) * 0x9E3779B1 >> 18
+}
+
+// mayBeLabel rules out nearly every text that is no label, in a few nanoseconds.
+func mayBeLabel[Text string | []byte](text Text) bool {
+	if len(text) < edgeBytes || len(text) > longestLabel {
+		return false
+	}
+	first, last := text[0], text[len(text)-1]
+	isPadded := first == ' ' || first == '*' || last == ' ' || last == '*' || last == ':'
+	return isPadded || labelEdges[edge(text)].starts || labelEdges[edge(text[len(text)-edgeBytes:])].ends
 }

@@ -38,6 +38,8 @@ type Reader struct {
 	typical sampleRow
 	// spacedOut says that every row has a blank one above it.
 	spacedOut bool
+	// sparse says that some of the first rows have the shape of a remark.
+	sparse bool
 	// lookalikes counts the times that a row looked like a remark at a glance, by how many cells it filled.
 	lookalikes [glanceCells + 1]int
 
@@ -46,8 +48,9 @@ type Reader struct {
 	seen    map[aside]*sighting
 	// adder is nil until a row has to be added up.
 	adder *adder
-	// above is the kind of the row before the current one.
-	above aside
+	// previous is the row that was judged before the current one, and above its kind.
+	previous sampleRow
+	above    aside
 	// setOff holds from a blank row or one that is left out to the next row of values.
 	setOff, hasData, hasTotals bool
 }

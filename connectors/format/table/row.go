@@ -1,6 +1,6 @@
-// Package table finds the table in the rows of a CSV file or a sheet. The table
-// is the block of rows that agree. Another row is left out if it reads as something
-// else and the rows around it bear that out, and raises a question if only one holds.
+// Package table finds the table in the rows of a CSV file or a sheet. The table is
+// the block of rows that agree. A row around it is left out if it reads as something
+// else and its place or its figures bear that out. One sign alone raises a question.
 package table
 
 import (

@@ -40,7 +40,7 @@ func describe(b *record.Batch, source Row) sampleRow {
 		}
 		row.filled, row.extent = row.filled+1, i+1
 	}
-	row.label = slices.IndexFunc(row.texts, func(text string) bool { return labelOf(text) != noLabel })
+	row.label = slices.IndexFunc(row.texts, isLabel)
 	return row
 }
 
@@ -80,6 +80,10 @@ func (r sampleRow) has(test func(column int, c class) bool) bool {
 	return false
 }
 
+func (r sampleRow) isApart() bool { return r.Apart }
+
+func (r sampleRow) hasNumber() bool { return slices.ContainsFunc(r.classes, class.isNumber) }
+
 func (r sampleRow) hasOnlyWords() bool { return slices.Max(r.classes) == word }
 
 // isText reports a line of text: one cell, a label that ends in a colon with
@@ -96,7 +100,7 @@ func (r sampleRow) isComment() bool {
 	return strings.HasPrefix(r.texts[0], "#") && strings.HasPrefix(strings.TrimLeft(r.texts[0], "#")+" ", " ")
 }
 
-var rulePattern = regexp.MustCompile(`^[-=+:| ]*(---|===)[-=+:| ]*$`)
+var rulePattern = regexp.MustCompile(`^[-=+:| ]*(---|====)[-=+:| ]*$`)
 
 // isRule reports a line such as ---+---, which programs draw in tables.
 func (r sampleRow) isRule() bool {
@@ -150,6 +154,13 @@ func (s sample) class(column int) class {
 // couldBeHeader reports whether the first row has no value that is like those below it.
 func (s sample) couldBeHeader() bool {
 	return !s[0].has(func(column int, c class) bool { return c > word && !s.differs(column) })
+}
+
+// clashesWith reports whether a row has a word where these have numbers or dates, or the other way round.
+func (s sample) clashesWith(row sampleRow) bool {
+	return row.has(func(column int, c class) bool {
+		return c == word && s.class(column).isTyped() || c.isTyped() && !s.class(column).isTyped()
+	})
 }
 
 // contrasts reports whether a column of numbers, dates or links starts with a name.

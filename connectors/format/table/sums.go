@@ -84,9 +84,9 @@ func (a *adder) addUntil(stops func() bool, leftOut []int64) (err error) {
 }
 
 // addUp sets a row's numbers beside the rows above it: those of its group if they add up, and otherwise all.
-// The table's first row is set beside the rows below, up to the next one of totals.
+// The table's first row is set beside the rows below, up to the next one of totals or a blank one.
 func (r *Reader) addUp(row sampleRow) (figures, error) {
-	if len(r.first) == 0 || r.layout.Choice(totalsRow.option) == Keep {
+	if len(r.first) == 0 || !r.hasData && len(r.pending) == 0 || r.layout.Choice(totalsRow.option) == Keep {
 		return nil, nil
 	}
 	if r.adder == nil {
@@ -101,12 +101,12 @@ func (r *Reader) addUp(row sampleRow) (figures, error) {
 	if !r.hasData {
 		r.adder, leftOut = nil, append(slices.Clone(leftOut), row.Line)
 		stops = func() bool {
-			_, label := glance(&a.batch, a.row.Cells)
-			return a.row.Line > row.Line && label >= plainLabel
+			_, labelled := glance(&a.batch, a.row.Cells)
+			return a.row.Line > row.Line && (labelled || a.row.Apart && a.row.Line > r.pending[0].Line)
 		}
 	}
 	err := a.addUntil(stops, leftOut)
-	if group := r.figures(row, a.group); group.count(figure.isSum) > 0 {
+	if group := r.figures(row, a.group); group.addUp() {
 		return group, err
 	}
 	return r.figures(row, a.all), err
