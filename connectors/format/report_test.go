@@ -58,6 +58,8 @@ func TestTheTableIsTheBlockOfRowsThatAgree(t *testing.T) {
 		"Account,123,Currency,EUR\n\n",
 		"Printed:,2026-01-01,by Ann\n",
 		"17,Business,EUR\n\n",
+		"Tili,FI12 3456\nAlkusaldo,100\nLoppusaldo,200\n\n",
+		"Girokonto,XX00 1234\n\nSaldo vom 31.10.2026:,1204.10\n\"\"\n",
 		"Account,Business,EUR\n\n",
 		"Account,Holder\n12345,Ann Lee\n\n",
 		"Stock, by kind, in May\n\n",
@@ -91,7 +93,7 @@ func TestWhatSurroundsATableOfWordsIsNotLoadedUnasked(t *testing.T) {
 	const heading = "Account,Main\nCurrency,EUR\n\nItem,Town\n"
 	check(t, []example{
 		{name: "a heading on each page", data: heading + "1,Rome\n2,Oslo\n" + heading + "3,Bern", want: "Item|Town / 1|Rome / 2|Oslo / 3|Bern ?repeated_header"},
-		{name: "a summary above", data: "Summary,Amount\nCredits,5\nDebits,7\n\nName,Town\nBo,Rome\nCy,Oslo", want: "Summary|Amount / Credits|5 / Debits|7 ?later_tables"},
+		{name: "a summary above", data: "Summary,Amount\nWon,5\nLost,7\n\nName,Town\nBo,Rome\nCy,Oslo", want: "Summary|Amount / Won|5 / Lost|7 ?later_tables"},
 		{name: "a balance above", data: "Balance,1200,EUR\n\nName,Town,\nBo,Rome,", want: "Name|Town / Bo|Rome"},
 		{name: "a heading without a gap", data: "Shop,Main\nTill,3\nName,Town\nBo,Rome", want: "Shop|Main / Till|3 / Name|Town / Bo|Rome ?skip_lines"},
 		{name: "a second table", data: "name,town\nBo,Rome\n\ncompany,city\nAcme,Oslo", want: "name|town / Bo|Rome ?later_tables"},

@@ -85,7 +85,9 @@ func (f figure) reachesSum() bool  { return f.share() >= 0.9 }
 func (f figure) isRate() bool      { return strings.HasSuffix(f.text, "%") }
 func (f figure) isSumOrRate() bool { return f.isSum() || f.isRate() }
 func (f figure) isNearSum() bool   { return f.rows > 1 && math.Abs(f.share()-1) <= 0.02 }
-func (f figure) isMean() bool      { return f.rows > 1 && math.Abs(f.share()*f.rows-1) <= 0.02 }
+func (f figure) isMean() bool {
+	return f.rows > 1 && math.Abs(f.value-f.sum/f.rows) <= min(0.5, math.Abs(f.value)/50)
+}
 
 // mayBeOverall reports a figure that is as large as any in its column or is their mean, or a rate, which may be anywhere among them.
 func (f figure) mayBeOverall() bool {

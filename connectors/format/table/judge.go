@@ -37,11 +37,11 @@ func (r *Reader) kindOf(row sampleRow) (aside, error) {
 			return kind, err
 		}
 	}
-	last := len(rest) == 0 || r.header.isRow(rest[0]) || r.startsTable(rest)
+	last := len(rest) == 0 || r.header.isRow(rest[0]) || r.startsTable(rest, rest[0].Apart)
 	switch {
 	case err != nil || len(r.shown) == 0:
 		return data, err
-	case r.setOff && r.startsTable(slices.Concat(sample{row}, r.pending[:min(len(r.pending), endingRows)])):
+	case r.setOff && r.startsTable(slices.Concat(sample{row}, r.pending[:min(len(r.pending), endingRows)]), true):
 		return laterTable, nil
 	case r.isRemark(row):
 		return r.footerKind(row, last, last && len(rest) > 0, ending), nil
@@ -69,15 +69,15 @@ func (r *Reader) mayEnd(row sampleRow) bool {
 	return r.isRemark(row) || row.isLabelled() || row.isStatistic()
 }
 
-// startsTable reports whether the first of some rows reads as a header, or is words that are unlike the table's rows.
-func (r *Reader) startsTable(rows sample) bool {
+// startsTable reports whether the first of some rows reads as a header, or is words that are set off and unlike the table's rows.
+func (r *Reader) startsTable(rows sample, setOff bool) bool {
 	if len(rows) < 2 || rows[0].isText() || !rows[0].hasOnlyWords() || r.repeatsTitle(rows[0]) || footerPhrase.MatchString(rows[0].firstText()) {
 		return false
 	}
 	header, table := rows[0], rows.block()
 	ownWidth := header.extent > len(r.names) || !r.fits(header) && table.agrees()
 	unlike := ownWidth || table.contrasts() || r.first.block().clashesWith(header) || header.namedShare() >= 0.5
-	return header.Apart && unlike || rows[1].filled > 1 && !rows[1].Apart && (rows[:2].contrasts() || ownWidth)
+	return setOff && unlike || rows[1].filled > 1 && !rows[1].Apart && (rows[:2].contrasts() || ownWidth)
 }
 
 // answers returns what may become of a row in doubt, short of loading it.

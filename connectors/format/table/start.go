@@ -55,7 +55,7 @@ func (s sample) isHeadingOf(table sample) (proven, suggested bool) {
 	case !table.couldBeHeader() || header.isText() && !table.contrasts():
 		return titled && s.all(sampleRow.isText), overhangs
 	case s.all(header.isWiderThan):
-		return signs+count(filled, titled || worded && len(s) < header.filled) > 1, overhangs || signs > 0
+		return signs+count(filled, titled || worded && (len(s) < header.filled || s[0].filled > 1)) > 1, overhangs || signs > 0
 	}
 	// Rows as wide as the table may be its own, and a single one right above it is its header.
 	unlike := worded || s.all(func(row sampleRow) bool { return header.isWiderThan(row) || table[1:].clashesWith(row) })
@@ -106,12 +106,13 @@ func (s sample) holdsTable(next sampleRow) bool {
 		return len(s) > 0 && s[1:].holdsTable(next)
 	}
 	block := s.block()
-	header, rows := block[0], block[1:]
+	header, rows := block[0], block[1:].without(func(row sampleRow) bool { return row.isText() && row.filled != 1 })
 	asWide := header.filled >= next.filled && len(rows) > 0
 	hasColumns := (header.filled > 2 || header.namedShare() == 1) && (asWide || len(rows) > 1)
-	// The values of a heading are of mixed classes, or are a few words.
+	// The values of a heading are few, or of mixed classes.
 	listsWords := (asWide || len(rows) > 3) && rows.all(sampleRow.hasOnlyWords)
-	isList := len(rows) > 1 && (listsWords || rows.isUniform(header.indent) || rows.isUniform(header.indent+1))
+	listsValues := (asWide || len(rows) > 2 || header.namedShare() > 0) && (rows.isUniform(header.indent) || rows.isUniform(header.indent+1))
+	isList := len(rows) > 1 && (listsWords || listsValues)
 	isTable := len(rows) >= maxHeadingRows || (block.couldBeHeader() || len(rows) > 3) && (hasColumns || isList)
 	return isTable && !block.isWordedAsHeading() || s[len(block):].holdsTable(next)
 }

@@ -10,8 +10,8 @@ import (
 
 // How the rows that are not data are worded. Data may be worded so too, so this alone never leaves a row out.
 var (
-	headingLabel = regexp.MustCompile(`(?i)^((report|account|statement|bank|customer|card)( (name|number|no\.?|id|type|holder|period|date))?|title|iban|holder|currency|` +
-		`period|date range|from|to|(\pL+ )?balance( (on|as) .*)?|total \pL+|konto\pL*|von|bis|zeitraum|währung)$`)
+	headingLabel = regexp.MustCompile(`(?i)^((\pL+ )?(report|account|statement|bank|customer|card)( (name|number|no\.?|id|type|holder|period|date))?|title|iban|holder|currency|` +
+		`period|date range|from|to|(\pL+ )?balance( (on|as) .*)?|total \pL+|credits|debits|deposits|withdrawals|konto\pL*|von|bis|zeitraum|währung)$`)
 	footerPhrase = regexp.MustCompile(`(?i)^(` +
 		`(data )?(sources?|notes?|quelle|stand|fuente|fonte|disclaimer|filters?|applied filters|totals?|records?|rows?|count)\s*:|` +
 		`(report |data |last )?(generated|exported|printed|created|downloaded|extracted|updated|prepared|run)(:| (on|at|by|from|date|time)\b)|` +
