@@ -89,7 +89,7 @@ func (r *Reader) answers(kind aside, row sampleRow) (answers []fault.Remedy) {
 		return append(answers, note.Set("Leave it out", kind.option, Skip))
 	}
 	// Labels and values may be a heading, so they are not offered as the table.
-	if r.hasData && (len(r.shown) != 2 || !r.Header || slices.Concat(sample{r.header.sampleRow}, r.first).holdsTable(row)) {
+	if r.hasData && slices.Concat(sample{r.header.sampleRow}, r.first).holdsTable(row) {
 		answers = append(answers, note.Set("Load only the table above it", kind.option, Skip))
 	}
 	return answers

@@ -113,7 +113,8 @@ func (s sample) holdsTable(next sampleRow) bool {
 	listsWords := (asWide || len(rows) > 3) && rows.all(sampleRow.hasOnlyWords)
 	listsValues := (asWide || len(rows) > 2 || header.namedShare() > 0) && (rows.isUniform(header.indent) || rows.isUniform(header.indent+1))
 	isList := len(rows) > 1 && (listsWords || listsValues)
-	isTable := len(rows) >= maxHeadingRows || (block.couldBeHeader() || len(rows) > 3) && (hasColumns || isList)
+	headed := header.hasOnlyWords() || len(rows) > 1 && block.couldBeHeader()
+	isTable := len(rows) >= maxHeadingRows || (headed || len(rows) > 3) && (hasColumns || isList)
 	return isTable && !block.isWordedAsHeading() || s[len(block):].holdsTable(next)
 }
 

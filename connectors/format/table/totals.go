@@ -6,7 +6,7 @@ import (
 	"sluice/db/record"
 )
 
-// It is no chance if figures with so many digits that count are the sums of several rows.
+// It is no chance if figures with so many digits that count are the sums of several rows, where totals belong. Elsewhere it takes twice as many.
 const convincingDigits = 3
 
 // totalsKind leaves out a row that is labelled as totals and adds up. If anything else
@@ -22,7 +22,8 @@ func (r *Reader) totalsKind(row sampleRow, last bool, below sample) (aside, erro
 		return totalsRow.given(addsUp && standsOut, addsUp || standsOut && (last || isReportLabel(row.texts[row.label]))), err
 	}
 	placed := last || !r.hasData || r.hasTotals || slices.ContainsFunc(r.pending, sampleRow.isLabelled)
-	noChance := standsOut || numbers.digits() >= convincingDigits || placed && numbers.all(figure.isSumOrRate)
+	digits := numbers.digits()
+	noChance := standsOut || digits >= 2*convincingDigits || placed && (digits >= convincingDigits || numbers.all(figure.isSumOrRate))
 	// A total below another need not add up, since it may cover rows that the file lacks.
 	proven := addsUp && noChance || followsTotals && standsOut
 	overall := numbers.count(figure.reachesSum)*2 > len(numbers) ||

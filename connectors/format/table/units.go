@@ -17,10 +17,10 @@ func (r *Reader) secondHeaderKind(row sampleRow, below sample) aside {
 	if underlines || nameless && strings.Trim(row.text(), "- ") == "" {
 		return secondHeader
 	}
-	if !row.hasOnlyWords() || row.Apart {
+	if !row.hasOnlyWords() || row.Apart || len(below) > 0 && below[0].Apart && below[0].hasOnlyWords() {
 		return secondHeader.given(false, nameless && slices.Contains(row.classes, year) && slices.Concat(sample{row}, below).couldBeHeader())
 	}
-	values := below.block().without(func(other sampleRow) bool { return r.mayEnd(other) || other.hasOnlyWords() && len(r.shown) > 1 })
+	values := slices.Concat(sample{row}, below).block()[1:].without(func(other sampleRow) bool { return r.mayEnd(other) || other.hasOnlyWords() && len(r.shown) > 1 })
 	// labels counts the words above numbers or dates, and texts the other words that are no units.
 	var labels, units, texts int
 	for _, column := range r.shown {
