@@ -89,7 +89,7 @@ var targetOptions = option.Set{{
 		{Value: "any", Label: "Any"}, {Value: "open", Label: "Open"}, {Value: "closed", Label: "Closed"},
 		{Value: "canceled", Label: "Canceled", Aliases: []string{"cancelled"}},
 	},
-	Help: "Which orders to read. Left out, it is any for an incremental source, and otherwise open. With open, the update that closes or cancels an order never arrives.",
+	Help: "Which orders to read. Unless you choose, an incremental source reads all orders, and any other load only the open ones. A source of open orders never learns that one was closed or cancelled.",
 }}
 
 var windowOptions = option.Set{{

@@ -6,6 +6,7 @@ import (
 
 	"github.com/labstack/echo/v4"
 
+	"sluice/connectors/file"
 	"sluice/db/catalog"
 	"sluice/handlers/console/activity"
 	"sluice/handlers/console/respond"
@@ -65,7 +66,12 @@ func (h *Handlers) showSource(c echo.Context) error {
 	if !s.DueAt.IsZero() {
 		page.Upcoming = s.definition.Schedule.Upcoming(now, upcomingRuns)
 	}
-	// The rest of the page is worth showing without these two.
+	// The rest of the page is worth showing without these three.
+	for _, id := range s.definition.Config.In.Options.List(file.UploadsOption) {
+		if upload, err := h.Uploads.Find(ctx, actor, id); err == nil {
+			page.Files = append(page.Files, upload.Name)
+		}
+	}
 	if using, err := h.Authentications.Get(ctx, actor, s.AuthenticationID); err == nil {
 		page.Authentication = view.Authentication{ID: using.ID, Name: using.Name, Own: actor.Can(access.Connect, access.OwnedBy(using.OwnerID))}
 	}

@@ -113,6 +113,7 @@ func TestAnUploadSourceTakesNewFiles(t *testing.T) {
 	server.SaveCSVSource(t, "folder", "", "a\n1\n")
 	server.RunSource(t, "weekly")
 
+	admin.Get("/sources/1").Expect(t, 200, "week.csv")
 	admin.Get("/sources/2/upload").Expect(t, 404)
 	admin.Get("/sources/1/upload").Expect(t, 200, "appended to shop.weekly")
 	admin.Post("/sources/1/upload", nil).Expect(t, 422, "Add at least one file")

@@ -183,6 +183,18 @@ func TestAStreamIsToldOfNoRowThatItDidNotSend(t *testing.T) {
 	}
 }
 
+func TestRowsThatRepeatAreShownSideBySide(t *testing.T) {
+	b := newBench(t)
+	b.mustLoad("orders", record.Append, header+"1,b,open,1,5\n2,a,open,1,5\n3,b,open,1,5\n4,a,open,1,5\n")
+	codes := ""
+	for _, row := range b.add(on(catalog.UniqueCheck, "code")).Rows.Rows {
+		codes += row[0].Text
+	}
+	if codes != "aabb" {
+		t.Errorf("got %s", codes)
+	}
+}
+
 func TestAWarningLoadsAlertsOnceAndRecoversWithUndo(t *testing.T) {
 	b := newBench(t)
 	b.Must(b.Catalog.SaveAlertChannel(t.Context(), "webhook", nil, nil))

@@ -37,7 +37,12 @@ func offenders(d Definition, table storage.Table, from string) string {
 			same = append(same, fmt.Sprintf("t.%s = r.%[1]s", trino.Quote(key)))
 		}
 		repeated := fmt.Sprintf("SELECT %s FROM %s GROUP BY %[1]s HAVING count(*) > 1", keys, trino.Quote(from))
-		return fmt.Sprintf("%s JOIN (%s) r ON %s", rows, repeated, strings.Join(same, " AND "))
+		// The order puts the rows that repeat side by side. JSON has none.
+		order := " ORDER BY 1"
+		if typeOf(table, d.Columns[0]) == record.JSON {
+			order = ""
+		}
+		return fmt.Sprintf("%s JOIN (%s) r ON %s%s", rows, repeated, strings.Join(same, " AND "), order)
 	case catalog.NotNullCheck:
 		return rows + " WHERE " + column + " IS NULL"
 	case catalog.ValuesCheck:

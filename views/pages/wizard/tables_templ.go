@@ -748,7 +748,7 @@ func TableColumnsPage(f Frame, t TableColumns) templ.Component {
 		page.Title = t.Name
 		name := f.field(TableField, "Name in Sluice", t.Table, "")
 		name.Placeholder = t.Usual
-		whole := f.field(WholeField, "Read it whole on every run", "false", "Choose this if rows can change without that time changing.")
+		whole := f.field(WholeField, "Read it whole on every run", "false", "Choose this if the source does not mark every change to a row.")
 		if t.Whole {
 			whole.Value = "true"
 		}

@@ -486,7 +486,7 @@ func runTable(runs Runs) templ.Component {
 						if templ_7745c5c3_Err != nil {
 							return templ_7745c5c3_Err
 						}
-						templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 26, "</td><td class=\"muted\">")
+						templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 26, "</td><td class=\"muted optional\">")
 						if templ_7745c5c3_Err != nil {
 							return templ_7745c5c3_Err
 						}
@@ -515,7 +515,7 @@ func runTable(runs Runs) templ.Component {
 					return nil
 				})
 				templ_7745c5c3_Err = kit.Table("Runs", kit.Heading{Label: "Run"}, kit.Heading{Label: "Status"},
-					kit.Heading{Label: "Started"}, kit.Heading{Label: "Duration", Class: "num optional"}).Render(templ.WithChildren(ctx, templ_7745c5c3_Var15), templ_7745c5c3_Buffer)
+					kit.Heading{Label: "Started", Class: "optional"}, kit.Heading{Label: "Duration", Class: "num optional"}).Render(templ.WithChildren(ctx, templ_7745c5c3_Var15), templ_7745c5c3_Buffer)
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}
