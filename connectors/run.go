@@ -126,11 +126,6 @@ type Result struct {
 	Listed []string
 	// Total, with Listed, is how many records there are in all, if the source loads every one. Otherwise it is 0.
 	Total int64
-	// Missed says that records have appeared behind the cursor. A reading from Start finds them.
-	// MayHaveMissed says that it is time for such a reading, though nothing shows that it will find any.
-	Missed, MayHaveMissed bool
-	// Start is the cursor with which the source began, or nil if it began with the first record.
-	Start record.Cursor
 	// Whole says that this run read all the records, as Shape.Whole says of every run.
 	Whole bool
 	// Reshaped, with Whole, says that the records' fields have changed since the cursor was made.
@@ -163,9 +158,13 @@ type Overlap struct {
 	Position record.Mark
 	// Due, if known, is how many loaded records this run reads again, unless they have changed or gone.
 	Due int64
-	// AllDue says that every remembered record from From on is read again, unless it has changed or gone.
+	// CatchesUp says that every remembered record from From on is read again, unless it has changed or gone.
 	// The table remembers records by their day in UTC, so From is a midnight or the first mark that was ever read.
-	AllDue bool
+	CatchesUp bool
+	// ForGood says that a catch-up reads further back than Remember, so that no record may be forgotten.
+	ForGood bool
+	// ReadOnce, in place of a Field, says that only a catch-up reads a record again. Each then has record.FirstMark.
+	ReadOnce bool
 	// InOrder says that the records are sorted so that a merge meets the newest version of a key last.
 	InOrder bool
 }

@@ -7,8 +7,6 @@ import (
 	"strconv"
 	"strings"
 
-	"sluice/connectors"
-	"sluice/connectors/window"
 	"sluice/db/record"
 )
 
@@ -19,46 +17,29 @@ const (
 	aheadKey = "rows_ahead"
 )
 
-// countBehind counts all rows, and reports whether rows have appeared behind the cursor, as those of a very long
+// countBehind reports whether rows have appeared behind the cursor, as those of a very long
 // transaction or an import do. It notes in the next cursor how many rows the next run passes over.
-func (f *fetch) countBehind(ctx context.Context, all string, follow *increment, next record.Cursor) (total int64, appeared bool, err error) {
-	total, err = f.count(ctx, all, selection{})
+func (f *fetch) countBehind(ctx context.Context, all string, follow *increment, next record.Cursor) (appeared bool, err error) {
+	total, err := f.count(ctx, all, selection{})
 	if err != nil {
-		return 0, false, err
+		return false, err
 	}
 	ahead, err := f.count(ctx, all, follow.where(f.Dialect, f.quote(follow.column)))
 	if err != nil {
-		return 0, false, err
+		return false, err
 	}
 	next[behindKey] = fmt.Sprint(total-ahead, " ", next[positionKey])
 	next[aheadKey] = fmt.Sprint(ahead)
 	counted, position, _ := strings.Cut(f.run.Cursor[behindKey], " ")
 	before, err := strconv.ParseInt(counted, 10, 64)
-	if err == nil && position == f.run.Cursor[positionKey] {
+	// A cursor that was set by hand has no catch-up planned, even if it is a copy of one that a run left.
+	if err == nil && position == f.run.Cursor[positionKey] && f.run.Cursor[record.CursorCatchUp] != "" {
 		copyKeys(next, startPrefix, f.run.Cursor, startPrefix)
-		return total, total-f.copied > before, nil
+		return total-f.copied > before, nil
 	}
 	// A person who has moved the cursor means to pass over the rows behind it.
 	copyKeys(next, startPrefix, f.run.Cursor, "")
-	return total, false, nil
-}
-
-// mostRereadByAppend bounds the tables that an append reads again without a cause, since it holds a hash of each row meanwhile.
-const mostRereadByAppend = 1_000_000
-
-// lookBehind tells a result whether rows have appeared behind the cursor, or may have.
-func (f *fetch) lookBehind(ctx context.Context, all string, follow *increment, result *connectors.Result) error {
-	total, appeared, err := f.countBehind(ctx, all, follow, result.Cursor)
-	if err != nil {
-		return err
-	}
-	result.Missed, result.Start = appeared, startOf(result.Cursor)
-	// Rows that leave can hide as many that come.
-	if !follow.merges && total <= mostRereadByAppend {
-		result.MayHaveMissed = window.CatchUpIsDue(f.run)
-		window.NoteCatchUp(f.run, result.Cursor, total)
-	}
-	return nil
+	return false, nil
 }
 
 // rowsAhead is 0 for a cursor that was set by hand.
@@ -78,16 +59,12 @@ func copyKeys(to record.Cursor, toPrefix string, from record.Cursor, fromPrefix 
 	}
 }
 
-// startOf returns a cursor as it was first set, or nil if its source began with the first row.
+// startOf returns a cursor as it was first set. It has no position if its source began with the first row.
 func startOf(cursor record.Cursor) record.Cursor {
-	if _, wasSet := cursor[startPrefix+positionKey]; !wasSet {
-		return nil
-	}
 	start := maps.Clone(cursor)
-	delete(start, behindKey)
-	delete(start, aheadKey)
-	delete(start, record.CursorCatchUp)
-	delete(start, floorKey)
+	for _, key := range []string{positionKey, floorKey, aheadKey} {
+		delete(start, key)
+	}
 	copyKeys(start, "", cursor, startPrefix)
 	return start
 }

@@ -42,6 +42,14 @@ func (f *fetch) read(ctx context.Context) (result connectors.Result, err error) 
 	if err != nil {
 		return result, err
 	}
+	if len(p.followed) > 0 && p.cursor != nil && f.run.Sample == 0 && window.CatchUpIsDue(f.run) {
+		f.run.Logf("Every row is read, to catch up with what the cursor has passed over")
+		p = p.catchingUp()
+	}
+	return f.readPlanned(ctx, all, p)
+}
+
+func (f *fetch) readPlanned(ctx context.Context, all string, p plan) (result connectors.Result, err error) {
 	var follow *increment
 	if len(p.followed) > 0 {
 		if follow, err = f.planIncrement(p); err != nil {
@@ -64,16 +72,21 @@ func (f *fetch) read(ctx context.Context) (result connectors.Result, err error) 
 	}
 	follow.tellLimits(f.run)
 	result.Cursor, result.Overlap = follow.result()
-	result.Whole = whole
+	result.Whole, result.Overlap.CatchesUp = whole, p.catchesUp
 	if follow.merges {
 		result.Cursor[layoutKey] = p.layout
-		window.NoteCatchUp(f.run, result.Cursor, f.copied)
 	}
+	// Rows that leave can hide as many that come, so counting them does not make this needless.
+	window.NoteCatchUp(f.run, result.Cursor, f.copied)
 	// A list of primary keys counts the rows by itself. Any other key may be in several rows, which a merge makes one.
 	listsRows := f.run.Keys != nil && slices.Equal(p.key, p.primary)
 	if !listsRows {
-		if err := f.lookBehind(ctx, all, follow, &result); err != nil {
+		appeared, err := f.countBehind(ctx, all, follow, result.Cursor)
+		if err != nil {
 			return result, err
+		}
+		if appeared && !p.catchesUp {
+			return f.catchUpNow(ctx, all, p)
 		}
 	}
 	if f.run.Keys == nil {
@@ -93,6 +106,15 @@ func (f *fetch) read(ctx context.Context) (result connectors.Result, err error) 
 		result.Total = f.copied
 	}
 	return result, nil
+}
+
+// catchUpNow drops what was read, and reads again from where the source began.
+func (f *fetch) catchUpNow(ctx context.Context, all string, p plan) (connectors.Result, error) {
+	f.run.Logf("The source has rows that are older than the cursor and missing from the table, so every row is read again")
+	if err := f.run.Spool.Clear(); err != nil {
+		return connectors.Result{}, err
+	}
+	return f.readPlanned(ctx, all, p.catchingUp())
 }
 
 // listKeys reads the snapshot that the rows came from, so the two agree.

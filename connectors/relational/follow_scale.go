@@ -23,7 +23,7 @@ type scaleFollower struct {
 	column   string
 	kind     Kind
 	lookback int64
-	// from is where this run starts, and was is the position that it starts with.
+	// from is where this run starts, and was is how far earlier runs had read.
 	from, was, position int64
 	// due is as in connectors.Overlap.
 	due int64
@@ -39,13 +39,17 @@ func newScaleFollower(run *connectors.Run, cursor record.Cursor, column string, 
 	if kind.whole() {
 		s.lookback, s.limit = run.Options.Int(idLookbackOption), math.MaxInt64
 	}
+	// A catch-up goes on from another cursor than the one that earlier runs left.
+	if was, err := s.parse(run.Cursor[positionKey]); err == nil {
+		s.was = was
+	}
 	if position, found := cursor[positionKey]; found {
 		was, err := s.parse(position)
 		floor, floorErr := s.parse(cmp.Or(cursor[floorKey], position))
 		if err != nil || floorErr != nil {
 			return nil, fault.New(fault.Invalid, "the cursor %q is not a value of %s; reset the cursor", position, column)
 		}
-		s.was, s.position = was, was
+		s.position = was
 		s.from = max(s.behind(), floor)
 		// A lookback that was lowered reads fewer rows again than were counted.
 		if s.from == floor {

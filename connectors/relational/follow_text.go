@@ -13,18 +13,24 @@ type textFollower struct {
 	position []byte
 	// unique says that the column is the primary key, so it has no ties and no NULL.
 	unique bool
-	// due is as in connectors.Overlap.
-	due int64
+	// from and due are as in connectors.Overlap.
+	from record.Mark
+	due  int64
 }
 
-func newTextFollower(run *connectors.Run, cursor record.Cursor, column string, unique bool) *textFollower {
-	t := &textFollower{unique: unique, due: rowsAhead(cursor)}
-	if position, found := cursor[positionKey]; found {
+func newTextFollower(run *connectors.Run, p plan, column string, unique bool) *textFollower {
+	t := &textFollower{unique: unique, from: record.FirstMark, due: rowsAhead(p.cursor)}
+	position, found := p.cursor[positionKey]
+	if found && !p.catchesUp {
+		// This run needs to know only the rows that are read more than once.
+		t.from = record.LastMark
+	}
+	if found {
 		t.advance([]byte(position))
 		run.Logf("Reading on from %s %q", column, position)
 	}
 	if !unique {
-		run.Logf("Since %s is text and not the primary key, the source keeps 16 bytes for every row that it has loaded", column)
+		run.Logf("Since %s is text and not the primary key, each run takes 8 bytes of memory for every row that the source has loaded", column)
 	}
 	return t
 }
@@ -45,9 +51,6 @@ func (t *textFollower) finish(cursor record.Cursor) *connectors.Overlap {
 	if t.position != nil {
 		cursor[positionKey] = string(t.position)
 	}
-	if t.unique {
-		return nil
-	}
-	// Without a Field, every row is remembered for good.
-	return &connectors.Overlap{Position: record.LastMark, Due: t.due}
+	// Without a Field, every row lies at one end of the scale.
+	return &connectors.Overlap{ReadOnce: t.unique, From: t.from, Position: record.LastMark, Due: t.due}
 }

@@ -49,7 +49,7 @@ type follower interface {
 	// where selects the rows to read, given the column's quoted name.
 	where(dialect Dialect, column string) selection
 	advance(value []byte)
-	// finish writes the new position, after which where is that of the next run. It returns nil if no row is ever read twice.
+	// finish writes the new position, after which where is that of the next run.
 	finish(cursor record.Cursor) *connectors.Overlap
 }
 
@@ -77,7 +77,7 @@ func (f *fetch) planIncrement(p plan) (_ *increment, err error) {
 	switch kind := columns[i.index].Kind; {
 	case kind == Text:
 		i.order = slices.Compact(slices.Insert(i.order, 0, f.quote(i.column)))
-		i.follower = newTextFollower(f.run, p.cursor, i.column, slices.Equal(primary, followed[:1]))
+		i.follower = newTextFollower(f.run, p, i.column, slices.Equal(primary, followed[:1]))
 	case kind.whole(), kind == Timestamp, kind == Date:
 		i.follower, err = newScaleFollower(f.run, p.cursor, i.column, kind)
 	default:
@@ -143,9 +143,7 @@ func (i *increment) result() (record.Cursor, *connectors.Overlap) {
 		cursor[identityKey] = strings.Join(i.identity, ",")
 	}
 	overlap := i.finish(cursor)
-	if overlap != nil {
-		overlap.Key, overlap.InOrder = i.identity, i.keysRepeat
-	}
+	overlap.Key, overlap.InOrder, overlap.ForGood = i.identity, i.keysRepeat, true
 	return cursor, overlap
 }
 

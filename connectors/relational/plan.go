@@ -8,7 +8,6 @@ import (
 	"github.com/zeebo/xxh3"
 
 	"sluice/connectors"
-	"sluice/connectors/window"
 	"sluice/db/fault"
 	"sluice/db/record"
 )
@@ -25,6 +24,13 @@ type plan struct {
 	// cursor is the run's, or nil if it starts over.
 	cursor   record.Cursor
 	reshaped bool
+	// catchesUp says that the cursor has gone back to where the source began.
+	catchesUp bool
+}
+
+func (p plan) catchingUp() plan {
+	p.cursor, p.catchesUp = startOf(p.cursor), true
+	return p
 }
 
 func (f *fetch) plan(ctx context.Context, sql string) (plan, error) {
@@ -87,9 +93,6 @@ func (f *fetch) chooseFollowed(p *plan, table structure) (err error) {
 	if was := p.cursor[layoutKey]; was != "" && was != p.layout {
 		f.run.Logf("The table's columns, its key or the column to follow have changed, so every row is read again")
 		p.cursor, p.reshaped = nil, true
-	} else if window.CatchUpIsDue(f.run) {
-		f.run.Logf("Every row is read, to catch up with late rows and with edits that left the time of last change alone")
-		p.cursor = startOf(p.cursor)
 	}
 	return nil
 }

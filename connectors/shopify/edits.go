@@ -2,10 +2,8 @@ package shopify
 
 import (
 	"maps"
-	"time"
 
 	"sluice/connectors"
-	"sluice/connectors/option"
 	"sluice/connectors/window"
 	"sluice/db/fault"
 	"sluice/db/record"
@@ -34,14 +32,14 @@ func (t *table) planEdits() {
 		return
 	}
 	t.createdFrom = t.run.Options.Time("from_date", t.run.Start)
-	if stored, err := option.ParseTime(t.run.Cursor[createdFromKey]); err == nil {
-		t.createdFrom = earlier(t.createdFrom, stored)
+	if stored := window.CursorTime(t.run.Cursor, createdFromKey); !stored.IsZero() {
+		t.createdFrom = window.Earlier(t.createdFrom, stored)
 	}
 	if t.run.Backfill != nil || window.Position(t.run.Cursor).IsZero() {
 		return
 	}
 	// A cursor that was set by hand may lie before from_date.
-	t.createdFrom = earlier(t.createdFrom, t.window.Start)
+	t.createdFrom = window.Earlier(t.createdFrom, t.window.Start)
 	t.kept.Start, t.searchedBy = t.createdFrom, byChange
 }
 
@@ -49,7 +47,7 @@ func (t *table) followsEdits() bool { return !t.createdFrom.IsZero() }
 
 func (t *table) recordEdits(next record.Cursor) {
 	if next != nil && t.followsEdits() {
-		next[createdFromKey] = cursorTime(t.createdFrom)
+		next[createdFromKey] = window.Format(t.createdFrom)
 	}
 }
 
@@ -60,20 +58,11 @@ func (t *table) cursorAfterBackfill() record.Cursor {
 		return nil
 	}
 	if t.window.End.Before(t.createdFrom) || !window.FromARun(t.run.Cursor) {
-		t.run.Flagf("Later runs bring edits only to the rows created since %s, so the earlier rows of this backfill will not be kept current", cursorTime(t.createdFrom))
+		t.run.Flagf("Later runs bring edits only to the rows created since %s, so the earlier rows of this backfill will not be kept current", window.Format(t.createdFrom))
 		return nil
 	}
 	next := maps.Clone(t.run.Cursor)
-	next[createdFromKey] = cursorTime(t.window.Start)
-	next[readFromKey] = cursorTime(t.readFrom())
+	next[createdFromKey] = window.Format(t.window.Start)
+	next[readFromKey] = window.Format(t.readFrom())
 	return next
-}
-
-func cursorTime(at time.Time) string { return at.UTC().Format(time.RFC3339Nano) }
-
-func earlier(a, b time.Time) time.Time {
-	if b.Before(a) {
-		return b
-	}
-	return a
 }

@@ -127,6 +127,7 @@ func (t *table) outcome() connectors.Outcome {
 	t.recordStatus(result.Cursor)
 	t.recordEdits(result.Cursor)
 	t.recordCatchUp(result.Cursor)
+	t.widenOverlap(result.Overlap)
 	if t.run.Backfill != nil {
 		result.Cursor = t.cursorAfterBackfill()
 	}

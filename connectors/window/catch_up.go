@@ -25,7 +25,7 @@ func CatchUpIsDue(run *connectors.Run) bool { return IsDue(run.Cursor, run.Start
 
 // IsDue reports whether the time has come for a cursor's catch-up.
 func IsDue(cursor record.Cursor, now time.Time) bool {
-	due := cursorTime(cursor, record.CursorCatchUp)
+	due := CursorTime(cursor, record.CursorCatchUp)
 	return !due.IsZero() && !now.Before(due)
 }
 

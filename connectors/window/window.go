@@ -3,6 +3,7 @@
 package window
 
 import (
+	"slices"
 	"time"
 
 	"sluice/connectors"
@@ -34,7 +35,7 @@ func Options(lookback string, shownWhen ...option.Condition) option.Set {
 }
 
 // Position returns how far a cursor has come, or zero if it is not a window's.
-func Position(cursor record.Cursor) time.Time { return cursorTime(cursor, positionKey) }
+func Position(cursor record.Cursor) time.Time { return CursorTime(cursor, positionKey) }
 
 // FromARun reports whether a cursor was stored by a run, and not written by hand.
 func FromARun(cursor record.Cursor) bool { return cursor[knownByKey] != "" }
@@ -54,7 +55,7 @@ func Plan(run *connectors.Run, knownBy string, configured record.Range) record.R
 		if CatchUpIsDue(run) {
 			start = furthestBack(run, position)
 		}
-		planned = record.Range{Start: later(start, floor(run.Cursor, knownBy)), End: present}
+		planned = record.Range{Start: Later(start, floor(run.Cursor, knownBy)), End: present}
 	}
 	// A cursor must never pass the present, or records yet to come would be missed.
 	if planned.End.After(present) {
@@ -79,17 +80,17 @@ func Result(run *connectors.Run, knownBy string, read record.Range, timeField st
 		return result
 	}
 	// A clock that was set back does not take the cursor with it.
-	position := later(read.End, Position(run.Cursor))
-	remember := later(furthestBack(run, position), floor(run.Cursor, knownBy))
+	position := Later(read.End, Position(run.Cursor))
+	remember := Later(furthestBack(run, position), floor(run.Cursor, knownBy))
 	// Earlier runs have remembered more than this one reads only if they planned to catch up.
 	if run.Cursor[record.CursorCatchUp] == "" {
-		remember = later(remember, read.Start)
+		remember = Later(remember, read.Start)
 	}
 	result.Overlap.Remember = record.MarkOf(remember)
-	result.Overlap.AllDue = CatchUpIsDue(run) && run.Options.Duration(catchUpOption) > run.Options.Duration(lookbackOption)
+	result.Overlap.CatchesUp = CatchUpIsDue(run) && run.Options.Duration(catchUpOption) > run.Options.Duration(lookbackOption)
 	result.Cursor = record.Cursor{
-		positionKey: position.UTC().Format(time.RFC3339Nano),
-		floorKey:    remember.UTC().Format(time.RFC3339Nano),
+		positionKey: Format(position),
+		floorKey:    Format(remember),
 		knownByKey:  knownBy,
 	}
 	return result
@@ -110,17 +111,20 @@ func floor(cursor record.Cursor, knownBy string) time.Time {
 	if was, ok := cursor[knownByKey]; ok && was != knownBy {
 		return Position(cursor)
 	}
-	return cursorTime(cursor, floorKey)
+	return CursorTime(cursor, floorKey)
 }
 
-func cursorTime(cursor record.Cursor, key string) time.Time {
+// CursorTime returns the time that a cursor keeps under a key, or zero.
+func CursorTime(cursor record.Cursor, key string) time.Time {
 	t, _ := option.ParseTime(cursor[key])
 	return t
 }
 
-func later(a, b time.Time) time.Time {
-	if b.After(a) {
-		return b
-	}
-	return a
-}
+// Format spells a time for a cursor.
+func Format(at time.Time) string { return at.UTC().Format(time.RFC3339Nano) }
+
+// Earlier returns the earlier of two times.
+func Earlier(a, b time.Time) time.Time { return slices.MinFunc([]time.Time{a, b}, time.Time.Compare) }
+
+// Later returns the later of two times.
+func Later(a, b time.Time) time.Time { return slices.MaxFunc([]time.Time{a, b}, time.Time.Compare) }

@@ -41,6 +41,13 @@ func (c *Counts) Supersede(rows int64) {
 	c.Superseded += rows
 }
 
+// SkipSeen counts so many of the loaded rows as skipped, since an earlier run loaded them.
+func (c *Counts) SkipSeen(rows int64) {
+	c.Loaded -= rows
+	c.Skipped += rows
+	c.Seen += rows
+}
+
 // Ignore counts so many of the loaded rows as skipped, since a trigger dropped them.
 func (c *Counts) Ignore(rows int64) {
 	c.Loaded -= rows

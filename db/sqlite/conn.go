@@ -105,18 +105,23 @@ func (c *Conn) Exec(script string, args ...any) error {
 	}
 }
 
+// Each calls visit with each row of a query.
+func (c *Conn) Each(query string, args []any, visit func(row *Stmt) error) error {
+	stmt, err := c.Prepare(query)
+	if err != nil {
+		return err
+	}
+	defer stmt.Close()
+	return stmt.each(args, func() error { return visit(stmt) })
+}
+
 // Collect returns the rows of a query. fields says where in a T the columns
 // go, as for Stmt.Scan.
 func Collect[T any](c *Conn, fields func(*T) []any, query string, args ...any) ([]T, error) {
-	stmt, err := c.Prepare(query)
-	if err != nil {
-		return nil, err
-	}
-	defer stmt.Close()
 	var rows []T
-	err = stmt.each(args, func() error {
+	err := c.Each(query, args, func(row *Stmt) error {
 		rows = append(rows, *new(T))
-		return stmt.Scan(fields(&rows[len(rows)-1])...)
+		return row.Scan(fields(&rows[len(rows)-1])...)
 	})
 	return rows, err
 }

@@ -20,8 +20,14 @@ func (s TableSettings) ExpiredBefore(now time.Time) time.Time {
 	return now.UTC().Truncate(time.Second).AddDate(0, 0, -s.ExpireDays)
 }
 
-// Expire removes, for good, the rows that are older than a table's settings allow, and counts them.
-func (w *Writer) Expire(ctx context.Context, table string) (removed int64, err error) {
+// Expire removes, for good, the rows that are older than a table's settings allow.
+func (w *Writer) Expire(ctx context.Context, table string) error {
+	_, err := w.ExpireAndCount(ctx, table)
+	return err
+}
+
+// ExpireAndCount is Expire, and returns how many rows went.
+func (w *Writer) ExpireAndCount(ctx context.Context, table string) (removed int64, err error) {
 	err = w.alter(ctx, Expired, table, func(c *change) {
 		c.entry.Facts.Before = c.table.Settings.ExpiredBefore(w.database.storage.now())
 		removed = c.removeExpired()

@@ -4,10 +4,8 @@ import (
 	"cmp"
 	"context"
 	"math"
-	"slices"
 
 	"sluice/db/fault"
-	"sluice/db/record"
 	"sluice/db/sqlite"
 )
 
@@ -126,28 +124,4 @@ func (d *Database) Files(ctx context.Context, table string) ([]LoadedFile, error
 			FROM _sluice_files f JOIN _sluice_ledger e ON e.id = f.entry_id
 			WHERE f.table_id = ? AND f.entry_id >= ? ORDER BY f.entry_id, f.rowid`, t.id, t.Emptied)
 	})
-}
-
-// Seen returns, with repeats, the identities that a source has remembered since
-// its cursor was last set by hand: all those in chunks that reach from or later.
-func (d *Database) Seen(ctx context.Context, table, source string, from record.Mark) ([]Identity, error) {
-	return readTable(ctx, d, table, func(conn *sqlite.Conn, t description) ([]Identity, error) {
-		chunks, err := sqlite.Collect(conn, func(chunk *[]byte) []any { return []any{chunk} },
-			"SELECT identities "+stillSeen("main")+" AND newest >= ?3",
-			t.id, source, int64(from))
-		var ids []Identity
-		for _, chunk := range chunks {
-			for id := range slices.Chunk(chunk, len(Identity{})) {
-				ids = append(ids, Identity(id))
-			}
-		}
-		return ids, err
-	})
-}
-
-// stillSeen names the chunks that source ?2 remembers in table ?1.
-func stillSeen(database string) string {
-	return `FROM ` + database + `._sluice_seen WHERE table_id = ?1 AND source = ?2 AND entry_id > (
-		SELECT coalesce(max(id), 0) FROM ` + database + `._sluice_ledger
-		WHERE table_id = ?1 AND source = ?2 AND change = 'cursor' AND NOT undone)`
 }

@@ -33,6 +33,8 @@ type Load struct {
 
 	// merge is set while rows are merged into a table that exists in the file.
 	merge *merge
+	// updateOnly is that of the last Write.
+	updateOnly []int64
 	// keysRise says that the first key has only risen so far, up to lastKey.
 	keysRise      bool
 	lastKey       int64
@@ -121,8 +123,10 @@ func (l *Load) prepare() {
 func (l *Load) Table() Table { return l.start }
 
 // Write adds converted rows, in which batch.Vectors[i] fills columns[i]. It
-// first grows the table to fit the columns.
-func (l *Load) Write(ctx context.Context, columns []record.Column, batch *record.Batch) error {
+// first grows the table to fit the columns. updateOnly has, in order, the lines of rows that
+// a merge skips if the table lacks their key. Trino adds them, since no row can be removed there.
+func (l *Load) Write(ctx context.Context, columns []record.Column, batch *record.Batch, updateOnly ...int64) error {
+	l.updateOnly = updateOnly
 	var inexact error
 	err := l.run(ctx, func() {
 		if l.columns == nil || !slices.Equal(columns, l.columns) {
@@ -190,21 +194,6 @@ func numbered(batch *record.Batch, first int64) *record.Batch {
 	return &longer
 }
 
-// Remember records identities that the plan's source has now loaded. newest is
-// the greatest mark among their rows.
-func (l *Load) Remember(ctx context.Context, ids []Identity, newest record.Mark) error {
-	return l.run(ctx, func() {
-		if len(ids) == 0 {
-			return
-		}
-		chunk := make([]byte, 0, len(ids)*len(Identity{}))
-		for _, id := range ids {
-			chunk = append(chunk, id[:]...)
-		}
-		l.exec("INSERT INTO _sluice_seen VALUES (?, ?, ?, ?, ?)", l.table.id, l.plan.Source, l.entry.ID, int64(newest), chunk)
-	})
-}
-
 // Commit makes the whole load durable and visible, or none of it.
 func (l *Load) Commit(ctx context.Context, outcome Outcome) (Entry, error) {
 	defer l.Rollback()
@@ -236,6 +225,9 @@ func (l *Load) finish(outcome Outcome) {
 	}
 	l.finishDefinition()
 	l.noteFilled(outcome)
+	if outcome.RenewsSeen {
+		l.renewSeen()
+	}
 	for _, file := range outcome.Files {
 		l.exec("INSERT INTO _sluice_files VALUES (?, ?, ?, ?, ?, ?, ?)",
 			l.table.id, l.entry.ID, file.Name, file.Size, file.Hash[:], file.Version, file.SetAside)

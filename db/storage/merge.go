@@ -25,6 +25,8 @@ type merge struct {
 	matched rowSet
 	// superseded counts the rows whose key came again later, and retimed those whose time changed.
 	superseded, retimed int64
+	// keptOut counts the rows that might only update, and found none.
+	keptOut int64
 	// twins is set once a key has matched more than one row of the table.
 	twins bool
 	// unsure is set if a row that was kept for undo may not have changed after all.
@@ -244,7 +246,12 @@ func (m *merge) rewrite(updater *sqlite.Batcher, full *record.Batch, r rewrites,
 func (m *merge) appendRest(batch *record.Batch, settled []bool) {
 	var rows []int
 	for row, done := range settled {
-		if !done {
+		if done {
+			continue
+		}
+		if _, only := slices.BinarySearch(m.updateOnly, batch.Lines[row]); only {
+			m.keptOut++
+		} else {
 			rows = append(rows, row)
 		}
 	}
@@ -275,6 +282,7 @@ func (m *merge) finish() {
 	m.close()
 	counts := &m.entry.Counts
 	counts.Supersede(m.superseded)
+	counts.SkipSeen(m.keptOut)
 	if m.kept == keptRows {
 		counts.Changed = m.countChanged()
 	}

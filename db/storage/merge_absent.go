@@ -45,19 +45,10 @@ func (l *Load) deleteAbsent(present rowSet) {
 }
 
 func (t *transaction) scanIDs(query string, visit func(id int64)) {
-	if t.err != nil {
-		return
+	if t.err == nil {
+		t.err = t.conn.Each(query, nil, func(row *sqlite.Stmt) error {
+			visit(row.Int(0))
+			return nil
+		})
 	}
-	stmt, err := t.conn.Prepare(query)
-	if err != nil {
-		t.fail(err)
-		return
-	}
-	defer stmt.Close()
-	more, err := stmt.Step()
-	for more {
-		visit(stmt.Int(0))
-		more, err = stmt.Step()
-	}
-	t.fail(err)
 }

@@ -177,8 +177,7 @@ func TestVersionsAndNoticesFollowTheContent(t *testing.T) {
 	step(true, "[t]", erase("3"))
 	step(true, "[t]", s.writer.Retype(ctx, "t", "id", record.Double))
 	step(false, "[]", s.writer.Configure(ctx, "t", TableSettings{ExpireDays: 1}))
-	_, expiryErr := s.writer.Expire(ctx, "t")
-	step(true, "[t]", expiryErr)
+	step(true, "[t]", s.writer.Expire(ctx, "t"))
 	step(false, "[t u]", s.writer.RenameTable(ctx, "t", "u", false))
 }
 

@@ -18,13 +18,15 @@ type Provenance struct {
 	Window *record.Range `json:"window,omitempty"`
 	// OwnTime says that the connector's own time field filled the rows' time.
 	OwnTime bool `json:"own_time,omitempty"`
+	// Unremembered says that the load moved a cursor without remembering its records, as one does that follows deletions.
+	Unremembered bool `json:"unremembered,omitempty"`
 }
 
 // Earlier asks for the loads that may have brought a table the records that another is bringing.
 type Earlier struct {
 	// Records is as in Provenance. Loads that were recorded without one count if they came from the Source.
 	Records, Source string
-	// Resumed leaves out the loads that the Source's cursor has passed, since it remembers their rows.
+	// Resumed leaves out the loads that the Source's cursor has passed, if it remembers their rows.
 	Resumed bool
 	// Since leaves out the loads that were made before it.
 	Since time.Time
@@ -34,20 +36,10 @@ type Earlier struct {
 func (d *Database) EarlierLoads(ctx context.Context, table string, ask Earlier) ([]Entry, error) {
 	return readTable(ctx, d, table, func(conn *sqlite.Conn, t description) ([]Entry, error) {
 		return entries(conn, `table_id = ?1 AND id >= ?2 AND change = 'load' AND NOT undone AND at >= ?3
-			AND NOT (?4 AND source = ?5 AND cursor IS NOT NULL AND id > (
+			AND NOT (?4 AND source = ?5 AND cursor IS NOT NULL AND detail ->> '$.read.unremembered' IS NULL AND id > (
 				SELECT coalesce(max(id), 0) FROM _sluice_ledger WHERE table_id = ?1 AND source = ?5 AND change = 'cursor' AND NOT undone))
 			AND coalesce(detail ->> '$.read.records' = ?6, source = ?5 AND source != '')
 			ORDER BY id`, t.id, t.Emptied, ask.Since, ask.Resumed, ask.Source, ask.Records)
-	})
-}
-
-// HadRowsRemoved reports whether a statement, an expiry or a load that replaced them has taken rows out of a table.
-func (d *Database) HadRowsRemoved(ctx context.Context, table string) (bool, error) {
-	return readTable(ctx, d, table, func(conn *sqlite.Conn, t description) (bool, error) {
-		found, err := entries(conn, `table_id = ?1 AND NOT undone
-			AND (id = ?2 AND rows_before > 0 OR id > ?2 AND change IN (?3, ?4) AND rows_after < rows_before) LIMIT 1`,
-			t.id, t.Emptied, string(RowsDeleted), string(Expired))
-		return len(found) > 0, err
 	})
 }
 

@@ -36,7 +36,7 @@ func (fileStore) account(c *change) {
 
 func (fileStore) receive(l *Load) intake {
 	// In an empty table no row can match. A person's index or trigger, though, must not see a key twice.
-	if l.plan.Mode == record.Merge && (l.highestRow() != 0 || len(l.objects(l.target)) > 0) {
+	if l.plan.Mode == record.Merge && (l.highestRow() != 0 || l.plan.SomeOnlyUpdate || len(l.objects(l.target)) > 0) {
 		l.merge = newMerge(l)
 	}
 	return fileIntake{l}

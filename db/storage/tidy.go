@@ -140,6 +140,8 @@ func (t *transaction) finalize(entryID int64) {
 	case e.Change == CursorSet:
 		t.exec("DELETE FROM _sluice_seen"+earlier+" AND source = ?3", e.TableID, e.ID, e.Source)
 	case e.Cursor != nil:
+		t.exec("DELETE FROM _sluice_seen WHERE table_id = ?1 AND source = ?2 AND entry_id < ?3 AND ?3 IN (SELECT entry_id "+renewals("main")+")",
+			e.TableID, e.Source, e.ID)
 		t.exec("DELETE FROM _sluice_seen"+earlier+" AND source = ?3 AND newest < (SELECT remember_from FROM _sluice_ledger WHERE id = ?2)",
 			e.TableID, e.ID, e.Source)
 	}

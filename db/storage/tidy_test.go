@@ -36,7 +36,7 @@ func TestIdentitiesLastWhileACursorCanNeedThem(t *testing.T) {
 	seen := func(from record.Mark) (days []byte) {
 		s.tidyNow()
 		for _, id := range must(s.db.Seen(ctx, "t", "s", from)) {
-			days = append(days, id[0])
+			days = append(days, byte(id))
 		}
 		return days
 	}

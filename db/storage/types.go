@@ -5,6 +5,7 @@
 package storage
 
 import (
+	"encoding/binary"
 	"errors"
 	"fmt"
 	"time"
@@ -79,6 +80,8 @@ type Plan struct {
 	Origin string
 	// DeleteAbsent makes a merge delete the rows whose keys neither arrive nor are given to Load.Spare.
 	DeleteAbsent bool
+	// SomeOnlyUpdate says that a merge may be given rows that it must not add; see Load.Write.
+	SomeOnlyUpdate bool
 	// Timezone applies if the table has to be made.
 	Timezone string
 	// Source is the permanent key of whoever keeps a cursor here, or "".
@@ -111,6 +114,8 @@ type Outcome struct {
 	// RememberFrom is the least mark that a run from Cursor on reads again.
 	// Identities below it may be forgotten.
 	RememberFrom record.Mark
+	// RenewsSeen says that the identities which the load has remembered take the place of the source's earlier ones.
+	RenewsSeen bool
 }
 
 // LoadedFile is a person's file whose rows a table holds, unless it was set aside.
@@ -128,6 +133,9 @@ type LoadedFile struct {
 
 // Identity is the hash by which a row or a file is known again.
 type Identity [16]byte
+
+// Short is half of an identity. Among 100 million others, one in 180 billion is taken for one of them.
+func (id Identity) Short() uint64 { return binary.LittleEndian.Uint64(id[:]) }
 
 // Position is a source's cursor in one table.
 type Position struct {

@@ -44,7 +44,25 @@ func Commit(ctx context.Context, writer *storage.Writer, request Request, observ
 		return storage.Entry{}, err
 	}
 	p.tellColumns(observer)
-	return c.conclude(p)
+	entry, err := c.conclude(p)
+	if err == nil && entry.State != storage.Idle {
+		c.removeExpired()
+	}
+	return entry, err
+}
+
+// removeExpired keeps a load from bringing back rows that have expired, as one does that reads its source from the start.
+func (c *commit) removeExpired() {
+	if c.table == nil || c.table.Settings.ExpireDays == 0 {
+		return
+	}
+	removed, err := c.writer.ExpireAndCount(context.WithoutCancel(c.ctx), c.table.Name)
+	if err != nil {
+		c.observer.Flagf("The table's expired rows could not be removed: %s.", err)
+	} else if removed > 0 {
+		c.observer.Logf("Removed %s whose time is more than %s ago, as the table's expiry says.",
+			count(removed, "row"), count(int64(c.table.Settings.ExpireDays), "day"))
+	}
 }
 
 // conclude commits what a pass has written.
@@ -54,10 +72,10 @@ func (c *commit) conclude(p *pass) (storage.Entry, error) {
 	p.describeFields(&outcome)
 	if request.Fetch != nil {
 		outcome.Read = request.Fetch.Provenance
-		outcome.Read.OwnTime = p.hasOwnTime()
+		outcome.Read.OwnTime, outcome.Read.Unremembered = p.hasOwnTime(), p.overlap == nil && request.Cursor != nil
 	}
-	if request.Overlap != nil {
-		outcome.RememberFrom = request.Overlap.Remember
+	if p.overlap != nil {
+		outcome.RememberFrom, outcome.RenewsSeen = p.overlap.rememberFrom(), p.overlap.renews
 	}
 	if request.Deletes != nil {
 		complete, err := c.spareListed(p)
@@ -105,6 +123,9 @@ type commit struct {
 	observer Observer
 	intake   *intake
 	bytes    int64
+	// table is as the load found it, or nil.
+	table   *storage.Table
+	overlap *overlap
 	// load begins with the first chunk, which knows the merge keys' columns.
 	load        *storage.Load
 	firstReject *record.Reject
@@ -114,20 +135,13 @@ type commit struct {
 // prepare reads what the table knows of earlier loads.
 func (c *commit) prepare() (*reading, error) {
 	database, request := c.writer.Database(), &c.request
-	var existing *storage.Table
 	var held []storage.LoadedFile
-	var seen []storage.Identity
 	table, err := database.Table(c.ctx, request.Table)
 	if err == nil {
-		existing = &table
+		c.table = &table
 	}
 	if err == nil && request.tracksFiles() && len(request.Files) > 0 {
 		held, err = database.Files(c.ctx, request.Table)
-	}
-	overlaps := request.Overlap != nil && request.Source != ""
-	// A row that was skipped as seen would be taken for absent.
-	if err == nil && overlaps && !request.Deletes.byWholeRead() {
-		seen, err = database.Seen(c.ctx, request.Table, request.Source, request.Overlap.From)
 	}
 	if err != nil && fault.KindOf(err) != fault.NotFound {
 		return nil, err
@@ -147,17 +161,17 @@ func (c *commit) prepare() (*reading, error) {
 			request.Output, request.Filters, request.Deletes = Output{DefaultTimezone: request.Output.DefaultTimezone}, nil, nil
 		}
 	}
-	r, err := newReading(*request, existing)
+	r, err := newReading(*request, c.table)
 	if err != nil {
 		return nil, err
 	}
-	if overlaps {
-		r.overlap = newOverlap(*request.Overlap, seen, request.Output.Mode == record.Merge)
-		r.overlap.catchesUp = request.Fetch != nil && request.Fetch.CatchesUp
+	if c.overlap, err = newOverlap(c.ctx, *request, database, c.table); err != nil {
+		return nil, err
 	}
+	r.overlap = c.overlap
 	r.widens, r.settleFirst = true, r.endsInOtherTypes(c.ctx)
 	c.bytes = r.size()
-	r.repeats, err = findRepeats(c.ctx, *request, database, existing)
+	r.repeats, err = findRepeats(c.ctx, *request, database, c.table)
 	return r, err
 }
 
@@ -175,12 +189,12 @@ func (c *commit) take(chunk *chunk) (err error) {
 			LoadID: r.LoadID, JobID: r.JobID, Table: r.Table, Mode: r.Output.mode(), MergeKeys: slices.Clone(chunk.keys),
 			KeepTime: chunk.time.from == nil, DefaultTime: chunk.time.defaultTime(r.Start), Origin: r.origin(), DeleteAbsent: r.Deletes != nil,
 			Timezone: r.Output.DefaultTimezone, Source: r.Source, CursorVersion: r.CursorVersion,
-			Definition: r.Definition, Rebuild: r.Rebuild,
+			Definition: r.Definition, Rebuild: r.Rebuild, SomeOnlyUpdate: c.overlap.updatesOnly(),
 			ExpectedRows: int64(float64(chunk.rows) * float64(c.bytes) / float64(max(chunk.bytes, 1))),
 		})
 	}
 	if err == nil {
-		err = c.load.Write(c.ctx, chunk.columns, &chunk.stored)
+		err = c.load.Write(c.ctx, chunk.columns, &chunk.stored, chunk.updateOnly...)
 	}
 	for _, day := range chunk.remember {
 		if err == nil {

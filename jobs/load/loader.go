@@ -62,25 +62,7 @@ func (l *Loader) Commit(ctx context.Context, place Place, request Request, job J
 		return storage.Entry{}, err
 	}
 	job.Phase("Load")
-	entry, err := Commit(ctx, writer, request, job)
-	if err == nil && entry.State != storage.Idle {
-		removeExpired(context.WithoutCancel(ctx), writer, request.Table, job)
-	}
-	return entry, err
-}
-
-// removeExpired keeps a load from bringing back rows that have expired, as one does that reads its source from the start.
-func removeExpired(ctx context.Context, writer *storage.Writer, name string, log logger) {
-	table, err := writer.Database().Table(ctx, name)
-	if err != nil || table.Settings.ExpireDays == 0 {
-		return
-	}
-	removed, err := writer.Expire(ctx, name)
-	if err != nil {
-		log.Flagf("The table's expired rows could not be removed: %s.", err)
-	} else if removed > 0 {
-		log.Logf("Removed %s whose time is more than %s ago, as the table's expiry says.", count(removed, "row"), count(int64(table.Settings.ExpireDays), "day"))
-	}
+	return Commit(ctx, writer, request, job)
 }
 
 // WithWriter waits for a database's writer as Commit does, for a change that brings no rows.

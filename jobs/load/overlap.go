@@ -1,14 +1,11 @@
 package load
 
 import (
-	"bytes"
-	"encoding/binary"
+	"cmp"
+	"context"
 	"slices"
-	"strconv"
 	"strings"
 	"time"
-
-	"github.com/zeebo/xxh3"
 
 	"sluice/connectors"
 	"sluice/db/record"
@@ -16,96 +13,97 @@ import (
 	"sluice/jobs/load/convert"
 )
 
-// overlap skips the records that earlier runs of a source loaded. A nil one skips none.
+// overlap keeps a source from adding a record that it has loaded before. It asks the source's
+// memory and not the table, so a row that was removed from there stays out. A nil one skips nothing.
 type overlap struct {
 	connectors.Overlap
 	// merging lets through a record whose values changed under the same key, as
 	// after two edits in one second. A merge cannot double it.
 	merging bool
-	// catchesUp is as in Fetch.
-	catchesUp bool
-	// seen is sorted, with repeats. used[i] counts the rows that matched the run starting at i.
-	seen  []storage.Identity
-	used  []int32
-	times *convert.TimeReader
-	text  []byte
-	keep  []bool
+	// onOwnKey says that the merge is on the records' own key, so that no edit moves one to another row.
+	onOwnKey     bool
+	skipsInvalid bool
+	// renews says that what this load remembers takes the place of the source's memory.
+	renews bool
+	seen   hashes
+	times  *convert.TimeReader
+	text   []byte
+	keep   []bool
+	// passed has the records of the present batch that were let through.
+	passed []sighting
 
-	// taken counts the pass's rows that were not loaded before, and matched the others.
+	// taken counts the pass's records that were not loaded before, and matched the others.
 	taken, matched int64
-	// late counts those taken that lie where earlier runs had read, and lateKeyless those of them without a key.
+	// late counts those taken that were stored and lie where earlier runs had read, and lateKeyless those of them without a key.
 	late, lateKeyless int64
 }
 
-func newOverlap(described connectors.Overlap, seen []storage.Identity, merging bool) *overlap {
-	slices.SortFunc(seen, compareIdentities)
-	return &overlap{Overlap: described, merging: merging, seen: seen, used: make([]int32, len(seen)), times: convert.NewTimeReader("", time.UTC, "")}
+// outgrown is how many identities for each row of its table a merge may have, before a catch-up renews them. Each edit adds two.
+const outgrown = 4
+
+func newOverlap(ctx context.Context, request Request, database *storage.Database, table *storage.Table) (*overlap, error) {
+	// A row that was skipped as seen would be taken for absent.
+	if request.Overlap == nil || request.Source == "" || request.Deletes.byWholeRead() {
+		return nil, nil
+	}
+	o := &overlap{
+		Overlap: *request.Overlap, merging: request.Output.Mode == record.Merge, skipsInvalid: request.SkipInvalid,
+		renews: request.StartsOver, times: convert.NewTimeReader("", time.UTC, ""),
+	}
+	o.onOwnKey = o.merging && request.Fetch != nil && slices.EqualFunc(request.Fetch.Key, request.Output.MergeKeys, strings.EqualFold)
+	if table == nil || request.StartsOver {
+		return o, nil
+	}
+	seen, err := database.Seen(ctx, table.Name, request.Source, o.From)
+	o.seen = newHashes(seen)
+	o.renews = o.mergesAllAgain() && o.seen.len() > outgrown*table.Rows
+	return o, err
 }
 
-func compareIdentities(a, b storage.Identity) int { return bytes.Compare(a[:], b[:]) }
+// mergesAllAgain reports a catch-up that also mends the rows of records that have gone back to an earlier state.
+func (o *overlap) mergesAllAgain() bool { return o.merging && o.CatchesUp && o.ForGood }
+
+// updatesOnly reports whether some of a merge's records may be kept from adding rows.
+func (o *overlap) updatesOnly() bool { return o != nil && o.merging && o.seen.len() > 0 }
 
 func (o *overlap) rewind() {
 	if o != nil {
-		clear(o.used)
+		o.seen.unmarkAll()
 		o.taken, o.matched, o.late, o.lateKeyless = 0, 0, 0, 0
 	}
 }
 
-// skip removes the rows that are loaded already and returns how many. It notes
-// in the chunk those of the rest that a later run will read again.
+// skip removes the records that are loaded already and returns how many. It notes in the chunk which of the rest may only update a row.
 func (o *overlap) skip(c *chunk) (skipped int64) {
-	c.remember, c.placed = nil, nil
+	c.updateOnly = c.updateOnly[:0]
 	if o == nil {
 		return 0
 	}
 	b := &c.source
-	all := slices.SortedFunc(slices.Values(b.Vectors), func(a, b record.Vector) int { return strings.Compare(a.Name, b.Name) })
-	key := slices.DeleteFunc(slices.Clone(all), func(v record.Vector) bool { return !slices.Contains(o.Key, v.Name) })
-	earlier := slices.DeleteFunc(slices.Clone(all), func(v record.Vector) bool { return v.Name == o.Gained })
-	markAt := slices.IndexFunc(all, func(v record.Vector) bool { return v.Name == o.Field })
-	o.keep = o.keep[:0]
+	fields := o.fieldsOf(b)
+	o.keep, o.passed = o.keep[:0], o.passed[:0]
 	for row := range b.Len() {
-		// Rows that lack their key would all look the same.
-		keyed := len(key) > 0 && len(key) == len(o.Key) &&
-			!slices.ContainsFunc(key, func(v record.Vector) bool { return v.Cells[row].Kind == record.Null })
-		vectors := all
-		if keyed {
-			vectors = key
+		s := o.recognise(b, fields, row)
+		if s.loaded || s.wasInvalid {
+			o.matched++
+		} else {
+			o.taken++
 		}
-		ids := append(make([]storage.Identity, 0, 2), o.identity(b, vectors, row))
-		wanted := ids[0]
-		if keyed && o.merging {
-			// Only the key's last version counts as loaded, since an edit may bring back an earlier one.
-			// The key is remembered with each, which numbers them and lets the source go on to append.
-			values, versions := o.identity(b, all, row), o.count(ids[0])
-			wanted, ids = version(values, versions), append(ids, version(values, versions+1))
-		}
-		loaded := o.use(wanted, keyed)
-		if !loaded && !keyed && len(earlier) < len(all) {
-			loaded = o.use(o.identity(b, earlier, row), false)
-		}
-		// A row that was taken may be an older version of this one, which must then be merged over it.
-		if o.merging && o.InOrder && o.taken > 0 {
-			loaded = false
-		}
-		o.keep = append(o.keep, !loaded)
-		if loaded {
+		// A record that was taken may be an older version of this one, which must then be merged over it.
+		mergesAgain := o.mergesAllAgain() || o.merging && o.InOrder && o.taken > 0
+		passes := !s.wasInvalid && (!s.loaded || mergesAgain)
+		o.keep = append(o.keep, passes)
+		if !passes {
 			skipped++
 			continue
 		}
-		mark := record.LastMark
-		if markAt >= 0 {
-			mark = o.mark(b, all[markAt].Cells[row])
-		}
-		o.countTaken(mark, keyed)
-		if mark >= o.Remember {
-			o.remember(c, ids, mark)
-		}
-		if o.catchesUp && keyed && markAt >= 0 && mark >= o.From {
-			c.placed = append(c.placed, b.Lines[row])
+		s.mark = o.mark(b, fields, row)
+		o.passed = append(o.passed, s)
+		// An edit that is dated as new is a new record, and brings its row back.
+		if s.loaded || o.onOwnKey && s.versions > 0 && o.isLate(s.mark) {
+			c.updateOnly = append(c.updateOnly, s.line)
 		}
 	}
-	o.matched += skipped
 	if skipped > 0 {
 		b.Keep(o.keep)
 		b.Skipped += skipped
@@ -113,24 +111,44 @@ func (o *overlap) skip(c *chunk) (skipped int64) {
 	return skipped
 }
 
-func (o *overlap) countTaken(mark record.Mark, keyed bool) {
-	o.taken++
-	// Every run reads the rows that are off the scale.
-	if mark > o.Position && mark != record.LastMark {
+// isLate reports whether earlier runs have read at a mark. Every run reads the rows that are off the scale.
+func (o *overlap) isLate(mark record.Mark) bool { return mark <= o.Position || mark == record.LastMark }
+
+// settle counts the records that skip let through, and notes in the chunk those to remember. The chunk's rejects are sorted.
+func (o *overlap) settle(c *chunk) {
+	c.remember = nil
+	if o == nil {
 		return
 	}
-	o.late++
-	if !keyed {
-		o.lateKeyless++
+	for _, s := range o.passed {
+		if _, stored := slices.BinarySearch(c.stored.Lines, s.line); stored && !s.loaded && o.isLate(s.mark) {
+			o.late++
+			if !s.keyed {
+				o.lateKeyless++
+			}
+		}
+		if o.renews {
+			s.loaded, s.versions = false, 0
+		}
+		if !s.loaded && (o.ForGood || s.mark >= o.Remember) {
+			o.remember(c, s)
+		}
 	}
 }
 
-// beyond counts the rows that were taken from where no earlier run had read.
-func (o *overlap) beyond() int64 {
-	if o == nil {
-		return 0
+// remember keeps the identities that later runs need to know a record.
+func (o *overlap) remember(c *chunk, s sighting) {
+	_, rejected := slices.BinarySearchFunc(c.source.Rejects, s.line, func(r record.Reject, line int64) int { return cmp.Compare(r.Line, line) })
+	switch {
+	case s.keyed && rejected:
+		// Its key stays unknown, so that it is loaded once it has been mended.
+		o.note(c, s.mark, asInvalid(s.values))
+	case s.keyed && o.merging && (s.mark >= o.Remember || !o.onOwnKey):
+		// The key is remembered with each version, which numbers them and lets the source go on to append.
+		o.note(c, s.mark, s.id, version(s.values, s.versions+1))
+	case s.versions == 0:
+		o.note(c, s.mark, s.id)
 	}
-	return o.taken - o.late
 }
 
 // remembered is the identities of a chunk's rows of one day, and the greatest of their marks.
@@ -139,10 +157,13 @@ type remembered struct {
 	newest record.Mark
 }
 
-// remember keeps the days apart, so that a later run is told of just those records that it reads again.
-func (o *overlap) remember(c *chunk, ids []storage.Identity, mark record.Mark) {
+// note keeps the days apart, so that a later run is told of just those records that it reads again.
+// Those that only a catch-up reads again all go together.
+func (o *overlap) note(c *chunk, mark record.Mark, ids ...storage.Identity) {
 	var day record.Mark
-	if !o.Counter {
+	if mark < o.Remember {
+		day = record.FirstMark
+	} else if !o.Counter {
 		day = mark / record.Mark((24 * time.Hour).Microseconds())
 	}
 	if c.remember == nil {
@@ -155,66 +176,18 @@ func (o *overlap) remember(c *chunk, ids []storage.Identity, mark record.Mark) {
 	c.remember[day] = remembered{append(group.ids, ids...), max(group.newest, mark)}
 }
 
+// rememberFrom is the least mark that any later run reads again.
+func (o *overlap) rememberFrom() record.Mark {
+	if o.ForGood {
+		return record.FirstMark
+	}
+	return o.Remember
+}
+
 // due is the least number of loaded records that come again, unless they have changed or gone.
 func (o *overlap) due() int64 {
-	if o.AllDue {
-		return int64(len(o.seen))
+	if o.CatchesUp {
+		return o.seen.len()
 	}
 	return max(o.Due, 1)
-}
-
-// mark places a row. One whose cell is off the scale may be read by any later run.
-func (o *overlap) mark(b *record.Batch, cell record.Cell) record.Mark {
-	if o.Counter {
-		o.text = b.AppendText(o.text[:0], cell)
-		if n, err := strconv.ParseInt(string(o.text), 10, 64); err == nil {
-			return record.Mark(n)
-		}
-	} else if t, ok := o.times.Read(b, cell); ok {
-		return record.MarkOf(t)
-	}
-	return record.LastMark
-}
-
-// identity hashes the names, kinds and texts of a row's values. Identities are
-// stored, so this must not change.
-func (o *overlap) identity(b *record.Batch, vectors []record.Vector, row int) storage.Identity {
-	o.text = o.text[:0]
-	for _, vector := range vectors {
-		cell := vector.Cells[row]
-		if cell.Kind == record.Null {
-			continue
-		}
-		o.text = append(binary.AppendUvarint(o.text, uint64(len(vector.Name))), vector.Name...)
-		start := len(o.text)
-		o.text = b.AppendText(append(o.text, byte(cell.Kind)), cell)
-		o.text = binary.BigEndian.AppendUint32(o.text, uint32(len(o.text)-start))
-	}
-	return xxh3.Hash128(o.text).Bytes()
-}
-
-func version(values storage.Identity, n uint64) storage.Identity {
-	return xxh3.Hash128Seed(values[:], n).Bytes()
-}
-
-func (o *overlap) count(id storage.Identity) (n uint64) {
-	for i, _ := slices.BinarySearchFunc(o.seen, id, compareIdentities); i < len(o.seen) && o.seen[i] == id; i++ {
-		n++
-	}
-	return n
-}
-
-// use reports whether an identity was loaded. Without a key each occurrence
-// answers for one row, so that two identical events stay two.
-func (o *overlap) use(id storage.Identity, keyed bool) bool {
-	first, found := slices.BinarySearchFunc(o.seen, id, compareIdentities)
-	if !found || keyed {
-		return found
-	}
-	next := first + int(o.used[first])
-	if next == len(o.seen) || o.seen[next] != id {
-		return false
-	}
-	o.used[first]++
-	return true
 }

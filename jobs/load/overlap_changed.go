@@ -11,27 +11,19 @@ import (
 // If some that were loaded have not come again, and others are in their place, they may have changed.
 func recordsChanged(_ context.Context, c *Case) (*Risk, error) {
 	o := c.pass.overlap
-	if o == nil || len(o.seen) == 0 || c.pass.repeats != nil || !appendsOnce(c.Request.Output) {
+	if o == nil || o.seen.len() == 0 || !appendsOnce(c.Request.Output) {
 		return nil, nil
 	}
-	if o.AllDue && o.lateKeyless == 0 && seemRekeyed(o.late, o.matched, o.due()) {
-		return rekeyed(c, o.late), nil
+	// Most of the old records look new, while most of those that were loaded have not come again.
+	if o.CatchesUp && o.lateKeyless == 0 && min(o.late, o.due()-o.matched) > o.matched {
+		risk := newRisk(HeldRows, Ask, "Most of the earlier records have keys that %s lacks, as if those were now written in another way, so %s may be in it already",
+			c.Request.Table, count(o.late, "row"))
+		return risk.withRemedy(LoadAnyway), nil
 	}
-	if o.matched >= o.due() || o.lateKeyless == 0 {
+	if c.pass.repeats != nil || o.matched >= o.due() || o.lateKeyless == 0 {
 		return nil, nil
 	}
 	risk := newRisk(HeldRows, Ask, "These records have no key, and some seem to have changed since they were loaded, so %s may be in %s already",
 		count(o.lateKeyless, "row"), c.Request.Table)
 	return risk.withRemedy(skipHeldRows.ForOneRun(), fault.Set("Merge on a key", "out.mode", string(record.Merge)).And("out.merge_keys", ""), LoadAnyway), nil
-}
-
-// seemRekeyed reports whether most of the old records look new, while as many of those that are held have not come again.
-func seemRekeyed(late, recognised, held int64) bool {
-	return late > recognised && recognised+late <= held
-}
-
-func rekeyed(c *Case, late int64) *Risk {
-	risk := newRisk(HeldRows, Ask, "Most of the earlier records have keys that %s lacks, as if those were now written in another way, so %s may be in it already",
-		c.Request.Table, count(late, "row"))
-	return risk.withRemedy(LoadAnyway)
 }

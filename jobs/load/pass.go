@@ -31,8 +31,8 @@ type chunk struct {
 	mistyped []int64
 	// remember has the identities that later runs may meet again.
 	remember map[record.Mark]remembered
-	// placed has the lines of a catch-up's rows that are known to be new, since no run has passed over their place.
-	placed []int64
+	// updateOnly is as in storage.Load.Write.
+	updateOnly []int64
 	// void marks a chunk that is only worth its progress: another pass will follow.
 	void        bool
 	rows, bytes int64
@@ -122,6 +122,7 @@ func (p *pass) send(line *pipeline, c *chunk, l *layout, file string) error {
 		b.Rejects[i].File = file
 	}
 	slices.SortStableFunc(b.Rejects, func(a, b record.Reject) int { return int(a.Line - b.Line) })
+	p.overlap.settle(c)
 	p.counts.Loaded += int64(c.stored.Len())
 	p.counts.Rejected += int64(len(b.Rejects))
 	p.counts.Skipped += b.Skipped

@@ -19,8 +19,6 @@ type Fetch struct {
 	Position storage.Position
 	// Snapshot says that the records are all that there are now, and belong to no range of time.
 	Snapshot bool
-	// CatchesUp says that everything was read again for the sake of records that the cursor passed over. Only those are appended.
-	CatchesUp bool
 	// Key identifies a record, if anything does.
 	Key []string
 }
@@ -40,7 +38,12 @@ func (r Request) mayRepeat() bool {
 		return false
 	}
 	history := r.Fetch.Snapshot && r.Output.Mode == record.Append
-	return !history && (!r.Output.Force || r.InStep || r.Fetch.CatchesUp)
+	return !history && (!r.Output.Force || r.InStep || r.rereadsAll())
+}
+
+// rereadsAll reports a catch-up that reads every record since its source began.
+func (r Request) rereadsAll() bool {
+	return r.Overlap != nil && r.Overlap.CatchesUp && r.Overlap.ForGood
 }
 
 // findRepeats compares a load with its table, unless the ledger shows that there is no need.
@@ -73,7 +76,7 @@ func findRepeats(ctx context.Context, request Request, database *storage.Databas
 	}
 	found.rows = arriving.heldRows
 	// Equal rows from other records may be a coincidence, so only a person can have them skipped.
-	found.rows.skips = len(earlier) > 0 || request.Output.SkipHeldRows || request.Output.Force || fetch.CatchesUp
+	found.rows.skips = len(earlier) > 0 || request.Output.SkipHeldRows || request.Output.Force
 	return found, nil
 }
 
@@ -88,7 +91,7 @@ func earlierLoads(ctx context.Context, request Request, database *storage.Databa
 	ask := storage.Earlier{Records: fetch.Records, Source: request.Source, Resumed: fetch.resumed()}
 	if fetch.Window != nil {
 		ask.Since = fetch.Window.Start
-	} else if fetch.resumed() {
+	} else if fetch.resumed() && !request.rereadsAll() {
 		ask.Since = fetch.Position.At.Add(-longestRun)
 	}
 	loads, err := database.EarlierLoads(ctx, request.Table, ask)
@@ -101,10 +104,12 @@ func earlierLoads(ctx context.Context, request Request, database *storage.Databa
 }
 
 // dueAgain counts the rows of earlier loads that this one has read again for certain, unless they changed.
-func (r *repeats) dueAgain(fetch *Fetch) (rows int64) {
-	if fetch.CatchesUp {
+func (r *repeats) dueAgain(p *pass) (rows int64) {
+	// A catch-up has read them all, which matters only if one of its old records looks new.
+	if p.request.rereadsAll() && p.overlap != nil && p.overlap.late > 0 {
 		return r.rows.scanned
 	}
+	fetch := p.request.Fetch
 	for _, load := range r.earlier {
 		window := load.Facts.Read.Window
 		inside := window != nil && fetch.Window != nil && !window.Start.Before(fetch.Window.Start) && !window.End.After(fetch.Window.End)
@@ -135,24 +140,19 @@ func recordsRepeat(_ context.Context, c *Case) (*Risk, error) {
 		risk := newRisk(HeldRows, Ask, "Table %s already holds an earlier reading of these records, and no mode says what this one is to do with it", table)
 		return risk.withRemedy(fault.Set("Replace it on each run", "out.mode", string(record.Replace))).withRemedy(merge...).
 			withRemedy(fault.Set("Keep every reading, as a history", "out.mode", string(record.Append))), nil
-	case len(found.earlier) == 0 && held.equal > 0 && !fetch.CatchesUp:
+	case len(found.earlier) == 0 && held.equal > 0:
 		risk := newRisk(HeldRows, Ask, "Table %s already holds %s of the %s that this load would append, from a load with other settings",
 			table, humanize.Comma(held.equal), count(c.Read.Loaded, "row"))
 		return risk.withRemedy(skipHeldRows).withRemedy(merge...).withRemedy(LoadAnyway), nil
-	case len(found.earlier) == 0 && !fetch.CatchesUp:
+	case len(found.earlier) == 0:
 		return nil, nil
 	case held.edited > 0:
 		risk := newRisk(HeldRows, Ask, "Table %s already holds %s of these records with other values, and appending would give each a second row",
 			table, humanize.Comma(held.edited))
 		return risk.withRemedy(merge...).withRemedy(LoadAnyway), nil
-	case fetch.CatchesUp && found.rows.keyed && seemRekeyed(c.Read.Loaded-held.placed, c.Read.Seen, found.rows.scanned):
-		return rekeyed(c, c.Read.Loaded-held.placed), nil
-	case fetch.CatchesUp && c.Read.Loaded <= c.pass.overlap.beyond():
-		// All that looks new lies where no run had read.
-		return nil, nil
-	case !found.rows.keyed && found.rows.matched < found.dueAgain(fetch):
+	case !found.rows.keyed && found.rows.matched < found.dueAgain(c.pass):
 		risk := newRisk(HeldRows, Ask, "Table %s holds %s from an earlier reading of these records that did not come again as they were, "+
-			"so what looks new (%s) may be those, changed", table, count(found.dueAgain(fetch)-found.rows.matched, "row"), count(c.Read.Loaded, "row"))
+			"so what looks new (%s) may be those, changed", table, count(found.dueAgain(c.pass)-found.rows.matched, "row"), count(c.Read.Loaded, "row"))
 		return risk.withRemedy(skipHeldRows.ForOneRun(), fault.Set("Replace the table's rows", "out.mode", string(record.Replace)).ForOneRun()), nil
 	}
 	return nil, nil
@@ -180,7 +180,7 @@ func exportComesBack(ctx context.Context, c *Case) (*Risk, error) {
 			return nil, err
 		}
 	}
-	if rows.held()*2 <= rows.arrived {
+	if rows.held*2 <= rows.arrived {
 		return nil, nil
 	}
 	risk := newRisk(HeldRows, Ask, "%s looks like an export of %s: the table already holds most of its first %s",

@@ -22,24 +22,14 @@ type heldRows struct {
 	// keys are those that identify one version of a record. Without them, keyed is false.
 	keys  nameSet
 	keyed bool
-	// copies counts each arriving row, so that two identical events stay two.
-	copies map[xxh3.Uint128]copies
-	// hasKey has each arriving key, and whether the table has it too.
-	hasKey map[xxh3.Uint128]bool
-	// arrived counts the rows, scanned the table's that could have been among them, and matched those that were.
-	arrived, scanned, matched int64
+	// rowHashes and keyHashes have one for each arriving row, so that two identical events stay two. The table's rows mark them.
+	rowHashes, keyHashes hashes
+	// arrived counts the rows, and held those of them that the table has.
+	arrived, held int64
+	// scanned counts the table's rows that could have been among them, and matched those that were.
+	scanned, matched int64
 	// skips says that a pass leaves out the rows that the table has.
 	skips bool
-}
-
-type copies struct{ arriving, stored int32 }
-
-// held counts the arriving rows that the table has.
-func (h *heldRows) held() (rows int64) {
-	for _, n := range h.copies {
-		rows += int64(min(n.arriving, n.stored))
-	}
-	return rows
 }
 
 // hashArrivals reads the input once more than the load does.
@@ -57,13 +47,14 @@ func hashArrivals(ctx context.Context, request Request, table *storage.Table, li
 	if err != nil {
 		return nil, err
 	}
+	a.rowHashes, a.keyHashes = newHashes(a.rowList), newHashes(a.keyList)
 	a.arrived, a.ownTime = p.counts.Loaded, p.hasOwnTime() && p.nullTimes == 0
 	return a, nil
 }
 
 // compare looks for the rows among those of the table whose time is in a range, or among all if it is zero.
 func (a *arrivals) compare(ctx context.Context, database *storage.Database, times record.Range) error {
-	if len(a.copies) == 0 {
+	if a.rowHashes.len() == 0 {
 		return nil
 	}
 	return database.Scan(ctx, a.table.Name, browse.View{Range: times}, a.takeStored)
@@ -82,13 +73,16 @@ type arrivals struct {
 	*heldRows
 	request Request
 	table   *storage.Table
+	// rowList and keyList are yet to be sorted.
+	rowList, keyList []uint64
 	// first, oldest and newest are among the rows' times, and ownTime says that all are the connector's own.
 	first, oldest, newest int64
 	ownTime               bool
 }
 
 func (a *arrivals) restart() error {
-	a.heldRows = &heldRows{compared: nameSet{}, keys: nameSet{}, copies: map[xxh3.Uint128]copies{}, hasKey: map[xxh3.Uint128]bool{}}
+	a.heldRows = &heldRows{compared: nameSet{}, keys: nameSet{}}
+	a.rowList, a.keyList = nil, nil
 	a.oldest, a.newest = math.MaxInt64, math.MinInt64
 	return nil
 }
@@ -99,15 +93,9 @@ func (a *arrivals) take(c *chunk) error {
 	}
 	a.chooseColumns(c)
 	names := record.ColumnNames(c.columns)
-	for _, row := range hashRows(&c.stored, names, a.compared) {
-		if row != (xxh3.Uint128{}) {
-			a.copies[row] = copies{arriving: a.copies[row].arriving + 1}
-		}
-	}
+	a.rowList = append(a.rowList, slices.DeleteFunc(hashRows(&c.stored, names, a.compared), func(row uint64) bool { return row == 0 })...)
 	if a.keyed {
-		for _, key := range hashRows(&c.stored, names, a.keys) {
-			a.hasKey[key] = false
-		}
+		a.keyList = append(a.keyList, hashRows(&c.stored, names, a.keys)...)
 	}
 	times := c.stored.Vectors[slices.Index(names, record.TimeColumn)].Cells
 	if a.oldest > a.newest {
@@ -177,9 +165,10 @@ func (h *heldRows) takeStored(batch *record.Batch) error {
 	}
 	h.scanned += int64(batch.Len())
 	for _, row := range hashRows(batch, names, h.compared) {
-		if n, arrives := h.copies[row]; arrives {
-			n.stored++
-			h.copies[row] = n
+		if h.rowHashes.mark(row) {
+			h.held++
+			h.matched++
+		} else if h.rowHashes.count(row) > 0 {
 			h.matched++
 		}
 	}
@@ -187,9 +176,7 @@ func (h *heldRows) takeStored(batch *record.Batch) error {
 		return nil
 	}
 	for _, key := range hashRows(batch, names, h.keys) {
-		if _, arrives := h.hasKey[key]; arrives {
-			h.hasKey[key] = true
-		}
+		h.keyHashes.mark(key)
 	}
 	return nil
 }
@@ -198,10 +185,8 @@ func (h *heldRows) takeStored(batch *record.Batch) error {
 type heldCounts struct {
 	// equal counts the rows that it has as they are, and edited those whose key it has with other values.
 	equal, edited int64
-	// placed counts the rows that their place shows to be new.
-	placed int64
 	// added counts the further copies of held rows that the pass has let through.
-	added map[xxh3.Uint128]int32
+	added map[uint64]int
 }
 
 // skipHeld counts a chunk's rows that the table has, removes them if it may, and returns how many it removed.
@@ -210,26 +195,22 @@ func (p *pass) skipHeld(c *chunk) (skipped int64) {
 		return 0
 	}
 	if p.held.added == nil {
-		p.held.added = map[xxh3.Uint128]int32{}
+		p.held.added = map[uint64]int{}
 	}
 	h, names := p.repeats.rows, record.ColumnNames(c.columns)
 	keys := hashRows(&c.stored, names, h.keys)
 	keep := make([]bool, c.stored.Len())
 	for i, row := range hashRows(&c.stored, names, h.compared) {
-		hasKey := h.keyed && h.hasKey[keys[i]]
-		_, placed := slices.BinarySearch(c.placed, c.stored.Lines[i])
-		switch n := h.copies[row]; {
-		case placed:
-			keep[i] = true
-			p.held.placed++
-		case hasKey && p.request.Fetch.CatchesUp:
+		hasKey := h.keyed && h.keyHashes.marked(keys[i]) > 0
+		switch _, arriving, stored := h.rowHashes.find(row); {
+		case hasKey && p.request.rereadsAll():
 			skipped++
-		case n.stored == 0:
+		case stored == 0:
 			keep[i] = true
 			if hasKey {
 				p.held.edited++
 			}
-		case p.held.added[row] < n.arriving-n.stored:
+		case p.held.added[row] < arriving-stored:
 			keep[i] = true
 			p.held.added[row]++
 		default:
@@ -245,8 +226,8 @@ func (p *pass) skipHeld(c *chunk) (skipped int64) {
 }
 
 // hashRows hashes each row's values in the chosen columns, whatever their order. A row of nulls gets zero.
-func hashRows(b *record.Batch, names []string, chosen nameSet) []xxh3.Uint128 {
-	hashes := make([]xxh3.Uint128, b.Len())
+func hashRows(b *record.Batch, names []string, chosen nameSet) []uint64 {
+	sums := make([]uint64, b.Len())
 	var value []byte
 	for i, name := range names {
 		if !chosen[name] {
@@ -258,12 +239,10 @@ func hashRows(b *record.Batch, names []string, chosen nameSet) []xxh3.Uint128 {
 				continue
 			}
 			value = appendValue(value[:0], b, cell)
-			hash := xxh3.Hash128Seed(value, seed)
-			hashes[row].Hi += hash.Hi
-			hashes[row].Lo += hash.Lo
+			sums[row] += xxh3.Hash128Seed(value, seed).Lo
 		}
 	}
-	return hashes
+	return sums
 }
 
 // appendValue spells a whole double as a long, since a column may widen between two loads.

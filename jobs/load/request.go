@@ -35,6 +35,8 @@ type Request struct {
 	Rules []Rule
 	// OnlyNew says that the input leaves out what earlier runs loaded, and that nobody has accepted a table without it.
 	OnlyNew bool
+	// StartsOver says that the Source has passed over its cursor, and so forgets which records it has loaded.
+	StartsOver bool
 	// InStep says that the table follows its source, so that nobody chose to have its rows replaced.
 	InStep bool
 	// Scheduled says that nobody watches the load, and that it should leave about as many rows as it finds.

@@ -45,10 +45,7 @@ func (s *Service) expire(ctx context.Context) error {
 		err = errors.Join(err, listErr)
 		for _, table := range tables {
 			if table.Settings.ExpireDays > 0 {
-				err = errors.Join(err, s.change(ctx, access.Owner, db.Name, func(writer *storage.Writer) error {
-					_, err := writer.Expire(ctx, table.Name)
-					return err
-				}))
+				err = errors.Join(err, s.change(ctx, access.Owner, db.Name, func(writer *storage.Writer) error { return writer.Expire(ctx, table.Name) }))
 			}
 		}
 	}

@@ -23,8 +23,7 @@ func (s *Service) Configure(ctx context.Context, actor access.Actor, database, n
 		if err := writer.Configure(ctx, name, settings); err != nil {
 			return err
 		}
-		_, err = writer.Expire(ctx, name)
-		return err
+		return writer.Expire(ctx, name)
 	})
 }
 

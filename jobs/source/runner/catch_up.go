@@ -6,7 +6,6 @@ import (
 	"slices"
 	"strings"
 
-	"sluice/connectors"
 	"sluice/connectors/window"
 	"sluice/db/record"
 	"sluice/jobs/load"
@@ -22,7 +21,7 @@ func (s *Service) loadAndCatchUp(ctx context.Context, a *attempt) (load.Request,
 		return request, report, failure
 	}
 	a.Logf("Catching up has failed, so the run is repeated without that")
-	a.cursor, a.recounting, a.passed = window.PutOff(cursor, a.FirstStartedAt), false, nil
+	a.cursor, a.recounting = window.PutOff(cursor, a.FirstStartedAt), false
 	if err := errors.Join(a.spool.Clear(), a.Restart()); err != nil {
 		return request, report, err
 	}
@@ -33,31 +32,18 @@ func (s *Service) loadAndCatchUp(ctx context.Context, a *attempt) (load.Request,
 	return request, report, err
 }
 
-// loadAndRecount reads every row if the first reading shows that the table may lack some.
+// loadAndRecount reads every row if a table that follows deletions does not add up to its source.
 func (s *Service) loadAndRecount(ctx context.Context, a *attempt) (load.Request, Report, error) {
 	request, report, err := s.fetchAndCommit(ctx, a)
 	if !errors.Is(err, errRowsMissing) {
 		return request, report, err
 	}
-	a.Logf("The source may have rows that are older than the cursor and missing from the table, so every row is read again")
-	a.cursor, a.recounting = a.start, true
+	a.Logf("The source has rows that are older than the cursor and missing from the table, so every row is read again")
+	a.cursor, a.recounting = nil, true
 	if err := a.spool.Clear(); err != nil {
 		return request, report, err
 	}
 	return s.fetchAndCommit(ctx, a)
-}
-
-// readsAgain reports whether to read every row. A mere suspicion is not worth bringing back rows that someone has removed.
-func (s *Service) readsAgain(ctx context.Context, a *attempt, fetched connectors.Result) bool {
-	if !fetched.MayHaveMissed || fetched.Missed {
-		return fetched.Missed
-	}
-	db, err := s.Storage.Database(ctx, a.Database)
-	if err != nil {
-		return false // The commit reports what is wrong with it.
-	}
-	removed, err := db.HadRowsRemoved(ctx, a.Table)
-	return err == nil && !removed
 }
 
 // catchUpMayGoBack reports a merge on other columns than the records' own key, in which an old record

@@ -37,11 +37,8 @@ type attempt struct {
 	restored, rebuilt bool
 	// recounting says that every row is being read again, because the table's rows did not add up to the source's.
 	recounting bool
-	// start is the cursor from which that is done, and passed tells how far earlier runs had read.
-	start   record.Cursor
-	passed  *connectors.Overlap
-	filters []filter.Spec
-	spool   *spool.Spool
+	filters    []filter.Spec
+	spool      *spool.Spool
 	// parts is this table's share of the spool.
 	parts spool.Section
 }
@@ -191,9 +188,10 @@ func (a *attempt) request(fetched connectors.Result) load.Request {
 		Start:       a.FirstStartedAt,
 
 		// Saving a source has asked whether it may replace its table with only what is new.
-		OnlyNew:   a.SourceID == 0 && a.Member == nil && a.checked.Incremental() && (a.cursor != nil || a.passedOver.Load()),
-		InStep:    a.Member != nil || a.Config.Out.FollowsDeletes(),
-		Scheduled: !a.ScheduledAt.IsZero() && !a.checked.Incremental(),
+		OnlyNew:    a.SourceID == 0 && a.Member == nil && a.checked.Incremental() && (a.cursor != nil || a.passedOver.Load()),
+		StartsOver: a.startsOver(),
+		InStep:     a.Member != nil || a.Config.Out.FollowsDeletes(),
+		Scheduled:  !a.ScheduledAt.IsZero() && !a.checked.Incremental(),
 
 		LoadID: a.LoadID,
 		JobID:  a.ID,

@@ -69,13 +69,6 @@ func (s *Service) fetchAndCommit(ctx context.Context, a *attempt) (request load.
 	if err := a.settleMethod(&request, fetched); err != nil {
 		return request, report, err
 	}
-	if !a.recounting && !request.Output.Mode.Replaces() && s.readsAgain(ctx, a, fetched) {
-		a.start, a.passed = fetched.Start, fetched.Overlap
-		return request, report, errRowsMissing
-	}
-	if a.passed != nil && request.Overlap != nil {
-		request.Overlap.From, request.Overlap.Position = a.passed.From, a.passed.Position
-	}
 	report.Entry, err = s.commit(ctx, a, request, fetched)
 	return request, report, err
 }

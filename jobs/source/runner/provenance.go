@@ -67,11 +67,11 @@ func (a *attempt) describeFetch(fetched connectors.Result) *load.Fetch {
 	}
 	shape := a.checked.Shape()
 	fetch := &load.Fetch{Provenance: a.read, Snapshot: !a.checked.Incremental() && fetched.Window == nil, Key: shape.Key}
-	fetch.Window, fetch.CatchesUp = fetched.Window, a.recounting
+	fetch.Window = fetched.Window
 	if len(fetched.Key) > 0 {
 		fetch.Key = fetched.Key
 	}
-	if a.checked.Incremental() && a.cursor != nil && a.Backfill == nil && !a.recounting {
+	if a.checked.Incremental() && a.cursor != nil && a.Backfill == nil {
 		fetch.Position = a.position
 	}
 	return fetch
