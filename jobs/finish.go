@@ -21,7 +21,7 @@ func (q *Queue) Recover(ctx context.Context) error {
 		return err
 	}
 	for _, job := range jobs {
-		if job.Status == catalog.Queued && job.Unattended() {
+		if job.Status == catalog.Queued && job.OutlastsAStop() {
 			continue
 		}
 		outcome := errStopping
@@ -57,8 +57,17 @@ func (q *Queue) ended(job catalog.Job, outcome error) catalog.Job {
 
 // finish records how a job ended, and queues its retry if it gets one.
 func (q *Queue) finish(job catalog.Job, outcome error) error {
+	ctx := context.WithoutCancel(q.ctx)
 	job = q.ended(job, outcome)
-	if err := q.catalog.FinishJob(context.WithoutCancel(q.ctx), &job, q.retryOf(job, outcome)); err != nil {
+	if job.Status == catalog.Interrupted {
+		// It may have been promised since it started.
+		stored, err := q.catalog.Job(ctx, job.ID)
+		if err != nil {
+			return err
+		}
+		job.Promised = stored.Promised
+	}
+	if err := q.catalog.FinishJob(ctx, &job, q.retryOf(job, outcome)); err != nil {
 		return err
 	}
 	if done := q.lanes[job.Kind].Done; done != nil {
@@ -84,12 +93,12 @@ func statusAfter(outcome error) catalog.Status {
 	}
 }
 
-// retryOf returns the next attempt at a job, or nil. Only unattended jobs are
-// retried: whoever started any other job is there to see it fail.
+// retryOf returns the next attempt at a job, or nil. Only unattended jobs, and promised
+// ones that a stop cut off, are retried: whoever started any other job is there to see it fail.
 func (q *Queue) retryOf(job catalog.Job, outcome error) *catalog.Job {
 	passing := job.Status == catalog.Interrupted || fault.KindOf(outcome) == fault.Temporary
-	retried := q.lanes[job.Kind].Retried && job.Unattended()
-	if !retried || !passing || job.Attempt > len(retryDelays) {
+	retried := q.lanes[job.Kind].Retried && job.Unattended() && passing || job.Promised && job.Status == catalog.Interrupted
+	if !retried || job.Attempt > len(retryDelays) {
 		return nil
 	}
 	retry := &catalog.Job{Work: job.Work}

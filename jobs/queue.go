@@ -12,6 +12,7 @@ import (
 	"github.com/jonboulle/clockwork"
 
 	"sluice/db/catalog"
+	"sluice/db/fault"
 )
 
 // Handler runs one kind of job.
@@ -121,6 +122,16 @@ func (q *Queue) SubmitWith(work catalog.Work, store func(*catalog.Job) error) (c
 		return catalog.Job{}, err
 	}
 	return job, nil
+}
+
+// Promise has the next server finish a job if this one stops first. It fails once the queue is stopping.
+func (q *Queue) Promise(ctx context.Context, id int64) error {
+	q.moving.Lock()
+	defer q.moving.Unlock()
+	if q.ctx.Err() != nil {
+		return fault.New(fault.Temporary, "Sluice is stopping, so job %d may or may not take effect", id)
+	}
+	return q.catalog.PromiseJob(ctx, id)
 }
 
 // StartWaiting takes the error of submitting a run by hand. If that says that a

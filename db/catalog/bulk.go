@@ -61,6 +61,16 @@ func (c *Catalog) CreateBulkJob(ctx context.Context, job *Job, b BulkImport) err
 	})
 }
 
+// followBulkJob makes the retry of a commit its session's job.
+func followBulkJob(ctx context.Context, tx *sql.Tx, job *Job, retryID int64) error {
+	if job.Kind != CommitJob {
+		return nil
+	}
+	_, err := tx.ExecContext(ctx, `UPDATE bulk_imports SET commit_job_id = ?2, perform_job_id = iif(perform_job_id = ?1, ?2, perform_job_id)
+		WHERE commit_job_id = ?1`, job.ID, retryID)
+	return err
+}
+
 func (c *Catalog) BulkImport(ctx context.Context, name string) (BulkImport, error) {
 	return find[BulkImport](ctx, c.reads, fmt.Sprintf("Bulk import session '%s'", name), "bulk_imports WHERE name = ?", name)
 }

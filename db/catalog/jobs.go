@@ -77,7 +77,12 @@ type Work struct {
 	// ScheduledAt is the tick that a scheduled run is for.
 	ScheduledAt    time.Time
 	FirstStartedAt time.Time
+	// Promised says that a client has been told that the work will be done, and will not ask for it again.
+	Promised bool
 }
+
+// OutlastsAStop reports whether the next server may take the work up.
+func (w Work) OutlastsAStop() bool { return w.Unattended() || w.Promised }
 
 // Unattended reports whether nobody may be there to see the job fail: a schedule
 // started it, or it is a run of a saved source, which scripts and workflows start too.
@@ -140,7 +145,7 @@ func (w *Work) columns() columns {
 		{"source_id", &w.SourceID}, {"parent_id", &w.ParentID}, {"database", &w.Database}, {"table_name", &w.Table}, {"load_id", &w.LoadID},
 		{"domain_key", nullable[string]{&w.DomainKey}}, {"spec", document{&w.Spec}}, {"secrets", &w.Secrets},
 		{"attempt", &w.Attempt}, {"created_at", instant{&w.CreatedAt}}, {"scheduled_at", instant{&w.ScheduledAt}},
-		{"first_started_at", instant{&w.FirstStartedAt}}, {"schedule_id", &w.ScheduleID},
+		{"first_started_at", instant{&w.FirstStartedAt}}, {"schedule_id", &w.ScheduleID}, {"promised", &w.Promised},
 	}
 }
 

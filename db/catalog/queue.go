@@ -103,6 +103,11 @@ func saveJob(ctx context.Context, db executor, job *Job) error {
 	return update(ctx, db, "jobs", append(job.State.columns(), column{"first_started_at", instant{&job.FirstStartedAt}}), job.ID)
 }
 
+// PromiseJob sets a job's Promised.
+func (c *Catalog) PromiseJob(ctx context.Context, id int64) error {
+	return c.exec(ctx, `UPDATE jobs SET promised = true WHERE id = ?`, id)
+}
+
 // FinishJob stores a job's end, its retry if it has one, and what that means
 // for whatever it is a run of, all at once.
 func (c *Catalog) FinishJob(ctx context.Context, job, retry *Job) error {
@@ -114,6 +119,9 @@ func (c *Catalog) FinishJob(ctx context.Context, job, retry *Job) error {
 			return recordOutcome(ctx, tx, job)
 		}
 		if err := insertJob(ctx, tx, retry, nil); err != nil {
+			return err
+		}
+		if err := followBulkJob(ctx, tx, job, retry.ID); err != nil {
 			return err
 		}
 		job.RetryID = retry.ID

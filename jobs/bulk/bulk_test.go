@@ -2,6 +2,7 @@ package bulk
 
 import (
 	"bytes"
+	"context"
 	"fmt"
 	"os"
 	"sync"
@@ -14,6 +15,8 @@ import (
 	"sluice/db/catalog"
 	"sluice/db/fault"
 	"sluice/db/record"
+	"sluice/jobs"
+	"sluice/jobs/kind"
 	"sluice/jobs/kind/kindtest"
 	"sluice/jobs/team/access"
 )
@@ -75,6 +78,22 @@ func (b *bench) commit() int64 {
 	job, err := b.bulk.Commit(b.Context(), access.Owner, "october")
 	b.Must(err)
 	return job.ID
+}
+
+// replyNow ends the wait of a commit's reply at once.
+func (b *bench) replyNow(id int64) error {
+	ctx, cancel := context.WithTimeout(b.Context(), 0)
+	defer cancel()
+	return b.bulk.AwaitCommit(ctx, id)
+}
+
+// restart replaces the queue, which has stopped, as the next start would.
+func (b *bench) restart() {
+	b.Queue = jobs.New(b.Catalog, b.Clock)
+	b.Kinds = kind.NewRegistry(b.Queue, b.Storage)
+	b.bulk.Queue, b.bulk.Kinds = b.Queue, b.Kinds
+	b.bulk.Register()
+	b.Must(b.Queue.Recover(b.Context()))
 }
 
 func (b *bench) expectStatus(want Status) Session {
@@ -171,27 +190,68 @@ func TestACommitThatFailsAfterItsReplyIsToldToWhoeverWaits(t *testing.T) {
 	b.upload("part", b.packed(1))
 	b.perform()
 	told := func() error { return b.bulk.LateFailure(access.Owner, b.expectStatus(Ready)) }
-	for _, took := range []time.Duration{time.Second, longestReply} {
+	for _, replied := range []bool{false, true} {
 		writer := b.HoldWriter("shop")
 		id := b.commit()
 		b.Reach(id, catalog.Waiting)
-		b.Clock.Advance(took)
+		if replied {
+			b.Must(b.replyNow(id))
+		}
 		b.Must(writer.SwapTables(t.Context(), "logs", "other"))
 		writer.Release()
 		b.Reach(id, catalog.Failed)
-		if err := told(); (err != nil) != (took == longestReply) {
-			t.Errorf("a failure after %s is told as %v", took, err)
+		if err := told(); (err != nil) != replied {
+			t.Errorf("with the reply sent (%t), a failure is told as %v", replied, err)
 		}
 	}
 	b.Must(b.bulk.LateFailure(access.Actor{Principal: catalog.Principal{UserID: 99}}, b.expectStatus(Ready)))
-	cutOff := b.expectStatus(Ready)
-	cutOff.Job.Status = catalog.Interrupted
-	b.Must(b.bulk.LateFailure(access.Owner, cutOff))
 	other := b.expectStatus(Ready)
 	other.Status = Committing
 	b.Must(b.bulk.LateFailure(access.Owner, b.expectStatus(Ready), other))
 	b.Clock.Advance(longestPoll)
 	b.Must(told())
+}
+
+func TestACommitOutlastsAStopOnlyIfItsReplyHasAcceptedIt(t *testing.T) {
+	for _, c := range []struct{ replied, crash bool }{{false, false}, {false, true}, {true, false}, {true, true}} {
+		b := newBench(t)
+		b.upload("part", b.packed(1, 2))
+		b.perform()
+		writer := b.HoldWriter("shop")
+		waiting := b.Reach(b.commit(), catalog.Waiting)
+		if c.replied && !c.crash {
+			b.Must(b.replyNow(waiting.ID))
+		}
+		gone, leave := context.WithCancel(t.Context())
+		leave()
+		if b.bulk.AwaitCommit(gone, waiting.ID) == nil {
+			t.Error("a request that was cut short is accepted")
+		}
+		b.Queue.Stop()
+		writer.Release()
+		if !c.replied && b.replyNow(waiting.ID) == nil {
+			t.Error("a commit that was cut off is accepted")
+		}
+		if c.crash {
+			b.Must(b.Catalog.SaveJob(t.Context(), &waiting))
+		}
+		if c.replied && c.crash {
+			b.Must(b.Catalog.PromiseJob(t.Context(), waiting.ID))
+		}
+		b.restart()
+		if !c.replied {
+			b.Must(b.bulk.LateFailure(access.Owner, b.expectStatus(Ready)))
+			continue
+		}
+		// A command that opens the directory meanwhile leaves the commit to the next server.
+		b.restart()
+		retry := b.expectStatus(Committing).Job.ID
+		b.Clock.Advance(time.Minute)
+		b.Queue.Start()
+		b.Reach(retry, catalog.Success)
+		b.expectStatus(Committed)
+		b.expectIDs("logs", "1 2")
+	}
 }
 
 func TestATableTakesEachStreamedChunkOnce(t *testing.T) {

@@ -2,6 +2,7 @@ package bulk
 
 import (
 	"context"
+	"errors"
 	"slices"
 	"time"
 
@@ -41,13 +42,20 @@ func (s *Service) Commit(ctx context.Context, actor access.Actor, name string) (
 const longestReply = 50 * time.Second
 
 // AwaitCommit returns the error of a commit that fails soon enough for a reply to carry it.
-// Treasure Data's clients wait for a success, or not at all.
+// Treasure Data's clients wait for a success, or not at all, so a commit that is still under way is promised.
 func (s *Service) AwaitCommit(ctx context.Context, jobID int64) error {
 	ctx, cancel := context.WithTimeout(ctx, longestReply)
 	defer cancel()
 	job, err := s.Queue.Await(ctx, jobID)
-	if err != nil || !job.Status.Finished() || job.Status == catalog.Success {
+	if err != nil || job.Status == catalog.Success || job.RetryID != 0 {
 		return err
+	}
+	// A request that was cut short may get no reply, and its client would report a failure.
+	if !job.Status.Finished() && errors.Is(ctx.Err(), context.Canceled) {
+		return fault.New(fault.Temporary, "The wait was cut short, so job %d may or may not take effect", jobID)
+	}
+	if !job.Status.Finished() {
+		return s.Queue.Promise(context.WithoutCancel(ctx), jobID)
 	}
 	// The ledger may know better than a job that was cut off.
 	if done, err := s.Kinds.Recover(context.WithoutCancel(ctx), &job); done || err != nil {
@@ -77,10 +85,8 @@ func (s *Service) LateFailure(actor access.Actor, sessions ...Session) error {
 	}
 	for _, session := range sessions {
 		job := session.Job
-		// After a restart, clients ask for the status in order to go on from it.
-		failed := job.ID == session.CommitJobID && session.Status == Ready && job.Status != catalog.Interrupted
-		unreported := job.EndedAt.Sub(job.CreatedAt) >= longestReply
-		if failed && unreported && job.Owner.UserID == actor.UserID && s.Clock.Since(job.EndedAt) < longestPoll {
+		failed := job.ID == session.CommitJobID && session.Status == Ready
+		if failed && job.Promised && job.Owner.UserID == actor.UserID && s.Clock.Since(job.EndedAt) < longestPoll {
 			return fault.New(fault.Invalid, "The commit of bulk import session '%s' failed: %w", session.Name, failureOf(job)).WithRemedy(job.Remedies()...)
 		}
 	}

@@ -108,7 +108,7 @@ func (r *restoration) halt(ctx context.Context) (err error) {
 		return err
 	}
 	for _, job := range unfinished {
-		if !job.Unattended() {
+		if !job.OutlastsAStop() {
 			continue
 		}
 		loaded, err := r.committedAnywhere(ctx, job.LoadID)
