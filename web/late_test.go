@@ -1,6 +1,8 @@
 package web_test
 
 import (
+	"cmp"
+	"encoding/json"
 	"fmt"
 	"io"
 	"net/http"
@@ -14,8 +16,11 @@ import (
 	"sluice/cmd/client"
 	batch "sluice/connectors/batch/fake"
 	"sluice/connectors/option"
+	shopify "sluice/connectors/shopify/fake"
 	"sluice/db/record"
+	"sluice/handlers/api"
 	"sluice/handlers/tdapi"
+	"sluice/jobs/table/erase"
 )
 
 const day = 24 * time.Hour
@@ -170,12 +175,88 @@ func TestACatchUpMergesNoOldRecordOverANewer(t *testing.T) {
 	s.expectRows("SELECT id FROM it", "1")
 }
 
+func TestACatchUpBringsBackNoRowThatWasDeletedOrErased(t *testing.T) {
+	for _, mode := range []string{"append", "merge"} {
+		for _, inWorkflow := range []bool{false, true} {
+			s, list := open(t), &ticketList{}
+			in, out := s.tickets(list).With(option.Values{"key": "id"}), client.Params{"mode": mode}
+			if mode == "merge" {
+				out["merge_keys"] = "id"
+			}
+			run := s.run
+			if inWorkflow {
+				run = func() api.Job { return s.runTask(in, out) }
+			} else {
+				s.save(in, out)
+			}
+			at := s.clock.Now().Add(-10 * day)
+			for i, status := range []string{"open", "open", "ann@example.com"} {
+				list.set(i+1, status, at)
+			}
+			s.succeeded(run())
+			s.query("DELETE FROM it WHERE id = 2")
+			_, err := client.Post[erase.Report](t.Context(), s.Client, "/api/tables/db/it/erase",
+				client.Params{"column": "status", "value": "ann@example.com", "confirm": true})
+			s.must(err)
+			list.set(2, "closed", at)
+			list.set(4, "open", at)
+			list.set(5, "ann@example.com", at)
+			s.clock.Advance(day)
+			s.succeeded(run())
+			s.expectRows("SELECT id FROM it ORDER BY id", "1", "4")
+		}
+	}
+}
+
+// runTask loads db.it through a workflow's td_load>.
+func (s *sluice) runTask(in option.Values, out client.Params) api.Job {
+	config, err := json.Marshal(client.Params{"in": in, "out": out})
+	s.must(err)
+	files := map[string]string{"w.dig": "+load: {td_load>: load.yml, database: db, table: it}", "load.yml": string(config)}
+	return s.issue("/api/projects/p/workflows/w/start", client.Params{"files": files})
+}
+
+func TestAShopifyCatchUpLeavesDeletedRowsOutAndABackfillRestoresThem(t *testing.T) {
+	for _, follows := range []option.Values{nil, {"incremental_field": "updated_at"}} {
+		s := open(t)
+		store, at := shopify.New(s.clock.Now), s.clock.Now().Add(-5*time.Hour)
+		add := func(id int64) {
+			store.Add(shopify.Record{"id": shopify.ID("Product", id), "createdAt": at, "updatedAt": at})
+		}
+		add(1)
+		add(2)
+		s.save(s.shopifyProducts(store).With(follows), nil)
+		s.succeeded(s.run())
+		s.query("DELETE FROM it WHERE id = 2")
+		add(3)
+		s.clock.Advance(day)
+		s.succeeded(s.run())
+		s.expectRows("SELECT id FROM it ORDER BY id", "1", "3")
+		s.succeeded(s.issue("/api/sources/it/backfill", client.Params{"from": "2027-02-01", "to": "now"}))
+		s.expectRows("SELECT id FROM it ORDER BY id", "1", "2", "3")
+	}
+}
+
 // catchesUp runs each source once before some changes, once after them, and once a day later.
 func (d databaseServer) catchesUp(t *testing.T) {
-	const hides = "DELETE FROM %[1]s WHERE id = 1; INSERT INTO %[1]s VALUES (2, '2026-01-02', 'b', 0)"
+	const (
+		adds  = "INSERT INTO %[1]s VALUES (2, '2026-01-02', 'b', 0)"
+		hides = "DELETE FROM %[1]s WHERE id = 1; " + adds
+		edits = "; UPDATE %[1]s SET version = 1"
+	)
 	appending := client.Params{"mode": "append"}
+	untimed := func(mode string) client.Params {
+		return client.Params{"mode": mode, "column_options": client.Params{"at": client.Params{"type": "string"}}}
+	}
+	deletes := func(s *sluice, _ option.Values) { s.query("DELETE FROM it WHERE id = 3") }
+	expires := func(s *sluice, _ option.Values) {
+		s.clock.Advance(10 * day)
+		s.expireAfter(5)
+	}
 	for i, c := range []struct {
 		name, follows, change string
+		key                   string
+		source                option.Values
 		out                   client.Params
 		before                func(s *sluice, in option.Values)
 		want                  string
@@ -184,9 +265,31 @@ func (d databaseServer) catchesUp(t *testing.T) {
 		{name: "the same in a merge", follows: "at", change: hides, want: "1 2 3 5 9000"},
 		{name: "a history by text", follows: "code", change: "UPDATE %s SET code = 'y' WHERE id = 1", out: appending, want: "1 1 3 5 9000"},
 		{name: "a history by version", follows: "at, version", change: "UPDATE %s SET version = 1 WHERE id = 9000", out: appending, want: "1 3 5 9000 9000"},
+		{name: "a deleted row stays out of an append", follows: "id", change: hides + edits, out: appending, before: deletes, want: "1 2 5 9000"},
+		{name: "the same by a key of text", follows: "code", key: "code", change: hides + edits, out: appending, before: deletes, want: "1 2 5 9000"},
+		{name: "the same in a merge that counts a late row", follows: "at", change: adds + edits, before: deletes, want: "1 2 5 9000"},
+		{name: "a dated edit restores a row", follows: "at", change: "UPDATE %s SET at = '2026-12-02' WHERE id = 3", before: deletes, want: "1 3 5 9000"},
 		{
-			name: "a deleted row stays out", follows: "id", change: "UPDATE %s SET version = 1", out: appending, want: "3 5 9000",
-			before: func(s *sluice, _ option.Values) { s.query("DELETE FROM it WHERE id = 1") },
+			name: "a merge on another column gets its new values", follows: "at", out: client.Params{"mode": "merge", "merge_keys": "code"},
+			change: "UPDATE %s SET code = 'f' WHERE id = 5", before: deletes, want: "1 5 5 9000",
+		},
+		{name: "rows that expired by the load's time stay out of an append", follows: "id", change: hides, out: untimed("append"), before: expires, want: "2"},
+		{name: "the same in a merge, whose table is empty", follows: "at", change: hides + edits, out: untimed(""), before: expires, want: "2"},
+		{
+			name: "an append takes over from a table that was kept in step", follows: "id", change: hides, want: "1 2 3 5 9000",
+			out: client.Params{"follow_deletes": true, "mode": "merge", "merge_keys": "code"},
+			before: func(s *sluice, in option.Values) {
+				s.must(s.update(client.Params{"in": in, "out": appending, "force": true, "cursor": "keep"}))
+			},
+			source: option.Values{"key_columns": "code"},
+		},
+		{
+			name: "an append whose cursor was reset", follows: "id", change: hides, out: appending, want: "1 2 5 9000",
+			before: func(s *sluice, in option.Values) {
+				s.must(s.update(client.Params{"config_diff": client.Params{}}))
+				s.succeeded(s.run())
+				deletes(s, in)
+			},
 		},
 		{
 			name: "another source has a new row's key", follows: "id", out: appending, want: "1 2 3 5 9000 9001 9001",
@@ -207,9 +310,9 @@ func (d databaseServer) catchesUp(t *testing.T) {
 		},
 	} {
 		table := fmt.Sprint("caught", i)
-		s, in, sql := d.open(t, option.Values{"table": table, "incremental": "true", "incremental_columns": c.follows})
-		sql(fmt.Sprintf("CREATE TABLE %s (id int PRIMARY KEY, at %s, code varchar(9), version int); INSERT INTO %[1]s VALUES "+
-			"(1, '2026-01-01', 'a', 0), (3, '2026-01-03', 'c', 0), (5, '2026-01-05', 'e', 0), (9000, '2026-12-01', 'x', 0)", table, d.timestamp))
+		s, in, sql := d.open(t, option.Values{"table": table, "incremental": "true", "incremental_columns": c.follows}.With(c.source))
+		sql(fmt.Sprintf("CREATE TABLE %s (id int, at %s, code varchar(9), version int, PRIMARY KEY (%s)); INSERT INTO %[1]s VALUES "+
+			"(1, '2026-01-01', 'a', 0), (3, '2026-01-03', 'c', 0), (5, '2026-01-05', 'e', 0), (9000, '2026-12-01', 'x', 0)", table, d.timestamp, cmp.Or(c.key, "id")))
 		s.save(in, c.out)
 		s.succeeded(s.run())
 		if c.before != nil {
@@ -223,6 +326,33 @@ func (d databaseServer) catchesUp(t *testing.T) {
 		if got := strings.Join(s.query("SELECT id FROM it ORDER BY id"), " "); got != c.want {
 			t.Errorf("%s: the table has %s, want %s", c.name, got, c.want)
 		}
+	}
+	d.catchesUpWithEdits(t)
+}
+
+// catchesUpWithEdits mends a row whose record has gone back in time, and loads a record that was invalid once it is mended.
+// Its many edits have the source renew its memory, which must still keep a deleted row out.
+func (d databaseServer) catchesUpWithEdits(t *testing.T) {
+	s, in, sql := d.open(t, option.Values{"table": "edited", "incremental": "true", "incremental_columns": "at"})
+	sql("CREATE TABLE edited (id int PRIMARY KEY, at " + d.timestamp + ", n varchar(9)); INSERT INTO edited VALUES " +
+		"(1, '2026-01-01', '1'), (2, '2026-01-02', 'two'), (3, '2026-01-03', '3'), (4, '2026-01-04', '4')")
+	s.save(in, client.Params{"stop_on_invalid_record": false, "column_options": client.Params{"n": client.Params{"type": "long"}}})
+	s.succeeded(s.run())
+	s.query("DELETE FROM it WHERE id = 1")
+	for month := 2; month <= 4; month++ {
+		sql(fmt.Sprintf("UPDATE edited SET n = '0', at = '2026-0%d-01' WHERE id = 4", month))
+		s.succeeded(s.run())
+	}
+	for _, c := range []struct{ change, want string }{
+		{"UPDATE edited SET n = '4', at = '2026-01-04' WHERE id = 4", "3,3 4,4"},
+		{"UPDATE edited SET n = '2' WHERE id = 2", "2,2 3,3 4,4"},
+	} {
+		sql(c.change)
+		s.clock.Advance(day)
+		if job := s.succeeded(s.run()); job.Counts.Rejected > 0 {
+			t.Errorf("a record is rejected again: %+v", job.Counts)
+		}
+		s.expectRows("SELECT id, n FROM it ORDER BY id", strings.Fields(c.want)...)
 	}
 }
 
@@ -253,14 +383,19 @@ func (d databaseServer) catchesUpWithoutAKey(t *testing.T) {
 	s.expectRows("SELECT n FROM it ORDER BY n", "1", "2", "3", "9000", "9001", "9002")
 }
 
+func (s *sluice) expireAfter(days int) {
+	s.Helper()
+	_, err := client.Post[tdapi.Connector](s.Context(), s.Client, "/v3/table/update/db/it", client.Params{"expire_days": days})
+	s.must(err)
+}
+
 func TestReadingFromTheStartBringsBackNoExpiredRow(t *testing.T) {
 	s, list := open(t), &ticketList{}
 	list.set(1, "open", s.clock.Now().Add(-10*day))
 	list.set(2, "open", s.clock.Now().Add(-time.Hour))
 	s.save(s.tickets(list).With(option.Values{"key": "id"}), nil)
 	s.succeeded(s.run())
-	_, err := client.Post[tdapi.Connector](t.Context(), s.Client, "/v3/table/update/db/it", client.Params{"expire_days": 5})
-	s.must(err)
+	s.expireAfter(5)
 	s.must(s.update(client.Params{"config_diff": client.Params{}}))
 	if job := s.succeeded(s.run()); job.Counts.Read != 2 {
 		t.Errorf("the run counts %+v", job.Counts)

@@ -96,7 +96,7 @@ var sourceOptions = slices.Concat(option.Set{
 		Help: "Import up to this moment, leaving it out. With incremental loading it bounds only the first run.",
 	},
 }, window.Options("24h", forLogs...), option.Set{
-	window.CatchUpField(forLogs...),
+	window.CatchUpField("30d", forLogs...),
 	{
 		Name: partialOption, Label: "Allow Partial History", Kind: option.Bool, Advanced: true, Tuning: true, ShownWhen: forLogs,
 		Help: "If part of the range is older than the 90 days that Batch keeps, import the rest and flag the job.",

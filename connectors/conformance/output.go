@@ -130,7 +130,7 @@ func (table *Table) commit(t testing.TB, output Output) {
 		table.seen[identity] = markOf(row, overlap)
 		table.Lines = append(table.Lines, output.Lines[i])
 	}
-	maps.DeleteFunc(table.seen, func(_ string, mark record.Mark) bool { return mark < overlap.Remember })
+	maps.DeleteFunc(table.seen, func(_ string, mark record.Mark) bool { return mark < overlap.Remember && !overlap.ForGood })
 }
 
 // claim takes the next loaded occurrence of a record's earlier form, if there is one.

@@ -165,7 +165,7 @@ var pageOptions = option.Set{{
 	Help: "For a path with placeholders, where only the parent's list has pages.",
 }}
 
-var timeOptions = option.Set{window.CatchUpField(forAPI...), {
+var timeOptions = option.Set{window.CatchUpField("30d", forAPI...), {
 	Name: timeFieldOption, Label: "Time Field", Required: true, ShownWhen: forWindow, Example: "updated_at",
 	Help: "The path to the time in a record that the API filters by, as ISO 8601 or a Unix time.",
 }, {

@@ -11,16 +11,19 @@ import (
 // Shopify's search may show a change later than the lookback allows, and a change to
 // a nested object need not mark its parent as changed. Its counts come from the same
 // search, and an edit takes a record out of an earlier range, so they cannot reveal
-// either. A merge that follows changes therefore catches up now and then.
+// either. Every incremental source therefore catches up now and then.
 const (
-	// salesCatchUp is how far back it reads orders and checkouts, since all of them may take hours.
-	salesCatchUp = 7 * 24 * time.Hour
+	// defaultCatchUp is short, since reading all orders may take hours.
+	defaultCatchUp = "7d"
 
 	// readFromKey keeps where the source began, which no run goes behind.
 	readFromKey = "read_from"
 )
 
-func (t *table) catchesUp() bool {
+var incrementalOptions = append(window.Options(defaultLookback), window.CatchUpField(defaultCatchUp))
+
+// bringsEdits reports a merge whose runs keep its rows current.
+func (t *table) bringsEdits() bool {
 	return t.followsEdits() || t.mergesChanges() && t.followed == byChange
 }
 
@@ -33,45 +36,36 @@ func (t *table) readFrom() time.Time {
 	return window.Earlier(stored, t.window.Start)
 }
 
-func (t *table) catchesUpNow() bool {
-	return t.catchesUp() && window.CatchUpIsDue(t.run) && t.run.Backfill == nil && t.run.Sample == 0
-}
-
-// planCatchUp widens the search of a run that is due to read further back.
+// planCatchUp has a merge that brings edits go back to where it began, except for orders and checkouts.
 func (t *table) planCatchUp() {
-	if !t.catchesUpNow() {
+	if !window.CatchesUp(t.run) || t.run.Backfill != nil || t.run.Sample > 0 {
 		return
 	}
-	t.searched.Start = t.readFrom()
-	if t.isSale() {
-		t.searched.Start = window.Later(t.searched.Start, t.window.Start.Add(-salesCatchUp))
+	if t.bringsEdits() && !t.isSale() {
+		t.searched.Start = t.readFrom()
+		t.kept.Start = window.Earlier(t.kept.Start, t.searched.Start)
 	}
-	t.kept.Start = window.Earlier(t.kept.Start, t.searched.Start)
 	t.run.Logf("This run reads %s further back, as one does each day, for changes that Shopify showed late or did not date", t.name)
 }
 
-// widenOverlap has the table remember all the rows that a catch-up reads again.
+// widenOverlap has the table remember every row that a merge which brings edits may read again.
 func (t *table) widenOverlap(overlap *connectors.Overlap) {
-	if !t.catchesUp() {
+	if !t.bringsEdits() {
 		return
 	}
-	overlap.ForGood, overlap.CatchesUp = true, t.catchesUpNow()
+	overlap.ForGood, overlap.From = true, record.MarkOf(t.kept.Start)
 	if t.run.Backfill != nil {
-		// A backfill loads old rows as if they were new, which restores those that were deleted.
-		overlap.From = max(overlap.From, overlap.Remember)
-		return
-	}
-	overlap.From = record.MarkOf(t.kept.Start)
-	// Any run may then bring any row, so each is known by its values too.
-	if t.followsEdits() {
+		// A backfill takes its rows for new, which restores those that were deleted.
+		overlap.From = record.LastMark
+	} else if t.followsEdits() {
+		// Any run may then bring any row, so each is known by its values too.
 		overlap.Remember = record.MarkOf(t.createdFrom)
 	}
 }
 
 func (t *table) recordCatchUp(next record.Cursor) {
-	if next == nil || !t.catchesUp() {
-		return
+	if next != nil && t.bringsEdits() {
+		next[readFromKey] = window.Format(t.readFrom())
 	}
-	next[readFromKey] = window.Format(t.readFrom())
 	window.NoteCatchUp(t.run, next, t.written)
 }

@@ -34,6 +34,20 @@ func TestWhatTheSearchShowsAfterTheLookbackArrivesWithinADay(t *testing.T) {
 	}
 }
 
+func TestARecordThatShowsLateIsAppendedOnceWithinADay(t *testing.T) {
+	for _, field := range []string{"created_at", "updated_at"} {
+		s := newMerge(t, allOrders.With(option.Values{"incremental_field": field}), made("Order", 1, noon))
+		s.Merges = false
+		s.wantIDs(1)
+		s.Configure(func(c *fake.Settings) { c.IndexLag = 5 * time.Hour })
+		s.Add(made("Order", 2, s.Now()))
+		s.mergeForADay()
+		if ids := s.Table.Lines.Column(t, "id"); !slices.Equal(ids, []string{"1", "2"}) {
+			t.Errorf("by %s, the table has the orders %v", field, ids)
+		}
+	}
+}
+
 func TestAChangeThatLeavesItsProductUnmarkedArrivesWithinADay(t *testing.T) {
 	longAgo := noon.AddDate(-2, 0, 0)
 	product := func(sku string) object {

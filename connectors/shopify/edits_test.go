@@ -90,7 +90,7 @@ func TestOnlyAMergeWithoutAFieldFollowsEdits(t *testing.T) {
 			change(s)
 			s.wantIDs(1)
 			for range 2 {
-				s.Clock.Advance(2 * day)
+				s.Clock.Advance(3 * time.Hour)
 				s.editOrders(1)
 				s.wantIDs()
 			}

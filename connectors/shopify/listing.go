@@ -9,7 +9,6 @@ import (
 	"sluice/connectors"
 	"sluice/connectors/option"
 	"sluice/connectors/remote"
-	"sluice/connectors/window"
 	"sluice/db/fault"
 )
 
@@ -18,7 +17,7 @@ func tablesSpec() *connectors.TablesSpec {
 	set := slices.Concat(option.Set{{
 		Name: "from_date", Label: "Start Date", Kind: option.Time, Example: "2026-09-07",
 		Help: "Leave out the orders and checkouts that have not changed since this time. Leave it empty for all of them.",
-	}}, window.Options(defaultLookback), permissionOptions, retryOptions)
+	}}, incrementalOptions, permissionOptions, retryOptions)
 	set = set.Where(func(f option.Field) bool { return f.Name != connectors.Incremental })
 	for i := range set {
 		set[i].ShownWhen = nil

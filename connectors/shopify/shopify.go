@@ -9,7 +9,6 @@ import (
 	"sluice/connectors"
 	"sluice/connectors/option"
 	"sluice/connectors/remote"
-	"sluice/connectors/window"
 )
 
 type connector struct {
@@ -35,7 +34,7 @@ func (*connector) Spec() connectors.Spec {
 		},
 		Authentication: append(slices.Clone(credentialOptions), remote.EndpointField(
 			"https://fern-and-kiln.myshopify.com", "Replaces what comes before /admin in the store's address, for a proxy or a test server.")),
-		Source:              slices.Concat(targetOptions, metafieldOptions(), windowOptions, window.Options(defaultLookback), incrementalField, permissionOptions, retryOptions),
+		Source:              slices.Concat(targetOptions, metafieldOptions(), windowOptions, incrementalOptions, incrementalField, permissionOptions, retryOptions),
 		Tables:              tablesSpec(),
 		CheckAuthentication: checkCredentials,
 		CheckSource:         checkSource,

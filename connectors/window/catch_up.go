@@ -12,9 +12,9 @@ import (
 const catchUpOption = "catch_up"
 
 // CatchUpField declares how far a run reads back now and then. A source without it never does.
-func CatchUpField(shownWhen ...option.Condition) option.Field {
+func CatchUpField(reach string, shownWhen ...option.Condition) option.Field {
 	return option.Field{
-		Name: catchUpOption, Label: "Daily Catch-Up", Kind: option.Duration, Default: "30d", Advanced: true, Tuning: true,
+		Name: catchUpOption, Label: "Daily Catch-Up", Kind: option.Duration, Default: reach, Advanced: true, Tuning: true,
 		ShownWhen: append([]option.Condition{option.When(connectors.Incremental, "true")}, shownWhen...),
 		Help:      "How far one run a day reads back, for records that appear later than the lookback.",
 	}
@@ -22,6 +22,11 @@ func CatchUpField(shownWhen ...option.Condition) option.Field {
 
 // CatchUpIsDue reports whether a run should read far behind its cursor.
 func CatchUpIsDue(run *connectors.Run) bool { return IsDue(run.Cursor, run.Start) }
+
+// CatchesUp reports whether a catch-up is due, and the source's CatchUpField lets it read further back than any run does.
+func CatchesUp(run *connectors.Run) bool {
+	return CatchUpIsDue(run) && run.Options.Duration(catchUpOption) > run.Options.Duration(lookbackOption)
+}
 
 // IsDue reports whether the time has come for a cursor's catch-up.
 func IsDue(cursor record.Cursor, now time.Time) bool {

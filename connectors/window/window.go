@@ -87,7 +87,7 @@ func Result(run *connectors.Run, knownBy string, read record.Range, timeField st
 		remember = Later(remember, read.Start)
 	}
 	result.Overlap.Remember = record.MarkOf(remember)
-	result.Overlap.CatchesUp = CatchUpIsDue(run) && run.Options.Duration(catchUpOption) > run.Options.Duration(lookbackOption)
+	result.Overlap.CatchesUp = CatchesUp(run)
 	result.Cursor = record.Cursor{
 		positionKey: Format(position),
 		floorKey:    Format(remember),

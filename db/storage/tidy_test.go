@@ -55,6 +55,28 @@ func TestIdentitiesLastWhileACursorCanNeedThem(t *testing.T) {
 	s.equal(seen(0), "[3 3]")
 }
 
+func TestRenewedIdentitiesHideTheEarlierOnesUntilThatIsUndone(t *testing.T) {
+	s, ctx := newShop(t), t.Context()
+	remember := func(id byte, renews bool) Entry {
+		load := s.begin(Plan{Table: "t", Mode: record.Append, Source: "s", CursorVersion: must(s.db.Position(ctx, "t", "s")).Version}, "id:long", row{1, 1})
+		s.ok(load.Remember(ctx, []Identity{{id}}, 1))
+		return s.commit(load, Outcome{Counts: loaded(1).Counts, Cursor: record.Cursor{"at": "x"}, RememberFrom: record.FirstMark, RenewsSeen: renews})
+	}
+	s.load(into(record.Append), "id:long", row{1, 1})
+	remember(1, false)
+	renewal := remember(2, true)
+	s.equal(must(s.db.Seen(ctx, "t", "s", 0)), "[2]")
+	s.ok(s.undo(renewal.ID))
+	s.equal(must(s.db.Seen(ctx, "t", "s", 0)), "[1]")
+
+	remember(3, true)
+	remember(4, false)
+	s.clock.Advance(DefaultUndoPeriod + time.Second)
+	s.tidyNow()
+	s.equal(must(s.db.Seen(ctx, "t", "s", 0)), "[3 4]")
+	s.equal(texts(s.outside(), "SELECT sum(length(identities)) FROM _sluice_seen"), "[32]")
+}
+
 func TestALongReaderFailsNoLoad(t *testing.T) {
 	s := newShop(t)
 	s.load(into(record.Append), "", row{1})
