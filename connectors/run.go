@@ -168,3 +168,6 @@ type Overlap struct {
 	// InOrder says that the records are sorted so that a merge meets the newest version of a key last.
 	InOrder bool
 }
+
+// RereadsAll reports a catch-up that may read every record since its source began. It is false for a nil Overlap.
+func (o *Overlap) RereadsAll() bool { return o != nil && o.CatchesUp && o.ForGood }

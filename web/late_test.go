@@ -328,6 +328,7 @@ func (d databaseServer) catchesUp(t *testing.T) {
 		}
 	}
 	d.catchesUpWithEdits(t)
+	d.catchesUpWithARejectedRow(t)
 }
 
 // catchesUpWithEdits mends a row whose record has gone back in time, and loads a record that was invalid once it is mended.
@@ -343,16 +344,37 @@ func (d databaseServer) catchesUpWithEdits(t *testing.T) {
 		sql(fmt.Sprintf("UPDATE edited SET n = '0', at = '2026-0%d-01' WHERE id = 4", month))
 		s.succeeded(s.run())
 	}
-	for _, c := range []struct{ change, want string }{
-		{"UPDATE edited SET n = '4', at = '2026-01-04' WHERE id = 4", "3,3 4,4"},
-		{"UPDATE edited SET n = '2' WHERE id = 2", "2,2 3,3 4,4"},
+	for _, c := range []struct {
+		change, want string
+		rejected     int64
+	}{
+		{"UPDATE edited SET n = '4', at = '2026-01-04' WHERE id = 4", "3,3 4,4", 1},
+		{"UPDATE edited SET n = '2' WHERE id = 2", "2,2 3,3 4,4", 0},
 	} {
 		sql(c.change)
 		s.clock.Advance(day)
-		if job := s.succeeded(s.run()); job.Counts.Rejected > 0 {
-			t.Errorf("a record is rejected again: %+v", job.Counts)
+		if job := s.succeeded(s.run()); job.Counts.Rejected != c.rejected {
+			t.Errorf("after %s the run counts %+v", c.change, job.Counts)
 		}
 		s.expectRows("SELECT id, n FROM it ORDER BY id", strings.Fields(c.want)...)
+	}
+}
+
+// catchesUpWithARejectedRow rejects it once, and loads it once its column can take it.
+func (d databaseServer) catchesUpWithARejectedRow(t *testing.T) {
+	s, in, sql := d.open(t, option.Values{"table": "rejected", "incremental": "true", "incremental_columns": "id"})
+	sql("CREATE TABLE rejected (id int, n varchar(9)); INSERT INTO rejected VALUES (1, '1'), (2, 'two')")
+	s.save(in, client.Params{"stop_on_invalid_record": false, "column_options": client.Params{"n": client.Params{"type": "long"}}})
+	for _, rejected := range []int64{1, 0} {
+		if job := s.succeeded(s.run()); job.Counts.Rejected != rejected {
+			t.Errorf("the run counts %+v", job.Counts)
+		}
+	}
+	s.must(s.update(client.Params{"in": in, "out": client.Params{"column_options": client.Params{"n": client.Params{"name": "word"}}}}))
+	for range 2 {
+		s.clock.Advance(day)
+		s.succeeded(s.run())
+		s.expectRows("SELECT id FROM it ORDER BY id", "1", "2")
 	}
 }
 

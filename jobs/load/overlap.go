@@ -56,12 +56,9 @@ func newOverlap(ctx context.Context, request Request, database *storage.Database
 	}
 	seen, err := database.Seen(ctx, table.Name, request.Source, o.From)
 	o.seen = newHashes(seen)
-	o.renews = o.mergesAllAgain() && o.seen.len() > outgrown*table.Rows
+	o.renews = o.merging && o.RereadsAll() && o.seen.len() > outgrown*table.Rows
 	return o, err
 }
-
-// mergesAllAgain reports a catch-up that also mends the rows of records that have gone back to an earlier state.
-func (o *overlap) mergesAllAgain() bool { return o.merging && o.CatchesUp && o.ForGood }
 
 // updatesOnly reports whether some of a merge's records may be kept from adding rows.
 func (o *overlap) updatesOnly() bool { return o != nil && o.merging && o.seen.len() > 0 }
@@ -89,9 +86,7 @@ func (o *overlap) skip(c *chunk) (skipped int64) {
 		} else {
 			o.taken++
 		}
-		// A record that was taken may be an older version of this one, which must then be merged over it.
-		mergesAgain := o.mergesAllAgain() || o.merging && o.InOrder && o.taken > 0
-		passes := !s.wasInvalid && (!s.loaded || mergesAgain)
+		passes := o.passes(s)
 		o.keep = append(o.keep, passes)
 		if !passes {
 			skipped++
@@ -111,6 +106,18 @@ func (o *overlap) skip(c *chunk) (skipped int64) {
 	return skipped
 }
 
+func (o *overlap) passes(s sighting) bool {
+	switch {
+	case s.wasInvalid:
+		// The table may have been changed to take it.
+		return o.RereadsAll()
+	case s.loaded:
+		// Its record may have gone back to this state, or an older version that was just taken must be overwritten.
+		return o.merging && (o.RereadsAll() || o.InOrder && o.taken > 0)
+	}
+	return true
+}
+
 // isLate reports whether earlier runs have read at a mark. Every run reads the rows that are off the scale.
 func (o *overlap) isLate(mark record.Mark) bool { return mark <= o.Position || mark == record.LastMark }
 
@@ -121,14 +128,14 @@ func (o *overlap) settle(c *chunk) {
 		return
 	}
 	for _, s := range o.passed {
-		if _, stored := slices.BinarySearch(c.stored.Lines, s.line); stored && !s.loaded && o.isLate(s.mark) {
+		if _, stored := slices.BinarySearch(c.stored.Lines, s.line); stored && !s.loaded && !s.wasInvalid && o.isLate(s.mark) {
 			o.late++
 			if !s.keyed {
 				o.lateKeyless++
 			}
 		}
 		if o.renews {
-			s.loaded, s.versions = false, 0
+			s.loaded, s.wasInvalid, s.versions = false, false, 0
 		}
 		if !s.loaded && (o.ForGood || s.mark >= o.Remember) {
 			o.remember(c, s)
@@ -140,7 +147,8 @@ func (o *overlap) settle(c *chunk) {
 func (o *overlap) remember(c *chunk, s sighting) {
 	_, rejected := slices.BinarySearchFunc(c.source.Rejects, s.line, func(r record.Reject, line int64) int { return cmp.Compare(r.Line, line) })
 	switch {
-	case s.keyed && rejected:
+	case rejected && s.wasInvalid:
+	case rejected:
 		// Its key stays unknown, so that it is loaded once it has been mended.
 		o.note(c, s.mark, asInvalid(s.values))
 	case s.keyed && o.merging && (s.mark >= o.Remember || !o.onOwnKey):

@@ -39,7 +39,7 @@ type sighting struct {
 	// id is a hash of the key if the record is keyed, and else of all its values.
 	id    storage.Identity
 	keyed bool
-	// values is a hash of all of a keyed record's values, where one is needed.
+	// values is a hash of all its values, where one is needed.
 	values storage.Identity
 	// versions is how often a merge has remembered the id.
 	versions int
@@ -55,6 +55,8 @@ func (o *overlap) recognise(b *record.Batch, fields recordFields, row int) sight
 		// Each occurrence answers for one row, so that two identical events stay two.
 		s.id = o.identity(b, fields.all, row)
 		s.loaded = o.seen.mark(s.id.Short()) || len(fields.earlier) < len(fields.all) && o.seen.mark(o.identity(b, fields.earlier, row).Short())
+		s.values = s.id
+		s.wasInvalid = !s.loaded && o.seen.mark(asInvalid(s.values).Short())
 		return s
 	}
 	s.id = o.identity(b, fields.key, row)

@@ -38,12 +38,7 @@ func (r Request) mayRepeat() bool {
 		return false
 	}
 	history := r.Fetch.Snapshot && r.Output.Mode == record.Append
-	return !history && (!r.Output.Force || r.InStep || r.rereadsAll())
-}
-
-// rereadsAll reports a catch-up that reads every record since its source began.
-func (r Request) rereadsAll() bool {
-	return r.Overlap != nil && r.Overlap.CatchesUp && r.Overlap.ForGood
+	return !history && (!r.Output.Force || r.InStep || r.Overlap.RereadsAll())
 }
 
 // findRepeats compares a load with its table, unless the ledger shows that there is no need.
@@ -91,7 +86,7 @@ func earlierLoads(ctx context.Context, request Request, database *storage.Databa
 	ask := storage.Earlier{Records: fetch.Records, Source: request.Source, Resumed: fetch.resumed()}
 	if fetch.Window != nil {
 		ask.Since = fetch.Window.Start
-	} else if fetch.resumed() && !request.rereadsAll() {
+	} else if fetch.resumed() && !request.Overlap.RereadsAll() {
 		ask.Since = fetch.Position.At.Add(-longestRun)
 	}
 	loads, err := database.EarlierLoads(ctx, request.Table, ask)
@@ -106,7 +101,7 @@ func earlierLoads(ctx context.Context, request Request, database *storage.Databa
 // dueAgain counts the rows of earlier loads that this one has read again for certain, unless they changed.
 func (r *repeats) dueAgain(p *pass) (rows int64) {
 	// A catch-up has read them all, which matters only if one of its old records looks new.
-	if p.request.rereadsAll() && p.overlap != nil && p.overlap.late > 0 {
+	if p.request.Overlap.RereadsAll() && p.overlap != nil && p.overlap.late > 0 {
 		return r.rows.scanned
 	}
 	fetch := p.request.Fetch

@@ -203,7 +203,7 @@ func (p *pass) skipHeld(c *chunk) (skipped int64) {
 	for i, row := range hashRows(&c.stored, names, h.compared) {
 		hasKey := h.keyed && h.keyHashes.marked(keys[i]) > 0
 		switch _, arriving, stored := h.rowHashes.find(row); {
-		case hasKey && p.request.rereadsAll():
+		case hasKey && p.request.Overlap.RereadsAll():
 			skipped++
 		case stored == 0:
 			keep[i] = true
