@@ -246,8 +246,13 @@ func TestACommitOutlastsAStopOnlyIfItsReplyHasAcceptedIt(t *testing.T) {
 		// A command that opens the directory meanwhile leaves the commit to the next server.
 		b.restart()
 		retry := b.expectStatus(Committing).Job.ID
-		b.Clock.Advance(time.Minute)
-		b.Queue.Start()
+		if c.crash {
+			b.Clock.Advance(time.Minute)
+			b.Queue.Start()
+		} else {
+			// A command that commits again without a server does the work itself.
+			b.commit()
+		}
 		b.Reach(retry, catalog.Success)
 		b.expectStatus(Committed)
 		b.expectIDs("logs", "1 2")

@@ -19,7 +19,7 @@ func (s *Service) Commit(ctx context.Context, actor access.Actor, name string) (
 		}
 		if session.Status == Committing || session.Status == Committed {
 			job = session.Job
-			return nil
+			return s.startRetry(ctx, job)
 		}
 		if err := session.require("committed", Ready); err != nil {
 			return err
@@ -36,6 +36,14 @@ func (s *Service) Commit(ctx context.Context, actor access.Actor, name string) (
 		return err
 	})
 	return job, err
+}
+
+// startRetry starts a commit that waits for the next server, since a command may be about to wait for it without one.
+func (s *Service) startRetry(ctx context.Context, job catalog.Job) (err error) {
+	if job.Status == catalog.Queued && job.Attempt > 1 {
+		_, err = s.Queue.StartNow(ctx, job.ID)
+	}
+	return err
 }
 
 // longestReply is within the minute after which Treasure Data's clients give up on a request.

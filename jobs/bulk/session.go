@@ -200,6 +200,9 @@ func (s *Service) Delete(ctx context.Context, actor access.Actor, name string) e
 		return err
 	}
 	if session.Status == Committing {
+		if err := s.startRetry(ctx, session.Job); err != nil {
+			return err
+		}
 		job, err := s.Queue.Await(ctx, session.CommitJobID)
 		if err != nil {
 			return err
