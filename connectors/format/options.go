@@ -41,7 +41,7 @@ var Options = option.Set{
 	{Name: "totals_row", Label: "Totals row", Kind: option.Choice, Help: "What to do with rows of totals and subtotals.", ShownWhen: forTables, Choices: keepOrSkip},
 	{Name: "second_header_row", Label: "Second header row", Kind: option.Choice, Help: "What to do with a row of units or labels below the header.", ShownWhen: forTables, Choices: keepOrSkip, Advanced: true},
 	{Name: "repeated_header", Label: "Repeated header", Kind: option.Choice, Help: "What to do with a row that is the header again.", ShownWhen: forTables, Choices: keepOrSkip, Advanced: true},
-	{Name: "footer", Label: "Footer", Kind: option.Choice, Help: "What to do with lines of text below the table.", ShownWhen: forTables, Choices: keepOrSkip, Advanced: true},
+	{Name: "footer", Label: "Footer", Kind: option.Choice, Help: "What to do with remarks, and with rows below the data such as a tax or a balance.", ShownWhen: forTables, Choices: keepOrSkip, Advanced: true},
 	{Name: "later_tables", Label: "Later tables", Kind: option.Choice, Help: "What to do with another table below the first, and all that follows.", ShownWhen: forTables, Choices: keepOrSkip, Advanced: true},
 	{Name: "quote", Label: "Quote", Help: "What encloses a field, or none.", ShownWhen: forCSV, Advanced: true},
 	{Name: "escape", Label: "Escape", Help: "What comes before a quote within quotes. A doubled quote always works.", ShownWhen: forCSV, Advanced: true},

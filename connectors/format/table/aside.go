@@ -24,7 +24,7 @@ var (
 	totalsRow    = aside{option: "totals_row", what: "a row of totals"}
 	secondHeader = aside{option: "second_header_row", what: "units or more of the header"}
 	headerAgain  = aside{option: "repeated_header", what: "the header again"}
-	footer       = aside{option: "footer", what: "a footer"}
+	footer       = aside{option: "footer", what: "a footer or a remark"}
 	laterTable   = aside{option: "later_tables", what: "the start of another table", doubtful: true}
 )
 

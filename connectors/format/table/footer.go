@@ -17,6 +17,8 @@ func (r *Reader) footerKind(row sampleRow, last, pageFollows bool, below sample)
 	switch {
 	case pageFollows && r.repeatsTitle(row), row.isComment() && !r.fits(row) && worded && r.Titled():
 		return footer
+	case unlike && r.fits(row) && (usual || !last):
+		return footer.given(false, true)
 	case usual:
 		return footer.given(false, last && (worded || r.setOff))
 	case !last:
@@ -24,6 +26,21 @@ func (r *Reader) footerKind(row sampleRow, last, pageFollows bool, below sample)
 	}
 	// A short row with no other sign stays invalid, since the file may be cut off.
 	return footer.given(count(worded, prose, unlike, r.setOff || pageFollows) > 2, prose || r.setOff || unlike && r.fits(row))
+}
+
+// tailRows is how many rows of figures a report may put below its data.
+const tailRows = 5
+
+// tailKind doubts a row of values that follows a total or a blank row, such as a tax or a balance.
+// Of three signs it takes two: a total above it, a value that it lacks, and the table's end below it.
+func (r *Reader) tailKind(row sampleRow) (aside, error) {
+	follows := row.Apart || r.belowTotals || r.above.option == footer.option
+	if !follows || !r.hasData || r.totalsLead || !r.fits(row) {
+		return data, nil
+	}
+	below, err := r.peek(tailRows)
+	ends := len(below) < tailRows && !slices.ContainsFunc(below, sampleRow.isLabelled)
+	return footer.given(false, count(r.belowTotals, r.lacksValue(row), ends) > 1), err
 }
 
 // sentenceWords is more words than most names have.
@@ -38,12 +55,14 @@ func (r *Reader) isRemark(row sampleRow) bool {
 		return false
 	case len(r.shown) == 1:
 		return r.isWordedAsFooter(row)
-	case row.isText():
-		return true
+	case row.isText() || row.isStatistic():
+		return row.isText()
 	case row.filled == len(r.shown):
 		return row.filled == 2 && r.isWordedAsFooter(row)
 	}
-	return row.filled <= max(2, len(r.shown)/2) && (r.isUnlikeData(row) || r.isWordedAsFooter(row))
+	sparse := row.filled <= max(2, len(r.shown)/2)
+	undated := r.typical.class(row.indent) == date && r.fits(row) && r.lacksValue(row)
+	return r.isUnlikeData(row) && (sparse || undated) || sparse && r.isWordedAsFooter(row)
 }
 
 func (r *Reader) repeatsTitle(row sampleRow) bool {
@@ -56,7 +75,7 @@ func (r *Reader) isWordedAsFooter(row sampleRow) bool {
 		slices.ContainsFunc(r.titles, func(title sampleRow) bool { return title.firstText() == text })
 }
 
-// isUnlikeData reports a remark that has the wrong number of cells, or starts where the table has numbers or dates.
+// isUnlikeData reports a remark that has the wrong number of cells, or starts where the table has no words.
 func (r *Reader) isUnlikeData(row sampleRow) bool {
-	return !r.fits(row) || row.indent == r.shown[0] && r.typical.class(row.indent).isTyped() && len(r.first) > 1
+	return !r.fits(row) || row.indent == r.shown[0] && r.typical.class(row.indent) != word && len(r.first) > 1
 }

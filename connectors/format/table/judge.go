@@ -23,6 +23,8 @@ func (r *Reader) judge(row sampleRow) (bool, error) {
 	if kind != data {
 		r.leaveOut(kind, row)
 	}
+	r.totalsLead = r.totalsLead || !r.hasData && kind.option == totalsRow.option
+	r.belowTotals = r.hasData && (kind.option == totalsRow.option || r.belowTotals && kind != data && kind.option != headerAgain.option)
 	r.previous, r.above, r.setOff = row, kind, kind != data || r.setOff && r.isRemark(row)
 	return kind != data, err
 }
@@ -45,8 +47,14 @@ func (r *Reader) kindOf(row sampleRow) (aside, error) {
 		return laterTable, nil
 	case r.isRemark(row):
 		return r.footerKind(row, last, last && len(rest) > 0, ending), nil
+	case row.isLabelled():
+		return r.totalsKind(row, last)
 	}
-	return r.totalsKind(row, last, ending)
+	kind, err := r.unlabelledKind(row, last && !slices.ContainsFunc(ending, sampleRow.isLabelled))
+	if kind != data || err != nil {
+		return kind, err
+	}
+	return r.tailKind(row)
 }
 
 // endingBelow returns the remarks and totals that come next, and what has been read after them.
@@ -82,12 +90,15 @@ func (r *Reader) startsTable(rows sample, setOff bool) bool {
 
 // answers returns what may become of a row in doubt, short of loading it.
 func (r *Reader) answers(kind aside, row sampleRow) (answers []fault.Remedy) {
-	if kind == laterTable || kind.option == secondHeader.option && row.filled >= r.header.filled && r.layout.FindTitles {
-		answers = append(answers, startOn(row))
-	}
 	if kind != laterTable {
-		return append(answers, note.Set("Leave it out", kind.option, Skip))
+		answers = append(answers, note.Set("Leave it out", kind.option, Skip))
+		if kind.option == secondHeader.option && row.filled >= r.header.filled && r.layout.FindTitles {
+			// The likelier answer comes first.
+			answers = slices.Insert(answers, count(row.namedShare() <= r.header.namedShare()), startOn(row))
+		}
+		return answers
 	}
+	answers = append(answers, startOn(row))
 	// Labels and values may be a heading, so they are not offered as the table.
 	if r.hasData && slices.Concat(sample{r.header.sampleRow}, r.first).holdsTable(row) {
 		answers = append(answers, note.Set("Load only the table above it", kind.option, Skip))

@@ -77,6 +77,12 @@ func Open(rows Rows, layout Layout, notes *note.List) (*Reader, error) {
 		r.askWhereItStarts(s[0], s[rival-start])
 	}
 	r.study(r.pending)
+	if r.mark = r.findMark(); r.mark != nil {
+		for i, row := range r.pending {
+			r.pending[i] = r.mark.marked(row)
+		}
+		r.study(r.pending)
+	}
 	return r, nil
 }
 
@@ -94,6 +100,15 @@ func (r *Reader) findHeader(s sample) bool {
 		named := len(slices.DeleteFunc(slices.Clone(s[0].texts), func(name string) bool { return !layout.Declares(name) }))
 		return named*2 >= layout.Width || s.couldBeHeader() && s.contrasts()
 	case s.hasHeader():
+		return true
+	}
+	// Months, years and sizes name columns too.
+	switch count(s[0].counts() && s[0].class(0) <= word, isColumnName(s[0].texts[0])) {
+	case 2:
+		return true
+	case 1:
+		r.notes.Ask("header", "Line %d (%.40q) may be data, or may name the columns. Which is it?", s[0].Line, s[0].text()).
+			Or("Take it for their names", "true").Or("Load it as data", "false")
 		return true
 	}
 	r.notes.Tell("header", "Line %d looks like data, so the columns are named c0, c1 and so on.", s[0].Line).Or("Take it for their names", "true")
@@ -151,6 +166,7 @@ func (r *Reader) findColumns(s sample) {
 
 // study learns what the table's data looks like, from its first rows.
 func (r *Reader) study(rows sample) {
+	r.first, r.typical = nil, sampleRow{}
 	for i, row := range rows {
 		if i > 0 && row.Apart && row.hasOnlyWords() || r.header.isRow(row) {
 			break // A footer, a page or another table may start here.

@@ -32,7 +32,7 @@ func (r *Reader) addPlainRows(b *record.Batch) error {
 			return err
 		}
 		if !r.isPlain(b, below) {
-			r.pending = slices.Insert(r.pending, 0, describe(b, *below))
+			r.pending = slices.Insert(r.pending, 0, r.mark.marked(describe(b, *below)))
 			break
 		}
 		if err := r.add(b, row); err != nil {
@@ -48,7 +48,7 @@ func (r *Reader) addPlainRows(b *record.Batch) error {
 // isPlain reports whether nothing sets a row apart from the data. It runs for every row.
 func (r *Reader) isPlain(b *record.Batch, row *Row) bool {
 	filled, labelled := glance(b, row.Cells)
-	if labelled || row.Apart || row.Flaw != nil || r.header.isIn(b, row.Cells) {
+	if labelled || row.Apart || row.Flaw != nil || r.header.isIn(b, row.Cells) || r.mark.isIn(b, row.Cells) {
 		return false
 	}
 	var first []byte

@@ -36,6 +36,8 @@ type Reader struct {
 	header        header
 	// typical has the class of each column's values.
 	typical sampleRow
+	// mark is nil unless the subtotals have one.
+	mark *mark
 	// spacedOut says that every row has a blank one above it.
 	spacedOut bool
 	// sparse says that some of the first rows have the shape of a remark.
@@ -53,6 +55,10 @@ type Reader struct {
 	above    aside
 	// setOff holds from a blank row or one that is left out to the next row of values.
 	setOff, hasData, hasTotals bool
+	// belowTotals holds from a row of totals to the next row of data.
+	belowTotals bool
+	// totalsLead says that the totals stand above their rows.
+	totalsLead bool
 }
 
 // Fields returns the columns so far.
@@ -114,7 +120,7 @@ func (r *Reader) peek(rows int) (sample, error) {
 		} else if err != nil {
 			return nil, err
 		}
-		r.pending = append(r.pending, describe(&b, row))
+		r.pending = append(r.pending, r.mark.marked(describe(&b, row)))
 	}
 	return r.pending, nil
 }

@@ -107,6 +107,15 @@ func (r sampleRow) isRule() bool {
 	return strings.ContainsAny(r.texts[r.indent], "-=") && rulePattern.MatchString(r.text())
 }
 
+// counts reports a row whose cells after the first are a run such as 1, 2, 3, as months or sizes name columns.
+func (r sampleRow) counts() bool {
+	if r.extent < 4 || r.has(func(column int, c class) bool { return column > 0 && column < 4 && !c.isNumber() }) {
+		return false
+	}
+	first, second, third := amount([]byte(r.texts[1]), '.'), amount([]byte(r.texts[2]), '.'), amount([]byte(r.texts[3]), '.')
+	return second > first && third-second == second-first
+}
+
 func (s sample) all(test func(sampleRow) bool) bool {
 	return !slices.ContainsFunc(s, func(r sampleRow) bool { return !test(r) })
 }

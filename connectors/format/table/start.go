@@ -53,12 +53,13 @@ func (s sample) isHeadingOf(table sample) (proven, suggested bool) {
 	case header.filled == 1:
 		return titled && s.all(sampleRow.hasOnlyWords) && table.contrasts() && table[1:].extent() == header.extent, false
 	case !table.couldBeHeader() || header.isText() && !table.contrasts():
-		return titled && s.all(sampleRow.isText), overhangs
+		isTitle := func(row sampleRow) bool { return row.isText() && (row.filled < header.filled || row.isComment()) }
+		return titled && s.all(isTitle), overhangs || worded && s[0].hasNumber() && table.clashesWith(s[0])
 	case s.all(header.isWiderThan):
-		return signs+count(filled, titled || worded && (len(s) < header.filled || s[0].filled > 1)) > 1, overhangs || signs > 0
+		return signs+count(filled, titled || worded && (len(s) < header.filled || s[0].filled > 1)) > 1, overhangs || signs > 0 || filled && s[0].filled*2 <= header.filled
 	}
 	// Rows as wide as the table may be its own, and a single one right above it is its header.
-	unlike := worded || s.all(func(row sampleRow) bool { return header.isWiderThan(row) || table[1:].clashesWith(row) })
+	unlike := worded || len(s) == 1 && s[0].hasNumber() && header.Apart || s.all(func(row sampleRow) bool { return header.isWiderThan(row) || table[1:].clashesWith(row) })
 	mayBeHeading := len(s) > 1 || header.Apart || s[0].hasNumber()
 	betterNamed := header.namedShare() > max(0.5, s[0].namedShare())
 	proven = mayBeHeading && unlike && signs > 1 && !slices.ContainsFunc(header.texts, isUnit)

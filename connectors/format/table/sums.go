@@ -55,6 +55,11 @@ func (s sums) add(b *record.Batch, row Row, typical sampleRow) {
 	}
 }
 
+func (s sums) addRow(row sampleRow, typical sampleRow) {
+	var b record.Batch
+	s.add(&b, row.replay(&b), typical)
+}
+
 // adder adds up a table's rows in a reading of its own. It starts only when a
 // row may be one of totals, so that other files pay nothing for it.
 type adder struct {

@@ -2,8 +2,6 @@ package table
 
 import (
 	"slices"
-
-	"sluice/db/record"
 )
 
 // It is no chance if figures with so many digits that count are the sums of several rows, where totals belong. Elsewhere it takes twice as many.
@@ -11,48 +9,48 @@ const convincingDigits = 3
 
 // totalsKind leaves out a row that is labelled as totals and adds up. If anything else
 // points to totals it is in doubt, and if nothing does it is a company called Total.
-func (r *Reader) totalsKind(row sampleRow, last bool, below sample) (aside, error) {
-	followsTotals := r.hasData && r.above.option == totalsRow.option
-	if !row.isLabelled() {
-		return r.unlabelledKind(row, last && !slices.ContainsFunc(below, sampleRow.isLabelled), followsTotals)
-	}
+func (r *Reader) totalsKind(row sampleRow, last bool) (aside, error) {
 	numbers, err := r.addUp(row)
 	addsUp, standsOut := numbers.addUp(), r.standsOut(row)
 	if r.hasDetails(row, row.label) {
 		return totalsRow.given(addsUp && standsOut, addsUp || standsOut && (last || isReportLabel(row.texts[row.label]))), err
 	}
+	if last && !addsUp && numbers.showSubtotals() {
+		return data, hiddenSubtotals(row)
+	}
 	placed := last || !r.hasData || r.hasTotals || slices.ContainsFunc(r.pending, sampleRow.isLabelled)
 	digits := numbers.digits()
 	noChance := standsOut || digits >= 2*convincingDigits || placed && (digits >= convincingDigits || numbers.all(figure.isSumOrRate))
 	// A total below another need not add up, since it may cover rows that the file lacks.
-	proven := addsUp && noChance || followsTotals && standsOut
+	proven := addsUp && noChance || r.belowTotals && standsOut
 	overall := numbers.count(figure.reachesSum)*2 > len(numbers) ||
 		isPlainLabel(row.texts[row.label]) && len(r.first) > 0 && numbers.count(figure.mayBeOverall)*2 >= len(numbers)
 	return totalsRow.given(proven, addsUp || standsOut || r.hasTotals || last && overall || numbers.count(figure.isNearSum) > 0), err
 }
 
-// unlabelledKind judges a first or last row by its numbers alone. "Average" may be a grade, and "Max" a person.
-func (r *Reader) unlabelledKind(row sampleRow, last, followsTotals bool) (aside, error) {
-	statistic := last && row.isStatistic() && !r.hasDetails(row, row.indent)
-	if statistic && followsTotals {
+// unlabelledKind judges a row by its numbers alone, if it is first, last or has no name. "Average" may be a grade, and "Max" a person.
+func (r *Reader) unlabelledKind(row sampleRow, last bool) (aside, error) {
+	lead := row.class(r.shown[0])
+	nameless := lead == empty && r.lacksValue(row) || lead == word && r.fits(row) && r.isUnlikeData(row)
+	statistic := (last || nameless || lead == empty) && row.isStatistic() && !r.hasDetails(row, row.indent)
+	if statistic && r.belowTotals {
 		return totalsRow, nil
 	}
-	if !statistic && (r.hasData && !last || !r.mayBeSum(row)) {
+	if !statistic && (r.hasData && !last && !nameless || !r.mayBeSum(row)) {
 		return data, nil
 	}
 	numbers, err := r.addUp(row)
-	nameless := row.class(r.shown[0]) == empty && r.lacksValue(row) || row.class(r.shown[0]) == word && r.isUnlikeData(row)
 	isMean := statistic && numbers.count(figure.isMean) > 0
-	return totalsRow.given(false, isMean || numbers.digits() >= convincingDigits || nameless && numbers.addUp()), err
+	overall := last && len(r.first) > 2 && numbers.count(figure.reachesSum) > 0 && numbers.count(figure.mayBeOverall)*2 > len(numbers)
+	return totalsRow.given(false, isMean || numbers.digits() >= convincingDigits || nameless && (numbers.addUp() || overall)), err
 }
 
 // mayBeSum tells from the first rows alone whether a row is worth reading the table again for.
 // A running number passes their sum too, but by far less than a sum of so many rows would.
 func (r *Reader) mayBeSum(row sampleRow) bool {
-	var b record.Batch
 	first := make(sums, len(r.names))
 	for _, other := range r.first.without(func(other sampleRow) bool { return other.Line == row.Line }) {
-		first.add(&b, other.replay(&b), r.typical)
+		first.addRow(other, r.typical)
 	}
 	return r.figures(row, first).count(func(f figure) bool { return f.reachesSum() && f.share()*f.rows*20 > float64(row.Line) }) > 0
 }
@@ -69,7 +67,7 @@ func (r *Reader) lacksValue(row sampleRow) bool {
 		fills := func(other sampleRow) bool {
 			return other.class(column) != empty || other.filled == 1 || other.Line == row.Line
 		}
-		return row.class(column) == empty && r.typical.class(column) != empty && r.first.all(fills)
+		return row.class(column) == empty && r.typical.class(column) != empty && r.first.block().all(fills)
 	})
 }
 

@@ -17,24 +17,36 @@ func (r *Reader) secondHeaderKind(row sampleRow, below sample) aside {
 	if underlines || nameless && strings.Trim(row.text(), "- ") == "" {
 		return secondHeader
 	}
-	if !row.hasOnlyWords() || row.Apart || len(below) > 0 && below[0].Apart && below[0].hasOnlyWords() {
-		return secondHeader.given(false, nameless && slices.Contains(row.classes, year) && slices.Concat(sample{row}, below).couldBeHeader())
+	if row.Apart || len(below) > 0 && below[0].Apart && below[0].hasOnlyWords() {
+		return data
 	}
-	values := slices.Concat(sample{row}, below).block()[1:].without(func(other sampleRow) bool { return r.mayEnd(other) || other.hasOnlyWords() && len(r.shown) > 1 })
-	// labels counts the words above numbers or dates, and texts the other words that are no units.
-	var labels, units, texts int
+	rows := slices.Concat(sample{row}, below)
+	labels, units, texts := r.wordsAbove(row, rows.block()[1:])
+	if !row.hasOnlyWords() {
+		return secondHeader.given(false, units > 1 || nameless && slices.Contains(row.classes, year) && rows.couldBeHeader())
+	}
+	names := row.namedShare()
+	proven := units > 0 && units*2 >= len(labels) && texts == 0 && len(r.shown) > 1 && (nameless || names < 1)
+	// A row of data says the same of each value that it lacks, as in "absent, absent".
+	several := len(labels) > 1 && (texts == 0 || len(slices.Compact(labels)) > 1)
+	return secondHeader.given(proven, units > 0 || several || len(labels) > 0 && (nameless || names >= 0.5))
+}
+
+// wordsAbove returns a row's words that stand above numbers or dates, how many of them are units, and how many other words may be data.
+func (r *Reader) wordsAbove(row sampleRow, below sample) (labels []string, units, texts int) {
+	values := below.without(func(other sampleRow) bool { return r.mayEnd(other) || other.hasOnlyWords() && len(r.shown) > 1 })
 	for _, column := range r.shown {
 		if row.class(column) != word || roughAmount.MatchString(row.texts[column]) {
 			continue
 		}
-		hasUnit := unitName.MatchString(strings.TrimSpace(row.texts[column]))
-		if usual := values.class(column); (usual.isTyped() || usual == empty && nameless && hasUnit) && values.all(func(other sampleRow) bool { return other.class(column) != word }) {
-			labels, units = labels+1, units+count(hasUnit)
+		text, usual := strings.TrimSpace(row.texts[column]), values.class(column)
+		hasUnit := unitName.MatchString(text)
+		typed := usual.isTyped() || usual == empty && hasUnit && row.indent > r.header.indent
+		if typed && values.all(func(other sampleRow) bool { return other.class(column) != word }) {
+			labels, units = append(labels, text), units+count(hasUnit)
 		} else {
-			texts += count(!hasUnit)
+			texts += count(!hasUnit && !isColumnName(text))
 		}
 	}
-	proven := units > 1 && units == labels || units > 0 && units*2 >= labels && texts == 0 && len(r.shown) > 1
-	names := row.namedShare()
-	return secondHeader.given(proven && (nameless || names < 1), units > 0 || labels > 1 || labels > 0 && (nameless || names >= 0.5))
+	return labels, units, texts
 }

@@ -19,24 +19,24 @@ var (
 		`copyright (\d|\(c\)|©)|confidential\s*($|[-–:.])|©|sep=|[*#]+ |\(?\d+ (rows?|records?)\b)`)
 	columnNames = strings.Fields(`id no number code sku name title description type category status date day month year time email e-mail phone address
 		city town region country account customer company owner product item order campaign amount price cost revenue value qty quantity units count
-		note notes memo comment comments`)
+		team office department surname note notes memo comment comments`)
 	// unitName matches anything in brackets, anything with a sign that only units have, and the common units.
 	unitName = regexp.MustCompile(`^([(\[].*[)\]]|[^1-9]{0,8}[%°µμ²³‰\p{Sc}][^1-9]{0,8}|(in )?(` +
 		`[kcmdnMGT]?(m[23]?|g|l|L|s|t|W|Wh|V|A|Ah|J|N|Nm|Hz|B|bar|cal|mol|Pa)|hPa|[hdCFK]|min|in|ft|mi|lbs?|oz|gal|psi|rpm|[mk]ph|kn|pp[mb]|dB|ha|deg ?[CF]?|UTC|` +
 		`USD|EUR|GBP|JPY|CHF|CAD|AUD|CNY|INR|SEK|NOK|DKK|PLN|` +
-		`(?i:units?|pcs|pieces|each|count|percent|years?|months?|days?|h(ou)?rs?|minutes?|sec(ond)?s?|(met|lit)(er|re)s|(kilo)?grams|text|dollars|euros?|stück|[ymdhs]{2,4}([-/.: ][ymdhs]{2,4})+)` +
+		`(?i:units?|einheit|volts?|pcs|pieces|each|count|percent|years?|months?|days?|h(ou)?rs?|minutes?|sec(ond)?s?|(met|lit)(er|re)s|(kilo)?grams|text|dollars|euros?|stück|[ymdhs]{2,4}([-/.: ][ymdhs]{2,4})+)` +
 		`)\.?(/\pL{1,4}\d?)?)$`)
 
 	// totalNames may also be a company's or a category's, which reportNames never are.
-	totalNames  = []string{"total", "sum", "overall", "gesamt", "insgesamt", "totale", "totaal", "totalt", "suma", "summa", "razem", "итого", "всего"}
+	totalNames  = []string{"total", "sum", "overall", "gesamt", "insgesamt", "totale", "totaal", "totalt", "suma", "summa", "razem", "итого", "всего", "toplam", "jumlah"}
 	reportNames = []string{
 		"totals", "grand total", "grand totals", "subtotal", "subtotals", "sub-total", "sub total", "total général", "total general", "total geral",
-		"summe", "gesamtsumme", "gesamtergebnis", "zwischensumme", "sous-total",
+		"summe", "gesamtsumme", "gesamtergebnis", "zwischensumme", "sous-total", "genel toplam",
 	}
 	// Chinese, Japanese and Korean write their signs without spaces around them.
-	totalSigns     = []string{"合計", "総計", "小計", "合计", "总计", "小计", "합계"}
+	totalSigns     = []string{"合計", "総計", "小計", "集計", "合计", "总计", "小计", "합계"}
 	allTotalNames  = slices.Concat(totalNames, reportNames, totalSigns)
-	statisticNames = []string{"average", "avg", "mean", "median", "count", "min", "minimum", "max", "maximum"}
+	statisticNames = []string{"average", "avg", "mean", "median", "count", "min", "minimum", "max", "maximum", "sd", "std", "stdev"}
 )
 
 // isLabel reports a text that starts or ends with a word for totals, as "Total sales" does, and also "Total Energies".
