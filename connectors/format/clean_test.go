@@ -51,3 +51,33 @@ func TestACleanTableLoadsWhole(t *testing.T) {
 		t.Errorf("%d of %d tables raised a question", questions, tables)
 	}
 }
+
+// However rows are jumbled, each is loaded, rejected or skipped.
+func TestEveryRowIsAccountedFor(t *testing.T) {
+	random := rand.New(rand.NewPCG(9, 2))
+	cells := []string{"", "", "", "1", "2", "3", "3", "1200.5", "2026", "2026-09-01", "5%", "a", "Name", "Total", "Subtotal", "Mean", "kg", "Source: us", "To:", "---", "# x"}
+	settings := []Settings{
+		{}, {}, {Header: new(false)}, {AllowOptionalColumns: true, AllowExtraColumns: true}, {TotalsRow: "skip", Footer: "skip"}, {Columns: columns("a", "b")},
+	}
+	for range 3000 {
+		var data strings.Builder
+		width, filled := 1+random.IntN(4), 0
+		for range 1 + random.IntN(9) {
+			row := make([]string, max(1, width+[]int{0, 0, 0, 0, 0, -1, 1}[random.IntN(7)]))
+			for i := range row {
+				row[i] = cells[random.IntN(len(cells))]
+			}
+			if strings.Join(row, "") != "" {
+				filled++
+			}
+			data.WriteString(strings.Join(row, ",") + "\n")
+		}
+		given := settings[random.IntN(len(settings))]
+		given.Type, given.Delimiter = CSV, ","
+		got, err := readAll(inMemory("data", []byte(data.String())), given)
+		// One of the rows may be the header.
+		if missing := filled - len(got.rows) - len(got.rejects) - int(got.skipped); err == nil && (missing < 0 || missing > 1) {
+			t.Fatalf("%q with %v gives %s and skips %d", data.String(), given.Values(), got, got.skipped)
+		}
+	}
+}
