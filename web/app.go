@@ -33,6 +33,8 @@ type Config struct {
 	SecretKey  string
 	Clock      clockwork.Clock
 	Connectors connectors.Registry
+	// PasswordCost, if set, is used in place of bcrypt's default cost.
+	PasswordCost int
 	// BaseURL is where people reach the console, for links. It has no path.
 	BaseURL string
 	// TrustedProxies are the peers whose X-Forwarded headers count.
@@ -86,6 +88,7 @@ func Open(ctx context.Context, config Config) (*App, error) {
 		catalog: store, storage: databases, demo: config.Demo, demoKeys: map[string]option.Values{}, demoFilled: make(chan struct{}),
 		queue: jobs.New(store, config.Clock), Accounts: access.NewAccounts(store, config.Clock),
 	}
+	app.Accounts.PasswordCost = config.PasswordCost
 	if err := app.assemble(ctx, config); err != nil {
 		return nil, errors.Join(err, app.Close())
 	}

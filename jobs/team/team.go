@@ -50,7 +50,7 @@ func (s *Service) List(ctx context.Context, actor access.Actor) ([]catalog.User,
 // password, which only the directory's owner may choose, there is no link.
 func (s *Service) Invite(ctx context.Context, actor access.Actor, email string, role catalog.Role, password string) (token string, err error) {
 	user := catalog.User{Email: strings.TrimSpace(email), Role: role, State: catalog.Invited, CreatedAt: s.Clock.Now()}
-	if user.PasswordHash, err = chosen(actor, password); err != nil {
+	if user.PasswordHash, err = s.chosen(actor, password); err != nil {
 		return "", err
 	}
 	if err := errors.Join(access.CheckEmail(user.Email), checkRole(role)); err != nil {
@@ -73,7 +73,7 @@ func (s *Service) Invite(ctx context.Context, actor access.Actor, email string, 
 
 // ResetPassword ends a user's password and sessions, and goes on as Invite does.
 func (s *Service) ResetPassword(ctx context.Context, actor access.Actor, email, password string) (token string, err error) {
-	hash, err := chosen(actor, password)
+	hash, err := s.chosen(actor, password)
 	if err != nil {
 		return "", err
 	}
@@ -94,14 +94,14 @@ func (s *Service) ResetPassword(ctx context.Context, actor access.Actor, email, 
 }
 
 // chosen returns the hash of a password that is set for someone else, if one is.
-func chosen(actor access.Actor, password string) (string, error) {
+func (s *Service) chosen(actor access.Actor, password string) (string, error) {
 	if err := actor.May(access.Administer, access.Object{}); err != nil || password == "" {
 		return "", err
 	}
 	if err := actor.May(access.Impersonate, access.Object{}); err != nil {
 		return "", err
 	}
-	return access.HashPassword(password)
+	return s.Accounts.HashPassword(password)
 }
 
 // SetRole takes effect at once. A lower role cancels the jobs that began with the higher.

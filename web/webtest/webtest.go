@@ -12,6 +12,7 @@ import (
 	"testing"
 
 	"github.com/jonboulle/clockwork"
+	"golang.org/x/crypto/bcrypt"
 
 	"sluice/connectors/all"
 	"sluice/db/datadir"
@@ -39,7 +40,7 @@ type Server struct {
 
 // Start serves until the test ends. What config leaves out is real: a new data
 // directory, the wall clock and every connector. To restart, pass a stopped
-// server's Config.
+// server's Config. Passwords are hashed cheaply, since most tests sign in.
 func Start(t testing.TB, config web.Config) *Server {
 	t.Helper()
 	return StartWith(t, config, func(*web.App) {})
@@ -61,6 +62,7 @@ func StartWith(t testing.TB, config web.Config, prepare func(*web.App)) *Server 
 	if config.Connectors == nil {
 		config.Connectors = all.New()
 	}
+	config.PasswordCost = bcrypt.MinCost
 	config.BaseURL = "http://" + listener.Addr().String()
 	app, err := web.Open(t.Context(), config)
 	must(t, err)

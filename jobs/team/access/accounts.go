@@ -25,6 +25,9 @@ const (
 
 // Accounts turns passwords, sessions and keys into actors.
 type Accounts struct {
+	// PasswordCost is bcrypt's cost for new hashes. At 0, bcrypt uses its default.
+	PasswordCost int
+
 	catalog  *catalog.Catalog
 	clock    clockwork.Clock
 	throttle *throttle
@@ -67,7 +70,7 @@ func (a *Accounts) SetUp(ctx context.Context, token, email, password string) (se
 		return "", err
 	}
 	user := catalog.User{Email: strings.TrimSpace(email), Role: catalog.Admin, State: catalog.Active, CreatedAt: a.clock.Now()}
-	user.PasswordHash, err = HashPassword(password)
+	user.PasswordHash, err = a.HashPassword(password)
 	if err := errors.Join(CheckEmail(user.Email), err); err != nil {
 		return "", err
 	}

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/jonboulle/clockwork"
+	"golang.org/x/crypto/bcrypt"
 
 	"sluice/db/catalog"
 	"sluice/db/fault"
@@ -23,6 +24,7 @@ func setUp(t *testing.T) (*Accounts, *clockwork.FakeClock, string) {
 	t.Cleanup(func() { _ = store.Close() })
 	clock := clockwork.NewFakeClock()
 	accounts := NewAccounts(store, clock)
+	accounts.PasswordCost = bcrypt.MinCost
 	_, err = accounts.SetUp(t.Context(), "guess", email, password)
 	expect(t, "a wrong link", err, fault.Forbidden)
 	_, err = accounts.SetUp(t.Context(), accounts.setupToken, "nobody", "short")
@@ -40,6 +42,13 @@ func expect(t *testing.T, what string, err error, kind fault.Kind) {
 	t.Helper()
 	if err == nil || fault.KindOf(err) != kind {
 		t.Errorf("%s: got %v, want an error of kind %d", what, err, kind)
+	}
+}
+
+func TestPasswordsCostBcryptsDefaultUnlessToldOtherwise(t *testing.T) {
+	hash, err := NewAccounts(nil, nil).HashPassword(password)
+	if cost, _ := bcrypt.Cost([]byte(hash)); err != nil || cost != bcrypt.DefaultCost {
+		t.Errorf("the cost is %d, %v", cost, err)
 	}
 }
 

@@ -35,7 +35,7 @@ func (a *Accounts) Join(ctx context.Context, token, password string) (session st
 	if _, err := a.Invited(ctx, token); err != nil {
 		return "", err
 	}
-	hash, err := HashPassword(password)
+	hash, err := a.HashPassword(password)
 	if err != nil {
 		return "", err
 	}

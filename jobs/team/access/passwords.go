@@ -31,7 +31,7 @@ func (a *Accounts) ChangePassword(ctx context.Context, actor Actor, current, pas
 	if err := actor.May(Use, OwnedBy(actor.UserID)); err != nil {
 		return "", err
 	}
-	hash, err := HashPassword(password)
+	hash, err := a.HashPassword(password)
 	if err != nil {
 		return "", err
 	}
@@ -71,7 +71,7 @@ func (a *Accounts) prove(ctx context.Context, email, password, client string) (c
 	if err != nil && fault.KindOf(err) != fault.NotFound {
 		return catalog.User{}, err
 	}
-	if !passwordMatches(user.PasswordHash, password) {
+	if !a.passwordMatches(user.PasswordHash, password) {
 		return catalog.User{}, fault.New(fault.Unauthenticated, "the email or the password is wrong")
 	}
 	a.throttle.forgive(try, a.clock.Now())
@@ -79,7 +79,7 @@ func (a *Accounts) prove(ctx context.Context, email, password, client string) (c
 }
 
 // HashPassword checks a new password and returns what is stored of it.
-func HashPassword(password string) (string, error) {
+func (a *Accounts) HashPassword(password string) (string, error) {
 	if utf8.RuneCountInString(password) < shortestPassword {
 		return "", fault.Field("password", "must have at least %d characters", shortestPassword)
 	}
@@ -87,14 +87,14 @@ func HashPassword(password string) (string, error) {
 		return "", fault.Field("password", "has %d bytes, and may have at most %d; an accented or non-Latin letter takes two to four",
 			len(password), longestPassword)
 	}
-	hash, err := bcrypt.GenerateFromPassword([]byte(password), bcrypt.DefaultCost)
+	hash, err := bcrypt.GenerateFromPassword([]byte(password), a.PasswordCost)
 	return string(hash), err
 }
 
 // passwordMatches takes as long for an unknown user as for a known one.
-func passwordMatches(hash, password string) bool {
+func (a *Accounts) passwordMatches(hash, password string) bool {
 	if hash == "" {
-		_, _ = bcrypt.GenerateFromPassword(nil, bcrypt.DefaultCost)
+		_, _ = bcrypt.GenerateFromPassword(nil, a.PasswordCost)
 		return false
 	}
 	return bcrypt.CompareHashAndPassword([]byte(hash), []byte(password)) == nil
