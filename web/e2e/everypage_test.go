@@ -88,6 +88,17 @@ func inspectPage(t *testing.T, tab *browser.Tab, link, axe string) []string {
 			tab.Screenshot(filepath.Join(*screenshots, fmt.Sprintf("%s %.60s.png", look, regexp.MustCompile(`\W+`).ReplaceAllString(link, "_"))))
 		}
 	}
+	links := browser.Eval[[]string](tab, `[...document.querySelectorAll("a[href^='/']")].map((a) => a.getAttribute("href"))`)
+	tab.SetWidth(390)
+	if browser.Eval[bool](tab, `document.documentElement.scrollWidth > innerWidth`) {
+		t.Errorf("%s is wider than a phone", link)
+	}
+	save("phone")
+	if *screenshots == "" {
+		// A grid's rows all come from one template, and axe-core takes seconds over a hundred wide ones.
+		browser.Eval[bool](tab, `document.querySelectorAll(".grid > tbody > :nth-child(n+21)").forEach((row) => row.remove()); true`)
+	}
+	tab.SetWidth(1280)
 	for _, scheme := range []string{"dark", "light"} {
 		tab.SetColorScheme(scheme)
 		for _, violation := range browser.Eval[[]string](tab, axe+serious(themeRules[scheme])) {
@@ -96,13 +107,7 @@ func inspectPage(t *testing.T, tab *browser.Tab, link, axe string) []string {
 		axe = ""
 		save(scheme)
 	}
-	tab.SetWidth(390)
-	if browser.Eval[bool](tab, `document.documentElement.scrollWidth > innerWidth`) {
-		t.Errorf("%s is wider than a phone", link)
-	}
-	save("phone")
-	tab.SetWidth(1280)
-	return browser.Eval[[]string](tab, `[...document.querySelectorAll("a[href^='/']")].map((a) => a.getAttribute("href"))`)
+	return links
 }
 
 // furnish makes one of everything, and returns the pages to start from: those

@@ -1,6 +1,7 @@
 package e2e
 
 import (
+	"strings"
 	"testing"
 
 	"sluice/web"
@@ -12,7 +13,14 @@ import (
 func TestANewcomerLoadsAFile(t *testing.T) {
 	t.Parallel()
 	products := prereq.Shared(t, "samples/shopify/products.csv")
-	tab := browser.Admin(t, webtest.Start(t, web.Config{}))
+	server := webtest.Start(t, web.Config{})
+	tab := browser.New(t, server.URL)
+	tab.Open(strings.TrimPrefix(server.SetupURL, server.URL))
+	tab.Fill("Email", webtest.AdminEmail)
+	tab.Fill("Password", webtest.AdminPassword)
+	tab.Click("Create account")
+	tab.WaitPath("/")
+
 	uploadInWizard(tab, products)
 	tab.WaitText("Variant price")
 	nextTo(tab, "preview")

@@ -58,6 +58,13 @@ func (s *Server) Admin(t testing.TB) *Visitor {
 	return v
 }
 
+// Cookies returns those that the visitor holds.
+func (v *Visitor) Cookies() []*http.Cookie {
+	base, err := url.Parse(v.base)
+	must(v.t, err)
+	return v.client.Jar.Cookies(base)
+}
+
 func (v *Visitor) Get(path string) Page {
 	v.t.Helper()
 	return v.Do(http.MethodGet, path, nil, nil)

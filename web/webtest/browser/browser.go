@@ -12,6 +12,9 @@ import (
 	"sync/atomic"
 	"testing"
 
+	"github.com/chromedp/cdproto/cdp"
+	"github.com/chromedp/cdproto/css"
+	"github.com/chromedp/cdproto/network"
 	"github.com/chromedp/cdproto/page"
 	"github.com/chromedp/chromedp"
 
@@ -45,6 +48,11 @@ func start(program string) {
 		chromedp.Flag("disable-domain-reliability", true),
 		chromedp.Flag("disable-quic", true),
 		chromedp.Flag("host-resolver-rules", "MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"),
+		// The rest save processor time. Pages here live too briefly to repay optimising their scripts,
+		// no test goes back in history, and a tab can keep one frame for all its pages.
+		chromedp.Flag("js-flags", "--no-opt --no-maglev --single-threaded-gc --min-semi-space-size=32"),
+		chromedp.Flag("disable-features", "BackForwardCache,RenderDocument,Translate"),
+		chromedp.Flag("in-process-gpu", true),
 	})
 	allocator, stop := chromedp.NewExecAllocator(context.Background(), options...)
 	ctx, closeTab := chromedp.NewContext(allocator)
@@ -99,6 +107,9 @@ func New(t testing.TB, baseURL string) *Tab {
 		}
 	})
 	t.Cleanup(func() { closeTab(); watching.Wait() })
+	// chromedp has every style sheet and request reported to it, and nothing here listens.
+	call(tab, css.Disable, cdp.Empty{})
+	call(tab, network.Disable, cdp.Empty{})
 	tab.SetWidth(1280)
 	return tab
 }
@@ -116,16 +127,13 @@ func isFault(message chromedp.ConsoleMessage) bool {
 }
 
 // Admin opens a tab on the home page, after setting Sluice up if nobody has.
+// It signs in without the browser, which saves each test a page.
 func Admin(t testing.TB, server *webtest.Server) *Tab {
 	t.Helper()
-	tab, path, submit := New(t, server.URL), "/login", "Sign in"
-	if server.SetupURL != "" {
-		path, submit, server.SetupURL = strings.TrimPrefix(server.SetupURL, server.URL), "Create account", ""
+	tab := New(t, server.URL)
+	for _, cookie := range server.Admin(t).Cookies() {
+		call(tab, network.SetCookie, network.SetCookieParams{URL: server.URL, Name: cookie.Name, Value: cookie.Value})
 	}
-	tab.Open(path)
-	tab.Fill("Email", webtest.AdminEmail)
-	tab.Fill("Password", webtest.AdminPassword)
-	tab.Click(submit)
-	tab.WaitPath("/")
+	tab.Open("/")
 	return tab
 }

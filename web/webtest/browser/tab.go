@@ -11,6 +11,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/chromedp/cdproto/cdp"
 	"github.com/chromedp/cdproto/emulation"
 	"github.com/chromedp/cdproto/input"
 	"github.com/chromedp/chromedp"
@@ -61,8 +62,7 @@ func (tab *Tab) ClickIn(row, words string) {
 func (tab *Tab) Fill(label, text string) {
 	tab.t.Helper()
 	ask[bool](tab, nil, "select", label)
-	_, err := chromedp.Call(tab.ctx, input.InsertText, input.InsertTextParams{Text: text})
-	tab.must(err)
+	call(tab, input.InsertText, input.InsertTextParams{Text: text})
 }
 
 // Choose picks from the drop-down list with a label.
@@ -92,8 +92,7 @@ func (tab *Tab) Press(keys string, modifiers ...chromedp.Modifier) {
 		}
 		for _, event := range []*input.DispatchKeyEventParams{down, up} {
 			chromedp.KeyModifiers(modifiers...)(event)
-			_, err := chromedp.Call(tab.ctx, input.DispatchKeyEvent, *event)
-			tab.must(err)
+			call(tab, input.DispatchKeyEvent, *event)
 		}
 	}
 }
@@ -157,8 +156,7 @@ func (tab *Tab) SetWidth(pixels int64) {
 func (tab *Tab) SetColorScheme(scheme string) {
 	tab.t.Helper()
 	features := []*emulation.MediaFeature{{Name: "prefers-color-scheme", Value: scheme}, {Name: "prefers-reduced-motion", Value: "reduce"}}
-	_, err := chromedp.Call(tab.ctx, emulation.SetEmulatedMedia, emulation.SetEmulatedMediaParams{Features: features})
-	tab.must(err)
+	call(tab, emulation.SetEmulatedMedia, emulation.SetEmulatedMediaParams{Features: features})
 }
 
 // Screenshot saves the whole page as a PNG file.
@@ -173,12 +171,12 @@ func (tab *Tab) Screenshot(path string) {
 func ask[T any](tab *Tab, accept func(T) bool, function string, args ...string) T {
 	tab.t.Helper()
 	encoded, _ := json.Marshal(append([]string{}, args...)) // strings always encode
-	call := chromedp.Evaluate[T](fmt.Sprintf("%s.%s(...%s)", pageScript, function, encoded))
+	question := chromedp.Evaluate[T](fmt.Sprintf("%s.%s(...%s)", pageScript, function, encoded))
 	ctx, cancel := context.WithTimeout(tab.ctx, patience)
 	defer cancel()
 	var last string
 	for tick := time.Tick(interval); ; <-tick {
-		answer, err := chromedp.Run(ctx, call)
+		answer, err := chromedp.Run(ctx, question)
 		switch {
 		case err == nil && (accept == nil || accept(answer)):
 			return answer
@@ -200,6 +198,12 @@ func run[T any](tab *Tab, action chromedp.Action[T]) T {
 	value, err := chromedp.Run(ctx, action)
 	tab.must(err)
 	return value
+}
+
+func call[P, R any](tab *Tab, command cdp.Command[P, R], params P) {
+	tab.t.Helper()
+	_, err := chromedp.Call(tab.ctx, command, params)
+	tab.must(err)
 }
 
 func (tab *Tab) must(err error) {
