@@ -1,4 +1,4 @@
-package workbench_test
+package console_test
 
 import (
 	"fmt"

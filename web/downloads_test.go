@@ -1,4 +1,4 @@
-package download_test
+package web_test
 
 import (
 	"io"

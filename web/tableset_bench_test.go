@@ -1,6 +1,6 @@
 //go:build unix
 
-package tableset_test
+package web_test
 
 import (
 	"fmt"

@@ -1,4 +1,4 @@
-package health_test
+package web_test
 
 import (
 	"encoding/json"

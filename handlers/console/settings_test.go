@@ -1,4 +1,4 @@
-package settings_test
+package console_test
 
 import (
 	"net/http"

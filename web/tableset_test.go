@@ -1,4 +1,4 @@
-package tableset_test
+package web_test
 
 import (
 	"encoding/json"

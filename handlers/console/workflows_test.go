@@ -1,4 +1,4 @@
-package workflows_test
+package console_test
 
 import (
 	"net/url"

@@ -1,4 +1,4 @@
-package queries_test
+package console_test
 
 import (
 	"net/url"

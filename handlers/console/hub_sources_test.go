@@ -1,4 +1,4 @@
-package hub_test
+package console_test
 
 import (
 	"encoding/json"
