@@ -162,7 +162,8 @@ func padding(a Args) string {
 	}
 	room(a.Int(1))
 	missing := max(a.Int(1)-length(a.Text(0)), 0)
-	return substring(strings.Repeat(a.Text(2), int(missing/length(a.Text(2))+1)), 1, missing)
+	pad := a.Text(2)
+	return strings.Repeat(pad, int(missing/length(pad))) + substring(pad, 1, missing%length(pad))
 }
 
 func position(a Args) Value {
