@@ -16,11 +16,9 @@ import (
 	"sluice/db/storage"
 )
 
-var judge = flag.String("judge", "", "the address of a Trino with a catalog memory, to ask for the answers that testdata lacks")
+var judge = flag.String("judge", "", "the address of a Trino with the catalogs memory and tpch, to ask for the answers that testdata lacks")
 
 var stride = flag.Uint64("stride", 25, "one in so many of the written queries is run on Trino")
-
-const answersFile = "testdata/answers.jsonl"
 
 // writtenQueries returns the lines of a file, other than comments.
 func writtenQueries(name string) (queries []string) {
@@ -37,9 +35,9 @@ type recorded struct {
 	answer
 }
 
-// recordedAnswers returns what Trino 434 answered to the queries.
-func recordedAnswers(t *testing.T, queries []string) map[string]answer {
-	answers := map[string]answer{}
+// recordedAnswers returns what Trino 434 answered to the queries in a schema. With -judge it first records those that are new.
+func recordedAnswers(t *testing.T, name, schema string, queries []string) map[string]answer {
+	answersFile, answers := "testdata/"+name, map[string]answer{}
 	decoder := json.NewDecoder(strings.NewReader(string(must(os.ReadFile(answersFile)))))
 	decoder.UseNumber()
 	for next := (recorded{}); decoder.Decode(&next) == nil; next = (recorded{}) {
@@ -56,7 +54,7 @@ func recordedAnswers(t *testing.T, queries []string) map[string]answer {
 	encoder.SetEscapeHTML(false)
 	for _, sql := range queries {
 		if _, known := answers[sql]; !known {
-			answers[sql] = askTrino(*judge, samplesSchema, sql)
+			answers[sql] = askTrino(*judge, schema, sql)
 		}
 		if err := encoder.Encode(recorded{sql, answers[sql]}); err != nil {
 			t.Fatal(err)
@@ -78,7 +76,7 @@ func answerAsTrinoDid(t *testing.T, splitFrom int64) {
 	s.splitFrom = splitFrom
 	s.loadSamples()
 	queries, mistakes := writtenQueries("queries.sql"), writtenQueries("mistakes.sql")
-	answers := recordedAnswers(t, append(queries, mistakes...))
+	answers := recordedAnswers(t, "answers.jsonl", samplesSchema, append(queries, mistakes...))
 	for _, sql := range queries {
 		want := answers[sql]
 		if want.Types == nil {
@@ -173,8 +171,10 @@ func answersTPCH(s *shop) {
 	for _, table := range strings.Fields("region nation supplier customer part partsupp orders lineitem") {
 		s.copyTPCH(address, table)
 	}
-	for _, sql := range writtenQueries("tpch.sql") {
-		want := askTrino(address, "tpch.tiny", sql)
+	queries := writtenQueries("tpch.sql")
+	answers := recordedAnswers(s.T, "tpch_answers.jsonl", "tpch.tiny", queries)
+	for _, sql := range queries {
+		want := answers[sql]
 		if difference := s.ask(sql).difference(sql, want); difference != "" || len(want.Rows) == 0 {
 			s.Errorf("%s\n%s (Trino has %d rows) %s", sql, difference, len(want.Rows), want.Error)
 		}
