@@ -50,8 +50,10 @@ func Start(t testing.TB, s3 trino.S3) trino.Cluster {
 	}
 
 	// Java itself and not the launcher, so that there is one process to end. Its
-	// optimising compiler would cost a short run more than it saves.
+	// optimising compiler would cost a short run more than it saves, and so would a
+	// concurrent collector. Trino's classes need no verifying.
 	server := exec.Command(filepath.Join(prefix, "bin", "java"), "-Xmx2G", "-XX:TieredStopAtLevel=1", "-XX:ReservedCodeCacheSize=256M",
+		"-XX:+UseSerialGC", "-Xmn256M", "-XX:MetaspaceSize=512M", "-XX:+UnlockDiagnosticVMOptions", "-XX:-BytecodeVerificationRemote",
 		"-Djdk.attach.allowAttachSelf=true", "-Dconfig=etc/config.properties", "-cp", filepath.Join(home, "lib", "*"), "io.trino.server.TrinoServer")
 	log, err := os.Create(filepath.Join(dir, "log"))
 	must(t, err)
