@@ -17,8 +17,19 @@ const (
 	cellBytes  = 8
 )
 
-// part is a Parquet file that is being written.
-type part struct {
+// part is a Parquet file that is being written. It is an interface to keep the library's generic
+// types out of Stage, since every package that can reach them compiles them again.
+type part interface {
+	// write adds cells to one field.
+	write(f field, batch *record.Batch, cells []record.Cell) error
+	// endBatch follows the writes of all fields.
+	endBatch(batch *record.Batch) error
+	full() bool
+	finish() (*io.SectionReader, error)
+	remove()
+}
+
+type parquetPart struct {
 	file   *os.File
 	writer *parquet.GenericWriter[any]
 	// taken counts bytes before compression, and flushed those of ended row groups.
@@ -26,7 +37,7 @@ type part struct {
 	values         []parquet.Value
 }
 
-func newPart(dir string, fields []field) (*part, error) {
+func newPart(dir string, fields []field) (part, error) {
 	group := parquet.Group{}
 	for _, f := range fields {
 		node := parquet.String()
@@ -44,11 +55,10 @@ func newPart(dir string, fields []field) (*part, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &part{file: file, writer: parquet.NewGenericWriter[any](file, parquet.NewSchema("rows", group), parquet.Compression(&parquet.Snappy))}, nil
+	return &parquetPart{file: file, writer: parquet.NewGenericWriter[any](file, parquet.NewSchema("rows", group), parquet.Compression(&parquet.Snappy))}, nil
 }
 
-// write adds cells to one field.
-func (p *part) write(f field, batch *record.Batch, cells []record.Cell) error {
+func (p *parquetPart) write(f field, batch *record.Batch, cells []record.Cell) error {
 	leaf, _ := p.writer.Schema().Lookup(f.name)
 	p.values = p.values[:0]
 	for _, cell := range cells {
@@ -82,8 +92,7 @@ func parquetValue(batch *record.Batch, cell record.Cell, to record.Type) parquet
 	return parquet.DoubleValue(cell.Float())
 }
 
-// endBatch follows the writes of all fields.
-func (p *part) endBatch(batch *record.Batch) error {
+func (p *parquetPart) endBatch(batch *record.Batch) error {
 	p.taken += len(batch.Data)
 	if p.taken-p.flushed < groupBytes {
 		return nil
@@ -92,7 +101,9 @@ func (p *part) endBatch(batch *record.Batch) error {
 	return p.writer.Flush()
 }
 
-func (p *part) finish() (*io.SectionReader, error) {
+func (p *parquetPart) full() bool { return p.taken >= partBytes }
+
+func (p *parquetPart) finish() (*io.SectionReader, error) {
 	if err := p.writer.Close(); err != nil {
 		return nil, err
 	}
@@ -100,7 +111,7 @@ func (p *part) finish() (*io.SectionReader, error) {
 	return io.NewSectionReader(p.file, 0, size), err
 }
 
-func (p *part) remove() {
+func (p *parquetPart) remove() {
 	p.file.Close()
 	_ = os.Remove(p.file.Name()) // start-up clears the folder
 }

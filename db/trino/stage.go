@@ -27,7 +27,7 @@ type Stage struct {
 	id     string
 	// fields are those of all parts, and filling those of the open one.
 	fields, filling []field
-	part            *part
+	part            part
 	parts           int
 	declared        bool
 
@@ -93,7 +93,7 @@ func (s *Stage) observe(f field, cells []record.Cell) error {
 
 // openPart makes sure that the open part has room, and these columns.
 func (s *Stage) openPart(ctx context.Context, columns []record.Column) (err error) {
-	if s.part != nil && s.part.taken < partBytes &&
+	if s.part != nil && !s.part.full() &&
 		slices.EqualFunc(s.filling[:len(s.filling)-1], columns, field.holds) {
 		return nil
 	}
