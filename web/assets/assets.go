@@ -2,6 +2,7 @@
 package assets
 
 import (
+	"bytes"
 	"crypto/sha256"
 	"embed"
 	"fmt"
@@ -9,6 +10,7 @@ import (
 	"net/http"
 	"path"
 	"strings"
+	"time"
 
 	"github.com/klauspost/compress/gzhttp"
 )
@@ -36,6 +38,10 @@ func serve(w http.ResponseWriter, r *http.Request) {
 		caching = "public, max-age=31536000, immutable"
 	}
 	w.Header().Set("Cache-Control", caching)
+	if name == mainStyles {
+		http.ServeContent(w, r, name, time.Time{}, bytes.NewReader(joinedStyles()))
+		return
+	}
 	http.ServeFileFS(w, r, files, name)
 }
 

@@ -1,6 +1,7 @@
 package assets
 
 import (
+	"io/fs"
 	"net/http"
 	"net/http/httptest"
 	"strings"
@@ -22,6 +23,21 @@ func TestHandler(t *testing.T) {
 	for _, path := range []string{"", Version + "/css/", Version + "/absent.js"} {
 		if reply := get(path); reply.Code != http.StatusNotFound {
 			t.Errorf("%s: got %d", path, reply.Code)
+		}
+	}
+}
+
+func TestTheStylesComeInOneFile(t *testing.T) {
+	reply := httptest.NewRecorder()
+	Handler().ServeHTTP(reply, httptest.NewRequest(http.MethodGet, "/assets/"+Version+"/css/main.css", nil))
+	styles := reply.Body.String()
+	if strings.Contains(styles, "@import") || !strings.HasPrefix(reply.Header().Get("Content-Type"), "text/css") {
+		t.Errorf("got %v:\n%.200s", reply.Header(), styles)
+	}
+	names, _ := fs.Glob(files, "static/css/*.css")
+	for _, name := range names {
+		if content, _ := files.ReadFile(name); name != mainStyles && !strings.Contains(styles, string(content)) {
+			t.Errorf("%s is left out", name)
 		}
 	}
 }
