@@ -53,6 +53,8 @@ func start(program string) {
 		chromedp.Flag("js-flags", "--no-opt --no-maglev --single-threaded-gc --min-semi-space-size=32"),
 		chromedp.Flag("disable-features", "BackForwardCache,RenderDocument,Translate"),
 		chromedp.Flag("in-process-gpu", true),
+		// Without animations there are fewer frames to paint, and no screenshot catches one halfway.
+		chromedp.Flag("force-prefers-reduced-motion", true),
 	})
 	allocator, stop := chromedp.NewExecAllocator(context.Background(), options...)
 	ctx, closeTab := chromedp.NewContext(allocator)

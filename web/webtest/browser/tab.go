@@ -151,11 +151,10 @@ func (tab *Tab) SetWidth(pixels int64) {
 	run(tab, chromedp.EmulateViewport(pixels, 860))
 }
 
-// SetColorScheme sets the system's preference: "light" or "dark". It turns
-// transitions off, so that no screenshot catches one halfway.
+// SetColorScheme sets the system's preference: "light" or "dark".
 func (tab *Tab) SetColorScheme(scheme string) {
 	tab.t.Helper()
-	features := []*emulation.MediaFeature{{Name: "prefers-color-scheme", Value: scheme}, {Name: "prefers-reduced-motion", Value: "reduce"}}
+	features := []*emulation.MediaFeature{{Name: "prefers-color-scheme", Value: scheme}}
 	call(tab, emulation.SetEmulatedMedia, emulation.SetEmulatedMediaParams{Features: features})
 }
 
