@@ -7,6 +7,7 @@ import (
 	"io"
 	"log/slog"
 	"net"
+	"runtime/debug"
 	"sync"
 	"sync/atomic"
 	"testing"
@@ -50,6 +51,7 @@ func Start(t testing.TB, config web.Config) *Server {
 func StartWith(t testing.TB, config web.Config, prepare func(*web.App)) *Server {
 	t.Helper()
 	slog.SetLogLoggerLevel(slog.LevelWarn) // a line for each request would bury a failure
+	debug.SetGCPercent(400)                // a test's heap is small, and would be collected all the time
 	listener, err := net.Listen("tcp", "127.0.0.1:0")
 	must(t, err)
 	if config.Dir == "" {
