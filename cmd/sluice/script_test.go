@@ -30,6 +30,8 @@ func TestScripts(t *testing.T) {
 					data := filepath.Join(env.WorkDir, "data")
 					env.Setenv("SLUICE_DATA", data)
 					env.Setenv("TZ", "UTC")
+					// Most commands then end before their first collection.
+					env.Setenv("GOGC", "400")
 					env.Setenv("NEWLINE", "\n")
 					if !withServer {
 						return nil
