@@ -103,14 +103,14 @@ func appendsEachFileOnce(d *dropFolder) {
 	d.put("m.csv", "id,v\n1,a\n")
 	d.runLeaves("1a 2b 3c", "Passed over 1 file")
 	d.put("m.csv", "id,v\n1,a\n4,d\n")
-	d.runLeaves("1a 2b 3c", "!not loaded again")
+	d.runLeaves("1a 2b 3c 4d", "only its new rows")
 	d.put("copy.csv", "id;v\n2;b\n")
-	d.runLeaves("1a 2b 3c", "!under another name")
-	d.runLeaves("1a 2b 3c", "4, of which 0 to read")
+	d.runLeaves("1a 2b 3c 4d", "!under another name")
+	d.runLeaves("1a 2b 3c 4d", "4, of which 0 to read")
 	d.put("copy.csv", "id;v\n2;b\n5;e\n")
-	d.runLeaves("1a 2b 3c", "!not loaded again")
+	d.stopped(d.run(), "Changed since it was loaded")
 	d.change(nil, client.Params{"mode": "merge", "merge_keys": "id"})
-	d.runLeaves("1a 2b 3c 4d 5e", "4, of which 2 to read")
+	d.runLeaves("1a 2b 3c 4d 5e", "4, of which 1 to read")
 }
 
 func makesColumnsOfFolders(d *dropFolder) {

@@ -155,7 +155,7 @@ func (c *commit) prepare() (*reading, error) {
 		if err != nil {
 			return nil, err
 		}
-		request.Files = c.intake.files
+		request.Files, request.loadedLines = c.intake.files, c.intake.loadedLines
 		if request.SkipHeld && len(request.Files) == 0 {
 			c.observer.Logf("No file is new, so the table stays as it is.")
 			request.Output, request.Filters, request.Deletes = Output{DefaultTimezone: request.Output.DefaultTimezone}, nil, nil

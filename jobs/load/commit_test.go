@@ -142,6 +142,8 @@ func TestAnIncrementalFileSourceLoadsEachFileOnce(t *testing.T) {
 	s.load(r, "a\n1")
 	s.load(r, "a\n1", "a\n2")
 	s.logged("Passed over 1 file")
+	s.fails(r, "a\n33", "Changed since it was loaded", "f1.csv", "out.skip_changed_files: true")
+	r.Output.SkipChangedFiles = true
 	s.load(r, "a\n1", "a\n33")
 	s.logged("! Changed since it was loaded, and not loaded again")
 	s.holds("a:long; 1; 2")
@@ -149,6 +151,45 @@ func TestAnIncrementalFileSourceLoadsEachFileOnce(t *testing.T) {
 	for range 2 {
 		s.load(r, "a\n1", "a\n2", "a\n4")
 		s.holds("a:long; 4")
+	}
+}
+
+func TestOnlyTheNewRowsOfAGrownFileAreAppended(t *testing.T) {
+	s, r := newShop(t), Request{SkipHeld: true, SkipInvalid: true}
+	long := "n\n" + strings.Repeat("1\n", 5000)
+	for _, c := range []struct {
+		first string
+		added []string
+		rows  int64
+	}{
+		{"n,s\n1,\"a\nb\"\n\n1,c,d\n1,a\n", []string{"1,a\n", "\n2,\"b\nc\"\n"}, 4},
+		{"n\r\n1", []string{"\r\n1", "\r\n2"}, 3},
+		{"{\"n\":1}\n", []string{"{\"n\":1}\n", "{\"n\":2}\n"}, 3},
+		{long, []string{"1\n", "2\n"}, 5002},
+	} {
+		s.fresh()
+		text := c.first
+		entry := s.load(r, text)
+		for _, added := range c.added {
+			text += added
+			if entry = s.load(r, text); entry.Counts.Loaded != 1 || entry.Counts.Rejected != 0 {
+				t.Errorf("adding %q counts %+v", added, entry.Counts)
+			}
+		}
+		if entry = s.load(r, text); entry.RowsAfter != c.rows {
+			t.Errorf("after %q the table has %d rows", c.added, entry.RowsAfter)
+		}
+	}
+	for first, next := range map[string]string{
+		"n\n1": "n\n12\n", "n\n1\n": "n\n1\n2", "n\n1\n2\n": "n\n1\n3\n4\n",
+		"{\"items\":[{\"n\":1},{\"n\":2},{\"n\":3}]}\n": "{\"items\":[{\"n\":1},{\"n\":2},{\"n\":3}]}\n{\"items\":[{\"n\":4}]}\n",
+	} {
+		s.fresh()
+		named := func(text string) []format.File { return []format.File{file("f", text)} }
+		before := s.load(Request{SkipHeld: true, Files: named(first)})
+		if after, err := s.try(Request{SkipHeld: true, Files: named(next)}); !StoppedBy(err, HeldFile) {
+			t.Errorf("from %q to %q: %+v, then %+v and %v", first, next, before.Counts, after.Counts, err)
+		}
 	}
 }
 
@@ -162,7 +203,7 @@ func TestARotatedLogIsNotAppendedAgain(t *testing.T) {
 	offer(Output{}, "app.csv", "n\n1\n")
 	offer(Output{}, "open.csv", "n\n2")
 	for was, text := range map[string]string{"app.csv": "n\n1\n3\n", "open.csv": "n\n2\r\n4"} {
-		offer(Output{}, "old-"+was, text)
+		offer(Output{SkipChangedFiles: true}, "old-"+was, text)
 		s.logged("! Changed since it was loaded, and not loaded again", "old-"+was+" (once "+was+")")
 	}
 	offer(Output{}, "other.csv", "n\n25\n")
@@ -187,10 +228,11 @@ func TestADryRunForeseesARepeatedReading(t *testing.T) {
 
 func TestATableKnowsTheVersionsOfItsFiles(t *testing.T) {
 	s := newShop(t)
+	skipping := Output{SkipChangedFiles: true}
 	offer := func(name, version, text string) {
 		f := file(name, text)
 		f.Version = version
-		s.load(Request{SkipHeld: true, Files: []format.File{f}})
+		s.load(Request{SkipHeld: true, Output: skipping, Files: []format.File{f}})
 	}
 	knows := func(output Output, name, version string, want bool) {
 		t.Helper()
@@ -209,7 +251,10 @@ func TestATableKnowsTheVersionsOfItsFiles(t *testing.T) {
 	offer("moved.csv", "touched", "n\n1")
 	knows(forced, "moved.csv", "touched", true)
 	offer("a.csv", "changed", "n\n2")
-	knows(Output{}, "a.csv", "changed", true)
+	knows(skipping, "a.csv", "changed", true)
+	knows(Output{}, "a.csv", "changed", false)
+	offer("copy.csv", "copied", "n\n1")
+	knows(Output{}, "copy.csv", "copied", true)
 	knows(forced, "a.csv", "changed", false)
 	s.holds("n:long; 1")
 

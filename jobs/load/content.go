@@ -79,14 +79,14 @@ func startOf(file format.File, size int64) format.File {
 	}}
 }
 
-// grownFrom returns the held file whose whole lines, with rows, a file starts with once it is decompressed, or nil.
-func (s *screening) grownFrom(ctx context.Context, file format.File) (*storage.LoadedFile, error) {
+// grownFrom returns the longest held file whose whole lines, with rows, a file starts with once it is decompressed, or nil.
+func (s *screening) grownFrom(ctx context.Context, file format.File) (longest *storage.LoadedFile, hasMore bool, err error) {
 	if len(s.heldSizes) == 0 {
-		return nil, nil
+		return nil, false, nil
 	}
 	content, err := format.OpenPlain(file)
 	if err != nil {
-		return nil, nil // The load meets the same fault, and says where.
+		return nil, false, nil // The load meets the same fault, and says where.
 	}
 	defer content.Close()
 	// A start that is longer than this has rows.
@@ -98,16 +98,16 @@ func (s *screening) grownFrom(ctx context.Context, file format.File) (*storage.L
 	start := &startHash{Hasher: xxh3.New()}
 	for _, size := range s.heldSizes {
 		if _, err := io.CopyN(start, plain, size-start.size); err != nil || ctx.Err() != nil {
-			return nil, ctx.Err()
+			break
 		}
 		earlier := s.byHash[s.keyOf(file.Name, start.Sum128().Bytes())]
 		next, _ := plain.Peek(1)
 		endsLine := len(next) == 0 || bytes.ContainsAny([]byte{start.last, next[0]}, "\r\n")
 		if earlier != nil && endsLine && (size > headBytes || hasRows(inMemoryFile(earlier.Name, head[:size]), s.request.Parser)) {
-			return earlier, nil
+			longest, hasMore = earlier, len(next) > 0
 		}
 	}
-	return nil, nil
+	return longest, hasMore, ctx.Err()
 }
 
 // startHash hashes the start of a file, and keeps its size and its last byte.

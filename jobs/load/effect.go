@@ -40,8 +40,8 @@ type forecast struct {
 	// misfits are the table's columns that refuse values, and how many each.
 	misfits      []string
 	misfitCounts map[string]int64
-	// passedOver counts the files that an incremental source has loaded before.
-	passedOver int
+	// passedOver counts the files that an incremental source has loaded before, and grown those of which it has loaded a part.
+	passedOver, grown int
 	// keys has the rows of a merge.
 	keys keyTally
 }
@@ -67,7 +67,7 @@ func (f *forecast) checkFiles(log logger) error {
 	case err != nil:
 		return err
 	default:
-		f.passedOver = len(f.request.Files) - len(in.files)
+		f.passedOver, f.grown = len(f.request.Files)-len(in.files), len(in.loadedLines)
 	}
 	return nil
 }
@@ -164,7 +164,7 @@ func (f *forecast) finish(p *pass, columns []record.Column, log logger) error {
 }
 
 // readAll reports whether a pass counted just the rows that the load would bring.
-func (f *forecast) readAll(p *pass) bool { return f.passedOver == 0 && !p.partial && !f.scope.Sampled }
+func (f *forecast) readAll(p *pass) bool { return f.passedOver+f.grown == 0 && !p.partial && !f.scope.Sampled }
 
 // entry is what the commit would record.
 func (f *forecast) entry(p *pass, columns []record.Column) storage.Entry {
@@ -219,6 +219,8 @@ func (f *forecast) tellRows(p *pass) error {
 	case f.passedOver > 0:
 		f.say(false, "passes over %s that it has seen before", count(int64(f.passedOver), "file"))
 		rows = "the rows of new files"
+	case f.grown > 0:
+		rows = "the rows that are new"
 	case p.partial || f.scope.Sampled:
 		rows = "the input's rows (" + rows + " in the sample)"
 	}

@@ -25,13 +25,15 @@ func latestByName(held []storage.LoadedFile) map[string]latest {
 }
 
 // Known returns connectors.Run's Known for a table's files. A file that was set
-// aside is fetched again once the output would take it.
+// aside is fetched again once the output would take it, or would ask about it.
 func Known(held []storage.LoadedFile, output Output) func(name, version string) bool {
 	// Only hashes are kept, since a table may hold millions of files.
 	hash := func(name, version string) xxh3.Uint128 { return xxh3.HashString128(name + "\x00" + version) }
 	known := make(map[xxh3.Uint128]struct{}, len(held))
+	copies := setAsideCopies(held)
 	for name, last := range latestByName(held) {
-		if last.seen.Version != "" && (!last.seen.SetAside || appendsOnce(output)) {
+		staysAside := appendsOnce(output) && (output.SkipChangedFiles || copies[last.seen.Hash])
+		if last.seen.Version != "" && (!last.seen.SetAside || staysAside) {
 			known[hash(name, last.seen.Version)] = struct{}{}
 		}
 	}
@@ -39,6 +41,22 @@ func Known(held []storage.LoadedFile, output Output) func(name, version string) 
 		_, found := known[hash(name, version)]
 		return found
 	}
+}
+
+// setAsideCopies says of each content that was set aside whether it was also loaded.
+func setAsideCopies(held []storage.LoadedFile) map[storage.Identity]bool {
+	copies := map[storage.Identity]bool{}
+	for _, file := range held {
+		if file.SetAside {
+			copies[file.Hash] = false
+		}
+	}
+	for _, file := range held {
+		if _, found := copies[file.Hash]; found && !file.SetAside {
+			copies[file.Hash] = true
+		}
+	}
+	return copies
 }
 
 func appendsOnce(output Output) bool { return output.mode() == record.Append && !output.Force }

@@ -18,11 +18,13 @@ type intake struct {
 	// kept has the files of earlier loads. A replacing load records them again, or
 	// else an incremental source would take them for new.
 	kept []storage.LoadedFile
+	// loadedLines is as in Request.
+	loadedLines map[string]int64
 }
 
 // newIntake compares a request's files with those that the table holds, so that no
-// rows are doubled. An incremental source passes over such a file. Any other load
-// fails with a *Risk.
+// rows are doubled. An incremental source passes over what the table has. Any other load
+// fails with a *Risk, as does an incremental append that cannot tell which rows of a file are new.
 func newIntake(ctx context.Context, request Request, held []storage.LoadedFile, log logger) (*intake, error) {
 	s := newScreening(request, held)
 	in := &intake{described: make([]storage.LoadedFile, 0, len(request.Files))}
@@ -42,9 +44,12 @@ func newIntake(ctx context.Context, request Request, held []storage.LoadedFile, 
 			in.passedOver = append(in.passedOver, described)
 		}
 	}
+	if risk := s.changeRisk(); risk != nil {
+		return nil, risk
+	}
 	s.tell(log)
 
-	in.files = takenFiles(request.Files, taken)
+	in.files, in.loadedLines = takenFiles(request.Files, taken), s.loadedLines
 	if request.SkipHeld && request.Output.mode().Replaces() && len(in.files) > 0 {
 		in.kept = current(held)
 	}

@@ -26,6 +26,8 @@ type Output struct {
 	DefaultTimezone string `json:"default_timezone,omitempty" yaml:"default_timezone,omitempty"`
 	// SkipHeldRows has an append leave out a connector's records that the table has, whichever load brought them.
 	SkipHeldRows bool `json:"skip_held_rows,omitempty" yaml:"skip_held_rows,omitempty"`
+	// SkipChangedFiles has an incremental append set aside the files whose new rows it cannot tell, in place of stopping.
+	SkipChangedFiles bool `json:"skip_changed_files,omitempty" yaml:"skip_changed_files,omitempty"`
 	// Force answers yes to the verdict's questions, such as whether to append a file that the table already holds.
 	Force bool `json:"force,omitempty" yaml:"force,omitempty"`
 	// StopOnInvalidRecord is for the caller, who sets Request.SkipInvalid by it.

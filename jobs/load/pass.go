@@ -96,7 +96,7 @@ func (p *pass) send(line *pipeline, c *chunk, l *layout, file string) error {
 	p.void = false
 	p.counts.Read += int64(b.Len()+len(b.Rejects)) + b.Skipped
 	p.counts.NotData += b.Skipped
-	p.counts.Seen += p.overlap.skip(c)
+	p.counts.Seen += skipThrough(b, p.request.loadedLines[file]) + p.overlap.skip(c)
 	blanked := p.keepOutBeforeFilters(b)
 	if err := p.chain.Apply(b); err != nil {
 		return fmt.Errorf("%s, %w", file, err)

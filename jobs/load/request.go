@@ -67,6 +67,8 @@ type Request struct {
 	CursorVersion int64
 	Cursor        record.Cursor
 
+	// loadedLines has, for each file that has grown, the line of the last row that the table holds.
+	loadedLines map[string]int64
 	// erased finds the people who must be kept out, if there are any. The Loader sets it.
 	erased *person.Matcher
 }

@@ -32,6 +32,9 @@ type screening struct {
 	// sizeCounts counts the files of each size. A file whose size is its own has no twin, and need not be hashed yet.
 	sizeCounts map[int64]int
 
+	// loadedLines is as in Request.
+	loadedLines map[string]int64
+
 	// These name the files that the log tells of.
 	unchanged, changed, copies []string
 }
@@ -53,6 +56,7 @@ func newScreening(request Request, held []storage.LoadedFile) *screening {
 		heldVersions: map[string]bool{},
 		heldNames:    nameSet{},
 		sizeCounts:   map[int64]int{},
+		loadedLines:  map[string]int64{},
 	}
 	if request.SkipHeld {
 		s.byName = latestByName(held)
@@ -109,7 +113,7 @@ func (s *screening) screen(ctx context.Context, file format.File) (described sto
 	if !mayDouble || !s.heldNames[name] && !s.heldNames[strings.TrimSuffix(name, path.Ext(name))] {
 		return described, true, nil
 	}
-	start, err := s.grownFrom(ctx, file)
+	start, _, err := s.grownFrom(ctx, file)
 	if start == nil {
 		return described, true, err
 	}
@@ -137,7 +141,7 @@ func (s *screening) screenIncremental(ctx context.Context, file format.File) (de
 		}
 		return described, true, nil
 	}
-	described.SetAside, err = s.wouldDouble(ctx, file, described)
+	described.SetAside, err = s.wouldDouble(ctx, file, &described)
 	return described, !described.SetAside, err
 }
 
@@ -154,37 +158,63 @@ func (s *screening) isUnchanged(file format.File, described storage.LoadedFile) 
 }
 
 // wouldDouble reports whether appending the file would add rows that the table has, and notes why.
-func (s *screening) wouldDouble(ctx context.Context, file format.File, described storage.LoadedFile) (bool, error) {
-	last, nameIsKnown := s.byName[file.Name]
-	twin := s.byHash[s.keyOf(file.Name, described.Hash)]
-	isCopy := twin != nil && hasRows(file, s.request.Parser)
-	if isCopy && last.content == nil {
+// Of a file that has only grown, it notes which rows those are.
+func (s *screening) wouldDouble(ctx context.Context, file format.File, described *storage.LoadedFile) (bool, error) {
+	if twin := s.byHash[s.keyOf(file.Name, described.Hash)]; twin != nil && hasRows(file, s.request.Parser) {
 		s.copies = append(s.copies, fmt.Sprintf("%s (as %s)", file.Name, twin.Name))
 		return true, nil
 	}
-
-	var earlier storage.LoadedFile
-	if last.content != nil {
-		earlier = *last.content
-	}
-	// A file that had no rows when it was loaded can be loaded again.
-	if nameIsKnown && (isCopy || !wasRowless(ctx, file, earlier, s.request.Parser)) {
-		s.changed = append(s.changed, file.Name)
-		return true, nil
-	}
-
-	start, err := s.grownFrom(ctx, file)
-	if start == nil {
+	start, hasMore, err := s.grownFrom(ctx, file)
+	if err != nil {
 		return false, err
 	}
-	s.changed = append(s.changed, fmt.Sprintf("%s (once %s)", file.Name, start.Name))
+	last, nameIsKnown := s.byName[file.Name]
+	// A start that is longer than the file's own has been loaded under another name.
+	if start != nil && last.content != nil && start.Size == last.content.Size {
+		if line, grown := loadedLines(ctx, file, *last.content, s.request.Parser); grown {
+			s.loadedLines[file.Name] = line
+			return false, nil
+		}
+	}
+	switch {
+	case start != nil && !hasMore:
+		// It is recorded by what it decompresses to, so that it stays known as a copy.
+		described.Hash = start.Hash
+		s.copies = append(s.copies, fmt.Sprintf("%s (as %s)", file.Name, start.Name))
+	// A file that had no rows when it was loaded is as good as new.
+	case nameIsKnown && (last.content == nil || !wasRowless(ctx, file, *last.content, s.request.Parser)):
+		s.changed = append(s.changed, file.Name)
+	case start != nil:
+		s.changed = append(s.changed, fmt.Sprintf("%s (once %s)", file.Name, start.Name))
+	default:
+		return false, nil
+	}
 	return true, nil
+}
+
+// takeChanges are the ways to load a file that has changed.
+var takeChanges = []fault.Remedy{
+	fault.Set("Take the changes by merging on a key", "out.mode", string(record.Merge)).And("out.merge_keys", ""),
+	fault.Set("Append every changed or grown file in full", "out.force", "true"),
+}
+
+// changeRisk asks before an append goes on without the rows of the files that it has set aside as changed.
+func (s *screening) changeRisk() *Risk {
+	if len(s.changed) == 0 || !appendsOnce(s.request.Output) || s.request.Output.SkipChangedFiles {
+		return nil
+	}
+	risk := newRisk(HeldFile, Ask, "Changed since it was loaded, other than by whole lines at its end under the same name, "+
+		"so its new rows cannot be told from those in %s: %s", s.request.Table, list(s.changed))
+	return risk.withRemedy(takeChanges...).withRemedy(fault.Set("Leave changed files out", "out.skip_changed_files", "true"))
 }
 
 // tell logs the files that were passed over or set aside, or that have changed.
 func (s *screening) tell(log logger) {
 	if len(s.unchanged) > 0 {
 		log.Logf("Passed over %s whose content is already loaded: %s.", count(int64(len(s.unchanged)), "file"), list(s.unchanged))
+	}
+	if grown := slices.Sorted(maps.Keys(s.loadedLines)); len(grown) > 0 {
+		log.Logf("Grown since it was loaded, so only its new rows are appended: %s.", list(grown))
 	}
 	if len(s.copies) > 0 {
 		log.Flag(fault.Notef("Not loaded, since the same content is loaded under another name: %s.", list(s.copies)).
@@ -195,9 +225,7 @@ func (s *screening) tell(log logger) {
 	}
 	switch {
 	case appendsOnce(s.request.Output):
-		log.Flag(fault.Notef("Changed since it was loaded, and not loaded again, which would double its rows: %s.", list(s.changed)).WithRemedy(
-			fault.Set("Take the changes by merging on a key", "out.mode", string(record.Merge)).And("out.merge_keys", ""),
-			fault.Set("Append all of it", "out.force", "true")))
+		log.Flag(fault.Notef("Changed since it was loaded, and not loaded again, which would double its rows: %s.", list(s.changed)).WithRemedy(takeChanges...))
 	case s.request.Output.mode() == record.Append:
 		log.Flagf("Changed since it was loaded, and appended again in full, since the load is forced: %s.", list(s.changed))
 	default:

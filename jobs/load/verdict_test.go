@@ -63,7 +63,7 @@ func TestAFileThatGrewOrWasCompressedIsNotAppendedAgain(t *testing.T) {
 		}
 	}
 	s.load(Request{SkipHeld: true, Files: []format.File{file("app.2.csv.gz", packed.String())}})
-	s.logged("app.2.csv.gz (once app.csv)")
+	s.logged("app.2.csv.gz (as app.csv)")
 	s.load(Request{Files: []format.File{file("app.csv", "id\n7\n")}})
 	s.holds("id:long; 0; 1; 2; 7")
 }
