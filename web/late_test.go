@@ -7,6 +7,7 @@ import (
 	"io"
 	"net/http"
 	"regexp"
+	"slices"
 	"strings"
 	"sync"
 	"sync/atomic"
@@ -17,10 +18,10 @@ import (
 	batch "sluice/connectors/batch/fake"
 	"sluice/connectors/option"
 	shopify "sluice/connectors/shopify/fake"
+	"sluice/db/fault"
 	"sluice/db/record"
 	"sluice/handlers/api"
 	"sluice/handlers/tdapi"
-	"sluice/jobs/table/erase"
 )
 
 const day = 24 * time.Hour
@@ -195,9 +196,7 @@ func TestACatchUpBringsBackNoRowThatWasDeletedOrErased(t *testing.T) {
 			}
 			s.succeeded(run())
 			s.query("DELETE FROM it WHERE id = 2")
-			_, err := client.Post[erase.Report](t.Context(), s.Client, "/api/tables/db/it/erase",
-				client.Params{"column": "status", "value": "ann@example.com", "confirm": true})
-			s.must(err)
+			s.post("/api/tables/db/it/erase", client.Params{"column": "status", "value": "ann@example.com", "confirm": true})
 			list.set(2, "closed", at)
 			list.set(4, "open", at)
 			list.set(5, "ann@example.com", at)
@@ -206,6 +205,32 @@ func TestACatchUpBringsBackNoRowThatWasDeletedOrErased(t *testing.T) {
 			s.expectRows("SELECT id FROM it ORDER BY id", "1", "4")
 		}
 	}
+}
+
+func TestARecordThatAnErasureKeptOutArrivesOnceItIsSomeoneElses(t *testing.T) {
+	s, list := open(t), &ticketList{}
+	at := s.clock.Now().Add(-time.Hour)
+	list.set(1, "ann@example.com", at)
+	s.save(s.tickets(list).With(option.Values{"key": "id"}), nil)
+	s.succeeded(s.run())
+	s.post("/api/tables/db/it/erase", client.Params{"column": "status", "value": "ann@example.com", "confirm": true})
+	for _, status := range []string{"ann@example.com", "bob@example.com"} {
+		list.set(2, status, at)
+		s.succeeded(s.run())
+	}
+	s.expectRows("SELECT id, status FROM it", "2,bob@example.com")
+}
+
+func (s *sluice) post(path string, params client.Params) {
+	s.Helper()
+	_, err := client.Post[map[string]any](s.Context(), s.Client, path, params)
+	s.must(err)
+}
+
+// moveThereAndBack leaves db.it's ledger behind. It needs the database "other".
+func (s *sluice) moveThereAndBack() {
+	s.post("/v3/table/change_database/db/it", client.Params{"dest_database_name": "other"})
+	s.post("/v3/table/change_database/other/it", client.Params{"dest_database_name": "db"})
 }
 
 // runTask loads db.it through a workflow's td_load>.
@@ -284,6 +309,22 @@ func (d databaseServer) catchesUp(t *testing.T) {
 			source: option.Values{"key_columns": "code"},
 		},
 		{
+			name: "a merge takes over from a table that was kept in step", follows: "at", change: "INSERT INTO %s VALUES (2, '2026-01-02', 'b', 0)",
+			out: client.Params{"follow_deletes": true}, want: "1 2 3 5 9000",
+			before: func(s *sluice, in option.Values) {
+				s.must(s.update(client.Params{"in": in, "out": client.Params{}}))
+				s.succeeded(s.run())
+			},
+		},
+		{
+			name: "a table that has moved is compared with a reading from the start", follows: "id", change: hides, out: appending, want: "1 2 3 5 9000",
+			before: func(s *sluice, _ option.Values) {
+				s.post("/v3/database/create/other", nil)
+				s.must(s.update(client.Params{"config_diff": client.Params{}}))
+				s.moveThereAndBack()
+			},
+		},
+		{
 			name: "an append whose cursor was reset", follows: "id", change: hides, out: appending, want: "1 2 5 9000",
 			before: func(s *sluice, in option.Values) {
 				s.must(s.update(client.Params{"config_diff": client.Params{}}))
@@ -329,6 +370,8 @@ func (d databaseServer) catchesUp(t *testing.T) {
 	}
 	d.catchesUpWithEdits(t)
 	d.catchesUpWithARejectedRow(t)
+	d.catchesUpAfterFollowingDeletions(t)
+	t.Run("at random", d.catchesUpAtRandom)
 }
 
 // catchesUpWithEdits mends a row whose record has gone back in time, and loads a record that was invalid once it is mended.
@@ -378,31 +421,66 @@ func (d databaseServer) catchesUpWithARejectedRow(t *testing.T) {
 	}
 }
 
-// catchesUpWithoutAKey cannot tell a late row from an edited one once another has left, and so says that.
-func (d databaseServer) catchesUpWithoutAKey(t *testing.T) {
-	s, in, sql := d.open(t, option.Values{"table": "purged", "incremental": "true", "incremental_columns": "n"})
-	sql("CREATE TABLE purged (n int); INSERT INTO purged VALUES (1), (2), (9000)")
+// catchesUpAfterFollowingDeletions loads a row again that the table lost by following its source.
+func (d databaseServer) catchesUpAfterFollowingDeletions(t *testing.T) {
+	s, in, sql := d.open(t, option.Values{"table": "restored", "incremental": "true", "incremental_columns": "at"})
+	sql("CREATE TABLE restored (id int PRIMARY KEY, at int); INSERT INTO restored VALUES (1, 1), (2, 9000)")
 	s.save(in, nil)
 	s.succeeded(s.run())
-	for _, c := range []struct {
-		change  string
-		flagged bool
+	for i, change := range []string{"DELETE FROM restored WHERE id = 1", "INSERT INTO restored VALUES (1, 1)"} {
+		sql(change)
+		s.must(s.update(client.Params{"in": in, "out": client.Params{"follow_deletes": i == 0}}))
+		s.succeeded(s.run())
+	}
+	s.expectRows("SELECT id FROM it ORDER BY id", "1", "2")
+}
+
+// catchesUpWithoutAKey cannot tell a late row from an edited one once another has left, and so asks. One answer lasts.
+func (d databaseServer) catchesUpWithoutAKey(t *testing.T) {
+	for i, c := range []struct {
+		in   option.Values
+		out  client.Params
+		want string
 	}{
-		{"DELETE FROM purged WHERE n = 1; INSERT INTO purged VALUES (9001)", false},
-		{"DELETE FROM purged WHERE n = 2; INSERT INTO purged VALUES (3), (9002)", true},
+		{out: client.Params{"skip_held_rows": true}, want: "1 2 3 4 9000 9001 9002 9003"},
+		{in: option.Values{"skip_late_rows": "true"}, want: "1 2 9000 9001 9002 9003"},
 	} {
-		sql(c.change)
-		s.clock.Advance(day)
-		if job := s.succeeded(s.run()); job.Flagged != c.flagged {
-			t.Errorf("after %s the run is flagged %t: %v", c.change, job.Flagged, job.Log)
+		table := fmt.Sprint("purged", i)
+		s, in, sql := d.open(t, option.Values{"table": table, "incremental": "true", "incremental_columns": "n"})
+		runAfter := func(gone int, added string) api.Job {
+			sql(fmt.Sprintf("DELETE FROM %s WHERE n = %d; INSERT INTO %[1]s VALUES %[3]s", table, gone, added))
+			s.clock.Advance(day)
+			return s.run()
+		}
+		sql("CREATE TABLE " + table + " (n int)")
+		s.save(in, nil)
+		s.succeeded(runAfter(0, "(1), (2), (9000)"))
+		s.succeeded(runAfter(1, "(9001)"))
+		job := runAfter(2, "(3), (9002)")
+		s.stopped(job, "1 row may be in it already")
+		if !offers(job, "out.skip_held_rows") || !offers(job, "in.skip_late_rows") {
+			t.Errorf("the ways on are %+v", job.Problems)
+		}
+		s.must(s.update(client.Params{"in": in.With(c.in), "out": c.out}))
+		for _, job := range []api.Job{s.run(), runAfter(0, "(4), (9003)")} {
+			if s.succeeded(job).Flagged {
+				t.Errorf("a run is flagged: %v", job.Log)
+			}
+		}
+		s.expectRows("SELECT n FROM it ORDER BY n", strings.Fields(c.want)...)
+	}
+}
+
+// offers reports whether a remedy of a job sets a key.
+func offers(job api.Job, key string) bool {
+	for _, problem := range job.Problems {
+		for _, remedy := range problem.Remedies {
+			if slices.ContainsFunc(remedy.Settings, func(s fault.Setting) bool { return s.Key == key }) {
+				return true
+			}
 		}
 	}
-	s.expectRows("SELECT n FROM it ORDER BY n", "1", "2", "9000", "9001", "9002")
-
-	s.must(s.update(client.Params{"in": in, "out": client.Params{"skip_held_rows": true}}))
-	s.clock.Advance(day)
-	s.succeeded(s.run())
-	s.expectRows("SELECT n FROM it ORDER BY n", "1", "2", "3", "9000", "9001", "9002")
+	return false
 }
 
 func (s *sluice) expireAfter(days int) {

@@ -7,6 +7,7 @@ import (
 	"strconv"
 	"strings"
 
+	"sluice/connectors/window"
 	"sluice/db/record"
 )
 
@@ -15,11 +16,22 @@ const (
 	behindKey = "rows_behind"
 	// aheadKey keeps how many the next run reads again.
 	aheadKey = "rows_ahead"
+	// inStepKey marks the cursor of a run that followed deletions, and so remembered no row.
+	inStepKey = "in_step"
 )
+
+// catchUpIsDue is also true for the first run that no longer follows deletions, which has all the rows to remember.
+func (f *fetch) catchUpIsDue() bool {
+	takesOver := f.run.Cursor[inStepKey] != "" && f.run.Keys == nil && isFromARun(f.run.Cursor)
+	return (window.CatchUpIsDue(f.run) || takesOver) && !f.run.Options.Bool(skipLateOption)
+}
+
+// isFromARun is false for a cursor that was set by hand, which has no catch-up planned even if it is a copy of one that a run left.
+func isFromARun(cursor record.Cursor) bool { return cursor[record.CursorCatchUp] != "" }
 
 // countBehind reports whether rows have appeared behind the cursor, as those of a very long
 // transaction or an import do. It notes in the next cursor how many rows the next run passes over.
-func (f *fetch) countBehind(ctx context.Context, all string, follow *increment, next record.Cursor) (appeared bool, err error) {
+func (f *fetch) countBehind(ctx context.Context, all string, p plan, follow *increment, next record.Cursor) (appeared bool, err error) {
 	total, err := f.count(ctx, all, selection{})
 	if err != nil {
 		return false, err
@@ -30,16 +42,24 @@ func (f *fetch) countBehind(ctx context.Context, all string, follow *increment, 
 	}
 	next[behindKey] = fmt.Sprint(total-ahead, " ", next[positionKey])
 	next[aheadKey] = fmt.Sprint(ahead)
-	counted, position, _ := strings.Cut(f.run.Cursor[behindKey], " ")
-	before, err := strconv.ParseInt(counted, 10, 64)
-	// A cursor that was set by hand has no catch-up planned, even if it is a copy of one that a run left.
-	if err == nil && position == f.run.Cursor[positionKey] && f.run.Cursor[record.CursorCatchUp] != "" {
-		copyKeys(next, startPrefix, f.run.Cursor, startPrefix)
-		return total-f.copied > before, nil
+	switch {
+	case p.reshaped:
+		// This run has begun with the first row.
+		return false, nil
+	case !isFromARun(f.run.Cursor):
+		// A person who has moved the cursor means to pass over the rows behind it.
+		copyKeys(next, startPrefix, f.run.Cursor, "")
+		return false, nil
 	}
-	// A person who has moved the cursor means to pass over the rows behind it.
-	copyKeys(next, startPrefix, f.run.Cursor, "")
-	return false, nil
+	copyKeys(next, startPrefix, f.run.Cursor, startPrefix)
+	before, counted := rowsBehind(f.run.Cursor)
+	return counted && total-f.copied > before, nil
+}
+
+func rowsBehind(cursor record.Cursor) (rows int64, counted bool) {
+	number, position, _ := strings.Cut(cursor[behindKey], " ")
+	rows, err := strconv.ParseInt(number, 10, 64)
+	return rows, err == nil && position == cursor[positionKey]
 }
 
 // rowsAhead is 0 for a cursor that was set by hand.

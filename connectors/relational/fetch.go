@@ -42,7 +42,7 @@ func (f *fetch) read(ctx context.Context) (result connectors.Result, err error) 
 	if err != nil {
 		return result, err
 	}
-	if len(p.followed) > 0 && p.cursor != nil && f.run.Sample == 0 && window.CatchUpIsDue(f.run) {
+	if len(p.followed) > 0 && p.cursor != nil && f.run.Sample == 0 && f.catchUpIsDue() {
 		f.run.Logf("Every row is read, to catch up with what the cursor has passed over")
 		p = p.catchingUp()
 	}
@@ -73,6 +73,7 @@ func (f *fetch) readPlanned(ctx context.Context, all string, p plan) (result con
 	follow.tellLimits(f.run)
 	result.Cursor, result.Overlap = follow.result()
 	result.Whole, result.Overlap.CatchesUp = whole, p.catchesUp
+	result.Overlap.WithoutCatchUp = []fault.Remedy{skipLateRows}
 	if follow.merges {
 		result.Cursor[layoutKey] = p.layout
 	}
@@ -81,17 +82,18 @@ func (f *fetch) readPlanned(ctx context.Context, all string, p plan) (result con
 	// A list of primary keys counts the rows by itself. Any other key may be in several rows, which a merge makes one.
 	listsRows := f.run.Keys != nil && slices.Equal(p.key, p.primary)
 	if !listsRows {
-		appeared, err := f.countBehind(ctx, all, follow, result.Cursor)
+		appeared, err := f.countBehind(ctx, all, p, follow, result.Cursor)
 		if err != nil {
 			return result, err
 		}
-		if appeared && !p.catchesUp {
+		if appeared && !p.catchesUp && !f.run.Options.Bool(skipLateOption) {
 			return f.catchUpNow(ctx, all, p)
 		}
 	}
 	if f.run.Keys == nil {
 		return result, nil
 	}
+	result.Cursor[inStepKey] = "true"
 	if len(p.key) == 0 {
 		return result, fault.Field(keyOption, "this is required to follow deletions, since no primary key is among the columns")
 	}

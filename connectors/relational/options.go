@@ -22,6 +22,7 @@ const (
 	keyOption          = "key_columns"
 	timeLookbackOption = "lookback"
 	idLookbackOption   = "lookback_values"
+	skipLateOption     = "skip_late_rows"
 	stallOption        = "socket_timeout"
 	rowSecurityOption  = "row_security"
 	schemasOption      = "schemas"
@@ -58,8 +59,14 @@ func incrementOptions() option.Set {
 			ShownWhen: incremental, Advanced: true, Tuning: true,
 			Help: "How far each run reads below the greatest value of an integer column, for rows that commit late. None is loaded twice.",
 		},
+		{
+			Name: skipLateOption, Label: "Skip Late Rows", Kind: option.Bool, ShownWhen: incremental, Advanced: true, Tuning: true,
+			Help: "Never catch up, so that rows and edits which appear behind the lookback are left out.",
+		},
 	})
 }
+
+var skipLateRows = fault.Set("Leave late rows out", "in."+skipLateOption, "true")
 
 var stallField = option.Field{
 	Name: stallOption, Label: "Stall Timeout", Kind: option.Int, Default: "1800", Min: 1, Max: 86400, Advanced: true, Tuning: true,

@@ -78,5 +78,5 @@ type Entry struct {
 
 // Replaced reports whether the entry is a load that removed the table's earlier rows.
 func (e Entry) Replaced() bool {
-	return e.Mode.Replaces() && (e.Mode != record.ReplaceOnNewData || e.Counts.Loaded > 0)
+	return e.Change != Moved && e.Mode.Replaces() && (e.Mode != record.ReplaceOnNewData || e.Counts.Loaded > 0)
 }

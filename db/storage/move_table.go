@@ -153,12 +153,20 @@ func (c *change) copyFrom(origin *Database, t description) {
 	}
 	c.exec(`INSERT INTO main._sluice_files SELECT ?, ?, name, size, hash, version, set_aside FROM origin._sluice_files
 		WHERE table_id = ? AND entry_id >= ? ORDER BY rowid`, c.table.id, c.entry.ID, t.id, t.Emptied)
+	c.copyCursors(t)
+}
 
-	for _, e := range collect(&c.transaction, func(e *Entry) []any { return []any{&e.Source, sqlite.JSON{Value: &e.Cursor}} }, `
-		SELECT source, cursor, max(id) FROM origin._sluice_ledger
-		WHERE table_id = ? AND cursor IS NOT NULL AND NOT undone GROUP BY source`, t.id) {
+// copyCursors gives each source one entry, which stands for all of its loads in the ledger that stays behind.
+func (c *change) copyCursors(t description) {
+	fields := func(e *Entry) []any {
+		return []any{&e.Source, sqlite.JSON{Value: &e.Cursor}, (*string)(&e.Mode), sqlite.JSON{Value: &e.Facts}}
+	}
+	for _, e := range collect(&c.transaction, fields, `
+		SELECT source, cursor, mode, detail, max(id) FROM origin._sluice_ledger
+		WHERE table_id = ? AND source != '' AND (cursor IS NOT NULL OR change = ?) AND NOT undone GROUP BY source`, t.id, string(Moved)) {
 		c.then(Moved, t.name)
-		c.entry.Source, c.entry.Cursor = e.Source, e.Cursor
+		c.entry.Source, c.entry.Cursor, c.entry.Mode = e.Source, e.Cursor, e.Mode
+		c.entry.Facts.Read = Provenance{Records: e.Facts.Read.Records, Follows: e.Facts.Read.Follows, Unremembered: true}
 		c.exec(`INSERT INTO main._sluice_seen SELECT ?3, source, ?4, newest, identities `+stillSeen("origin"), t.id, e.Source, c.table.id, c.entry.ID)
 	}
 }

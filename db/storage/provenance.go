@@ -11,14 +11,14 @@ import (
 // Provenance says what a connector read for a load, whatever the name of the source or task that ran it.
 type Provenance struct {
 	// Records is a digest of the connector, the account and the options that select records, but not of a window.
-	Records string `json:"records"`
+	Records string `json:"records,omitempty"`
 	// Follows is a digest of those and of how new records are told. It is set if the load was incremental.
 	Follows string `json:"follows,omitempty"`
 	// Window is the time that was read, if the connector reads by time.
 	Window *record.Range `json:"window,omitempty"`
 	// OwnTime says that the connector's own time field filled the rows' time.
 	OwnTime bool `json:"own_time,omitempty"`
-	// Unremembered says that the load moved a cursor without remembering its records, as one does that follows deletions.
+	// Unremembered says that the source may not remember the table's rows: the load followed deletions, or the table has moved.
 	Unremembered bool `json:"unremembered,omitempty"`
 }
 
@@ -35,7 +35,7 @@ type Earlier struct {
 // EarlierLoads returns those of the loads asked for whose rows the table still holds.
 func (d *Database) EarlierLoads(ctx context.Context, table string, ask Earlier) ([]Entry, error) {
 	return readTable(ctx, d, table, func(conn *sqlite.Conn, t description) ([]Entry, error) {
-		return entries(conn, `table_id = ?1 AND id >= ?2 AND change = 'load' AND NOT undone AND at >= ?3
+		return entries(conn, `table_id = ?1 AND id >= ?2 AND (change = 'load' OR change = 'move' AND source != '') AND NOT undone AND at >= ?3
 			AND NOT (?4 AND source = ?5 AND cursor IS NOT NULL AND detail ->> '$.read.unremembered' IS NULL AND id > (
 				SELECT coalesce(max(id), 0) FROM _sluice_ledger WHERE table_id = ?1 AND source = ?5 AND change = 'cursor' AND NOT undone))
 			AND coalesce(detail ->> '$.read.records' = ?6, source = ?5 AND source != '')

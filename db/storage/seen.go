@@ -28,7 +28,8 @@ func (l *Load) Remember(ctx context.Context, ids []Identity, newest record.Mark)
 
 // renewSeen hides the chunks of earlier loads behind an empty one. They stay for as long as the load can be undone.
 func (l *Load) renewSeen() {
-	l.exec("INSERT INTO _sluice_seen VALUES (?, ?, ?, ?, x'')", l.table.id, l.plan.Source, l.entry.ID, int64(record.LastMark))
+	l.exec("INSERT INTO _sluice_seen SELECT ?1, ?2, ?3, ?4, x'' WHERE EXISTS (SELECT 1 "+stillSeen("main")+" AND length(identities) > 0)",
+		l.table.id, l.plan.Source, l.entry.ID, int64(record.LastMark))
 }
 
 // renewals names the empty chunks of source ?2 in table ?1.

@@ -74,6 +74,8 @@ func (c *commit) conclude(p *pass) (storage.Entry, error) {
 		outcome.Read = request.Fetch.Provenance
 		outcome.Read.OwnTime, outcome.Read.Unremembered = p.hasOwnTime(), p.overlap == nil && request.Cursor != nil
 	}
+	// The memory would miss what such a load adds, and would keep out what it deletes.
+	outcome.RenewsSeen = outcome.Read.Unremembered
 	if p.overlap != nil {
 		outcome.RememberFrom, outcome.RenewsSeen = p.overlap.rememberFrom(), p.overlap.renews
 	}

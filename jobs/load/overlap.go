@@ -21,8 +21,9 @@ type overlap struct {
 	// after two edits in one second. A merge cannot double it.
 	merging bool
 	// onOwnKey says that the merge is on the records' own key, so that no edit moves one to another row.
-	onOwnKey     bool
-	skipsInvalid bool
+	onOwnKey bool
+	// mayRefuse says that a load may commit without some of its records, which are invalid or of erased people.
+	mayRefuse bool
 	// renews says that what this load remembers takes the place of the source's memory.
 	renews bool
 	seen   hashes
@@ -47,7 +48,7 @@ func newOverlap(ctx context.Context, request Request, database *storage.Database
 		return nil, nil
 	}
 	o := &overlap{
-		Overlap: *request.Overlap, merging: request.Output.Mode == record.Merge, skipsInvalid: request.SkipInvalid,
+		Overlap: *request.Overlap, merging: request.Output.Mode == record.Merge, mayRefuse: request.SkipInvalid || request.erased != nil,
 		renews: request.StartsOver, times: convert.NewTimeReader("", time.UTC, ""),
 	}
 	o.onOwnKey = o.merging && request.Fetch != nil && slices.EqualFunc(request.Fetch.Key, request.Output.MergeKeys, strings.EqualFold)
@@ -81,7 +82,7 @@ func (o *overlap) skip(c *chunk) (skipped int64) {
 	o.keep, o.passed = o.keep[:0], o.passed[:0]
 	for row := range b.Len() {
 		s := o.recognise(b, fields, row)
-		if s.loaded || s.wasInvalid {
+		if s.loaded || s.wasRefused {
 			o.matched++
 		} else {
 			o.taken++
@@ -108,12 +109,12 @@ func (o *overlap) skip(c *chunk) (skipped int64) {
 
 func (o *overlap) passes(s sighting) bool {
 	switch {
-	case s.wasInvalid:
-		// The table may have been changed to take it.
-		return o.RereadsAll()
 	case s.loaded:
 		// Its record may have gone back to this state, or an older version that was just taken must be overwritten.
 		return o.merging && (o.RereadsAll() || o.InOrder && o.taken > 0)
+	case s.wasRefused:
+		// The table may have been changed to take it, or an erasure lifted.
+		return o.RereadsAll()
 	}
 	return true
 }
@@ -128,14 +129,14 @@ func (o *overlap) settle(c *chunk) {
 		return
 	}
 	for _, s := range o.passed {
-		if _, stored := slices.BinarySearch(c.stored.Lines, s.line); stored && !s.loaded && !s.wasInvalid && o.isLate(s.mark) {
+		if _, stored := slices.BinarySearch(c.stored.Lines, s.line); stored && !s.loaded && !s.wasRefused && o.isLate(s.mark) {
 			o.late++
 			if !s.keyed {
 				o.lateKeyless++
 			}
 		}
 		if o.renews {
-			s.loaded, s.wasInvalid, s.versions = false, false, 0
+			s.loaded, s.wasRefused, s.versions = false, false, 0
 		}
 		if !s.loaded && (o.ForGood || s.mark >= o.Remember) {
 			o.remember(c, s)
@@ -146,11 +147,12 @@ func (o *overlap) settle(c *chunk) {
 // remember keeps the identities that later runs need to know a record.
 func (o *overlap) remember(c *chunk, s sighting) {
 	_, rejected := slices.BinarySearchFunc(c.source.Rejects, s.line, func(r record.Reject, line int64) int { return cmp.Compare(r.Line, line) })
-	switch {
-	case rejected && s.wasInvalid:
-	case rejected:
+	_, present := slices.BinarySearch(c.source.Lines, s.line)
+	switch refused := rejected || !present; {
+	case refused && s.wasRefused:
+	case refused:
 		// Its key stays unknown, so that it is loaded once it has been mended.
-		o.note(c, s.mark, asInvalid(s.values))
+		o.note(c, s.mark, asRefused(s.values))
 	case s.keyed && o.merging && (s.mark >= o.Remember || !o.onOwnKey):
 		// The key is remembered with each version, which numbers them and lets the source go on to append.
 		o.note(c, s.mark, s.id, version(s.values, s.versions+1))

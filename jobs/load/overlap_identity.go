@@ -43,8 +43,8 @@ type sighting struct {
 	values storage.Identity
 	// versions is how often a merge has remembered the id.
 	versions int
-	// loaded says that an earlier run took the record, and wasInvalid that one rejected it as it is now.
-	loaded, wasInvalid bool
+	// loaded says that an earlier run took the record, and wasRefused that one refused it as it is now, as invalid or as an erased person's.
+	loaded, wasRefused bool
 }
 
 func (o *overlap) recognise(b *record.Batch, fields recordFields, row int) sighting {
@@ -56,15 +56,15 @@ func (o *overlap) recognise(b *record.Batch, fields recordFields, row int) sight
 		s.id = o.identity(b, fields.all, row)
 		s.loaded = o.seen.mark(s.id.Short()) || len(fields.earlier) < len(fields.all) && o.seen.mark(o.identity(b, fields.earlier, row).Short())
 		s.values = s.id
-		s.wasInvalid = !s.loaded && o.seen.mark(asInvalid(s.values).Short())
+		s.wasRefused = !s.loaded && o.seen.mark(asRefused(s.values).Short())
 		return s
 	}
 	s.id = o.identity(b, fields.key, row)
 	s.versions = o.seen.count(s.id.Short())
 	s.loaded = s.versions > 0
-	if o.merging || !s.loaded && (o.skipsInvalid || o.seen.len() > 0) {
+	if o.merging || !s.loaded && (o.mayRefuse || o.seen.len() > 0) {
 		s.values = o.identity(b, fields.all, row)
-		s.wasInvalid = o.seen.count(asInvalid(s.values).Short()) > 0
+		s.wasRefused = o.seen.count(asRefused(s.values).Short()) > 0
 	}
 	if o.merging {
 		// Only the key's last version counts as loaded, since an edit may bring back an earlier one.
@@ -115,7 +115,7 @@ func version(values storage.Identity, n int) storage.Identity {
 	return xxh3.Hash128Seed(values[:], uint64(n)).Bytes()
 }
 
-// asInvalid is the identity of values that were rejected.
-func asInvalid(values storage.Identity) storage.Identity {
+// asRefused is the identity of values that were refused.
+func asRefused(values storage.Identity) storage.Identity {
 	return xxh3.Hash128Seed(values[:], math.MaxUint64).Bytes()
 }

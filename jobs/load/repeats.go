@@ -48,8 +48,8 @@ func findRepeats(ctx context.Context, request Request, database *storage.Databas
 	}
 	fetch := request.Fetch
 	earlier, err := earlierLoads(ctx, request, database)
-	// Behind a cursor, records are known by their keys. Those that have none can be compared on request.
-	asked := request.Output.SkipHeldRows && len(fetch.Key) == 0
+	// Behind a cursor, records are known by their keys. Those that have none, and those of a catch-up, can be compared on request.
+	asked := request.Output.SkipHeldRows && (len(fetch.Key) == 0 || request.Overlap != nil && request.Overlap.CatchesUp)
 	if err != nil || len(earlier) == 0 && fetch.resumed() && !asked {
 		return nil, err
 	}
@@ -94,7 +94,8 @@ func earlierLoads(ctx context.Context, request Request, database *storage.Databa
 		window := load.Facts.Read.Window
 		apart := window != nil && fetch.Window != nil && load.Facts.Read.Follows == fetch.Follows &&
 			(!window.End.After(fetch.Window.Start) || !fetch.Window.End.After(window.Start))
-		return load.Counts.Loaded == 0 || apart
+		// An unremembered entry stands for the loads before it too.
+		return load.Counts.Loaded == 0 && !load.Facts.Read.Unremembered || apart
 	}), err
 }
 
@@ -148,7 +149,7 @@ func recordsRepeat(_ context.Context, c *Case) (*Risk, error) {
 	case !found.rows.keyed && found.rows.matched < found.dueAgain(c.pass):
 		risk := newRisk(HeldRows, Ask, "Table %s holds %s from an earlier reading of these records that did not come again as they were, "+
 			"so what looks new (%s) may be those, changed", table, count(found.dueAgain(c.pass)-found.rows.matched, "row"), count(c.Read.Loaded, "row"))
-		return risk.withRemedy(skipHeldRows.ForOneRun(), fault.Set("Replace the table's rows", "out.mode", string(record.Replace)).ForOneRun()), nil
+		return risk.withRemedy(c.Request.waysPastChanges()...).withRemedy(fault.Set("Replace the table's rows", "out.mode", string(record.Replace)).ForOneRun()), nil
 	}
 	return nil, nil
 }

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"sluice/connectors/window"
+	"sluice/db/fault"
 	"sluice/db/record"
 	"sluice/jobs/load"
 )
@@ -17,7 +18,10 @@ func (s *Service) loadAndCatchUp(ctx context.Context, a *attempt) (load.Request,
 	request, report, failure := s.loadAndRecount(ctx, a)
 	fetchedJointly := a.Member != nil && a.Member.Fetched != nil
 	catchingUp := window.IsDue(cursor, a.FirstStartedAt) && a.Backfill == nil && !fetchedJointly
-	if failure == nil || !catchingUp || ctx.Err() != nil {
+	// What such a reading has brought is known to be missing from the table, so a question about it needs its answer.
+	kind := fault.KindOf(failure)
+	asks := request.Overlap.RereadsAll() && (kind == fault.Unconfirmed || kind == fault.Invalid)
+	if failure == nil || !catchingUp || asks || ctx.Err() != nil {
 		return request, report, failure
 	}
 	a.Logf("Catching up has failed, so the run is repeated without that")
