@@ -325,6 +325,13 @@ func (d databaseServer) catchesUp(t *testing.T) {
 			},
 		},
 		{
+			name: "a merge on new keys gets the rows that the earlier keys made one", follows: "at", change: adds, want: "1 2 3 5 9000",
+			out: client.Params{"mode": "merge", "merge_keys": "version"},
+			before: func(s *sluice, in option.Values) {
+				s.must(s.update(client.Params{"in": in, "out": client.Params{"mode": "merge", "merge_keys": "id"}}))
+			},
+		},
+		{
 			name: "an append whose cursor was reset", follows: "id", change: hides, out: appending, want: "1 2 5 9000",
 			before: func(s *sluice, in option.Values) {
 				s.must(s.update(client.Params{"config_diff": client.Params{}}))

@@ -111,7 +111,7 @@ func position(conn *sqlite.Conn, tableID int64, source string) (Position, error)
 		return Position{}, err
 	}
 	e := found[0]
-	return Position{Cursor: e.Cursor, Version: e.ID, Mode: e.Mode, At: e.At, Follows: e.Facts.Read.Follows}, nil
+	return Position{Cursor: e.Cursor, Version: e.ID, Mode: e.Mode, At: e.At, Follows: e.Facts.Read.Follows, MergedOn: e.Facts.Read.MergedOn}, nil
 }
 
 // Files returns the files that a table holds or has set aside, oldest first.

@@ -18,7 +18,9 @@ type Provenance struct {
 	Window *record.Range `json:"window,omitempty"`
 	// OwnTime says that the connector's own time field filled the rows' time.
 	OwnTime bool `json:"own_time,omitempty"`
-	// Unremembered says that the source may not remember the table's rows: the load followed deletions, or the table has moved.
+	// MergedOn spells the keys of a merge.
+	MergedOn string `json:"merged_on,omitempty"`
+	// Unremembered says that the source may not remember the table's rows, as after following deletions or a move of the table.
 	Unremembered bool `json:"unremembered,omitempty"`
 }
 

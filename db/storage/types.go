@@ -147,6 +147,8 @@ type Position struct {
 	// At is when that was, and Follows is as in its Provenance.
 	At      time.Time
 	Follows string
+	// MergedOn is as in Provenance.
+	MergedOn string
 }
 
 // ErrCommitted says that the ledger already has a load's id.

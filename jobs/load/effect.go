@@ -164,7 +164,9 @@ func (f *forecast) finish(p *pass, columns []record.Column, log logger) error {
 }
 
 // readAll reports whether a pass counted just the rows that the load would bring.
-func (f *forecast) readAll(p *pass) bool { return f.passedOver+f.grown == 0 && !p.partial && !f.scope.Sampled }
+func (f *forecast) readAll(p *pass) bool {
+	return f.passedOver+f.grown == 0 && !p.partial && !f.scope.Sampled
+}
 
 // entry is what the commit would record.
 func (f *forecast) entry(p *pass, columns []record.Column) storage.Entry {

@@ -50,6 +50,7 @@ func (a *attempt) settleMethod(request *load.Request, fetched connectors.Result)
 	if err := a.settleMode(out, fetched); err != nil {
 		return err
 	}
+	a.noteMergeKeys(request)
 	if !out.FollowsDeletes() {
 		return nil
 	}
@@ -70,6 +71,18 @@ func (a *attempt) settleMethod(request *load.Request, fetched connectors.Result)
 		a.Logf("This run has no complete list of the source's keys, so it deletes no row")
 	}
 	return nil
+}
+
+// noteMergeKeys has a merge on new keys forget what it has loaded, since the earlier keys may have made one row of several records.
+func (a *attempt) noteMergeKeys(request *load.Request) {
+	if request.Fetch == nil || request.Output.Mode != record.Merge {
+		return
+	}
+	keys := strings.ToLower(strings.Join(slices.Sorted(slices.Values(request.Output.MergeKeys)), ","))
+	request.Fetch.MergedOn = keys
+	if a.position.MergedOn != "" && a.position.MergedOn != keys {
+		request.Overlap = nil
+	}
 }
 
 // settleMode merges on a known key, if no mode is set and the source is one that may.
