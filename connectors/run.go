@@ -163,7 +163,7 @@ type Overlap struct {
 	CatchesUp bool
 	// ForGood says that a catch-up reads further back than Remember, so that no record may be forgotten.
 	ForGood bool
-	// WithoutCatchUp has the settings, if any, by which such a source leaves late records out.
+	// WithoutCatchUp has the settings, if any, by which a source that catches up leaves late records out.
 	WithoutCatchUp []fault.Remedy
 	// ReadOnce, in place of a Field, says that only a catch-up reads a record again. Each then has record.FirstMark.
 	ReadOnce bool

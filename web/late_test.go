@@ -121,46 +121,61 @@ func TestAnEditedRecordWithoutAKeyStopsTheRun(t *testing.T) {
 	s.expectRows("SELECT id FROM it ORDER BY 1", "1", "2", "3")
 }
 
-func TestACatchUpThatCannotWorkKeepsOutNothingNew(t *testing.T) {
-	for cause, c := range map[string]struct {
-		key   string
-		alter func(w http.ResponseWriter, r *http.Request, tickets string)
-	}{
-		"400": {"id", func(w http.ResponseWriter, r *http.Request, tickets string) {
-			if r.FormValue("since") < "2027-02-03" {
-				w.WriteHeader(http.StatusBadRequest)
-			}
-			_, _ = io.WriteString(w, tickets)
-		}},
-		"seem to have changed": {"", func(w http.ResponseWriter, _ *http.Request, tickets string) {
-			_, _ = io.WriteString(w, strings.Replace(tickets, "open", "closed", 1))
-		}},
-		"written in another way": {"id", func(w http.ResponseWriter, _ *http.Request, tickets string) {
-			_, _ = io.WriteString(w, regexp.MustCompile(`"id":(\d)`).ReplaceAllString(tickets, `"id":"$1"`))
-		}},
-	} {
-		s, list := open(t), &ticketList{}
-		var altered atomic.Bool
-		in := s.tickets(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-			if altered.Load() {
-				c.alter(w, r, list.String())
-			} else {
-				list.ServeHTTP(w, r)
-			}
-		}))
-		s.save(in.With(option.Values{"key": c.key, "start_parameter": "since"}), client.Params{"mode": "append"})
-		for id := 1; id <= 3; id++ {
-			list.set(id, "open", s.clock.Now().Add(-3*day))
-			altered.Store(id == 3)
-			if id == 3 {
-				list.set(id, "open", s.clock.Now().Add(-time.Hour))
-			}
-			job := s.succeeded(s.run())
-			if told := strings.Contains(fmt.Sprint(job.Log), cause); job.Flagged != (id == 3) || told != (id == 3) {
-				t.Errorf("%s: run %d is flagged %t, with the log %v", cause, id, job.Flagged, job.Log)
-			}
-			s.clock.Advance(5 * day)
+// alteredAtThirdRun appends a ticket in each of three runs. In the last, alter gives the service's replies.
+func (s *sluice) alteredAtThirdRun(key string, alter func(w http.ResponseWriter, r *http.Request, tickets string)) api.Job {
+	list := &ticketList{}
+	var altered atomic.Bool
+	in := s.tickets(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		if altered.Load() {
+			alter(w, r, list.String())
+		} else {
+			list.ServeHTTP(w, r)
 		}
+	}))
+	s.save(in.With(option.Values{"key": key, "start_parameter": "since"}), client.Params{"mode": "append"})
+	for id := 1; id <= 2; id++ {
+		list.set(id, "open", s.clock.Now().Add(-3*day))
+		if job := s.succeeded(s.run()); job.Flagged {
+			s.Errorf("run %d is flagged: %v", id, job.Log)
+		}
+		s.clock.Advance(5 * day)
+	}
+	altered.Store(true)
+	list.set(3, "open", s.clock.Now().Add(-time.Hour))
+	return s.run()
+}
+
+func TestACatchUpThatIsRefusedKeepsOutNothingNew(t *testing.T) {
+	s := open(t)
+	job := s.succeeded(s.alteredAtThirdRun("id", func(w http.ResponseWriter, r *http.Request, tickets string) {
+		if r.FormValue("since") < "2027-02-03" {
+			w.WriteHeader(http.StatusBadRequest)
+		}
+		_, _ = io.WriteString(w, tickets)
+	}))
+	if !job.Flagged || !strings.Contains(fmt.Sprint(job.Log), "400") {
+		t.Errorf("flagged is %t, with the log %v", job.Flagged, job.Log)
+	}
+	s.expectRows("SELECT id FROM it ORDER BY 1", "1", "2", "3")
+}
+
+func TestACatchUpThatCouldDoubleRowsStopsUntilItIsAnswered(t *testing.T) {
+	for _, c := range []struct {
+		cause, key, from, to string
+		remedy               int
+	}{
+		{"seem to have changed", "", `^(.*?)open`, "${1}closed", 2},
+		{"written in another way", "id", `"id":(\d)`, `"id":"$1"`, 1},
+	} {
+		s := open(t)
+		job := s.alteredAtThirdRun(c.key, func(w http.ResponseWriter, _ *http.Request, tickets string) {
+			_, _ = io.WriteString(w, regexp.MustCompile(c.from).ReplaceAllString(tickets, c.to))
+		})
+		s.stopped(job, c.cause)
+		s.expectRows("SELECT id FROM it ORDER BY 1", "1", "2")
+		s.succeeded(s.issue(fmt.Sprintf("/api/jobs/%d/rerun", job.ID), client.Params{"remedy": true, "choice": c.remedy}))
+		s.clock.Advance(2 * day)
+		s.succeeded(s.run())
 		s.expectRows("SELECT id FROM it ORDER BY 1", "1", "2", "3")
 	}
 }

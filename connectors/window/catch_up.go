@@ -6,10 +6,13 @@ import (
 
 	"sluice/connectors"
 	"sluice/connectors/option"
+	"sluice/db/fault"
 	"sluice/db/record"
 )
 
 const catchUpOption = "catch_up"
+
+var noCatchUp = fault.Set("Leave late records out", "in."+catchUpOption, "0s")
 
 // CatchUpField declares how far a run reads back now and then. A source without it never does.
 func CatchUpField(reach string, shownWhen ...option.Condition) option.Field {

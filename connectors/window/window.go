@@ -8,6 +8,7 @@ import (
 
 	"sluice/connectors"
 	"sluice/connectors/option"
+	"sluice/db/fault"
 	"sluice/db/record"
 )
 
@@ -87,7 +88,7 @@ func Result(run *connectors.Run, knownBy string, read record.Range, timeField st
 		remember = Later(remember, read.Start)
 	}
 	result.Overlap.Remember = record.MarkOf(remember)
-	result.Overlap.CatchesUp = CatchesUp(run)
+	result.Overlap.CatchesUp, result.Overlap.WithoutCatchUp = CatchesUp(run), []fault.Remedy{noCatchUp}
 	result.Cursor = record.Cursor{
 		positionKey: Format(position),
 		floorKey:    Format(remember),

@@ -31,7 +31,7 @@ func recordsChanged(_ context.Context, c *Case) (*Risk, error) {
 
 // waysPastChanges answers for good where every catch-up would ask again, since records that have gone stay gone.
 func (r Request) waysPastChanges() []fault.Remedy {
-	if !r.Overlap.RereadsAll() {
+	if r.Overlap == nil || !r.Overlap.CatchesUp {
 		return []fault.Remedy{skipHeldRows.ForOneRun()}
 	}
 	return append([]fault.Remedy{fault.Set("Load the late rows that the table lacks", "out.skip_held_rows", "true")}, r.Overlap.WithoutCatchUp...)

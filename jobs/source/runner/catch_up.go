@@ -18,9 +18,9 @@ func (s *Service) loadAndCatchUp(ctx context.Context, a *attempt) (load.Request,
 	request, report, failure := s.loadAndRecount(ctx, a)
 	fetchedJointly := a.Member != nil && a.Member.Fetched != nil
 	catchingUp := window.IsDue(cursor, a.FirstStartedAt) && a.Backfill == nil && !fetchedJointly
-	// What such a reading has brought is known to be missing from the table, so a question about it needs its answer.
+	// What the reading has brought may be missing from the table, so a question about it needs its answer.
 	kind := fault.KindOf(failure)
-	asks := request.Overlap.RereadsAll() && (kind == fault.Unconfirmed || kind == fault.Invalid)
+	asks := request.Overlap != nil && (kind == fault.Unconfirmed || kind == fault.Invalid)
 	if failure == nil || !catchingUp || asks || ctx.Err() != nil {
 		return request, report, failure
 	}
