@@ -88,7 +88,9 @@ func Result(run *connectors.Run, knownBy string, read record.Range, timeField st
 		remember = Later(remember, read.Start)
 	}
 	result.Overlap.Remember = record.MarkOf(remember)
-	result.Overlap.CatchesUp, result.Overlap.WithoutCatchUp = CatchesUp(run), []fault.Remedy{noCatchUp}
+	if CatchesUp(run) {
+		result.Overlap.CatchesUp, result.Overlap.WithoutCatchUp = true, []fault.Remedy{noCatchUp}
+	}
 	result.Cursor = record.Cursor{
 		positionKey: Format(position),
 		floorKey:    Format(remember),
