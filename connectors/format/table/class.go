@@ -31,12 +31,13 @@ const (
 )
 
 var (
-	numberPattern = regexp.MustCompile(`^[-+−(]?(` + currency + `\pZ?[-(]?)?\.?\d[\d.,'’\pZ]*([eE][-+]?\d+|(:\d\d)+)?(%|` + currency + `)?[-)]?$`)
+	numberPattern = regexp.MustCompile(`^[-+−(]?(%|` + currency + `\pZ?[-(]?)?\.?\d[\d.,'’\pZ]*([eE][-+]?\d+|(:\d\d)+)?(%|` + currency + `)?[-)]?$`)
 	datePattern   = regexp.MustCompile(`^(\d{1,4}[-/.]\d{1,2}[-/.]\d{1,4}([T ].*)?|\d{4}-\d\d|\d\d?:\d\d ?[aApP][mM]|` +
 		`\d\d?[- ]` + monthName + `[- ]\d\d.*|` + monthName + ` \d\d?, \d{4}.*)$`)
-	linkPattern = regexp.MustCompile(`^([^@ ]+@[^ ]*\.|https?://)[^ ]*$`)
+	accountingZero = regexp.MustCompile(`^` + currency + `\pZ*-$`)
+	linkPattern    = regexp.MustCompile(`^([^@ ]+@[^ ]*\.|https?://)[^ ]*$`)
 
-	missingMarkers = []string{"", "null", "na", "n/a", "#n/a", "nan", "none", "-", "--", "–", "—", `\n`}
+	missingMarkers = []string{"", "null", "na", "n/a", "#n/a", "#nv", "#n/d", "nan", "none", "-", "--", "–", "—", `\n`}
 )
 
 func classify(text string) class {
@@ -48,6 +49,8 @@ func classify(text string) class {
 		return empty
 	case strings.ContainsAny(text, "@/") && linkPattern.MatchString(text):
 		return link
+	case strings.HasSuffix(text, "-") && accountingZero.MatchString(text):
+		return number
 	case !strings.ContainsAny(text, "0123456789"):
 		return word
 	case strings.Trim(text, "0123456789") == "":

@@ -17,8 +17,9 @@ type figures []figure
 // figures reads each of a row's numbers in the way that comes closest to its column's sum.
 func (r *Reader) figures(row sampleRow, columns sums) (all figures) {
 	for i, text := range row.texts {
-		// A number before the label is a running one, unless the label comes last.
-		if !row.class(i).isNumber() || i < row.label && row.label < row.extent-1 {
+		// A number before the label is a running one, unless the label comes last. The third is the sum of the first two.
+		running := i < row.label && (row.label < row.extent-1 || text == "3" && r.fits(row))
+		if !row.class(i).isNumber() || running {
 			continue
 		}
 		// A row with a cell too many or too few may line up with any column.

@@ -10,7 +10,7 @@ import (
 func (r *Reader) footerKind(row sampleRow, last, pageFollows bool, below sample) aside {
 	unlike := r.isUnlikeData(row)
 	worded := r.isWordedAsFooter(row) && (len(r.first) == 0 || !r.isWordedAsFooter(r.first[0]))
-	amongProse := r.above == footer || r.setOff && slices.ContainsFunc(below, r.isWordedAsFooter)
+	amongProse := r.above == footer || r.belowTotals && row.Apart || r.setOff && slices.ContainsFunc(below, r.isWordedAsFooter)
 	prose := worded || amongProse || len(strings.Fields(row.text())) >= sentenceWords
 	// Where the data has rows of this shape, the shape says nothing.
 	usual := r.fits(row) && r.sparse || row.filled == len(r.shown) && !unlike

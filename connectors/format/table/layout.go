@@ -103,7 +103,7 @@ func (r *Reader) findHeader(s sample) bool {
 		return true
 	}
 	// Months, years and sizes name columns too.
-	switch count(s[0].counts() && s[0].class(0) <= word, isColumnName(s[0].texts[0])) {
+	switch count(s[0].counts(), isColumnName(s[0].texts[0])) {
 	case 2:
 		return true
 	case 1:
@@ -166,7 +166,7 @@ func (r *Reader) findColumns(s sample) {
 
 // study learns what the table's data looks like, from its first rows.
 func (r *Reader) study(rows sample) {
-	r.first, r.typical = nil, sampleRow{}
+	r.first, r.typical, r.summed = nil, sampleRow{}, nil
 	for i, row := range rows {
 		if i > 0 && row.Apart && row.hasOnlyWords() || r.header.isRow(row) {
 			break // A footer, a page or another table may start here.
@@ -177,8 +177,10 @@ func (r *Reader) study(rows sample) {
 		}
 	}
 	full := r.first.without(func(row sampleRow) bool { return len(r.shown) > 1 && row.filled == 1 })
-	for column := range r.names {
-		r.typical.classes = append(r.typical.classes, full.class(column))
+	for column, name := range r.names {
+		usual := full.class(column)
+		r.typical.classes = append(r.typical.classes, usual)
+		r.summed = append(r.summed, (usual.isNumber() || usual == empty) && !keyName.MatchString(name))
 	}
 	for least := max(1, len(r.first)-endingRows); len(r.first) > least && r.mayEnd(r.first[len(r.first)-1]); {
 		r.first = r.first[:len(r.first)-1]

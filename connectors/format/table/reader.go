@@ -36,6 +36,8 @@ type Reader struct {
 	header        header
 	// typical has the class of each column's values.
 	typical sampleRow
+	// summed tells the columns that a total may add up.
+	summed []bool
 	// mark is nil unless the subtotals have one.
 	mark *mark
 	// spacedOut says that every row has a blank one above it.

@@ -109,7 +109,10 @@ func (r sampleRow) isRule() bool {
 
 // counts reports a row whose cells after the first are a run such as 1, 2, 3, as months or sizes name columns.
 func (r sampleRow) counts() bool {
-	if r.extent < 4 || r.has(func(column int, c class) bool { return column > 0 && column < 4 && !c.isNumber() }) {
+	if r.extent > 2 && slices.Equal(r.texts[:3], []string{"0", "1", "2"}) {
+		return true // pandas numbers the columns that have no names.
+	}
+	if r.extent < 4 || r.class(0) > word || r.has(func(column int, c class) bool { return column > 0 && column < 4 && !c.isNumber() }) {
 		return false
 	}
 	first, second, third := amount([]byte(r.texts[1]), '.'), amount([]byte(r.texts[2]), '.'), amount([]byte(r.texts[3]), '.')

@@ -56,7 +56,7 @@ func (s sample) isHeadingOf(table sample) (proven, suggested bool) {
 		isTitle := func(row sampleRow) bool { return row.isText() && (row.filled < header.filled || row.isComment()) }
 		return titled && s.all(isTitle), overhangs || worded && s[0].hasNumber() && table.clashesWith(s[0])
 	case s.all(header.isWiderThan):
-		return signs+count(filled, titled || worded && (len(s) < header.filled || s[0].filled > 1)) > 1, overhangs || signs > 0 || filled && s[0].filled*2 <= header.filled
+		return signs+count(filled, titled || worded && (len(s) < header.filled || s[0].filled > 1)) > 1, filled || signs > 0
 	}
 	// Rows as wide as the table may be its own, and a single one right above it is its header.
 	unlike := worded || len(s) == 1 && s[0].hasNumber() && header.Apart || s.all(func(row sampleRow) bool { return header.isWiderThan(row) || table[1:].clashesWith(row) })

@@ -25,7 +25,7 @@ func (r *Reader) findMark() *mark {
 				}
 			}
 		}
-		above.addRow(row, r.typical)
+		above.addRow(row, r.summed)
 	}
 	return nil
 }
@@ -36,7 +36,7 @@ func (r *Reader) marksSums(m *mark) bool {
 	group := make(sums, len(r.names))
 	for _, row := range r.first {
 		if !m.labels(row) {
-			group.addRow(row, r.typical)
+			group.addRow(row, r.summed)
 			continue
 		}
 		numbers := r.figures(row, group)

@@ -41,10 +41,10 @@ type tally struct{ rows, sum, largest float64 }
 // sums has a tally of each column for each decimal mark.
 type sums [][len(decimalMarks)]tally
 
-func (s sums) add(b *record.Batch, row Row, typical sampleRow) {
+func (s sums) add(b *record.Batch, row Row, summed []bool) {
 	var buffer [32]byte
-	for i, cell := range row.Cells[:min(len(row.Cells), len(s))] {
-		if class := typical.class(i); !class.isNumber() && class != empty {
+	for i, cell := range row.Cells[:min(len(row.Cells), len(s), len(summed))] {
+		if !summed[i] {
 			continue
 		}
 		text := b.AppendText(buffer[:0], cell)
@@ -55,9 +55,9 @@ func (s sums) add(b *record.Batch, row Row, typical sampleRow) {
 	}
 }
 
-func (s sums) addRow(row sampleRow, typical sampleRow) {
+func (s sums) addRow(row sampleRow, summed []bool) {
 	var b record.Batch
-	s.add(&b, row.replay(&b), typical)
+	s.add(&b, row.replay(&b), summed)
 }
 
 // adder adds up a table's rows in a reading of its own. It starts only when a
@@ -77,8 +77,8 @@ func (a *adder) addUntil(stops func() bool, leftOut []int64) (err error) {
 		if _, out := slices.BinarySearch(leftOut, a.row.Line); out {
 			clear(a.group)
 		} else {
-			a.all.add(&a.batch, a.row, a.table.typical)
-			a.group.add(&a.batch, a.row, a.table.typical)
+			a.all.add(&a.batch, a.row, a.table.summed)
+			a.group.add(&a.batch, a.row, a.table.summed)
 		}
 		a.batch.Reset()
 		if err = a.table.next(&a.batch, &a.row); errors.Is(err, io.EOF) {

@@ -20,11 +20,12 @@ func (r *Reader) totalsKind(row sampleRow, last bool) (aside, error) {
 	}
 	placed := last || !r.hasData || r.hasTotals || slices.ContainsFunc(r.pending, sampleRow.isLabelled)
 	digits := numbers.digits()
-	noChance := standsOut || digits >= 2*convincingDigits || placed && (digits >= convincingDigits || numbers.all(figure.isSumOrRate))
+	plain := isPlainLabel(row.texts[row.label])
+	noChance := standsOut || digits >= 2*convincingDigits || placed && (digits >= convincingDigits || plain && numbers.all(figure.isSumOrRate))
 	// A total below another need not add up, since it may cover rows that the file lacks.
 	proven := addsUp && noChance || r.belowTotals && standsOut
 	overall := numbers.count(figure.reachesSum)*2 > len(numbers) ||
-		isPlainLabel(row.texts[row.label]) && len(r.first) > 0 && numbers.count(figure.mayBeOverall)*2 >= len(numbers)
+		plain && len(numbers) > 0 && numbers.count(figure.mayBeOverall)*2 >= len(numbers)
 	return totalsRow.given(proven, addsUp || standsOut || r.hasTotals || last && overall || numbers.count(figure.isNearSum) > 0), err
 }
 
@@ -32,6 +33,7 @@ func (r *Reader) totalsKind(row sampleRow, last bool) (aside, error) {
 func (r *Reader) unlabelledKind(row sampleRow, last bool) (aside, error) {
 	lead := row.class(r.shown[0])
 	nameless := lead == empty && r.lacksValue(row) || lead == word && r.fits(row) && r.isUnlikeData(row)
+	nameless = nameless && !r.hasDetails(row, r.shown[0])
 	statistic := (last || nameless || lead == empty) && row.isStatistic() && !r.hasDetails(row, row.indent)
 	if statistic && r.belowTotals {
 		return totalsRow, nil
@@ -42,7 +44,7 @@ func (r *Reader) unlabelledKind(row sampleRow, last bool) (aside, error) {
 	numbers, err := r.addUp(row)
 	isMean := statistic && numbers.count(figure.isMean) > 0
 	overall := last && len(r.first) > 2 && numbers.count(figure.reachesSum) > 0 && numbers.count(figure.mayBeOverall)*2 > len(numbers)
-	return totalsRow.given(false, isMean || numbers.digits() >= convincingDigits || nameless && (numbers.addUp() || overall)), err
+	return totalsRow.given(false, isMean || numbers.digits() >= convincingDigits || nameless && (overall || numbers.addUp() && (last || !r.hasData))), err
 }
 
 // mayBeSum tells from the first rows alone whether a row is worth reading the table again for.
@@ -50,7 +52,7 @@ func (r *Reader) unlabelledKind(row sampleRow, last bool) (aside, error) {
 func (r *Reader) mayBeSum(row sampleRow) bool {
 	first := make(sums, len(r.names))
 	for _, other := range r.first.without(func(other sampleRow) bool { return other.Line == row.Line }) {
-		first.addRow(other, r.typical)
+		first.addRow(other, r.summed)
 	}
 	return r.figures(row, first).count(func(f figure) bool { return f.reachesSum() && f.share()*f.rows*20 > float64(row.Line) }) > 0
 }

@@ -28,8 +28,8 @@ func (r *Reader) secondHeaderKind(row sampleRow, below sample) aside {
 	names := row.namedShare()
 	proven := units > 0 && units*2 >= len(labels) && texts == 0 && len(r.shown) > 1 && (nameless || names < 1)
 	// A row of data says the same of each value that it lacks, as in "absent, absent".
-	several := len(labels) > 1 && (texts == 0 || len(slices.Compact(labels)) > 1)
-	return secondHeader.given(proven, units > 0 || several || len(labels) > 0 && (nameless || names >= 0.5))
+	several := len(labels) > 1 && (texts == 0 || len(slices.Compact(slices.Clone(labels))) > 1)
+	return secondHeader.given(proven, units > 0 || several || len(labels) > 0 && nameless || slices.ContainsFunc(labels, isColumnName))
 }
 
 // wordsAbove returns a row's words that stand above numbers or dates, how many of them are units, and how many other words may be data.

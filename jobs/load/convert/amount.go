@@ -22,6 +22,10 @@ func cutUnit(text []byte) (number []byte, unit string) {
 	if number, ok := bytes.CutSuffix(text, []byte(record.Percent+")")); ok {
 		return slices.Concat(bytes.TrimSpace(number), []byte(")")), record.Percent
 	}
+	// Turkish puts the sign first.
+	if minus, number, ok := bytes.Cut(text, []byte(record.Percent)); ok && (len(minus) == 0 || string(minus) == "-") {
+		return slices.Concat(minus, bytes.TrimSpace(number)), record.Percent
+	}
 	start := bytes.IndexFunc(text, isUnitRune)
 	if start < 0 {
 		return text, ""

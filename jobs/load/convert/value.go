@@ -177,6 +177,7 @@ func equalFold(text []byte, word string) bool {
 var nullMarkers = []string{
 	"", "NA", "N/A", "NULL", "(null)", "None", "NaN", "NaT", "<NA>", `\N`, "-", "--", "–", "—", "0000-00-00", "0000-00-00 00:00:00",
 	"#N/A", "#DIV/0!", "#VALUE!", "#REF!", "#NAME?", "#NUM!", "#NULL!", "#SPILL!", "#CALC!", "#ERROR!",
+	"#NV", "#WERT!", "#BEZUG!", "#ZAHL!", "#N/D", "#VALEUR!", "#¡DIV/0!", "#¡VALOR!", "#¡REF!",
 }
 
 // IsBlank reports whether a cell holds empty text or a null marker.
