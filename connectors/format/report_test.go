@@ -233,6 +233,7 @@ func TestTotals(t *testing.T) {
 		{stock + "Total,3,6.5\nAverage,1.5,3.25", 2, sure},
 		{stock + "Total: Search,3,6.5\nTotal: Account,9,20", 2, sure},
 		{"item,qty\nTotal,3\na,1\nb,2", 1, sure},
+		{"item,qty\na,100\nb,25\nEast Total,125\nc,7\nWest Total,7", 2, sure},
 		{"land,item,n\nDE,a,100\nDE,b,51\nDE,Ergebnis,151\nFR,a,20\nFR,Ergebnis,20\nIT,a,7\nIT,b,8\nIT,Ergebnis,15", 3, sure},
 		{"dept,item,cost\n" + strings.Repeat("IT,cable,10.25\nIT,laptop,900\n,,910.25\n", 2000), 2000, sure},
 		{"area,item,qty\nN,a,1\nN,b,2\nN,Total,3\nS,a,4\nS,b,5\nS,Total,9", 2, sure},

@@ -21,7 +21,7 @@ func (r *Reader) totalsKind(row sampleRow, last bool) (aside, error) {
 	placed := last || !r.hasData || r.hasTotals || slices.ContainsFunc(r.pending, sampleRow.isLabelled)
 	digits := numbers.digits()
 	plain := isPlainLabel(row.texts[row.label])
-	noChance := standsOut || digits >= 2*convincingDigits || placed && (digits >= convincingDigits || plain && numbers.all(figure.isSumOrRate))
+	noChance := standsOut || digits >= 2*convincingDigits || placed && (digits >= convincingDigits || (plain || r.hasTotals) && numbers.all(figure.isSumOrRate))
 	// A total below another need not add up, since it may cover rows that the file lacks.
 	proven := addsUp && noChance || r.belowTotals && standsOut
 	overall := numbers.count(figure.reachesSum)*2 > len(numbers) ||
