@@ -4,13 +4,14 @@ import (
 	"context"
 
 	"github.com/dustin/go-humanize"
+	"github.com/dustin/go-humanize/english"
 
 	"sluice/db/record"
 )
 
 // Reading shows how far a load has come. With Reject and Restart, it lets a Run observe one.
 func (r *Run) Reading(rows, bytes, totalBytes int64) {
-	r.Progress(humanize.Comma(rows)+" rows read", bytes, totalBytes)
+	r.Progress(humanize.Comma(rows)+" "+english.PluralWord(int(rows), "row", "")+" read", bytes, totalBytes)
 }
 
 // Reject keeps invalid rows with the job.

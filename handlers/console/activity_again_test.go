@@ -28,4 +28,9 @@ func TestAnUploadJobRunsAgainWithItsOwnFile(t *testing.T) {
 	if job := server.AwaitJob(t, 5); !strings.Contains(job.Error, "job 1 loaded the same content") {
 		t.Errorf("job 1 again is %s: %s", job.Status, job.Error)
 	}
+	// Only the table's newest change can be undone, and no schedule is there to pause.
+	admin.Get("/jobs/1").Expect(t, 200, "!/undo")
+	admin.Get("/jobs/5").Expect(t, 200, "!/undo")
+	admin.Get("/jobs/4").Expect(t, 200, "/jobs/4/undo")
+	admin.Get("/jobs/4/undo").Expect(t, 200, "!paused")
 }

@@ -5,6 +5,7 @@ import (
 	"regexp"
 	"testing"
 
+	view "sluice/views/pages/queries"
 	"sluice/web"
 	"sluice/web/webtest"
 )
@@ -44,4 +45,17 @@ func TestWritingANewQuerySavesItOnlyIfItHasAName(t *testing.T) {
 	form.Set("name", "Weekly one")
 	admin.Post("/queries/new", form).Expect(t, 200, "Weekly one", "on Sunday")
 	server.Await(t, "2").Expect(t, 200, `"status":"success"`)
+}
+
+func TestARunInASavedQuerysEditorLeadsBackToIt(t *testing.T) {
+	server := webtest.Start(t, web.Config{})
+	server.Call(t, server.OwnerKey, "POST /v3/database/create/shop", nil)
+	admin := server.Admin(t)
+	form := url.Values{"name": {"Prices"}, "database": {"shop"}, "query": {"SELECT price FROM nowhere"}}
+	admin.Post("/queries/new", form).Expect(t, 200, "Prices")
+	form.Set(view.ButtonField, view.Try)
+	admin.Post("/queries/1", form)
+	server.AwaitJob(t, 1)
+	admin.Get("/jobs/1").Expect(t, 200, `href="/queries/1`)
+	admin.Get("/queries/new?job=1").Expect(t, 200, `value="Prices"`)
 }

@@ -68,7 +68,7 @@ func (s *Service) Offers(ctx context.Context, actor access.Actor, job Job) Offer
 	if its.RunAgain != nil && job.Status.Finished() {
 		offers.RunAgain = its.MayRunAgain(ctx, actor, job.Job)
 	}
-	if commit := job.nextToUndo(ctx); commit.State == storage.Undoable {
+	if commit := job.nextToUndo(ctx); s.Kinds.CanUndo(ctx, commit) {
 		offers.Undo = actor.Can(access.Write, access.Database(commit.Database))
 	}
 	return offers

@@ -96,6 +96,19 @@ func (r *Registry) NextToUndo(ctx context.Context, job catalog.Job) (commit Comm
 	return commit, nil
 }
 
+// CanUndo reports whether nothing stands in the way of undoing a commit, as a later change of its table does.
+func (r *Registry) CanUndo(ctx context.Context, commit Commit) bool {
+	if commit.State != storage.Undoable {
+		return false
+	}
+	db, err := r.storage.Database(ctx, commit.Database)
+	if err != nil {
+		return false
+	}
+	reversal, err := db.Reversal(ctx, commit.ID)
+	return err == nil && reversal.Obstacle == nil
+}
+
 // Recover asks the ledger, which is the truth, whether a job's commit took
 // effect. If it did, Recover fills in the job's result.
 func (r *Registry) Recover(ctx context.Context, job *catalog.Job) (bool, error) {

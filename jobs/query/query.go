@@ -76,6 +76,8 @@ type Order struct {
 	ScheduledAt time.Time `json:"-"`
 	// After is the run of the same saved query that this one waits for.
 	After int64 `json:"after,omitempty"`
+	// SavedID is the saved query in whose editor the order was tried. That is no run of its schedule.
+	SavedID int64 `json:"saved_id,omitempty"`
 	// Early lets an order be saved before its database and its tables exist.
 	Early bool `json:"-"`
 	// Backfill says that the schedule has already run for a later time.

@@ -76,11 +76,11 @@ func (s *Service) find(ctx context.Context, actor access.Actor, action access.Ac
 
 // Behind returns the id of the saved query that a job is a run of, or 0 if the actor can see none.
 func (s *Service) Behind(ctx context.Context, actor access.Actor, job catalog.Job) int64 {
-	schedule, err := s.Catalog.Schedule(ctx, job.ScheduleID)
-	if err != nil || schedule.Subject != catalog.QuerySubject {
-		return 0
+	id := OrderOf(job.Work).SavedID
+	if schedule, err := s.Catalog.Schedule(ctx, job.ScheduleID); err == nil && schedule.Subject == catalog.QuerySubject {
+		id = schedule.SubjectID
 	}
-	saved, _ := s.Find(ctx, actor, schedule.SubjectID) // one that is hidden has no id
+	saved, _ := s.Find(ctx, actor, id) // one that is hidden has no id
 	return saved.ID
 }
 

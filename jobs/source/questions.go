@@ -30,6 +30,8 @@ const (
 	sheetKey     = parserPrefix + "sheet"
 	// maxRounds is how many samples are read to gather the questions.
 	maxRounds = 8
+	// recentRuns is how many runs are searched for an earlier answer.
+	recentRuns = 50
 )
 
 // Questions reads a sample of a source's new files, and returns what has to be answered before they are loaded.
@@ -43,6 +45,11 @@ func (s *Service) Questions(ctx context.Context, actor access.Actor, id int64, f
 	if err != nil || last.Config.ManyTables() {
 		return nil, err
 	}
+	charset, err := s.lastCharset(ctx, id)
+	if err != nil {
+		return nil, err
+	}
+	charset = cmp.Or(last.Config.In.Parser.Charset, charset)
 	var all []Question
 	for range maxRounds {
 		sample, err := s.sample(ctx, actor, saved, files)
@@ -56,14 +63,14 @@ func (s *Service) Questions(ctx context.Context, actor access.Actor, id int64, f
 			return nil, err
 		}
 		questions = slices.DeleteFunc(questions, func(q Question) bool {
-			return slices.ContainsFunc(all, func(asked Question) bool { return asked.Text == q.Text })
+			return slices.ContainsFunc(all, q.repeats)
 		})
 		if len(questions) == 0 {
 			break
 		}
 		// Reading on with the likeliest answers shows the questions that follow from them.
 		for _, question := range questions {
-			question.suggest(fault.Setting{Key: parserPrefix + "charset", Value: last.Config.In.Parser.Charset})
+			question.suggest(fault.Setting{Key: parserPrefix + "charset", Value: charset})
 			all = append(all, question)
 			files.Answers = append(slices.Clip(files.Answers), question.Answers[0])
 		}
@@ -72,6 +79,25 @@ func (s *Service) Questions(ctx context.Context, actor access.Actor, id int64, f
 		}
 	}
 	return all, nil
+}
+
+// repeats reports whether a question has no answer that an earlier one lacks.
+func (q Question) repeats(asked Question) bool {
+	isNew := func(answer fault.Remedy) bool {
+		return !slices.ContainsFunc(asked.Answers, func(old fault.Remedy) bool { return slices.Equal(old.Settings, answer.Settings) })
+	}
+	return !slices.ContainsFunc(q.Answers, isNew)
+}
+
+// lastCharset returns the character set that one of a source's recent runs was given, since files in UTF-8 may have come between.
+func (s *Service) lastCharset(ctx context.Context, id int64) (string, error) {
+	runs, err := s.Catalog.Jobs(ctx, catalog.JobFilter{SourceID: id, Statuses: []catalog.Status{catalog.Success}, Limit: recentRuns})
+	for _, run := range runs {
+		if spec, err := runner.SpecOf(run.Work); err == nil && spec.Config.In.Parser.Charset != "" {
+			return spec.Config.In.Parser.Charset, nil
+		}
+	}
+	return "", err
 }
 
 // stopQuestion turns what would stop a load into a question, if it has answers.
@@ -137,7 +163,7 @@ func questionsOf(sample load.Sample, files NewFiles) (questions []Question) {
 func spellingQuestion(field load.SampleField) Question {
 	question := Question{Text: "How is " + field.Key + " written?"}
 	for _, choice := range field.Choices {
-		question.Answers = append(question.Answers, fault.Set(choice.Label, fault.ColumnKey(field.Key, "format"), choice.Format))
+		question.Answers = append(question.Answers, fault.Set(convert.FormatNames[choice.Format]+": "+choice.Label, fault.ColumnKey(field.Key, "format"), choice.Format))
 	}
 	// A column that the table has keeps its type.
 	if field.Type == record.String {

@@ -84,7 +84,8 @@ func TestASourceIsRunPausedAndDeletedFromTheList(t *testing.T) {
 
 func TestNextWeeksFileGoesThroughTheSameSource(t *testing.T) {
 	t.Parallel()
-	tab := browser.Admin(t, webtest.Start(t, web.Config{}))
+	server := webtest.Start(t, web.Config{})
+	tab := browser.Admin(t, server)
 	week := func(content string) string {
 		path := filepath.Join(t.TempDir(), "sales.csv")
 		if err := os.WriteFile(path, []byte(content), 0o600); err != nil {
@@ -100,6 +101,10 @@ func TestNextWeeksFileGoesThroughTheSameSource(t *testing.T) {
 	tab.Click("Sources")
 	tab.Click("Upload new file")
 	tab.Attach(week("sku,sold\nb,2\nc,3\n"))
+	// The file outlasts a sign-in that expires meanwhile.
+	expireSignIn(t, server)
+	tab.Click("Run Now")
+	signInAgain(tab)
 	tab.Click("Run Now")
 	tab.WaitText("1 → 3")
 }

@@ -11,6 +11,20 @@ import (
 	"sluice/web/webtest/browser"
 )
 
+// expireSignIn sets the password anew, which ends every session.
+func expireSignIn(t *testing.T, server *webtest.Server) {
+	reset := webtest.Object{"email": webtest.AdminEmail, "password": webtest.AdminPassword}
+	server.Call(t, server.OwnerKey, "POST /api/users/reset_password", reset).Expect(t, http.StatusOK)
+}
+
+func signInAgain(tab *browser.Tab) {
+	tab.WaitText("Your sign-in has expired")
+	tab.Fill("Email", webtest.AdminEmail)
+	tab.Fill("Password", webtest.AdminPassword)
+	tab.Click("Sign in")
+	tab.WaitText("What you typed is back")
+}
+
 func TestAnExpiredSignInLeadsBackWithTheInputKept(t *testing.T) {
 	t.Parallel()
 	server := webtest.Start(t, web.Config{})
@@ -24,15 +38,9 @@ func TestAnExpiredSignInLeadsBackWithTheInputKept(t *testing.T) {
 	} {
 		tab.Open(test.path)
 		tab.Fill(test.label, test.typed)
-		// A new password ends every session.
-		reset := webtest.Object{"email": webtest.AdminEmail, "password": webtest.AdminPassword}
-		server.Call(t, server.OwnerKey, "POST /api/users/reset_password", reset).Expect(t, http.StatusOK)
+		expireSignIn(t, server)
 		tab.Click(test.button)
-		tab.WaitText("Your sign-in has expired")
-		tab.Fill("Email", webtest.AdminEmail)
-		tab.Fill("Password", webtest.AdminPassword)
-		tab.Click("Sign in")
-		tab.WaitText("What you typed is back")
+		signInAgain(tab)
 		if tab.Path() != test.path || tab.Value(test.label) != test.typed {
 			t.Errorf("%s holds %q", tab.Path(), tab.Value(test.label))
 		}

@@ -58,7 +58,7 @@ func (h *Handlers) showJob(c echo.Context) error {
 	if err := h.addFamily(c, &page, &job, description); err != nil {
 		return err
 	}
-	words := h.termsOf(actor, job.Job, page.Repeatable)
+	words := h.termsOf(ctx, actor, job.Job, page.Repeatable)
 	page.Failure = words.failure(job.Job)
 	if err := errors.Join(err, h.addLog(c, &page, words), h.addRejects(c, &page)); err != nil {
 		return err

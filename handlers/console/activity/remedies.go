@@ -1,6 +1,7 @@
 package activity
 
 import (
+	"context"
 	"fmt"
 	"net/url"
 	"slices"
@@ -21,10 +22,16 @@ type jobTerms struct {
 	repeatable, mayWrite bool
 	// sourceID is the saved source that the person can edit, or 0. No form changes a one-off load.
 	sourceID int64
+	// canUndo tells of the job that a remedy would undo.
+	canUndo func(jobID int64) bool
 }
 
-func (h *Handlers) termsOf(actor access.Actor, job catalog.Job, repeatable bool) jobTerms {
+func (h *Handlers) termsOf(ctx context.Context, actor access.Actor, job catalog.Job, repeatable bool) jobTerms {
 	t := jobTerms{repeatable: repeatable, mayWrite: actor.Can(access.Write, access.Database(job.Database))}
+	t.canUndo = func(jobID int64) bool {
+		other, err := h.History.Get(ctx, actor, jobID)
+		return err == nil && h.History.Offers(ctx, actor, other).Undo
+	}
 	if repeatable {
 		t.sourceID = job.SourceID
 	}
@@ -58,7 +65,7 @@ func (t jobTerms) actions(remedies []fault.Remedy) []kit.Action {
 	if !t.mayWrite {
 		return nil
 	}
-	return terms.Links(remedies)
+	return terms.Links(slices.DeleteFunc(slices.Clone(remedies), func(r fault.Remedy) bool { return r.Action == fault.UndoJob && !t.canUndo(r.Target.Job) }))
 }
 
 func (t jobTerms) editSource() kit.Action {

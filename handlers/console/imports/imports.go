@@ -75,13 +75,17 @@ func (h *Handlers) delete(c echo.Context) error {
 	return respond.Done(c, "/imports", fmt.Sprintf("Session '%s' is deleted.", nameOf(c)), h.Bulk.Delete(ctx, actor, nameOf(c)))
 }
 
-func summary(actor access.Actor, s bulk.Session) page.Session {
+func (h *Handlers) summary(ctx context.Context, actor access.Actor, s bulk.Session) page.Session {
 	shown := page.Session{
 		Name: s.Name, Database: s.Database, Table: s.Table, Status: string(s.Status), Frozen: s.Frozen, Undone: s.Undone, CreatedAt: s.CreatedAt,
 		MayChange: actor.Can(access.Write, access.Database(s.Database)),
 	}
 	if s.Outcome != nil {
 		shown.Counts, shown.ErrorParts = &s.Outcome.Counts, int64(len(s.Outcome.ErrorParts))
+	}
+	if s.Status != bulk.Committed {
+		_, err := h.Tables.Table(ctx, actor, s.Database, s.Table)
+		shown.TableGone = fault.KindOf(err) == fault.NotFound
 	}
 	return shown
 }
@@ -96,7 +100,7 @@ func (h *Handlers) listPage(c echo.Context, form page.NewSession, refusal error)
 	}
 	var shown []page.Session
 	for _, session := range slices.Backward(sessions) {
-		shown = append(shown, summary(actor, session))
+		shown = append(shown, h.summary(ctx, actor, session))
 	}
 	jobs, err := h.Bulk.StreamRejects(ctx, actor, shownPiles)
 	if err != nil {
@@ -122,13 +126,11 @@ func (h *Handlers) sessionPage(c echo.Context, form page.NewParts, refusal error
 		return err
 	}
 	d := page.Detail{
-		Session: summary(actor, s), JobID: s.Job.ID,
+		Session: h.summary(ctx, actor, s), JobID: s.Job.ID,
 		Doing: cmp.Or(s.Job.WaitReason, s.Progress.Doing), Done: s.Progress.Done, Total: s.Progress.Total,
 	}
 	if s.Status != bulk.Committed {
 		d.Failure = s.Job.Error
-		_, err := h.Tables.Table(ctx, actor, s.Database, s.Table)
-		d.TableGone = fault.KindOf(err) == fault.NotFound
 	}
 	var problems map[string]string
 	if s.Outcome != nil {

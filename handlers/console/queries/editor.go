@@ -130,7 +130,7 @@ func (h *Handlers) submit(c echo.Context) error {
 		_, err = h.History.Kill(ctx, actor, job.ID)
 	case pressed == view.Try:
 		route.LogAs(c, catalog.AuditQuery, "run a query in {database}", view.SQLField)
-		job, err = h.try(c, saved.Order)
+		job, err = h.try(c, saved)
 	case pressed == view.Apply:
 		route.LogAs(c, catalog.AuditChange, "run SQL that writes in {database}", view.SQLField)
 		job, err = h.apply(c, saved.Order)

@@ -22,9 +22,9 @@ import (
 const keepPatience = 10 * time.Second
 
 // try runs what the editor has. If any of it writes, it only finds out what that would do.
-func (h *Handlers) try(c echo.Context, typed query.Order) (catalog.Job, error) {
+func (h *Handlers) try(c echo.Context, typed query.Saved) (catalog.Job, error) {
 	ctx, actor := httpio.Caller(c)
-	order := query.Order{Spec: typed.Spec, Database: typed.Database}
+	order := query.Order{Spec: typed.Spec, Database: typed.Database, SavedID: typed.ID}
 	order.DryRun = order.Changes()
 	return h.Queries.Issue(ctx, actor, order)
 }

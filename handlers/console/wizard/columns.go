@@ -66,16 +66,11 @@ func (f field) answer() string {
 func (f field) question() view.Question {
 	question := view.Question{Field: view.ColumnType.Field(f.optionKey), Text: "How is " + f.Key + " written?", Value: f.answer()}
 	for _, choice := range f.Choices {
-		question.Answers = append(question.Answers, kit.Radio{Value: choice.Format, Label: formatNames[choice.Format], Help: choice.Label})
+		question.Answers = append(question.Answers, kit.Radio{Value: choice.Format, Label: convert.FormatNames[choice.Format], Help: choice.Label})
 	}
 	label, stored := f.asWritten()
 	question.Answers = append(question.Answers, kit.Radio{Value: string(stored), Label: label, Help: "Stored as it is written"})
 	return question
-}
-
-var formatNames = map[string]string{
-	record.DayFirst: "Day first", record.MonthFirst: "Month first", record.DecimalPoint: "Decimal point", record.DecimalComma: "Decimal comma",
-	convert.DayCount: "As a spreadsheet's day counts",
 }
 
 // applyColumns lays the choices over those that the source had. Choices for
@@ -142,7 +137,7 @@ func choose(chosen load.ColumnOption, part view.ColumnPart, value string) load.C
 		if suits(chosen.Type, value) {
 			chosen.Format = value
 		}
-	case formatNames[value] != "":
+	case convert.FormatNames[value] != "":
 		// An answer fixes the format alone: the type is still that of the whole input.
 		chosen.Format = value
 		if !suits(chosen.Type, value) {
@@ -157,7 +152,7 @@ func choose(chosen load.ColumnOption, part view.ColumnPart, value string) load.C
 // suits reports whether a type can be read in a date order or number format.
 func suits(t record.Type, spelling string) bool {
 	_, err := convert.CheckField(record.Field{Type: t, Format: spelling})
-	return formatNames[spelling] != "" && err == nil
+	return convert.FormatNames[spelling] != "" && err == nil
 }
 
 // spellings returns both readings of a field whose values settled one.
@@ -165,7 +160,7 @@ func (f field) spellings() (items []option.Item) {
 	for _, pair := range [][]string{convert.DateOrders, convert.NumberFormats} {
 		for _, format := range pair {
 			if slices.Contains(pair, f.Spelling) {
-				items = append(items, option.Item{Value: format, Label: formatNames[format]})
+				items = append(items, option.Item{Value: format, Label: convert.FormatNames[format]})
 			}
 		}
 	}

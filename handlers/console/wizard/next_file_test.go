@@ -62,11 +62,19 @@ func TestEachUploadStartsFromUTF8AndPutsAllItsQuestionsOnOnePage(t *testing.T) {
 
 	p.uploadNext("cafes.csv", "name,seats,day\n\x95\x5c,1,01/02/2026\nb,2,03/04/2026\nTotal,4,\n")
 	p.sees("not valid in this charset", "Last time's answer", "row of totals", "How is day written?")
-	p.answer("Leave it out", "01/02/2026 is 2026-02-01")
+	p.answer("Leave it out", "Day first: 01/02/2026 is 2026-02-01")
 
 	p.uploadNext("cafes.csv", "name,seats,day\nCafé,5,\n")
 	p.isLoaded()
 	p.finds("uploads", "SELECT name, day FROM cafes ORDER BY seats", "表,2026-02-01\nb,2026-04-03\n日本,\nCafé,")
+
+	p.uploadNext("cafes.csv", "name,seats,day\n\x95\x5c,6,\n")
+	p.sees("Last time's answer")
+	p.uploadNext("cafes.csv", "name,seats,day\nc,7,04/25/2026\n")
+	p.sees("(day first)")
+	if strings.Contains(p.page.Body, "Every row is invalid") {
+		t.Error("one problem is asked about twice")
+	}
 
 	p.uploadNext("cafes.csv", "")
 	p.sees("is empty")

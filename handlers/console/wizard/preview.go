@@ -22,6 +22,8 @@ const patience = 1500 * time.Millisecond
 type trial struct {
 	view.Trial
 	found load.Sample
+	// remedies are those of its Problem.
+	remedies []fault.Remedy
 }
 
 // absent reports that no job has been started for these settings, or that its result has expired.
@@ -47,7 +49,7 @@ func (v *visit) look(made source.Trial, change source.Edit) (t trial) {
 		t.Done = err == nil
 	}
 	if err != nil && fault.KindOf(err) != fault.NotFound {
-		t.Problem = v.explain(err)
+		t.Problem, t.remedies = v.explain(err), fault.RemediesOf(err)
 	}
 	return t
 }

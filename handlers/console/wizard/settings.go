@@ -165,8 +165,18 @@ func (v *visit) describeParser(page *view.Settings, frame view.Frame) {
 		}
 		page.Questions, set = append(page.Questions, parserQuestion(note)), slices.Concat(set[:at], set[at+1:])
 	}
+	if mends := slices.DeleteFunc(fault.Automatic(v.sample.remedies), setsOtherThanParser); len(mends) > 0 {
+		page.Questions = append(page.Questions, parserQuestion(format.Note{Note: fault.Note{Text: "How is the file to be read?", Remedies: mends}, Option: mendOption}))
+	}
 	values, _ = set.Split(values)
 	page.Parser = kit.Options{Set: set, Prefix: view.ParserPrefix, Values: values, Errors: frame.Errors}
+}
+
+// mendOption names the question about a file that cannot be read. It is no setting, so each of its answers names one.
+const mendOption = "mend"
+
+func setsOtherThanParser(remedy fault.Remedy) bool {
+	return len(remedy.Settings) != 1 || !strings.HasPrefix(remedy.Settings[0].Key, view.ParserPrefix)
 }
 
 // parserQuestion offers a note's remedies as answers. One that changes another
@@ -185,7 +195,7 @@ func parserQuestion(note format.Note) view.Question {
 
 // redirectAnswers moves each answer of the form KEY=VALUE to the setting that it names.
 func redirectAnswers(typed url.Values) {
-	for _, name := range parserOptions.Names() {
+	for _, name := range append(parserOptions.Names(), mendOption) {
 		key, value, isSetting := strings.Cut(typed.Get(view.ParserPrefix+name), "=")
 		if isSetting && strings.HasPrefix(key, view.ParserPrefix) {
 			typed.Del(view.ParserPrefix + name)

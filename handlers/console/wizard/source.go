@@ -14,6 +14,7 @@ import (
 	"sluice/connectors/option"
 	"sluice/db/fault"
 	"sluice/handlers/httpio"
+	"sluice/jobs/load/convert"
 	"sluice/jobs/source/authentication"
 	"sluice/jobs/source/runner"
 	"sluice/jobs/team/access"
@@ -60,7 +61,7 @@ func (v *visit) dropsAFile(typed url.Values) bool {
 // forgetAnswers drops what Data Settings says of how a file is written. The choices for its columns stay.
 func forgetAnswers(typed url.Values) {
 	for name := range typed {
-		isSpelling := strings.HasPrefix(name, string(view.ColumnType)) && formatNames[typed.Get(name)] != ""
+		isSpelling := strings.HasPrefix(name, string(view.ColumnType)) && convert.FormatNames[typed.Get(name)] != ""
 		if isSpelling || strings.HasPrefix(name, view.ParserPrefix) || strings.HasPrefix(name, string(view.ColumnSpelling)) {
 			typed.Del(name)
 		}

@@ -196,7 +196,7 @@ func TestAmbiguityOffersBothReadings(t *testing.T) {
 func TestCausesNameTheValue(t *testing.T) {
 	for values, want := range map[string]string{
 		"x": `"x" is not a long`, "007": `"007" would not stay as written`, "s:07": `"07" would not stay as written`,
-		"1.5": "cannot hold 1.5 exactly", "1.234.567": "is not in the column's format, 1,234.5",
+		"1.5": "cannot hold 1.5 exactly", "1.234.567": "is not in the column's format (decimal point)",
 	} {
 		_, result := stored(newColumn(Rule{Type: record.Long, Kept: record.DecimalPoint}), input(values))
 		if len(result.Invalid) != 1 || !strings.Contains(result.Invalid[0].Cause.InConfigTerms(), want) {

@@ -36,6 +36,12 @@ type Choice struct {
 	Label string `json:"label"`
 }
 
+// FormatNames has the words for each Format of a Choice.
+var FormatNames = map[string]string{
+	record.DayFirst: "Day first", record.MonthFirst: "Month first", record.DecimalPoint: "Decimal point", record.DecimalComma: "Decimal comma",
+	DayCount: "As a spreadsheet's day counts",
+}
+
 // Choices returns the ways to read the column if it is ambiguous.
 func (c *Column) Choices() []Choice {
 	if !c.verdict.Ambiguous {
@@ -181,7 +187,7 @@ func (c *Column) cause(in *Input, row int, sides [2]value) fault.Note {
 	case sides[c.side].fits&own.family() != 0, own&numbers != 0 && sides[c.side].double != 0:
 		return fault.Notef("a %s column cannot hold %s exactly", c.verdict.Type, text)
 	case sides[1-c.side].fits&own.family() != 0:
-		return fault.Notef("%q is not in the column's format, %s; the whole input may be in the other", text, c.verdict.Format).
+		return fault.Notef("%q is not in the column's format (%s), so the whole input may be written the other way", text, strings.ToLower(FormatNames[c.verdict.Format])).
 			WithRemedy(own.sideRemedies()[1-c.side])
 	case c.parse(&lenient, cell, c.side, own).fits&own != 0:
 		return fault.Notef("%q would not stay as written in a %s column", text, c.verdict.Type).

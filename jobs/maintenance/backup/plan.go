@@ -102,8 +102,11 @@ func (s *Service) checkFolder(path string) error {
 		return fault.Field("folder", "must be a full path on the server, such as /mnt/backups")
 	}
 	resolved, err := filepath.EvalSymlinks(path)
+	if errors.Is(err, os.ErrNotExist) {
+		return fault.Field("folder", "must be a folder that exists on the server")
+	}
 	if err != nil {
-		return fault.Field("folder", "must be a folder that exists on the server: %w", err)
+		return fault.Field("folder", "must be a folder that Sluice may open: %w", err)
 	}
 	if within, err := filepath.Rel(string(s.Dir), resolved); err == nil && filepath.IsLocal(within) {
 		return fault.Field("folder", "must be outside the data directory; leave it empty for the backups folder there")

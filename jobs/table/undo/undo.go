@@ -9,6 +9,7 @@ import (
 
 	"github.com/jonboulle/clockwork"
 
+	"sluice/connectors/file"
 	"sluice/db/catalog"
 	"sluice/db/fault"
 	"sluice/db/storage"
@@ -81,7 +82,11 @@ func (s *Service) Plan(ctx context.Context, actor access.Actor, change EntryRef)
 	if plan.Reversal, err = db.Reversal(ctx, change.EntryID); err != nil || plan.Change != storage.Loaded {
 		return plan, err
 	}
-	plan.Pauses, err = s.Sources.WithKey(ctx, change.Database, plan.Source)
+	made, err := s.Sources.WithKey(ctx, change.Database, plan.Source)
+	// Uploads are loaded by a person, so there is nothing to pause.
+	if made.Type != file.UploadType || made.Cron != "" {
+		plan.Pauses = made
+	}
 	return plan, err
 }
 

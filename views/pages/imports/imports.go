@@ -25,6 +25,8 @@ type Session struct {
 	Counts     *record.Counts
 	ErrorParts int64
 	MayChange  bool
+	// TableGone says that its table was deleted or renamed before the commit.
+	TableGone bool
 }
 
 // Detail is a session with all that its own page shows.
@@ -40,8 +42,6 @@ type Detail struct {
 	Rejects      []record.Reject
 	RejectsJobID int64
 	NewParts     NewParts
-	// TableGone says that its table was deleted or renamed before the commit.
-	TableGone bool
 }
 
 // NewSession is the form that opens a session.
@@ -97,6 +97,8 @@ func (s Session) open() bool     { return s.Status == "uploading" && !s.Frozen }
 
 func (s Session) nextStep() string {
 	switch {
+	case s.TableGone:
+		return "Its table is gone"
 	case s.Status == "uploading" && s.Frozen:
 		return "Perform"
 	case s.Status == "ready" && s.Counts.Rejected+s.ErrorParts > 0:

@@ -2,6 +2,7 @@
 // Each page sets its edited forms aside as it is left. The next page drops them,
 // unless it is the sign-in page on the way back. Passwords are never set aside.
 import { all, on, say } from "./page.js";
+import { putUploadsBack, uploadsOf } from "./uploads.js";
 
 const storageKey = "unsent-forms";
 const user = document.querySelector("meta[name=user]").content;
@@ -17,6 +18,7 @@ function setAside() {
   const unsent = forms().filter((form) => edited.has(form)).map((form) => ({
     action: form.getAttribute("action"),
     controls: controlsOf(form).map(({ name, value, checked }) => ({ name, value, checked })),
+    uploads: uploadsOf(form),
     hadPassword: all("[type=password]", form).some(({ value }) => value),
   }));
   if (unsent.length) sessionStorage.setItem(storageKey, JSON.stringify({ user, unsent }));
@@ -33,10 +35,11 @@ function fill(form, saved) {
 }
 
 function putBack(unsent) {
-  for (const { action, controls, hadPassword } of unsent) {
+  for (const { action, controls, uploads, hadPassword } of unsent) {
     const form = forms().find((form) => form.getAttribute("action") === action);
-    if (!form || !controls.length) continue;
+    if (!form || !(controls.length + uploads.length)) continue;
     fill(form, controls);
+    putUploadsBack(form, uploads);
     form.closest("details")?.setAttribute("open", "");
     form.closest("dialog")?.showModal();
     say(hadPassword ? "What you typed is back, except for passwords. It is not saved yet." : "What you typed is back. It is not saved yet.");

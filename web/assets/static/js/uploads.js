@@ -1,5 +1,5 @@
 // Drives kit.DropZone. A row with a progress bar is still in flight.
-import { csrfHeader, on } from "./page.js";
+import { all, csrfHeader, on } from "./page.js";
 
 const requests = new WeakMap();
 const changed = (uploader) => uploader.dispatchEvent(new Event("input", { bubbles: true }));
@@ -10,13 +10,35 @@ function bytes(size) {
   return `${scaled.toFixed(power && scaled < 10 ? 1 : 0)} ${["B", "kB", "MB", "GB", "TB"][power]}`;
 }
 
-function upload(uploader, file) {
+function addRow(uploader, name, size) {
   const row = uploader.querySelector("template").content.firstElementChild.cloneNode(true);
-  const [bar, note, input] = ["progress", ".upload-note", "input"].map((part) => row.querySelector(part));
-  row.querySelector(".upload-name").textContent = file.name;
-  row.querySelector("button").ariaLabel = `Remove ${file.name}`;
-  note.textContent = bytes(file.size);
+  row.querySelector(".upload-name").textContent = name;
+  row.querySelector("button").ariaLabel = `Remove ${name}`;
+  row.querySelector(".upload-note").textContent = size;
   uploader.querySelector("ul").append(row);
+  return row;
+}
+
+// uploadsOf describes a form's finished uploads, which the server keeps for a day.
+export const uploadsOf = (form) => all(".upload input:enabled", form).map(({ value, parentElement: row }) => ({
+  id: value, name: row.querySelector(".upload-name").textContent, size: row.querySelector(".upload-note").textContent,
+}));
+
+// putUploadsBack lists those of some uploads that a form lacks.
+export function putUploadsBack(form, uploads) {
+  const uploader = form.querySelector("[data-upload]");
+  for (const { id, name, size } of uploads) {
+    if (!uploader || uploadsOf(form).some((listed) => listed.id === id)) continue;
+    const row = addRow(uploader, name, size);
+    row.querySelector("progress").remove();
+    Object.assign(row.querySelector("input"), { value: id, disabled: false });
+    changed(uploader);
+  }
+}
+
+function upload(uploader, file) {
+  const row = addRow(uploader, file.name, bytes(file.size));
+  const [bar, note, input] = ["progress", ".upload-note", "input"].map((part) => row.querySelector(part));
 
   const url = new URL(uploader.dataset.upload, location.href);
   url.searchParams.set("name", file.name);
