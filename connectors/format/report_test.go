@@ -16,6 +16,8 @@ func TestWhatIsAroundAReportsRowsIsLeftOut(t *testing.T) {
 	check(t, []example{
 		{name: "joined files", data: stock + stock, want: stockRead + " / a|1|2.5 / b|2|4"},
 		{name: "joined files, with a null at the end", data: stock + "item,qty,cost\nc,3,", want: stockRead + " / c|3|~"},
+		{name: "a gap above a null", data: stock + "\nc,,1", want: stockRead + " / c|~|1"},
+		{name: "and above more data", data: stock + "c,3,1\n\nd,,1\ne,4,2", want: stockRead + " / c|3|1 / d|~|1 / e|4|2"},
 		{name: "joined files with marks", data: "\uFEFF\"a\",b\n1,2\n\uFEFF\"a\",b\n3,4", want: "a|b / 1|2 / 3|4"},
 		{name: "joined words with marks", data: "\uFEFFa,b\nx,y\n\uFEFFa,b\np,q", want: "a|b / x|y / p|q"},
 		{name: "two titles above words", data: "Stock,,\nMay,,\na,b,c\nx,y,z", want: "a|b|c / x|y|z"},

@@ -40,7 +40,9 @@ func (r *Reader) tailKind(row sampleRow) (aside, error) {
 	}
 	below, err := r.peek(tailRows)
 	ends := len(below) < tailRows && !slices.ContainsFunc(below, sampleRow.isLabelled)
-	return footer.given(false, count(r.belowTotals, r.lacksValue(row), ends) > 1), err
+	// Data has blank rows and nulls too, so below a blank row all that is left has to lack values.
+	lacks := r.lacksValue(row) && (r.belowTotals || len(r.first.block()) > 2 && below.all(r.lacksValue))
+	return footer.given(false, count(r.belowTotals, lacks, ends) > 1), err
 }
 
 // sentenceWords is more words than most names have.
