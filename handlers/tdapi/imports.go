@@ -128,7 +128,7 @@ func (h *Imports) list(c echo.Context) error {
 	ctx, actor := httpio.Caller(c)
 	sessions, err := h.Bulk.List(ctx, actor)
 	if err == nil && !wantsDetails(c) {
-		err = h.Bulk.LateFailure(actor, sessions...)
+		sessions, err = h.Bulk.ForWaitingClient(actor, sessions...)
 	}
 	if err != nil {
 		return err
@@ -144,7 +144,7 @@ func (h *Imports) show(c echo.Context) error {
 	ctx, actor := httpio.Caller(c)
 	session, err := h.Bulk.Get(ctx, actor, sessionName(c))
 	if err == nil && !wantsDetails(c) {
-		err = h.Bulk.LateFailure(actor, session)
+		_, err = h.Bulk.ForWaitingClient(actor, session)
 	}
 	if err != nil {
 		return err

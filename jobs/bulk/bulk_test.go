@@ -189,7 +189,6 @@ func TestACommitThatFailsAfterItsReplyIsToldToWhoeverWaits(t *testing.T) {
 	b := newBench(t)
 	b.upload("part", b.packed(1))
 	b.perform()
-	told := func() error { return b.bulk.LateFailure(access.Owner, b.expectStatus(Ready)) }
 	for _, replied := range []bool{false, true} {
 		writer := b.HoldWriter("shop")
 		id := b.commit()
@@ -200,16 +199,35 @@ func TestACommitThatFailsAfterItsReplyIsToldToWhoeverWaits(t *testing.T) {
 		b.Must(writer.SwapTables(t.Context(), "logs", "other"))
 		writer.Release()
 		b.Reach(id, catalog.Failed)
-		if err := told(); (err != nil) != replied {
+		if err := b.told(access.Owner); (err != nil) != replied {
 			t.Errorf("with the reply sent (%t), a failure is told as %v", replied, err)
 		}
 	}
-	b.Must(b.bulk.LateFailure(access.Actor{Principal: catalog.Principal{UserID: 99}}, b.expectStatus(Ready)))
-	other := b.expectStatus(Ready)
+	b.Must(b.told(access.Actor{Principal: catalog.Principal{UserID: 99}}))
+
+	// The failure waits for as long as a client may be waiting for another commit.
+	failed := b.expectStatus(Ready)
+	other := failed
 	other.Status = Committing
-	b.Must(b.bulk.LateFailure(access.Owner, b.expectStatus(Ready), other))
+	for range 5 {
+		shown, err := b.bulk.ForWaitingClient(access.Owner, failed, other)
+		b.Must(err)
+		if shown[0].Status != Committing {
+			t.Errorf("beside another commit, the failed one is %s", shown[0].Status)
+		}
+		b.Clock.Advance(longestPoll / 2)
+	}
+	if b.told(access.Owner) == nil {
+		t.Error("the failure is not told once the other commit is gone")
+	}
 	b.Clock.Advance(longestPoll)
-	b.Must(told())
+	b.Must(b.told(access.Owner))
+}
+
+// told is the error that a client gets which asks for the session, once that is ready.
+func (b *bench) told(actor access.Actor) error {
+	_, err := b.bulk.ForWaitingClient(actor, b.expectStatus(Ready))
+	return err
 }
 
 func TestACommitOutlastsAStopOnlyIfItsReplyHasAcceptedIt(t *testing.T) {
@@ -240,7 +258,7 @@ func TestACommitOutlastsAStopOnlyIfItsReplyHasAcceptedIt(t *testing.T) {
 		}
 		b.restart()
 		if !c.replied {
-			b.Must(b.bulk.LateFailure(access.Owner, b.expectStatus(Ready)))
+			b.Must(b.told(access.Owner))
 			continue
 		}
 		// A command that opens the directory meanwhile leaves the commit to the next server.

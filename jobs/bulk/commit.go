@@ -3,7 +3,6 @@ package bulk
 import (
 	"context"
 	"errors"
-	"slices"
 	"time"
 
 	"sluice/db/catalog"
@@ -74,29 +73,4 @@ func (s *Service) AwaitCommit(ctx context.Context, jobID int64) error {
 
 func failureOf(job catalog.Job) error {
 	return fault.New(fault.Invalid, "%s (job %d)", job.Error, job.ID).WithRemedy(job.Remedies()...)
-}
-
-// longestPoll is well above the 5 seconds that clients pause while they wait for a commit.
-const longestPoll = time.Minute
-
-// LateFailure returns the error of the actor's commit that has just failed, too late for its reply.
-// A client that is waiting for it takes any status for a success, or waits for ever.
-func (s *Service) LateFailure(actor access.Actor, sessions ...Session) error {
-	// A client that waits for another session would take the error for its own.
-	awaited := func(session Session) bool {
-		job := session.Job
-		going := session.Status == Committing || session.Status == Committed && s.Clock.Since(job.EndedAt) < longestPoll
-		return going && job.Owner.UserID == actor.UserID
-	}
-	if slices.ContainsFunc(sessions, awaited) {
-		return nil
-	}
-	for _, session := range sessions {
-		job := session.Job
-		failed := job.ID == session.CommitJobID && session.Status == Ready
-		if failed && job.Promised && job.Owner.UserID == actor.UserID && s.Clock.Since(job.EndedAt) < longestPoll {
-			return fault.New(fault.Invalid, "The commit of bulk import session '%s' failed: %w", session.Name, failureOf(job)).WithRemedy(job.Remedies()...)
-		}
-	}
-	return nil
 }

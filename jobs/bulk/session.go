@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"time"
 	"unicode"
 	"unicode/utf8"
 
@@ -43,6 +44,9 @@ type Service struct {
 	moving sync.Mutex
 	// rejecting is held by the streaming import that is adding invalid rows to a job.
 	rejecting sync.Mutex
+	// withheld has, by its job's id, when the failure of a commit was last kept from its sender.
+	withheld    map[int64]time.Time
+	withholding sync.Mutex
 }
 
 // Create opens a session for a table that exists.
