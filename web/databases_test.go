@@ -124,6 +124,8 @@ func (d databaseServer) test(t *testing.T, types []typeCase) {
 	t.Run("rows behind the lookback", d.findsRowsBehindTheLookback)
 	t.Run("catching up", d.catchesUp)
 	t.Run("catching up without a key", d.catchesUpWithoutAKey)
+	t.Run("keys that start again", d.noticesKeysThatStartAgain)
+	t.Run("an edit of every row", d.asksOnceAboutAnEditOfEveryRow)
 	t.Run("history behind a cursor that was set", d.keepsToACursorThatWasSet)
 	t.Run("a column named time", d.keepsDurationsNamedTime)
 	t.Run("late versions", d.mergesNoOlderVersionOverANewer)

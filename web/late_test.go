@@ -5,6 +5,8 @@ import (
 	"encoding/json"
 	"fmt"
 	"io"
+	"maps"
+	"math/rand/v2"
 	"net/http"
 	"regexp"
 	"slices"
@@ -145,18 +147,26 @@ func (s *sluice) alteredAtThirdRun(key string, alter func(w http.ResponseWriter,
 	return s.run()
 }
 
-func TestACatchUpThatIsRefusedKeepsOutNothingNew(t *testing.T) {
+func TestACatchUpThatIsRefusedStopsUntilItIsAnswered(t *testing.T) {
 	s := open(t)
-	job := s.succeeded(s.alteredAtThirdRun("id", func(w http.ResponseWriter, r *http.Request, tickets string) {
+	job := s.alteredAtThirdRun("id", func(w http.ResponseWriter, r *http.Request, tickets string) {
 		if r.FormValue("since") < "2027-02-03" {
 			w.WriteHeader(http.StatusBadRequest)
 		}
 		_, _ = io.WriteString(w, tickets)
-	}))
-	if !job.Flagged || !strings.Contains(fmt.Sprint(job.Log), "400") {
-		t.Errorf("flagged is %t, with the log %v", job.Flagged, job.Log)
-	}
+	})
+	s.stopped(job, "400")
+	s.stopped(job, "to catch up with late records")
+	s.expectRows("SELECT id FROM it ORDER BY 1", "1", "2")
+	s.succeeded(s.takeRemedy(job, 1))
+	s.clock.Advance(2 * day)
+	s.succeeded(s.run())
 	s.expectRows("SELECT id FROM it ORDER BY 1", "1", "2", "3")
+}
+
+// takeRemedy runs a job again with one of its ways on, counted from 1.
+func (s *sluice) takeRemedy(job api.Job, choice int) api.Job {
+	return s.issue(fmt.Sprintf("/api/jobs/%d/rerun", job.ID), client.Params{"remedy": true, "choice": choice})
 }
 
 func TestACatchUpThatCouldDoubleRowsStopsUntilItIsAnswered(t *testing.T) {
@@ -173,22 +183,42 @@ func TestACatchUpThatCouldDoubleRowsStopsUntilItIsAnswered(t *testing.T) {
 		})
 		s.stopped(job, c.cause)
 		s.expectRows("SELECT id FROM it ORDER BY 1", "1", "2")
-		s.succeeded(s.issue(fmt.Sprintf("/api/jobs/%d/rerun", job.ID), client.Params{"remedy": true, "choice": c.remedy}))
+		s.succeeded(s.takeRemedy(job, c.remedy))
 		s.clock.Advance(2 * day)
 		s.succeeded(s.run())
 		s.expectRows("SELECT id FROM it ORDER BY 1", "1", "2", "3")
 	}
 }
 
-func TestACatchUpMergesNoOldRecordOverANewer(t *testing.T) {
-	s, list := open(t), &ticketList{}
-	list.set(1, "open", s.clock.Now().Add(-time.Hour))
-	s.save(s.tickets(list).With(option.Values{"key": "id"}), client.Params{"mode": "merge", "merge_keys": "status"})
-	s.succeeded(s.run())
-	list.set(2, "open", s.clock.Now().Add(-10*day))
-	s.clock.Advance(day)
-	s.succeeded(s.run())
-	s.expectRows("SELECT id FROM it", "1")
+func TestAMergeOnOtherColumnsKeepsTheNewestRecordInAnyOrder(t *testing.T) {
+	for seed := range uint64(6) {
+		random := rand.New(rand.NewPCG(seed, 1))
+		s, list := open(t), &ticketList{}
+		s.save(s.tickets(list).With(option.Values{"key": []string{"id", ""}[seed%2], "paging": "none"}), client.Params{"mode": "merge", "merge_keys": "status"})
+		newest, at := map[string]int{}, map[int]time.Time{}
+		for range 8 {
+			for range 3 {
+				// Some are late enough to need a catch-up.
+				id, status := len(at)+1, fmt.Sprint("s", random.IntN(8))
+				at[id] = s.clock.Now().Add(-time.Duration(random.IntN(20*24))*time.Hour - time.Duration(id)*time.Second)
+				list.set(id, status, at[id])
+				if at[id].After(at[newest[status]]) {
+					newest[status] = id
+				}
+			}
+			s.succeeded(s.run())
+			var want []string
+			for _, status := range slices.Sorted(maps.Keys(newest)) {
+				want = append(want, fmt.Sprint(status, ",", newest[status]))
+			}
+			s.expectRows("SELECT status, id FROM it ORDER BY status", want...)
+			s.succeeded(s.run())
+			s.expectRows("SELECT status, id FROM it ORDER BY status", want...)
+			s.clock.Advance(day)
+		}
+		_, err := client.Post[map[string]any](s.Context(), s.Client, "/api/sources/it/backfill", client.Params{"from": "2027-01-01", "to": "2027-01-20"})
+		s.refused(err, "may overwrite a newer one with the same status")
+	}
 }
 
 func TestACatchUpBringsBackNoRowThatWasDeletedOrErased(t *testing.T) {
@@ -491,6 +521,61 @@ func (d databaseServer) catchesUpWithoutAKey(t *testing.T) {
 		}
 		s.expectRows("SELECT n FROM it ORDER BY n", strings.Fields(c.want)...)
 	}
+}
+
+// noticesKeysThatStartAgain stops an append, which would take the new rows for edits, and has a merge read them.
+func (d databaseServer) noticesKeysThatStartAgain(t *testing.T) {
+	const refill = "DELETE FROM %[1]s; INSERT INTO %[1]s VALUES "
+	for i, c := range []struct {
+		mode    string
+		changes []string
+		stops   bool
+		want    string
+	}{
+		{"append", []string{refill + "(1, 'x')"}, true, "a b c x"},
+		{"append", []string{"DELETE FROM %s", refill + "(1, 'x'), (2, 'y'), (9000, 'w'), (9001, 'z')"}, true, "a b c w x y z"},
+		{"merge", []string{refill + "(1, 'x')"}, false, "b c x"},
+		{"append", []string{"UPDATE %s SET word = 'x' WHERE id <> 2", "UPDATE %s SET word = 'y' WHERE id = 2"}, false, "a b c"},
+		{"append", []string{"DELETE FROM %s", refill + "(9001, 'x')"}, false, "a b c x"},
+		{"append", []string{"ALTER TABLE %s ADD extra int DEFAULT 1"}, false, "a b c"},
+	} {
+		table := fmt.Sprint("again", i)
+		s, in, sql := d.open(t, option.Values{"table": table, "incremental": "true", "incremental_columns": "id"})
+		sql(fmt.Sprintf("CREATE TABLE %s (id int PRIMARY KEY, word varchar(9)); INSERT INTO %[1]s VALUES (1, 'a'), (2, 'b'), (9000, 'c')", table))
+		s.save(in, map[string]client.Params{"append": {"mode": "append"}}[c.mode])
+		job := s.run()
+		for _, change := range c.changes {
+			s.succeeded(job)
+			sql(fmt.Sprintf(change, table))
+			job = s.run()
+		}
+		if c.stops {
+			s.stopped(job, "id had started again")
+			s.expectRows("SELECT word FROM it ORDER BY word", "a", "b", "c")
+			s.must(s.update(client.Params{"config_diff": client.Params{}}))
+			job = s.run()
+			s.stopped(job, "with other values")
+			job = s.takeRemedy(job, 2)
+		}
+		s.succeeded(job)
+		s.clock.Advance(day)
+		s.succeeded(s.run())
+		s.expectRows("SELECT word FROM it ORDER BY word", strings.Fields(c.want)...)
+	}
+}
+
+// asksOnceAboutAnEditOfEveryRow cannot tell that from keys that start again.
+func (d databaseServer) asksOnceAboutAnEditOfEveryRow(t *testing.T) {
+	s, in, sql := d.open(t, option.Values{"table": "reworded", "incremental": "true"})
+	sql("CREATE TABLE reworded (id int PRIMARY KEY, word varchar(9)); INSERT INTO reworded VALUES (1, 'a'), (2, 'b')")
+	s.save(in, client.Params{"mode": "append"})
+	s.succeeded(s.run())
+	sql("UPDATE reworded SET word = upper(word); INSERT INTO reworded VALUES (3, 'C')")
+	job := s.run()
+	s.stopped(job, "id had started again")
+	s.succeeded(s.takeRemedy(job, 1))
+	s.succeeded(s.run())
+	s.expectRows("SELECT word FROM it ORDER BY id", "a", "b", "C")
 }
 
 // offers reports whether a remedy of a job sets a key.

@@ -7,6 +7,7 @@ import (
 
 	"sluice/connectors"
 	"sluice/connectors/option"
+	"sluice/connectors/window"
 )
 
 // Category is where the catalog lists databases.
@@ -71,6 +72,9 @@ func (e Engine) Fetch(ctx context.Context, run *connectors.Run) (result connecto
 		result, err = e.Read(ctx, run, session)
 		return err
 	})
+	if window.CatchUpIsDue(run) && !run.Options.Bool(skipLateOption) {
+		err = window.FailedCatchUp(err, skipLateRows)
+	}
 	return result, err
 }
 

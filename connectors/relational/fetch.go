@@ -81,14 +81,21 @@ func (f *fetch) readPlanned(ctx context.Context, all string, p plan) (result con
 	window.NoteCatchUp(f.run, result.Cursor, f.copied)
 	// A list of primary keys counts the rows by itself. Any other key may be in several rows, which a merge makes one.
 	listsRows := f.run.Keys != nil && slices.Equal(p.key, p.primary)
+	var appeared bool
 	if !listsRows {
-		appeared, err := f.countBehind(ctx, all, p, follow, result.Cursor)
-		if err != nil {
+		if appeared, err = f.countBehind(ctx, all, p, follow, result.Cursor); err != nil {
 			return result, err
 		}
-		if appeared && !p.catchesUp && !f.run.Options.Bool(skipLateOption) {
-			return f.catchUpNow(ctx, all, p)
-		}
+	}
+	startedAgain, err := f.startedAgain(ctx, all, p, follow, result.Cursor)
+	switch {
+	case err != nil:
+		return result, err
+	case f.run.Options.Bool(skipLateOption):
+	case startedAgain && !follow.merges:
+		return result, errStartedAgain(follow.column)
+	case (appeared || startedAgain) && !p.catchesUp:
+		return f.catchUpNow(ctx, all, p)
 	}
 	if f.run.Keys == nil {
 		return result, nil

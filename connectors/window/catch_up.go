@@ -1,7 +1,7 @@
 package window
 
 import (
-	"maps"
+	"errors"
 	"time"
 
 	"sluice/connectors"
@@ -24,28 +24,32 @@ func CatchUpField(reach string, shownWhen ...option.Condition) option.Field {
 }
 
 // CatchUpIsDue reports whether a run should read far behind its cursor.
-func CatchUpIsDue(run *connectors.Run) bool { return IsDue(run.Cursor, run.Start) }
+func CatchUpIsDue(run *connectors.Run) bool {
+	due := CursorTime(run.Cursor, record.CursorCatchUp)
+	return !due.IsZero() && !run.Start.Before(due)
+}
 
 // CatchesUp reports whether a catch-up is due, and the source's CatchUpField lets it read further back than any run does.
 func CatchesUp(run *connectors.Run) bool {
 	return CatchUpIsDue(run) && run.Options.Duration(catchUpOption) > run.Options.Duration(lookbackOption)
 }
 
-// IsDue reports whether the time has come for a cursor's catch-up.
-func IsDue(cursor record.Cursor, now time.Time) bool {
-	due := CursorTime(cursor, record.CursorCatchUp)
-	return !due.IsZero() && !now.Before(due)
+// ExplainFailure is FailedCatchUp for a source with a CatchUpField, if its run was to catch up.
+func ExplainFailure(run *connectors.Run, err error) error {
+	if !CatchesUp(run) || run.Backfill != nil {
+		return err
+	}
+	return FailedCatchUp(err, fault.Choose("Catch up less far", "in."+catchUpOption), noCatchUp)
 }
 
-// PutOff returns a cursor whose catch-up is due a day from now.
-func PutOff(cursor record.Cursor, now time.Time) record.Cursor {
-	cursor = maps.Clone(cursor)
-	cursor[record.CursorCatchUp] = daysAfter(now, 1)
-	return cursor
-}
-
-func daysAfter(now time.Time, days int) string {
-	return now.UTC().AddDate(0, 0, days).Format(time.RFC3339)
+// FailedCatchUp adds the ways on to an error that may come of reading so far back, as when a service refuses a long range.
+func FailedCatchUp(err error, remedies ...fault.Remedy) error {
+	kind := fault.KindOf(err)
+	if kind != fault.Invalid && kind != fault.TooLarge && kind != fault.Temporary {
+		return err
+	}
+	hint := fault.New(kind, "This run read further back than others, to catch up with late records").WithRemedy(remedies...)
+	return errors.Join(err, hint)
 }
 
 // NoteCatchUp keeps in the next cursor, if there is one, when to catch up. records is how many this run has read.
@@ -56,7 +60,8 @@ func NoteCatchUp(run *connectors.Run, next record.Cursor, records int64) {
 	}
 	due := run.Cursor[record.CursorCatchUp]
 	if due == "" || CatchUpIsDue(run) {
-		due = daysAfter(run.Start, max(int(records/1_000_000), 1))
+		days := max(int(records/1_000_000), 1)
+		due = run.Start.UTC().AddDate(0, 0, days).Format(time.RFC3339)
 	}
 	next[record.CursorCatchUp] = due
 }

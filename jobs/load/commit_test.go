@@ -193,6 +193,35 @@ func TestOnlyTheNewRowsOfAGrownFileAreAppended(t *testing.T) {
 	}
 }
 
+func TestAFileThatStartsWithTheRowsOfAnotherAsks(t *testing.T) {
+	s := newShop(t)
+	long := "n\n" + strings.Repeat("1\n", 5000)
+	for _, texts := range [][]string{
+		{"n\n1\n2\n", "n\n7\n", "n\n1\n2\n3\n"},
+		{"n\n1\n2\n3\n", "n\n1\n4\n", "n\r\n1\r\n2"},
+		{"n\n1\n2\n", "n\r\n1\r\n2\r\n"},
+		{"s,n\na,10\nb,25\nTotal,35\n", "s,n\na,10\nb,25\nc,7\nTotal,42\n"},
+		{long + "2\n", long},
+	} {
+		for _, r := range []Request{{}, {SkipHeld: true}, out(Output{Mode: record.Replace})} {
+			s.fresh()
+			if _, err := s.try(r, texts...); !StoppedBy(err, HeldFile) {
+				t.Errorf("%.30q with %+v ends in %v", texts, r.Output, err)
+			}
+		}
+		s.says(s.dryRun(Request{}, texts...).Effect.Refusal, "starts with all the rows of")
+		s.load(out(Output{Force: true}), texts...)
+	}
+
+	s.fresh()
+	s.load(Request{}, "n\n1\n2\n", "n\n1\n3\n4\n", "n\n12\n", "n\n")
+	s.holds("n:long; 1; 2; 1; 3; 4; 12")
+	later := Request{Files: []format.File{file("another name.csv", "n\n1\n2\n5\n")}}
+	if _, err := s.try(later); !StoppedBy(err, HeldFile) {
+		t.Errorf("a longer version of a file that the table holds ends in %v", err)
+	}
+}
+
 func TestARotatedLogIsNotAppendedAgain(t *testing.T) {
 	s := newShop(t)
 	offer := func(mode Output, name, text string) {

@@ -23,7 +23,7 @@ const (
 )
 
 // refusesRepeats reports whether a file must not have one key in rows that differ.
-// A connector's records come oldest first, so there the last is the right one.
+// Among a connector's records, the newest is the right one.
 func (r Request) refusesRepeats() bool {
 	return r.Output.Mode == record.Merge && !r.Records && r.Output.RepeatedKeys != LastOfRepeats
 }

@@ -22,6 +22,8 @@ type overlap struct {
 	merging bool
 	// onOwnKey says that the merge is on the records' own key, so that no edit moves one to another row.
 	onOwnKey bool
+	// dated says that the merge compares the times of records that share a key.
+	dated bool
 	// mayRefuse says that a load may commit without some of its records, which are invalid or of erased people.
 	mayRefuse bool
 	// renews says that what this load remembers takes the place of the source's memory.
@@ -49,7 +51,7 @@ func newOverlap(ctx context.Context, request Request, database *storage.Database
 	}
 	o := &overlap{
 		Overlap: *request.Overlap, merging: request.Output.Mode == record.Merge, mayRefuse: request.SkipInvalid || request.erased != nil,
-		renews: request.StartsOver, times: convert.NewTimeReader("", time.UTC, ""),
+		dated: request.DatedBy != "", renews: request.StartsOver, times: convert.NewTimeReader("", time.UTC, ""),
 	}
 	o.onOwnKey = o.merging && request.Fetch != nil && slices.EqualFunc(request.Fetch.Key, request.Output.MergeKeys, strings.EqualFold)
 	if table == nil || request.StartsOver {
@@ -109,6 +111,9 @@ func (o *overlap) skip(c *chunk) (skipped int64) {
 
 func (o *overlap) passes(s sighting) bool {
 	switch {
+	case s.loaded && o.merging && o.dated && !o.onOwnKey:
+		// It may be newer than a late record that shares its row.
+		return true
 	case s.loaded:
 		// Its record may have gone back to this state, or an older version that was just taken must be overwritten.
 		return o.merging && (o.RereadsAll() || o.InOrder && o.taken > 0)

@@ -4,7 +4,6 @@ import (
 	"context"
 
 	"sluice/db/fault"
-	"sluice/db/record"
 )
 
 // recordsChanged asks before records are appended again that are no longer recognised.
@@ -25,8 +24,7 @@ func recordsChanged(_ context.Context, c *Case) (*Risk, error) {
 	}
 	risk := newRisk(HeldRows, Ask, "These records have no key, and some seem to have changed since they were loaded, so %s may be in %s already",
 		count(o.lateKeyless, "row"), c.Request.Table)
-	return risk.withRemedy(c.Request.waysPastChanges()...).
-		withRemedy(fault.Set("Merge on a key", "out.mode", string(record.Merge)).And("out.merge_keys", ""), LoadAnyway), nil
+	return risk.withRemedy(c.Request.waysPastChanges()...).withRemedy(mergeOnAKey, LoadAnyway), nil
 }
 
 // waysPastChanges answers for good where every catch-up would ask again, since records that have gone stay gone.

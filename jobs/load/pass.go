@@ -44,7 +44,8 @@ var errStartOver = errors.New("a guess fell early in the input")
 // load starts over: at once if little is lost, else after reading on to settle the rest.
 type pass struct {
 	*reading
-	chain *filter.Chain
+	chain  *filter.Chain
+	newest *newest
 	// settled says that an earlier pass saw the whole input.
 	settled bool
 	// void says that another pass has to follow.
@@ -97,6 +98,7 @@ func (p *pass) send(line *pipeline, c *chunk, l *layout, file string) error {
 	p.counts.Read += int64(b.Len()+len(b.Rejects)) + b.Skipped
 	p.counts.NotData += b.Skipped
 	p.counts.Seen += skipThrough(b, p.request.loadedLines[file]) + p.overlap.skip(c)
+	p.newest.noteTimes(b)
 	blanked := p.keepOutBeforeFilters(b)
 	if err := p.chain.Apply(b); err != nil {
 		return fmt.Errorf("%s, %w", file, err)
@@ -113,6 +115,9 @@ func (p *pass) send(line *pipeline, c *chunk, l *layout, file string) error {
 	held := p.skipHeld(c)
 	p.counts.Seen += held
 	p.counts.Skipped += held
+	older := p.newest.dropOlder(c)
+	p.counts.Superseded += older
+	p.counts.Skipped += older
 	// One batch by which the new guesses hold is a sign that the rest will.
 	if wasVoid && !p.void && !p.settled && !p.schema.stale && p.spend(c.bytes) {
 		return errStartOver

@@ -104,7 +104,7 @@ func (r *reading) run(ctx context.Context, to sink) (*pass, error) {
 		}
 		r.overlap.rewind()
 		r.again = false
-		p := &pass{reading: r, chain: chain, settled: settled, markers: map[*column]int64{}}
+		p := &pass{reading: r, chain: chain, newest: newNewest(r.request), settled: settled, markers: map[*column]int64{}}
 		p.void, r.settleFirst = r.settleFirst, false
 		err = flow(ctx, p.read, to.take)
 		// A connector's records may lack a field in one run and have it in the next.

@@ -49,12 +49,9 @@ func renameRisk(f *field, candidates []absentField) *Risk {
 	slices.SortStableFunc(candidates, func(a, b absentField) int { return nameDistance(a.name, f.key) - nameDistance(b.name, f.key) })
 	risk := newRisk(ColumnRenamed, Ask, "The field %q is gone and %q is new, so it may have been renamed", candidates[0].name, f.key)
 	// Leaving the field out is one answer, however many were left out before.
-	dropped := false
-	candidates = slices.DeleteFunc(candidates, func(old absentField) bool {
-		again := dropped && old.option.Drop
-		dropped = dropped || old.option.Drop
-		return again
-	})
+	isDropped := func(old absentField) bool { return old.option.Drop }
+	afterFirst := slices.IndexFunc(candidates, isDropped) + 1
+	candidates = slices.Concat(candidates[:afterFirst], slices.DeleteFunc(candidates[afterFirst:], isDropped))
 	for _, old := range candidates[:min(len(candidates), mostOffered)] {
 		risk = risk.withRemedy(old.handOver(f.key))
 	}

@@ -181,7 +181,5 @@ func exportComesBack(ctx context.Context, c *Case) (*Risk, error) {
 	}
 	risk := newRisk(HeldRows, Ask, "%s looks like an export of %s: the table already holds most of its first %s",
 		c.pass.files[0].Name, request.Table, count(rows.arrived, "row"))
-	return risk.withRemedy(
-		fault.Set("Merge on a key", "out.mode", string(record.Merge)).And("out.merge_keys", ""),
-		fault.Set("Replace the table's rows", "out.mode", string(record.Truncate)).ForOneRun(), LoadAnyway), nil
+	return risk.withRemedy(mergeOnAKey, fault.Set("Replace the table's rows", "out.mode", string(record.Truncate)).ForOneRun(), LoadAnyway), nil
 }

@@ -22,6 +22,8 @@ type Request struct {
 	Records bool
 	Shape   connectors.Shape
 	Overlap *connectors.Overlap
+	// DatedBy, if set, is the field whose time tells a merge the newest of the records that share a key. Otherwise that is the last.
+	DatedBy string
 	// Fetch is set if the records are all that a connector has read.
 	Fetch   *Fetch
 	Filters []filter.Spec

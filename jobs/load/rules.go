@@ -10,9 +10,6 @@ import (
 	"sluice/db/storage"
 )
 
-// LoadAnyway answers a question of the verdict for one run.
-var LoadAnyway = fault.Set("Load it anyway", "out.force", "true").ForOneRun()
-
 func everyRowInvalid(_ context.Context, c *Case) (*Risk, error) {
 	if c.Sampled || c.Read.Rejected == 0 || c.Read.Loaded+c.Read.Seen > 0 {
 		return nil, nil

@@ -4,7 +4,6 @@ import (
 	"context"
 	"fmt"
 	"maps"
-	"path"
 	"slices"
 	"strings"
 	"time"
@@ -25,8 +24,6 @@ type screening struct {
 	byName map[string]latest
 	// heldVersions tells a file that has moved, which keeps its version, from a new one with the same content.
 	heldVersions map[string]bool
-	// heldNames has the names of the held files, without their folders.
-	heldNames nameSet
 	// heldSizes is in ascending order.
 	heldSizes []int64
 	// sizeCounts counts the files of each size. A file whose size is its own has no twin, and need not be hashed yet.
@@ -54,7 +51,6 @@ func newScreening(request Request, held []storage.LoadedFile) *screening {
 		request:      request,
 		byHash:       map[contentKey]*storage.LoadedFile{},
 		heldVersions: map[string]bool{},
-		heldNames:    nameSet{},
 		sizeCounts:   map[int64]int{},
 		loadedLines:  map[string]int64{},
 	}
@@ -79,7 +75,6 @@ func (s *screening) hold(file *storage.LoadedFile) {
 		return
 	}
 	s.sizeCounts[file.Size]++
-	s.heldNames.claim(path.Base(file.Name))
 	if file.Version != "" {
 		s.heldVersions[file.Version] = true
 	}
@@ -108,9 +103,7 @@ func (s *screening) screen(ctx context.Context, file format.File) (described sto
 	if twin != nil && hasRows(file, s.request.Parser) {
 		return described, false, doubling(file, *twin, s.request.Table)
 	}
-	// A file of the same name, but for an ending such as .gz, may be one that has grown or been compressed since.
-	name := path.Base(file.Name)
-	if !mayDouble || !s.heldNames[name] && !s.heldNames[strings.TrimSuffix(name, path.Ext(name))] {
+	if !mayDouble {
 		return described, true, nil
 	}
 	start, _, err := s.grownFrom(ctx, file)
@@ -119,9 +112,7 @@ func (s *screening) screen(ctx context.Context, file format.File) (described sto
 	}
 	risk := newRisk(HeldFile, Ask, "%s starts with all the rows of %s, which job %d loaded into %s, so those would be there twice",
 		file.Name, start.Name, start.JobID, s.request.Table)
-	return described, false, risk.withRemedy(
-		fault.Do(fmt.Sprintf("Undo job %d first", start.JobID), fault.UndoJob, fault.Target{Job: start.JobID}),
-		fault.Set("Merge on a key", "out.mode", string(record.Merge)).And("out.merge_keys", ""), LoadAnyway)
+	return described, false, risk.withRemedy(undoFirst(start.JobID), mergeOnAKey, LoadAnyway)
 }
 
 // screenIncremental passes over a file that has not changed or has only moved, and
@@ -242,7 +233,7 @@ func doubling(file format.File, earlier storage.LoadedFile, table string) *Risk 
 	if file.Version != "" {
 		remedies = append(remedies, fault.Set("Load only the new files", "in.incremental", "true"))
 	}
-	remedies = append(remedies, fault.Do(fmt.Sprintf("Undo job %d first", earlier.JobID), fault.UndoJob, fault.Target{Job: earlier.JobID}))
+	remedies = append(remedies, undoFirst(earlier.JobID))
 	return newRisk(HeldFile, Ask, "Table %s already holds the rows of %s: job %d loaded the same content from %s at %s UTC",
 		table, file.Name, earlier.JobID, earlier.Name, earlier.At.UTC().Format(time.DateTime)).withRemedy(remedies...)
 }

@@ -120,6 +120,7 @@ var rules = []Rule{
 	datesAsTime,
 	unknownField,
 	repeatedKey,
+	fileExtendsAnother,
 	recordsRepeat,
 	recordsChanged,
 	exportComesBack,

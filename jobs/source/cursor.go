@@ -3,6 +3,7 @@ package source
 import (
 	"context"
 	"maps"
+	"strings"
 
 	"sluice/db/catalog"
 	"sluice/db/fault"
@@ -63,6 +64,8 @@ func (s *Service) standing(ctx context.Context, saved catalog.Source) (Standing,
 		standing.BackfillWarning = "A backfill reads the whole range" + doubles + "."
 	} else if out.Mode.Replaces() {
 		standing.BackfillWarning = "This source replaces its table, so afterwards the table holds only the rows of this range."
+	} else if checked.MergesOnOthers() {
+		standing.BackfillWarning = "A record of this range may overwrite a newer one with the same " + strings.Join(out.MergeKeys, ", ") + ", unless the range ends now."
 	}
 	return standing, err
 }

@@ -8,6 +8,7 @@ import (
 
 	"sluice/connectors"
 	"sluice/connectors/format"
+	"sluice/connectors/window"
 	"sluice/db/record"
 	"sluice/db/storage"
 	"sluice/jobs"
@@ -155,7 +156,7 @@ func (s *Service) fetch(ctx context.Context, a *attempt, sample int) (connectors
 	a.Phase("Fetch")
 	concealer := authentication.Conceal(a.checked.Connector, a.checked.credentials, run)
 	result, err := connector.Fetch(ctx, run)
-	return result, concealer.Failure(err)
+	return result, window.ExplainFailure(run, concealer.Failure(err))
 }
 
 func (a *attempt) skipsHeld() bool { return a.checked.Connector.ReadsFiles && a.checked.Incremental() }
@@ -179,6 +180,7 @@ func (a *attempt) request(fetched connectors.Result) load.Request {
 		Records: !a.checked.Connector.ReadsFiles,
 		Shape:   shape,
 		Overlap: fetched.Overlap,
+		DatedBy: datedBy(shape, fetched.Overlap),
 		Filters: a.filters,
 		Output:  a.Config.Out,
 
@@ -197,4 +199,13 @@ func (a *attempt) request(fetched connectors.Result) load.Request {
 		JobID:  a.ID,
 		Table:  a.Table,
 	}
+}
+
+// datedBy prefers the time by which records are selected, since every newer record is then in the same reading.
+// A database's records have no time of their own, and it sorts them itself.
+func datedBy(shape connectors.Shape, overlap *connectors.Overlap) string {
+	if shape.TimeField == "" || overlap == nil {
+		return shape.TimeField
+	}
+	return overlap.Field
 }

@@ -9,6 +9,7 @@ import (
 	"path/filepath"
 
 	"sluice/connectors"
+	"sluice/connectors/window"
 	"sluice/db/datadir"
 	"sluice/db/fault"
 	"sluice/jobs"
@@ -84,10 +85,10 @@ func (s *Service) readTogether(ctx context.Context, parent *jobs.Run, folder str
 	}
 	outcomes, err := reader.FetchTogether(ctx, runs)
 	if err != nil {
-		return err
+		return window.ExplainFailure(runs[0], err)
 	}
 	for i, outcome := range outcomes {
-		failures[i] = outcome.Err
+		failures[i] = window.ExplainFailure(runs[i], outcome.Err)
 		if outcome.Err == nil {
 			shares[loads[i].Spec.Member.Name] = &Fetched{Result: outcome.Result, CursorVersion: attempts[i].position.Version}
 		}

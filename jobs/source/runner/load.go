@@ -2,6 +2,7 @@ package runner
 
 import (
 	"context"
+	"errors"
 	"log/slog"
 	"os"
 	"path/filepath"
@@ -38,7 +39,7 @@ func (s *Service) loadTable(ctx context.Context, run *jobs.Run, spec Spec) error
 			WithRemedy(fault.Do("Save it as a source", fault.SaveAsSource, fault.Target{Database: run.Database, Table: run.Table})))
 		a.Source = run.LoadID
 	}
-	request, report, err := s.loadAndCatchUp(ctx, a)
+	request, report, err := s.loadAndRecount(ctx, a)
 	if err != nil {
 		return err
 	}
@@ -47,6 +48,20 @@ func (s *Service) loadTable(ctx context.Context, run *jobs.Run, spec Spec) error
 	report.Worse = len(entry.Vanished) > 0
 	conclude(run, report)
 	return nil
+}
+
+// loadAndRecount reads every row if a table that follows deletions does not add up to its source.
+func (s *Service) loadAndRecount(ctx context.Context, a *attempt) (load.Request, Report, error) {
+	request, report, err := s.fetchAndCommit(ctx, a)
+	if !errors.Is(err, errRowsMissing) {
+		return request, report, err
+	}
+	a.Logf("The source has rows that are older than the cursor and missing from the table, so every row is read again")
+	a.cursor, a.recounting = nil, true
+	if err := a.spool.Clear(); err != nil {
+		return request, report, err
+	}
+	return s.fetchAndCommit(ctx, a)
 }
 
 func (s *Service) fetchAndCommit(ctx context.Context, a *attempt) (request load.Request, report Report, err error) {

@@ -13,7 +13,6 @@ import (
 
 	"sluice/connectors"
 	"sluice/connectors/option"
-	"sluice/connectors/window"
 	"sluice/db/fault"
 	"sluice/db/record"
 	"sluice/db/storage"
@@ -55,9 +54,6 @@ const settingsKey = "settings"
 // resume chooses the cursor that the connector gets.
 func (a *attempt) resume() {
 	a.cursor = a.position.Cursor
-	if window.IsDue(a.cursor, a.FirstStartedAt) && a.catchUpMayGoBack() {
-		a.cursor = window.PutOff(a.cursor, a.FirstStartedAt)
-	}
 	if a.Member == nil {
 		return
 	}

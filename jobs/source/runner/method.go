@@ -32,6 +32,12 @@ func (c Checked) MergesUnasked() bool {
 	return c.mayMerge(storage.Position{}) && (len(c.Shape().Key) > 0 || c.Shape().FindsKey)
 }
 
+// MergesOnOthers reports a merge on other columns than the records' own key, in which several records may share a row.
+func (c Checked) MergesOnOthers() bool {
+	keys := c.Config.Out.MergeKeys
+	return len(keys) > 0 && !slices.EqualFunc(keys, c.Shape().Key, strings.EqualFold)
+}
+
 // Mode is what the next run from a position does to its table, as far as that
 // is known before it fetches.
 func (c Checked) Mode(position storage.Position) record.Mode {

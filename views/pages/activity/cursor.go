@@ -11,7 +11,6 @@ import (
 var cursorLabels = []option.Item{
 	{Value: record.CursorColumn, Label: "Follows"},
 	{Value: record.CursorPosition, Label: "Read up to"},
-	{Value: record.CursorOverlap, Label: "Looks back to"},
 	{Value: record.CursorCatchUp, Label: "Next catch-up"},
 }
 
