@@ -92,7 +92,7 @@ func TestEraseLeavesNoTraceInTheFiles(t *testing.T) {
 	if failed := load(nil, email+",x,y"); failed.Status != catalog.Failed || !strings.Contains(failed.Error, email) {
 		t.Fatalf("the load should fail on the address: %+v", failed)
 	}
-	rejected := s.succeeded(load(client.Params{"stop_on_invalid_record": false}, "zero,"+email+","+phone+"4"))
+	rejected := s.succeeded(load(client.Params{"mode": "append", "stop_on_invalid_record": false}, "zero,"+email+","+phone+"4"))
 	result := s.succeeded(s.issue("/v3/job/issue/presto/db", client.Params{"query": "SELECT phone FROM people WHERE email = '" + email + "'"}))
 	s.succeeded(s.issue("/v3/job/issue/presto/db", client.Params{"query": "SELECT 1 WHERE instr('to " + email + ", cc', 'x') > 0 -- " + email}))
 	unrelated := s.succeeded(s.issue("/v3/job/issue/presto/db", client.Params{"query": "SELECT 1"}))

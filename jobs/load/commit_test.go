@@ -222,6 +222,39 @@ func TestAFileThatStartsWithTheRowsOfAnotherAsks(t *testing.T) {
 	}
 }
 
+func TestALaterExportOfTheSameListAsksWhatToDo(t *testing.T) {
+	s := newShop(t)
+	// export lists the newest order first, and has the older ones paid.
+	export := func(oldest, newest, paid int) string {
+		text := "id,paid\n"
+		for id := newest; id >= oldest; id-- {
+			text += fmt.Sprintf("%d,%t\n", id, id <= paid)
+		}
+		return text
+	}
+	for _, c := range []struct{ first, later, held string }{
+		{export(1, 2, 0), export(1, 3, 0), "(2 of 2)"},
+		{export(1, 20, 15), export(1, 30, 25), "(15 of 20)"},
+		{export(1, 9000, 0), export(3001, 12000, 0), "(6,000 of 9,000)"},
+		{"id\n1\n2\n", `{"id":3,"new":true}` + "\n" + `{"id":2}` + "\n" + `{"id":1}`, "(2 of 2)"},
+		{"s,n\na,10\nb,25\nTotal,35\n", "s,n\na,10\nb,25\nc,7\nTotal,42\n", "(2 of 2)"},
+		{export(1, 20, 0), export(11, 40, 0), ""},
+		{export(1, 4, 0), export(2, 9, 0), ""},
+		{export(1, 3, 0), "id,city\n1,Oslo\n2,Rome\n3,Lima\n", ""},
+		{"n\n" + strings.Repeat("1\n", 20), "n\n2\n" + strings.Repeat("1\n", 9) + strings.Repeat("3\n", 20), ""},
+	} {
+		s.fresh()
+		s.load(Request{}, c.first)
+		if c.held == "" {
+			s.load(Request{}, c.later)
+			continue
+		}
+		s.says(s.dryRun(Request{}, c.later).Effect.Refusal, c.held)
+		s.fails(Request{}, c.later, c.held, "out.mode: append")
+		s.load(out(Output{Mode: record.Append}), c.later)
+	}
+}
+
 func TestARotatedLogIsNotAppendedAgain(t *testing.T) {
 	s := newShop(t)
 	offer := func(mode Output, name, text string) {

@@ -66,6 +66,9 @@ type pass struct {
 	held      heldCounts
 	markers   map[*column]int64
 	nullTimes int64
+	// arrivals is set if the rows are to be compared with the table, which is settled once their number is estimated.
+	arrivals  *arrivals
+	estimated bool
 	parsing
 }
 
@@ -132,6 +135,7 @@ func (p *pass) send(line *pipeline, c *chunk, l *layout, file string) error {
 	p.counts.Rejected += int64(len(b.Rejects))
 	p.counts.Skipped += b.Skipped
 	c.void, c.rows = p.void, p.counts.Read
+	p.hashForComparison(c)
 	line.send(c)
 	return nil
 }

@@ -39,10 +39,7 @@ func hashArrivals(ctx context.Context, request Request, table *storage.Table, li
 		return nil, err
 	}
 	r.limit = limit
-	a := &arrivals{request: request, table: table}
-	if err := a.restart(); err != nil {
-		return nil, err
-	}
+	a := newArrivals(request, table)
 	p, err := r.run(ctx, a)
 	if err != nil {
 		return nil, err
@@ -80,16 +77,26 @@ type arrivals struct {
 	ownTime               bool
 }
 
+func newArrivals(request Request, table *storage.Table) *arrivals {
+	return &arrivals{
+		heldRows: &heldRows{compared: nameSet{}, keys: nameSet{}},
+		request:  request, table: table, oldest: math.MaxInt64, newest: math.MinInt64,
+	}
+}
+
 func (a *arrivals) restart() error {
-	a.heldRows = &heldRows{compared: nameSet{}, keys: nameSet{}}
-	a.rowList, a.keyList = nil, nil
-	a.oldest, a.newest = math.MaxInt64, math.MinInt64
+	*a = *newArrivals(a.request, a.table)
 	return nil
 }
 
 func (a *arrivals) take(c *chunk) error {
+	a.add(c)
+	return nil
+}
+
+func (a *arrivals) add(c *chunk) {
 	if c.void || c.stored.Len() == 0 {
-		return nil
+		return
 	}
 	a.chooseColumns(c)
 	names := record.ColumnNames(c.columns)
@@ -104,7 +111,6 @@ func (a *arrivals) take(c *chunk) error {
 	for _, cell := range times {
 		a.oldest, a.newest = min(a.oldest, cell.Int()), max(a.newest, cell.Int())
 	}
-	return nil
 }
 
 // chooseColumns leaves out the columns that are new to the table, and times that a filter makes up.

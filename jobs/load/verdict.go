@@ -124,6 +124,7 @@ var rules = []Rule{
 	recordsRepeat,
 	recordsChanged,
 	exportComesBack,
+	laterExport,
 	partReplacesWhole,
 	removesMost,
 	deletesMissed,
