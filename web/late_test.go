@@ -221,6 +221,42 @@ func TestAMergeOnOtherColumnsKeepsTheNewestRecordInAnyOrder(t *testing.T) {
 	}
 }
 
+func TestAnOlderVersionThatIsListedLateOverwritesNothing(t *testing.T) {
+	for _, age := range []time.Duration{5 * time.Hour, 10 * day} {
+		for _, lateFirst := range []bool{false, true} {
+			s, list := open(t), &ticketList{}
+			list.set(1, "closed", s.clock.Now().Add(-time.Hour))
+			s.save(s.tickets(list).With(option.Values{"key": "id"}), nil)
+			s.succeeded(s.run())
+			newer := list.tickets[0]
+			list.set(1, "open", s.clock.Now().Add(-age))
+			list.tickets = append(list.tickets, newer)
+			if !lateFirst {
+				slices.Reverse(list.tickets)
+			}
+			for range 2 {
+				s.succeeded(s.run())
+				s.expectRows("SELECT status FROM it", "closed")
+				s.clock.Advance(day)
+			}
+		}
+	}
+}
+
+func TestARecordThatIsReadAgainLeavesItsRowAlone(t *testing.T) {
+	s, list := open(t), &ticketList{}
+	list.set(1, "open", s.clock.Now().Add(-20*day))
+	list.set(2, "open", s.clock.Now().Add(-time.Hour))
+	s.save(s.tickets(list).With(option.Values{"key": "id"}), client.Params{"mode": "merge", "merge_keys": "status"})
+	s.succeeded(s.run())
+	list.tickets = list.tickets[:1]
+	s.clock.Advance(day)
+	if counts := s.succeeded(s.run()).Counts; counts.Seen != 1 || counts.Loaded != 0 {
+		t.Errorf("the run counts %+v", counts)
+	}
+	s.expectRows("SELECT id FROM it", "2")
+}
+
 func TestACatchUpBringsBackNoRowThatWasDeletedOrErased(t *testing.T) {
 	for _, mode := range []string{"append", "merge"} {
 		for _, inWorkflow := range []bool{false, true} {
@@ -524,43 +560,70 @@ func (d databaseServer) catchesUpWithoutAKey(t *testing.T) {
 }
 
 // noticesKeysThatStartAgain stops an append, which would take the new rows for edits, and has a merge read them.
+// The table begins with the keys 101 to 130, and rows that are new have words that start with n.
 func (d databaseServer) noticesKeysThatStartAgain(t *testing.T) {
-	const refill = "DELETE FROM %[1]s; INSERT INTO %[1]s VALUES "
+	insert := func(word string, first, last int) string {
+		var rows []string
+		for id := first; id <= last; id++ {
+			rows = append(rows, fmt.Sprintf("(%d, '%s%[1]d')", id, word))
+		}
+		return "INSERT INTO %[1]s (id, word) VALUES " + strings.Join(rows, ", ")
+	}
+	const empty, keepFirst = "DELETE FROM %[1]s; ", "DELETE FROM %[1]s WHERE id > 101; "
 	for i, c := range []struct {
-		mode    string
-		changes []string
-		stops   bool
-		want    string
+		name, mode string
+		changes    []string
+		stops      bool
+		added      int
 	}{
-		{"append", []string{refill + "(1, 'x')"}, true, "a b c x"},
-		{"append", []string{"DELETE FROM %s", refill + "(1, 'x'), (2, 'y'), (9000, 'w'), (9001, 'z')"}, true, "a b c w x y z"},
-		{"merge", []string{refill + "(1, 'x')"}, false, "b c x"},
-		{"append", []string{"UPDATE %s SET word = 'x' WHERE id <> 2", "UPDATE %s SET word = 'y' WHERE id = 2"}, false, "a b c"},
-		{"append", []string{"DELETE FROM %s", refill + "(9001, 'x')"}, false, "a b c x"},
-		{"append", []string{"ALTER TABLE %s ADD extra int DEFAULT 1"}, false, "a b c"},
+		{"fewer rows", "append", []string{empty + insert("n", 102, 103)}, true, 2},
+		{"more rows, after a run without any", "append", []string{empty, insert("n", 1, 140)}, true, 140},
+		{"the same first row", "append", []string{keepFirst, insert("n", 102, 140)}, true, 39},
+		{"another column", "append", []string{empty + "ALTER TABLE %[1]s ADD extra int; " + insert("n", 101, 140)}, true, 40},
+		{"a backup that is restored", "append", []string{"DELETE FROM %[1]s WHERE id > 112; " + insert("n", 113, 115)}, true, 3},
+		{"a merge", "merge", []string{empty + insert("n", 101, 103)}, false, 3},
+		{"edits", "append", []string{"UPDATE %s SET word = 'x' WHERE id < 106", "UPDATE %s SET word = 'y' WHERE id >= 106"}, false, 0},
+		{"a queue", "append", []string{keepFirst, insert("n", 131, 132), empty, insert("n", 133, 133)}, false, 3},
+		{"the last rows deleted", "append", []string{"DELETE FROM %s WHERE id > 127"}, false, 0},
+		{"history", "append", []string{insert("n", 1, 50)}, false, 50},
+		{"one value for all", "append", []string{"UPDATE %s SET stamp = 1", "ALTER TABLE %s ADD extra int DEFAULT 1"}, false, 0},
 	} {
 		table := fmt.Sprint("again", i)
-		s, in, sql := d.open(t, option.Values{"table": table, "incremental": "true", "incremental_columns": "id"})
-		sql(fmt.Sprintf("CREATE TABLE %s (id int PRIMARY KEY, word varchar(9)); INSERT INTO %[1]s VALUES (1, 'a'), (2, 'b'), (9000, 'c')", table))
+		s, in, sql := d.open(t, option.Values{"table": table, "incremental": "true", "incremental_columns": "id", "lookback_values": "5"})
+		change := func(statements string) { sql(fmt.Sprintf(strings.TrimSuffix(statements, "; "), table)) }
+		expectAdded := func(want int) {
+			if got := s.query("SELECT count(*) FROM it WHERE word LIKE 'n%'"); got[0] != fmt.Sprint(want) {
+				t.Errorf("%s: %s new rows, want %d", c.name, got, want)
+			}
+		}
+		change("CREATE TABLE %[1]s (id int PRIMARY KEY, word varchar(9), stamp int); " + insert("o", 101, 130))
 		s.save(in, map[string]client.Params{"append": {"mode": "append"}}[c.mode])
 		job := s.run()
-		for _, change := range c.changes {
+		for _, statements := range c.changes {
 			s.succeeded(job)
-			sql(fmt.Sprintf(change, table))
+			change(statements)
 			job = s.run()
 		}
 		if c.stops {
 			s.stopped(job, "id had started again")
-			s.expectRows("SELECT word FROM it ORDER BY word", "a", "b", "c")
+			expectAdded(0)
 			s.must(s.update(client.Params{"config_diff": client.Params{}}))
 			job = s.run()
 			s.stopped(job, "with other values")
 			job = s.takeRemedy(job, 2)
 		}
 		s.succeeded(job)
-		s.clock.Advance(day)
-		s.succeeded(s.run())
-		s.expectRows("SELECT word FROM it ORDER BY word", strings.Fields(c.want)...)
+		expectAdded(c.added)
+		if !c.stops {
+			continue
+		}
+		// The rows that come next have keys of the earlier table too.
+		for n := 1; n <= 2; n++ {
+			change("INSERT INTO %[1]s (id, word) SELECT max(id) + 1, 'next' FROM %[1]s")
+			s.succeeded(s.run())
+			expectAdded(c.added + n)
+			s.clock.Advance(day)
+		}
 	}
 }
 

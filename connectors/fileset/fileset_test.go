@@ -154,3 +154,14 @@ func TestAPreviewFetchesLittle(t *testing.T) {
 		t.Errorf("read %q (%v) and %d bytes (%v) by fetching %d", across, err, n, atEnd, s.bytes)
 	}
 }
+
+func TestPathsThatDifferOnlyInNumbersLoadInTheirOrder(t *testing.T) {
+	for _, want := range []string{"1/e_9.csv 1/e_10.csv 2/e_1.csv 10/e_1.csv", "01H10Z.csv 01H9AZ.csv", "a.csv e_10.csv e_9.csv", ""} {
+		paths := strings.Fields(want)
+		slices.Reverse(paths)
+		fileset.Sort(paths, func(path string) string { return path })
+		if got := strings.Join(paths, " "); got != want {
+			t.Errorf("got %s, want %s", got, want)
+		}
+	}
+}

@@ -135,7 +135,7 @@ func (s *Selection) Entries() ([]Entry, error) {
 	if s.run.Sample == 0 {
 		s.run.Logf("Files under %s: %d, of which %d to read", place, s.matched, len(s.chosen))
 	}
-	slices.SortFunc(s.chosen, func(a, b Entry) int { return strings.Compare(a.Path, b.Path) })
+	Sort(s.chosen, func(e Entry) string { return e.Path })
 	// A folder that changes while it is listed may show a file twice.
 	return slices.CompactFunc(s.chosen, func(a, b Entry) bool { return a.Path == b.Path }), nil
 }

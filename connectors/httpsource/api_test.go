@@ -211,7 +211,7 @@ func numbered(size int) http.HandlerFunc {
 }
 
 func TestAFirstPageThatLooksFullStopsAndAsks(t *testing.T) {
-	for size, options := range map[int]option.Values{100: nil, 25: nil, 7: {"parameters": "per_page=7"}} {
+	for size, options := range map[int]option.Values{100: nil, 25: nil, 48: nil, 7: {"parameters": "per_page=7"}} {
 		h := open(t, numbered(size), options)
 		h.MustRefuse(fault.Invalid, "looks like a full page")
 		h.Set(option.Values{"paging": "page", "first_page": "1"})
@@ -231,6 +231,7 @@ func TestARoundListPassesWhereSomethingSaysThatItIsWhole(t *testing.T) {
 		}
 	}
 	open(t, replying(`{"items":[1,2,3],"page":1,"per_page":3}`), nil).MustRefuse(fault.Invalid, "looks like a full page")
+	open(t, replying(`{"items":[1,2,3]}`), option.Values{"parameters": "page=1"}).MustRefuse(fault.Invalid, "looks like a full page")
 }
 
 func TestAPostPagesInItsBody(t *testing.T) {

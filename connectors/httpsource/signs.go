@@ -58,13 +58,16 @@ func (r reply) hasPageLinks() bool {
 }
 
 // looksFull reports whether a page has as many records as APIs usually put on
-// one, or as the request or the reply gives for its size.
+// one, or as the request or the reply gives for its size. So does any page that was asked for by number.
 func (r reply) looksFull(asked request, records int) bool {
-	if records%50 == 0 || slices.Contains([]int{10, 15, 20, 25, 30, 40, 60, 75, 128, 256}, records) {
+	if records%50 == 0 || slices.Contains([]int{10, 12, 15, 20, 24, 25, 30, 32, 40, 48, 60, 64, 75, 96, 128, 256, 512, 1024}, records) {
 		return true
 	}
 	isSize := func(size int) bool { return size == records }
 	query, body := asked.address.Query(), reply{body: gjson.Parse(asked.body)}
+	if records > 0 && query.Has("page") {
+		return true
+	}
 	// In a reply, a count or a size is that of the page at hand, full or not.
 	askedNames := append([]string{"count", "size"}, pageSizeNames...)
 	return slices.ContainsFunc(askedNames, func(name string) bool { return isSize(whole(query.Get(name))) }) ||

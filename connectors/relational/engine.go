@@ -68,11 +68,13 @@ func (e Engine) Test(ctx context.Context, run *connectors.Run) error {
 }
 
 func (e Engine) Fetch(ctx context.Context, run *connectors.Run) (result connectors.Result, err error) {
+	f := &fetch{Dialect: e.Dialect, run: run}
 	err = e.inSession(ctx, run, func(session Session) error {
-		result, err = e.Read(ctx, run, session)
+		f.session = session
+		result, err = f.read(ctx)
 		return err
 	})
-	if window.CatchUpIsDue(run) && !run.Options.Bool(skipLateOption) {
+	if f.readingBack {
 		err = window.FailedCatchUp(err, skipLateRows)
 	}
 	return result, err

@@ -24,6 +24,8 @@ type fetch struct {
 	session Session
 	// copied counts the rows of the last statement that was spooled.
 	copied int64
+	// readingBack is set while the rows of a catch-up are read.
+	readingBack bool
 }
 
 // Read fetches a source's table or query through an open session.
@@ -67,9 +69,11 @@ func (f *fetch) readPlanned(ctx context.Context, all string, p plan) (result con
 	}
 	read := follow.where(f.Dialect, f.quote(follow.column))
 	whole := read.clause == ""
+	f.readingBack = p.catchesUp
 	if result.Fields, err = f.spool(ctx, f.run.Spool, name, follow, follow.narrow(all, read), read.args...); err != nil {
 		return result, err
 	}
+	f.readingBack = false
 	follow.tellLimits(f.run)
 	result.Cursor, result.Overlap = follow.result()
 	result.Whole, result.Overlap.CatchesUp = whole, p.catchesUp

@@ -2,10 +2,10 @@ package relational
 
 import (
 	"context"
+	"encoding/json"
 	"fmt"
 	"slices"
 	"strconv"
-	"strings"
 
 	"github.com/zeebo/xxh3"
 
@@ -13,81 +13,134 @@ import (
 	"sluice/db/record"
 )
 
-// A row whose key was loaded before passes for an edit of that row. To notice a table that has
-// been emptied and counts from the start again, a cursor keeps hashes of its first rows, which seldom change.
+// A row whose key was loaded before passes for an edit of that row. To notice a table whose integer key has
+// started again or gone back, a cursor keeps landmarks: hashes of its first rows, which seldom change, and its last keys.
 const (
-	firstRowsKey   = "first_rows"
-	firstRowsCount = 10
+	landmarksKey                  = "landmarks"
+	landmarkRows, landmarkColumns = 10, 8
 )
 
-// firstRows is the rows with the least values of a counter.
-type firstRows struct {
-	// layout is plan.sum, since other columns give other hashes.
-	layout string
-	least  int64
-	hashes []string
+type landmarks struct {
+	// Columns are those that were hashed. One with the same value in each row, such as now(), says nothing of a row.
+	Columns []string         `json:"columns"`
+	First   map[int64]uint32 `json:"first"`
+	// Least and Greatest are the ends of the keys, and Late is the least key of the last rows.
+	Least    int64 `json:"least"`
+	Late     int64 `json:"late"`
+	Greatest int64 `json:"greatest"`
 }
 
-func (r firstRows) String() string {
-	return fmt.Sprint(r.layout, " ", r.least, " ", strings.Join(r.hashes, ","))
+// keyedRows reads a few rows at a time in the order of an integer key.
+type keyedRows struct {
+	*fetch
+	all     string
+	columns []Column
+	follow  *increment
 }
 
-// parseFirstRows returns a value without a layout if the cursor has none.
-func parseFirstRows(text string) firstRows {
-	var r firstRows
-	var hashes string
-	if _, err := fmt.Sscan(text, &r.layout, &r.least, &hashes); err != nil {
-		return firstRows{}
-	}
-	r.hashes = strings.Split(hashes, ",")
-	return r
-}
-
-// replace reports whether other rows stand where the earlier ones did. If those have only been deleted, the least value has risen.
-func (r firstRows) replace(earlier firstRows) bool {
-	anyKept := slices.ContainsFunc(r.hashes, func(hash string) bool { return slices.Contains(earlier.hashes, hash) })
-	return r.layout == earlier.layout && r.least <= earlier.least && !anyKept
-}
-
-// startedAgain reports whether the integer key that a run follows seems to have started again, and notes the first rows in the next cursor.
+// startedAgain reports whether the integer key that a run follows seems to have started again, and notes the landmarks in the next cursor.
 func (f *fetch) startedAgain(ctx context.Context, all string, p plan, follow *increment, next record.Cursor) (bool, error) {
 	followsKey := slices.Contains(p.key, follow.column) && len(follow.identity) > 0
 	if !followsKey || !p.columns[follow.index].Kind.whole() {
 		return false, nil
 	}
-	now, err := f.readFirstRows(ctx, all, p, follow)
+	table := keyedRows{f, all, p.columns, follow}
+	now, err := table.landmarks(ctx)
 	if err != nil {
 		return false, err
 	}
-	earlier := f.run.Cursor[firstRowsKey]
-	if len(now.hashes) > 0 {
-		next[firstRowsKey] = now.String()
-		return isFromARun(f.run.Cursor) && now.replace(parseFirstRows(earlier)), nil
+	var earlier landmarks
+	stored := f.run.Cursor[landmarksKey]
+	known := isFromARun(f.run.Cursor) && json.Unmarshal([]byte(stored), &earlier) == nil
+	if now == nil {
+		if known {
+			next[landmarksKey] = stored
+		}
+		return false, nil
 	}
-	// An empty table shows nothing yet.
-	if earlier != "" {
-		next[firstRowsKey] = earlier
+	text, _ := json.Marshal(now) // plain values
+	next[landmarksKey] = string(text)
+	if !known {
+		return false, nil
 	}
-	return false, nil
+	again, err := table.differsFrom(ctx, earlier, now.Greatest)
+	if !again && now.Greatest < earlier.Greatest {
+		// The keys that have gone may yet be used again.
+		next[landmarksKey] = stored
+	}
+	return again, err
 }
 
-func (f *fetch) readFirstRows(ctx context.Context, all string, p plan, follow *increment) (firstRows, error) {
-	first := firstRows{layout: p.sum()}
-	column := f.quote(follow.column)
-	sql := fmt.Sprintf("%s WHERE %s IS NOT NULL ORDER BY %[2]s, %s LIMIT %d", subquery(all), column, f.quoteAll(follow.identity), firstRowsCount)
-	_, err := each(ctx, f.session, func(row []string) {
-		if len(first.hashes) == 0 {
-			first.least, _ = strconv.ParseInt(row[follow.index], 10, 64) // A value past the range gives its end.
+// differsFrom reports whether the last rows have all gone with none after them, or most of the first have other values.
+func (k keyedRows) differsFrom(ctx context.Context, earlier landmarks, greatest int64) (bool, error) {
+	rows, err := k.read(ctx, fmt.Sprint(">= ", earlier.Least), "ASC")
+	var kept []int64
+	changed := 0
+	for key, hash := range k.hashes(rows, earlier.Columns) {
+		if was, found := earlier.First[key]; found && was == hash {
+			kept = append(kept, key)
+		} else if found {
+			changed++
 		}
-		hash := xxh3.HashString(strings.Join(row, "\x00"))
-		first.hashes = append(first.hashes, fmt.Sprintf("%08x", uint32(hash)))
-	}, sql)
-	return first, err
+	}
+	// A queue that has been worked off may keep a few old rows.
+	wentBack := greatest < earlier.Late && !slices.Contains(kept, greatest)
+	return wentBack || changed > max(1, 2*len(kept)), err
+}
+
+// landmarks returns nil for a table without rows.
+func (k keyedRows) landmarks(ctx context.Context) (*landmarks, error) {
+	first, err := k.read(ctx, "IS NOT NULL", "ASC")
+	if err != nil || len(first) == 0 {
+		return nil, err
+	}
+	last, err := k.read(ctx, "IS NOT NULL", "DESC")
+	if err != nil || len(last) == 0 {
+		return nil, err
+	}
+	marks := &landmarks{Least: k.key(first[0]), Late: k.key(last[len(last)-1]), Greatest: k.key(last[0])}
+	for i, column := range k.columns {
+		varies := slices.ContainsFunc(first, func(row []string) bool { return row[i] != first[0][i] })
+		if varies && len(marks.Columns) < landmarkColumns {
+			marks.Columns = append(marks.Columns, column.Name)
+		}
+	}
+	marks.First = k.hashes(first, marks.Columns)
+	return marks, nil
+}
+
+func (k keyedRows) read(ctx context.Context, condition, direction string) (rows [][]string, err error) {
+	sql := fmt.Sprintf("%s WHERE %s %s ORDER BY %[2]s %[4]s, %s LIMIT %d",
+		subquery(k.all), k.quote(k.follow.column), condition, direction, k.quoteAll(k.follow.identity), landmarkRows)
+	_, err = each(ctx, k.session, func(row []string) { rows = append(rows, row) }, sql)
+	return rows, err
+}
+
+func (k keyedRows) key(row []string) int64 {
+	key, _ := strconv.ParseInt(row[k.follow.index], 10, 64) // A value past the range gives its end.
+	return key
+}
+
+// hashes returns a hash of some columns for each key, or nothing if one of them is gone.
+func (k keyedRows) hashes(rows [][]string, columns []string) map[int64]uint32 {
+	hashes := map[int64]uint32{}
+	for _, row := range rows {
+		var hash uint64
+		for _, name := range columns {
+			at := indexOf(k.columns, name)
+			if at < 0 {
+				return nil
+			}
+			hash = xxh3.HashStringSeed(row[at], hash)
+		}
+		hashes[k.key(row)] = uint32(hash)
+	}
+	return hashes
 }
 
 func errStartedAgain(column string) error {
-	return fault.New(fault.Unconfirmed, "The first rows are no longer those that were loaded, as if the table had been emptied and %s had started again. "+
-		"An append would take the new rows for edits and leave them out, so nothing was loaded. If they are new, reset the cursor", column).
-		WithRemedy(fault.Set("Leave them out, since they are edits", "in."+skipLateOption, "true").ForOneRun(),
+	return fault.New(fault.Unconfirmed, "The table's first rows have changed or its last ones have gone, as if %s had started again. "+
+		"An append would take new rows for edits and leave them out, so nothing was loaded. If it has started again, reset the cursor", column).
+		WithRemedy(fault.Set("Go on, since rows were only edited or deleted", "in."+skipLateOption, "true").ForOneRun(),
 			fault.Set("Always leave edits and late rows out", "in."+skipLateOption, "true"))
 }

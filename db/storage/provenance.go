@@ -22,13 +22,15 @@ type Provenance struct {
 	MergedOn string `json:"merged_on,omitempty"`
 	// Unremembered says that the source may not remember the table's rows, as after following deletions or a move of the table.
 	Unremembered bool `json:"unremembered,omitempty"`
+	// ForcedStart says that the load was made to append a reading from the start, so its source's keys no longer name the rows before it.
+	ForcedStart bool `json:"forced_start,omitempty"`
 }
 
 // Earlier asks for the loads that may have brought a table the records that another is bringing.
 type Earlier struct {
 	// Records is as in Provenance. Loads that were recorded without one count if they came from the Source.
 	Records, Source string
-	// Resumed leaves out the loads that the Source's cursor has passed, if it remembers their rows.
+	// Resumed leaves out the loads that the Source's cursor has passed, if it remembers their rows, and those before a ForcedStart.
 	Resumed bool
 	// Since leaves out the loads that were made before it.
 	Since time.Time
@@ -40,6 +42,8 @@ func (d *Database) EarlierLoads(ctx context.Context, table string, ask Earlier) 
 		return entries(conn, `table_id = ?1 AND id >= ?2 AND (change = 'load' OR change = 'move' AND source != '') AND NOT undone AND at >= ?3
 			AND NOT (?4 AND source = ?5 AND cursor IS NOT NULL AND detail ->> '$.read.unremembered' IS NULL AND id > (
 				SELECT coalesce(max(id), 0) FROM _sluice_ledger WHERE table_id = ?1 AND source = ?5 AND change = 'cursor' AND NOT undone))
+			AND NOT (?4 AND id < (SELECT coalesce(max(id), 0) FROM _sluice_ledger
+				WHERE table_id = ?1 AND source = ?5 AND NOT undone AND detail ->> '$.read.forced_start' IS NOT NULL))
 			AND coalesce(detail ->> '$.read.records' = ?6, source = ?5 AND source != '')
 			ORDER BY id`, t.id, t.Emptied, ask.Since, ask.Resumed, ask.Source, ask.Records)
 	})

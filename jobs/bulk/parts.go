@@ -4,15 +4,13 @@ import (
 	"context"
 	"crypto/rand"
 	"errors"
-	"fmt"
 	"io"
 	"os"
 	"path/filepath"
-	"regexp"
 	"slices"
-	"strings"
 
 	"github.com/dustin/go-humanize"
+	"github.com/fvbommel/sortorder"
 
 	"sluice/db/catalog"
 	"sluice/db/fault"
@@ -124,15 +122,9 @@ func (s *Service) Parts(ctx context.Context, actor access.Actor, name string) ([
 // parts puts part 2 before part 10, so that rows keep the order of their file.
 func (s *Service) parts(ctx context.Context, session Session) ([]catalog.BulkPart, error) {
 	parts, err := s.Catalog.BulkParts(ctx, session.ID)
-	keys := map[string]string{}
-	for _, part := range parts {
-		keys[part.Name] = digits.ReplaceAllStringFunc(part.Name, func(n string) string { return fmt.Sprintf("%020s", n) }) + "\x00" + part.Name
-	}
-	slices.SortFunc(parts, func(a, b catalog.BulkPart) int { return strings.Compare(keys[a.Name], keys[b.Name]) })
+	slices.SortFunc(parts, func(a, b catalog.BulkPart) int { return sortorder.NaturalCompare(a.Name, b.Name) })
 	return parts, err
 }
-
-var digits = regexp.MustCompile(`\d+`)
 
 func (s *Service) path(part catalog.BulkPart) string { return filepath.Join(s.Dir.Parts(), part.File) }
 

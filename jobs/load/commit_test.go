@@ -255,6 +255,24 @@ func TestALaterExportOfTheSameListAsksWhatToDo(t *testing.T) {
 	}
 }
 
+func TestAFileThatHasGrownMergesNoOldRowOverANewer(t *testing.T) {
+	s, r := newShop(t), mergeOn("id")
+	r.SkipHeld = true
+	s.load(r, "id,status\n1,open\n", "id,status\n1,shipped\n")
+	s.load(r, "id,status\n1,open\n3,open\n", "id,status\n1,shipped\n")
+	s.holds("id:long status:string; 1 shipped; 3 open")
+}
+
+func TestASourceAsksBeforeAnotherKindOfFileReplacesItsTable(t *testing.T) {
+	s, r := newShop(t), Request{Source: "feed", Output: Output{Mode: record.Replace}}
+	s.load(r, "id,n\n1,2\n")
+	for _, reply := range []string{"Service temporarily unavailable", `{"error":"quota exceeded"}`} {
+		s.fails(r, reply, "none of the columns", "out.force: true")
+	}
+	s.load(out(r.Output), "city\nOslo\n")
+	s.holds("city:string; Oslo")
+}
+
 func TestARotatedLogIsNotAppendedAgain(t *testing.T) {
 	s := newShop(t)
 	offer := func(mode Output, name, text string) {

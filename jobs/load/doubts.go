@@ -35,6 +35,21 @@ func otherColumns(_ context.Context, c *Case) (*Risk, error) {
 	return risk, nil
 }
 
+// replacedByOther asks before a source's table is replaced by a file that has none of its columns, such as a server's error message.
+func replacedByOther(_ context.Context, c *Case) (*Risk, error) {
+	request, fields := c.Request, c.pass.schema.fields
+	asks := request.Source != "" && !request.Records && !request.Output.Force
+	if !asks || !c.Entry.Replaced() || c.Entry.RowsBefore == 0 || len(fields) == 0 {
+		return nil, nil
+	}
+	if slices.ContainsFunc(fields, func(f *field) bool { return f.column != nil && named(c.Table.Columns, f.column.Name).Name != "" }) {
+		return nil, nil
+	}
+	risk := newRisk(OtherColumns, Ask, "The input has none of the columns of %s, and starts with %.60q, so it may be an error message or belong in another table",
+		request.Table, fields[0].key)
+	return risk.withRemedy(fault.Set("Replace the table all the same", "out.force", "true").ForOneRun()), nil
+}
+
 // dateName matches words for dates.
 var dateName = regexp.MustCompile(`(^|_)(dates?|dob|born|birthday|deadline|expiry|expires|fecha|datetime)$|^(date|fecha)_|^(due|when)$|` +
 	`(birth|start|end|order|ship|hire|due)date$|datum$|_(at|on|dt)$|(日付|年月日|日期)$`)

@@ -10,6 +10,7 @@ import (
 	"github.com/zeebo/xxh3"
 
 	"sluice/connectors/format"
+	"sluice/db/fault"
 	"sluice/db/record"
 )
 
@@ -58,6 +59,9 @@ func fileExtendsAnother(ctx context.Context, c *Case) (*Risk, error) {
 		if start != "" {
 			risk := newRisk(HeldFile, Ask, "%s starts with all the rows of %s in this load, so those would be there twice. "+
 				"If it is the later version, leave %[2]s out", file.Name, start)
+			if request.SkipHeld {
+				risk = risk.withRemedy(fault.Choose("Choose other files", "in.path_match_pattern"))
+			}
 			return risk.withRemedy(mergeOnAKey, LoadAnyway), nil
 		}
 		shorter[whole] = file.Name

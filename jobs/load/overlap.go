@@ -22,7 +22,7 @@ type overlap struct {
 	merging bool
 	// onOwnKey says that the merge is on the records' own key, so that no edit moves one to another row.
 	onOwnKey bool
-	// dated says that the merge compares the times of records that share a key.
+	// dated says that a merge compares the times of records that share a key, for which it needs the loaded ones too.
 	dated bool
 	// mayRefuse says that a load may commit without some of its records, which are invalid or of erased people.
 	mayRefuse bool
@@ -51,7 +51,7 @@ func newOverlap(ctx context.Context, request Request, database *storage.Database
 	}
 	o := &overlap{
 		Overlap: *request.Overlap, merging: request.Output.Mode == record.Merge, mayRefuse: request.SkipInvalid || request.erased != nil,
-		dated: request.DatedBy != "", renews: request.StartsOver, times: convert.NewTimeReader("", time.UTC, ""),
+		dated: request.comparesTimes(), renews: request.StartsOver, times: convert.NewTimeReader("", time.UTC, ""),
 	}
 	o.onOwnKey = o.merging && request.Fetch != nil && slices.EqualFunc(request.Fetch.Key, request.Output.MergeKeys, strings.EqualFold)
 	if table == nil || request.StartsOver {
@@ -75,7 +75,7 @@ func (o *overlap) rewind() {
 
 // skip removes the records that are loaded already and returns how many. It notes in the chunk which of the rest may only update a row.
 func (o *overlap) skip(c *chunk) (skipped int64) {
-	c.updateOnly = c.updateOnly[:0]
+	c.updateOnly, c.witnesses = c.updateOnly[:0], c.witnesses[:0]
 	if o == nil {
 		return 0
 	}
@@ -90,6 +90,9 @@ func (o *overlap) skip(c *chunk) (skipped int64) {
 			o.taken++
 		}
 		passes := o.passes(s)
+		if !passes && s.loaded && o.dated {
+			passes, c.witnesses = true, append(c.witnesses, s.line)
+		}
 		o.keep = append(o.keep, passes)
 		if !passes {
 			skipped++
@@ -111,9 +114,6 @@ func (o *overlap) skip(c *chunk) (skipped int64) {
 
 func (o *overlap) passes(s sighting) bool {
 	switch {
-	case s.loaded && o.merging && o.dated && !o.onOwnKey:
-		// It may be newer than a late record that shares its row.
-		return true
 	case s.loaded:
 		// Its record may have gone back to this state, or an older version that was just taken must be overwritten.
 		return o.merging && (o.RereadsAll() || o.InOrder && o.taken > 0)

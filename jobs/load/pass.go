@@ -33,6 +33,8 @@ type chunk struct {
 	remember map[record.Mark]remembered
 	// updateOnly is as in storage.Load.Write.
 	updateOnly []int64
+	// witnesses has the lines of records that are loaded already, and are here only to keep an older one from their row.
+	witnesses []int64
 	// void marks a chunk that is only worth its progress: another pass will follow.
 	void        bool
 	rows, bytes int64
@@ -118,9 +120,7 @@ func (p *pass) send(line *pipeline, c *chunk, l *layout, file string) error {
 	held := p.skipHeld(c)
 	p.counts.Seen += held
 	p.counts.Skipped += held
-	older := p.newest.dropOlder(c)
-	p.counts.Superseded += older
-	p.counts.Skipped += older
+	p.newest.dropOlder(c, &p.counts)
 	// One batch by which the new guesses hold is a sign that the rest will.
 	if wasVoid && !p.void && !p.settled && !p.schema.stale && p.spend(c.bytes) {
 		return errStartOver

@@ -41,6 +41,12 @@ func (r Request) mayRepeat() bool {
 	return !history && (!r.Output.Force || r.InStep || r.Overlap.RereadsAll())
 }
 
+// forcesAStart reports an incremental source that appends all of its records, whatever the table has.
+func (r Request) forcesAStart() bool {
+	readsAll := r.Cursor != nil && r.Fetch.Position.Cursor == nil && r.Fetch.Window == nil
+	return readsAll && r.Output.mode() == record.Append && !r.mayRepeat()
+}
+
 // findRepeats compares a load with its table, unless the ledger shows that there is no need.
 func findRepeats(ctx context.Context, request Request, database *storage.Database, table *storage.Table) (*repeats, error) {
 	if !request.mayRepeat() || table == nil || table.Rows == 0 {

@@ -51,6 +51,9 @@ func (c *chunk) input(f *field, at int) convert.Input {
 }
 
 func (p *pass) convertField(c *chunk, f *field, in convert.Input, out []record.Cell, invalid *filter.Rejection) {
+	if f.column == p.choice.own && f.column.Type == record.Untyped && f.declared().Type == record.Untyped {
+		unquoteUnixTimes(in)
+	}
 	result := f.column.values.Convert(in, out)
 	f.column.respell(in, out)
 	if result.Markers > 0 {

@@ -127,13 +127,26 @@ func (s *screening) screenIncremental(ctx context.Context, file format.File) (de
 		return described, false, nil
 	}
 	if !appendsOnce(s.request.Output) {
-		if s.byName[file.Name].content != nil {
-			s.changed = append(s.changed, file.Name)
-		}
+		s.noteChange(ctx, file)
 		return described, true, nil
 	}
 	described.SetAside, err = s.wouldDouble(ctx, file, &described)
 	return described, !described.SetAside, err
+}
+
+// noteChange has a merge take only the new rows of a file that has grown, since its old ones would overwrite those of later files.
+func (s *screening) noteChange(ctx context.Context, file format.File) {
+	earlier := s.byName[file.Name].content
+	if earlier == nil {
+		return
+	}
+	if s.request.Output.mode() == record.Merge {
+		if line, grown := loadedLines(ctx, file, *earlier, s.request.Parser); grown {
+			s.loadedLines[file.Name] = line
+			return
+		}
+	}
+	s.changed = append(s.changed, file.Name)
 }
 
 // isUnchanged reports whether the table loaded this very file, under this name or before it moved.
@@ -205,7 +218,7 @@ func (s *screening) tell(log logger) {
 		log.Logf("Passed over %s whose content is already loaded: %s.", count(int64(len(s.unchanged)), "file"), list(s.unchanged))
 	}
 	if grown := slices.Sorted(maps.Keys(s.loadedLines)); len(grown) > 0 {
-		log.Logf("Grown since it was loaded, so only its new rows are appended: %s.", list(grown))
+		log.Logf("Grown since it was loaded, so only its new rows are loaded: %s.", list(grown))
 	}
 	if len(s.copies) > 0 {
 		log.Flag(fault.Notef("Not loaded, since the same content is loaded under another name: %s.", list(s.copies)).

@@ -101,6 +101,17 @@ func (p *pass) inferTime(columns []*column) *column {
 	return nil
 }
 
+var unixTime = regexp.MustCompile(`^[1-9]\d{8,18}(\.\d+)?$`)
+
+// unquoteUnixTimes keeps one time that JSON has as text from costing every row its time.
+func unquoteUnixTimes(in convert.Input) {
+	for row, cell := range in.Cells {
+		if cell.Kind == record.Text && unixTime.Match(in.Batch.Bytes(cell)) {
+			in.Cells[row].Kind = record.Digits
+		}
+	}
+}
+
 // idName matches the names of columns whose numbers only happen to look like times.
 var idName = regexp.MustCompile(`(^|_)id_|(id|key|number|code|phone|(^|_)(no|num|ref|sku|isbn|account|user|customer|order))$`)
 

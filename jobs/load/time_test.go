@@ -68,3 +68,10 @@ func TestATablesOwnExportKeepsEachRowsTime(t *testing.T) {
 		s.holds(c.columns + c.row)
 	}
 }
+
+func TestAQuotedUnixTimeIsATime(t *testing.T) {
+	s := newShop(t)
+	s.load(Request{}, `{"time":1700000000,"a":1}`)
+	s.load(Request{}, `{"time":1700000001,"a":2}`+"\n"+`{"time":"1700000002","a":3}`)
+	s.holds("a:long; 1 @1700000000; 2 @1700000001; 3 @1700000002")
+}

@@ -116,6 +116,7 @@ var rules = []Rule{
 	emptyFileReplaces,
 	renamedColumn,
 	otherColumns,
+	replacedByOther,
 	dayCounts,
 	datesAsTime,
 	unknownField,

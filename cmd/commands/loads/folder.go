@@ -5,7 +5,6 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
-	"slices"
 
 	"sluice/cmd/cli"
 	"sluice/connectors/file"
@@ -47,7 +46,7 @@ func expandFolders(inputs cli.Inputs) (files cli.Inputs, err error) {
 		if len(names) == 0 {
 			return nil, file.EmptyFolder(in.Name)
 		}
-		slices.Sort(names)
+		fileset.Sort(names, func(name string) string { return name })
 		found, err := cli.Gather(names)
 		if err != nil {
 			return nil, err
