@@ -25,10 +25,7 @@ func TestHomeAlertsAndMetricsCoverQueriesChecksAndChannels(t *testing.T) {
 	clock := clockwork.NewFakeClockAt(time.Date(2027, 2, 1, 12, 30, 0, 0, time.UTC))
 	server := webtest.Start(t, web.Config{Clock: clock})
 	admin := server.Admin(t)
-	call := func(call string, body webtest.Object) webtest.Page {
-		t.Helper()
-		return server.Call(t, server.OwnerKey, call, body).Expect(t, http.StatusOK)
-	}
+	call := server.OwnerCaller(t)
 	server.SaveCSVSource(t, "stock", "", "sku,units\na,1\na,2\n")
 	server.RunSource(t, "stock")
 	admin.Post("/queries/new", url.Values{
@@ -121,10 +118,7 @@ func TestABackfillChangesNeitherHealthNorFreshness(t *testing.T) {
 	clock := clockwork.NewFakeClockAt(time.Date(2027, 2, 1, 12, 30, 0, 0, time.UTC))
 	server := webtest.Start(t, web.Config{Clock: clock})
 	admin := server.Admin(t)
-	call := func(call string, body webtest.Object) webtest.Page {
-		t.Helper()
-		return server.Call(t, server.OwnerKey, call, body).Expect(t, http.StatusOK)
-	}
+	call := server.OwnerCaller(t)
 	server.SaveCSVSource(t, "stock", "", "units\n1\n")
 	server.RunSource(t, "stock")
 	call("POST /api/tables/shop/stock/checks", webtest.Object{"kind": "fresh", "within": "10m"})

@@ -113,9 +113,7 @@ func inspectPage(t *testing.T, tab *browser.Tab, link, axe string) []string {
 // furnish makes one of everything, and returns the pages to start from: those
 // that no link leads to, and those that differ within a route.
 func furnish(t *testing.T, server *webtest.Server) []string {
-	call := func(route string, body client.Params) webtest.Page {
-		return server.Call(t, server.OwnerKey, route, body).Expect(t, http.StatusOK)
-	}
+	call := server.OwnerCaller(t)
 	admin := server.Admin(t)
 	server.SaveSource(t, webtest.Source{Name: "orders", Cron: "0 0 29 2 *", Config: `
 in: {td_authentication_id: Demo Shopify store, target: orders, order_status: any, from_date: 2020-01-01, to_date: now, incremental: true}`})

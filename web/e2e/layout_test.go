@@ -1,7 +1,6 @@
 package e2e
 
 import (
-	"net/http"
 	"strings"
 	"testing"
 
@@ -14,9 +13,7 @@ import (
 func TestALongNameWidensNeitherPageNorList(t *testing.T) {
 	t.Parallel()
 	server := webtest.Start(t, web.Config{})
-	call := func(route string, body client.Params) webtest.Page {
-		return server.Call(t, server.OwnerKey, route, body).Expect(t, http.StatusOK)
-	}
+	call := server.OwnerCaller(t)
 	name := strings.Repeat("long_name_", 6)
 	server.SaveCSVSource(t, name, "0 0 29 2 *", name+"\na\n")
 	server.RunSource(t, name)

@@ -24,6 +24,14 @@ func (s *Server) Call(t testing.TB, key, call string, body any) Page {
 	return s.Visitor(t).Do(method, path, http.Header{"Authorization": {"TD1 " + key}}, strings.NewReader(string(content)))
 }
 
+// OwnerCaller returns a function that is Call with the owner's key, and fails the test unless the request succeeds.
+func (s *Server) OwnerCaller(t testing.TB) func(call string, body any) Page {
+	return func(call string, body any) Page {
+		t.Helper()
+		return s.Call(t, s.OwnerKey, call, body).Expect(t, http.StatusOK)
+	}
+}
+
 // Await returns the API's account of a job, once it has ended.
 func (s *Server) Await(t testing.TB, job string) Page {
 	t.Helper()
