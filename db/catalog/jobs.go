@@ -192,6 +192,8 @@ type JobFilter struct {
 	Except     []JobKind
 	SourceID   int64
 	ScheduleID int64
+	// TriedIn selects the runs that were started in the editor of a saved query.
+	TriedIn int64
 	// ParentID selects the parts of one job. NoParts leaves out the parts of all.
 	ParentID int64
 	NoParts  bool
@@ -217,6 +219,8 @@ func (c *Catalog) Jobs(ctx context.Context, f JobFilter) ([]Job, error) {
 	where.addIf(f.Kind != "" && f.SourceID != 0, "+kind = ?", f.Kind)
 	where.addIf(f.SourceID != 0, "source_id = ?", f.SourceID)
 	where.addIf(f.ScheduleID != 0, "schedule_id = ?", f.ScheduleID)
+	// SQLite uses jobs_by_saved_query only for the very expression that it was made with.
+	where.addIf(f.TriedIn != 0, "kind = 'query' AND CASE WHEN json_valid(spec) THEN spec ->> '$.saved_id' END = ?", f.TriedIn)
 	where.addIf(f.ParentID != 0, "parent_id = ? AND parent_id != 0", f.ParentID)
 	where.addIf(f.NoParts, "parent_id = 0")
 	// Ids rise with time, so a range of time is a range of ids in every index.

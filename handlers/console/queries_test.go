@@ -59,3 +59,20 @@ func TestARunInASavedQuerysEditorLeadsBackToIt(t *testing.T) {
 	admin.Get("/jobs/1").Expect(t, 200, `href="/queries/1`)
 	admin.Get("/queries/new?job=1").Expect(t, 200, `value="Prices"`)
 }
+
+func TestASavedQuerysHistoryHasTheRunsFromItsEditor(t *testing.T) {
+	server := webtest.Start(t, web.Config{})
+	server.Call(t, server.OwnerKey, "POST /v3/database/create/shop", nil)
+	admin := server.Admin(t)
+	for _, name := range []string{"One", "Two"} {
+		admin.Post("/queries/new", url.Values{"name": {name}, "database": {"shop"}, "query": {"SELECT 1"}}).Expect(t, 200, "!History")
+	}
+	try := url.Values{"database": {"shop"}, "query": {"SELECT 2"}, view.ButtonField: {view.Try}}
+	admin.Post("/queries/1", try).Expect(t, 200, `id="run-1"`)
+	admin.Post("/queries/2", try)
+	admin.Post("/queries/new", try)
+	admin.Post("/queries/1/run", nil)
+	admin.Get("/queries/1").Expect(t, 200, `id="run-1"`, `!id="run-2"`, `!id="run-3"`, `id="run-4"`)
+	// A try says nothing about how the saved SQL stands.
+	admin.Get("/queries").Expect(t, 200, "Never")
+}

@@ -6,6 +6,7 @@ import (
 	"crypto/sha256"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 	"time"
 	"unicode/utf8"
@@ -159,18 +160,20 @@ func (s *Service) Run(ctx context.Context, actor access.Actor, id int64) (catalo
 	return job, nil
 }
 
-// Runs returns the ids of a saved query's newest jobs.
+// Runs returns the ids of a saved query's newest jobs, among them those that were started in its editor.
 func (s *Service) Runs(ctx context.Context, actor access.Actor, id int64, most int) ([]int64, error) {
 	saved, err := s.Find(ctx, actor, id)
 	if err != nil {
 		return nil, err
 	}
-	runs, err := s.Catalog.Jobs(ctx, catalog.JobFilter{ScheduleID: saved.ScheduleID, Limit: most})
-	ids := make([]int64, len(runs))
-	for i, run := range runs {
-		ids[i] = run.ID
+	runs, runsErr := s.Catalog.Jobs(ctx, catalog.JobFilter{ScheduleID: saved.ScheduleID, Limit: most})
+	tries, triesErr := s.Catalog.Jobs(ctx, catalog.JobFilter{TriedIn: saved.ID, Limit: most})
+	ids := []int64{}
+	for _, job := range slices.Concat(runs, tries) {
+		ids = append(ids, job.ID)
 	}
-	return ids, err
+	slices.Sort(ids)
+	return ids[max(len(ids)-most, 0):], errors.Join(runsErr, triesErr)
 }
 
 func (s *Service) submit(ctx context.Context, saved Saved, owner catalog.Principal, tick *catalog.Tick) (catalog.Job, error) {
