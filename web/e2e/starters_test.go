@@ -2,9 +2,13 @@ package e2e
 
 import (
 	"fmt"
+	"net/http"
+	"net/url"
 	"regexp"
 	"strings"
 	"testing"
+
+	"github.com/jonboulle/clockwork"
 
 	"sluice/web"
 	"sluice/web/webtest"
@@ -22,6 +26,27 @@ func waitForCharts(t *testing.T, tab *browser.Tab, pattern string) {
 	})()`
 	if drawn := browser.Eval[string](tab, fmt.Sprintf(script, pattern)); !regexp.MustCompile("^" + pattern + "$").MatchString(drawn) {
 		t.Fatalf("the charts are %q, not %q, in:\n%s", drawn, pattern, tab.Text("main"))
+	}
+}
+
+func TestTheDemosHomeShowsAChartBeforeItsLoadsEnd(t *testing.T) {
+	t.Parallel()
+	// The loads keep to the services' pace, so they never end while the clock stands still.
+	server := webtest.Start(t, web.Config{Demo: true, FillDemo: true, Clock: clockwork.NewFakeClock()})
+	tab := browser.Admin(t, server)
+	tab.WaitText("Pottery store")
+	server.Call(t, server.OwnerKey, "POST /v3/database/create/pottery", nil) // A load may have made it.
+	server.Admin(t).Post("/queries/new", url.Values{
+		"name": {"Mugs"}, "database": {"pottery"}, "query": {"SELECT 'blue' AS glaze, 4 AS mugs"}, "view": {"bars"}, "pinned": {"true"},
+	}).Expect(t, http.StatusOK)
+	waitForCharts(t, tab, "bar 1")
+	tab.WaitText("Loading a year")
+	const survivesAnUpdate = `new Promise((answer) => {
+		const canvas = document.querySelector(".plot canvas");
+		document.addEventListener("htmx:afterSettle", ({target}) => target.id === "tour" && answer(canvas.isConnected));
+	})`
+	if !browser.Eval[bool](tab, survivesAnUpdate) {
+		t.Error("an update of the page took a chart away")
 	}
 }
 

@@ -24,14 +24,16 @@ func (t *Tour) show(c echo.Context) (*view.Tour, error) {
 	if t == nil || !actor.Can(access.Read, access.Database(t.Database)) {
 		return nil, nil //nolint:nilnil // there is no tour
 	}
+	loading := true
 	select {
 	case <-t.Filled:
+		loading = false
 	default:
-		return &view.Tour{Loading: true}, nil
 	}
+	// The store is loaded long before the messages, so its charts do not wait for them.
 	pinned, err := queries.PinnedIn(ctx, actor, t.Charts, t.Database)
-	if len(pinned) == 0 {
+	if len(pinned) == 0 && !loading {
 		return nil, err
 	}
-	return &view.Tour{Database: t.Database, Charts: pinned}, err
+	return &view.Tour{Loading: loading, Database: t.Database, Charts: pinned}, err
 }

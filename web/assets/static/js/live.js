@@ -3,6 +3,8 @@ import { all, csrfHeader, say } from "./page.js";
 
 Idiomorph.defaults.ignoreActiveValue = true;
 Idiomorph.defaults.callbacks.beforeAttributeUpdated = (name, element) => name !== "open" && !(name === "value" && element.type === "password");
+// The server's page has only a placeholder for what was fetched later.
+Idiomorph.defaults.callbacks.beforeNodeMorphed = (shown, sent) => !(shown.matches?.("[data-deferred]") && shown.id === sent.id);
 
 const listen = (name, handle) => document.addEventListener(`htmx:${name}`, (event) => handle(event.detail, event));
 const polls = (element) => element.matches("[data-polling]");
