@@ -84,7 +84,7 @@ func TestAKeptQueryStaysFreshAndShowsItsLineage(t *testing.T) {
 	s, admin := startSales(t)
 	runSQL(t, s, "shop", "CREATE VIEW sold AS SELECT item, n FROM sales")
 	page, job := press(t, s, admin, "try", "SELECT item, 600 / sum(n) share FROM sold GROUP BY item;", "")
-	page.Expect(t, http.StatusOK, "Keep as a table")
+	page.Expect(t, http.StatusOK, "Keep as Table")
 	admin.Post("/queries/keep/"+job, url.Values{"name": {"sales"}}).Expect(t, http.StatusUnprocessableEntity, "already exists")
 	admin.Post("/queries/keep/"+job, url.Values{"name": {"shares"}}).Expect(t, http.StatusOK, "Kept as shop.shares", "Derived", "300")
 	runSQL(t, s, "shop", "CREATE MATERIALIZED VIEW top AS SELECT max(share) share FROM shares")

@@ -138,3 +138,7 @@ func TestAMessageMarksCodeAndLeavesValuesAlone(t *testing.T) {
 		}
 	}
 }
+
+func TestANameWrapsAfterUnderscoresAndStaysText(t *testing.T) {
+	wantIn(t, render(t, Name("net_<b>total")), "net_<wbr>&lt;b&gt;total")
+}

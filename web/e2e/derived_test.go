@@ -21,7 +21,7 @@ func TestAQueryIsKeptAsATableThatFollowsADeletion(t *testing.T) {
 	}
 	run("SELECT city, sum(amount) AS amount FROM sales GROUP BY 1", "3 rows in")
 	picture("result")
-	tab.Click("Keep as a table")
+	tab.Click("Keep as Table")
 	tab.WaitText("Keep it as")
 	tab.Fill("Name", "by_city")
 	picture("keep")

@@ -45,6 +45,7 @@ func TestEveryPageIsAccessible(t *testing.T) {
 	visited := map[string]bool{}
 	inspect := func(tab *browser.Tab, link string) []string {
 		visited[routeOf(link).Path] = true
+		tab.SetWidth(390)
 		tab.Open(link)
 		return inspectPage(t, tab, link, axe)
 	}
@@ -81,7 +82,7 @@ func TestEveryPageIsAccessible(t *testing.T) {
 	}
 }
 
-// inspectPage returns the page's links.
+// inspectPage starts at a phone's width, and returns the page's links.
 func inspectPage(t *testing.T, tab *browser.Tab, link, axe string) []string {
 	save := func(look string) {
 		if *screenshots != "" {
@@ -89,7 +90,8 @@ func inspectPage(t *testing.T, tab *browser.Tab, link, axe string) []string {
 		}
 	}
 	links := browser.Eval[[]string](tab, `[...document.querySelectorAll("a[href^='/']")].map((a) => a.getAttribute("href"))`)
-	tab.SetWidth(390)
+	// In a picture of a whole page, a bar that sticks to the screen's foot would cover a field.
+	browser.Eval[bool](tab, `document.querySelectorAll(".form-bar").forEach((bar) => bar.style.position = "static"); true`)
 	if browser.Eval[bool](tab, `document.documentElement.scrollWidth > innerWidth`) {
 		t.Errorf("%s is wider than a phone", link)
 	}
@@ -147,6 +149,8 @@ in: {td_authentication_id: Demo Shopify store, target: orders, order_status: any
 		"/databases/shop/orders", "/databases/shop/statuses", "/databases/shop/busiest/lineage", "/queries/new?job=" + query,
 		"/queries/new?database=shop&table=orders", "/databases/shop/orders/checks?rows=1",
 		"/sources/4", fmt.Sprint("/jobs/", manyTables.ID), "/queries/1",
+		"/sources/2", "/catalog/file", "/catalog/shopify", "/authentications/2", "/authentications/new?type=postgresql",
+		"/databases/shop/orders/schema", "/databases/shop/statuses/schema",
 	}
 	draft := filepath.ToSlash(filepath.Dir(admin.Post("/wizard", url.Values{"edit": {"1"}}).Path))
 	for _, step := range []string{"name", "source", "settings", "preview", "placement"} {

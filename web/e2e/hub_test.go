@@ -99,7 +99,7 @@ func TestNextWeeksFileGoesThroughTheSameSource(t *testing.T) {
 	createAndRun(tab)
 
 	tab.Click("Sources")
-	tab.Click("Upload new file")
+	tab.Click("Upload New File")
 	tab.Attach(week("sku,sold\nb,2\nc,3\n"))
 	// The file outlasts a sign-in that expires meanwhile.
 	expireSignIn(t, server)

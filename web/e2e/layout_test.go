@@ -37,3 +37,14 @@ func TestALongNameWidensNeitherPageNorList(t *testing.T) {
 		}
 	}
 }
+
+func TestTheCardsOfBackupsAreEquallyWide(t *testing.T) {
+	t.Parallel()
+	tab := browser.Admin(t, webtest.Start(t, web.Config{}))
+	tab.Open("/settings/backups")
+	tab.Click("On")
+	tab.WaitText("Next runs")
+	if widths := browser.Eval[[]int](tab, `[...new Set([...document.querySelectorAll(".card")].map((card) => card.offsetWidth))]`); len(widths) != 1 {
+		t.Error("the cards have the widths", widths)
+	}
+}

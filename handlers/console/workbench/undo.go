@@ -43,7 +43,7 @@ func (h *Handlers) undoPage(c echo.Context, refused refusal) error {
 	}
 	switch job := httpio.PathID(c, "id"); {
 	case job != 0:
-		page.Title, page.Back = fmt.Sprint("Undo job ", job), pages.JobPath(job)
+		page.JobID, page.Title, page.Back = job, fmt.Sprint("Undo job ", job), pages.JobPath(job)
 	case page.Restores:
 		page.Title, page.Back = "Restore "+plan.Table, pages.DatabasePath(plan.Database)
 	default:

@@ -97,7 +97,7 @@ func (s *Service) offerView(ctx context.Context, actor access.Actor, database st
 		return offer
 	}
 	if len(missing) > 0 {
-		offer.Obstacle = "No source has loaded " + english.WordSeries(missing, "or") + " yet. Choose Tables, on the authentication, loads them."
+		offer.Obstacle = "No source has loaded " + english.WordSeries(missing, "or") + " yet. To load more tables, press Choose Tables under Authentications."
 		return offer
 	}
 	mayRead := func(database string) error { return actor.May(access.Read, access.Database(database)) }

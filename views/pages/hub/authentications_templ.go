@@ -203,7 +203,7 @@ func Authentications(list AuthenticationList) templ.Component {
 			return nil
 		})
 		templ_7745c5c3_Err = pages.Shell(kit.Page{
-			Title: "Authentications", Summary: "Saved credentials. A load config gives the name of one as td_authentication_id.", Crumbs: hubCrumbs(),
+			Title: "Authentications", Summary: "Saved credentials, which sources and exports use to reach a service.", Crumbs: hubCrumbs(),
 			Actions: []kit.Action{{Label: "New Authentication", Icon: kit.IconPlus, Look: kit.Primary, Href: "/catalog"}},
 		}).Render(templ.WithChildren(ctx, templ_7745c5c3_Var2), templ_7745c5c3_Buffer)
 		if templ_7745c5c3_Err != nil {

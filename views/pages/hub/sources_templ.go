@@ -52,7 +52,7 @@ func (s SourceRow) runNow() kit.Action {
 // mainAction is what is most often done: an upload source has read its files already.
 func (s SourceRow) mainAction() kit.Action {
 	if s.TakesUploads {
-		return kit.Action{Label: "Upload new file", Icon: kit.IconUpload, Href: s.path() + "/upload"}
+		return kit.Action{Label: "Upload New File", Icon: kit.IconUpload, Href: s.path() + "/upload"}
 	}
 	return s.runNow()
 }

@@ -175,7 +175,7 @@ func UploadPage(form NewFiles) templ.Component {
 			}
 			return nil
 		})
-		templ_7745c5c3_Err = pages.Shell(form.Source.subpage("Upload new file", "It is loaded with this source's saved settings and placement.")).Render(templ.WithChildren(ctx, templ_7745c5c3_Var2), templ_7745c5c3_Buffer)
+		templ_7745c5c3_Err = pages.Shell(form.Source.subpage("Upload New File", "It is loaded with this source's saved settings and placement.")).Render(templ.WithChildren(ctx, templ_7745c5c3_Var2), templ_7745c5c3_Buffer)
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}

@@ -123,7 +123,7 @@ func KeepPage(k Keeping) templ.Component {
 			}
 			return nil
 		})
-		templ_7745c5c3_Err = pages.Shell(kit.Page{Title: "Keep as a table", Crumbs: []kit.Link{pages.Workbench, {Label: "Queries", Href: ListPath}, {Label: "Result", Href: RunPath(0, k.JobID)}}}).Render(templ.WithChildren(ctx, templ_7745c5c3_Var2), templ_7745c5c3_Buffer)
+		templ_7745c5c3_Err = pages.Shell(kit.Page{Title: "Keep as Table", Crumbs: []kit.Link{pages.Workbench, {Label: "Queries", Href: ListPath}, {Label: "Result", Href: RunPath(0, k.JobID)}}}).Render(templ.WithChildren(ctx, templ_7745c5c3_Var2), templ_7745c5c3_Buffer)
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}

@@ -298,7 +298,7 @@ func rows(e Editor, r Result) templ.Component {
 				return templ_7745c5c3_Err
 			}
 		}
-		templ_7745c5c3_Err = kit.Button(kit.Action{Label: "Keep as a table", Icon: kit.IconTable, Href: KeepPath(r.ID), Withheld: !r.Keepable}).Render(ctx, templ_7745c5c3_Buffer)
+		templ_7745c5c3_Err = kit.Button(kit.Action{Label: "Keep as Table", Icon: kit.IconTable, Href: KeepPath(r.ID), Withheld: !r.Keepable}).Render(ctx, templ_7745c5c3_Buffer)
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}

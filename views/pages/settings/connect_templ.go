@@ -142,7 +142,7 @@ func ConnectPage(page Connect) templ.Component {
 							}()
 						}
 						ctx = templ.InitializeContext(ctx)
-						templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 2, "<p class=\"muted\">A tool needs an API key, and sees what you see. Make one here to have it filled in below. If you use one that you have, write its / as %2F in an address.</p>")
+						templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 2, "<p class=\"muted\">A tool needs an API key, and sees what you see. Make one here to have it filled in below. To put an existing key in a URL, write its slash as %2F.</p>")
 						if templ_7745c5c3_Err != nil {
 							return templ_7745c5c3_Err
 						}

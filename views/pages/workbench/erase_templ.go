@@ -64,7 +64,7 @@ func (e Erasing) page() kit.Page {
 	}
 	if e.Name != "" {
 		page.Summary = "From " + e.String() + " and from the copies that Sluice keeps of it. Later loads leave them out."
-		page.Crumbs = crumbs(databaseLink(e.Database))
+		page.Crumbs = e.crumbs()
 		page.Actions = append(page.Actions, kit.Action{Label: "Search Every Table", Icon: kit.IconSearch, Href: ErasePath})
 	}
 	return page

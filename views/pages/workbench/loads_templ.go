@@ -136,8 +136,8 @@ func Loads(l Ledger) templ.Component {
 					}
 					return nil
 				})
-				templ_7745c5c3_Err = kit.Table("Changes", kit.Heading{Label: "Change"}, kit.Heading{Label: "When", Class: "optional"}, kit.Heading{Label: "By", Class: "optional"},
-					kit.Heading{Label: "Rows after", Class: "num"}, kit.Heading{Label: "Kept", Class: "num optional"}, kit.Heading{Label: "Actions", Class: "actions"}).Render(templ.WithChildren(ctx, templ_7745c5c3_Var6), templ_7745c5c3_Buffer)
+				templ_7745c5c3_Err = kit.Table("Changes", kit.Heading{Label: "Change"}, kit.Heading{Label: "When"}, kit.Heading{Label: "By", Class: "optional"},
+					kit.Heading{Label: "Rows after", Class: "num optional"}, kit.Heading{Label: "Kept", Class: "num optional"}, kit.Heading{Label: "Actions", Class: "actions"}).Render(templ.WithChildren(ctx, templ_7745c5c3_Var6), templ_7745c5c3_Buffer)
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}
@@ -224,7 +224,7 @@ func changeRow(database string, change LedgerEntry) templ.Component {
 				return templ_7745c5c3_Err
 			}
 		}
-		templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 9, "</span></td><td class=\"optional\">")
+		templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 9, "</span></td><td>")
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
@@ -282,7 +282,7 @@ func changeRow(database string, change LedgerEntry) templ.Component {
 				return templ_7745c5c3_Err
 			}
 		}
-		templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 16, "</span></td><td class=\"num\">")
+		templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 16, "</span></td><td class=\"num optional\">")
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
@@ -355,6 +355,8 @@ func changeRow(database string, change LedgerEntry) templ.Component {
 type Undoing struct {
 	// Place is zero if no change was found.
 	Place
+	// JobID is the job whose page led here, or 0.
+	JobID   int64
 	Title   string
 	Effects []string
 	// Obstacle says why not, and Later is the page of the change that is in the way.
@@ -366,10 +368,13 @@ type Undoing struct {
 }
 
 func (u Undoing) page() kit.Page {
-	if u.Database == "" {
+	switch {
+	case u.JobID != 0:
+		return kit.Page{Title: u.Title, Crumbs: []kit.Link{pages.Workbench, {Label: "Jobs", Href: "/jobs"}, pages.JobLink(u.JobID)}}
+	case u.Database == "":
 		return kit.Page{Title: u.Title, Crumbs: crumbs()}
 	}
-	return kit.Page{Title: u.Title, Crumbs: crumbs(databaseLink(u.Database))}
+	return kit.Page{Title: u.Title, Crumbs: u.crumbs()}
 }
 
 func Undo(u Undoing) templ.Component {
@@ -441,7 +446,7 @@ func Undo(u Undoing) templ.Component {
 						var templ_7745c5c3_Var18 string
 						templ_7745c5c3_Var18, templ_7745c5c3_Err = templ.JoinStringErrs(effect)
 						if templ_7745c5c3_Err != nil {
-							return templ.Error{Err: templ_7745c5c3_Err, FileName: `views/pages/workbench/loads.templ`, Line: 136, Col: 19}
+							return templ.Error{Err: templ_7745c5c3_Err, FileName: `views/pages/workbench/loads.templ`, Line: 141, Col: 19}
 						}
 						_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ.EscapeString(templ_7745c5c3_Var18))
 						if templ_7745c5c3_Err != nil {

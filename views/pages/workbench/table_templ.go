@@ -55,7 +55,7 @@ func (t Table) page(view url.Values) kit.Page {
 	page.Actions, page.More = append(page.Actions, downloads[0]), append(page.More, downloads[1:]...)
 	offered := false
 	for _, source := range t.Sources {
-		upload := kit.Action{Label: "Upload new file", Icon: kit.IconUpload, Look: kit.Primary, Href: pages.SourcePath(source.ID) + "/upload"}
+		upload := kit.Action{Label: "Upload New File", Icon: kit.IconUpload, Look: kit.Primary, Href: pages.SourcePath(source.ID) + "/upload"}
 		if source.TakesUploads && !offered {
 			page.Actions, offered = append(page.Actions, upload), true
 		} else if source.TakesUploads {

@@ -26,7 +26,8 @@ function config(figure) {
       interaction: { mode: "index", intersect: false },
       plugins: { legend: { display: false } },
       scales: {
-        x: { grid: { display: false }, border: { color: rule }, ticks: { color: text, callback: shortLabel } },
+        // A line may skip labels to keep them level, but each bar needs its own.
+        x: { grid: { display: false }, border: { color: rule }, ticks: { color: text, callback: shortLabel, maxRotation: line ? 0 : 50, autoSkipPadding: line ? 16 : 3 } },
         y: { beginAtZero: true, grid: { color: rule }, border: { display: false }, ticks: { color: text, maxTicksLimit: 6 } },
       },
     },
