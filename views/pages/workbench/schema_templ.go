@@ -350,7 +350,7 @@ func profileCells(table Table, column Column) templ.Component {
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
-			if p.Distinct > 0 {
+			if p.Distinct > 1 {
 				templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 16, "<div class=\"truncate\"><span class=\"muted\">min</span> ")
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
