@@ -133,7 +133,7 @@ func (s *Selection) Entries() ([]Entry, error) {
 			WithRemedy(fault.Choose("Correct the pattern", "in."+patternOption))
 	}
 	if s.run.Sample == 0 {
-		s.run.Logf("Files under %s: %d, of which %d to read", place, s.matched, len(s.chosen))
+		s.run.Logf("Files found under %s: %d. Files to read: %d", place, s.matched, len(s.chosen))
 	}
 	Sort(s.chosen, func(e Entry) string { return e.Path })
 	// A folder that changes while it is listed may show a file twice.

@@ -168,7 +168,7 @@ func TestEachRecordArrivesOnce(t *testing.T) {
 			fmt.Fprintf(w, "[%s]", strings.Join(items, ","))
 		}, option.Values{
 			"incremental": "true", "lookback": "1h", "key": "id", "time_field": "meta.at",
-			"start_parameter": "since", "end_parameter": "until", "time_format": format,
+			"start_parameter": "since", "end_parameter": "until", "time_format": format, "paging": "none",
 		})
 		for range 4 {
 			now := h.Now()

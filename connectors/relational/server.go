@@ -46,7 +46,7 @@ func serverOptions(port int) option.Set {
 				{Value: "require", Label: "Encrypted, but not verified", Aliases: []string{"enable"}},
 				{Value: "disable", Label: "Off", Aliases: []string{"false"}},
 			},
-			Help: "Verified TLS encrypts the connection and checks the server's certificate and name. MySQL's own certificates and Cloud SQL's name no host, so check only their authority.",
+			Help: "Verified TLS encrypts the connection and checks the server's certificate and name. If the certificate names no host, as on Cloud SQL, check only its authority.",
 		},
 		{
 			Name: authorityOption, Label: "CA Certificate", Kind: option.Lines, Address: true, Tuning: true, Advanced: true,
