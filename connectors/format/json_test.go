@@ -93,7 +93,7 @@ func TestJSONWrittenByColumn(t *testing.T) {
 		`{"unit":"kg","a":[1,2],"b":["x",null]}`:                                  table,
 		`{"place":"Oslo","hourly":{"a":[1,2],"b":["x",null]}}`:                    table,
 	} {
-		if results := answered(t, data); len(results) == 0 || results[0] != want {
+		if results := answered(t, data, nil); len(results) == 0 || results[0] != want {
 			t.Errorf("%s gives %q", data, results)
 		}
 	}

@@ -2,6 +2,7 @@ package format
 
 import (
 	"fmt"
+	"maps"
 	"math/rand/v2"
 	"slices"
 	"strings"
@@ -33,20 +34,23 @@ func TestWhatIsAroundAReportsRowsIsLeftOut(t *testing.T) {
 		{name: "padded footer", data: stock + ",,\nSource: the till,,\n* provisional,,", want: stockRead},
 		{name: "a footer among numbers", data: "id,n\n1,2\n3,4\nSource: the till,", want: "id|n / 1|2 / 3|4"},
 		{name: "footer kept", data: stock + "\nSource: the till,,", want: stockRead + " / Source: the till|~|~", settings: Settings{Footer: "keep"}},
-		{name: "a name alone is data", data: stock + "Mary Jane van Watson,,", want: stockRead + " / Mary Jane van Watson|~|~"},
+		{name: "a name alone is data", data: stock + "Watson,,", want: stockRead + " / Watson|~|~"},
+		{name: "also if others are alone", data: stock + "Ann Lee,,\nc,3,1\nBo Ek,,", want: stockRead + " / Ann Lee|~|~ / c|3|1 / Bo Ek|~|~"},
 		{name: "but in doubt if it is set off", data: stock + "\nMary Jane Watson,,", want: stockRead + " ?footer"},
 		{name: "unless told", data: stock + "\nMary Jane Watson,,", want: stockRead, settings: Settings{Footer: "skip"}},
 		{name: "labels and values below", data: stock + "\nClosing balance,6.5\nPrinted:,2026-01-01", want: stockRead},
 		{name: "a cut-off row is no footer", data: stock + "big na", want: stockRead + " !4", settings: Settings{Footer: "skip"}},
-		{name: "comments", data: "# ----\n# Acme, Inc\n# From, to, and by\n# \n# ----\n" + stock + "# note\nc,3,1", want: stockRead + " / c|3|1"},
+		{name: "comments", data: "# ----\n# Acme, Inc\n# From, to, and by\n# \n# ----\n" + stock, want: stockRead},
+		{name: "a comment among the rows is invalid", data: stock + "# note\nc,3,1", want: stockRead + " / c|3|1 !4"},
+		{name: "a glossary", data: "A,B,C\nA,A,C\nC,B,A", want: "error: in another order"},
+		{name: "a glossary kept", data: "A,B,C\nA,A,C\nC,B,A", want: "A|B|C / A|A|C / C|B|A", settings: Settings{RepeatedHeader: "keep"}},
 		{name: "a summary above", data: "Summary,,Amount\nCredits,,5\nDebits,,2\n\na,b,c,d\nx,y,1,2", want: "a|b|c|d / x|y|1|2"},
 		{name: "details with commas", data: "For: Lee, Ann\nFrom: Sep 1, 2026\nTo: Oct 1, 2026\n\na;b\nx;1", want: "a|b / x|1"},
-		{name: "a name among a footer's lines", data: stock + "\nOpen deals\nCopyright (c) 2026 Acme\nAcme", want: stockRead},
 		{name: "psql", data: " id | name \n----+------\n  1 | a\n  2 | b\n(2 rows)\n", want: "id|name / 1|a / 2|b"},
 		{name: "mysql", data: "+----+---+\n| id | n |\n+----+---+\n|  1 | a |\n+----+---+\n1 row in set (0.00 sec)\n", want: "id|n / 1|a"},
 		{name: "Markdown", data: "| id | n |\n|---:|:--|\n| 1 | a |\n", want: "id|n / 1|a"},
 		{name: "a later table", data: stock + "\nTowns\ntown,people\nx,100", want: stockRead + " ?footer ?later_tables"},
-		{name: "a later table skipped", data: stock + "\n# Towns\ntown,people\nx,100", want: stockRead, settings: Settings{LaterTables: "skip"}},
+		{name: "a later table skipped", data: stock + "\n# Towns\ntown,people\nx,100", want: stockRead, settings: Settings{LaterTables: "skip", Footer: "skip"}},
 		{name: "spaces in the header, and a gap", data: "Date, Type, Value\n\n2026-09-14,POS,-4,\n2026-09-15,BAC,5,", want: "Date| Type| Value / 2026-09-14|POS|-4 / 2026-09-15|BAC|5"},
 		{name: "months as names", data: "Region,1,2,3\nNorth,10,12,9", want: "Region|1|2|3 / North|10|12|9"},
 		{name: "settings", data: "key,value\nname,demo\nretries,3", want: "key|value / name|demo / retries|3"},
@@ -70,7 +74,7 @@ func TestTheTableIsTheBlockOfRowsThatAgree(t *testing.T) {
 		"Printed:,2026-01-01,by Ann\n",
 		"17,Business,EUR\n\n",
 		"Kunde,Acme,Nr,4711\nZeitraum,01.09.2026,bis,30.09.2026\n\n",
-		"Tili,FI12 3456\nAlkusaldo,100\nLoppusaldo,200\n\n",
+		"Kauppa,Keskusta\nMyyjä,Anna\nKassa,3\n\n",
 		"Girokonto,XX00 1234\n\nSaldo vom 31.10.2026:,1204.10\n\"\"\n",
 		"Account,Business,EUR\n\n",
 		"Account,Holder\n12345,Ann Lee\n\n",
@@ -95,6 +99,7 @@ func TestAHeadingAsWideAsItsTableIsLeftOut(t *testing.T) {
 		{name: "and a balance below", data: "Account,Checking\n\n" + ledger + "\nClosing balance,1700", want: ledgerRead},
 		{name: "above names", data: "Report,Units sold\nPeriod,May\n\n" + units, want: unitsRead},
 		{name: "above words", data: "Report,Staff\nExported by,Ann\n\nName,Town\nBo,Rome", want: "Name|Town / Bo|Rome"},
+		{name: "above words, with no gap", data: "Report,Stock\nPeriod,May\nname,town\nBo,Rome", want: "name|town / Bo|Rome"},
 		{name: "a table is no heading", data: units + "\n" + ledger, want: unitsRead + " ?later_tables"},
 		{name: "nor are units a header", data: "Day,Temp\n\ndate,°C\n2026-09-02,12", want: "Day|Temp ?later_tables"},
 		{name: "nor is a gap in a list", data: "account,owner\nAcme,Ann\n\nGlobex,Bo\nInitech,Cy", want: "account|owner / Acme|Ann / Globex|Bo / Initech|Cy"},
@@ -109,34 +114,39 @@ func TestWhatSurroundsATableOfWordsIsNotLoadedUnasked(t *testing.T) {
 		{name: "a balance above", data: "Balance,1200,EUR\n\nName,Town,\nBo,Rome,", want: "Name|Town / Bo|Rome"},
 		{name: "a heading without a gap", data: "Shop,Main\nTill,3\nName,Town\nBo,Rome", want: "Shop|Main / Till|3 / Name|Town / Bo|Rome ?skip_lines"},
 		{name: "a second table", data: "name,town\nBo,Rome\n\ncompany,city\nAcme,Oslo", want: "name|town / Bo|Rome ?later_tables"},
-		{name: "a second table's title", data: "who,where\nBo,Rome\n,\nSuppliers,\nfirm,seat\nAcme,Oslo", want: "who|where / Bo|Rome / firm|seat / Acme|Oslo ?footer"},
+		{name: "a second table's title", data: "who,where\nBo,Rome\n,\nSuppliers,\nfirm,seat\nAcme,Oslo", want: "who|where / Bo|Rome ?footer"},
 		{name: "a small first table", data: "name,town\nBo,Rome\nCy,Oslo\n\n" + stock, want: "name|town / Bo|Rome / Cy|Oslo ?later_tables"},
 		{name: "a footer below gaps", data: "Item,Qty\nMugs,5\nBo,\nVases,7\nSource: the till,", want: "Item|Qty / Mugs|5 / Bo|~ / Vases|7 ?footer"},
 	})
 }
 
 func TestNoAnswerLoadsOnlyAHeading(t *testing.T) {
-	for _, heading := range []string{"Kauppa,Keskusta\nKassa,3\n\n", "Kauppa,Keskusta\nMyyjä,Anna\nKassa,3\n\n", "Kauppa,Keskusta\nMyyjä,Anna\nKassa,3\n"} {
-		results := answered(t, heading+"item,qty\na,1\nb,2")
+	for _, heading := range []string{"Kauppa,Keskusta\nKassa,3\n", "Kauppa,Keskusta\nMyyjä,Anna\nKassa,3\n"} {
+		results := answered(t, heading+"item,qty\na,1\nb,2", nil)
 		if len(results) == 0 || results[0] != "item|qty / a|1 / b|2" || slices.ContainsFunc(results, func(got string) bool { return !strings.Contains(got, "b|2") }) {
 			t.Errorf("below %q the answers give %q", heading, results)
 		}
 	}
 }
 
-// answered returns what a file gives with each answer to its first question.
-func answered(t *testing.T, data string) (results []string) {
-	file := inMemory("data", []byte(data))
-	asked := mustRead(t, file, Settings{})
-	at := slices.IndexFunc(asked.notes, func(n Note) bool { return n.Ask })
+// answered returns what a file gives with each way of answering its questions, or nothing if it raises none.
+func answered(t *testing.T, data string, given option.Values) (results []string) {
+	settings, err := Settings{}.WithValues(given)
+	must(t, err)
+	got := mustRead(t, inMemory("data", []byte(data)), settings)
+	at := slices.IndexFunc(got.notes, func(n Note) bool { return n.Ask })
+	if at < 0 && len(given) > 0 {
+		return []string{got.String()}
+	}
 	if at < 0 {
 		return nil
 	}
-	for _, answer := range asked.notes[at].Remedies {
+	for _, answer := range got.notes[at].Remedies {
 		setting := answer.Settings[0]
-		settings, err := Settings{}.WithValues(option.Values{strings.TrimPrefix(setting.Key, "in.parser."): setting.Value})
-		must(t, err)
-		results = append(results, mustRead(t, file, settings).String())
+		values := option.Values{}
+		maps.Copy(values, given)
+		values[strings.TrimPrefix(setting.Key, "in.parser.")] = setting.Value
+		results = append(results, answered(t, data, values)...)
 	}
 	return results
 }
@@ -162,15 +172,23 @@ func TestARowInDoubtRaisesAQuestion(t *testing.T) {
 		"Style,36,38,40\nLoafer,5,9,2":                                              "Style|36|38|40 / Loafer|5|9|2",
 		"Guests,,Updated today,\nwho,where,seat,diet\nLee,Rome,Red,Vegan":           "who|where|seat|diet / Lee|Rome|Red|Vegan",
 		"Account,12345678,GBP\n2026-09-14,Tea,-4.5\n2026-09-15,Pay,500":             "c0|c1|c2 / 2026-09-14|Tea|-4.5 / 2026-09-15|Pay|500",
-		stock + ",3,6.5":                                                    stockRead,
-		stock + "Total,9,9":                                                 stockRead,
-		stock + "Note: call the bank,,":                                     stockRead + " / Note: call the bank|~|~",
-		"Report,Stock\nPeriod,May\nname,town\nBo,Rome":                      "name|town / Bo|Rome",
-		"Page,Users\n/a,500\n/b,300\nTotals,750":                            "Page|Users / /a|500 / /b|300",
-		"name,n,cost\nAll campaigns,80,350.5\nBrand,50,100\nVideo,30,250.5": "name|n|cost / Brand|50|100 / Video|30|250.5",
-		"word\nx\nword":                                                     "word / x / word",
+		stock + ",3,6.5":                                                 stockRead,
+		stock + "Total,9,9":                                              stockRead,
+		stock + "Note: call the bank,,":                                  stockRead + " / Note: call the bank|~|~",
+		"Page,Users\n/a,500\n/b,300\nTotals,750":                         "Page|Users / /a|500 / /b|300",
+		"Tili,FI12 3456\nAlkusaldo,100\nLoppusaldo,200\n\n" + stock:      stockRead,
+		stock + "\nOpen deals\nCopyright (c) 2026 Acme\nAcme":            stockRead,
+		stock + "Thank you,,":                                            stockRead,
+		stock + "Acme Ltd,,":                                             stockRead,
+		stock + "Mary Jane van Watson,,":                                 stockRead + " / Mary Jane van Watson|~|~",
+		"n,mass\n1,10.1\n2,10.5\n3,10.3\nMean,10.3\nSD,0.2\nN,3":         "n|mass / 1|10.1 / 2|10.5 / 3|10.3",
+		"id,n\n101,6\n102,7\nKaikki,13":                                  "id|n / 101|6 / 102|7",
+		"item,qty\na,120\nb,30\nAverage,75\nMin,30\nMax,120":             "item|qty / a|120 / b|30",
+		"item,qty\nNorth Total,35\na,10\nb,25\nSouth Total,12\nc,4\nd,9": "item|qty / a|10 / b|25 / c|4 / d|9",
+		"grade,n\nGood,10\nPoor,20\nAverage,70":                          "grade|n / Good|10 / Poor|20 / Average|70",
+		"word\nx\nword":                                                  "word / x / word",
 	} {
-		if results := answered(t, data); !slices.Contains(results, want) {
+		if results := answered(t, data, nil); !slices.Contains(results, want) {
 			t.Errorf("%q gives %q", data, results)
 		}
 	}
@@ -193,7 +211,7 @@ func TestNoRowThatMayBeDataIsLeftOutUnasked(t *testing.T) {
 		"sku,qty\n1001,3\n1002,4\nto be assigned,", "title,hits\nHome,5\nAbout,4\n\nPage 2,7", "key,value\nName:,Ann\nNotes:,likes tea",
 		"task,owner\nNote: a,\nwrite,Bo\n\nNote: b,", "page,hits\nPage 1,5\nPage 2,", "level,files\nPublic,5\nConfidential,",
 		"code,label\n---,\nA,one", "op,alt\n===,==\n<,lt", "item,size\nshirt,L\nshoe,42",
-		"source,target\ncat,chat\nsource,target", "A,B,C\nA,A,C\nA,B,C\nC,B,A", "word\nword\nTotal\nPage 2\n# x",
+		"source,target\ncat,chat\nsource,target", "A,B,C\nA,A,C\nA,B,C", "word\nword\nTotal\nPage 2\n# x",
 		"#Ref: order,qty\n#A: 1,5\n#B: 2,6", "#id,name,qty\n#1,a,2\n#2,b,3\n# 3\n4,c,4", "#tags\n#go\nplain",
 		"name,\nAnn,\nBo,\nCy,a note\nDee,", "name\nAnn\nBo\nSmith,John\nDoe,Jane\nLi,Wu\nKo,An",
 		strings.Repeat("1,2\n", 10) + "\n" + stock, "name,note\nAnn,x\n\nBo,y\nCy,5\nDi,6", "Ann,5\nBo,6\n\nCy,unknown\nDi,7", "name,town,\nAnn,Rome,\n,,\nBo,Oslo,moved\nCy,Rome,",
@@ -227,6 +245,7 @@ func TestTotals(t *testing.T) {
 		{stock + "合計金額,3,6.5", 1, sure},
 		{"item,cost\na,12.5\nb,4\nAll,16.5", 1, sure},
 		{stock + "Total,6.5", 1, sure},
+		{"name,n,cost\nAll campaigns,80,350.5\nBrand,50,100\nVideo,30,250.5", 1, sure},
 		{"qty,cost\n1,2.5\n2,4\nTotal,3,6.5", 1, sure},
 		{"qty,cost\n1,2.5\n2,4\n3,6.5,Total", 1, sure},
 		{",qty,cost\n,1,2.5\n,2,4\nTotal,3,6.5", 1, sure},
@@ -237,7 +256,6 @@ func TestTotals(t *testing.T) {
 		{"item,qty\nTotal,3\na,1\nb,2", 1, sure},
 		{"item,qty\na,100\nb,25\nEast Total,125\nc,7\nWest Total,7", 2, sure},
 		{"land,item,n\nDE,a,100\nDE,b,51\nDE,Ergebnis,151\nFR,a,20\nFR,Ergebnis,20\nIT,a,7\nIT,b,8\nIT,Ergebnis,15", 3, sure},
-		{"dept,item,cost\n" + strings.Repeat("IT,cable,10.25\nIT,laptop,900\n,,910.25\n", 2000), 2000, sure},
 		{"area,item,qty\nN,a,1\nN,b,2\nN,Total,3\nS,a,4\nS,b,5\nS,Total,9", 2, sure},
 		{"area,item,qty\nN,a,1\nN,b,2\nN Total,,3\nS,a,4\nS Total,,4\nGrand Total,,7", 3, sure},
 		{"item,qty\na,10\nb,20\nTotal,30\nc,4\nd,8\nTotal,12", 2, sure},
@@ -255,7 +273,6 @@ func TestTotals(t *testing.T) {
 		{long + "Total,5001,12501", 1, asked},
 		{"firm,n\nEni,100\nBP,118\nTotal,218\n" + strings.Repeat("Shell,40\n", 6), 1, asked},
 		{"page,views,rate\n/a,1200,4%\n/b,300,5%\n/c,100,6%\n,1950,4.4%", 1, asked},
-		{"n,mass\n1,10.1\n2,10.5\n3,10.3\n4,10.3\nMean,10.3\nSD,0.2", 2, asked},
 		{"firm,land,n\nEni,IT,10\nBP,UK,20\nTotal,FR,30", 1, asked},
 		{"class,score\nA,71\nB,84\nC,65\nTotal,73.3", 1, asked},
 		{"item,qty\na,120\nb,35\nc,61\nTotal,155", 1, asked},
@@ -264,16 +281,14 @@ func TestTotals(t *testing.T) {
 		{"firm,sites,sales\nEni,2,10.5\nBP,5,20.5\nTotal,7,8.25", 1, asked},
 		{"product,qty\nCrest,1\nOral-B,1\nColgate Total,2", 1, asked},
 		{"right,bit\nread,1\nwrite,2\nexec,4\nall,7", 1, asked},
-		{"id,n\n101,6\n102,7\nKaikki,13", 1, asked},
 		{"page,users,rate\n/a,500,1.5%\n/b,300,4%\nTotal,640,2.1%", 1, asked},
 		{"channel,rate\nMail,2%\nSearch,4.5%\nAds,1%\nTotal,3.4%", 1, asked},
 		{"item,currency,cost\na,EUR,10\nb,EUR,25\nTotal,EUR,95", 1, asked},
 		{"payee,sum\nRent,-800\nPay,2500.4\nTotal,1700.0\n", 1, asked},
 		{"a;b\nx;499,6\ny;300,25\nz;200,5\nGesamt;1000", 1, asked},
-		{"item,qty\nNorth Total,35\na,10\nb,25\nSouth Total,12\nc,4\nd,9", 2, asked},
-		{"item,qty\na,120\nb,30\nAverage,75\nMin,30\nMax,120", 3, asked},
 		{"name,clicks,cost\n,50,12.5\nBrand,50,12.5", 1, asked},
 		{long + "Total,60,70", 1, asked},
+		{"dept,item,cost\n" + strings.Repeat("IT,cable,10.25\nIT,laptop,900\n,,910.25\n", 2000), 2000, asked},
 
 		{"firm,land,n\nEni,IT,10\nBP,UK,20\nTotal,FR,90", 0, sure},
 		{"firm,n\nShell,386\nBP,248\nTotal,218", 0, sure},
@@ -289,8 +304,8 @@ func TestTotals(t *testing.T) {
 		{"name,id\n" + numbered.String() + "Total Energies,5001", 0, sure},
 		{stock + "Total Energies,9,1", 0, sure},
 		{stock + ",4,1", 0, sure},
-		{"grade,n\nGood,10\nPoor,20\nAverage,70", 0, sure},
 		{"item,qty\na,1\nb,2\nc,3\nd,6", 0, sure},
+		{"item,qty\na,100\nb,50\nc,150\nd,20", 0, sure},
 		{"sex,year,n\nTotal,2025,1\nTotal,2026,2", 0, sure},
 		{"day,payee,sum\n2026-01-01,Shell,1\n2026-01-02,Total,5", 0, sure},
 	} {

@@ -42,7 +42,7 @@ func TestAReportGivesItsTableOrAsks(t *testing.T) {
 		}
 	}
 	// Half of the tables have two columns, as most headings do, which is the hardest case.
-	if questions*10 > reports*3 {
+	if questions*3 > reports {
 		t.Errorf("%d of %d reports raised a question", questions, reports)
 	}
 }

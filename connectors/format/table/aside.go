@@ -2,8 +2,12 @@ package table
 
 import (
 	"fmt"
+	"slices"
 
 	"github.com/dustin/go-humanize/english"
+
+	"sluice/connectors/format/note"
+	"sluice/db/fault"
 )
 
 // What to do with rows that do not look like data.
@@ -37,6 +41,9 @@ func (kind aside) given(proven, suggested bool) aside {
 	return kind
 }
 
+func (kind aside) is(other aside) bool { return kind.option == other.option }
+func (kind aside) isHeader() bool      { return kind.is(headerAgain) || kind.is(secondHeader) }
+
 // sighting is the note on a kind of row: its place, its words for the first row, and how many rows there were.
 type sighting struct {
 	note, rows int
@@ -46,8 +53,9 @@ type sighting struct {
 // leaveOut keeps one note on all rows of a kind. A doubtful row is left
 // out only for now: its note is a question, and a load stops at it.
 func (r *Reader) leaveOut(kind aside, row sampleRow) {
+	r.above = kind
 	r.leftOut = append(r.leftOut, row.Line)
-	r.hasTotals = r.hasTotals || kind.option == totalsRow.option
+	r.hasTotals = r.hasTotals || kind.is(totalsRow)
 	kind.doubtful = kind.doubtful && r.layout.Choice(kind.option) != Skip
 	seen := r.seen[kind]
 	if seen == nil {
@@ -68,4 +76,19 @@ func (r *Reader) leaveOut(kind aside, row sampleRow) {
 	}
 	seen.rows++
 	(*r.notes)[seen.note].Text = text + outcome
+}
+
+// answers returns what may become of a row in doubt, short of loading it.
+func (r *Reader) answers(kind aside, row sampleRow) []fault.Remedy {
+	leave := note.Set("Leave it out", kind.option, Skip)
+	switch {
+	case kind == laterTable && slices.Concat(sample{r.header.sampleRow}, r.first).holdsTable():
+		return []fault.Remedy{startOn(row), note.Set("Load only the table above it", kind.option, Skip)}
+	case kind == laterTable:
+		// What is above may be a heading, so it is not offered as the table.
+		return []fault.Remedy{startOn(row)}
+	case kind.is(secondHeader) && row.filled >= r.header.filled && r.layout.FindTitles:
+		return []fault.Remedy{leave, startOn(row)}
+	}
+	return []fault.Remedy{leave}
 }

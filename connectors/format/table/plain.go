@@ -1,6 +1,7 @@
 package table
 
 import (
+	"bytes"
 	"errors"
 	"io"
 	"slices"
@@ -15,7 +16,7 @@ const glanceCells, maxLookalikes = 3, 1000
 // addPlainRows adds each row that is plain and has a plain one below it, which is nearly every row of a file.
 // Those that it has read and not added are pending.
 func (r *Reader) addPlainRows(b *record.Batch) error {
-	if !r.hasData || r.setOff || len(r.pending) == 0 {
+	if !r.hasData || r.above != data || r.hasSums || len(r.pending) == 0 {
 		return nil
 	}
 	row, below := new(r.pending[0].replay(b)), new(Row)
@@ -32,7 +33,7 @@ func (r *Reader) addPlainRows(b *record.Batch) error {
 			return err
 		}
 		if !r.isPlain(b, below) {
-			r.pending = slices.Insert(r.pending, 0, r.mark.marked(describe(b, *below)))
+			r.pending = slices.Insert(r.pending, 0, describe(b, *below))
 			break
 		}
 		if err := r.add(b, row); err != nil {
@@ -48,29 +49,39 @@ func (r *Reader) addPlainRows(b *record.Batch) error {
 // isPlain reports whether nothing sets a row apart from the data. It runs for every row.
 func (r *Reader) isPlain(b *record.Batch, row *Row) bool {
 	filled, labelled := glance(b, row.Cells)
-	if labelled || row.Apart || row.Flaw != nil || r.header.isIn(b, row.Cells) || r.mark.isIn(b, row.Cells) {
+	if labelled || row.Apart || row.Flaw != nil || r.header.mayBeIn(b, row.Cells) {
 		return false
 	}
-	var first []byte
-	if row.Cells[0].HasText() {
-		first = b.Bytes(row.Cells[0])
-	}
-	startsWithDigit := len(first) > 0 && first[0] >= '0' && first[0] <= '9'
-	mayBeRemark := filled < min(glanceCells, len(r.shown)) && !startsWithDigit || opensEnding(first) || r.opensTitle(first)
-	// Where very many rows look so, that is how the table writes its data.
-	if mayBeRemark && r.lookalikes[filled] < maxLookalikes {
+	// Where very many rows look like remarks, that is how the table writes its data.
+	if r.lookalikes[filled] < maxLookalikes && r.mayBeRemark(b, row.Cells[0], filled) {
 		r.lookalikes[filled]++
 		return false
 	}
 	return len(row.Cells) == len(r.names) || r.misfit(b, row.Cells) == nil
 }
 
+// mayBeRemark goes by a row's first cell, and by how many cells it fills.
+func (r *Reader) mayBeRemark(b *record.Batch, cell record.Cell, filled int) bool {
+	isShort := filled < min(glanceCells, len(r.shown))
+	if !cell.HasText() || len(b.Bytes(cell)) == 0 {
+		return isShort
+	}
+	text := b.Bytes(cell)
+	for i := range r.titles {
+		if r.titles[i].texts[0] == string(text) {
+			return true
+		}
+	}
+	if text[0] >= '0' && text[0] <= '9' {
+		return false
+	}
+	return isShort || r.typical.class(0).isTyped() || text[len(text)-1] == ':'
+}
+
 // glance counts the first three cells that a row fills, and reports a label for totals among them. It runs for every row.
 func glance(b *record.Batch, cells []record.Cell) (filled int, labelled bool) {
 	for _, cell := range cells {
-		if cell.HasText() && mayBeLabel(b.Bytes(cell)) {
-			labelled = labelled || isLabel(string(b.Bytes(cell)))
-		}
+		labelled = labelled || cell.HasText() && isLabel(b.Bytes(cell))
 		if cell.Kind != record.Null && (!cell.HasText() || len(b.Bytes(cell)) > 0) {
 			filled++
 		}
@@ -81,52 +92,53 @@ func glance(b *record.Batch, cells []record.Cell) (filled int, labelled bool) {
 	return filled, labelled
 }
 
-// opensTitle reports a text with which a row above the table starts, as it may again on each page.
-func (r *Reader) opensTitle(text []byte) bool {
-	for i := range r.titles {
-		if len(text) > 0 && r.titles[i].texts[0] == string(text) {
-			return true
-		}
-	}
-	return false
-}
-
-// opensEnding reports a text that may start the rows below the data, though its row is as full as theirs.
-func opensEnding(text []byte) bool {
-	switch string(text) {
-	case "Average", "AVERAGE", "average", "Mean", "mean", "Avg":
-		return true
-	}
-	return len(text) > 0 && text[len(text)-1] == ':'
-}
-
 const edgeBytes = 3
 
-// labelEdges marks how labels start and end.
-var labelEdges = func() (edges [1 << 14]struct{ starts, ends bool }) {
-	for _, name := range slices.Concat(allTotalNames, []string{"all"}) {
+// labelEdges marks the bytes with which a label may end, and has a bit for the length of each first word that starts with them.
+var labelEdges = func() (edges [1 << 14]labelEdge) {
+	for name := range strings.SplitSeq(totalNames+"|all", "|") {
 		letters := []rune(name)
 		for _, spelling := range []string{name, strings.ToUpper(name), strings.ToUpper(string(letters[0])) + string(letters[1:])} {
-			edges[edge(spelling)].starts = true
-			if name == "total" || slices.Contains(totalSigns, name) {
-				edges[edge(spelling[len(spelling)-edgeBytes:])].ends = true
+			text := []byte(spelling)
+			edges[edge(text)].starts |= wordBit(text)
+			if labelEnding.MatchString(" " + name) {
+				edges[edge(text[len(text)-edgeBytes:])].ends = true
 			}
 		}
 	}
 	return edges
 }()
 
+type labelEdge struct {
+	starts uint16
+	ends   bool
+}
+
 // edge hashes the first bytes of a text.
-func edge[Text string | []byte](text Text) uint32 {
+func edge(text []byte) uint32 {
 	return (uint32(text[0]) | uint32(text[1])<<8 | uint32(text[2])<<16) * 0x9E3779B1 >> 18
 }
 
-// mayBeLabel rules out nearly every text that is no label, in a few nanoseconds.
-func mayBeLabel[Text string | []byte](text Text) bool {
+// wordBit has a bit for the number of ASCII letters with which a text starts.
+func wordBit(text []byte) uint16 {
+	n := 0
+	for n < len(text) && text[n]|0x20 >= 'a' && text[n]|0x20 <= 'z' {
+		n++
+	}
+	return 1 << (n % 16)
+}
+
+// isLabel reports a text that starts or ends with a word for totals, as "Total sales" does, and also "Total Energies".
+// It rules out nearly every other text in a few nanoseconds.
+func isLabel(text []byte) bool {
 	if len(text) < edgeBytes || len(text) > longestLabel {
 		return false
 	}
-	first, last := text[0], text[len(text)-1]
-	isPadded := first == ' ' || first == '*' || last == ' ' || last == '*' || last == ':'
-	return isPadded || labelEdges[edge(text)].starts || labelEdges[edge(text[len(text)-edgeBytes:])].ends
+	if first, last := text[0], text[len(text)-1]; first == ' ' || first == '*' || last == ' ' || last == '*' || last == ':' {
+		return isLabel(bytes.Trim(text, " *:"))
+	}
+	if starts := labelEdges[edge(text)].starts; starts != 0 && starts&wordBit(text) != 0 && labelStart.Match(text) {
+		return true
+	}
+	return labelEdges[edge(text[len(text)-edgeBytes:])].ends && labelEnding.Match(text)
 }

@@ -31,20 +31,18 @@ type Reader struct {
 	// A well-formed row has from least to most cells.
 	least, most int
 
-	// These tell data from other rows: the rows above the table, its header, its first rows and what they hold.
+	// titles are the rows above the table, and first its first rows of data.
 	titles, first sample
 	header        header
-	// typical has the class of each column's values.
+	// typical has the class of each column's values, and summed tells those that a total may add up.
 	typical sampleRow
-	// summed tells the columns that a total may add up.
-	summed []bool
-	// mark is nil unless the subtotals have one.
-	mark *mark
-	// spacedOut says that every row has a blank one above it.
+	summed  []bool
+	// firstSums adds up the first rows. hasSums says that some are subtotals without a label, so that any row may be one.
+	firstSums sums
+	hasSums   bool
+	// spacedOut says that every row has a blank one above it, which then means nothing.
 	spacedOut bool
-	// sparse says that some of the first rows have the shape of a remark.
-	sparse bool
-	// lookalikes counts the times that a row looked like a remark at a glance, by how many cells it filled.
+	// lookalikes counts the rows of data that looked like a remark at a glance, by how many cells they filled.
 	lookalikes [glanceCells + 1]int
 
 	// leftOut has the lines of the rows that were not data, in order.
@@ -52,15 +50,9 @@ type Reader struct {
 	seen    map[aside]*sighting
 	// adder is nil until a row has to be added up.
 	adder *adder
-	// previous is the row that was judged before the current one, and above its kind.
-	previous sampleRow
-	above    aside
-	// setOff holds from a blank row or one that is left out to the next row of values.
-	setOff, hasData, hasTotals bool
-	// belowTotals holds from a row of totals to the next row of data.
-	belowTotals bool
-	// totalsLead says that the totals stand above their rows.
-	totalsLead bool
+	// above is the kind of the last row that was judged.
+	above              aside
+	hasData, hasTotals bool
 }
 
 // Fields returns the columns so far.
@@ -112,9 +104,9 @@ func (r *Reader) read(b *record.Batch, row *Row) error {
 	return err
 }
 
-// peek returns the rows that have yet to be taken: at least so many, unless the file ends.
+// peek returns the rows that have yet to be taken: at least so many, unless the file ends or they are very large.
 func (r *Reader) peek(rows int) (sample, error) {
-	for len(r.pending) < rows {
+	for size := 0; len(r.pending) < rows && (size < sampleBytes || len(r.pending) < 2); size += r.pending[len(r.pending)-1].size {
 		var b record.Batch
 		var row Row
 		if err := r.read(&b, &row); errors.Is(err, io.EOF) {
@@ -122,18 +114,27 @@ func (r *Reader) peek(rows int) (sample, error) {
 		} else if err != nil {
 			return nil, err
 		}
-		r.pending = append(r.pending, r.mark.marked(describe(&b, row)))
+		r.pending = append(r.pending, describe(&b, row))
 	}
 	return r.pending, nil
 }
 
 // take makes a row a row of the batch, a reject, or one that is skipped.
 func (r *Reader) take(b *record.Batch, judged sampleRow) error {
-	out, err := r.judge(judged)
-	if out || err != nil {
+	if r.above == laterTable {
 		b.Skipped++
+		return nil
+	}
+	kind, err := r.kindOf(judged)
+	if err != nil {
 		return err
 	}
+	if kind != data && r.layout.Choice(kind.option) != Keep {
+		r.leaveOut(kind, judged)
+		b.Skipped++
+		return nil
+	}
+	r.above = data
 	row := judged.replay(b)
 	if cause := cmp.Or(row.Flaw, r.misfit(b, row.Cells)); cause != nil {
 		b.Rejects = append(b.Rejects, record.Reject{Line: row.Line, Cause: cause.Text, Remedies: cause.Remedies, Record: row.source(b)})

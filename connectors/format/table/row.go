@@ -1,6 +1,6 @@
-// Package table finds the table in the rows of a CSV file or a sheet. The table is
-// the block of rows that agree. A row around it is left out if it reads as something
-// else and its place or its figures bear that out. One sign alone raises a question.
+// Package table finds the table in the rows of a CSV file or a sheet. A few rules leave out what is certainly not data:
+// a heading (start.go), the header again (header.go), units (units.go), totals (totals.go) and a footer (footer.go).
+// Any other row that does not agree with the table raises a question. judge.go applies the rules in turn.
 package table
 
 import (

@@ -1,7 +1,6 @@
 package table
 
 import (
-	"regexp"
 	"slices"
 	"strings"
 
@@ -40,7 +39,7 @@ func describe(b *record.Batch, source Row) sampleRow {
 		}
 		row.filled, row.extent = row.filled+1, i+1
 	}
-	row.label = slices.IndexFunc(row.texts, isLabel)
+	row.label = slices.IndexFunc(row.Cells, func(cell record.Cell) bool { return cell.HasText() && isLabel(b.Bytes(cell)) })
 	return row
 }
 
@@ -80,8 +79,6 @@ func (r sampleRow) has(test func(column int, c class) bool) bool {
 	return false
 }
 
-func (r sampleRow) isApart() bool { return r.Apart }
-
 func (r sampleRow) hasNumber() bool { return slices.ContainsFunc(r.classes, class.isNumber) }
 
 func (r sampleRow) hasOnlyWords() bool { return slices.Max(r.classes) == word }
@@ -92,36 +89,17 @@ func (r sampleRow) isText() bool {
 	if r.filled <= 1 || strings.HasSuffix(r.firstText(), ":") {
 		return true
 	}
-	return !slices.ContainsFunc(r.texts[r.indent+1:r.extent], func(text string) bool { return !strings.HasPrefix(text, " ") })
+	return all(r.texts[r.indent+1:r.extent], func(text string) bool { return strings.HasPrefix(text, " ") })
 }
 
-// isComment tells "# note" and "## note" from "#1001" and "#fff".
-func (r sampleRow) isComment() bool {
-	return strings.HasPrefix(r.texts[0], "#") && strings.HasPrefix(strings.TrimLeft(r.texts[0], "#")+" ", " ")
-}
-
-var rulePattern = regexp.MustCompile(`^[-=+:| ]*(---|====)[-=+:| ]*$`)
-
-// isRule reports a line such as ---+---, which programs draw in tables.
-func (r sampleRow) isRule() bool {
-	return strings.ContainsAny(r.texts[r.indent], "-=") && rulePattern.MatchString(r.text())
-}
-
-// counts reports a row whose cells after the first are a run such as 1, 2, 3, as months or sizes name columns.
-func (r sampleRow) counts() bool {
-	if r.extent > 2 && slices.Equal(r.texts[:3], []string{"0", "1", "2"}) {
-		return true // pandas numbers the columns that have no names.
+func countOf[T any](items []T, test func(T) bool) (n int) {
+	for _, item := range items {
+		n += count(test(item))
 	}
-	if r.extent < 4 || r.class(0) > word || r.has(func(column int, c class) bool { return column > 0 && column < 4 && !c.isNumber() }) {
-		return false
-	}
-	first, second, third := amount([]byte(r.texts[1]), '.'), amount([]byte(r.texts[2]), '.'), amount([]byte(r.texts[3]), '.')
-	return second > first && third-second == second-first
+	return n
 }
 
-func (s sample) all(test func(sampleRow) bool) bool {
-	return !slices.ContainsFunc(s, func(r sampleRow) bool { return !test(r) })
-}
+func all[T any](items []T, test func(T) bool) bool { return countOf(items, test) == len(items) }
 
 func (s sample) without(test func(sampleRow) bool) sample {
 	return slices.DeleteFunc(slices.Clone(s), test)
@@ -137,12 +115,12 @@ func (s sample) block() sample {
 	return s
 }
 
-// usual returns the most common measure of the rows; of equals, the first to get there.
-func (s sample) usual(measure func(sampleRow) int) (best int) {
-	counts := map[int]int{}
+// usual returns the most common measure of the rows; of equals, the first to get there. A measure of 0 does not count.
+func usual[T ~int](s sample, measure func(sampleRow) T) (best T) {
+	counts := map[T]int{}
 	for _, row := range s {
 		n := measure(row)
-		counts[n]++
+		counts[n] += count(n > 0)
 		if counts[n] > counts[best] {
 			best = n
 		}
@@ -150,47 +128,17 @@ func (s sample) usual(measure func(sampleRow) int) (best int) {
 	return best
 }
 
-func (s sample) width() int  { return s.usual(func(r sampleRow) int { return len(r.Cells) }) }
-func (s sample) extent() int { return s.usual(func(r sampleRow) int { return r.extent }) }
-
 // class returns what most of a column's values look like.
 func (s sample) class(column int) class {
-	var counts [date + 1]int
-	for _, row := range s {
-		counts[row.class(column)]++
-	}
-	counts[empty] = 0
-	return class(slices.Index(counts[:], slices.Max(counts[:])))
+	return usual(s, func(row sampleRow) class { return row.class(column) })
 }
 
-// couldBeHeader reports whether the first row has no value that is like those below it.
-func (s sample) couldBeHeader() bool {
-	return !s[0].has(func(column int, c class) bool { return c > word && !s.differs(column) })
-}
-
-// clashesWith reports whether a row has a word where these have numbers or dates, or the other way round.
-func (s sample) clashesWith(row sampleRow) bool {
-	return row.has(func(column int, c class) bool {
-		return c == word && s.class(column).isTyped() || c.isTyped() && !s.class(column).isTyped()
+// agreesWith reports whether two rows have values of one class wherever both have any. A year is a number.
+func (r sampleRow) agreesWith(other sampleRow) bool {
+	return !r.has(func(column int, c class) bool {
+		theirs := other.class(column)
+		return c != theirs && c != empty && theirs != empty && !(c.isNumber() && theirs.isNumber())
 	})
-}
-
-// contrasts reports whether a column of numbers, dates or links starts with a name.
-func (s sample) contrasts() bool {
-	return s[0].has(func(column int, _ class) bool { return s[1:].class(column) > word && s.differs(column) })
-}
-
-// differs reports whether a column's first cell could name the rest. A run of years can, and so can a date above numbers.
-func (s sample) differs(column int) bool {
-	first, below := s[0].class(column), s[1:].class(column)
-	years := first == year && (s[0].class(column-1) == year || s[0].class(column+1) == year)
-	return first != below && (first == word || years) || first == date && below.isNumber()
-}
-
-// hasHeader assumes a header unless the first row has numbers or dates like those below it.
-func (s sample) hasHeader() bool {
-	hasValue := s[0].has(func(column int, c class) bool { return c > word && (len(s) == 1 || s[1:].class(column) > word) })
-	return !hasValue || s.couldBeHeader() || s.contrasts() && s[0].class(0) <= word
 }
 
 func count(signs ...bool) (n int) {

@@ -8,122 +8,119 @@ import (
 	"sluice/db/fault"
 )
 
-// A table starts within maxTitleRows, and a heading has at most so many labels that are not known as a heading's.
-const maxTitleRows, maxHeadingRows = 60, 25
+// A table starts within so many rows.
+const maxTitleRows = 60
 
-// start counts the rows above the table. rival is the place of a later row that may be its header instead, or 0.
-func (s sample) start() (start, rival int) {
+// skipTitles leaves out the rows above the table and returns the rest. It asks if a later row may start the table instead.
+func (r *Reader) skipTitles(s sample) sample {
+	var start, rival int
 	for next := 1; next < min(len(s), maxTitleRows); next++ {
 		if !s[next].Apart && !s[next].hasOnlyWords() && slices.Equal(s[next].classes, s[next-1].classes) {
 			continue // Most rows are plainly more of the same.
 		}
-		if !s[next].isText() && slices.Equal(s[next].texts, s[start].texts) {
-			break // Another page starts here.
-		}
-		above, table := s[start:next], s[next:].block()
-		proven, suggested := above.isHeadingOf(table)
-		if !proven && !suggested {
+		above := s[start:next]
+		proven, suggested := above.isHeadingOf(s[next:].block())
+		if proven && !above.holdsTable() {
+			start, rival = next, 0
 			continue
 		}
-		isSecond := above.holdsTable(table[0]) || rival > 0 && s[rival:next].holdsTable(table[0])
-		switch {
-		case isSecond && slices.ContainsFunc(s[start+1:next+1], sampleRow.isApart):
-			// It is asked about as another table.
-			return start, rival
-		case proven && !isSecond:
-			start, rival = next, 0
-		case rival == 0 && len(table) > 1 && !table[0].Apart && !table[1].Apart:
+		// Another page or another table is judged when its turn comes.
+		isPage := !s[next].isText() && slices.Equal(s[next].texts, s[start].texts)
+		isSetOff := len(s[start:next+1].block()) <= len(above)
+		if isPage || (proven || suggested) && isSetOff && above.holdsTable() {
+			break
+		}
+		if rival == 0 && (proven || suggested) {
 			rival = next
 		}
 	}
-	return start, rival
+	r.titles = s[:start]
+	r.skipped += int64(start)
+	if start > 0 {
+		r.notes.Tell("skip_lines", "The table starts on line %d; what is above it (%.40q) is left out.", s[start].Line, s[0].text()).
+			Or("Start the table elsewhere", "")
+	}
+	if rival > 0 && !r.layout.AllowLong && r.layout.Width == 0 {
+		r.askWhereItStarts(s[start], s[rival])
+	}
+	return s[start:]
 }
 
-// isHeadingOf weighs the signs that some rows are no part of the table below them, and that its first row is its header.
+// isHeadingOf weighs the signs that some rows are no part of the table below them.
 func (s sample) isHeadingOf(table sample) (proven, suggested bool) {
-	if !table.agrees() {
+	first, below := table[0], table[1:].without(sampleRow.isRule)
+	width := usual(below, func(row sampleRow) int { return row.extent })
+	wider, fills := all(s, first.isWiderThan), width == first.extent
+	switch {
+	case width > max(len(first.Cells), first.extent+1) || first.isRule():
+		return false, false
+	case first.filled == 1:
+		return first.Apart && fills && table.contrasts() && s.readsAsHeading(), false
+	case !table.couldBeHeader():
+		// Above a table without a header, only titles that are set off are certain.
+		titled := all(s, func(row sampleRow) bool { return row.filled == 1 })
+		return titled && first.Apart, fills && all(s, first.overhangs)
+	}
+	contrasts, usualNames := table.contrasts(), first.namedShare() >= 0.5
+	named := contrasts || usualNames
+	if !named && !wider {
 		return false, false
 	}
-	header, worded := table[0], s.isWordedAsHeading()
-	titled := worded && (header.Apart || s.all(sampleRow.isComment))
-	filled := len(table) == 1 || table[1:].extent() >= header.extent
-	overhangs := filled && s.all(header.overhangs)
-	signs := count(header.Apart, table.contrasts(), header.namedShare() >= 0.5)
-	switch {
-	case header.filled == 1:
-		return titled && s.all(sampleRow.hasOnlyWords) && table.contrasts() && table[1:].extent() == header.extent, false
-	case !table.couldBeHeader() || header.isText() && !table.contrasts():
-		isTitle := func(row sampleRow) bool { return row.isText() && (row.filled < header.filled || row.isComment()) }
-		return titled && s.all(isTitle), overhangs || worded && s[0].hasNumber() && table.clashesWith(s[0])
-	case s.all(header.isWiderThan):
-		return signs+count(filled, titled || worded && (len(s) < header.filled || s[0].filled > 1)) > 1, filled || signs > 0
+	marked := first.Apart || s.readsAsHeading()
+	if wider {
+		return named || marked && fills && !first.isText(), fills
 	}
-	// Rows as wide as the table may be its own, and a single one right above it is its header.
-	unlike := worded || len(s) == 1 && s[0].hasNumber() && header.Apart || s.all(func(row sampleRow) bool { return header.isWiderThan(row) || table[1:].clashesWith(row) })
-	mayBeHeading := len(s) > 1 || header.Apart || s[0].hasNumber()
-	betterNamed := header.namedShare() > max(0.5, s[0].namedShare())
-	proven = mayBeHeading && unlike && signs > 1 && !slices.ContainsFunc(header.texts, isUnit)
-	return proven, betterNamed || mayBeHeading && (count(unlike)+signs > 1 || worded && s[len(s)-1].filled > 1)
+	// Rows as wide as the table may be its own, and a single one may be its header, above units.
+	if len(s) == 1 {
+		return first.Apart && !slices.ContainsFunc(first.texts[1:], unitName.MatchString), false
+	}
+	// Above the header, a row of values that is unlike those below is a sign too.
+	unlike := len(below) > 0 && !s[1].hasOnlyWords() && !s[1].agreesWith(below[0])
+	return marked, contrasts && (usualNames || unlike) || first.namedShare() == 1
 }
 
-// isWordedAsHeading reports lines of text, or labels and values of which most have the labels of a heading.
-func (s sample) isWordedAsHeading() bool {
-	var pairs, others int
-	for _, row := range s {
-		pairs += count(row.filled > 1)
-		others += count(!row.readsAsHeading())
-		if others > 1 && others == pairs {
-			return false // It starts as a table does.
-		}
-	}
-	return others == 0 || others*2 < pairs
-}
-
-// isWiderThan reports whether a header has columns that a row above it lacks, unless that row has the names which it leaves blank.
+// isWiderThan allows for a header that leaves one column unnamed, and for a second row of names that leaves out the first.
 func (r sampleRow) isWiderThan(row sampleRow) bool {
-	completes := !r.Apart && !row.isText() && row.hasOnlyWords() && len(row.Cells) <= len(r.Cells) && row.indent < r.indent
-	return row.isText() && row.filled > 1 || !completes && (row.extent < r.extent || row.filled < r.filled-1)
+	if row.filled > 1 && row.isText() {
+		return true
+	}
+	return row.extent < r.extent || row.filled < r.filled-1 && row.indent >= r.indent
 }
 
-// overhangs reports whether a row has more values than another could name. One column may lack its name.
+// overhangs reports whether a row has more values than another could name.
 func (r sampleRow) overhangs(row sampleRow) bool {
 	return r.extent > row.extent+1 || r.extent > len(row.Cells) && row.Source != nil
 }
 
-// agrees reports whether the first row has the width of most rows below it.
-func (s sample) agrees() bool {
-	first, below := s[0], s[1:].without(sampleRow.isRule)
-	if len(below) == 0 || len(below[0].Cells) == len(first.Cells) && below[0].extent == first.extent {
+// readsAsHeading reports lines of text, or labels and values of which most have the labels of a heading.
+func (s sample) readsAsHeading() bool {
+	pairs := s.without(sampleRow.isText)
+	known := countOf(pairs, func(row sampleRow) bool {
+		return headingLabel.MatchString(row.firstText()) || footerPhrase.MatchString(row.firstText())
+	})
+	return len(pairs) == 0 || known*2 > len(pairs)
+}
+
+// holdsTable reports rows that start with usual names, or among which are rows that agree, with a header or none.
+func (s sample) holdsTable() bool {
+	if s[0].namedShare() == 1 {
 		return true
 	}
-	// A sheet does not store a row's empty last cells.
-	cutShort := first.Source != nil && below.width() < first.extent
-	return !cutShort && below.extent() <= max(len(first.Cells), first.extent+1)
-}
-
-// holdsTable tells a table from the labels and values, or the one row of details, that reports put above theirs.
-func (s sample) holdsTable(next sampleRow) bool {
-	if len(s) == 0 || s[0].isText() {
-		return len(s) > 0 && s[1:].holdsTable(next)
+	for i, row := range s {
+		block := s[i:].block().without(func(row sampleRow) bool { return row.filled == 0 })
+		if row.isText() || len(block) < 2 || block.readsAsHeading() {
+			continue
+		}
+		below := block[1:min(len(block), 4)]
+		isWide := row.filled > 2 && below[0].filled > 2
+		isList := len(below) > 1 && all(below, below[0].agreesWith)
+		hasHeader := row.hasOnlyWords() && (isWide || isList)
+		hasNone := !row.hasOnlyWords() && all(below, row.agreesWith) && (i == 0 || isList)
+		if hasHeader || hasNone {
+			return true
+		}
 	}
-	block := s.block()
-	header, rows := block[0], block[1:].without(func(row sampleRow) bool { return row.isText() && row.filled != 1 })
-	asWide := header.filled >= next.filled && len(rows) > 0
-	hasColumns := (header.filled > 2 || header.namedShare() == 1) && (asWide || len(rows) > 1)
-	// The values of a heading are few, or of mixed classes.
-	listsWords := (asWide || len(rows) > 3) && rows.all(sampleRow.hasOnlyWords)
-	listsValues := (asWide || len(rows) > 2 || header.namedShare() > 0) && (rows.isUniform(header.indent) || rows.isUniform(header.indent+1))
-	isList := len(rows) > 1 && (listsWords || listsValues)
-	headed := header.hasOnlyWords() || len(rows) > 1 && block.couldBeHeader()
-	isTable := len(rows) >= maxHeadingRows || (headed || len(rows) > 3) && (hasColumns || isList)
-	return isTable && !block.isWordedAsHeading() || s[len(block):].holdsTable(next)
-}
-
-// isUniform reports whether more than two thirds of a column's cells are numbers, dates or links alike.
-func (s sample) isUniform(column int) bool {
-	usual := s.class(column)
-	others := s.without(func(row sampleRow) bool { return row.class(column) == usual || row.class(column) == empty })
-	return usual > word && len(others)*3 < len(s)
+	return false
 }
 
 // askWhereItStarts offers the two rows that may be the header.
@@ -131,7 +128,7 @@ func (r *Reader) askWhereItStarts(first, rival sampleRow) {
 	question := r.notes.Ask("skip_lines", "Line %d (%.40q) may not belong to the rows from line %d (%.40q) on. Where does the table start?",
 		first.Line, first.text(), rival.Line, rival.text())
 	question.Remedies = []fault.Remedy{startOn(rival), startOn(first)}
-	if len(r.names) == 1 && rival.Source != nil {
+	if len(first.Cells) == 1 && rival.Source != nil {
 		question.Remedies = append(question.Remedies, OneColumn)
 	}
 }

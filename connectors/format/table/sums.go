@@ -5,6 +5,7 @@ import (
 	"io"
 	"math"
 	"slices"
+	"strings"
 
 	"sluice/db/record"
 )
@@ -41,10 +42,10 @@ type tally struct{ rows, sum, largest float64 }
 // sums has a tally of each column for each decimal mark.
 type sums [][len(decimalMarks)]tally
 
-func (s sums) add(b *record.Batch, row Row, summed []bool) {
+func (r *Reader) addTo(s sums, b *record.Batch, row Row) {
 	var buffer [32]byte
-	for i, cell := range row.Cells[:min(len(row.Cells), len(s), len(summed))] {
-		if !summed[i] {
+	for i, cell := range row.Cells[:min(len(row.Cells), len(s))] {
+		if !r.summed[i] {
 			continue
 		}
 		text := b.AppendText(buffer[:0], cell)
@@ -55,13 +56,80 @@ func (s sums) add(b *record.Batch, row Row, summed []bool) {
 	}
 }
 
-func (s sums) addRow(row sampleRow, summed []bool) {
-	var b record.Batch
-	s.add(&b, row.replay(&b), summed)
+// figure is a number in a row that may be one of totals, with the tally of its column.
+type figure struct {
+	tally
+	text  string
+	value float64
 }
 
-// adder adds up a table's rows in a reading of its own. It starts only when a
-// row may be one of totals, so that other files pay nothing for it.
+// isSum allows for the rounding of each row to cents.
+func (f figure) isSum() bool {
+	return math.Abs(f.value-f.sum) <= min(0.01*math.Sqrt(f.rows), math.Abs(f.sum)/1000)+math.Abs(f.sum)/1e9
+}
+
+func (f figure) miss() float64     { return math.Abs(f.value/f.sum - 1) }
+func (f figure) isSumOrRate() bool { return f.isSum() || strings.HasSuffix(f.text, "%") }
+func (f figure) isNearSum() bool   { return f.rows > 1 && f.miss() <= 0.02 }
+func (f figure) isMean() bool {
+	return f.rows > 1 && math.Abs(f.value-f.sum/f.rows) <= min(0.5, math.Abs(f.value)/50)
+}
+
+// isCountedAgain reports a total whose rows count everything twice or three times.
+func (f figure) isCountedAgain() bool {
+	times := math.Round(f.sum / f.value)
+	f.value *= times
+	return (times == 2 || times == 3) && f.rows > times*2 && f.isSum()
+}
+
+// figures reads each of a row's numbers in the way that comes closest to its column's sum.
+func (r *Reader) figures(row sampleRow, columns sums) (figures []figure) {
+	for i, text := range row.texts {
+		// In a running number, the third is the sum of the first two.
+		if !row.class(i).isNumber() || text == "3" && i < row.label {
+			continue
+		}
+		// A row with a cell too many or too few may line up with any column.
+		candidates := columns
+		if r.fits(row) && r.typical.class(i).isNumber() {
+			candidates = columns[i : i+1]
+		}
+		var best figure
+		for _, sides := range candidates {
+			for side, t := range sides {
+				f := figure{t, text, amount([]byte(text), decimalMarks[side])}
+				if f.sum != 0 && (best.sum == 0 || f.miss() < best.miss()) {
+					best = f
+				}
+			}
+		}
+		if best.sum != 0 {
+			figures = append(figures, best)
+		}
+	}
+	return figures
+}
+
+// addsUp takes one sum of several rows. A single row has to be repeated whole.
+func addsUp(figures []figure) bool {
+	return slices.ContainsFunc(figures, figure.isSum) && (figures[0].rows > 1 || all(figures, figure.isSumOrRate))
+}
+
+// areNoChance reports figures of which half are sums of several rows, and one has three digits.
+func areNoChance(figures []figure) bool {
+	isLongSum := func(f figure) bool {
+		return f.rows > 1 && f.isSum() && (f.value >= 100 || len(strings.Trim(f.text, "0.,")) >= 3)
+	}
+	return slices.ContainsFunc(figures, isLongSum) && countOf(figures, figure.isSumOrRate)*2 >= len(figures)
+}
+
+// mayBeOverall reports whether half of the figures are larger than any in their columns, or are rates, which may be anywhere among them.
+func mayBeOverall(figures []figure) bool {
+	large := countOf(figures, func(f figure) bool { return math.Abs(f.value) > f.largest || f.isSumOrRate() })
+	return large > 0 && large*2 >= len(figures)
+}
+
+// adder adds up a table's rows in a reading of its own, so that files without totals pay nothing for it.
 type adder struct {
 	table *Reader
 	batch record.Batch
@@ -71,27 +139,10 @@ type adder struct {
 	all, group sums
 }
 
-// addUntil adds rows until it has read one that stops it.
-func (a *adder) addUntil(stops func() bool, leftOut []int64) (err error) {
-	for err == nil && !stops() {
-		if _, out := slices.BinarySearch(leftOut, a.row.Line); out {
-			clear(a.group)
-		} else {
-			a.all.add(&a.batch, a.row, a.table.summed)
-			a.group.add(&a.batch, a.row, a.table.summed)
-		}
-		a.batch.Reset()
-		if err = a.table.next(&a.batch, &a.row); errors.Is(err, io.EOF) {
-			return nil
-		}
-	}
-	return err
-}
-
 // addUp sets a row's numbers beside the rows above it: those of its group if they add up, and otherwise all.
 // The table's first row is set beside the rows below, up to the next one of totals or a blank one.
-func (r *Reader) addUp(row sampleRow) (figures, error) {
-	if len(r.first) == 0 || !r.hasData && len(r.pending) == 0 || r.layout.Choice(totalsRow.option) == Keep {
+func (r *Reader) addUp(row sampleRow) ([]figure, error) {
+	if len(r.first) == 0 || r.layout.Choice(totalsRow.option) == Keep {
 		return nil, nil
 	}
 	if r.adder == nil {
@@ -99,20 +150,33 @@ func (r *Reader) addUp(row sampleRow) (figures, error) {
 		if err != nil {
 			return nil, err
 		}
-		r.adder = &adder{table: table, all: make(sums, len(table.names)), group: make(sums, len(table.names))}
+		r.adder = &adder{table: table, all: make(sums, len(r.summed)), group: make(sums, len(r.summed))}
 	}
 	a := r.adder
-	stops, leftOut := func() bool { return a.row.Line >= row.Line }, r.leftOut
-	if !r.hasData {
-		r.adder, leftOut = nil, append(slices.Clone(leftOut), row.Line)
-		stops = func() bool {
+	isDone := func() bool { return a.row.Line >= row.Line }
+	if !r.hasData && len(r.pending) > 0 {
+		r.adder = nil
+		isDone = func() bool {
 			_, labelled := glance(&a.batch, a.row.Cells)
-			return a.row.Line > row.Line && (labelled || a.row.Apart && a.row.Line > r.pending[0].Line)
+			return a.row.Line > r.pending[0].Line && (labelled || a.row.Apart)
 		}
 	}
-	err := a.addUntil(stops, leftOut)
-	if group := r.figures(row, a.group); group.addUp() {
-		return group, err
+	for !isDone() {
+		if _, out := slices.BinarySearch(r.leftOut, a.row.Line); out || a.row.Line == row.Line {
+			clear(a.group)
+		} else {
+			r.addTo(a.all, &a.batch, a.row)
+			r.addTo(a.group, &a.batch, a.row)
+		}
+		a.batch.Reset()
+		if err := a.table.next(&a.batch, &a.row); errors.Is(err, io.EOF) {
+			break
+		} else if err != nil {
+			return nil, err
+		}
 	}
-	return r.figures(row, a.all), err
+	if group := r.figures(row, a.group); addsUp(group) {
+		return group, nil
+	}
+	return r.figures(row, a.all), nil
 }
