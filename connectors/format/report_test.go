@@ -46,6 +46,7 @@ func TestWhatIsAroundAReportsRowsIsLeftOut(t *testing.T) {
 		{name: "a glossary kept", data: "A,B,C\nA,A,C\nC,B,A", want: "A|B|C / A|A|C / C|B|A", settings: Settings{RepeatedHeader: "keep"}},
 		{name: "a summary above", data: "Summary,,Amount\nCredits,,5\nDebits,,2\n\na,b,c,d\nx,y,1,2", want: "a|b|c|d / x|y|1|2"},
 		{name: "details with commas", data: "For: Lee, Ann\nFrom: Sep 1, 2026\nTo: Oct 1, 2026\n\na;b\nx;1", want: "a|b / x|1"},
+		{name: "a name among a footer's lines", data: stock + "\nOpen deals\nCopyright (c) 2026 Acme\nAcme", want: stockRead},
 		{name: "psql", data: " id | name \n----+------\n  1 | a\n  2 | b\n(2 rows)\n", want: "id|name / 1|a / 2|b"},
 		{name: "mysql", data: "+----+---+\n| id | n |\n+----+---+\n|  1 | a |\n+----+---+\n1 row in set (0.00 sec)\n", want: "id|n / 1|a"},
 		{name: "Markdown", data: "| id | n |\n|---:|:--|\n| 1 | a |\n", want: "id|n / 1|a"},
@@ -78,6 +79,8 @@ func TestTheTableIsTheBlockOfRowsThatAgree(t *testing.T) {
 		"Girokonto,XX00 1234\n\nSaldo vom 31.10.2026:,1204.10\n\"\"\n",
 		"Account,Business,EUR\n\n",
 		"Account,Holder\n12345,Ann Lee\n\n",
+		"Branch,Sort code,Number,Currency\nCurrent,20-00-00,1234567,GBP\n\n",
+		"Mean temperature,November\nUnits: degrees\nMissing: -99\n",
 		"Stock, by kind, in May\n\n",
 		"Shop,Main\n" + strings.Repeat("Setting,on\nLevel,5\n", 10) + "\n",
 	} {
@@ -177,7 +180,6 @@ func TestARowInDoubtRaisesAQuestion(t *testing.T) {
 		stock + "Note: call the bank,,":                                  stockRead + " / Note: call the bank|~|~",
 		"Page,Users\n/a,500\n/b,300\nTotals,750":                         "Page|Users / /a|500 / /b|300",
 		"Tili,FI12 3456\nAlkusaldo,100\nLoppusaldo,200\n\n" + stock:      stockRead,
-		stock + "\nOpen deals\nCopyright (c) 2026 Acme\nAcme":            stockRead,
 		stock + "Thank you,,":                                            stockRead,
 		stock + "Acme Ltd,,":                                             stockRead,
 		stock + "Mary Jane van Watson,,":                                 stockRead + " / Mary Jane van Watson|~|~",
@@ -186,6 +188,11 @@ func TestARowInDoubtRaisesAQuestion(t *testing.T) {
 		"item,qty\na,120\nb,30\nAverage,75\nMin,30\nMax,120":             "item|qty / a|120 / b|30",
 		"item,qty\nNorth Total,35\na,10\nb,25\nSouth Total,12\nc,4\nd,9": "item|qty / a|10 / b|25 / c|4 / d|9",
 		"grade,n\nGood,10\nPoor,20\nAverage,70":                          "grade|n / Good|10 / Poor|20 / Average|70",
+		"Club,2026\nChess,31\nJudo,44": "Club|2026 / Chess|31 / Judo|44",
+		"Pupil,11/2/2026\nAbe,P\nBel,A": "Pupil|11/2/2026 / Abe|P / Bel|A",
+		stock + "Subtotal,,6.5\nVAT,,1.3\nTotal,,7.8": stockRead,
+		stock + "Total,=SUM(B2:B3),=SUM(C2:C3)": stockRead,
+		stock + "[a],Small sample,": stockRead,
 		"word\nx\nword":                                                  "word / x / word",
 	} {
 		if results := answered(t, data, nil); !slices.Contains(results, want) {
@@ -241,6 +248,10 @@ func TestTotals(t *testing.T) {
 		{stock + "Total (2 items),3,6.5", 1, sure},
 		{"a;b\nx;1.200,5 €\ny;3 €\nGesamtsumme;1.203,5 €", 1, sure},
 		{stock + "Total stock,3,6.5", 1, sure},
+		{stock + "Grand Totals (2 records),3,6.5", 1, sure},
+		{"Row Labels,Count of ID\nClosed,18\nOpen,7\nGrand Total,25", 1, sure},
+		{"title,n,sales\nSummary,16,260\nCandle,10,200\nSoap,6,60", 1, sure},
+		{"id,name,pay\n101,Ann,2000\n102,Bo,1500\nReport Totals,2 employees,3500", 1, sure},
 		{stock + "Total/month,3,6.5", 1, sure},
 		{stock + "合計金額,3,6.5", 1, sure},
 		{"item,cost\na,12.5\nb,4\nAll,16.5", 1, sure},
@@ -274,6 +285,7 @@ func TestTotals(t *testing.T) {
 		{"firm,n\nEni,100\nBP,118\nTotal,218\n" + strings.Repeat("Shell,40\n", 6), 1, asked},
 		{"page,views,rate\n/a,1200,4%\n/b,300,5%\n/c,100,6%\n,1950,4.4%", 1, asked},
 		{"firm,land,n\nEni,IT,10\nBP,UK,20\nTotal,FR,30", 1, asked},
+		{"key,title,points,sprint\nA-1,Login,3,S1\nA-2,Cart,2,S1\nA-3,Total row overlaps,5,", 1, asked},
 		{"class,score\nA,71\nB,84\nC,65\nTotal,73.3", 1, asked},
 		{"item,qty\na,120\nb,35\nc,61\nTotal,155", 1, asked},
 		{"item,qty\na,120\nb,35\nTotal units,900", 1, asked},
@@ -340,7 +352,7 @@ func TestAFooterIsFoundBelowManySparseRows(t *testing.T) {
 }
 
 func TestAPlainRowOfUnitsIsLeftOut(t *testing.T) {
-	for _, units := range []string{",pcs,EUR", "-,[St.],(€/kg)", ",kg,", ",-,-", "name,kg,m/s", "Unit,%,°C"} {
+	for _, units := range []string{",pcs,EUR", "-,[St.],(€/kg)", ",kg,", ",-,-", "name,kg,m/s", ",Anzahl,Anzahl", ",degT,hPa", "Unit,%,°C"} {
 		file := inMemory("data", []byte(strings.Replace(stock, "\n", "\n"+units+"\n", 1)))
 		if got := mustRead(t, file, Settings{}); got.String() != stockRead || got.skipped != 1 {
 			t.Errorf("%s: %s", units, got)

@@ -25,7 +25,10 @@ func (r *Reader) findHeader(s sample) bool {
 		return true
 	}
 	// Months, years and sizes name columns too.
-	if first.counts() || first.class(0) <= word && (s.contrasts() || columnName.MatchString(first.texts[0])) {
+	unlike := first.has(func(column int, c class) bool {
+		return c != empty && s[1:].class(column) != empty && c != s[1:].class(column)
+	})
+	if first.counts() || first.class(0) <= word && (unlike || columnName.MatchString(first.texts[0])) {
 		question := r.notes.Ask("header", "Line %d (%.40q) may be data, or may name the columns. Which is it?", first.Line, first.text()).
 			Or("Take it for their names", "true").Or("Load it as data", "false")
 		if s.contrasts() {
@@ -60,15 +63,13 @@ func (r sampleRow) counts() bool {
 		return false
 	}
 	back := func(n int) float64 { return amount([]byte(r.texts[r.extent-n]), '.') }
-	return r.class(r.extent-3).isNumber() && back(2) > back(3) && back(1)-back(2) == back(2)-back(3)
+	return back(2) > back(3) && back(1)-back(2) == back(2)-back(3)
 }
 
 // header knows a table's names again, where files were joined or a report starts a page.
 type header struct {
 	sampleRow
 	names []string
-	// initials marks the bytes with which a name may start.
-	initials [256]bool
 	// mayBeData says that a row of data could have just these words, as in a glossary.
 	mayBeData bool
 }
@@ -78,9 +79,6 @@ const byteOrderMark, aroundName = "\uFEFF", "\uFEFF\"' \t"
 
 func newHeader(s sample) header {
 	h := header{sampleRow: s[0], names: s[0].names()}
-	for _, text := range append([]string{byteOrderMark, " "}, h.names...) {
-		h.initials[(text + " ")[0]] = true
-	}
 	startsAlike := func(row sampleRow) bool { return row.firstText() == h.firstText() && !h.isRow(row) }
 	h.mayBeData = !s.contrasts() && (h.filled < 3 || slices.ContainsFunc(s, startsAlike))
 	return h
@@ -93,28 +91,18 @@ func (r sampleRow) names() (names []string) {
 	return names
 }
 
-// mayBeIn rules out nearly every row that is not the header, mostly at its first cell. It runs for every row.
+// mayBeIn rules out nearly every row that is not the header, by its first cell. It runs for every row.
 func (h *header) mayBeIn(b *record.Batch, cells []record.Cell) bool {
-	if h.filled == 0 || len(cells) < len(h.names) || !cells[h.indent].HasText() {
+	if len(cells) <= h.indent || !cells[h.indent].HasText() {
 		return false
 	}
-	if first := b.Bytes(cells[h.indent]); len(first) == 0 || !h.initials[first[0]] {
-		return false
-	}
-	for _, cell := range cells[:len(h.names)] {
-		if cell.HasText() && !slices.Contains(h.names, string(bytes.TrimSpace(b.Bytes(cell)))) {
-			return bytes.HasPrefix(b.Bytes(cell), []byte(byteOrderMark))
-		}
-	}
-	return true
+	first := bytes.TrimSpace(b.Bytes(cells[h.indent]))
+	return slices.ContainsFunc(h.names, func(name string) bool { return name == string(first) }) || bytes.HasPrefix(first, []byte(byteOrderMark))
 }
 
 // isRow reports whether a row has each of the header's names, in any order, and nothing else.
 func (h *header) isRow(row sampleRow) bool {
-	if row.filled != h.filled || !slices.Contains(h.names, strings.Trim(row.texts[row.indent], aroundName)) {
-		return false
-	}
-	return slices.Equal(slices.Sorted(slices.Values(row.names())), slices.Sorted(slices.Values(h.names)))
+	return row.filled == h.filled && slices.Equal(slices.Sorted(slices.Values(row.names())), slices.Sorted(slices.Values(h.names)))
 }
 
 func (r *Reader) headerKind(row sampleRow) (aside, error) {

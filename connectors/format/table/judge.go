@@ -33,6 +33,9 @@ func (r *Reader) kindOf(row sampleRow) (aside, error) {
 		return r.totalsKind(row, at)
 	case r.isRemark(row):
 		return r.footerKind(row, at), nil
+	case at.last && row.label == row.indent && !row.agreesWith(r.typical):
+		// Its figures may be formulas.
+		return totalsRow.given(false, true), nil
 	}
 	kind, err := r.unlabelledKind(row, at)
 	if kind == data && at.setOff && r.isTail(row, below) {
@@ -52,22 +55,27 @@ func (r *Reader) startsTable(row sampleRow, below sample) bool {
 	if len(below) == 0 || row.isText() || !row.hasOnlyWords() || r.isWordedAsFooter(row) {
 		return false
 	}
-	unlike := !r.fits(row) || !row.agreesWith(r.typical)
-	return unlike || row.namedShare() >= 0.5 || slices.Concat(sample{row}, below).block().contrasts()
+	return r.isMisplaced(row) || row.namedShare() >= 0.5 || slices.Concat(sample{row}, below).block().contrasts()
 }
 
-// isTail reports one of a few last rows that may be a tax or a balance, since they follow totals or all lack a value.
+// isTail reports one of a few last rows that may be a tax or a balance, since they follow totals or lack a value.
 func (r *Reader) isTail(row sampleRow, below sample) bool {
-	if len(below) >= tailRows || r.hasSums || slices.ContainsFunc(below, sampleRow.isLabelled) {
+	if len(below) >= tailRows || r.hasSums {
 		return false
 	}
-	return r.followsAside() || len(r.first.block()) > 2 && all(slices.Concat(sample{row}, below), r.lacksValue)
+	if r.followsAside() {
+		return r.lacksValue(row) || !slices.ContainsFunc(below, sampleRow.isLabelled)
+	}
+	return len(r.first.block()) > 2 && all(slices.Concat(sample{row}, below), r.lacksValue)
 }
+
+// isMisplaced reports a row that has other cells than the table's rows, in number or in kind.
+func (r *Reader) isMisplaced(row sampleRow) bool { return !r.fits(row) || !row.agreesWith(r.typical) }
 
 // lacksValue reports whether a row leaves empty a column that the other first rows all fill.
 func (r *Reader) lacksValue(row sampleRow) bool {
 	return slices.ContainsFunc(r.shown, func(i int) bool {
-		fills := func(other sampleRow) bool { return other.class(i) != empty || other.isText() || other.Line == row.Line }
+		fills := func(other sampleRow) bool { return other.class(i) != empty || other.Line == row.Line }
 		return row.class(i) == empty && r.typical.class(i) != empty && all(r.first.block(), fills)
 	})
 }

@@ -87,7 +87,7 @@ func (r *Reader) findFirstRows() {
 		if i > 0 && row.Apart && row.hasOnlyWords() || r.header.isRow(row) {
 			break
 		}
-		if r.fits(row) && !row.isLabelled() && !row.isRule() && !r.repeatsTitle(row) {
+		if r.fits(row) && !row.isLabelled() {
 			r.first = append(r.first, row)
 		}
 	}
@@ -125,12 +125,11 @@ func (r *Reader) study() {
 	}
 	values := r.first.without(func(row sampleRow) bool { return len(r.shown) > 1 && row.isText() })
 	for i, name := range r.names {
-		typical := values.class(i)
-		r.typical.classes = append(r.typical.classes, typical)
-		r.summed = append(r.summed, (typical.isNumber() || typical == empty) && !keyName.MatchString(name))
+		r.typical.classes = append(r.typical.classes, values.class(i))
+		r.summed = append(r.summed, r.typical.class(i) != word && (i > 0 || !keyName.MatchString(name)))
 	}
 	isFooter := func(row sampleRow) bool {
-		return r.isRemark(row) && (r.isWordedAsFooter(row) || r.startsAmongValues(row))
+		return r.isWordedAsFooter(row) || row.class(row.indent) == word && r.startsAmongValues(row)
 	}
 	for least := max(1, len(r.first)-tailRows); len(r.first) > least && isFooter(r.first[len(r.first)-1]); {
 		r.first = r.first[:len(r.first)-1]

@@ -15,7 +15,7 @@ const maxTitleRows = 60
 func (r *Reader) skipTitles(s sample) sample {
 	var start, rival int
 	for next := 1; next < min(len(s), maxTitleRows); next++ {
-		if !s[next].Apart && !s[next].hasOnlyWords() && slices.Equal(s[next].classes, s[next-1].classes) {
+		if !s[next].hasOnlyWords() && slices.Equal(s[next].classes, s[next-1].classes) {
 			continue // Most rows are plainly more of the same.
 		}
 		above := s[start:next]
@@ -27,7 +27,7 @@ func (r *Reader) skipTitles(s sample) sample {
 		// Another page or another table is judged when its turn comes.
 		isPage := !s[next].isText() && slices.Equal(s[next].texts, s[start].texts)
 		isSetOff := len(s[start:next+1].block()) <= len(above)
-		if isPage || (proven || suggested) && isSetOff && above.holdsTable() {
+		if isPage || isSetOff && above.holdsTable() {
 			break
 		}
 		if rival == 0 && (proven || suggested) {
@@ -52,10 +52,8 @@ func (s sample) isHeadingOf(table sample) (proven, suggested bool) {
 	width := usual(below, func(row sampleRow) int { return row.extent })
 	wider, fills := all(s, first.isWiderThan), width == first.extent
 	switch {
-	case width > max(len(first.Cells), first.extent+1) || first.isRule():
-		return false, false
 	case first.filled == 1:
-		return first.Apart && fills && table.contrasts() && s.readsAsHeading(), false
+		return first.Apart && fills && table.contrasts(), false
 	case !table.couldBeHeader():
 		// Above a table without a header, only titles that are set off are certain.
 		titled := all(s, func(row sampleRow) bool { return row.filled == 1 })
@@ -63,64 +61,50 @@ func (s sample) isHeadingOf(table sample) (proven, suggested bool) {
 	}
 	contrasts, usualNames := table.contrasts(), first.namedShare() >= 0.5
 	named := contrasts || usualNames
-	if !named && !wider {
-		return false, false
-	}
 	marked := first.Apart || s.readsAsHeading()
-	if wider {
-		return named || marked && fills && !first.isText(), fills
-	}
-	// Rows as wide as the table may be its own, and a single one may be its header, above units.
-	if len(s) == 1 {
-		return first.Apart && !slices.ContainsFunc(first.texts[1:], unitName.MatchString), false
+	switch {
+	case wider:
+		return named || marked && fills, fills
+	case len(s) == 1:
+		// A single row as wide as the table may be its header, above units.
+		return named && first.Apart && !slices.ContainsFunc(first.texts[1:], unitName.MatchString), false
 	}
 	// Above the header, a row of values that is unlike those below is a sign too.
-	unlike := len(below) > 0 && !s[1].hasOnlyWords() && !s[1].agreesWith(below[0])
-	return marked, contrasts && (usualNames || unlike) || first.namedShare() == 1
+	unlike := contrasts && !s[1].hasOnlyWords() && !s[1].agreesWith(below[0])
+	return named && marked, unlike || first.namedShare() == 1
 }
 
 // isWiderThan allows for a header that leaves one column unnamed, and for a second row of names that leaves out the first.
 func (r sampleRow) isWiderThan(row sampleRow) bool {
-	if row.filled > 1 && row.isText() {
-		return true
-	}
-	return row.extent < r.extent || row.filled < r.filled-1 && row.indent >= r.indent
+	return row.extent < r.extent || row.filled < r.filled-1 && row.indent >= r.indent || row.filled > 1 && row.isText()
 }
 
 // overhangs reports whether a row has more values than another could name.
 func (r sampleRow) overhangs(row sampleRow) bool {
-	return r.extent > row.extent+1 || r.extent > len(row.Cells) && row.Source != nil
+	return r.extent > min(row.extent+1, len(row.Cells))
 }
 
 // readsAsHeading reports lines of text, or labels and values of which most have the labels of a heading.
 func (s sample) readsAsHeading() bool {
 	pairs := s.without(sampleRow.isText)
-	known := countOf(pairs, func(row sampleRow) bool {
-		return headingLabel.MatchString(row.firstText()) || footerPhrase.MatchString(row.firstText())
-	})
+	known := countOf(pairs, func(row sampleRow) bool { return headingLabel.MatchString(row.firstText()) })
 	return len(pairs) == 0 || known*2 > len(pairs)
 }
 
-// holdsTable reports rows that start with usual names, or among which are rows that agree, with a header or none.
+// holdsTable reports rows that start with usual names or with two records, or among which a row heads several that agree.
 func (s sample) holdsTable() bool {
-	if s[0].namedShare() == 1 {
-		return true
-	}
-	for i, row := range s {
-		block := s[i:].block().without(func(row sampleRow) bool { return row.filled == 0 })
-		if row.isText() || len(block) < 2 || block.readsAsHeading() {
+	for i := range s {
+		block := s[i:].block().without(sampleRow.isText)
+		if len(block) < 2 || block.readsAsHeading() {
 			continue
 		}
-		below := block[1:min(len(block), 4)]
-		isWide := row.filled > 2 && below[0].filled > 2
+		first, below := block[0], block[1:min(len(block), 4)]
 		isList := len(below) > 1 && all(below, below[0].agreesWith)
-		hasHeader := row.hasOnlyWords() && (isWide || isList)
-		hasNone := !row.hasOnlyWords() && all(below, row.agreesWith) && (i == 0 || isList)
-		if hasHeader || hasNone {
+		if isList && first.hasOnlyWords() || i == 0 && !first.hasOnlyWords() && all(below, first.agreesWith) {
 			return true
 		}
 	}
-	return false
+	return s[0].namedShare() == 1
 }
 
 // askWhereItStarts offers the two rows that may be the header.
@@ -128,7 +112,7 @@ func (r *Reader) askWhereItStarts(first, rival sampleRow) {
 	question := r.notes.Ask("skip_lines", "Line %d (%.40q) may not belong to the rows from line %d (%.40q) on. Where does the table start?",
 		first.Line, first.text(), rival.Line, rival.text())
 	question.Remedies = []fault.Remedy{startOn(rival), startOn(first)}
-	if len(first.Cells) == 1 && rival.Source != nil {
+	if len(first.Cells) == 1 && !r.layout.Sheet {
 		question.Remedies = append(question.Remedies, OneColumn)
 	}
 }

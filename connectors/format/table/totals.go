@@ -16,27 +16,24 @@ func (r *Reader) totalsKind(row sampleRow, at place) (aside, error) {
 		return data, err
 	}
 	label := row.texts[row.label]
-	plain := !longerName.MatchString(label) || columnName.MatchString(label)
-	adds, standsOut := addsUp(figures), r.standsOut(row)
+	plain, adds := !longerName.MatchString(label), addsUp(figures)
+	marked := r.isMisplaced(row) || reportLabel.MatchString(label)
+	standsOut := marked || row.Apart || r.lacksValue(row)
 	switch {
-	case adds && standsOut:
-		return totalsRow, nil
 	case r.hasDetails(row):
-		return totalsRow.given(false, adds || standsOut && at.last), nil
-	case at.last && !adds && slices.ContainsFunc(figures, figure.isCountedAgain):
-		return data, fault.New(fault.Invalid, "the rows above the total on line %d add up to a multiple of it, so some are subtotals that nothing marks; "+
-			"export the table without subtotals", row.Line).WithRemedy(note.Set("Load every row as data", totalsRow.option, Keep))
-	case r.hasData && r.above == totalsRow:
-		// A total below another need not add up, since it may cover rows that the file lacks.
-		return totalsRow.given(standsOut || at.last && (plain || adds), true), nil
+		return totalsRow.given(adds && marked, adds || standsOut && at.last), nil
 	case adds:
 		amongTotals := r.hasTotals || slices.ContainsFunc(r.pending, sampleRow.isLabelled)
 		noChance := areNoChance(figures) || all(figures, figure.isSumOrRate) && (plain || amongTotals)
-		return totalsRow.given(noChance && (at.last || !r.hasData || amongTotals), true), nil
+		return totalsRow.given(standsOut || noChance && (at.last || !r.hasData || amongTotals), true), nil
+	case slices.ContainsFunc(figures, figure.isCountedAgain):
+		return data, fault.New(fault.Invalid, "the rows above the total on line %d add up to a multiple of it, so some are subtotals that nothing marks; "+
+			"export the table without subtotals", row.Line).WithRemedy(note.Set("Load every row as data", totalsRow.option, Keep))
 	}
-	isMean := len(r.pending) < tailRows && slices.ContainsFunc(figures, figure.isMean)
-	overall := plain && (isMean || at.last && mayBeOverall(figures))
-	return totalsRow.given(false, standsOut || r.hasTotals || overall || slices.ContainsFunc(figures, figure.isNearSum)), nil
+	// A total below another need not add up, since it may cover rows that the file lacks.
+	follows := r.above == totalsRow && (standsOut || plain)
+	overall := plain && (slices.ContainsFunc(figures, figure.isMean) || at.last && mayBeOverall(figures))
+	return totalsRow.given(follows, standsOut || r.hasTotals || overall || slices.ContainsFunc(figures, figure.isNearSum)), nil
 }
 
 // unlabelledKind doubts a row without a label whose figures may be totals.
@@ -74,12 +71,6 @@ func (r *Reader) sumFirstRows() {
 	r.hasSums = subtotals > 1 && r.layout.Choice(totalsRow.option) != Keep
 }
 
-// standsOut reports whether a labelled row is written as no row of data is.
-func (r *Reader) standsOut(row sampleRow) bool {
-	misplaced := !r.fits(row) || r.typical.class(row.label).isTyped() || !slices.Contains(r.shown, row.label)
-	return row.Apart || misplaced || r.lacksValue(row) || reportLabel.MatchString(row.texts[row.label])
-}
-
 // hasDetails reports whether a row has words or dates beside its label, as data has.
 // A value that all rows share is none, and nor is the name of its group, before the label.
 func (r *Reader) hasDetails(row sampleRow) bool {
@@ -88,7 +79,7 @@ func (r *Reader) hasDetails(row sampleRow) bool {
 			return false
 		}
 		shared := countOf(r.first, func(other sampleRow) bool { return other.class(i) == c && other.texts[i] == row.texts[i] })
-		namesGroup := c == word && i < row.label && (shared > 0 || r.hasTotals)
+		namesGroup := i < row.label && (shared > 0 || r.hasTotals)
 		return shared < len(r.first) && !namesGroup
 	})
 }

@@ -6,7 +6,7 @@ import "strings"
 func (r *Reader) unitsKind(row sampleRow) aside {
 	nameless := row.indent > r.header.indent
 	// Programs underline a header, and a dash is how a row of units says that a column has none.
-	underlines := row.isRule() && len(r.shown) > 1 && (len(row.Cells) == 1 || row.filled >= r.header.filled)
+	underlines := row.isRule() && (len(row.Cells) == 1 || row.filled >= r.header.filled)
 	if underlines || nameless && strings.Trim(row.text(), "- ") == "" {
 		return secondHeader
 	}
@@ -26,13 +26,9 @@ func (r *Reader) unitsKind(row sampleRow) aside {
 		}
 	}
 	if !row.hasOnlyWords() {
-		years := row.class(row.indent) == year && row.class(row.indent+1) == year
-		return secondHeader.given(false, units > 1 || nameless && years)
+		return secondHeader.given(false, units > 1 || nameless && row.class(row.indent) == year)
 	}
 	// Beside a name, one such word may be a value.
-	enough := 2
-	if nameless {
-		enough = 1
-	}
-	return secondHeader.given(units >= max(enough, len(labels)) && texts == 0, units > 0 || len(labels) >= enough)
+	enough := units+len(labels)+count(nameless) > 1
+	return secondHeader.given(enough && units > 0 && texts == 0, enough || units > 0)
 }

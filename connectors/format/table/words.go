@@ -13,7 +13,7 @@ var (
 		`(data )?(sources?|notes?|quelle|stand|fuente|fonte|disclaimer|filters?|applied filters|totals?|records?|rows?|count)\s*:|` +
 		`(report |data |last )?(generated|exported|printed|created|downloaded|extracted|updated|prepared|run)(:| \d| (on|at|by|from|date|time)\b)|` +
 		`(opening|closing|ending) balance\b|thank you|end of (report|file|data|statement)\b|page \d+\s*($|of |/)|` +
-		`copyright (\d|\(c\)|©)|confidential\s*($|[-–:.])|©|sep=|[*#]+ |\(?\d+ (rows?|records?)\b)`)
+		`copyright (\d|\(c\)|©)|confidential\s*($|[-–:.])|©|sep=|\[[a-z]\]|[*#]+ |\(?\d+ (rows?|records?)\b)`)
 	rulePattern = regexp.MustCompile(`^[-=+:|* ]*(---|====|\*{4})[-=+:|* ]*$`)
 	// roughAmount matches a value that is no plain number, such as "< 10%", $1.2M or $8/user.
 	roughAmount = regexp.MustCompile(`^[<>≤≥~] ?\p{Sc}?\d|^\p{Sc} ?[1-9]`)
@@ -26,20 +26,20 @@ var (
 	unitName = regexp.MustCompile(`^([(\[].*[)\]]|[^1-9]{0,8}[%°µμ²³‰\p{Sc}][^1-9]{0,8}|(in )?(` +
 		`[kcmdnMGT]?(m[23]?|g|l|L|s|t|W|Wh|V|A|Ah|J|N|Nm|Hz|B|bar|cal|mol|Pa)|hPa|[hdCFK]|min|in|ft|mi|lbs?|oz|gal|psi|rpm|[mk]ph|kn|pp[mb]|dB|ha|deg ?[CF]?|UTC|` +
 		`USD|EUR|GBP|JPY|CHF|CAD|AUD|CNY|INR|SEK|NOK|DKK|PLN|` +
-		`(?i:units?|einheit|volts?|inch(es)?|шт|руб|個|円|pcs|pieces|each|count|percent|years?|months?|days?|h(ou)?rs?|minutes?|sec(ond)?s?|(met|lit)(er|re)s|(kilo)?grams|text|dollars|euros?|stück|[ymdhs]{2,4}([-/.: ][ymdhs]{2,4})+)` +
+		`(?i:units?|einheit|volts?|inch(es)?|шт|руб|個|円|pcs|pieces|each|count|persons|anzahl|percent|years?|months?|days?|h(ou)?rs?|minutes?|sec(ond)?s?|(met|lit)(er|re)s|(kilo)?grams|text|dollars|euros?|stück|[ymdhs]{2,4}([-/.: ][ymdhs]{2,4})+)` +
 		`)\.?(/\pL{1,4}\d?)?)$`)
 
 	// reportLabel matches "Grand total", "Total: Search" or "Total (2 items)", which no company or category is called.
 	reportLabel = regexp.MustCompile(`(?i)[:(]| - |totals|(grand|sub|sous)[- ]?total|total g[eé]\pL+l$|summe|gesamt\pL|[合総小集总][計计]`)
 	labelStart  = regexp.MustCompile(`^((?i:` + totalNames + `)($|[^\pL-])|(?i:all)($| \p{Ll})|[合総小集总][計计])`)
 	// Chinese and Japanese write their signs without spaces around them.
-	labelEnding = regexp.MustCompile(`( (?i:(sub)?total|ergebnis|итог|toplam)|[合総小集总][計计]|합계)$`)
+	labelEnding = regexp.MustCompile(`( (?i:(sub)?totals?|ergebnis|итог|toplam)|[合総小集总][計计]|합계)$`)
 	// longerName tells "Total Energies", which has capitals, from "Total sales".
 	longerName = regexp.MustCompile(`^ *\pL+ .*\p{Lu}|^(?i:all)\b`)
 )
 
-const totalNames = `total|totals|subtotal|subtotals|sub-total|sum|overall|average|avg|mean|result|gesamt|insgesamt|summe|gesamtsumme|ergebnis|` +
-	`gesamtergebnis|zwischensumme|gesamtbetrag|totale|totales|totaux|somme|sous-total|totaal|eindtotaal|totalt|suma|summa|razem|celkem|` +
+const totalNames = `total|totals|grand totals|subtotal|subtotals|sub-total|sum|summary|overall|average|avg|mean|result|gesamt|insgesamt|summe|gesamtsumme|ergebnis|` +
+	`gesamtergebnis|zwischensumme|gesamtbetrag|totale|totales|totaux|somme|sous-total|totaal|eindtotaal|totalt|i alt|suma|summa|razem|celkem|` +
 	`yhteensä|összesen|итог|итого|всего|toplam|jumlah|計|合計|総計|小計|集計|合计|总计|小计|합계`
 
 func (r sampleRow) isLabelled() bool { return r.label >= 0 && r.hasNumber() }
