@@ -57,6 +57,7 @@ func TestWhatIsAroundAReportsRowsIsLeftOut(t *testing.T) {
 		{name: "settings", data: "key,value\nname,demo\nretries,3", want: "key|value / name|demo / retries|3"},
 		{name: "translations", data: "key,en,de\nname,Name,Name\nok,OK,OK", want: "key|en|de / name|Name|Name / ok|OK|OK"},
 		{name: "an accountant's zero", data: "item,v\na,\" $1,204.50 \"\nb, $3.00 \nc, $- \nd, $9.00 ", want: "item|v / a| $1,204.50  / b| $3.00  / c| $-  / d| $9.00 "},
+		{name: "any line below the total", data: stock + "Total,3,6.5\nSettle up by June,,", want: stockRead},
 		{name: "thanks below the total", data: stock + "Total,3,6.5\n\nThank you", want: stockRead},
 		{name: "an absentee comes first", data: "who,a,b\nAnn,off,off\nBo,7,8", want: "who|a|b / Ann|off|off / Bo|7|8"},
 		{name: "subtotals that nothing marks", data: "row,n\nEast,150\nfigs,100\nnuts,50\nWest,55\nfigs,20\nnuts,35\nGrand Total,205", want: "error: without subtotals", settings: Settings{TotalsRow: "skip"}},
@@ -79,6 +80,8 @@ func TestTheTableIsTheBlockOfRowsThatAgree(t *testing.T) {
 		"Girokonto,XX00 1234\n\nSaldo vom 31.10.2026:,1204.10\n\"\"\n",
 		"Account,Business,EUR\n\n",
 		"Account,Holder\n12345,Ann Lee\n\n",
+		"Series,Daily rates\nFrequency,Business daily\nBase,EUR\n\n",
+		"Loan amount,4000\nAnnual rate,12%\nPayments,4\n\n",
 		"Branch,Sort code,Number,Currency\nCurrent,20-00-00,1234567,GBP\n\n",
 		"Mean temperature,November\nUnits: degrees\nMissing: -99\n",
 		"Stock, by kind, in May\n\n",
@@ -193,6 +196,8 @@ func TestARowInDoubtRaisesAQuestion(t *testing.T) {
 		stock + "Subtotal,,6.5\nVAT,,1.3\nTotal,,7.8": stockRead,
 		stock + "Total,=SUM(B2:B3),=SUM(C2:C3)": stockRead,
 		stock + "[a],Small sample,": stockRead,
+		"Device,F-6\nUser,sm\nScans,32\ncm,T\n4000,99\n3500,84": "cm|T / 4000|99 / 3500|84",
+		"a,in,n\nA,EUR,1\nB,USD,25\nC,EUR,4\nTotal EUR,EUR,5\nTotal USD,USD,25": "a|in|n / A|EUR|1 / B|USD|25 / C|EUR|4",
 		"word\nx\nword":                                                  "word / x / word",
 	} {
 		if results := answered(t, data, nil); !slices.Contains(results, want) {

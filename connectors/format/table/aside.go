@@ -82,7 +82,7 @@ func (r *Reader) leaveOut(kind aside, row sampleRow) {
 func (r *Reader) answers(kind aside, row sampleRow) []fault.Remedy {
 	leave := note.Set("Leave it out", kind.option, Skip)
 	switch {
-	case kind == laterTable && slices.Concat(sample{r.header.sampleRow}, r.first).holdsTable():
+	case kind == laterTable && slices.Concat(sample{r.header.sampleRow}, r.first).holdsTable(row.filled):
 		return []fault.Remedy{startOn(row), note.Set("Load only the table above it", kind.option, Skip)}
 	case kind == laterTable:
 		// What is above may be a heading, so it is not offered as the table.

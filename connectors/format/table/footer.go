@@ -24,7 +24,7 @@ func (r *Reader) footerKind(row sampleRow, at place) aside {
 	amongProse := r.followsAside() || slices.ContainsFunc(below, r.isWordedAsFooter)
 	prose := worded || row.isText() && (words >= sentenceWords || amongProse)
 	isUsual := slices.ContainsFunc(r.first, func(other sampleRow) bool { return other.Line != row.Line && r.isRemark(other) })
-	signs := count(at.setOff || slices.ContainsFunc(below, r.header.isRow), misplaced, worded)
+	signs := count(at.setOff || slices.ContainsFunc(below, r.header.isRow), misplaced, worded || r.above == totalsRow)
 	switch {
 	case !r.fits(row) && !at.setOff && !prose:
 		// The row stays invalid, since the file may be cut off.

@@ -20,17 +20,19 @@ func (r *Reader) skipTitles(s sample) sample {
 		}
 		above := s[start:next]
 		proven, suggested := above.isHeadingOf(s[next:].block())
-		if proven && !above.holdsTable() {
+		isTable := above.holdsTable(s[next].filled)
+		if proven && !isTable {
 			start, rival = next, 0
 			continue
 		}
 		// Another page or another table is judged when its turn comes.
 		isPage := !s[next].isText() && slices.Equal(s[next].texts, s[start].texts)
 		isSetOff := len(s[start:next+1].block()) <= len(above)
-		if isPage || isSetOff && above.holdsTable() {
+		if isPage || isSetOff && isTable {
 			break
 		}
-		if rival == 0 && (proven || suggested) {
+		endsHeading := next+1 < len(s) && s[next+1].Apart
+		if rival == 0 && (proven || suggested && !endsHeading) {
 			rival = next
 		}
 	}
@@ -69,8 +71,8 @@ func (s sample) isHeadingOf(table sample) (proven, suggested bool) {
 		// A single row as wide as the table may be its header, above units.
 		return named && first.Apart && !slices.ContainsFunc(first.texts[1:], unitName.MatchString), false
 	}
-	// Above the header, a row of values that is unlike those below is a sign too.
-	unlike := contrasts && !s[1].hasOnlyWords() && !s[1].agreesWith(below[0])
+	// Labels above the header, where numbers or dates are below it, are a sign too.
+	unlike := contrasts && s[1].class(0) == word && below.class(0) > word
 	return named && marked, unlike || first.namedShare() == 1
 }
 
@@ -91,16 +93,20 @@ func (s sample) readsAsHeading() bool {
 	return len(pairs) == 0 || known*2 > len(pairs)
 }
 
-// holdsTable reports rows that start with usual names or with two records, or among which a row heads several that agree.
-func (s sample) holdsTable() bool {
+// holdsTable reports rows that start with usual names, or among which are several that agree.
+// So do a heading's labels and values, and above a wider table it takes a header to tell them apart.
+func (s sample) holdsTable(widthBelow int) bool {
+	const mostPairs = 20
 	for i := range s {
 		block := s[i:].block().without(sampleRow.isText)
 		if len(block) < 2 || block.readsAsHeading() {
 			continue
 		}
 		first, below := block[0], block[1:min(len(block), 4)]
-		isList := len(below) > 1 && all(below, below[0].agreesWith)
-		if isList && first.hasOnlyWords() || i == 0 && !first.hasOnlyWords() && all(below, first.agreesWith) {
+		hasHeader := first.hasOnlyWords() && len(below) > 1 && all(below, below[0].agreesWith)
+		hasNone := i == 0 && !first.hasOnlyWords() && all(below, first.agreesWith)
+		arePairs := first.filled == 2 && first.class(0) == word && widthBelow > 2 && len(block) <= mostPairs && !block.contrasts()
+		if (hasHeader || hasNone) && !arePairs {
 			return true
 		}
 	}

@@ -21,7 +21,9 @@ func (r *Reader) totalsKind(row sampleRow, at place) (aside, error) {
 	standsOut := marked || row.Apart || r.lacksValue(row)
 	switch {
 	case r.hasDetails(row):
-		return totalsRow.given(adds && marked, adds || standsOut && at.last), nil
+		// Totals by currency or by kind each add up only some of the rows.
+		oneOfSeveral := r.above.is(totalsRow) || len(r.pending) == 1 && r.pending[0].isLabelled() && !slices.Contains(r.pending[0].texts, label)
+		return totalsRow.given(adds && marked, adds || standsOut && at.last || oneOfSeveral), nil
 	case adds:
 		amongTotals := r.hasTotals || slices.ContainsFunc(r.pending, sampleRow.isLabelled)
 		noChance := areNoChance(figures) || all(figures, figure.isSumOrRate) && (plain || amongTotals)

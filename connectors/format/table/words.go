@@ -10,10 +10,10 @@ var (
 	headingLabel = regexp.MustCompile(`(?i)^((\pL+ )?(report|account|statement|bank|customer|card)( (name|number|no\.?|id|type|holder|period|date))?|title|iban|holder|currency|` +
 		`period|date range|from|to|(\pL+ )?balance( (on|as) .*)?|total \pL+|credits|debits|deposits|withdrawals|konto\pL*|von|bis|zeitraum|währung)$`)
 	footerPhrase = regexp.MustCompile(`(?i)^(` +
-		`(data )?(sources?|notes?|quelle|stand|fuente|fonte|disclaimer|filters?|applied filters|totals?|records?|rows?|count)\s*:|` +
+		`(data )?(sources?|(foot)?notes?|signature|quelle|stand|fuente|fonte|disclaimer|filters?|applied filters|totals?|records?|rows?|count)\s*:|` +
 		`(report |data |last )?(generated|exported|printed|created|downloaded|extracted|updated|prepared|run)(:| \d| (on|at|by|from|date|time)\b)|` +
-		`(opening|closing|ending) balance\b|thank you|end of (report|file|data|statement)\b|page \d+\s*($|of |/)|` +
-		`copyright (\d|\(c\)|©)|confidential\s*($|[-–:.])|©|sep=|\[[a-z]\]|[*#]+ |\(?\d+ (rows?|records?)\b)`)
+		`(opening|closing|ending) balance\b|thank you|end of \pL+$|page \d+\s*($|of |/)|` +
+		`copyright (\d|\(c\)|©)|confidential\s*($|[-–:.])|©|sep=|\[[a-z]\]|[*#]+ |\*\*\pL|\(?\d+ (rows?|records?)\b)`)
 	rulePattern = regexp.MustCompile(`^[-=+:|* ]*(---|====|\*{4})[-=+:|* ]*$`)
 	// roughAmount matches a value that is no plain number, such as "< 10%", $1.2M or $8/user.
 	roughAmount = regexp.MustCompile(`^[<>≤≥~] ?\p{Sc}?\d|^\p{Sc} ?[1-9]`)
@@ -24,9 +24,9 @@ var (
 		`team|office|department|surname|notes?|memo|comments?) *$`)
 	// unitName matches anything in brackets, anything with a sign that only units have, and the common units.
 	unitName = regexp.MustCompile(`^([(\[].*[)\]]|[^1-9]{0,8}[%°µμ²³‰\p{Sc}][^1-9]{0,8}|(in )?(` +
-		`[kcmdnMGT]?(m[23]?|g|l|L|s|t|W|Wh|V|A|Ah|J|N|Nm|Hz|B|bar|cal|mol|Pa)|hPa|[hdCFK]|min|in|ft|mi|lbs?|oz|gal|psi|rpm|[mk]ph|kn|pp[mb]|dB|ha|deg ?[CF]?|UTC|` +
+		`[kcmdnuMGT]?(m[23]?|g|l|L|s|t|W|Wh|V|A|Ah|J|N|Nm|Hz|B|bar|cal|mol|Pa)|hPa|[hdCFK]|min|in|ft|mi|lbs?|oz|gal|psi|rpm|[mk]ph|kn|pp[mb]|dB|ha|deg ?[CF]?|UTC|` +
 		`USD|EUR|GBP|JPY|CHF|CAD|AUD|CNY|INR|SEK|NOK|DKK|PLN|` +
-		`(?i:units?|einheit|volts?|inch(es)?|шт|руб|個|円|pcs|pieces|each|count|persons|anzahl|percent|years?|months?|days?|h(ou)?rs?|minutes?|sec(ond)?s?|(met|lit)(er|re)s|(kilo)?grams|text|dollars|euros?|stück|[ymdhs]{2,4}([-/.: ][ymdhs]{2,4})+)` +
+		`(?i:units?|einheit|volts?|inch(es)?|шт|руб|個|円|pcs|pieces|each|count|persons|anzahl|percent|years?|months?|days?|h(ou)?rs?|minutes?|sec(ond)?s?|(met|lit)(er|re)s|(kilo)?grams|ton(ne)?s|text|dollars|euros?|stück|[ymdhs]{2,4}([-/.: ][ymdhs]{2,4})+)` +
 		`)\.?(/\pL{1,4}\d?)?)$`)
 
 	// reportLabel matches "Grand total", "Total: Search" or "Total (2 items)", which no company or category is called.
