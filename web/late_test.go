@@ -581,10 +581,12 @@ func (d databaseServer) noticesKeysThatStartAgain(t *testing.T) {
 		{"the same first row", "append", []string{keepFirst, insert("n", 102, 140)}, true, 39},
 		{"another column", "append", []string{empty + "ALTER TABLE %[1]s ADD extra int; " + insert("n", 101, 140)}, true, 40},
 		{"a backup that is restored", "append", []string{"DELETE FROM %[1]s WHERE id > 112; " + insert("n", 113, 115)}, true, 3},
+		{"a backup that is restored and refilled", "append", []string{"DELETE FROM %[1]s WHERE id > 112; " + insert("n", 113, 140)}, true, 28},
 		{"a merge", "merge", []string{empty + insert("n", 101, 103)}, false, 3},
 		{"edits", "append", []string{"UPDATE %s SET word = 'x' WHERE id < 106", "UPDATE %s SET word = 'y' WHERE id >= 106"}, false, 0},
 		{"a queue", "append", []string{keepFirst, insert("n", 131, 132), empty, insert("n", 133, 133)}, false, 3},
 		{"the last rows deleted", "append", []string{"DELETE FROM %s WHERE id > 127"}, false, 0},
+		{"a new stage for the last rows", "append", []string{"UPDATE %s SET stamp = mod(id, 2)", "UPDATE %s SET stamp = id WHERE id > 115"}, false, 0},
 		{"history", "append", []string{insert("n", 1, 50)}, false, 50},
 		{"one value for all", "append", []string{"UPDATE %s SET stamp = 1", "ALTER TABLE %s ADD extra int DEFAULT 1"}, false, 0},
 	} {
@@ -614,6 +616,7 @@ func (d databaseServer) noticesKeysThatStartAgain(t *testing.T) {
 		}
 		s.succeeded(job)
 		expectAdded(c.added)
+		s.expectRows("SELECT count(*) FROM (SELECT id, word FROM it GROUP BY 1, 2 HAVING count(*) > 1)", "0")
 		if !c.stops {
 			continue
 		}

@@ -94,23 +94,23 @@ func appendsEachFileOnce(d *dropFolder) {
 	}
 	d.save(d.in, nil)
 	d.put("started.csv", "id,v\n")
-	d.runLeaves("1a", "2, of which 2 to read")
+	d.runLeaves("1a", "2. Files to read: 2")
 	d.restart()
-	d.runLeaves("1a", "2, of which 0 to read")
+	d.runLeaves("1a", "2. Files to read: 0")
 	d.put("a.csv", "id;v\n2;b\n")
 	d.put("started.csv", "id,v\n3,c\n")
-	d.runLeaves("1a 2b 3c", "3, of which 2 to read")
+	d.runLeaves("1a 2b 3c", "3. Files to read: 2")
 	d.put("m.csv", "id,v\n1,a\n")
 	d.runLeaves("1a 2b 3c", "Passed over 1 file")
 	d.put("m.csv", "id,v\n1,a\n4,d\n")
 	d.runLeaves("1a 2b 3c 4d", "only its new rows")
 	d.put("copy.csv", "id;v\n2;b\n")
 	d.runLeaves("1a 2b 3c 4d", "!under another name")
-	d.runLeaves("1a 2b 3c 4d", "4, of which 0 to read")
+	d.runLeaves("1a 2b 3c 4d", "4. Files to read: 0")
 	d.put("copy.csv", "id;v\n2;b\n5;e\n")
 	d.stopped(d.run(), "Changed since it was loaded")
 	d.change(nil, client.Params{"mode": "merge", "merge_keys": "id"})
-	d.runLeaves("1a 2b 3c 4d 5e", "4, of which 1 to read")
+	d.runLeaves("1a 2b 3c 4d 5e", "4. Files to read: 1")
 }
 
 func makesColumnsOfFolders(d *dropFolder) {
@@ -127,12 +127,12 @@ func mergesChanges(d *dropFolder) {
 	// Content that comes back, under either name, is news to a merge.
 	for _, step := range [][2]string{{"x.csv", "a"}, {"x.csv", "b"}, {"x.csv", "a"}, {"y.csv", "b"}} {
 		d.put(step[0], "id,v\n1,"+step[1])
-		d.runLeaves("1"+step[1], "of which 1 to read")
+		d.runLeaves("1"+step[1], "Files to read: 1")
 	}
 	// An old file that is only moved is not.
 	d.must(os.Rename(filepath.Join(d.folder, "x.csv"), filepath.Join(d.folder, "x-done.csv")))
 	d.runLeaves("1b", "Passed over 1 file")
-	d.runLeaves("1b", "of which 0 to read")
+	d.runLeaves("1b", "Files to read: 0")
 }
 
 func replacesOnlyWithFiles(d *dropFolder) {
@@ -140,12 +140,12 @@ func replacesOnlyWithFiles(d *dropFolder) {
 	replace := client.Params{"mode": "replace"}
 	d.change(nil, replace)
 	d.put("1.csv", "id,v\n1,a\n")
-	d.runLeaves("1a", "1 to read")
+	d.runLeaves("1a", "Files to read: 1")
 	d.put("2.csv", "id,v\n2,b\n")
-	d.runLeaves("2b", "1 to read")
-	d.runLeaves("2b", "0 to read")
+	d.runLeaves("2b", "Files to read: 1")
+	d.runLeaves("2b", "Files to read: 0")
 	d.change(option.Values{"incremental": "false"}, replace)
-	d.runLeaves("1a 2b", "2 to read")
+	d.runLeaves("1a 2b", "Files to read: 2")
 	d.change(option.Values{"incremental": "false", "path_match_pattern": "typo"}, replace)
 	if job := d.run(); job.Status == catalog.Success || len(d.query("SELECT id FROM it")) != 2 {
 		d.Errorf("a pattern that matches nothing gave %+v", job)

@@ -120,6 +120,34 @@ func TestASourceThatReturnsToATableKeepsNoCursorOfAnotherAccount(t *testing.T) {
 	k.expectRows("SELECT id FROM t0 UNION ALL SELECT id FROM t1 ORDER BY 1", "1", "1", "2", "2")
 }
 
+func TestChangingTheAccountOfAWorkflowAsks(t *testing.T) {
+	k := newTinkerer(t, "shopify", 0)
+	k.runTask()
+	form := maps.Clone(k.accounts[1].form)
+	form.Set("name", "account 1")
+	form.Set("step", "done")
+	k.admin.Post("/authentications/1", form).Expect(k, http.StatusUnprocessableEntity, "the workflow task", "p/")
+}
+
+func TestATaskWithAnEarlierStartLoadsTheOlderRecords(t *testing.T) {
+	for mode := range 2 {
+		k := newTinkerer(t, "shopify", 0)
+		k.mode = mode
+		k.accounts[0].add(7, k.clock.Now().Add(-40*day))
+		for _, step := range []struct {
+			daysBack time.Duration
+			want     []string
+		}{{20, []string{"1"}}, {10, []string{"1"}}, {15, []string{"1"}}, {50, []string{"1", "7"}}, {50, []string{"1", "7"}}} {
+			k.in = k.in.With(option.Values{"from_date": k.clock.Now().Add(-step.daysBack * day).Format(time.DateOnly)})
+			if !k.runTask() {
+				t.Fatalf("the run from %d days back was stopped", step.daysBack)
+			}
+			k.expectRows("SELECT id FROM t0 ORDER BY 1", step.want...)
+			k.clock.Advance(time.Hour)
+		}
+	}
+}
+
 func newTinkerer(t *testing.T, connector string, seed uint64) *tinkerer {
 	clock := clockwork.NewFakeClockAt(time.Date(2027, 2, 1, 12, 0, 0, 0, time.UTC))
 	server := webtest.Start(t, web.Config{Clock: clock})

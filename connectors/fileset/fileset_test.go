@@ -156,7 +156,7 @@ func TestAPreviewFetchesLittle(t *testing.T) {
 }
 
 func TestPathsThatDifferOnlyInNumbersLoadInTheirOrder(t *testing.T) {
-	for _, want := range []string{"1/e_9.csv 1/e_10.csv 2/e_1.csv 10/e_1.csv", "01H10Z.csv 01H9AZ.csv", "a.csv e_10.csv e_9.csv", ""} {
+	for _, want := range []string{"1/e_9.csv 1/e_10.csv 2/e_1.csv 10/e_1.csv", "01H10Z.csv 01H9AZ.csv", "a.csv e_9.csv e_10.csv", ""} {
 		paths := strings.Fields(want)
 		slices.Reverse(paths)
 		fileset.Sort(paths, func(path string) string { return path })

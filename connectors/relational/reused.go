@@ -14,20 +14,24 @@ import (
 )
 
 // A row whose key was loaded before passes for an edit of that row. To notice a table whose integer key has
-// started again or gone back, a cursor keeps landmarks: hashes of its first rows, which seldom change, and its last keys.
+// started again or gone back, a cursor keeps landmarks: hashes of its first rows and of its last.
 const (
 	landmarksKey                  = "landmarks"
 	landmarkRows, landmarkColumns = 10, 8
 )
 
 type landmarks struct {
-	// Columns are those that were hashed. One with the same value in each row, such as now(), says nothing of a row.
-	Columns []string         `json:"columns"`
-	First   map[int64]uint32 `json:"first"`
-	// Least and Greatest are the ends of the keys, and Late is the least key of the last rows.
+	First ending `json:"first_rows"`
+	Last  ending `json:"last_rows"`
+}
+
+// ending is the rows at one end of a table.
+type ending struct {
 	Least    int64 `json:"least"`
-	Late     int64 `json:"late"`
 	Greatest int64 `json:"greatest"`
+	// Columns are those that tell the rows apart, and Rows has for each key a byte of each one's hash.
+	Columns []string         `json:"columns"`
+	Rows    map[int64]uint64 `json:"rows"`
 }
 
 // keyedRows reads a few rows at a time in the order of an integer key.
@@ -63,29 +67,50 @@ func (f *fetch) startedAgain(ctx context.Context, all string, p plan, follow *in
 	if !known {
 		return false, nil
 	}
-	again, err := table.differsFrom(ctx, earlier, now.Greatest)
-	if !again && now.Greatest < earlier.Greatest {
+	again, err := table.differsFrom(ctx, earlier, now.Last.Greatest)
+	if !again && now.Last.Greatest < earlier.Last.Greatest {
 		// The keys that have gone may yet be used again.
 		next[landmarksKey] = stored
 	}
 	return again, err
 }
 
-// differsFrom reports whether the last rows have all gone with none after them, or most of the first have other values.
+// differsFrom reports whether the last rows have all gone with none after them, or are all other rows, or most of the first are.
 func (k keyedRows) differsFrom(ctx context.Context, earlier landmarks, greatest int64) (bool, error) {
-	rows, err := k.read(ctx, fmt.Sprint(">= ", earlier.Least), "ASC")
-	var kept []int64
-	changed := 0
-	for key, hash := range k.hashes(rows, earlier.Columns) {
-		if was, found := earlier.First[key]; found && was == hash {
-			kept = append(kept, key)
-		} else if found {
-			changed++
-		}
+	kept, replaced, err := k.compare(ctx, earlier.First)
+	if err != nil {
+		return false, err
 	}
 	// A queue that has been worked off may keep a few old rows.
-	wentBack := greatest < earlier.Late && !slices.Contains(kept, greatest)
-	return wentBack || changed > max(1, 2*len(kept)), err
+	wentBack := greatest < earlier.Last.Least && !slices.Contains(kept, greatest)
+	if wentBack || len(replaced) > max(1, 2*len(kept)) {
+		return true, nil
+	}
+	kept, replaced, err = k.compare(ctx, earlier.Last)
+	// One edit of all the rows gives them the same values.
+	slices.Sort(replaced)
+	return len(kept) == 0 && len(slices.Compact(replaced)) > 1, err
+}
+
+// compare returns the keys that still have their rows, and the hashes of the rows in which half of the columns differ.
+func (k keyedRows) compare(ctx context.Context, earlier ending) (kept []int64, replaced []uint64, err error) {
+	rows, err := k.read(ctx, fmt.Sprint(">= ", earlier.Least), "ASC")
+	for key, hash := range k.hashes(rows, earlier.Columns) {
+		was, found := earlier.Rows[key]
+		if !found {
+			continue
+		}
+		differing := 0
+		for bits := was ^ hash; bits != 0; bits >>= 8 {
+			differing += int(min(bits&0xFF, 1))
+		}
+		if differing > 0 && differing*2 >= len(earlier.Columns) {
+			replaced = append(replaced, hash)
+		} else {
+			kept = append(kept, key)
+		}
+	}
+	return kept, replaced, err
 }
 
 // landmarks returns nil for a table without rows.
@@ -98,15 +123,26 @@ func (k keyedRows) landmarks(ctx context.Context) (*landmarks, error) {
 	if err != nil || len(last) == 0 {
 		return nil, err
 	}
-	marks := &landmarks{Least: k.key(first[0]), Late: k.key(last[len(last)-1]), Greatest: k.key(last[0])}
+	slices.Reverse(last)
+	// The first rows seldom change. The last often get a new status, so only a column with another value in each counts.
+	return &landmarks{First: k.ending(first, 2), Last: k.ending(last, max(2, len(last)))}, nil
+}
+
+// ending describes rows in the order of their keys, by the columns that have at least so many values among them.
+func (k keyedRows) ending(rows [][]string, leastValues int) ending {
+	end := ending{Least: k.key(rows[0]), Greatest: k.key(rows[len(rows)-1])}
 	for i, column := range k.columns {
-		varies := slices.ContainsFunc(first, func(row []string) bool { return row[i] != first[0][i] })
-		if varies && len(marks.Columns) < landmarkColumns {
-			marks.Columns = append(marks.Columns, column.Name)
+		values := map[string]bool{}
+		for _, row := range rows {
+			values[row[i]] = true
+		}
+		tellsApart := len(values) >= leastValues && i != k.follow.index && !slices.Contains(changeNames, plainName(column.Name))
+		if tellsApart && len(end.Columns) < landmarkColumns {
+			end.Columns = append(end.Columns, column.Name)
 		}
 	}
-	marks.First = k.hashes(first, marks.Columns)
-	return marks, nil
+	end.Rows = k.hashes(rows, end.Columns)
+	return end
 }
 
 func (k keyedRows) read(ctx context.Context, condition, direction string) (rows [][]string, err error) {
@@ -121,9 +157,9 @@ func (k keyedRows) key(row []string) int64 {
 	return key
 }
 
-// hashes returns a hash of some columns for each key, or nothing if one of them is gone.
-func (k keyedRows) hashes(rows [][]string, columns []string) map[int64]uint32 {
-	hashes := map[int64]uint32{}
+// hashes returns the hashes of some columns for each key, or nothing if one of them is gone.
+func (k keyedRows) hashes(rows [][]string, columns []string) map[int64]uint64 {
+	hashes := map[int64]uint64{}
 	for _, row := range rows {
 		var hash uint64
 		for _, name := range columns {
@@ -131,15 +167,15 @@ func (k keyedRows) hashes(rows [][]string, columns []string) map[int64]uint32 {
 			if at < 0 {
 				return nil
 			}
-			hash = xxh3.HashStringSeed(row[at], hash)
+			hash = hash<<8 | xxh3.HashString(row[at])&0xFF
 		}
-		hashes[k.key(row)] = uint32(hash)
+		hashes[k.key(row)] = hash
 	}
 	return hashes
 }
 
 func errStartedAgain(column string) error {
-	return fault.New(fault.Unconfirmed, "The table's first rows have changed or its last ones have gone, as if %s had started again. "+
+	return fault.New(fault.Unconfirmed, "The table's first or last rows have changed or gone, as if %s had started again. "+
 		"An append would take new rows for edits and leave them out, so nothing was loaded. If it has started again, reset the cursor", column).
 		WithRemedy(fault.Set("Go on, since rows were only edited or deleted", "in."+skipLateOption, "true").ForOneRun(),
 			fault.Set("Always leave edits and late rows out", "in."+skipLateOption, "true"))

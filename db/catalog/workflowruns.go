@@ -206,3 +206,15 @@ func (c *Catalog) AddWorkflowTask(ctx context.Context, task *WorkflowTask) (err 
 func (c *Catalog) SaveWorkflowTask(ctx context.Context, task *WorkflowTask) error {
 	return update(ctx, c.writes, "workflow_tasks", task.columns()[1:], task.ID)
 }
+
+// Loader names a source or a workflow's task, and the database that it loads.
+type Loader struct{ Name, Database string }
+
+func (l *Loader) columns() columns { return columns{{"name", &l.Name}, {"database", &l.Database}} }
+
+// TasksReading returns the workflows' tasks whose loads, as far as their jobs are kept, have used an authentication.
+func (c *Catalog) TasksReading(ctx context.Context, authenticationID int64) ([]Loader, error) {
+	return list[Loader](ctx, c.reads, `(SELECT DISTINCT title AS name, database FROM jobs WHERE kind IN (?, ?) AND source_id = 0 AND parent_id = 0
+		AND CASE WHEN json_valid(spec) THEN spec ->> '$.task' AND spec ->> '$.config.in.td_authentication_id' = CAST(? AS TEXT) END) ORDER BY name`,
+		LoadJob, TablesJob, authenticationID)
+}

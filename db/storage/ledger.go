@@ -111,7 +111,8 @@ func position(conn *sqlite.Conn, tableID int64, source string) (Position, error)
 		return Position{}, err
 	}
 	e := found[0]
-	return Position{Cursor: e.Cursor, Version: e.ID, Mode: e.Mode, At: e.At, Follows: e.Facts.Read.Follows, MergedOn: e.Facts.Read.MergedOn}, nil
+	read := e.Facts.Read
+	return Position{Cursor: e.Cursor, Version: e.ID, Mode: e.Mode, At: e.At, Follows: read.Follows, MergedOn: read.MergedOn, Since: read.Since}, nil
 }
 
 // Files returns the files that a table holds or has set aside, oldest first.

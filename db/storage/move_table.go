@@ -166,7 +166,8 @@ func (c *change) copyCursors(t description) {
 		WHERE table_id = ? AND source != '' AND (cursor IS NOT NULL OR change = ?) AND NOT undone GROUP BY source`, t.id, string(Moved)) {
 		c.then(Moved, t.name)
 		c.entry.Source, c.entry.Cursor, c.entry.Mode = e.Source, e.Cursor, e.Mode
-		c.entry.Facts.Read = Provenance{Records: e.Facts.Read.Records, Follows: e.Facts.Read.Follows, MergedOn: e.Facts.Read.MergedOn, Unremembered: true}
+		read := e.Facts.Read
+		c.entry.Facts.Read = Provenance{Records: read.Records, Follows: read.Follows, MergedOn: read.MergedOn, Since: read.Since, Unremembered: true}
 		c.exec(`INSERT INTO main._sluice_seen SELECT ?3, source, ?4, newest, identities `+stillSeen("origin"), t.id, e.Source, c.table.id, c.entry.ID)
 	}
 }

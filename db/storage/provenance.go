@@ -16,6 +16,8 @@ type Provenance struct {
 	Follows string `json:"follows,omitempty"`
 	// Window is the time that was read, if the connector reads by time.
 	Window *record.Range `json:"window,omitempty"`
+	// Since is the start that was configured when the cursor was first made, if any.
+	Since time.Time `json:"since,omitzero"`
 	// OwnTime says that the connector's own time field filled the rows' time.
 	OwnTime bool `json:"own_time,omitempty"`
 	// MergedOn spells the keys of a merge.

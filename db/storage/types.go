@@ -147,8 +147,9 @@ type Position struct {
 	// At is when that was, and Follows is as in its Provenance.
 	At      time.Time
 	Follows string
-	// MergedOn is as in Provenance.
+	// MergedOn and Since are as in Provenance.
 	MergedOn string
+	Since    time.Time
 }
 
 // ErrCommitted says that the ledger already has a load's id.

@@ -193,7 +193,16 @@ func TestOnlyTheNewRowsOfAGrownFileAreAppended(t *testing.T) {
 	}
 }
 
-func TestAFileThatStartsWithTheRowsOfAnotherAsks(t *testing.T) {
+// numbers is a file of one column.
+func numbers(from, to int) string {
+	text := []byte("n\n")
+	for n := from; n < to; n++ {
+		text = fmt.Appendln(text, n)
+	}
+	return string(text)
+}
+
+func TestFilesThatShareTheirRowsAsk(t *testing.T) {
 	s := newShop(t)
 	long := "n\n" + strings.Repeat("1\n", 5000)
 	for _, texts := range [][]string{
@@ -202,6 +211,8 @@ func TestAFileThatStartsWithTheRowsOfAnotherAsks(t *testing.T) {
 		{"n\n1\n2\n", "n\r\n1\r\n2\r\n"},
 		{"s,n\na,10\nb,25\nTotal,35\n", "s,n\na,10\nb,25\nc,7\nTotal,42\n"},
 		{long + "2\n", long},
+		{"n\n3\n2\n1\n", "n\n5\n4\n3\n2\n1\n"},
+		{numbers(0, 2*mostSampled), numbers(mostSampled/2, 2*mostSampled+9)},
 	} {
 		for _, r := range []Request{{}, {SkipHeld: true}, out(Output{Mode: record.Replace})} {
 			s.fresh()
@@ -209,8 +220,8 @@ func TestAFileThatStartsWithTheRowsOfAnotherAsks(t *testing.T) {
 				t.Errorf("%.30q with %+v ends in %v", texts, r.Output, err)
 			}
 		}
-		s.says(s.dryRun(Request{}, texts...).Effect.Refusal, "starts with all the rows of")
-		s.load(out(Output{Force: true}), texts...)
+		s.says(s.dryRun(Request{}, texts...).Effect.Refusal, "rows in common")
+		s.load(out(Output{Mode: record.Append}), texts...)
 	}
 
 	s.fresh()
@@ -220,6 +231,41 @@ func TestAFileThatStartsWithTheRowsOfAnotherAsks(t *testing.T) {
 	if _, err := s.try(later); !StoppedBy(err, HeldFile) {
 		t.Errorf("a longer version of a file that the table holds ends in %v", err)
 	}
+	later.Output.Mode = record.Append
+	if _, err := s.try(later); err != nil {
+		t.Errorf("a history of snapshots ends in %v", err)
+	}
+}
+
+func TestRowsThatAreEqualByChanceAreNoLaterExport(t *testing.T) {
+	s, random := newShop(t), rand.New(rand.NewPCG(1, 2))
+	answers := func() string {
+		text := "answer,region\n"
+		for range 500 {
+			text += fmt.Sprintf("%t,%d\n", random.IntN(2) == 0, random.IntN(4))
+		}
+		return text
+	}
+	s.load(Request{}, answers())
+	s.load(Request{}, answers(), answers())
+	if entry := s.load(Request{}, answers(), answers()); entry.RowsAfter != 2500 {
+		t.Errorf("the table has %d rows", entry.RowsAfter)
+	}
+}
+
+func TestAFileThatHasGrownHidesNoOtherRisk(t *testing.T) {
+	s, r := newShop(t), Request{SkipHeld: true}
+	s.load(r, numbers(0, 20))
+	if _, err := s.try(r, numbers(0, 21), "n\n99\n"+numbers(0, 20)[2:]); !StoppedBy(err, HeldRows) {
+		t.Errorf("a later export beside it ends in %v", err)
+	}
+
+	s.fresh()
+	r.Output = mergeOn("handle").Output
+	s.load(r, "handle,title\ncup,Cup\n")
+	grown := "handle,title\ncup,Cup\ncup,\n"
+	s.says(s.dryRun(r, grown).Effect.Refusal, "in rows that differ")
+	s.fails(r, grown, "in rows that differ")
 }
 
 func TestALaterExportOfTheSameListAsksWhatToDo(t *testing.T) {

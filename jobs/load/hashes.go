@@ -21,6 +21,16 @@ func newHashes(list []uint64) hashes {
 
 func (h hashes) len() int64 { return int64(len(h.sorted)) }
 
+// repeats counts the occurrences that are not the first of their hash.
+func (h hashes) repeats() (n int64) {
+	for i := 1; i < len(h.sorted); i++ {
+		if h.sorted[i] == h.sorted[i-1] {
+			n++
+		}
+	}
+	return n
+}
+
 // find returns where a hash's occurrences start, how many there are, and how many of them are marked.
 func (h hashes) find(hash uint64) (first, count, marked int) {
 	first, found := slices.BinarySearch(h.sorted, hash)

@@ -11,14 +11,24 @@ import (
 	"sluice/db/storage/browse"
 )
 
+var keepAsHistory = fault.Set("Have these rows twice, as a history", "out.mode", string(record.Append))
+
+// hasUnforcedFiles reports a load of people's files that may still be asked about.
+func (r Request) hasUnforcedFiles() bool { return !r.Records && !r.Untracked && !r.Output.Force }
+
 // mayBeLaterExport reports an append of people's files that nobody has chosen, and so nobody has meant as a history.
 func (r *reading) mayBeLaterExport() bool {
-	request := r.request
-	unchosen := request.Output.Mode == "" && !request.Output.Force
-	// The new lines of a file that has grown are known to be new.
-	ofFiles := !request.Records && !request.Untracked && len(request.loadedLines) == 0
-	return unchosen && ofFiles && r.table != nil && r.table.Rows > 0
+	return r.request.hasUnforcedFiles() && r.request.Output.Mode == "" && r.table != nil && r.table.Rows > 0
 }
+
+// mostOf returns how many of a list's rows have to come again to show the same list. A few may be equal by chance.
+func mostOf(rows int64) int64 {
+	const fewest = 6
+	return min(rows, max(rows/2+1, fewest))
+}
+
+// repeatByChance reports rows with so few different values that any two lists of them have many in common.
+func repeatByChance(repeats, rows int64) bool { return repeats*5 > rows }
 
 // hashForComparison keeps a hash of each arriving row, unless the first chunk shows that the load is far smaller than its table.
 func (p *pass) hashForComparison(c *chunk) {
@@ -31,7 +41,8 @@ func (p *pass) hashForComparison(c *chunk) {
 			p.arrivals = newArrivals(p.request, p.table)
 		}
 	}
-	if p.arrivals != nil {
+	// The new lines of a file that has grown are known to be new.
+	if p.arrivals != nil && c.stored.Len() > 0 && p.request.loadedLines[p.files[c.file].Name] == 0 {
 		p.arrivals.add(c)
 	}
 }
@@ -42,13 +53,14 @@ func laterExport(ctx context.Context, c *Case) (*Risk, error) {
 	if rows == nil || c.Sampled || c.Database == nil {
 		return nil, nil
 	}
-	// A few rows may be equal by chance.
-	const fewest = 6
-	needed := min(c.Table.Rows, max(c.Table.Rows/2+1, fewest))
+	needed := mostOf(c.Table.Rows)
 	if c.Read.Loaded < needed {
 		return nil, nil
 	}
 	rows.rowHashes = newHashes(rows.rowList)
+	if repeatByChance(rows.rowHashes.repeats(), rows.rowHashes.len()) {
+		return nil, nil
+	}
 	// A row with a value that the files lack is another row.
 	for _, column := range c.Table.Columns {
 		if column.Name != record.TimeColumn {
@@ -69,7 +81,9 @@ func laterExport(ctx context.Context, c *Case) (*Risk, error) {
 	}
 	risk := newRisk(HeldRows, Ask, "This load has most of the rows that %s holds (%s of %s), as a later export of the same list would, "+
 		"and no mode says what to do with them", c.Request.Table, humanize.Comma(rows.held), humanize.Comma(c.Table.Rows))
-	return risk.withRemedy(mergeOnAKey,
-		fault.Set("Replace the table's rows", "out.mode", string(record.Replace)),
-		fault.Set("Have these rows twice, as a history", "out.mode", string(record.Append))), nil
+	risk = risk.withRemedy(mergeOnAKey)
+	if !c.Request.SkipHeld {
+		risk = risk.withRemedy(fault.Set("Replace the table's rows", "out.mode", string(record.Replace)))
+	}
+	return risk.withRemedy(keepAsHistory), nil
 }

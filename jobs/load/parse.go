@@ -19,7 +19,6 @@ type parsing struct {
 	sheets            []string
 	notes             []fileNote
 	empty             []string
-	openings          []opening
 	doneBytes, parsed int64
 	partial           bool
 }
@@ -99,7 +98,6 @@ func (p *pass) parseFile(ctx context.Context, line *pipeline, index int, parsed 
 		}
 		p.parsed += int64(max(len(c.source.Data), c.source.Len()*len(c.source.Vectors)))
 		c.bytes, c.semicolons = p.doneBytes+reader.Position(), reader.Settings().Delimiter == ";" || label.Semicolons
-		p.noteRows(index, &c.source)
 		label.Restore(&c.source, p.schema.zone)
 		if p.request.Amend != nil {
 			p.request.Amend(&c.source)

@@ -71,6 +71,7 @@ type pass struct {
 	// arrivals is set if the rows are to be compared with the table, which is settled once their number is estimated.
 	arrivals  *arrivals
 	estimated bool
+	fileRows  fileRows
 	parsing
 }
 
@@ -136,6 +137,7 @@ func (p *pass) send(line *pipeline, c *chunk, l *layout, file string) error {
 	p.counts.Skipped += b.Skipped
 	c.void, c.rows = p.void, p.counts.Read
 	p.hashForComparison(c)
+	p.noteRows(c)
 	line.send(c)
 	return nil
 }

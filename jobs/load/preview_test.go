@@ -13,7 +13,7 @@ import (
 
 func TestPreviewAgreesWithTheTable(t *testing.T) {
 	s := newShop(t)
-	text := "Size,due,zip,secret,time\n" + many("8.50,01/02/2024,12345,true,1700000000\n") + "ragged\nXL,,7,false,1700000001\n"
+	text := "Size,due,zip,secret,time\n" + many("8.50,01/02/2024,12345,true,1700000000\n") + "ragged\nXL,01/02/2024,7,false,1700000001\n"
 	r := Request{Files: files(text), Start: loadStart, SkipInvalid: true, Output: Output{
 		ColumnOptions: map[string]ColumnOption{"zip": {Type: record.String, Name: "postcode"}, "secret": {Drop: true}},
 	}}

@@ -151,7 +151,8 @@ func recordsRepeat(_ context.Context, c *Case) (*Risk, error) {
 	case held.edited > 0:
 		risk := newRisk(HeldRows, Ask, "Table %s already holds %s of these records with other values, and appending would give each a second row",
 			table, humanize.Comma(held.edited))
-		return risk.withRemedy(merge...).withRemedy(LoadAnyway), nil
+		differing := fault.Set("Add those too, and skip the rows that are the same", "out.skip_held_rows", "true").ForOneRun()
+		return risk.withRemedy(merge...).withRemedy(differing), nil
 	case !found.rows.keyed && found.rows.matched < found.dueAgain(c.pass):
 		risk := newRisk(HeldRows, Ask, "Table %s holds %s from an earlier reading of these records that did not come again as they were, "+
 			"so what looks new (%s) may be those, changed", table, count(found.dueAgain(c.pass)-found.rows.matched, "row"), count(c.Read.Loaded, "row"))

@@ -51,17 +51,21 @@ func repeatedKey(ctx context.Context, c *Case) (*Risk, error) {
 	if !c.Request.refusesRepeats() {
 		return nil, nil
 	}
-	if c.keys != nil {
+	// A new line of a file that has grown may repeat the key of one that this load has passed over.
+	hasGrown := len(c.Request.loadedLines) > 0
+	if c.keys != nil && !hasGrown {
 		return c.keys.repeat(ctx, c.pass.files)
 	}
-	if c.Entry.Counts.Superseded == 0 {
+	if c.Entry.Counts.Superseded == 0 && !hasGrown {
 		return nil, nil
 	}
+	whole := *c.pass.reading
+	whole.request.loadedLines = nil
 	// Only a second reading tells a key that repeats within a file from one that
 	// a later file or an equal row repeats. Few loads have either.
 	keys := &keyTally{start: c.Request.Start}
 	defer keys.close()
-	if _, err := c.pass.run(ctx, keys); err != nil {
+	if _, err := whole.run(ctx, keys); err != nil {
 		return nil, err
 	}
 	return keys.repeat(ctx, c.pass.files)

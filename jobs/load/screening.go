@@ -103,7 +103,9 @@ func (s *screening) screen(ctx context.Context, file format.File) (described sto
 	if twin != nil && hasRows(file, s.request.Parser) {
 		return described, false, doubling(file, *twin, s.request.Table)
 	}
-	if !mayDouble {
+	// Snapshots that someone chose to append, or to mark with their file's name, may each start as the last did.
+	isHistory := output.Mode == record.Append || s.request.Parser.FileNameColumn != ""
+	if !mayDouble || isHistory {
 		return described, true, nil
 	}
 	start, _, err := s.grownFrom(ctx, file)

@@ -101,7 +101,13 @@ func (p *pass) inferTime(columns []*column) *column {
 	return nil
 }
 
-var unixTime = regexp.MustCompile(`^[1-9]\d{8,18}(\.\d+)?$`)
+// unixTime matches seconds, and thousandths of them down to nanoseconds.
+var unixTime = regexp.MustCompile(`^[1-9]\d{8}(\d(\d{3}){0,3})?(\.\d+)?$`)
+
+// isCompactTime reports numbers that spell a date and its time, as 202609211230 and 20260921123000 do.
+func isCompactTime(least, most float64) bool {
+	return least >= 1900e8 && most < 2100e8 || least >= 1900e10 && most < 2100e10
+}
 
 // unquoteUnixTimes keeps one time that JSON has as text from costing every row its time.
 func unquoteUnixTimes(in convert.Input) {
@@ -128,8 +134,9 @@ func (c *column) mayBeTime() bool {
 // holdsTimes tells a field named time that has Unix times from one that has durations.
 // A person who declares it a long means Unix times, but a connector declares any column of integers so.
 func (c *column) holdsTimes(fromConnector bool) bool {
-	_, most := c.values.Sizes()
-	return c.is(record.Timestamp, record.Date) || c.is(record.Long, record.Double) && most >= convert.EarliestUnix ||
+	least, most := c.values.Sizes()
+	areUnix := most >= convert.EarliestUnix && !isCompactTime(least, most)
+	return c.is(record.Timestamp, record.Date) || c.is(record.Long, record.Double) && areUnix ||
 		c.is(record.Long) && (c.first.declared().Type == record.Long && !fromConnector || c.first.option.Type == record.Long || c.first.exported)
 }
 

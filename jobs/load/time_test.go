@@ -69,6 +69,17 @@ func TestATablesOwnExportKeepsEachRowsTime(t *testing.T) {
 	}
 }
 
+func TestADateAndTimeInDigitsIsNoUnixTime(t *testing.T) {
+	for text, want := range map[string]string{
+		`{"time":"20260921123000"}`: "time_:string; 20260921123000",
+		"time\n202609211230\n":      "time_:long; 202609211230",
+	} {
+		s := newShop(t)
+		s.load(Request{}, text)
+		s.holds(want)
+	}
+}
+
 func TestAQuotedUnixTimeIsATime(t *testing.T) {
 	s := newShop(t)
 	s.load(Request{}, `{"time":1700000000,"a":1}`)

@@ -121,7 +121,7 @@ var rules = []Rule{
 	datesAsTime,
 	unknownField,
 	repeatedKey,
-	fileExtendsAnother,
+	filesShareRows,
 	recordsRepeat,
 	recordsChanged,
 	exportComesBack,

@@ -5,6 +5,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
 
 	"sluice/cmd/cli"
 	"sluice/connectors/file"
@@ -13,6 +14,10 @@ import (
 
 // gather is cli.Gather that also takes folders.
 func gather(names []string) (all cli.Inputs, err error) {
+	// A shell lists *.csv in byte order, which nobody has chosen.
+	if slices.IsSorted(names) {
+		fileset.Sort(names, func(name string) string { return name })
+	}
 	for _, name := range names {
 		if isFolder(name) {
 			all = append(all, cli.Input{Name: name, Path: name})

@@ -8,9 +8,10 @@ import (
 // sentenceWords is more words than most names have.
 const sentenceWords = 5
 
-// isRemark reports a line of text, or a row that starts as no row of data does.
+// isRemark reports a line of text, or a row that is unlike the data in how it starts and in what it lacks.
 func (r *Reader) isRemark(row sampleRow) bool {
-	isText := len(r.shown) > 1 && row.class(row.indent) == word && (row.isText() || r.startsAmongValues(row))
+	isStray := r.startsAmongValues(row) && (row.Apart || r.lacksValue(row))
+	isText := len(r.shown) > 1 && row.class(row.indent) == word && (row.isText() || isStray)
 	return isText || row.filled < max(3, len(r.shown)) && r.isWordedAsFooter(row)
 }
 

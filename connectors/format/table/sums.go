@@ -118,7 +118,7 @@ func addsUp(figures []figure) bool {
 // areNoChance reports figures of which half are sums of several rows, and one has three digits.
 func areNoChance(figures []figure) bool {
 	isLongSum := func(f figure) bool {
-		return f.rows > 1 && f.isSum() && (f.value >= 100 || len(strings.Trim(f.text, "0.,")) >= 3)
+		return f.sum != f.largest && f.isSum() && (f.value >= 100 || len(strings.Trim(f.text, "0.,")) >= 3)
 	}
 	return slices.ContainsFunc(figures, isLongSum) && countOf(figures, figure.isSumOrRate)*2 >= len(figures)
 }

@@ -48,7 +48,7 @@ func (r *Reader) unlabelledKind(row sampleRow, at place) (aside, error) {
 		return data, nil
 	}
 	figures, err := r.addUp(row)
-	nameless := sparse && row.class(r.shown[0]) == empty
+	nameless := sparse && row.class(r.shown[0]) == empty || !row.agreesWith(r.typical)
 	if addsUp(figures) {
 		return totalsRow.given(false, nameless || areNoChance(figures) || r.hasSums && r.hasTotals), err
 	}

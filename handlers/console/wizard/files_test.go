@@ -120,9 +120,9 @@ func TestDayCountsAreAskedAbout(t *testing.T) {
 
 func TestAnAnswerMayMoveTheStartOfTheTable(t *testing.T) {
 	p := arrive(t, web.Config{})
-	p.startWithFile("sales.csv", "Shop,Main\nTill,3\n\nitem,sold\na,1\n")
-	p.sees("Start the table on line 4")
-	p.press("next", fields{"in.parser.later_tables": "in.parser.skip_lines=3"})
+	p.startWithFile("sales.csv", "Shop,Main\nTill,3\nShift,2\n\nitem,sold\na,1\n")
+	p.sees("Start the table on line 5")
+	p.press("next", fields{"in.parser.later_tables": "in.parser.skip_lines=4"})
 	p.press("next", nil)
 	p.run(nil)
 	p.finds("uploads", "SELECT item, sold FROM sales", "a,1")

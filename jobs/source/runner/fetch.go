@@ -95,9 +95,7 @@ func (s *Service) findCursor(ctx context.Context, a *attempt) (err error) {
 		return err
 	}
 	if a.Task && a.Member == nil && a.checked.Incremental() {
-		if a.Source, err = s.taskCursor(ctx, a.Database, a.table, a.Source, a.read.Follows); err != nil {
-			return err
-		}
+		return s.findTaskCursor(ctx, a)
 	}
 	a.position, err = s.Position(ctx, a.Database, a.table, a.Source)
 	return err

@@ -1,7 +1,6 @@
 package runner
 
 import (
-	"cmp"
 	"context"
 	"slices"
 
@@ -75,36 +74,4 @@ func (a *attempt) describeFetch(fetched connectors.Result) *load.Fetch {
 		fetch.Position = a.position
 	}
 	return fetch
-}
-
-// TaskCursors starts the key of every cursor that a workflow's task keeps.
-const TaskCursors = "workflow:"
-
-// taskCursor returns the key of the cursor that a workflow's task goes on from. That belongs
-// to the table and to what is read, so a task can be renamed and its project copied.
-// named is the key that the first release gave the task.
-func (s *Service) taskCursor(ctx context.Context, database, table, named, follows string) (string, error) {
-	key, err := s.cursorOwner(ctx, database, table, follows)
-	if key != "" || err != nil {
-		return key, err
-	}
-	position, err := s.Position(ctx, database, table, named)
-	if position.Cursor != nil && position.Follows == "" {
-		key = named
-	}
-	return cmp.Or(key, TaskCursors+follows), err
-}
-
-// HasTaskCursor reports whether any workflow's task keeps a cursor in a table.
-func (s *Service) HasTaskCursor(ctx context.Context, database, table string) (bool, error) {
-	key, err := s.cursorOwner(ctx, database, table, "")
-	return key != "", err
-}
-
-func (s *Service) cursorOwner(ctx context.Context, database, table, follows string) (string, error) {
-	db, err := s.Storage.Database(ctx, database)
-	if err != nil {
-		return "", unlessMissing(err)
-	}
-	return db.CursorOwner(ctx, table, TaskCursors, follows)
 }
