@@ -41,10 +41,10 @@ func (r Request) mayRepeat() bool {
 	return !history && (!r.Output.Force || r.InStep || r.Overlap.RereadsAll())
 }
 
-// forcesAStart reports an incremental source that appends all of its records, whatever the table has.
+// forcesAStart reports an incremental source that appends from the start, whichever of its keys the table has.
 func (r Request) forcesAStart() bool {
 	readsAll := r.Cursor != nil && r.Fetch.Position.Cursor == nil && r.Fetch.Window == nil
-	return readsAll && r.Output.mode() == record.Append && !r.mayRepeat()
+	return readsAll && r.Output.mode() == record.Append && (!r.mayRepeat() || r.Output.SkipHeldRows)
 }
 
 // findRepeats compares a load with its table, unless the ledger shows that there is no need.
