@@ -137,7 +137,8 @@ func (s sample) class(column int) class {
 func (r sampleRow) agreesWith(other sampleRow) bool {
 	return !r.has(func(column int, c class) bool {
 		theirs := other.class(column)
-		return c != theirs && c != empty && theirs != empty && !(c.isNumber() && theirs.isNumber())
+		agrees := c == theirs || c == empty || theirs == empty || c.isNumber() && theirs.isNumber()
+		return !agrees
 	})
 }
 
