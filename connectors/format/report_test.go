@@ -269,6 +269,7 @@ func TestTotals(t *testing.T) {
 		{"who,hours\nAnn,1:45\nBo,0:30\nTOTAL,2:15", 1, sure},
 		{stock + "Total,3,6.5\nAverage,1.5,3.25", 2, sure},
 		{stock + "Total: Search,3,6.5\nTotal: Account,9,20", 2, sure},
+		{"x,y,z,name\n1,2,3,a\n4,5,6,b\n5,7,9,Total: Search\n5,7,9,Total: Account", 2, sure},
 		{"item,qty\nTotal,3\na,1\nb,2", 1, sure},
 		{"item,qty\na,100\nb,25\nEast Total,125\nc,7\nWest Total,7", 2, sure},
 		{"land,item,n\nDE,a,100\nDE,b,51\nDE,Ergebnis,151\nFR,a,20\nFR,Ergebnis,20\nIT,a,7\nIT,b,8\nIT,Ergebnis,15", 3, sure},

@@ -78,8 +78,11 @@ func (r *Reader) mayBeRemark(b *record.Batch, cell record.Cell, filled int) bool
 	return isShort || r.typical.class(0).isTyped() || text[len(text)-1] == ':'
 }
 
-// glance counts the first three cells that a row fills, and reports a label for totals among them. It runs for every row.
+// glance counts the first three cells that a row fills, and reports a label for totals in them or in its last. It runs for every row.
 func glance(b *record.Batch, cells []record.Cell) (filled int, labelled bool) {
+	if last := len(cells) - 1; last >= glanceCells && cells[last].HasText() {
+		labelled = isLabel(b.Bytes(cells[last]))
+	}
 	for _, cell := range cells {
 		labelled = labelled || cell.HasText() && isLabel(b.Bytes(cell))
 		if cell.Kind != record.Null && (!cell.HasText() || len(b.Bytes(cell)) > 0) {
