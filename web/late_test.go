@@ -587,6 +587,7 @@ func (d databaseServer) noticesKeysThatStartAgain(t *testing.T) {
 		{"a queue", "append", []string{keepFirst, insert("n", 131, 132), empty, insert("n", 133, 133)}, false, 3},
 		{"the last rows deleted", "append", []string{"DELETE FROM %s WHERE id > 127"}, false, 0},
 		{"a new stage for the last rows", "append", []string{"UPDATE %s SET stamp = mod(id, 2)", "UPDATE %s SET stamp = id WHERE id > 115"}, false, 0},
+		{"another edit of the last rows", "append", []string{"UPDATE %s SET stamp = id WHERE id > 115", "UPDATE %s SET stamp = id + 7 WHERE id > 115"}, false, 0},
 		{"history", "append", []string{insert("n", 1, 50)}, false, 50},
 		{"one value for all", "append", []string{"UPDATE %s SET stamp = 1", "ALTER TABLE %s ADD extra int DEFAULT 1"}, false, 0},
 	} {

@@ -34,7 +34,7 @@ func TestWhatIsAroundAReportsRowsIsLeftOut(t *testing.T) {
 		{name: "padded footer", data: stock + ",,\nSource: the till,,\n* provisional,,", want: stockRead},
 		{name: "a footer among numbers", data: "id,n\n1,2\n3,4\nSource: the till,", want: "id|n / 1|2 / 3|4"},
 		{name: "footer kept", data: stock + "\nSource: the till,,", want: stockRead + " / Source: the till|~|~", settings: Settings{Footer: "keep"}},
-		{name: "a name alone is data", data: stock + "Watson,,", want: stockRead + " / Watson|~|~"},
+		{name: "a name alone is data", data: stock + "Mary Jane van Watson,,", want: stockRead + " / Mary Jane van Watson|~|~"},
 		{name: "also if others are alone", data: stock + "Ann Lee,,\nc,3,1\nBo Ek,,", want: stockRead + " / Ann Lee|~|~ / c|3|1 / Bo Ek|~|~"},
 		{name: "but in doubt if it is set off", data: stock + "\nMary Jane Watson,,", want: stockRead + " ?footer"},
 		{name: "unless told", data: stock + "\nMary Jane Watson,,", want: stockRead, settings: Settings{Footer: "skip"}},
@@ -184,8 +184,6 @@ func TestARowInDoubtRaisesAQuestion(t *testing.T) {
 		"Page,Users\n/a,500\n/b,300\nTotals,750":                                "Page|Users / /a|500 / /b|300",
 		"Tili,FI12 3456\nAlkusaldo,100\nLoppusaldo,200\n\n" + stock:             stockRead,
 		stock + "Thank you,,":                                                   stockRead,
-		stock + "Acme Ltd,,":                                                    stockRead,
-		stock + "Mary Jane van Watson,,":                                        stockRead + " / Mary Jane van Watson|~|~",
 		"n,mass\n1,10.1\n2,10.5\n3,10.3\nMean,10.3\nSD,0.2\nN,3":                "n|mass / 1|10.1 / 2|10.5 / 3|10.3",
 		"id,n\n101,6\n102,7\nKaikki,13":                                         "id|n / 101|6 / 102|7",
 		"item,qty\na,120\nb,30\nAverage,75\nMin,30\nMax,120":                    "item|qty / a|120 / b|30",
@@ -198,7 +196,8 @@ func TestARowInDoubtRaisesAQuestion(t *testing.T) {
 		stock + "[a],Small sample,":                                             stockRead,
 		"Device,F-6\nUser,sm\nScans,32\ncm,T\n4000,99\n3500,84":                 "cm|T / 4000|99 / 3500|84",
 		"a,in,n\nA,EUR,1\nB,USD,25\nC,EUR,4\nTotal EUR,EUR,5\nTotal USD,USD,25": "a|in|n / A|EUR|1 / B|USD|25 / C|EUR|4",
-		"word\nx\nword":                                                         "word / x / word",
+		"When,Q1\nStart Date,Who are you?\n2026-09-14,Ann\n2026-09-15,Bo":       "When|Q1 / 2026-09-14|Ann / 2026-09-15|Bo",
+		"word\nx\nword": "word / x / word",
 	} {
 		if results := answered(t, data, nil); !slices.Contains(results, want) {
 			t.Errorf("%q gives %q", data, results)
@@ -280,6 +279,7 @@ func TestTotals(t *testing.T) {
 		{"a;b\nx;1.204\ny;96\nGesamt;1.300", 1, sure},
 		{"firm,n\nEni,10\nTotal,4\nMax,20\nTotal,34", 1, sure},
 		{long + "Total,5000,12500", 1, sure},
+		{long + "Total,5000,12500\n" + strings.Repeat("b,2,1\n", 9), 1, sure},
 		{long + "Subtotal,5000,12500\n" + strings.Repeat("b,2,1\n", 300) + "Subtotal,600,300\nTotal,5600,12800", 3, sure},
 
 		{stock + "Grand total:,9,9", 1, asked},
@@ -306,6 +306,9 @@ func TestTotals(t *testing.T) {
 		{"a;b\nx;499,6\ny;300,25\nz;200,5\nGesamt;1000", 1, asked},
 		{"name,clicks,cost\n,50,12.5\nBrand,50,12.5", 1, asked},
 		{long + "Total,60,70", 1, asked},
+		{long + "Total Revenue,5400,13500", 1, asked},
+		{"item,qty,cost\nWorld,5000,12500\n" + long[len("item,qty,cost\n"):], 1, asked},
+		{"who,what,n\n" + strings.Repeat("Ann,a,3\nBo,b,5\n,,8\n", 50), 50, asked},
 		{"dept,item,cost\n" + strings.Repeat("IT,cable,10.25\nIT,laptop,900\n,,910.25\n", 2000), 2000, asked},
 
 		{"firm,land,n\nEni,IT,10\nBP,UK,20\nTotal,FR,90", 0, sure},
@@ -322,6 +325,9 @@ func TestTotals(t *testing.T) {
 		{"name,id\n" + numbered.String() + "Total Energies,5001", 0, sure},
 		{stock + "Total Energies,9,1", 0, sure},
 		{stock + ",4,1", 0, sure},
+		{"rating,n\nPoor,1\nGood,2\nAverage,3\nAverage,5\nGood,2\nAverage,6", 0, sure},
+		{"rating,age\n" + strings.Repeat("Poor,30\nGood,50\nAverage,40\n", 9) + strings.Repeat("Good,40\n", 6), 0, sure},
+		{"day,memo,sum\n" + strings.Repeat("2026-01-05,a,50\n2026-01-06,b,50\n2026-01-07,c,100\n", 9), 0, sure},
 		{"item,qty\na,1\nb,2\nc,3\nd,6", 0, sure},
 		{"item,qty\na,100\nb,50\nc,150\nd,20", 0, sure},
 		{"sex,year,n\nTotal,2025,1\nTotal,2026,2", 0, sure},

@@ -75,9 +75,10 @@ func (f *fetch) startedAgain(ctx context.Context, all string, p plan, follow *in
 	return again, err
 }
 
-// differsFrom reports whether the last rows have all gone with none after them, or are all other rows, or most of the first are.
+// differsFrom reports whether the last rows have all gone with none after them, or most rows at either end are others.
+// The first rows seldom change at all. The last often do, but not in every column that tells them apart.
 func (k keyedRows) differsFrom(ctx context.Context, earlier landmarks, greatest int64) (bool, error) {
-	kept, replaced, err := k.compare(ctx, earlier.First)
+	kept, replaced, err := k.compare(ctx, earlier.First, 1)
 	if err != nil {
 		return false, err
 	}
@@ -86,14 +87,14 @@ func (k keyedRows) differsFrom(ctx context.Context, earlier landmarks, greatest 
 	if wentBack || len(replaced) > max(1, 2*len(kept)) {
 		return true, nil
 	}
-	kept, replaced, err = k.compare(ctx, earlier.Last)
+	kept, replaced, err = k.compare(ctx, earlier.Last, max(1, len(earlier.Last.Columns)))
 	// One edit of all the rows gives them the same values.
 	slices.Sort(replaced)
-	return len(kept) == 0 && len(slices.Compact(replaced)) > 1, err
+	return len(slices.Compact(replaced)) > max(1, 2*len(kept)), err
 }
 
-// compare returns the keys that still have their rows, and the hashes of the rows in which half of the columns differ.
-func (k keyedRows) compare(ctx context.Context, earlier ending) (kept []int64, replaced []uint64, err error) {
+// compare returns the hashes of the rows in which at least so many columns differ, and the keys of the rest.
+func (k keyedRows) compare(ctx context.Context, earlier ending, columns int) (kept []int64, replaced []uint64, err error) {
 	rows, err := k.read(ctx, fmt.Sprint(">= ", earlier.Least), "ASC")
 	for key, hash := range k.hashes(rows, earlier.Columns) {
 		was, found := earlier.Rows[key]
@@ -104,7 +105,7 @@ func (k keyedRows) compare(ctx context.Context, earlier ending) (kept []int64, r
 		for bits := was ^ hash; bits != 0; bits >>= 8 {
 			differing += int(min(bits&0xFF, 1))
 		}
-		if differing > 0 && differing*2 >= len(earlier.Columns) {
+		if differing >= columns {
 			replaced = append(replaced, hash)
 		} else {
 			kept = append(kept, key)
@@ -124,7 +125,7 @@ func (k keyedRows) landmarks(ctx context.Context) (*landmarks, error) {
 		return nil, err
 	}
 	slices.Reverse(last)
-	// The first rows seldom change. The last often get a new status, so only a column with another value in each counts.
+	// The last rows often get a new status, so only a column with another value in each of them counts.
 	return &landmarks{First: k.ending(first, 2), Last: k.ending(last, max(2, len(last)))}, nil
 }
 
@@ -136,8 +137,7 @@ func (k keyedRows) ending(rows [][]string, leastValues int) ending {
 		for _, row := range rows {
 			values[row[i]] = true
 		}
-		tellsApart := len(values) >= leastValues && i != k.follow.index && !slices.Contains(changeNames, plainName(column.Name))
-		if tellsApart && len(end.Columns) < landmarkColumns {
+		if len(values) >= leastValues && i != k.follow.index && len(end.Columns) < landmarkColumns {
 			end.Columns = append(end.Columns, column.Name)
 		}
 	}

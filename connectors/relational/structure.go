@@ -56,8 +56,6 @@ var changeNames = []string{
 
 var separators = strings.NewReplacer("_", "", "-", "", " ", "")
 
-func plainName(name string) string { return separators.Replace(strings.ToLower(name)) }
-
 // lastChange returns the column that evidently holds each row's time of last change, or "".
 func (s *structure) lastChange() string {
 	if len(s.stamped) > 0 {
@@ -65,7 +63,7 @@ func (s *structure) lastChange() string {
 	}
 	for _, usual := range changeNames {
 		for _, name := range s.timestamps {
-			if plainName(name) == usual {
+			if separators.Replace(strings.ToLower(name)) == usual {
 				return name
 			}
 		}

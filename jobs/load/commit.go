@@ -73,7 +73,7 @@ func (c *commit) conclude(p *pass) (storage.Entry, error) {
 	if request.Fetch != nil {
 		outcome.Read = request.Fetch.Provenance
 		outcome.Read.OwnTime, outcome.Read.Unremembered = p.hasOwnTime(), p.overlap == nil && request.Cursor != nil
-		outcome.Read.ForcedStart = request.forcesAStart()
+		outcome.Read.ForcedStart = p.forcesAStart()
 	}
 	// The memory would miss what such a load adds, and would keep out what it deletes.
 	outcome.RenewsSeen = outcome.Read.Unremembered

@@ -211,6 +211,7 @@ func TestFilesThatShareTheirRowsAsk(t *testing.T) {
 		{"n\n1\n2\n", "n\r\n1\r\n2\r\n"},
 		{"s,n\na,10\nb,25\nTotal,35\n", "s,n\na,10\nb,25\nc,7\nTotal,42\n"},
 		{long + "2\n", long},
+		{"n\n1\n", "n\n1\n2\n"},
 		{"n\n3\n2\n1\n", "n\n5\n4\n3\n2\n1\n"},
 		{numbers(0, 2*mostSampled), numbers(mostSampled/2, 2*mostSampled+9)},
 	} {
@@ -284,6 +285,7 @@ func TestALaterExportOfTheSameListAsksWhatToDo(t *testing.T) {
 		{export(1, 9000, 0), export(3001, 12000, 0), "(6,000 of 9,000)"},
 		{"id\n1\n2\n", `{"id":3,"new":true}` + "\n" + `{"id":2}` + "\n" + `{"id":1}`, "(2 of 2)"},
 		{"s,n\na,10\nb,25\nTotal,35\n", "s,n\na,10\nb,25\nc,7\nTotal,42\n", "(2 of 2)"},
+		{numbers(0, 300) + numbers(0, 100)[2:], numbers(900, 999) + numbers(0, 300)[2:] + numbers(0, 100)[2:], "(400 of 400)"},
 		{export(1, 20, 0), export(11, 40, 0), ""},
 		{export(1, 4, 0), export(2, 9, 0), ""},
 		{export(1, 3, 0), "id,city\n1,Oslo\n2,Rome\n3,Lima\n", ""},

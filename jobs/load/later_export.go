@@ -21,14 +21,13 @@ func (r *reading) mayBeLaterExport() bool {
 	return r.request.hasUnforcedFiles() && r.request.Output.Mode == "" && r.table != nil && r.table.Rows > 0
 }
 
-// mostOf returns how many of a list's rows have to come again to show the same list. A few may be equal by chance.
-func mostOf(rows int64) int64 {
+// mostOf returns how many of a list's rows have to be among others to show the same list. A few may be equal by chance,
+// and the more the others repeat among themselves, the more are. The result may be more than the list has.
+func mostOf(rows, others, repeats int64) int64 {
 	const fewest = 6
-	return min(rows, max(rows/2+1, fewest))
+	byChance := float64(rows) * (0.1 + 2*float64(repeats)/float64(max(others, 1)))
+	return max(min(rows, max(rows/2+1, fewest)), int64(byChance))
 }
-
-// repeatByChance reports rows with so few different values that any two lists of them have many in common.
-func repeatByChance(repeats, rows int64) bool { return repeats*5 > rows }
 
 // hashForComparison keeps a hash of each arriving row, unless the first chunk shows that the load is far smaller than its table.
 func (p *pass) hashForComparison(c *chunk) {
@@ -53,14 +52,11 @@ func laterExport(ctx context.Context, c *Case) (*Risk, error) {
 	if rows == nil || c.Sampled || c.Database == nil {
 		return nil, nil
 	}
-	needed := mostOf(c.Table.Rows)
-	if c.Read.Loaded < needed {
+	if c.Read.Loaded*2 < c.Table.Rows {
 		return nil, nil
 	}
 	rows.rowHashes = newHashes(rows.rowList)
-	if repeatByChance(rows.rowHashes.repeats(), rows.rowHashes.len()) {
-		return nil, nil
-	}
+	needed := mostOf(c.Table.Rows, rows.rowHashes.len(), rows.rowHashes.repeats())
 	// A row with a value that the files lack is another row.
 	for _, column := range c.Table.Columns {
 		if column.Name != record.TimeColumn {

@@ -41,10 +41,11 @@ func (r Request) mayRepeat() bool {
 	return !history && (!r.Output.Force || r.InStep || r.Overlap.RereadsAll())
 }
 
-// forcesAStart reports an incremental source that appends from the start, whichever of its keys the table has.
-func (r Request) forcesAStart() bool {
+// forcesAStart reports an incremental source that appends from the start, under keys that the table may have for other rows.
+func (p *pass) forcesAStart() bool {
+	r := p.request
 	readsAll := r.Cursor != nil && r.Fetch.Position.Cursor == nil && r.Fetch.Window == nil
-	return readsAll && r.Output.mode() == record.Append && (!r.mayRepeat() || r.Output.SkipHeldRows)
+	return readsAll && r.Output.mode() == record.Append && (!r.mayRepeat() || r.Output.SkipHeldRows && p.held.edited > 0)
 }
 
 // findRepeats compares a load with its table, unless the ledger shows that there is no need.

@@ -103,9 +103,8 @@ func (s *screening) screen(ctx context.Context, file format.File) (described sto
 	if twin != nil && hasRows(file, s.request.Parser) {
 		return described, false, doubling(file, *twin, s.request.Table)
 	}
-	// Snapshots that someone chose to append, or to mark with their file's name, may each start as the last did.
-	isHistory := output.Mode == record.Append || s.request.Parser.FileNameColumn != ""
-	if !mayDouble || isHistory {
+	// Snapshots that someone chose to append may each start as the last did.
+	if !mayDouble || output.Mode == record.Append {
 		return described, true, nil
 	}
 	start, _, err := s.grownFrom(ctx, file)

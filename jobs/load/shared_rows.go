@@ -52,7 +52,7 @@ func (f *fileRows) sample(rows []uint64) []uint64 {
 // overlapping returns two files of which one has most of the other's rows, or starts with them all.
 func (f *fileRows) overlapping() (earlier, later int, found bool) {
 	lastFile := make(map[uint64]int, f.sampled)
-	shared := map[int]int64{}
+	shared, repeats := map[int]int64{}, make([]int64, len(f.byFile))
 	for later, rows := range f.byFile {
 		clear(shared)
 		for _, row := range rows {
@@ -61,12 +61,13 @@ func (f *fileRows) overlapping() (earlier, later int, found bool) {
 			}
 			lastFile[row] = later
 		}
-		byChance := repeatByChance(shared[later], int64(len(rows)))
+		repeats[later] = shared[later]
 		for earlier, both := range shared {
 			others := f.byFile[earlier]
-			shorter := min(len(rows), len(others))
+			shorter, longer := min(len(rows), len(others)), max(len(rows), len(others))
 			startAlike := slices.Equal(rows[:shorter], others[:shorter])
-			if earlier != later && shorter > 1 && (startAlike || !byChance && both >= mostOf(int64(shorter))) {
+			shareMost := shorter > 1 && both >= mostOf(int64(shorter), int64(longer), max(repeats[earlier], repeats[later]))
+			if earlier != later && (startAlike || shareMost) {
 				return earlier, later, true
 			}
 		}

@@ -27,7 +27,7 @@ type loadFlag struct {
 const columnTypeFlag = "column-type"
 
 var loadFlags = slices.Concat([]loadFlag{
-	{name: "mode", key: "out.mode", usage: "append (default), replace, replace_on_new_data, truncate or merge"},
+	{name: "mode", key: "out.mode", usage: "append, replace, replace_on_new_data, truncate or merge (default: append, but ask before adding a later export)"},
 	{name: "merge-keys", key: "out.merge_keys", usage: "columns that identify a row, as a,b; it implies --mode merge"},
 	{name: "repeated-keys", key: "out.repeated_keys", usage: "stop (default) or last, for a key that one file has in rows that differ"},
 	{name: "time-column", key: "out.time_column", usage: "long or timestamp column that fills the table's time"},

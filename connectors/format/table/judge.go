@@ -31,7 +31,7 @@ func (r *Reader) kindOf(row sampleRow) (aside, error) {
 		return laterTable, nil
 	case row.isLabelled():
 		return r.totalsKind(row, at)
-	case r.isRemark(row):
+	case r.isRemark(row) && (!r.hasSums || !row.hasNumber()):
 		return r.footerKind(row, at), nil
 	case at.last && row.label == row.indent && !row.agreesWith(r.typical):
 		// Its figures may be formulas.

@@ -87,7 +87,9 @@ func (r *Reader) findFirstRows() {
 		if i > 0 && row.Apart && row.hasOnlyWords() || r.header.isRow(row) {
 			break
 		}
-		if r.fits(row) && !row.isLabelled() {
+		if row.isLabelled() {
+			r.labelled = append(r.labelled, row)
+		} else if r.fits(row) {
 			r.first = append(r.first, row)
 		}
 	}

@@ -31,9 +31,9 @@ type Reader struct {
 	// A well-formed row has from least to most cells.
 	least, most int
 
-	// titles are the rows above the table, and first its first rows of data.
-	titles, first sample
-	header        header
+	// titles are the rows above the table, first its first rows of data, and labelled those among them with a word for totals.
+	titles, first, labelled sample
+	header                  header
 	// typical has the class of each column's values, and summed tells those that a total may add up.
 	typical sampleRow
 	summed  []bool

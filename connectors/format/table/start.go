@@ -96,7 +96,7 @@ func (s sample) readsAsHeading() bool {
 // holdsTable reports rows that start with usual names, or among which are several that agree.
 // So do a heading's labels and values, and above a wider table it takes a header to tell them apart.
 func (s sample) holdsTable(widthBelow int) bool {
-	const mostPairs = 20
+	const mostPairs = 8
 	for i := range s {
 		block := s[i:].block().without(sampleRow.isText)
 		if len(block) < 2 || block.readsAsHeading() {

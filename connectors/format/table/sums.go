@@ -70,7 +70,7 @@ func (f figure) isSum() bool {
 
 func (f figure) miss() float64     { return math.Abs(f.value/f.sum - 1) }
 func (f figure) isSumOrRate() bool { return f.isSum() || strings.HasSuffix(f.text, "%") }
-func (f figure) isNearSum() bool   { return f.rows > 1 && f.miss() <= 0.02 }
+func (f figure) isNearSum() bool   { return f.rows > 1 && f.miss() <= min(f.rows/100, 0.25) }
 func (f figure) isMean() bool {
 	return f.rows > 1 && math.Abs(f.value-f.sum/f.rows) <= min(0.5, math.Abs(f.value)/50)
 }
@@ -115,10 +115,10 @@ func addsUp(figures []figure) bool {
 	return slices.ContainsFunc(figures, figure.isSum) && (figures[0].rows > 1 || all(figures, figure.isSumOrRate))
 }
 
-// areNoChance reports figures of which half are sums of several rows, and one has three digits.
+// areNoChance reports figures of which half are sums of several rows, and one has three digits or is far above its parts.
 func areNoChance(figures []figure) bool {
 	isLongSum := func(f figure) bool {
-		return f.sum != f.largest && f.isSum() && (f.value >= 100 || len(strings.Trim(f.text, "0.,")) >= 3)
+		return f.sum != f.largest && f.isSum() && (f.value >= min(100, 3*f.largest) || len(strings.Trim(f.text, "0.,")) >= 3)
 	}
 	return slices.ContainsFunc(figures, isLongSum) && countOf(figures, figure.isSumOrRate)*2 >= len(figures)
 }

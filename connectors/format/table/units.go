@@ -1,6 +1,10 @@
 package table
 
-import "strings"
+import (
+	"maps"
+	"slices"
+	"strings"
+)
 
 // unitsKind leaves out the row below a header if it has units above numbers, and doubts one with other words or years there.
 func (r *Reader) unitsKind(row sampleRow) aside {
@@ -30,5 +34,6 @@ func (r *Reader) unitsKind(row sampleRow) aside {
 	}
 	// Beside a name, one such word may be a value.
 	enough := units+len(labels)+count(nameless) > 1
-	return secondHeader.given(enough && units > 0 && texts == 0, enough || units > 0)
+	isNamed := slices.ContainsFunc(slices.Collect(maps.Keys(labels)), columnName.MatchString)
+	return secondHeader.given(enough && units > 0 && texts == 0, enough || units > 0 || isNamed)
 }

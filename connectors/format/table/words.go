@@ -12,7 +12,7 @@ var (
 	footerPhrase = regexp.MustCompile(`(?i)^(` +
 		`(data )?(sources?|(foot)?notes?|signature|quelle|stand|fuente|fonte|disclaimer|filters?|applied filters|totals?|records?|rows?|count)\s*:|` +
 		`(report |data |last )?(generated|exported|printed|created|downloaded|extracted|updated|prepared|run)(:| \d| (on|at|by|from|date|time)\b)|` +
-		`(opening|closing|ending) balance\b|thank you|end of \pL+$|page \d+\s*($|of |/)|` +
+		`(opening|closing|ending) balance\b|thank you($| for|[!.])|(rows|records)$|end of \pL+$|page \d+\s*($|of |/)|` +
 		`copyright (\d|\(c\)|©)|confidential\s*($|[-–:.])|©|sep=|\[[a-z]\]|[*#]+ |\*\*\pL|\(?\d+ (rows?|records?)\b)`)
 	rulePattern = regexp.MustCompile(`^[-=+:|* ]*(---|====|\*{4})[-=+:|* ]*$`)
 	// roughAmount matches a value that is no plain number, such as "< 10%", $1.2M or $8/user.
@@ -34,6 +34,7 @@ var (
 	labelStart  = regexp.MustCompile(`^((?i:` + totalNames + `)($|[^\pL-])|(?i:all)($| \p{Ll})|[合総小集总][計计])`)
 	// Chinese and Japanese write their signs without spaces around them.
 	labelEnding = regexp.MustCompile(`( (?i:(sub)?totals?|ergebnis|итог|toplam)|[合総小集总][計计]|합계)$`)
+	meanLabel   = regexp.MustCompile(`(?i)^(average|avg|mean)$`)
 	// longerName tells "Total Energies", which has capitals, from "Total sales".
 	longerName = regexp.MustCompile(`^ *\pL+ .*\p{Lu}|^(?i:all)\b`)
 )

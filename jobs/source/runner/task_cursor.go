@@ -3,6 +3,7 @@ package runner
 import (
 	"cmp"
 	"context"
+	"slices"
 	"time"
 
 	"sluice/connectors/option"
@@ -19,8 +20,8 @@ func (s *Service) findTaskCursor(ctx context.Context, a *attempt) (err error) {
 	if a.position, err = s.Position(ctx, a.Database, a.table, a.Source); err != nil {
 		return err
 	}
-	start := a.configuredStart()
-	if !start.IsZero() && start.Before(a.position.Since) {
+	start, known := a.configuredStart()
+	if known && start.Before(a.position.Since) {
 		a.Logf("The start is earlier than the one from which this table has been loaded, so the task starts over")
 		a.Source = TaskCursors + Sum(a.read.Follows, start)
 		a.position, err = s.Position(ctx, a.Database, a.table, a.Source)
@@ -32,14 +33,15 @@ func (s *Service) findTaskCursor(ctx context.Context, a *attempt) (err error) {
 	return err
 }
 
-// configuredStart is zero if the options name no time to start from.
-func (a *attempt) configuredStart() time.Time {
-	for _, field := range a.checked.Connector.Source {
-		if field.Kind == option.Time && a.checked.Options[field.Name] != "" {
-			return a.checked.Options.Time(field.Name, a.FirstStartedAt)
+// configuredStart is zero for all records. It is not known if the options leave out a start that a first run may need.
+func (a *attempt) configuredStart() (start time.Time, known bool) {
+	starts := a.checked.Connector.Source.Where(func(f option.Field) bool { return f.Kind == option.Time })
+	for _, field := range starts {
+		if a.checked.Options[field.Name] != "" {
+			return a.checked.Options.Time(field.Name, a.FirstStartedAt), true
 		}
 	}
-	return time.Time{}
+	return start, !slices.ContainsFunc(starts, func(f option.Field) bool { return f.Required })
 }
 
 // taskCursor returns the key of the cursor that a workflow's task goes on from. That belongs
