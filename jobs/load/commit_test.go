@@ -213,6 +213,7 @@ func TestFilesThatShareTheirRowsAsk(t *testing.T) {
 		{long + "2\n", long},
 		{"n\n1\n", "n\n1\n2\n"},
 		{"n\n3\n2\n1\n", "n\n5\n4\n3\n2\n1\n"},
+		{numbers(0, 100), numbers(94, 200)},
 		{numbers(0, 2*mostSampled), numbers(mostSampled/2, 2*mostSampled+9)},
 	} {
 		for _, r := range []Request{{}, {SkipHeld: true}, out(Output{Mode: record.Replace})} {
@@ -280,13 +281,17 @@ func TestALaterExportOfTheSameListAsksWhatToDo(t *testing.T) {
 		return text
 	}
 	for _, c := range []struct{ first, later, held string }{
-		{export(1, 2, 0), export(1, 3, 0), "(2 of 2)"},
-		{export(1, 20, 15), export(1, 30, 25), "(15 of 20)"},
-		{export(1, 9000, 0), export(3001, 12000, 0), "(6,000 of 9,000)"},
-		{"id\n1\n2\n", `{"id":3,"new":true}` + "\n" + `{"id":2}` + "\n" + `{"id":1}`, "(2 of 2)"},
-		{"s,n\na,10\nb,25\nTotal,35\n", "s,n\na,10\nb,25\nc,7\nTotal,42\n", "(2 of 2)"},
-		{numbers(0, 300) + numbers(0, 100)[2:], numbers(900, 999) + numbers(0, 300)[2:] + numbers(0, 100)[2:], "(400 of 400)"},
-		{export(1, 20, 0), export(11, 40, 0), ""},
+		{export(1, 2, 0), export(1, 3, 0), "2 rows"},
+		{export(1, 20, 15), export(1, 30, 25), "15 rows"},
+		{export(1, 9000, 0), export(3001, 12000, 0), "6,000 rows"},
+		{"id\n1\n2\n", `{"id":3,"new":true}` + "\n" + `{"id":2}` + "\n" + `{"id":1}`, "2 rows"},
+		{"s,n\na,10\nb,25\nTotal,35\n", "s,n\na,10\nb,25\nc,7\nTotal,42\n", "2 rows"},
+		{numbers(0, 300) + numbers(0, 100)[2:], numbers(900, 999) + numbers(0, 300)[2:] + numbers(0, 100)[2:], "400 rows"},
+		{export(1, 20, 0), export(11, 40, 0), "10 rows"},
+		{export(1, 3*comparedAtEachEnd, 0), export(3*comparedAtEachEnd-5, 3*comparedAtEachEnd+50, 0), "6 rows"},
+		{numbers(0, 3*comparedAtEachEnd), numbers(3*comparedAtEachEnd-6, 3*comparedAtEachEnd+50), "6 rows"},
+		{numbers(0, 100), numbers(95, 200), ""},
+		{numbers(1, 100) + strings.Repeat("0\n", 30), numbers(200, 500) + strings.Repeat("0\n", 30), ""},
 		{export(1, 4, 0), export(2, 9, 0), ""},
 		{export(1, 3, 0), "id,city\n1,Oslo\n2,Rome\n3,Lima\n", ""},
 		{"n\n" + strings.Repeat("1\n", 20), "n\n2\n" + strings.Repeat("1\n", 9) + strings.Repeat("3\n", 20), ""},
@@ -300,6 +305,23 @@ func TestALaterExportOfTheSameListAsksWhatToDo(t *testing.T) {
 		s.says(s.dryRun(Request{}, c.later).Effect.Refusal, c.held)
 		s.fails(Request{}, c.later, c.held, "out.mode: append")
 		s.load(out(Output{Mode: record.Append}), c.later)
+	}
+}
+
+func TestExportsThatOverlapCanSkipTheRowsThatTheTableHas(t *testing.T) {
+	s := newShop(t)
+	for _, r := range []Request{{}, {SkipHeld: true}} {
+		s.fresh()
+		r.Output.SkipHeldRows = true
+		s.load(r, "day,sum\n1,5\n2,3\n")
+		s.load(r, "day,sum\n2,3\n2,3\n3,8\n")
+		s.load(r, "day,sum\n2,3\n2,3\n3,8\n4,1\n")
+		s.load(r, "day,sum\n1,5\n2,3\n")
+		s.load(r, "day\n4\n")
+		s.holds("day:long sum:long; 1 5; 2 3; 2 3; 3 8; 4 1; 4 ∅")
+		if _, err := s.try(r, "day\n7\n8\n", "day\n7\n8\n9\n"); !StoppedBy(err, HeldFile) {
+			t.Errorf("two files that overlap end in %v", err)
+		}
 	}
 }
 

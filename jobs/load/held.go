@@ -59,7 +59,10 @@ func setAsideCopies(held []storage.LoadedFile) map[storage.Identity]bool {
 	return copies
 }
 
-func appendsOnce(output Output) bool { return output.mode() == record.Append && !output.Force }
+// appendsOnce reports an append that has no answer yet for rows that its table holds.
+func appendsOnce(output Output) bool {
+	return output.mode() == record.Append && !output.Force && !output.SkipHeldRows
+}
 
 // current returns what must be recorded again for a table to know its files as it does now.
 func current(held []storage.LoadedFile) (files []storage.LoadedFile) {

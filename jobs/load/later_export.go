@@ -4,82 +4,76 @@ import (
 	"context"
 	"errors"
 
-	"github.com/dustin/go-humanize"
-
 	"sluice/db/fault"
 	"sluice/db/record"
 	"sluice/db/storage/browse"
 )
 
+// comparedAtEachEnd bounds how much of a table is read. Exports that overlap share a table's newest rows or its oldest.
+const comparedAtEachEnd = 20_000
+
 var keepAsHistory = fault.Set("Have these rows twice, as a history", "out.mode", string(record.Append))
 
-// hasUnforcedFiles reports a load of people's files that may still be asked about.
-func (r Request) hasUnforcedFiles() bool { return !r.Records && !r.Untracked && !r.Output.Force }
+// hasPeoplesFiles reports a load of files that Sluice did not write for itself.
+func (r Request) hasPeoplesFiles() bool { return !r.Records && !r.Untracked }
 
 // mayBeLaterExport reports an append of people's files that nobody has chosen, and so nobody has meant as a history.
 func (r *reading) mayBeLaterExport() bool {
-	return r.request.hasUnforcedFiles() && r.request.Output.Mode == "" && r.table != nil && r.table.Rows > 0
+	output := r.request.Output
+	return r.request.hasPeoplesFiles() && output.Mode == "" && appendsOnce(output) && r.table != nil && r.table.Rows > 0
 }
 
-// mostOf returns how many of a list's rows have to be among others to show the same list. A few may be equal by chance,
-// and the more the others repeat among themselves, the more are. The result may be more than the list has.
-func mostOf(rows, others, repeats int64) int64 {
-	const fewest = 6
-	byChance := float64(rows) * (0.1 + 2*float64(repeats)/float64(max(others, 1)))
-	return max(min(rows, max(rows/2+1, fewest)), int64(byChance))
-}
-
-// hashForComparison keeps a hash of each arriving row, unless the first chunk shows that the load is far smaller than its table.
+// hashForComparison keeps a hash of each arriving row. The new lines of a file that has grown are known to be new.
 func (p *pass) hashForComparison(c *chunk) {
-	// The estimate is rough, most of all for a small file.
-	const alwaysCompared, margin = 100_000, 8
-	if !p.estimated && c.stored.Len() > 0 && p.mayBeLaterExport() {
-		p.estimated = true
-		expected := float64(c.rows) * float64(p.size()) / float64(max(c.bytes, 1))
-		if float64(p.table.Rows) <= max(alwaysCompared, margin*expected) {
-			p.arrivals = newArrivals(p.request, p.table)
-		}
+	if c.stored.Len() == 0 || !p.mayBeLaterExport() || p.request.loadedLines[p.files[c.file].Name] > 0 {
+		return
 	}
-	// The new lines of a file that has grown are known to be new.
-	if p.arrivals != nil && c.stored.Len() > 0 && p.request.loadedLines[p.files[c.file].Name] == 0 {
-		p.arrivals.add(c)
+	if p.arrivals == nil {
+		p.arrivals = newArrivals(p.request, p.table)
 	}
+	p.arrivals.add(c)
 }
 
-// laterExport asks before files are appended that have most of the table's rows, as next week's export of the same list does.
+// laterExport asks before files are appended that overlap with their table, as next week's export of the same list does.
 func laterExport(ctx context.Context, c *Case) (*Risk, error) {
 	rows := c.pass.arrivals
 	if rows == nil || c.Sampled || c.Database == nil {
 		return nil, nil
 	}
-	if c.Read.Loaded*2 < c.Table.Rows {
-		return nil, nil
-	}
 	rows.rowHashes = newHashes(rows.rowList)
-	needed := mostOf(c.Table.Rows, rows.rowHashes.len(), rows.rowHashes.repeats())
-	// A row with a value that the files lack is another row.
-	for _, column := range c.Table.Columns {
-		if column.Name != record.TimeColumn {
-			rows.compared.claim(column.Name)
-		}
+	rows.compareAllColumns()
+	common, err := rows.commonAtEnd(ctx, c, browse.View{})
+	// A table in Trino has no order, and sorting it would read it all.
+	if err == nil && !common.isNoChance() && common.rows < c.Table.Rows && !c.Database.InTrino() {
+		common, err = rows.commonAtEnd(ctx, c, browse.View{Descending: true})
 	}
-	err := c.Database.Scan(ctx, c.Table.Name, browse.View{}, func(batch *record.Batch) error {
-		if c.Table.Rows-rows.scanned+rows.held < needed {
-			return errEnough
-		}
-		return rows.takeStored(batch)
-	})
-	if err != nil && !errors.Is(err, errEnough) {
+	if err != nil || !common.isNoChance() {
 		return nil, err
 	}
-	if rows.held < needed {
-		return nil, nil
-	}
-	risk := newRisk(HeldRows, Ask, "This load has most of the rows that %s holds (%s of %s), as a later export of the same list would, "+
-		"and no mode says what to do with them", c.Request.Table, humanize.Comma(rows.held), humanize.Comma(c.Table.Rows))
-	risk = risk.withRemedy(mergeOnAKey)
-	if !c.Request.SkipHeld {
+	risk := newRisk(HeldRows, Ask, "Table %s already holds at least %s of this load, as it would of a later export of the same list, "+
+		"and no mode says what to do with them", c.Request.Table, count(common.shared, "row"))
+	risk = risk.withRemedy(mergeOnAKey, skipHeldRows)
+	if !c.Request.SkipHeld && common.isMost() && c.Read.Loaded*2 > c.Table.Rows {
 		risk = risk.withRemedy(fault.Set("Replace the table's rows", "out.mode", string(record.Replace)))
 	}
 	return risk.withRemedy(keepAsHistory), nil
+}
+
+// commonAtEnd looks for the first rows of a view of the table among the arriving ones.
+func (a *arrivals) commonAtEnd(ctx context.Context, c *Case, view browse.View) (commonRows, error) {
+	common := commonRows{others: a.rowHashes.len(), repeats: a.rowHashes.repeats()}
+	a.rowHashes.unmarkAll()
+	err := c.Database.Scan(ctx, c.Table.Name, view, func(batch *record.Batch) error {
+		for _, row := range hashRows(batch, vectorNames(batch), a.compared) {
+			common.add(a.rowHashes.mark(row), a.rowHashes.count(row) > 1)
+		}
+		if common.rows >= comparedAtEachEnd {
+			return errEnough
+		}
+		return nil
+	})
+	if errors.Is(err, errEnough) {
+		err = nil
+	}
+	return common, err
 }

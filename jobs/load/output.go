@@ -24,7 +24,7 @@ type Output struct {
 	FollowDeletes *bool `json:"follow_deletes,omitempty" yaml:"follow_deletes,omitempty"`
 	// DefaultTimezone is the storage zone of a table that the load makes.
 	DefaultTimezone string `json:"default_timezone,omitempty" yaml:"default_timezone,omitempty"`
-	// SkipHeldRows has an append leave out a connector's records that the table has, whichever load brought them.
+	// SkipHeldRows has an append leave out the rows that the table has, whichever load brought them.
 	SkipHeldRows bool `json:"skip_held_rows,omitempty" yaml:"skip_held_rows,omitempty"`
 	// SkipChangedFiles has an incremental append set aside the files whose new rows it cannot tell, in place of stopping.
 	SkipChangedFiles bool `json:"skip_changed_files,omitempty" yaml:"skip_changed_files,omitempty"`

@@ -10,7 +10,7 @@ import (
 // If some that were loaded have not come again, and others are in their place, they may have changed.
 func recordsChanged(_ context.Context, c *Case) (*Risk, error) {
 	o := c.pass.overlap
-	if o == nil || o.seen.len() == 0 || !appendsOnce(c.Request.Output) || c.Request.Output.SkipHeldRows {
+	if o == nil || o.seen.len() == 0 || !appendsOnce(c.Request.Output) {
 		return nil, nil
 	}
 	// Most of the old records look new, while most of those that were loaded have not come again.

@@ -68,10 +68,9 @@ type pass struct {
 	held      heldCounts
 	markers   map[*column]int64
 	nullTimes int64
-	// arrivals is set if the rows are to be compared with the table, which is settled once their number is estimated.
-	arrivals  *arrivals
-	estimated bool
-	fileRows  fileRows
+	// arrivals is set if the rows are to be compared with the table.
+	arrivals *arrivals
+	fileRows fileRows
 	parsing
 }
 

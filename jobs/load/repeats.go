@@ -23,7 +23,7 @@ type Fetch struct {
 	Key []string
 }
 
-// repeats is what an append of a connector's records has in common with its table. A nil one has nothing.
+// repeats is what an append has in common with its table. A nil one has nothing.
 type repeats struct {
 	// earlier are the loads that read the same records, other than those that the cursor has passed.
 	earlier []storage.Entry
@@ -50,7 +50,12 @@ func (p *pass) forcesAStart() bool {
 
 // findRepeats compares a load with its table, unless the ledger shows that there is no need.
 func findRepeats(ctx context.Context, request Request, database *storage.Database, table *storage.Table) (*repeats, error) {
-	if !request.mayRepeat() || table == nil || table.Rows == 0 {
+	switch {
+	case table == nil || table.Rows == 0:
+		return nil, nil
+	case request.hasPeoplesFiles() && request.Output.SkipHeldRows && request.Output.mode() == record.Append:
+		return findHeldRowsOfFiles(ctx, request, database, table)
+	case !request.mayRepeat():
 		return nil, nil
 	}
 	fetch := request.Fetch
@@ -80,6 +85,16 @@ func findRepeats(ctx context.Context, request Request, database *storage.Databas
 	// Equal rows from other records may be a coincidence, so only a person can have them skipped.
 	found.rows.skips = len(earlier) > 0 || request.Output.SkipHeldRows || request.Output.Force
 	return found, nil
+}
+
+func findHeldRowsOfFiles(ctx context.Context, request Request, database *storage.Database, table *storage.Table) (*repeats, error) {
+	arriving, err := hashArrivals(ctx, request, table, 0)
+	if err != nil {
+		return nil, err
+	}
+	arriving.compareAllColumns()
+	arriving.skips = true
+	return &repeats{rows: arriving.heldRows}, arriving.compare(ctx, database, record.Range{})
 }
 
 // resumed reports whether a run left the cursor, and so remembers the rows behind it.
@@ -168,7 +183,7 @@ const exportSample = 256 << 10
 // exportComesBack asks before a table's export is appended to it. Its content is new, and its rows are not.
 func exportComesBack(ctx context.Context, c *Case) (*Risk, error) {
 	request, schema := c.Request, c.pass.schema
-	if request.Records || request.Untracked || !appendsOnce(request.Output) || c.Entry.RowsBefore == 0 || !schema.isExport(schema.layout(0)) {
+	if !request.hasPeoplesFiles() || !appendsOnce(request.Output) || c.Entry.RowsBefore == 0 || !schema.isExport(schema.layout(0)) {
 		return nil, nil
 	}
 	rows, err := hashArrivals(ctx, request, c.Table, exportSample)

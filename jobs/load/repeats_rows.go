@@ -164,11 +164,25 @@ func (r Request) makesUp(field string) bool {
 	return false
 }
 
-func (h *heldRows) takeStored(batch *record.Batch) error {
+// compareAllColumns suits people's files, where a row with a value that the files lack is another row.
+func (a *arrivals) compareAllColumns() {
+	for _, column := range a.table.Columns {
+		if column.Name != record.TimeColumn {
+			a.compared.claim(column.Name)
+		}
+	}
+}
+
+func vectorNames(batch *record.Batch) []string {
 	names := make([]string, len(batch.Vectors))
 	for i, vector := range batch.Vectors {
 		names[i] = vector.Name
 	}
+	return names
+}
+
+func (h *heldRows) takeStored(batch *record.Batch) error {
+	names := vectorNames(batch)
 	h.scanned += int64(batch.Len())
 	for _, row := range hashRows(batch, names, h.compared) {
 		if h.rowHashes.mark(row) {

@@ -57,8 +57,8 @@ func newScreening(request Request, held []storage.LoadedFile) *screening {
 	if request.SkipHeld {
 		s.byName = latestByName(held)
 	}
-	// In the other modes, a file that the table holds can be loaded again without doubling rows.
-	if request.SkipHeld || request.Output.mode() == record.Append {
+	// Otherwise a file that the table holds can be loaded again without doubling rows.
+	if request.SkipHeld || request.Output.mode() == record.Append && !request.Output.SkipHeldRows {
 		for i := range held {
 			s.hold(&held[i])
 		}
@@ -113,7 +113,7 @@ func (s *screening) screen(ctx context.Context, file format.File) (described sto
 	}
 	risk := newRisk(HeldFile, Ask, "%s starts with all the rows of %s, which job %d loaded into %s, so those would be there twice",
 		file.Name, start.Name, start.JobID, s.request.Table)
-	return described, false, risk.withRemedy(undoFirst(start.JobID), mergeOnAKey, LoadAnyway)
+	return described, false, risk.withRemedy(skipHeldRows, undoFirst(start.JobID), mergeOnAKey, LoadAnyway)
 }
 
 // screenIncremental passes over a file that has not changed or has only moved, and
@@ -200,6 +200,7 @@ func (s *screening) wouldDouble(ctx context.Context, file format.File, described
 // takeChanges are the ways to load a file that has changed.
 var takeChanges = []fault.Remedy{
 	fault.Set("Take the changes by merging on a key", "out.mode", string(record.Merge)).And("out.merge_keys", ""),
+	skipHeldRows,
 	fault.Set("Append every changed or grown file in full", "out.force", "true"),
 }
 
@@ -231,7 +232,7 @@ func (s *screening) tell(log logger) {
 	switch {
 	case appendsOnce(s.request.Output):
 		log.Flag(fault.Notef("Changed since it was loaded, and not loaded again, which would double its rows: %s.", list(s.changed)).WithRemedy(takeChanges...))
-	case s.request.Output.mode() == record.Append:
+	case s.request.Output.mode() == record.Append && !s.request.Output.SkipHeldRows:
 		log.Flagf("Changed since it was loaded, and appended again in full, since the load is forced: %s.", list(s.changed))
 	default:
 		log.Logf("Changed since it was loaded, and loaded again: %s.", list(s.changed))

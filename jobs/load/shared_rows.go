@@ -20,8 +20,9 @@ type fileRows struct {
 
 // noteRows keeps a chunk's rows, if the load has several files that nobody has meant as a history.
 func (p *pass) noteRows(c *chunk) {
-	mode := p.request.Output.Mode
-	if len(p.files) < 2 || c.void || !p.request.hasUnforcedFiles() || mode == record.Append || mode == record.Merge {
+	output := p.request.Output
+	isHistory := output.Force || output.Mode == record.Append && !output.SkipHeldRows
+	if len(p.files) < 2 || c.void || !p.request.hasPeoplesFiles() || isHistory || output.Mode == record.Merge {
 		return
 	}
 	f := &p.fileRows
@@ -49,25 +50,18 @@ func (f *fileRows) sample(rows []uint64) []uint64 {
 	return slices.DeleteFunc(rows, func(row uint64) bool { return row&f.lowBits != 0 })
 }
 
-// overlapping returns two files of which one has most of the other's rows, or starts with them all.
+// overlapping returns two files that have more rows in common than chance explains, or of which one starts with the other.
 func (f *fileRows) overlapping() (earlier, later int, found bool) {
 	lastFile := make(map[uint64]int, f.sampled)
-	shared, repeats := map[int]int64{}, make([]int64, len(f.byFile))
+	repeats := make([]int64, len(f.byFile))
 	for later, rows := range f.byFile {
-		clear(shared)
-		for _, row := range rows {
-			if file, met := lastFile[row]; met {
-				shared[file]++
-			}
-			lastFile[row] = later
-		}
-		repeats[later] = shared[later]
-		for earlier, both := range shared {
+		var common map[int]commonRows
+		common, repeats[later] = commonWithEarlier(rows, later, lastFile)
+		for earlier, both := range common {
 			others := f.byFile[earlier]
 			shorter, longer := min(len(rows), len(others)), max(len(rows), len(others))
-			startAlike := slices.Equal(rows[:shorter], others[:shorter])
-			shareMost := shorter > 1 && both >= mostOf(int64(shorter), int64(longer), max(repeats[earlier], repeats[later]))
-			if earlier != later && (startAlike || shareMost) {
+			both.rows, both.others, both.repeats = int64(shorter), int64(longer), max(repeats[earlier], repeats[later])
+			if slices.Equal(rows[:shorter], others[:shorter]) || shorter > 1 && both.isNoChance() {
 				return earlier, later, true
 			}
 		}
@@ -75,7 +69,32 @@ func (f *fileRows) overlapping() (earlier, later int, found bool) {
 	return 0, 0, false
 }
 
-// filesShareRows asks before two files are loaded of which one has most of the rows of the other, as two exports of one list do.
+// commonWithEarlier compares a file's rows with those of the files that last had them, and enters them in lastFile.
+func commonWithEarlier(rows []uint64, file int, lastFile map[uint64]int) (common map[int]commonRows, repeats int64) {
+	const none = -1
+	common = map[int]commonRows{}
+	previous := none
+	for _, row := range rows {
+		earlier, met := lastFile[row]
+		lastFile[row] = file
+		switch {
+		case !met:
+			previous = none
+		case earlier == file:
+			repeats++
+		default:
+			both := common[earlier]
+			if earlier != previous {
+				both.run = 0
+			}
+			both.add(true, false)
+			common[earlier], previous = both, earlier
+		}
+	}
+	return common, repeats
+}
+
+// filesShareRows asks before two files are loaded that overlap, as two exports of one list do.
 func filesShareRows(_ context.Context, c *Case) (*Risk, error) {
 	earlier, later, found := c.pass.fileRows.overlapping()
 	if !found || c.Sampled {
@@ -83,11 +102,11 @@ func filesShareRows(_ context.Context, c *Case) (*Risk, error) {
 	}
 	files := c.pass.files
 	risk := newRisk(HeldFile, Ask, "%s and %s have so many rows in common that they may be two exports of one list, and those rows would be there twice. "+
-		"If so, leave the older one out", files[earlier].Name, files[later].Name)
+		"If so, leave one out, and then load it by itself if it has rows that the other lacks", files[earlier].Name, files[later].Name)
 	if c.Request.SkipHeld {
 		risk = risk.withRemedy(fault.Choose("Choose other files", "in.path_match_pattern"))
 	}
-	if c.Request.Output.Mode == "" {
+	if c.Request.Output.Mode == "" && !c.Request.Output.SkipHeldRows {
 		return risk.withRemedy(mergeOnAKey, keepAsHistory), nil
 	}
 	return risk.withRemedy(mergeOnAKey, LoadAnyway), nil

@@ -35,6 +35,7 @@ var loadFlags = slices.Concat([]loadFlag{
 	{name: "timezone", key: "out.default_timezone", usage: "IANA zone in which a new table stores timestamps (default UTC)"},
 	{name: "input-timezone", key: "in.parser.default_timezone", usage: "IANA zone of the input's times that name none (default: the table's)"},
 	{name: "skip-invalid", key: "out.stop_on_invalid_record", sets: "false", usage: "set invalid rows aside and load the rest"},
+	{name: "skip-held-rows", key: "out.skip_held_rows", sets: "true", usage: "append only the rows that the table lacks, as of exports that overlap"},
 	{name: "force", key: "out.force", sets: "true", usage: "load what Sluice would ask about, such as a file that the table already holds"},
 	{name: "date-order", key: "out.date_order", usage: "dmy or mdy, for dates that could be either"},
 	{name: "number-format", key: "out.number_format", usage: "1,234.5 or 1.234,5, for numbers that could be either"},
