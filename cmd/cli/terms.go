@@ -17,6 +17,8 @@ type Terms struct {
 	Flags []SettingFlag
 	// ColumnFlag spells the flag that gives a field a type and perhaps a format, or returns "".
 	ColumnFlag func(field, columnType, format string) string
+	// NameFlag is the flag that takes FIELD=COLUMN, if there is one.
+	NameFlag string
 }
 
 // SettingFlag is a flag, and the key of a load config that it sets.
@@ -74,17 +76,25 @@ func (t Terms) Remedy(remedy fault.Remedy) string {
 // flagsFor has "" for a setting that no flag makes.
 func (t Terms) flagsFor(settings []fault.Setting) []string {
 	var flags []string
-	var field string
-	column := map[string]string{}
+	var field, columnType, format string
 	for _, setting := range settings {
-		if name, option, ok := fault.SplitColumnKey(setting.Key); ok {
-			field, column[option] = name, cmp.Or(setting.Value, Unchosen)
-		} else {
+		name, option, ofColumn := fault.SplitColumnKey(setting.Key)
+		value := cmp.Or(setting.Value, Unchosen)
+		switch {
+		case !ofColumn:
 			flags = append(flags, t.flagFor(setting))
+		case option == "type":
+			field, columnType = name, value
+		case option == "format":
+			field, format = name, value
+		case option == "name" && t.NameFlag != "":
+			flags = append(flags, "--"+t.NameFlag+" "+ShellWord(name+"="+value))
+		default:
+			return []string{""}
 		}
 	}
-	if len(column) > 0 {
-		flags = append(flags, t.ColumnFlag(field, column["type"], column["format"]))
+	if field != "" {
+		flags = append(flags, t.ColumnFlag(field, columnType, format))
 	}
 	return flags
 }

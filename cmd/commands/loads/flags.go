@@ -24,7 +24,7 @@ type loadFlag struct {
 	sets string
 }
 
-const columnTypeFlag = "column-type"
+const columnTypeFlag, columnNameFlag = "column-type", "column-name"
 
 var loadFlags = slices.Concat([]loadFlag{
 	{name: "mode", key: "out.mode", usage: "append, replace, replace_on_new_data, truncate or merge (default: append, but ask before adding a later export)"},
@@ -69,6 +69,7 @@ func parserFlags(except ...string) (flags []loadFlag) {
 func addLoadFlags(cmd *cobra.Command) {
 	cmd.Flags().SortFlags = false
 	cmd.Flags().StringArray(columnTypeFlag, nil, "one column's type, as `NAME:TYPE` or NAME:TYPE:FORMAT; can be repeated")
+	cmd.Flags().StringArray(columnNameFlag, nil, "the column that takes a field, as `FIELD=COLUMN`; can be repeated")
 	for _, flag := range loadFlags {
 		if flag.sets == "" {
 			cmd.Flags().String(flag.name, "", flag.usage)
@@ -95,7 +96,25 @@ func configFromFlags(cmd *cobra.Command) (c config.Config, err error) {
 	if err == nil {
 		c.Out.ColumnOptions, err = columnTypes(types)
 	}
+	if err == nil {
+		err = nameColumns(cmd, c.Out.ColumnOptions)
+	}
 	return c, errors.Join(err, c.Check())
+}
+
+// nameColumns reads FIELD=COLUMN, in which a field may hold equals signs.
+func nameColumns(cmd *cobra.Command, options map[string]load.ColumnOption) error {
+	values, err := cmd.Flags().GetStringArray(columnNameFlag)
+	for _, value := range values {
+		at := strings.LastIndex(value, "=")
+		if at < 1 || at == len(value)-1 {
+			return fmt.Errorf("--%s: %q is not FIELD=COLUMN", columnNameFlag, value)
+		}
+		option := options[value[:at]]
+		option.Name = value[at+1:]
+		options[value[:at]] = option
+	}
+	return err
 }
 
 // columnTypes reads NAME:TYPE:FORMAT, in which a name and a format may hold colons.
@@ -114,7 +133,7 @@ func columnTypes(values []string) (map[string]load.ColumnOption, error) {
 
 // terms words settings and remedies as the flags of sluice load.
 func terms() cli.Terms {
-	t := cli.Terms{ColumnFlag: func(field, columnType, format string) string {
+	t := cli.Terms{NameFlag: columnNameFlag, ColumnFlag: func(field, columnType, format string) string {
 		return "--" + columnTypeFlag + " " + cli.ShellWord(strings.TrimSuffix(field+":"+columnType+":"+format, ":"))
 	}}
 	for _, flag := range loadFlags {

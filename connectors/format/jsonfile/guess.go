@@ -116,7 +116,7 @@ func (e *envelope) search(c *cursor, path Path) bool {
 		here := append(slices.Clone(path), name)
 		isEnvelopeKey := slices.Contains(envelopeKeys, name)
 		keyed := readKeyed(*c)
-		holdsRecords := isEnvelopeKey && isListOfRows(*c) || keyed.isCertain() && (isEnvelopeKey || keyed.hasIDs())
+		holdsRecords := isEnvelopeKey && isListOfRows(*c) || keyed.isCertain() || keyed.others > 0 && keyed.isPossible()
 		if within := membersAt(*c); within.mayBeColumns() && (within.areColumns() || within[len(within)-1].cutShort && within.columnBracket() == '[') {
 			e.tables = append(e.tables, list{here, 1})
 		}

@@ -26,7 +26,7 @@ func (c class) isNumber() bool { return c == year || c == number }
 func (c class) isTyped() bool { return c > link }
 
 const (
-	currency  = `([A-Z]{0,2}\p{Sc}|USD|EUR|GBP|CHF|JPY|kr\.?|zł|Kč|円)`
+	currency  = `([A-Z]{0,2}\p{Sc}|USD|EUR|GBP|CHF|JPY|kr\.?|Rp|RM|zł|Kč|円)`
 	monthName = `(?i:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*\.?`
 )
 
@@ -35,6 +35,7 @@ var (
 	datePattern   = regexp.MustCompile(`^(\d{1,4}[-/.]\d{1,2}[-/.]\d{1,4}([T ].*)?|\d{4}-\d\d|\d\d?:\d\d ?[aApP][mM]|` +
 		`\d\d?[- ]` + monthName + `[- ]\d\d.*|` + monthName + ` \d\d?, \d{4}.*)$`)
 	accountingZero = regexp.MustCompile(`^` + currency + `\pZ*-$`)
+	inThousands    = regexp.MustCompile(`^\(?` + currency + `\pZ?['’]?000\)?$`)
 	linkPattern    = regexp.MustCompile(`^([^@ ]+@[^ ]*\.|https?://)[^ ]*$`)
 
 	missingMarkers = []string{"", "null", "na", "n/a", "#n/a", "#nv", "#n/d", "nan", "none", "-", "--", "–", "—", `\n`}
@@ -60,6 +61,8 @@ func classify(text string) class {
 		return number
 	case strings.Trim(text, "0123456789") == "." && text[len(text)-1] != '.':
 		return number
+	case strings.Contains(text, "000") && inThousands.MatchString(text):
+		return word
 	case datePattern.MatchString(text):
 		return date
 	case numberPattern.MatchString(text):

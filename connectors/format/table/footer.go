@@ -30,7 +30,7 @@ func (r *Reader) footerKind(row sampleRow, at place) aside {
 		// The row stays invalid, since the file may be cut off.
 		return data
 	case !at.last, !misplaced && (isUsual || row.filled == len(r.shown)):
-		return footer.given(false, at.setOff || at.last && worded || r.startsAmongValues(row) && (row.isText() || !r.hasData))
+		return footer.given(false, at.setOff || (at.last || !r.hasData) && worded || r.startsAmongValues(row) && (row.isText() || !r.hasData))
 	}
 	return footer.given(prose && signs > 1, prose || signs > 0)
 }

@@ -27,6 +27,8 @@ func (r *Reader) kindOf(row sampleRow) (aside, error) {
 	}
 	at := place{setOff: row.Apart || r.followsAside(), last: len(below) == 0 || r.endsData(below[0])}
 	switch {
+	case row.filled > 1 && row.isRule():
+		return footer, nil
 	case at.setOff && r.startsTable(row, below):
 		return laterTable, nil
 	case row.isLabelled():

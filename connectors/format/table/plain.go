@@ -75,7 +75,7 @@ func (r *Reader) mayBeRemark(b *record.Batch, cell record.Cell, filled int) bool
 	if text[0] >= '0' && text[0] <= '9' {
 		return false
 	}
-	return isShort || r.typical.class(0).isTyped() || text[len(text)-1] == ':'
+	return isShort || r.typical.class(0).isTyped() || strings.IndexByte(":-=", text[len(text)-1]) >= 0
 }
 
 // glance counts the first three cells that a row fills, and reports a label for totals in them or in its last. It runs for every row.

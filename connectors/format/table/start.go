@@ -3,6 +3,7 @@ package table
 import (
 	"fmt"
 	"slices"
+	"strings"
 
 	"sluice/connectors/format/note"
 	"sluice/db/fault"
@@ -52,7 +53,9 @@ func (r *Reader) skipTitles(s sample) sample {
 func (s sample) isHeadingOf(table sample) (proven, suggested bool) {
 	first, below := table[0], table[1:].without(sampleRow.isRule)
 	width := usual(below, func(row sampleRow) int { return row.extent })
-	wider, fills := all(s, first.isWiderThan), width == first.extent
+	// A statement for a month without payments has only its heading and its header.
+	isEmpty := len(below) == 0 && first.Apart && s[len(s)-1].filled > 1 && s.readsAsHeading()
+	wider, fills := all(s, first.isWiderThan), width == first.extent || isEmpty
 	switch {
 	case first.filled == 1:
 		return first.Apart && fills && table.contrasts(), false
@@ -69,7 +72,8 @@ func (s sample) isHeadingOf(table sample) (proven, suggested bool) {
 		return named || marked && fills, fills
 	case len(s) == 1:
 		// A single row as wide as the table may be its header, above units.
-		return named && first.Apart && !slices.ContainsFunc(first.texts[1:], unitName.MatchString), false
+		namesBelow := first.filled > 2 && first.namedShare() == 1 && s[0].namedShare() == 0 && !strings.EqualFold(first.texts[0], first.texts[1])
+		return named && first.Apart && !slices.ContainsFunc(first.texts[1:], unitName.MatchString), namesBelow
 	}
 	// Labels above the header, where numbers or dates are below it, are a sign too.
 	unlike := contrasts && s[1].class(0) == word && below.class(0) > word
@@ -89,8 +93,7 @@ func (r sampleRow) overhangs(row sampleRow) bool {
 // readsAsHeading reports lines of text, or labels and values of which most have the labels of a heading.
 func (s sample) readsAsHeading() bool {
 	pairs := s.without(sampleRow.isText)
-	known := countOf(pairs, func(row sampleRow) bool { return headingLabel.MatchString(row.firstText()) })
-	return len(pairs) == 0 || known*2 > len(pairs)
+	return len(pairs) == 0 || countOf(pairs, sampleRow.hasHeadingLabel)*2 > len(pairs)
 }
 
 // holdsTable reports rows that start with usual names, or among which are several that agree.
@@ -105,7 +108,8 @@ func (s sample) holdsTable(widthBelow int) bool {
 		first, below := block[0], block[1:min(len(block), 4)]
 		hasHeader := first.hasOnlyWords() && len(below) > 1 && all(below, below[0].agreesWith)
 		hasNone := i == 0 && !first.hasOnlyWords() && all(below, first.agreesWith)
-		arePairs := first.filled == 2 && first.class(0) == word && widthBelow > 2 && len(block) <= mostPairs && !block.contrasts()
+		standsApart := widthBelow > 2 || slices.ContainsFunc(below, sampleRow.hasHeadingLabel)
+		arePairs := first.filled == 2 && first.class(0) == word && standsApart && len(block) <= mostPairs && !block.contrasts()
 		if (hasHeader || hasNone) && !arePairs {
 			return true
 		}

@@ -115,12 +115,15 @@ func addsUp(figures []figure) bool {
 	return slices.ContainsFunc(figures, figure.isSum) && (figures[0].rows > 1 || all(figures, figure.isSumOrRate))
 }
 
-// areNoChance reports figures of which half are sums of several rows, and one has three digits or is far above its parts.
+// isLongSum reports a sum of several rows that is no round number, or is far above its parts.
+func (f figure) isLongSum() bool {
+	return f.sum != f.largest && f.isSum() && (f.value >= 3*f.largest || len(strings.Trim(f.text, "0.,")) >= 3)
+}
+
+// areNoChance reports figures of which half are sums, and one is a long or a large one.
 func areNoChance(figures []figure) bool {
-	isLongSum := func(f figure) bool {
-		return f.sum != f.largest && f.isSum() && (f.value >= min(100, 3*f.largest) || len(strings.Trim(f.text, "0.,")) >= 3)
-	}
-	return slices.ContainsFunc(figures, isLongSum) && countOf(figures, figure.isSumOrRate)*2 >= len(figures)
+	isLarge := func(f figure) bool { return f.isLongSum() || f.sum != f.largest && f.isSum() && f.value >= 100 }
+	return slices.ContainsFunc(figures, isLarge) && countOf(figures, figure.isSumOrRate)*2 >= len(figures)
 }
 
 // mayBeOverall reports whether half of the figures are larger than any in their columns, or are rates, which may be anywhere among them.

@@ -61,13 +61,18 @@ func (r *Reader) unlabelledKind(row sampleRow, at place) (aside, error) {
 	}
 	figures, err := r.addUp(row)
 	overall := nameless && at.last && len(r.first) > 3 && (large || r.lacksValue(row)) && mayBeOverall(figures)
-	return totalsRow.given(false, overall || r.mayBeSum(row, figures)), err
+	// The largest of a few round numbers is often the sum of the others.
+	byChance := !at.last && !r.lacksValue(row) && len(r.first) <= tailRows && !slices.ContainsFunc(figures, figure.isLongSum)
+	return totalsRow.given(false, overall || r.mayBeSum(row, figures) && (nameless || !byChance)), err
 }
 
-// mayBeSum reports a row that adds up, and has no name or is unlikely to do so by chance. A row with a date is a record.
+// mayBeSum reports a row that adds up, and has no name or is unlikely to do so by chance. A full row with a date is a record.
 func (r *Reader) mayBeSum(row sampleRow, figures []figure) bool {
 	noChance := areNoChance(figures) || r.hasSums && all(figures, figure.isSumOrRate)
-	return addsUp(figures) && (r.isNameless(row) || noChance && !slices.Contains(row.classes, date))
+	if slices.Contains(row.classes, date) {
+		noChance = slices.ContainsFunc(figures, figure.isLongSum) && r.lacksValue(row)
+	}
+	return addsUp(figures) && (noChance || r.isNameless(row))
 }
 
 // isNameless reports a row without details whose first cell is empty, or a word among numbers or dates.

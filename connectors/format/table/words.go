@@ -21,7 +21,7 @@ var (
 	// columnName matches a word that is usual in headers, alone or after another, as in order_date.
 	columnName = regexp.MustCompile(`(?i)^ *([^ _]+[ _])?(id|no|number|code|sku|name|title|description|type|category|status|date|day|month|year|time|e-?mail|phone|` +
 		`address|city|town|region|country|account|customer|company|owner|product|item|order|campaign|amount|price|cost|revenue|value|qty|quantity|units|count|` +
-		`team|office|department|surname|notes?|memo|comments?) *$`)
+		`team|role|payee|office|department|surname|notes?|memo|comments?) *$`)
 	// unitName matches anything in brackets, anything with a sign that only units have, and the common units.
 	unitName = regexp.MustCompile(`^([(\[].*[)\]]|[^1-9]{0,8}[%°µμ²³‰\p{Sc}][^1-9]{0,8}|(in )?(` +
 		`[kcmdnuMGT]?(m[23]?|g|l|L|s|t|W|Wh|V|A|Ah|J|N|Nm|Hz|B|bar|cal|mol|Pa)|hPa|[hdCFK]|min|in|ft|mi|lbs?|oz|gal|psi|rpm|[mk]ph|kn|pp[mb]|dB|ha|deg ?[CF]?|UTC|` +
@@ -41,9 +41,11 @@ var (
 
 const totalNames = `total|totals|grand totals|subtotal|subtotals|sub-total|sum|summary|overall|average|avg|mean|result|gesamt|insgesamt|summe|gesamtsumme|ergebnis|` +
 	`gesamtergebnis|zwischensumme|gesamtbetrag|totale|totales|totaux|somme|sous-total|totaal|eindtotaal|totalt|i alt|suma|summa|razem|celkem|` +
-	`yhteensä|összesen|итог|итого|всего|toplam|jumlah|計|合計|総計|小計|集計|合计|总计|小计|합계`
+	`yhteensä|összesen|итог|итого|всего|разом|σύνολο|tổng cộng|รวม|الإجمالي|المجموع|סה״כ|कुल|toplam|jumlah|計|合計|総計|小計|集計|合计|总计|小计|합계`
 
 func (r sampleRow) isLabelled() bool { return r.label >= 0 && r.hasNumber() }
+
+func (r sampleRow) hasHeadingLabel() bool { return headingLabel.MatchString(r.firstText()) }
 
 // isRule reports a line such as ---+---, which programs draw in tables.
 func (r sampleRow) isRule() bool {

@@ -11,7 +11,8 @@ import (
 )
 
 // currencyWords are the common currencies that are written with letters.
-var currencyWords = strings.Fields(`USD EUR GBP JPY CHF CAD AUD NZD CNY INR SEK NOK DKK PLN CZK BRL MXN KRW SGD HKD ZAR HUF kr kr. zł Kč 円 元`)
+var currencyWords = strings.Fields(`USD EUR GBP JPY CHF CAD AUD NZD CNY INR SEK NOK DKK PLN CZK BRL MXN KRW SGD HKD ZAR HUF
+	AED SAR ILS TRY RUB UAH RON IDR MYR THB VND TWD ARS CLP COP kr kr. zł Kč lei TL руб Rp RM Rs 円 元`)
 
 // cutUnit takes a percent sign, or one currency sign or code, off a number.
 // The unit is empty if the text has none.

@@ -80,7 +80,7 @@ func (c *Column) WhyText() fault.Note {
 	case c.alive != [2]types{} && c.mayBeCodes():
 		return at(c.puzzle, "may be a code").WithRemedy(c.asNumbers(c.puzzle)...)
 	case c.otherUnit.Text != "" && c.unit != "":
-		return at(c.otherUnit, "is not in "+c.unit+", as the values before it are").WithRemedy(c.SetType("Load the numbers without their signs", record.Double))
+		return at(c.otherUnit, "is not in "+c.unit+", as the values before it are")
 	case c.otherUnit.Text != "":
 		return at(c.otherUnit, "has a percent sign, and the values before it have none").WithRemedy(c.SetType("Load it as decimal numbers", record.Double))
 	case c.quoted.Text != "":
