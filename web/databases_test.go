@@ -125,6 +125,8 @@ func (d databaseServer) test(t *testing.T, types []typeCase) {
 	t.Run("catching up", d.catchesUp)
 	t.Run("catching up without a key", d.catchesUpWithoutAKey)
 	t.Run("keys that start again", d.noticesKeysThatStartAgain)
+	t.Run("edits or other rows", d.tellsEditsFromOtherRows)
+	t.Run("a part of the key", d.followsAPartOfTheKey)
 	t.Run("an edit of every row", d.asksOnceAboutAnEditOfEveryRow)
 	t.Run("history behind a cursor that was set", d.keepsToACursorThatWasSet)
 	t.Run("a column named time", d.keepsDurationsNamedTime)

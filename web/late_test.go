@@ -631,6 +631,51 @@ func (d databaseServer) noticesKeysThatStartAgain(t *testing.T) {
 	}
 }
 
+// tellsEditsFromOtherRows starts from 30 rows that one statement has made, and so with one time.
+func (d databaseServer) tellsEditsFromOtherRows(t *testing.T) {
+	const again = "UPDATE %s SET made = '2027-01-02'"
+	for i, c := range []struct {
+		columns, change string
+		stops           bool
+	}{
+		{"made", again, true},
+		{"word, n, made", again + ", n = n + 1", true},
+		{"word, n, made", "UPDATE %s SET n = n + 1", false},
+		{"word, n", "UPDATE %s SET n = n + 1", true},
+		{"word, n", "UPDATE %s SET word = 'x', n = n + 1 WHERE id <= 15", false},
+		{"word, made AS updated_at", again, false},
+	} {
+		table := fmt.Sprint("edited", i)
+		query := fmt.Sprintf("SELECT id, %s FROM %s", c.columns, table)
+		s, in, sql := d.open(t, option.Values{"query": query, "incremental": "true", "incremental_columns": "id", "key_columns": "id"})
+		sql(fmt.Sprintf("CREATE TABLE %s (id int PRIMARY KEY, word varchar(9), n int, made %s)", table, d.timestamp))
+		var rows []string
+		for id := 1; id <= 30; id++ {
+			rows = append(rows, fmt.Sprintf("(%d, 'w%[1]d', %[1]d, '2027-01-01')", id))
+		}
+		sql("INSERT INTO " + table + " VALUES " + strings.Join(rows, ", "))
+		s.save(in, client.Params{"mode": "append"})
+		s.succeeded(s.run())
+		sql(fmt.Sprintf(c.change, table))
+		if c.stops {
+			s.stopped(s.run(), "id had started again")
+		} else {
+			s.succeeded(s.run())
+		}
+	}
+}
+
+func (d databaseServer) followsAPartOfTheKey(t *testing.T) {
+	s, in, sql := d.open(t, option.Values{"table": "parts", "incremental": "true", "incremental_columns": "id"})
+	sql("CREATE TABLE parts (id int, line int, word varchar(9), PRIMARY KEY (id, line))")
+	s.save(in, client.Params{"mode": "append"})
+	for id := range 8 {
+		sql(fmt.Sprintf("INSERT INTO parts VALUES (%d, 1, 'a%[1]d'), (%[1]d, 2, 'b%[1]d'), (%[1]d, 3, 'c%[1]d')", id))
+		s.succeeded(s.run())
+	}
+	s.expectRows("SELECT count(*) FROM it", "24")
+}
+
 // asksOnceAboutAnEditOfEveryRow cannot tell that from keys that start again.
 func (d databaseServer) asksOnceAboutAnEditOfEveryRow(t *testing.T) {
 	s, in, sql := d.open(t, option.Values{"table": "reworded", "incremental": "true"})

@@ -27,11 +27,11 @@ import (
 )
 
 func (d databaseServer) mergesWithNothingElseSet(t *testing.T) {
-	for _, stamp := range []string{"updated_at", "seen_at"} {
+	for stamp, key := range map[string]string{"updated_at": "PRIMARY KEY", "seen_at": "PRIMARY KEY", "modified": "NOT NULL UNIQUE"} {
 		table := "plain_" + stamp
 		s, in, sql := d.open(t, option.Values{"table": table, "incremental": "true"})
-		sql(fmt.Sprintf("CREATE TABLE %s (id int PRIMARY KEY, price int, %s %s); INSERT INTO %[1]s VALUES (1, 5, '2027-01-01'), (5000, 9, '2027-01-02')",
-			table, stamp, d.timestamp))
+		sql(fmt.Sprintf("CREATE TABLE %s (id int %s, price int UNIQUE, %s %s); INSERT INTO %[1]s VALUES (1, 5, '2027-01-01'), (5000, 9, '2027-01-02')",
+			table, key, stamp, d.timestamp))
 		s.save(in, nil)
 		s.succeeded(s.run())
 		sql(fmt.Sprintf("UPDATE %s SET price = 6, %s = '2027-01-03' WHERE id = 1", table, stamp))

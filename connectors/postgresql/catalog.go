@@ -24,13 +24,19 @@ const tablesQuery = `SELECT n.nspname, (n.nspname = 'public')::int, c.relname, (
 	FROM pg_catalog.pg_class c JOIN pg_catalog.pg_namespace n ON n.oid = c.relnamespace
 	WHERE ` + listed
 
-// columnsQuery gives no key to a table that others inherit from, since it says nothing of their rows.
+// columnsQuery takes the primary key, or else the oldest unique index without nulls, as MySQL does.
+// It gives no key to a table that others inherit from, since it says nothing of their rows.
 const columnsQuery = `SELECT n.nspname, c.relname, a.attname,
-		(coalesce(a.attnum = ANY (k.conkey), false) AND NOT (c.relkind = 'r' AND c.relhassubclass))::int,
+		(coalesce(a.attnum = ANY (k.attnums), false) AND NOT (c.relkind = 'r' AND c.relhassubclass))::int,
 		(coalesce(nullif(t.typbasetype, 0), t.oid) IN ('pg_catalog.timestamp'::regtype, 'pg_catalog.timestamptz'::regtype))::int, 0, 0
 	FROM pg_catalog.pg_class c
 	JOIN pg_catalog.pg_namespace n ON n.oid = c.relnamespace
 	JOIN pg_catalog.pg_attribute a ON a.attrelid = c.oid AND a.attnum > 0 AND NOT a.attisdropped
 	JOIN pg_catalog.pg_type t ON t.oid = a.atttypid
-	LEFT JOIN pg_catalog.pg_constraint k ON k.conrelid = c.oid AND k.contype = 'p'
+	LEFT JOIN LATERAL (
+		SELECT attnums FROM pg_catalog.pg_index i, LATERAL (SELECT (i.indkey::int2[])[0:i.indnkeyatts - 1] AS attnums) AS keyed
+		WHERE i.indrelid = c.oid AND i.indisunique AND i.indisvalid AND i.indpred IS NULL AND i.indexprs IS NULL
+			AND NOT EXISTS (SELECT FROM pg_catalog.pg_attribute WHERE attrelid = c.oid AND attnum = ANY (attnums) AND NOT attnotnull)
+		ORDER BY i.indisprimary DESC, i.indexrelid LIMIT 1
+	) k ON true
 	WHERE `

@@ -56,6 +56,8 @@ var changeNames = []string{
 
 var separators = strings.NewReplacer("_", "", "-", "", " ", "")
 
+func plainName(name string) string { return separators.Replace(strings.ToLower(name)) }
+
 // lastChange returns the column that evidently holds each row's time of last change, or "".
 func (s *structure) lastChange() string {
 	if len(s.stamped) > 0 {
@@ -63,7 +65,7 @@ func (s *structure) lastChange() string {
 	}
 	for _, usual := range changeNames {
 		for _, name := range s.timestamps {
-			if separators.Replace(strings.ToLower(name)) == usual {
+			if plainName(name) == usual {
 				return name
 			}
 		}

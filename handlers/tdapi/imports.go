@@ -56,6 +56,8 @@ type BulkImport struct {
 	ErrorRecords *int64      `json:"error_records"`
 	ValidParts   *int64      `json:"valid_parts"`
 	ErrorParts   *int64      `json:"error_parts"`
+	// Undone is Sluice's own, and is sent only if it is true.
+	Undone bool `json:"undone,omitempty"`
 }
 
 type BulkImportList struct {
@@ -112,7 +114,7 @@ func moveSession(move func(context.Context, access.Actor, string) error) echo.Ha
 }
 
 func bulkImportOf(session bulk.Session) BulkImport {
-	reply := BulkImport{Name: session.Name, Frozen: session.Frozen, Status: session.Status, Database: session.Database, Table: session.Table}
+	reply := BulkImport{Name: session.Name, Frozen: session.Frozen, Status: session.Status, Database: session.Database, Table: session.Table, Undone: session.Undone}
 	jobID := session.PerformJobID
 	if o := session.Outcome; o != nil {
 		jobID, reply.ValidRecords, reply.ErrorRecords = o.JobID, &o.Counts.Loaded, &o.Counts.Rejected

@@ -242,6 +242,7 @@ func TestASessionSaysThatItsCommitWasUndone(t *testing.T) {
 		t.Fatal(err)
 	}
 	m.server.Admin(t).Get("/imports/s").Expect(t, http.StatusOK, "The commit was undone", "!Added 1 row")
+	m.server.Admin(t).Get("/imports").Expect(t, http.StatusOK, "Undone")
 	m.call("POST bulk_import/commit/s", nil, http.StatusConflict)
 }
 

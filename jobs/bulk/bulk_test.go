@@ -204,6 +204,9 @@ func TestACommitThatFailsAfterItsReplyIsToldToWhoeverWaits(t *testing.T) {
 		}
 	}
 	b.Must(b.told(access.Actor{Principal: catalog.Principal{UserID: 99}}))
+	if b.bulk.Delete(t.Context(), access.Owner, b.expectStatus(Ready).Name) == nil {
+		t.Fatal("the session is deleted with its failure untold")
+	}
 
 	// The failure waits for as long as a client may be waiting for another commit.
 	failed := b.expectStatus(Ready)

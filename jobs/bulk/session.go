@@ -197,7 +197,7 @@ func (s *Service) performAndCommit(ctx context.Context, actor access.Actor, name
 }
 
 // Delete removes a session and its parts. Rows that it committed stay. It waits
-// for a commit that is under way, and keeps the session if that fails.
+// for a commit that is under way, and keeps the session if that fails, or has just failed after its reply.
 func (s *Service) Delete(ctx context.Context, actor access.Actor, name string) error {
 	session, err := s.find(ctx, actor, access.Write, name)
 	if err != nil {
@@ -212,8 +212,14 @@ func (s *Service) Delete(ctx context.Context, actor access.Actor, name string) e
 			return err
 		}
 		if job.Status.Finished() && job.Status != catalog.Success {
-			return fault.New(fault.Conflict, "Bulk import session '%s' is kept, since its commit failed: %s", name, job.Error)
+			return keptForFailure(name, job)
 		}
+	}
+	s.withholding.Lock()
+	unseen := s.failedUnseen(actor, session)
+	s.withholding.Unlock()
+	if unseen {
+		return keptForFailure(name, session.Job)
 	}
 	return s.move(ctx, actor, name, func(ctx context.Context, session Session) error {
 		if err := session.require("deleted", Uploading, Performing, Ready, Committed); err != nil {
@@ -231,6 +237,10 @@ func (s *Service) Delete(ctx context.Context, actor access.Actor, name string) e
 		}
 		return err
 	})
+}
+
+func keptForFailure(name string, commit catalog.Job) error {
+	return fault.New(fault.Conflict, "Bulk import session '%s' is kept, since its commit failed: %s", name, commit.Error)
 }
 
 func (s *Service) stopPerform(ctx context.Context, session Session) (err error) {

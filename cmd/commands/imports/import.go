@@ -112,8 +112,11 @@ func orBlank[T any](value *T) string {
 	return fmt.Sprint(*value)
 }
 
-func statusTitle(status bulk.Status) string {
-	return strings.ToUpper(string(status[:1])) + string(status[1:])
+func statusTitle(b tdapi.BulkImport) string {
+	if b.Undone {
+		return "Undone"
+	}
+	return strings.ToUpper(string(b.Status[:1])) + string(b.Status[1:])
 }
 
 func listImportsCommand(g *cli.Globals) *cobra.Command {
@@ -128,7 +131,7 @@ func listImportsCommand(g *cli.Globals) *cobra.Command {
 			return err
 		}
 		for _, b := range all.BulkImports {
-			list.Add(b.Name, b.Database+"."+b.Table, statusTitle(b.Status), map[bool]string{true: "Frozen"}[b.Frozen], orBlank(b.JobID),
+			list.Add(b.Name, b.Database+"."+b.Table, statusTitle(b), map[bool]string{true: "Frozen"}[b.Frozen], orBlank(b.JobID),
 				orBlank(b.ValidParts), orBlank(b.ErrorParts), orBlank(b.ValidRecords), orBlank(b.ErrorRecords))
 		}
 		return list.Print()
@@ -145,7 +148,7 @@ func showImport(s *cli.Session, args []string) error {
 	if err != nil {
 		return err
 	}
-	cli.Details(13, "Name", b.Name, "Database", b.Database, "Table", b.Table, "Status", statusTitle(b.Status), "Frozen", strconv.FormatBool(b.Frozen),
+	cli.Details(13, "Name", b.Name, "Database", b.Database, "Table", b.Table, "Status", statusTitle(b), "Frozen", strconv.FormatBool(b.Frozen),
 		"JobID", orBlank(b.JobID), "Valid Records", orBlank(b.ValidRecords), "Error Records", orBlank(b.ErrorRecords),
 		"Valid Parts", orBlank(b.ValidParts), "Error Parts", orBlank(b.ErrorParts))
 	fmt.Println("Uploaded Parts :")

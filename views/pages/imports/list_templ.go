@@ -496,6 +496,12 @@ func badges(session Session) templ.Component {
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
+		if session.Undone {
+			templ_7745c5c3_Err = kit.Badge(kit.Warning, "Undone").Render(ctx, templ_7745c5c3_Buffer)
+			if templ_7745c5c3_Err != nil {
+				return templ_7745c5c3_Err
+			}
+		}
 		if session.Frozen && session.Status == "uploading" {
 			templ_7745c5c3_Err = kit.Badge(kit.Neutral, "Frozen").Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
