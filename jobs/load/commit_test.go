@@ -274,11 +274,11 @@ func TestALaterExportOfTheSameListAsksWhatToDo(t *testing.T) {
 	s := newShop(t)
 	// export lists the newest order first, and has the older ones paid.
 	export := func(oldest, newest, paid int) string {
-		text := "id,paid\n"
+		text := []byte("id,paid\n")
 		for id := newest; id >= oldest; id-- {
-			text += fmt.Sprintf("%d,%t\n", id, id <= paid)
+			text = fmt.Appendf(text, "%d,%t\n", id, id <= paid)
 		}
-		return text
+		return string(text)
 	}
 	for _, c := range []struct{ first, later, held string }{
 		{export(1, 2, 0), export(1, 3, 0), "2 rows"},
@@ -305,6 +305,19 @@ func TestALaterExportOfTheSameListAsksWhatToDo(t *testing.T) {
 		s.says(s.dryRun(Request{}, c.later).Effect.Refusal, c.held)
 		s.fails(Request{}, c.later, c.held, "out.mode: append")
 		s.load(out(Output{Mode: record.Append}), c.later)
+	}
+}
+
+func TestALargeExportOverlapsAnywhere(t *testing.T) {
+	s := newShop(t)
+	export := func(from, to int) string {
+		return strings.ReplaceAll(numbers(from, to), "\n", ","+strings.Repeat("x", 100)+"\n")
+	}
+	s.load(Request{}, export(80_000, 80_000+comparedAtEachEnd))
+	for _, later := range []string{export(0, 180_000), export(0, 80_006)} {
+		if _, err := s.try(Request{}, later); !StoppedBy(err, HeldRows) {
+			t.Errorf("an export of %d bytes ends in %v", len(later), err)
+		}
 	}
 }
 

@@ -23,11 +23,17 @@ func (r *reading) mayBeLaterExport() bool {
 	return r.request.hasPeoplesFiles() && output.Mode == "" && appendsOnce(output) && r.table != nil && r.table.Rows > 0
 }
 
-// hashForComparison keeps a hash of each arriving row. The new lines of a file that has grown are known to be new.
+// hashForComparison keeps hashes of the arriving rows. The new lines of a file that has grown are known to be new.
 func (p *pass) hashForComparison(c *chunk) {
 	if c.stored.Len() == 0 || !p.mayBeLaterExport() || p.request.loadedLines[p.files[c.file].Name] > 0 {
 		return
 	}
+	// Far from the ends of a large input, one chunk that falls among the compared rows is enough.
+	const endBytes = 4 << 20
+	if c.rows-p.hashedUpTo < comparedAtEachEnd/2 && c.bytes > endBytes && p.size()-c.bytes > endBytes {
+		return
+	}
+	p.hashedUpTo = c.rows
 	if p.arrivals == nil {
 		p.arrivals = newArrivals(p.request, p.table)
 	}

@@ -68,9 +68,10 @@ type pass struct {
 	held      heldCounts
 	markers   map[*column]int64
 	nullTimes int64
-	// arrivals is set if the rows are to be compared with the table.
-	arrivals *arrivals
-	fileRows fileRows
+	// arrivals is set if the rows are to be compared with the table, and hashedUpTo counts the rows read by the last of them.
+	arrivals   *arrivals
+	hashedUpTo int64
+	fileRows   fileRows
 	parsing
 }
 
