@@ -644,6 +644,7 @@ func (d databaseServer) tellsEditsFromOtherRows(t *testing.T) {
 		{"word, n", "UPDATE %s SET n = n + 1", true},
 		{"word, n", "UPDATE %s SET word = 'x', n = n + 1 WHERE id <= 15", false},
 		{"word, made AS updated_at", again, false},
+		{"mod(n, 3) AS a, mod(n, 4) AS b, made", again + ", n = n + 1 WHERE id > 15", true},
 	} {
 		table := fmt.Sprint("edited", i)
 		query := fmt.Sprintf("SELECT id, %s FROM %s", c.columns, table)

@@ -107,6 +107,8 @@ func (t Terms) flagFor(setting fault.Setting) string {
 			return "--" + flag.Name + " " + ShellWord(cmp.Or(setting.Value, Unchosen))
 		case flag.Sets == setting.Value:
 			return "--" + flag.Name
+		case flag.Sets == "true" && setting.Value == "false":
+			return "--" + flag.Name + "=false"
 		}
 	}
 	return ""

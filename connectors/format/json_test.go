@@ -38,6 +38,8 @@ func TestJSON(t *testing.T) {
 		{name: "keyed in an envelope", data: `{"ok":true,"users":{"7":{"a":1},"8":{"a":2}}}`, want: "id|a / 7|1 / 8|2"},
 		{name: "keyed by name in an envelope", data: `{"error":[],"result":{"x":{"a":1},"y":{"a":2},"z":{"a":3,"b":4}}}`, want: "id|a|b / x|1|~ / y|2|~ / z|3|4"},
 		{name: "keyed beside their ids", data: `{"result":{"ids":[7,8],"7":{"a":1},"8":{"a":2}}}`, want: `ids|7|8 / [7,8]|{"a":1}|{"a":2} ?record_shape`},
+		{name: "links are no records", data: `{"data":[],"links":{"self":{"a":1},"first":{"a":1},"last":{"a":1}}}`, want: ""},
+		{name: "nor are a record's parts", data: `{"n":1,"sizes":{"s":{"a":1},"m":{"a":2},"l":{"a":3}}}`, want: `n|sizes / 1|{"s":{"a":1},"m":{"a":2},"l":{"a":3}}`},
 		{name: "keyed or one record", data: `{"from":{"a":1},"to":{"a":2}}`, want: `from|to / {"a":1}|{"a":2} ?record_shape`},
 		{name: "keyed beside a count", data: `{"n":2,"7":{"a":1},"8":{"a":2}}`, want: `n|7|8 / 2|{"a":1}|{"a":2} ?record_shape`},
 		{name: "lines are not keyed", data: `{"u1":{"a":1},"u2":{"a":2}}` + "\n{}", want: `u1|u2 / {"a":1}|{"a":2} / ~|~`},

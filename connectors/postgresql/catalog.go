@@ -24,7 +24,7 @@ const tablesQuery = `SELECT n.nspname, (n.nspname = 'public')::int, c.relname, (
 	FROM pg_catalog.pg_class c JOIN pg_catalog.pg_namespace n ON n.oid = c.relnamespace
 	WHERE ` + listed
 
-// columnsQuery takes the primary key, or else the oldest unique index without nulls, as MySQL does.
+// columnsQuery takes the primary key, or else the unique index on the earliest columns that have no null, and no value that loads as one.
 // It gives no key to a table that others inherit from, since it says nothing of their rows.
 const columnsQuery = `SELECT n.nspname, c.relname, a.attname,
 		(coalesce(a.attnum = ANY (k.attnums), false) AND NOT (c.relkind = 'r' AND c.relhassubclass))::int,
@@ -36,7 +36,8 @@ const columnsQuery = `SELECT n.nspname, c.relname, a.attname,
 	LEFT JOIN LATERAL (
 		SELECT attnums FROM pg_catalog.pg_index i, LATERAL (SELECT (i.indkey::int2[])[0:i.indnkeyatts - 1] AS attnums) AS keyed
 		WHERE i.indrelid = c.oid AND i.indisunique AND i.indisvalid AND i.indpred IS NULL AND i.indexprs IS NULL
-			AND NOT EXISTS (SELECT FROM pg_catalog.pg_attribute WHERE attrelid = c.oid AND attnum = ANY (attnums) AND NOT attnotnull)
-		ORDER BY i.indisprimary DESC, i.indexrelid LIMIT 1
+			AND NOT EXISTS (SELECT FROM pg_catalog.pg_attribute WHERE attrelid = c.oid AND attnum = ANY (attnums)
+				AND (NOT attnotnull OR NOT i.indisprimary AND format_type(atttypid, NULL) IN ('real', 'double precision', 'json', 'jsonb')))
+		ORDER BY i.indisprimary DESC, attnums LIMIT 1
 	) k ON true
 	WHERE `

@@ -59,9 +59,10 @@ func (k keyedRows) ending(rows [][]string) ending {
 type change struct {
 	key           int64
 	same, changed int
-	// keepsTime and keepsUnique say that a column of that kind is the same, and newUniques has the hashes of the unique ones that are not.
-	keepsTime, keepsUnique bool
-	newUniques             string
+	// These say whether a column of that kind is among the same, or among the changed.
+	keepsTime, keepsUnique, changesUnique bool
+	// newValues has the hashes of the changed columns.
+	newValues []byte
 }
 
 func (e ending) changeTo(key int64, columns []Column, row []string) change {
@@ -75,9 +76,8 @@ func (e ending) changeTo(key int64, columns []Column, row []string) change {
 			c.keepsUnique = c.keepsUnique || column.Unique
 		default:
 			c.changed++
-			if column.Unique {
-				c.newUniques += string(rune(hashByte(row[at])))
-			}
+			c.changesUnique = c.changesUnique || column.Unique
+			c.newValues = append(c.newValues, hashByte(row[at]))
 		}
 	}
 	// Once all its columns are gone, nothing shows that this is the same row.
@@ -92,12 +92,13 @@ func (c change) isNone() bool { return c.changed == 0 }
 // mayBeAnotherRow reports any change, unless the row keeps a time, such as that of its creation, and half of its values.
 func (c change) mayBeAnotherRow() bool { return c.changed > 0 && (!c.keepsTime || c.changed > c.same) }
 
-// areOtherRows reports that most rows have new values in all their unique columns. One edit of them all gives them the same values.
+// areOtherRows reports that most rows have new values in all their unique columns or, without those, in most others.
+// One edit of them all gives them the same values.
 func areOtherRows(changes []change) bool {
 	others, kept := map[string]bool{}, 0
 	for _, c := range changes {
-		if c.mayBeAnotherRow() && !c.keepsUnique && c.newUniques != "" {
-			others[c.newUniques] = true
+		if c.mayBeAnotherRow() && !c.keepsUnique && (c.changesUnique || c.changed > max(1, c.same)) {
+			others[string(c.newValues)] = true
 		} else {
 			kept++
 		}

@@ -52,7 +52,7 @@ func incrementOptions() option.Set {
 		},
 		{
 			Name: keyOption, Label: "Key Columns", Kind: option.List, ShownWhen: incremental, Example: "id",
-			Help: "The columns that identify a row of a query or view. By default, the table's primary key.",
+			Help: "The columns that identify a row of a query or view. By default, the table's primary key, or else a unique index without nulls.",
 		},
 		{
 			Name: idLookbackOption, Label: "Lookback for Integers", Kind: option.Int, Default: "1000", Max: 1e15,

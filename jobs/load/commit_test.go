@@ -331,9 +331,36 @@ func TestExportsThatOverlapCanSkipTheRowsThatTheTableHas(t *testing.T) {
 		s.load(r, "day,sum\n2,3\n2,3\n3,8\n4,1\n")
 		s.load(r, "day,sum\n1,5\n2,3\n")
 		s.load(r, "day\n4\n")
-		s.holds("day:long sum:long; 1 5; 2 3; 2 3; 3 8; 4 1; 4 ∅")
-		if _, err := s.try(r, "day\n7\n8\n", "day\n7\n8\n9\n"); !StoppedBy(err, HeldFile) {
-			t.Errorf("two files that overlap end in %v", err)
+		s.holds("day:long sum:long; 1 5; 2 3; 2 3; 3 8; 4 1")
+		s.fails(r, "day,sum,who\n4,1,Ann\n5,2,Bo\n", `"who" is new`)
+		s.load(r, "day,sum,who\n4,1,\n5,2,Bo\n")
+		s.load(r, "day,sum,who\n4,1,\n5,2,Bo\n6,1,Cy\n")
+		s.holds("day:long sum:long who:string; 1 5 ∅; 2 3 ∅; 2 3 ∅; 3 8 ∅; 4 1 ∅; 5 2 Bo; 6 1 Cy")
+	}
+}
+
+func TestExportsThatArriveTogetherLoadAsTheyWouldInTurn(t *testing.T) {
+	s, random := newShop(t), rand.New(rand.NewPCG(3, 4))
+	for round := range 12 {
+		s.fresh()
+		r := Request{Output: Output{SkipHeldRows: true}, Parser: format.Settings{FileNameColumn: []string{"", "file"}[round%2]}}
+		most, want := map[int]int64{}, int64(0)
+		for range 3 {
+			texts := make([]string, 1+random.IntN(3))
+			for i := range texts {
+				texts[i] = "n\n"
+				copies := map[int]int64{}
+				for range 1 + random.IntN(12) {
+					n := random.IntN(9)
+					texts[i] += fmt.Sprintln(n)
+					if copies[n]++; copies[n] > most[n] {
+						most[n], want = copies[n], want+1
+					}
+				}
+			}
+			if entry := s.load(r, texts...); entry.RowsAfter != want {
+				t.Fatalf("after %q the table has %d rows, want %d", texts, entry.RowsAfter, want)
+			}
 		}
 	}
 }

@@ -47,7 +47,12 @@ func laterExport(ctx context.Context, c *Case) (*Risk, error) {
 		return nil, nil
 	}
 	rows.rowHashes = newHashes(rows.rowList)
-	rows.compareAllColumns()
+	// A row with a value that the files lack is another row.
+	for _, column := range c.Table.Columns {
+		if column.Name != record.TimeColumn {
+			rows.compared.claim(column.Name)
+		}
+	}
 	common, err := rows.commonAtEnd(ctx, c, browse.View{})
 	// A table in Trino has no order, and sorting it would read it all.
 	if err == nil && !common.isNoChance() && common.rows < c.Table.Rows && !c.Database.InTrino() {
@@ -56,8 +61,8 @@ func laterExport(ctx context.Context, c *Case) (*Risk, error) {
 	if err != nil || !common.isNoChance() {
 		return nil, err
 	}
-	risk := newRisk(HeldRows, Ask, "Table %s already holds at least %s of this load, as it would of a later export of the same list, "+
-		"and no mode says what to do with them", c.Request.Table, count(common.shared, "row"))
+	risk := newRisk(HeldRows, Ask, "Table %s already has at least %s of this load, which may be a later export of the same list",
+		c.Request.Table, count(common.shared, "row"))
 	risk = risk.withRemedy(mergeOnAKey, skipHeldRows)
 	if !c.Request.SkipHeld && common.isMost() && c.Read.Loaded*2 > c.Table.Rows {
 		risk = risk.withRemedy(fault.Set("Replace the table's rows", "out.mode", string(record.Replace)))

@@ -50,12 +50,10 @@ func (p *pass) forcesAStart() bool {
 
 // findRepeats compares a load with its table, unless the ledger shows that there is no need.
 func findRepeats(ctx context.Context, request Request, database *storage.Database, table *storage.Table) (*repeats, error) {
-	switch {
-	case table == nil || table.Rows == 0:
-		return nil, nil
-	case request.hasPeoplesFiles() && request.Output.SkipHeldRows && request.Output.mode() == record.Append:
+	if request.skipsHeldRowsOfFiles() {
 		return findHeldRowsOfFiles(ctx, request, database, table)
-	case !request.mayRepeat():
+	}
+	if !request.mayRepeat() || table == nil || table.Rows == 0 {
 		return nil, nil
 	}
 	fetch := request.Fetch
@@ -85,16 +83,6 @@ func findRepeats(ctx context.Context, request Request, database *storage.Databas
 	// Equal rows from other records may be a coincidence, so only a person can have them skipped.
 	found.rows.skips = len(earlier) > 0 || request.Output.SkipHeldRows || request.Output.Force
 	return found, nil
-}
-
-func findHeldRowsOfFiles(ctx context.Context, request Request, database *storage.Database, table *storage.Table) (*repeats, error) {
-	arriving, err := hashArrivals(ctx, request, table, 0)
-	if err != nil {
-		return nil, err
-	}
-	arriving.compareAllColumns()
-	arriving.skips = true
-	return &repeats{rows: arriving.heldRows}, arriving.compare(ctx, database, record.Range{})
 }
 
 // resumed reports whether a run left the cursor, and so remembers the rows behind it.

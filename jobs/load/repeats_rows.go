@@ -44,6 +44,9 @@ func hashArrivals(ctx context.Context, request Request, table *storage.Table, li
 	if err != nil {
 		return nil, err
 	}
+	if request.skipsHeldRowsOfFiles() {
+		a.rowList = mostInAnyFile(a.rowList, a.fileStarts)
+	}
 	a.rowHashes, a.keyHashes = newHashes(a.rowList), newHashes(a.keyList)
 	a.arrived, a.ownTime = p.counts.Loaded, p.hasOwnTime() && p.nullTimes == 0
 	return a, nil
@@ -72,6 +75,8 @@ type arrivals struct {
 	table   *storage.Table
 	// rowList and keyList are yet to be sorted.
 	rowList, keyList []uint64
+	// fileStarts has where the rows of each file start in rowList.
+	fileStarts []int
 	// first, oldest and newest are among the rows' times, and ownTime says that all are the connector's own.
 	first, oldest, newest int64
 	ownTime               bool
@@ -99,6 +104,9 @@ func (a *arrivals) add(c *chunk) {
 		return
 	}
 	a.chooseColumns(c)
+	for len(a.fileStarts) <= c.file {
+		a.fileStarts = append(a.fileStarts, len(a.rowList))
+	}
 	names := record.ColumnNames(c.columns)
 	a.rowList = append(a.rowList, slices.DeleteFunc(hashRows(&c.stored, names, a.compared), func(row uint64) bool { return row == 0 })...)
 	if a.keyed {
@@ -113,18 +121,12 @@ func (a *arrivals) add(c *chunk) {
 	}
 }
 
-// chooseColumns leaves out the columns that are new to the table, and times that a filter makes up.
+// chooseColumns leaves out the columns that are new to the table.
 func (a *arrivals) chooseColumns(c *chunk) {
 	key := a.request.versionKey()
 	for _, f := range c.fields {
-		if f.column == nil || a.request.makesUp(f.key) {
-			continue
-		}
-		name := f.column.Name
-		if f.column == c.time.absorbed && c.time.absorbed == c.time.from {
-			name = record.TimeColumn
-		}
-		if named(a.table.Columns, name).Type == record.Untyped {
+		name, isSources := a.request.comparedAs(c, f)
+		if !isSources || a.table != nil && named(a.table.Columns, name).Type == record.Untyped {
 			continue
 		}
 		a.compared.claim(name)
@@ -133,6 +135,17 @@ func (a *arrivals) chooseColumns(c *chunk) {
 		}
 	}
 	a.keyed = len(key) > 0 && len(a.keys) == len(key)
+}
+
+// comparedAs returns the column that has a field's values, and whether those are the source's own.
+func (r Request) comparedAs(c *chunk, f *field) (column string, isSources bool) {
+	switch {
+	case f.column == nil, r.makesUp(f.key), r.Output.SkipHeldRows && f.key == r.Parser.FileNameColumn:
+		return "", false
+	case f.column == c.time.absorbed && c.time.absorbed == c.time.from:
+		return record.TimeColumn, true
+	}
+	return f.column.Name, true
 }
 
 // versionKey is the record's key and the field by which it was selected, since
@@ -162,15 +175,6 @@ func (r Request) makesUp(field string) bool {
 		}
 	}
 	return false
-}
-
-// compareAllColumns suits people's files, where a row with a value that the files lack is another row.
-func (a *arrivals) compareAllColumns() {
-	for _, column := range a.table.Columns {
-		if column.Name != record.TimeColumn {
-			a.compared.claim(column.Name)
-		}
-	}
 }
 
 func vectorNames(batch *record.Batch) []string {
@@ -205,8 +209,10 @@ func (h *heldRows) takeStored(batch *record.Batch) error {
 type heldCounts struct {
 	// equal counts the rows that it has as they are, and edited those whose key it has with other values.
 	equal, edited int64
-	// added counts the further copies of held rows that the pass has let through.
-	added map[uint64]int
+	// taken marks the arriving rows that the table has, and then those that the pass has let through.
+	taken *hashes
+	// newField is the key of a field that the table lacks, and in which a row of files that was skipped has a value.
+	newField string
 }
 
 // skipHeld counts a chunk's rows that the table has, removes them if it may, and returns how many it removed.
@@ -214,10 +220,10 @@ func (p *pass) skipHeld(c *chunk) (skipped int64) {
 	if p.repeats == nil || p.repeats.rows == nil {
 		return 0
 	}
-	if p.held.added == nil {
-		p.held.added = map[uint64]int{}
-	}
 	h, names := p.repeats.rows, record.ColumnNames(c.columns)
+	if p.held.taken == nil {
+		p.held.taken = &hashes{h.rowHashes.sorted, slices.Clone(h.rowHashes.marks)}
+	}
 	keys := hashRows(&c.stored, names, h.keys)
 	keep := make([]bool, c.stored.Len())
 	for i, row := range hashRows(&c.stored, names, h.compared) {
@@ -225,14 +231,11 @@ func (p *pass) skipHeld(c *chunk) (skipped int64) {
 		switch _, arriving, stored := h.rowHashes.find(row); {
 		case hasKey && p.request.Overlap.RereadsAll():
 			skipped++
-		case stored == 0:
+		case arriving == 0 || p.held.taken.mark(row):
 			keep[i] = true
-			if hasKey {
+			if hasKey && stored == 0 {
 				p.held.edited++
 			}
-		case p.held.added[row] < arriving-stored:
-			keep[i] = true
-			p.held.added[row]++
 		default:
 			skipped++
 		}
@@ -241,6 +244,7 @@ func (p *pass) skipHeld(c *chunk) (skipped int64) {
 	if !h.skips {
 		return 0
 	}
+	p.noteNewField(c, keep)
 	c.stored.Keep(keep)
 	return skipped
 }

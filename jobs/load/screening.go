@@ -57,8 +57,8 @@ func newScreening(request Request, held []storage.LoadedFile) *screening {
 	if request.SkipHeld {
 		s.byName = latestByName(held)
 	}
-	// Otherwise a file that the table holds can be loaded again without doubling rows.
-	if request.SkipHeld || request.Output.mode() == record.Append && !request.Output.SkipHeldRows {
+	// In the other modes, a file that the table holds can be loaded again without doubling rows.
+	if request.SkipHeld || request.Output.mode() == record.Append {
 		for i := range held {
 			s.hold(&held[i])
 		}
@@ -94,7 +94,7 @@ func (s *screening) screen(ctx context.Context, file format.File) (described sto
 		return s.screenIncremental(ctx, file)
 	}
 	output := s.request.Output
-	mayDouble := !output.Force && output.mode() != record.Merge
+	mayDouble := !output.Force && output.mode() != record.Merge && !s.request.skipsHeldRowsOfFiles()
 	described, err = describe(ctx, file, mayDouble && s.sizeCounts[file.Size] > 1)
 	if err != nil {
 		return described, false, err

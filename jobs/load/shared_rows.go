@@ -21,8 +21,8 @@ type fileRows struct {
 // noteRows keeps a chunk's rows, if the load has several files that nobody has meant as a history.
 func (p *pass) noteRows(c *chunk) {
 	output := p.request.Output
-	isHistory := output.Force || output.Mode == record.Append && !output.SkipHeldRows
-	if len(p.files) < 2 || c.void || !p.request.hasPeoplesFiles() || isHistory || output.Mode == record.Merge {
+	isAnswered := output.Force || output.Mode == record.Append || output.Mode == record.Merge || p.request.skipsHeldRowsOfFiles()
+	if len(p.files) < 2 || c.void || !p.request.hasPeoplesFiles() || isAnswered {
 		return
 	}
 	f := &p.fileRows
@@ -102,12 +102,12 @@ func filesShareRows(_ context.Context, c *Case) (*Risk, error) {
 	}
 	files := c.pass.files
 	risk := newRisk(HeldFile, Ask, "%s and %s have so many rows in common that they may be two exports of one list, and those rows would be there twice. "+
-		"If so, leave one out, and then load it by itself if it has rows that the other lacks", files[earlier].Name, files[later].Name)
+		"If so, leave one out", files[earlier].Name, files[later].Name)
 	if c.Request.SkipHeld {
 		risk = risk.withRemedy(fault.Choose("Choose other files", "in.path_match_pattern"))
 	}
-	if c.Request.Output.Mode == "" && !c.Request.Output.SkipHeldRows {
-		return risk.withRemedy(mergeOnAKey, keepAsHistory), nil
+	if c.Request.Output.Mode == "" {
+		return risk.withRemedy(mergeOnAKey, fault.Set("Load the rows in common once", "out.skip_held_rows", "true"), keepAsHistory), nil
 	}
 	return risk.withRemedy(mergeOnAKey, LoadAnyway), nil
 }

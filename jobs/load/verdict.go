@@ -122,6 +122,7 @@ var rules = []Rule{
 	unknownField,
 	repeatedKey,
 	filesShareRows,
+	skippedRowsGainAField,
 	recordsRepeat,
 	recordsChanged,
 	exportComesBack,

@@ -35,7 +35,7 @@ var loadFlags = slices.Concat([]loadFlag{
 	{name: "timezone", key: "out.default_timezone", usage: "IANA zone in which a new table stores timestamps (default UTC)"},
 	{name: "input-timezone", key: "in.parser.default_timezone", usage: "IANA zone of the input's times that name none (default: the table's)"},
 	{name: "skip-invalid", key: "out.stop_on_invalid_record", sets: "false", usage: "set invalid rows aside and load the rest"},
-	{name: "skip-held-rows", key: "out.skip_held_rows", sets: "true", usage: "append only the rows that the table lacks, as of exports that overlap"},
+	{name: "skip-held-rows", key: "out.skip_held_rows", sets: "true", usage: "append only the rows that the table lacks, for exports that overlap; it implies --mode append"},
 	{name: "force", key: "out.force", sets: "true", usage: "load what Sluice would ask about, such as a file that the table already holds"},
 	{name: "date-order", key: "out.date_order", usage: "dmy or mdy, for dates that could be either"},
 	{name: "number-format", key: "out.number_format", usage: "1,234.5 or 1.234,5, for numbers that could be either"},
@@ -92,6 +92,11 @@ func configFromFlags(cmd *cobra.Command) (c config.Config, err error) {
 	if c.Out.Mode == "" && len(c.Out.MergeKeys) > 0 {
 		c.Out.Mode = record.Merge
 	}
+	if c.Out.SkipHeldRows {
+		if c.Out.Mode = cmp.Or(c.Out.Mode, record.Append); c.Out.Mode != record.Append {
+			return c, fmt.Errorf("--skip-held-rows is for an append, and the mode is %s; leave one of them out", c.Out.Mode)
+		}
+	}
 	types, err := cmd.Flags().GetStringArray(columnTypeFlag)
 	if err == nil {
 		c.Out.ColumnOptions, err = columnTypes(types)
@@ -110,9 +115,15 @@ func nameColumns(cmd *cobra.Command, options map[string]load.ColumnOption) error
 		if at < 1 || at == len(value)-1 {
 			return fmt.Errorf("--%s: %q is not FIELD=COLUMN", columnNameFlag, value)
 		}
-		option := options[value[:at]]
-		option.Name = value[at+1:]
-		options[value[:at]] = option
+		field, column := value[:at], value[at+1:]
+		option := options[field]
+		// A type may be given under either name.
+		if byColumn := options[column]; option.Type == "" && byColumn.Name == "" {
+			option = byColumn
+			delete(options, column)
+		}
+		option.Name = column
+		options[field] = option
 	}
 	return err
 }

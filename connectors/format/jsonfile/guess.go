@@ -46,7 +46,7 @@ type list struct {
 	items int
 }
 
-var envelopeKeys = []string{"data", "items", "results", "records", "rows", "value", "values", "features", "entries", "hits"}
+var envelopeKeys = []string{"data", "items", "result", "results", "records", "rows", "value", "values", "features", "entries", "hits"}
 
 // GuessRoot finds the records in a file that is one object around an array of
 // them. It returns nil if the object may as well be a record itself.
@@ -116,7 +116,8 @@ func (e *envelope) search(c *cursor, path Path) bool {
 		here := append(slices.Clone(path), name)
 		isEnvelopeKey := slices.Contains(envelopeKeys, name)
 		keyed := readKeyed(*c)
-		holdsRecords := isEnvelopeKey && isListOfRows(*c) || keyed.isCertain() || keyed.others > 0 && keyed.isPossible()
+		holdsRecords := isEnvelopeKey && isListOfRows(*c) || keyed.isCertain() && (isEnvelopeKey || keyed.hasIDs())
+		holdsRecords = holdsRecords || isEnvelopeKey && keyed.others > 0 && keyed.isPossible()
 		if within := membersAt(*c); within.mayBeColumns() && (within.areColumns() || within[len(within)-1].cutShort && within.columnBracket() == '[') {
 			e.tables = append(e.tables, list{here, 1})
 		}

@@ -22,7 +22,8 @@ import (
 
 func (h *Handlers) openUpload(c echo.Context) (view.NewFiles, error) {
 	s, err := h.open(c)
-	form := view.NewFiles{Source: h.rowOf(s), Mode: s.definition.Config.Out.Mode, UploadPath: httpio.ConsoleUploadPath}
+	out := s.definition.Config.Out
+	form := view.NewFiles{Source: h.rowOf(s), Mode: out.Mode, SkipsHeld: out.SkipHeldRows, UploadPath: httpio.ConsoleUploadPath}
 	if err == nil && !form.Source.TakesUploads {
 		err = fault.New(fault.NotFound, "'%s' does not read uploaded files", s.Name)
 	}

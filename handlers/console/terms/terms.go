@@ -28,6 +28,7 @@ var outputFields = option.Set{
 	{Name: "mode", Label: "Method"},
 	{Name: "merge_keys", Label: "Merge Keys"},
 	{Name: "repeated_keys", Label: "Repeated Keys", Choices: []option.Item{{Value: "last", Label: "Keep the last row"}}},
+	{Name: "skip_held_rows", Label: "Skip the rows that the table has", Kind: option.Bool},
 	{Name: "time_column", Label: "Timestamp-based Partition Key"},
 	{Name: "default_timezone", Label: "Data Storage Timezone"},
 	{Name: "stop_on_invalid_record", Label: "Invalid rows", Choices: []option.Item{{Value: "false", Label: "Set them aside"}}},

@@ -96,6 +96,27 @@ func TestARenamedColumnIsAskedAbout(t *testing.T) {
 	}
 }
 
+func TestAnUploadThatOverlapsIsAskedAboutOnce(t *testing.T) {
+	p := arrive(t, web.Config{})
+	p.saveSource("paid.csv", "day,sum\n1,5\n2,3\n", nil)
+	p.uploadNext("paid.csv", "day,sum\n3,8\n2,3\n1,5\n")
+	p.sees("already has at least 2 rows")
+	p.answer("Skip the rows that the table has")
+	p.uploadNext("paid.csv", "day,sum\n4,1\n3,8\n")
+	p.isLoaded()
+	p.finds("uploads", "SELECT count(*), sum(sum) FROM paid", "4,17")
+
+	p.page = p.Get("/sources/1/upload")
+	p.sees("lacks will be appended")
+	p.start("edit", "1")
+	p.open("placement")
+	p.holds(fields{"out.skip_held_rows": "true"})
+	p.press("save", fields{"out.skip_held_rows": "false"})
+	if _, c := p.saved("paid"); c.Out.SkipHeldRows {
+		t.Errorf("saved %s", c.JSON())
+	}
+}
+
 func TestATableShowsTheSignsOfItsAmounts(t *testing.T) {
 	p := arrive(t, web.Config{})
 	p.saveSource("sales.csv", "paid,share\n£4.50,12%\n", nil)

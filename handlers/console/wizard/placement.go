@@ -22,7 +22,7 @@ import (
 
 var placementFields = []string{
 	view.DatabaseField, view.DeletesField, view.TableField, view.ModeField, view.KeysField, view.RepeatsField, view.TimeField, view.StorageZoneField,
-	kit.CronField, kit.DelayField, kit.ScheduleZoneField,
+	view.SkipHeldField, kit.CronField, kit.DelayField, kit.ScheduleZoneField,
 }
 
 // place is the form of Data Placement, and the tables of the database in it.
@@ -116,6 +116,8 @@ func (v *visit) applyMode() {
 	if deletes = deletes && (chosen == record.Merge || chosen == view.OwnKeyMode); deletes != out.FollowsDeletes() {
 		out.FollowDeletes = &deletes
 	}
+	skips := v.placed(view.SkipHeldField, strconv.FormatBool(out.SkipHeldRows)) == "true"
+	out.SkipHeldRows = skips && (chosen == record.Append || chosen == view.OwnKeyMode)
 	switch {
 	case chosen == view.OwnKeyMode:
 		out.Mode = ""

@@ -31,6 +31,8 @@ const (
 type NewFiles struct {
 	Source SourceRow
 	Mode   record.Mode
+	// SkipsHeld says that an append leaves out the rows that the table has.
+	SkipsHeld bool
 	// UploadPath receives the files.
 	UploadPath string
 	Uploaded   []kit.Upload
@@ -73,6 +75,8 @@ func (f NewFiles) effect() (kit.Tone, string) {
 		return kit.Warning, "These files will replace the rows of " + table + "."
 	case f.Mode == record.Merge:
 		return kit.Info, "These files will be merged into " + table + "."
+	case f.SkipsHeld:
+		return kit.Info, "The rows that " + table + " lacks will be appended to it."
 	default:
 		return kit.Info, "These files will be appended to " + table + "."
 	}
