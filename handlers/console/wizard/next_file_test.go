@@ -110,7 +110,7 @@ func TestAnUploadThatOverlapsIsAskedAboutOnce(t *testing.T) {
 	p.sees("lacks will be appended")
 	p.start("edit", "1")
 	p.open("placement")
-	p.holds(fields{"out.skip_held_rows": "true"})
+	p.holds(fields{"out.skip_held_rows": "true,false"})
 	p.press("save", fields{"out.skip_held_rows": "false"})
 	if _, c := p.saved("paid"); c.Out.SkipHeldRows {
 		t.Errorf("saved %s", c.JSON())
