@@ -26,7 +26,7 @@ func (c class) isNumber() bool { return c == year || c == number }
 func (c class) isTyped() bool { return c > link }
 
 const (
-	currency  = `([A-Z]{0,2}\p{Sc}|USD|EUR|GBP|CHF|JPY|kr\.?|Rp|RM|zł|Kč|円)`
+	currency  = `([A-Z]{0,2}\p{Sc}|USD|EUR|GBP|CHF|JPY|kr\.?|Rp|zł|Kč|円)`
 	monthName = `(?i:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*\.?`
 )
 

@@ -10,9 +10,9 @@ import (
 	"sluice/db/record"
 )
 
-// currencyWords are the common currencies that are written with letters.
+// currencyWords are the common currencies that are written with letters. Those that also name things, as in RM 204 or RON 95, are left out.
 var currencyWords = strings.Fields(`USD EUR GBP JPY CHF CAD AUD NZD CNY INR SEK NOK DKK PLN CZK BRL MXN KRW SGD HKD ZAR HUF
-	AED SAR ILS TRY RUB UAH RON IDR MYR THB VND TWD ARS CLP COP kr kr. zł Kč lei TL руб Rp RM Rs 円 元`)
+	AED TRY RUB UAH IDR MYR THB VND TWD kr kr. zł Kč lei руб Rp Rs 円 元`)
 
 // cutUnit takes a percent sign, or one currency sign or code, off a number.
 // The unit is empty if the text has none.
