@@ -127,10 +127,7 @@ func (d *declared) Fill(b *record.Batch) error {
 		return end
 	}
 	if d.seen >= 0 && d.seen < len(d.raw.Vectors) {
-		names := make([]string, len(d.raw.Vectors))
-		for i, vector := range d.raw.Vectors {
-			names[i] = vector.Name
-		}
+		names := d.raw.Names()
 		d.match(names)
 		d.tellUnused(names)
 	}

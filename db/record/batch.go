@@ -87,6 +87,15 @@ const (
 // Len is the number of rows.
 func (b *Batch) Len() int { return len(b.Lines) }
 
+// Names returns the names of the vectors.
+func (b *Batch) Names() []string {
+	names := make([]string, len(b.Vectors))
+	for i, vector := range b.Vectors {
+		names[i] = vector.Name
+	}
+	return names
+}
+
 // Columns returns the names and types of the vectors.
 func (b *Batch) Columns() []Column {
 	columns := make([]Column, len(b.Vectors))

@@ -13,7 +13,7 @@ import (
 
 // hasHeader reports whether the input is people's files, of a format that names its columns once for all rows.
 func (p *pass) hasHeader() bool {
-	return !p.request.Records && !p.request.Untracked && slices.Contains([]string{format.CSV, format.TSV, format.Excel, format.Parquet}, p.parser.Type)
+	return p.request.hasPeoplesFiles() && slices.Contains([]string{format.CSV, format.TSV, format.Excel, format.Parquet}, p.parser.Type)
 }
 
 // fillsNoColumn reports whether the table has columns, and the input fills none of them.

@@ -14,9 +14,6 @@ const comparedAtEachEnd = 20_000
 
 var keepAsHistory = fault.Set("Have these rows twice, as a history", "out.mode", string(record.Append))
 
-// hasPeoplesFiles reports a load of files that Sluice did not write for itself.
-func (r Request) hasPeoplesFiles() bool { return !r.Records && !r.Untracked }
-
 // mayBeLaterExport reports an append of people's files that nobody has chosen, and so nobody has meant as a history.
 func (r *reading) mayBeLaterExport() bool {
 	output := r.request.Output
@@ -75,7 +72,7 @@ func (a *arrivals) commonAtEnd(ctx context.Context, c *Case, view browse.View) (
 	common := commonRows{others: a.rowHashes.len(), repeats: a.rowHashes.repeats()}
 	a.rowHashes.unmarkAll()
 	err := c.Database.Scan(ctx, c.Table.Name, view, func(batch *record.Batch) error {
-		for _, row := range hashRows(batch, vectorNames(batch), a.compared) {
+		for _, row := range hashRows(batch, batch.Names(), a.compared) {
 			common.add(a.rowHashes.mark(row), a.rowHashes.count(row) > 1)
 		}
 		if common.rows >= comparedAtEachEnd {

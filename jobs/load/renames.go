@@ -26,7 +26,7 @@ func renamedColumn(_ context.Context, c *Case) (*Risk, error) {
 	request, p := c.Request, c.pass
 	isSaved := request.Source != ""
 	// A command that replaces a table asks for the file's own columns.
-	if c.Table == nil || request.Records || request.Untracked || !isSaved && len(p.schema.existing) == 0 {
+	if c.Table == nil || !request.hasPeoplesFiles() || !isSaved && len(p.schema.existing) == 0 {
 		return nil, nil
 	}
 	absent, arrived := p.absentFields(c.Table.Columns), p.newFields(c.Table.Columns)

@@ -177,16 +177,8 @@ func (r Request) makesUp(field string) bool {
 	return false
 }
 
-func vectorNames(batch *record.Batch) []string {
-	names := make([]string, len(batch.Vectors))
-	for i, vector := range batch.Vectors {
-		names[i] = vector.Name
-	}
-	return names
-}
-
 func (h *heldRows) takeStored(batch *record.Batch) error {
-	names := vectorNames(batch)
+	names := batch.Names()
 	h.scanned += int64(batch.Len())
 	for _, row := range hashRows(batch, names, h.compared) {
 		if h.rowHashes.mark(row) {

@@ -95,3 +95,6 @@ type Observer interface {
 	// Restart forgets the rejects so far: a second pass begins.
 	Restart() error
 }
+
+// hasPeoplesFiles reports a load of files that Sluice did not write for itself.
+func (r Request) hasPeoplesFiles() bool { return !r.Records && !r.Untracked }

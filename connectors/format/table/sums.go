@@ -115,14 +115,16 @@ func addsUp(figures []figure) bool {
 	return slices.ContainsFunc(figures, figure.isSum) && (figures[0].rows > 1 || all(figures, figure.isSumOrRate))
 }
 
+func (f figure) isSumOfSeveral() bool { return f.sum != f.largest && f.isSum() }
+
 // isLongSum reports a sum of several rows that is no round number, or is far above its parts.
 func (f figure) isLongSum() bool {
-	return f.sum != f.largest && f.isSum() && (f.value >= 3*f.largest || len(strings.Trim(f.text, "0.,")) >= 3)
+	return f.isSumOfSeveral() && (f.value >= 3*f.largest || len(strings.Trim(f.text, "0.,")) >= 3)
 }
 
 // areNoChance reports figures of which half are sums, and one is a long or a large one.
 func areNoChance(figures []figure) bool {
-	isLarge := func(f figure) bool { return f.isLongSum() || f.sum != f.largest && f.isSum() && f.value >= 100 }
+	isLarge := func(f figure) bool { return f.isLongSum() || f.isSumOfSeveral() && f.value >= 100 }
 	return slices.ContainsFunc(figures, isLarge) && countOf(figures, figure.isSumOrRate)*2 >= len(figures)
 }
 

@@ -141,7 +141,7 @@ func (c *Chain) Apply(b *record.Batch) error {
 	for _, stage := range c.stages {
 		stage.missing = slices.DeleteFunc(stage.missing, func(name string) bool { return find(b, name) >= 0 })
 		if len(stage.missing) > 0 && len(b.Vectors) > len(stage.offered) {
-			stage.offered = names(b)
+			stage.offered = b.Names()
 		}
 		if err := stage.apply(b); err != nil {
 			return err

@@ -43,7 +43,7 @@ func (b *builder) rename(s Spec) step {
 	}
 	var before, after []string
 	return func(batch *record.Batch) error {
-		if now := names(batch); !slices.Equal(now, before) {
+		if now := batch.Names(); !slices.Equal(now, before) {
 			renamed := slices.Clone(now)
 			for _, rename := range renamers {
 				if err := rename(renamed); err != nil {

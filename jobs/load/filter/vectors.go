@@ -10,14 +10,6 @@ func find(b *record.Batch, name string) int {
 	return slices.IndexFunc(b.Vectors, func(v record.Vector) bool { return v.Name == name })
 }
 
-func names(b *record.Batch) []string {
-	all := make([]string, len(b.Vectors))
-	for i, vector := range b.Vectors {
-		all[i] = vector.Name
-	}
-	return all
-}
-
 // arrange moves some vectors to the front, in the given order. The rest follow
 // as they were, so that cutting them off leaves their memory for reuse.
 func arrange(b *record.Batch, first []int) {
