@@ -38,7 +38,7 @@ func TestWhatIsAroundAReportsRowsIsLeftOut(t *testing.T) {
 		{name: "thousands as units", data: "item,qty,cost\n,£000,$'000\na,1,2.5\nb,2,4", want: stockRead},
 		{name: "an opening balance", data: "day,what,sum\n,Opening balance,9\n2026-09-01,a,4\n2026-09-02,b,7", want: "day|what|sum / 2026-09-01|a|4 / 2026-09-02|b|7 ?footer"},
 		{name: "footer kept", data: stock + "\nSource: the till,,", want: stockRead + " / Source: the till|~|~", settings: Settings{Footer: "keep"}},
-		{name: "a name alone is data", data: stock + "Mary Jane van Watson,,", want: stockRead + " / Mary Jane van Watson|~|~"},
+		{name: "a name alone is data", data: stock + "Watson,,", want: stockRead + " / Watson|~|~"},
 		{name: "also if others are alone", data: stock + "Ann Lee,,\nc,3,1\nBo Ek,,", want: stockRead + " / Ann Lee|~|~ / c|3|1 / Bo Ek|~|~"},
 		{name: "but in doubt if it is set off", data: stock + "\nMary Jane Watson,,", want: stockRead + " ?footer"},
 		{name: "unless told", data: stock + "\nMary Jane Watson,,", want: stockRead, settings: Settings{Footer: "skip"}},
@@ -190,6 +190,8 @@ func TestARowInDoubtRaisesAQuestion(t *testing.T) {
 		stock + "Note: call the bank,,":                                         stockRead + " / Note: call the bank|~|~",
 		"Page,Users\n/a,500\n/b,300\nTotals,750":                                "Page|Users / /a|500 / /b|300",
 		"Tili,FI12 3456\nAlkusaldo,100\nLoppusaldo,200\n\n" + stock:             stockRead,
+		stock + "Acme Ltd,,":                                                    stockRead,
+		stock + "Mary Jane van Watson,,":                                        stockRead + " / Mary Jane van Watson|~|~",
 		stock + "Thank you,,":                                                   stockRead,
 		"n,mass\n1,10.1\n2,10.5\n3,10.3\nMean,10.3\nSD,0.2\nN,3":                "n|mass / 1|10.1 / 2|10.5 / 3|10.3",
 		"id,n\n101,6\n102,7\nKaikki,13":                                         "id|n / 101|6 / 102|7",
@@ -204,7 +206,7 @@ func TestARowInDoubtRaisesAQuestion(t *testing.T) {
 		"Device,F-6\nUser,sm\nScans,32\ncm,T\n4000,99\n3500,84":                 "cm|T / 4000|99 / 3500|84",
 		"a,in,n\nA,EUR,1\nB,USD,25\nC,EUR,4\nTotal EUR,EUR,5\nTotal USD,USD,25": "a|in|n / A|EUR|1 / B|USD|25 / C|EUR|4",
 		"When,Q1\nStart Date,Who are you?\n2026-09-14,Ann\n2026-09-15,Bo":       "When|Q1 / 2026-09-14|Ann / 2026-09-15|Bo",
-		"word\nx\nword": "word / x / word",
+		"word\nx\nword":                                                         "word / x / word",
 	} {
 		if results := answered(t, data, nil); !slices.Contains(results, want) {
 			t.Errorf("%q gives %q", data, results)

@@ -20,9 +20,10 @@ func (r *Reader) isRemark(row sampleRow) bool {
 func (r *Reader) footerKind(row sampleRow, at place) aside {
 	worded := r.isWordedAsFooter(row)
 	misplaced := !r.fits(row) || r.startsAmongValues(row)
+	words := len(strings.Fields(row.text()))
 	below := r.pending[:min(len(r.pending), 1)]
 	amongProse := r.followsAside() || slices.ContainsFunc(below, r.isWordedAsFooter)
-	prose := worded || row.isText() && (len(strings.Fields(row.text())) >= sentenceWords || amongProse)
+	prose := worded || row.isText() && (words >= sentenceWords || amongProse)
 	isUsual := slices.ContainsFunc(r.first, func(other sampleRow) bool { return other.Line != row.Line && r.isRemark(other) })
 	signs := count(at.setOff || slices.ContainsFunc(below, r.header.isRow), misplaced, worded || r.above == totalsRow)
 	switch {
@@ -32,7 +33,8 @@ func (r *Reader) footerKind(row sampleRow, at place) aside {
 	case !at.last, !misplaced && (isUsual || row.filled == len(r.shown)):
 		return footer.given(false, at.setOff || (at.last || !r.hasData) && worded || r.startsAmongValues(row) && (row.isText() || !r.hasData))
 	}
-	return footer.given(prose && signs > 1, prose || signs > 0)
+	mayBeName := words == 1 || len(r.shown) == 2
+	return footer.given(prose && signs > 1, prose || signs > 0 || !mayBeName)
 }
 
 // startsAmongValues reports a row whose first value stands in a column of numbers or dates.
