@@ -214,6 +214,7 @@ func TestFilesThatShareTheirRowsAsk(t *testing.T) {
 		{"n\n1\n", "n\n1\n2\n"},
 		{"n\n3\n2\n1\n", "n\n5\n4\n3\n2\n1\n"},
 		{numbers(0, 100), numbers(94, 200)},
+		{numbers(0, 4), numbers(4, 9), numbers(8, 12)},
 		{numbers(0, 2*mostSampled), numbers(mostSampled/2, 2*mostSampled+9)},
 	} {
 		for _, r := range []Request{{}, {SkipHeld: true}, out(Output{Mode: record.Replace})} {
@@ -290,9 +291,13 @@ func TestALaterExportOfTheSameListAsksWhatToDo(t *testing.T) {
 		{export(1, 20, 0), export(11, 40, 0), "10 rows"},
 		{export(1, 3*comparedAtEachEnd, 0), export(3*comparedAtEachEnd-5, 3*comparedAtEachEnd+50, 0), "6 rows"},
 		{numbers(0, 3*comparedAtEachEnd), numbers(3*comparedAtEachEnd-6, 3*comparedAtEachEnd+50), "6 rows"},
-		{numbers(0, 100), numbers(95, 200), ""},
+		{numbers(0, 100), numbers(95, 200), "5 rows"},
+		{numbers(0, 4), numbers(3, 7), "1 row"},
+		{export(1, 30, 0), export(29, 60, 0), "2 rows"},
+		{numbers(0, 100), "n\n200\n7\n201\n", ""},
+		{numbers(0, 100), "n\n7\n200\n30\n201\n", ""},
 		{numbers(1, 100) + strings.Repeat("0\n", 30), numbers(200, 500) + strings.Repeat("0\n", 30), ""},
-		{export(1, 4, 0), export(2, 9, 0), ""},
+		{export(1, 4, 0), export(2, 9, 0), "3 rows"},
 		{export(1, 3, 0), "id,city\n1,Oslo\n2,Rome\n3,Lima\n", ""},
 		{"n\n" + strings.Repeat("1\n", 20), "n\n2\n" + strings.Repeat("1\n", 9) + strings.Repeat("3\n", 20), ""},
 	} {

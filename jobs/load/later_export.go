@@ -3,6 +3,7 @@ package load
 import (
 	"context"
 	"errors"
+	"slices"
 
 	"sluice/db/fault"
 	"sluice/db/record"
@@ -43,7 +44,7 @@ func laterExport(ctx context.Context, c *Case) (*Risk, error) {
 	if rows == nil || c.Sampled || c.Database == nil {
 		return nil, nil
 	}
-	rows.rowHashes = newHashes(rows.rowList)
+	rows.rowHashes = newHashes(slices.Clone(rows.rowList))
 	// A row with a value that the files lack is another row.
 	for _, column := range c.Table.Columns {
 		if column.Name != record.TimeColumn {
@@ -82,6 +83,12 @@ func (a *arrivals) commonAtEnd(ctx context.Context, c *Case, view browse.View) (
 	})
 	if errors.Is(err, errEnough) {
 		err = nil
+	}
+	isShared := func(row uint64) bool { return a.rowHashes.marked(row) > 0 }
+	end := len(a.rowList)
+	for _, start := range slices.Backward(a.fileStarts) {
+		common.atEnds += countAtEnds(a.rowList[start:end], isShared)
+		end = start
 	}
 	return common, err
 }

@@ -50,11 +50,19 @@ func (f *fileRows) sample(rows []uint64) []uint64 {
 	return slices.DeleteFunc(rows, func(row uint64) bool { return row&f.lowBits != 0 })
 }
 
-// overlapping returns two files that have more rows in common than chance explains, or of which one starts with the other.
+// overlapping returns two files that have rows in common that chance does not explain, or of which one starts with the other.
 func (f *fileRows) overlapping() (earlier, later int, found bool) {
 	lastFile := make(map[uint64]int, f.sampled)
 	repeats := make([]int64, len(f.byFile))
+	isShared := func(row uint64) bool {
+		_, met := lastFile[row]
+		return met
+	}
+	// Among many files some end alike by chance, so a seam counts only if no row is shared anywhere else.
+	var all commonRows
+	var seam [2]int
 	for later, rows := range f.byFile {
+		all.atEnds += countAtEnds(rows, isShared)
 		var common map[int]commonRows
 		common, repeats[later] = commonWithEarlier(rows, later, lastFile)
 		for earlier, both := range common {
@@ -64,9 +72,14 @@ func (f *fileRows) overlapping() (earlier, later int, found bool) {
 			if slices.Equal(rows[:shorter], others[:shorter]) || shorter > 1 && both.isNoChance() {
 				return earlier, later, true
 			}
+			all.shared += both.shared
+			// Files that start alike and then differ do not follow one another.
+			if rows[0] != others[0] {
+				all.longestRun, seam = both.longestRun, [2]int{earlier, later}
+			}
 		}
 	}
-	return 0, 0, false
+	return seam[0], seam[1], all.isSeam()
 }
 
 // commonWithEarlier compares a file's rows with those of the files that last had them, and enters them in lastFile.
@@ -101,7 +114,7 @@ func filesShareRows(_ context.Context, c *Case) (*Risk, error) {
 		return nil, nil
 	}
 	files := c.pass.files
-	risk := newRisk(HeldFile, Ask, "%s and %s have so many rows in common that they may be two exports of one list, and those rows would be there twice. "+
+	risk := newRisk(HeldFile, Ask, "%s and %s have rows in common, as two exports of one list do, and those rows would be there twice. "+
 		"If so, leave one out", files[earlier].Name, files[later].Name)
 	if c.Request.SkipHeld {
 		risk = risk.withRemedy(fault.Choose("Choose other files", "in.path_match_pattern"))
